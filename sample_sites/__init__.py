@@ -1,0 +1,1 @@
+"""Small invented sites with labels, in the format of labelled cases."""

@@ -1,0 +1,1 @@
+"""Turn a web site's result list into a table."""

@@ -1,0 +1,1 @@
+"""Scores against labelled cases, and training on them."""

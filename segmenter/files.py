@@ -1,0 +1,56 @@
+"""Reading and writing the files that users keep."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from segmenter.errors import InputError
+
+
+def read_text(path: Path, what: str) -> str:
+    """The text of a file in UTF-8, or in the UTF-16 that Windows tools write. `what` names it in errors."""
+    try:
+        data = path.read_bytes()
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read the {what} {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"the {what} {path} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
+    except ValueError as error:
+        raise InputError(f"cannot read the {what} {str(path)!r}: {error}") from error
+
+
+def read_json(path: Path, what: str) -> Any:
+    text = read_text(path, what)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the {what} {path} is not valid JSON: {error}") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path that takes the place of `path` on success, so that no reader sees half a file."""
+    if path.exists() and not path.is_file() and not path.is_dir():  # a pipe or a device must not be replaced
+        yield path
+        return
+    target = path.resolve()
+    scratch = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        yield scratch
+        if target.is_file():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        if os.path.lexists(scratch):
+            scratch.unlink()

@@ -1,0 +1,109 @@
+"""The compact tree, and its visible leaves. Nothing changes them once their page is built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from enum import IntEnum
+
+TEXT = "#text"
+
+# A document as a flat stream, which needs no recursion: a start tag, a piece of text, or None for an end tag.
+Event = tuple[str, Mapping[str, str]] | str | None
+
+
+class Node:
+    """An element or, with the tag `TEXT`, a piece of text. White space between elements makes no node.
+
+    `page.nodes[node.index : node.end]` is its subtree and `page.leaves[node.start : node.stop]` what it shows.
+    """
+
+    __slots__ = (
+        "attrs", "children", "depth", "end", "index", "parent", "space_before", "space_last", "start", "stop", "tag",
+        "text",
+    )  # fmt: skip
+
+    def __init__(self, tag: str, attrs: Mapping[str, str], parent: Node | None, index: int, start: int) -> None:
+        self.tag = tag
+        self.attrs = attrs
+        self.parent = parent
+        self.children: list[Node] = []
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.index = index
+        self.end = index + 1
+        self.start = self.stop = start
+        self.text = ""  # as in the source; only text nodes have any
+        self.space_before = False  # white space alone stood before this node ...
+        self.space_last = False  # ... or before its end tag
+
+    @property
+    def classes(self) -> list[str]:
+        return self.attrs.get("class", "").split()
+
+    def ancestors(self) -> Iterator[Node]:
+        """From the parent up to the root."""
+        node = self.parent
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def contains(self, other: Node) -> bool:
+        """Whether `other` is this node or lies below it."""
+        return self.index <= other.index < self.end
+
+    def common_ancestor(self, other: Node) -> Node:
+        node = self
+        while node.parent is not None and not node.index <= other.index < node.end:
+            node = node.parent
+        return node
+
+    def __repr__(self) -> str:
+        return f"<{'.'.join([self.tag, *self.classes])} leaves {self.start}:{self.stop}>"
+
+
+class LeafKind(IntEnum):
+    TEXT = 0
+    IMAGE = 1
+    LINK = 2  # a link that shows neither text nor an image: an icon, or a cover over a card
+
+
+class Gap(IntEnum):
+    """What a reader sees between a leaf and the one before it."""
+
+    NONE = 0
+    SPACE = 1
+    LINE = 2  # a `br`
+    BLOCK = 3
+
+
+class Leaf:
+    """One visible thing. `text` is empty unless the kind is text; `link` is the nearest link around it."""
+
+    __slots__ = ("gap", "index", "kind", "link", "node", "text")
+
+    def __init__(self, index: int, kind: LeafKind, text: str, node: Node, gap: Gap, link: Node | None) -> None:
+        self.index = index
+        self.kind = kind
+        self.text = text
+        self.node = node
+        self.gap = gap
+        self.link = link
+
+    def __repr__(self) -> str:
+        return f"<leaf {self.index} {self.kind.name.lower()} {self.text[:40]!r}>"
+
+
+def replay(root: Node) -> Iterator[Event]:
+    """The events that build this subtree again."""
+    pending = [(root, False)]
+    while pending:
+        node, closing = pending.pop()
+        if node.space_last if closing else node.space_before:
+            yield " "
+        if closing:
+            yield None
+        elif node.tag == TEXT:
+            yield node.text
+        else:
+            yield node.tag, node.attrs
+            pending.append((node, True))
+            pending.extend((child, False) for child in reversed(node.children))

@@ -1,0 +1,70 @@
+"""HTML text, or a user's lxml tree, to a stream of events."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from segmenter.page.bounds import check_markup
+from segmenter.page.nodes import Event
+from segmenter.settings import Limits
+
+_SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*?[\"'\s]|\s?)/>", re.IGNORECASE)
+
+
+def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
+    """The tree that a browser builds, less its comments."""
+    html = html.replace("\0", "")
+    check_markup(html, limits, name)
+    node = LexborHTMLParser(_close_self_closed(html).encode("utf-8", "replace")).root
+    open_nodes: list[LexborNode] = []
+    while True:
+        if node is None:
+            node = open_nodes.pop().next
+            yield None
+            if not open_nodes:
+                return
+        elif (tag := node.tag) == "-text":
+            yield node.text_content or ""
+            node = node.next
+        elif not tag or not tag[0].isalpha():
+            node = node.next
+        else:
+            attrs: Any = node.attributes
+            yield tag, {key: value or "" for key, value in attrs.items()} if None in attrs.values() else attrs
+            open_nodes.append(node)
+            node = node.first_child
+
+
+def from_lxml(tree: Any) -> Iterator[Event]:
+    """The events of an lxml element or tree, as it stands: parsing its HTML again could change it."""
+    from lxml import etree
+
+    root = tree.getroot() if hasattr(tree, "getroot") else tree
+    for action, element in etree.iterwalk(root, events=("start", "end", "comment", "pi")):
+        if action == "start":
+            yield str(element.tag).rpartition("}")[2].lower(), dict(element.attrib)
+            yield element.text or ""
+            continue
+        if action == "end":
+            yield None
+        if element is not root:
+            yield element.tail or ""
+
+
+def _close_self_closed(html: str) -> str:
+    """Read `<div/>` as its author meant it, if no end tag is left for it. A browser would nest all that follows."""
+    found = Counter(match[1].lower() for match in _SELF_CLOSED.finditer(html))
+    if not found:
+        return html
+    lower = html.lower()
+    meant = {
+        tag
+        for tag, count in found.items()
+        if len(re.findall(rf"<{tag}[\s/>]", lower)) - len(re.findall(rf"</{tag}[\s>]", lower)) >= count
+    }
+    return _SELF_CLOSED.sub(lambda m: f"<{m[1]}{m[2]}></{m[1]}>" if m[1].lower() in meant else m[0], html)

@@ -1,0 +1,28 @@
+"""The one currency of all methods: records as spans of a page's leaves."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Span(NamedTuple):
+    """`page.leaves[start:stop]`."""
+
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """One list on a page. The spans are in page order, and none is empty or overlaps another.
+
+    With no spans it says that there is no list, and `warnings` says why.
+    """
+
+    spans: tuple[Span, ...]
+    method: str
+    confidence: float = 0.0  # the estimated chance that the list is right
+    detail_urls: tuple[str | None, ...] = ()  # one for each span, if the method knows them
+    warnings: tuple[str, ...] = ()
+    diagnostics: Any = field(default=None, compare=False, repr=False)  # what the method can tell of its work

@@ -1,0 +1,56 @@
+"""Tokens and their types (Lerman et al. 2004, 3.1), by Unicode category."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from enum import IntFlag
+
+# Scripts that are written without spaces: each character is a token.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff"
+# Combining marks, which `\w` leaves out: those of Latin, Cyrillic, Hebrew, Arabic and the Indic scripts.
+_MARKS = "".join(chr(code) for code in range(0x300, 0xE00) if unicodedata.category(chr(code))[0] == "M")
+_WORD = rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]+|[{_MARKS}]+)+"
+_WORDS = re.compile(_WORD)
+_ASCII_WORDS = re.compile(r"[a-z]+|\d+")
+_TOKENS = re.compile(rf"{_WORD}|\S")
+
+
+class TokenType(IntFlag):
+    HTML = 1  # stands for a leaf that is markup alone: an image or a bare link
+    PUNCTUATION = 2
+    ALPHABETIC = 4
+    NUMERIC = 8
+    CAPITALISED = 16
+    LOWER_CASE = 32
+
+
+def tokenize(text: str) -> list[str]:
+    """Words, numbers and single marks of punctuation."""
+    return _TOKENS.findall(text)
+
+
+def words(text: str) -> list[str]:
+    """The words and numbers in a form for matching: case and compatibility characters folded."""
+    if text.isascii():
+        return _ASCII_WORDS.findall(text.lower())
+    return _WORDS.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def token_type(token: str) -> TokenType:
+    first = token[0]
+    if first.isnumeric() and not first.isalpha():
+        return TokenType.NUMERIC
+    if first.isupper() or first.istitle():
+        return TokenType.ALPHABETIC | TokenType.CAPITALISED
+    if first.islower():
+        return TokenType.ALPHABETIC | TokenType.LOWER_CASE
+    return TokenType.ALPHABETIC if unicodedata.category(first)[0] in "LM" else TokenType.PUNCTUATION
+
+
+def token_types(text: str) -> TokenType:
+    """Every type that occurs in a leaf's text."""
+    types = TokenType(0)
+    for first in {token[0] for token in tokenize(text)}:
+        types |= token_type(first)
+    return types or TokenType.HTML

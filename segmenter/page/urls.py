@@ -1,0 +1,90 @@
+"""Links as a browser reads them, and URLs compared for sameness."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from urllib.parse import quote, urljoin, urlsplit, urlunsplit
+
+from w3lib.url import canonicalize_url
+
+from segmenter.page.nodes import Node
+
+_SCRIPTED = re.compile(
+    r"""(?:location(?:\.href)?\s*=|location\.(?:assign|replace)\(|\bopen\()\s*(["'])([^"']+)\1\s*(?:[;,)]|$)"""
+)
+_CONTROLS = "".join(map(chr, range(33)))
+_LINE_BREAKS = str.maketrans("", "", "\t\n\r")
+_SAFE = "!$%&'()*+,-./:;=?@[]^_|~"
+_PLACES = ("http", "https", "ftp", "file")
+_SESSION_ID = re.compile(
+    r";jsessionid=[^?&#/]*|/\([SAF]\([\w-]{20,}\)\)"
+    r"|(?<=[?&])(?:(?:phpsessid|jsessionid|aspsessionid\w*|sess(?:ion)?_?id|oscsid|zenid|cfid|cftoken)=[^&#]*"
+    r"|(?:sid|s)=[0-9a-f]{32})(?:&|$)",
+    re.IGNORECASE,
+)
+_LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-echo")
+
+
+def link_target(node: Node) -> str | None:
+    """Where a click on this element leads, as written: its `href`, or the address in its click handler."""
+    attrs = node.attrs
+    script = attrs.get("onclick", "")
+    if node.tag == "a" and (href := attrs.get("href", "").strip()) and href[0] != "#":
+        if href[:11].lower() != "javascript:":
+            return href
+        script += f";{href}"
+    if script and (match := _SCRIPTED.search(script)):
+        return match[2]
+    return attrs.get("data-href") or None
+
+
+def image_source(node: Node) -> str | None:
+    """An image's address as written. Lazy loaders keep it in another attribute, and a placeholder in `src`."""
+    written = [node.attrs.get(name, "") for name in (*_LAZY_SOURCES, "src")]
+    written += [node.attrs.get(name, "").strip().split(" ")[0].rstrip(",") for name in ("data-srcset", "srcset")]
+    return next((source for source in written if source.strip() and not source.lstrip().startswith("data:")), None)
+
+
+def resolve(href: str, base: str, encoding: str = "utf-8") -> str | None:
+    """The absolute URL that a browser would follow, or None if there is none. With no base it stays relative."""
+    href = href.strip(_CONTROLS).translate(_LINE_BREAKS)
+    head = re.split(r"[?#]", href, maxsplit=1)[0]
+    try:
+        parts = urlsplit(urljoin(base, head.replace("\\", "/") + href[len(head) :]))
+        if parts.scheme in ("mailto", "tel"):
+            return href
+        if parts.scheme not in _PLACES and (parts.scheme or base):
+            return None
+        host = parts.netloc
+        if parts.scheme in ("http", "https", "ftp"):
+            if not parts.hostname or parts.port == 0 or re.search(r"[\s<>\"{}|^%]", parts.hostname):
+                return None
+            user, at, place = host.rpartition("@")
+            host = user + at + (place.lower() if place.isascii() else place.encode("idna").decode())
+        query_encoding = "utf-8" if encoding.startswith("utf") else encoding
+        return urlunsplit(
+            (
+                parts.scheme,
+                host,
+                quote(parts.path, _SAFE, errors="replace") or ("/" if host else ""),
+                quote(parts.query, _SAFE + "\\`{}", query_encoding, "xmlcharrefreplace"),
+                quote(parts.fragment, _SAFE + "#", errors="replace"),
+            )
+        )
+    except ValueError:  # brackets in a host, a port that is no number, a label too long
+        return None
+
+
+def is_web(url: str) -> bool:
+    return url[:8].lower().startswith(("http://", "https://"))
+
+
+@lru_cache(maxsize=8192)
+def canonical(url: str) -> str:
+    """A key that is equal for URLs of one page. It has no fragment or session id, so never request it."""
+    try:
+        url = canonicalize_url(_SESSION_ID.sub("", url.partition("#")[0]))
+    except ValueError:
+        return url
+    return re.sub(r"^(http://[^/]*):80(?=/)|^(https://[^/]*):443(?=/)", lambda m: m[1] or m[2], url)

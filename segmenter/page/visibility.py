@@ -1,0 +1,91 @@
+"""What a reader sees of an element, judged without style sheets."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from segmenter.page.nodes import TEXT, Node
+
+NEVER_SHOWN = frozenset(
+    "audio canvas datalist head iframe noembed noframes noscript rp script select style svg template textarea title "
+    "video".split()
+)
+BLOCKS = frozenset(
+    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure "
+    "footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu nav ol p pre section summary table tbody "
+    "td tfoot th thead tr ul".split()
+)
+_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_READER_ONLY_CLASSES = frozenset(
+    "element-invisible offscreen screen-reader-only screen-reader-text show-for-sr sr-only visually-hidden "
+    "visuallyhidden".split()
+)
+_HIDING_CLASSES = frozenset({"d-none", "hidden", "hide", "is-hidden"})
+_SHOWN_WHEN_WIDE = re.compile(r"(?:\bd-)?\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+# Joiners spell words in Persian and Indic scripts and build emoji, so they stay unless ASCII or an end touches them.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ue000-\uf8ff\ufeff]"
+    "|(?<![^\x00-\x7f])[\u200c\u200d]+|[\u200c\u200d]+(?![^\x00-\x7f])"
+)
+_MIN_HIDDEN_RECORDS = 3
+_MIN_RECORD_CHARACTERS = 20
+
+
+def clean(text: str) -> str:
+    """The text as shown: no invisible characters, and single spaces."""
+    if not (text.isascii() and text.isprintable()):
+        text = _INVISIBLE.sub("", text)
+    return " ".join(text.split())
+
+
+def is_hidden(attrs: Mapping[str, str]) -> bool:
+    if "hidden" in attrs or ("style" in attrs and _HIDING_STYLE.search(attrs["style"])):
+        return True
+    if "class" not in attrs:
+        return False
+    classes = attrs["class"].split()
+    if not _READER_ONLY_CLASSES.isdisjoint(classes):
+        return True
+    return not _HIDING_CLASSES.isdisjoint(classes) and not _SHOWN_WHEN_WIDE.search(attrs["class"])
+
+
+def paged_by_script(nodes: Sequence[Node], hidden: Sequence[Node], shown_characters: int) -> set[int]:
+    """The hidden elements that count all the same: those that a script would show as the reader pages through."""
+    sizes = {node.index: _characters(nodes, node) for node in hidden}
+    revealed = set()
+    groups: defaultdict[tuple[Node | None, tuple[str, ...]], list[Node]] = defaultdict(list)
+    for node in hidden:
+        if sizes[node.index] > shown_characters and not _is_overlay(node):
+            revealed.add(node.index)
+        elif sizes[node.index] >= _MIN_RECORD_CHARACTERS:
+            groups[node.parent, _outline(node)].append(node)
+    for (parent, outline), group in groups.items():
+        if parent is None or len(group) < _MIN_HIDDEN_RECORDS or _is_overlay(group[0]):
+            continue
+        shown = [child for child in parent.children if child.stop > child.start]
+        # Rows that each unfold under a shown row are details, not further records.
+        further = not shown or (group[0].index > shown[-1].index or group[-1].index < shown[0].index)
+        alike = any(_outline(child) == outline for child in shown)
+        if further and (alike or sum(sizes[node.index] for node in group) > shown_characters):
+            revealed.update(node.index for node in group)
+    return revealed
+
+
+def _outline(node: Node) -> tuple[str, ...]:
+    return node.tag, *(child.tag for child in node.children[:3])
+
+
+def _is_overlay(node: Node) -> bool:
+    names = " ".join(node.attrs.get(name, "") for name in ("class", "id", "role")).lower()
+    return node.tag in ("nav", "dialog") or bool(re.search(r"menu|nav|modal|dialog|popup|cookie|consent|drop", names))
+
+
+def _characters(nodes: Sequence[Node], root: Node) -> int:
+    total, index = 0, root.index
+    while index < root.end:
+        node = nodes[index]
+        total += len(node.text.strip()) if node.tag == TEXT else 0
+        index = node.end if node.tag in NEVER_SHOWN else index + 1
+    return total

@@ -1,0 +1,75 @@
+"""The detail pages of one result page, fetched only when a step asks for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from segmenter.errors import SegmenterError
+from segmenter.page import Page
+from segmenter.page.urls import canonical
+from segmenter.settings import Settings
+
+_KEPT_NODES = 300_000  # about 100 MB of parsed pages; past it, pages are parsed again when asked for again
+
+
+class Fetcher(Protocol):
+    def may_follow(self, url: str) -> bool: ...
+
+    def pages(self, urls: Iterable[str]) -> Iterator[tuple[str, Page | SegmenterError]]: ...
+
+
+class DetailPages:
+    """Fetches each page once, and remembers which failed. Digest pages as they come: do not keep them all."""
+
+    def __init__(self, site: Fetcher, settings: Settings) -> None:
+        self._site = site
+        self._settings = settings
+        self._kept: dict[str, Page] = {}
+        self._kept_nodes = 0
+        self._failures: dict[str, SegmenterError] = {}
+        self.requested: set[str] = set()
+
+    def may_fetch(self, url: str) -> bool:
+        """Whether the URL is on the site and does not look like an action. Makes no request."""
+        return self._site.may_follow(url)
+
+    def fetch(self, urls: Iterable[str]) -> Iterator[tuple[str, Page]]:
+        """Each distinct URL with its page, in the order given. Those that fail are left out: see `failure`."""
+        keys = {url: canonical(url) for url in urls}
+        if (count := len(self.requested.union(keys.values()))) > self._settings.limits.detail_pages:
+            raise self._settings.limits.refusal("detail_pages", f"the list has {count:,} detail pages")
+        self.requested.update(keys.values())
+        missing = dict.fromkeys(url for url, key in keys.items() if key not in self._kept and key not in self._failures)
+        arriving = self._site.pages(missing)
+        done = 0
+        for url, key in keys.items():
+            page = self._kept.get(key)
+            if url in missing:
+                page = self._keep(key, next(arriving)[1])
+                done += 1
+                if self._settings.progress:
+                    self._settings.progress("detail pages", done, len(missing))
+            if page is not None:
+                yield url, page
+
+    def at_hand(self, url: str) -> Page | None:
+        """The page, if an earlier step fetched it and it is still in memory. Makes no request."""
+        return self._kept.get(canonical(url))
+
+    def failure(self, url: str) -> SegmenterError | None:
+        return self._failures.get(canonical(url))
+
+    def reject(self, url: str, error: SegmenterError) -> None:
+        """Count a page that arrived as failed: it turned out to be an error or login page."""
+        self._kept.pop(canonical(url), None)
+        self._failures[canonical(url)] = error
+
+    def _keep(self, key: str, answer: Page | SegmenterError) -> Page | None:
+        if isinstance(answer, SegmenterError):
+            self._failures[key] = answer
+            return None
+        if self._kept_nodes + len(answer.nodes) <= _KEPT_NODES:
+            self._kept[key] = answer
+            self._kept_nodes += len(answer.nodes)
+        return answer

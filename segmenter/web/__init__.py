@@ -1,0 +1,1 @@
+"""The only code that opens sockets: fetching, saved sites, forms and paging."""

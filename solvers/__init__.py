@@ -1,0 +1,1 @@
+"""The segmentation methods: pure functions from a page, and its evidence, to a `Segmentation`."""

@@ -1,0 +1,1 @@
+"""What pages have in common: templates, slots, extracts, evidence, links and columns."""
