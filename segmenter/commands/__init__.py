@@ -1,1 +1,82 @@
-"""The command line."""
+"""The command line. Each command parses its flags, calls the library and prints."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from segmenter.commands.console import Status, say
+from segmenter.errors import SegmenterError, UsageError
+
+_COMMANDS = ("demo", "extract", "compare", "learn", "batch", "evaluate", "train")
+
+
+class _Commands(click.Group):
+    """Imports a command when it is wanted, and gives each `--verbose`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"segmenter.commands.{cmd_name}").command
+        command.name = cmd_name
+        return command if any(param.name == "verbose" for param in command.params) else _verbose(command)
+
+
+_verbose = click.option("--verbose", is_flag=True, expose_value=False, help="Show the traceback of an error.")
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="list-segmenter", message="list-segmenter %(version)s")
+@_verbose
+def cli() -> None:
+    """Turn a web site's result list into a table, with no selectors and no examples.
+
+    \b
+    Example: segmenter extract https://library.example.org/ --form q=salt --pages all -o books.csv
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill keeps what Ctrl-C keeps
+    try:
+        with cli.make_context("segmenter", list(arguments) or ["--help"]) as context:
+            status = cli.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        status = done.exit_code
+    except BrokenPipeError:  # the reader has all that it wants, as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = Status.DONE
+    except (KeyboardInterrupt, click.Abort):
+        status = Status.INTERRUPTED
+    except Exception as error:
+        if "--verbose" in arguments:
+            traceback.print_exc()
+        status = _complain(error)
+    sys.exit(int(status or 0))
+
+
+def _complain(error: Exception) -> Status:
+    if isinstance(error, click.UsageError):
+        command = error.ctx.command_path if error.ctx else "segmenter"
+        say("error", f"{error.format_message()} See '{command} --help'.")
+        return Status.USAGE
+    if isinstance(error, SegmenterError | click.ClickException | OSError):
+        say("error", str(error))
+        return Status.USAGE if isinstance(error, UsageError) else Status.FAILED
+    say("error", f"a fault in list-segmenter ({type(error).__name__}: {error}); --verbose shows where")
+    return Status.FAILED

@@ -1,0 +1,79 @@
+"""What goes to stderr, and the exit status."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from segmenter.pipeline.results import Outcome
+
+_LOGGED_EVERY = 50  # without a terminal, progress is a line for every so many pages
+
+
+class Status(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    NO_LIST = 3
+    PARTIAL = 4
+    INTERRUPTED = 130
+
+
+def say(kind: str, message: str) -> None:
+    """One line on stderr. Messages quote pages, so escape codes are taken out."""
+    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", message).split())
+    print(f"{kind}: {line}" if kind else line, file=sys.stderr)
+
+
+def conclude(outcome: Outcome, count: int, *, quiet: bool = False) -> Status:
+    """Print a run's warnings and its summary, and give its status."""
+    if not count:
+        say("no list", "; ".join(outcome.warnings))
+        return Status.NO_LIST
+    for warning in outcome.warnings:
+        say("warning", warning)
+    if not quiet:
+        relaxed = getattr(outcome.diagnostics, "relaxed", None)
+        model = "" if relaxed is None else " (relaxed)" if relaxed else " (strict)"
+        pages = f" from {outcome.pages_read} pages" if outcome.pages_read > 1 else ""
+        stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
+        records = f"{count:,} record{'s' * (count != 1)}{pages}"
+        say("", f"{records} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}")
+    return Status.PARTIAL if outcome.failed else Status.DONE
+
+
+@contextmanager
+def progress(quiet: bool = False) -> Iterator[Callable[[str, int, int], None] | None]:
+    """A callback for `Settings.progress`: bars on a terminal, and a line now and then in a log."""
+    if quiet or not sys.stderr.isatty():
+        yield None if quiet else _log_progress
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID
+
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
+    bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    tasks: dict[str, TaskID] = {}
+
+    def show(step: str, done: int, total: int) -> None:
+        if step not in tasks:
+            tasks[step] = bars.add_task(step, total=None)
+        bars.update(tasks[step], completed=done, total=total or None)
+        if done == total:  # take a finished bar away, or it would be drawn over the table
+            bars.remove_task(tasks.pop(step))
+        (bars.start if tasks else bars.stop)()
+
+    try:
+        yield show
+    finally:
+        bars.stop()
+
+
+def _log_progress(step: str, done: int, total: int) -> None:
+    if done and (done % _LOGGED_EVERY == 0 or step == "result pages"):
+        say(step, f"{done} of {total}" if total else str(done))

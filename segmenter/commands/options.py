@@ -1,0 +1,135 @@
+"""The flags that several commands share, and the arguments that they stand for."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from segmenter.commands.console import progress
+from segmenter.errors import UsageError
+from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, Limits, Settings, require_choice
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path)
+_LIMITS = [limit.name for limit in fields(Limits)]
+
+
+def _group(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+method = click.option("--method", type=click.Choice(METHODS), default="auto", help="How to find the records.")
+methods = click.option(
+    "--method", "methods", multiple=True, metavar="NAME", help=f"One of {', '.join(METHODS)}; repeat it, or use commas."
+)
+literal = click.option("--literal", is_flag=True, help="With csp or hmm: the 2004 method as published.")
+details = click.option("--details", is_flag=True, help="Add the fields of each record's detail page.")
+list_number = click.option("--list", "list_number", type=int, metavar="N", help="Take the Nth best list on the page.")
+report = click.option(
+    "--report", type=PATH, metavar="FILE.html", help="Write a page that shows how the records were found."
+)
+
+tuning = _group(
+    click.option("--hmm-engine", type=click.Choice(HMM_ENGINES), help="The library that runs the HMM."),
+    click.option("--model", type=PATH, metavar="FILE", help="Classifiers from 'segmenter train'."),
+    click.option("--linkage", type=click.Choice(LINKAGES), help="How the tree method joins clusters."),
+    click.option("--limit", "limits", multiple=True, metavar="NAME=N", help=f"Change a limit: {', '.join(_LIMITS)}."),
+    click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary."),
+)
+
+# SOURCE, and all that says how to reach its list. `source_arguments` turns these into the library's arguments.
+source = _group(
+    click.argument("source"),
+    click.option(
+        "--form", multiple=True, metavar="NAME=VALUE", help="Fill in the page's search form and send it first."
+    ),
+    click.option("--within", metavar="SELECTOR", help="Look only inside this CSS selector or XPath."),
+    click.option("--url", metavar="URL", help="Where a file or standard input came from, to resolve its links."),
+    click.option("--encoding", metavar="NAME", help="Read pages in this encoding, whatever they declare."),
+    click.option("--saved", type=PATH, metavar="DIR", help="Read this saved site or WARC file, not the network."),
+    click.option(
+        "--save", type=PATH, metavar="DIR", help="Keep every page here; a rerun fetches only what is missing."
+    ),
+    click.option("--render", is_flag=True, help="Run each page's scripts in Chromium first."),
+    click.option("--delay", type=float, metavar="SECONDS", help="The least time between requests to one host."),
+    click.option("--concurrency", type=int, metavar="N", help="The most requests in flight."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="The deadline for each download."),
+    click.option("--retries", type=int, metavar="N", help="How often to repeat a failed request."),
+    click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Send this to the start host."),
+    click.option("--cookies", type=PATH, metavar="FILE", help="A cookies.txt, as browsers export it."),
+    click.option("--proxy", metavar="URL", help="Send requests through this proxy."),
+    click.option("--allow-host", "allow_hosts", multiple=True, metavar="HOST", help="Follow links to this host too."),
+    click.option("--ignore-robots", is_flag=True, help="Fetch what robots.txt forbids; for sites that allow you to."),
+    tuning,
+)
+
+
+@contextmanager
+def source_arguments(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The keyword arguments source, form, within, saved, save and settings, with progress shown meanwhile."""
+    with progress(flags["quiet"]) as show:
+        settings = settings_from({**flags, "progress": show})
+        form: dict[str, list[str]] = {}
+        for name, value in _pairs(flags["form"], "=", "--form NAME=VALUE"):
+            form.setdefault(name, []).append(value)
+        yield {
+            "source": _source(flags["source"], flags["url"], settings),
+            "form": {name: values if len(values) > 1 else values[0] for name, values in form.items()} or None,
+            "settings": settings,
+            **{name: flags[name] for name in ("within", "saved", "save")},
+        }
+
+
+def settings_from(flags: dict[str, Any]) -> Settings:
+    given = {item.name: flags[item.name] for item in fields(Settings) if flags.get(item.name) is not None}
+    given["headers"] = {
+        name: value.strip() for name, value in _pairs(flags.get("headers", ()), ":", "--header 'NAME: VALUE'")
+    }
+    given["limits"] = _limits(flags.get("limits", ()))
+    return Settings(**given, robots=not flags.get("ignore_robots"))
+
+
+def method_names(given: Sequence[str], default: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(name.strip() for names in given for name in names.split(","))) or list(default)
+
+
+def _source(source: str, url: str | None, settings: Settings) -> Any:
+    from segmenter.page.urls import is_web
+    from segmenter.pipeline.opening import read_file, read_page
+
+    if url is not None and (is_web(source) or not is_web(url)):
+        raise UsageError("--url takes the http or https address that a file or standard input came from")
+    if source == "-":
+        return read_page(sys.stdin.buffer, "standard input", url or "", settings)
+    return read_file(Path(source), settings, url) if url else source
+
+
+def _pairs(written: Sequence[str], separator: str, usage: str) -> Iterator[tuple[str, str]]:
+    for text in written:
+        name, found, value = text.partition(separator)
+        if not found or not name.strip():
+            raise UsageError(f"a name or its '{separator}' is missing: write {usage}")  # the value may be a secret
+        yield name.strip(), value
+
+
+def _limits(written: Sequence[str]) -> Limits:
+    limits: dict[str, Any] = {}
+    for name, value in _pairs(written, "=", "--limit NAME=N"):
+        key = name.replace("-", "_")
+        require_choice("limit", key, _LIMITS)
+        try:
+            limits[key] = float(value) if key == "solver_seconds" else int(value.replace(",", ""))
+        except ValueError as error:
+            raise UsageError(f"the limit {key} takes a number, not {value!r}") from error
+    return Limits(**limits)

@@ -1,0 +1,48 @@
+"""The text formats: CSV, TSV, JSON, JSON Lines and the terminal's table."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from segmenter.output.writing import Table
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+_PLAIN_NUMBER = re.compile(r"[+-]?\d*(?:[.,]\d+)*%?")  # a lone dash, for "no value", is harmless too
+
+
+def write(table: Table, out: TextIO, format: str, raw: bool) -> None:
+    rows = (dict(zip(table.header, row, strict=True)) for row in table)
+    if format == "jsonl":
+        write_lines(rows, out)
+    elif format == "json":
+        out.write("[")
+        for number, row in enumerate(rows):
+            out.write(f"{',' if number else ''}\n  {json.dumps(row, ensure_ascii=False)}")
+        out.write("\n]\n" if table.count else "]\n")
+    elif format == "table":
+        from segmenter.output.terminal import print_records
+
+        print_records(table, out)
+    else:
+        writer = csv.writer(out, delimiter="\t" if format == "tsv" else ",")
+        writer.writerow(table.header if raw else map(defuse, table.header))
+        writer.writerows(table if raw else (map(defuse, row) for row in table))
+
+
+def write_lines(rows: Iterable[Mapping[str, str | None]], out: TextIO) -> int:
+    count = 0
+    for row in rows:
+        out.write(json.dumps(row, ensure_ascii=False) + "\n")
+        out.flush()
+        count += 1
+    return count
+
+
+def defuse(value: str | None) -> str | None:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{value}" if value and value.startswith(_FORMULA_START) and not _PLAIN_NUMBER.fullmatch(value) else value

@@ -1,0 +1,72 @@
+"""From a source to its site and its first result page."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from segmenter.errors import InputError, UsageError
+from segmenter.page import Page
+from segmenter.page.decoding import require_html
+from segmenter.page.urls import is_web, resolve
+from segmenter.pipeline.query import Query, Source
+from segmenter.settings import Settings
+from segmenter.web.site import Site
+
+
+@contextmanager
+def opened(query: Query) -> Iterator[tuple[Site, Page]]:
+    """The site, and the page that the source gives once its form is sent."""
+    start = _start(query.source, query.settings)
+    url = start.url if isinstance(start, Page) else start
+    with Site(url, query.settings, saved=query.saved, save=query.save) as site:
+        page = start if isinstance(start, Page) else site.page(start)
+        if query.form is not None:
+            from segmenter.web.forms import search_request
+
+            page = site.page(search_request(page, query.form))
+        yield site, page
+
+
+def read_page(stream: BinaryIO, name: str, url: str, settings: Settings) -> Page:
+    """The page in a file or a pipe, which is read no further than the limit."""
+    limits = settings.limits
+    data = stream.read(int(limits.page_bytes) + 1)
+    if len(data) > limits.page_bytes:
+        raise limits.refusal("page_bytes", f"{name} has too many bytes")
+    require_html(data, "", name)
+    return Page(data, url, encoding=settings.encoding, limits=limits)
+
+
+def read_file(path: Path, settings: Settings, url: str | None = None) -> Page:
+    try:
+        with path.open("rb") as stream:
+            return read_page(stream, str(path), url or path.absolute().as_uri(), settings)
+    except IsADirectoryError as error:
+        raise InputError(f"{path} is a folder: for a saved site, give the list's URL and --saved {path}") from error
+    except (OSError, ValueError) as error:
+        if "<" in str(path):
+            raise UsageError("the source looks like HTML: pass segmenter.Page(html, url)") from error
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {cause}; give an HTML file, or a URL with its https://") from error
+
+
+def _start(source: Source, settings: Settings) -> Page | str:
+    if isinstance(source, Page):
+        return source
+    name = os.fspath(source)
+    if is_web(name.strip()):
+        if url := resolve(name, ""):
+            return url
+        raise UsageError(f"{name!r} is not a valid URL: check its host and port")
+    if name.lower().startswith("file://"):
+        from urllib.request import url2pathname
+
+        name = url2pathname(name[len("file://") :])
+    elif scheme := re.match(r"([a-zA-Z][\w+.-]+)://", name):
+        raise UsageError(f"{scheme[1]}:// is not supported: give an http or https URL, or an HTML file")
+    return read_file(Path(name), settings)

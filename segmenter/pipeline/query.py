@@ -1,0 +1,64 @@
+"""What a caller asks for, checked once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Literal
+
+from segmenter.errors import UsageError
+from segmenter.page import Page
+from segmenter.settings import METHODS, Settings, StrPath, require_choice
+
+if TYPE_CHECKING:
+    from segmenter.templates.site import SiteTemplate
+
+Source = StrPath | Page
+Form = Mapping[str, str | Sequence[str]]
+PageCount = int | Literal["all"]
+
+SOLVERS = ("csp", "hmm")
+
+
+@dataclass(frozen=True)
+class Query:
+    """The arguments of `extract`."""
+
+    source: Source
+    method: str = "auto"
+    pages: PageCount = 1
+    details: bool = False
+    form: Form | None = None
+    within: str | None = None
+    saved: StrPath | None = None
+    literal: bool = False
+    save: StrPath | None = None
+    list_number: int | None = None
+    template: StrPath | SiteTemplate | None = None
+    settings: Settings = field(default_factory=Settings)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.source, str | PathLike | Page):
+            raise UsageError(
+                f"the source is a URL, a path or a Page, not {type(self.source).__name__}: use segmenter.Page(content)"
+            )
+        require_choice("method", self.method, METHODS)
+        if self.pages != "all" and not _is_count(self.pages):
+            raise UsageError(f'pages must be a number from 1 up, or "all", not {self.pages!r}')
+        if self.list_number is not None and not _is_count(self.list_number):
+            raise UsageError(f"lists are numbered from 1, so there is no list {self.list_number!r}")
+        if self.form is not None and not isinstance(self.form, Mapping):
+            raise UsageError('form maps field names to values, as in {"q": "salt"}')
+        if self.within is not None and not (isinstance(self.within, str) and self.within.strip()):
+            raise UsageError(f"within must be a CSS selector or an XPath, not {self.within!r}")
+        if not isinstance(self.settings, Settings):
+            raise UsageError(f"settings must be a segmenter.Settings, not {type(self.settings).__name__}")
+        if self.literal and self.method not in SOLVERS:
+            raise UsageError("literal is the 2004 method as published: choose the method csp or hmm with it")
+        if self.template is not None and (self.method != "auto" or self.within or self.list_number):
+            raise UsageError("a template says where the list is: leave out the method, within and the list number")
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool) and value >= 1

@@ -1,0 +1,126 @@
+"""Reading one result page after another, by inference or by a site template."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from segmenter.errors import DriftError, UsageError
+from segmenter.page import Page, Segmentation
+from segmenter.pipeline.methods import ListPage
+from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.pipeline.tables import Row, Tabulator
+from segmenter.templates.notices import says_no_results
+from segmenter.web.messages import Request
+from segmenter.web.paging import next_page
+
+if TYPE_CHECKING:
+    from segmenter.templates.site.records import RecordRule
+
+SURE = 0.9
+_TOO_FEW_TO_SOLVE = 2  # with so few detail pages, evidence cannot tell a record's text from the template's
+
+
+class Reader(Protocol):
+    @property
+    def columns(self) -> list[str]: ...
+
+    @property
+    def detail_columns(self) -> list[str]: ...
+
+    def read(self, current: ListPage) -> tuple[Segmentation, list[Row]]: ...
+
+    def next_request(self, current: ListPage, segmentation: Segmentation) -> Request | None: ...
+
+
+class Inferring:
+    """Finds the list on the first page, and holds later pages to it."""
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._tabulator = Tabulator()
+        self._first: tuple[Page, Segmentation] | None = None
+        self.lists: list[Segmentation] = []  # of the first page
+
+    @property
+    def columns(self) -> list[str]:
+        return self._tabulator.columns
+
+    @property
+    def detail_columns(self) -> list[str]:
+        return self._tabulator.detail_columns
+
+    def read(self, current: ListPage) -> tuple[Segmentation, list[Row]]:
+        found = self._first_list(current) if self._first is None else self._later_list(current, self._first[1])
+        if not found.spans:
+            return found, []
+        return found, self._tabulator.rows(current.page, found, current.details, with_details=self._query.details)
+
+    def next_request(self, current: ListPage, segmentation: Segmentation) -> Request | None:
+        # Spans count the leaves of the restricted page, so they mean nothing on the whole one.
+        following = next_page(current.whole, segmentation.spans if current.page is current.whole else ())
+        return following.request if following else None
+
+    def _first_list(self, current: ListPage) -> Segmentation:
+        if current.missed and not says_no_results(current.whole):
+            raise UsageError(f"nothing on the page matches {self._query.within!r}: check the selector")
+        found = current.lists(self._query.method)
+        self.lists = [candidate for candidate in found if candidate.spans]
+        chosen = found[0]
+        if number := self._query.list_number:
+            if number > len(self.lists):
+                raise UsageError(f"there is no list {number}: the page has {len(self.lists)}")
+            chosen = self.lists[number - 1]
+        self._first = current.page, chosen
+        return chosen
+
+    def _later_list(self, current: ListPage, first: Segmentation) -> Segmentation:
+        rule = self._rule
+        carried = Segmentation(rule.spans(current.page) if rule else (), first.method, first.confidence)
+        if first.method in SOLVERS:
+            solved = current.lists(first.method)[0]
+            if len(carried.spans) > _TOO_FEW_TO_SOLVE or not carried.spans or len(solved.spans) == len(carried.spans):
+                return solved
+            note = f"{current.page.url} has too few records for {first.method}: they were read like the first page's"
+            return replace(carried, warnings=(note,))
+        best = current.lists("tree")[0]
+        if rule is None and not self._query.list_number:
+            return best
+        if carried.spans:
+            # A later page may hold a kind of record that the first lacked.
+            return best if best.confidence >= SURE and set(best.spans) > set(carried.spans) else carried
+        if best.spans and best.confidence >= SURE and not says_no_results(current.page):
+            raise DriftError(f"the list on {current.page.url} is not laid out like the first page's: extract it alone")
+        return carried
+
+    @cached_property
+    def _rule(self) -> RecordRule | None:
+        from segmenter.templates.site.records import learn_records
+
+        return learn_records(self._first[0], self._first[1].spans) if self._first else None
+
+
+class Applying:
+    """Reads every page by a site template."""
+
+    def __init__(self, query: Query) -> None:
+        from segmenter.pipeline.learning import TemplateReader
+
+        assert query.template is not None
+        self._reader = TemplateReader(query.template)
+        self._details = query.details
+
+    @property
+    def columns(self) -> list[str]:
+        return self._reader.columns
+
+    @property
+    def detail_columns(self) -> list[str]:
+        return self._reader.detail_columns if self._details else []
+
+    def read(self, current: ListPage) -> tuple[Segmentation, list[Row]]:
+        return self._reader.read(current.page, current.details, with_details=self._details)
+
+    def next_request(self, current: ListPage, segmentation: Segmentation) -> Request | None:
+        return self._reader.next_request(current.whole)

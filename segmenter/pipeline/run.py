@@ -1,0 +1,147 @@
+"""`extract` and `stream`: from a source to records."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from dataclasses import fields
+from typing import TYPE_CHECKING, Self
+
+from segmenter.pipeline import cautions
+from segmenter.pipeline.chain import Chain, Step
+from segmenter.pipeline.opening import opened
+from segmenter.pipeline.query import Form, PageCount, Query, Source
+from segmenter.pipeline.readers import Applying, Inferring, Reader
+from segmenter.pipeline.results import Outcome, Record, RecordList, Result, padded, record_of
+from segmenter.settings import Settings, StrPath
+from segmenter.templates.notices import stated_total
+
+if TYPE_CHECKING:
+    from segmenter.templates.site import SiteTemplate
+
+
+def extract(
+    source: Source,
+    method: str = "auto",
+    pages: PageCount = 1,
+    details: bool = False,
+    form: Form | None = None,
+    within: str | None = None,
+    saved: StrPath | None = None,
+    literal: bool = False,
+    *,
+    save: StrPath | None = None,
+    list_number: int | None = None,
+    template: StrPath | SiteTemplate | None = None,
+    settings: Settings | None = None,
+) -> Result:
+    """Turn the list at `source`, a URL, an HTML file or a `Page`, into a table.
+
+    Args:
+        method: "auto", "csp", "hmm" or "tree".
+        pages: how many result pages to follow, or "all".
+        details: add each detail page's fields to its record.
+        form: values for the page's search form, which is sent first.
+        within: a CSS selector or an XPath; look only there.
+        saved: a saved site or a WARC file to read instead of the network.
+        literal: with csp or hmm, the 2004 method as published.
+        save: a folder that keeps every page, so that a second run fetches only what is missing.
+        list_number: take this one of `Result.lists`, counted from 1.
+        template: a site template, or its file, to apply instead of inferring anything.
+        settings: how to fetch, how to tune the methods, and the limits.
+
+    A page with no list gives an empty result with the reason in `warnings`. Failures raise `SegmenterError`.
+    """
+    return stream(
+        source, method, pages, details, form, within, saved, literal,
+        save=save, list_number=list_number, template=template, settings=settings,
+    ).collect()  # fmt: skip
+
+
+def stream(
+    source: Source,
+    method: str = "auto",
+    pages: PageCount = 1,
+    details: bool = False,
+    form: Form | None = None,
+    within: str | None = None,
+    saved: StrPath | None = None,
+    literal: bool = False,
+    *,
+    save: StrPath | None = None,
+    list_number: int | None = None,
+    template: StrPath | SiteTemplate | None = None,
+    settings: Settings | None = None,
+) -> Stream:
+    """Like `extract`, but fetch each result page when its records are asked for, and keep none."""
+    settings = settings or Settings()
+    return Stream(
+        Query(source, method, pages, details, form, within, saved, literal, save, list_number, template, settings)
+    )
+
+
+class Stream(Outcome):
+    """An iterator over records. It has the attributes of a `Result`, which fill in as it is read."""
+
+    def __init__(self, query: Query) -> None:
+        super().__init__(method=query.method)
+        self._query = query
+        self._reader: Reader = Inferring(query) if query.template is None else Applying(query)
+        self._records = self._run()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Record:
+        return next(self._records)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop early, and release the connections and the saved site."""
+        self._records.close()
+
+    def collect(self) -> Result:
+        """The records not yet read, as a result."""
+        records = list(self)
+        if self.pages_read > 1:  # later pages may have added columns
+            records = [padded(record, self._reader.columns, self._reader.detail_columns) for record in records]
+        return Result(**{item.name: getattr(self, item.name) for item in fields(Outcome)}, records=records)
+
+    def _run(self) -> Generator[Record, None, None]:
+        query, reader = self._query, self._reader
+        with opened(query) as (site, first):
+            chain = Chain(site, first, reader, query)
+            count = 0
+            for step in chain:
+                self.pages_read = chain.pages_read
+                self._note(step)
+                count += len(step.rows)
+                if query.settings.progress and query.pages != 1:
+                    query.settings.progress(
+                        "result pages", chain.pages_read, 0 if query.pages == "all" else query.pages
+                    )
+                for text, row in step.rows:
+                    yield padded(record_of(text, row, step.current.page.url), reader.columns, reader.detail_columns)
+        self.stop_reason = chain.stop_reason
+        self.failed += [chain.failure[0]] if chain.failure else []
+        total = stated_total(first) if count and not query.list_number else None
+        self.warnings += cautions.about_the_end(chain, total, count)
+
+    def _note(self, step: Step) -> None:
+        found, page = step.segmentation, step.current.page
+        warnings = list(found.warnings)
+        if self.chosen is None:
+            self.method, self.confidence, self.evidence = found.method, found.confidence, step.current.evidence
+            self.chosen = RecordList(page, found)
+            lists = self._reader.lists if isinstance(self._reader, Inferring) else [found]
+            self.lists = [RecordList(page, candidate) for candidate in lists if candidate.spans]
+            warnings = list(cautions.about_first_page(step, len(self.lists) - 1, self._query))
+        self.columns = [*self._reader.columns, *self._reader.detail_columns]
+        failed = cautions.failed_details(step, self._query)
+        self.failed += failed
+        warnings += cautions.about_details(step, list(failed.values()), self._query)
+        self.warnings += [warning for warning in warnings if warning not in self.warnings]
