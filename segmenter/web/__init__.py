@@ -1,1 +1,1 @@
-"""The only code that opens sockets: fetching, saved sites, forms and paging."""
+"""The only code that opens sockets: the client and its guards, saved sites, forms, paging and the browser."""

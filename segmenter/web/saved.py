@@ -1,0 +1,167 @@
+"""A saved site: a folder with `pages.json` and the pages' raw bytes. docs/fetching.md gives the format."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from segmenter.errors import InputError
+from segmenter.files import read_json, replacing
+from segmenter.page.urls import canonical
+from segmenter.settings import Limits
+from segmenter.web.messages import Request, Response
+
+VERSION = 1
+INDEX = "pages.json"
+JOURNAL = "pages.journal"  # entries that are not yet in the index, one on a line
+
+
+class SavedSite:
+    """Answers for one request at a time, as the network does."""
+
+    def __init__(self, folder: Path, limits: Limits) -> None:
+        if not os.path.isfile(folder / INDEX):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            raise InputError(f"{folder} is not a saved site, as it has no {INDEX}: make one with --save")
+        self._folder = folder.resolve()
+        self._limits = limits
+        self._entries = _checked(read_json(folder / INDEX, "saved site's index"), folder / INDEX)
+        self._entries.update(_read_journal(folder / JOURNAL))
+        self._names: dict[str, str] | None = None  # by canonical form; most requests never need it
+
+    def get(self, request: Request) -> Response | None:
+        name = request.name
+        if name not in self._entries:
+            if self._names is None:
+                self._names = {_key(name): name for name in self._entries}
+            name = self._names.get(request.key, "")
+        entry = self._entries.get(name)
+        if entry is None:
+            return None
+        return Response(
+            entry.get("url") or request.url,
+            entry.get("content_type") or "",
+            self._read(entry["file"], request.url),
+            sets_cookie=bool(entry.get("sets_cookie")),
+            rendered=bool(entry.get("rendered")),
+        )
+
+    def close(self) -> None:
+        """Reading holds nothing open."""
+
+    def _read(self, file: str, url: str) -> bytes:
+        try:
+            path = self._folder / file
+            if path.name != file or file == ".." or path.is_symlink():
+                path = path.resolve()
+                if not path.is_relative_to(self._folder):
+                    raise InputError(f"the saved site names {file!r}, which is outside its folder: save the site again")
+            return read_page_file(path, self._limits, url)
+        except (OSError, ValueError, RuntimeError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read {file!r} in {self._folder} ({cause}): save the site again") from error
+
+
+class SavingSite(SavedSite):
+    """A saved site that grows. It opens at any moment, even after a kill.
+
+    A page's file is whole before a line of the journal names it. The index is rewritten only when it has doubled,
+    and at the end, so the time spent is linear in the number of pages.
+    """
+
+    def __init__(self, folder: Path, limits: Limits) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if not (folder / INDEX).exists():
+                _write_index(folder, {})
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot save to {folder} ({cause}): give a folder that can be written") from error
+        super().__init__(folder, limits)
+        self._indexed = len(self._entries)
+        self.close()  # what a killed run left in the journal may end in half a line
+
+    def get(self, request: Request) -> Response | None:
+        try:
+            return super().get(request)
+        except InputError:  # a file that has gone is a page to fetch again
+            return None
+
+    def put(self, request: Request, response: Response) -> None:
+        name = request.name
+        file = f"{hashlib.sha256(request.key.encode('utf-8', 'replace')).hexdigest()[:24]}.html"
+        entry: dict[str, Any] = {"file": file, "content_type": response.content_type}
+        extras = {
+            "url": response.url != request.url and response.url,
+            "sets_cookie": response.sets_cookie,
+            "rendered": response.rendered,
+        }
+        entry.update((key, value) for key, value in extras.items() if value)
+        with replacing(self._folder / file) as scratch:
+            scratch.write_bytes(response.body)
+        try:
+            with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
+                journal.write(json.dumps({name: entry}) + "\n")
+        except OSError as error:
+            raise InputError(f"cannot write {self._folder / JOURNAL}: {error.strerror}") from error
+        self._entries[name] = entry
+        if self._names is not None:
+            self._names[request.key] = name
+        if len(self._entries) >= 2 * self._indexed:
+            self.close()
+
+    def close(self) -> None:
+        """Move the journal's entries into the index."""
+        if (self._folder / JOURNAL).exists():
+            _write_index(self._folder, self._entries)
+            (self._folder / JOURNAL).unlink(missing_ok=True)
+            self._indexed = len(self._entries)
+
+
+def read_page_file(path: Path, limits: Limits, name: str) -> bytes:
+    """A page's bytes, unless there are too many or the file is a pipe or device that might never end."""
+    size = path.stat().st_size
+    if not path.is_file():
+        raise OSError(0, "it is not a file")
+    if size > limits.page_bytes:
+        raise limits.refusal("page_bytes", f"{name} has {size:,} bytes")
+    return path.read_bytes()
+
+
+def _key(name: str) -> str:
+    if name.startswith("POST "):
+        url, _, digest = name.removeprefix("POST ").rpartition(" ")
+        return f"POST {canonical(url)} {digest}"
+    return canonical(name)
+
+
+def _checked(index: Any, path: Path) -> dict[str, dict[str, Any]]:
+    if not isinstance(index, dict):
+        raise InputError(f"{path} is not an object of URLs: save the site again")
+    if (version := index.pop("version", VERSION)) != VERSION:
+        raise InputError(f"{path} has version {version!r}: upgrade list-segmenter to read it")
+    for name, entry in index.items():
+        if not isinstance(entry, dict) or not isinstance(entry.get("file"), str):
+            raise InputError(f"{path} names no file for {name!r}: save the site again")
+        if not all(isinstance(entry.get(key) or "", str) for key in ("content_type", "url")):
+            raise InputError(f"{path} has a value of the wrong type for {name!r}: save the site again")
+    return index
+
+
+def _read_journal(path: Path) -> dict[str, dict[str, Any]]:
+    entries = {}
+    try:
+        # What follows the last line break is a line that a kill cut short.
+        for line in path.read_bytes().split(b"\n")[:-1] if path.is_file() else ():
+            entries.update(_checked(json.loads(line), path))
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: delete it, and the pages that it names are fetched again") from error
+    return entries
+
+
+def _write_index(folder: Path, entries: dict[str, dict[str, Any]]) -> None:
+    lines = ",\n".join(f" {json.dumps(name)}: {json.dumps(entry)}" for name, entry in entries.items())
+    with replacing(folder / INDEX) as scratch:
+        scratch.write_text(f"{{\n{lines}\n}}\n", encoding="ascii")

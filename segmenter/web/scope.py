@@ -1,0 +1,115 @@
+"""Where a run may go, as far as the URL alone can tell."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from segmenter.errors import UsageError
+from segmenter.page.actions import acts
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    @property
+    def place(self) -> str:
+        """The host, with its port if that is not the usual one."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port == _DEFAULT_PORTS[self.scheme] else f"{host}:{self.port}"
+
+    @property
+    def url(self) -> str:
+        return f"{self.scheme}://{self.place}"
+
+
+def origin_of(url: str) -> Origin | None:
+    """None unless the URL is http or https and has a host."""
+    try:
+        parts = urlsplit(url)
+        # Parsers disagree on where a host with a backslash ends, which would let a request past the checks.
+        if parts.scheme in _DEFAULT_PORTS and parts.hostname and "\\" not in parts.netloc:
+            return Origin(parts.scheme, parts.hostname.rstrip("."), parts.port or _DEFAULT_PORTS[parts.scheme])
+    except ValueError:
+        pass
+    return None
+
+
+class Scope:
+    """The start URL's site, and the hosts that the user allows beside it."""
+
+    def __init__(self, start_url: str, allow_hosts: Sequence[str] = ()) -> None:
+        self.start = origin_of(start_url)
+        self._anywhere = "*" in allow_hosts
+        self._allowed = [_allowed_host(host) for host in allow_hosts if host != "*"]
+
+    def refusal(self, url: str) -> str | None:
+        """Why a link or a redirect may not be followed, as the end of a sentence; None if it may."""
+        origin = origin_of(url)
+        if origin is None:
+            return "is not an http or https address"
+        if not self.includes(origin):
+            return f"is on another site: allow it with --allow-host {origin.place}"
+        if acts(url):
+            return "looks like an action, such as logging out or deleting, and is never requested"
+        return None
+
+    def includes(self, origin: Origin) -> bool:
+        if self._anywhere or origin == self.start:
+            return True
+        for host, port in self._allowed:
+            if (origin.host == host or origin.host.endswith(f".{host}")) and port in (None, origin.port):
+                return True
+        if self.start is None:
+            return False
+        # Another port is another program, and often not one that was meant to be reached.
+        usual = {origin.port, self.start.port} <= set(_DEFAULT_PORTS.values())
+        return (usual or origin.port == self.start.port) and _same_site(origin.host, self.start.host)
+
+    def is_home(self, origin: Origin) -> bool:
+        """Whether the user's headers and cookies go there: to the start origin, or to its upgrade to https."""
+        start = self.start
+        return origin == start or (start is not None and start.port == 80 and origin == ("https", start.host, 443))
+
+
+def _allowed_host(written: str) -> tuple[str, int | None]:
+    try:
+        parts = urlsplit(written if "//" in written else f"//{written.removeprefix('*').removeprefix('.')}")
+        if parts.hostname and not re.search(r"[\s,*]", parts.hostname):
+            return parts.hostname.encode("idna").decode(), parts.port
+    except ValueError:
+        pass
+    raise UsageError(f"{written!r} is not a host to allow: write one name, such as images.example.org, or *")
+
+
+def _same_site(one: str, other: str) -> bool:
+    """Hosts under one registered domain: `shop.example.co.uk` and `example.co.uk`, but not two of `github.io`."""
+    if one.removeprefix("www.") == other.removeprefix("www."):
+        return True
+    if one.split(".")[-2:] != other.split(".")[-2:] or _is_address(one) or _is_address(other):
+        return False
+    domain = _suffixes().privatesuffix(one)
+    return domain is not None and domain == _suffixes().privatesuffix(other)
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+@cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()

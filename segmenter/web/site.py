@@ -1,0 +1,197 @@
+"""One site as a run sees it: requests go in and pages come out, from the network, a saved site or files."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Protocol, Self
+
+from segmenter.errors import FetchError, SegmenterError, UsageError
+from segmenter.page import Page
+from segmenter.page.actions import acts
+from segmenter.page.urls import is_web, resolve
+from segmenter.settings import Settings, StrPath
+from segmenter.web.diagnosis import leads_home, obstacle, refresh_target
+from segmenter.web.local import LocalFiles
+from segmenter.web.messages import Request, Response, StatusError, without_password
+from segmenter.web.saved import SavedSite
+from segmenter.web.scope import Scope
+
+_MOST_REFRESHES = 5
+
+
+class Source(Protocol):
+    """Where responses come from. Only one thread calls it."""
+
+    def get(self, request: Request) -> Response:
+        """A step of the walk through the site: the form, the search, a result page."""
+
+    def start(self, request: Request) -> Callable[[], Response]:
+        """Begin to fetch a detail page. Calling the result waits for it."""
+
+    def accept(self, request: Request, response: Response) -> None:
+        """The response turned out to be the page that was asked for, so it is worth saving."""
+
+    def forget(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Site:
+    """`start_url` is http(s), a file whose neighbours may be read, or empty.
+
+    With `saved`, pages come from that saved site or WARC file and no socket is opened. With `save`, pages that the
+    folder lacks are fetched and added to it.
+    """
+
+    def __init__(
+        self, start_url: str, settings: Settings, *, saved: StrPath | None = None, save: StrPath | None = None
+    ) -> None:
+        if saved is not None and save is not None:
+            raise UsageError("--saved reads a site offline and --save downloads one: give only one of them")
+        self._settings = settings
+        self._start_url = (is_web(start_url) and resolve(start_url, "")) or start_url
+        self._start = Request(without_password(self._start_url))
+        self._scope = Scope(self._start_url, settings.allow_hosts)
+        self._files = LocalFiles(start_url, settings.limits) if start_url.startswith("file:") else None
+        self._save = None if save is None else Path(save)
+        self._saved = saved is not None
+        self._opened: Source | None = None if saved is None else _Offline(Path(saved), settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._opened is not None:
+            self._opened.close()
+
+    def may_follow(self, url: str) -> bool:
+        """Whether the URL is on the site and does not look like an action. Makes no request."""
+        return self._refusal(url) is None
+
+    def page(self, request: Request | str) -> Page:
+        """The page at the end of any redirects and refreshes."""
+        request = self._permitted(Request(request) if isinstance(request, str) else request)
+        return self._arrive(request, self._get(request), detail=False)
+
+    def pages(self, urls: Iterable[str]) -> Iterator[tuple[str, Page | SegmenterError]]:
+        """One answer for each URL, in order. A login page or an error page with the status 200 is an error."""
+        # Twice the number of threads keeps them busy while the caller digests a page.
+        ahead: deque[tuple[str, Callable[[], Page]]] = deque()
+        for url in urls:
+            ahead.append((url, self._begin(url)))
+            if len(ahead) > 2 * self._settings.concurrency:
+                yield _outcome(*ahead.popleft())
+        while ahead:
+            yield _outcome(*ahead.popleft())
+
+    def forget(self) -> None:
+        """Drop the bodies that were kept so that nothing is downloaded twice."""
+        if self._opened is not None:
+            self._opened.forget()
+
+    @property
+    def _source(self) -> Source:
+        if self._opened is None:
+            from segmenter.web.online import Online
+
+            self._opened = Online(self._start_url, self._scope, self._settings, self._save)
+        return self._opened
+
+    def _refusal(self, url: str) -> str | None:
+        if self._files is not None and url.startswith("file:"):
+            return None if self._files.includes(url) else "is not a page in the folder of the file that links to it"
+        if self._saved and self._scope.start is None and is_web(url) and not acts(url):
+            return None  # a page with no URL of its own has no site to stay on, and the saved site is all there is
+        return self._scope.refusal(url)
+
+    def _permitted(self, request: Request) -> Request:
+        url = without_password(request.url)
+        if url != request.url or not url.isascii() or " " in url:
+            request = replace(request, url=(is_web(url) and resolve(url, "")) or url)
+        refusal = self._refusal(request.url)
+        # The user chose the start URL, whatever it looks like.
+        if refusal and not (self._scope.start and request.key == self._start.key):
+            raise FetchError(f"{url} {refusal}")
+        return request
+
+    def _get(self, request: Request) -> Response:
+        if self._files is not None and request.url.startswith("file:"):
+            return self._files.get(request)
+        return self._source.get(request)
+
+    def _begin(self, url: str) -> Callable[[], Page]:
+        try:
+            request = self._permitted(Request(url))
+            wait = self._source.start(request) if is_web(url) else partial(self._get, request)
+        except SegmenterError as error:
+            return partial(_raise, error)
+        return lambda: self._arrive(request, wait(), detail=True)
+
+    def _arrive(self, request: Request, response: Response, *, detail: bool) -> Page:
+        asked_for = request.url
+        for _ in range(_MOST_REFRESHES):
+            page = self._parse(response)
+            target = refresh_target(page)
+            if target is not None and page.leaves[50:] and not self.may_follow(target):
+                target = None  # a full page is of more use than the refusal
+            problem = None if target else obstacle(page, asked_for)
+            if detail and not problem and leads_home(page, asked_for):
+                problem = "the site answered with its front page, so the page is gone"
+            if problem and detail:
+                raise FetchError(f"{asked_for}: {problem}")
+            if not problem and is_web(request.url):
+                self._source.accept(request, response)
+            if target is None:
+                return page
+            if refusal := self._refusal(target):
+                raise FetchError(f"{page.url} redirects to {without_password(target)}, which {refusal}")
+            request = Request(without_password(target), referer=page.url, is_search=request.is_search)
+            response = self._source.start(request)() if detail and is_web(target) else self._get(request)
+        raise FetchError(f"{asked_for} refreshes again and again: open it in a browser and give the URL where it ends")
+
+    def _parse(self, response: Response) -> Page:
+        encoding = "utf-8" if response.rendered else self._settings.encoding
+        limits = self._settings.limits
+        return Page(response.body, response.url, content_type=response.content_type, encoding=encoding, limits=limits)
+
+
+class _Offline:
+    """A saved site or a WARC file as a `Source`. Whatever it lacks is a 404."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._path = path
+        self._archive = SavedSite(path, settings.limits)
+
+    def get(self, request: Request) -> Response:
+        response = self._archive.get(request)
+        if response is None:
+            what = request.url if request.method == "GET" else f"the answer to this form at {request.url}"
+            raise StatusError(f"{what} is not in the saved site (404): fetch it with --save", 404)
+        return response
+
+    def start(self, request: Request) -> Callable[[], Response]:
+        return partial(self.get, request)
+
+    def accept(self, request: Request, response: Response) -> None:
+        """Nothing is saved."""
+
+    def forget(self) -> None:
+        """Nothing is kept."""
+
+    def close(self) -> None:
+        self._archive.close()
+
+
+def _outcome(url: str, finish: Callable[[], Page]) -> tuple[str, Page | SegmenterError]:
+    try:
+        return url, finish()
+    except SegmenterError as error:
+        return url, error
+
+
+def _raise(error: SegmenterError) -> Page:
+    raise error
