@@ -1,0 +1,1 @@
+"""Site templates: selectors learned from one result page that read the site's other pages."""

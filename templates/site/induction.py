@@ -1,0 +1,244 @@
+"""A short selector that matches some nodes and not others.
+
+It starts from the names that the wanted nodes share. While others match too, it adds the shared trait that removes
+the most of them for its cost. If no one path will do, the wanted nodes are split and the paths joined in a union.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from segmenter.page import TEXT, Node
+from segmenter.templates.site.traits import Cost, Describer, Traits, labels, names, node_test
+from segmenter.templates.site.xpath import SOLID_TEXT
+
+_LEVELS = 14  # ancestors that a path may mention
+_MAX_BRANCHES = 5  # a longer union lists this page's nodes and describes nothing
+_MAX_CONDITIONS = 8
+_NEGATION_COST = 6
+_LEVEL_COST = 1  # of two equal traits, the nearer
+_LISTED_TAGS = ("li", "tr", "dt")  # their parent says what they are, and their classes often only their state
+_TOP = ""  # the trait of a node that lies directly in its record
+_ABOUT_TEXT = ("normalize-space(", "starts-with(normalize-space(")
+_CAPTION_MARK = re.compile(r"[:：]\s*['\"]")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where a selector looks: in whole pages, or in records, which are given by their uppermost nodes."""
+
+    nodes: Sequence[Node]
+    describer: Callable[[Node], Describer]
+    tops: Mapping[Node, int] = field(default_factory=dict)  # each with its place among its like in the record
+    from_top: bool = False  # the path must name every step down from the record
+    named: bool = True  # the path gives the nodes' names even where this page does not need them
+
+
+class Condition(NamedTuple):
+    level: int  # 0 is the node itself, 1 its parent
+    trait: str
+    holds: bool = True
+
+
+class Induced(NamedTuple):
+    path: str
+    errors: int  # wanted nodes that it misses, and others that it matches
+
+
+def induce(wanted: Sequence[Node], scope: Scope) -> Induced:
+    """The selector for `wanted`, against the other nodes of the scope."""
+    learner = _Learner(scope, wanted)
+    splits: list[Callable[[Node], Hashable]] = [
+        lambda node: None,
+        learner.tags,
+        learner.labels,
+        learner.neighbour,
+        learner.positions,
+    ]
+    best = Induced("", len(wanted))
+    tried = set()
+    for split in splits:
+        groups: defaultdict[Hashable, list[Node]] = defaultdict(list)
+        for node in wanted:
+            groups[split(node)].append(node)
+        largest = sorted(groups.values(), key=len, reverse=True)[:_MAX_BRANCHES]
+        if (key := tuple(map(tuple, largest))) in tried:
+            continue
+        tried.add(key)
+        found = [(learner.path(group), len(group)) for group in largest]
+        useful = [(path, size) for path, size in found if path.errors < size]
+        errors = len(wanted) + sum(path.errors - size for path, size in useful)
+        if errors < best.errors:
+            best = Induced(" | ".join(dict.fromkeys(path.path for path, _ in useful)), errors)
+        if not best.errors:
+            break
+    return best
+
+
+class _Learner:
+    def __init__(self, scope: Scope, wanted: Sequence[Node]) -> None:
+        self._scope = scope
+        self._wanted = set(wanted)
+        self._chains: dict[Node, list[Node]] = {}
+        self._traits: dict[Node, Traits] = {}
+
+    def tags(self, node: Node) -> Hashable:
+        return tuple(step.tag for step in self._chain(node))
+
+    def labels(self, node: Node) -> Hashable:
+        return tuple((step.tag, *labels(step)[:1]) for step in self._chain(node)[:3])
+
+    def neighbour(self, node: Node) -> Hashable:
+        before = (trait for trait in self._describe(node) if trait.startswith("preceding-sibling::*[1]/self::"))
+        return self.tags(node), next(before, None)
+
+    def positions(self, node: Node) -> Hashable:
+        return tuple((step.tag, self._position(step)) for step in self._chain(node))
+
+    def path(self, group: Sequence[Node]) -> Induced:
+        """One path that matches the whole group, and as little else as can be."""
+        tests = self._shared_tests(group)
+        conditions = self._names(group, tests) if self._scope.named else []
+        height = max(condition.level for condition in conditions) + 1 if conditions else 1
+        if self._scope.from_top and Condition(len(tests) - 1, _TOP) not in conditions:
+            return Induced("", len(group))
+        others = [node for node in self._scope.nodes if node not in self._wanted and self._fits(node, tests[:height])]
+        others = [node for node in others if all(self._meets(node, condition) for condition in conditions)]
+        added: list[Condition] = []
+        while others and len(added) < _MAX_CONDITIONS and (best := self._best(group, others, tests)):
+            added.append(best)
+            others = [node for node in others if self._fits(node, tests[: best.level + 1]) and self._meets(node, best)]
+        return Induced(self._write(tests, conditions + added), len(others))
+
+    def _chain(self, node: Node) -> list[Node]:
+        if node not in self._chains:
+            chain = [node]
+            while len(chain) < _LEVELS and chain[-1] not in self._scope.tops and chain[-1].parent:
+                chain.append(chain[-1].parent)
+            self._chains[node] = chain
+        return self._chains[node]
+
+    def _position(self, node: Node) -> int:
+        return self._scope.tops.get(node) or self._scope.describer(node).position(node)
+
+    def _describe(self, node: Node) -> Traits:
+        if node not in self._traits:
+            traits = {f"self::{node_test(node)}": Cost.NAME, **self._scope.describer(node).traits(node)}
+            if node.tag == "tbody" and self._scope.describer(node).is_alone(node):  # the parser may have added it
+                traits = {"self::tbody": Cost.NAME, **names(node)}
+            else:
+                # A table's cells are known by their place, and a row's other traits by accident.
+                in_row = node.tag in ("td", "th") and self._scope.tops
+                traits[str(self._position(node))] = Cost.CAPTION if in_row else Cost.POSITION
+            if node in self._scope.tops:
+                traits[_TOP] = Cost.NAME
+            self._traits[node] = traits
+        return self._traits[node]
+
+    def _shared_tests(self, group: Sequence[Node]) -> list[str]:
+        tests = []
+        for nodes in zip(*map(self._chain, group), strict=False):
+            kinds = set(map(node_test, nodes))
+            tests.append(kinds.pop() if len(kinds) == 1 else "node()" if SOLID_TEXT in kinds else "*")
+        return tests
+
+    def _names(self, group: Sequence[Node], tests: Sequence[str]) -> list[Condition]:
+        """What the path says even if nothing else on this page would match: other pages hold other things."""
+        conditions = []
+        for level, test in enumerate(tests):
+            nodes = list(dict.fromkeys(self._chain(node)[level] for node in group))
+            shared = _shared(map(names, nodes))
+            name = next((name for name, cost in shared.items() if cost is Cost.NAME), None)
+            in_records = bool(self._scope.tops)
+            if name and (level or in_records or test not in _LISTED_TAGS):
+                conditions.append(Condition(level, name))
+            elif test == "tr" and not level and all("td[2]" in self._describe(node) for node in nodes):
+                conditions.append(Condition(level, "td[2]"))  # a notice or a pager fills its row alone
+            if in_records and all(node in self._scope.tops for node in nodes):
+                return [*conditions, Condition(level, _TOP)]
+            if (name and not self._scope.from_top and (level or in_records)) or test == "body":
+                return [*conditions, Condition(level, f"self::{test}")] if test not in ("*", "node()") else conditions
+        return conditions
+
+    def _fits(self, node: Node, tests: Sequence[str]) -> bool:
+        if tests[0] not in (node.tag, "node()", SOLID_TEXT if node.tag == TEXT else "*"):
+            return False
+        chain = self._chain(node)
+        return len(chain) >= len(tests) and all(
+            test in ("*", step.tag) for test, step in zip(tests[1:], chain[1:], strict=False)
+        )
+
+    def _meets(self, node: Node, condition: Condition) -> bool:
+        step = self._chain(node)[condition.level]
+        if condition.trait.startswith("self::"):
+            return True  # `_fits` has seen to it
+        cheap = condition.trait.startswith(("@", "has-class"))
+        return (condition.trait in (names(step) if cheap else self._describe(step))) == condition.holds
+
+    def _best(self, group: Sequence[Node], others: Sequence[Node], tests: Sequence[str]) -> Condition | None:
+        best, best_worth = None, 0.0
+        alive = others
+        for level, test in enumerate(tests):
+            own = [self._describe(step) for step in dict.fromkeys(self._chain(node)[level] for node in group)]
+            alive = [node for node in alive if self._fits(node, tests[: level + 1])]
+            counts: Counter[str] = Counter()
+            costs: Traits = {}
+            for step, count in Counter(self._chain(node)[level] for node in alive).items():
+                costs.update(self._describe(step))
+                counts.update(dict.fromkeys(self._describe(step), count))
+            options = [
+                (Condition(level, trait), counts[trait], cost)
+                for trait, cost in _shared(own).items()
+                if _is_sound(trait, cost, test, len(own))
+            ]
+            seen = set().union(*own)
+            options += [
+                (Condition(level, trait, False), len(alive) - counts[trait], cost + _NEGATION_COST)
+                for trait, cost in costs.items()
+                if trait not in seen and _can_deny(trait, cost)
+            ]
+            for condition, left, price in options:
+                if level and not self._scope.tops and condition.trait.startswith(_ABOUT_TEXT):
+                    continue  # the words around a list tell of the query
+                if (worth := (len(others) - left) / (price + _LEVEL_COST * level) ** 2) > best_worth:
+                    best, best_worth = condition, worth
+        return best
+
+    def _write(self, tests: Sequence[str], conditions: Sequence[Condition]) -> str:
+        height = max((condition.level for condition in conditions), default=0) + 1
+        if tests[height - 1] == "tbody" and height < len(tests):
+            height += 1  # the export finds the rows from their table, which has no tbody in some parsers
+        steps = []
+        for level, test in enumerate(tests[:height]):
+            traits = [
+                trait if holds else f"not({trait})"
+                for at, trait, holds in conditions
+                if at == level and trait != _TOP and not trait.startswith("self::")
+            ]
+            traits.sort(key=lambda trait: not trait.isdigit())  # a position counts among all its like
+            steps.append(test + "".join(f"[{trait}]" for trait in traits))
+        anchored = Condition(height - 1, _TOP) in conditions
+        return ("" if anchored else ".//" if self._scope.tops else "//") + "/".join(reversed(steps))
+
+
+def _shared(each: Iterable[Traits]) -> Traits:
+    first, *rest = each
+    shared = set(first).intersection(*rest)
+    return {trait: cost for trait, cost in first.items() if trait in shared}
+
+
+def _is_sound(trait: str, cost: Cost, test: str, examples: int) -> bool:
+    if trait.isdigit():
+        return test not in ("*", "node()")
+    # Text that one node has beside it may be a value; a caption shows by its colon, or by recurring.
+    return cost is not Cost.CAPTION or examples > 1 or bool(_CAPTION_MARK.search(trait))
+
+
+def _can_deny(trait: str, cost: Cost) -> bool:
+    if trait == _TOP or trait.isdigit() or trait.startswith("self::"):
+        return False
+    return cost is not Cost.CAPTION or bool(_CAPTION_MARK.search(trait))

@@ -1,0 +1,182 @@
+"""What can be said of a node in one XPath predicate, and how likely that is to hold on the site's other pages."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+
+from segmenter.page import TEXT, Node, Page
+from segmenter.templates.site.xpath import SOLID_TEXT, quote
+
+
+class Cost(IntEnum):
+    """The cheaper a trait, the more likely it is part of the site's design, and not an accident of this page."""
+
+    NAME = 10
+    CAPTION = 14
+    STYLE = 20  # a class or attribute that sets the look
+    PART = 24
+    NEIGHBOUR = 34
+    POSITION = 40
+    STATE = 90  # a class or id that tells of this item, or of this page
+
+
+Traits = dict[str, Cost]
+
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*\Z")
+_STATE = re.compile(
+    r"\d{3}|(?:^|[-_])(?:odd|even|alt|first|last|active|selected|current|open|closed|new|hover|paged?|is|has|no|"
+    r"status|category|tag|instock|loaded)(?:$|[-_\d])",
+    re.IGNORECASE,
+)
+_STYLE = re.compile(
+    r"\d|:|^(?:clearfix|clear|cf|row|col|container|left|right|center|flex|grid|block|(?:text|pull)-.*)$"
+)
+_NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "rel", "name", "property", "data-testid", "data-label", "headers")
+_LAYOUT_ATTRIBUTES = ("align", "valign", "width", "size", "color", "bgcolor", "colspan", "cellpadding", "border")
+_NUMBERED = re.compile(r"[A-Za-z_-]{2,}(?=\d)")
+_OWN_CAPTION = re.compile(r"[^\d:：]{2,30}[:：]")
+_SPACES = re.compile(r"[ \t\r\n]+")  # what normalize-space() takes for space
+_CAPTION_NODES = 6
+_CAPTION_CHARACTERS = 40
+_TEXT_BEFORE = f"preceding-sibling::node()[1]/self::{SOLID_TEXT}"
+
+
+def node_test(node: Node) -> str:
+    if node.tag == TEXT:
+        return SOLID_TEXT
+    return node.tag if _PLAIN_NAME.match(node.tag) else "*"
+
+
+def names(node: Node) -> Traits:
+    """The traits that lie in the start tag, the most telling first."""
+    if not node.attrs or node.tag in ("html", "body"):  # the classes of the body tell which page this is
+        return {}
+    traits: Traits = {}
+    if (name := node.attrs.get("id")) and (quoted := quote(name)):
+        traits[f"@id={quoted}"] = Cost.STATE if re.search(r"\d\d", name) else _name_cost(name)
+        if prefix := _NUMBERED.match(name):
+            traits[f"starts-with(@id, '{prefix[0]}')"] = Cost.STYLE
+    for name in node.classes:
+        if "'" not in name and '"' not in name:
+            traits[f"has-class('{name}')"] = _name_cost(name)
+    for attribute, value in node.attrs.items():
+        if attribute in _NAMING_ATTRIBUTES and (quoted := quote(value)):
+            traits[f"@{attribute}={quoted}"] = _name_cost(value)
+        elif attribute in _LAYOUT_ATTRIBUTES and (quoted := quote(value)):
+            traits[f"@{attribute}={quoted}"] = Cost.NEIGHBOUR
+        if _PLAIN_NAME.match(attribute):
+            traits[f"@{attribute}"] = Cost.NEIGHBOUR if attribute in ("class", "style") else Cost.PART
+    return traits
+
+
+def _name_cost(name: str) -> Cost:
+    return Cost.STATE if _STATE.search(name) else Cost.STYLE if _STYLE.search(name) else Cost.NAME
+
+
+def labels(node: Node) -> list[str]:
+    """The steps that name an element, such as `div[@id='results']`."""
+    return [f"{node_test(node)}[{name}]" for name, cost in names(node).items() if cost is Cost.NAME]
+
+
+class Describer:
+    """The traits of the nodes of one page, each worked out once."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._traits: dict[Node, Traits] = {}
+        self._places: dict[Node, tuple[int, int, int]] = {}  # among all siblings, among its like, the count of those
+        self._below: dict[Node, frozenset[str]] = {}
+
+    def traits(self, node: Node) -> Traits:
+        if node not in self._traits:
+            self._traits[node] = dict([*names(node).items(), *self._parts(node), *self._surroundings(node)])
+        return self._traits[node]
+
+    def position(self, node: Node) -> int:
+        """Its place among the siblings with its tag, from 1."""
+        return self._place(node)[1]
+
+    def is_alone(self, node: Node) -> bool:
+        """Whether no sibling has its tag."""
+        return self._place(node)[2] == 1
+
+    def _place(self, node: Node) -> tuple[int, int, int]:
+        if node not in self._places:
+            siblings = _siblings(node)
+            totals = Counter(sibling.tag for sibling in siblings)
+            seen: Counter[str] = Counter()
+            for index, sibling in enumerate(siblings):
+                seen[sibling.tag] += 1
+                self._places[sibling] = index, seen[sibling.tag], totals[sibling.tag]
+        return self._places[node]
+
+    def _parts(self, node: Node) -> Iterator[tuple[str, Cost]]:
+        for test, count in Counter(map(node_test, node.children)).items():
+            if test != "*":
+                yield test, Cost.PART
+                yield from ((f"{test}[{n}]", Cost.PART) for n in range(2, min(count, 12) + 1) if test == "td")
+        for step in sorted(self._descendants(node)):
+            yield f".//{step}", Cost.PART
+        if node.children and (caption := self._caption(node.children[0])) and node.children[0].tag != TEXT:
+            yield f"normalize-space(*[1])={caption}", Cost.CAPTION
+        if node.start < node.stop:
+            first = self._page.leaves[node.start].node
+            if (own := _OWN_CAPTION.match(_normal(first.text))) and (quoted := quote(own[0])):
+                yield f"starts-with(normalize-space(), {quoted})", Cost.CAPTION
+
+    def _descendants(self, root: Node) -> frozenset[str]:
+        if root not in self._below:
+            for node in reversed(self._page.nodes[root.index : root.end]):
+                if node not in self._below:
+                    steps: set[str] = set()
+                    for child in node.children:
+                        if node_test(child) not in ("*", SOLID_TEXT, "tbody"):
+                            steps.update(self._below[child], labels(child), [child.tag])
+                        else:
+                            steps.update(self._below[child])
+                    self._below[node] = frozenset(steps)
+        return self._below[root]
+
+    def _surroundings(self, node: Node) -> Iterator[tuple[str, Cost]]:
+        """Only forms that libxml2 evaluates without walking all siblings: the position ends its step."""
+        siblings = _siblings(node)
+        index, position, total = self._place(node)
+        if index and siblings[index - 1].tag == TEXT:
+            yield _TEXT_BEFORE, Cost.NEIGHBOUR
+            if node.tag != TEXT and (caption := self._caption(siblings[index - 1])):
+                yield f"normalize-space(preceding-sibling::text()[1])={caption}", Cost.CAPTION
+        for axis, way in (("preceding-sibling", -1), ("following-sibling", 1)):
+            near = [i for i in range(index + way, index + 5 * way, way) if 0 <= i < len(siblings)]
+            for distance, i in enumerate([i for i in near if siblings[i].tag != TEXT][:2], 1):
+                step, other = f"{axis}::*[{distance}]", siblings[i]
+                yield f"{step}/self::{node_test(other)}", Cost.NEIGHBOUR
+                if distance == 1:
+                    yield from ((f"{step}/self::{label}", Cost.NEIGHBOUR) for label in labels(other))
+                if distance == 1 and way < 0:
+                    if i and siblings[i - 1].tag == TEXT:
+                        yield f"{step}/{_TEXT_BEFORE}", Cost.NEIGHBOUR
+                    if caption := self._caption(other):
+                        yield f"normalize-space({step})={caption}", Cost.CAPTION
+            if node_test(node) not in ("*", SOLID_TEXT, "tbody"):
+                others = position - 1 if way < 0 else total - position
+                yield from ((f"{axis}::{node.tag}[{n}]", Cost.POSITION) for n in range(1, min(others, 4) + 1))
+
+    def _caption(self, node: Node) -> str | None:
+        """The node's text as an XPath string, if it is short and has no digits, as a caption."""
+        if node.end - node.index > _CAPTION_NODES:
+            return None
+        texts = [part.text for part in self._page.nodes[node.index : node.end] if part.tag == TEXT]
+        if len(texts) != 1 or len(text := _normal(texts[0])) > _CAPTION_CHARACTERS or re.search(r"\d", text):
+            return None
+        return quote(text) if re.search(r"\w", text) and text.replace("\xa0", " ").isprintable() else None
+
+
+def _siblings(node: Node) -> Sequence[Node]:
+    return node.parent.children if node.parent else [node]
+
+
+def _normal(text: str) -> str:
+    return _SPACES.sub(" ", text).strip(" ")

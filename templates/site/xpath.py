@@ -1,0 +1,78 @@
+"""The selectors of a site template: XPath 1.0, with parsel's `has-class('name')` to keep them readable."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from lxml import etree
+
+from segmenter.errors import InputError
+from segmenter.page import Node, Page
+
+SOLID_TEXT = "text()[normalize-space()]"  # white space between elements is a node in lxml, and none in a Page
+
+_STRING = r"""'[^']*'|"[^"]*\""""
+_HAS_CLASS = re.compile(rf"""has-class\(\s*(?:'([^'"]+)'|"([^'"]+)")\s*\)|{_STRING}""")
+_PUNCTUATION = re.compile(rf"{_STRING}|[][()|/]")
+
+
+def quote(text: str) -> str | None:
+    """The text as an XPath string, if it can be one: XPath has no escapes."""
+    if "'" not in text:
+        return f"'{text}'"
+    return f'"{text}"' if '"' not in text else None
+
+
+def standard(path: str) -> str:
+    """The selector in plain XPath 1.0."""
+
+    def expand(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        return f"contains(concat(' ', normalize-space(@class), ' '), ' {name} ')" if name else match[0]
+
+    return _HAS_CLASS.sub(expand, path)
+
+
+def outer_marks(path: str, mark: str) -> list[int]:
+    """Where `mark` stands outside all strings, brackets and parentheses."""
+    places, depth = [], 0
+    for match in _PUNCTUATION.finditer(path):
+        depth -= match[0] in ("]", ")")
+        if match[0] == mark and not depth:
+            places.append(match.start())
+        depth += match[0] in ("[", "(")
+    return places
+
+
+@lru_cache(maxsize=1024)
+def branches(path: str) -> tuple[str, ...]:
+    """The parts of a union. They are evaluated apart, because libxml2 takes quadratic time to merge them."""
+    cuts = [-1, *outer_marks(path, "|"), len(path)]
+    return tuple(path[cuts[i] + 1 : cuts[i + 1]].strip() for i in range(len(cuts) - 1))
+
+
+@lru_cache(maxsize=1024)
+def _compiled(path: str) -> etree.XPath:
+    return etree.XPath(standard(path), regexp=False)
+
+
+def evaluate(path: str, element: Any) -> Any:
+    try:
+        return _compiled(path)(element)
+    except (etree.XPathError, ValueError) as error:
+        raise InputError(f"{path!r} is not valid XPath ({error})") from error
+
+
+def select(page: Page, path: str, context: Node | None = None) -> list[Node]:
+    """The elements and pieces of text that the selector matches, in page order."""
+    elements = page.elements
+    element = elements.root if context is None else elements.element(context)
+    nodes: list[Node] = []
+    for branch in branches(path):
+        found = evaluate(branch, element)
+        if not isinstance(found, list):
+            raise InputError(f"{branch!r} gives a value, and must select elements or text")
+        nodes += [node for item in found if (node := elements.node(item)) is not None]
+    return sorted(set(nodes), key=lambda node: node.index) if len(nodes) > 1 else nodes
