@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from segmenter.output.summary import constraints
+
 if TYPE_CHECKING:
     from segmenter.pipeline.results import Outcome
 
@@ -38,8 +40,7 @@ def conclude(outcome: Outcome, count: int, *, quiet: bool = False) -> Status:
     for warning in outcome.warnings:
         say("warning", warning)
     if not quiet:
-        relaxed = getattr(outcome.diagnostics, "relaxed", None)
-        model = "" if relaxed is None else " (relaxed)" if relaxed else " (strict)"
+        model = f" ({constraints(outcome)})" if constraints(outcome) else ""
         pages = f" from {outcome.pages_read} pages" if outcome.pages_read > 1 else ""
         stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
         records = f"{count:,} record{'s' * (count != 1)}{pages}"

@@ -39,6 +39,9 @@ list_number = click.option("--list", "list_number", type=int, metavar="N", help=
 report = click.option(
     "--report", type=PATH, metavar="FILE.html", help="Write a page that shows how the records were found."
 )
+summary_format = click.option(
+    "--format", type=click.Choice(("table", "json")), default="table", help="How to print it."
+)
 
 tuning = _group(
     click.option("--hmm-engine", type=click.Choice(HMM_ENGINES), help="The library that runs the HMM."),

@@ -1,0 +1,36 @@
+# Each target makes the environment that it needs, in .venv.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-full lint docs
+
+demo: $(VENV)/.core
+	$(BIN)/segmenter demo
+
+test: $(VENV)/.test
+	$(BIN)/pytest -q -n 2
+
+# Needs Chromium on the PATH. It installs pomegranate, and the web applications that the live tests start.
+test-full: $(VENV)/.full
+	$(BIN)/pytest -q -m full
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: $(VENV)/.core
+	$(BIN)/python docs/cli_reference.py > docs/cli.md
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: EXTRAS =
+$(VENV)/.test: EXTRAS = [test]
+$(VENV)/.lint: EXTRAS = [test,lint]
+$(VENV)/.full: EXTRAS = [test,browser,pomegranate]
+$(VENV)/.core $(VENV)/.test $(VENV)/.lint $(VENV)/.full: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".$(EXTRAS)"
+	@touch $@
