@@ -1,0 +1,1 @@
+"""Many extractions at once, on Dask distributed."""

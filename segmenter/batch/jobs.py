@@ -1,0 +1,185 @@
+"""The jobs file: one JSON object a line, with a name and the arguments of `extract`."""
+
+from __future__ import annotations
+
+import difflib
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from segmenter.errors import InputError, SegmenterError
+from segmenter.files import read_text
+from segmenter.output import format_for
+from segmenter.pipeline.query import Query
+from segmenter.settings import Limits, Settings
+
+VERSION = 1
+SUMMARY = "summary.jsonl"
+
+_Types = Mapping[str, tuple[type, ...]]
+_TEXT, _FLAG, _COUNT, _NUMBER, _OBJECT = (str,), (bool,), (int,), (int, float), (dict,)
+_KEYS: _Types = {
+    "version": _COUNT, "name": _TEXT, "format": _TEXT, "raw": _FLAG, "source": _TEXT, "method": _TEXT,
+    "pages": (int, str), "details": _FLAG, "form": _OBJECT, "within": _TEXT, "saved": _TEXT, "literal": _FLAG,
+    "save": _TEXT, "list_number": _COUNT, "template": _TEXT, "settings": _OBJECT,
+}  # fmt: skip
+_SETTINGS: _Types = {
+    "delay": _NUMBER, "concurrency": _COUNT, "timeout": _NUMBER, "retries": _COUNT, "robots": _FLAG,
+    "allow_hosts": (list,), "headers": _OBJECT, "cookies": _TEXT, "proxy": _TEXT, "render": _FLAG, "encoding": _TEXT,
+    "hmm_engine": _TEXT, "linkage": _TEXT, "model": _TEXT, "limits": _OBJECT,
+}  # fmt: skip
+_LIMITS: _Types = {name: _NUMBER if isinstance(value, float) else _COUNT for name, value in vars(Limits()).items()}
+_WORDS = {
+    str: "text",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    dict: "an object",
+    list: "a list",
+}
+_PATHS = ("saved", "save", "template", "cookies", "model")
+_URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)", re.IGNORECASE)  # no file on Windows
+_NAME_BYTES = 200  # file systems allow 255, and the extension takes some
+
+
+@dataclass(frozen=True)
+class Job:
+    line: int
+    name: str
+    file: str  # in the output folder
+    format: str
+    raw: bool
+    query: Query
+    fingerprint: str  # differs when the job would give another file
+
+
+@dataclass(frozen=True)
+class BadLine:
+    line: int
+    name: str | None
+    error: str
+
+
+def read_jobs(path: Path, format: str = "csv") -> list[Job | BadLine]:
+    """One entry for each line that is not blank. `format` is for the jobs that name none."""
+    entries: list[Job | BadLine] = []
+    claims: dict[tuple[str, str], int] = {}
+    # Not splitlines(): a JSON string may hold U+2028.
+    for number, line in enumerate(read_text(path, "jobs file").split("\n"), 1):
+        if not line.strip():
+            continue
+        name = None
+        try:
+            given = _parse(line)
+            name = given["name"] if isinstance(given.get("name"), str) else None
+            entries.append(_claim(_job(number, given, format), claims))
+        except SegmenterError as error:
+            entries.append(BadLine(number, name, str(error)))
+    if not entries:
+        raise InputError(
+            f'the jobs file {path} is empty: give it lines like {{"name": "books", "source": "https://..."}}'
+        )
+    return entries
+
+
+def _parse(line: str) -> dict[str, Any]:
+    try:
+        given = json.loads(line)
+        json.dumps(given, ensure_ascii=False).encode()  # JSON can spell half a character
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON ({error.msg} at column {error.colno}): write each job on one line") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError("not valid JSON: it holds a broken character, a huge number or too deep a nesting") from error
+    if not isinstance(given, dict):
+        raise InputError('a job is a JSON object with a "name" and a "source"')
+    return given
+
+
+def _job(number: int, given: dict[str, Any], default_format: str) -> Job:
+    if given.get("version", VERSION) != VERSION:
+        raise InputError(f"the job has version {given['version']!r}: upgrade list-segmenter to read it")
+    arguments = _checked(given, _KEYS, "key")
+    arguments.pop("version", None)
+    for key in ("name", "source"):
+        if not arguments.get(key, "").strip():
+            raise InputError(f'the job has no "{key}": add one')
+    name, raw = arguments.pop("name"), arguments.pop("raw", False)
+    _require_file_name(name)
+    format = format_for(Path(name), arguments.pop("format", "") or default_format)
+    if not _URL.match(arguments["source"]):
+        arguments["source"] = _absolute(arguments["source"])
+    for field, value in arguments.get("form", {}).items():
+        _require_texts(value if isinstance(value, list) else [value], f"the form field {field!r}")
+    settings = _checked(arguments.pop("settings", {}), _SETTINGS, "setting")
+    _require_texts(settings.get("allow_hosts", []), "each of allow_hosts")
+    _require_texts(list(settings.get("headers", {}).values()), "each header")
+    fingerprint = _fingerprint([format, raw, arguments, settings], arguments.get("template"))
+    limits = Limits(**_checked(settings.pop("limits", {}), _LIMITS, "limit"))
+    query = Query(**arguments, settings=replace(Settings(**settings), limits=limits))
+    return Job(number, name, f"{name}.{'txt' if format == 'table' else format}", format, raw, query, fingerprint)
+
+
+def _checked(given: Mapping[str, Any], types: _Types, kind: str) -> dict[str, Any]:
+    """The values that are not null, with paths made absolute: a worker has another working folder."""
+    for key, value in given.items():
+        if key not in types:
+            raise InputError(f"unknown {kind} {key!r}: {_advice(key, types)}")
+        if value is not None and type(value) not in types[key]:
+            raise InputError(f'"{key}" must be {" or ".join(_WORDS[type_] for type_ in types[key])}')
+    return {key: _absolute(value) if key in _PATHS else value for key, value in given.items() if value is not None}
+
+
+def _advice(key: str, types: _Types) -> str:
+    if key in _SETTINGS and types is _KEYS:
+        return f'write it as "settings": {{"{key}": ...}}'
+    close = difflib.get_close_matches(key, types, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(types)}"
+
+
+def _absolute(path: str) -> str:
+    if not path or "\0" in path:
+        raise InputError(f"{path!r} is not a path")
+    return str(Path(path).absolute())
+
+
+def _require_texts(values: list[Any], what: str) -> None:
+    if not all(isinstance(value, str) for value in values):
+        raise InputError(f"{what} must be text: put it in quotes")
+
+
+def _require_file_name(name: str) -> None:
+    plain = all(unicodedata.category(character)[0] in "LMN" or character in "_-.+@=,() " for character in name)
+    if not plain or name[0] in ".- " or name[-1] in ". " or _DEVICE.match(name):
+        raise InputError(f"the name {name!r} cannot be a file's: use letters and digits, with _ - . between them")
+    if len(name.encode()) > _NAME_BYTES:
+        raise InputError(f"the name is too long for a file's: keep it within {_NAME_BYTES} bytes")
+    if _folded(name) == Path(SUMMARY).stem:
+        raise InputError(f"the name {name!r} is kept for the summary: choose another")
+
+
+def _folded(name: str) -> str:
+    """Names that some file system takes for the same."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _claim(job: Job, claims: dict[tuple[str, str], int]) -> Job:
+    """No two jobs may write to one place."""
+    places = [("name", _folded(job.name)), *([("save", str(job.query.save))] if job.query.save else [])]
+    for place in places:
+        if place in claims:
+            raise InputError(f'line {claims[place]} has the same "{place[0]}": give each job its own')
+    claims.update(dict.fromkeys(places, job.line))
+    return job
+
+
+def _fingerprint(arguments: Any, template: str | None) -> str:
+    digest = hashlib.sha256(json.dumps(arguments, sort_keys=True).encode())
+    if template is not None:  # editing a template changes the table
+        digest.update(read_text(Path(template), "site template").encode())
+    return digest.hexdigest()[:32]

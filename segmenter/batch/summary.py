@@ -1,0 +1,68 @@
+"""The summary of a batch: a line for each job. It grows as jobs end, so it is also what a rerun resumes from."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Literal
+
+from segmenter.errors import InputError
+from segmenter.files import read_text, replacing
+
+VERSION = 1
+
+JobStatus = Literal["done", "empty", "partial", "failed", "invalid", "pending"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """docs/batch.md describes each field."""
+
+    line: int
+    name: str | None
+    status: JobStatus
+    file: str | None = None
+    records: int = 0
+    pages: int = 0
+    method: str | None = None
+    confidence: float | None = None
+    seconds: float = 0.0
+    error: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    failed_pages: list[str] = field(default_factory=list)
+    fingerprint: str | None = None
+
+    def as_line(self) -> str:
+        # ASCII, so that a line which a kill cut short is still text.
+        return json.dumps({"version": VERSION, **asdict(self)}) + "\n"
+
+
+def read_summary(path: Path) -> list[Entry]:
+    """The entries of an earlier run, less a last line that it did not finish."""
+    if not path.exists():
+        return []
+    entries = []
+    for number, line in enumerate(read_text(path, "summary").split("\n")[:-1], 1):
+        try:
+            stored = json.loads(line)
+            if stored["version"] != VERSION:
+                raise InputError(f"{path} has version {stored['version']!r}: upgrade list-segmenter to resume from it")
+            entry = Entry(**{item.name: stored[item.name] for item in fields(Entry)})
+            if not isinstance(entry.records, int) or not isinstance(entry.name or "", str):
+                raise TypeError(line)
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"line {number} of {path} is not a job's summary: move the file away") from error
+        entries.append(entry)
+    return entries
+
+
+def write_summary(path: Path, entries: Iterable[Entry]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="ascii", newline="") as out:
+        out.writelines(entry.as_line() for entry in entries)
+
+
+def append_to_summary(path: Path, entry: Entry) -> None:
+    with path.open("a", encoding="ascii", newline="") as out:
+        out.write(entry.as_line())

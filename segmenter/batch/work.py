@@ -1,0 +1,64 @@
+"""One job, as a worker runs it.
+
+A worker writes nothing to the output folder: it hands the file back. So Dask may run a job twice, as it does when a
+worker dies, and workers need not see that folder.
+"""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from segmenter.batch.jobs import Job
+from segmenter.batch.summary import Entry
+from segmenter.errors import FetchError, SegmenterError
+from segmenter.output import write_file
+from segmenter.pipeline.run import Stream
+from segmenter.web.diagnosis import why_no_list
+
+
+class Product(NamedTuple):
+    entry: Entry
+    content: bytes | None = None  # of the job's file
+
+
+def perform(job: Job) -> Product:
+    start = time.monotonic()
+    try:
+        product = _extract(job)
+    except (SegmenterError, OSError) as error:
+        product = failure(job, str(error))
+    except Exception as error:  # whatever went wrong, it must stop no other job
+        product = failure(job, f"a fault in list-segmenter ({type(error).__name__}: {error})")
+    return Product(replace(product.entry, seconds=round(time.monotonic() - start, 3)), product.content)
+
+
+def failure(job: Job, cause: str) -> Product:
+    return Product(Entry(job.line, job.name, "failed", error=cause, fingerprint=job.fingerprint))
+
+
+def _extract(job: Job) -> Product:
+    with tempfile.TemporaryDirectory(prefix="segmenter-") as folder, Stream(job.query) as run:
+        path = Path(folder, job.file)
+        count = write_file(run, path, job.format, raw=job.raw)
+        content = path.read_bytes() if count else None
+    # A bot check or a login page has no list either, and a rerun must try it again.
+    if not count and run.chosen and (cause := why_no_list(run.chosen.page)):
+        raise FetchError(cause)
+    entry = Entry(
+        job.line,
+        job.name,
+        "empty" if not count else "partial" if run.failed else "done",
+        file=job.file if count else None,
+        records=count,
+        pages=run.pages_read,
+        method=run.method,
+        confidence=round(float(run.confidence), 3),
+        warnings=run.warnings,
+        failed_pages=run.failed,
+        fingerprint=job.fingerprint,
+    )
+    return Product(entry, content)
