@@ -1,0 +1,358 @@
+"""Finding the next result page.
+
+Each sign that a link is the pager's "next" has a weight, and the signs of links that send the same request add up.
+A strong sign is enough alone. A weak one, such as an arrow, needs a second: other widgets have arrows too.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
+from urllib.parse import parse_qsl
+
+from segmenter.page import Page, Span
+from segmenter.page.actions import acts
+from segmenter.page.nodes import Node
+from segmenter.page.urls import canonical, link_target
+from segmenter.web import pager_words as names
+from segmenter.web.forms import button_text
+from segmenter.web.messages import Request
+from segmenter.web.scope import origin_of
+from segmenter.web.submission import Form, forms_of, kind_of, postback_event
+
+_WEIGHTS = {
+    "rel": 4, "label": 4, "number": 4,  # strong
+    "arrow": 3, "name": 3, "counts on": 3, "double arrow": 2, "more": 2,  # weak
+    "paged address": 2, "in a pager": 2,  # these only second another sign
+}  # fmt: skip
+_ENOUGH = 4
+_LEVELS = 4  # how far above its links a pager's own element lies
+_LABEL_NODES = 16  # a pager's link holds a word and an icon
+_NUMBER = re.compile(r"(?:page ?|seite )?[\[(<|, ]*(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])>|,. ]*", re.IGNORECASE)
+_NUMBER_AT_END = re.compile(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
+
+
+@dataclass(frozen=True)
+class NextPage:
+    request: Request
+    node: Node  # the link, the button, or the `link` element in the head
+
+
+def next_page(page: Page, spans: Sequence[Span] = ()) -> NextPage | None:
+    """The step to the next result page. `spans` are the records, whose links are no pager."""
+    return _Pager(page, spans).next_page()
+
+
+def follow(page: Page, node: Node) -> Request | None:
+    """What a click on this link or button sends. None if it is disabled, acts, or needs a script."""
+    return _Pager(page, ()).click(node)
+
+
+def other_page(page: Page) -> Request | None:
+    """Any second page of the list: the next one, or else the one before."""
+    pager = _Pager(page, ())
+    found = pager.next_page()
+    return found.request if found else next(filter(None, map(pager.click, pager.backward())), None)
+
+
+def has_scripted_next(page: Page, spans: Sequence[Span] = ()) -> bool:
+    """Whether the page offers a next page that only its own script can fetch."""
+    pager = _Pager(page, spans)
+    strong = (node for node, sign in pager.signs() if sign in ("label", "number") and node.tag in ("a", "button"))
+    return any(_runs_script(node) and not _is_disabled(node) and pager.click(node) is None for node in strong)
+
+
+class _Pager:
+    def __init__(self, page: Page, spans: Sequence[Span]) -> None:
+        self._page = page
+        self._spans = spans
+        self._starts = [span.start for span in spans]
+
+    def next_page(self) -> NextPage | None:
+        steps: defaultdict[str, list[NextPage]] = defaultdict(list)
+        signs: defaultdict[str, set[str]] = defaultdict(set)
+        for node, sign in self.signs():
+            request = self.click(node)
+            if request is not None and not self._is_other_step(request, node, sign):
+                steps[request.key].append(NextPage(request, node))
+                signs[request.key].update([sign, *self._seconding(node, request)])
+        weights = {key: sum(_WEIGHTS[sign] for sign in found) for key, found in signs.items()}
+        enough = [key for key, weight in weights.items() if weight >= _ENOUGH]
+        if not enough:
+            return None
+        best = max(enough, key=lambda key: (weights[key], -min(self._distance(step.node) for step in steps[key])))
+        return steps[best][0]
+
+    def signs(self) -> Iterator[tuple[Node, str]]:
+        page = self._page
+        arrows = [node.index for node, labels in self._controls.items() if labels[0] in names.SINGLE_ARROWS]
+        for node, labels in self._controls.items():
+            said = [names.words(label) for label in labels if label]
+            if "next" in node.attrs.get("rel", "").lower().split():
+                yield node, "rel"
+            if any(map(names.says_next, said)):
+                yield node, "label"
+            elif any(map(names.says_previous, said)) or any(map(names.says_last, said)):
+                continue
+            elif labels[0] in names.SINGLE_ARROWS:
+                yield node, "arrow"
+            elif labels[0] in names.DOUBLE_ARROWS and not any(0 < node.index - at <= _LABEL_NODES for at in arrows):
+                yield node, "double arrow"
+            elif any(map(names.says_more, said)):
+                yield node, "more"
+            if node.tag != "link" and _is_named_next(page, node):
+                yield node, "name"
+            if self._counts_on(node, labels[0]):
+                yield node, "counts on"
+        for node in self._numbered(+1):
+            yield node, "number"
+
+    def backward(self) -> Iterator[Node]:
+        yield from self._numbered(-1)
+        for node, labels in self._controls.items():
+            said = any(names.says_previous(names.words(label)) for label in labels)
+            if said or "prev" in node.attrs.get("rel", "").lower().split():
+                request = self.click(node)
+                if request and any(self._seconding(node, request)):
+                    yield node
+
+    def click(self, node: Node) -> Request | None:
+        page = self._page
+        if _is_disabled(node):
+            return None
+        target = node.attrs.get("href") if node.tag == "link" else link_target(node)
+        if postback_event(node) and (node.tag == "a" or kind_of(node) == "button"):
+            holders = (form for form in self._forms if form.node.contains(node) or _has_view_state(form))
+            request = next((form.postback(node) for form in holders), None)
+        elif target:
+            url = page.resolve(target)
+            request = Request(url.partition("#")[0], referer=page.url) if url else None
+        elif kind_of(node) in ("submit", "image"):
+            request = next((form.request(node) for form in self._forms if node in form.controls), None)
+        else:
+            return None
+        if request is None or request.url.startswith(("mailto:", "tel:")):
+            return None
+        return None if acts(request.url, node, button_text(page, node)) else request
+
+    @cached_property
+    def _forms(self) -> list[Form]:
+        return forms_of(self._page)
+
+    @cached_property
+    def _controls(self) -> dict[Node, list[str]]:
+        """What can be clicked outside the records, with its text and then its other labels."""
+        page, found = self._page, {}
+        for node in page.nodes:
+            if not node.attrs and node.tag != "button":
+                continue
+            if node.tag == "link":
+                if node.attrs.get("rel", "").lower() in ("next", "prev"):
+                    found[node] = [""]
+            elif _is_clickable(node) and node.end - node.index <= _LABEL_NODES and not self._in_record(node):
+                inside = page.nodes[node.index : node.end]
+                others = [part.attrs.get(name, "") for part in inside for name in ("aria-label", "title", "alt")]
+                shown, whole = page.text_of(node), button_text(page, node)
+                if len(shown or whole) <= 40:
+                    found[node] = [(shown or whole).strip("[] "), *(label for label in (whole, *others) if label)]
+        return found
+
+    def _in_record(self, node: Node) -> bool:
+        at = bisect_right(self._starts, node.start) - 1
+        if at < 0 or node.start >= self._spans[at].stop:
+            return False
+        # A button shows no leaf, so one just before a record has the record's first leaf as its place.
+        return node.stop > node.start or node.start > self._spans[at].start
+
+    def _distance(self, node: Node) -> int:
+        """Leaves between the node and the records. Of two lists' pagers, the nearer is this list's."""
+        if not self._spans:
+            return 0
+        return min(abs(node.start - self._spans[-1].stop), abs(self._spans[0].start - node.start) + 1)
+
+    def _numbered(self, step: int) -> Iterator[Node]:
+        """The links that stand beside the current page's number and bear the next (or the previous) one."""
+        for before, after in pairwise(self._numbers):
+            here, there = (before, after) if step > 0 else (after, before)
+            if there.link is None or not 0 <= after.position - before.position <= 3 or not self._is_current(here):
+                continue
+            # ASP.NET shows ten numbers at a time, and "..." for the one after them.
+            elided = step > 0 and there.first is None and here.last is not None and self._leads_to(there, here.last + 1)
+            follows = before.last is not None and after.first == before.last + 1
+            if (elided or follows) and not self._is_calendar(there.link):
+                yield there.link
+
+    @cached_property
+    def _numbers(self) -> list[_Number]:
+        numbers = []
+        linked = set()
+        for node, labels in self._controls.items():
+            match = _NUMBER.fullmatch(labels[0])
+            if match or labels[0] in names.ELLIPSES:
+                numbers.append(_Number.of(match, node, node.start, link=node))
+                linked.update(range(node.start, node.stop))
+        for position in sorted({number.position + offset for number in numbers for offset in (-2, -1, 1, 2)} - linked):
+            leaf = self._page.leaves[position] if 0 <= position < len(self._page.leaves) else None
+            if leaf and leaf.link is None and (match := _NUMBER_AT_END.search(leaf.text[-40:])):
+                numbers.append(_Number.of(match, leaf.node, position, link=None))
+        return sorted(numbers, key=lambda number: number.node.index)
+
+    def _is_current(self, number: _Number) -> bool:
+        link = number.link
+        if link is None or _is_disabled(link):
+            return True
+        for node in (link, *link.children, *_wrappers(link)):
+            if node.attrs.get("aria-current", "false") != "false" or names.CURRENT_NAME.search(_names(node)):
+                return True
+        request = self.click(link)
+        if request is None:
+            return not _runs_script(link)
+        return request.key == canonical(self._page.url)
+
+    def _leads_to(self, number: _Number, wanted: int) -> bool:
+        event = postback_event(number.node)
+        if event is not None:
+            return not event[1] or event[1].endswith(f"${wanted}")
+        return _page_number(link_target(number.node) or "") == wanted
+
+    def _is_calendar(self, link: Node) -> bool:
+        table = next((up for up in islice(link.ancestors(), _LEVELS + 1) if up.tag == "table"), None)
+        texts = {leaf.text for leaf in self._page.leaves[table.start : table.stop][:80]} if table else set()
+        rows = [row for part in table.children for row in part.children if len(row.children) == 7] if table else []
+        return len(rows) >= 4 and {"1", "15", "28"} <= texts
+
+    def _counts_on(self, node: Node, label: str) -> bool:
+        """The address is this page's with its page number one higher."""
+        number = _page_number(node.attrs.get("href", ""))
+        if number is None or number != (1 if self._own_number is None else self._own_number) + 1:
+            return False
+        if label.isdecimal() and int(label) != number:  # counted from 0, so the page after the first is number 1
+            return self._own_number is not None
+        url = self._page.resolve(node.attrs["href"]) or ""
+        return _without_number(url) == _without_number(self._page.url)
+
+    @cached_property
+    def _own_number(self) -> int | None:
+        return _page_number(self._page.url)
+
+    def _seconding(self, node: Node, request: Request) -> Iterator[str]:
+        if names.PAGER_NAME.search(_surroundings(node)) or any(
+            abs(number.position - node.start) <= 3 and number.node is not node and number.link
+            for number in self._numbers
+        ):
+            yield "in a pager"
+        event = postback_event(node)
+        paged = names.PAGE_NUMBER.search(request.url) or names.POSITION.search(request.url)
+        if request.method == "GET" and paged and (self._counts_on(node, "") is False or node.tag == "link"):
+            yield "paged address"
+        elif re.search("page|next", " ".join(event or [node.attrs.get("name", "")]), re.IGNORECASE):
+            yield "paged address"
+
+    def _is_other_step(self, request: Request, node: Node, sign: str) -> bool:
+        """It leads to this page again, to another size or order of it, back, or through some other widget."""
+        if request.method != "GET":
+            event = postback_event(node)
+            return bool(event and event[1].startswith(("Sort$", "Select$", "Edit$", "Delete$")))
+        here, there = canonical(self._page.url), request.key
+        if here == there:
+            return True
+        changed = {name for name, _ in _query(here) ^ _query(there)}
+        same_path = here.partition("?")[0] == there.partition("?")[0]
+        if sign in ("rel", "label"):
+            return False
+        if same_path and changed and all(names.SIZE_OR_ORDER.search(n) or names.DATE_PART.search(n) for n in changed):
+            return True
+        number, own = _page_number(there), self._own_number
+        if sign != "number" and number is not None and own is not None and number <= own:
+            return True
+        elsewhere = origin_of(here) is not None and sign != "number" and _host(here) != _host(there)
+        return elsewhere or bool(names.OTHER_WIDGET_NAME.search(_surroundings(node)))
+
+
+@dataclass(frozen=True)
+class _Number:
+    """A page's number in a pager, or the range of records on that page. An ellipsis has neither."""
+
+    first: int | None
+    last: int | None
+    node: Node
+    position: int  # among the leaves
+    link: Node | None
+
+    @classmethod
+    def of(cls, match: re.Match[str] | None, node: Node, position: int, *, link: Node | None) -> _Number:
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (None, None)
+        return cls(first, last, node, position, link)
+
+
+def _is_clickable(node: Node) -> bool:
+    if node.tag == "input":
+        return kind_of(node) in ("submit", "image", "button")
+    return node.tag in ("a", "button") or "onclick" in node.attrs or "data-href" in node.attrs
+
+
+def _runs_script(node: Node) -> bool:
+    href = node.attrs.get("href", "")
+    return node.tag == "button" or "onclick" in node.attrs or bool(re.match(r"\s*javascript:\s*(?!void)\w", href))
+
+
+def _is_disabled(node: Node) -> bool:
+    return any(
+        "disabled" in part.attrs or part.attrs.get("aria-disabled") == "true" or _has_class(part, names.DISABLED_NAME)
+        for part in (node, *_wrappers(node))
+    )
+
+
+def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
+    # A class such as `disabled:opacity-50` styles a state; it does not say that the element is in it.
+    return any(pattern.search(name.lower()) for name in node.classes if ":" not in name)
+
+
+def _is_named_next(page: Page, node: Node) -> bool:
+    """By its class or its icon. The name counts only on a link that shows no other words."""
+    parts = (*page.nodes[node.index : node.end], *_wrappers(node))
+    written = " ".join(f"{_names(part)} {part.attrs.get('src', '').rpartition('/')[2].lower()}" for part in parts)
+    if not names.NEXT_NAME.search(written) or re.search(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double", written):
+        return False
+    return len(names.words(page.text_of(node)).split()) <= 2 and not page.text_of(node).isdecimal()
+
+
+def _has_view_state(form: Form) -> bool:
+    return any(node.attrs.get("name") == "__VIEWSTATE" for node in form.controls)
+
+
+def _wrappers(node: Node) -> list[Node]:
+    """The `li` or `span` that holds this link and nothing else."""
+    return [node.parent] if node.parent is not None and len(node.parent.children) == 1 else []
+
+
+def _names(node: Node) -> str:
+    return " ".join(node.attrs.get(name, "") for name in ("class", "id", "name")).lower()
+
+
+def _surroundings(node: Node) -> str:
+    around = [node, *(up for up in islice(node.ancestors(), _LEVELS) if up.tag not in ("body", "html"))]
+    return " ".join(f"{_names(part)} {part.attrs.get('aria-label', '').lower()}" for part in around)
+
+
+def _page_number(url: str) -> int | None:
+    numbers = names.PAGE_NUMBER.findall(url)
+    return int(numbers[-1]) if numbers else None
+
+
+def _without_number(url: str) -> list[str]:
+    return sorted(filter(None, re.split(r"[/?&]|index\.\w+", names.PAGE_NUMBER.sub("&", canonical(url)))))
+
+
+def _query(url: str) -> set[tuple[str, str]]:
+    return set(parse_qsl(url.partition("?")[2], keep_blank_values=True))
+
+
+def _host(url: str) -> str:
+    origin = origin_of(url)
+    return origin.host.removeprefix("www.") if origin else ""

@@ -1,0 +1,210 @@
+"""A page's forms, and the request that a browser makes of one (HTML Standard, "Form submission")."""
+
+from __future__ import annotations
+
+import hashlib
+import html
+import re
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import quote_plus
+
+from segmenter.page import Page
+from segmenter.page.decoding import codec_for
+from segmenter.page.nodes import TEXT, Node
+from segmenter.web.messages import Request
+
+Pair = tuple[str, str]
+
+_CONTROLS = ("button", "input", "select", "textarea")
+_SOURCE_TAG = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|template)\b.*?(?:</\1|\Z)|<(/?form|button|input|select|textarea)(?![\w-])([^<>]*)",
+    re.DOTALL | re.IGNORECASE,
+)
+_SOURCE_NAME = re.compile(r"""\sname\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""", re.IGNORECASE)
+_POSTBACK = re.compile(
+    r"""__doPostBack\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
+    r"""|WebForm_PostBackOptions\(\s*["']([^"']*)["']\s*,\s*["']([^"']*)"""
+)
+
+
+@dataclass
+class Form:
+    page: Page
+    node: Node
+    controls: list[Node] = field(default_factory=list)  # in document order, without the disabled ones
+
+    def request(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]] | None = None) -> Request | None:
+        """What is sent when `submitter` is pressed. None if the form's action is no address."""
+        return self._encode(self._pairs(submitter, filled or {}), submitter)
+
+    def postback(self, node: Node, filled: Mapping[Node, Sequence[str]] | None = None) -> Request | None:
+        """What ASP.NET's script sends for a click on `node`: the form with no button, and the event's name."""
+        event = postback_event(node)
+        if event is None:
+            return None
+        given = dict(zip(("__EVENTTARGET", "__EVENTARGUMENT"), event, strict=True))
+        pairs = self._pairs(None, filled or {})
+        absent = [(name, value) for name, value in given.items() if name not in dict(pairs)]
+        return self._encode([*absent, *((name, given.get(name, value)) for name, value in pairs)], None)
+
+    @property
+    def encoding(self) -> str:
+        labels = self.node.attrs.get("accept-charset", "").replace(",", " ").split()
+        encoding = next(filter(None, map(codec_for, labels)), self.page.encoding)
+        return "utf-8" if encoding.startswith("utf") else encoding
+
+    def _pairs(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]]) -> list[Pair]:
+        pairs: list[Pair] = []
+        last_checked = {
+            node.attrs.get("name"): node
+            for node in self.controls
+            if kind_of(node) == "radio" and "checked" in node.attrs
+        }
+        for node in self.controls:
+            name, kind = node.attrs.get("name", ""), kind_of(node)
+            if kind == "image" and node is submitter:
+                pairs += [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+            elif not name or kind in ("image", "button", "reset") or (kind == "submit" and node is not submitter):
+                continue
+            elif node in filled and kind != "submit":
+                pairs += [(name, value) for value in filled[node]]
+            elif kind == "hidden" and name.lower() == "_charset_":
+                pairs.append((name, self.encoding.replace("cp125", "windows-125").replace("utf-8", "UTF-8")))
+            elif kind != "radio" or last_checked.get(name) is node:
+                pairs += [(name, value) for value in _initial_values(self.page, node)]
+        return [(_crlf(name), _crlf(value)) for name, value in pairs]
+
+    def _encode(self, pairs: Sequence[Pair], submitter: Node | None) -> Request | None:
+        def setting(name: str) -> str:
+            own = submitter.attrs.get(f"form{name}") if submitter else None
+            return (self.node.attrs.get(name, "") if own is None else own).strip()
+
+        action = setting("action")
+        url = self.page.resolve(action) if action else self.page.url
+        if url is None or setting("method").lower() == "dialog":
+            return None
+        url = url.partition("#")[0]
+        encoded = [(self._bytes(name), self._bytes(value)) for name, value in pairs]
+        query = "&".join(f"{quote_plus(name, '*')}={quote_plus(value, '*')}" for name, value in encoded)
+        if setting("method").lower() != "post":
+            return Request(f"{url.partition('?')[0]}?{query}".removesuffix("?"), referer=self.page.url)
+        body, content_type = query.encode(), "application/x-www-form-urlencoded"
+        if setting("enctype").lower() == "multipart/form-data":
+            uploads = {self._bytes(node.attrs.get("name", "")) for node in self.controls if kind_of(node) == "file"}
+            body, content_type = _multipart(encoded, uploads)
+        elif setting("enctype").lower() == "text/plain":
+            body, content_type = b"".join(b"%s=%s\r\n" % pair for pair in encoded), "text/plain"
+        return Request(url, "POST", body, content_type, referer=self.page.url)
+
+    def _bytes(self, text: str) -> bytes:
+        return text.encode(self.encoding, "xmlcharrefreplace")
+
+
+def forms_of(page: Page) -> list[Form]:
+    """Each form with the controls that it owns: by `form=`, by nesting, or else by their place in the source."""
+    forms = {node: Form(page, node) for node in page.find("form")}
+    by_id = {node.attrs["id"]: node for node in reversed(forms) if "id" in node.attrs}
+    controls = page.find(*_CONTROLS) if forms else []
+    by_source: dict[Node, Node] | None = None
+    for node in controls:
+        if "form" in node.attrs:
+            owner = by_id.get(node.attrs["form"])
+        elif (owner := next((up for up in node.ancestors() if up.tag == "form"), None)) is None:
+            by_source = _owners_in_source(page, list(forms), controls) if by_source is None else by_source
+            owner = by_source.get(node)
+        if owner is not None and not is_disabled(node):
+            forms[owner].controls.append(node)
+    return list(forms.values())
+
+
+def kind_of(control: Node) -> str:
+    """An `input`'s or a `button`'s type, or the tag of another control."""
+    written = control.attrs.get("type", "").strip().lower()
+    if control.tag == "button":
+        return written if written in ("button", "reset") else "submit"
+    return (written or "text") if control.tag == "input" else control.tag
+
+
+def is_disabled(control: Node) -> bool:
+    groups = (up for up in control.ancestors() if up.tag in ("fieldset", "optgroup"))
+    return "disabled" in control.attrs or any("disabled" in group.attrs for group in groups)
+
+
+def options_of(page: Page, select: Node) -> list[Node]:
+    return [node for node in page.nodes[select.index : select.end] if node.tag == "option"]
+
+
+def value_of(page: Page, choice: Node) -> str:
+    """What an option, a checkbox or a radio button sends when it is chosen."""
+    return choice.attrs.get("value", page.source_text(choice) if choice.tag == "option" else "on")
+
+
+def postback_event(node: Node) -> Pair | None:
+    """The target and the argument of an ASP.NET link or button."""
+    script = f"{node.attrs.get('href', '')};{node.attrs.get('onclick', '')}"
+    match = _POSTBACK.search(script.replace("%27", "'").replace("%24", "$").replace("%20", " "))
+    return match and (match[1] or match[3] or "", match[2] or match[4] or "")
+
+
+def _initial_values(page: Page, node: Node) -> list[str]:
+    kind = kind_of(node)
+    if kind in ("checkbox", "radio"):
+        return [value_of(page, node)] if "checked" in node.attrs else []
+    if kind == "textarea":
+        return ["".join(child.text for child in node.children if child.tag == TEXT)]
+    if kind != "select":
+        return ["" if kind == "file" else node.attrs.get("value", "Submit" if _is_bare_submit(node) else "")]
+    options = options_of(page, node)
+    chosen = [option for option in options if "selected" in option.attrs]
+    if "multiple" not in node.attrs:
+        drop_down = node.attrs.get("size", "").strip() in ("", "0", "1")
+        chosen = chosen[-1:] or [option for option in options if drop_down and not is_disabled(option)][:1]
+    return [value_of(page, option) for option in chosen if not is_disabled(option)]
+
+
+def _is_bare_submit(node: Node) -> bool:
+    return node.tag == "input" and kind_of(node) == "submit"
+
+
+def _owners_in_source(page: Page, forms: Sequence[Node], controls: Sequence[Node]) -> dict[Node, Node]:
+    """A form in a table is empty in the tree, yet a browser gives it every control up to its end tag."""
+    owners: defaultdict[Pair, deque[int | None]] = defaultdict(deque)
+    count, is_open = 0, False
+    for _, written, rest in _SOURCE_TAG.findall(page.html):
+        tag = written.lower()
+        if tag.endswith("form"):
+            count += tag == "form" and not is_open  # the parser ignores a form inside another
+            is_open = tag == "form"
+        elif tag:
+            name = _SOURCE_NAME.search(rest)
+            owners[tag, html.unescape("".join(name.groups("")) if name else "")].append(count - 1 if is_open else None)
+    found = {}
+    for node in controls:
+        waiting = owners[node.tag, node.attrs.get("name", "")]
+        if count == len(forms) and waiting:
+            number = waiting.popleft()
+            owner = None if number is None else forms[number]
+        else:  # no source to go by: the empty form before the control
+            owner = next((form for form in reversed(forms) if form.index < node.index), None)
+            owner = None if owner is None or owner.children else owner
+        if owner is not None:
+            found[node] = owner
+    return found
+
+
+def _multipart(pairs: Sequence[tuple[bytes, bytes]], uploads: set[bytes]) -> tuple[bytes, str]:
+    # The boundary follows from the content, so that the same search is the same request in a saved site.
+    boundary = f"----FormBoundary{hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]}"
+    body = b""
+    for name, value in pairs:
+        upload = b'; filename=""\r\nContent-Type: application/octet-stream' if name in uploads else b""
+        quoted = name.replace(b'"', b"%22").replace(b"\r\n", b"%0D%0A")
+        body += b'--%s\r\nContent-Disposition: form-data; name="%s"%s\r\n' % (boundary.encode(), quoted, upload)
+        body += b"\r\n%s\r\n" % value
+    return body + f"--{boundary}--\r\n".encode(), f"multipart/form-data; boundary={boundary}"
+
+
+def _crlf(text: str) -> str:
+    return re.sub(r"\r\n|\r|\n", "\r\n", text)
