@@ -1,0 +1,5 @@
+"""Records to aligned, named columns with one value to a cell."""
+
+from segmenter.templates.columns.cells import Cell
+
+__all__ = ["Cell"]

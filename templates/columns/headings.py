@@ -1,0 +1,72 @@
+"""Headings that group records, such as the days of a calendar."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import groupby
+
+from segmenter.page import Gap, Leaf, Page, Span
+from segmenter.page.page import join_leaves
+from segmenter.page.visibility import BLOCKS
+from segmenter.templates.columns.cells import Cell
+from segmenter.templates.columns.kinds import has_word
+
+Dress = tuple[object, ...]
+
+_HEADING_TAGS = frozenset("h1 h2 h3 h4 h5 h6 caption legend summary dt th".split())
+_LOOK_BACK = 40  # leaves before a record in which its heading may stand
+_MAX_CHARACTERS = 100
+_MAX_LEVELS = 2
+
+
+def group_headings(page: Page, spans: Sequence[Span], known: Collection[Dress] = ()) -> dict[Dress, list[Cell | None]]:
+    """For each kind of heading, the one above each record. Kinds `known` from earlier pages need not vary here."""
+    found: defaultdict[Dress, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    for number, span in enumerate(spans):
+        start = max(spans[number - 1].stop if number else 0, span.start - _LOOK_BACK)
+        for line in _lines(page.leaves[start : span.start]):
+            text = join_leaves(line)
+            if has_word(text) and len(text) <= _MAX_CHARACTERS and (dress := _dress(line)):
+                found[dress][number].append(Cell(text, tuple(leaf.index for leaf in line)))
+    kinds = [dress for dress, gaps in found.items() if dress in known or _groups(dress, gaps, len(spans))]
+    kinds.sort(key=lambda dress: (dress not in known, dress[0] not in _HEADING_TAGS))
+    headings = {}
+    for dress in kinds[:_MAX_LEVELS]:
+        cells: list[Cell | None] = []
+        for number in range(len(spans)):
+            cells.append(found[dress][number][-1] if number in found[dress] else cells[-1] if cells else None)
+        headings[dress] = cells
+    return headings
+
+
+def _lines(leaves: Sequence[Leaf]) -> list[list[Leaf]]:
+    lines: list[list[Leaf]] = [[]]
+    for leaf in leaves:
+        if leaf.gap > Gap.SPACE:
+            lines.append([])
+        if leaf.text:
+            lines[-1].append(leaf)
+    return [line for line in lines if line]
+
+
+def _dress(line: Sequence[Leaf]) -> Dress:
+    """The block that a line stands in. Empty for one cell among others, which heads a column and not a group."""
+    block = next((node for node in line[0].node.ancestors() if node.tag in BLOCKS), None)
+    if block is None or block.parent is None:
+        return ()
+    if block.tag in ("td", "th") and sum(cell.stop > cell.start for cell in block.parent.children) > 1:
+        return ()
+    inner = line[0].node.parent
+    return block.tag, block.depth, *block.classes[:1], inner.tag if inner and block.tag not in _HEADING_TAGS else ""
+
+
+def _groups(dress: Dress, gaps: dict[int, list[Cell]], records: int) -> bool:
+    """A heading stands before the first record and again later, says something new, and has records under it."""
+    texts = [cells[-1].value for cells in gaps.values()]
+    changes = sum(1 for _ in groupby(texts))
+    if changes < 2 or changes < 0.8 * len(texts):
+        return False
+    if dress[0] in _HEADING_TAGS:
+        return 0 in gaps or len(gaps) > 2
+    return 0 in gaps and len(gaps) <= 0.7 * records and sum(map(len, gaps.values())) < 1.5 * len(gaps)

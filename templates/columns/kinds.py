@@ -1,0 +1,78 @@
+"""What a piece of text looks like: a price, a date, a caption, a separator."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+_CURRENCY = r"(?:[A-Z]{0,2} ?[$£¥\u20a0-\u20bf￥円元]|(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|Rs|kr|zł|Kč|Ft|руб)\b\.?)"
+_NUMBER = r"\d[\d.,'  ]*"
+_MONTH = (
+    r"(?:jan|feb|f[eé]v|m[aä]r|a[pbv]r|ma[yi]|ju[nli]|aug|ago|sep|o[ck]t|nov|de[cz]|d[ié]c|ene)"
+    r"(?:uary?|ruary?|ch|il|e|y|i|z|ust|t|tember|ober|ember|ero|rero|zo|o|io|sto|tiembre|ubre|iembre)?\b\.?"
+)
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?|\d{1,2} ?[ap]m"
+CURRENCY = re.compile(_CURRENCY)
+PRICE = re.compile(rf"(?:{_CURRENCY} ?{_NUMBER}-?|{_NUMBER}-? ?{_CURRENCY}(?: ?\d\d)?)[ *]*")
+_KINDS = (
+    ("price", PRICE.fullmatch),
+    ("url", re.compile(r"(?:https?://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,4}/\S*").fullmatch),
+    ("email", re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+").fullmatch),
+    ("time", re.compile(rf"(?:{_CLOCK})(?: ?[-–] ?(?:{_CLOCK}))?(?: \w{{1,4}})?", re.IGNORECASE).fullmatch),
+    (
+        "date",
+        re.compile(
+            rf"\D{{0,16}}(?:\d{{4}}[-/.年]\d\d?[-/.月]\d\d?|\d\d?([-/.])\d\d?\1\d{{2,4}}(?!\d)|\b{_MONTH} \d"
+            rf"|\d\d?\w{{0,2}}[-. ]+(?:de )?{_MONTH}|\d+ \w+ ago\b).{{0,30}}",
+            re.IGNORECASE,
+        ).fullmatch,
+    ),
+    ("year", re.compile(r"\(?(?:1[5-9]|20)\d\d\)?").fullmatch),
+    ("phone", re.compile(r"\+?\(?\d{2,4}\)?(?:[ -]\d{2,4})*[ -]\d{4}").fullmatch),
+    ("percent", re.compile(r"\(?[-+]?[\d.,]+ ?%\)?").fullmatch),
+    ("size", re.compile(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?", re.IGNORECASE).fullmatch),
+    ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?").fullmatch),
+)
+_CAPTION = re.compile(r"[\W_]*([^\W\d_][^:：]{0,39}?) ?[:：]")
+_LEADING_CAPTION = re.compile(r"([^\W\d_][^:：\d]{0,29}?) ?(?:: |：|:(?=[^\W_]))\s*(?=.*\w)")
+_WORD = re.compile(r"[^\W_]")
+_MAX_KIND_CHARACTERS = 80
+_MAX_CAPTION_WORDS = 5
+_PROSE_CHARACTERS = 70
+
+
+@lru_cache(maxsize=8192)
+def kind_of(text: str) -> str:
+    """The kind of a value, or "" for ordinary words."""
+    if len(text) > _MAX_KIND_CHARACTERS and " " in text:
+        return ""
+    kinds = _KINDS if any(map(str.isdigit, text)) else _KINDS[1:3]
+    return next((kind for kind, fits in kinds if fits(text)), "")
+
+
+def look_of(text: str) -> str:
+    """A coarse class that the values of one column tend to share."""
+    if len(text) > _PROSE_CHARACTERS and " " in text:
+        return "prose"
+    if not has_word(text):
+        return "mark" if text else ""
+    kind = kind_of(text)
+    return "number" if kind == "year" else kind or ("counted" if text[0].isdigit() else "words")
+
+
+def has_word(text: str) -> bool:
+    return _WORD.search(text) is not None
+
+
+def as_caption(text: str) -> str:
+    """The words of a text such as "Price:", or ""."""
+    found = _CAPTION.fullmatch(text) if text[-1:] in ":：" else None
+    return found[1] if found and found[1].count(" ") < _MAX_CAPTION_WORDS else ""
+
+
+def split_caption(text: str) -> tuple[str, str]:
+    """The caption and the rest of a text such as "Price: $4"; the caption is "" if there is none."""
+    found = _LEADING_CAPTION.match(text)
+    if found is None or found[1].count(" ") >= _MAX_CAPTION_WORDS:
+        return "", text
+    return found[1], text[found.end() :]

@@ -1,0 +1,93 @@
+"""One set of columns for records that arrive in batches: result pages, or groups of detail pages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from segmenter.page.page import join_leaves
+from segmenter.templates.columns.cells import Cell, Column, columns_of
+from segmenter.templates.columns.names import name_columns
+from segmenter.templates.columns.parts import Record
+from segmenter.templates.columns.template import find_fields
+from segmenter.templates.columns.tidying import merge_halves, without_copies
+from segmenter.templates.columns.units import Wording
+
+
+def find_columns(records: Sequence[Record]) -> list[Column]:
+    """The columns of these records, not yet named."""
+    fields = merge_halves(find_fields(records, Wording(records)), len(records))
+    return without_copies([column for field in fields for column in columns_of(field)])
+
+
+class Table:
+    """Remembers a few records of earlier batches with their cells' names.
+
+    They are aligned again with each new batch, and a column that holds their cells takes over those cells' name. That
+    also lets a last page with one record profit from what the earlier pages showed.
+    """
+
+    def __init__(self, taken: set[str], *, examples: int, pages: int) -> None:
+        self.names: list[str] = []
+        self._taken = taken  # shared with the other tables whose columns stand in the same rows
+        self._examples: dict[Record, dict[tuple[int, str], str]] = {}
+        self._first_examples = examples
+        self._max_pages = pages  # an example keeps its whole page in memory
+
+    @property
+    def examples(self) -> list[Record]:
+        return list(self._examples)
+
+    def add(
+        self, records: Sequence[Record], find: Callable[[Sequence[Record]], list[Column]] = find_columns
+    ) -> list[dict[str, Cell]]:
+        """The filled cells of each of these records, by column name."""
+        columns = find([*self._examples, *records])
+        columns = [column for column in columns if any(record not in self._examples for record in column.cells)]
+        for column in columns:
+            column.name = self._earlier_name(column)
+        name_columns(columns, self._taken)
+        for column in columns:
+            if column.name not in self.names:
+                self.names.append(column.name)
+                self._taken.add(column.name)
+        order = {name: at for at, name in enumerate(self.names)}
+        rows: dict[Record, dict[str, Cell]] = {record: {} for record in records}
+        for column in sorted(columns, key=lambda column: order[column.name]):
+            for record, cell in column.cells.items():
+                if (row := rows.get(record)) is not None:
+                    row[column.name] = _joined(record, row[column.name], cell) if column.name in row else cell
+        self._remember(rows)
+        return list(rows.values())
+
+    def _earlier_name(self, column: Column) -> str:
+        votes = Counter(
+            name
+            for record, names in self._examples.items()
+            if (cell := column.cells.get(record))
+            for name in dict.fromkeys(names.get((leaf, cell.source)) for leaf in cell.leaves)
+            if name
+        )
+        return votes.most_common(1)[0][0] if votes else ""
+
+    def _remember(self, rows: dict[Record, dict[str, Cell]]) -> None:
+        """Keep the first records, and then those that show a column which few examples have."""
+        shown = Counter(name for names in self._examples.values() for name in set(names.values()))
+        pages = {record.page for record in self._examples}
+        for record, row in rows.items():
+            wanted = len(self._examples) < self._first_examples or any(shown[name] < 2 for name in row)
+            if wanted and (record.page in pages or len(pages) < self._max_pages):
+                self._examples[record] = {
+                    (leaf, cell.source): name for name, cell in row.items() for leaf in cell.leaves
+                }
+                shown.update(row.keys())
+                pages.add(record.page)
+
+
+def _joined(record: Record, first: Cell, second: Cell) -> Cell:
+    """Two cells for what an earlier batch read as one value."""
+    if first.source != "text" or second.source != "text":
+        return first
+    indexes = sorted({*first.leaves, *second.leaves})
+    leaves = [leaf for leaf in record.texts if indexes[0] <= leaf.index <= indexes[-1]]
+    return Cell(join_leaves(leaves), tuple(leaf.index for leaf in leaves))

@@ -1,0 +1,151 @@
+"""Each record's own detail link, judged from the list page alone.
+
+Links that stand at the same place in their records compete as a group. The group that looks most like the records'
+titles wins, and a record with no link there may offer one of the same form from elsewhere.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+
+from segmenter.page import Node, Page, Span
+from segmenter.page.actions import acts
+
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_TITLE_CLASS = re.compile(r"title|headline|heading|subject|(?<!user)name|permalink|bookmark", re.IGNORECASE)
+_OPENS = re.compile(r"\b(?:details?|view|more|show|read|open)\b", re.IGNORECASE)
+_ABOUT_OTHERS = re.compile(
+    r"(?<![a-z])(?:authors?|users?|profile|tags?|categor(?:y|ies)|comments?|cached?|similar|share|login|edit)(?![a-z])",
+    re.IGNORECASE,
+)
+_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg)$", re.IGNORECASE)
+_LEVELS = 3  # of ancestors that tell one place from another
+_LONG_TITLE = 40  # characters; longer text is no likelier to be a title
+_MIN_DISTINCT = 0.3  # below this share of distinct addresses, links lead to categories and not to records
+_MIN_COVERAGE = 0.15  # rarer links are mentions in the text
+
+
+@dataclass(slots=True)
+class _Link:
+    node: Node
+    url: str
+    text: str
+    place: tuple[object, ...]
+    first: bool  # its address is the record's first
+    repeated: bool = False  # the record has another link to the same address
+
+
+def record_links(page: Page, spans: Sequence[Span]) -> list[Node | None]:
+    """For each record, the link to its own page, or None. It is never a link that acts."""
+    records = [_links(page, span) for span in spans]
+    places: defaultdict[tuple[object, ...], list[_Link]] = defaultdict(list)
+    for links in records:
+        for link in links:
+            places[link.place].append(link)
+    owners = Counter(url for links in records for url in {link.url for link in links})
+    merits = {place: _merit(links, len(spans), owners) for place, links in places.items() if _varies(links)}
+    if not merits:
+        return [None] * len(spans)
+    best = places[max(merits, key=merits.__getitem__)]
+    if len(best) < _MIN_COVERAGE * len(spans) and not any(_is_title(link.node) for link in best):
+        return [None] * len(spans)
+    forms = {_form(link.url) for link in best}
+    rivals = {link.place for links in records if _has(links, best[0].place) for link in links}
+
+    def choose(links: list[_Link]) -> Node | None:
+        fitting = (
+            link
+            for link in links
+            if link.place == best[0].place
+            or (owners[link.url] == 1 and (link.place not in rivals or _form(link.url) in forms))
+        )
+        chosen = max(fitting, key=lambda link: (link.place == best[0].place, merits.get(link.place, 0)), default=None)
+        return chosen.node if chosen else None
+
+    return [choose(links) for links in records]
+
+
+def _has(links: Sequence[_Link], place: tuple[object, ...]) -> bool:
+    return any(link.place == place for link in links)
+
+
+def _links(page: Page, span: Span) -> list[_Link]:
+    """The links of one record that lead to another page and do nothing."""
+    links: list[_Link] = []
+    paths: Counter[tuple[object, ...]] = Counter()
+    for node in dict.fromkeys(leaf.link for leaf in page.leaves[span.start : span.stop] if leaf.link):
+        url = (page.link_url(node) or "").partition("#")[0]
+        if not url or url == page.url or url.startswith(("mailto:", "tel:")):
+            continue
+        text = page.text(max(node.start, span.start), min(node.stop, span.stop))
+        if not acts(url, node, text):
+            path = (bool(text), *_path(node, span))
+            paths[path] += 1
+            links.append(_Link(node, url, text, (*path, paths[path]), not links or links[0].url == url))
+    counts = Counter(link.url for link in links)
+    for link in links:
+        link.repeated = counts[link.url] > 1
+    return links
+
+
+def _path(node: Node, span: Span) -> list[object]:
+    """The tags above a link within its record, and the position of its table cell."""
+    path: list[object] = [node.tag]
+    for above in islice(node.ancestors(), _LEVELS):
+        if above.start < span.start or above.stop > span.stop:
+            break
+        path.append(above.tag)
+        if above.tag in ("td", "th") and above.parent:
+            path.append(above.parent.children.index(above))
+    return path
+
+
+def _varies(links: Sequence[_Link]) -> bool:
+    distinct = len({link.url for link in links})
+    return len(links) == 1 or (distinct > 1 and (distinct >= _MIN_DISTINCT * len(links) or _is_title(links[0].node)))
+
+
+def _merit(links: Sequence[_Link], records: int, owners: Counter[str]) -> float:
+    """How much the links at one place look like their records' own."""
+    sample = links[:: math.ceil(len(links) / 30)]
+    worded = len({link.text for link in sample}) / len(sample)
+    return (
+        4 * len(links) / records
+        + 3 * fmean(1 / owners[link.url] for link in sample)
+        + 1.5 * fmean(_is_title(link.node) for link in sample)
+        + 2 * worded * fmean(min(len(link.text), _LONG_TITLE) / _LONG_TITLE for link in sample)
+        + 0.7 * fmean(link.repeated for link in sample)
+        + 0.7 * fmean(link.first for link in sample)
+        + 1.0 * fmean(map(_says_open, sample))
+        - 1.0 * fmean(map(_is_about_others, sample))
+        - 2.0 * fmean(bool(_PICTURE.search(link.url)) for link in sample)
+    )
+
+
+def _is_title(node: Node) -> bool:
+    near = (node, *islice(node.ancestors(), 2), *node.children[:3])
+    return any(one.tag in _HEADINGS or _TITLE_CLASS.search(one.attrs.get("class", "")) for one in near)
+
+
+def _says_open(link: _Link) -> bool:
+    """A short label, or an icon's tooltip, such as "View record"."""
+    label = link.text or link.node.attrs.get("title") or link.node.attrs.get("aria-label") or ""
+    return len(label.split()) <= 2 and bool(_OPENS.search(label))
+
+
+def _is_about_others(link: _Link) -> bool:
+    attrs = link.node.attrs
+    return bool(_ABOUT_OTHERS.search(f"{link.url.split('/', 3)[-1][:40]} {attrs.get('class')} {attrs.get('rel')}"))
+
+
+def _form(url: str) -> tuple[object, ...]:
+    """What the addresses of one kind of page share: host, first folder, depth and the first parameter's name."""
+    address, _, query = url.partition("?")
+    steps = address.rstrip("/").split("/")
+    return *steps[2 : min(4, len(steps) - (not query))], len(steps), query.partition("=")[0]
