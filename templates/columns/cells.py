@@ -62,7 +62,7 @@ def columns_of(found: Field, *, with_links: bool = True) -> Iterator[Column]:
     worded = [part for part in found.parts if part.texts]
     if images := _image_column(found):
         yield images
-    text = _text_column(found, worded)
+    text = _text_column(found, worded) if worded else None
     label = ""
     if text and _is_button(text):
         label, text = Counter(text.values()).most_common(1)[0][0], None
@@ -89,7 +89,7 @@ def _text_column(found: Field, parts: Sequence[Part]) -> Column | None:
         elif caption and text.rstrip(":： ") == caption:
             continue
         if part.is_text or not found.headed:
-            text = _trim(text)
+            text = trim(text)
         if text:
             cells[part.record] = Cell(text, tuple(leaf.index for leaf in leaves))
     return Column(cells, parts, caption or found.caption, found.headed) if cells else None
@@ -102,7 +102,7 @@ def _shared_caption(texts: Sequence[str]) -> str:
     return caption if count > 1 and count >= _MOST * captions.total() else ""
 
 
-def _trim(text: str) -> str:
+def trim(text: str) -> str:
     """A value without the separators that stood between it and its neighbours."""
     if not has_word(text):
         return text
