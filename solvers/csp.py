@@ -1,0 +1,148 @@
+"""Segmentation as a constraint satisfaction problem (Lerman et al. 2004, 4), solved by CP-SAT.
+
+The variable x[i][j] is true when extract i belongs to record j.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ortools.sat.python import cp_model
+
+from segmenter.solvers.windows import observed_in, windows
+from segmenter.templates.evidence import Extract
+
+Variables = list[dict[int, cp_model.IntVar]]
+
+_VARIABLES = 40_000  # windows narrow so as to stay near this, which CP-SAT solves in seconds ...
+_NARROWEST = 8  # ... but no further than this
+_TIE_BREAK = 1_000  # an extract's weight counts this many times more than the preference for an earlier record
+
+
+@dataclass(frozen=True)
+class CspSolution:
+    records: tuple[int | None, ...]  # for each extract; None if it was left out
+    relaxed: bool  # the strict model had no solution
+    finished: bool = True  # false if time ran out: the answer is the best found by then, which may be none
+
+
+def solve_csp(extracts: Sequence[Extract], seconds: float) -> CspSolution:
+    """Solve the strict model, and if that has no solution, the relaxed one."""
+    deadline = time.monotonic() + seconds
+    relaxed = cp_model.CpModel()
+    x = _observation(relaxed, extracts)
+    _uniqueness(relaxed, x)
+    _consecutiveness(relaxed, x)
+    _position(relaxed, extracts, x)
+    _prefer_weight_then_earlier(relaxed, extracts, x)
+
+    strict = relaxed.clone()
+    _equalities(strict, extracts, x)
+    solver = _solver(seconds, deadline)
+    status = solver.solve(strict)
+    if is_relaxed := status == cp_model.INFEASIBLE:
+        solver = _solver(seconds, deadline)
+        status = solver.solve(relaxed)
+    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        return CspSolution((None,) * len(extracts), is_relaxed, finished=False)
+    records = tuple(next((j for j, variable in row.items() if solver.boolean_value(variable)), None) for row in x)
+    return CspSolution(records, is_relaxed, finished=status == cp_model.OPTIMAL)
+
+
+def _observation(model: cp_model.CpModel, extracts: Sequence[Extract]) -> Variables:
+    """If detail page j does not show extract i, then x[i][j] is 0: it gets no variable."""
+    widest = max(_NARROWEST, _VARIABLES // max(len(extracts), 1))
+    return [
+        {j: model.new_bool_var("") for j in observed_in(extract, window)}
+        for extract, window in zip(extracts, windows(extracts, widest), strict=True)
+    ]
+
+
+def _uniqueness(model: cp_model.CpModel, x: Variables) -> None:
+    """An extract belongs to at most one record."""
+    for row in x:
+        if len(row) > 1:
+            model.add_at_most_one(row.values())
+
+
+def _consecutiveness(model: cp_model.CpModel, x: Variables) -> None:
+    """A record is one block of extracts, and the blocks follow the order of the links.
+
+    The paper's constraint for every triple of extracts is cubic. Here `passed[j]` says that an extract so far went
+    to a record after j, which closes j to all that follow.
+    """
+    last_chance = {j: i for i, row in enumerate(x) for j in row}
+    passed: dict[int, cp_model.IntVar] = {}
+    waiting = sorted(last_chance, reverse=True)
+    still_open: list[int] = []
+    for i, row in enumerate(x):
+        for j, variable in row.items():
+            if j in passed:
+                model.add_implication(variable, ~passed[j])
+        while waiting and row and waiting[-1] < max(row):
+            still_open.append(waiting.pop())
+        still_open = [j for j in still_open if last_chance[j] > i]
+        for j in still_open:
+            if causes := [variable for later, variable in row.items() if later > j]:
+                causes += [passed[j]] if j in passed else []
+                passed[j] = model.new_bool_var("")
+                model.add_bool_and([~cause for cause in causes]).only_enforce_if(~passed[j])
+
+
+def _look_alikes(extracts: Sequence[Extract], x: Variables) -> Iterator[tuple[list[cp_model.IntVar], int]]:
+    """The variables of extracts that stand at the same positions of one page, and the number of those positions."""
+    rivals = defaultdict(list)
+    positions = {}
+    for extract, row in zip(extracts, x, strict=True):
+        for j, variable in row.items():
+            if j in extract.positions:
+                rivals[extract.wording, j].append(variable)
+                positions[extract.wording, j] = extract.positions[j]
+    return ((variables, positions[key]) for key, variables in rivals.items())
+
+
+def _position(model: cp_model.CpModel, extracts: Sequence[Extract], x: Variables) -> None:
+    """Extracts at the same position of a detail page belong to different records."""
+    for variables, positions in _look_alikes(extracts, x):
+        if len(variables) > positions:
+            model.add(sum(variables) <= positions)
+
+
+def _equalities(model: cp_model.CpModel, extracts: Sequence[Extract], x: Variables) -> None:
+    """The strict model: every extract has a record, and of two extracts at one position, one is that page's."""
+    for row in x:
+        model.add_bool_or(row.values())
+    counts = Counter(extract.wording for extract in extracts)
+    pairs = defaultdict(list)
+    for extract, row in zip(extracts, x, strict=True):
+        if counts[extract.wording] == 2:
+            for j in (j for j, positions in extract.positions.items() if positions == 1):
+                pairs[extract.wording, j] += [row[j]] if j in row else []
+    for variables in pairs.values():
+        model.add_bool_or(variables)
+
+
+def _prefer_weight_then_earlier(model: cp_model.CpModel, extracts: Sequence[Extract], x: Variables) -> None:
+    variables = [variable for row in x for variable in row.values()]
+    gains = [e.weight * _TIE_BREAK - turn for e, row in zip(extracts, x, strict=True) for turn in range(len(row))]
+    model.maximize(cp_model.LinearExpr.weighted_sum(variables, gains))
+
+
+def _solver(seconds: float, deadline: float) -> cp_model.CpSolver:
+    """One worker, a fixed seed and a limit on work make the answer repeatable. The clock stands behind those."""
+    solver = cp_model.CpSolver()
+    options = solver.parameters
+    options.num_workers = 1
+    options.random_seed = 0
+    options.max_deterministic_time = seconds
+    options.max_time_in_seconds = max(0.0, deadline - time.monotonic())
+    options.catch_sigint_signal = False  # or Ctrl-C would pass for a time-out, and its handler be lost
+    # The model is all clauses: core-based search solves it, and these analyses cost more than they save.
+    options.optimize_with_core = True
+    options.linearization_level = 0
+    options.symmetry_level = 0
+    options.cp_model_probing_level = 0
+    return solver

@@ -1,0 +1,132 @@
+"""What the detail pages show of the list page's extracts (Lerman et al. 2004, 3.3 and figure 1)."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from segmenter.page import Leaf, Page, Span
+from segmenter.page.tokens import TokenType, token_types, tokenize, words
+from segmenter.templates.extracts import Finder, text_runs
+from segmenter.templates.link_groups import Link
+from segmenter.templates.page_template import Mark, mark
+
+UNIQUE = 12  # the weight of text that one page shows; text on n pages weighs an nth of it
+OWN_LINK = 5 * UNIQUE  # no stray match or two may outweigh the link that defines a record
+
+_TEMPLATE_SHARE = 0.9  # of the detail pages; a "recent items" box lacks an item on that item's own page
+_TEMPLATE_PAGES = 4  # among fewer pages, a value that all happen to share looks like the template
+
+
+@dataclass(frozen=True)
+class Extract:
+    """A text run E_i of the main slot, and the detail pages D_i that show it."""
+
+    span: Span
+    text: str
+    pages: tuple[int, ...]  # ascending indexes into `Evidence.urls`
+    weight: int = 1
+    types: TokenType = TokenType.HTML
+    # Extracts with one `wording` stand at the same positions of a detail page; `positions` counts those, by page.
+    wording: int = -1
+    positions: Mapping[int, int] = field(default_factory=dict, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the solvers know. If it has no extracts, `warnings` says why."""
+
+    urls: tuple[str, ...] = ()  # a detail page for each record, in order
+    slot: Span = Span(0, 0)
+    template: frozenset[int] = frozenset()
+    extracts: tuple[Extract, ...] = ()
+    chance: float = 0.0  # that these are the main list's detail links
+    warnings: tuple[str, ...] = ()
+
+
+class Observer:
+    """Digests detail pages one at a time, and keeps only where they show the list page's text."""
+
+    def __init__(self, page: Page, slot: Span, links: Sequence[Link], *, literal: bool) -> None:
+        self._page = page
+        self._slot = slot
+        self._links = links
+        self._literal = literal
+        self._records: dict[str, list[int]] = defaultdict(list)
+        for record, link in enumerate(links):
+            self._records[link.target].append(record)
+        self._runs = [(run, page.text(*run)) for run in text_runs(page, slot, literal=literal)]
+        split = tokenize if literal else words
+        numbers: dict[tuple[str, ...], int] = {}
+        texts = dict.fromkeys(text for _, text in self._runs)
+        self._wordings = {text: numbers.setdefault(tuple(split(text)), len(numbers)) for text in texts}
+        self._finder = Finder(list({number: text for text, number in self._wordings.items()}.values()), literal=literal)
+        self._blocks: dict[tuple[Mark, ...], tuple[list[int], list[str]]] = {}  # wordings shown, and on which pages
+        self._seen: list[str] = []
+
+    def observe(self, target: str, detail: Page) -> None:
+        self._seen.append(target)
+        for leaves, wordings in self._finder.find(detail):
+            if self._literal or not self._points_at_another_record(detail, leaves, target):
+                self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
+
+    def _points_at_another_record(self, detail: Page, leaves: Sequence[Leaf], target: str) -> bool:
+        """Whether the block is part of a "next" or "related" box: mostly links to other records of the list."""
+        foreign = 0
+        for leaf in leaves:
+            if leaf.link is not None and (url := detail.link_url(leaf.link)):
+                other = url.partition("#")[0]
+                foreign += len(leaf.text) if other != target and other in self._records else 0
+        return 2 * foreign > sum(len(leaf.text) for leaf in leaves)
+
+    def extracts(self) -> tuple[Extract, ...]:
+        """The extracts that some pages show, but not all."""
+        shown = self._shown()
+        pages = {wording: tuple(sorted(positions)) for wording, positions in shown.items()}
+        own = {} if self._literal else dict(self._own_links())
+        found = []
+        for run, text in self._runs:
+            wording = self._wordings[text]
+            linked = [own.pop(index) for index in range(*run) if index in own]
+            if linked:
+                record, weight = max(linked, key=lambda link: link[1])
+                found.append(Extract(run, text, (record,), weight, token_types(text)))
+            elif wording in shown:
+                weight = 1 if self._literal else max(1, UNIQUE // len(pages[wording]))
+                found.append(Extract(run, text, pages[wording], weight, token_types(text), wording, shown[wording]))
+        found += [Extract(Span(index, index + 1), "", (record,), weight) for index, (record, weight) in own.items()]
+        return tuple(sorted(found, key=lambda extract: extract.span))
+
+    def _shown(self) -> dict[int, Mapping[int, int]]:
+        """For each wording that tells pages apart, how often each record's page shows it."""
+        by_target: dict[int, Counter[str]] = defaultdict(Counter)
+        for wordings, targets in self._blocks.values():
+            if not self._is_template(targets):
+                for wording in wordings:
+                    by_target[wording].update(targets)
+        return {
+            wording: {record: count for target, count in counts.items() for record in self._records[target]}
+            for wording, counts in by_target.items()
+            if len(counts) < len(self._seen)
+        }
+
+    def _is_template(self, targets: Sequence[str]) -> bool:
+        """Whether a block belongs to the detail pages' template. A value in every page's menu still marks its own."""
+        if self._literal or len(self._seen) < _TEMPLATE_PAGES:
+            return False
+        return len(set(targets)) >= _TEMPLATE_SHARE * len(self._seen)
+
+    def _own_links(self) -> Iterator[tuple[int, tuple[int, int]]]:
+        """Each leaf that links to the page of a record beside it, with that record and its weight."""
+        starts = [link.node.start for link in self._links]
+        for leaf in self._page.leaves[self._slot.start : self._slot.stop]:
+            before = bisect_right(starts, leaf.index) - 1
+            if before >= 0 and starts[before] == leaf.index:
+                yield leaf.index, (before, OWN_LINK)
+            elif url := self._page.link_url(leaf.link):
+                for record in range(max(before, 0), min(before + 2, len(starts))):
+                    if self._links[record].target == url.partition("#")[0]:
+                        yield leaf.index, (record, UNIQUE)
+                        break

@@ -1,0 +1,107 @@
+"""Extracts, the text runs of the main slot, and the search for them on detail pages (Lerman et al. 2004, 3.3)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from segmenter.page import TEXT, Gap, Leaf, Page, Span
+from segmenter.page.tokens import tokenize, words
+
+Phrase = tuple[str, ...]
+
+_EMPHASIS = frozenset("b em font i mark span strong u".split())
+_ELLIPSES = ("…", "...", "[…]", "[...]")
+_LONG = 8  # words; so many identify a text, and a list's excerpt may differ from the original after them
+_NAME = 4  # words; a text this short may be a name, written family name first on one page only
+_INDEXED = 8  # tokens of a phrase that the index holds; the rest is compared
+_REMEMBERED = 20_000  # blocks of text; those of the frame come first, and come again on every page
+
+
+def text_runs(page: Page, slot: Span, *, literal: bool) -> list[Span]:
+    """The paper ends a run at every tag. The default reads on through a highlighted word."""
+    runs: list[Span] = []
+    for leaf in page.leaves[slot.start : slot.stop]:
+        if not leaf.text:
+            continue
+        if not literal and runs and runs[-1].stop == leaf.index and _continues(page.leaves[leaf.index - 1], leaf):
+            runs[-1] = Span(runs[-1].start, leaf.index + 1)
+        else:
+            runs.append(Span(leaf.index, leaf.index + 1))
+    return runs
+
+
+def _continues(before: Leaf, leaf: Leaf) -> bool:
+    """Whether one of two neighbours is emphasised within the other's sentence."""
+    if leaf.gap > Gap.SPACE or leaf.link is not before.link:
+        return False
+    inner, outer = sorted((before.node, leaf.node), key=lambda node: -node.depth)
+    holder = inner.parent
+    if holder is None or holder.tag not in _EMPHASIS or holder.parent is not outer.parent or outer.tag != TEXT:
+        return False
+    return (before.text[-1].isalnum() or before.text[-1] in "-'’") and (leaf.text[0].isalnum() or leaf.text[0] in "-'’")
+
+
+def verbatim(text: str) -> list[Phrase]:
+    return [tuple(tokenize(text))]
+
+
+def readings(text: str) -> list[Phrase]:
+    """The ways in which a detail page may write this text: whole, less its caption, reordered or spaced otherwise."""
+    whole = tuple(words(text))
+    if text.endswith(_ELLIPSES) and len(whole) > 1:
+        whole = whole[:-1]  # it may be half a word
+    found = [whole[:_LONG]]
+    if len(whole) > 2 * _LONG:
+        found += [whole[_LONG : 2 * _LONG], whole[-_LONG:]]
+    if 1 < len(whole) <= _NAME:
+        found.append(("".join(whole),))
+        if all(word.isalpha() for word in whole):
+            found += [whole[turn:] + whole[:turn] for turn in range(1, len(whole))]
+    caption, _, value = text.replace("：", ":").partition(":")
+    if value and len(words(caption)) <= _NAME and not caption[-1:].isdigit():
+        found.append(tuple(words(value)[:_LONG]))
+    return [phrase for phrase in dict.fromkeys(found) if phrase]
+
+
+class Finder:
+    """Finds many texts on a page at once, as whole tokens, through a tree of their first tokens."""
+
+    def __init__(self, texts: Sequence[str], *, literal: bool) -> None:
+        self._split = tokenize if literal else words
+        self._root: dict[Any, Any] = {}
+        self._remembered: dict[str, list[int]] = {}
+        for number, text in enumerate(texts):
+            for phrase in verbatim(text) if literal else readings(text):
+                branch = self._root
+                for token in phrase[:_INDEXED]:
+                    branch = branch.setdefault(token, {})
+                branch.setdefault(None, []).append((number, list(phrase[_INDEXED:])))
+
+    def find(self, page: Page) -> Iterator[tuple[Sequence[Leaf], list[int]]]:
+        """Each block of the page that shows any of the texts, with their numbers, once for each time shown."""
+        leaves = page.leaves
+        starts = [leaf.index for leaf in leaves if leaf.gap == Gap.BLOCK or not leaf.index]
+        for start, stop in zip(starts, [*starts[1:], len(leaves)], strict=False):
+            text = leaves[start].text if stop == start + 1 else page.text(start, stop)
+            found = self._remembered.get(text)
+            if found is None:
+                found = self._search(self._split(text))
+                if len(self._remembered) < _REMEMBERED:
+                    self._remembered[text] = found
+            if found:
+                yield leaves[start:stop], found
+
+    def _search(self, tokens: list[str]) -> list[int]:
+        root = self._root
+        found = []
+        for start in [start for start, token in enumerate(tokens) if token in root]:
+            branch = root
+            for stop, token in enumerate(tokens[start : start + _INDEXED], start + 1):
+                if token not in branch:
+                    break
+                branch = branch[token]
+                for number, rest in branch.get(None, ()):
+                    if not rest or tokens[stop : stop + len(rest)] == rest:
+                        found.append(number)
+        return found
