@@ -144,7 +144,8 @@ def _em_curve(outcome: Outcome) -> Iterator[str]:
     yield from (f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5" fill="#2563b8"/>' for x, y in points)
     for y, value in ((top, high), (bottom, low)):
         yield f'<text x="{left - 8}" y="{y + 4}" text-anchor="end">{value:.1f}</text>'
-    yield f'<text x="{left}" y="148">1</text><text x="{right}" y="148" text-anchor="end">iteration {len(values)}</text></svg>'
+    yield f'<text x="{left}" y="148">1</text>'
+    yield f'<text x="{right}" y="148" text-anchor="end">iteration {len(values)}</text></svg>'
 
 
 def _tables(name: str, outcome: Outcome) -> Iterator[str]:

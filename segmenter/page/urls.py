@@ -56,6 +56,8 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> str | None:
             return href
         if parts.scheme not in _PLACES and (parts.scheme or base):
             return None
+        if parts.scheme == "file" and is_web(base):
+            return None
         host = parts.netloc
         if parts.scheme in ("http", "https", "ftp"):
             if not parts.hostname or parts.port == 0 or re.search(r"[\s<>\"{}|^%]", parts.hostname):

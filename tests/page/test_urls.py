@@ -1,0 +1,61 @@
+import pytest
+
+from segmenter import Page
+from segmenter.page.urls import canonical, resolve
+
+BASE = "https://shop.example.org/a/list?q=1"
+
+
+@pytest.mark.parametrize(
+    ("href", "url"),
+    [
+        ("\n  item/7 ", "https://shop.example.org/a/item/7"),
+        ("/long-\nname", "https://shop.example.org/long-name"),
+        ("\\b\\c.html?p=x\\y", "https://shop.example.org/b/c.html?p=x\\y"),
+        ("/two words", "https://shop.example.org/two%20words"),
+        ("?page=2", "https://shop.example.org/a/list?page=2"),
+        ("//Bücher.example", "https://xn--bcher-kva.example/"),
+        ("/x;jsessionid=A1?sid=9", "https://shop.example.org/x;jsessionid=A1?sid=9"),
+        ("http://[website]", None),
+        ("http://a.example:port/", None),
+        ("javascript:void(0)", None),
+        ("data:text/html,x", None),
+    ],
+)
+def test_links_resolve_as_in_a_browser(href, url):
+    assert resolve(href, BASE) == url
+
+
+def test_the_query_is_in_the_pages_encoding_and_the_path_in_utf8():
+    assert resolve("/é?v=é", BASE, "cp1252") == "https://shop.example.org/%C3%A9?v=%E9"
+
+
+def test_base_and_click_handlers_and_lazy_images():
+    page = Page(
+        """<base href="/shop/"><p onclick="location.href='7.html'"><a href="javascript:void(0)">Seven</a></p>
+        <img src="data:image/gif;base64,R0" data-src="7.jpg">""",
+        BASE,
+    )
+    assert page.link_url(page.leaves[0].link) == "https://shop.example.org/shop/7.html"
+    assert page.image_url(page.leaves[1].node) == "https://shop.example.org/shop/7.jpg"
+
+
+def test_a_web_page_cannot_link_to_local_files():
+    assert resolve("file:///etc/hosts", BASE) is None
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "HTTPS://Shop.example.org:443/%61?y=2&x=1#top",
+        "https://shop.example.org/a;jsessionid=F00?x=1&y=2",
+        "https://shop.example.org/a?PHPSESSID=abc&x=1&y=2",
+        f"https://shop.example.org/a?x=1&y=2&sid={'ab' * 16}",
+    ],
+)
+def test_one_page_has_one_canonical_form(other):
+    assert canonical(other) == canonical("https://shop.example.org/a?x=1&y=2")
+
+
+def test_a_short_sid_is_an_id_and_no_session():
+    assert canonical("https://shop.example.org/a?sid=1") != canonical("https://shop.example.org/a?sid=2")

@@ -1,0 +1,30 @@
+import pytest
+import samples
+
+import segmenter
+from segmenter.errors import UsageError
+from segmenter.web.saved import SavedSite
+
+
+def test_methods_that_agree_have_no_differences_and_share_one_download(monkeypatch):
+    asked, get = [], SavedSite.get
+    monkeypatch.setattr(SavedSite, "get", lambda site, request: asked.append(request.url) or get(site, request))
+    comparison = segmenter.compare(samples.url_of("library"), saved=samples.CASES["library"].saved)
+    assert {name: len(result) for name, result in comparison.results.items()} == {"csp": 6, "hmm": 6, "tree": 6}
+    assert (set(comparison.agreement.values()), comparison.differences) == ({1.0}, [])
+    assert len(asked) == len(set(asked)) >= 7
+
+
+def test_the_extracts_on_which_methods_differ_are_listed(tmp_path):
+    # A label that opens each record is on no detail page, so the literal method joins it to the record before.
+    html = samples.listing(range(5)).replace('<li class="item">', '<li class="item"><p>Offer</p>')
+    site = samples.save(tmp_path, {"/list": html, **samples.detail_pages(range(5))})
+    comparison = segmenter.compare(samples.ORIGIN + "/list", ["csp", "tree"], saved=site, literal=True)
+    offers = [item.records for item in comparison.differences if item.text == "Offer"]
+    assert offers == [{"csp": number - 1 or None, "tree": number} for number in range(1, 6)]
+    assert comparison.agreement == {("csp", "tree"): 0}
+
+
+def test_one_method_is_no_comparison():
+    with pytest.raises(UsageError, match="two or more"):
+        segmenter.compare(samples.url_of("library"), ["csp"])

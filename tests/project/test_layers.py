@@ -1,0 +1,78 @@
+"""Imports point down the architecture's picture, and engines load only where they are used."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import samples
+
+ROOT = Path(__file__).parents[2]
+LEVELS = [
+    {"errors", "settings", "files", "sample_sites"},
+    {"page"},
+    {"templates"},
+    {"solvers", "web"},
+    {"pipeline"},
+    {"output", "evaluation"},
+    {"batch"},
+    {"commands"},
+]
+LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}
+NETWORK = {"socket", "ssl", "http", "requests", "urllib3", "playwright"}
+ENGINES = {"ortools", "hmmlearn", "sklearn", "scipy", "pandas", "torch", "pomegranate", "dask", "playwright"}
+
+
+def imports():
+    """(file, its layer, the imported module) for every import that runs."""
+    for path in [path for folder in ("segmenter", "templates", "solvers") for path in (ROOT / folder).rglob("*.py")]:
+        layer = next(part for part in path.relative_to(ROOT).with_suffix("").parts if part != "segmenter")
+        if layer.startswith("__"):
+            continue
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        tree.body = [
+            node for node in tree.body if not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test))
+        ]
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                yield from ((path.name, layer, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{path} has a relative import"
+                yield from ((path.name, layer, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def test_imports_point_down():
+    ours = [(file, layer, module.split(".")[1]) for file, layer, module in imports() if module.startswith("segmenter.")]
+    assert len(ours) > 100
+    # A name that is no layer is one of the public names, which the pipeline defines.
+    wrong = [
+        (file, layer, target)
+        for file, layer, target in ours
+        if target != layer and LEVEL[layer] > 0 and LEVEL.get(target, LEVEL["pipeline"]) >= LEVEL[layer]
+    ]
+    assert wrong + [entry for entry in ours if LEVEL[entry[1]] == 0 and LEVEL.get(entry[2], 1) > 0] == []
+
+
+def test_only_the_web_layer_opens_sockets():
+    assert {layer for _, layer, module in imports() if module.split(".")[0] in NETWORK} == {"web"}
+
+
+def loaded_by(*arguments):
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*{name.split('.')[0] for name in sys.modules}));"
+        "from segmenter.commands import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True)
+    return set(done.stdout.splitlines()[-1].split())
+
+
+def test_help_loads_no_engine():
+    assert loaded_by("--help") & (ENGINES | {"numpy", "requests", "selectolax", "lxml"}) == set()
+
+
+@pytest.mark.parametrize(("method", "engines"), [("auto", set()), ("tree", set()), ("csp", {"ortools", "pandas"})])
+def test_a_method_loads_only_its_own_engine(method, engines):
+    loaded = loaded_by("extract", *samples.arguments_for("library"), "--method", method)
+    assert "selectolax" in loaded
+    assert loaded & ENGINES <= engines
