@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
@@ -14,6 +15,10 @@ from segmenter.templates import detail_links
 from segmenter.templates.evidence import Evidence, Observer
 from segmenter.templates.link_groups import Link, LinkGroup, link_groups
 from segmenter.templates.page_template import Mark, find_template, main_slot, marks, slot_around
+
+if TYPE_CHECKING:
+    from segmenter.solvers.csp import CspSolution
+    from segmenter.solvers.hmm import HmmSolution
 
 _PROBED_GROUPS = 6
 _PROBED_PAGES = 3  # of each group, and as many again if most of those fail
@@ -106,6 +111,7 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
     if not evidence.extracts:
         return Segmentation((), method, warnings=evidence.warnings)
     seconds = settings.limits.solver_seconds
+    solution: CspSolution | HmmSolution
     if method == "csp":
         from segmenter.solvers.csp import solve_csp
 

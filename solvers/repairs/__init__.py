@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from segmenter.page import Page, Span
 from segmenter.solvers.repairs.cuts import Claims, cut
 from segmenter.solvers.repairs.heads import find_heads, with_look_alikes
+from segmenter.solvers.windows import observed_in
 from segmenter.templates.evidence import Evidence, Extract
 
 Found = list[tuple[Span, str | None]]  # each record's span and detail page
@@ -25,7 +26,11 @@ def as_published(evidence: Evidence, records: Sequence[int | None]) -> Found:
 
 def repaired(page: Page, evidence: Evidence, records: Sequence[int | None]) -> Found:
     """Grow each of the solver's records to the breaks in the markup, and add the records that had no evidence."""
-    assigned = [(e, record) for e, record in zip(evidence.extracts, records, strict=True) if record is not None]
+    assigned = [
+        (extract, record)
+        for extract, record in zip(evidence.extracts, records, strict=True)
+        if record is not None and observed_in(extract, [record])  # the HMM gives even a stray extract a record
+    ]
     anchors: dict[int, Extract] = {}
     for extract, record in assigned:
         if record not in anchors or extract.weight > anchors[record].weight:
