@@ -7,7 +7,9 @@ import re
 from dataclasses import dataclass, field
 
 from segmenter.errors import FetchError
+from segmenter.page import Page
 from segmenter.page.urls import canonical
+from segmenter.settings import Settings
 
 _USER_INFO = re.compile(r"(?<=://)[^/?#\s]*@")
 
@@ -44,6 +46,10 @@ class Response:
     body: bytes = field(repr=False)
     sets_cookie: bool = False  # so later requests may depend on a session
     rendered: bool = False  # the body is a browser's document after its scripts ran, in UTF-8
+
+    def page(self, settings: Settings) -> Page:
+        encoding = "utf-8" if self.rendered else settings.encoding
+        return Page(self.body, self.url, content_type=self.content_type, encoding=encoding, limits=settings.limits)
 
 
 class StatusError(FetchError):

@@ -48,9 +48,6 @@ class SavedSite:
             rendered=bool(entry.get("rendered")),
         )
 
-    def close(self) -> None:
-        """Reading holds nothing open."""
-
     def _read(self, file: str, url: str) -> bytes:
         try:
             path = self._folder / file

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -19,6 +20,7 @@ from segmenter.web.local import LocalFiles
 from segmenter.web.messages import Request, Response, StatusError, without_password
 from segmenter.web.saved import SavedSite
 from segmenter.web.scope import Scope
+from segmenter.web.warc import Warc
 
 _MOST_REFRESHES = 5
 
@@ -52,6 +54,7 @@ class Site:
     ) -> None:
         if saved is not None and save is not None:
             raise UsageError("--saved reads a site offline and --save downloads one: give only one of them")
+        self.warnings: list[str] = []  # what the user should know of pages that did arrive
         self._settings = settings
         self._start_url = (is_web(start_url) and resolve(start_url, "")) or start_url
         self._start = Request(without_password(self._start_url))
@@ -98,7 +101,7 @@ class Site:
         if self._opened is None:
             from segmenter.web.online import Online
 
-            self._opened = Online(self._start_url, self._scope, self._settings, self._save)
+            self._opened = Online(self._start_url, self._scope, self._settings, self._save, self.warnings)
         return self._opened
 
     def _refusal(self, url: str) -> str | None:
@@ -134,7 +137,7 @@ class Site:
     def _arrive(self, request: Request, response: Response, *, detail: bool) -> Page:
         asked_for = request.url
         for _ in range(_MOST_REFRESHES):
-            page = self._parse(response)
+            page = response.page(self._settings)
             target = refresh_target(page)
             if target is not None and page.leaves[50:] and not self.may_follow(target):
                 target = None  # a full page is of more use than the refusal
@@ -153,18 +156,12 @@ class Site:
             response = self._source.start(request)() if detail and is_web(target) else self._get(request)
         raise FetchError(f"{asked_for} refreshes again and again: open it in a browser and give the URL where it ends")
 
-    def _parse(self, response: Response) -> Page:
-        encoding = "utf-8" if response.rendered else self._settings.encoding
-        limits = self._settings.limits
-        return Page(response.body, response.url, content_type=response.content_type, encoding=encoding, limits=limits)
-
 
 class _Offline:
     """A saved site or a WARC file as a `Source`. Whatever it lacks is a 404."""
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        self._path = path
-        self._archive = SavedSite(path, settings.limits)
+        self._archive = (Warc if os.path.isfile(path) else SavedSite)(path, settings.limits)  # noqa: PTH113
 
     def get(self, request: Request) -> Response:
         response = self._archive.get(request)
@@ -183,7 +180,7 @@ class _Offline:
         """Nothing is kept."""
 
     def close(self) -> None:
-        self._archive.close()
+        """Nothing is open."""
 
 
 def _outcome(url: str, finish: Callable[[], Page]) -> tuple[str, Page | SegmenterError]:

@@ -1,0 +1,210 @@
+"""Fetching with manners: the guards on every hop, robots.txt, the rate and retries."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from http import HTTPStatus
+from urllib.parse import quote
+
+from protego import Protego
+
+from segmenter.errors import FetchError
+from segmenter.page.urls import resolve
+from segmenter.settings import Settings
+from segmenter.web import pacing
+from segmenter.web.addresses import addresses_of, is_public
+from segmenter.web.messages import Request, Response, StatusError, without_password
+from segmenter.web.rate import RATE
+from segmenter.web.scope import Origin, Scope, origin_of
+from segmenter.web.transport import PRODUCT, Answer, PassingError, Route, Transport
+
+_MOST_REDIRECTS = 10
+_ROBOTS_REDIRECTS = 5  # RFC 9309, 2.3.1.2
+_ROBOTS_BYTES = 512_000  # RFC 9309, 2.5
+_REDIRECTS = (301, 302, 303, 307, 308)
+_BUSY = (429, 503)
+_PASSING = (408, 500, 502, 504, *_BUSY)
+_ASCII = "".join(map(chr, range(33, 127)))
+_ADVICE = {
+    401: "log in, and give the cookies to --cookies or the key to --header",
+    403: "the site refuses this program, or wants the cookies of a login in --cookies",
+    404: "check the address",
+    407: "give the proxy's user and password in --proxy",
+    429: "try later, with a longer --delay",
+}
+
+
+@dataclass
+class _Host:
+    """What a run knows of one origin. It is filled in once, by the first thread that goes there."""
+
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    route: Route | None = None
+    rules: Protego | FetchError | None = None
+
+
+class Client:
+    """Safe to call from many threads."""
+
+    def __init__(self, start_url: str, scope: Scope, settings: Settings) -> None:
+        self._scope = scope
+        self._settings = settings
+        self._rate = RATE.get()
+        self._closed = threading.Event()
+        self._transport = Transport(start_url, settings, self._closed)
+        self._hosts: dict[Origin, _Host] = {}
+        self._paces: dict[str, pacing.Pace] = {}
+        self._robots_lock = threading.Lock()
+        self.credentials = self._transport.credentials
+
+    def fetch(self, request: Request) -> Response:
+        """The page at the end of the redirects. The caller has checked the first URL against the scope."""
+        url, answer, sets_cookie = self.follow(request)
+        if not 200 <= answer.status < 300:
+            raise StatusError(_failure(url, answer.status), answer.status)
+        return Response(url, answer.headers.get("Content-Type", ""), answer.body, sets_cookie=sets_cookie)
+
+    def follow(self, request: Request, headers: Mapping[str, str] | None = None) -> tuple[str, Answer, bool]:
+        """The last URL, its answer whatever the status, and whether any hop set a cookie."""
+        first, sets_cookie = request.url, False
+        for _ in range(_MOST_REDIRECTS + 1):
+            self._require_robots(request.url)
+            answer = self._send(request, headers or {})
+            sets_cookie = sets_cookie or "Set-Cookie" in answer.headers
+            target = _location(request.url, answer)
+            if target is None:
+                return request.url, answer, sets_cookie
+            if refusal := self._scope.refusal(target):
+                raise FetchError(f"{request.url} redirects to {target}, which {refusal}")
+            same = answer.status in (307, 308)
+            request = replace(request, url=target) if same else Request(target, referer=request.referer)
+        raise FetchError(f"{first} redirects more than {_MOST_REDIRECTS} times: open it in a browser to see why")
+
+    def close(self) -> None:
+        self._closed.set()
+        self._transport.close()
+
+    def _send(self, request: Request, headers: Mapping[str, str], *, cut: int | None = None) -> Answer:
+        """One hop, tried again while its failure may pass."""
+        origin = _origin(request.url)
+        route, pace = self._route(origin), self._pace(origin)
+        headers = {**_provenance(request, origin), **headers}
+        tries = 0
+        while True:
+            back_off = min(pacing.FIRST_BACK_OFF * 2 ** min(tries, 20), pacing.LONGEST_WAIT)
+            last = (tries := tries + 1) > self._settings.retries
+            pace.wait_turn()
+            try:
+                answer = self._transport.send(request, route, headers, cut=cut)
+            except PassingError:
+                if last:
+                    pace.failed()
+                    raise
+                pace.sleep(back_off)
+                continue
+            if answer.status in _BUSY:
+                pace.rest(max(pacing.retry_after(answer.headers.get("Retry-After")) or 0, back_off))
+                if last:
+                    pace.failed()
+            elif answer.status not in _PASSING:
+                pace.succeeded()
+            elif not last:
+                pace.sleep(back_off)
+            if last or answer.status not in _PASSING:
+                return answer
+
+    def _route(self, origin: Origin) -> Route:
+        host = self._hosts.setdefault(origin, _Host())
+        with host.lock:
+            if host.route is None:
+                addresses = addresses_of(origin.host)
+                private = next((address for address in addresses if not is_public(address)), None)
+                if private is not None and not self._may_be_private(origin):
+                    raise FetchError(
+                        f"{origin.place} is at the private address {private}, where a public site may not send us"
+                    )
+                loopback = bool(addresses) and all(address.is_loopback for address in addresses)
+                host.route = Route(self._scope.is_home(origin), public=private is None, loopback=loopback)
+            return host.route
+
+    def _may_be_private(self, origin: Origin) -> bool:
+        """Only where the user's own start URL is private too, as on an intranet."""
+        start = self._scope.start
+        return start is not None and (origin == start or not self._route(start).public)
+
+    def _pace(self, origin: Origin) -> pacing.Pace:
+        loopback, delay = self._route(origin).loopback, self._settings.delay
+        if delay is None:
+            delay = 0 if loopback else pacing.POLITE_DELAY
+        host = origin.place if loopback else origin.host  # on this machine, each port is a server of its own
+        return self._paces.setdefault(host, pacing.Pace(host, delay, self._rate, self._closed))
+
+    def _require_robots(self, url: str) -> None:
+        if not self._settings.robots:
+            return
+        origin = _origin(url)
+        self._route(origin)
+        host = self._hosts[origin]
+        with self._robots_lock:
+            if host.rules is None:
+                host.rules = self._read_robots(origin, url)
+        if isinstance(host.rules, FetchError):
+            raise FetchError(*host.rules.args)
+        if not host.rules.can_fetch(url, PRODUCT):
+            raise FetchError(f"robots.txt forbids {url}: if the site's owner allows it, add --ignore-robots")
+
+    def _read_robots(self, origin: Origin, wanted: str) -> Protego | FetchError:
+        """RFC 9309, 2.3.1: a 4xx means that there are no rules; a 5xx or no answer means stay out."""
+        url = f"{origin.url}/robots.txt"
+        try:
+            for _ in range(_ROBOTS_REDIRECTS + 1):
+                answer = self._send(Request(url), {"Accept": "text/plain,*/*"}, cut=_ROBOTS_BYTES)
+                target = _location(url, answer)
+                if target is None or self._scope.refusal(target):
+                    break
+                url = target
+        except FetchError as error:
+            return FetchError(f"{wanted} was not requested, as robots.txt did not arrive: {error}")
+        if answer.status >= 500:
+            return FetchError(f"{url} answers {answer.status}, which means stay out: try later, or add --ignore-robots")
+        rules = Protego.parse(answer.body.decode("utf-8-sig", "replace") if answer.status < 300 else "")
+        delay = rules.crawl_delay(PRODUCT) or 0
+        if delay > pacing.LONGEST_WAIT:
+            return FetchError(f"{url} asks for {delay:,.0f} s between pages: to go faster, add --ignore-robots")
+        pace = self._pace(origin)
+        if delay > pace.delay:
+            pace.delay = delay
+            self._rate.hold(pace.host, delay)
+        return rules
+
+
+def _origin(url: str) -> Origin:
+    origin = origin_of(url)
+    if origin is None:
+        raise FetchError(f"{url} is not an http or https address: check it")
+    return origin
+
+
+def _location(url: str, answer: Answer) -> str | None:
+    """Where a redirect leads. Its bytes are passed on as they came, whatever encoding they are in."""
+    written = answer.headers.get("Location")
+    if answer.status not in _REDIRECTS or not written:
+        return None
+    written = quote(written.strip(), _ASCII, "latin-1", "replace")
+    return without_password(resolve(written, url) or written).partition("#")[0]
+
+
+def _provenance(request: Request, origin: Origin) -> dict[str, str]:
+    """The `Referer` and `Origin` that a browser sends, without which many sites reject a form's token."""
+    source = origin_of(request.referer)
+    if source is None:
+        return {}
+    referer = quote(request.referer.partition("#")[0], _ASCII) if source == origin else f"{source.url}/"
+    return {"Referer": referer, **({"Origin": source.url} if request.method == "POST" else {})}
+
+
+def _failure(url: str, status: int) -> str:
+    phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
+    return f"{url} answers {status}{phrase}: {_ADVICE.get(status, 'try later' if status >= 500 else _ADVICE[404])}"

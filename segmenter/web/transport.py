@@ -1,0 +1,239 @@
+"""One request and its answer, within a deadline and a size cap. No redirect is followed here."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import metadata
+from typing import Any
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from requests.cookies import RequestsCookieJar
+from requests.structures import CaseInsensitiveDict
+from requests.utils import get_environ_proxies, select_proxy
+
+from segmenter.errors import FetchError, UsageError
+from segmenter.page.decoding import codec_for
+from segmenter.settings import Settings
+from segmenter.web.addresses import PrivatePeerError, PublicAdapter
+from segmenter.web.credentials import Credentials
+from segmenter.web.messages import Request, without_password
+
+PRODUCT = "list-segmenter"
+_ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+_CHUNK = 65_536
+_GLANCE = 0.1  # seconds between looks at whether the run has ended
+_SKIPPED_BODY = 16_384  # bytes of an error page or a redirect that are read, so that the connection can be used again
+
+
+class PassingError(FetchError):
+    """A failure that another try may not meet."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """What the guards found out about a request's destination."""
+
+    home: bool  # the start origin, which gets the user's headers and cookies
+    public: bool  # it must turn out to be a public address
+    loopback: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str] = field(repr=False)
+    body: bytes = field(repr=False)  # cut short unless the status is a success
+
+
+class Transport:
+    """Safe to call from many threads: each request has a session to itself, and all share connections and cookies."""
+
+    def __init__(self, start_url: str, settings: Settings, closed: threading.Event) -> None:
+        self.credentials = Credentials(start_url, settings)
+        self._settings = settings
+        self._closed = closed
+        self._proxy = _checked_proxy(settings.proxy)
+        size = int(settings.concurrency) + 2
+        self._adapters = {True: PublicAdapter(pool_maxsize=size), False: HTTPAdapter(pool_maxsize=size)}
+        if settings.session is not None and not isinstance(settings.session, requests.Session):
+            raise UsageError(f"session takes a requests.Session, not a {type(settings.session).__name__}")
+
+    def send(self, request: Request, route: Route, headers: Mapping[str, str], *, cut: int | None = None) -> Answer:
+        """With `cut`, a longer body is cut there instead of being refused.
+
+        A socket's timeout counts from the last byte, so a server that drips never trips it. The exchange therefore
+        runs in a thread of its own, which is left behind at the deadline.
+        """
+        outcome: Future[Answer] = Future()
+        opened: list[requests.Response] = []
+        abandoned = threading.Event()
+
+        def exchange() -> None:
+            try:
+                with self._open(request, route, headers) as response:
+                    opened.append(response)
+                    self.credentials.take(response)
+                    body = self._read(response, request.url, cut, abandoned.is_set)
+                outcome.set_result(Answer(response.status_code, response.headers, body))
+            except BaseException as error:
+                outcome.set_exception(self._explained(error, request.url))
+
+        deadline = time.monotonic() + self._settings.timeout
+        threading.Thread(target=exchange, name="segmenter-exchange", daemon=True).start()
+        try:
+            while not wait([outcome], _GLANCE).done:
+                if self._closed.is_set() or time.monotonic() > deadline:
+                    raise self._too_slow(request.url)
+        except BaseException:
+            abandoned.set()
+            with suppress(Exception):  # it may be unopened, finished by now, or a user's adapter with no socket
+                opened[0].raw.shutdown()
+            raise
+        return outcome.result()
+
+    def close(self) -> None:
+        for adapter in self._adapters.values():
+            adapter.close()
+
+    def _open(self, request: Request, route: Route, extra: Mapping[str, str]) -> requests.Response:
+        session = self._session(route)
+        headers: CaseInsensitiveDict[str] = CaseInsensitiveDict(extra)
+        if request.content_type:
+            headers["Content-Type"] = request.content_type
+        if route.home:
+            headers.update(self.credentials.headers)
+        return session.request(
+            request.method,
+            request.url,
+            data=request.body or None,
+            headers=headers,
+            cookies=self.credentials.cookies(home=route.home),
+            proxies=self._proxies(request.url, route),
+            timeout=self._settings.timeout,
+            allow_redirects=False,
+            stream=True,
+        )
+
+    def _session(self, route: Route) -> requests.Session:
+        theirs = self._settings.session
+        session = requests.Session()
+        if theirs is not None and route.home:  # a twin that keeps a subclass's behaviour
+            session = object.__new__(type(theirs))
+            vars(session).update(vars(theirs))
+            session.headers = CaseInsensitiveDict(theirs.headers)
+        elif theirs is not None:
+            session.verify = theirs.verify
+        # An adapter as requests makes it is replaced by ours; one that the user chose or tuned stays.
+        ours = self._adapters[route.public]
+        mounted = (theirs or session).adapters.items()
+        session.adapters = {prefix: ours if _is_stock(adapter) else adapter for prefix, adapter in mounted}  # type: ignore[assignment,unused-ignore]
+        for name, value in (("User-Agent", _user_agent()), ("Accept", _ACCEPT)):
+            if session.headers.get(name) == requests.utils.default_headers()[name]:
+                session.headers[name] = value
+        if session.verify is True:
+            session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or True
+        session.cookies = RequestsCookieJar()
+        session.trust_env = False  # or requests would send the passwords in .netrc
+        # Even when told not to follow a redirect, requests reads its whole body and decodes its Location.
+        vars(session)["resolve_redirects"] = lambda *_, **__: iter(())
+        return session
+
+    def _proxies(self, url: str, route: Route) -> dict[str, str]:
+        theirs = self._settings.session
+        proxy = self._proxy or (theirs and select_proxy(url, theirs.proxies))
+        if not proxy and not route.loopback and (theirs is None or theirs.trust_env):
+            proxy = select_proxy(url, get_environ_proxies(url))
+        return {"http": proxy, "https": proxy} if proxy else {}
+
+    def _read(self, response: requests.Response, url: str, cut: int | None, abandoned: Callable[[], bool]) -> bytes:
+        limits = self._settings.limits
+        if not 200 <= response.status_code < 300:
+            with suppress(requests.RequestException):  # the status says all, whatever becomes of the body
+                return next(response.iter_content(_SKIPPED_BODY), b"")
+            return b""
+        _require_known_coding(response, url)
+        declared = response.headers.get("Content-Length", "")
+        if cut is None and declared.isdecimal() and int(declared[:20]) > limits.page_bytes:
+            raise limits.refusal("page_bytes", f"{url} has {int(declared[:20]):,} bytes")
+        body = bytearray()
+        for chunk in response.iter_content(_CHUNK):
+            body += chunk
+            if abandoned() or (cut is not None and len(body) >= cut):
+                break
+            if cut is None and len(body) > limits.page_bytes:
+                raise limits.refusal("page_bytes", f"{url} has more than {limits.page_bytes:,} bytes")
+        return bytes(body[:cut])
+
+    def _too_slow(self, url: str) -> PassingError:
+        return PassingError(f"{url} did not arrive in {self._settings.timeout:g} s: try later, or raise --timeout")
+
+    def _explained(self, error: BaseException, url: str) -> BaseException:
+        faults = requests.exceptions
+        if isinstance(error, PrivatePeerError):
+            return FetchError(f"{url} leads to the private address {error}, where a public site may not send us")
+        if isinstance(error, faults.Timeout) or "timed out" in _root_cause(error):
+            return self._too_slow(url)
+        if isinstance(error, faults.SSLError):
+            return FetchError(f"no secure connection to {url} ({_root_cause(error)}): check the site's certificate")
+        if isinstance(error, faults.ProxyError):
+            return PassingError(f"the proxy gave no way to {url} ({_root_cause(error)}): check --proxy")
+        if isinstance(error, faults.ChunkedEncodingError):
+            return PassingError(f"{url} was cut short by the server: try later")
+        if isinstance(error, faults.ContentDecodingError):
+            return FetchError(f"{url} came with damaged compression: try --header 'Accept-Encoding: identity'")
+        if isinstance(error, faults.ConnectionError):
+            return PassingError(f"cannot reach {url} ({_root_cause(error)}): check the address and the network")
+        if isinstance(error, faults.InvalidHeader):  # its message would quote the value
+            return FetchError(f"a header to or from {url} is not valid: check --header and --cookies")
+        if isinstance(error, OSError | urllib3.exceptions.HTTPError | UnicodeError):
+            return FetchError(f"cannot request {url} ({_root_cause(error)}): check the address")
+        return error
+
+
+def _require_known_coding(response: requests.Response, url: str) -> None:
+    """urllib3 hands on a coding that it does not know, undecoded. Some servers put a charset there, harmlessly."""
+    known = {"", "identity", "none", *urllib3.HTTPResponse.CONTENT_DECODERS}
+    for coding in response.headers.get("Content-Encoding", "").lower().replace(" ", "").split(","):
+        if coding not in known and codec_for(coding) is None:
+            raise FetchError(f"{url} came in the unknown coding {coding!r}: try --header 'Accept-Encoding: identity'")
+
+
+def _root_cause(error: BaseException) -> str:
+    cause: Any = error
+    for _ in range(10):
+        wrapped = [getattr(cause, "reason", None), *cause.args, cause.__cause__]
+        cause = next((inner for inner in wrapped if isinstance(inner, BaseException)), cause)
+    return without_password(" ".join(str(getattr(cause, "strerror", None) or cause).split()))[:200]
+
+
+def _is_stock(adapter: object) -> bool:
+    return type(adapter) is HTTPAdapter and not adapter.max_retries.total
+
+
+def _checked_proxy(proxy: str | None) -> str | None:
+    if not proxy:
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    with suppress(ValueError):
+        parts = urllib3.util.parse_url(proxy)
+        if parts.host and parts.scheme in ("http", "https", "socks4", "socks4a", "socks5", "socks5h"):
+            return proxy
+    raise UsageError("the proxy is not a URL: write it as http://host:port")
+
+
+def _user_agent() -> str:
+    return f"{PRODUCT}/{_VERSION}"
+
+
+try:
+    _VERSION = metadata.version(PRODUCT)
+except metadata.PackageNotFoundError:  # run from a clone
+    _VERSION = "0"
