@@ -55,7 +55,7 @@ def record_links(page: Page, spans: Sequence[Span]) -> list[Node | None]:
     best = places[max(merits, key=merits.__getitem__)]
     if len(best) < _MIN_COVERAGE * len(spans) and not any(_is_title(link.node) for link in best):
         return [None] * len(spans)
-    forms = {_form(link.url) for link in best}
+    forms = {form_of(link.url) for link in best}
     rivals = {link.place for links in records if _has(links, best[0].place) for link in links}
 
     def choose(links: list[_Link]) -> Node | None:
@@ -63,7 +63,7 @@ def record_links(page: Page, spans: Sequence[Span]) -> list[Node | None]:
             link
             for link in links
             if link.place == best[0].place
-            or (owners[link.url] == 1 and (link.place not in rivals or _form(link.url) in forms))
+            or (owners[link.url] == 1 and (link.place not in rivals or form_of(link.url) in forms))
         )
         chosen = max(fitting, key=lambda link: (link.place == best[0].place, merits.get(link.place, 0)), default=None)
         return chosen.node if chosen else None
@@ -144,7 +144,7 @@ def _is_about_others(link: _Link) -> bool:
     return bool(_ABOUT_OTHERS.search(f"{link.url.split('/', 3)[-1][:40]} {attrs.get('class')} {attrs.get('rel')}"))
 
 
-def _form(url: str) -> tuple[object, ...]:
+def form_of(url: str) -> tuple[object, ...]:
     """What the addresses of one kind of page share: host, first folder, depth and the first parameter's name."""
     address, _, query = url.partition("?")
     steps = address.rstrip("/").split("/")

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from segmenter.page import Gap
-from segmenter.templates.columns.kinds import look_of
+from segmenter.templates.columns.kinds import look_of, unit_of
 from segmenter.templates.columns.parts import Part
-from segmenter.templates.columns.units import Wording
+from segmenter.templates.columns.wording import Wording
 
 _INNER_LEAVES = 10  # enough to tell one kind of box from another
 _COMPARED = 4  # a slot is judged by its most common traits
@@ -39,6 +39,7 @@ def traits_of(unit: Part, wording: Wording) -> Traits:
     if len(unit.texts) > 1 and first[-1] in ":：" and wording.counts[first] > 1:
         lead = first[:-1].rstrip()
     opening = first if wording.is_template(first) or (len(unit.texts) > 1 and wording.counts[first] > 1) else ""
+    opening = unit_of(unit.short_text)[:4] or opening
     inner = set()
     for leaf in unit.record.leaves[unit.start : min(unit.stop, unit.start + _INNER_LEAVES)]:
         node = leaf.node.parent if leaf.text else leaf.node
@@ -73,6 +74,11 @@ def _is_uniform(rows: Sequence[Sequence[Part]], wording: Wording) -> bool:
     def outline(row: Sequence[Part]) -> list[object]:
         if len(row) == 1:
             return [row[0].tag, row[0].caption]
+        if row and row[0].tag == "tr":  # a row's class tells its state, and its place tells what it is
+            return [
+                (unit.tag, len(unit.node.children), opening(unit) * wording.is_template(unit.first_text))
+                for unit in row
+            ]
         return [(unit.key, unit.caption, unit.header, unit.column, opening(unit)) for unit in row]
 
     def opening(unit: Part) -> str:
@@ -136,7 +142,12 @@ def _add(profile: list[_Slot], traits: Sequence[Traits], rows: Sequence[Sequence
 def likeness(one: Traits, other: Traits) -> float:
     """Above zero if two units may be the same field."""
     if one.column >= 0 and other.column >= 0:
-        return 10.0 if one.caption == other.caption and (one.caption or one.column == other.column) else _NEVER
+        if one.caption == other.caption and (one.caption or one.column == other.column):
+            return 10.0
+        # Tables of one list often have their group's name as the first header.
+        return (
+            1.0 if one.column == other.column and (one.column == 0 or not (one.caption and other.caption)) else _NEVER
+        )
     if one.caption and other.caption:
         return 8.0 if one.caption == other.caption else _NEVER
     score = 1.0 if one.tag == other.tag else -1.5

@@ -151,7 +151,7 @@ def _is_control(part: Part, leaf: Leaf, repeats: bool) -> bool:
         if node.tag == "a":
             url = part.record.page.link_url(node)
             if url is None and "href" in node.attrs:
-                return repeats or len(part.record.texts) > 1 and len(leaf.text) < 15
+                return repeats or (len(part.record.texts) > 1 and len(leaf.text) < 15)
             return bool(url and acts(url, node, leaf.text)) or _has_button_class(node)
         if repeats and (_has_button_class(node) or (node.tag == "label" and _holds_input(node))):
             return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+COLONS = ":："
 _CURRENCY = r"(?:[A-Z]{0,2} ?[$£¥\u20a0-\u20bf￥円元]|(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|Rs|kr|zł|Kč|Ft|руб)\b\.?)"
 _NUMBER = r"\d[\d.,'  ]*"
 _MONTH = (
@@ -33,11 +34,13 @@ _KINDS = (
     ("size", re.compile(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?", re.IGNORECASE).fullmatch),
     ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?").fullmatch),
 )
-_CAPTION = re.compile(r"[\W_]*([^\W\d_][^:：]{0,39}?) ?[:：]")
-_LEADING_CAPTION = re.compile(r"([^\W\d_][^:：\d]{0,29}?) ?(?:: |：|:(?=[^\W_]))\s*(?=.*\w)")
+_CAPTION = re.compile(r"[\W_]*([^\W\d_][^:：]{0,59}?) ?[:：]")
+_LEADING_CAPTION = re.compile(r"([^\W\d_][^:：\d]{0,39}?) ?(?:: |：|:(?=[^\W_]))\s*(?=.*\w)")
+_COUNTED = re.compile(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
 _WORD = re.compile(r"[^\W_]")
 _MAX_KIND_CHARACTERS = 80
-_MAX_CAPTION_WORDS = 5
+_MAX_CAPTION_WORDS = 7
+_MAX_CAPTION_CHARACTERS = 60
 _PROSE_CHARACTERS = 70
 
 
@@ -57,11 +60,21 @@ def look_of(text: str) -> str:
     if not has_word(text):
         return "mark" if text else ""
     kind = kind_of(text)
-    return "number" if kind == "year" else kind or ("counted" if text[0].isdigit() else "words")
+    return "number" if kind == "year" else kind or ("counted" if text.lstrip("~(")[:1].isdigit() else "words")
 
 
 def has_word(text: str) -> bool:
     return _WORD.search(text) is not None
+
+
+def could_be_caption(text: str) -> bool:
+    return len(text) <= _MAX_CAPTION_CHARACTERS and text[:1].isalpha() and not kind_of(text)
+
+
+def unit_of(text: str) -> str:
+    """The word that a number counts, as in "3 rooms"."""
+    found = _COUNTED.fullmatch(text)
+    return found[1].casefold() if found else ""
 
 
 def as_caption(text: str) -> str:

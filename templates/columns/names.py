@@ -11,6 +11,7 @@ from statistics import fmean
 from segmenter.page import Node
 from segmenter.templates.columns.cells import Column
 from segmenter.templates.columns.kinds import kind_of
+from segmenter.templates.columns.parts import HEADINGS
 
 RESERVED = ("detail_url", "page_url")
 _SIGNS = {"#": "number", "№": "number", "%": "percent"}
@@ -44,7 +45,6 @@ _LAYOUT = frozenset(
 )
 _STYLE_CLASS = re.compile(r"(?:^|:)(?:text|font|[mp][trblxyse]?|col|justify|items|align|bg|fa|icon|is|has|a|d|u|w)-|:")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 def slug(text: str) -> str:
@@ -196,7 +196,7 @@ def _title_column(columns: Sequence[Column]) -> Column | None:
         values = column.values(30)
         return (
             2 * (record.url is not None and record.page.link_url(link) == record.url)
-            + 2 * any(node.tag in _HEADINGS for node in nodes)
+            + 2 * any(node.tag in HEADINGS for node in nodes)
             + 1.5 * (_name_in(nodes) in ("title", "name", "subject"))
             + 0.5 * any(node.tag in ("b", "strong") for node in nodes)
             + 2 * len(set(values)) / len(values)

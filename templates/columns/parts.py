@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from segmenter.page import TEXT, Gap, Leaf, Node, Page
 from segmenter.page.page import join_leaves
+from segmenter.templates.columns.kinds import look_of
 
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # Classes that differ from one record to the next without making it another kind of thing.
 _PASSING_CLASS = re.compile(r"\d{3}|(?:^|[-_])(?:odd|even|first|last|alt|active|selected)\d?$", re.IGNORECASE)
 _SHORT = 8  # leaves; the text of a longer part is never a caption or a single value's look
@@ -97,9 +99,17 @@ class Part:
         return self._text
 
     @property
+    def first_text(self) -> str:
+        return self.record.texts[self.texts.start].text if self.texts else ""
+
+    @property
     def short_text(self) -> str:
         """The text, if there is little enough of it to be looked at."""
         return self.text if len(self.texts) <= _SHORT else ""
+
+    @property
+    def look(self) -> str:
+        return look_of(self.short_text) or ("prose" if self.texts else "")
 
     @property
     def gap(self) -> Gap:

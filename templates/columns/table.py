@@ -11,12 +11,11 @@ from segmenter.templates.columns.names import name_columns
 from segmenter.templates.columns.parts import Record
 from segmenter.templates.columns.template import find_fields
 from segmenter.templates.columns.tidying import merge_halves, without_copies
-from segmenter.templates.columns.units import Wording
 
 
 def find_columns(records: Sequence[Record]) -> list[Column]:
     """The columns of these records, not yet named."""
-    fields = merge_halves(find_fields(records, Wording(records)), len(records))
+    fields = merge_halves(find_fields(records), len(records))
     return without_copies([column for field in fields for column in columns_of(field)])
 
 
@@ -65,7 +64,7 @@ class Table:
             name
             for record, names in self._examples.items()
             if (cell := column.cells.get(record))
-            for name in dict.fromkeys(names.get((leaf, cell.source)) for leaf in cell.leaves)
+            for name in dict.fromkeys(map(names.get, _origins(cell)))
             if name
         )
         return votes.most_common(1)[0][0] if votes else ""
@@ -77,11 +76,13 @@ class Table:
         for record, row in rows.items():
             wanted = len(self._examples) < self._first_examples or any(shown[name] < 2 for name in row)
             if wanted and (record.page in pages or len(pages) < self._max_pages):
-                self._examples[record] = {
-                    (leaf, cell.source): name for name, cell in row.items() for leaf in cell.leaves
-                }
+                self._examples[record] = {origin: name for name, cell in row.items() for origin in _origins(cell)}
                 shown.update(row.keys())
                 pages.add(record.page)
+
+
+def _origins(cell: Cell) -> list[tuple[int, str]]:
+    return [(leaf, cell.source) for leaf in cell.leaves or (-1,)]
 
 
 def _joined(record: Record, first: Cell, second: Cell) -> Cell:

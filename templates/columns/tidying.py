@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from segmenter.templates.columns.cells import Column
 from segmenter.templates.columns.kinds import look_of
 from segmenter.templates.columns.parts import Part
 from segmenter.templates.columns.template import Field
-from segmenter.templates.columns.cells import Column
 
 _REACH = 40  # fields; halves further apart than this are left alone, which keeps time linear
 
@@ -21,7 +21,7 @@ def merge_halves(fields: Sequence[Field], records: int) -> list[Field]:
     for field in fields:
         own: set[object] = {part.record for part in field.parts}
         habit = _habit(field.parts) if len(own) < records else ("", frozenset[str]())
-        best, crossed = (0.0, -1), False
+        best = (0.0, -1)
         for at in range(len(merged) - 1, max(-1, len(merged) - _REACH), -1) if habit[0] else ():
             if own.isdisjoint(owners[at]):
                 between = any(not own.isdisjoint(one) and not owners[at].isdisjoint(one) for one in owners[at + 1 :])
@@ -65,7 +65,7 @@ def _sameness(
     if one.caption and one.caption == other.caption and not one.headed:
         return 2.0 + shared
     if len(looks) > 1 and not looks <= {"words", "prose", "counted"}:
-        return shared if shared == 1 and classed and not between else 0.0
+        return shared if shared >= 0.6 and (classed or shared == 1) and not between else 0.0
     if between:
         return shared if shared == 1 and classed else 0.0
     typed = looks <= {"price", "date", "time", "url"}
@@ -76,7 +76,7 @@ def without_copies(columns: Sequence[Column]) -> list[Column]:
     """Pages often show a value twice, for wide and narrow screens. Keep the first, or the fuller."""
     kept: list[Column] = []
     for column in columns:
-        copied = next((other for other in kept if _repeats(column, other) or _repeats(other, column)), None)
+        copied = next((other for other in kept if repeats(column, other) or repeats(other, column)), None)
         if copied is None:
             kept.append(column)
         elif len(column.cells) > len(copied.cells):
@@ -84,7 +84,7 @@ def without_copies(columns: Sequence[Column]) -> list[Column]:
     return kept
 
 
-def _repeats(column: Column, other: Column) -> bool:
+def repeats(column: Column, other: Column) -> bool:
     if len(column.cells) > len(other.cells):
         return False
     if column.source == "text" and column.caption != other.caption and column.caption:

@@ -1,0 +1,89 @@
+"""What the records' texts say about one another: which are the template's, which captions, which query words."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from segmenter.page import Gap, Node
+from segmenter.page.tokens import words
+from segmenter.templates.columns.kinds import COLONS, as_caption, has_word, kind_of, split_caption
+from segmenter.templates.columns.parts import Part, Record
+
+EMPHASIS = frozenset("b strong em i u mark font span".split())
+_CAPTION_TAGS = frozenset("dt th td label b strong".split())
+_HIGHLIGHT_CLASS = re.compile(r"highl|hilit|^hl|hit$|match|keyword$|searchword|search_?term|query", re.IGNORECASE)
+_TEMPLATE_SHARE = 0.4  # of records that must show a text for it to be the template's
+_MAX_HIGHLIGHT_CHARACTERS = 30
+_SAMPLE = 200  # records that are searched for query words
+
+
+class Wording:
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.counts = Counter(text for record in records for text in {leaf.text for leaf in record.texts})
+        self.alone = len(records) == 1
+        self._often = max(2, _TEMPLATE_SHARE * len(records))
+        self._captions: Counter[str] = Counter()
+        for text, count in self.counts.items():
+            self._captions[split_caption(text)[0]] += count
+        self._query = self._query_words(records[:_SAMPLE])
+
+    def is_template(self, text: str) -> bool:
+        return self.counts[text] >= self._often
+
+    def recurs(self, text: str) -> bool:
+        """Whether a text may be a caption: another record shows it too, or there is no other record."""
+        return self.alone or self.counts[text] > 1
+
+    def varies(self, part: Part) -> bool:
+        text = part.short_text
+        return has_word(text) and not self.is_template(text) and not self.caption(part)
+
+    def caption(self, part: Part) -> str:
+        """What a part says if it is a caption, such as "Price:"."""
+        if not 0 < len(part.texts) <= 2 or not (caption := as_caption(part.text)):
+            return ""
+        known = part.tag in _CAPTION_TAGS or self.recurs(part.first_text)
+        return caption if known and not self.is_highlight(part) else ""
+
+    def leading_caption(self, text: str) -> str:
+        """The caption that starts a text such as "Price: $4", if other records have it too."""
+        caption = split_caption(text)[0]
+        return caption if caption and self._captions[caption] >= self._often else ""
+
+    def is_highlight(self, part: Part) -> bool:
+        if part.tag not in EMPHASIS or len(part.texts) != 1 or len(part.text) > _MAX_HIGHLIGHT_CHARACTERS:
+            return False
+        if part.tag == "mark" or any(map(_HIGHLIGHT_CLASS.search, part.classes)):
+            return True
+        query = self._query.get(part.tag)
+        return query is not None and not query.isdisjoint(words(part.text)[:1] or ["..."])
+
+    def _query_words(self, records: Sequence[Record]) -> dict[str, set[str]]:
+        """By tag, the emphasised words that recur in the midst of text that does not."""
+        found: Counter[tuple[str, str]] = Counter()
+        for record in records:
+            for before, leaf, after in zip(record.texts, record.texts[1:], record.texts[2:], strict=False):
+                node = leaf.node.parent
+                if node is None or node.tag not in EMPHASIS or node.stop - node.start > 1:
+                    continue
+                if max(leaf.gap, after.gap) > Gap.SPACE or leaf.text[-1] in COLONS or after.text[0] in COLONS:
+                    continue
+                top = _outermost(node)
+                loose = [one.text for one in (before, after) if one.node.parent is top.parent]
+                fresh = [text for text in loose if self.counts[text] == 1 and not kind_of(text) and has_word(text)]
+                if fresh and not any(self.is_template(text) and len(text) > 3 for text in loose):
+                    for word in words(leaf.text) if len(leaf.text) <= _MAX_HIGHLIGHT_CHARACTERS else ():
+                        found[top.tag, word] += len(fresh)
+        query: dict[str, set[str]] = {}
+        for (tag, word), count in found.items():
+            if count >= max(3, len(records) / 4) and not word.isdigit():
+                query.setdefault(tag, {"..."}).add(word)
+        return query
+
+
+def _outermost(node: Node) -> Node:
+    while node.parent is not None and node.parent.tag in EMPHASIS and node.parent.stop - node.parent.start == 1:
+        node = node.parent
+    return node
