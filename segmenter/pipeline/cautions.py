@@ -25,6 +25,7 @@ def about_first_page(step: Step, others: int, query: Query) -> Iterator[str]:
     yield from found.warnings
     if found.confidence < LOW_CONFIDENCE and not query.list_number:
         yield _low_confidence(found, others)
+        yield from filter(None, [why_no_list(step.current.whole)])
     if not is_web(step.current.page.base) and any(_leads_nowhere(row.detail_url) for _, row in step.rows):
         yield "the page's address is unknown, so its links lead nowhere: give it with --url, or Page(html, url)"
 
@@ -71,5 +72,7 @@ def about_the_end(chain: Chain, total: int | None, count: int) -> Iterator[str]:
     short = f"the page states {total:,} results, but the table has {count:,}" if total and count < total else ""
     if chain.more:
         yield f"{short or 'the list goes on'}: more result pages exist, and --pages all reads them"
+    elif chain.scripted:
+        yield f"{short or 'the list goes on'}: {chain.stop_reason}, so give each result page's own URL"
     elif short and count:
         yield f"{short}: {chain.stop_reason}"

@@ -13,9 +13,11 @@ from segmenter.pipeline.methods import ListPage
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.tables import Row
-from segmenter.templates.notices import says_no_results
-from segmenter.web.diagnosis import why_no_list
+from segmenter.templates.notices import says_no_results, stated_total
+from segmenter.web.diagnosis import obstacle, single_hit, why_no_list
 from segmenter.web.messages import Request
+from segmenter.web.pager_words import is_paged
+from segmenter.web.paging import has_scripted_next, next_page
 from segmenter.web.site import Site
 
 _Key = tuple[str, str | None]  # a record's text and its detail link
@@ -38,22 +40,38 @@ class Chain:
         self._first = first
         self._reader = reader
         self._query = query
-        self._requests = {Request(first.url).key} if query.form is None else set()
+        self._requests = {site.request_for(first).key}
         self._digests: set[bytes] = set()
         self._last_keys: list[_Key] = []
         self.pages_read = 0
         self.repeats = 0  # records dropped because the page before had them
         self.stop_reason = ""
         self.more = False  # the pager goes on past the pages asked for
+        self.scripted = False  # it goes on, but not by a link or a form
         self.failure: tuple[str, SegmenterError] | None = None
 
     def __iter__(self) -> Iterator[Step]:
-        step = self._read(ListPage(self._first, self._site, self._query))
+        first = ListPage(self._first, self._site, self._query)
+        cause = self._why_not_the_list()
+        step = Step(first, Segmentation((), self._query.method, warnings=(cause,)), []) if cause else self._read(first)
         while step is not None:
             self.pages_read += 1
             yield step
             request = self._next_request(step)
             step = self._fetch_and_read(request, step.current.page) if request else None
+
+    def _why_not_the_list(self) -> str | None:
+        """A login page has its menus, and a single hit its related items: any list there would be the wrong one."""
+        page, query = self._first, self._query
+        request = self._site.request_for(page)
+        if query.within or query.list_number:
+            return None
+        if (cause := obstacle(page, request.url)) and not says_no_results(page):
+            if query.template is not None:  # a nightly run must not take it for an empty result
+                raise FetchError(f"{request.url}: {cause}")
+            return cause
+        cause = single_hit(request, page)
+        return cause if cause and not stated_total(page) and not _has_numbered_pages(page) else None
 
     def _next_request(self, step: Step) -> Request | None:
         request = self._reader.next_request(step.current, step.segmentation) if step.segmentation.spans else None
@@ -61,7 +79,8 @@ class Chain:
         if not step.segmentation.spans:
             self.stop_reason = "the page has no list"
         elif request is None:
-            self.stop_reason = "there is no next page"
+            self.scripted = has_scripted_next(step.current.whole)
+            self.stop_reason = "only a script can fetch the next page" if self.scripted else "there is no next page"
         elif request.key in self._requests:
             self.stop_reason = "the pager leads back to a page already read"
         elif self.pages_read == self._query.pages:
@@ -77,6 +96,8 @@ class Chain:
         try:
             page = self._site.page(request)
             self._site.forget()
+            if (cause := obstacle(page, request.url)) and not says_no_results(page):
+                raise FetchError(f"{request.url}: {cause}")
             step = self._read(ListPage(page, self._site, self._query, previous))
         except SegmenterError as error:
             if isinstance(error, DriftError) and self._query.template is not None:
@@ -116,6 +137,12 @@ class Chain:
 
     def _fail(self, url: str, error: SegmenterError) -> None:
         self.stop_reason, self.failure = f"result page {self.pages_read + 1} failed", (url, error)
+
+
+def _has_numbered_pages(page: Page) -> bool:
+    """A result list that goes on. A detail page's "next" leads to another record, not to a page number."""
+    following = next_page(page)
+    return following is not None and is_paged(following.request.url)
 
 
 def _repeated(before: Sequence[_Key], keys: Sequence[_Key]) -> set[int]:

@@ -129,7 +129,7 @@ class Stream(Outcome):
         self.stop_reason = chain.stop_reason
         self.failed += [chain.failure[0]] if chain.failure else []
         total = stated_total(first) if count and not query.list_number else None
-        self.warnings += cautions.about_the_end(chain, total, count)
+        self.warnings += [*site.warnings, *cautions.about_the_end(chain, total, count)]
 
     def _note(self, step: Step) -> None:
         found, page = step.segmentation, step.current.page

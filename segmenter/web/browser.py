@@ -6,6 +6,7 @@ the client, so the scope, robots.txt, the rate, the size cap and the binding of 
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import threading
@@ -98,8 +99,10 @@ class Browser:
 
         if self._context is None:
             self._playwright = self._playwright or sync_playwright().start()
+            # Playwright turns the sandbox off unless it is told otherwise, and only root has to do without.
+            sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)
             chromium = self._playwright.chromium.launch(
-                executable_path=self._program, args=_FLAGS, chromium_sandbox=False, handle_sigint=False
+                executable_path=self._program, args=_FLAGS, chromium_sandbox=sandbox, handle_sigint=False
             )
             self._context = chromium.new_context(service_workers="block", accept_downloads=False)
             self._context.add_init_script(_NO_PEERS)

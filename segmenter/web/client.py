@@ -63,7 +63,7 @@ class Client:
         """The page at the end of the redirects. The caller has checked the first URL against the scope."""
         url, answer, sets_cookie = self.follow(request)
         if not 200 <= answer.status < 300:
-            raise StatusError(_failure(url, answer.status), answer.status)
+            raise StatusError(_failure(url, answer.status))
         return Response(url, answer.headers.get("Content-Type", ""), answer.body, sets_cookie=sets_cookie)
 
     def follow(self, request: Request, headers: Mapping[str, str] | None = None) -> tuple[str, Answer, bool]:
@@ -130,9 +130,9 @@ class Client:
             return host.route
 
     def _may_be_private(self, origin: Origin) -> bool:
-        """Only where the user's own start URL is private too, as on an intranet."""
+        """Only where the user started on a private address or a file, and then only on a host that the user meant."""
         start = self._scope.start
-        return start is not None and (origin == start or not self._route(start).public)
+        return origin == start or (self._scope.names(origin) and (start is None or not self._route(start).public))
 
     def _pace(self, origin: Origin) -> pacing.Pace:
         loopback, delay = self._route(origin).loopback, self._settings.delay

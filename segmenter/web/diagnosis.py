@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import urlsplit
+from itertools import accumulate
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from segmenter.page import Page
 from segmenter.page.nodes import Node
 from segmenter.page.urls import canonical
+from segmenter.web.messages import Request
 
 _LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewer, and most content has more
 _NO_TEXT = 200  # a frame with a name, a footer and "Loading"
@@ -26,7 +28,8 @@ _NOT_FOUND = re.compile(
 )
 _LOGIN = re.compile(
     r"(?:please |user |member |customer )?(?:log ?[io]n|sign[ -]?in|authentication)(?: required| to .{1,40})?\W*"
-    r"|anmeld(?:en|ung)|connexion|se connecter|iniciar sesión|entrar|accedi|inloggen|logowanie|вход|ログイン|登录|로그인",
+    r"|anmeld(?:en|ung)|connexion|se connecter|iniciar sesión|entrar|accedi|inloggen|logowanie"
+    r"|вход|ログイン|登录|로그인",
     re.IGNORECASE,
 )
 _LOGIN_PATH = re.compile(r"\b(?:log[-_]?[io]n|sign[-_]?in|sso|authenticate|authorize)\b", re.IGNORECASE)
@@ -40,6 +43,9 @@ _BOT_CHECK = re.compile(
 _CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
 _WAITING = re.compile(r"\bloading\b|please wait|(?:enable|requires?|needs?|turn on) javascript|\{\{.+\}\}", re.I)
+_RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
+_QUERY_NAME = re.compile(r"[qsk]|kw|wd|.*(?:query|search|keyword|term).*", re.IGNORECASE)
+_ONE_THING = re.compile(r"product|article|book|profile|video\.|music\.")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
@@ -67,6 +73,30 @@ def obstacle(page: Page, asked_for: str = "") -> str | None:
     if notice and (little or moved or headings.count(notice) > 1):
         return f'the site answered with an error page ("{notice}"): check the address in a browser'
     return None
+
+
+def single_hit(request: Request, page: Page) -> str | None:
+    """Says so if a search was redirected to its only hit, whose "related" list is not the result.
+
+    Many searches redirect to their results too. Those pages say that they are results, or the query is in their URL.
+    """
+    pairs = parse_qsl(urlsplit(request.url).query) + parse_qsl(request.body.decode("latin-1"))
+    is_search = request.is_search or any(_QUERY_NAME.fullmatch(name) for name, _ in pairs)
+    # The last step stays the same if only a language or a session was added to the path.
+    if not is_search or _path(request.url).rpartition("/")[2] == _path(page.url).rpartition("/")[2]:
+        return None
+    arrived = urlsplit(page.url)
+    main = next((page.text_of(node) for node in page.find("h1")), "")
+    kept = set(pairs) & set(parse_qsl(arrived.query))
+    if _RESULTS.search(f"{main} {unquote(arrived.path)}") or kept or _is_front(page.url):
+        return None
+    kinds = (node.attrs.get("content", "") for node in page.find("meta") if node.attrs.get("property") == "og:type")
+    if not (re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}") or any(map(_ONE_THING.match, kinds))):
+        return None
+    return (
+        f"the search has a single hit, and the site went straight to its page: to read a list on {page.url} all the "
+        "same, give that URL"
+    )
 
 
 def leads_home(page: Page, asked_for: str) -> bool:
@@ -103,10 +133,7 @@ def _headings(page: Page) -> list[str]:
 
 
 def _has_less_text(page: Page, characters: int) -> bool:
-    for leaf in page.leaves:
-        if leaf.link is None and (characters := characters - len(leaf.text)) <= 0:
-            return False
-    return True
+    return all(total < characters for total in accumulate(len(leaf.text) for leaf in page.leaves if leaf.link is None))
 
 
 def _is_bot_check(page: Page, headings: list[str]) -> bool:

@@ -16,8 +16,8 @@ from segmenter.web.messages import Request
 from segmenter.web.submission import Form, forms_of, is_disabled, kind_of, options_of, postback_event, value_of
 
 _SEARCHING = re.compile(
-    r"search|find|query|filter|look ?up|\bgo\b|such|recherch|chercher|buscar|busca|pesquis|cerca|zoek|szukaj|s[öø]k|hled"
-    r"|поиск|найти|искать|検索|搜索|查询|검색|بحث",
+    r"search|find|query|filter|look ?up|\bgo\b|such|recherch|chercher|buscar|busca|pesquis|cerca|zoek|szukaj|s[öø]k"
+    r"|hled|поиск|найти|искать|検索|搜索|查询|검색|بحث",
     re.IGNORECASE,
 )
 _SENDING = re.compile(r"submit|apply|update|show|display|view|\bok\b", re.IGNORECASE)

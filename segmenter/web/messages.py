@@ -55,10 +55,6 @@ class Response:
 class StatusError(FetchError):
     """The server answered, but not with the page."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
-
 
 def without_password(text: str) -> str:
     """The text with `user:password@` taken out of its URLs."""

@@ -41,6 +41,7 @@ DOUBLE_ARROWS = frozenset({"»", ">>", "››", "≫", "》", "＞＞"})  # the
 ELLIPSES = frozenset({"...", "…"})
 
 NEXT_NAME = re.compile(r"next(?!gen|js|cloud)|(?:chevron|angle|arrow|caret)[-_]?right|right[-_]?arrow|forward|older")
+NOT_NEXT_NAME = re.compile(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double")
 PAGER_NAME = re.compile(r"pagin|paging|pager|page[-_]?(?:nav|num|link|list|item|bar)|pages\b")
 OTHER_WIDGET_NAME = re.compile(r"carousel|slider|slick|swiper|calendar|datepicker|breadcrumb|rating")
 CURRENT_NAME = re.compile(r"(?<![a-z])(?:active|current|selected|cur|curr|on|sel|here|now)(?![a-z])|current")
@@ -48,7 +49,9 @@ DISABLED_NAME = re.compile(r"disabled|inactive|unavailable")
 
 _COUNTER = r"(?:[a-z_@]*page|pagina|paged|page_?(?:no|num|number|nr|index)|pagen_\d|seite|strona|pg|pn|p)"
 PAGE_NUMBER = re.compile(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!\w)", re.IGNORECASE)
-POSITION = re.compile(r"[?&;/](?:%40|_)?(?:start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE)
+POSITION = re.compile(
+    r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE
+)
 SIZE_OR_ORDER = re.compile(r"size|limit|per_?page|count|rows|^num$|^max|^show$|sort|order|^dir|^desc$|^asc$", re.I)
 DATE_PART = re.compile(r"month|year|week|day|date", re.IGNORECASE)
 
@@ -56,3 +59,8 @@ DATE_PART = re.compile(r"month|year|week|day|date", re.IGNORECASE)
 def words(label: str) -> str:
     """The label in lower case, without its arrows and brackets."""
     return " ".join(re.sub(r"[\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]", " ", label.lower()).split())
+
+
+def is_paged(url: str) -> bool:
+    """Whether the address holds a page number or a position in a list."""
+    return bool(PAGE_NUMBER.search(url) or POSITION.search(url))

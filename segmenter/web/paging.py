@@ -23,7 +23,7 @@ from segmenter.web import pager_words as names
 from segmenter.web.forms import button_text
 from segmenter.web.messages import Request
 from segmenter.web.scope import origin_of
-from segmenter.web.submission import Form, forms_of, kind_of, postback_event
+from segmenter.web.submission import Form, forms_of, kind_of, postback_event, script_of, submitted_by_script
 
 _WEIGHTS = {
     "rel": 4, "label": 4, "number": 4,  # strong
@@ -92,7 +92,9 @@ class _Pager:
         page = self._page
         arrows = [node.index for node, labels in self._controls.items() if labels[0] in names.SINGLE_ARROWS]
         for node, labels in self._controls.items():
-            said = [names.words(label) for label in labels if label]
+            # A title or a name for screen readers speaks for a link only if it shows no word of its own.
+            shown = names.words(labels[0])
+            said = [shown] if shown and not shown.isdecimal() else [names.words(label) for label in labels if label]
             if "next" in node.attrs.get("rel", "").lower().split():
                 yield node, "rel"
             if any(map(names.says_next, said)):
@@ -126,9 +128,11 @@ class _Pager:
         if _is_disabled(node):
             return None
         target = node.attrs.get("href") if node.tag == "link" else link_target(node)
-        if postback_event(node) and (node.tag == "a" or kind_of(node) == "button"):
+        if postback_event(node) and kind_of(node) not in ("submit", "image"):
             holders = (form for form in self._forms if form.node.contains(node) or _has_view_state(form))
             request = next((form.postback(node) for form in holders), None)
+        elif not target and "submit(" in script_of(node):
+            request = submitted_by_script(self._forms, node)
         elif target:
             url = page.resolve(target)
             request = Request(url.partition("#")[0], referer=page.url) if url else None
@@ -190,7 +194,7 @@ class _Pager:
     @cached_property
     def _numbers(self) -> list[_Number]:
         numbers = []
-        linked = set()
+        linked: set[int] = set()
         for node, labels in self._controls.items():
             match = _NUMBER.fullmatch(labels[0])
             if match or labels[0] in names.ELLIPSES:
@@ -228,7 +232,7 @@ class _Pager:
 
     def _counts_on(self, node: Node, label: str) -> bool:
         """The address is this page's with its page number one higher."""
-        number = _page_number(node.attrs.get("href", ""))
+        number = _page_number(node.attrs.get("href", "").partition("#")[0])
         if number is None or number != (1 if self._own_number is None else self._own_number) + 1:
             return False
         if label.isdecimal() and int(label) != number:  # counted from 0, so the page after the first is number 1
@@ -241,17 +245,18 @@ class _Pager:
         return _page_number(self._page.url)
 
     def _seconding(self, node: Node, request: Request) -> Iterator[str]:
-        if names.PAGER_NAME.search(_surroundings(node)) or any(
-            abs(number.position - node.start) <= 3 and number.node is not node and number.link
-            for number in self._numbers
-        ):
+        if names.PAGER_NAME.search(_surroundings(node)) or any(abs(at - node.start) <= 3 for at in self._counting):
             yield "in a pager"
-        event = postback_event(node)
-        paged = names.PAGE_NUMBER.search(request.url) or names.POSITION.search(request.url)
-        if request.method == "GET" and paged and (self._counts_on(node, "") is False or node.tag == "link"):
+        control = " ".join(postback_event(node) or [node.attrs.get("name", "")]).lower()
+        if names.is_paged(request.url) if request.method == "GET" and not control else re.search("page|next", control):
             yield "paged address"
-        elif re.search("page|next", " ".join(event or [node.attrs.get("name", "")]), re.IGNORECASE):
-            yield "paged address"
+
+    @cached_property
+    def _counting(self) -> list[int]:
+        """Where numbers stand that count up by one."""
+        pairs = ((one, two) for one, two in pairwise(self._numbers) if two.position - one.position <= 3)
+        runs = (pair for pair in pairs if pair[0].last is not None and pair[1].first == pair[0].last + 1)
+        return [number.position for run in runs for number in run]
 
     def _is_other_step(self, request: Request, node: Node, sign: str) -> bool:
         """It leads to this page again, to another size or order of it, back, or through some other widget."""
@@ -265,6 +270,8 @@ class _Pager:
         same_path = here.partition("?")[0] == there.partition("?")[0]
         if sign in ("rel", "label"):
             return False
+        if sign == "more" and not names.is_paged(there):  # "More" mostly leads from a teaser to another list
+            return True
         if same_path and changed and all(names.SIZE_OR_ORDER.search(n) or names.DATE_PART.search(n) for n in changed):
             return True
         number, own = _page_number(there), self._own_number
@@ -298,7 +305,7 @@ def _is_clickable(node: Node) -> bool:
 
 def _runs_script(node: Node) -> bool:
     href = node.attrs.get("href", "")
-    return node.tag == "button" or "onclick" in node.attrs or bool(re.match(r"\s*javascript:\s*(?!void)\w", href))
+    return node.tag == "button" or "onclick" in node.attrs or bool(re.match(r"\s*javascript:\s*(?!void)\w|#.", href))
 
 
 def _is_disabled(node: Node) -> bool:
@@ -314,12 +321,13 @@ def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
 
 
 def _is_named_next(page: Page, node: Node) -> bool:
-    """By its class or its icon. The name counts only on a link that shows no other words."""
+    """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
     parts = (*page.nodes[node.index : node.end], *_wrappers(node))
     written = " ".join(f"{_names(part)} {part.attrs.get('src', '').rpartition('/')[2].lower()}" for part in parts)
-    if not names.NEXT_NAME.search(written) or re.search(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double", written):
+    if not names.NEXT_NAME.search(written) or names.NOT_NEXT_NAME.search(written):
         return False
-    return len(names.words(page.text_of(node)).split()) <= 2 and not page.text_of(node).isdecimal()
+    shown = names.words(button_text(page, node) if node.tag == "input" else page.text_of(node))
+    return not shown or ("next" in written and len(shown.split()) <= 2 and not shown.isdecimal())
 
 
 def _has_view_state(form: Form) -> bool:

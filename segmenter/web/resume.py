@@ -39,7 +39,7 @@ class Trail:
 
     def add(self, request: Request, *, sets_cookie: bool) -> None:
         self._steps.append(request)
-        if self._is_new or request.is_search or sets_cookie and not self.has_session:
+        if self._is_new or request.is_search or (sets_cookie and not self.has_session):
             self._opening = len(self._steps)
         self._is_new = False
         self.has_session = self.has_session or sets_cookie

@@ -63,7 +63,11 @@ class Scope:
         return None
 
     def includes(self, origin: Origin) -> bool:
-        if self._anywhere or origin == self.start:
+        return self._anywhere or self.names(origin)
+
+    def names(self, origin: Origin) -> bool:
+        """Whether it is the start URL's site, or a host that the user allowed by name."""
+        if origin == self.start:
             return True
         for host, port in self._allowed:
             if (origin.host == host or origin.host.endswith(f".{host}")) and port in (None, origin.port):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol, Self
+from weakref import WeakKeyDictionary
 
 from segmenter.errors import FetchError, SegmenterError, UsageError
 from segmenter.page import Page
@@ -61,6 +62,7 @@ class Site:
         self._scope = Scope(self._start_url, settings.allow_hosts)
         self._files = LocalFiles(start_url, settings.limits) if start_url.startswith("file:") else None
         self._save = None if save is None else Path(save)
+        self._requests: WeakKeyDictionary[Page, Request] = WeakKeyDictionary()
         self._saved = saved is not None
         self._opened: Source | None = None if saved is None else _Offline(Path(saved), settings)
 
@@ -78,7 +80,13 @@ class Site:
     def page(self, request: Request | str) -> Page:
         """The page at the end of any redirects and refreshes."""
         request = self._permitted(Request(request) if isinstance(request, str) else request)
-        return self._arrive(request, self._get(request), detail=False)
+        page = self._arrive(request, self._get(request), detail=False)
+        self._requests[page] = request
+        return page
+
+    def request_for(self, page: Page) -> Request:
+        """The request that `page` answered, before any redirect."""
+        return self._requests.get(page) or Request(page.url)
 
     def pages(self, urls: Iterable[str]) -> Iterator[tuple[str, Page | SegmenterError]]:
         """One answer for each URL, in order. A login page or an error page with the status 200 is an error."""
@@ -167,7 +175,7 @@ class _Offline:
         response = self._archive.get(request)
         if response is None:
             what = request.url if request.method == "GET" else f"the answer to this form at {request.url}"
-            raise StatusError(f"{what} is not in the saved site (404): fetch it with --save", 404)
+            raise StatusError(f"{what} is not in the saved site (404): fetch it with --save")
         return response
 
     def start(self, request: Request) -> Callable[[], Response]:

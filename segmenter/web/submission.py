@@ -8,7 +8,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, unquote
 
 from segmenter.page import Page
 from segmenter.page.decoding import codec_for
@@ -26,6 +26,10 @@ _SOURCE_NAME = re.compile(r"""\sname\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""",
 _POSTBACK = re.compile(
     r"""__doPostBack\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
     r"""|WebForm_PostBackOptions\(\s*["']([^"']*)["']\s*,\s*["']([^"']*)"""
+)
+_FORM_STATEMENT = re.compile(
+    r"""document\.(?:(?:forms\[|getElementById\()["']?(?P<key>[\w-]+)["']?[\])]|(?:forms\.)?(?P<name>\w+))"""
+    r"""\.(?:submit\(\)|(?P<field>\w+)\.value\s*=\s*(?=["'\d])["']?(?P<value>[\w.-]*)["']?)"""
 )
 
 
@@ -141,10 +145,32 @@ def value_of(page: Page, choice: Node) -> str:
     return choice.attrs.get("value", page.source_text(choice) if choice.tag == "option" else "on")
 
 
+def script_of(node: Node) -> str:
+    """What a click on the element runs."""
+    href = node.attrs.get("href", "").strip()
+    return f"{node.attrs.get('onclick', '')};{unquote(href[11:]) if href[:11].lower() == 'javascript:' else ''}"
+
+
+def submitted_by_script(forms: Sequence[Form], node: Node) -> Request | None:
+    """What `document.f.page.value = 2; document.f.submit()` sends. None for a script that does anything more."""
+    form, filled = None, {}
+    for statement in filter(None, (part.strip() for part in script_of(node).split(";"))):
+        if re.fullmatch(r"return (?:false|true)|void\(0\)", statement):
+            continue
+        if not (match := _FORM_STATEMENT.fullmatch(statement)):
+            return None
+        name = match["name"] or match["key"]
+        named = (one for at, one in enumerate(forms) if name in (str(at), *map(one.node.attrs.get, ("name", "id"))))
+        if (form := next(named, None)) is None:
+            return None
+        if match["field"]:
+            filled.update({one: [match["value"]] for one in form.controls if one.attrs.get("name") == match["field"]})
+    return form and form.request(None, filled)
+
+
 def postback_event(node: Node) -> Pair | None:
     """The target and the argument of an ASP.NET link or button."""
-    script = f"{node.attrs.get('href', '')};{node.attrs.get('onclick', '')}"
-    match = _POSTBACK.search(script.replace("%27", "'").replace("%24", "$").replace("%20", " "))
+    match = _POSTBACK.search(script_of(node))
     return match and (match[1] or match[3] or "", match[2] or match[4] or "")
 
 

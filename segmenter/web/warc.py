@@ -51,13 +51,12 @@ class Warc:
             capture = self._captures.get(request.key)
             if capture is None:
                 return None
-            if 300 <= capture.status < 400 and (target := resolve(capture.location, capture.url)):
-                request = Request(target)
-            elif 200 <= capture.status < 300:
+            if capture.status // 100 == 2:
                 return self._read(capture, request.url)
-            else:
-                break
-        raise StatusError(f"{request.url} answered {capture.status} in {self._path}: archive it again", capture.status)
+            if capture.status // 100 != 3 or not (target := resolve(capture.location, capture.url)):
+                raise StatusError(f"{request.url} answered {capture.status} in {self._path}: archive it again")
+            request = Request(target)
+        raise StatusError(f"{request.url} redirects without end in {self._path}: archive it again")
 
     def _index(self) -> None:
         captures: dict[str, _Capture] = {}
