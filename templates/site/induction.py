@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from segmenter.page import TEXT, Node
 from segmenter.templates.site.traits import Cost, Describer, Traits, labels, names, node_test
-from segmenter.templates.site.xpath import SOLID_TEXT
+from segmenter.templates.site.xpath import SOLID_TEXT, step
 
 _LEVELS = 14  # ancestors that a path may mention
 _MAX_BRANCHES = 5  # a longer union lists this page's nodes and describes nothing
@@ -22,6 +22,7 @@ _MAX_CONDITIONS = 8
 _NEGATION_COST = 6
 _LEVEL_COST = 1  # of two equal traits, the nearer
 _LISTED_TAGS = ("li", "tr", "dt")  # their parent says what they are, and their classes often only their state
+_CONTAINERS = ("div", "section", "main")
 _TOP = ""  # the trait of a node that lies directly in its record
 _ABOUT_TEXT = ("normalize-space(", "starts-with(normalize-space(")
 _CAPTION_MARK = re.compile(r"[:：]\s*['\"]")
@@ -35,6 +36,7 @@ class Scope:
     describer: Callable[[Node], Describer]
     tops: Mapping[Node, int] = field(default_factory=dict)  # each with its place among its like in the record
     from_top: bool = False  # the path must name every step down from the record
+    captions: bool = False  # the words around the nodes' ancestors are captions, not the words of one query
     named: bool = True  # the path gives the nodes' names even where this page does not need them
 
 
@@ -87,17 +89,17 @@ class _Learner:
         self._traits: dict[Node, Traits] = {}
 
     def tags(self, node: Node) -> Hashable:
-        return tuple(step.tag for step in self._chain(node))
+        return tuple(part.tag for part in self._chain(node))
 
     def labels(self, node: Node) -> Hashable:
-        return tuple((step.tag, *labels(step)[:1]) for step in self._chain(node)[:3])
+        return tuple((part.tag, *labels(part)[:1]) for part in self._chain(node)[:3])
 
     def neighbour(self, node: Node) -> Hashable:
         before = (trait for trait in self._describe(node) if trait.startswith("preceding-sibling::*[1]/self::"))
         return self.tags(node), next(before, None)
 
     def positions(self, node: Node) -> Hashable:
-        return tuple((step.tag, self._position(step)) for step in self._chain(node))
+        return tuple((part.tag, self._position(part)) for part in self._chain(node))
 
     def path(self, group: Sequence[Node]) -> Induced:
         """One path that matches the whole group, and as little else as can be."""
@@ -169,41 +171,41 @@ class _Learner:
             return False
         chain = self._chain(node)
         return len(chain) >= len(tests) and all(
-            test in ("*", step.tag) for test, step in zip(tests[1:], chain[1:], strict=False)
+            test in ("*", part.tag) for test, part in zip(tests[1:], chain[1:], strict=False)
         )
 
     def _meets(self, node: Node, condition: Condition) -> bool:
-        step = self._chain(node)[condition.level]
+        part = self._chain(node)[condition.level]
         if condition.trait.startswith("self::"):
             return True  # `_fits` has seen to it
         cheap = condition.trait.startswith(("@", "has-class"))
-        return (condition.trait in (names(step) if cheap else self._describe(step))) == condition.holds
+        return (condition.trait in (names(part) if cheap else self._describe(part))) == condition.holds
 
     def _best(self, group: Sequence[Node], others: Sequence[Node], tests: Sequence[str]) -> Condition | None:
         best, best_worth = None, 0.0
         alive = others
         for level, test in enumerate(tests):
-            own = [self._describe(step) for step in dict.fromkeys(self._chain(node)[level] for node in group)]
+            own = [self._describe(part) for part in dict.fromkeys(self._chain(node)[level] for node in group)]
             alive = [node for node in alive if self._fits(node, tests[: level + 1])]
             counts: Counter[str] = Counter()
             costs: Traits = {}
-            for step, count in Counter(self._chain(node)[level] for node in alive).items():
-                costs.update(self._describe(step))
-                counts.update(dict.fromkeys(self._describe(step), count))
+            for part, count in Counter(self._chain(node)[level] for node in alive).items():
+                costs.update(self._describe(part))
+                counts.update(dict.fromkeys(self._describe(part), count))
             options = [
                 (Condition(level, trait), counts[trait], cost)
                 for trait, cost in _shared(own).items()
-                if _is_sound(trait, cost, test, len(own))
+                if _is_sound(trait, test, len(own))
             ]
             seen = set().union(*own)
             options += [
                 (Condition(level, trait, False), len(alive) - counts[trait], cost + _NEGATION_COST)
                 for trait, cost in costs.items()
-                if trait not in seen and _can_deny(trait, cost)
+                if trait not in seen and _can_deny(trait)
             ]
             for condition, left, price in options:
-                if level and not self._scope.tops and condition.trait.startswith(_ABOUT_TEXT):
-                    continue  # the words around a list tell of the query
+                if level and not self._scope.captions and condition.trait.startswith(_ABOUT_TEXT):
+                    continue
                 if (worth := (len(others) - left) / (price + _LEVEL_COST * level) ** 2) > best_worth:
                     best, best_worth = condition, worth
         return best
@@ -220,7 +222,9 @@ class _Learner:
                 if at == level and trait != _TOP and not trait.startswith("self::")
             ]
             traits.sort(key=lambda trait: not trait.isdigit())  # a position counts among all its like
-            steps.append(test + "".join(f"[{trait}]" for trait in traits))
+            # Sites swap one plain container for another, and keep its name.
+            outermost = level == height - 1 and level and traits and not traits[0].isdigit() and not self._scope.tops
+            steps.append(step("*" if outermost and test in _CONTAINERS else test, traits))
         anchored = Condition(height - 1, _TOP) in conditions
         return ("" if anchored else ".//" if self._scope.tops else "//") + "/".join(reversed(steps))
 
@@ -231,14 +235,14 @@ def _shared(each: Iterable[Traits]) -> Traits:
     return {trait: cost for trait, cost in first.items() if trait in shared}
 
 
-def _is_sound(trait: str, cost: Cost, test: str, examples: int) -> bool:
+def _is_sound(trait: str, test: str, examples: int) -> bool:
     if trait.isdigit():
         return test not in ("*", "node()")
     # Text that one node has beside it may be a value; a caption shows by its colon, or by recurring.
-    return cost is not Cost.CAPTION or examples > 1 or bool(_CAPTION_MARK.search(trait))
+    return not trait.startswith(_ABOUT_TEXT) or examples > 1 or bool(_CAPTION_MARK.search(trait))
 
 
-def _can_deny(trait: str, cost: Cost) -> bool:
+def _can_deny(trait: str) -> bool:
     if trait == _TOP or trait.isdigit() or trait.startswith("self::"):
         return False
-    return cost is not Cost.CAPTION or bool(_CAPTION_MARK.search(trait))
+    return not trait.startswith(_ABOUT_TEXT) or bool(_CAPTION_MARK.search(trait))

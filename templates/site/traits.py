@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.xpath import SOLID_TEXT, quote
@@ -16,6 +18,7 @@ class Cost(IntEnum):
 
     NAME = 10
     CAPTION = 14
+    HEADING = 16  # a caption further off
     STYLE = 20  # a class or attribute that sets the look
     PART = 24
     NEIGHBOUR = 34
@@ -39,6 +42,8 @@ _LAYOUT_ATTRIBUTES = ("align", "valign", "width", "size", "color", "bgcolor", "c
 _NUMBERED = re.compile(r"[A-Za-z_-]{2,}(?=\d)")
 _OWN_CAPTION = re.compile(r"[^\d:：]{2,30}[:：]")
 _SPACES = re.compile(r"[ \t\r\n]+")  # what normalize-space() takes for space
+_CAPTION_TAGS = ("b", "strong", "dt", "label", "h2", "h3", "h4")
+_LINES = 4
 _CAPTION_NODES = 6
 _CAPTION_CHARACTERS = 40
 _TEXT_BEFORE = f"preceding-sibling::node()[1]/self::{SOLID_TEXT}"
@@ -72,6 +77,7 @@ def names(node: Node) -> Traits:
     return traits
 
 
+@lru_cache(maxsize=4096)
 def _name_cost(name: str) -> Cost:
     return Cost.STATE if _STATE.search(name) else Cost.STYLE if _STYLE.search(name) else Cost.NAME
 
@@ -81,6 +87,11 @@ def labels(node: Node) -> list[str]:
     return [f"{node_test(node)}[{name}]" for name, cost in names(node).items() if cost is Cost.NAME]
 
 
+def lasting_class(node: Node) -> str | None:
+    """The first class that says what the element is."""
+    return next((name for name in node.classes if _name_cost(name) is Cost.NAME), None)
+
+
 class Describer:
     """The traits of the nodes of one page, each worked out once."""
 
@@ -88,11 +99,14 @@ class Describer:
         self._page = page
         self._traits: dict[Node, Traits] = {}
         self._places: dict[Node, tuple[int, int, int]] = {}  # among all siblings, among its like, the count of those
+        self._families: dict[Node | None, defaultdict[str, list[int]]] = {}
         self._below: dict[Node, frozenset[str]] = {}
 
     def traits(self, node: Node) -> Traits:
         if node not in self._traits:
-            self._traits[node] = dict([*names(node).items(), *self._parts(node), *self._surroundings(node)])
+            self._traits[node] = dict(
+                [*names(node).items(), *self._parts(node), *self._surroundings(node), *self._line(node)]
+            )
         return self._traits[node]
 
     def position(self, node: Node) -> int:
@@ -164,6 +178,34 @@ class Describer:
                 others = position - 1 if way < 0 else total - position
                 yield from ((f"{axis}::{node.tag}[{n}]", Cost.POSITION) for n in range(1, min(others, 4) + 1))
 
+    def _line(self, node: Node) -> Iterator[tuple[str, Cost]]:
+        """Which line of flat text the node is in, and which caption it stands under: a value may be many nodes."""
+        siblings, index = _siblings(node), self._place(node)[0]
+        breaks = self._tagged(node, "br")
+        passed = bisect_left(breaks, index)
+        for count in range(1, min(passed, _LINES) + 1):
+            step = f"preceding-sibling::br[{count}]"
+            yield step, Cost.POSITION
+            if other := _element_beside(siblings, breaks[passed - count], -1):
+                yield f"{step}/preceding-sibling::*[1]/self::{node_test(other)}", Cost.POSITION
+        for count in range(1, min(len(breaks) - bisect_right(breaks, index), _LINES) + 1):
+            step = f"following-sibling::br[{count}]"
+            yield step, Cost.POSITION
+            if other := _element_beside(siblings, breaks[bisect_right(breaks, index) + count - 1], 1):
+                yield f"{step}/following-sibling::*[1]/self::{node_test(other)}", Cost.POSITION
+        for tag in _CAPTION_TAGS:
+            places = self._tagged(node, tag)
+            if (at := bisect_left(places, index)) and (caption := self._caption(siblings[places[at - 1]])):
+                yield f"normalize-space(preceding-sibling::{tag}[1])={caption}", Cost.HEADING
+
+    def _tagged(self, node: Node, tag: str) -> list[int]:
+        """Where the siblings with this tag stand."""
+        if node.parent not in self._families:
+            self._families[node.parent] = defaultdict(list)
+            for index, sibling in enumerate(_siblings(node)):
+                self._families[node.parent][sibling.tag].append(index)
+        return self._families[node.parent][tag]
+
     def _caption(self, node: Node) -> str | None:
         """The node's text as an XPath string, if it is short and has no digits, as a caption."""
         if node.end - node.index > _CAPTION_NODES:
@@ -176,6 +218,11 @@ class Describer:
 
 def _siblings(node: Node) -> Sequence[Node]:
     return node.parent.children if node.parent else [node]
+
+
+def _element_beside(siblings: Sequence[Node], index: int, way: int) -> Node | None:
+    near = (siblings[i] for i in (index + way, index + 2 * way) if 0 <= i < len(siblings))
+    return next((node for node in near if node.tag != TEXT), None)
 
 
 def _normal(text: str) -> str:

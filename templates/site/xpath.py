@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -13,9 +14,9 @@ from segmenter.page import Node, Page
 
 SOLID_TEXT = "text()[normalize-space()]"  # white space between elements is a node in lxml, and none in a Page
 
-_STRING = r"""'[^']*'|"[^"]*\""""
-_HAS_CLASS = re.compile(rf"""has-class\(\s*(?:'([^'"]+)'|"([^'"]+)")\s*\)|{_STRING}""")
-_PUNCTUATION = re.compile(rf"{_STRING}|[][()|/]")
+STRING = r"""'[^']*'|"[^"]*\""""
+_HAS_CLASS = re.compile(rf"""has-class\(\s*(?:'([^'"]+)'|"([^'"]+)")\s*\)|{STRING}""")
+_PUNCTUATION = re.compile(rf"{STRING}|[][()|/]")
 
 
 def quote(text: str) -> str | None:
@@ -71,8 +72,29 @@ def select(page: Page, path: str, context: Node | None = None) -> list[Node]:
     element = elements.root if context is None else elements.element(context)
     nodes: list[Node] = []
     for branch in branches(path):
-        found = evaluate(branch, element)
-        if not isinstance(found, list):
-            raise InputError(f"{branch!r} gives a value, and must select elements or text")
-        nodes += [node for item in found if (node := elements.node(item)) is not None]
+        nodes += [node for item in evaluate(branch, element) if (node := elements.node(item)) is not None]
     return sorted(set(nodes), key=lambda node: node.index) if len(nodes) > 1 else nodes
+
+
+def require_selector(path: str) -> None:
+    """Refuse what is not XPath, or gives no nodes. An attribute would look like a selector that matches nothing."""
+    for branch in branches(path):
+        if not isinstance(evaluate(branch, etree.Element("html")), list):
+            raise InputError(f"{branch!r} gives a value, and must select elements or text")
+        last = branch[max(outer_marks(branch, "/"), default=-1) + 1 :].lstrip()
+        if last.startswith(("@", "attribute::")):
+            raise InputError(f'{branch!r} selects an attribute; select its element, and give "take": "{last}"')
+
+
+def first_step(branch: str) -> tuple[str, list[str], str]:
+    """The node test and the predicates of a relative path's first step, and the rest from its slash on."""
+    branch = "node()" if branch == "." else re.sub(r"^\./(?!/)", "", branch)
+    end = next(iter(outer_marks(branch, "/")), len(branch))
+    step = branch[:end]
+    opens, closes = outer_marks(step, "["), outer_marks(step, "]")
+    predicates = [step[start + 1 : stop].strip() for start, stop in zip(opens, closes, strict=False)]
+    return step[: opens[0] if opens else end].strip(), predicates, branch[end:]
+
+
+def step(test: str, predicates: Iterable[str]) -> str:
+    return test + "".join(f"[{predicate}]" for predicate in predicates)

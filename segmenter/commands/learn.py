@@ -1,0 +1,56 @@
+"""`segmenter learn`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from segmenter.commands import options
+from segmenter.commands.console import Status, say
+from segmenter.output.writing import require_writable
+
+
+@click.command()
+@options.method
+@options.details
+@options.list_number
+@options.literal
+@click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the template here, not to stdout.")
+@click.option("--xpath", is_flag=True, help="Print the selectors for lxml and parsel; SOURCE may be a template.")
+@options.source
+def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
+    """Make a site template from the list at SOURCE, for extract --template.
+
+    \b
+    Example: segmenter learn https://library.example.org/ --form q=salt --details -o library.json
+    """
+    from segmenter.pipeline.learning import NoListError, learn
+    from segmenter.templates.site.storage import as_json, load
+
+    if output:
+        require_writable(output)
+    if xpath and flags["source"].endswith(".json") and "://" not in flags["source"]:
+        template = load(flags["source"])
+    else:
+        chosen = {name: flags[name] for name in ("method", "details", "list_number", "literal")}
+        try:
+            with options.source_arguments(flags) as arguments:
+                template = learn(**chosen, **arguments)
+        except NoListError as error:
+            say("error", str(error))
+            return Status.NO_LIST
+    if output:
+        template.save(output)
+    if xpath:
+        print(json.dumps(template.xpaths(), indent=2, ensure_ascii=False))
+    elif not output:
+        print(as_json(template), end="")
+    for warning in template.warnings:
+        say("warning", warning)
+    if output and not flags["quiet"]:
+        names = ", ".join(field.name for field in (*template.columns, *template.detail_fields))
+        say("", f"wrote {output}, with the columns {names}")
+    return Status.DONE

@@ -1,0 +1,197 @@
+"""Learning a site template from a run, and reading pages by one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from urllib.parse import urlsplit
+
+from segmenter.errors import DriftError, FetchError, InputError, UsageError
+from segmenter.page import Page, Segmentation, Span
+from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.query import Form, Query, Source
+from segmenter.pipeline.tables import Row
+from segmenter.settings import Settings, StrPath
+from segmenter.templates.columns import Cell
+from segmenter.templates.site import SiteTemplate, load
+from segmenter.templates.site.drift import Column, check_columns, drift
+from segmenter.templates.site.fields import Records
+from segmenter.templates.site.inducing import learn_list, with_details
+from segmenter.templates.site.pager import pager_paths
+from segmenter.templates.site.reading import read_list
+from segmenter.templates.site.xpath import select
+from segmenter.web.diagnosis import obstacle, why_no_list
+from segmenter.web.messages import Request, without_password
+from segmenter.web.paging import follow, next_page
+
+_DETAIL_EXAMPLES = 24  # pages; more only slow the learning
+
+
+class NoListError(InputError):
+    """Give a page that has results: there is nothing to learn from this one."""
+
+
+def learn(
+    source: Source,
+    method: str = "auto",
+    details: bool = False,
+    form: Form | None = None,
+    within: str | None = None,
+    saved: StrPath | None = None,
+    literal: bool = False,
+    *,
+    save: StrPath | None = None,
+    list_number: int | None = None,
+    settings: Settings | None = None,
+) -> SiteTemplate:
+    """Find the list at `source` as `extract` does, and give the selectors that read it and the site's other pages.
+
+    The template's `warnings` name whatever it does not reproduce. With `details`, it has the detail fields too.
+    """
+    # The run loop imports this module for `TemplateReader`.
+    from segmenter.pipeline import cautions
+    from segmenter.pipeline.chain import Step
+    from segmenter.pipeline.methods import ListPage
+    from segmenter.pipeline.opening import opened
+    from segmenter.pipeline.readers import Inferring
+
+    query = Query(
+        source, method, 1, details, form, within, saved, literal, save, list_number, None, settings or Settings()
+    )
+    reader = Inferring(query)
+    with opened(query) as (site, page):
+        current = ListPage(page, site, query)
+        found, rows = reader.read(current)
+        step = Step(current, found, [("", row) for row in rows])
+        warnings = list(cautions.about_first_page(step, len(reader.lists) - 1, query))
+        if not rows:
+            raise NoListError(f"there is no list to learn from: {'; '.join(warnings)}")
+        warnings += cautions.about_details(step, list(cautions.failed_details(step, query).values()), query)
+        spans, cells = _on_whole_page(current.page, page, found, rows)
+        template = learn_list(page, spans, cells, [row.detail_url for row in rows], reader.columns)
+        if details and template.detail_link:
+            template = _with_detail_fields(template, rows, reader.detail_columns, current.details)
+    return replace(
+        template,
+        pager=_pager(page, spans),
+        learned_from=_public(page.url),
+        warnings=(*warnings, *template.warnings),
+    )
+
+
+def _on_whole_page(
+    part: Page, whole: Page, found: Segmentation, rows: Sequence[Row]
+) -> tuple[Sequence[Span], list[dict[str, Cell]]]:
+    """The spans and cells in the leaves of the whole page, which is what a template is applied to."""
+    if part is whole:
+        return found.spans, [row.cells for row in rows]
+    numbers = {leaf.node.index: leaf.index for leaf in whole.leaves}
+    if any(leaf.node.index not in numbers for span in found.spans for leaf in part.leaves[span.start : span.stop]):
+        raise InputError(
+            "the page hides this list, and a site template reads only what is shown: use extract with --within"
+        )
+    moved = [numbers.get(leaf.node.index, 0) for leaf in part.leaves]
+    spans = [Span(moved[start], moved[stop - 1] + 1) for start, stop in found.spans]
+    return spans, [
+        {name: replace(cell, leaves=tuple(moved[index] for index in cell.leaves)) for name, cell in row.cells.items()}
+        for row in rows
+    ]
+
+
+def _with_detail_fields(
+    template: SiteTemplate, rows: Sequence[Row], names: Sequence[str], details: DetailPages
+) -> SiteTemplate:
+    cells = {row.detail_url: row.detail_cells for row in rows if row.detail_url and row.detail_cells}
+    # The first page to have each field, then others.
+    firsts = [next((url for url in cells if name in cells[url]), None) for name in names]
+    urls = list(dict.fromkeys([*filter(None, firsts), *list(cells)[:_DETAIL_EXAMPLES]]))
+    pages = dict(details.fetch(urls))
+    return with_details(template, list(pages.values()), [cells[url] for url in pages], names) if pages else template
+
+
+def _pager(page: Page, spans: Sequence[Span]) -> str | None:
+    following = next_page(page, spans)
+    for path in pager_paths(page, following.node) if following else ():
+        requests = {request.key for node in select(page, path) if (request := follow(page, node))}
+        if following and requests == {following.request.key}:
+            return path
+    return None
+
+
+def _public(url: str) -> str:
+    """People share templates, so a password, a token in the query and a local path stay out of them."""
+    parts = urlsplit(without_password(url))
+    return (
+        parts.path.rpartition("/")[2]
+        if parts.scheme == "file"
+        else parts._replace(query="", fragment="").geturl().partition(";")[0]
+    )
+
+
+class TemplateReader:
+    """Reads the result pages of one run by a site template."""
+
+    def __init__(self, template: SiteTemplate | StrPath) -> None:
+        if not isinstance(template, SiteTemplate | str | PathLike):
+            raise UsageError(f"template takes what segmenter.learn gives, or its file, not {type(template).__name__}")
+        self._template = template if isinstance(template, SiteTemplate) else load(template)
+        self.columns = [field.name for field in self._template.columns]
+        self.detail_columns = [field.name for field in self._template.detail_fields]
+        self._next: Request | None = None
+
+    def read(self, page: Page, details: DetailPages, *, with_details: bool) -> tuple[Segmentation, list[Row]]:
+        """The page's records and their rows. Raises `DriftError` if it does not fit."""
+        if with_details and not self.detail_columns:
+            raise UsageError("the site template has no detail fields: learn it with --details")
+        try:
+            spans, cells, warnings = read_list(self._template, page)
+        except DriftError as error:
+            if cause := obstacle(page) or (not self._template.records.spans(page) and why_no_list(page)):
+                raise FetchError(f"{page.url or 'the page'} does not fit the site template: {cause}") from error
+            raise
+        rows = [Row(own, link.value if (link := own.pop("detail_url", None)) else None) for own in cells]
+        if with_details:
+            warnings += self._add_details(page, rows, details)
+        warnings += self._find_next(page, spans)
+        return Segmentation(spans, "template", 1.0, tuple(row.detail_url for row in rows), tuple(warnings)), rows
+
+    def next_request(self, page: Page) -> Request | None:
+        """The request for the result page after this one, which is the last that was read."""
+        return self._next
+
+    def _find_next(self, page: Page, spans: Sequence[Span]) -> list[str]:
+        """A pager that no longer matches would look like the last page, so its silence is checked."""
+        path = self._template.pager
+        self._next = next(filter(None, (follow(page, node) for node in select(page, path))), None) if path else None
+        if self._next is None and (following := next_page(page, spans)):
+            self._next = following.request
+            if path:
+                return [
+                    f"the pager ({path}) no longer matches, so the next page was found without it: learn the site again"
+                ]
+        return []
+
+    def _add_details(self, page: Page, rows: Sequence[Row], details: DetailPages) -> list[str]:
+        fields = self._template.detail_fields
+        urls = [row.detail_url for row in rows if row.detail_url and details.may_fetch(row.detail_url)]
+        found: dict[str, dict[str, Cell]] = {}
+        misfits = {}
+        for url, detail in details.fetch(urls):
+            records = Records.whole(detail)
+            cells = {field.name: cell for field in fields if (cell := records.cells(field)[0])}
+            lacking = [field for field in fields if field.filled == 1 and field.name not in cells]
+            if lacking and 2 * len(lacking) > sum(field.filled == 1 for field in fields):
+                misfits[url] = drift(
+                    detail, f"the detail field {lacking[0].name!r} ({lacking[0].path}) matches nothing"
+                )
+            else:
+                found[url] = cells
+        if len(misfits) > len(found):
+            raise next(iter(misfits.values()))
+        for url, error in misfits.items():  # one odd page fails alone
+            details.reject(url, error)
+        for row in rows:
+            row.detail_cells = found.get(row.detail_url or "", {})
+        columns = [Column(field, [cells.get(field.name) for cells in found.values()]) for field in fields]
+        return list(check_columns(page, columns)) if found else []

@@ -1,0 +1,70 @@
+"""A site template's selectors as XPath for lxml and parsel, on a tree from any parser."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from segmenter.templates.site.fields import JSON_LD, Field, is_position
+from segmenter.templates.site.records import RecordRule
+from segmenter.templates.site.template import SiteTemplate
+from segmenter.templates.site.xpath import STRING, branches, first_step, standard, step
+
+NAMESPACES = {"set": "http://exslt.org/sets"}
+
+# An HTML5 parser puts rows in a tbody, and lxml's leaves them in the table. XPath 1.0 has no union of steps, so this
+# goes down to a first row, and back up to whichever holds it.
+_ROW_HOLDER = "*[not(self::thead or self::tfoot or self::caption)]/descendant-or-self::tr[1]/.."
+_BARE_TBODY = re.compile(rf"(?<![\w:-])tbody(?=/)|{STRING}")
+_ATTRIBUTES = {"link": "@href", "image": "@src"}
+_SOLID = "[self::* or normalize-space()]"
+
+
+def xpaths(template: SiteTemplate) -> dict[str, Any]:
+    """docs/site-templates.md shows how to use each."""
+    rule = template.records
+    return {
+        "records": _portable(rule.path),
+        "columns": {field.name: _in_record(field, rule) for field in template.columns},
+        "detail_link": template.detail_link and _in_record(template.detail_link, rule),
+        "detail_fields": {
+            field.name: _value(field, field.path) for field in template.detail_fields if field.take != JSON_LD
+        },
+        "pager": template.pager and _portable(template.pager),
+        "namespaces": NAMESPACES,
+    }
+
+
+def _portable(path: str) -> str:
+    return standard(_BARE_TBODY.sub(lambda match: _ROW_HOLDER if match[0] == "tbody" else match[0], path))
+
+
+def _in_record(field: Field, rule: RecordRule) -> str:
+    # A run may begin with text, which neither library takes as the context of a query. So runs go by number.
+    first = f"({rule.path})[$n]" if rule.run else "."
+    if field.above:
+        before = f"set:leading({field.path} | {first}, {first})"
+        return _value(field, f"({before} | set:intersection({field.path}, {first}/descendant-or-self::*))[last()]")
+    if not rule.run:
+        return _value(field, field.path)
+    siblings = f"{first}/following-sibling::node()"
+    ends = " | ".join(filter(None, [rule.path, rule.until]))
+    nodes = f"({first} | set:leading({siblings}, set:intersection({siblings}, {ends})))"
+    if rule.length:
+        nodes += f"{_SOLID}[position() <= {rule.length}]"
+    return _value(field, " | ".join(_in_run(branch, nodes) for branch in branches(field.path)))
+
+
+def _in_run(branch: str, nodes: str) -> str:
+    test, predicates, rest = first_step(branch)
+    if test == ".":  # `.//a` reaches the run's own nodes too
+        test, predicates, rest = first_step(rest.lstrip("/"))
+        return f"{nodes}/descendant-or-self::{step(test, [p for p in predicates if not is_position(p)])}{rest}"
+    return step(f"{nodes}[self::{test}]", predicates) + rest
+
+
+def _value(field: Field, path: str) -> str:
+    if field.take != "text":
+        attribute = _ATTRIBUTES.get(field.take, field.take)
+        path = f"{path}/{attribute}" if len(branches(path)) == 1 else f"({path})/{attribute}"
+    return _portable(path)

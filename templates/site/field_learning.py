@@ -1,0 +1,236 @@
+"""From the cells of a column to the rule that gives them. Each way to see the cells is tried, and the best kept."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from segmenter.page import TEXT, Node, Page
+from segmenter.page.visibility import clean
+from segmenter.templates.columns import Cell
+from segmenter.templates.site.fields import JSON_LD, LINKED_SOURCE, Field, Records
+from segmenter.templates.site.induction import Scope, induce
+from segmenter.templates.site.records import Match, Texts
+from segmenter.templates.site.traits import Describer, labels
+from segmenter.templates.site.xpath import branches
+
+_JOINS = ("", ", ", "; ", " | ")
+_CAPTION_LEAVES = 2  # an element may hold this much beside the value, if it is the same in all records
+
+
+class Example(NamedTuple):
+    page: Page
+    match: Match
+    cell: Cell
+
+
+class Learned(NamedTuple):
+    field: Field
+    wrong: int  # records whose cell it does not reproduce
+
+
+_Wanted = list[list[Node]]  # for each example
+
+
+class FieldLearner:
+    """Learns fields from the records of a list page, or from several detail pages."""
+
+    def __init__(self, sources: Sequence[Records], *, whole_pages: bool = False) -> None:
+        self._sources = sources
+        self._whole_pages = whole_pages
+        self._places = [(records.page, match) for records in sources for match in records.matches]
+        self._texts = {records.page: Texts(records.page) for records in sources}
+        describers = {records.page: Describer(records.page) for records in sources}
+        self._describers = {node: describers[page] for page in describers for node in page.nodes}
+        self._run = any(records.run for records in sources)
+
+    def learn(self, name: str, cells: Sequence[Cell | None]) -> Learned | None:
+        """`cells` has one for each record, or None where it is empty. None if no rule gives any of them."""
+        filled = [Example(*place, cell) for place, cell in zip(self._places, cells, strict=True) if cell]
+        if not filled:
+            return None
+        take = Counter(example.cell.source for example in filled).most_common(1)[0][0]
+        examples = [example for example in filled if example.cell.leaves and example.cell.source == take]
+        values = [cell and cell.value for cell in cells]
+        best, best_rank = None, (len(filled), 0)
+        for field in self._candidates(Field(name, "", take), examples):
+            found = [cell and cell.value for records in self._sources for cell in records.cells(field)]
+            wrong = sum(one != other for one, other in zip(values, found, strict=True))
+            if (rank := (wrong, len(branches(field.path)))) < best_rank:
+                best, best_rank = Learned(field, wrong), rank
+            if best_rank == (0, 1):
+                break
+        return best
+
+    def _candidates(self, blank: Field, examples: Sequence[Example]) -> Iterator[Field]:
+        if blank.take.startswith(LINKED_SOURCE):
+            yield Field(blank.name, blank.take.removeprefix(LINKED_SOURCE), JSON_LD)
+        above = any(example.cell.leaves[0] < example.match.span.start for example in examples)
+        tried = []
+        for wanted, harmless in self._views(blank.take, examples):
+            if wanted in tried or not any(wanted):
+                continue
+            tried.append(wanted)
+            field = _tidied(replace(blank, above=above), examples, wanted)
+            nodes = list(dict.fromkeys(node for nodes in wanted for node in nodes))
+            if path := self._path(nodes, harmless, above):
+                yield replace(field, path=path)
+
+    def _path(self, nodes: Sequence[Node], harmless: set[Node], above: bool) -> str:
+        scope = self._page_scope if above or self._whole_pages else self._record_scope
+        if harmless:
+            scope = replace(scope, nodes=[node for node in scope.nodes if node not in harmless])
+        if not scope.tops:
+            return induce(nodes, scope).path
+        own = {match.nodes[0] for _, match in self._places} if not self._run else set()
+        inside = [node for node in nodes if node in self._inside]
+        paths = [induce(inside, scope).path] if inside else []
+        # The record itself, or a link around it.
+        paths += ["." if node in own else f"ancestor::{node.tag}[1]" for node in nodes if node not in self._inside]
+        return " | ".join(filter(None, dict.fromkeys(paths)))
+
+    @cached_property
+    def _page_scope(self) -> Scope:
+        nodes = [node for node in self._describers if node.start < node.stop]
+        return Scope(nodes, self._describers.__getitem__, captions=self._whole_pages)
+
+    @cached_property
+    def _record_scope(self) -> Scope:
+        tops: dict[Node, int] = {}
+        for _, match in self._places:
+            seen: Counter[str] = Counter()
+            for node in match.nodes if self._run else match.nodes[0].children:
+                seen[node.tag] += 1
+                tops[node] = seen[node.tag]
+        return Scope(list(self._inside), self._describers.__getitem__, tops, from_top=self._run, captions=True)
+
+    @cached_property
+    def _inside(self) -> dict[Node, None]:
+        inside: dict[Node, None] = {}
+        for page, (nodes, span) in self._places:
+            for index in range(nodes[0].index + (not self._run), nodes[-1].end):
+                if (node := page.nodes[index]).start >= span.stop:
+                    break
+                if node.start < node.stop:
+                    inside[node] = None
+        return inside
+
+    def _views(self, take: str, examples: Sequence[Example]) -> Iterator[tuple[_Wanted, set[Node]]]:
+        """Ways to choose the nodes of each cell, each with the other nodes that would give the same value."""
+        if take != "text":
+            holders = [_holders(example) for example in examples]
+            wanted = _alike(holders, examples)
+            yield wanted, {node for nodes in holders for node in nodes} - {node for nodes in wanted for node in nodes}
+            return
+        exact = [self._around(example, 0) for example in examples]
+        pieces = [self._pieces(example) for example in examples]
+        if all(exact):
+            yield _alike(exact, examples), set()
+        roomy = [self._around(example, _CAPTION_LEAVES) for example in examples]
+        if all(roomy):
+            yield _alike(roomy, examples), set()
+        yield pieces, set()
+        yield [whole or parts for whole, parts in zip(_alike(exact, examples), pieces, strict=True)], set()
+        yield [[example.page.leaves[index].node for index in example.cell.leaves] for example in examples], set()
+
+    def _around(self, example: Example, slack: int) -> list[Node]:
+        """The elements that show the cell's text and at most `slack` texts more, from the lowest up."""
+        page, match, cell = example
+        node: Node | None = page.leaves[cell.leaves[0]].node.common_ancestor(page.leaves[cell.leaves[-1]].node)
+        own = sum(bool(page.leaves[index].text) for index in cell.leaves)
+        inside = cell.leaves[0] >= match.span.start
+        found = []
+        while node and len(range(*self._texts[page].of(node))) <= own + slack:
+            if inside and node.depth < match.nodes[0].depth:
+                break
+            if node.tag != TEXT:
+                found.append(node)
+            node = node.parent
+        return found
+
+    def _pieces(self, example: Example) -> list[Node]:
+        """The highest nodes that make up the cell: words among links and highlights, or repeated values."""
+        page, match, cell = example
+        own = set(cell.leaves)
+        pieces: list[Node] = []
+        for index in cell.leaves:
+            node = page.leaves[index].node
+            if pieces and pieces[-1].contains(node):
+                continue
+            while (parent := node.parent) and parent.depth > match.nodes[0].depth - self._run:
+                if not all(leaf.index in own or not leaf.text for leaf in page.leaves[parent.start : parent.stop]):
+                    break
+                node = parent
+            pieces.append(node)
+        return pieces
+
+
+def _holders(example: Example) -> list[Node]:
+    """The elements that have a link, an image or an attribute with the cell's value."""
+    page, match, cell = example
+    leaf = page.leaves[cell.leaves[0]]
+    if cell.source == "image":
+        return [leaf.node]
+    if cell.source == "link":
+        shown = page.leaves[min(match.span.start, leaf.index) : match.span.stop]
+        links = dict.fromkeys(other.link for other in (leaf, *shown))
+        return [link for link in links if link and page.link_url(link) == cell.value]
+    around = (leaf.node, *leaf.node.ancestors())
+    return [node for node in around if clean(node.attrs.get(cell.source[1:], "")) == cell.value][:1]
+
+
+def _alike(options: Sequence[Sequence[Node]], examples: Sequence[Example]) -> _Wanted:
+    """One node for each example: of the kind that most have, then a table's cell or one with a name, then the first."""
+
+    def kind(node: Node, example: Example) -> tuple[str, int]:
+        return node.tag, node.depth - example.match.nodes[0].depth
+
+    pairs = list(zip(options, examples, strict=True))
+    counts = Counter(one for nodes, example in pairs for one in {kind(node, example) for node in nodes})
+    return [
+        sorted(nodes, key=lambda node: (-counts[kind(node, example)], node.tag != "td", not labels(node)))[:1]
+        for nodes, example in pairs
+    ]
+
+
+def _tidied(field: Field, examples: Sequence[Example], wanted: _Wanted) -> Field:
+    """The field with the joining and the trimming that turn the text of these nodes into the values."""
+    if field.take != "text":
+        return field
+
+    def right(option: Field) -> int:
+        cells = (
+            option.cell(example.page, nodes, example.match.span)
+            for example, nodes in zip(examples, wanted, strict=True)
+        )
+        return sum(
+            cell is not None and cell.value == example.cell.value for cell, example in zip(cells, examples, strict=True)
+        )
+
+    if any(len(nodes) > 1 for nodes in wanted):
+        field = max((replace(field, join=join) for join in _JOINS), key=right)
+    if right(field) == len(examples):
+        return field
+    edges: Mapping[str, Counter[str]] = {"prefix": Counter(), "suffix": Counter()}
+    for example, nodes in zip(examples, wanted, strict=True):
+        cell = field.cell(example.page, nodes, example.match.span)
+        before, found, after = (cell.value if cell else "").rpartition(example.cell.value)
+        if found:
+            edges["prefix"][before.strip()] += 1
+            edges["suffix"][after.strip()] += 1
+    prefix, suffix = (_usual(counts, len(examples)) for counts in edges.values())
+    options = [
+        replace(field, prefix=start, suffix=end, trim=trim)
+        for start, end in dict.fromkeys([("", ""), (prefix, ""), (prefix, suffix)])
+        for trim in (False, True)
+    ]
+    return max(options, key=right)
+
+
+def _usual(edges: Counter[str], examples: int) -> str:
+    """The text that stands beside the value. What only one record has there is another value, unless it has a colon."""
+    edge, count = next(((edge, count) for edge, count in edges.most_common(2) if edge), ("", 0))
+    return edge if 2 * count > examples > 1 or count > 2 or edge.endswith((":", "：")) else ""

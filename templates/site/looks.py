@@ -1,0 +1,91 @@
+"""What a page looks like beyond its selectors: its table's header, its records' markup, and its frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from segmenter.page import Leaf, Node, Page
+from segmenter.templates.site.fields import Field, Records, is_position
+from segmenter.templates.site.records import Match
+from segmenter.templates.site.traits import lasting_class
+from segmenter.templates.site.xpath import branches, first_step, step
+
+_HEADING_CHARACTERS = 60
+_FRAME_TEXTS = 6  # from each end of the page
+_FRAME_CHARACTERS = 60
+
+
+def header_of(records: Records) -> tuple[str, ...]:
+    """The headings above records that are rows of a table."""
+    page, first = records.page, records.matches[0].nodes[0]
+    table = next((node for node in first.ancestors() if node.tag == "table"), None)
+    if first.tag not in ("tr", "tbody") or table is None:
+        return ()
+    rows = [row for part in table.children for row in (part, *part.children) if row.tag == "tr"]
+    above = [row for row in rows if row.index < first.index and len(row.children) > 1 and row.start < row.stop]
+    marked = [row for row in above if any(cell.tag == "th" for cell in row.children) or _is_in_head(row)]
+    for row in marked or reversed(above):
+        texts = tuple(page.text_of(cell)[:_HEADING_CHARACTERS] for cell in row.children)
+        if marked or (len(texts) == len(first.children) and not any(map(_has_digit, texts))):
+            return texts
+    return ()
+
+
+def _is_in_head(row: Node) -> bool:
+    return row.parent is not None and row.parent.tag == "thead"
+
+
+def counts_of(records: Records, fields: Sequence[Field]) -> dict[str, int]:
+    """For paths that go by position, how many such elements a record has, if all have as many."""
+    counts = {}
+    for path in dict.fromkeys(path for field in fields if not field.above for path in _counted(field.path)):
+        sizes = {len(nodes) for nodes in records.select(path)}
+        if len(sizes) == 1 and sizes != {0}:
+            counts[path] = sizes.pop()
+    return counts
+
+
+def _counted(path: str) -> Iterator[str]:
+    for branch in branches(path):
+        done, rest = (".//", branch[3:]) if branch.startswith(".//") else ("", branch)
+        while rest:
+            test, predicates, rest = first_step(rest)
+            if predicates and is_position(predicates[0]) and "::" not in test:
+                yield done + test
+            done, rest = f"{done}{step(test, predicates)}/", rest[1:]
+
+
+def markup_of(leaf: Leaf, match: Match) -> str:
+    """The nearest element with a class around a text of a record, as `span.price`; else the tag around the text."""
+    for node in leaf.node.ancestors():
+        if node.depth <= match.nodes[0].depth:
+            break
+        if name := lasting_class(node):
+            return f"{node.tag}.{name}"
+    return (leaf.node.parent or leaf.node).tag
+
+
+def outside(records: Records) -> list[Leaf]:
+    """The texts before the first record and after the last."""
+    leaves = records.page.leaves
+    around = [*leaves[: records.matches[0].span.start], *leaves[records.matches[-1].span.stop :]]
+    return [leaf for leaf in around if leaf.text]
+
+
+def frame_of(around: Sequence[Leaf]) -> tuple[str, ...]:
+    """Some words from the top and the bottom of the page, by which a page with no records is known as the site's."""
+    plain = list(
+        dict.fromkeys(
+            leaf.text for leaf in around if 2 < len(leaf.text) <= _FRAME_CHARACTERS and not _has_digit(leaf.text)
+        )
+    )
+    return tuple(dict.fromkeys([*plain[:_FRAME_TEXTS], *plain[-_FRAME_TEXTS:]]))
+
+
+def share_of_frame(page: Page, frame: Sequence[str]) -> float:
+    texts = {leaf.text for leaf in page.leaves}
+    return sum(text in texts for text in frame) / len(frame) if frame else 1.0
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))

@@ -1,0 +1,76 @@
+"""The selector of a pager's "next" link.
+
+It must hold on every page of the list, where the link has other neighbours and another number. So it is built only
+from what calls the link "next", and never from where it stands.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from segmenter.page import TEXT, Node, Page
+from segmenter.templates.site.traits import labels, names, node_test
+from segmenter.templates.site.xpath import quote
+
+_NEXT = re.compile("next|forward", re.IGNORECASE)
+_CURRENT = re.compile("current|active|selected", re.IGNORECASE)
+_LABELS = ("aria-label", "title", "value", "alt")
+_LEVELS = 4  # how far above its links a pager's own element lies
+_NUMBERED = "[number(.) > 0]"
+
+
+def pager_paths(page: Page, link: Node) -> Iterator[str]:
+    """Selectors for this link, the soundest first: each on the whole page, and then in the pager alone."""
+    above = (label for up in list(link.ancestors())[:_LEVELS] for label in labels(up)[:1])
+    holder = next((label for label in above if not _NEXT.search(label)), None)
+    for path in _ways(page, link):
+        if holder:
+            yield f"//{holder}//{path}"
+        yield f"//{path}"
+
+
+def _ways(page: Page, link: Node) -> Iterator[str]:
+    test = node_test(link)
+    yield from (f"{test}[{name}]" for name in _named(link, _NEXT))
+    if link.parent:
+        yield from (f"{node_test(link.parent)}[{name}]/{test}" for name in _named(link.parent, _NEXT))
+    parts = page.nodes[link.index : link.end]
+    words = [" ".join(filter(None, re.split(r"[ \t\r\n]+", part.text))) for part in parts if part.tag == TEXT]
+    if words and (quoted := _constant(words[0])):
+        yield f"{test}[{'' if len(words) == 1 else './/text()['}normalize-space()={quoted}{'' if len(words) == 1 else ']'}]"
+    for part in parts:
+        said = [f"@{name}={quoted}" for name in _LABELS if (quoted := _constant(part.attrs.get(name, "")))]
+        if part is not link:
+            said += [
+                *_named(part, _NEXT),
+                *(f"@src={src}" for src in [quote(part.attrs.get("src", ""))] if src != "''" and src),
+            ]
+            said += [name for name in names(part) if "right" in name and name.startswith("has-class")]
+        yield from (f"{test}[{trait}]" if part is link else f"{test}[.//{node_test(part)}[{trait}]]" for trait in said)
+    if page.text_of(link).isdecimal():
+        yield from _after_the_current_number(page, link)
+
+
+def _named(node: Node, pattern: re.Pattern[str]) -> list[str]:
+    return [name for name in names(node) if pattern.search(name)]
+
+
+def _constant(text: str) -> str | None:
+    """The text as an XPath string, unless it has a page number."""
+    return quote(text) if text.strip() and not re.search(r"[\d\x00-\x1f]", text) else None
+
+
+def _after_the_current_number(page: Page, link: Node) -> Iterator[str]:
+    item, below = link, ""
+    while item.parent and len(item.parent.children) == 1:
+        item, below = item.parent, f"/{node_test(item)}{below}"
+    before = [node for node in item.parent.children if node.index < item.index] if item.parent else []
+    current = next((node for node in reversed(before) if page.text_of(node).isdecimal()), None)
+    if current is None or current.tag == TEXT:
+        return
+    marks = _named(current, _CURRENT) or (
+        ["not(descendant-or-self::a[@href])"] if page.leaves[current.start].link is None else []
+    )
+    for mark in marks:
+        yield f"{node_test(current)}[{mark}]{_NUMBERED}/following-sibling::{node_test(item)}{_NUMBERED}[1]{below}"
