@@ -16,6 +16,7 @@ UNRELATED = 0.1  # the pages came, and repeat nothing in particular
 UNSEEN = 0.02  # no page came
 _ANOTHER_LIST = 0.1  # a factor: the pages hold these links again, as those behind a menu, a pager or a category do
 
+_MOST = 0.75
 _ECHO = 0.2  # the share of a record's own words that its page must repeat; lists often say more than their details
 _REACH = 30  # leaves on either side of a link that count as near it
 
@@ -27,8 +28,11 @@ def spread(links: Sequence[Link], count: int) -> list[int]:
     return [first[(2 * step + 1) * len(first) // (2 * count)] for step in range(count)]
 
 
-def support(page: Page, links: Sequence[Link], probed: Mapping[int, Page]) -> float:
-    """How well the pages behind some of the links, by index, speak for the group: from 0 to `CONFIRMED`."""
+def support(page: Page, links: Sequence[Link], probed: Mapping[int, Page], within_reach: float) -> float:
+    """How well the pages behind some of the links, by index, speak for the group: from 0 to `CONFIRMED`.
+
+    `within_reach` is the share of the links that stay on the site; the pages say nothing for the others.
+    """
     if not probed:
         return UNSEEN
     near = _surroundings(links)
@@ -36,7 +40,10 @@ def support(page: Page, links: Sequence[Link], probed: Mapping[int, Page]) -> fl
     shown = {number: _word_counts(detail) for number, detail in probed.items()}
     echoes = sum(_echoes(number, wanted, shown) for number in probed)
     lists = sum(_lists_again(links[number], detail) for number, detail in probed.items())
-    return (CONFIRMED if 2 * echoes >= len(probed) else UNRELATED) * (_ANOTHER_LIST if 2 * lists > len(probed) else 1)
+    verdict = CONFIRMED if 2 * echoes >= len(probed) else UNRELATED
+    if 2 * lists > len(probed):
+        verdict *= _ANOTHER_LIST
+    return max(UNSEEN, verdict * (1 if within_reach > _MOST else within_reach**3))
 
 
 def _surroundings(links: Sequence[Link]) -> list[Span]:
@@ -69,7 +76,7 @@ def _echoes(number: int, wanted: Mapping[int, set[str]], shown: Mapping[int, Cou
 def _lists_again(link: Link, detail: Page) -> bool:
     """Whether the page behind a link has a link of the same kind in the same place."""
     paths = Paths(roles=True)
-    path, shape = paths.of(link.node), url_shape(link.target)
+    path, shape = paths.of(link.node), link.shape
     candidates = {leaf.link for leaf in detail.leaves if leaf.link and leaf.link.depth == link.node.depth}
     urls = (detail.link_url(node) for node in candidates if paths.of(node) == path)
-    return any(url and url_shape(url.partition("#")[0]) == shape for url in urls)
+    return any(url and url_shape(url) == shape for url in urls)

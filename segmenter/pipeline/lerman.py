@@ -13,7 +13,8 @@ from segmenter.settings import Settings
 from segmenter.solvers.repairs import Found, as_published, repaired
 from segmenter.templates import detail_links
 from segmenter.templates.evidence import Evidence, Observer
-from segmenter.templates.link_groups import Link, LinkGroup, link_groups
+from segmenter.templates.link_groups import Group, Link
+from segmenter.templates.link_ranking import Candidate, rank_links
 from segmenter.templates.page_template import Mark, find_template, main_slot, marks, slot_around
 
 if TYPE_CHECKING:
@@ -22,27 +23,30 @@ if TYPE_CHECKING:
 
 _PROBED_GROUPS = 6
 _PROBED_PAGES = 3  # of each group, and as many again if most of those fail
+_FAR_FETCHED = 0.002  # a group with less chance than this is a list's only if its pages confirm it
+_SAME_PAGES = 0.8
 _WAY_OUT = "--method tree reads the list page alone"
 
 
 @dataclass(frozen=True)
-class _Choice:
-    group: LinkGroup
+class _Probe:
+    candidate: Candidate
     support: float
-    frames: list[frozenset[Mark]]  # of the probed pages
+    frames: list[frozenset[Mark]]  # of the pages that came
 
     @property
     def merit(self) -> float:
-        return self.group.chance * self.support
+        return self.candidate.chance * self.support
 
 
 def gather(page: Page, sibling: Page | None, details: DetailPages, *, literal: bool) -> Evidence:
     """Find the detail links, fetch their pages, and note which of them show each extract of the main slot."""
-    groups = link_groups(page)
-    if not groups:
-        return Evidence(warnings=(f"the page has no links to detail pages: {_WAY_OUT}",))
-    choice, chance = _choose(page, groups, details)
-    links = choice.group.links
+    candidates = rank_links(page)
+    probes = _probe_best(page, candidates, details)
+    choice = max(probes, key=lambda probe: probe.merit, default=None)
+    if choice is None or (choice.support < detail_links.CONFIRMED and choice.candidate.chance < _FAR_FETCHED):
+        return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
+    links = choice.candidate.links
     if literal:  # the paper has one record for each detail page
         links = tuple(links[number] for number in detail_links.spread(links, len(links)))
 
@@ -66,36 +70,46 @@ def gather(page: Page, sibling: Page | None, details: DetailPages, *, literal: b
         warnings.append(f"the detail pages {cause}: {_WAY_OUT if literal else 'the records rest on their links alone'}")
     elif not extracts:
         warnings.append(f"no text of the list is on some detail pages and not on others: {_WAY_OUT}")
+    chance = _chance(choice, probes, candidates)
     return Evidence(tuple(link.url for link in links), slot, template, extracts, chance, tuple(warnings))
 
 
-def _choose(page: Page, groups: Sequence[LinkGroup], details: DetailPages) -> tuple[_Choice, float]:
-    """Probe the likeliest groups until no other could win. Returns the best, and the chance that it is right."""
-    choices: list[_Choice] = []
-    for group in groups:
-        if len(choices) == _PROBED_GROUPS or any(choice.merit >= group.chance for choice in choices):
+def _probe_best(page: Page, candidates: Sequence[Candidate], details: DetailPages) -> list[_Probe]:
+    """Probe the likeliest groups of links until no other could win."""
+    probes: list[_Probe] = []
+    for candidate in candidates:
+        if len(probes) == _PROBED_GROUPS or any(probe.merit >= candidate.chance for probe in probes):
             break
-        if not any(_overlap(group, choice.group) for choice in choices if choice.support == detail_links.CONFIRMED):
-            probed = _probe(group.links, details)
-            support = detail_links.support(page, group.links, probed)
-            choices.append(_Choice(group, support, [marks(detail) for detail in probed.values()]))
-    best = max(choices, key=lambda choice: choice.merit)
-    return best, best.support
+        links = candidate.links
+        within_reach = fmean(details.may_fetch(links[number].target) for number in detail_links.spread(links, 20))
+        pages = _sample(links, details)
+        support = detail_links.support(page, links, pages, within_reach)
+        probes.append(_Probe(candidate, support, [marks(detail) for detail in pages.values()]))
+    return probes
 
 
-def _probe(links: Sequence[Link], details: DetailPages) -> dict[int, Page]:
-    probed: dict[int, Page] = {}
+def _sample(links: Group, details: DetailPages) -> dict[int, Page]:
+    pages: dict[int, Page] = {}
     for count in (_PROBED_PAGES, 2 * _PROBED_PAGES):
-        if len(probed) < 2:
-            sample = {links[number].target: number for number in detail_links.spread(links, count)}
-            probed |= {sample[url]: detail for url, detail in details.fetch(filter(details.may_fetch, sample))}
-    return probed
+        if len(pages) < 2:
+            wanted = {links[number].target: number for number in detail_links.spread(links, count)}
+            pages |= {wanted[url]: detail for url, detail in details.fetch(filter(details.may_fetch, wanted))}
+    return pages
 
 
-def _overlap(group: LinkGroup, other: LinkGroup) -> bool:
-    """Whether two groups lead mostly to the same pages."""
-    ours, theirs = ({link.target for link in each.links} for each in (group, other))
-    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+def _chance(choice: _Probe, probes: Sequence[_Probe], candidates: Sequence[Candidate]) -> float:
+    """That the chosen links are the main list's, by Bayes' rule. Groups that lead to much the same pages agree."""
+    targets = {link.target for link in choice.candidate.links}
+    supports = {probe.candidate.links: probe.support for probe in probes}
+    against = max(0.0, 1 - sum(candidate.chance for candidate in candidates)) * detail_links.UNRELATED
+    in_favour = 0.0
+    for candidate in candidates:
+        shared = len(targets.intersection(link.target for link in candidate.links))
+        if shared >= _SAME_PAGES * max(len(targets), len({link.target for link in candidate.links})):
+            in_favour += candidate.chance * choice.support
+        else:
+            against += candidate.chance * supports.get(candidate.links, choice.support)
+    return in_favour / (in_favour + against)
 
 
 def _is_another(sibling: Page | None, links: Sequence[Link]) -> bool:
