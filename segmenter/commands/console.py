@@ -14,7 +14,7 @@ from segmenter.output.summary import constraints
 if TYPE_CHECKING:
     from segmenter.pipeline.results import Outcome
 
-_LOGGED_EVERY = 50  # without a terminal, progress is a line for every so many pages
+_LOGGED_EVERY = 20  # without a terminal, progress is a line for every so many pages
 
 
 class Status(IntEnum):
@@ -76,5 +76,5 @@ def progress(quiet: bool = False) -> Iterator[Callable[[str, int, int], None] | 
 
 
 def _log_progress(step: str, done: int, total: int) -> None:
-    if done and (done % _LOGGED_EVERY == 0 or step == "result pages"):
+    if done and done % _LOGGED_EVERY == 0:
         say(step, f"{done} of {total}" if total else str(done))

@@ -41,7 +41,7 @@ def rows_of(text):
 def test_the_demo_extracts_a_sample_site_over_http(run, method):
     status, out, err = run("demo", "--method", method)
     rows = rows_of(out)
-    assert (status, len(rows), rows[0]["Title"], rows[0]["Pages"]) == (0, 12, "The Salt Road", "312")
+    assert (status, len(rows), rows[0]["title"], rows[0]["pages"]) == (0, 12, "The Salt Road", "312")
     assert rows[0]["detail_url"].startswith("http://127.0.0.1:")
     assert "12 records from 2 pages" in err
 
@@ -122,7 +122,7 @@ def test_a_terminal_gets_a_table_that_fits():
     lines = re.sub(r"\x1b\[\d*m", "", os.read(ours, 10_000).decode()).splitlines()
     os.close(ours)
     os.close(theirs)
-    assert lines[0].split() == ["Title", "Author", "Year", "Shelf"]
+    assert lines[0].split() == ["title", "author", "year", "shelf"]
     assert max(map(len, lines)) <= 60
     assert "Not shown: detail_url" in lines[-1]
 
