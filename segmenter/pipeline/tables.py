@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from segmenter.page import Page, Segmentation, Span
+from segmenter.page import Page, Segmentation
 from segmenter.pipeline.details import DetailPages
-from segmenter.templates.columns import Cell
-from segmenter.templates.columns.cells import Column
+from segmenter.templates.columns.column import Cell, Column
 from segmenter.templates.columns.headings import Dress, group_headings
 from segmenter.templates.columns.names import distinct
 from segmenter.templates.columns.parts import Record
@@ -38,7 +37,7 @@ class Tabulator:
     def __init__(self) -> None:
         self._taken: set[str] = set()
         self._list = Table(self._taken, examples=30, pages=6)
-        self._details = Table(self._taken, examples=8, pages=24)
+        self._details = Table(self._taken, examples=8, pages=24, prefix="detail_")
         self._groups: dict[Dress, str] = {}
 
     @property
@@ -65,7 +64,7 @@ class Tabulator:
             return columns
 
         rows = [Row(cells, record.url) for record, cells in zip(records, self._list.add(records, find), strict=True)]
-        self._add_groups(page, spans, rows)
+        self._add_groups(page, records, rows)
         if with_details:
             self._add_details(frame_of(page, spans), rows, details)
         return rows
@@ -81,8 +80,8 @@ class Tabulator:
                 for row in owners[url]:
                     row.detail_cells = dict(cells)
 
-    def _add_groups(self, page: Page, spans: Sequence[Span], rows: Sequence[Row]) -> None:
-        for dress, cells in group_headings(page, spans, self._groups).items():
+    def _add_groups(self, page: Page, records: Sequence[Record], rows: Sequence[Row]) -> None:
+        for dress, cells in group_headings(page, records, self._groups).items():
             if dress not in self._groups:
                 self._groups[dress] = distinct("group", self._taken)
                 self._taken.add(self._groups[dress])

@@ -1,5 +1,5 @@
 """Records to aligned, named columns with one value to a cell."""
 
-from segmenter.templates.columns.cells import Cell
+from segmenter.templates.columns.column import Cell
 
 __all__ = ["Cell"]

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from segmenter.page import Gap
-from segmenter.templates.columns.kinds import look_of, unit_of
+from segmenter.page import TEXT, Gap
+from segmenter.templates.columns.kinds import unit_of
 from segmenter.templates.columns.parts import Part
 from segmenter.templates.columns.wording import Wording
 
@@ -28,30 +28,29 @@ class Traits(NamedTuple):
     opening: str  # its first text, if that is the template's
     look: str
     starts_line: bool
-    inner: frozenset[str]  # the tags and classes around its leaves
+    inner: frozenset[tuple[str, str]]  # the tags and classes around its leaves
 
 
-def traits_of(unit: Part, wording: Wording) -> Traits:
-    texts = unit.text_leaves(1)
-    first = texts[0].text if texts else ""
-    caption = unit.header or unit.caption
-    lead = wording.leading_caption(first)
-    if len(unit.texts) > 1 and first[-1] in ":：" and wording.counts[first] > 1:
-        lead = first[:-1].rstrip()
-    opening = first if wording.is_template(first) or (len(unit.texts) > 1 and wording.counts[first] > 1) else ""
-    opening = unit_of(unit.short_text)[:4] or opening
+def _traits(unit: Part, wording: Wording) -> Traits:
     inner = set()
     for leaf in unit.record.leaves[unit.start : min(unit.stop, unit.start + _INNER_LEAVES)]:
         node = leaf.node.parent if leaf.text else leaf.node
         for _ in range(3):
             if node is None or node.depth <= unit.node.depth:
                 break
-            inner.add(f"{node.tag}.{node.attrs.get('class', '').partition(' ')[0]}")
+            inner.add((node.tag, node.attrs.get("class", "").partition(" ")[0]))
             node = node.parent
-    look = look_of(unit.short_text) or ("prose" if texts else "")
-    return Traits(
-        unit.tag, unit.classes, caption or lead, unit.column, opening, look, unit.gap > Gap.SPACE, frozenset(inner)
-    )
+    caption = unit.header or unit.caption or unit.lead
+    opening, starts_line = _opening(unit, wording), unit.gap > Gap.SPACE
+    return Traits(unit.tag, unit.classes, caption, unit.column, opening, unit.look, starts_line, frozenset(inner))
+
+
+def _opening(unit: Part, wording: Wording) -> str:
+    """What a unit's number counts, or its first text if that may be the template's."""
+    first = unit.first_text
+    if len(unit.texts) == 1:
+        return unit_of(first)[:4] or (first if wording.is_template(first) else "")
+    return first if wording.counts[first] > 1 else ""
 
 
 def align(rows: Sequence[Sequence[Part]], wording: Wording) -> list[list[Part]]:
@@ -60,7 +59,7 @@ def align(rows: Sequence[Sequence[Part]], wording: Wording) -> list[list[Part]]:
         return [list(slot) for slot in zip(*rows, strict=True)]
     kinds: defaultdict[tuple[Traits, ...], list[Sequence[Part]]] = defaultdict(list)
     for row in rows:
-        kinds[tuple(traits_of(unit, wording) for unit in row[:_MAX_SLOTS])].append(row)
+        kinds[tuple(_traits(unit, wording) for unit in row[:_MAX_SLOTS])].append(row)
     lengths = Counter(map(len, rows))
     profile: list[_Slot] = []
     for traits in sorted(kinds, key=lambda one: (-len(one) * lengths[len(one)] ** 0.5, -len(kinds[one]))):
@@ -71,24 +70,20 @@ def align(rows: Sequence[Sequence[Part]], wording: Wording) -> list[list[Part]]:
 def _is_uniform(rows: Sequence[Sequence[Part]], wording: Wording) -> bool:
     """Whether all rows have the same elements under the same captions, as most do."""
 
-    def outline(row: Sequence[Part]) -> list[object]:
-        if len(row) == 1:
-            return [row[0].tag, row[0].caption]
-        if row and row[0].tag == "tr":  # a row's class tells its state, and its place tells what it is
-            return [
-                (unit.tag, len(unit.node.children), opening(unit) * wording.is_template(unit.first_text))
-                for unit in row
-            ]
-        return [(unit.key, unit.caption, unit.header, unit.column, opening(unit)) for unit in row]
+    def outline(unit: Part, alone: bool) -> object:
+        if unit.column >= 0 or alone:
+            return unit.tag, unit.caption, unit.header, unit.column
+        several = len(unit.texts) > 1
+        opening = unit.first_text if several and wording.is_template(unit.first_text) else ""
+        # A table row's class tells its state, and its place tells what it is.
+        kind = len(unit.node.children) if unit.tag == "tr" else unit.key
+        return kind, unit.caption, unit.lead, opening if several else unit_of(unit.first_text)[:4]
 
-    def opening(unit: Part) -> str:
-        if not unit.texts or unit.column >= 0:
-            return ""
-        first = unit.record.texts[unit.texts.start].text
-        return first if len(unit.texts) > 1 and wording.counts[first] > 1 else wording.leading_caption(first)
-
-    first = outline(rows[0])
-    return all(len(row) == len(rows[0]) for row in rows) and all(outline(row) == first for row in rows[1:])
+    length = len(rows[0])
+    if any(len(row) != length for row in rows):
+        return False
+    first = [outline(unit, length == 1) for unit in rows[0]]
+    return all([outline(unit, length == 1) for unit in row] == first for row in rows[1:])
 
 
 class _Slot:
@@ -107,7 +102,7 @@ class _Slot:
 
     def fit(self, traits: Traits) -> float:
         # Between equal fits, the fuller slot wins.
-        return sum(share * likeness(one, traits) for one, share in self._usual) - 0.1 / (1 + len(self.units))
+        return sum(share * _likeness(one, traits) for one, share in self._usual) - 0.1 / (1 + len(self.units))
 
 
 def _add(profile: list[_Slot], traits: Sequence[Traits], rows: Sequence[Sequence[Part]]) -> list[_Slot]:
@@ -139,42 +134,53 @@ def _add(profile: list[_Slot], traits: Sequence[Traits], rows: Sequence[Sequence
 
 
 @lru_cache(maxsize=16384)
-def likeness(one: Traits, other: Traits) -> float:
+def _likeness(one: Traits, other: Traits) -> float:
     """Above zero if two units may be the same field."""
     if one.column >= 0 and other.column >= 0:
-        if one.caption == other.caption and (one.caption or one.column == other.column):
-            return 10.0
-        # Tables of one list often have their group's name as the first header.
-        return (
-            1.0 if one.column == other.column and (one.column == 0 or not (one.caption and other.caption)) else _NEVER
-        )
+        return _cell_likeness(one, other)
     if one.caption and other.caption:
         return 8.0 if one.caption == other.caption else _NEVER
-    score = 1.0 if one.tag == other.tag else -1.5
-    if one.caption or other.caption:
-        score -= 1.5
-    if one.classes or other.classes:
-        shared = _overlap(frozenset(one.classes), frozenset(other.classes))
-        score += 3 * shared if shared else -1.0 if one.tag == "td" or not (one.classes and other.classes) else -2.5
-    if one.inner and other.inner:
-        score += 2.5 * _overlap(one.inner, other.inner) - 0.5
-    if one.look and other.look:
-        worded = {one.look, other.look} <= {"words", "prose", "counted"}
-        score += (
-            1.0
-            if one.look == other.look
-            else _NEVER
-            if "mark" in (one.look, other.look) and one.tag == "#text"
-            else 0.2
-            if worded
-            else -0.6
-        )
-    elif one.look != other.look and one.tag != "td":
-        score -= 1.0
+    if (one.caption or other.caption) and not _may_lack_caption(one, other):
+        return _NEVER
+    score = _markup_likeness(one, other) + _look_likeness(one, other) - 1.5 * bool(one.caption or other.caption)
     if one.opening or other.opening:
         score += 2.0 if one.opening == other.opening else -0.3
     return score + (0.3 if one.starts_line == other.starts_line else -0.3)
 
 
-def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / len(one | other)
+def _cell_likeness(one: Traits, other: Traits) -> float:
+    if one.caption == other.caption and (one.caption or one.column == other.column):
+        return 10.0
+    # The tables of one list often have their group's name as the first header.
+    open_ended = one.column <= 1 or not (one.caption and other.caption)
+    return 1.0 if one.column == other.column and open_ended else _NEVER
+
+
+def _may_lack_caption(one: Traits, other: Traits) -> bool:
+    """A value is filed under a caption that it lacks only if its class or its kind vouches for it."""
+    classed = bool(one.classes) and one.classes == other.classes
+    return classed or len(one.inner & other.inner) > 2 or one.look == other.look == "price"
+
+
+def _markup_likeness(one: Traits, other: Traits) -> float:
+    # A name may be a link in one record and plain text in the next.
+    score = 1.0 if one.tag == other.tag else -0.5 if {one.tag, other.tag} == {TEXT, "a"} else -1.5
+    if shared := _overlap(frozenset(one.classes), frozenset(other.classes)):
+        score += 3 * shared
+    elif one.classes or other.classes:
+        score -= 2.5 if one.classes and other.classes and one.tag != "td" else 1.0
+    if one.inner and other.inner:
+        score += 2.5 * _overlap(one.inner, other.inner) - 0.5
+    return score
+
+
+def _look_likeness(one: Traits, other: Traits) -> float:
+    if not (one.look and other.look):
+        return 0.0 if one.look == other.look or one.tag == "td" else -1.0
+    if one.look == other.look:
+        return 1.0
+    return 0.2 if {one.look, other.look} <= {"words", "prose", "counted"} else -0.6
+
+
+def _overlap(one: frozenset[object], other: frozenset[object]) -> float:
+    return len(one & other) / max(len(one | other), 1)

@@ -109,8 +109,8 @@ def _names(page: Page, headers: Sequence[_Placed]) -> dict[tuple[int, int], str]
 
 
 def _header_text(page: Page, cell: Node) -> str:
-    """What a header says or, if it is an icon, what its tooltip says."""
+    """What a header says or, if it is an icon, what its tooltip says, unless that is about sorting."""
     if text := page.text_of(cell):
         return text
-    labels = (node.attrs.get(name) for node in page.nodes[cell.index : cell.end] for name in ("title", "alt"))
-    return next(filter(None, labels), "")
+    labels = (node.attrs.get(name, "") for node in page.nodes[cell.index : cell.end] for name in ("title", "alt"))
+    return next((label for label in labels if label and "sort" not in label.lower()), "")

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
-from segmenter.page import Gap, Leaf, Page, Span
+from segmenter.page import Gap, Leaf, Page
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import BLOCKS
-from segmenter.templates.columns.cells import Cell
+from segmenter.templates.columns.cells import trim
+from segmenter.templates.columns.column import Cell
 from segmenter.templates.columns.kinds import has_word
+from segmenter.templates.columns.parts import Record
 
 Dress = tuple[object, ...]
 
@@ -20,21 +22,23 @@ _MAX_CHARACTERS = 100
 _MAX_LEVELS = 2
 
 
-def group_headings(page: Page, spans: Sequence[Span], known: Collection[Dress] = ()) -> dict[Dress, list[Cell | None]]:
+def group_headings(page: Page, records: Sequence[Record], known: Collection[Dress]) -> dict[Dress, list[Cell | None]]:
     """For each kind of heading, the one above each record. Kinds `known` from earlier pages need not vary here."""
     found: defaultdict[Dress, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
-    for number, span in enumerate(spans):
-        start = max(spans[number - 1].stop if number else 0, span.start - _LOOK_BACK)
-        for line in _lines(page.leaves[start : span.start]):
-            text = join_leaves(line)
+    start = 0
+    for number, record in enumerate(records):
+        stop = record.tops[0].start
+        for line in _lines(page.leaves[max(start, stop - _LOOK_BACK) : stop]):
+            text = trim(join_leaves(line))
             if has_word(text) and len(text) <= _MAX_CHARACTERS and (dress := _dress(line)):
                 found[dress][number].append(Cell(text, tuple(leaf.index for leaf in line)))
-    kinds = [dress for dress, gaps in found.items() if dress in known or _groups(dress, gaps, len(spans))]
+        start = record.tops[-1].stop
+    kinds = [dress for dress, gaps in found.items() if dress in known or _groups(dress, gaps, len(records))]
     kinds.sort(key=lambda dress: (dress not in known, dress[0] not in _HEADING_TAGS))
-    headings = {}
+    headings: dict[Dress, list[Cell | None]] = {}
     for dress in kinds[:_MAX_LEVELS]:
         cells: list[Cell | None] = []
-        for number in range(len(spans)):
+        for number in range(len(records)):
             cells.append(found[dress][number][-1] if number in found[dress] else cells[-1] if cells else None)
         headings[dress] = cells
     return headings

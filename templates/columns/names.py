@@ -1,209 +1,195 @@
-"""Column names: header or caption, then `itemprop`, a meaningful class, and last the kind of value."""
+"""Column names: the header or caption, then what the markup says, and last the kind of value."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from statistics import fmean
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import count
 
 from segmenter.page import Node
-from segmenter.templates.columns.cells import Column
-from segmenter.templates.columns.kinds import kind_of
+from segmenter.templates.columns.column import Column
+from segmenter.templates.columns.kinds import kind_of, unit_of
+from segmenter.templates.columns.markup_names import name_in, plain_word, slug
 from segmenter.templates.columns.parts import HEADINGS
+from segmenter.templates.columns.repeats import usual
+from segmenter.templates.columns.template import is_rare
 
 RESERVED = ("detail_url", "page_url")
-_SIGNS = {"#": "number", "№": "number", "%": "percent"}
-_MAX_NAME_WORDS = 5
-_MAX_NAME_CHARACTERS = 40
-_SAMPLE = 12
-# Class names are free text: only those that end in a word for a kind of fact say more than the value's look does.
-_FACTS = frozenset(
-    """abstract address age agency amount answers area artist author authors availability avatar badge bathrooms bedrooms
-    brand budget byline category categories channel city code color colour comments company condition country created
-    credits currency date dates day deadline department description director discount distance district domain downloads
-    duration edition email employer end episode excerpt fee format genre genres headline hours id isbn issue keywords
-    language length level likes location logo manufacturer model month name number organizer owner pages party path phone
-    place platform points position posted price priority published publisher quantity rank rating ratings ref reference
-    region rent replies reviews role rooms salary score season section seller shelf shipping size sku snippet source
-    speaker stars start starts state status stock street subject subtitle summary tag tagline tags teaser time title
-    topic town type updated url user username vendor venue version views volume votes weight year""".split()
+OTHER = "other"
+_VAGUE = ("text", "number", "description")
+# Captions that are a preposition alone. Those with no name here leave the naming to the value.
+_PREPOSITIONS = {
+    **dict.fromkeys("by von par por door av od".split(), "author"),
+    **dict.fromkeys("in on at for from to of de di am im en".split(), ""),
+}
+_ADDRESS = re.compile(
+    r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
 )
-_SYNONYMS = {
-    "desc": "description", "descr": "description", "cat": "category", "cats": "categories", "tel": "phone",
-    "qty": "quantity", "addr": "address", "loc": "location", "headline": "title", "heading": "title",
-    "datetime": "date", "timestamp": "date", "intro": "summary", "lang": "language", "amount": "price",
-}  # fmt: skip
-_QUALIFIERS = frozenset("old new sale regular original list start end first last min max unit total due".split())
-_LAYOUT = frozenset(
-    """active align alt big block body bold bottom box btn button card cell center clear clearfix col column container
-    content dark data default desktop detail details entry even field first flex float font footer grid group head header
-    hidden icon info inline inner item items label large last lead left light line link list main media medium meta middle
-    mobile muted normal nowrap odd outer panel post primary result results right row secondary small smaller span strong
-    text tiny top truncate value wrap wrapper black blue gray green grey red white italic relative absolute""".split()
-)
-_STYLE_CLASS = re.compile(r"(?:^|:)(?:text|font|[mp][trblxyse]?|col|justify|items|align|bg|fa|icon|is|has|a|d|u|w)-|:")
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_SAMPLE = 20
+_LONG_CHARACTERS = 70
 
 
-def slug(text: str) -> str:
-    """A name in lower case, with underscores between its words, in any script."""
-    text = unicodedata.normalize("NFKC", _SIGNS.get(text.strip(), text)).lower().replace("'", "").replace("’", "")
-    words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split()
-    return "_".join(words[:_MAX_NAME_WORDS])[:_MAX_NAME_CHARACTERS].rstrip("_")
-
-
-def from_identifier(identifier: str) -> str:
-    """`datePublished` as `date_published`."""
-    return "_".join(_WORDS.findall(identifier.rpartition("/")[2])).lower()
-
-
-def name_columns(columns: Sequence[Column], taken: Iterable[str]) -> None:
-    """Give a name to each column that has none yet. No two are equal, and none is among `taken`."""
+def name_columns(columns: Sequence[Column], taken: Collection[str], foreign: Collection[str], prefix: str) -> None:
+    """Name each column that has no name, with none of those `taken`. One that is `foreign` gets the prefix."""
+    if all(column.name for column in columns):
+        return
     used = {*RESERVED, *taken}
-    title = _title_column(columns)
-    captions: set[str] = set()
-    unnamed = [column for column in columns if not column.name]
-    # The title and captioned columns choose first, so that they get the plain names.
-    for column in sorted(
-        unnamed, key=lambda one: (one.of is not None, one.source != "text", one is not title and not one.caption)
-    ):
-        caption = slug(column.caption)
-        if column.of is not None and column.of.name:
-            name = f"{column.of.name}_{'url' if column.source == 'link' else 'full'}"
-        elif column.source == "link":
-            name = f"{caption or _marked_name(column) or 'link'}_url"
-        elif column.source == "image":
-            marked = _marked_name(column)
-            name = caption or (marked if marked in ("avatar", "logo") else "image")
-        elif caption and caption in captions:
-            name = f"{caption}_{own}" if (own := _own_name(column, False)) not in ("text", caption) else caption
-        else:
-            name = column.fixed_name or caption or _own_name(column, column is title)
-            captions.add(caption)
-        column.name = distinct(name, used)
+    looks = {column: _Looks(column) for column in columns}
+    title = _title_column(looks)
+    captions = {slug(column.caption) for column in columns if column.name}
+
+    def precedence(column: Column) -> tuple[bool, ...]:
+        return column.of is not None, column.source != "text", not column.own_caption, column is not title
+
+    for column in sorted((column for column in columns if not column.name), key=precedence):
+        name = _name(looks[column], column is title, captions)
+        column.name = distinct(prefix + name if name in foreign else name, used)
         used.add(column.name)
 
 
-def distinct(name: str, used: set[str]) -> str:
-    return next(one for n in range(1, len(used) + 2) if (one := name if n == 1 else f"{name}_{n}") not in used)
+def distinct(name: str, used: Collection[str]) -> str:
+    return name if name not in used else next(one for n in count(2) if (one := f"{name}_{n}") not in used)
 
 
-def _own_name(column: Column, is_title: bool) -> str:
-    marked, kind = _marked_name(column), _kind(column)
+def gather_strays(columns: Sequence[Column], records: int) -> list[Column]:
+    """Put nameless texts that only the odd record has into as few columns as will hold them."""
+    strays = [
+        column
+        for column in columns
+        if is_rare(len(column.cells), records) and column.source == "text" and not column.own_caption
+    ]
+    strays = [column for column in strays if (looks := _Looks(column)).kind in _VAGUE and not looks.marked]
+    if len(strays) < 2:
+        return list(columns)
+    homes: list[Column] = []
+    for column in strays:
+        home = next((home for home in homes if home.cells.keys().isdisjoint(column.cells)), None)
+        if home is None:
+            homes.append(home := Column({}, [], OTHER, own_caption=True))
+        home.cells.update(column.cells)
+    return [column for column in columns if column not in strays and column.of not in strays] + homes
+
+
+class _Looks:
+    """A column as naming sees it: a few values, and the elements that hold each and nothing else."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        self.values = column.values(_SAMPLE)
+
+    @cached_property
+    def surroundings(self) -> list[list[Node]]:
+        found = []
+        for part in self.column.parts[:12:3]:
+            if cell := self.column.cells.get(part.record):
+                around = part.around(part.record.page.leaves[cell.leaves[0]])
+                found.append([node for node in around if node.stop > cell.leaves[-1]])
+        return found or [[]]
+
+    @cached_property
+    def tags(self) -> set[str]:
+        return {node.tag for node in self.surroundings[0]}
+
+    @cached_property
+    def marked(self) -> str:
+        return usual(map(name_in, self.surroundings))
+
+    @cached_property
+    def kind(self) -> str:
+        values = self.values
+        kind = usual(map(kind_of, values))
+        if kind == "number" and len(values) > 2 and _counts_up(values):
+            return "position"
+        if kind or "time" in self.tags:
+            return kind or "date"
+        if all(value[:3].lower() == "by " for value in values):
+            return "author"
+        if len(unit := usual(map(unit_of, values))) > 2:
+            return slug(unit)
+        if sum(map(len, values)) > _LONG_CHARACTERS * len(values):
+            return "description"
+        return "address" if 2 * sum(bool(_ADDRESS.search(value)) for value in values) > len(values) else "text"
+
+    def hint(self) -> str:
+        """A tooltip or a one-word class that all values have, in whatever language."""
+        shared: list[str] | None = None
+        for nodes in self.surroundings:
+            tips = [slug(tip) for node in nodes[:3] if 0 < len(tip := node.attrs.get("title", "")) < 25]
+            names = tips * (len(self.surroundings) > 1 and len(set(self.values)) > 2)
+            names += [plain_word(name) for node in nodes[:2] for name in node.classes]
+            shared = names if shared is None else [name for name in shared if name in names]
+        return next(filter(None, shared or ()), "")
+
+
+def _counts_up(values: Sequence[str]) -> bool:
+    digits = [value.strip("#.) ") for value in values]
+    return all(one.isdecimal() and len(one) < 7 for one in digits) and all(
+        int(one) == int(digits[0]) + step for step, one in enumerate(digits)
+    )
+
+
+def _name(looks: _Looks, is_title: bool, captions: set[str]) -> str:
+    column = looks.column
+    caption = slug(column.caption)
+    caption = _PREPOSITIONS.get(caption, caption)
+    if column.of is not None and column.of.name:
+        return f"{column.of.name}_{'url' if column.source == 'link' else 'full'}"
+    if column.source == "link":
+        return f"{caption or 'link'}_url"
+    if column.source == "image":
+        return caption or (looks.marked if looks.marked in ("avatar", "logo") else "image")
+    if caption and column.own_caption:
+        captions.add(caption)
+        return caption
+    own = _own_name(looks, is_title)
+    # Of the values under one header, the first takes its name, and the others only if they have none.
+    if caption and (caption not in captions or own in _VAGUE[:2]):
+        captions.add(caption)
+        return caption
+    return own
+
+
+def _own_name(looks: _Looks, is_title: bool) -> str:
+    marked, kind = looks.marked, looks.kind
     if is_title:
         return marked if marked in ("name", "subject") else "title"
-    if kind == "price" and _is_struck(column):
+    if kind == "price" and not looks.tags.isdisjoint(("del", "s", "strike")):
         return "old_price"
-    if marked in ("title", "name") and kind not in ("text", "description"):
+    if marked in ("title", "name") and kind != "text":
         return kind
-    return marked or (kind if kind not in ("text", "number") else _plain_class(column) or kind)
+    if marked == "title":
+        return "subtitle"
+    return marked or (kind in _VAGUE[:2] and looks.hint()) or kind
 
 
-def _surroundings(column: Column) -> list[list[Node]]:
-    """For a few cells, the elements that hold the value and nothing else, innermost first."""
-    parts = [part for part in column.parts[: 3 * _SAMPLE : 3] if part.record in column.cells]
-    found = []
-    for part in parts:
-        leaves = part.record.page.leaves
-        indexes = column.cells[part.record].leaves
-        around = part.around(leaves[indexes[0]])
-        found.append([node for node in around if node.stop > indexes[-1]])
-    return found
-
-
-def _marked_name(column: Column) -> str:
-    """What the markup around most values calls them."""
-    surroundings = _surroundings(column)
-    votes = Counter(_name_in(nodes) for nodes in surroundings)
-    return votes.most_common(1)[0][0] if votes else ""
-
-
-def _name_in(nodes: Sequence[Node]) -> str:
-    for node in nodes:
-        if label := node.attrs.get("data-label") or (node.tag == "td" and node.attrs.get("data-title")):
-            return slug(label)
-    props = [prop for node in nodes if (prop := from_identifier(node.attrs.get("itemprop", "").partition(" ")[0]))]
-    if props := [prop for prop in props if prop != "url"]:
-        return _SYNONYMS.get(props[-1], props[-1])
-    for node in nodes:
-        hooks = (node.attrs.get(name, "") for name in ("data-testid", "data-test", "rel"))
-        for written in (*node.classes, *hooks):
-            if written and not _STYLE_CLASS.search(written) and (fact := _fact_in(written)):
-                return fact
-    return ""
-
-
-def _fact_in(written: str) -> str:
-    words = [_SYNONYMS.get(word, word) for word in map(str.lower, _WORDS.findall(written)) if not word.isdigit()]
-    while words and (words[-1] in _LAYOUT or words[-1] in ("count", "txt")):
-        words.pop()
-    if len(words) > 1 and words[-1] in _QUALIFIERS and words[-2] in _FACTS:
-        return f"{words[-1]}_{words[-2]}"
-    if not words or words[-1] not in _FACTS:
-        return ""
-    if len(words) > 1 and words[-1] in ("name", "title") and words[-2] in _FACTS:
-        return words[-2]
-    qualified = (
-        len(words) > 1 and words[-2] != words[-1] and (words[-2] in _QUALIFIERS or words[-1] in ("number", "id"))
-    )
-    return "_".join(words[-2:]) if qualified else words[-1]
-
-
-def _plain_class(column: Column) -> str:
-    """A class of one pronounceable word that all values have, in whatever language."""
-    shared: list[str] | None = None
-    for nodes in _surroundings(column):
-        names = [name for node in nodes[:2] for name in node.classes]
-        shared = names if shared is None else [name for name in shared if name in names]
-    for name in shared or ():
-        word = re.split(r"__|--|[-_]", name)[-1]
-        if re.fullmatch(r"(?:[^aeiouy\W\d_]{0,3}[aeiouy]{1,2})+[a-z]{0,3}", word) and word.islower():
-            if len(word) > 3 and word not in _LAYOUT and not _STYLE_CLASS.search(name):
-                return word
-    return ""
-
-
-def _kind(column: Column) -> str:
-    values = column.values(30)
-    kind, count = Counter(map(kind_of, values)).most_common(1)[0]
-    if kind and 2 * count > len(values):
-        return kind
-    if any(node.tag == "time" for nodes in _surroundings(column)[:1] for node in nodes):
-        return "date"
-    if all(value[:3].lower() == "by " for value in values):
-        return "author"
-    last_words = Counter(value.rpartition(" ")[2] for value in values if value[0].isdigit() and value.count(" ") == 1)
-    if 2 * last_words.total() > len(values) and (word := last_words.most_common(1)[0][0]).isalpha() and len(word) > 2:
-        return slug(word)
-    return "description" if fmean(map(len, values)) > 70 else "text"
-
-
-def _is_struck(column: Column) -> bool:
-    return any(node.tag in ("del", "s", "strike") for nodes in _surroundings(column)[:1] for node in nodes)
-
-
-def _title_column(columns: Sequence[Column]) -> Column | None:
+def _title_column(looks: dict[Column, _Looks]) -> Column | None:
     """The column that says what each record is: full, varied, in a heading or on the record's own link."""
-    texts = [column for column in columns if column.source == "text" and column.parts]
+    texts = [column for column in looks if column.source == "text" and column.parts]
     fullest = max((len(column.cells) for column in texts), default=0)
+    worded = [
+        column
+        for column in texts
+        if 2 * len(column.cells) > fullest
+        and Counter(map(kind_of, looks[column].values[:5]))[""] * 2 > len(looks[column].values[:5])
+    ]
 
     def merit(column: Column) -> float:
         record, cell = next(iter(column.cells.items()))
-        link = record.page.leaves[cell.leaves[0]].link
-        nodes = [node for around in _surroundings(column)[:1] for node in around]
-        values = column.values(30)
+        values, tags = looks[column].values, looks[column].tags
+        length = sum(map(len, values)) / len(values)
         return (
-            2 * (record.url is not None and record.page.link_url(link) == record.url)
-            + 2 * any(node.tag in HEADINGS for node in nodes)
-            + 1.5 * (_name_in(nodes) in ("title", "name", "subject"))
-            + 0.5 * any(node.tag in ("b", "strong") for node in nodes)
+            2 * (record.url is not None and record.page.link_url(record.page.leaves[cell.leaves[0]].link) == record.url)
+            + 2 * (not tags.isdisjoint(HEADINGS))
+            + 1.0 * ("h1" in tags)
+            + 1.0 * (looks[column].marked in ("title", "name", "subject"))
+            + 0.5 * (not tags.isdisjoint(("b", "strong")))
             + 2 * len(set(values)) / len(values)
-            - 1.0 * (fmean(map(len, values)) > 100)
-            - 1.0 * (fmean(map(len, values)) < 5)
+            + 2 * len(column.cells) / fullest
+            - 1.0 * (length > 100 or length < 5 or all(value[0].isdigit() for value in values))
         )
 
-    full = [column for column in texts if 2 * len(column.cells) > fullest]
-    worded = [column for column in full if 2 * sum(not kind_of(v) for v in column.values(9)) > len(column.values(9))]
+    if worded and worded[0].parts[0].record.tops[0].tag == "body":  # on a detail page, only the page's own heading
+        worded = [column for column in worded if "h1" in looks[column].tags]
     return max(worded, key=merit, default=None)

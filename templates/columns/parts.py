@@ -51,8 +51,8 @@ class Part:
     """A node of a record or, with `members`, a run of neighbouring parts."""
 
     __slots__ = (
-        "_text", "caption", "classes", "column", "header", "members", "node", "record", "size", "start", "stop", "tag",
-        "texts", "whole",
+        "_text", "caption", "classes", "column", "header", "lead", "members", "node", "record", "size", "start",
+        "stop", "tag", "texts", "whole",
     )  # fmt: skip
 
     def __init__(self, record: Record, node: Node, last: Node | None = None) -> None:
@@ -69,7 +69,8 @@ class Part:
         self.texts = range(bisect_left(record.text_indexes, start), bisect_left(record.text_indexes, stop))
         self.members: list[Part] | None = None
         self.whole = False  # one value, however it is marked up
-        self.caption = ""
+        self.caption = ""  # that stood before it
+        self.lead = ""  # a caption that its own text starts with
         self.header = ""
         self.column = -1  # its place in a grid
         self._text: str | None = None

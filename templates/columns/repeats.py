@@ -3,113 +3,139 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
 
-from segmenter.templates.columns.kinds import has_word, look_of, split_caption, unit_of
+from segmenter.page import TEXT
+from segmenter.templates.columns.kinds import has_word, kind_of, unit_of
 from segmenter.templates.columns.parts import Part, Record
 
-_SAMPLE = 40
+_Value = TypeVar("_Value", bound=Hashable)
+
+_SAMPLE = 24
 _MOST = 0.8
 _MAX_CONSTANT_CHARACTERS = 60
 _TYPED = frozenset({"date", "time", "price", "url", "email", "phone"})
-_CONJUNCTIONS = frozenset("and und et y e en och og i и".split())
+_WORDED = frozenset({"words", "prose"})
+_ITEM_TAGS = frozenset({"a", "li", "p", "dd", "img", "tr"})  # one of these beside another is likely more of the same
 
 
-def join_repeats(slots: list[list[Part]], headed: bool) -> list[list[Part]]:
-    """Make one slot of a run of like slots that records fill to different lengths, or that share a table header."""
+def join_repeats(slots: list[list[Part]], *, headed: bool, whole_pages: bool) -> list[list[Part]]:
+    """Make one slot of each run of slots that hold more of the same."""
     joined: list[list[Part]] = []
     at = 0
     while at < len(slots):
-        run, end = [slots[at]], at + 1
-        for following in range(at + 1, len(slots)):
-            if is_separator(slots[following]):
-                continue
-            if not _continues(run[0], slots[following], headed):
-                break
-            run.append(slots[following])
-            end = following + 1
-        if len(run) > 1 and (headed or len({len(slot) for slot in run}) > 1 or _is_listed(slots[at:end])):
-            members: dict[Record, list[Part]] = {}
-            for part in (part for slot in run for part in slot):
-                members.setdefault(part.record, []).append(part)
-            joined.append([Part.run(parts, whole=True) for parts in members.values()])
-            at = end
-        else:
+        end = at + 1
+        while end < len(slots) and _continues(slots[at], slots[end], headed):
+            end += 1
+        run = slots[at:end]
+        if len(run) == 1 or not (headed or _is_open_ended(run) or _is_listed(run)):
             joined.append(slots[at])
             at += 1
+            continue
+        joined += _first_and_rest(run) if whole_pages and _are_posts(run[0]) else [_as_one(run)]
+        at = end
     return joined
-
-
-def is_separator(slot: Sequence[Part]) -> bool:
-    return all(part.is_text and (not has_word(part.text) or part.text in _CONJUNCTIONS) for part in slot)
 
 
 def is_constant(slot: Sequence[Part]) -> bool:
     """Whether nearly all records say the same few words here, but for a plural's ending."""
-    texts = Counter(part.short_text.casefold().rstrip("s") for part in slot[: 4 * _SAMPLE] if part.texts)
-    if texts.total() < 2:
+    texts = [part.short_text for part in slot[: 4 * _SAMPLE] if part.texts]
+    if len(texts) < 2 or len(texts[0]) > _MAX_CONSTANT_CHARACTERS:
         return False
-    text, count = texts.most_common(1)[0]
-    return count > _MOST * texts.total() and has_word(text) and len(text) <= _MAX_CONSTANT_CHARACTERS
+    stems = Counter(text[:5].casefold().rstrip("s") if text.isalpha() else text for text in texts)
+    stem, count = stems.most_common(1)[0]
+    return count > _MOST * len(texts) and has_word(stem) and len(set(texts)) <= 2 + len(texts) - count
 
 
-def _is_listed(slots: Sequence[Sequence[Part]]) -> bool:
-    """Links with commas between them, or running text in several paragraphs."""
-    if slots[0][0].tag == "p":
-        return all(_usual_look(slot) == "prose" for slot in slots)
-    return slots[0][0].tag == "a" and slots[1][0].short_text == ","
+def usual(values: Iterable[_Value]) -> _Value:
+    return Counter(values).most_common(1)[0][0]
+
+
+def _members(run: Sequence[Sequence[Part]]) -> list[list[Part]]:
+    members: dict[Record, list[Part]] = {}
+    for part in (part for slot in run for part in slot):
+        members.setdefault(part.record, []).append(part)
+    return list(members.values())
+
+
+def _as_one(run: Sequence[Sequence[Part]]) -> list[Part]:
+    return [Part.run(parts, whole=True) for parts in _members(run)]
+
+
+def _first_and_rest(run: Sequence[Sequence[Part]]) -> list[list[Part]]:
+    members = _members(run)
+    return [[parts[0] for parts in members], [Part.run(parts[1:], whole=True) for parts in members if parts[1:]]]
+
+
+def _are_posts(slot: Sequence[Part]) -> bool:
+    """Dated messages. The first of a thread is the record's own, and has its own fields."""
+    texts = [leaf.text for leaf in slot[0].text_leaves(8)]
+    dated = any(kind_of(text) == "date" or kind_of(text[-25:]) == "date" for text in texts)
+    return len(texts) > 1 and dated and any(len(part.text) > 200 for part in slot[:_SAMPLE])
+
+
+def _is_open_ended(run: Sequence[Sequence[Part]]) -> bool:
+    """Records have different numbers of them. One optional plain line after another is rather a field of its own."""
+    first = run[0][0]
+    if len({len(slot) for slot in run}) == 1:
+        return False
+    return len(run) > 2 or bool(first.classes) or first.tag in _ITEM_TAGS or _look(run[0]) == "prose"
+
+
+def _is_listed(run: Sequence[Sequence[Part]]) -> bool:
+    """Paragraphs of running text, links with commas between them, or many links in a row."""
+    first = run[0][0]
+    if first.tag == "p":
+        return all(_look(slot) == "prose" for slot in run)
+    if not first.texts or not all(leaf.link for leaf in first.text_leaves(3)) or _look(run[0]) not in _WORDED:
+        return False
+    following = first.record.texts[first.texts.stop : first.texts.stop + 1]
+    return len(first.texts) == 1 and (len(run) > 3 or any(leaf.text == "," for leaf in following))
 
 
 def _continues(first: Sequence[Part], slot: Sequence[Part], headed: bool) -> bool:
-    if first[0].tag in ("td", "th") or _usual_key(first) != _usual_key(slot) or any(part.caption for part in slot):
+    if first[0].tag in ("td", "th") or first[0].tag != slot[0].tag:
         return False
-    looks = _usual_look(first), _usual_look(slot)
-    if looks == ("price", "price") or _is_self_captioned(first) or _is_self_captioned(slot):
+    first, fewer, slot = first[:_SAMPLE], len(slot) < len(first), slot[:_SAMPLE]
+    if any(part.caption or part.lead for part in slot) or any(part.lead for part in first):
+        return False
+    if not any(part.classes == first[0].classes for part in slot):
+        return False
+    looks = _look(first), _look(slot)
+    if looks == ("price", "price"):
         return False
     if headed and all(len(part.texts) == 1 for part in (*first, *slot)):
-        return looks[0] == looks[1] or _TYPED.isdisjoint(looks)
-    if len(slot) == len(first):
-        if is_constant(first) or is_constant(slot):
+        if unit_of(first[0].text)[:4] != unit_of(slot[0].text)[:4] and looks[0] == looks[1]:
             return False
-        if looks[0] != looks[1]:
-            return False
-    elif looks[0] == "prose" and looks[1] in ("prose", "words") and 2 * len(slot) < len(first):
+        return looks[0] == looks[1] or first[0].tag != TEXT or _TYPED.isdisjoint(looks)
+    if not fewer and first[0].tag != "a" and (is_constant(first) or is_constant(slot)):
+        return False
+    if fewer and looks[0] == "prose" and looks[1] in _WORDED and first[0].tag in ("p", TEXT):
         return True
     return _resemblance(_habits(first), _habits(slot)) >= 0.5
 
 
-def _is_self_captioned(slot: Sequence[Part]) -> bool:
-    captions = Counter(split_caption(part.short_text)[0] for part in slot[:_SAMPLE])
-    caption, count = captions.most_common(1)[0]
-    return bool(caption) and count > max(1, _MOST * captions.total())
-
-
-def _usual_key(slot: Sequence[Part]) -> object:
-    return Counter(part.key for part in slot[:_SAMPLE]).most_common(1)[0][0]
-
-
-def _usual_look(slot: Sequence[Part]) -> str:
-    return Counter(part.look for part in slot[:_SAMPLE]).most_common(1)[0][0]
+def _look(slot: Sequence[Part]) -> str:
+    return usual(part.look for part in slot[:_SAMPLE])
 
 
 def _habits(slot: Sequence[Part]) -> Counter[object]:
     """How a slot's values look, what is around their first text, and what their numbers count."""
     habits: Counter[object] = Counter()
-    opening = _shared_opening(slot)
-    for part in slot[:_SAMPLE]:
+    openings = Counter(part.first_text.rstrip("0123456789") if len(part.texts) > 1 else "" for part in slot)
+    opening, count = openings.most_common(1)[0]
+    opening = opening if count > max(1, _MOST * len(slot)) and not slot[0].classes else ""
+    for part in slot:
         leaf = next(iter(part.text_leaves(1)), None)
         inner = leaf.node.parent if leaf and not part.is_text else None
         dress = (inner.tag, inner.attrs.get("class")) if inner else None
-        look = look_of(part.first_text) if part.tag == "a" else part.look
+        free = (leaf is not None and leaf.link is not None and leaf.link.depth >= part.node.depth) or (
+            len(part.texts) > 1 and not part.whole
+        )
+        look = "words" if free or (part.look == "prose" and part.tag in _ITEM_TAGS - {"p"}) else part.look
         habits[look, dress, opening, unit_of(part.short_text)[:4]] += 1
     return habits
-
-
-def _shared_opening(slot: Sequence[Part]) -> str:
-    """The text that the slot's parts start with and go on from, if they agree on one."""
-    openings = Counter(part.first_text if len(part.texts) > 1 else "" for part in slot[:_SAMPLE])
-    opening, count = openings.most_common(1)[0]
-    return opening if count > max(1, _MOST * openings.total()) else ""
 
 
 def _resemblance(one: Counter[object], other: Counter[object]) -> float:

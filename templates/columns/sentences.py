@@ -16,6 +16,7 @@ _IN_WORD = frozenset("sub sup wbr abbr ruby g-emoji".split())
 _REGULAR_SHARE = 0.6  # of records that must have an inline element for it to be a field
 _SENTENCE_CHARACTERS = 20
 _WRAPPED_CHARACTERS = 45  # a shorter line was not broken for want of room
+_DIVIDERS = "/|·•~"
 _FRACTION = re.compile(r"[.,]|[.,]?\d\d|[.,]\d")
 _MAX_AMOUNT_PIECES = 4
 
@@ -61,11 +62,20 @@ def _flows(row: Sequence[Part], at: int, place: _Place, regular: set[_Place], wo
         return False
     if unit.is_text or unit.tag in _IN_WORD or wording.is_highlight(unit):
         return True
-    beside = [row[at + step] for step, there in ((-1, place.after_text), (1, place.before_text)) if there]
-    worded = [one.text for one in beside if wording.varies(one)]
+    before = [one.text for one in row[at - 1 : at] if place.after_text and wording.varies(one)]
+    after = [one.text for one in row[at + 1 : at + 2] if place.before_text and wording.varies(one)]
+    if any(text[-1] in COLONS and len(text) > _WRAPPED_CHARACTERS for text in before):
+        return True  # to cut here would leave its caption at the end of another value
+    worded = [text for text in before if text[-1] not in _DIVIDERS] + [
+        text for text in after if text[0] not in _DIVIDERS
+    ]
     if not worded:
         return False
     in_sentence = max(map(len, worded)) > _SENTENCE_CHARACTERS
+    if unit.look in ("url", "price") and len(worded) == 1 and unit.gap and not after and not in_sentence:
+        return False
+    if unit.look == "url" and not before and after:
+        return False
     if len(worded) == 2 and in_sentence and place not in regular:
         return True
     if any(one.key == place.key for one in regular) or (unit.tag == "a" and wording.is_template(unit.short_text)):
@@ -99,6 +109,8 @@ def _is_wrapped(run: Sequence[Part], unit: Part) -> bool:
 def _is_one_amount(run: Sequence[Part], unit: Part) -> bool:
     """A currency sign, a whole number and a fraction that each have an element of their own."""
     before, text = "".join(one.short_text for one in run), unit.short_text
+    if text == "%":
+        return kind_of(before) == "number"
     if CURRENCY.fullmatch(before) or CURRENCY.fullmatch(text):
         return bool(PRICE.fullmatch(before + text))
     if unit.gap or not _FRACTION.fullmatch(text) or kind_of(before) not in ("price", "number"):
@@ -107,11 +119,11 @@ def _is_one_amount(run: Sequence[Part], unit: Part) -> bool:
 
 
 def _is_range(run: Sequence[Part], unit: Part, following: Sequence[Part]) -> bool:
-    """Two prices with a dash between them."""
+    """Two prices or times with a dash between them."""
     texts = [one.short_text for one in (*run, unit, *following)][:3]
     if len(texts) < 3 or len(run) > 2 or texts[1] not in ("-", "–", "—"):
         return False
-    return kind_of(texts[0]) == kind_of(texts[2]) == "price"
+    return kind_of(texts[0]) == kind_of(texts[2]) in ("price", "time")
 
 
 def _as_one(run: list[Part], wording: Wording) -> Part:

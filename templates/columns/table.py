@@ -6,17 +6,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from segmenter.page.page import join_leaves
-from segmenter.templates.columns.cells import Cell, Column, columns_of
-from segmenter.templates.columns.names import name_columns
+from segmenter.templates.columns.cells import columns_of
+from segmenter.templates.columns.column import Cell, Column
+from segmenter.templates.columns.names import gather_strays, name_columns
 from segmenter.templates.columns.parts import Record
-from segmenter.templates.columns.template import find_fields
+from segmenter.templates.columns.template import find_fields, is_extra
 from segmenter.templates.columns.tidying import merge_halves, without_copies
+from segmenter.templates.columns.wording import Wording
 
 
 def find_columns(records: Sequence[Record]) -> list[Column]:
-    """The columns of these records, not yet named."""
-    fields = merge_halves(find_fields(records), len(records))
-    return without_copies([column for field in fields for column in columns_of(field)])
+    """The columns of a list's records, not yet named."""
+    count = len(records)
+    fields = merge_halves(find_fields(Wording(records), records, lambda field: is_extra(field, count)), count)
+    return gather_strays(without_copies([column for field in fields for column in columns_of(field, count)]), count)
 
 
 class Table:
@@ -26,10 +29,11 @@ class Table:
     also lets a last page with one record profit from what the earlier pages showed.
     """
 
-    def __init__(self, taken: set[str], *, examples: int, pages: int) -> None:
+    def __init__(self, taken: set[str], *, examples: int, pages: int, prefix: str = "") -> None:
         self.names: list[str] = []
         self._taken = taken  # shared with the other tables whose columns stand in the same rows
         self._examples: dict[Record, dict[tuple[int, str], str]] = {}
+        self._prefix = prefix  # for a name that another table has taken
         self._first_examples = examples
         self._max_pages = pages  # an example keeps its whole page in memory
 
@@ -45,7 +49,7 @@ class Table:
         columns = [column for column in columns if any(record not in self._examples for record in column.cells)]
         for column in columns:
             column.name = self._earlier_name(column)
-        name_columns(columns, self._taken)
+        name_columns(columns, self._taken, self._taken.difference(self.names), self._prefix)
         for column in columns:
             if column.name not in self.names:
                 self.names.append(column.name)

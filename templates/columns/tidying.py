@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from segmenter.templates.columns.cells import Column
+from segmenter.templates.columns.captions import Field
+from segmenter.templates.columns.column import Column
 from segmenter.templates.columns.kinds import look_of
 from segmenter.templates.columns.parts import Part
-from segmenter.templates.columns.template import Field
 
+_SHORTENED_CHARACTERS = 70  # a shorter text that starts another is a title, and no copy of it
 _REACH = 40  # fields; halves further apart than this are left alone, which keeps time linear
 
 
@@ -31,7 +32,7 @@ def merge_halves(fields: Sequence[Field], records: int) -> list[Field]:
             other = merged[at]
             larger = other if len(other.parts) >= len(field.parts) else field
             parts = other.parts + field.parts if larger is other else field.parts + other.parts
-            merged[at] = Field(parts, larger.caption or other.caption or field.caption, larger.headed)
+            merged[at] = Field(parts, larger.caption or other.caption or field.caption, larger.headed, larger.bond)
             owners[at] |= own
             habits[at] = habits[at] if larger is other else habit
         else:
@@ -56,13 +57,18 @@ def _sameness(
     looks = {first[0], second[0]}
     if len(looks) > 1 and not looks.isdisjoint({"bare", "mark"}):
         return 0.0
-    if one.caption != other.caption and (one.headed or other.headed or (one.caption and other.caption)):
+    priced = looks == {"price"} and not (one.caption and other.caption)
+    if one.caption != other.caption and (one.headed or other.headed or one.bond or other.bond) and not priced:
         return 0.0
     if bool(first[1] & {"del", "s", "strike"}) != bool(second[1] & {"del", "s", "strike"}):
         return 0.0
     shared = len(first[1] & second[1]) / len(first[1] | second[1]) if first[1] or second[1] else 1.0
     classed = any(name[0] == "." for name in first[1] & second[1])
-    if one.caption and one.caption == other.caption and not one.headed:
+    if (
+        one.caption
+        and one.caption == other.caption
+        and ((one.bond and other.bond) or (len(looks) == 1 and not between))
+    ):
         return 2.0 + shared
     if len(looks) > 1 and not looks <= {"words", "prose", "counted"}:
         return shared if shared >= 0.6 and (classed or shared == 1) and not between else 0.0
@@ -76,23 +82,27 @@ def without_copies(columns: Sequence[Column]) -> list[Column]:
     """Pages often show a value twice, for wide and narrow screens. Keep the first, or the fuller."""
     kept: list[Column] = []
     for column in columns:
-        copied = next((other for other in kept if repeats(column, other) or repeats(other, column)), None)
+        copied = next((other for other in kept if _repeats(column, other) or _repeats(other, column)), None)
         if copied is None:
             kept.append(column)
-        elif len(column.cells) > len(copied.cells):
+        elif _size(column) > _size(copied):
             kept[kept.index(copied)] = column
     return kept
 
 
-def repeats(column: Column, other: Column) -> bool:
-    if len(column.cells) > len(other.cells):
+def _size(column: Column) -> int:
+    return sum(map(len, column.values()))
+
+
+def _repeats(column: Column, other: Column) -> bool:
+    """Whether every value of a column stands in the other too, whole or as the start of a longer text."""
+    if len(column.cells) > len(other.cells) or (column.own_caption and column.caption not in ("", other.caption)):
         return False
-    if column.source == "text" and column.caption != other.caption and column.caption:
-        return False
-    if not all(
-        record in other.cells and other.cells[record].value == cell.value for record, cell in column.cells.items()
-    ):
-        return False
+    for record, cell in column.cells.items():
+        there = other.cells[record].value if record in other.cells else ""
+        cut = len(cell.value) > _SHORTENED_CHARACTERS and cell.source == "text" == other.source
+        if there != cell.value and not (cut and there.startswith(cell.value[:-10])):
+            return False
     # Two counts may agree by chance.
     values = set(column.values(20))
     return len(values) > 2 or any(len(value) > 4 for value in values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -13,6 +14,8 @@ from segmenter.templates.columns.sentences import join_sentences
 from segmenter.templates.columns.wording import Wording
 
 _NEVER_OPENED = frozenset("tr td del s strike".split())
+_LABEL_CLASS = re.compile(r"(?:field|attr\w*|spec\w*|prop\w*|info|meta|data|detail\w*)[-_]+label$", re.IGNORECASE)
+_CONJUNCTIONS = frozenset("and und et y en och og и".split())
 _LONG_RUN = 12  # more like siblings than this are a list inside the record, and too many to align
 
 
@@ -23,7 +26,17 @@ def units_of(parts: Sequence[Part], wording: Wording) -> list[list[Part]]:
         return rows
     if any(unit.gap <= Gap.LINE for row in rows for unit in row[1:]):
         rows = join_sentences(rows, wording)
-    return [_join_long_runs(_bind_captions(_open_pairs(row, wording), wording)) for row in rows]
+    rows = [_bind_captions(_open_pairs(row, wording), wording) for row in rows]
+    if wording.whole_pages:
+        rows = [_fill_lines(row) for row in rows]
+    rows = [[unit for unit in row if not _is_separator(unit)] or row for row in rows]
+    for row in rows:
+        _mark_leads(row, wording)
+    return [_join_long_runs(row) for row in rows]
+
+
+def _is_separator(unit: Part) -> bool:
+    return unit.is_text and not unit.caption and (unit.first_text in _CONJUNCTIONS or not has_word(unit.text))
 
 
 def _unwrap(rows: list[list[Part]]) -> list[list[Part]]:
@@ -101,24 +114,40 @@ def _term(row: Sequence[Part], at: int, wording: Wording) -> str:
         return ""
     if value.is_text and value.first_text[0] in COLONS and value.gap <= Gap.SPACE:
         return unit.text
+    if len(row) == 2 and value.texts and any(map(_LABEL_CLASS.search, unit.classes)):
+        return unit.text
     named = (unit.tag, value.tag) == ("dt", "dd") or (
         (unit.tag, value.tag) == ("th", "td") and (len(row) == 2 or row[at - 2].tag == "th")
     )
     return unit.text if named and not unit.text_leaves()[0].link else ""
 
 
+def _fill_lines(row: list[Part]) -> list[Part]:
+    """On a detail page, a caption's value is all the rest of its line."""
+    runs: list[list[Part]] = []
+    for unit in row:
+        open_line = runs and runs[-1][0].caption and runs[-1][0].gap <= Gap.SPACE and unit.gap <= Gap.SPACE
+        if open_line and not unit.caption and unit.size and not any(colon in unit.first_text for colon in COLONS):
+            runs[-1].append(unit)
+        else:
+            runs.append([unit])
+    return [run[0] if len(run) == 1 else Part.run(run, whole=True) for run in runs]
+
+
+def _mark_leads(row: Sequence[Part], wording: Wording) -> None:
+    """Words and a colon at the start of a text are a caption if most records have them, or like siblings have others."""
+    leads = [(unit, *found) for unit in row if not unit.caption and (found := wording.lead(unit))]
+    captions = Counter(key for key, _ in {(unit.key, caption) for unit, caption, _ in leads})
+    for unit, caption, usual in leads:
+        if usual or captions[unit.key] > 1 or wording.whole_pages:
+            unit.lead = caption
+
+
 def _join_long_runs(row: list[Part]) -> list[Part]:
     if len(row) <= _LONG_RUN:
         return row
     units: list[Part] = []
-    worded = [unit for unit in row if not unit.is_text or has_word(unit.text)]
-    for _, group in groupby(worded, key=lambda unit: (unit.key, unit.caption)):
+    for _, group in groupby(row, key=lambda unit: (unit.key, unit.caption, unit.lead)):
         run = list(group)
-        listed = len(run) > _LONG_RUN and run[0].tag not in ("td", "th") and not _are_captioned(run)
-        units += [Part.run(run, whole=True)] if listed else run
+        units += [Part.run(run, whole=True)] if len(run) > _LONG_RUN and run[0].tag not in ("td", "th") else run
     return units
-
-
-def _are_captioned(run: Sequence[Part]) -> bool:
-    """Whether a good many of these start with a caption."""
-    return 3 * sum(any(colon in unit.first_text[:40] for colon in COLONS) for unit in run) > len(run)

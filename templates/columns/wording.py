@@ -5,29 +5,35 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from segmenter.page import Gap, Node
 from segmenter.page.tokens import words
 from segmenter.templates.columns.kinds import COLONS, as_caption, has_word, kind_of, split_caption
-from segmenter.templates.columns.parts import Part, Record
+from segmenter.templates.columns.parts import HEADINGS, Part, Record
 
 EMPHASIS = frozenset("b strong em i u mark font span".split())
 _CAPTION_TAGS = frozenset("dt th td label b strong".split())
 _HIGHLIGHT_CLASS = re.compile(r"highl|hilit|^hl|hit$|match|keyword$|searchword|search_?term|query", re.IGNORECASE)
 _TEMPLATE_SHARE = 0.4  # of records that must show a text for it to be the template's
+_USUAL_SHARE = 0.7
 _MAX_HIGHLIGHT_CHARACTERS = 30
+_TITLE_LEAVES = 5  # a link around more is a whole card
 _SAMPLE = 200  # records that are searched for query words
 
 
 class Wording:
-    def __init__(self, records: Sequence[Record]) -> None:
+    def __init__(self, records: Sequence[Record], *, whole_pages: bool = False) -> None:
+        self.whole_pages = whole_pages  # the records are detail pages
         self.counts = Counter(text for record in records for text in {leaf.text for leaf in record.texts})
         self.alone = len(records) == 1
         self._often = max(2, _TEMPLATE_SHARE * len(records))
+        self._mostly = max(2, _USUAL_SHARE * len(records))
         self._captions: Counter[str] = Counter()
         for text, count in self.counts.items():
-            self._captions[split_caption(text)[0]] += count
-        self._query = self._query_words(records[:_SAMPLE])
+            if ":" in text or "：" in text:
+                self._captions[split_caption(text)[0] or as_caption(text)] += count
+        self._query = {} if whole_pages else self._query_words(records[:_SAMPLE])
 
     def is_template(self, text: str) -> bool:
         return self.counts[text] >= self._often
@@ -47,10 +53,16 @@ class Wording:
         known = part.tag in _CAPTION_TAGS or self.recurs(part.first_text)
         return caption if known and not self.is_highlight(part) else ""
 
-    def leading_caption(self, text: str) -> str:
-        """The caption that starts a text such as "Price: $4", if other records have it too."""
-        caption = split_caption(text)[0]
-        return caption if caption and self._captions[caption] >= self._often else ""
+    def lead(self, part: Part) -> tuple[str, bool] | None:
+        """The caption that starts a part, as in "Price: $4", if it recurs; and whether most records have it."""
+        first = part.first_text
+        if (":" not in first and "：" not in first) or is_titled(part):
+            return None
+        caption = as_caption(first)
+        count = self.counts[first] if caption and len(part.texts) > 1 else 0
+        caption = caption or split_caption(first)[0]
+        count = count or self._captions[caption]
+        return (caption, count >= self._mostly) if caption and (count > 1 or self.alone) else None
 
     def is_highlight(self, part: Part) -> bool:
         if part.tag not in EMPHASIS or len(part.texts) != 1 or len(part.text) > _MAX_HIGHLIGHT_CHARACTERS:
@@ -81,6 +93,14 @@ class Wording:
             if count >= max(3, len(records) / 4) and not word.isdigit():
                 query.setdefault(tag, {"..."}).add(word)
         return query
+
+
+def is_titled(part: Part) -> bool:
+    """Whether a part starts with a link of its own or a heading. There a colon is the title's, as in "Re: Dune"."""
+    leaf = part.text_leaves(1)[0]
+    if leaf.link is not None and leaf.link.stop - leaf.link.start <= _TITLE_LEAVES:
+        return True
+    return leaf.text[-1] not in COLONS and any(node.tag in HEADINGS for node in islice(leaf.node.ancestors(), 2))
 
 
 def _outermost(node: Node) -> Node:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from segmenter.page import Leaf, Page
-from segmenter.templates.columns.cells import Column
+from segmenter.templates.columns.column import Column
 from segmenter.templates.columns.kinds import as_caption, could_be_caption, split_caption
 from segmenter.templates.columns.parts import Record
 
@@ -16,12 +16,12 @@ def borrow_captions(columns: Sequence[Column], pages: Mapping[Record, Page]) -> 
     """Caption each text column that has none, if most of these pages agree on one."""
     captions = {record: _captions(page) for record, page in pages.items()}
     for column in columns:
-        if column.source == "text" and not column.caption:
+        if column.source == "text" and not column.own_caption:
             values = {record: column.cells[record].value for record in pages if record in column.cells}
             votes = Counter(captions[record].get(value) for record, value in values.items())
             for caption, count in votes.most_common(1):
                 if caption and 2 * count > len(values):
-                    column.caption = caption
+                    column.caption, column.own_caption = caption, True
 
 
 def _captions(page: Page) -> dict[str, str]:

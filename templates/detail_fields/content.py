@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from segmenter.page import TEXT, Leaf, Node, Page, Span
 from segmenter.page.tokens import words
+from segmenter.templates.columns.parts import HEADINGS
 from segmenter.templates.record_links import form_of
 
 _FURNITURE_TAGS = frozenset({"nav", "button", "dialog"})
@@ -19,7 +20,6 @@ _FURNITURE_NAME = re.compile(
 )
 _STATE_CLASS = re.compile(r"(?:has|with|no|is|tag|category)[-_]")
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
-_LINK_LABEL_CHARACTERS = 40
 
 Frame = frozenset[tuple[str, str]]
 
@@ -68,6 +68,11 @@ def _furniture(page: Page) -> Iterator[Node]:
         attrs = node.attrs
         if node.tag in _FURNITURE_TAGS or attrs.get("role") in _FURNITURE_ROLES:
             yield node
+        elif (
+            node.tag == "a" and attrs.get("href", "").startswith("#") and node.parent and len(node.parent.children) == 1
+        ):
+            if node.parent.tag not in HEADINGS:  # a tab, or a jump within the page
+                yield node
         elif node.tag in ("header", "footer") or attrs.get("id") in ("header", "footer"):
             if not any(above.tag in ("article", "main", "section") for above in node.ancestors()):
                 yield node
@@ -93,12 +98,16 @@ def _teasers(page: Page) -> Iterator[Node]:
             boxes = [
                 next(box for box in (node, *node.ancestors()) if box.depth <= shared.depth + 1) for node in (one, other)
             ]
-            if boxes[0].tag == boxes[1].tag not in ("a", "p", "td", "dd") and not any(
-                _is_captioned(page, box) for box in boxes
-            ):
-                yield from boxes
+            if len({(box.tag, *box.classes[:1]) for box in boxes}) == 1 and shared.tag not in ("p", "td", "dd"):
+                yield from (box for box in boxes if _is_teaser(page, box))
 
 
-def _is_captioned(page: Page, box: Node) -> bool:
+def _is_teaser(page: Page, box: Node) -> bool:
+    """A box with no caption that a link leads or fills."""
+    if box.tag in ("p", "td", "dd") or (box.tag == "a" and box.stop - box.start == 1):
+        return False
     first = page.leaves[box.start]
-    return first.link is None and 0 < len(first.text) <= _LINK_LABEL_CHARACTERS and first.text[-1] in ":："
+    in_header = first.node.parent is not None and first.node.parent.tag == "th"
+    if first.link is None and (in_header or first.text[-1:] in (":", "：")):
+        return False
+    return first.link is not None or _is_mostly_links(page, box)

@@ -8,18 +8,22 @@ from dataclasses import dataclass, field
 
 from segmenter.page import Page
 from segmenter.page.tokens import words
-from segmenter.templates.columns.cells import Cell, Column, columns_of
-from segmenter.templates.columns.kinds import COLONS, split_caption
-from segmenter.templates.columns.names import from_identifier
-from segmenter.templates.columns.parts import Record
-from segmenter.templates.columns.template import Field, find_fields
+from segmenter.templates.columns.captions import Bond, Field
+from segmenter.templates.columns.cells import columns_of
+from segmenter.templates.columns.column import Cell, Column
+from segmenter.templates.columns.kinds import COLONS, has_word, split_caption
+from segmenter.templates.columns.markup_names import from_identifier
+from segmenter.templates.columns.parts import HEADINGS, Part, Record
+from segmenter.templates.columns.template import find_fields
 from segmenter.templates.columns.tidying import merge_halves, without_copies
+from segmenter.templates.columns.wording import Wording
 from segmenter.templates.detail_fields.content import Frame, content_of
 from segmenter.templates.detail_fields.linked_data import linked_data
 
 _MIN_FILLED = 0.3  # of pages, for a slot with no caption: rarer ones are the quirks of a page
 _MIN_FILLED_CAPTIONED = 0.05
 _REPEATED = 0.9
+_SAMPLE = 10
 _SMALL = 8  # text leaves
 
 
@@ -41,44 +45,82 @@ def read_detail(page: Page, frame: Frame, cells: Mapping[str, Cell]) -> DetailRe
 
 def detail_columns(records: Sequence[Record]) -> list[Column]:
     """The slots that hold something of each record's own, less what the list already shows."""
-    fields = merge_halves(find_fields(records, _is_settled), len(records))
+    count = len(records)
+    fields = merge_halves(find_fields(Wording(records, whole_pages=True), records, _is_settled), count)
     columns = [
         column
         for found in fields
-        if len(found.parts) >= (_MIN_FILLED_CAPTIONED if found.direct else _MIN_FILLED) * len(records)
-        for column in columns_of(found, with_links=False)
-        if _tells(column, found, len(records))
+        if len(found.parts) >= (_MIN_FILLED_CAPTIONED if found.bond is Bond.MARKED else _MIN_FILLED) * count
+        for column in columns_of(found, count, with_links=False)
+        if _tells(column, found, count)
     ]
     columns = without_copies(columns)
     for column in _linked_columns(records):
-        if _is_varied(column, len(records)) and not any(_says_the_same(column, other) for other in columns):
+        if _is_varied(column, count) and not any(_says_the_same(column, other) for other in columns):
             columns.append(column)
-    return [column for column in columns if not _repeats_the_list(column)]
+    return _without_listed(columns)
 
 
 def _is_settled(found: Field) -> bool:
-    """A large block that all pages share, or the value of a caption with no further captions in it."""
-    first = found.parts[0]
-    if len(first.texts) > _SMALL and len(found.parts) > 1:
-        if all(len(part.texts) == len(first.texts) and part.text == first.text for part in found.parts[1:]):
-            return True
-    if not found.direct or max(len(part.texts) for part in found.parts) > 3 * _SMALL:
+    return _is_shared(found.parts) or _is_captioned_value(found) or _is_inner_list(found.parts)
+
+
+def _is_shared(parts: Sequence[Part]) -> bool:
+    """A large block that is the same on all pages."""
+    first = parts[0]
+    if len(first.texts) <= _SMALL or len(parts) < 3 or any(len(part.texts) != len(first.texts) for part in parts):
         return False
-    openings = Counter(leaf.text for part in found.parts[:10] for leaf in part.text_leaves() if not leaf.link)
-    captions = sum(count for text, count in openings.items() if text[-1] in COLONS or split_caption(text)[0])
-    shared = sum(count for text, count in openings.items() if count >= min(len(found.parts), 10) > 2 and len(text) > 3)
-    return 2 * (captions + shared) < len(found.parts[:10])
+    return all(part.text == first.text for part in parts[1:])
+
+
+def _is_captioned_value(found: Field) -> bool:
+    """What stands after a caption is one value, unless it has captions or other template text of its own."""
+    parts = found.parts[:_SAMPLE]
+    if not found.bond or max(len(part.texts) for part in parts) > 3 * _SMALL:
+        return False
+    texts = Counter(leaf.text for part in parts for leaf in part.text_leaves())
+    captions = sum(count for text, count in texts.items() if text[-1] in COLONS or split_caption(text)[0])
+    shared = sum(count for text, count in texts.items() if count >= len(parts) > 2 and has_word(text))
+    return 2 * (captions + shared) < len(parts) or (len(texts) == 1 and found.bond is Bond.MARKED)
+
+
+def _is_inner_list(parts: Sequence[Part]) -> bool:
+    """A list of plain items, or a table with a row for each of several things."""
+    parts = parts[:_SAMPLE]
+    if parts[0].members or parts[0].tag not in ("ul", "ol", "table"):
+        return False
+    if parts[0].tag == "table":
+        rows = [row for section in parts[0].node.children for row in section.children if row.tag == "tr"]
+        return (
+            len(rows) > 1
+            and len(rows[0].children) > 2
+            and all(cell.tag == "th" for cell in rows[0].children)
+            and len(rows[1].children) > 2
+        )
+    items = [item for part in parts for item in part.children() if item.texts]
+    plain = sum(
+        len(item.texts) <= 3 and not any(colon in item.text[:40] for colon in COLONS) and item.key == items[0].key
+        for item in items
+    )
+    worded = sum(item.look in ("words", "prose") or item.text.count(" ") > 1 for item in items)
+    return min(plain, worded) > 0.8 * len(items) and len({len(part.node.children) for part in parts}) > (len(parts) > 1)
 
 
 def _tells(column: Column, found: Field, pages: int) -> bool:
+    """Whether a column says something of the record, and not of the site."""
+    distinct = len(set(column.values()))
     if column.source == "image":
-        return _is_varied(column, pages) and 2 * len(set(column.values())) > len(column.cells)
+        return _is_varied(column, pages) and 2 * distinct > len(column.cells)
     if column.source != "text":
-        return found.direct
-    captioned = found.direct or column.caption != found.caption
-    if not _is_varied(column, pages):
-        return captioned and len(column.values(1)[0]) < 80 and len(found.parts[0].texts) <= 3
-    return captioned or pages > 1 or not all(leaf.link for leaf in column.parts[0].text_leaves())
+        return bool(found.bond)
+    first = column.parts[0]
+    if found.bond is Bond.MARKED or column.caption != found.caption:
+        return _is_varied(column, pages) or (len(first.text) < 80 and len(first.texts) <= 3)
+    if pages == 1:
+        return bool(found.bond) or not all(leaf.link for leaf in first.text_leaves())
+    # A few wordings of a subheading or a lead-in are the template's variants.
+    headline = any(node.tag in HEADINGS or node.tag == "th" for node in first.around(first.text_leaves(1)[0]))
+    return distinct > (min(3, len(column.cells) - 1) if headline and not found.bond else 1)
 
 
 def _is_varied(column: Column, pages: int) -> bool:
@@ -93,7 +135,7 @@ def _linked_columns(records: Sequence[Record]) -> Iterator[Column]:
     for path, cells in paths.items():
         steps = [step for step in path.split(".") if step not in ("offers", "aggregateRating", "priceSpecification")]
         steps = steps[:-1] if len(steps) > 1 and steps[-1] == "name" else steps[-2:]
-        yield Column(cells, fixed_name="_".join(map(from_identifier, steps)) or "value")
+        yield Column(cells, caption="_".join(map(from_identifier, steps)), own_caption=True)
 
 
 def _folded(value: str) -> str:
@@ -108,10 +150,24 @@ def _says_the_same(column: Column, other: Column) -> bool:
     return same >= _REPEATED * len(column.cells)
 
 
-def _repeats_the_list(column: Column) -> bool:
+def _without_listed(columns: Sequence[Column]) -> list[Column]:
+    """Drop what repeats a column of the list. Of two captioned fields with its values, only one can be that column."""
+    kept = []
+    matched: set[str] = set()
+    for column in columns:
+        name = _listed_as(column)
+        captioned = column.own_caption and bool(column.parts)
+        if name is None or (captioned and name in matched):
+            kept.append(column)
+        elif captioned:
+            matched.add(name)
+    return kept
+
+
+def _listed_as(column: Column) -> str | None:
     matches: Counter[str] = Counter()
     for record, cell in column.cells.items():
         if isinstance(record, DetailRecord):
             value = _folded(cell.value)
             matches.update(name for name, listed in record.listed.items() if listed == value)
-    return max(matches.values(), default=0) >= _REPEATED * len(column.cells)
+    return next((name for name, count in matches.most_common(1) if count >= _REPEATED * len(column.cells)), None)
