@@ -70,8 +70,9 @@ def acts(url: str, node: Node | None = None, text: str = "") -> bool:
     names = [_words(label) for label in labels if label]
     if any(_IS_COMMAND(name) and not _is_named_after(url, name) for name in names):
         return True
-    doubtful = any(_IS_DOUBTFUL(name) for name in names) or (node is not None and not text and not names)
-    return doubtful and any(_IS_DOUBTFUL(_words(name)) for name in _verbs_in(url))
+    if node is not None and not names:  # a bare icon, as at `/item/7/follow`
+        return bool((match := re.search(r"/\d+/(\w+)/?(?:\?|$)", url)) and _IS_DOUBTFUL(match[1]))
+    return any(map(_IS_DOUBTFUL, names)) and any(_IS_DOUBTFUL(_words(name)) for name in _verbs_in(url))
 
 
 @lru_cache(maxsize=8192)
@@ -83,7 +84,7 @@ def _address_acts(url: str) -> bool:
     # A script's name and the value of `action=` are never titles, so any command in them counts.
     steps, pairs = _parts(url)
     code = [step for step in steps if _SCRIPT_NAME.search(step) and "-" not in step]
-    code += [value for key, value in pairs if key.lower() in _VERB_PARAMETERS]
+    code += [value for key, value in pairs if key.lower() in _VERB_PARAMETERS and " " not in value]
     routes = (value for key, value in pairs if key.lower() in _ROUTE_PARAMETERS)
     return any(_HAS_COMMAND(_words(name)) for name in code) or any(map(_BASKET_STEP, routes))
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from segmenter.page.urls import canonical
+
 _NEXT = (
     r"next|older|weiter|vor|vorwärts|n(?:ä|ae)chste[rs]?|ältere|suivante?s?|suiv|siguientes?|próxim[ao]s?|proxim[ao]"
     r"|seguinte|següent|successiv[aoie]|succ|avanti|prossim[ao]|volgende|nästa|neste|næste|næsta|seuraava|następn[aey]"
@@ -64,3 +66,15 @@ def words(label: str) -> str:
 def is_paged(url: str) -> bool:
     """Whether the address holds a page number or a position in a list."""
     return bool(PAGE_NUMBER.search(url) or POSITION.search(url))
+
+
+def page_number(url: str) -> int | None:
+    numbers = PAGE_NUMBER.findall(url)
+    return int(numbers[-1]) if numbers else None
+
+
+def same_list(one: str, other: str) -> bool:
+    """Whether two addresses differ in their page number alone."""
+    parts = (re.split(r"[/?&]|index\.\w+", PAGE_NUMBER.sub("&", canonical(url))) for url in (one, other))
+    first, second = (sorted(filter(None, found)) for found in parts)
+    return first == second

@@ -63,8 +63,8 @@ def other_page(page: Page) -> Request | None:
 def has_scripted_next(page: Page, spans: Sequence[Span] = ()) -> bool:
     """Whether the page offers a next page that only its own script can fetch."""
     pager = _Pager(page, spans)
-    strong = (node for node, sign in pager.signs() if sign in ("label", "number") and node.tag in ("a", "button"))
-    return any(_runs_script(node) and not _is_disabled(node) and pager.click(node) is None for node in strong)
+    strong = (node for node, sign in pager.signs() if sign in ("label", "number") and _runs_script(node))
+    return any(pager.is_in_pager(node) and not _is_disabled(node) and pager.click(node) is None for node in strong)
 
 
 class _Pager:
@@ -123,13 +123,19 @@ class _Pager:
                 if request and any(self._seconding(node, request)):
                     yield node
 
+    def is_in_pager(self, node: Node) -> bool:
+        """A slide show's "next" is mostly an icon, with the word only as its title."""
+        if names.OTHER_WIDGET_NAME.search(_surroundings(node)):
+            return False
+        return bool(self._page.text_of(node)) or self._is_among_pages(node)
+
     def click(self, node: Node) -> Request | None:
         page = self._page
         if _is_disabled(node):
             return None
         target = node.attrs.get("href") if node.tag == "link" else link_target(node)
         if postback_event(node) and kind_of(node) not in ("submit", "image"):
-            holders = (form for form in self._forms if form.node.contains(node) or _has_view_state(form))
+            holders = (form for form in self._forms if form.node.contains(node) or form.has_view_state)
             request = next((form.postback(node) for form in holders), None)
         elif not target and "submit(" in script_of(node):
             request = submitted_by_script(self._forms, node)
@@ -137,12 +143,15 @@ class _Pager:
             url = page.resolve(target)
             request = Request(url.partition("#")[0], referer=page.url) if url else None
         elif kind_of(node) in ("submit", "image"):
-            request = next((form.request(node) for form in self._forms if node in form.controls), None)
+            request = next(
+                (form.request(node) for form in self._forms if node in form.controls and not form.is_login), None
+            )
         else:
             return None
         if request is None or request.url.startswith(("mailto:", "tel:")):
             return None
-        return None if acts(request.url, node, button_text(page, node)) else request
+        address = "" if names.same_list(request.url, page.url) else request.url
+        return None if acts(address, node, button_text(page, node)) else request
 
     @cached_property
     def _forms(self) -> list[Form]:
@@ -222,7 +231,7 @@ class _Pager:
         event = postback_event(number.node)
         if event is not None:
             return not event[1] or event[1].endswith(f"${wanted}")
-        return _page_number(link_target(number.node) or "") == wanted
+        return names.page_number(link_target(number.node) or "") == wanted
 
     def _is_calendar(self, link: Node) -> bool:
         table = next((up for up in islice(link.ancestors(), _LEVELS + 1) if up.tag == "table"), None)
@@ -232,24 +241,28 @@ class _Pager:
 
     def _counts_on(self, node: Node, label: str) -> bool:
         """The address is this page's with its page number one higher."""
-        number = _page_number(node.attrs.get("href", "").partition("#")[0])
+        number = names.page_number(node.attrs.get("href", "").partition("#")[0])
         if number is None or number != (1 if self._own_number is None else self._own_number) + 1:
             return False
         if label.isdecimal() and int(label) != number:  # counted from 0, so the page after the first is number 1
             return self._own_number is not None
         url = self._page.resolve(node.attrs["href"]) or ""
-        return _without_number(url) == _without_number(self._page.url)
+        return names.same_list(url, self._page.url)
 
     @cached_property
     def _own_number(self) -> int | None:
-        return _page_number(self._page.url)
+        return names.page_number(self._page.url)
 
     def _seconding(self, node: Node, request: Request) -> Iterator[str]:
-        if names.PAGER_NAME.search(_surroundings(node)) or any(abs(at - node.start) <= 3 for at in self._counting):
+        if self._is_among_pages(node):
             yield "in a pager"
         control = " ".join(postback_event(node) or [node.attrs.get("name", "")]).lower()
         if names.is_paged(request.url) if request.method == "GET" and not control else re.search("page|next", control):
             yield "paged address"
+
+    def _is_among_pages(self, node: Node) -> bool:
+        named = names.PAGER_NAME.search(_surroundings(node))
+        return bool(named) or any(abs(at - node.start) <= 3 for at in self._counting)
 
     @cached_property
     def _counting(self) -> list[int]:
@@ -274,7 +287,7 @@ class _Pager:
             return True
         if same_path and changed and all(names.SIZE_OR_ORDER.search(n) or names.DATE_PART.search(n) for n in changed):
             return True
-        number, own = _page_number(there), self._own_number
+        number, own = names.page_number(there), self._own_number
         if sign != "number" and number is not None and own is not None and number <= own:
             return True
         elsewhere = origin_of(here) is not None and sign != "number" and _host(here) != _host(there)
@@ -330,10 +343,6 @@ def _is_named_next(page: Page, node: Node) -> bool:
     return not shown or ("next" in written and len(shown.split()) <= 2 and not shown.isdecimal())
 
 
-def _has_view_state(form: Form) -> bool:
-    return any(node.attrs.get("name") == "__VIEWSTATE" for node in form.controls)
-
-
 def _wrappers(node: Node) -> list[Node]:
     """The `li` or `span` that holds this link and nothing else."""
     return [node.parent] if node.parent is not None and len(node.parent.children) == 1 else []
@@ -346,15 +355,6 @@ def _names(node: Node) -> str:
 def _surroundings(node: Node) -> str:
     around = [node, *(up for up in islice(node.ancestors(), _LEVELS) if up.tag not in ("body", "html"))]
     return " ".join(f"{_names(part)} {part.attrs.get('aria-label', '').lower()}" for part in around)
-
-
-def _page_number(url: str) -> int | None:
-    numbers = names.PAGE_NUMBER.findall(url)
-    return int(numbers[-1]) if numbers else None
-
-
-def _without_number(url: str) -> list[str]:
-    return sorted(filter(None, re.split(r"[/?&]|index\.\w+", names.PAGE_NUMBER.sub("&", canonical(url)))))
 
 
 def _query(url: str) -> set[tuple[str, str]]:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from segmenter.errors import UsageError
 from segmenter.page.actions import acts
+from segmenter.web.pager_words import same_list
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -47,6 +48,7 @@ class Scope:
     """The start URL's site, and the hosts that the user allows beside it."""
 
     def __init__(self, start_url: str, allow_hosts: Sequence[str] = ()) -> None:
+        self._start_url = start_url
         self.start = origin_of(start_url)
         self._anywhere = "*" in allow_hosts
         self._allowed = [_allowed_host(host) for host in allow_hosts if host != "*"]
@@ -58,7 +60,7 @@ class Scope:
             return "is not an http or https address"
         if not self.includes(origin):
             return f"is on another site: allow it with --allow-host {origin.place}"
-        if acts(url):
+        if acts(url) and not same_list(url, self._start_url):  # the user chose that list, whatever it is called
             return "looks like an action, such as logging out or deleting, and is never requested"
         return None
 

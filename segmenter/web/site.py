@@ -58,8 +58,7 @@ class Site:
         self.warnings: list[str] = []  # what the user should know of pages that did arrive
         self._settings = settings
         self._start_url = (is_web(start_url) and resolve(start_url, "")) or start_url
-        self._start = Request(without_password(self._start_url))
-        self._scope = Scope(self._start_url, settings.allow_hosts)
+        self._scope = Scope(without_password(self._start_url), settings.allow_hosts)
         self._files = LocalFiles(start_url, settings.limits) if start_url.startswith("file:") else None
         self._save = None if save is None else Path(save)
         self._requests: WeakKeyDictionary[Page, Request] = WeakKeyDictionary()
@@ -123,9 +122,7 @@ class Site:
         url = without_password(request.url)
         if url != request.url or not url.isascii() or " " in url:
             request = replace(request, url=(is_web(url) and resolve(url, "")) or url)
-        refusal = self._refusal(request.url)
-        # The user chose the start URL, whatever it looks like.
-        if refusal and not (self._scope.start and request.key == self._start.key):
+        if refusal := self._refusal(request.url):
             raise FetchError(f"{url} {refusal}")
         return request
 

@@ -54,6 +54,15 @@ class Form:
         return self._encode([*absent, *((name, given.get(name, value)) for name, value in pairs)], None)
 
     @property
+    def is_login(self) -> bool:
+        """It takes a password. ASP.NET has one form for the whole page, so there that may be a box in a corner."""
+        return any(kind_of(node) == "password" for node in self.controls) and not self.has_view_state
+
+    @property
+    def has_view_state(self) -> bool:
+        return any(node.attrs.get("name") == "__VIEWSTATE" for node in self.controls)
+
+    @property
     def encoding(self) -> str:
         labels = self.node.attrs.get("accept-charset", "").replace(",", " ").split()
         encoding = next(filter(None, map(codec_for, labels)), self.page.encoding)

@@ -1,0 +1,145 @@
+"""Real applications on loopback, loaded with known rows. They are installed once, in the user's cache folder."""
+
+import csv
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from samples import WORDS
+
+from segmenter import extract
+
+pytestmark = pytest.mark.full
+
+HERE = Path(__file__).parent
+REQUIREMENTS = ["Trac==1.6", "setuptools<80", "Flask-Admin>=2,<3", "Flask-SQLAlchemy>=3.1,<4"]
+ACTS = re.compile(r"logout|delete|remove|basket|cart|/edit|/new|/admin/ticket|/prefs|batchmodify")
+
+
+def phrase(number):
+    return f"{WORDS[number % 16].title()} {WORDS[number * 5 // 3 % 16]} {'salt' if number % 4 else 'sugar'} {number}"
+
+
+TICKETS = [
+    {
+        "summary": phrase(number),
+        "owner": WORDS[number * 3 % 16],
+        "reporter": WORDS[number * 7 % 13],
+        "description": f"Seen in bay {number * 11} of the {WORDS[number % 7]} shed.",
+        "keywords": f"batch{number}",
+    }
+    for number in range(1, 42)
+]
+BOOKS = [
+    {"title": phrase(n), "author": f"{WORDS[n * 3 % 16].title()} Reed", "year": 1950 + n, "shelf": f"R{n:03}"}
+    for n in range(1, 42)
+]
+SALT_TICKETS = [(number, row) for number, row in enumerate(TICKETS, 1) if "salt" in row["summary"]]
+SALT_BOOKS = [row for row in BOOKS if "salt" in row["title"]]  # 31 of each: three full pages, and one with one row
+
+
+@pytest.fixture(scope="module")
+def python():
+    key = hashlib.sha256(repr([REQUIREMENTS, sys.version, sys.base_prefix]).encode()).hexdigest()[:12]
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "list-segmenter-tests"
+    if not (cache / key).exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            subprocess.run([sys.executable, "-m", "venv", f"{scratch}/env"], check=True)
+            subprocess.run([f"{scratch}/env/bin/python", "-m", "pip", "install", "-q", *REQUIREMENTS], check=True)
+            with suppress(OSError):  # another test process was quicker
+                Path(scratch, "env").rename(cache / key)
+    return cache / key / "bin" / "python"
+
+
+@contextmanager
+def running(python, script, rows, folder, database, tables):
+    """Gives the URL and the log. Afterwards the data must be as it was, and no request may have been an action."""
+    (folder / "rows.json").write_text(json.dumps(rows))
+    log = folder / "log.txt"
+    command = [python, HERE / "applications" / script, folder / "data", folder / "rows.json"]
+
+    def contents():
+        with closing(sqlite3.connect(folder / "data" / database)) as connection:
+            return [connection.execute(f"select * from {table}").fetchall() for table in tables]
+
+    def requests():
+        return log.read_text().splitlines()[1:]
+
+    with log.open("w") as stream, subprocess.Popen(command, stdout=stream) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while "\n" not in log.read_text():
+                assert process.poll() is None and time.monotonic() < deadline, "the application did not start"
+                time.sleep(0.1)
+            before = contents()
+            assert len(before[0]) == len(rows)
+            yield f"http://127.0.0.1:{log.read_text().split()[0]}", requests
+            assert contents() == before
+            assert requests()
+            assert [line for line in requests() if ACTS.search(line)] == []
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def trac(python, tmp_path):
+    tables = ["ticket", "ticket_change", "wiki", "milestone", "component", "report", "permission"]
+    with running(python, "serve_trac.py", TICKETS, tmp_path, "db/trac.db", tables) as started:
+        yield started
+
+
+@pytest.fixture
+def admin(python, tmp_path):
+    with running(python, "serve_admin.py", BOOKS, tmp_path, "books.db", ["book"]) as started:
+        yield started
+
+
+def test_trac_search_by_a_get_form(trac):
+    url, _ = trac
+    result = extract(f"{url}/wiki", form={"q": "salt"}, pages="all")
+    tickets = [record for record in result if "/ticket/" in record.detail_url]
+    newest_first = SALT_TICKETS[::-1]
+    assert [record.detail_url for record in tickets] == [f"{url}/ticket/{number}" for number, _ in newest_first]
+    for record, (_, row) in zip(tickets, newest_first, strict=True):
+        assert row["summary"] in record.text
+        assert row["description"] in record.text
+    assert (len(result.records), result.pages_read, result.failed) == (len(SALT_TICKETS), 4, [])
+
+
+def test_trac_query_by_a_post_form_with_a_token_is_resumed_and_replayed(trac, tmp_path):
+    url, requests = trac
+    start = f"{url}/query?summary=~x&col=id&col=summary&col=owner&col=reporter&order=id"
+    options = {"form": {"0_summary": "salt"}, "details": True}
+    assert len(extract(start, pages=2, save=tmp_path / "site", **options).records) == 20
+    result = extract(start, pages="all", save=tmp_path / "site", **options)
+    assert [[record.fields[name] for name in ("Ticket", "Summary", "Owner", "Reporter")] for record in result] == [
+        [f"#{number}", row["summary"], row["owner"], row["reporter"]] for number, row in SALT_TICKETS
+    ]
+    assert [record.detail_fields["Keywords"] for record in result] == [row["keywords"] for _, row in SALT_TICKETS]
+    assert (result.pages_read, result.failed) == (4, [])
+    assert {line for line in requests() if line.startswith("POST")} == {"POST /query"}
+    assert sum(line.startswith("GET /ticket/") for line in requests()) == len(SALT_TICKETS)
+    asked = len(requests())
+    assert extract(start, pages="all", saved=tmp_path / "site", **options).records == result.records
+    assert len(requests()) == asked
+
+
+@pytest.mark.parametrize("method", ["auto", "csp"])
+def test_flask_admin_by_the_command(admin, tmp_path, method):
+    url, requests = admin
+    flags = ["--form", "search=salt", "--pages", "all", "--details", "--method", method, "-o", tmp_path / "books.csv"]
+    subprocess.run([sys.executable, HERE.parents[1] / "cli.py", "extract", f"{url}/admin/book/", *flags], check=True)
+    with (tmp_path / "books.csv").open(encoding="utf-8", newline="") as stream:
+        rows = [[row[name] for name in ("Title", "Author", "Year", "Shelf")] for row in csv.DictReader(stream)]
+    assert rows == [[str(value) for value in book.values()] for book in SALT_BOOKS]
+    assert all(line.startswith("GET ") for line in requests())
