@@ -15,11 +15,9 @@ from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.columns import Cell
 from segmenter.templates.site import SiteTemplate, load
-from segmenter.templates.site.drift import Column, check_columns, drift
-from segmenter.templates.site.fields import Records
 from segmenter.templates.site.inducing import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
-from segmenter.templates.site.reading import read_list
+from segmenter.templates.site.reading import DetailReading, read_list
 from segmenter.templates.site.xpath import select
 from segmenter.web.diagnosis import obstacle, why_no_list
 from segmenter.web.messages import Request, without_password
@@ -173,25 +171,13 @@ class TemplateReader:
         return []
 
     def _add_details(self, page: Page, rows: Sequence[Row], details: DetailPages) -> list[str]:
-        fields = self._template.detail_fields
+        reading = DetailReading(self._template)
         urls = [row.detail_url for row in rows if row.detail_url and details.may_fetch(row.detail_url)]
-        found: dict[str, dict[str, Cell]] = {}
-        misfits = {}
         for url, detail in details.fetch(urls):
-            records = Records.whole(detail)
-            cells = {field.name: cell for field in fields if (cell := records.cells(field)[0])}
-            lacking = [field for field in fields if field.filled == 1 and field.name not in cells]
-            if lacking and 2 * len(lacking) > sum(field.filled == 1 for field in fields):
-                misfits[url] = drift(
-                    detail, f"the detail field {lacking[0].name!r} ({lacking[0].path}) matches nothing"
-                )
-            else:
-                found[url] = cells
-        if len(misfits) > len(found):
-            raise next(iter(misfits.values()))
-        for url, error in misfits.items():  # one odd page fails alone
+            reading.add(url, detail)
+        warnings = reading.check(page)
+        for url, error in reading.misfits.items():  # an odd page among fitting ones fails alone
             details.reject(url, error)
         for row in rows:
-            row.detail_cells = found.get(row.detail_url or "", {})
-        columns = [Column(field, [cells.get(field.name) for cells in found.values()]) for field in fields]
-        return list(check_columns(page, columns)) if found else []
+            row.detail_cells = reading.cells.get(row.detail_url or "", {})
+        return warnings

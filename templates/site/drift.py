@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from textwrap import shorten
 
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
@@ -17,7 +18,7 @@ from segmenter.page.tokens import words
 from segmenter.templates.columns import Cell
 from segmenter.templates.columns.kinds import kind_of
 from segmenter.templates.site.fields import Field, Records
-from segmenter.templates.site.looks import header_of, markup_of
+from segmenter.templates.site.looks import beside, header_of, label_of, markup_of
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.template import SiteTemplate
 
@@ -25,6 +26,8 @@ ENOUGH = 3  # fewer values than this say nothing of a column
 _UNLIKELY = 0.001  # the chance below which an empty column is no accident
 _MANY = 0.25  # of the records; a usual value that fewer lack is their own affair
 _JUDGED_VALUES = 30
+_QUOTED_PATH = 120
+_QUOTED_TEXT = 40
 _KINDS = {"price": "price", "date": "date", "number": "number", "year": "number"}
 
 Cells = Sequence[Cell | None]
@@ -33,6 +36,14 @@ Cells = Sequence[Cell | None]
 def drift(page: Page, cause: str) -> DriftError:
     where = page.url or "the page"
     return DriftError(f"{where} no longer fits the site template: {cause}; learn the site again, or edit the template")
+
+
+def caution(page: Page, cause: str) -> str:
+    return f"on {page.url or 'the page'}, {cause}: check whether the site has changed"
+
+
+def sample(page: Page, span: Span) -> str:
+    return repr(page.text(*span)[:_QUOTED_TEXT])
 
 
 def kinds_of(cells: Cells) -> set[str]:
@@ -50,40 +61,52 @@ def expecting(field: Field, cells: Cells) -> Field:
 
 @dataclass(frozen=True)
 class Column:
-    """A field and what it gave on this page."""
+    """A field and what it gave."""
 
     field: Field
     cells: Cells
+    crowded: int  # records in which a field that takes one value found several
+
+    @classmethod
+    def read(cls, field: Field, records: Records) -> Column:
+        return cls(field, records.cells(field), records.crowded(field))
 
     @property
     def required(self) -> bool:
-        return self.field.filled == 1
+        """A heading above the records was seen once, however many of them it stood over."""
+        return self.field.filled == 1 and not self.field.above
 
     @property
     def missing(self) -> int:
         return sum(cell is None for cell in self.cells)
 
+    @property
+    def lack(self) -> str:
+        return f"{self} matches nothing in {self.missing} of {len(self.cells)} records"
+
     def __str__(self) -> str:
         what = "the detail link" if self.field.name == "detail_url" else f"the column {self.field.name!r}"
-        return f"{what} ({self.field.path})"
+        return f"{what} ({shorten(self.field.path, _QUOTED_PATH, placeholder=' ...')})"
 
 
-def check_columns(page: Page, columns: Sequence[Column], new_markup: str | None = None) -> Iterator[str]:
+def check_columns(page: Page, columns: Sequence[Column], *, new_markup: bool = False) -> Iterator[str]:
     """Warnings about columns that are empty too often. Raises for those that are gone, or hold another's values."""
-    gone, warnings = [], []
+    gone = []
     for column in columns:
         count, missing = len(column.cells), column.missing
         vanished = missing == count and (1 - column.field.filled) ** count < _UNLIKELY
-        lack = f"{column} matches nothing in {missing} of {count} records"
-        if vanished and (new_markup or (column.required and count >= ENOUGH)):
-            gone.append(lack)
-        elif vanished or (column.required and missing > _MANY * count):
-            warnings.append(f"on {page.url or 'the page'}, {lack}: check whether the site has changed")
+        renamed = new_markup and (vanished or (column.required and 2 * missing > count))
+        if renamed or (vanished and column.required and count >= ENOUGH):
+            gone.append(column.lack)
         elif cause := _other_kind(column):
             gone.append(cause)
+        elif vanished or (column.required and missing > _MANY * count):
+            yield caution(page, column.lack)
     if gone:
         raise drift(page, gone[0] + (f", and {len(gone) - 1} more do not fit" if gone[1:] else ""))
-    yield from warnings
+    for column in columns:
+        cause = f"{column} matches more than one value in {column.crowded} of {len(column.cells)} records"
+        yield from _fail_if_most(page, cause, column.crowded, len(column.cells))
 
 
 def _other_kind(column: Column) -> str | None:
@@ -91,7 +114,7 @@ def _other_kind(column: Column) -> str | None:
     if expected is None or len(column.cells) - column.missing < ENOUGH or kinds & {expected, ""}:
         return None
     example = next(cell.value for cell in column.cells if cell)
-    return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:40]!r}"
+    return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:_QUOTED_TEXT]!r}"
 
 
 def check_layout(template: SiteTemplate, records: Records, columns: Sequence[Column]) -> Iterator[str]:
@@ -101,25 +124,29 @@ def check_layout(template: SiteTemplate, records: Records, columns: Sequence[Col
     if len(header) != len(looks.header) or not all(map(_same_heading, header, looks.header)):
         raise drift(page, f"the table's header was {list(looks.header)} and is now {list(header)}")
     for path, expected in looks.counts.items():
-        found = Counter(len(nodes) for nodes in records.select(path) if len(nodes) not in (0, expected))
-        if found:
-            cause = f"records had {expected} of {path}, and {found.total()} of {count} now have {found.most_common(1)[0][0]}"
-            yield from _fail_if_most(page, cause, found.total(), count)
-    for column in columns:
-        if column.field.take == "text" and column.field.join is None:
-            several = sum(len(nodes) > 1 and not nodes[0].contains(nodes[-1]) for nodes in records.shown(column.field))
-            if several:
-                cause = f"{column} matches more than one value in {several} of {count} records"
-                yield from _fail_if_most(page, cause, several, count)
+        sizes = [len(nodes) for nodes in records.select(path) if len(nodes) not in (0, expected)]
+        cause = f"each record had {expected} of {path}, and {len(sizes)} of {count} now have {next(iter(sizes), 0)}"
+        yield from _fail_if_most(page, cause, len(sizes), count)
+    passes = f"the record selector ({template.records.path}) passes over"
     if not looks.lookalikes and (missed := lookalikes(records, [column.field for column in columns])):
-        cause = f"the record selector ({template.records.path}) passes over {len(missed)} more that look like records"
-        raise drift(page, f"{cause}, such as {page.text(*missed[0].span)[:40]!r}")
+        raise drift(page, f"{passes} {len(missed)} more that look like records, such as {sample(page, missed[0].span)}")
+    if looks.markup and (new := _new_neighbours(records, looks.beside)):
+        yield caution(page, f"{passes} {len(new)} new blocks among the records, such as {sample(page, new[0].span)}")
+
+
+def _new_neighbours(records: Records, known: Sequence[str]) -> list[Match]:
+    """Records in another design, or else advertisements. One block before or after the list is its pager."""
+    new = [(kind, match) for match in beside(records) if (kind := label_of(match.nodes[0])) not in known]
+    counts = Counter(kind for kind, _ in new)
+    inside = range(records.matches[0].span.start, records.matches[-1].span.stop)
+    return [match for kind, match in new if counts[kind] >= ENOUGH or match.span.start in inside]
 
 
 def _fail_if_most(page: Page, cause: str, affected: int, count: int) -> Iterator[str]:
     if 2 * affected > count:
         raise drift(page, cause)
-    yield f"on {page.url or 'the page'}, {cause}: check those rows"
+    if affected:
+        yield caution(page, cause)
 
 
 def _same_heading(one: str, other: str) -> bool:
@@ -133,13 +160,8 @@ def lookalikes(records: Records, fields: Sequence[Field]) -> list[Match]:
     required = [field for field in fields if field.filled == 1 and not field.above and field.path != "."]
     if records.run or not required:
         return []
-    own = {match.nodes[0] for match in records.matches}
-    tags = {node.tag for node in own}
-    parents = dict.fromkeys(node.parent for match in records.matches for node in match.nodes)
-    siblings = (node for parent in parents if parent for node in parent.children if node not in own)
-    others = [
-        Match((node,), Span(node.start, node.stop)) for node in siblings if node.tag in tags and node.stop > node.start
-    ]
+    tags = {match.nodes[0].tag for match in records.matches}
+    others = [match for match in beside(records) if match.nodes[0].tag in tags]
     for field in required:
         cells = Records(records.page, others).cells(field)
         others = [match for match, cell in zip(others, cells, strict=True) if cell]
@@ -160,6 +182,5 @@ def unknown_markup(template: SiteTemplate, records: Records, columns: Sequence[C
         found += islice((leaf for leaf in unread if markup_of(leaf, match) not in known and words(leaf.text)), 1)
     if not found:
         return None
-    return (
-        f"{len(found)} of {len(records.matches)} records show text that no column reads, such as {found[0].text[:40]!r}"
-    )
+    example = found[0].text[:_QUOTED_TEXT]
+    return f"{len(found)} of {len(records.matches)} records show text that no column reads, such as {example!r}"

@@ -77,7 +77,16 @@ class FieldLearner:
             field = _tidied(replace(blank, above=above), examples, wanted)
             nodes = list(dict.fromkeys(node for nodes in wanted for node in nodes))
             if path := self._path(nodes, harmless, above):
-                yield replace(field, path=path)
+                yield from self._uncrowded(replace(field, path=path))
+
+    def _uncrowded(self, field: Field) -> Iterator[Field]:
+        """Finding several values where one is expected counts as drift, so the field must say what to do with them."""
+        if not any(records.crowded(field) for records in self._sources):
+            yield field
+            return
+        yield replace(field, join="")
+        if not self._run:
+            yield replace(field, path=f"({field.path})[1]")
 
     def _path(self, nodes: Sequence[Node], harmless: set[Node], above: bool) -> str:
         scope = self._page_scope if above or self._whole_pages else self._record_scope

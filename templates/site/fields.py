@@ -39,7 +39,7 @@ class Field:
         """The value of the nodes that the path selected in one record."""
         if self.join is None:
             nodes = nodes[:1]
-        pieces = [(node, _shown(node, None if self.above else within)) for node in _outermost(nodes)]
+        pieces = [(node, _leaves_of(node, None if self.above else within)) for node in _outermost(nodes)]
         leaves = tuple(index for _, shown in pieces for index in shown)
         if self.take != "text":
             value = (self.join or " ").join(filter(None, (self._attribute(page, node) for node, _ in pieces)))
@@ -60,7 +60,7 @@ class Field:
         return page.image_url(node) if self.take == "image" else clean(node.attrs.get(self.take[1:], ""))
 
 
-def _shown(node: Node, within: Span | None) -> range:
+def _leaves_of(node: Node, within: Span | None) -> range:
     if within is None:
         return range(node.start, node.stop)
     return range(max(node.start, within.start), min(node.stop, within.stop))
@@ -93,10 +93,16 @@ class Records:
             return [Cell(value, (), LINKED_SOURCE + field.path) if value else None for _ in self.matches]
         return [
             field.cell(self.page, nodes, match.span) if nodes else None
-            for match, nodes in zip(self.matches, self.shown(field), strict=True)
+            for match, nodes in zip(self.matches, self._shown(field), strict=True)
         ]
 
-    def shown(self, field: Field) -> list[list[Node]]:
+    def crowded(self, field: Field) -> int:
+        """In how many records a field that takes one text finds several."""
+        if field.take != "text" or field.join is not None:
+            return 0
+        return sum(len(nodes) > 1 and not nodes[0].contains(nodes[-1]) for nodes in self._shown(field))
+
+    def _shown(self, field: Field) -> list[list[Node]]:
         """For each record, the nodes that the field's path selects and that give a value."""
         if field.above:
             found = [node for node in select(self.page, field.path) if node.start < node.stop]
@@ -106,7 +112,7 @@ class Records:
         if field.take.startswith("@"):  # an attribute has its value whether or not its element shows anything
             return self.select(field.path)
         return [
-            [node for node in nodes if _shown(node, match.span)]
+            [node for node in nodes if _leaves_of(node, match.span)]
             for match, nodes in zip(self.matches, self.select(field.path), strict=True)
         ]
 

@@ -11,7 +11,7 @@ from segmenter.templates.columns import Cell
 from segmenter.templates.site.drift import ENOUGH, expecting, lookalikes
 from segmenter.templates.site.field_learning import FieldLearner
 from segmenter.templates.site.fields import Field, Records
-from segmenter.templates.site.looks import counts_of, frame_of, header_of, markup_of, outside
+from segmenter.templates.site.looks import beside, counts_of, frame_of, header_of, label_of, markup_of, outside
 from segmenter.templates.site.records import Texts, learn_records
 from segmenter.templates.site.template import Looks, SiteTemplate
 
@@ -31,9 +31,8 @@ def learn_list(
     pairs = _paired(found, spans)
     warnings = []
     if len(pairs) < max(len(spans), len(found.matches)):
-        warnings.append(
-            f"the record selector gives {len(pairs)} of the {len(spans)} records, and {len(found.matches) - len(pairs)} others"
-        )
+        others = len(found.matches) - len(pairs)
+        warnings.append(f"the record selector gives {len(pairs)} of the {len(spans)} records, and {others} others")
     if len(spans) < ENOUGH:
         warnings.append("so few records show little of what the site's records share: learn from a fuller page")
     records = Records(page, [found.matches[match] for match in pairs], run=rule.run)
@@ -106,6 +105,7 @@ def _looks(records: Records, fields: Sequence[Field]) -> Looks:
         header=header_of(records),
         counts=counts_of(records, fields),
         markup=tuple(dict.fromkeys(markup_of(leaf, match) for leaf, match in texts)),
+        beside=tuple(dict.fromkeys(label_of(match.nodes[0]) for match in beside(records))),
         lookalikes=bool(lookalikes(records, fields)),
         frame=frame_of(around),
         frame_texts=len(around),

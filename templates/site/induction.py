@@ -104,17 +104,28 @@ class _Learner:
     def path(self, group: Sequence[Node]) -> Induced:
         """One path that matches the whole group, and as little else as can be."""
         tests = self._shared_tests(group)
-        conditions = self._names(group, tests) if self._scope.named else []
-        height = max(condition.level for condition in conditions) + 1 if conditions else 1
-        if self._scope.from_top and Condition(len(tests) - 1, _TOP) not in conditions:
+        named = self._names(group, tests) if self._scope.named else []
+        if self._scope.from_top and Condition(len(tests) - 1, _TOP) not in named:
             return Induced("", len(group))
-        others = [node for node in self._scope.nodes if node not in self._wanted and self._fits(node, tests[:height])]
-        others = [node for node in others if all(self._meets(node, condition) for condition in conditions)]
+        rivals = self._matching([node for node in self._scope.nodes if node not in self._wanted], tests, named)
+        others = rivals
         added: list[Condition] = []
         while others and len(added) < _MAX_CONDITIONS and (best := self._best(group, others, tests)):
             added.append(best)
-            others = [node for node in others if self._fits(node, tests[: best.level + 1]) and self._meets(node, best)]
-        return Induced(self._write(tests, conditions + added), len(others))
+            others = self._matching(others, tests, [best])
+        for condition in added[:-1]:  # a later one may do its work too
+            rest = [other for other in added if other != condition]
+            if len(self._matching(rivals, tests, rest)) == len(others):
+                added = rest
+        return Induced(self._write(tests, named + added), len(others))
+
+    def _matching(self, nodes: Iterable[Node], tests: Sequence[str], conditions: Sequence[Condition]) -> list[Node]:
+        tests = tests[: _height(conditions)]
+        return [
+            node
+            for node in nodes
+            if self._fits(node, tests) and all(self._meets(node, condition) for condition in conditions)
+        ]
 
     def _chain(self, node: Node) -> list[Node]:
         if node not in self._chains:
@@ -153,18 +164,25 @@ class _Learner:
         conditions = []
         for level, test in enumerate(tests):
             nodes = list(dict.fromkeys(self._chain(node)[level] for node in group))
-            shared = _shared(map(names, nodes))
-            name = next((name for name, cost in shared.items() if cost is Cost.NAME), None)
+            name = self._name(nodes)
             in_records = bool(self._scope.tops)
             if name and (level or in_records or test not in _LISTED_TAGS):
                 conditions.append(Condition(level, name))
-            elif test == "tr" and not level and all("td[2]" in self._describe(node) for node in nodes):
+            elif test == "tr" and not level and all(_has_two_cells(node) for node in nodes):
                 conditions.append(Condition(level, "td[2]"))  # a notice or a pager fills its row alone
             if in_records and all(node in self._scope.tops for node in nodes):
                 return [*conditions, Condition(level, _TOP)]
             if (name and not self._scope.from_top and (level or in_records)) or test == "body":
                 return [*conditions, Condition(level, f"self::{test}")] if test not in ("*", "node()") else conditions
         return conditions
+
+    def _name(self, nodes: Sequence[Node]) -> str | None:
+        """A record goes by its first class, which all variants share. A field goes by the one that sets it apart."""
+        shared = [name for name, cost in _shared(map(names, nodes)).items() if cost is Cost.NAME]
+        if len(shared) > 1 and self._scope.captions:
+            bearers = Counter(name for node in self._scope.nodes if node.tag == nodes[0].tag for name in names(node))
+            return min(shared, key=bearers.__getitem__)
+        return next(iter(shared), None)
 
     def _fits(self, node: Node, tests: Sequence[str]) -> bool:
         if tests[0] not in (node.tag, "node()", SOLID_TEXT if node.tag == TEXT else "*"):
@@ -201,7 +219,7 @@ class _Learner:
             options += [
                 (Condition(level, trait, False), len(alive) - counts[trait], cost + _NEGATION_COST)
                 for trait, cost in costs.items()
-                if trait not in seen and _can_deny(trait)
+                if trait not in seen and _can_deny(trait, counts[trait])
             ]
             for condition, left, price in options:
                 if level and not self._scope.captions and condition.trait.startswith(_ABOUT_TEXT):
@@ -211,7 +229,7 @@ class _Learner:
         return best
 
     def _write(self, tests: Sequence[str], conditions: Sequence[Condition]) -> str:
-        height = max((condition.level for condition in conditions), default=0) + 1
+        height = _height(conditions)
         if tests[height - 1] == "tbody" and height < len(tests):
             height += 1  # the export finds the rows from their table, which has no tbody in some parsers
         steps = []
@@ -229,10 +247,18 @@ class _Learner:
         return ("" if anchored else ".//" if self._scope.tops else "//") + "/".join(reversed(steps))
 
 
+def _height(conditions: Sequence[Condition]) -> int:
+    return max((condition.level for condition in conditions), default=0) + 1
+
+
 def _shared(each: Iterable[Traits]) -> Traits:
     first, *rest = each
     shared = set(first).intersection(*rest)
     return {trait: cost for trait, cost in first.items() if trait in shared}
+
+
+def _has_two_cells(row: Node) -> bool:
+    return sum(cell.tag == "td" for cell in row.children) > 1
 
 
 def _is_sound(trait: str, test: str, examples: int) -> bool:
@@ -242,7 +268,7 @@ def _is_sound(trait: str, test: str, examples: int) -> bool:
     return not trait.startswith(_ABOUT_TEXT) or examples > 1 or bool(_CAPTION_MARK.search(trait))
 
 
-def _can_deny(trait: str) -> bool:
+def _can_deny(trait: str, examples: int) -> bool:
     if trait == _TOP or trait.isdigit() or trait.startswith("self::"):
         return False
-    return not trait.startswith(_ABOUT_TEXT) or bool(_CAPTION_MARK.search(trait))
+    return not trait.startswith(_ABOUT_TEXT) or (examples > 1 and bool(_CAPTION_MARK.search(trait)))

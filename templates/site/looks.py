@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from segmenter.page import Leaf, Node, Page
+from segmenter.page import Leaf, Node, Page, Span
 from segmenter.templates.site.fields import Field, Records, is_position
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.traits import lasting_class
@@ -55,14 +55,31 @@ def _counted(path: str) -> Iterator[str]:
             done, rest = f"{done}{step(test, predicates)}/", rest[1:]
 
 
+def label_of(node: Node) -> str:
+    name = lasting_class(node)
+    return f"{node.tag}.{name}" if name else node.tag
+
+
 def markup_of(leaf: Leaf, match: Match) -> str:
-    """The nearest element with a class around a text of a record, as `span.price`; else the tag around the text."""
+    """What holds a text of a record: the nearest element with a class, as `span.price`, or its cell, as `td[3]`."""
     for node in leaf.node.ancestors():
         if node.depth <= match.nodes[0].depth:
             break
-        if name := lasting_class(node):
-            return f"{node.tag}.{name}"
+        if lasting_class(node):
+            return label_of(node)
+        if node.tag == "td" and node.parent is match.nodes[0]:
+            return f"td[{match.nodes[0].children.index(node) + 1}]"
     return (leaf.node.parent or leaf.node).tag
+
+
+def beside(records: Records) -> list[Match]:
+    """The elements that show something, and are siblings of the records but no part of one."""
+    own = {node for match in records.matches for node in match.nodes}
+    parents = dict.fromkeys(match.nodes[0].parent for match in records.matches)
+    siblings = (node for parent in parents if parent for node in parent.children if node not in own)
+    return [
+        Match((node,), Span(node.start, node.stop)) for node in siblings if node.children and node.start < node.stop
+    ]
 
 
 def outside(records: Records) -> list[Leaf]:

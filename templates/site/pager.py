@@ -7,13 +7,14 @@ from what calls the link "next", and never from where it stands.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.traits import labels, names, node_test
-from segmenter.templates.site.xpath import quote
+from segmenter.templates.site.xpath import normal_space, quote
 
 _NEXT = re.compile("next|forward", re.IGNORECASE)
+_ICON = re.compile("next|forward|right", re.IGNORECASE)
 _CURRENT = re.compile("current|active|selected", re.IGNORECASE)
 _LABELS = ("aria-label", "title", "value", "alt")
 _LEVELS = 4  # how far above its links a pager's own element lies
@@ -36,20 +37,20 @@ def _ways(page: Page, link: Node) -> Iterator[str]:
     if link.parent:
         yield from (f"{node_test(link.parent)}[{name}]/{test}" for name in _named(link.parent, _NEXT))
     parts = page.nodes[link.index : link.end]
-    words = [" ".join(filter(None, re.split(r"[ \t\r\n]+", part.text))) for part in parts if part.tag == TEXT]
-    if words and (quoted := _constant(words[0])):
-        yield f"{test}[{'' if len(words) == 1 else './/text()['}normalize-space()={quoted}{'' if len(words) == 1 else ']'}]"
-    for part in parts:
-        said = [f"@{name}={quoted}" for name in _LABELS if (quoted := _constant(part.attrs.get(name, "")))]
-        if part is not link:
-            said += [
-                *_named(part, _NEXT),
-                *(f"@src={src}" for src in [quote(part.attrs.get("src", ""))] if src != "''" and src),
-            ]
-            said += [name for name in names(part) if "right" in name and name.startswith("has-class")]
-        yield from (f"{test}[{trait}]" if part is link else f"{test}[.//{node_test(part)}[{trait}]]" for trait in said)
+    texts = [normal_space(part.text) for part in parts if part.tag == TEXT]
+    if texts and (quoted := _constant(texts[0])):
+        says = f"normalize-space()={quoted}"
+        yield f"{test}[{says}]" if len(texts) == 1 else f"{test}[.//text()[{says}]]"
+    yield from (f"{test}[{trait}]" for trait in _said(link, _LABELS))
+    for icon in parts[1:]:
+        traits = [*_said(icon, (*_LABELS, "src")), *_named(icon, _ICON)]
+        yield from (f"{test}[.//{node_test(icon)}[{trait}]]" for trait in traits)
     if page.text_of(link).isdecimal():
         yield from _after_the_current_number(page, link)
+
+
+def _said(node: Node, attributes: Sequence[str]) -> list[str]:
+    return [f"@{name}={quoted}" for name in attributes if (quoted := _constant(node.attrs.get(name, "")))]
 
 
 def _named(node: Node, pattern: re.Pattern[str]) -> list[str]:

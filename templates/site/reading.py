@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.templates.columns import Cell
 from segmenter.templates.notices import read_notices, says_no_results
-from segmenter.templates.site.drift import Column, check_columns, check_layout, drift, unknown_markup
+from segmenter.templates.site.drift import Column, caution, check_columns, check_layout, drift, sample, unknown_markup
 from segmenter.templates.site.fields import Records
 from segmenter.templates.site.looks import share_of_frame
 from segmenter.templates.site.template import SiteTemplate
@@ -28,45 +30,75 @@ class Reading(NamedTuple):
 def read_list(template: SiteTemplate, page: Page) -> Reading:
     """Raises `DriftError` unless the page has records that fit, or is the site's page for no results."""
     matches = template.records.matches(page)
-    columns = _columns(template, Records(page, matches, run=template.records.run))
-    fitting = [match for number, match in enumerate(matches) if _is_record(columns, number)]
-    if not fitting or (len(matches) == 1 and not _is_whole(columns, 0) and says_no_results(page)):
-        if reason := _why_empty(template, page, len(matches)):
-            return Reading((), [], [reason])
+    records = Records(page, matches, run=template.records.run)
+    columns = _columns(template, records)
+    odd = {match: None for number, match in enumerate(matches) if not _is_record(columns, number)}
+    # The notice of no results often stands where a record would.
+    notice = len(matches) == 1 and not _is_whole(columns, 0) and says_no_results(page)
+    if (notice or len(odd) == len(matches)) and (reason := _why_empty(template, page, len(matches))):
+        return Reading((), [], [reason])
     if not matches:
         raise drift(page, _where_it_stops(page, template.records.path))
-    if 2 * len(fitting) <= len(matches):
-        lacking = max(columns, key=lambda column: (column.required, column.missing))
-        raise drift(page, f"{lacking} matches nothing in {lacking.missing} of {len(matches)} records")
-    where = f"on {page.url or 'the page'}"
+    if 2 * len(odd) >= len(matches):
+        raise drift(page, max(columns, key=lambda column: (column.required, column.missing)).lack)
     warnings = []
-    records = Records(page, fitting, run=template.records.run)
-    if len(fitting) < len(matches):
-        odd = next(match for number, match in enumerate(matches) if not _is_record(columns, number))
-        warnings.append(
-            f"{where}, {len(matches) - len(fitting)} of the record selector's matches lack the values of a record "
-            f"and were left out, such as {page.text(*odd.span)[:40]!r}"
-        )
+    if odd:
+        left_out = f"{len(odd)} of the {len(matches)} matches lack the values of a record and were left out"
+        warnings.append(caution(page, f"{left_out}, such as {sample(page, next(iter(odd)).span)}"))
+        records = Records(page, [match for match in matches if match not in odd], run=records.run)
         columns = _columns(template, records)
-    unknown = unknown_markup(template, records, columns)
     warnings += check_layout(template, records, columns)
-    warnings += check_columns(page, columns, unknown)
-    warnings += [f"{where}, {unknown}: learn the site again to get it"] if unknown else []
-    return Reading(tuple(match.span for match in fitting), rows_of(columns, len(fitting)), warnings)
+    unknown = unknown_markup(template, records, columns)
+    warnings += check_columns(page, columns, new_markup=bool(unknown))
+    warnings += [caution(page, unknown)] if unknown else []
+    return Reading(tuple(match.span for match in records.matches), _rows(columns), warnings)
 
 
-def rows_of(columns: Sequence[Column], count: int) -> list[dict[str, Cell]]:
-    return [{column.field.name: cell for column in columns if (cell := column.cells[row])} for row in range(count)]
+class DetailReading:
+    """Reads the detail pages of one result page as they arrive, and then judges them together."""
+
+    def __init__(self, template: SiteTemplate) -> None:
+        self._fields = template.detail_fields
+        self._crowded: Counter[str] = Counter()
+        self.cells: dict[str, dict[str, Cell]] = {}
+        self.misfits: dict[str, DriftError] = {}
+
+    def add(self, url: str, page: Page) -> None:
+        records = Records.whole(page)
+        columns = [Column.read(field, records) for field in self._fields]
+        usual = [column for column in columns if column.required]
+        lacking = [column for column in usual if column.missing]
+        if 2 * len(lacking) > len(usual):
+            self.misfits[url] = drift(page, f"{lacking[0]} matches nothing")
+        else:
+            self.cells[url] = _rows(columns)[0]
+            self._crowded.update(column.field.name for column in columns if column.crowded)
+
+    def check(self, list_page: Page) -> list[str]:
+        """The warnings. Raises `DriftError` if most of the pages do not fit, or a field fits none."""
+        if len(self.misfits) > max(len(self.cells), 1):
+            raise next(iter(self.misfits.values()))
+        columns = [
+            Column(field, [cells.get(field.name) for cells in self.cells.values()], self._crowded[field.name])
+            for field in self._fields
+        ]
+        return list(check_columns(list_page, columns)) if self.cells else []
+
+
+def _rows(columns: Sequence[Column]) -> list[dict[str, Cell]]:
+    names = [column.field.name for column in columns]
+    rows = zip(*(column.cells for column in columns), strict=True)
+    return [{name: cell for name, cell in zip(names, row, strict=True) if cell} for row in rows]
 
 
 def _columns(template: SiteTemplate, records: Records) -> list[Column]:
-    return [Column(field, records.cells(field)) for field in (*template.columns, template.detail_link) if field]
+    return [Column.read(field, records) for field in (*template.columns, template.detail_link) if field]
 
 
 def _is_record(columns: Sequence[Column], number: int) -> bool:
     """Headings, notices and advertisements among the records have next to none of their values."""
-    usual = [column.cells[number] for column in columns if column.required and not column.field.above]
-    return 3 * sum(map(bool, usual)) >= len(usual) and any(column.cells[number] for column in columns)
+    usual = [column.cells[number] for column in columns if column.required]
+    return 3 * sum(map(bool, usual)) >= len(usual)
 
 
 def _is_whole(columns: Sequence[Column], number: int) -> bool:

@@ -104,7 +104,7 @@ class Texts:
 
 
 def _regular(page: Page, spans: Sequence[Span], texts: Texts) -> Sequence[Span]:
-    """Where most records are whole elements of one kind, a record that is only part of such an element stands for it."""
+    """Where most records are whole elements of one kind, one that is only part of such an element stands for it."""
     covers = [page.leaves[start].node.common_ancestor(page.leaves[stop - 1].node) for start, stop in spans]
     kinds = Counter(
         (cover.tag, cover.depth) for cover, span in zip(covers, spans, strict=True) if texts.of(cover) == texts.of(span)

@@ -221,6 +221,7 @@ _LOOKS = {
     "header": _list(_TEXT),
     "counts": _counts,
     "markup": _list(_TEXT),
+    "beside": _list(_TEXT),
     "lookalikes": _FLAG,
     "frame": _list(_TEXT),
     "frame_texts": _COUNT,

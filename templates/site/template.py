@@ -19,6 +19,7 @@ class Looks:
     header: tuple[str, ...] = ()
     counts: Mapping[str, int] = field(default_factory=dict)
     markup: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()
     lookalikes: bool = False
     frame: tuple[str, ...] = ()
     frame_texts: int = 0

@@ -10,7 +10,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from segmenter.page import TEXT, Node, Page
-from segmenter.templates.site.xpath import SOLID_TEXT, quote
+from segmenter.templates.site.xpath import SOLID_TEXT, normal_space, quote
 
 
 class Cost(IntEnum):
@@ -41,7 +41,6 @@ _NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "rel", "name", "property",
 _LAYOUT_ATTRIBUTES = ("align", "valign", "width", "size", "color", "bgcolor", "colspan", "cellpadding", "border")
 _NUMBERED = re.compile(r"[A-Za-z_-]{2,}(?=\d)")
 _OWN_CAPTION = re.compile(r"[^\d:：]{2,30}[:：]")
-_SPACES = re.compile(r"[ \t\r\n]+")  # what normalize-space() takes for space
 _CAPTION_TAGS = ("b", "strong", "dt", "label", "h2", "h3", "h4")
 _LINES = 4
 _CAPTION_NODES = 6
@@ -138,7 +137,7 @@ class Describer:
             yield f"normalize-space(*[1])={caption}", Cost.CAPTION
         if node.start < node.stop:
             first = self._page.leaves[node.start].node
-            if (own := _OWN_CAPTION.match(_normal(first.text))) and (quoted := quote(own[0])):
+            if (own := _OWN_CAPTION.match(normal_space(first.text))) and (quoted := quote(own[0])):
                 yield f"starts-with(normalize-space(), {quoted})", Cost.CAPTION
 
     def _descendants(self, root: Node) -> frozenset[str]:
@@ -211,7 +210,7 @@ class Describer:
         if node.end - node.index > _CAPTION_NODES:
             return None
         texts = [part.text for part in self._page.nodes[node.index : node.end] if part.tag == TEXT]
-        if len(texts) != 1 or len(text := _normal(texts[0])) > _CAPTION_CHARACTERS or re.search(r"\d", text):
+        if len(texts) != 1 or len(text := normal_space(texts[0])) > _CAPTION_CHARACTERS or re.search(r"\d", text):
             return None
         return quote(text) if re.search(r"\w", text) and text.replace("\xa0", " ").isprintable() else None
 
@@ -223,7 +222,3 @@ def _siblings(node: Node) -> Sequence[Node]:
 def _element_beside(siblings: Sequence[Node], index: int, way: int) -> Node | None:
     near = (siblings[i] for i in (index + way, index + 2 * way) if 0 <= i < len(siblings))
     return next((node for node in near if node.tag != TEXT), None)
-
-
-def _normal(text: str) -> str:
-    return _SPACES.sub(" ", text).strip(" ")

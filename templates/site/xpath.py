@@ -26,6 +26,11 @@ def quote(text: str) -> str | None:
     return f'"{text}"' if '"' not in text else None
 
 
+def normal_space(text: str) -> str:
+    """What normalize-space() gives: it does not take a no-break space for space."""
+    return re.sub(r"[ \t\r\n]+", " ", text).strip(" ")
+
+
 def standard(path: str) -> str:
     """The selector in plain XPath 1.0."""
 
