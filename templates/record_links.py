@@ -38,6 +38,7 @@ class _Link:
     text: str
     place: tuple[object, ...]
     first: bool  # its address is the record's first
+    on_site: bool
     repeated: bool = False  # the record has another link to the same address
 
 
@@ -78,20 +79,32 @@ def _has(links: Sequence[_Link], place: tuple[object, ...]) -> bool:
 def _links(page: Page, span: Span) -> list[_Link]:
     """The links of one record that lead to another page and do nothing."""
     links: list[_Link] = []
+    site = _site(page.url)
     paths: Counter[tuple[object, ...]] = Counter()
     for node in dict.fromkeys(leaf.link for leaf in page.leaves[span.start : span.stop] if leaf.link):
         url = (page.link_url(node) or "").partition("#")[0]
         if not url or url == page.url or url.startswith(("mailto:", "tel:")):
             continue
         text = page.text(max(node.start, span.start), min(node.stop, span.stop))
-        if not acts(url, node, text):
+        on_site = _site(url) == site
+        if not (acts(url, node, text) or (not on_site and _shares(url, site, node))):
             path = (bool(text), *_path(node, span))
             paths[path] += 1
-            links.append(_Link(node, url, text, (*path, paths[path]), not links or links[0].url == url))
+            links.append(_Link(node, url, text, (*path, paths[path]), not links or links[0].url == url, on_site))
     counts = Counter(link.url for link in links)
     for link in links:
         link.repeated = counts[link.url] > 1
     return links
+
+
+def _site(url: str) -> str:
+    """The last two labels of the host, which a site's subdomains share."""
+    return ".".join(url.partition("//")[2].partition("/")[0].split(".")[-2:])
+
+
+def _shares(url: str, site: str, node: Node) -> bool:
+    """A button that hands an address of this site to another site."""
+    return len(site) > 6 and site in url.partition("?")[2] and not _is_title(node)
 
 
 def _path(node: Node, span: Span) -> list[object]:
@@ -108,7 +121,8 @@ def _path(node: Node, span: Span) -> list[object]:
 
 def _varies(links: Sequence[_Link]) -> bool:
     distinct = len({link.url for link in links})
-    return len(links) == 1 or (distinct > 1 and (distinct >= _MIN_DISTINCT * len(links) or _is_title(links[0].node)))
+    own = distinct >= _MIN_DISTINCT * len(links) or _is_title(links[0].node) or all(link.repeated for link in links)
+    return len(links) == 1 or (distinct > 1 and own)
 
 
 def _merit(links: Sequence[_Link], records: int, owners: Counter[str]) -> float:
@@ -122,6 +136,7 @@ def _merit(links: Sequence[_Link], records: int, owners: Counter[str]) -> float:
         + 2 * worded * fmean(min(len(link.text), _LONG_TITLE) / _LONG_TITLE for link in sample)
         + 0.7 * fmean(link.repeated for link in sample)
         + 0.7 * fmean(link.first for link in sample)
+        + 0.9 * fmean(link.on_site for link in sample)
         + 1.0 * fmean(map(_says_open, sample))
         - 1.0 * fmean(map(_is_about_others, sample))
         - 2.0 * fmean(bool(_PICTURE.search(link.url)) for link in sample)

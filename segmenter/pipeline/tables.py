@@ -15,7 +15,7 @@ from segmenter.templates.columns.records import read_records
 from segmenter.templates.columns.table import Table, find_columns
 from segmenter.templates.detail_fields.captions import borrow_captions
 from segmenter.templates.detail_fields.content import Frame, frame_of
-from segmenter.templates.detail_fields.slots import detail_columns, read_detail
+from segmenter.templates.detail_fields.slots import detail_columns, read_detail, title_of
 from segmenter.templates.record_links import record_links
 
 _BATCH_NODES = 150_000  # about 50 MB of parsed detail pages are aligned at a time
@@ -66,7 +66,7 @@ class Tabulator:
         rows = [Row(cells, record.url) for record, cells in zip(records, self._list.add(records, find), strict=True)]
         self._add_groups(page, records, rows)
         if with_details:
-            self._add_details(frame_of(page, spans), rows, details)
+            self._add_details(frame_of(page, spans, (title_of(row.cells) for row in rows)), rows, details)
         return rows
 
     def _add_details(self, frame: Frame, rows: Sequence[Row], details: DetailPages) -> None:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from segmenter.page import Leaf, Node
 from segmenter.page.actions import acts
+from segmenter.templates.columns.kinds import kind_of
 from segmenter.templates.columns.parts import HEADINGS, Part
 
 _BUTTON_CLASS = re.compile(
@@ -29,7 +30,9 @@ def is_button(parts: Sequence[Part]) -> bool:
     few = len(texts) <= _FEW_TEXTS and max(map(len, texts)) <= _MAX_CHARACTERS
     # "Compare Item A", "Compare Item B"
     patterned = len(parts) > 2 and len({text.partition(" ")[0] for text in texts}) == 1
-    if not (few or patterned) or (all(text[0].isdigit() for text in texts) and len(texts) > 1):
+    if not (few or patterned) or all(kind_of(text) for text in texts):
+        return False
+    if len(texts) > 1 and all(text[0].isdigit() for text in texts):  # "3 comments"
         return False
     leaves = [part.text_leaves(1)[0] for part in parts]
     controls = sum(_is_control(part, leaf, repeats or patterned) for part, leaf in zip(parts, leaves, strict=True))

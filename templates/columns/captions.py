@@ -121,6 +121,8 @@ def _is_caption_of(slot: Sequence[Part], values: Sequence[Part] | None, siblings
     first = next(part for part in slot if part.texts)
     if values is None or len(first.texts) > 2 or any(part.caption or part.lead for part in values[:3]):
         return False
+    if values[0].first_text[-1:] in (":", "："):
+        return False
     leaf = first.text_leaves(1)[0]
     if any(node.tag == "a" and node.depth >= first.node.depth for node in first.around(leaf)):
         return False

@@ -88,7 +88,7 @@ def trim(text: str) -> str:
         text = text[: trailing.start()]
     if text[0] in ")]":
         return text[1:].lstrip(" ,-|")
-    for opening, closing in ("()", "[]"):
+    for opening, closing in ("()", "[]", "<>"):
         if text[0] == opening and closing not in text:
             text = text[1:].lstrip()
         elif text[-1] == closing and opening not in text and len(text) > 4:

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 COLONS = ":："
+DIVIDERS = "/|·•~"
 _CURRENCY = r"(?:[A-Z]{0,3} ?[$£¥\u20a0-\u20bf￥円元]|(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|Rs|kr|zł|Kč|Ft|руб)\b\.?)"
 _NUMBER = r"\d[\d.,' ]*"
 _AMOUNT = rf"(?:{_CURRENCY} ?{_NUMBER}-?|{_NUMBER}-? ?{_CURRENCY}(?:\d\d)?)"

@@ -21,7 +21,7 @@ OTHER = "other"
 _VAGUE = ("text", "number", "description")
 # Captions that are a preposition alone. Those with no name here leave the naming to the value.
 _PREPOSITIONS = {
-    **dict.fromkeys("by von par por door av od".split(), "author"),
+    **dict.fromkeys("by By von par por door av od".split(), "author"),
     **dict.fromkeys("in on at for from to of de di am im en".split(), ""),
 }
 _ADDRESS = re.compile(
@@ -133,7 +133,7 @@ def _counts_up(values: Sequence[str]) -> bool:
 def _name(looks: _Looks, is_title: bool, captions: set[str]) -> str:
     column = looks.column
     caption = slug(column.caption)
-    caption = _PREPOSITIONS.get(caption, caption)
+    caption = _PREPOSITIONS.get(column.caption, caption)
     if column.of is not None and column.of.name:
         return f"{column.of.name}_{'url' if column.source == 'link' else 'full'}"
     if column.source == "link":

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby
 from typing import TypeVar
 
 from segmenter.page import TEXT
-from segmenter.templates.columns.kinds import has_word, kind_of, unit_of
+from segmenter.templates.columns.kinds import COLONS, has_word, kind_of, unit_of
 from segmenter.templates.columns.parts import Part, Record
 
 _Value = TypeVar("_Value", bound=Hashable)
@@ -15,6 +16,8 @@ _Value = TypeVar("_Value", bound=Hashable)
 _SAMPLE = 24
 _MOST = 0.8
 _MAX_CONSTANT_CHARACTERS = 60
+_MAX_NAMELESS = 6  # more like values in a row, with no captions, are a list
+_FREE_TAGS = frozenset({TEXT, *"p ul ol blockquote pre span font a b i em strong code".split()})
 _TYPED = frozenset({"date", "time", "price", "url", "email", "phone"})
 _WORDED = frozenset({"words", "prose"})
 _ITEM_TAGS = frozenset({"a", "li", "p", "dd", "img", "tr"})  # one of these beside another is likely more of the same
@@ -35,7 +38,43 @@ def join_repeats(slots: list[list[Part]], *, headed: bool, whole_pages: bool) ->
             continue
         joined += _first_and_rest(run) if whole_pages and _are_posts(run[0]) else [_as_one(run)]
         at = end
+    return _join_passages(joined) if whole_pages else joined
+
+
+def _join_passages(slots: list[list[Part]]) -> list[list[Part]]:
+    """On detail pages, free text runs on until the next caption, in however many paragraphs and lines."""
+    pages = max(map(len, slots), default=0)
+    runs: list[list[list[Part]]] = []
+    for slot in slots:
+        bare = not any(part.caption or part.lead for part in slot)
+        head = runs[-1][0] if runs else None
+        if head and bare and _is_free_text(head) and _is_free_text(slot) and _runs_on(head, slot, pages):
+            runs[-1].append(slot)
+        else:
+            runs.append([slot])
+    joined: list[list[Part]] = []
+    for (key, _), group in groupby(runs, key=lambda run: (run[0][0].key, run[0][0].caption or run[0][0].lead)):
+        alike = list(group)
+        if len(alike) > _MAX_NAMELESS and key[0] != "td" and all(len(run[0][0].texts) <= 3 for run in alike):
+            alike = [[slot for run in alike for slot in run]]
+        joined += [_as_one(run) if len(run) > 1 else run[0] for run in alike]
     return joined
+
+
+def _is_free_text(slot: Sequence[Part]) -> bool:
+    first = slot[0]
+    if first.classes or first.tag not in _FREE_TAGS:
+        return False
+    inner = (leaf.text for part in slot[:3] for leaf in part.text_leaves(12)[1:])
+    return not any(text[-1] in COLONS and len(text) < 30 for text in inner)
+
+
+def _runs_on(head: Sequence[Part], slot: Sequence[Part], pages: int) -> bool:
+    if is_constant(slot) and len(slot) > _MOST * pages:
+        return False
+    if _look(head) == "prose" and not head[0].lead:
+        return len(slot) < pages or _look(slot) == "prose"
+    return bool(head[0].caption) and len(slot) < len(head) and _look(slot) not in _TYPED
 
 
 def is_constant(slot: Sequence[Part]) -> bool:
@@ -56,7 +95,7 @@ def _members(run: Sequence[Sequence[Part]]) -> list[list[Part]]:
     members: dict[Record, list[Part]] = {}
     for part in (part for slot in run for part in slot):
         members.setdefault(part.record, []).append(part)
-    return list(members.values())
+    return [sorted(parts, key=lambda part: part.start) for parts in members.values()]
 
 
 def _as_one(run: Sequence[Sequence[Part]]) -> list[Part]:
@@ -100,7 +139,7 @@ def _continues(first: Sequence[Part], slot: Sequence[Part], headed: bool) -> boo
     first, fewer, slot = first[:_SAMPLE], len(slot) < len(first), slot[:_SAMPLE]
     if any(part.caption or part.lead for part in slot) or any(part.lead for part in first):
         return False
-    if not any(part.classes == first[0].classes for part in slot):
+    if usual(part.classes for part in first) != usual(part.classes for part in slot):
         return False
     looks = _look(first), _look(slot)
     if looks == ("price", "price"):

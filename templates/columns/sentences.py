@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from segmenter.page import TEXT, Gap
-from segmenter.templates.columns.kinds import COLONS, CURRENCY, PRICE, has_word, kind_of
+from segmenter.templates.columns.kinds import COLONS, CURRENCY, DIVIDERS, PRICE, has_word, kind_of, split_caption
 from segmenter.templates.columns.parts import Part
 from segmenter.templates.columns.wording import Wording
 
@@ -16,7 +16,6 @@ _IN_WORD = frozenset("sub sup wbr abbr ruby g-emoji".split())
 _REGULAR_SHARE = 0.6  # of records that must have an inline element for it to be a field
 _SENTENCE_CHARACTERS = 20
 _WRAPPED_CHARACTERS = 45  # a shorter line was not broken for want of room
-_DIVIDERS = "/|·•~"
 _FRACTION = re.compile(r"[.,]|[.,]?\d\d|[.,]\d")
 _MAX_AMOUNT_PIECES = 4
 
@@ -62,13 +61,13 @@ def _flows(row: Sequence[Part], at: int, place: _Place, regular: set[_Place], wo
         return False
     if unit.is_text or unit.tag in _IN_WORD or wording.is_highlight(unit):
         return True
+    if wording.is_template(unit.short_text) and not place.after_text:
+        return False
     before = [one.text for one in row[at - 1 : at] if place.after_text and wording.varies(one)]
     after = [one.text for one in row[at + 1 : at + 2] if place.before_text and wording.varies(one)]
     if any(text[-1] in COLONS and len(text) > _WRAPPED_CHARACTERS for text in before):
         return True  # to cut here would leave its caption at the end of another value
-    worded = [text for text in before if text[-1] not in _DIVIDERS] + [
-        text for text in after if text[0] not in _DIVIDERS
-    ]
+    worded = [text for text in before if text[-1] not in DIVIDERS] + [text for text in after if text[0] not in DIVIDERS]
     if not worded:
         return False
     in_sentence = max(map(len, worded)) > _SENTENCE_CHARACTERS
@@ -78,7 +77,7 @@ def _flows(row: Sequence[Part], at: int, place: _Place, regular: set[_Place], wo
         return False
     if len(worded) == 2 and in_sentence and place not in regular:
         return True
-    if any(one.key == place.key for one in regular) or (unit.tag == "a" and wording.is_template(unit.short_text)):
+    if any(one.key == place.key for one in regular) or wording.is_template(unit.short_text):
         return False
     if unit.tag == "a" and not place.before_text and wording.counts[unit.short_text] > 2:
         return False
@@ -100,6 +99,8 @@ def _continues(run: Sequence[Part], unit: Part, following: Sequence[Part], flowi
 
 def _is_wrapped(run: Sequence[Part], unit: Part) -> bool:
     """A `br` in the middle of a sentence."""
+    if split_caption(unit.first_text)[0]:
+        return False
     length = sum(len(one.short_text) for one in run[-6:])
     ended = run[-1].short_text[-1:] in ".!?)"
     first = unit.first_text

@@ -41,7 +41,7 @@ def find_fields(wording: Wording, records: Sequence[Record], settled: Callable[[
             continue
         rows = units_of(field.parts, wording)
         at_bottom = all(row == [part] for row, part in zip(rows, field.parts, strict=True))
-        if at_bottom or _is_running_text(field.parts, rows):
+        if at_bottom or _is_running_text(field.parts, rows, wording):
             fields.append(field)
         else:
             slots = join_repeats(align(rows, wording), headed=field.headed, whole_pages=wording.whole_pages)
@@ -77,7 +77,7 @@ def _is_phrase(part: Part, wording: Wording) -> bool:
     return any(has_word(text) and (len(text) > 3 or not wording.is_template(text)) for text in loose)
 
 
-def _is_running_text(parts: Sequence[Part], rows: Sequence[Sequence[Part]]) -> bool:
+def _is_running_text(parts: Sequence[Part], rows: Sequence[Sequence[Part]], wording: Wording) -> bool:
     """Paragraphs, lists and subheadings in no fixed order, which an author wrote and no template."""
     if parts[0].members or len({tuple(unit.tag for unit in row) for row in rows}) < min(3, len(rows)):
         return False
@@ -86,7 +86,7 @@ def _is_running_text(parts: Sequence[Part], rows: Sequence[Sequence[Part]]) -> b
     paragraphs = sum(unit.tag in ("p", TEXT) and len(unit.text) > _PROSE_CHARACTERS for unit in units)
     if len(units) <= len(worded) or 4 * paragraphs < len(units):
         return False
-    captioned = sum(bool(unit.caption or unit.lead) for unit in units)
+    captioned = sum(bool(unit.caption or unit.lead) or _opens_with_label(unit, wording) for unit in units)
     boxes = sum(unit.tag not in _PROSE_TAGS or bool(unit.tag == "div" and unit.classes) for unit in units)
     titled = sum(row[0].tag == "h1" or all(leaf.link for leaf in row[0].text_leaves(3)) for row in worded)
     if 5 * max(captioned, boxes) > len(units) or 2 * titled > len(worded):
@@ -94,6 +94,10 @@ def _is_running_text(parts: Sequence[Part], rows: Sequence[Sequence[Part]]) -> b
     # A date or a price at the same end of every text is the template's doing.
     ends = Counter((end, row[end].key, row[end].look) for row in worded for end in (0, -1))
     return all(count <= _MOST * len(worded) or end[2] in ("prose", "words") for end, count in ends.items())
+
+
+def _opens_with_label(unit: Part, wording: Wording) -> bool:
+    return unit.tag != "a" and len(unit.first_text) < 30 and wording.is_template(unit.first_text)
 
 
 def is_extra(field: Field, records: int) -> bool:

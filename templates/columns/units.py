@@ -117,7 +117,7 @@ def _term(row: Sequence[Part], at: int, wording: Wording) -> str:
     if len(row) == 2 and value.texts and any(map(_LABEL_CLASS.search, unit.classes)):
         return unit.text
     named = (unit.tag, value.tag) == ("dt", "dd") or (
-        (unit.tag, value.tag) == ("th", "td") and (len(row) == 2 or row[at - 2].tag == "th")
+        (unit.tag, value.tag) == ("th", "td") and (at == 0 or row[at - 1].tag == "td")
     )
     return unit.text if named and not unit.text_leaves()[0].link else ""
 
@@ -135,11 +135,12 @@ def _fill_lines(row: list[Part]) -> list[Part]:
 
 
 def _mark_leads(row: Sequence[Part], wording: Wording) -> None:
-    """Words and a colon at the start of a text are a caption if most records have them, or like siblings have others."""
+    """Words and a colon that start a text are a caption if most records have them, or its siblings have others."""
     leads = [(unit, *found) for unit in row if not unit.caption and (found := wording.lead(unit))]
     captions = Counter(key for key, _ in {(unit.key, caption) for unit, caption, _ in leads})
+    captioned = len(leads) > 1 or any(unit.caption for unit in row)
     for unit, caption, usual in leads:
-        if usual or captions[unit.key] > 1 or wording.whole_pages:
+        if usual or captions[unit.key] > 1 or (wording.whole_pages and (wording.alone or captioned)):
             unit.lead = caption
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from segmenter.page import Gap, Node
 from segmenter.page.tokens import words
-from segmenter.templates.columns.kinds import COLONS, as_caption, has_word, kind_of, split_caption
+from segmenter.templates.columns.kinds import COLONS, DIVIDERS, as_caption, has_word, kind_of, split_caption
 from segmenter.templates.columns.parts import HEADINGS, Part, Record
 
 EMPHASIS = frozenset("b strong em i u mark font span".split())
@@ -18,7 +18,7 @@ _HIGHLIGHT_CLASS = re.compile(r"highl|hilit|^hl|hit$|match|keyword$|searchword|s
 _TEMPLATE_SHARE = 0.4  # of records that must show a text for it to be the template's
 _USUAL_SHARE = 0.7
 _MAX_HIGHLIGHT_CHARACTERS = 30
-_TITLE_LEAVES = 5  # a link around more is a whole card
+_TITLE_LEAVES = 12  # a link around more is a whole card
 _SAMPLE = 200  # records that are searched for query words
 
 
@@ -28,7 +28,7 @@ class Wording:
         self.counts = Counter(text for record in records for text in {leaf.text for leaf in record.texts})
         self.alone = len(records) == 1
         self._often = max(2, _TEMPLATE_SHARE * len(records))
-        self._mostly = max(2, _USUAL_SHARE * len(records))
+        self._mostly = max(2, (_TEMPLATE_SHARE if whole_pages else _USUAL_SHARE) * len(records))
         self._captions: Counter[str] = Counter()
         for text, count in self.counts.items():
             if ":" in text or "：" in text:
@@ -48,8 +48,11 @@ class Wording:
 
     def caption(self, part: Part) -> str:
         """What a part says if it is a caption, such as "Price:"."""
-        if not 0 < len(part.texts) <= 2 or not (caption := as_caption(part.text)):
+        if not 0 < len(part.texts) <= 2:
             return ""
+        if not (caption := as_caption(part.text)):
+            # The colon may have been forgotten, or stand just outside.
+            return part.text if part.tag in ("b", "strong") and self.counts[f"{part.text}:"] > 1 else ""
         known = part.tag in _CAPTION_TAGS or self.recurs(part.first_text)
         return caption if known and not self.is_highlight(part) else ""
 
@@ -84,6 +87,8 @@ class Wording:
                     continue
                 top = _outermost(node)
                 loose = [one.text for one in (before, after) if one.node.parent is top.parent]
+                if before.text[-1] in DIVIDERS or after.text[0] in DIVIDERS:
+                    continue
                 fresh = [text for text in loose if self.counts[text] == 1 and not kind_of(text) and has_word(text)]
                 if fresh and not any(self.is_template(text) and len(text) > 3 for text in loose):
                     for word in words(leaf.text) if len(leaf.text) <= _MAX_HIGHLIGHT_CHARACTERS else ():
@@ -96,10 +101,12 @@ class Wording:
 
 
 def is_titled(part: Part) -> bool:
-    """Whether a part starts with a link of its own or a heading. There a colon is the title's, as in "Re: Dune"."""
+    """Whether a part starts with a link of one line or a heading. There a colon is the title's, as in "Re: Dune"."""
     leaf = part.text_leaves(1)[0]
     if leaf.link is not None and leaf.link.stop - leaf.link.start <= _TITLE_LEAVES:
-        return True
+        shown = [one for one in part.record.page.leaves[leaf.link.start : leaf.link.stop] if one.text]
+        if all(one.gap <= Gap.SPACE for one in shown[1:]):
+            return True
     return leaf.text[-1] not in COLONS and any(node.tag in HEADINGS for node in islice(leaf.node.ancestors(), 2))
 
 

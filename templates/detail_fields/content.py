@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
 
 from segmenter.page import TEXT, Leaf, Node, Page, Span
 from segmenter.page.tokens import words
@@ -20,14 +21,21 @@ _FURNITURE_NAME = re.compile(
 )
 _STATE_CLASS = re.compile(r"(?:has|with|no|is|tag|category)[-_]")
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
+_TEASER_LEAVES = 12
+_MIN_TITLE_CHARACTERS = 12  # a shorter title may well be an ordinary word elsewhere
 
-Frame = frozenset[tuple[str, str]]
+
+class Frame(NamedTuple):
+    """What the list page shows of the site and of its other records."""
+
+    pairs: frozenset[tuple[str, str]]  # neighbouring texts around the list
+    titles: frozenset[str]
 
 
-def frame_of(page: Page, spans: Sequence[Span]) -> Frame:
-    """The pairs of neighbouring texts that a list page shows around its list."""
+def frame_of(page: Page, spans: Sequence[Span], titles: Iterable[str]) -> Frame:
     around = (page.leaves[: spans[0].start], page.leaves[spans[-1].stop :])
-    return frozenset(pair for leaves in around for pair in pairwise(leaf.text for leaf in leaves if leaf.text))
+    pairs = frozenset(pair for leaves in around for pair in pairwise(leaf.text for leaf in leaves if leaf.text))
+    return Frame(pairs, frozenset(title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS))
 
 
 def content_of(page: Page, frame: Frame, title: str) -> list[Leaf]:
@@ -35,13 +43,14 @@ def content_of(page: Page, frame: Frame, title: str) -> list[Leaf]:
     texts = [leaf for leaf in page.leaves if leaf.text]
     kept = bytearray(b"\1") * len(page.leaves)
     for one, other in pairwise(texts):
-        if (one.text, other.text) in frame:
+        if (one.text, other.text) in frame.pairs:
             kept[one.index] = kept[other.index] = 0
     sizes = [0]
     for leaf in page.leaves:
         sizes.append(sizes[-1] + len(leaf.text) * kept[leaf.index])
     heart = _heart(page, texts, kept, title)
-    for node in (*_furniture(page), *_teasers(page)):
+    others = [leaf.node for leaf in texts if leaf.text in frame.titles and leaf.text != title]
+    for node in (*_furniture(page), *_teasers(page, others)):
         small = sizes[node.stop] - sizes[node.start] <= _MAX_BOX_SHARE * sizes[-1] or node.tag == "nav"
         if not node.start <= heart < node.stop and (small or (heart >= 0 and _is_mostly_links(page, node))):
             kept[node.start : node.stop] = bytes(node.stop - node.start)
@@ -84,14 +93,17 @@ def _furniture(page: Page) -> Iterator[Node]:
                 yield node
 
 
-def _teasers(page: Page) -> Iterator[Node]:
-    """The boxes around links to other pages of this page's kind."""
+def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:
+    """The boxes around these titles of other records, and around links to other pages of this page's kind."""
     own, form = page.url.partition("#")[0], form_of(page.url)
     links = [
         (node, url)
         for node in dict.fromkeys(leaf.link for leaf in page.leaves if leaf.link)
         if (url := (page.link_url(node) or own).partition("#")[0]) != own and form_of(url) == form
     ]
+    for node in (*titles, *(node for node, _ in links)):
+        if any(near.tag in HEADINGS for near in (*islice(node.ancestors(), 3), *node.children)):
+            yield from takewhile(lambda box: box.stop - box.start <= _TEASER_LEAVES, node.ancestors())
     for (one, first), (other, second) in pairwise(links):
         if first != second and one.tag == other.tag and one.depth == other.depth:
             shared = one.common_ancestor(other)

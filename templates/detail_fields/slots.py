@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from segmenter.page import Page
 from segmenter.page.tokens import words
@@ -23,6 +24,8 @@ from segmenter.templates.detail_fields.linked_data import linked_data
 _MIN_FILLED = 0.3  # of pages, for a slot with no caption: rarer ones are the quirks of a page
 _MIN_FILLED_CAPTIONED = 0.05
 _REPEATED = 0.9
+_MAX_PICTURES = 2
+_LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share)\b", re.IGNORECASE)
 _SAMPLE = 10
 _SMALL = 8  # text leaves
 
@@ -33,32 +36,57 @@ class DetailRecord(Record):
     linked: Mapping[str, str] = field(default_factory=dict)
 
 
+def title_of(cells: Mapping[str, Cell]) -> str:
+    return next((cells[name].value for name in ("title", "name", "subject") if name in cells), "")
+
+
 def read_detail(page: Page, frame: Frame, cells: Mapping[str, Cell]) -> DetailRecord:
     """A detail page as a record. `cells` are those that the list page gave."""
-    title = next((cells[name].value for name in ("title", "name") if name in cells), "")
     listed = {name: _folded(cell.value) for name, cell in cells.items()}
     tops = page.find("body")[:1] or [page.root]
     return DetailRecord(
-        page, content_of(page, frame, title), tops, url=page.url, listed=listed, linked=linked_data(page)
+        page, content_of(page, frame, title_of(cells)), tops, url=page.url, listed=listed, linked=linked_data(page)
     )
 
 
 def detail_columns(records: Sequence[Record]) -> list[Column]:
     """The slots that hold something of each record's own, less what the list already shows."""
     count = len(records)
-    fields = merge_halves(find_fields(Wording(records, whole_pages=True), records, _is_settled), count)
-    columns = [
-        column
-        for found in fields
+    fields = find_fields(Wording(records, whole_pages=True), records, _is_settled)
+    origins = {
+        column: found
+        for found in merge_halves(_one_for_each_caption(fields), count)
         if len(found.parts) >= (_MIN_FILLED_CAPTIONED if found.bond is Bond.MARKED else _MIN_FILLED) * count
         for column in columns_of(found, count, with_links=False)
         if _tells(column, found, count)
-    ]
-    columns = without_copies(columns)
+    }
+    gallery = [column for column in origins if column.source == "image" and not column.caption][_MAX_PICTURES:]
+    columns = without_copies([column for column in origins if column not in gallery])
     for column in _linked_columns(records):
         if _is_varied(column, count) and not any(_says_the_same(column, other) for other in columns):
             columns.append(column)
-    return _without_listed(columns)
+    return _without_listed(columns, {column for column, found in origins.items() if found.bond is Bond.MARKED})
+
+
+def _one_for_each_caption(fields: Sequence[Field]) -> list[Field]:
+    """A caption is one field wherever a page shows it. Where it comes again and again, take its first value."""
+    by_caption: dict[str, dict[Record, list[Part]]] = {}
+    for found in fields:
+        if found.bond is Bond.MARKED:
+            for part in found.parts:
+                if part.texts:
+                    by_caption.setdefault(found.caption.casefold(), {}).setdefault(part.record, []).append(part)
+    kept = []
+    for found in fields:
+        if found.bond is not Bond.MARKED or not any(part.texts for part in found.parts):
+            kept.append(found)
+        elif pages := by_caption.pop(found.caption.casefold(), None):
+            shown = [sorted(parts, key=lambda part: part.start) for parts in pages.values()]
+            kept.append(replace(found, parts=[parts[0] for parts in shown]))
+            # Twice on every page is two fields, such as the buyer's and the seller's name.
+            if all(len(parts) == 2 for parts in shown):
+                kept.append(replace(found, parts=[parts[1] for parts in shown]))
+    return kept
 
 
 def _is_settled(found: Field) -> bool:
@@ -90,13 +118,7 @@ def _is_inner_list(parts: Sequence[Part]) -> bool:
     if parts[0].members or parts[0].tag not in ("ul", "ol", "table"):
         return False
     if parts[0].tag == "table":
-        rows = [row for section in parts[0].node.children for row in section.children if row.tag == "tr"]
-        return (
-            len(rows) > 1
-            and len(rows[0].children) > 2
-            and all(cell.tag == "th" for cell in rows[0].children)
-            and len(rows[1].children) > 2
-        )
+        return 2 * sum(map(_has_a_row_for_each, parts)) > len(parts)
     items = [item for part in parts for item in part.children() if item.texts]
     plain = sum(
         len(item.texts) <= 3 and not any(colon in item.text[:40] for colon in COLONS) and item.key == items[0].key
@@ -104,6 +126,15 @@ def _is_inner_list(parts: Sequence[Part]) -> bool:
     )
     worded = sum(item.look in ("words", "prose") or item.text.count(" ") > 1 for item in items)
     return min(plain, worded) > 0.8 * len(items) and len({len(part.node.children) for part in parts}) > (len(parts) > 1)
+
+
+def _has_a_row_for_each(table: Part) -> bool:
+    rows = [row for section in table.node.children for row in section.children if row.tag == "tr"]
+    if len(rows) < 2 or len(rows[0].children) < 3 or len(rows[1].children) < 3:
+        return False
+    return all(cell.tag == "th" for cell in rows[0].children) and not any(
+        leaf.text[-1] in COLONS for leaf in table.text_leaves(20)
+    )
 
 
 def _tells(column: Column, found: Field, pages: int) -> bool:
@@ -114,6 +145,8 @@ def _tells(column: Column, found: Field, pages: int) -> bool:
     if column.source != "text":
         return bool(found.bond)
     first = column.parts[0]
+    if _LEADS_AWAY.match(column.caption) and first.text_leaves()[-1].link:
+        return False
     if found.bond is Bond.MARKED or column.caption != found.caption:
         return _is_varied(column, pages) or (len(first.text) < 80 and len(first.texts) <= 3)
     if pages == 1:
@@ -150,13 +183,13 @@ def _says_the_same(column: Column, other: Column) -> bool:
     return same >= _REPEATED * len(column.cells)
 
 
-def _without_listed(columns: Sequence[Column]) -> list[Column]:
+def _without_listed(columns: Sequence[Column], marked: set[Column]) -> list[Column]:
     """Drop what repeats a column of the list. Of two captioned fields with its values, only one can be that column."""
     kept = []
     matched: set[str] = set()
     for column in columns:
         name = _listed_as(column)
-        captioned = column.own_caption and bool(column.parts)
+        captioned = column in marked
         if name is None or (captioned and name in matched):
             kept.append(column)
         elif captioned:
