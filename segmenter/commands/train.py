@@ -1,0 +1,92 @@
+"""`segmenter train`."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from segmenter.commands import options
+from segmenter.commands.console import Status, progress
+from segmenter.errors import InputError, UsageError
+from segmenter.files import replacing
+from segmenter.settings import LINKAGES, Settings
+
+if TYPE_CHECKING:
+    from segmenter.evaluation.cases import Case
+
+
+@click.command()
+@click.argument("cases", nargs=-1, required=True, type=options.PATH)
+@click.option("-o", "--output", required=True, type=options.PATH, metavar="MODEL", help="The model file to write.")
+@click.option("--folds", default=5, metavar="N", help="How many folds to cross-validate with.")
+@click.option("--seed", default=0, metavar="N", help="Another number gives other folds.")
+@click.option("--features", "groups", metavar="GROUPS", help="Groups of cluster features, with commas.")
+@click.option("--pair-features", metavar="NAMES", help="Pair features, with commas.")
+@click.option("--linkage", type=click.Choice(LINKAGES), default="complete", help="How to join clusters.")
+@click.option("--keep-folds", type=options.PATH, metavar="DIR", help="Write each fold's model here.")
+@click.option("-q", "--quiet", is_flag=True, help="Print no progress.")
+def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quiet: bool, **choices: Any) -> Status:
+    """Train the tree method's classifiers, and print cross-validated scores.
+
+    CASES are folders that hold cases, each with a gold.json and a saved site. Cases of one site stay in one fold.
+    Use the result with --model.
+
+    \b
+    Example: segmenter train sample_sites -o model.json
+    """
+    from segmenter.evaluation.cases import load_cases
+    from segmenter.evaluation.training import Recipe, train
+    from segmenter.evaluation.training_scores import save_folds
+
+    for name in ("groups", "pair_features"):
+        if (written := choices.pop(name)) is not None:
+            choices[name] = list(dict.fromkeys(part.strip() for part in written.split(",")))
+    recipe = Recipe(**choices)
+    if output.is_dir() or not output.resolve().parent.is_dir():  # say so now, and not after minutes of training
+        raise InputError(f"cannot write {output}: name a file in a folder that exists")
+    folders = {folder: load_cases([folder]) for folder in cases}
+    loaded = [case for own in folders.values() for case in own]
+    if len({case.saved.resolve() for case in loaded}) < len(loaded):
+        raise UsageError("one folder of cases lies inside another: name each case once")
+    with progress(quiet) as show, tempfile.TemporaryDirectory() as scratch:
+        trained = train(loaded, recipe, show)
+        with replacing(output) as file:
+            file.write_text(trained.model.to_json(), encoding="utf-8")
+        models = save_folds(trained, keep_folds or Path(scratch))
+        _report(folders, models, Settings(linkage=recipe.linkage), show)
+    return Status.DONE
+
+
+def _report(
+    folders: Mapping[Path, Sequence[Case]],
+    models: Mapping[str, Path],
+    settings: Settings,
+    show: Callable[[str, int, int], None] | None,
+) -> None:
+    from segmenter.evaluation.training_scores import METHODS, PageScore, by_folder, calibration, figures, score_pages
+    from segmenter.output.terminal import print_grid
+
+    rows, bands = [], []
+    for method in METHODS:
+        scores: dict[Path, list[list[PageScore]]] = {folder: [] for folder in folders}
+        for folder, cases in folders.items():
+            for done, case in enumerate(cases, 1):
+                scores[folder].append(score_pages(case, method, models[case.site], settings))
+                if show:
+                    show(f"{method} on {folder}", done, len(cases))
+        for name, own in by_folder(scores):
+            rows.append({"method": method, "folder": name, "cases": len(own), **figures(own)})
+        bands += [(method, *band) for band in calibration([case for own in scores.values() for case in own])]
+    click.echo("Cross-validated, with folds grouped by site:")
+    print_grid(list(rows[0]), ([*map(_cell, row.values())] for row in rows), sys.stdout)
+    click.echo()
+    print_grid(("method", "confidence", "lists", "mean", "good"), ([*map(_cell, band)] for band in bands), sys.stdout)
+
+
+def _cell(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)

@@ -1,0 +1,98 @@
+"""The pages that training sees: the labelled ones, and variants of them that labelled cases seldom have."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import median
+
+import numpy as np
+
+from segmenter.errors import SegmenterError
+from segmenter.evaluation.cases import Case, LabelledRecord
+from segmenter.page import Gap, Page, Span
+from segmenter.page.elements import Elements
+from segmenter.settings import Settings
+from segmenter.solvers.tree.batch import Batch
+from segmenter.solvers.tree.context import pager_leaves
+from segmenter.web.site import Site
+
+LABELLED = "labelled"
+# What a page of each kind weighs. Variants are many and their labels less sure: what is left may hold another list.
+WEIGHTS = {LABELLED: 1.0, "emptied": 0.2, "two records": 0.15, "few records": 0.4, "titles only": 0.15, "detail": 0.3}
+
+_FEW = (3, 6)
+_DETAIL_PAGES = 3
+_MIN_TITLE = 13  # characters; shorter links alone would be a menu to any reader
+
+
+@dataclass(frozen=True)
+class TrainingPage:
+    kind: str
+    page: Page
+    records: Sequence[LabelledRecord]
+
+
+def labelled_pages(case: Case) -> Iterator[TrainingPage]:
+    for labelled in case.lists:
+        with Site(labelled.url, Settings(), saved=case.saved) as site:
+            yield TrainingPage(LABELLED, site.page(labelled.url), labelled.records)
+
+
+def detail_pages(case: Case) -> Iterator[TrainingPage]:
+    """A record's own page has no main list, whatever related items it shows."""
+    labelled = case.lists[0]
+    urls = list(dict.fromkeys(record.detail_url for record in labelled.records if record.detail_url))
+    with Site(labelled.url, Settings(), saved=case.saved) as site:
+        for _, page in site.pages(random.Random(case.name).sample(urls, min(_DETAIL_PAGES, len(urls)))):
+            if not isinstance(page, SegmenterError):
+                yield TrainingPage("detail", page, ())
+
+
+def variants(source: TrainingPage, batch: Batch, spans: Sequence[Span]) -> Iterator[TrainingPage]:
+    """The page with no records, two, a few, and with only the title of each; `spans` are its records."""
+    page = source.page
+    whole = range(spans[0].start, spans[-1].stop)
+    of_long_lists = {leaf for leaf in _announcements(batch) if leaf not in whole}
+    few = random.Random(page.url).randint(*_FEW)
+    for kind, count in (("emptied", 0), ("two records", 2), ("few records", few)):
+        if count < len(spans):
+            cut = range(spans[count - 1].stop if count else whole.start, whole.stop)
+            yield TrainingPage(kind, without(page, of_long_lists.union(cut)), source.records[:count])
+    titles = [_longest_link(page, span) for span in spans]
+    texts = [page.text(*title) for title in titles]
+    if all(texts) and len(set(texts)) == len(texts) and median(map(len, texts)) >= _MIN_TITLE:
+        rest = {leaf for span in spans for leaf in range(*span)} - {leaf for title in titles for leaf in range(*title)}
+        yield TrainingPage("titles only", without(page, rest), [LabelledRecord(text) for text in texts])
+
+
+def _announcements(batch: Batch) -> Iterator[int]:
+    """The leaves of the pager and of the stated total, which a short list would not have."""
+    yield from np.flatnonzero(pager_leaves(batch)).tolist()
+    for start in batch.notices.leaves:
+        yield start
+        for leaf in batch.leaves[start + 1 :]:
+            if leaf.gap >= Gap.LINE:
+                break
+            yield leaf.index
+
+
+def _longest_link(page: Page, span: Span) -> Span:
+    links = (Span(leaf.link.start, leaf.link.stop) for leaf in page.leaves[span.start : span.stop] if leaf.link)
+    inside = (link for link in links if span.start <= link.start and link.stop <= span.stop)
+    return max(inside, key=lambda link: len(page.text(*link)), default=Span(0, 0))
+
+
+def without(page: Page, leaves: Collection[int]) -> Page:
+    """A copy of the page that lacks these leaves, and the elements that show nothing else."""
+    gone = [0, *accumulate(index in leaves for index in range(len(page.leaves)))]
+    kept = {page.root: None}
+    for node in page.nodes:
+        if node.parent in kept:
+            # What shows nothing goes if it stands between two leaves that go: a rule, or a spacer row.
+            start, stop = (node.start, node.stop) if node.stop > node.start else (node.start - 1, node.stop + 1)
+            if node.depth < 2 or start < 0 or stop >= len(gone) or gone[stop] - gone[start] < stop - start:
+                kept[node] = None
+    return Page(Elements(list(kept)).root, page.url)

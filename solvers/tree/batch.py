@@ -1,0 +1,112 @@
+"""All the candidate clusters of a page as arrays, so that a feature is computed for all of them at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.templates.notices import Notices
+
+Array = NDArray[Any]
+Features = dict[str, Array]  # each has one value for each cluster
+
+
+class Batch:
+    """`starts`, `stops` and `owners` have one entry for each member of each cluster, cluster after cluster."""
+
+    def __init__(self, outline: Outline, clusters: Sequence[Cluster], notices: Notices, labels: dict[int, int]) -> None:
+        self.outline = outline
+        self.leaves = outline.page.leaves
+        self.clusters = clusters
+        self.notices = notices
+        self.labels = labels  # by node index: the pattern that the tree belongs to
+        self.members = [member for cluster in clusters for member in cluster.members]
+        self.starts = np.array([first.start for first, _ in self.members])
+        self.stops = np.array([last.stop for _, last in self.members])
+        self.sizes = np.array([len(cluster.members) for cluster in clusters])
+        self.lasts = np.cumsum(self.sizes) - 1
+        self.firsts = self.lasts - self.sizes + 1
+        self.owners = np.repeat(np.arange(len(clusters)), self.sizes)
+        self.low, self.high = self.starts[self.firsts], self.stops[self.lasts]
+        self.offsets = np.array(outline.characters)
+        self.lengths = np.diff(self.offsets)  # of each leaf
+        self.characters = self.offsets[self.stops] - self.offsets[self.starts]  # of each member
+        self.measured: Features = {}
+
+    def of_leaves(self, values: Iterable[float]) -> Array:
+        return np.fromiter(values, float, len(self.leaves))
+
+    def of_members(self, values: Iterable[float]) -> Array:
+        return np.fromiter(values, float, len(self.members))
+
+    def within(self, of_leaves: Array) -> Array:
+        """For each member, the sum over its leaves."""
+        running = running_total(of_leaves)
+        return np.asarray(running[self.stops] - running[self.starts])
+
+    def total(self, of_members: Array) -> Array:
+        return np.add.reduceat(of_members.astype(float), self.firsts)
+
+    def mean(self, of_members: Array) -> Array:
+        return np.asarray(self.total(of_members) / self.sizes)
+
+    def deviation(self, of_members: Array) -> Array:
+        return np.asarray(np.sqrt(self.mean((of_members - self.mean(of_members)[self.owners]) ** 2)))
+
+    def spread(self, of_members: Array) -> Array:
+        """The standard deviation as a share of the mean."""
+        return ratio(self.deviation(of_members), self.mean(of_members))
+
+    def least(self, of_members: Array) -> Array:
+        return np.minimum.reduceat(of_members, self.firsts)
+
+    def most(self, of_members: Array) -> Array:
+        return np.maximum.reduceat(of_members, self.firsts)
+
+    def share_with(self, of_leaves: Array) -> Array:
+        """The share of members that have such a leaf."""
+        return self.mean(self.within(of_leaves) > 0)
+
+    def share_of_text(self, of_leaves: Array) -> Array:
+        """The share of a cluster's characters that are in such leaves."""
+        return ratio(self.total(self.within(of_leaves * self.lengths)), self.total(self.characters))
+
+    def coverage(self, of_leaves: Array) -> Array:
+        """The share of the page's total that lies in the cluster."""
+        return ratio(self.total(self.within(of_leaves)), of_leaves.sum())
+
+    def gaps(self, offsets: Array) -> Array:
+        """For each member, the content between it and the next one; none after the last."""
+        gaps = offsets[np.roll(self.starts, -1)] - offsets[self.stops]
+        gaps[self.lasts] = 0
+        return np.asarray(gaps)
+
+    @cached_property
+    def linked(self) -> Array:
+        return self.of_leaves(leaf.link is not None for leaf in self.leaves)
+
+    @cached_property
+    def leaf_hints(self) -> Array:
+        hints = self.outline.hints
+        return np.array([hints[leaf.node.index] for leaf in self.leaves])
+
+
+def running_total(values: Array) -> Array:
+    return np.concatenate(([0], np.cumsum(values)))
+
+
+def ratio(part: Any, whole: Any) -> Array:
+    """Zero where the whole is."""
+    return np.asarray(part / np.where(whole > 0, whole, np.inf))
+
+
+def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """The integers of all these ranges in a row, and for each the number of its range."""
+    lengths = stops - starts
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return np.arange(len(owners)) + (starts - running_total(lengths)[:-1])[owners], owners

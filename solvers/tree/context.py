@@ -1,0 +1,205 @@
+"""Cluster features from round the members: their markup, the landmarks near them, and the rival clusters."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+
+from segmenter.page import Gap, Node, Page
+from segmenter.page.tokens import words
+from segmenter.solvers.tree import hints
+from segmenter.solvers.tree.batch import Array, Batch, Features, ratio, running_total
+from segmenter.solvers.tree.outline import Cluster, Outline
+
+_TAGS = {
+    "rows": ("tr",),
+    "cells": ("td", "th"),
+    "list_items": ("li",),
+    "paragraphs": ("p",),
+    "boxes": ("div", "article", "table", "dl", "section"),
+    "lists": ("ul", "ol", "tbody"),
+}
+_SAMPLE = 30  # members whose markup is looked at
+_SENTENCE = 80  # characters
+_FAR = 200  # leaves
+_NEXT = re.compile(
+    r"(?:next|weiter|suivant|siguiente|próxim|volgende|older|след|下一|次へ)|[›»>→]{1,2}$", re.IGNORECASE
+)
+_ASIDE = re.compile(
+    r"relat(?:ed|ion)|relacion|similar|\balso\b|you m(?:ay|ight)|recommend|suggest|popul[aä]|viewed|most read|trending"
+    r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
+    r"|correlat|gerelateerd|похож|相关|相關|推荐|推薦|関連|おすすめ|관련"
+)
+_DIRECTLY = 0.7  # in nearness: within four leaves
+_SEARCH_FIELD = re.compile(r"^[qskp]$|query|search|keyword|term|^(?:kw|qt|wd|text)$", re.IGNORECASE)
+_MAX_QUERY_WORDS = 5
+
+
+def markup(batch: Batch) -> Features:
+    """The members' own elements."""
+    rows = [_markup_of(batch.outline, cluster) for cluster in batch.clusters]
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+
+
+def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
+    members = cluster.members
+    if len(members) > _SAMPLE:
+        members = members[: _SAMPLE // 2] + members[-_SAMPLE // 2 :]
+    roots = [first for first, _ in members]
+    middle = roots[len(roots) // 2]
+    styles = Counter([outline.styles[root.index] for root in roots])
+    holder = roots[0].common_ancestor(roots[-1])
+    characters = outline.characters
+    cover = characters[members[-1][1].stop] - characters[roots[0].start]
+    own, above = hints.of_element(middle), hints.of_element(holder) | hints.of_element(holder.parent or holder)
+    return {
+        **{name: middle.tag in tags for name, tags in _TAGS.items()},
+        "clustered": cluster.clustered,
+        "several_siblings": sum([first is not last for first, last in members]) / len(members),
+        "parents": (len({root.parent for root in roots}) - 1) / (len(roots) - 1),
+        "levels": np.log(middle.depth - holder.depth),
+        "same_path": [outline.paths[root.index] for root in roots].count(outline.paths[middle.index]) / len(roots),
+        "same_class": max(styles.values()) / len(roots),
+        "has_class": bool(outline.styles[middle.index]),
+        "has_data": any(name == "id" or name == "itemscope" or name.startswith("data-") for name in middle.attrs),
+        "fills_holder": cover / (characters[holder.stop] - characters[holder.start]),
+        "of_its_like": _share_of_like(outline, cluster, middle),
+        "named_item": bool(own & hints.ITEM),
+        "named_results": bool((own | above) & hints.RESULTS),
+        "after_header": roots[0].start > 0
+        and bool(outline.hints[outline.page.leaves[roots[0].start - 1].node.index] & hints.HEADER_CELL),
+        "after_rule": sum([outline.page.nodes[root.index - 1].stop == root.start for root in roots[1:]]) / len(roots),
+    }
+
+
+def _share_of_like(outline: Outline, cluster: Cluster, sample: Node) -> float:
+    """How many of the siblings with the sample's tag and first class start a member."""
+    style, texts = outline.styles[sample.index][:1], outline.texts
+    like = [
+        node
+        for node in (sample.parent or sample).children
+        if node.tag == sample.tag and texts[node.stop] > texts[node.start] and outline.styles[node.index][:1] == style
+    ]
+    starts = {first for first, _ in cluster.members}
+    return len(starts.intersection(like)) / len(like) if like and cluster.members[0][0] is cluster.members[0][1] else 1
+
+
+def landmarks(batch: Batch) -> Features:
+    """The part of the page that the cluster lies in, and how near it is to what goes with a result list."""
+    inherited = np.array([batch.outline.hints[first.index] for first, _ in batch.members])
+    titles = np.flatnonzero(batch.leaf_hints & hints.TITLE)
+    notices = np.array(batch.notices.leaves, int)
+    pagers = np.flatnonzero(pager_leaves(batch))
+    main = running_total(np.sqrt(batch.lengths) * (1 - batch.linked))
+    prose = batch.lengths * (batch.lengths > _SENTENCE) * (1 - batch.linked) * (batch.leaf_hints & hints.MARGIN == 0)
+    stated = {batch.notices.shown, batch.notices.total}
+    return {
+        **{f"in_{name}": batch.mean(inherited & hint > 0) for name, hint in hints.NAMES.items()},
+        "text_before": ratio(main[batch.low], main[-1]),
+        "text_after": 1 - ratio(main[batch.high], main[-1]),
+        "prose_outside": np.log1p((prose.sum() - batch.total(batch.within(prose))) / batch.total(batch.characters)),
+        "leaves_before": batch.low / len(batch.leaves),
+        "leaves_after": 1 - batch.high / len(batch.leaves),
+        "after_title": _nearness_before(titles, batch.low),
+        "after_aside": _nearness_before(_aside_headings(batch), batch.low) > _DIRECTLY,
+        "holds_title": _holds(batch, titles),
+        "after_notice": _nearness_before(notices, batch.low),
+        "holds_notice": _holds(batch, notices),
+        "after_pager": _nearness_before(pagers, batch.low),
+        "before_pager": _nearness_before(-pagers[::-1], 1 - batch.high),
+        "holds_pager": _holds(batch, pagers),
+        "as_stated": np.array([size in stated for size in batch.sizes.tolist()]),
+        "query_words": batch.share_with(_query_leaves(batch)),
+    }
+
+
+def _aside_headings(batch: Batch) -> Array:
+    """Short lines that announce a list as an extra: "Related products", "Most read", "3 comments"."""
+    lines = (leaf for leaf in batch.leaves if leaf.link is None and leaf.gap >= Gap.LINE and 1 < len(leaf.text) < 50)
+    return np.array([leaf.index for leaf in lines if _ASIDE.search(leaf.text.lower())], int)
+
+
+def pager_leaves(batch: Batch) -> Array:
+    """Links that read "next", and numbers that count up by one from leaf to leaf."""
+    texts = [leaf.text if len(leaf.text) < 16 else "" for leaf in batch.leaves]
+    numbers = batch.of_leaves(int(text) if text.isdecimal() else -2 for text in texts)
+    counting = (numbers == np.roll(numbers, 1) + 1) | (numbers == np.roll(numbers, 2) + 1)
+    marked = batch.leaf_hints & hints.PAGER > 0
+    return np.asarray(
+        (counting | marked | batch.of_leaves(bool(_NEXT.match(text)) for text in texts).astype(bool)) * batch.linked
+    )
+
+
+def _nearness_before(marks: Array, positions: Array) -> Array:
+    """1 just after a mark, falling to 0 far from one."""
+    padded = np.concatenate(([-np.inf], marks))
+    distance = positions - padded[np.searchsorted(padded, positions) - 1]
+    return np.asarray(1 - np.log(np.minimum(distance, _FAR)) / np.log(_FAR))
+
+
+def _holds(batch: Batch, marks: Array) -> Array:
+    """Whether one or two members hold such a leaf: what all of them hold is a field."""
+    holders = batch.total(np.searchsorted(marks, batch.stops) > np.searchsorted(marks, batch.starts))
+    return np.asarray((holders > 0) & (holders <= 2))
+
+
+def _query_leaves(batch: Batch) -> Array:
+    query = query_words(batch.outline.page)
+    if not query:
+        return np.zeros(len(batch.leaves))
+    search = re.compile("|".join(map(re.escape, query))).search
+    return batch.of_leaves(bool(search(leaf.text.lower())) for leaf in batch.leaves)
+
+
+def query_words(page: Page) -> list[str]:
+    """What was searched for, going by the address and by what the search box still holds."""
+    fields = parse_qsl(urlsplit(page.url).query)
+    fields += [
+        (node.attrs.get("name", ""), node.attrs.get("value", ""))
+        for node in page.find("input")
+        if node.attrs.get("type", "text").lower() in ("text", "search")
+    ]
+    found = (word for name, value in fields if _SEARCH_FIELD.search(name) for word in words(value[:100]))
+    return list(dict.fromkeys(word for word in found if len(word) > 2 or not word.isascii()))[:_MAX_QUERY_WORDS]
+
+
+def rivals(batch: Batch) -> Features:
+    """The cluster beside the others: those that cut its text finer or coarser, and those elsewhere (6.2)."""
+    measured = batch.measured
+    text = batch.total(batch.characters)
+    mass = np.exp(measured["extent.mass"])
+    likeness = measured["regularity.likeness_by_role"]
+    fields = measured["regularity.single_fields_by_role"]
+    quality = likeness * measured["extent.fill"] * (1 - measured["extent.one_text"] / 2)
+    strength = mass * quality * np.log1p(measured["regularity.core_fields_by_role"] + 0.2)
+    low, high = batch.offsets[batch.low], batch.offsets[batch.high]
+    shared = np.minimum(high[:, None], high) - np.maximum(low[:, None], low)
+    over_mine, over_theirs = shared / (high - low)[:, None], shared / (high - low)
+    more = batch.sizes / batch.sizes[:, None]
+    bulk = text / text[:, None]
+    finer = (over_theirs > 0.8) & (more >= 1.5) & (bulk > 0.6)
+    coarser = (over_mine > 0.8) & (more <= 1 / 1.5)
+    alike = (over_mine > 0.6) & (over_theirs > 0.6) & (more < 1.5) & (more > 1 / 1.5)
+    wider = (over_mine > 0.95) & (more > 1) & (np.abs(np.log(bulk / more)) < 0.3)
+    fuller = (over_mine > 0.9) & (np.abs(np.log(more)) < 0.2) & (bulk > 1.02)
+
+    def best(values: Array, among: Array) -> Array:
+        return np.asarray((values * among).max(axis=1))
+
+    return {
+        "strength": ratio(strength, strength.max()),
+        "mass": mass / mass.max(),
+        "elsewhere": ratio(best(strength, shared <= 0), best(strength, shared <= 0) + strength),
+        "finer": best(quality, finer) - quality,
+        "finer_fields": best(quality * fields, finer) - quality * fields,
+        "coarser": best(quality, coarser) - quality,
+        "coarser_fields": best(quality * fields, coarser) - quality * fields,
+        "wider": best(likeness, wider) - likeness,
+        "fuller": best(likeness, fuller) - likeness,
+        "likeness": best(likeness, alike) - likeness,
+        "text": text / best(text, alike),
+        "members": batch.sizes / best(batch.sizes, alike),
+    }

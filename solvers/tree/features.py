@@ -1,0 +1,61 @@
+"""The cluster features by name. A name is `group.feature`, and a group is computed only if a model uses it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+import numpy as np
+
+from segmenter.page import Page
+from segmenter.solvers.tree import content, context, presence, regularity, thesis
+from segmenter.solvers.tree.batch import Array, Batch, Features
+from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.templates.notices import Notices
+
+THESIS_GROUPS: dict[str, Callable[[Batch], Features]] = {
+    "contiguity": thesis.contiguity,
+    "statistics": thesis.statistics,
+    "periodicity": thesis.periodicity,
+    "compression": thesis.compression,
+    "dissimilarity": thesis.dissimilarity,
+}
+GROUPS: dict[str, Callable[[Batch], Features]] = {
+    **THESIS_GROUPS,
+    "extent": content.extent,
+    "text": content.text,
+    "links": content.links,
+    "regularity": regularity.regularity,
+    "addresses": regularity.addresses,
+    "markup": context.markup,
+    "landmarks": context.landmarks,
+    "rivals": context.rivals,
+    "page": presence.page_kind,
+}
+LIST_SCORE, AGREEMENT = OF_RANKING = "ranking.list_score", "ranking.agreement"  # known once clusters are ranked
+_NEEDS = {"rivals": ("extent", "regularity")}
+
+
+def group_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def measure(batch: Batch, groups: Iterable[str]) -> Features:
+    """The features of these groups and of those that they build on."""
+    wanted = {needed for group in groups for needed in (group, *_NEEDS.get(group, ()))}
+    wanted -= set(map(group_of, batch.measured))
+    for group, compute in GROUPS.items():
+        if group in wanted:
+            batch.measured.update((f"{group}.{name}", values) for name, values in compute(batch).items())
+    return batch.measured
+
+
+def matrix(features: Features, names: Sequence[str]) -> Array:
+    return np.array([features[name] for name in names], float).T
+
+
+@cache
+def feature_names() -> tuple[str, ...]:
+    """All of them, read off the smallest list there is."""
+    outline = Outline(Page("<p>one<p>two"))
+    return tuple(measure(Batch(outline, [Cluster([(node, node) for node in outline.trees])], Notices(), {}), GROUPS))

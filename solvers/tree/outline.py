@@ -1,0 +1,126 @@
+"""A page as the tree method sees it: the trees that show something, their places and their content numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from segmenter.page import TEXT, Node, Page, Span
+from segmenter.page.urls import link_target
+from segmenter.solvers.tree import hints
+from segmenter.solvers.tree.shapes import Shapes
+
+_WRAPPER_SHARE = 0.7  # of the page's text
+_IMAGE_UNITS = 10  # of an image that states no size: an icon of 32 by 32 pixels
+_MAX_IMAGE_UNITS = 400
+_MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
+# Left unclosed, these are opened again in each later record, one level deeper every time.
+_FORMATTING = frozenset("b big em font i small strong tt u".split())
+_has_digit = re.compile(r"\d").search
+
+# The first and the last of a run of siblings. They are one node when the record is a single tree, as in the thesis.
+Member = tuple[Node, Node]
+
+
+class Cluster(NamedTuple):
+    """Members that may be the records of one list, in page order and not overlapping."""
+
+    members: list[Member]
+    clustered: bool = False  # pattern detection found just these
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return tuple(Span(first.start, last.stop) for first, last in self.members)
+
+
+class Outline:
+    """Lists named for a property of nodes go by `Node.index`; `characters` and `texts` count what precedes a leaf."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.shown = [node for node in page.nodes if node.stop > node.start]
+        self.characters = [0, *accumulate(len(leaf.text) for leaf in page.leaves)]
+        self.texts = [0, *accumulate(bool(leaf.text) for leaf in page.leaves)]
+        self.paths = [0] * len(page.nodes)  # equal for equal tag paths (3.1.4)
+        self.hints = [0] * len(page.nodes)  # its own and its ancestors'
+        self.styles: list[tuple[str, ...]] = [()] * len(page.nodes)
+        self._looks = [""] * len(page.nodes)  # the first class of the nearest element that has one
+        self._describe()
+
+    def _describe(self) -> None:
+        paths, inherited, looks, characters = self.paths, self.hints, self._looks, self.characters
+        numbers: dict[tuple[int, str], int] = {}
+        linked = [0, *accumulate(len(leaf.text) if leaf.link else 0 for leaf in self.page.leaves)]
+        wrapper = _WRAPPER_SHARE * characters[-1]
+        for node in self.shown:
+            if node.parent is None:
+                continue
+            index, above, tag, attrs = node.index, node.parent.index, node.tag, node.attrs
+            reopened = tag == node.parent.tag and tag in _FORMATTING
+            paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
+            own, look = hints.of_element(node), looks[above]
+            if "class" in attrs:
+                styles = self.styles[index] = hints.styles(attrs["class"])
+                look = styles[0] if styles else look
+            if own & hints.LOCAL:
+                size = characters[node.stop] - characters[node.start]
+                if size > wrapper:
+                    own &= ~hints.LOCAL
+                elif linked[node.stop] - linked[node.start] < _MENU_LINK_SHARE * size:
+                    own &= ~hints.NAVIGATION
+            inherited[index] = inherited[above] | own
+            looks[index] = look
+
+    @cached_property
+    def trees(self) -> list[Node]:
+        """The prefilter (3.5.1): no leaves, no top-level nodes, nothing invisible or without text."""
+        texts, paths = self.texts, self.paths
+        return [
+            node
+            for node in self.shown
+            if node.tag != TEXT and node.depth > 1 and texts[node.stop] > texts[node.start]
+            if paths[node.index] != paths[(node.parent or node).index]  # so trees of one path never overlap
+        ]
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return Shapes(self.shown, len(self.page.nodes))
+
+    @cached_property
+    def places(self) -> list[int]:
+        """For each leaf, its tag path: equal for the same field of different records."""
+        return [self.paths[leaf.node.index] for leaf in self.page.leaves]
+
+    @cached_property
+    def roles(self) -> list[int]:
+        """Finer than `places`: the class and the kind of text must agree as well."""
+        numbers: dict[Hashable, int] = {}
+        return [
+            numbers.setdefault((place, self._looks[leaf.node.index], not _has_digit(leaf.text)), len(numbers))
+            for place, leaf in zip(self.places, self.page.leaves, strict=True)
+        ]
+
+    @cached_property
+    def targets(self) -> list[str]:
+        """For the first leaf of each link, its address as written."""
+        return [
+            link_target(leaf.link) or "" if leaf.link is not None and leaf.link.start == leaf.index else ""
+            for leaf in self.page.leaves
+        ]
+
+    @cached_property
+    def content(self) -> list[int]:
+        """The content numbers (4.2.1): one unit for a character, or for 10 by 10 pixels of an image."""
+        return [0, *accumulate(len(leaf.text) or _image_units(leaf.node) for leaf in self.page.leaves)]
+
+
+def _image_units(node: Node) -> int:
+    if node.tag != "img":
+        return 0
+    width, height = node.attrs.get("width", "")[:6], node.attrs.get("height", "")[:6]
+    if width.isdecimal() and height.isdecimal():
+        return min(int(width) * int(height) // 100, _MAX_IMAGE_UNITS)
+    return _IMAGE_UNITS

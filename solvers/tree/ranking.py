@@ -1,0 +1,93 @@
+"""Record detection (chapter 4) and the ranking of clusters (5.2)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from segmenter.page import Node, Span
+from segmenter.solvers.tree.batch import Array, Batch, Features
+from segmenter.solvers.tree.candidates import candidates
+from segmenter.solvers.tree.classifiers import Boosted
+from segmenter.solvers.tree.features import AGREEMENT, LIST_SCORE, group_of, matrix, measure
+from segmenter.solvers.tree.model import Model
+from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.pairs import Comparison
+from segmenter.solvers.tree.patterns import find_patterns
+from segmenter.templates.notices import Notices, read_notices
+
+GOOD = 0.8  # the F from which a list counts as right: the thesis's grade "mostly perfect"
+_SAME_LIST = 0.5  # the F from which two clusters are readings of one list
+_MAX_LISTS = 10
+_EDGE = 1e-4  # keeps log odds finite
+
+
+@dataclass(frozen=True)
+class Proposal:
+    spans: tuple[Span, ...]
+    chance: float  # that these are the records, if the page has a list
+
+
+@dataclass(frozen=True)
+class Ranking:
+    proposals: tuple[Proposal, ...]  # different lists, best first
+    presence: float  # the chance that the page has a list
+    notices: Notices
+
+
+def rank(outline: Outline, model: Model, linkage: str) -> Ranking:
+    batch = detect(outline, model.pairs, linkage)
+    if batch is None:
+        return Ranking((), 0.0, read_notices(outline.page))
+    used = (*model.clusters.features, *model.presence.features, *model.confidence.features)
+    measured = measure(batch, map(group_of, used))
+    scores = model.clusters.score(matrix(measured, model.clusters.features))
+    spans = [cluster.spans for cluster in batch.clusters]
+    lists = distinct_lists(spans, scores)
+    best = summary(measured, scores, *lists[0])
+    first = model.confidence.probability(best)
+    # The others share what chance the best leaves, in the proportions that the cluster classifier gives them.
+    rest = (1 - first) / max(1 - lists[0][1], _EDGE)
+    chances = [first, *(min(first, agreement * rest) for _, agreement in lists[1:])]
+    proposals = tuple(Proposal(spans[number], chance) for (number, _), chance in zip(lists, chances, strict=True))
+    return Ranking(proposals, model.presence.probability(best), batch.notices)
+
+
+def detect(outline: Outline, pairs: Boosted, linkage: str) -> Batch | None:
+    """The page's candidate clusters, if it has any."""
+    comparison = Comparison(outline)
+
+    def link(trees: Sequence[tuple[Node, Node]]) -> list[bool]:
+        return list((pairs.score(comparison.matrix(trees, pairs.features)) > 0).tolist())
+
+    patterns = find_patterns(outline, link, linkage)
+    if not (clusters := candidates(outline, patterns)):
+        return None
+    labels = {node.index: number for number, pattern in enumerate(patterns) for node in pattern}
+    return Batch(outline, clusters, read_notices(outline.page), labels)
+
+
+def distinct_lists(spans: Sequence[Sequence[Span]], scores: Array) -> list[tuple[int, float]]:
+    """The best reading of each different list, with the share of all chance that goes to readings much like it."""
+    shares = np.exp(scores - np.logaddexp.reduce(scores))
+    records = [frozenset(own) for own in spans]
+    taken = np.zeros(len(spans), bool)
+    lists = []
+    for number in np.argsort(-scores, kind="stable").tolist():
+        if not taken[number] and len(lists) < _MAX_LISTS:
+            own = records[number]
+            likeness = np.array([2 * len(own & other) / (len(own) + len(other)) for other in records])
+            lists.append((number, float(shares[(likeness >= GOOD) & ~taken].sum())))
+            taken |= likeness >= _SAME_LIST
+    return lists
+
+
+def summary(measured: Features, scores: Array, best: int, agreement: float) -> dict[str, float]:
+    """What the last two classifiers see: the best cluster's features, and how the ranking came out."""
+    return {
+        **{name: float(values[best]) for name, values in measured.items()},
+        LIST_SCORE: float(np.logaddexp.reduce(scores)),
+        AGREEMENT: float(np.log((agreement + _EDGE) / (1 - agreement + _EDGE))),
+    }

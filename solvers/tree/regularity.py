@@ -1,0 +1,146 @@
+"""How well a cluster's members repeat one set of fields, each field once, and leave none of its like outside."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from segmenter.solvers.tree.batch import Array, Batch, Features, ranges, ratio
+
+_CORE = 0.6  # a field that this share of the members has belongs to the record's template
+_ODD = 0.6  # a member less like the rest than this is an outlier
+_REPEATED = 1.8  # times a member
+_NEAR = 30  # leaves
+_OF_ADDRESSES = (
+    "single_fields",
+    "repeated_fields",
+    "least_repeats",
+    "least_completeness",
+    "best_inside",
+    "key",
+    "left_between",
+    "left_before",
+    "left_after",
+)
+
+
+def regularity(batch: Batch) -> Features:
+    """Once with fields told apart by tag path, and once by class and kind of text as well."""
+    return {
+        f"{name}_by_{grain}": values
+        for grain, labels in (("place", batch.outline.places), ("role", batch.outline.roles))
+        for name, values in _Fields(batch, labels).features().items()
+    }
+
+
+def addresses(batch: Batch) -> Features:
+    """The same with links for fields, told apart by the form of their address: a record has one of its own."""
+    fields = _Fields(batch, _address_forms(batch.outline.targets, batch.outline.places), ignored=0)
+    features = fields.features()
+    return {name: features[name] for name in _OF_ADDRESSES}
+
+
+def _address_forms(targets: Sequence[str], places: Sequence[int]) -> list[int]:
+    """0 for leaves that open no link, or one that a leaf just before them opened too."""
+    numbers: dict[Hashable, int] = {}
+    last_seen: dict[str, int] = {}
+    forms = [0] * len(targets)
+    for index, target in enumerate(targets):
+        if target:
+            if index - last_seen.get(target, -_NEAR) >= _NEAR:
+                path, _, query = target.partition("#")[0].partition("?")
+                form = places[index], path.count("/"), query.partition("=")[0], query.count("="), query and path
+                forms[index] = numbers.setdefault(form, len(numbers) + 1)
+            last_seen[target] = index
+    return forms
+
+
+class _Fields:
+    """A sparse table of members by fields. A cell is one member's field, and a column one cluster's field."""
+
+    def __init__(self, batch: Batch, labels: Sequence[int], ignored: int = -1) -> None:
+        self.batch = batch
+        self.labels = np.array(labels)
+        self.width = int(self.labels.max()) + 1
+        leaves, members = ranges(batch.starts, batch.stops)
+        cells, self.counts = np.unique(members * self.width + self.labels[leaves], return_counts=True)
+        self.member, fields = np.divmod(cells, self.width)
+        self.columns, self.column = np.unique(batch.owners[self.member] * self.width + fields, return_inverse=True)
+        self.cluster, self.field = np.divmod(self.columns, self.width)
+        self.edges = np.searchsorted(self.cluster, np.arange(len(batch.sizes)))
+        self.holders = np.bincount(self.column)
+        self.support = self.holders / batch.sizes[self.cluster]
+        self.occurrences = np.bincount(self.column, self.counts)
+        self.core = (self.support >= _CORE) & (self.holders > 1) & (self.field != ignored)
+
+    def features(self) -> Features:
+        batch, core = self.batch, self.core
+        likeness = self.likeness()
+        completeness = ratio(np.bincount(self.member, core[self.column]), self.total(core)[batch.owners])
+        once = np.bincount(self.column, self.counts == 1) / batch.sizes[self.cluster]
+        inside = self.occurrences / np.bincount(self.labels)[self.field]
+        each = self.occurrences / self.holders
+        steady = ratio(each**2, np.bincount(self.column, self.counts**2) / self.holders)
+        return {
+            "likeness": batch.mean(likeness),
+            "least_likeness": batch.least(likeness),
+            "first_likeness": likeness[batch.firsts] - batch.mean(likeness),
+            "last_likeness": likeness[batch.lasts] - batch.mean(likeness),
+            "outliers": batch.mean(likeness < _ODD),
+            "least_completeness": batch.least(completeness),
+            "core_fields": np.log1p(self.total(core)),
+            "core_share": ratio(self.total(core * self.occurrences), self.total(self.occurrences)),
+            "single_fields": np.log1p(self.total(core * (once >= _CORE))),
+            "repeated_fields": self.of_core(each >= _REPEATED),
+            "least_repeats": np.log(np.minimum.reduceat(np.where(core, each, each.max()), self.edges))
+            * (self.total(core) > 0),
+            "steadiness": self.of_core(steady),
+            "best_support": self.most(self.support * (self.holders > 1)),
+            "alternation": self.alternation(),
+            "inside": self.of_core(inside),
+            "best_inside": self.most(core * inside),
+            "key": self.most(core * once * inside),
+            "keys": np.log1p(self.total(core * (once * inside > 0.99))),
+            **self.left_out(),
+        }
+
+    def total(self, of_columns: Array) -> Array:
+        return np.add.reduceat(of_columns.astype(float), self.edges)
+
+    def most(self, of_columns: Array) -> Array:
+        return np.maximum.reduceat(of_columns, self.edges)
+
+    def of_core(self, of_columns: Array) -> Array:
+        return ratio(self.total(self.core * of_columns), self.total(self.core))
+
+    def likeness(self) -> Array:
+        """For each member, the cosine of its set of fields and the mean set of the other members."""
+        others = (self.holders - 1)[self.column]
+        overlap = np.bincount(self.member, others)
+        norm = self.total(self.holders**2)[self.batch.owners] - np.bincount(self.member, 2 * others + 1)
+        return ratio(overlap, np.sqrt(norm * np.bincount(self.member)))
+
+    def alternation(self) -> Array:
+        """How much the odd members differ from the even ones: they do when each is half a record."""
+        position = self.member - self.batch.firsts[self.batch.owners[self.member]]
+        balance = np.abs(np.bincount(self.column, 1 - 2 * (position % 2))) - 1
+        return ratio(self.total(np.maximum(balance, 0)), self.total(self.holders))
+
+    def left_out(self) -> Features:
+        """The share of the template that also shows in the gaps, just before the first member or after the last."""
+        batch = self.batch
+        reach = 2 * np.ceil(batch.mean(batch.stops - batch.starts)).astype(int)
+        following = np.roll(batch.starts, -1)
+        following[batch.lasts] = batch.stops[batch.lasts]
+        clusters = np.arange(len(batch.sizes))
+        stretches = {
+            "left_between": (batch.stops, following, batch.owners),
+            "left_before": (np.maximum(batch.low - reach, 0), batch.low, clusters),
+            "left_after": (batch.high, np.minimum(batch.high + reach, len(self.labels)), clusters),
+        }
+        features = {}
+        for name, (starts, stops, owners) in stretches.items():
+            leaves, stretch = ranges(starts, stops)
+            features[name] = self.of_core(np.isin(self.columns, owners[stretch] * self.width + self.labels[leaves]))
+        return features

@@ -1,0 +1,124 @@
+"""The thesis's 30 cluster features (chapter 4, figure A-8)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from segmenter.page import Node
+from segmenter.solvers.tree import variation
+from segmenter.solvers.tree.batch import Array, Batch, Features, ratio
+from segmenter.solvers.tree.outline import Member
+
+_LINKED = 5  # content units between two members that still count as contiguous (4.2)
+_SAMPLE = 5  # members of a cluster whose variation is measured
+_MAX_SEQUENCE = 60  # labels; variation is a share, and so many settle it
+
+_Forest = tuple[Node, ...]
+
+
+def contiguity(batch: Batch) -> Features:
+    """Equations 4.2 to 4.4."""
+    content = np.array(batch.outline.content)
+    gaps, links = batch.gaps(content), batch.sizes - 1
+    fill = batch.total(content[batch.stops] - content[batch.starts])
+    return {
+        "filled_cover_ratio": fill / (fill + batch.total(gaps)),
+        "indicator": (batch.total(gaps <= _LINKED) - 1) / links,
+        "gap_deviation": np.sqrt(np.maximum(batch.total(gaps**2) / links - (batch.total(gaps) / links) ** 2, 0)),
+    }
+
+
+def statistics(batch: Batch) -> Features:
+    """Sizes and coverage, and their ranks among the page's clusters (4.4)."""
+    content = np.array(batch.outline.content)
+    shown = np.array([0, *accumulate(node.stop > node.start for node in batch.outline.page.nodes)])
+    trees = shown[[last.end for _, last in batch.members]] - shown[[first.index for first, _ in batch.members]]
+    fills = content[batch.stops] - content[batch.starts]
+    features = {"content_coverage": ratio(batch.total(fills), content[-1]), "cluster_size": batch.sizes}
+    spreads = {}
+    for name, values in (("tree_size", trees), ("log_tree_size", np.log(trees)), ("content_size", fills)):
+        features[name] = batch.mean(values)
+        spreads[f"{name}_spread"] = batch.spread(values)
+    ranks = {name: _ranks(values) for name, values in features.items()}
+    return {
+        **features,
+        **spreads,
+        **{f"{name}_rank": values for name, values in ranks.items()},
+        **{f"{name}_inverse_rank": 1 / values for name, values in ranks.items()},
+    }
+
+
+def _ranks(values: Array) -> Array:
+    """1 for the greatest; ties share a rank."""
+    return np.asarray(np.searchsorted(np.sort(-values), -values) + 1)
+
+
+def periodicity(batch: Batch) -> Features:
+    return _variation(batch, lambda forest: variation.periodicity(_sequence(batch, forest)))
+
+
+def compression(batch: Batch) -> Features:
+    return _variation(batch, lambda forest: variation.compression(_sequence(batch, forest)))
+
+
+def dissimilarity(batch: Batch) -> Features:
+    shapes = batch.outline.shapes
+    return _variation(batch, lambda forest: variation.dissimilarity(shapes, [shapes.of[n.index] for n in forest]))
+
+
+def _variation(batch: Batch, measure: Callable[[_Forest], float]) -> Features:
+    """Within the members, among their siblings, and the difference (equations 4.11 and 4.12)."""
+    known: dict[_Forest, float] = {(): 0.0}
+
+    def mean(forests: Sequence[_Forest]) -> float:
+        for forest in forests:
+            if forest not in known:
+                known[forest] = measure(forest)
+        return sum(known[forest] for forest in forests) / len(forests)
+
+    samples = [cluster.members[:: -(-len(cluster.members) // _SAMPLE)] for cluster in batch.clusters]
+    internal = np.array([mean([_inside(batch, member) for member in sample]) for sample in samples])
+    external = np.array([mean([_around(member) for member in sample]) for sample in samples])
+    return {"internal": internal, "external": external, "difference": internal - external}
+
+
+def _shown_children(node: Node) -> _Forest:
+    return tuple([child for child in node.children[: 2 * _MAX_SEQUENCE] if child.stop > child.start][:_MAX_SEQUENCE])
+
+
+def _inside(batch: Batch, member: Member) -> _Forest:
+    """The trees at the member's first branching point; none if it is a pipe down to one leaf."""
+    first, last = member
+    forest: list[Node] = []
+    nodes, index = batch.outline.page.nodes, first.index
+    while index <= last.index and len(forest) < _MAX_SEQUENCE:
+        if nodes[index].stop > nodes[index].start:
+            forest.append(nodes[index])
+        index = nodes[index].end
+    trees = tuple(forest)
+    while len(trees) == 1:
+        trees = _shown_children(trees[0])
+    return trees
+
+
+def _around(member: Member) -> _Forest:
+    first, last = member
+    return next((_shown_children(n) for n in first.ancestors() if n.stop - n.start > last.stop - first.start), ())
+
+
+def _sequence(batch: Batch, forest: _Forest) -> list[Hashable]:
+    """Equation 4.10: a tree's cluster, or a leaf's tag, or else the sequence of the tree's children."""
+    labels: list[Hashable] = []
+    pending = list(reversed(forest))
+    while pending and len(labels) < _MAX_SEQUENCE:
+        node = pending.pop()
+        if node.index in batch.labels:
+            labels.append(batch.labels[node.index])
+        elif children := _shown_children(node):
+            pending.extend(reversed(children))
+        else:
+            labels.append(node.tag)
+    return labels
