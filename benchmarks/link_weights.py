@@ -18,6 +18,7 @@ from scipy.special import logsumexp, softmax
 
 from segmenter.evaluation.cases import load_cases
 from segmenter.settings import Settings
+from segmenter.templates.link_groups import harmless_links
 from segmenter.templates.link_ranking import measure_groups
 from segmenter.web.site import Site
 
@@ -40,7 +41,8 @@ def examples(folders):
         for labelled in case.lists:
             wanted = Counter(unquote(r.detail_url.partition("#")[0]) for r in labelled.records if r.detail_url)
             with Site(labelled.url, Settings(), saved=case.saved) as site:
-                groups = measure_groups(site.page(labelled.url))
+                page = site.page(labelled.url)
+            groups = measure_groups(page, harmless_links(page))
             if not groups or (labelled.records and len(wanted) < 2):
                 continue
             names = list(next(iter(groups.values())))

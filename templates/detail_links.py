@@ -12,11 +12,12 @@ from segmenter.templates.markup import Paths, own_subtrees
 
 # How well each outcome of a probe speaks for a group.
 CONFIRMED = 1.0
-UNRELATED = 0.1  # the pages came, and repeat nothing in particular
-UNSEEN = 0.02  # no page came
+_UNRELATED = 0.1  # the pages came, and repeat nothing in particular
+_OUT_OF_REACH = 0.03  # they are on another site
+_FAILED = 0.005  # none came
 _ANOTHER_LIST = 0.1  # a factor: the pages hold these links again, as those behind a menu, a pager or a category do
 
-_MOST = 0.75
+_MOST = 0.75  # of the links; a group with fewer on the site mixes two kinds of link
 _ECHO = 0.2  # the share of a record's own words that its page must repeat; lists often say more than their details
 _REACH = 30  # leaves on either side of a link that count as near it
 
@@ -34,16 +35,16 @@ def support(page: Page, links: Sequence[Link], probed: Mapping[int, Page], withi
     `within_reach` is the share of the links that stay on the site; the pages say nothing for the others.
     """
     if not probed:
-        return UNSEEN
+        return _FAILED if within_reach > _MOST else _OUT_OF_REACH
     near = _surroundings(links)
     wanted = {number: set(words(page.text(*near[number]))) for number in probed}
     shown = {number: _word_counts(detail) for number, detail in probed.items()}
     echoes = sum(_echoes(number, wanted, shown) for number in probed)
     lists = sum(_lists_again(links[number], detail) for number, detail in probed.items())
-    verdict = CONFIRMED if 2 * echoes >= len(probed) else UNRELATED
+    verdict = CONFIRMED if 2 * echoes >= len(probed) else _UNRELATED
     if 2 * lists > len(probed):
         verdict *= _ANOTHER_LIST
-    return max(UNSEEN, verdict * (1 if within_reach > _MOST else within_reach**3))
+    return verdict if within_reach > _MOST else max(_OUT_OF_REACH, verdict * within_reach**3)
 
 
 def _surroundings(links: Sequence[Link]) -> list[Span]:

@@ -6,9 +6,11 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import TokenType, token_types, tokenize, words
+from segmenter.page.urls import link_target
 from segmenter.templates.extracts import Finder, text_runs
 from segmenter.templates.link_groups import Link
 from segmenter.templates.page_template import Mark, mark
@@ -18,6 +20,7 @@ OWN_LINK = 5 * UNIQUE  # no stray match or two may outweigh the link that define
 
 _TEMPLATE_SHARE = 0.9  # of the detail pages; a "recent items" box lacks an item on that item's own page
 _TEMPLATE_PAGES = 4  # among fewer pages, a value that all happen to share looks like the template
+_NO_SLOT = Span(0, 0)
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Evidence:
     """All that the solvers know. If it has no extracts, `warnings` says why."""
 
     urls: tuple[str, ...] = ()  # a detail page for each record, in order
-    slot: Span = Span(0, 0)
+    slot: Span = _NO_SLOT
     template: frozenset[int] = frozenset()
     extracts: tuple[Extract, ...] = ()
     chance: float = 0.0  # that these are the main list's detail links
@@ -64,10 +67,11 @@ class Observer:
         self._wordings = {text: numbers.setdefault(tuple(split(text)), len(numbers)) for text in texts}
         self._finder = Finder(list({number: text for text, number in self._wordings.items()}.values()), literal=literal)
         self._blocks: dict[tuple[Mark, ...], tuple[list[int], list[str]]] = {}  # wordings shown, and on which pages
-        self._seen: list[str] = []
+        self._targets: dict[tuple[str, str | None], str] = {}
+        self.pages_seen = 0
 
     def observe(self, target: str, detail: Page) -> None:
-        self._seen.append(target)
+        self.pages_seen += 1
         for leaves, wordings in self._finder.find(detail):
             if self._literal or not self._points_at_another_record(detail, leaves, target):
                 self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
@@ -76,14 +80,17 @@ class Observer:
         """Whether the block is part of a "next" or "related" box: mostly links to other records of the list."""
         foreign = 0
         for leaf in leaves:
-            if leaf.link is not None and (url := detail.link_url(leaf.link)):
-                other = url.partition("#")[0]
+            if leaf.link is not None and leaf.text:
+                # Menus come again on every page, and resolving a link costs more than all the rest.
+                key = leaf.text, link_target(leaf.link)
+                if (other := self._targets.get(key)) is None:
+                    other = self._targets[key] = (detail.link_url(leaf.link) or "").partition("#")[0]
                 foreign += len(leaf.text) if other != target and other in self._records else 0
         return 2 * foreign > sum(len(leaf.text) for leaf in leaves)
 
     def extracts(self) -> tuple[Extract, ...]:
         """The extracts that some pages show, but not all."""
-        shown = self._shown()
+        shown = self.shown
         pages = {wording: tuple(sorted(positions)) for wording, positions in shown.items()}
         own = {} if self._literal else dict(self._own_links())
         found = []
@@ -99,8 +106,9 @@ class Observer:
         found += [Extract(Span(index, index + 1), "", (record,), weight) for index, (record, weight) in own.items()]
         return tuple(sorted(found, key=lambda extract: extract.span))
 
-    def _shown(self) -> dict[int, Mapping[int, int]]:
-        """For each wording that tells pages apart, how often each record's page shows it."""
+    @cached_property
+    def shown(self) -> dict[int, Mapping[int, int]]:
+        """For each wording that tells pages apart, how often each record's page shows it. Ask after the last page."""
         by_target: dict[int, Counter[str]] = defaultdict(Counter)
         for wordings, targets in self._blocks.values():
             if not self._is_template(targets):
@@ -109,14 +117,14 @@ class Observer:
         return {
             wording: {record: count for target, count in counts.items() for record in self._records[target]}
             for wording, counts in by_target.items()
-            if len(counts) < len(self._seen)
+            if len(counts) < self.pages_seen
         }
 
     def _is_template(self, targets: Sequence[str]) -> bool:
         """Whether a block belongs to the detail pages' template. A value in every page's menu still marks its own."""
-        if self._literal or len(self._seen) < _TEMPLATE_PAGES:
+        if self._literal or self.pages_seen < _TEMPLATE_PAGES:
             return False
-        return len(set(targets)) >= _TEMPLATE_SHARE * len(self._seen)
+        return len(set(targets)) >= _TEMPLATE_SHARE * self.pages_seen
 
     def _own_links(self) -> Iterator[tuple[int, tuple[int, int]]]:
         """Each leaf that links to the page of a record beside it, with that record and its weight."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -45,7 +45,7 @@ def url_shape(url: str) -> Hashable:
 
 
 def harmless_links(page: Page) -> list[Link]:
-    """The links to other pages, less those that may act.
+    """The links to other pages, less advertisements and those that may act.
 
     Where most links of one look act, the others do too. So does any other link to the same URL, unless it has a
     title: a shop's basket button may lead to the product's own page.
@@ -76,6 +76,8 @@ def _links(page: Page) -> Iterator[Link]:
         url = page.link_url(node)
         if not url or (target := url.partition("#")[0]) == here or _NOT_A_PAGE.search(target):
             continue
+        if "sponsored" in node.attrs.get("rel", ""):
+            continue
         block = next((above for above in node.ancestors() if above.tag in BLOCKS), node)
         look = paths.of(node), role(node), role(node.parent or node), node in labelled
         column = columns.get(block, columns.get(block.parent or block, -1))
@@ -98,6 +100,26 @@ def group_links(links: list[Link]) -> list[Group]:
     roles = Paths(roles=True)
     groups += [_one_for_each_record(part) for group in groups for part in _by_container(group, roles)]
     return [group for group in dict.fromkeys(groups) if len(group) > 1]
+
+
+def with_replies(group: Group, links: Sequence[Link]) -> Group:
+    """The group, and the links of a threaded list's replies: list items inside its own, with links of its kind."""
+    items = {link.node.parent for link in group if link.node.parent and link.node.parent.tag == "li"}
+    if len(items) < len(group):
+        return group
+    shapes = {link.shape for link in group}
+    members = set(group)
+    widened = []
+    item: Node | None = None
+    for link in links:
+        parent = link.node.parent
+        if link in members:
+            item = parent
+        elif not (item and parent and parent.tag == "li" and link.turn[1] == 0 and item.contains(parent)):
+            continue
+        if link.shape in shapes:
+            widened.append(link)
+    return _one_for_each_record(widened)
 
 
 def _by_container(group: Group, roles: Paths) -> list[Group]:

@@ -12,7 +12,7 @@ from statistics import fmean, median
 
 from segmenter.page import LeafKind, Node, Page
 from segmenter.page.visibility import BLOCKS
-from segmenter.templates.link_groups import Group, Link, group_links, harmless_links, host_of
+from segmenter.templates.link_groups import Group, Link, group_links, harmless_links, host_of, with_replies
 from segmenter.templates.markup import HEADINGS, Paths, own_subtrees, role
 
 # A log-linear model over `_Survey.features`, as benchmarks/link_weights.py fits and prints it.
@@ -41,6 +41,7 @@ NO_LIST = 24.7  # the score of the answer that no group is a list's
 
 _FRAME_TAGS = frozenset("nav header footer aside".split())
 _FRAME_NAMES = re.compile(r"nav|menu|side|foot|crumb|pagin|pager|facet|filter|widget|social|share", re.IGNORECASE)
+_CANDIDATES = 30  # the rest have next to no chance
 _SAMPLE = 40  # records that a group's dearer features are averaged over
 
 
@@ -51,17 +52,17 @@ class Candidate:
 
 
 def rank_links(page: Page) -> list[Candidate]:
-    """Every plausible group of links, the likeliest first. No link in any of them looks like an action."""
-    groups = measure_groups(page)
+    """The likeliest groups of links, best first. No link in any of them looks like an action."""
+    links = harmless_links(page)
+    groups = measure_groups(page, links)
     scores = [sum(WEIGHTS[name] * value for name, value in features.items()) for features in groups.values()]
     best = max([NO_LIST, *scores])
     total = sum(math.exp(score - best) for score in [NO_LIST, *scores])
-    ranked = (Candidate(links, math.exp(score - best) / total) for links, score in zip(groups, scores, strict=True))
-    return sorted(ranked, key=lambda candidate: -candidate.chance)
+    ranked = sorted(zip(scores, groups, strict=True), key=lambda pair: -pair[0])[:_CANDIDATES]
+    return [Candidate(with_replies(group, links), math.exp(score - best) / total) for score, group in ranked]
 
 
-def measure_groups(page: Page) -> dict[Group, dict[str, float]]:
-    links = harmless_links(page)
+def measure_groups(page: Page, links: list[Link]) -> dict[Group, dict[str, float]]:
     survey = _Survey(page, links)
     return {group: survey.features(group) for group in group_links(links)}
 

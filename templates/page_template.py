@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import tokenize
@@ -40,7 +41,7 @@ def find_template(page: Page, others: Sequence[Collection[Mark]], linked: Span) 
 def slots(page: Page, template: Collection[int]) -> list[Span]:
     """The stretches between the template's leaves."""
     edges = [-1, *sorted(template), len(page.leaves)]
-    return [Span(before + 1, after) for before, after in zip(edges, edges[1:], strict=False) if after > before + 1]
+    return [Span(before + 1, after) for before, after in pairwise(edges) if after > before + 1]
 
 
 def main_slot(page: Page, template: Collection[int]) -> Span:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from itertools import accumulate
+from statistics import fmean, median
 from typing import TYPE_CHECKING
 
 from segmenter.page import Page, Segmentation, Span
@@ -15,6 +16,7 @@ from segmenter.templates import detail_links
 from segmenter.templates.evidence import Evidence, Observer
 from segmenter.templates.link_groups import Group, Link
 from segmenter.templates.link_ranking import Candidate, rank_links
+from segmenter.templates.notices import says_no_results
 from segmenter.templates.page_template import Mark, find_template, main_slot, marks, slot_around
 
 if TYPE_CHECKING:
@@ -23,8 +25,10 @@ if TYPE_CHECKING:
 
 _PROBED_GROUPS = 6
 _PROBED_PAGES = 3  # of each group, and as many again if most of those fail
-_FAR_FETCHED = 0.002  # a group with less chance than this is a list's only if its pages confirm it
-_SAME_PAGES = 0.8
+_FAR_FETCHED = 0.1  # links with less chance than this are a list's only if their pages confirm it
+_SAME_PAGES = 0.8  # the share of their pages that two groups have in common if they are readings of one list
+_BY_ACCIDENT = 0.2  # the chance that pages confirm links that are not the main list's
+_SURE = 0.98  # even on the right links, a cut can be wrong
 _WAY_OUT = "--method tree reads the list page alone"
 
 
@@ -44,34 +48,36 @@ def gather(page: Page, sibling: Page | None, details: DetailPages, *, literal: b
     candidates = rank_links(page)
     probes = _probe_best(page, candidates, details)
     choice = max(probes, key=lambda probe: probe.merit, default=None)
-    if choice is None or (choice.support < detail_links.CONFIRMED and choice.candidate.chance < _FAR_FETCHED):
+    chance = _chance(choice, probes, candidates) if choice else 0.0
+    if choice is None or (choice.support < detail_links.CONFIRMED and chance < _FAR_FETCHED):
         return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
+    if choice.support < detail_links.CONFIRMED and says_no_results(page):
+        return Evidence(warnings=("the page says that nothing was found",))
     links = choice.candidate.links
     if literal:  # the paper has one record for each detail page
         links = tuple(links[number] for number in detail_links.spread(links, len(links)))
 
     linked = Span(links[0].node.start, max(link.node.stop for link in links))
-    template = find_template(page, [marks(sibling)] if _is_another(sibling, links) else choice.frames, linked)
+    others = [marks(sibling)] if sibling is not None and _has_other_records(sibling, links) else choice.frames
+    template = find_template(page, others, linked)
     slot = main_slot(page, template) if literal else slot_around(page, template, linked.start)
 
     observer = Observer(page, slot, links, literal=literal)
-    targets = dict.fromkeys(link.target for link in links)
-    arrived = 0
-    for target, detail in details.fetch(filter(details.may_fetch, targets)):
+    targets = list(filter(details.may_fetch, dict.fromkeys(link.target for link in links)))
+    for target, detail in details.fetch(targets):
         observer.observe(target, detail)
-        arrived += 1
-    extracts = observer.extracts()
+    warnings = () if observer.shown else (_why_no_evidence(len(targets), observer.pages_seen, literal),)
+    return Evidence(tuple(link.url for link in links), slot, template, observer.extracts(), chance, warnings)
 
-    warnings = []
-    if not arrived:
-        cause = (
-            "could not be read" if any(map(details.may_fetch, targets)) else "are on another site (see --allow-host)"
-        )
-        warnings.append(f"the detail pages {cause}: {_WAY_OUT if literal else 'the records rest on their links alone'}")
-    elif not extracts:
-        warnings.append(f"no text of the list is on some detail pages and not on others: {_WAY_OUT}")
-    chance = _chance(choice, probes, candidates)
-    return Evidence(tuple(link.url for link in links), slot, template, extracts, chance, tuple(warnings))
+
+def _why_no_evidence(wanted: int, seen: int, literal: bool) -> str:
+    if not wanted:
+        cause = "the detail pages are on another site (see --allow-host)"
+    elif seen < 2:
+        cause = f"{'only one' if seen else 'none'} of the detail pages could be read"
+    else:
+        cause = "no text of the list is on some detail pages and not on others"
+    return f"{cause}: {_WAY_OUT if literal else 'the records rest on their links and markup alone'}"
 
 
 def _probe_best(page: Page, candidates: Sequence[Candidate], details: DetailPages) -> list[_Probe]:
@@ -101,21 +107,20 @@ def _chance(choice: _Probe, probes: Sequence[_Probe], candidates: Sequence[Candi
     """That the chosen links are the main list's, by Bayes' rule. Groups that lead to much the same pages agree."""
     targets = {link.target for link in choice.candidate.links}
     supports = {probe.candidate.links: probe.support for probe in probes}
-    against = max(0.0, 1 - sum(candidate.chance for candidate in candidates)) * detail_links.UNRELATED
+    by_accident = min(choice.support, _BY_ACCIDENT)
+    against = max(0.0, 1 - sum(candidate.chance for candidate in candidates)) * by_accident
     in_favour = 0.0
     for candidate in candidates:
         shared = len(targets.intersection(link.target for link in candidate.links))
         if shared >= _SAME_PAGES * max(len(targets), len({link.target for link in candidate.links})):
             in_favour += candidate.chance * choice.support
         else:
-            against += candidate.chance * supports.get(candidate.links, choice.support)
-    return in_favour / (in_favour + against)
+            against += candidate.chance * supports.get(candidate.links, choice.support if shared else by_accident)
+    return in_favour / (in_favour + against) if in_favour else 0.0
 
 
-def _is_another(sibling: Page | None, links: Sequence[Link]) -> bool:
+def _has_other_records(sibling: Page, links: Sequence[Link]) -> bool:
     """A pager can lead back to the same records, and then all of the page would look like template."""
-    if sibling is None:
-        return False
     theirs = {sibling.link_url(leaf.link) for leaf in sibling.leaves}
     return 2 * sum(link.url in theirs for link in links) <= len(links)
 
@@ -134,15 +139,18 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
         from segmenter.solvers.hmm import solve_hmm
 
         solution = solve_hmm(evidence.extracts, seconds, settings.hmm_engine)
-    found = as_published(evidence, solution.records) if literal else repaired(page, evidence, solution.records)
+    mended = repaired(page, evidence, solution.records)
+    found = as_published(evidence, solution.records) if literal else mended
     warnings = list(evidence.warnings)
     if not solution.finished:
         outcome = "its answer may not be the best" if found else "it has no answer"
-        warnings.append(f"{method} ran out of time, so {outcome}: raise --limit solver_seconds={seconds:g}")
+        warnings.append(
+            f"{method} ran out of time, so {outcome}: allow more than {seconds:g} s with --limit solver_seconds=N"
+        )
     return Segmentation(
         tuple(span for span, _ in found),
         method,
-        _confidence(evidence, found),
+        _confidence(evidence, mended) * (_agreement(page, found, mended) if literal else 1),
         tuple(url for _, url in found),
         tuple(warnings),
         solution,
@@ -150,4 +158,21 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
 
 
 def _confidence(evidence: Evidence, found: Found) -> float:
-    return evidence.chance * fmean(url is not None for _, url in found) if found else 0.0
+    """The chance of the links, less where records lack a link or hold several records' worth of leaves."""
+    if not found:
+        return 0.0
+    usual = median(span.stop - span.start for span, _ in found)
+    sound = fmean((1 if url else 0.7) * (span.stop - span.start <= 4 * usual + 4) for span, url in found)
+    return _SURE * evidence.chance * sound
+
+
+def _agreement(page: Page, published: Found, mended: Found) -> float:
+    """How far the published method's records have the text of the repaired ones. It only sets the confidence."""
+    letters = [0, *accumulate(len(leaf.text) for leaf in page.leaves)]
+    wanted = {url: span for span, url in mended}
+    same = 0
+    for span, url in published:
+        if other := wanted.get(url):
+            apart = abs(letters[span.start] - letters[other.start]) + abs(letters[span.stop] - letters[other.stop])
+            same += apart <= 0.1 * (letters[other.stop] - letters[other.start])
+    return same / max(len(published), len(mended), 1)

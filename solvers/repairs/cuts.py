@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import pairwise, takewhile
 
 from segmenter.page import Gap, Node, Page, Span
 from segmenter.page.visibility import BLOCKS
@@ -16,7 +17,8 @@ from segmenter.templates.markup import HEADINGS, role
 
 _USUAL = 0.5  # of the records; a kind of piece that fewer have needs evidence to count as part of one
 _OCCASIONAL = 0.15  # ... or this many, where records are made of several pieces anyway
-_ALIKE = 0.6
+_ALIKE = 0.6  # the likeness that makes a record of loose text between two others
+_SPACERS = frozenset(("br", "p", "tr"))  # with nothing in them, these are a line break
 
 
 class Break(IntEnum):
@@ -35,6 +37,9 @@ class Piece:
     node: Node
     gap: Break
     kind: Hashable
+
+
+Record = list[Piece]
 
 
 @dataclass
@@ -72,7 +77,13 @@ def cut(page: Page, heads: Sequence[Node], claims: Claims) -> list[Span]:
             draft.previous.after = draft.before[: len(draft.before) - len(lead)]
     tails = _Tails(drafts, leads, claims)
     records = [[*lead, draft.head, *tails.of(draft)] for draft, lead in zip(drafts, leads, strict=True)]
-    return [Span(record[0].node.start, record[-1].node.stop) for record in _split_at_openings(page, records, heads)]
+    if 2 * sum(len(record) > 1 for record in records) > len(records):
+        profile = Profile(page, [[piece.node for piece in record] for record in records])
+        above = [piece for piece in drafts[0].before if piece.node.start < records[0][0].node.start]
+        below = [piece for piece in drafts[-1].after if piece.node.start >= records[-1][-1].node.stop]
+        earlier, later = _copies(records, above, below, profile)
+        records = [*earlier, *_split_at_openings(records, heads, profile), *later]
+    return [Span(record[0].node.start, record[-1].node.stop) for record in records]
 
 
 def _drafts(page: Page, heads: Sequence[Node]) -> list[Draft]:
@@ -100,14 +111,14 @@ def _pieces(page: Page, siblings: Sequence[Node]) -> Iterator[Piece]:
     ruled = False
     for node in siblings:
         if node.stop == node.start:
-            lines += node.tag == "br" or node.tag == "p"
-            ruled = ruled or node.tag == "hr"
+            lines += node.tag in _SPACERS
+            ruled = ruled or any(inner.tag == "hr" for inner in page.nodes[node.index : node.end])
             continue
         gap = page.leaves[node.start].gap
         lines = max(lines + (gap == Gap.BLOCK), gap >= Gap.LINE)
         strength = Break.RULE if ruled else Break(min(lines, Break.BLANK_LINE))
-        inner = next((child for child in node.children if child.stop > child.start), node)
-        yield Piece(node, strength, (node.tag, role(node), inner.tag if node.tag == "tr" else ""))
+        cells = tuple(cell.tag for cell in node.children) if node.tag == "tr" else ()
+        yield Piece(node, strength, (node.tag, role(node), cells))
         lines, ruled = 0, False
 
 
@@ -230,14 +241,39 @@ class _Tails:
         return self._is_composite and share >= _OCCASIONAL
 
 
-def _split_at_openings(page: Page, records: list[list[Piece]], heads: Sequence[Node]) -> Iterator[list[Piece]]:
+def _copies(records: list[Record], above: Record, below: Record, profile: Profile) -> tuple[list[Record], list[Record]]:
+    """Records with no evidence before the first and after the last: runs of pieces laid out just like most records."""
+
+    def layout(record: Record) -> Hashable:
+        lines = [(piece.gap, piece.kind if piece.node.tag in BLOCKS else None) for piece in record if piece.gap]
+        return tuple(kind for _, kind in lines), tuple(gap for gap, _ in lines[1:])
+
+    def is_copy(run: Record) -> bool:
+        return layout(run) == usual and profile.likeness([piece.node for piece in run]) >= _ALIKE
+
+    def runs(pieces: Record, size: int) -> Iterator[Record]:
+        starts = [index for index, piece in enumerate(pieces) if piece.gap]
+        return (pieces[start:stop] for start, stop in pairwise([*starts, len(pieces)][::size]))
+
+    usual = Counter(map(layout, records)).most_common(1)[0][0]
+    size = sum(piece.gap > 0 for piece in next(record for record in records if layout(record) == usual))
+    opening = Counter(record[0].gap for record in records).most_common(1)[0][0]
+    if size < 2:  # any line would pass
+        return [], []
+    lines_above = [index for index, piece in enumerate(above) if piece.gap]
+    whole = above[lines_above[len(lines_above) % size] :] if len(lines_above) >= size else []
+    earlier = list(takewhile(is_copy, reversed(list(runs(whole, size)))))[::-1]
+    later = list(takewhile(lambda run: run[0].gap == opening and is_copy(run), runs(below, size)))
+    return earlier if records[0][0].gap == opening else [], later
+
+
+def _split_at_openings(records: list[Record], heads: Sequence[Node], profile: Profile) -> Iterator[Record]:
     """In loose text, a blank line or a rule that opens most records and stands inside few opens one more."""
     opening = Counter(record[0].gap for record in records).most_common(1)[0][0]
     divided = sum(any(piece.gap >= opening for piece in record[1:]) for record in records)
     if opening < Break.BLANK_LINE or not divided or divided > _USUAL * len(records):
         yield from records
         return
-    profile = Profile(page, [[piece.node for piece in record] for record in records])
     shortest = min(map(len, records))
     is_head = set(heads)
     for record in records:

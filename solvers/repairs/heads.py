@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import takewhile
 from statistics import median
 
 from segmenter.page import Node, Page
@@ -14,6 +15,8 @@ _QUORUM = 0.25  # of the records must have their head at one level, for the othe
 _ALIKE = 0.65  # the likeness that makes a record of a subtree between two records ...
 _ALIKE_OUTSIDE = 0.85  # ... and of one before the first or after the last, where headers and pagers stand
 _RICH = 3  # traits; with fewer, any line of text looks like a record
+_UNMISTAKABLE = 5  # traits; the rows of one record never share so many
+_REGULAR = 0.7  # of the records; if so many have the same number of look-alikes after them, those are their parts
 _SAMPLE = 200  # records that a profile is drawn from
 
 
@@ -40,15 +43,19 @@ def find_heads(page: Page, anchors: Sequence[int]) -> list[Node]:
 
     level = max(levels, key=backing)
     heads = [at_level(node, level) for node in nodes]
-    # In a threaded list, records hold other records, and must not swallow them.
-    nesting = {
-        head
-        for head, top in zip(heads, tops, strict=True)
-        if head and head is not top and top.tag == head.tag and top.depth > head.depth
+    sharing = Counter(heads)
+    threads = {
+        head for head, node in zip(heads, nodes, strict=True) if head and sharing[head] > 1 and _is_reply(node, head)
     }
     return list(
-        dict.fromkeys(top if head is None or head in nesting else head for head, top in zip(heads, tops, strict=True))
+        dict.fromkeys(top if not head or head in threads else head for head, top in zip(heads, tops, strict=True))
     )
+
+
+def _is_reply(node: Node, head: Node) -> bool:
+    """In a threaded list, an item holds other items, and must not swallow them."""
+    between = takewhile(lambda above: above is not head, node.ancestors())
+    return head.tag in ("li", "article") and any(above.tag == head.tag for above in between)
 
 
 class Profile:
@@ -63,6 +70,7 @@ class Profile:
         self._usual = {trait for trait, count in counts.items() if 2 * count > len(sample)}
         self._size = median(record[-1].stop - record[0].start for record in sample)
         self.is_rich = len(self._usual) >= _RICH
+        self.is_unmistakable = len(self._usual) >= _UNMISTAKABLE
 
     def _traits(self, record: Sequence[Node]) -> set[Hashable]:
         """Where the record has text or pictures. Links are left out, since a record may lack just that."""
@@ -74,8 +82,7 @@ class Profile:
                     holder = leaf.node.parent or leaf.node
                     if holder is leaf.link and holder.parent is not None:
                         holder = holder.parent
-                    depth = holder.depth - piece.depth - (leaf.link is not None and leaf.link.depth <= holder.depth)
-                    traits.add((column, depth, holder.tag, role(holder), leaf.kind))
+                    traits.add((column, holder.tag, role(holder), leaf.kind))
         return traits
 
     def likeness(self, record: Sequence[Node]) -> float:
@@ -108,9 +115,8 @@ def with_look_alikes(page: Page, heads: Sequence[Node]) -> list[Node]:
             if likeness >= _ALIKE:
                 inside.append(node)
                 gaps[gap] += 1
-        elif likeness >= _ALIKE_OUTSIDE and node.parent in (heads[0].parent, heads[-1].parent):
-            if _has_link(page, node) or (profile.is_rich and not _is_header(page, node)):
-                outside.append(node)
+        elif likeness >= _ALIKE_OUTSIDE and _extends_list(page, node, heads, profile):
+            outside.append(node)
     if _are_parts(gaps, len(heads) - 1, profile):
         return list(heads)
     return sorted([*heads, *inside, *outside], key=lambda node: node.index)
@@ -133,11 +139,17 @@ def _are_parts(gaps: Counter[int], count: int, profile: Profile) -> bool:
     """Look-alikes that come with every record are its other rows or lines, and no records of their own."""
     if 2 * len(gaps) <= count:
         return False
-    return not profile.is_rich or max(Counter(gaps.values()).values()) >= 0.7 * count
+    if profile.is_unmistakable:
+        return False
+    return not profile.is_rich or max(Counter(gaps.values()).values()) >= _REGULAR * count
 
 
-def _has_link(page: Page, node: Node) -> bool:
-    return any(leaf.link for leaf in page.leaves[node.start : node.stop])
+def _extends_list(page: Page, node: Node, heads: Sequence[Node], profile: Profile) -> bool:
+    """Whether a look-alike before the first head or after the last is a record."""
+    if node.parent not in (heads[0].parent, heads[-1].parent):
+        return False
+    has_link = any(leaf.link for leaf in page.leaves[node.start : node.stop])
+    return has_link or (profile.is_rich and not _is_header(page, node))
 
 
 def _is_header(page: Page, node: Node) -> bool:
