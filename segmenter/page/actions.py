@@ -41,6 +41,7 @@ def _phrase(verbs: str) -> re.Pattern[str]:
 _IS_COMMAND = _phrase(_COMMAND).fullmatch
 _IS_DOUBTFUL = _phrase(_DOUBTFUL).fullmatch
 _HAS_COMMAND = re.compile(rf"\b(?:{_COMMAND})\b").search
+_NAMES_ITS_ITEM = re.compile(rf"(?:add|remove|move) .+ (?:to|from) (?:my |your |the )?{_BASKET}").fullmatch
 _BASKET_STEP = re.compile(rf"(?:^|/){_BASKET}(?:/index)?/(?:add|remove|update|change|clear|empty)\b", re.I).search
 # What follows one of these in a path is the name of a thing, even if the name is "Delete".
 _NAMESPACES = frozenset(
@@ -68,7 +69,7 @@ def acts(url: str, node: Node | None = None, text: str = "") -> bool:
         if not text and node.end - node.index <= _LABEL_NODES:
             labels += _hidden_labels(node)
     names = [_words(label) for label in labels if label]
-    if any(_IS_COMMAND(name) and not _is_named_after(url, name) for name in names):
+    if any(_NAMES_ITS_ITEM(name) or (_IS_COMMAND(name) and not _is_named_after(url, name)) for name in names):
         return True
     if node is not None and not names:  # a bare icon, as at `/item/7/follow`
         return bool((match := re.search(r"/\d+/(\w+)/?(?:\?|$)", url)) and _IS_DOUBTFUL(match[1]))

@@ -14,6 +14,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from http.cookiejar import Cookie
 from importlib.util import find_spec
 from typing import Any
 
@@ -25,6 +26,7 @@ from segmenter.web.client import Client
 from segmenter.web.credentials import make_cookie
 from segmenter.web.messages import Request, Response, without_password
 from segmenter.web.scope import Scope, origin_of
+from segmenter.web.submission import charset_label
 from segmenter.web.transport import Answer
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
@@ -60,6 +62,8 @@ class Browser:
         self._program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
         if self._program is None:
             raise MissingExtraError("--render needs Chromium: install it, so that `chromium` is on PATH")
+        assert scope.start is not None  # a site that is rendered has a URL
+        self._home = scope.start
         self._client = client
         self._scope = scope
         self._settings = settings
@@ -126,8 +130,8 @@ class Browser:
             for opened in context.pages:
                 opened.close()
         self._take_cookies(context)
-        body = html.encode("utf-8", "replace")
-        return replace(visit.response, url=url, content_type="text/html; charset=utf-8", body=body, rendered=True)
+        content_type, body = visit.encoded(html)
+        return replace(visit.response, url=url, content_type=content_type, body=body, rendered=True)
 
     def _serve(self, route: Any, tab: Any, visit: _Visit) -> None:
         asked = route.request
@@ -155,14 +159,17 @@ class Browser:
             if asked.method != "GET":
                 raise FetchError(f"a script sends a form to {asked.url}, and only the search form is sent")
             self._require_allowed(asked.url, visit)
+            visit.requests += 1
             self._take_cookies(self._context)
             response = self._client.fetch(Request(without_password(asked.url), referer=response.url))
             if canonical(response.url) != canonical(asked.url):  # Chromium would follow a real redirect by itself
                 refresh = {"Content-Type": "text/html", "Refresh": f"0; url={response.url}"}
                 return Answer(200, refresh, b"<html></html>")
-        visit.requests += 1
-        html, _ = decode(response.body, response.content_type, self._settings.encoding)
-        return Answer(200, {"Content-Type": "text/html; charset=utf-8"}, html.encode("utf-8", "replace"))
+            self._lend_cookies(self._context)
+        visit.requests = visit.requests or 1
+        html, visit.encoding = decode(response.body, response.content_type, self._settings.encoding)
+        content_type, body = visit.encoded(html)
+        return Answer(200, {"Content-Type": content_type}, body)
 
     def _resource(self, asked: Any, visit: _Visit) -> Answer | None:
         if asked.resource_type not in _NEEDED or asked.method not in ("GET", "POST"):
@@ -174,9 +181,8 @@ class Browser:
         self._take_cookies(self._context)
         headers = {name: value for name, value in asked.headers.items() if not _OWN_HEADERS.fullmatch(name)}
         request = Request(without_password(asked.url), asked.method, asked.post_data_buffer or b"")
-        _, answer, sets_cookie = self._client.follow(request, headers)
-        if sets_cookie:
-            self._lend_cookies(self._context)
+        _, answer, _ = self._client.follow(request, headers)
+        self._lend_cookies(self._context)
         if answer.status >= 500 or answer.status in (401, 403, 429):
             self._warn(f"--render went without a part of the page: {request.url} answers {answer.status}")
         held = sum(len(kept.body) for kept in self._static.values())
@@ -194,30 +200,28 @@ class Browser:
 
     def _lend_cookies(self, context: Any) -> None:
         """Scripts read tokens from cookies. What the browser itself would send is never used."""
-        start = self._scope.start
-        for cookie in self._client.credentials.cookies(home=True):
-            domain = cookie.domain.removesuffix(".local").lstrip(".")
-            hidden = cookie.has_nonstandard_attr("HttpOnly") or cookie.has_nonstandard_attr("httponly")
-            if start and not hidden and f".{start.host}".endswith(f".{domain}" if domain else ""):
+        for cookie in self._home_cookies():
+            if not cookie.has_nonstandard_attr("HttpOnly") and not cookie.has_nonstandard_attr("httponly"):
                 with suppress(Exception):  # Chromium is stricter about names and values than servers are
-                    context.add_cookies([{"name": cookie.name, "value": cookie.value or "", "url": start.url}])
+                    context.add_cookies([{"name": cookie.name, "value": cookie.value or "", "url": self._home.url}])
 
     def _take_cookies(self, context: Any) -> None:
-        start = self._scope.start
-        if start is None:
-            return
-        known = {
-            cookie.name: cookie
-            for cookie in self._client.credentials.cookies(home=True)
-            if start.host.endswith(cookie.domain.removesuffix(".local").lstrip("."))
-        }
-        changed = []
-        for found in context.cookies(start.url):
-            old = known.get(found["name"])
-            if old is None or (old.value or "") != found["value"]:
-                domain, path = (old.domain or start.host, old.path) if old else (start.host, found["path"])
-                changed.append(make_cookie(found["name"], found["value"], domain, path))
-        self._client.credentials.add(changed)
+        """Keep the cookies that scripts have set or changed."""
+        known = self._home_cookies()
+        for found in context.cookies(self._home.url):
+            namesakes = [cookie for cookie in known if cookie.name == found["name"]]
+            if all((cookie.value or "") != found["value"] for cookie in namesakes):
+                domain, path = (namesakes[0].domain, namesakes[0].path) if namesakes else ("", found["path"])
+                self._client.credentials.add(
+                    make_cookie(found["name"], found["value"], domain or self._home.host, path)
+                )
+
+    def _home_cookies(self) -> list[Cookie]:
+        names = (f".{self._home.host}", f".{self._home.host}.local")
+        jar = self._client.credentials.cookies(home=True)
+        return [
+            one for one in jar if not one.domain or any(name.endswith(f".{one.domain.lstrip('.')}") for name in names)
+        ]
 
     def _warn(self, warning: str) -> None:
         if warning not in self._warnings and len(self._warnings) < 10:
@@ -230,9 +234,15 @@ class _Visit:
     def __init__(self, response: Response, settings: Settings, closed: threading.Event) -> None:
         self.response = response
         self.requests = 0
+        self.encoding = "utf-8"
         self._settings = settings
         self._closed = closed
         self._began = self._changed = time.monotonic()
+
+    def encoded(self, html: str) -> tuple[str, bytes]:
+        """In the page's own encoding, which is also that of its forms, its links' queries and its scripts."""
+        codec = "utf-8" if self.encoding.startswith("utf") else self.encoding
+        return f"text/html; charset={charset_label(codec)}", html.encode(codec, "xmlcharrefreplace")
 
     def waited(self, seconds: float) -> None:
         self._began += seconds

@@ -61,21 +61,21 @@ class Client:
 
     def fetch(self, request: Request) -> Response:
         """The page at the end of the redirects. The caller has checked the first URL against the scope."""
-        url, answer, sets_cookie = self.follow(request)
+        url, answer, in_session = self.follow(request)
         if not 200 <= answer.status < 300:
             raise StatusError(_failure(url, answer.status))
-        return Response(url, answer.headers.get("Content-Type", ""), answer.body, sets_cookie=sets_cookie)
+        return Response(url, answer.headers.get("Content-Type", ""), answer.body, in_session=in_session)
 
     def follow(self, request: Request, headers: Mapping[str, str] | None = None) -> tuple[str, Answer, bool]:
-        """The last URL, its answer whatever the status, and whether any hop set a cookie."""
-        first, sets_cookie = request.url, False
+        """The last URL, its answer whatever the status, and whether cookies came or went."""
+        first, in_session = request.url, len(self.credentials.cookies(home=True)) > 0
         for _ in range(_MOST_REDIRECTS + 1):
             self._require_robots(request.url)
             answer = self._send(request, headers or {})
-            sets_cookie = sets_cookie or "Set-Cookie" in answer.headers
+            in_session = in_session or "Set-Cookie" in answer.headers
             target = _location(request.url, answer)
             if target is None:
-                return request.url, answer, sets_cookie
+                return request.url, answer, in_session
             if refusal := self._scope.refusal(target):
                 raise FetchError(f"{request.url} redirects to {target}, which {refusal}")
             same = answer.status in (307, 308)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import re
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from http.cookiejar import Cookie, CookieJar
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -54,13 +54,12 @@ class Credentials:
     def take(self, response: requests.Response) -> None:
         with self._lock:
             for jar in (self._home, self._away):
-                extract_cookies_to_jar(jar, response.request, response.raw)  # type: ignore[no-untyped-call,unused-ignore]
+                extract_cookies_to_jar(jar, response.request, response.raw)  # type: ignore[no-untyped-call, unused-ignore]
 
-    def add(self, cookies: Iterable[Cookie]) -> None:
-        """Keep cookies that the start origin's scripts set."""
+    def add(self, cookie: Cookie) -> None:
+        """Keep a cookie that a script of the start origin set."""
         with self._lock:
-            for cookie in cookies:
-                self._home.set_cookie(cookie)
+            self._home.set_cookie(cookie)
 
 
 def read_cookies(path: Path) -> list[Cookie]:
@@ -95,7 +94,7 @@ def read_cookies(path: Path) -> list[Cookie]:
 def make_cookie(name: str, value: str, domain: str, path: str = "/") -> Cookie:
     # The standard library files the cookies of a host with no dot, such as localhost, under `.local`.
     domain = domain.lower() if "." in domain.lstrip(".") or ":" in domain else f"{domain.lower().lstrip('.')}.local"
-    cookie: Cookie = create_cookie(name, value, domain=domain, path=path, rest={})  # type: ignore[no-untyped-call,unused-ignore]
+    cookie: Cookie = create_cookie(name, value, domain=domain, path=path, rest={})  # type: ignore[no-untyped-call, unused-ignore]
     return cookie
 
 

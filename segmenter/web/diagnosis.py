@@ -13,6 +13,8 @@ from segmenter.web.messages import Request
 
 _LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewer, and most content has more
 _NO_TEXT = 200  # a frame with a name, a footer and "Loading"
+_BARE_LEAVES = 8  # a page with so few has no menu, and room for one thing only
+_FRAME_LEAVES = 120  # a site's menus and footer
 _LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show, not a redirect
 
 _TITLE_PARTS = re.compile(r"\s[-|–—·:»/]+\s|[|:]\s")
@@ -34,7 +36,7 @@ _LOGIN = re.compile(
 )
 _LOGIN_PATH = re.compile(r"\b(?:log[-_]?[io]n|sign[-_]?in|sso|authenticate|authorize)\b", re.IGNORECASE)
 _BOT_CHECK = re.compile(
-    r"just a moment|attention required|checking (?:your browser|if the site connection)|are you a (?:human|robot)"
+    r"^(?:just a moment|attention required)\W*$|checking (?:your browser|if the site connection)|are you a (?:human|robot)"
     r"|(?:verify|verifying|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)|robot check"
     r"|making sure you.re not a bot|unusual traffic|pardon our interruption|(?:complete|solve) the (?:captcha|security)"
     r"|enable javascript and cookies to continue|ddos protection|incapsula incident",
@@ -42,7 +44,7 @@ _BOT_CHECK = re.compile(
 )
 _CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
-_WAITING = re.compile(r"\bloading\b|please wait|(?:enable|requires?|needs?|turn on) javascript|\{\{.+\}\}", re.I)
+_WAITING = re.compile(r"\bloading\b|please wait|(?:enable|requires?|needs?|turn on) javascript|\{\{[^{}]+\}\}", re.I)
 _RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
 _QUERY_NAME = re.compile(r"[qsk]|kw|wd|.*(?:query|search|keyword|term).*", re.IGNORECASE)
 _ONE_THING = re.compile(r"product|article|book|profile|video\.|music\.")
@@ -139,19 +141,20 @@ def _has_less_text(page: Page, characters: int) -> bool:
 def _is_bot_check(page: Page, headings: list[str]) -> bool:
     if not _has_less_text(page, _NO_TEXT):
         return any(_BOT_CHECK.match(heading) for heading in headings)
-    plain = " ".join([*headings, *(leaf.text for leaf in page.leaves if leaf.link is None)])
-    return bool(_BOT_CHECK.search(plain) or (len(page.leaves) < 10 and _CHALLENGE_MARKUP.search(page.html)))
+    if any(map(_BOT_CHECK.search, [*headings, *(leaf.text for leaf in page.leaves if leaf.link is None)])):
+        return True
+    return len(page.leaves) < _BARE_LEAVES and bool(_CHALLENGE_MARKUP.search(page.html))
 
 
 def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
-    """Many pages have a login box in a corner, so a password field alone is not enough."""
+    """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
     sent_to_login = moved and bool(_LOGIN_PATH.search(_path(page.url)))
-    if not (sent_to_login or any(map(_LOGIN.fullmatch, headings)) or len(page.leaves) < 8):
+    titles = sum(bool(_LOGIN.fullmatch(heading)) for heading in headings)
+    titled = titles > 1 or (titles and len(page.leaves) < _FRAME_LEAVES and _has_less_text(page, _LITTLE_TEXT))
+    if not (sent_to_login or titled or len(page.leaves) < _BARE_LEAVES):
         return False
-    fields = page.find("input")
-    if any(node.attrs.get("type", "").lower() == "password" for node in fields):
-        return True
-    return sent_to_login and _has_less_text(page, _LITTLE_TEXT) and any(map(_LOGIN.fullmatch, headings))
+    has_password = any(node.attrs.get("type", "").lower() == "password" for node in page.find("input"))
+    return has_password or bool(sent_to_login and titled)  # some ask for the name first
 
 
 def _is_script_shell(page: Page) -> bool:

@@ -25,6 +25,7 @@ _NOT_SENDING = re.compile(r"reset|clear|cancel|\bsave|log ?in|sign ?(?:in|up)|ex
 _WRITING = re.compile(
     r"\b(?:post|comment|reply|register|create|save|upload|pay|check ?out|order|log ?in|sign ?(?:in|up)|message)\b", re.I
 )
+_WRITING_ADDRESS = re.compile(r"(?<![/.])/[^?]*(?:newsletter|sign-?up|subscri|forgot|password|\bcreate\b)", re.I)
 _YES = frozenset({"1", "checked", "on", "true", "yes"})
 _NO = frozenset({"", "0", "false", "no", "off"})
 _BUTTONS = ("submit", "image")
@@ -95,7 +96,8 @@ def _changes_data(form: Form, request: Request, button: Node | None) -> bool:
     fixed = "&".join(f"{attrs.get('name', '')}={attrs.get('value', '')[:60]}" for attrs in hidden)
     overridden = re.search(r"(?:^|&)_method=(?:delete|put|patch)", fixed, re.IGNORECASE)
     label = button_text(form.page, button) if button else ""
-    if request.method == "POST" and (form.is_login or _WRITING.search(label)) and not _says_search(label):
+    writes = form.is_login or _WRITING.search(label) or _WRITING_ADDRESS.search(address)
+    if request.method == "POST" and writes and not _says_search(label):
         return True
     return bool(overridden) or acts(address) or acts(f"?{fixed}") or acts("", button, label)
 

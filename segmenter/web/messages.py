@@ -44,11 +44,11 @@ class Response:
     url: str
     content_type: str
     body: bytes = field(repr=False)
-    sets_cookie: bool = False  # so later requests may depend on a session
-    rendered: bool = False  # the body is a browser's document after its scripts ran, in UTF-8
+    in_session: bool = False  # cookies came or went with it, so it may depend on the requests before it
+    rendered: bool = False  # the body is a browser's document after its scripts ran
 
     def page(self, settings: Settings) -> Page:
-        encoding = "utf-8" if self.rendered else settings.encoding
+        encoding = None if self.rendered else settings.encoding
         return Page(self.body, self.url, content_type=self.content_type, encoding=encoding, limits=settings.limits)
 
 

@@ -47,7 +47,7 @@ class Online:
         if (saved := self._saved(request)) is not None:
             if key not in self._has_steps:
                 self._has_steps.add(key)
-                self._trail.add(request, sets_cookie=saved.sets_cookie)
+                self._trail.add(request, in_session=saved.in_session)
             return saved
         self._has_steps.add(key)
         return self._keep(key, lambda: self._step(request))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,8 +31,12 @@ _WEIGHTS = {
     "paged address": 2, "in a pager": 2,  # these only second another sign
 }  # fmt: skip
 _ENOUGH = 4
+_MOST_ALIKE = 24
 _LEVELS = 4  # how far above its links a pager's own element lies
+_NEAR = 3  # leaves between neighbours in a pager, which may have separators
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
+_LONGEST_LABEL = 40
+_has_letter = re.compile(r"[^\W\d_]").search
 _NUMBER = re.compile(r"(?:page ?|seite )?[\[(<|, ]*(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])>|,. ]*", re.IGNORECASE)
 _NUMBER_AT_END = re.compile(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
 
@@ -88,13 +92,18 @@ class _Pager:
         best = max(enough, key=lambda key: (weights[key], -min(self._distance(step.node) for step in steps[key])))
         return steps[best][0]
 
-    def signs(self) -> Iterator[tuple[Node, str]]:
+    def signs(self) -> list[tuple[Node, str]]:
+        """A sign that dozens of links bear belongs to the rows of some list, not to a pager."""
+        found = list(self._all_signs())
+        counts = Counter(sign for _, sign in found)
+        return [(node, sign) for node, sign in found if counts[sign] <= _MOST_ALIKE]
+
+    def _all_signs(self) -> Iterator[tuple[Node, str]]:
         page = self._page
-        arrows = [node.index for node, labels in self._controls.items() if labels[0] in names.SINGLE_ARROWS]
+        arrows = (node.index for node, labels in self._controls.items() if labels[0] in names.SINGLE_ARROWS)
+        after_arrow = {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
         for node, labels in self._controls.items():
-            # A title or a name for screen readers speaks for a link only if it shows no word of its own.
-            shown = names.words(labels[0])
-            said = [shown] if shown and not shown.isdecimal() else [names.words(label) for label in labels if label]
+            said = [names.words(label) for label in labels if label]
             if "next" in node.attrs.get("rel", "").lower().split():
                 yield node, "rel"
             if any(map(names.says_next, said)):
@@ -103,7 +112,7 @@ class _Pager:
                 continue
             elif labels[0] in names.SINGLE_ARROWS:
                 yield node, "arrow"
-            elif labels[0] in names.DOUBLE_ARROWS and not any(0 < node.index - at <= _LABEL_NODES for at in arrows):
+            elif labels[0] in names.DOUBLE_ARROWS and node.index not in after_arrow:
                 yield node, "double arrow"
             elif any(map(names.says_more, said)):
                 yield node, "more"
@@ -115,13 +124,16 @@ class _Pager:
             yield node, "number"
 
     def backward(self) -> Iterator[Node]:
-        yield from self._numbered(-1)
-        for node, labels in self._controls.items():
-            said = any(names.says_previous(names.words(label)) for label in labels)
-            if said or "prev" in node.attrs.get("rel", "").lower().split():
-                request = self.click(node)
-                if request and any(self._seconding(node, request)):
-                    yield node
+        yield from islice(self._numbered(-1), _MOST_ALIKE)
+        labelled = (
+            node
+            for node, labels in self._controls.items()
+            if "prev" in node.attrs.get("rel", "").lower().split()
+            or any(names.says_previous(names.words(label)) for label in labels)
+        )
+        for node in islice(labelled, _MOST_ALIKE):
+            if (request := self.click(node)) and any(self._seconding(node, request)):
+                yield node
 
     def is_in_pager(self, node: Node) -> bool:
         """A slide show's "next" is mostly an icon, with the word only as its title."""
@@ -159,7 +171,7 @@ class _Pager:
 
     @cached_property
     def _controls(self) -> dict[Node, list[str]]:
-        """What can be clicked outside the records, with its text and then its other labels."""
+        """What can be clicked outside the records, with its text and, if that is no word, its other labels."""
         page, found = self._page, {}
         for node in page.nodes:
             if not node.attrs and node.tag != "button":
@@ -168,11 +180,9 @@ class _Pager:
                 if node.attrs.get("rel", "").lower() in ("next", "prev"):
                     found[node] = [""]
             elif _is_clickable(node) and node.end - node.index <= _LABEL_NODES and not self._in_record(node):
-                inside = page.nodes[node.index : node.end]
-                others = [part.attrs.get(name, "") for part in inside for name in ("aria-label", "title", "alt")]
-                shown, whole = page.text_of(node), button_text(page, node)
-                if len(shown or whole) <= 40:
-                    found[node] = [(shown or whole).strip("[] "), *(label for label in (whole, *others) if label)]
+                shown = (page.text_of(node) or button_text(page, node)).strip("[] ")
+                if len(shown) <= _LONGEST_LABEL:
+                    found[node] = [shown] if _has_letter(shown) else [shown, *_hidden_labels(page, node)]
         return found
 
     def _in_record(self, node: Node) -> bool:
@@ -192,12 +202,12 @@ class _Pager:
         """The links that stand beside the current page's number and bear the next (or the previous) one."""
         for before, after in pairwise(self._numbers):
             here, there = (before, after) if step > 0 else (after, before)
-            if there.link is None or not 0 <= after.position - before.position <= 3 or not self._is_current(here):
+            if there.link is None or not 0 <= after.position - before.position <= _NEAR:
                 continue
             # ASP.NET shows ten numbers at a time, and "..." for the one after them.
             elided = step > 0 and there.first is None and here.last is not None and self._leads_to(there, here.last + 1)
             follows = before.last is not None and after.first == before.last + 1
-            if (elided or follows) and not self._is_calendar(there.link):
+            if (elided or follows) and self._is_current(here) and not _is_in_calendar(there.link):
                 yield there.link
 
     @cached_property
@@ -222,22 +232,16 @@ class _Pager:
         for node in (link, *link.children, *_wrappers(link)):
             if node.attrs.get("aria-current", "false") != "false" or names.CURRENT_NAME.search(_names(node)):
                 return True
-        request = self.click(link)
-        if request is None:
-            return not _runs_script(link)
-        return request.key == canonical(self._page.url)
+        if link.tag != "a" or _runs_script(link):
+            return False
+        url = self._page.link_url(link)
+        return url is None or canonical(url) == canonical(self._page.url)
 
     def _leads_to(self, number: _Number, wanted: int) -> bool:
         event = postback_event(number.node)
         if event is not None:
             return not event[1] or event[1].endswith(f"${wanted}")
         return names.page_number(link_target(number.node) or "") == wanted
-
-    def _is_calendar(self, link: Node) -> bool:
-        table = next((up for up in islice(link.ancestors(), _LEVELS + 1) if up.tag == "table"), None)
-        texts = {leaf.text for leaf in self._page.leaves[table.start : table.stop][:80]} if table else set()
-        rows = [row for part in table.children for row in part.children if len(row.children) == 7] if table else []
-        return len(rows) >= 4 and {"1", "15", "28"} <= texts
 
     def _counts_on(self, node: Node, label: str) -> bool:
         """The address is this page's with its page number one higher."""
@@ -262,14 +266,14 @@ class _Pager:
 
     def _is_among_pages(self, node: Node) -> bool:
         named = names.PAGER_NAME.search(_surroundings(node))
-        return bool(named) or any(abs(at - node.start) <= 3 for at in self._counting)
+        return bool(named) or not self._counting.isdisjoint(range(node.start - _NEAR, node.start + _NEAR + 1))
 
     @cached_property
-    def _counting(self) -> list[int]:
+    def _counting(self) -> set[int]:
         """Where numbers stand that count up by one."""
-        pairs = ((one, two) for one, two in pairwise(self._numbers) if two.position - one.position <= 3)
+        pairs = ((one, two) for one, two in pairwise(self._numbers) if two.position - one.position <= _NEAR)
         runs = (pair for pair in pairs if pair[0].last is not None and pair[1].first == pair[0].last + 1)
-        return [number.position for run in runs for number in run]
+        return {number.position for run in runs for number in run}
 
     def _is_other_step(self, request: Request, node: Node, sign: str) -> bool:
         """It leads to this page again, to another size or order of it, back, or through some other widget."""
@@ -310,10 +314,23 @@ class _Number:
         return cls(first, last, node, position, link)
 
 
+def _is_in_calendar(link: Node) -> bool:
+    """Four to six rows of seven cells, below perhaps a row or two of headings."""
+    row = next((up for up in islice(link.ancestors(), _LEVELS) if up.tag == "tr"), None)
+    rows = row.parent.children if row is not None and row.parent is not None else []
+    return len(rows) <= 8 and sum(len(week.children) == 7 for week in rows) >= 4
+
+
 def _is_clickable(node: Node) -> bool:
     if node.tag == "input":
         return kind_of(node) in ("submit", "image", "button")
     return node.tag in ("a", "button") or "onclick" in node.attrs or "data-href" in node.attrs
+
+
+def _hidden_labels(page: Page, node: Node) -> list[str]:
+    inside = page.nodes[node.index : node.end]
+    labels = [part.attrs.get(name, "") for part in inside for name in ("aria-label", "title", "alt")]
+    return [label for label in (button_text(page, node), *labels) if 0 < len(label) <= _LONGEST_LABEL]
 
 
 def _runs_script(node: Node) -> bool:

@@ -37,12 +37,12 @@ class Trail:
         self._is_new = True
         self.has_session = False
 
-    def add(self, request: Request, *, sets_cookie: bool) -> None:
+    def add(self, request: Request, *, in_session: bool) -> None:
         self._steps.append(request)
-        if self._is_new or request.is_search or (sets_cookie and not self.has_session):
+        if self._is_new or request.is_search or (in_session and not self.has_session):
             self._opening = len(self._steps)
         self._is_new = False
-        self.has_session = self.has_session or sets_cookie
+        self.has_session = self.has_session or in_session
 
     def __bool__(self) -> bool:
         return bool(self._steps)

@@ -10,7 +10,7 @@ from typing import Any
 
 from segmenter.errors import InputError
 from segmenter.files import read_json, replacing
-from segmenter.page.urls import canonical
+from segmenter.page.urls import canonical, resolve
 from segmenter.settings import Limits
 from segmenter.web.messages import Request, Response
 
@@ -30,23 +30,34 @@ class SavedSite:
         self._entries = _checked(read_json(folder / INDEX, "saved site's index"), folder / INDEX)
         self._entries.update(_read_journal(folder / JOURNAL))
         self._names: dict[str, str] | None = None  # by canonical form; most requests never need it
+        self._opening: str | None = None  # a digest of the run's search, or else of its first request
 
     def get(self, request: Request) -> Response | None:
-        name = request.name
-        if name not in self._entries:
-            if self._names is None:
-                self._names = {_key(name): name for name in self._entries}
-            name = self._names.get(request.key, "")
-        entry = self._entries.get(name)
+        """In a session, `/results?page=2` is another page after another search, so an entry notes what it followed."""
+        entry = self._plain_entry(request)
+        if self._opening is None or request.is_search:
+            self._opening = (entry and entry.get("after")) or _digest(request.key)
+        elif entry is not None and entry.get("after", self._opening) != self._opening:
+            entry = self._entries.get(f"AFTER {self._opening} {request.key}")
         if entry is None:
             return None
+        url = resolve(entry["url"], request.url) if entry.get("url") else request.url
+        if url is None:
+            raise InputError(f"the saved site gives no valid final URL for {request.url}: save the site again")
         return Response(
-            entry.get("url") or request.url,
+            url,
             entry.get("content_type") or "",
             self._read(entry["file"], request.url),
-            sets_cookie=bool(entry.get("sets_cookie")),
+            in_session=bool(entry.get("in_session")),
             rendered=bool(entry.get("rendered")),
         )
+
+    def _plain_entry(self, request: Request) -> dict[str, Any] | None:
+        if request.name in self._entries:
+            return self._entries[request.name]
+        if self._names is None:
+            self._names = {_key(name): name for name in self._entries}
+        return self._entries.get(self._names.get(request.key, request.name))
 
     def _read(self, file: str, url: str) -> bytes:
         try:
@@ -87,15 +98,18 @@ class SavingSite(SavedSite):
             return None
 
     def put(self, request: Request, response: Response) -> None:
-        name = request.name
-        file = f"{hashlib.sha256(request.key.encode('utf-8', 'replace')).hexdigest()[:24]}.html"
+        name, key = request.name, request.key
+        if (self._plain_entry(request) or {}).get("after", self._opening) != self._opening:
+            name = key = f"AFTER {self._opening} {key}"
+        file = f"{_digest(key)}.html"
         entry: dict[str, Any] = {"file": file, "content_type": response.content_type}
         extras = {
             "url": response.url != request.url and response.url,
-            "sets_cookie": response.sets_cookie,
+            "in_session": response.in_session,
+            "after": response.in_session and self._opening != _digest(key) and self._opening,
             "rendered": response.rendered,
         }
-        entry.update((key, value) for key, value in extras.items() if value)
+        entry.update((field, value) for field, value in extras.items() if value)
         with replacing(self._folder / file) as scratch:
             scratch.write_bytes(response.body)
         try:
@@ -105,7 +119,7 @@ class SavingSite(SavedSite):
             raise InputError(f"cannot write {self._folder / JOURNAL}: {error.strerror}") from error
         self._entries[name] = entry
         if self._names is not None:
-            self._names[request.key] = name
+            self._names[key] = name
         if len(self._entries) >= 2 * self._indexed:
             self.close()
 
@@ -127,6 +141,10 @@ def read_page_file(path: Path, limits: Limits, name: str) -> bytes:
     return path.read_bytes()
 
 
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:24]
+
+
 def _key(name: str) -> str:
     if name.startswith("POST "):
         url, _, digest = name.removeprefix("POST ").rpartition(" ")
@@ -142,7 +160,7 @@ def _checked(index: Any, path: Path) -> dict[str, dict[str, Any]]:
     for name, entry in index.items():
         if not isinstance(entry, dict) or not isinstance(entry.get("file"), str):
             raise InputError(f"{path} names no file for {name!r}: save the site again")
-        if not all(isinstance(entry.get(key) or "", str) for key in ("content_type", "url")):
+        if not all(isinstance(entry.get(key) or "", str) for key in ("content_type", "url", "after")):
             raise InputError(f"{path} has a value of the wrong type for {name!r}: save the site again")
     return index
 

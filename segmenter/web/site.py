@@ -24,6 +24,7 @@ from segmenter.web.scope import Scope
 from segmenter.web.warc import Warc
 
 _MOST_REFRESHES = 5
+_FULL_PAGE = 50  # leaves; a page that only redirects has a line or two
 
 
 class Source(Protocol):
@@ -61,6 +62,8 @@ class Site:
         self._scope = Scope(without_password(self._start_url), settings.allow_hosts)
         self._files = LocalFiles(start_url, settings.limits) if start_url.startswith("file:") else None
         self._save = None if save is None else Path(save)
+        if settings.render and saved is None and self._scope.start is None:
+            raise UsageError("--render runs the scripts of pages that it downloads: give the page's URL, not a file")
         self._requests: WeakKeyDictionary[Page, Request] = WeakKeyDictionary()
         self._saved = saved is not None
         self._opened: Source | None = None if saved is None else _Offline(Path(saved), settings)
@@ -144,7 +147,7 @@ class Site:
         for _ in range(_MOST_REFRESHES):
             page = response.page(self._settings)
             target = refresh_target(page)
-            if target is not None and page.leaves[50:] and not self.may_follow(target):
+            if target is not None and len(page.leaves) > _FULL_PAGE and not self.may_follow(target):
                 target = None  # a full page is of more use than the refusal
             problem = None if target else obstacle(page, asked_for)
             if detail and not problem and leads_home(page, asked_for):
@@ -157,7 +160,7 @@ class Site:
                 return page
             if refusal := self._refusal(target):
                 raise FetchError(f"{page.url} redirects to {without_password(target)}, which {refusal}")
-            request = Request(without_password(target), referer=page.url, is_search=request.is_search)
+            request = Request(without_password(target), referer=page.url)
             response = self._source.start(request)() if detail and is_web(target) else self._get(request)
         raise FetchError(f"{asked_for} refreshes again and again: open it in a browser and give the URL where it ends")
 

@@ -18,6 +18,7 @@ from segmenter.web.messages import Request
 Pair = tuple[str, str]
 
 _CONTROLS = ("button", "input", "select", "textarea")
+_LABELS = {"big5hkscs": "Big5", "cp932": "Shift_JIS", "cp949": "EUC-KR", "iso2022_jp": "ISO-2022-JP"}
 _SOURCE_TAG = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|template)\b.*?(?:</\1|\Z)|<(/?form|button|input|select|textarea)(?![\w-])([^<>]*)",
     re.DOTALL | re.IGNORECASE,
@@ -84,7 +85,7 @@ class Form:
             elif node in filled and kind != "submit":
                 pairs += [(name, value) for value in filled[node]]
             elif kind == "hidden" and name.lower() == "_charset_":
-                pairs.append((name, self.encoding.replace("cp125", "windows-125").replace("utf-8", "UTF-8")))
+                pairs.append((name, charset_label(self.encoding)))
             elif kind != "radio" or last_checked.get(name) is node:
                 pairs += [(name, value) for value in _initial_values(self.page, node)]
         return [(_crlf(name), _crlf(value)) for name, value in pairs]
@@ -132,6 +133,13 @@ def forms_of(page: Page) -> list[Form]:
     return list(forms.values())
 
 
+def charset_label(codec: str) -> str:
+    """What browsers call the encoding that they would use for a page in this Python codec."""
+    if codec.startswith("utf"):
+        return "UTF-8"
+    return _LABELS.get(codec) or re.sub(r"^cp(?=125|874)", "windows-", codec).replace("_", "-")
+
+
 def kind_of(control: Node) -> str:
     """An `input`'s or a `button`'s type, or the tag of another control."""
     written = control.attrs.get("type", "").strip().lower()
@@ -174,7 +182,7 @@ def submitted_by_script(forms: Sequence[Form], node: Node) -> Request | None:
             return None
         if match["field"]:
             filled.update({one: [match["value"]] for one in form.controls if one.attrs.get("name") == match["field"]})
-    return form and form.request(None, filled)
+    return None if form is None else form.request(None, filled)
 
 
 def postback_event(node: Node) -> Pair | None:

@@ -42,6 +42,7 @@ def link_acts(html):
     [
         '<a href="/x/7">Delete</a>',
         '<a href="/x/7">Add to basket</a>',
+        '<a href="/x/7" title="Add Amber lamp 7 to your wishlist"><i></i></a>',
         '<a href="/x">Log out</a>',
         '<a href="/x/7">In den Warenkorb</a>',
         '<a href="/x/7">В корзину</a>',

@@ -122,10 +122,10 @@ def test_trac_query_by_a_post_form_with_a_token_is_resumed_and_replayed(trac, tm
     options = {"form": {"0_summary": "salt"}, "details": True}
     assert len(extract(start, pages=2, save=tmp_path / "site", **options).records) == 20
     result = extract(start, pages="all", save=tmp_path / "site", **options)
-    assert [[record.fields[name] for name in ("Ticket", "Summary", "Owner", "Reporter")] for record in result] == [
+    assert [[record.fields[name] for name in ("ticket", "summary", "owner", "reporter")] for record in result] == [
         [f"#{number}", row["summary"], row["owner"], row["reporter"]] for number, row in SALT_TICKETS
     ]
-    assert [record.detail_fields["Keywords"] for record in result] == [row["keywords"] for _, row in SALT_TICKETS]
+    assert [record.detail_fields["keywords"] for record in result] == [row["keywords"] for _, row in SALT_TICKETS]
     assert (result.pages_read, result.failed) == (4, [])
     assert {line for line in requests() if line.startswith("POST")} == {"POST /query"}
     assert sum(line.startswith("GET /ticket/") for line in requests()) == len(SALT_TICKETS)
@@ -140,6 +140,6 @@ def test_flask_admin_by_the_command(admin, tmp_path, method):
     flags = ["--form", "search=salt", "--pages", "all", "--details", "--method", method, "-o", tmp_path / "books.csv"]
     subprocess.run([sys.executable, HERE.parents[1] / "cli.py", "extract", f"{url}/admin/book/", *flags], check=True)
     with (tmp_path / "books.csv").open(encoding="utf-8", newline="") as stream:
-        rows = [[row[name] for name in ("Title", "Author", "Year", "Shelf")] for row in csv.DictReader(stream)]
+        rows = [[row[name] for name in ("title", "author", "year", "shelf")] for row in csv.DictReader(stream)]
     assert rows == [[str(value) for value in book.values()] for book in SALT_BOOKS]
     assert all(line.startswith("GET ") for line in requests())

@@ -8,7 +8,7 @@ from faulty_server import Reply, redirect
 from samples import card, detail_pages, framed, title
 
 from segmenter import Settings, extract
-from segmenter.errors import FetchError, MissingExtraError
+from segmenter.errors import FetchError, MissingExtraError, UsageError
 from segmenter.web import browser
 from segmenter.web.site import Site
 
@@ -46,7 +46,7 @@ def test_a_list_that_scripts_build_over_three_pages_is_read_and_saved(serve, tmp
     assert "--render" in extract(server.url, save=tmp_path).warnings[0]
     result = extract(server.url, pages="all", details=True, save=tmp_path, settings=RENDER)
     assert [next(iter(record.fields.values())) for record in result] == [title(number) for number in range(12)]
-    assert [record.detail_fields["Stock"] for record in result] == [f"{3 * number} left" for number in range(12)]
+    assert [record.detail_fields["stock"] for record in result] == [f"{3 * number} left" for number in range(12)]
     assert (result.warnings, server.targets.count("/app.js")) == ([], 1)
     assert extract(server.url, pages="all", details=True, saved=tmp_path).records == result.records
 
@@ -93,6 +93,21 @@ def test_a_script_may_move_on_within_the_site_even_inside_an_event_loop(serve):
 
     page = asyncio.run(in_a_notebook())
     assert (page.url, page.text()) == (f"{server.url}/b/", "Arrived")
+
+
+@pytest.mark.full
+def test_a_page_keeps_its_encoding(serve):
+    page = '<meta charset=windows-1251><body><a href="/?q=соль">Соль</a><script src=/s.js></script>'.encode("cp1251")
+    script = Reply("document.write(' и перец \\u2603')".encode("cp1251"), headers={"Content-Type": "text/javascript"})
+    rendered, _ = render(serve({"/": page, "/s.js": script}))
+    assert rendered.text() == "Соль и перец \u2603"
+    assert rendered.link_url(rendered.find("a")[0]).endswith("?q=%F1%EE%EB%FC")
+
+
+def test_a_file_is_not_rendered_and_says_so(tmp_path):
+    (tmp_path / "list.html").write_text(SHELL)
+    with pytest.raises(UsageError, match="give the page's URL"):
+        extract(tmp_path / "list.html", settings=RENDER)
 
 
 @pytest.mark.full

@@ -146,7 +146,8 @@ def test_values_are_in_accept_charset_or_else_the_pages_encoding(encoding, attri
     assert send(html, q="соль").url.endswith(f"?q={query}")
 
 
-IN_TABLES = """<table><form action=/a><input type=hidden name=h value=1><input name=loose><tr><td><input name=q></tr></table>
+IN_TABLES = """<table><form action=/a><input type=hidden name=h value=1><input name=loose>
+<tr><td><input name=q></tr></table>
 <table><tr><td><select name=s><option>x</select></td></tr></form><!-- <form> -->
 <tr><td><input name=stray></td></tr><form action=/b><tr><td><input name=z></td></tr></form></table>"""
 
@@ -178,6 +179,7 @@ def test_a_link_button_posts_back():
         "<form method=post><input name=q><button>Add to basket</button></form>",
         "<form method=post><input name=q><button>Post comment</button></form>",
         "<form method=post><input name=q><input type=password name=p><button>Go</button></form>",
+        "<form method=post action=/newsletter><input name=q><button>OK</button></form>",
         "<form method=post><input type=password name=q></form>",
     ],
 )

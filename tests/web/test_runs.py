@@ -79,7 +79,7 @@ def test_a_search_is_saved_replayed_offline_and_not_fetched_again(serve, tmp_pat
     server = serve(Library(pager).routes)
     result = search(server, save=tmp_path)
     assert (titles(result), result.warnings, result.stop_reason) == (TITLES, [], "there is no next page")
-    assert [record.detail_fields["Stock"] for record in result] == [f"{3 * number} left" for number in range(16)]
+    assert [record.detail_fields["stock"] for record in result] == [f"{3 * number} left" for number in range(16)]
     assert len(server.targets) == 1 + 4 + 16
     server.log.clear()
     assert search(server, save=tmp_path).records == search(server, saved=tmp_path).records == result.records
@@ -106,6 +106,23 @@ def test_a_run_can_be_resumed_again_and_again(serve, tmp_path, pager):
     for pages in (1, 2, 3, 4):
         library.searched.clear()
         assert titles(search(server, pages=pages, details=False, save=tmp_path)) == TITLES[: 4 * pages]
+
+
+def test_two_searches_with_the_same_page_addresses_share_a_folder(serve, tmp_path):
+    session = {}
+
+    def results(asked):
+        session.update(asked.fields)
+        first = int(session["q"]) + 4 * (asked.method == "GET")
+        return listing(range(first, first + 4), "/results?page=2" if asked.method == "POST" else None)
+
+    form = Reply("<form method=post action=/results><input name=q></form>", headers={"Set-Cookie": "session=1"})
+    server = serve({"/": form, "/results": results, **detail_pages(range(16))})
+    for how in ("save", "saved", "save"):
+        for first in (0, 8):
+            result = extract(server.url, form={"q": str(first)}, pages="all", **{how: tmp_path})
+            assert titles(result) == TITLES[first : first + 8]
+    assert server.targets.count("/results?page=2") == 2
 
 
 def plain_site(**changes):
@@ -149,7 +166,7 @@ def test_a_bad_detail_page_costs_a_warning_and_not_its_record(serve, reply, caus
     server = serve({"/": listing(range(5)), **detail_pages(range(5)), "/item/2": reply, **others})
     result = extract(server.url, details=True)
     assert titles(result) == TITLES[:5]
-    assert [bool(record.detail_fields.get("Stock")) for record in result] == [True, True, False, True, True]
+    assert [bool(record.detail_fields.get("stock")) for record in result] == [True, True, False, True, True]
     assert result.failed == [f"{server.url}/item/2"]
     assert cause in " ".join(result.warnings)
 
@@ -159,6 +176,11 @@ def test_a_record_that_is_named_like_an_error_is_no_error(serve, heading):
     page = framed(f"<h1>{heading}</h1><p>{'A long account of the matter. ' * 30}</p>")
     server = serve({"/": listing(range(5)), **detail_pages(range(5)), "/item/2": page})
     assert extract(server.url, details=True).failed == []
+
+
+def test_a_login_box_beside_the_list_is_no_login_page(serve):
+    box = "<aside><h1>Log in</h1><form method=post><input name=user><input type=password name=pw></form></aside>"
+    assert len(extract(serve({"/": listing(range(40)).replace("<nav>", f"{box}<nav>")}).url).records) == 40
 
 
 def test_a_single_hit_does_not_give_its_related_items(serve):
@@ -231,7 +253,7 @@ def test_progress_is_reported(serve):
     seen = []
     extract(serve(plain_site()).url, pages=2, details=True, settings=Settings(progress=lambda *step: seen.append(step)))
     assert seen[-1] == ("result pages", 2, 2)
-    assert ("detail pages", 4, 4) in seen
+    assert sum(step == "detail pages" for step, _, _ in seen) == 8
 
 
 def written(path):
@@ -260,7 +282,8 @@ def test_after_an_interrupt_or_a_kill_the_run_goes_on(serve, tmp_path, how):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     with subprocess.Popen([*CLI, server.url, *flags], stderr=subprocess.PIPE, preexec_fn=hear_interrupts) as run:
-        assert reached.wait(60)
+        while not reached.wait(0.1):
+            assert run.poll() is None
         run.send_signal(how)
         assert b"Traceback" not in run.communicate(timeout=20)[1]
     released.set()

@@ -63,6 +63,7 @@ def test_a_file_name_cannot_leave_the_folder(tmp_path, file):
         ('{"URL": {"file": "0.html", "content_type": 7}}', "wrong type"),
         ('{"URL": {"file": "gone.html"}}', "cannot read 'gone.html'"),
         ('{"URL": {"file": "a\\u0000b"}}', "cannot read"),
+        ('{"URL": {"file": "0.html", "url": "http://[x"}}', "no valid final URL"),
         ('{"URL": {"file": "."}}', "not a file"),
     ],
 )
@@ -164,7 +165,7 @@ def test_a_warc_file_replays_a_search_with_its_redirect_and_details(tmp_path, gz
     ]
     archive = write_warc(tmp_path / "site.warc", exchanges, gzip=gzip)
     result = extract(ORIGIN, form={"q": "lamp"}, details=True, saved=archive)
-    assert [record.detail_fields.get("Stock") or None for record in result] == ["0 left", "3 left", "6 left", None]
+    assert [record.detail_fields.get("stock") or None for record in result] == ["0 left", "3 left", "6 left", None]
     assert "answered 404" in " ".join(result.warnings)
 
 

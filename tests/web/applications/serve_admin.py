@@ -34,7 +34,7 @@ class Books(ModelView):
     column_list = ("title", "author", "year")
     column_details_list = ("title", "author", "year", "shelf")
     column_searchable_list = ("title",)
-    column_extra_row_actions = (LinkRowAction("fa fa-times", "/remove/{row_id}"),)
+    column_extra_row_actions = [LinkRowAction("fa fa-times", "/remove/{row_id}")]  # noqa: RUF012
 
 
 @app.route("/remove/<int:number>")
@@ -50,6 +50,6 @@ with app.app_context():
     db.session.add_all(Book(**row) for row in rows)
     db.session.commit()
 admin = Admin(app)
-admin.add_view(Books(Book, db.session))
+admin.add_view(Books(Book, db))
 admin.add_link(MenuLink("Log out", "/logout"))
 host(app)
