@@ -36,7 +36,8 @@ _LOGIN = re.compile(
 )
 _LOGIN_PATH = re.compile(r"\b(?:log[-_]?[io]n|sign[-_]?in|sso|authenticate|authorize)\b", re.IGNORECASE)
 _BOT_CHECK = re.compile(
-    r"^(?:just a moment|attention required)\W*$|checking (?:your browser|if the site connection)|are you a (?:human|robot)"
+    r"^(?:just a moment|attention required)\W*$|checking (?:your browser|if the site connection)"
+    r"|are you a (?:human|robot)"
     r"|(?:verify|verifying|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)|robot check"
     r"|making sure you.re not a bot|unusual traffic|pardon our interruption|(?:complete|solve) the (?:captcha|security)"
     r"|enable javascript and cookies to continue|ddos protection|incapsula incident",
