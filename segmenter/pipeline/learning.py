@@ -15,6 +15,7 @@ from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.columns import Cell
 from segmenter.templates.site import SiteTemplate, load
+from segmenter.templates.site.fields import DETAIL_URL
 from segmenter.templates.site.inducing import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
 from segmenter.templates.site.reading import DetailReading, read_list
@@ -23,7 +24,9 @@ from segmenter.web.diagnosis import obstacle, why_no_list
 from segmenter.web.messages import Request, without_password
 from segmenter.web.paging import follow, next_page
 
-_DETAIL_EXAMPLES = 24  # pages; more only slow the learning
+# Detail pages to learn from. More only slow the learning: the selectors are tested on every page in any case.
+_EXAMPLE_PAGES = 20
+_EXAMPLE_NODES = 50_000
 
 
 class NoListError(InputError):
@@ -101,11 +104,12 @@ def _with_detail_fields(
     template: SiteTemplate, rows: Sequence[Row], names: Sequence[str], details: DetailPages
 ) -> SiteTemplate:
     cells = {row.detail_url: row.detail_cells for row in rows if row.detail_url and row.detail_cells}
-    # The first page to have each field, then others.
-    firsts = [next((url for url in cells if name in cells[url]), None) for name in names]
-    urls = list(dict.fromkeys([*filter(None, firsts), *list(cells)[:_DETAIL_EXAMPLES]]))
-    pages = dict(details.fetch(urls))
-    return with_details(template, list(pages.values()), [cells[url] for url in pages], names) if pages else template
+    firsts = [next((url for url in cells if name in cells[url]), None) for name in names]  # to have each field
+    size = max((len(page.nodes) for _, page in details.fetch(list(cells)[:1])), default=1)
+    spread = list(cells)[:: len(cells) // max(min(_EXAMPLE_PAGES, _EXAMPLE_NODES // size), 3) + 1]
+    examples = [(page, cells[url]) for url, page in details.fetch([*spread, *filter(None, firsts)])]
+    every = ((page, cells[url]) for url, page in details.fetch(cells))
+    return with_details(template, examples, every, names) if examples else template
 
 
 def _pager(page: Page, spans: Sequence[Span]) -> str | None:
@@ -148,7 +152,7 @@ class TemplateReader:
             if cause := obstacle(page) or (not self._template.records.spans(page) and why_no_list(page)):
                 raise FetchError(f"{page.url or 'the page'} does not fit the site template: {cause}") from error
             raise
-        rows = [Row(own, link.value if (link := own.pop("detail_url", None)) else None) for own in cells]
+        rows = [Row(own, link.value if (link := own.pop(DETAIL_URL, None)) else None) for own in cells]
         if with_details:
             warnings += self._add_details(page, rows, details)
         warnings += self._find_next(page, spans)

@@ -17,13 +17,14 @@ from segmenter.page import Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.columns import Cell
 from segmenter.templates.columns.kinds import kind_of
-from segmenter.templates.site.fields import Field, Records
+from segmenter.templates.site.fields import DETAIL_URL, Field, Records
 from segmenter.templates.site.looks import beside, header_of, label_of, markup_of
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.template import SiteTemplate
 
 ENOUGH = 3  # fewer values than this say nothing of a column
 _UNLIKELY = 0.001  # the chance below which an empty column is no accident
+_USUAL = 0.9  # a few odd records do not make a column optional
 _MANY = 0.25  # of the records; a usual value that fewer lack is their own affair
 _JUDGED_VALUES = 30
 _QUOTED_PATH = 120
@@ -77,6 +78,10 @@ class Column:
         return self.field.filled == 1 and not self.field.above
 
     @property
+    def usual(self) -> bool:
+        return self.field.filled >= _USUAL and not self.field.above
+
+    @property
     def missing(self) -> int:
         return sum(cell is None for cell in self.cells)
 
@@ -85,7 +90,7 @@ class Column:
         return f"{self} matches nothing in {self.missing} of {len(self.cells)} records"
 
     def __str__(self) -> str:
-        what = "the detail link" if self.field.name == "detail_url" else f"the column {self.field.name!r}"
+        what = "the detail link" if self.field.name == DETAIL_URL else f"the column {self.field.name!r}"
         return f"{what} ({shorten(self.field.path, _QUOTED_PATH, placeholder=' ...')})"
 
 
@@ -95,12 +100,11 @@ def check_columns(page: Page, columns: Sequence[Column], *, new_markup: bool = F
     for column in columns:
         count, missing = len(column.cells), column.missing
         vanished = missing == count and (1 - column.field.filled) ** count < _UNLIKELY
-        renamed = new_markup and (vanished or (column.required and 2 * missing > count))
-        if renamed or (vanished and column.required and count >= ENOUGH):
+        if vanished and (new_markup or (column.usual and count >= ENOUGH)):
             gone.append(column.lack)
         elif cause := _other_kind(column):
             gone.append(cause)
-        elif vanished or (column.required and missing > _MANY * count):
+        elif vanished or (column.usual and missing > _MANY * count):
             yield caution(page, column.lack)
     if gone:
         raise drift(page, gone[0] + (f", and {len(gone) - 1} more do not fit" if gone[1:] else ""))

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from lxml import etree
+
+from segmenter.page import Page
 from segmenter.templates.site.fields import JSON_LD, Field, is_position
 from segmenter.templates.site.records import RecordRule
 from segmenter.templates.site.template import SiteTemplate
-from segmenter.templates.site.xpath import STRING, branches, first_step, standard, step
+from segmenter.templates.site.xpath import STRING, branches, evaluate, first_step, standard, step
 
 NAMESPACES = {"set": "http://exslt.org/sets"}
 
@@ -33,6 +36,14 @@ def xpaths(template: SiteTemplate) -> dict[str, Any]:
         "pager": template.pager and _portable(template.pager),
         "namespaces": NAMESPACES,
     }
+
+
+def works_in_lxml(rule: RecordRule, page: Page) -> bool:
+    """Whether the printed selector finds as many records there: lxml's parser mends faulty markup in its own way."""
+    root = (
+        etree.fromstring(page.html.encode(errors="replace"), etree.HTMLParser(encoding="utf-8")) if page.html else None
+    )
+    return root is None or len(evaluate(_portable(rule.path), root)) == len(rule.matches(page))
 
 
 def _portable(path: str) -> str:

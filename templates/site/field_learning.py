@@ -27,11 +27,6 @@ class Example(NamedTuple):
     cell: Cell
 
 
-class Learned(NamedTuple):
-    field: Field
-    wrong: int  # records whose cell it does not reproduce
-
-
 _Wanted = list[list[Node]]  # for each example
 
 
@@ -47,7 +42,7 @@ class FieldLearner:
         self._describers = {node: describers[page] for page in describers for node in page.nodes}
         self._run = any(records.run for records in sources)
 
-    def learn(self, name: str, cells: Sequence[Cell | None]) -> Learned | None:
+    def learn(self, name: str, cells: Sequence[Cell | None]) -> Field | None:
         """`cells` has one for each record, or None where it is empty. None if no rule gives any of them."""
         filled = [Example(*place, cell) for place, cell in zip(self._places, cells, strict=True) if cell]
         if not filled:
@@ -60,7 +55,7 @@ class FieldLearner:
             found = [cell and cell.value for records in self._sources for cell in records.cells(field)]
             wrong = sum(one != other for one, other in zip(values, found, strict=True))
             if (rank := (wrong, len(branches(field.path)))) < best_rank:
-                best, best_rank = Learned(field, wrong), rank
+                best, best_rank = field, rank
             if best_rank == (0, 1):
                 break
         return best

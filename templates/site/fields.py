@@ -16,6 +16,7 @@ from segmenter.templates.detail_fields.linked_data import linked_data
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.xpath import branches, first_step, select, step
 
+DETAIL_URL = "detail_url"  # the name of the detail link's field
 JSON_LD = "json-ld"  # as `take`: the path is a property of the page's linked data, not an XPath
 LINKED_SOURCE = "@ld:"  # how the source of such a cell begins
 

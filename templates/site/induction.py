@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from segmenter.page import TEXT, Node
@@ -17,8 +18,10 @@ from segmenter.templates.site.traits import Cost, Describer, Traits, labels, nam
 from segmenter.templates.site.xpath import SOLID_TEXT, step
 
 _LEVELS = 14  # ancestors that a path may mention
-_MAX_BRANCHES = 5  # a longer union lists this page's nodes and describes nothing
-_MAX_CONDITIONS = 8
+_MAX_BRANCHES = 4  # a longer union lists this page's nodes and describes nothing
+_MAX_CONDITIONS = 4  # and so does a longer row of predicates
+_JUDGED_RIVALS = 400  # enough to tell which trait removes the most
+_NEAR = 2  # levels
 _NEGATION_COST = 6
 _LEVEL_COST = 1  # of two equal traits, the nearer
 _LISTED_TAGS = ("li", "tr", "dt")  # their parent says what they are, and their classes often only their state
@@ -38,6 +41,13 @@ class Scope:
     from_top: bool = False  # the path must name every step down from the record
     captions: bool = False  # the words around the nodes' ancestors are captions, not the words of one query
     named: bool = True  # the path gives the nodes' names even where this page does not need them
+
+    @cached_property
+    def by_test(self) -> Mapping[str, Sequence[Node]]:
+        groups: defaultdict[str, list[Node]] = defaultdict(list)
+        for node in self.nodes:
+            groups[node.tag if node.tag != TEXT else SOLID_TEXT].append(node)
+        return dict(groups)
 
 
 class Condition(NamedTuple):
@@ -107,10 +117,11 @@ class _Learner:
         named = self._names(group, tests) if self._scope.named else []
         if self._scope.from_top and Condition(len(tests) - 1, _TOP) not in named:
             return Induced("", len(group))
-        rivals = self._matching([node for node in self._scope.nodes if node not in self._wanted], tests, named)
+        like = self._scope.by_test.get(tests[0], self._scope.nodes)
+        rivals = self._matching((node for node in like if node not in self._wanted), tests, named)
         others = rivals
         added: list[Condition] = []
-        while others and len(added) < _MAX_CONDITIONS and (best := self._best(group, others, tests)):
+        while others and len(added) < _MAX_CONDITIONS and (best := self._best(group, _spread(others), tests)):
             added.append(best)
             others = self._matching(others, tests, [best])
         for condition in added[:-1]:  # a later one may do its work too
@@ -180,7 +191,7 @@ class _Learner:
         """A record goes by its first class, which all variants share. A field goes by the one that sets it apart."""
         shared = [name for name, cost in _shared(map(names, nodes)).items() if cost is Cost.NAME]
         if len(shared) > 1 and self._scope.captions:
-            bearers = Counter(name for node in self._scope.nodes if node.tag == nodes[0].tag for name in names(node))
+            bearers = Counter(name for node in self._scope.by_test.get(node_test(nodes[0]), ()) for name in names(node))
             return min(shared, key=bearers.__getitem__)
         return next(iter(shared), None)
 
@@ -203,6 +214,8 @@ class _Learner:
         best, best_worth = None, 0.0
         alive = others
         for level, test in enumerate(tests):
+            if level and not alive:  # the tags so far tell them apart, and no trait further off can do more
+                break
             own = [self._describe(part) for part in dict.fromkeys(self._chain(node)[level] for node in group)]
             alive = [node for node in alive if self._fits(node, tests[: level + 1])]
             counts: Counter[str] = Counter()
@@ -222,11 +235,18 @@ class _Learner:
                 if trait not in seen and _can_deny(trait, counts[trait])
             ]
             for condition, left, price in options:
-                if level and not self._scope.captions and condition.trait.startswith(_ABOUT_TEXT):
+                if not self._bears_on_the_node(condition):
                     continue
                 if (worth := (len(others) - left) / (price + _LEVEL_COST * level) ** 2) > best_worth:
                     best, best_worth = condition, worth
         return best
+
+    def _bears_on_the_node(self, condition: Condition) -> bool:
+        """What else an ancestor holds is an accident, unless the ancestor is near or it is the field's caption."""
+        level, trait, _ = condition
+        if trait.startswith(_ABOUT_TEXT):
+            return not level or self._scope.captions
+        return level <= _NEAR or not trait.startswith(".//")
 
     def _write(self, tests: Sequence[str], conditions: Sequence[Condition]) -> str:
         height = _height(conditions)
@@ -245,6 +265,10 @@ class _Learner:
             steps.append(step("*" if outermost and test in _CONTAINERS else test, traits))
         anchored = Condition(height - 1, _TOP) in conditions
         return ("" if anchored else ".//" if self._scope.tops else "//") + "/".join(reversed(steps))
+
+
+def _spread(nodes: Sequence[Node]) -> Sequence[Node]:
+    return nodes[:: len(nodes) // _JUDGED_RIVALS + 1]
 
 
 def _height(conditions: Sequence[Condition]) -> int:

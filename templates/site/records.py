@@ -68,14 +68,18 @@ def following_siblings(page: Page, node: Node) -> Iterator[Node]:
         yield node
 
 
-def learn_records(page: Page, spans: Sequence[Span]) -> RecordRule | None:
-    """The rule that best gives these records, or None if the markup does not set them apart."""
+def learn_records(page: Page, spans: Sequence[Span], *, named: bool = True, blanks: bool = False) -> RecordRule | None:
+    """The rule that best gives these records, or None if the markup does not set them apart.
+
+    Unless `named`, its path is no longer than this page needs. With `blanks`, the path itself avoids the elements
+    that show nothing, which a rule passes over in any case.
+    """
     if not spans:
         return None
     texts = Texts(page)
     spans = _regular(page, spans, texts)
     describer = Describer(page)
-    scope = Scope([node for node in page.nodes if node.start < node.stop], lambda _: describer)
+    scope = Scope([node for node in page.nodes if blanks or node.start < node.stop], lambda _: describer, named=named)
     best, best_fit = None, _MIN_FIT
     for starts in _starts(page, spans, texts):
         if not (path := induce([start for start, _ in starts], scope).path):

@@ -13,7 +13,7 @@ from typing import Any
 from segmenter.errors import InputError
 from segmenter.files import read_text, replacing
 from segmenter.settings import StrPath
-from segmenter.templates.site.fields import JSON_LD, Field
+from segmenter.templates.site.fields import DETAIL_URL, JSON_LD, Field
 from segmenter.templates.site.records import RecordRule
 from segmenter.templates.site.template import Looks, SiteTemplate
 from segmenter.templates.site.xpath import branches, first_step, require_selector
@@ -22,7 +22,7 @@ FORMAT = "list-segmenter site template"
 VERSION = 1
 KINDS = ("words", "number", "price", "date")
 
-_RESERVED = ("detail_url", "page_url")
+_RESERVED = (DETAIL_URL, "page_url")
 _TAKE = re.compile(r"text|link|image|@[^\s\"'>/=]+")
 
 _Reader = Callable[[Any, str], Any]  # checks a value, which stands at the place given, and converts it
@@ -230,7 +230,7 @@ _TEMPLATE = {
     "learned_from": _TEXT,
     "records": _object(RecordRule, _RECORDS, "path"),
     "columns": _list(_object(Field, _FIELD, "name", "path")),
-    "detail_link": _object(lambda **given: Field("detail_url", take="link", **given), _LINK, "path"),
+    "detail_link": _object(lambda **given: Field(DETAIL_URL, take="link", **given), _LINK, "path"),
     "detail_fields": _list(_detail_field),
     "pager": _path,
     "looks": _object(Looks, _LOOKS),
