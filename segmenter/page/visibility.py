@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 
 from segmenter.page.nodes import TEXT, Node
 
+# Not `head` as a whole: in a tree from lxml it holds the content of a page that has no `body` tag.
 NEVER_SHOWN = frozenset(
-    "audio canvas datalist head iframe noembed noframes noscript rp script select style svg template textarea title "
+    "audio canvas datalist iframe noembed noframes noscript rp script select style svg template textarea title "
     "video".split()
 )
 BLOCKS = frozenset(

@@ -13,7 +13,10 @@ HOSTILE = '<p>&lt;script&gt;document.title="ran"&lt;/script&gt; &lt;img src=/see
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    pages = {"/list": samples.listing(range(6), extra=HOSTILE), **samples.detail_pages(range(6))}
+    html = samples.listing(range(6), extra=HOSTILE).replace(
+        "<h3>", "<p>Offer</p><h3>"
+    )  # the literal solvers misplace it
+    pages = {"/list": html, **samples.detail_pages(range(6))}
     comparison = segmenter.compare(samples.ORIGIN + "/list", saved=samples.save(folder / "site", pages), literal=True)
     write_report(comparison.results, folder / "report.html", comparison)
     return folder / "report.html", comparison
