@@ -17,7 +17,7 @@ from segmenter.templates.evidence import Extract
 
 Variables = list[dict[int, cp_model.IntVar]]
 
-_VARIABLES = 40_000  # windows narrow so as to stay near this, which CP-SAT solves in seconds ...
+_VARIABLES = 12_000  # windows narrow so as to stay near this, which CP-SAT solves in under a second ...
 _NARROWEST = 8  # ... but no further than this
 _TIE_BREAK = 1_000  # an extract's weight counts this many times more than the preference for an earlier record
 
@@ -116,7 +116,7 @@ def _equalities(model: cp_model.CpModel, extracts: Sequence[Extract], x: Variabl
     for row in x:
         model.add_bool_or(row.values())
     counts = Counter(extract.wording for extract in extracts)
-    pairs = defaultdict(list)
+    pairs: dict[tuple[int, int], list[cp_model.IntVar]] = defaultdict(list)
     for extract, row in zip(extracts, x, strict=True):
         if counts[extract.wording] == 2:
             for j in (j for j, positions in extract.positions.items() if positions == 1):
@@ -144,5 +144,6 @@ def _solver(seconds: float, deadline: float) -> cp_model.CpSolver:
     options.optimize_with_core = True
     options.linearization_level = 0
     options.symmetry_level = 0
+    options.max_presolve_iterations = 1
     options.cp_model_probing_level = 0
     return solver

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import TokenType, token_types, tokenize, words
@@ -91,7 +91,9 @@ class Observer:
     def extracts(self) -> tuple[Extract, ...]:
         """The extracts that some pages show, but not all."""
         shown = self.shown
-        pages = {wording: tuple(sorted(positions)) for wording, positions in shown.items()}
+        distinct = {id(positions): positions for positions in shown.values()}
+        ordered = {key: tuple(sorted(positions)) for key, positions in distinct.items()}
+        pages = {wording: ordered[id(positions)] for wording, positions in shown.items()}
         own = {} if self._literal else dict(self._own_links())
         found = []
         for run, text in self._runs:
@@ -114,8 +116,10 @@ class Observer:
             if not self._is_template(targets):
                 for wording in wordings:
                     by_target[wording].update(targets)
+        # Where many records share a page, one mapping for each wording would grow with the square of their number.
+        by_record = cache(lambda counts: {record: n for target, n in counts for record in self._records[target]})
         return {
-            wording: {record: count for target, count in counts.items() for record in self._records[target]}
+            wording: by_record(tuple(counts.items()))
             for wording, counts in by_target.items()
             if len(counts) < self.pages_seen
         }

@@ -6,7 +6,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from segmenter.page import Node, Page
 from segmenter.page.actions import acts
@@ -99,7 +98,7 @@ def group_links(links: list[Link]) -> list[Group]:
     groups = list(dict.fromkeys(map(_one_for_each_record, dict.fromkeys(found))))
     roles = Paths(roles=True)
     groups += [_one_for_each_record(part) for group in groups for part in _by_container(group, roles)]
-    return [group for group in dict.fromkeys(groups) if len(group) > 1]
+    return [group for group in dict.fromkeys(groups) if len({link.target for link in group}) > 1]
 
 
 def with_replies(group: Group, links: Sequence[Link]) -> Group:
@@ -138,4 +137,14 @@ def _divide(links: Iterable[Link], key: Callable[[Link], Hashable]) -> list[Grou
 
 def _one_for_each_record(links: Iterable[Link]) -> Group:
     """Neighbouring links to one page, such as a picture and a title, belong to one record."""
-    return tuple(next(run) for _, run in groupby(links, key=lambda link: link.target))
+    kept: list[Link] = []
+    for link in links:
+        if not kept or link.target != kept[-1].target or _is_next_section(kept[-1], link):
+            kept.append(link)
+    return tuple(kept)
+
+
+def _is_next_section(first: Link, second: Link) -> bool:
+    """Whether two links to one page are of one kind and lead to different parts of it, as in an index."""
+    are_alike = (first.look, first.turn) == (second.look, second.turn)
+    return are_alike and len({first.url, second.url, first.target}) == 3

@@ -117,11 +117,11 @@ class Parameters:
     def period(self) -> Floats:
         """P(pi): the chance that a record's last column is the first, the second, and so on."""
         going_on = np.concatenate([[1.0], np.cumprod(1 - self.ending[:-1])])
-        return going_on * np.append(self.ending[:-1], 1.0)
+        return np.asarray(going_on * np.append(self.ending[:-1], 1.0), dtype=np.float64)
 
     def starts(self, modulus: int) -> Floats:
         """A stretch starts in the first column of any record."""
-        return np.tile(np.eye(self.columns)[0], modulus) / modulus
+        return np.tile(np.eye(self.columns)[0] / modulus, modulus)
 
     def transitions(self, modulus: int) -> Floats:
         """P(R, C | R', C'). State `r * columns + c` is column c of a record with R mod W = r."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from segmenter.page import Page, Span
 from segmenter.solvers.repairs.cuts import Claims, cut
-from segmenter.solvers.repairs.heads import find_heads, with_look_alikes
+from segmenter.solvers.repairs.heads import find_heads, with_look_alikes, without_advertisements
 from segmenter.solvers.windows import observed_in
 from segmenter.templates.evidence import Evidence, Extract
 
@@ -38,7 +38,7 @@ def repaired(page: Page, evidence: Evidence, records: Sequence[int | None]) -> F
     if len(anchors) < 2:
         return as_published(evidence, records)
     leaves = [anchor.span.start for anchor in anchors.values()]
-    heads = with_look_alikes(page, find_heads(page, leaves))
+    heads = with_look_alikes(page, without_advertisements(page, find_heads(page, leaves)))
     claims = Claims([(e.span.start, anchors[record].span.start, e.weight) for e, record in assigned])
     urls = [evidence.urls[record] for record in anchors]
     known = set(evidence.urls)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -9,6 +10,7 @@ from itertools import takewhile
 from statistics import median
 
 from segmenter.page import Node, Page
+from segmenter.templates.link_groups import host_of
 from segmenter.templates.markup import Paths, own_subtrees, role
 
 _QUORUM = 0.25  # of the records must have their head at one level, for the others to be held to it
@@ -17,6 +19,10 @@ _ALIKE_OUTSIDE = 0.85  # ... and of one before the first or after the last, wher
 _RICH = 3  # traits; with fewer, any line of text looks like a record
 _UNMISTAKABLE = 5  # traits; the rows of one record never share so many
 _REGULAR = 0.7  # of the records; if so many have the same number of look-alikes after them, those are their parts
+_PAID = re.compile(
+    r"(?-i:Ad)|advertisement|sponsored|promoted|anzeige|gesponsert|sponsorisé|patrocinado|реклама|スポンサー|广告|광고",
+    re.IGNORECASE,
+).fullmatch
 _SAMPLE = 200  # records that a profile is drawn from
 
 
@@ -108,7 +114,7 @@ def with_look_alikes(page: Page, heads: Sequence[Node]) -> list[Node]:
     gaps: Counter[int] = Counter()
     for node in _free_nodes(page, heads, typical[0]):
         gap = bisect_right(starts, node.start)
-        if paths.of(node) != path:
+        if paths.of(node) != path or _is_advertisement(page, node):
             continue
         likeness = profile.likeness([node])
         if 0 < gap < len(heads):
@@ -150,6 +156,22 @@ def _extends_list(page: Page, node: Node, heads: Sequence[Node], profile: Profil
         return False
     has_link = any(leaf.link for leaf in page.leaves[node.start : node.stop])
     return has_link or (profile.is_rich and not _is_header(page, node))
+
+
+def without_advertisements(page: Page, heads: Sequence[Node]) -> list[Node]:
+    """The heads, less those that are marked as paid and lead off the site. A cell may say "Sponsored" in earnest."""
+
+    def leaves_site(head: Node) -> bool:
+        urls = (page.link_url(leaf.link) for leaf in page.leaves[head.start : head.stop])
+        return all(host_of(url) != host_of(page.base) for url in urls if url)
+
+    return [head for head in heads if not (_is_advertisement(page, head) and leaves_site(head))] or list(heads)
+
+
+def _is_advertisement(page: Page, node: Node) -> bool:
+    """Paid entries copy the records' markup, but say what they are."""
+    leaves = page.leaves[node.start : node.stop]
+    return any(_PAID(leaf.text) or (leaf.link and "sponsored" in leaf.link.attrs.get("rel", "")) for leaf in leaves)
 
 
 def _is_header(page: Page, node: Node) -> bool:

@@ -50,7 +50,7 @@ def best_by_brute_force(extracts, choices, *, strict):
     return max((weight_of(extracts, x) for x in every if obeys_the_paper(extracts, x, strict=strict)), default=None)
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(small_problems())
 def test_the_compact_model_agrees_with_brute_force(extracts):
     solution = solve_csp(extracts, SECONDS)

@@ -1,6 +1,7 @@
 """Detail links, the template and main slot, and what counts as evidence."""
 
 import pickle
+from itertools import pairwise
 
 import pytest
 from lerman_sites import HOST, MemorySite, detail_pages, framed, people, table, texts_of
@@ -147,7 +148,7 @@ def test_only_whole_tokens_match_and_text_on_no_page_or_on_all_is_dropped(litera
 
 
 def test_a_link_to_the_next_record_is_no_evidence():
-    rows = [{**row, "next": after["url"], "at": after["street"]} for row, after in zip(ROWS, ROWS[1:], strict=False)]
+    rows = [{**row, "next": after["url"], "at": after["street"]} for row, after in pairwise(ROWS)]
     pages = detail_pages(rows, '<h1>{name}</h1><p>{street}</p><p>Next: <a href="{next}">{at}</a></p>')
     site = MemorySite(table(ROWS), pages)
     assert pages_of(site, ROWS[3]["street"], literal=True) == (2, 3)

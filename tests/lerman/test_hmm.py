@@ -84,7 +84,7 @@ def test_no_em_step_lowers_the_likelihood(seed):
 def test_em_recovers_the_columns_and_the_period():
     extracts, truth = drawn(400, seed=1)
     solution = solve_hmm(extracts, SECONDS)
-    assert np.mean([found == true for found, true in zip(zip(solution.records, solution.columns), truth)]) > 0.97  # noqa: B905
+    assert (np.transpose([solution.records, solution.columns]) == truth).all(axis=1).mean() > 0.97
     assert solution.period == 4
     assert solution.period_chances == pytest.approx(PERIOD, abs=0.05)
     observed = observe(extracts)

@@ -117,3 +117,18 @@ def test_a_reply_in_a_thread_is_a_record_of_its_own():
 @both
 def test_a_list_at_the_depth_limit_is_read(method):
     assert MemorySite("<div>" * 1980 + table(ROWS), detail_pages(ROWS)).texts(method) == texts_of(ROWS)
+
+
+def test_a_paid_entry_in_the_markup_of_a_record_is_not_recovered():
+    paid = '<tr><td><a href="https://ads.example.net/1">Cheap Maps</a><td>1 High Road<td>Sponsored<td>555-0000'
+    body = table(ROWS[:4]).removesuffix("</table>") + paid + table(ROWS[4:]).removeprefix("<table>")
+    assert MemorySite(body, detail_pages(ROWS)).texts() == texts_of(ROWS)
+
+
+@both
+def test_records_may_be_sections_of_a_few_pages(method):
+    rows = [{**row, "url": f"/ward/{number // 3}#{number}"} for number, row in enumerate(ROWS)]
+    pages = {f"/ward/{ward}": "<p>".join(texts_of(rows[3 * ward : 3 * ward + 3])) for ward in range(3)}
+    site = MemorySite(table(rows), pages)
+    assert site.texts(method) == texts_of(rows)
+    assert site.solve(method).detail_urls == tuple(HOST + row["url"] for row in rows)
