@@ -43,6 +43,7 @@ _WORDS = {
     list: "a list",
 }
 _PATHS = ("saved", "save", "template", "cookies", "model")
+_PACE = ("delay", "concurrency", "timeout", "retries")  # changing these does not undo a finished job
 _URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)", re.IGNORECASE)  # no file on Windows
 _NAME_BYTES = 200  # file systems allow 255, and the extension takes some
@@ -119,7 +120,8 @@ def _job(number: int, given: dict[str, Any], default_format: str) -> Job:
     settings = _checked(arguments.pop("settings", {}), _SETTINGS, "setting")
     _require_texts(settings.get("allow_hosts", []), "each of allow_hosts")
     _require_texts(list(settings.get("headers", {}).values()), "each header")
-    fingerprint = _fingerprint([format, raw, arguments, settings], arguments.get("template"))
+    decisive = {key: value for key, value in settings.items() if key not in _PACE}
+    fingerprint = _fingerprint([format, raw, arguments, decisive], arguments.get("template"))
     limits = Limits(**_checked(settings.pop("limits", {}), _LIMITS, "limit"))
     query = Query(**arguments, settings=replace(Settings(**settings), limits=limits))
     return Job(number, name, f"{name}.{'txt' if format == 'table' else format}", format, raw, query, fingerprint)

@@ -43,8 +43,10 @@ def read_summary(path: Path) -> list[Entry]:
     """The entries of an earlier run, less a last line that it did not finish."""
     if not path.exists():
         return []
+    *lines, last = read_text(path, "summary").split("\n")
     entries = []
-    for number, line in enumerate(read_text(path, "summary").split("\n")[:-1], 1):
+    # Lines are added only after a whole summary, so a file of one unended line is someone else's.
+    for number, line in enumerate(lines or filter(None, [last]), 1):
         try:
             stored = json.loads(line)
             if stored["version"] != VERSION:

@@ -7,20 +7,21 @@ from dataclasses import replace
 from os import PathLike
 from urllib.parse import urlsplit
 
-from segmenter.errors import DriftError, FetchError, InputError, UsageError
+from segmenter.errors import FetchError, InputError, UsageError
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.query import Form, Query, Source
 from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.columns import Cell
+from segmenter.templates.notices import says_no_results
 from segmenter.templates.site import SiteTemplate, load
 from segmenter.templates.site.fields import DETAIL_URL
 from segmenter.templates.site.inducing import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
-from segmenter.templates.site.reading import DetailReading, read_list
+from segmenter.templates.site.reading import DetailReading, Reading, read_list
 from segmenter.templates.site.xpath import select
-from segmenter.web.diagnosis import obstacle, why_no_list
+from segmenter.web.diagnosis import why_no_list
 from segmenter.web.messages import Request, without_password
 from segmenter.web.paging import follow, next_page
 
@@ -146,12 +147,7 @@ class TemplateReader:
         """The page's records and their rows. Raises `DriftError` if it does not fit."""
         if with_details and not self.detail_columns:
             raise UsageError("the site template has no detail fields: learn it with --details")
-        try:
-            spans, cells, warnings = read_list(self._template, page)
-        except DriftError as error:
-            if cause := obstacle(page) or (not self._template.records.spans(page) and why_no_list(page)):
-                raise FetchError(f"{page.url or 'the page'} does not fit the site template: {cause}") from error
-            raise
+        spans, cells, warnings = self._read_list(page)
         rows = [Row(own, link.value if (link := own.pop(DETAIL_URL, None)) else None) for own in cells]
         if with_details:
             warnings += self._add_details(page, rows, details)
@@ -161,6 +157,12 @@ class TemplateReader:
     def next_request(self, page: Page) -> Request | None:
         """The request for the result page after this one, which is the last that was read."""
         return self._next
+
+    def _read_list(self, page: Page) -> Reading:
+        """A page that scripts build has no records either, and is neither empty nor a matter for a new template."""
+        if not select(page, self._template.records.path) and not says_no_results(page) and (cause := why_no_list(page)):
+            raise FetchError(f"{page.url or 'the page'} does not fit the site template: {cause}")
+        return read_list(self._template, page)
 
     def _find_next(self, page: Page, spans: Sequence[Span]) -> list[str]:
         """A pager that no longer matches would look like the last page, so its silence is checked."""

@@ -13,7 +13,16 @@ from segmenter.templates.site.drift import ENOUGH, expecting, lookalikes
 from segmenter.templates.site.export import works_in_lxml
 from segmenter.templates.site.field_learning import FieldLearner
 from segmenter.templates.site.fields import DETAIL_URL, Field, Records
-from segmenter.templates.site.looks import beside, counts_of, frame_of, header_of, label_of, markup_of, outside
+from segmenter.templates.site.looks import (
+    beside,
+    counts_of,
+    frame_of,
+    header_of,
+    label_of,
+    link_start,
+    markup_of,
+    outside,
+)
 from segmenter.templates.site.records import RecordRule, Texts, learn_records
 from segmenter.templates.site.template import Looks, SiteTemplate
 
@@ -42,7 +51,7 @@ def learn_list(
     if not works_in_lxml(rule, page):
         warnings.append("lxml's parser reads this page unlike a browser: the printed XPath needs an HTML5 parser")
     link = next((field for field in fields if field.name == DETAIL_URL), None)
-    return SiteTemplate(rule, columns, link, looks=_looks(found, fields), warnings=tuple(warnings))
+    return SiteTemplate(rule, columns, link, looks=_looks(found, fields, link), warnings=tuple(warnings))
 
 
 def with_details(
@@ -119,7 +128,7 @@ def _tested(
     return kept, warnings
 
 
-def _looks(records: Records, fields: Sequence[Field]) -> Looks:
+def _looks(records: Records, fields: Sequence[Field], link: Field | None) -> Looks:
     around = outside(records)
     texts = (
         (leaf, match) for match in records.matches for leaf in records.page.leaves[slice(*match.span)] if leaf.text
@@ -132,4 +141,5 @@ def _looks(records: Records, fields: Sequence[Field]) -> Looks:
         lookalikes=bool(lookalikes(records, fields)),
         frame=frame_of(around),
         frame_texts=len(around),
+        links=link_start(records.page, records.cells(link), around) if link else "",
     )

@@ -155,13 +155,17 @@ class _Learner:
             if node.tag == "tbody" and self._scope.describer(node).is_alone(node):  # the parser may have added it
                 traits = {"self::tbody": Cost.NAME, **names(node)}
             else:
-                # A table's cells are known by their place, and a row's other traits by accident.
-                in_row = node.tag in ("td", "th") and self._scope.tops
-                traits[str(self._position(node))] = Cost.CAPTION if in_row else Cost.POSITION
+                traits[str(self._position(node))] = self._cost_of_position(node)
             if node in self._scope.tops:
                 traits[_TOP] = Cost.NAME
             self._traits[node] = traits
         return self._traits[node]
+
+    def _cost_of_position(self, node: Node) -> Cost:
+        """A table's cells are known by their place. A record's other parts keep theirs better than a page's do."""
+        if not self._scope.tops:
+            return Cost.POSITION
+        return Cost.CAPTION if node.tag in ("td", "th") else Cost.PLACE
 
     def _shared_tests(self, group: Sequence[Node]) -> list[str]:
         tests = []

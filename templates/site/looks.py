@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from segmenter.page import Leaf, Node, Page, Span
+from segmenter.templates.columns import Cell
 from segmenter.templates.site.fields import Field, Records, is_position
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.traits import lasting_class
@@ -102,6 +105,21 @@ def frame_of(around: Sequence[Leaf]) -> tuple[str, ...]:
 def share_of_frame(page: Page, frame: Sequence[str]) -> float:
     texts = {leaf.text for leaf in page.leaves}
     return sum(text in texts for text in frame) / len(frame) if frame else 1.0
+
+
+def link_start(page: Page, links: Sequence[Cell | None], around: Sequence[Leaf]) -> str:
+    """How the paths of the detail links begin, up to their number or name, if no link of the frame begins so."""
+    pieces = zip(*(re.findall(r"[^/?]*[/?]", _path(cell.value)) for cell in links if cell), strict=False)
+    start = "".join(same[0] for same in takewhile(lambda piece: len(set(piece)) == 1, pieces))
+    return start if len(start) > 1 and not has_link(page, around, start) else ""
+
+
+def has_link(page: Page, leaves: Sequence[Leaf], start: str) -> bool:
+    return any(_path(page.link_url(leaf.link) or "").startswith(start) for leaf in leaves if leaf.link)
+
+
+def _path(url: str) -> str:
+    return re.sub(r"\A\w+://[^/]*", "", url)
 
 
 def _has_digit(text: str) -> bool:

@@ -12,7 +12,7 @@ from segmenter.templates.columns import Cell
 from segmenter.templates.notices import read_notices, says_no_results
 from segmenter.templates.site.drift import Column, caution, check_columns, check_layout, drift, sample, unknown_markup
 from segmenter.templates.site.fields import Records
-from segmenter.templates.site.looks import share_of_frame
+from segmenter.templates.site.looks import has_link, share_of_frame
 from segmenter.templates.site.template import SiteTemplate
 from segmenter.templates.site.xpath import branches, outer_marks, select
 
@@ -113,27 +113,18 @@ def _why_empty(template: SiteTemplate, page: Page, matches: int) -> str | None:
     framed = share_of_frame(page, looks.frame) >= _SAME_FRAME
     if notices.no_results and (framed or texts <= _BARE_TEXTS):
         return "the page says that there are no results"
-    if (
-        framed
-        and matches <= 1
-        and not notices.total
-        and texts <= looks.frame_texts + _NOTICE_TEXTS
-        and not _has_remains(template, page)
-    ):
+    small = matches <= 1 and texts <= looks.frame_texts + _NOTICE_TEXTS
+    if framed and small and not notices.total and not _has_remains(template, page):
         return "the page has no records, and nothing in their place"
     return None
 
 
 def _has_remains(template: SiteTemplate, page: Page) -> bool:
-    """Whether the columns that are known by name are still there, in records that the selector no longer finds."""
-    named = [
-        field.path
-        for field in template.columns
-        if field.filled == 1 and field.path.startswith(".//") and "has-class(" in field.path
-    ]
-    return bool(named) and 2 * sum(any(node.start < node.stop for node in select(page, path)) for path in named) > len(
-        named
-    )
+    """Whether a detail link, or most of the columns that go by a class, are still somewhere on the page."""
+    if template.looks.links and has_link(page, page.leaves, template.looks.links):
+        return True
+    paths = [field.path for field in template.columns if field.path.startswith(".//") and "has-class(" in field.path]
+    return 2 * sum(any(node.start < node.stop for node in select(page, path)) for path in paths) > len(paths)
 
 
 def _where_it_stops(page: Page, path: str) -> str:

@@ -225,6 +225,7 @@ _LOOKS = {
     "lookalikes": _FLAG,
     "frame": _list(_TEXT),
     "frame_texts": _COUNT,
+    "links": _TEXT,
 }
 _TEMPLATE = {
     "learned_from": _TEXT,

@@ -23,6 +23,7 @@ class Looks:
     lookalikes: bool = False
     frame: tuple[str, ...] = ()
     frame_texts: int = 0
+    links: str = ""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Cost(IntEnum):
     HEADING = 16  # a caption further off
     STYLE = 20  # a class or attribute that sets the look
     PART = 24
+    PLACE = 30  # in a record
     NEIGHBOUR = 34
     POSITION = 40
     STATE = 90  # a class or id that tells of this item, or of this page

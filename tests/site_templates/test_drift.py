@@ -1,0 +1,181 @@
+"""A changed site fails and says what changed; an empty result does not."""
+
+import re
+
+import pytest
+import samples
+import template_sites as sites
+from samples import ORIGIN, framed
+
+import segmenter
+from segmenter.errors import DriftError, FetchError
+
+LATER = range(8, 16)
+
+
+def read(layout, markup):
+    return segmenter.extract(sites.page(markup), template=sites.learned(layout))
+
+
+def swapped(tag, first, second):
+    """Exchanges two of each record's three plain values."""
+
+    def exchange(match):
+        cells = list(match.groups())
+        cells[first], cells[second] = cells[second], cells[first]
+        return "".join(cells)
+
+    return lambda markup: re.sub(f"(<{tag}>[^<]*</{tag}>)" * 3, exchange, markup)
+
+
+def replaced(old, new, count=-1):
+    return lambda markup: markup.replace(old, new, count)
+
+
+CHANGES = {
+    "the records are renamed": ("cards", replaced('"card"', '"tile"'), r"record selector \(.*card.*\) matches nothing"),
+    "the list is renamed": ("cards", replaced('"results"', '"hits"'), r"the page has no //\*\[@id='results'\]"),
+    "some records are renamed": (
+        "cards",
+        replaced('"card"', '"offer"', 2),
+        "passes over 2 more that look like records",
+    ),
+    "a column is renamed": ("cards", replaced('"price"', '"cost"'), r"column 'price' \(.*\) matches nothing in 8 of 8"),
+    "a column is removed": ("cards", lambda m: re.sub('<p class="town">.*?</p>', "", m), "column 'town'"),
+    "a value is doubled": (
+        "cards",
+        replaced("</h3>", '</h3><p class="price">$1.00</p>'),
+        "more than one value in 8 of 8",
+    ),
+    "the links are gone": ("cards", replaced('href="/item', 'data-to="/item'), "the detail link"),
+    "columns of words change places": (
+        "table",
+        lambda m: swapped("th", 0, 1)(swapped("td", 0, 1)(m.replace("<th>Lamp", "<th >Lamp"))),
+        "header was",
+    ),
+    "a table gains a column": (
+        "table",
+        replaced("</a></td>", "</a></td><td>New</td>"),
+        "had 4 of td, and 8 of 8 now have 5",
+    ),
+    "a plain element is added": ("plain", replaced("</h3>", "</h3><div>New</div>"), "had 3 of div"),
+    "plain values change places": ("plain", swapped("div", 1, 2), r"held words and now holds values like '\$18.50'"),
+    "a run gains a sibling": ("siblings", replaced("</dt>", "</dt><dd>New</dd>"), "had 3 of dd"),
+    "runs fall together": (
+        "two rows",
+        lambda m: re.sub(r' class="top"(?=><td><a href="/item/(9|1[135])")', "", m),
+        "4 of 4",
+    ),
+    "a caption changes": ("flat", replaced("Town:", "Region:"), "column 'town'"),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change_fails_and_is_named(name):
+    layout, change, message = CHANGES[name]
+    with pytest.raises(DriftError, match=message):
+        read(layout, change(sites.html(layout, LATER)))
+
+
+@pytest.mark.parametrize("layout", sites.LAYOUTS)
+def test_a_redesign_is_drift_down_to_one_record(layout):
+    other = "table" if layout == "plain" else "plain"
+    for numbers in (LATER, [8]):
+        with pytest.raises(DriftError):
+            read(layout, sites.html(other, numbers))
+
+
+def test_a_renamed_column_is_noticed_in_a_single_record():
+    with pytest.raises(DriftError, match="column 'price'"):
+        read("cards", sites.html("cards", [8]).replace('"price"', '"cost"'))
+
+
+def test_a_renamed_optional_column_is_noticed():
+    def listing(numbers, name):
+        cards = (samples.card(n, f'<p class="{name}">Save {n}%</p>' * (n % 3 > 0)) for n in numbers)
+        return sites.page(framed(f"<ul>{''.join(cards)}</ul>"))
+
+    template = segmenter.learn(listing(range(12), "offer"))
+    with pytest.raises(DriftError, match="offer"):
+        segmenter.extract(listing(range(12, 24), "deal"), template=template)
+
+
+WARNINGS = {
+    "a new field": (replaced("</h3>", '</h3><p class="stock">In stock</p>'), 8, "no column reads, such as 'In stock'"),
+    "a column empty in some": (replaced('"price"', '"cost"', 4), 8, "column 'price' .* in 4 of 8 records"),
+    "a stranger among the records": (
+        replaced("</div>\n", '</div><div class="card">Advertise here</div>', 1),
+        8,
+        "left out, such as 'Advertise here'",
+    ),
+    "a record in a new design": (
+        replaced("</div>\n", "</div><article><b>Oak lamp</b></article>", 1),
+        8,
+        "new blocks .* such as 'Oak lamp'",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WARNINGS)
+def test_a_change_that_leaves_the_rows_right_is_a_warning(name):
+    change, count, message = WARNINGS[name]
+    result = read("cards", change(sites.html("cards", LATER)))
+    assert len(result) == count
+    assert re.search(message, " ".join(result.warnings))
+
+
+@pytest.mark.parametrize("layout", sites.LAYOUTS)
+def test_a_change_around_the_list_is_no_drift(layout):
+    markup = (
+        sites.html(layout, LATER).replace("<nav>", "<div><p>Winter sale</p></div><nav>").replace("Open daily", "Shut")
+    )
+    result = read(layout, markup)
+    assert (len(result), result.warnings) == (8, [])
+
+
+@pytest.mark.parametrize("layout", sites.LAYOUTS)
+@pytest.mark.parametrize("notice", ["No results were found.", "Hakuna kitu hapa."], ids=["known", "unknown words"])
+def test_an_empty_result_is_no_drift(layout, notice):
+    for markup in (framed(f"<h1>Lamps</h1><p>{notice}</p>"), sites.html(layout, [], f"<p>{notice}</p>")):
+        result = read(layout, markup)
+        assert not result.records
+        assert re.search("no results|no records", result.warnings[0])
+
+
+@pytest.mark.parametrize(
+    ("layout", "end", "notice"),
+    [("table", "</table>", '<tr><td colspan="4">No results</td></tr>'), ("plain", "</ol>", "<li>No results</li>")],
+)
+def test_a_notice_in_the_place_of_a_record_is_no_row(layout, end, notice):
+    assert not read(layout, sites.html(layout, []).replace(end, notice + end)).records
+
+
+def test_another_sites_page_is_not_an_empty_result():
+    with pytest.raises(DriftError):
+        read("cards", "<h1>Parish news</h1><p>The fete is on Sunday.</p>")
+
+
+def test_a_script_shell_is_not_an_empty_result():
+    with pytest.raises(FetchError, match="--render"):
+        read("cards", framed('<h1>Lamps</h1><div id="app"></div><script src="/app.js"></script>'))
+
+
+def site_with_details(folder, change=lambda number, markup: markup):
+    details = {path: change(n, markup) for n, (path, markup) in enumerate(samples.detail_pages(range(8)).items())}
+    saved = samples.save(folder, {"/search": samples.listing(range(8)), **details})
+    return {"source": f"{ORIGIN}/search", "saved": saved, "details": True}
+
+
+def test_changed_detail_pages_fail(tmp_path):
+    template = segmenter.learn(**site_with_details(tmp_path / "old"))
+    changed = site_with_details(tmp_path / "new", lambda _, markup: markup.replace("Stock", "Sold"))
+    with pytest.raises(DriftError, match="column 'stock'"):
+        segmenter.extract(**changed, template=template)
+
+
+def test_one_odd_detail_page_fails_alone(tmp_path):
+    template = segmenter.learn(**site_with_details(tmp_path / "old"))
+    changed = site_with_details(tmp_path / "new", lambda n, markup: framed("<p>Withdrawn</p>") if n == 2 else markup)
+    result = segmenter.extract(**changed, template=template)
+    assert [record.detail_fields["stock"] for record in result][1:4] == ["3 left", "", "9 left"]
+    assert result.failed == [f"{ORIGIN}/item/2"]
