@@ -60,7 +60,7 @@ class Observer:
         self._records: dict[str, list[int]] = defaultdict(list)
         for record, link in enumerate(links):
             self._records[link.target].append(record)
-        self._runs = [(run, page.text(*run)) for run in text_runs(page, slot, literal=literal)]
+        self._runs = text_runs(page, slot, literal=literal)
         split = tokenize if literal else words
         numbers: dict[tuple[str, ...], int] = {}
         texts = dict.fromkeys(text for _, text in self._runs)

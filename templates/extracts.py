@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from segmenter.page.tokens import tokenize, words
 
 Phrase = tuple[str, ...]
 
+_SEPARATOR = re.compile(r"[~|·•：]|: | [-–—/] ")
 _EMPHASIS = frozenset("b em font i mark span strong u".split())
 _ELLIPSES = ("…", "...", "[…]", "[...]")
 _LONG = 8  # words; so many identify a text, and a list's excerpt may differ from the original after them
@@ -18,17 +20,19 @@ _INDEXED = 8  # tokens of a phrase that the index holds; the rest is compared
 _REMEMBERED = 20_000  # blocks of text; those of the frame come first, and come again on every page
 
 
-def text_runs(page: Page, slot: Span, *, literal: bool) -> list[Span]:
-    """The paper ends a run at every tag. The default reads on through a highlighted word."""
+def text_runs(page: Page, slot: Span, *, literal: bool) -> list[tuple[Span, str]]:
+    """The paper ends a run at every tag and separator. The default reads on, even through a highlighted word."""
+    leaves = [leaf for leaf in page.leaves[slot.start : slot.stop] if leaf.text]
+    if literal:
+        parts = ((leaf.index, part.strip()) for leaf in leaves for part in _SEPARATOR.split(leaf.text))
+        return [(Span(index, index + 1), part) for index, part in parts if part]
     runs: list[Span] = []
-    for leaf in page.leaves[slot.start : slot.stop]:
-        if not leaf.text:
-            continue
-        if not literal and runs and runs[-1].stop == leaf.index and _continues(page.leaves[leaf.index - 1], leaf):
+    for leaf in leaves:
+        if runs and runs[-1].stop == leaf.index and _continues(page.leaves[leaf.index - 1], leaf):
             runs[-1] = Span(runs[-1].start, leaf.index + 1)
         else:
             runs.append(Span(leaf.index, leaf.index + 1))
-    return runs
+    return [(run, page.text(*run)) for run in runs]
 
 
 def _continues(before: Leaf, leaf: Leaf) -> bool:

@@ -142,6 +142,11 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
     mended = repaired(page, evidence, solution.records)
     found = as_published(evidence, solution.records) if literal else mended
     warnings = list(evidence.warnings)
+    if literal and 0 < len(found) < len(evidence.urls):
+        warnings.append(
+            f"{len(evidence.urls) - len(found)} of {len(evidence.urls)} detail pages failed or gave no evidence, "
+            "so their text joined another record or was left out: without --literal they are kept"
+        )
     if not solution.finished:
         outcome = "its answer may not be the best" if found else "it has no answer"
         warnings.append(

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lerman_sites import MemorySite
 
-WORDS = ["Kelby", "Ashmere 12", "Dunlow", "Sponsored", "-", "555-1000"]
+WORDS = ["Kelby", "Ashmere 12", "Dunlow", "Sponsored", "-", "555-1000", "Kelby | Dunlow"]
 TAGS = "div p li ul tr td table dt dd h2 b span".split()
 MARKUP = [
     *(f"<{slash}{tag}>" for tag in TAGS for slash in ("", "/")),

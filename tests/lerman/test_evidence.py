@@ -147,6 +147,13 @@ def test_only_whole_tokens_match_and_text_on_no_page_or_on_all_is_dropped(litera
     assert pages_of(site, ROWS[4]["phone"], literal) == (4,)
 
 
+def test_as_published_a_separator_ends_an_extract():
+    body = table(ROWS).replace(ROWS[3]["phone"], f"Tel: {ROWS[3]['phone']} ~ evenings")
+    site = MemorySite(body, detail_pages(ROWS))
+    assert pages_of(site, ROWS[3]["phone"], literal=True) == (3,)
+    assert site.texts(literal=True)[3].endswith("~ evenings")
+
+
 def test_a_link_to_the_next_record_is_no_evidence():
     rows = [{**row, "next": after["url"], "at": after["street"]} for row, after in pairwise(ROWS)]
     pages = detail_pages(rows, '<h1>{name}</h1><p>{street}</p><p>Next: <a href="{next}">{at}</a></p>')

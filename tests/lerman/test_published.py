@@ -72,7 +72,9 @@ def test_text_without_evidence_joins_the_record_before_it(method):
     del pages["/person/3"]
     expected = texts_of(rows)
     expected[2:4] = [" ".join(expected[2:4])]
-    assert MemorySite(table(rows), pages).texts(method, literal=True) == expected
+    site = MemorySite(table(rows), pages)
+    assert site.texts(method, literal=True) == expected
+    assert site.solve(method, literal=True).warnings[0].startswith("1 of 6 detail pages failed or gave no evidence")
 
 
 def test_one_misleading_page_relaxes_the_csp():
