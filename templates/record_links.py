@@ -30,13 +30,17 @@ _LONG_TITLE = 40  # characters; longer text is no likelier to be a title
 _MIN_DISTINCT = 0.3  # below this share of distinct addresses, links lead to categories and not to records
 _MIN_COVERAGE = 0.15  # rarer links are mentions in the text
 
+_SAMPLE = 12
+
+_Place = tuple[object, ...]
+
 
 @dataclass(slots=True)
 class _Link:
     node: Node
     url: str
     text: str
-    place: tuple[object, ...]
+    place: _Place
     first: bool  # its address is the record's first
     on_site: bool
     repeated: bool = False  # the record has another link to the same address
@@ -45,49 +49,52 @@ class _Link:
 def record_links(page: Page, spans: Sequence[Span]) -> list[Node | None]:
     """For each record, the link to its own page, or None. It is never a link that acts."""
     records = [_links(page, span) for span in spans]
-    places: defaultdict[tuple[object, ...], list[_Link]] = defaultdict(list)
+    places: defaultdict[_Place, list[_Link]] = defaultdict(list)
     for links in records:
         for link in links:
             places[link.place].append(link)
     owners = Counter(url for links in records for url in {link.url for link in links})
     merits = {place: _merit(links, len(spans), owners) for place, links in places.items() if _varies(links)}
-    if not merits:
+    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
+    best = next((place for place in ranked if not _mostly_act(places[place])), None)
+    if best is None or not _covers(places[best], len(spans)):
         return [None] * len(spans)
-    best = places[max(merits, key=merits.__getitem__)]
-    if len(best) < _MIN_COVERAGE * len(spans) and not any(_is_title(link.node) for link in best):
-        return [None] * len(spans)
-    forms = {form_of(link.url) for link in best}
-    rivals = {link.place for links in records if _has(links, best[0].place) for link in links}
+    forms = {form_of(link.url) for link in places[best]}
+    rivals = {link.place for links in records if any(link.place == best for link in links) for link in links}
 
-    def choose(links: list[_Link]) -> Node | None:
-        fitting = (
-            link
-            for link in links
-            if link.place == best[0].place
-            or (owners[link.url] == 1 and (link.place not in rivals or form_of(link.url) in forms))
-        )
-        chosen = max(fitting, key=lambda link: (link.place == best[0].place, merits.get(link.place, 0)), default=None)
-        return chosen.node if chosen else None
+    def stands_in(link: _Link) -> bool:
+        """A link elsewhere will do if it is this record's alone, and not of a kind that the others have as well."""
+        return owners[link.url] == 1 and (link.place not in rivals or form_of(link.url) in forms)
+
+    def choose(links: Sequence[_Link]) -> Node | None:
+        order = sorted(links, key=lambda link: (link.place != best, -merits.get(link.place, 0)))
+        fitting = (link for link in order if link.place == best or stands_in(link))
+        return next((link.node for link in fitting if not acts(link.url, link.node, link.text)), None)
 
     return [choose(links) for links in records]
 
 
-def _has(links: Sequence[_Link], place: tuple[object, ...]) -> bool:
-    return any(link.place == place for link in links)
+def _mostly_act(links: Sequence[_Link]) -> bool:
+    sample = links[:3]
+    return 2 * sum(acts(link.url, link.node, link.text) for link in sample) > len(sample)
+
+
+def _covers(links: Sequence[_Link], records: int) -> bool:
+    return len(links) >= _MIN_COVERAGE * records or any(_is_title(link.node) for link in links)
 
 
 def _links(page: Page, span: Span) -> list[_Link]:
-    """The links of one record that lead to another page and do nothing."""
+    """The links of one record that lead to another page."""
     links: list[_Link] = []
     site = _site(page.url)
-    paths: Counter[tuple[object, ...]] = Counter()
+    paths: Counter[_Place] = Counter()
     for node in dict.fromkeys(leaf.link for leaf in page.leaves[span.start : span.stop] if leaf.link):
         url = (page.link_url(node) or "").partition("#")[0]
         if not url or url == page.url or url.startswith(("mailto:", "tel:")):
             continue
         text = page.text(max(node.start, span.start), min(node.stop, span.stop))
         on_site = _site(url) == site
-        if not (acts(url, node, text) or (not on_site and _shares(url, site, node))):
+        if on_site or not _shares(url, site, node):
             path = (bool(text), *_path(node, span))
             paths[path] += 1
             links.append(_Link(node, url, text, (*path, paths[path]), not links or links[0].url == url, on_site))
@@ -127,7 +134,7 @@ def _varies(links: Sequence[_Link]) -> bool:
 
 def _merit(links: Sequence[_Link], records: int, owners: Counter[str]) -> float:
     """How much the links at one place look like their records' own."""
-    sample = links[:: math.ceil(len(links) / 30)]
+    sample = links[:: math.ceil(len(links) / _SAMPLE)]
     worded = len({link.text for link in sample}) / len(sample)
     return (
         4 * len(links) / records
@@ -136,7 +143,7 @@ def _merit(links: Sequence[_Link], records: int, owners: Counter[str]) -> float:
         + 2 * worded * fmean(min(len(link.text), _LONG_TITLE) / _LONG_TITLE for link in sample)
         + 0.7 * fmean(link.repeated for link in sample)
         + 0.7 * fmean(link.first for link in sample)
-        + 0.9 * fmean(link.on_site for link in sample)
+        + 1.2 * fmean(link.on_site for link in sample)
         + 1.0 * fmean(map(_says_open, sample))
         - 1.0 * fmean(map(_is_about_others, sample))
         - 2.0 * fmean(bool(_PICTURE.search(link.url)) for link in sample)

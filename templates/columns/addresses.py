@@ -29,7 +29,7 @@ def link_cells(parts: Sequence[Part]) -> dict[Record, Cell]:
             return {}
         if linked and (linked[0].text or not part.texts) and len(part.texts) <= len(linked) + 1:
             leaves[part.record] = linked[0]
-    cells = {}
+    cells: dict[Record, Cell] = {}
     for tried, (record, leaf) in enumerate(leaves.items()):
         if tried > 8 and not cells:
             return {}

@@ -14,7 +14,7 @@ from segmenter.templates.columns.wording import Wording
 
 _INNER_LEAVES = 10  # enough to tell one kind of box from another
 _COMPARED = 4  # a slot is judged by its most common traits
-_MAX_SLOTS = 300  # past this the records share no template, and time must stay linear
+_MAX_SLOTS = 120  # the cost of one row grows with its length times the profile's
 _NEVER = -100.0
 
 
@@ -59,12 +59,26 @@ def align(rows: Sequence[Sequence[Part]], wording: Wording) -> list[list[Part]]:
         return [list(slot) for slot in zip(*rows, strict=True)]
     kinds: defaultdict[tuple[Traits, ...], list[Sequence[Part]]] = defaultdict(list)
     for row in rows:
-        kinds[tuple(_traits(unit, wording) for unit in row[:_MAX_SLOTS])].append(row)
+        kinds[tuple([_traits(unit, wording) for unit in row])].append(row)
     lengths = Counter(map(len, rows))
     profile: list[_Slot] = []
     for traits in sorted(kinds, key=lambda one: (-len(one) * lengths[len(one)] ** 0.5, -len(kinds[one]))):
+        if max(len(profile), len(traits)) > _MAX_SLOTS:
+            return _by_count(rows)
         profile = _add(profile, traits, kinds[traits])
     return [slot.units for slot in profile]
+
+
+def _by_count(rows: Sequence[Sequence[Part]]) -> list[list[Part]]:
+    """In linear time, for very long or very unlike rows: the second `p` of one row goes with the second of another."""
+    slots: defaultdict[object, list[Part]] = defaultdict(list)
+    for row in rows:
+        seen: Counter[object] = Counter()
+        for unit in row:
+            kind = unit.header or unit.caption or unit.lead or (unit.key, unit.column)
+            seen[kind] += 1
+            slots[kind, seen[kind]].append(unit)
+    return list(slots.values())
 
 
 def _is_uniform(rows: Sequence[Sequence[Part]], wording: Wording) -> bool:
@@ -107,29 +121,26 @@ class _Slot:
 
 def _add(profile: list[_Slot], traits: Sequence[Traits], rows: Sequence[Sequence[Part]]) -> list[_Slot]:
     """The profile with these equal rows merged in at their best alignment (Needleman-Wunsch, with free gaps)."""
+    fits = [[slot.fit(one) for one in traits] for slot in profile]
     best = [[0.0] * (len(traits) + 1) for _ in range(len(profile) + 1)]
     for at in reversed(range(len(profile))):
-        here, below, fit = best[at], best[at + 1], profile[at].fit
+        here, below = best[at], best[at + 1]
         for unit in reversed(range(len(traits))):
-            here[unit] = max(below[unit], here[unit + 1], below[unit + 1] + fit(traits[unit]))
+            here[unit] = max(below[unit], here[unit + 1], below[unit + 1] + fits[at][unit])
     merged: list[_Slot] = []
-    at = unit = 0
-    while unit < len(traits):
+    at = 0
+    for unit, one in enumerate(traits):
         slot = None
-        if at < len(profile):
-            fitness = profile[at].fit(traits[unit])
-            if fitness > 0 and best[at][unit] <= best[at + 1][unit + 1] + fitness:
-                slot, at = profile[at], at + 1
+        while slot is None and at < len(profile):
+            if fits[at][unit] > 0 and best[at][unit] <= best[at + 1][unit + 1] + fits[at][unit]:
+                slot = profile[at]
             elif best[at][unit] <= best[at + 1][unit]:
                 merged.append(profile[at])
-                at += 1
-                continue
-        if slot is None and len(merged) + len(profile) - at < _MAX_SLOTS:
-            slot = _Slot()
-        if slot is not None:
-            slot.add(traits[unit], [row[unit] for row in rows])
-            merged.append(slot)
-        unit += 1
+            else:
+                break
+            at += 1
+        merged.append(slot or _Slot())
+        merged[-1].add(one, [row[unit] for row in rows])
     return merged + profile[at:]
 
 

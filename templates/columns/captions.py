@@ -9,7 +9,7 @@ from enum import IntEnum
 from itertools import pairwise
 
 from segmenter.page import TEXT, Gap
-from segmenter.templates.columns.kinds import could_be_caption, split_caption
+from segmenter.templates.columns.kinds import as_caption, could_be_caption, kind_of, split_caption
 from segmenter.templates.columns.parts import HEADINGS, Part
 from segmenter.templates.columns.repeats import is_constant, usual
 
@@ -49,8 +49,10 @@ def fields_of(slots: Sequence[list[Part]], above: Field) -> list[Field]:
         header = _header(slot)
         marked = header or next((part.caption for part in slot if part.caption), "") or _lead(slot)
         if not marked and not captions and slot[0].column < 0 and is_constant(slot):
-            if fields and not fields[-1].bond and _is_unit_of(slot, fields[-1].parts):
-                fields[-1] = Field(_with_unit(fields[-1].parts, slot), _words(slot), above.headed, Bond.GUESSED)
+            last = fields[-1] if fields else None
+            if last and (not last.bond or id(slot) not in following) and _is_unit_of(slot, last.parts, len(worded)):
+                caption = last.caption if last.bond else _words(slot)
+                fields[-1] = Field(_with_unit(last.parts, slot), caption, above.headed, last.bond or Bond.GUESSED)
                 continue
             if _is_caption_of(slot, following.get(id(slot)), len(worded)):
                 captions = slot
@@ -91,20 +93,27 @@ def _by_caption(values: list[Part], captions: Sequence[Part], headed: bool) -> l
     groups: dict[str, list[Part]] = {}
     for part in values:
         own = said.get(part.record, words)
-        # "Article by" and "Review by" introduce the same thing.
-        alike = own[:5] == words[:5] or own.split()[-1:] == words.split()[-1:]
-        groups.setdefault(words if alike else own, []).append(part)
+        groups.setdefault(words if _are_alike(own, words) else own, []).append(part)
     return [Field(parts, caption, headed, Bond.GUESSED) for caption, parts in groups.items()]
 
 
-def _is_unit_of(slot: Sequence[Part], before: Sequence[Part]) -> bool:
+def _is_unit_of(slot: Sequence[Part], before: Sequence[Part], siblings: int) -> bool:
+    """Constant words after a number: loose ones, or a label that shares a small box with it."""
     first = slot[0]
     if first.size != 1 or not could_be_caption(first.text) or first.text.count(" ") > 2:
         return False
-    if first.text_leaves()[0].link is not before[0].leaves[0].link if before[0].size else True:
+    if not first.is_text and (siblings > 3 or first.tag in ("td", "button") or kind_of(before[0].short_text) == "year"):
+        return False
+    if not before[0].size or _link_depth(first) != _link_depth(before[0]):
         return False
     numbers = sum(part.look in ("number", "percent") for part in before)
     return numbers > _MOST * len(before) and _MOST * len(before) < len(slot) <= len(before)
+
+
+def _link_depth(part: Part) -> int:
+    """Tells a link of its own from one around the whole card."""
+    link = part.leaves[0].link
+    return link.depth if link else -1
 
 
 def _with_unit(numbers: Sequence[Part], units: Sequence[Part]) -> list[Part]:
@@ -118,23 +127,40 @@ def _with_unit(numbers: Sequence[Part], units: Sequence[Part]) -> list[Part]:
 
 
 def _is_caption_of(slot: Sequence[Part], values: Sequence[Part] | None, siblings: int) -> bool:
+    """Constant words that introduce the values after them, and are no value themselves."""
     first = next(part for part in slot if part.texts)
-    if values is None or len(first.texts) > 2 or any(part.caption or part.lead for part in values[:3]):
-        return False
-    if values[0].first_text[-1:] in (":", "："):
-        return False
-    leaf = first.text_leaves(1)[0]
-    if any(node.tag == "a" and node.depth >= first.node.depth for node in first.around(leaf)):
-        return False
-    if split_caption(first.text)[0] or not could_be_caption(first.text.lstrip(_MARKS)):
+    if values is None or not _is_uncaptioned(values) or not _reads_as_caption(first):
         return False
     if len({part.record for part in slot} & {part.record for part in values}) < _MOST * max(len(slot), len(values)):
         return False
+    if not first.record.whole_page:
+        # A list may well call most of its records "Board meeting".
+        words = _words(slot)
+        if not all(_are_alike(part.short_text.strip(_MARKS), words) for part in slot):
+            return False
+        if first.tag in HEADINGS and first.texts.start == 0:
+            return False
     if first.text.islower() and len(first.text) <= _MAX_UNIT_CHARACTERS:  # "by", "in"
         return True
-    dressed = first.tag in _CAPTION_TAGS or any(map(_CAPTION_CLASS.search, first.classes))
     if first.is_text and values[0].is_text and is_constant(values):
         return False
+    dressed = first.tag in _CAPTION_TAGS or any(map(_CAPTION_CLASS.search, first.classes))
     if first.tag in HEADINGS or first.tag == "label" or (dressed and values[0].gap <= Gap.SPACE):
         return True
     return siblings == 2 and (dressed or not first.classes or first.tag == "td")
+
+
+def _is_uncaptioned(values: Sequence[Part]) -> bool:
+    return not any(part.caption or part.lead or as_caption(part.first_text) for part in values[:3])
+
+
+def _reads_as_caption(part: Part) -> bool:
+    if len(part.texts) > 2 or split_caption(part.text)[0] or not could_be_caption(part.text.lstrip(_MARKS)):
+        return False
+    around = part.around(part.text_leaves(1)[0])
+    return not any(node.tag in ("a", "button") and node.depth >= part.node.depth for node in around)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """Whether two captions introduce the same thing, as "Article by" and "Review by" do."""
+    return one[:5] == other[:5] or one.split()[-1:] == other.split()[-1:]

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from segmenter.page import Node, Page
 from segmenter.templates.columns.parts import GridCell
 
-_MAX_SPAN = 1000  # browsers cap `colspan` here
+_MAX_SPAN = 100  # a wider `colspan` means "all"
+_MAX_REACHING = 30  # cells that reach down at one time; each is copied into every row that it reaches
 _MAX_HEADER_ROWS = 3
 _MAX_HEADER_CHARACTERS = 60
 
@@ -57,7 +58,7 @@ def _place(table: Node) -> dict[Node, _Placed]:
                         column += above[column][1]
                     width, height = max(_span(node, "colspan"), 1), _span(node, "rowspan") or len(section.children)
                     cells.append((node, column, width))
-                    if height > 1:
+                    if height > 1 and len(reaching) < _MAX_REACHING:
                         reaching[column] = (node, width, height - 1)
                     column += width
             placed[row] = sorted(cells, key=lambda cell: cell[1])

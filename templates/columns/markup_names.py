@@ -86,6 +86,8 @@ def _fact_in(written: str) -> str:
     if _STYLE_CLASS.match(written):
         return ""
     words = [_SYNONYMS.get(word, word) for word in map(str.lower, _WORDS.findall(written)) if not word.isdigit()]
+    if words[:1] == ["views"] and words[1:2] in (["field"], ["row"]):  # Drupal's word for a list
+        del words[0]
     while words and words[-1] in _WRAPPERS:
         words.pop()
     before, last = ["", "", *words][-2:]

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 
 from segmenter.page import Node
-from segmenter.templates.columns.column import Column
+from segmenter.templates.columns.column import Cell, Column
 from segmenter.templates.columns.kinds import kind_of, unit_of
 from segmenter.templates.columns.markup_names import name_in, plain_word, slug
 from segmenter.templates.columns.parts import HEADINGS
@@ -39,12 +39,15 @@ def name_columns(columns: Sequence[Column], taken: Collection[str], foreign: Col
     looks = {column: _Looks(column) for column in columns}
     title = _title_column(looks)
     captions = {slug(column.caption) for column in columns if column.name}
+    prices = [column for column in columns if column.source == "text" and kind_of(looks[column].values[0]) == "price"]
 
     def precedence(column: Column) -> tuple[bool, ...]:
         return column.of is not None, column.source != "text", not column.own_caption, column is not title
 
     for column in sorted((column for column in columns if not column.name), key=precedence):
         name = _name(looks[column], column is title, captions)
+        if name == "price" and any(_is_former_price(column, other) for other in prices):
+            name = "old_price"
         column.name = distinct(prefix + name if name in foreign else name, used)
         used.add(column.name)
 
@@ -130,6 +133,25 @@ def _counts_up(values: Sequence[str]) -> bool:
     )
 
 
+def _is_former_price(column: Column, other: Column) -> bool:
+    """A price that only some records have, right beside another and always a little above it."""
+    if len(column.cells) >= len(other.cells):
+        return False
+    for record, cell in islice(column.cells.items(), _SAMPLE):
+        now = other.cells.get(record)
+        if (
+            now is None
+            or abs(now.leaves[0] - cell.leaves[0]) > 4
+            or not _digits(now) < _digits(cell) < 5 * _digits(now)
+        ):
+            return False
+    return True
+
+
+def _digits(cell: Cell) -> int:
+    return int("".join(filter(str.isdecimal, cell.value))[:18] or 0)
+
+
 def _name(looks: _Looks, is_title: bool, captions: set[str]) -> str:
     column = looks.column
     caption = slug(column.caption)
@@ -187,9 +209,10 @@ def _title_column(looks: dict[Column, _Looks]) -> Column | None:
             + 0.5 * (not tags.isdisjoint(("b", "strong")))
             + 2 * len(set(values)) / len(values)
             + 2 * len(column.cells) / fullest
+            - 1.0 * all("/" in value and " " not in value for value in values)
             - 1.0 * (length > 100 or length < 5 or all(value[0].isdigit() for value in values))
         )
 
-    if worded and worded[0].parts[0].record.tops[0].tag == "body":  # on a detail page, only the page's own heading
+    if worded and worded[0].parts[0].record.whole_page:  # there only the page's own heading is a title
         worded = [column for column in worded if "h1" in looks[column].tags]
     return max(worded, key=merit, default=None)

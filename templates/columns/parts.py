@@ -36,6 +36,8 @@ class Record:
     tops: Sequence[Node]
     rows: dict[Node, list[GridCell]] = field(default_factory=dict)  # its table rows that are read as a grid
     url: str | None = None  # its detail link
+    whole_page: bool = False  # it is a detail page, and not a record of a list
+    title: str = ""  # what the list calls it, if this is its detail page
 
     def __post_init__(self) -> None:
         self.texts = [leaf for leaf in self.leaves if leaf.text]

@@ -36,7 +36,7 @@ def join_repeats(slots: list[list[Part]], *, headed: bool, whole_pages: bool) ->
             joined.append(slots[at])
             at += 1
             continue
-        joined += _first_and_rest(run) if whole_pages and _are_posts(run[0]) else [_as_one(run)]
+        joined += _first_and_rest(run) if whole_pages and are_posts(run[0]) else [_as_one(run)]
         at = end
     return _join_passages(joined) if whole_pages else joined
 
@@ -107,7 +107,7 @@ def _first_and_rest(run: Sequence[Sequence[Part]]) -> list[list[Part]]:
     return [[parts[0] for parts in members], [Part.run(parts[1:], whole=True) for parts in members if parts[1:]]]
 
 
-def _are_posts(slot: Sequence[Part]) -> bool:
+def are_posts(slot: Sequence[Part]) -> bool:
     """Dated messages. The first of a thread is the record's own, and has its own fields."""
     texts = [leaf.text for leaf in slot[0].text_leaves(8)]
     dated = any(kind_of(text) == "date" or kind_of(text[-25:]) == "date" for text in texts)
@@ -170,7 +170,7 @@ def _habits(slot: Sequence[Part]) -> Counter[object]:
         inner = leaf.node.parent if leaf and not part.is_text else None
         dress = (inner.tag, inner.attrs.get("class")) if inner else None
         free = (leaf is not None and leaf.link is not None and leaf.link.depth >= part.node.depth) or (
-            len(part.texts) > 1 and not part.whole
+            len(part.texts) > 1 and not (part.whole and part.is_text)
         )
         look = "words" if free or (part.look == "prose" and part.tag in _ITEM_TAGS - {"p"}) else part.look
         habits[look, dress, opening, unit_of(part.short_text)[:4]] += 1

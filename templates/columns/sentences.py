@@ -61,7 +61,8 @@ def _flows(row: Sequence[Part], at: int, place: _Place, regular: set[_Place], wo
         return False
     if unit.is_text or unit.tag in _IN_WORD or wording.is_highlight(unit):
         return True
-    if wording.is_template(unit.short_text) and not place.after_text:
+    labels = place.before_text and row[at + 1].first_text[0] in COLONS and unit.tag != "a"
+    if (labels or wording.is_template(unit.short_text)) and not place.after_text:
         return False
     before = [one.text for one in row[at - 1 : at] if place.after_text and wording.varies(one)]
     after = [one.text for one in row[at + 1 : at + 2] if place.before_text and wording.varies(one)]

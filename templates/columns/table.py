@@ -8,17 +8,18 @@ from collections.abc import Callable, Sequence
 from segmenter.page.page import join_leaves
 from segmenter.templates.columns.cells import columns_of
 from segmenter.templates.columns.column import Cell, Column
-from segmenter.templates.columns.names import gather_strays, name_columns
+from segmenter.templates.columns.names import OTHER, gather_strays, name_columns
 from segmenter.templates.columns.parts import Record
 from segmenter.templates.columns.template import find_fields, is_extra
 from segmenter.templates.columns.tidying import merge_halves, without_copies
-from segmenter.templates.columns.wording import Wording
+
+_MAX_BETWEEN_CHARACTERS = 20  # a separator or a caption
 
 
 def find_columns(records: Sequence[Record]) -> list[Column]:
     """The columns of a list's records, not yet named."""
     count = len(records)
-    fields = merge_halves(find_fields(Wording(records), records, lambda field: is_extra(field, count)), count)
+    fields = merge_halves(find_fields(records, lambda field: is_extra(field, count)), count)
     return gather_strays(without_copies([column for field in fields for column in columns_of(field, count)]), count)
 
 
@@ -34,6 +35,7 @@ class Table:
         self._taken = taken  # shared with the other tables whose columns stand in the same rows
         self._examples: dict[Record, dict[tuple[int, str], str]] = {}
         self._prefix = prefix  # for a name that another table has taken
+        self._stray_names: set[str] = set()
         self._first_examples = examples
         self._max_pages = pages  # an example keeps its whole page in memory
 
@@ -47,13 +49,14 @@ class Table:
         """The filled cells of each of these records, by column name."""
         columns = find([*self._examples, *records])
         columns = [column for column in columns if any(record not in self._examples for record in column.cells)]
-        for column in columns:
-            column.name = self._earlier_name(column)
+        self._take_over_names(columns)
         name_columns(columns, self._taken, self._taken.difference(self.names), self._prefix)
         for column in columns:
             if column.name not in self.names:
                 self.names.append(column.name)
                 self._taken.add(column.name)
+                if column.caption == OTHER:
+                    self._stray_names.add(column.name)
         order = {name: at for at, name in enumerate(self.names)}
         rows: dict[Record, dict[str, Cell]] = {record: {} for record in records}
         for column in sorted(columns, key=lambda column: order[column.name]):
@@ -62,6 +65,17 @@ class Table:
                     row[column.name] = _joined(record, row[column.name], cell) if column.name in row else cell
         self._remember(rows)
         return list(rows.values())
+
+    def _take_over_names(self, columns: Sequence[Column]) -> None:
+        strays = [name for name in self.names if name in self._stray_names]
+        holders: dict[str, Column] = {}
+        for column in columns:
+            if column.caption == OTHER:
+                column.name = strays.pop(0) if strays else ""
+                continue
+            name = self._earlier_name(column)
+            if name and name not in self._stray_names and (name not in holders or _are_halves(holders[name], column)):
+                column.name, holders[name] = name, column
 
     def _earlier_name(self, column: Column) -> str:
         votes = Counter(
@@ -89,10 +103,17 @@ def _origins(cell: Cell) -> list[tuple[int, str]]:
     return [(leaf, cell.source) for leaf in cell.leaves or (-1,)]
 
 
+def _are_halves(first: Column, second: Column) -> bool:
+    """Whether two columns can share the cells that an earlier batch read as one: no other words stand between them."""
+    for record, cell in second.cells.items():
+        if before := first.cells.get(record):
+            if not (before.source == cell.source == "text" and before.leaves[-1] < cell.leaves[0]):
+                return False
+            if len(record.page.text(before.leaves[-1] + 1, cell.leaves[0])) > _MAX_BETWEEN_CHARACTERS:
+                return False
+    return True
+
+
 def _joined(record: Record, first: Cell, second: Cell) -> Cell:
-    """Two cells for what an earlier batch read as one value."""
-    if first.source != "text" or second.source != "text":
-        return first
-    indexes = sorted({*first.leaves, *second.leaves})
-    leaves = [leaf for leaf in record.texts if indexes[0] <= leaf.index <= indexes[-1]]
+    leaves = [leaf for leaf in record.texts if first.leaves[0] <= leaf.index <= second.leaves[-1]]
     return Cell(join_leaves(leaves), tuple(leaf.index for leaf in leaves))

@@ -22,12 +22,14 @@ from segmenter.templates.columns.wording import EMPHASIS, Wording
 _PROSE_TAGS = frozenset({TEXT, *HEADINGS, *EMPHASIS, *"p ul ol blockquote pre a img figure code table div".split()})
 _MOST = 0.8
 _PROSE_CHARACTERS = 80
+_MAX_FIELDS = 1000  # past this, what is left is not split further
 _SAMPLE = 20
 _EXTRA_TEXTS = 3  # a box with more texts than this, which few records have, would scatter into empty columns
 
 
-def find_fields(wording: Wording, records: Sequence[Record], settled: Callable[[Field], bool]) -> list[Field]:
+def find_fields(records: Sequence[Record], settled: Callable[[Field], bool]) -> list[Field]:
     """The fields of these records, in the order shown. A field that is `settled` is not looked into."""
+    wording = Wording(records)
     fields: list[Field] = []
     pending = [Field([record.root() for record in records if record.leaves])]
     while pending:
@@ -43,8 +45,11 @@ def find_fields(wording: Wording, records: Sequence[Record], settled: Callable[[
         at_bottom = all(row == [part] for row, part in zip(rows, field.parts, strict=True))
         if at_bottom or _is_running_text(field.parts, rows, wording):
             fields.append(field)
+            continue
+        slots = join_repeats(align(rows, wording), headed=field.headed, whole_pages=wording.whole_pages)
+        if len(fields) + len(pending) + len(slots) > _MAX_FIELDS:
+            fields.append(field)
         else:
-            slots = join_repeats(align(rows, wording), headed=field.headed, whole_pages=wording.whole_pages)
             pending += reversed(fields_of(slots, field))
     return fields
 

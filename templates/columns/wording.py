@@ -23,8 +23,8 @@ _SAMPLE = 200  # records that are searched for query words
 
 
 class Wording:
-    def __init__(self, records: Sequence[Record], *, whole_pages: bool = False) -> None:
-        self.whole_pages = whole_pages  # the records are detail pages
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.whole_pages = whole_pages = records[0].whole_page
         self.counts = Counter(text for record in records for text in {leaf.text for leaf in record.texts})
         self.alone = len(records) == 1
         self._often = max(2, _TEMPLATE_SHARE * len(records))

@@ -17,7 +17,6 @@ from segmenter.templates.columns.markup_names import from_identifier
 from segmenter.templates.columns.parts import HEADINGS, Part, Record
 from segmenter.templates.columns.template import find_fields
 from segmenter.templates.columns.tidying import merge_halves, without_copies
-from segmenter.templates.columns.wording import Wording
 from segmenter.templates.detail_fields.content import Frame, content_of
 from segmenter.templates.detail_fields.linked_data import linked_data
 
@@ -26,6 +25,7 @@ _MIN_FILLED_CAPTIONED = 0.05
 _REPEATED = 0.9
 _MAX_PICTURES = 2
 _LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share)\b", re.IGNORECASE)
+_DESCRIPTION_CLASS = re.compile(r"(?:description|abstract|synopsis|articleBody)$", re.IGNORECASE)
 _SAMPLE = 10
 _SMALL = 8  # text leaves
 
@@ -45,14 +45,21 @@ def read_detail(page: Page, frame: Frame, cells: Mapping[str, Cell]) -> DetailRe
     listed = {name: _folded(cell.value) for name, cell in cells.items()}
     tops = page.find("body")[:1] or [page.root]
     return DetailRecord(
-        page, content_of(page, frame, title_of(cells)), tops, url=page.url, listed=listed, linked=linked_data(page)
+        page,
+        content_of(page, frame, title_of(cells)),
+        tops,
+        url=page.url,
+        whole_page=True,
+        title=title_of(cells),
+        listed=listed,
+        linked=linked_data(page),
     )
 
 
 def detail_columns(records: Sequence[Record]) -> list[Column]:
     """The slots that hold something of each record's own, less what the list already shows."""
     count = len(records)
-    fields = find_fields(Wording(records, whole_pages=True), records, _is_settled)
+    fields = find_fields(records, _is_settled)
     origins = {
         column: found
         for found in merge_halves(_one_for_each_caption(fields), count)
@@ -90,7 +97,23 @@ def _one_for_each_caption(fields: Sequence[Field]) -> list[Field]:
 
 
 def _is_settled(found: Field) -> bool:
-    return _is_shared(found.parts) or _is_captioned_value(found) or _is_inner_list(found.parts)
+    parts = found.parts
+    return _is_shared(parts) or _is_captioned_value(found) or _is_inner_list(parts) or _is_description(parts)
+
+
+def _is_description(parts: Sequence[Part]) -> bool:
+    """A box that calls itself a description, and holds paragraphs with no captions or properties among them."""
+    first = parts[0]
+    if first.members or not any(map(_DESCRIPTION_CLASS.search, first.classes)):
+        return False
+    for part in parts[:_SAMPLE]:
+        children = [child for child in part.children() if child.texts]
+        if children and (children[0].tag in HEADINGS or any(child.tag in ("table", "dl") for child in children)):
+            return False
+        paragraphs = sum(len(child.text) for child in children if child.tag == "p" or child.is_text)
+        if paragraphs < 0.7 * len(part.text):
+            return False
+    return not any(leaf.text[-1] in COLONS and len(leaf.text) < 30 for leaf in first.text_leaves())
 
 
 def _is_shared(parts: Sequence[Part]) -> bool:
@@ -149,10 +172,12 @@ def _tells(column: Column, found: Field, pages: int) -> bool:
         return False
     if found.bond is Bond.MARKED or column.caption != found.caption:
         return _is_varied(column, pages) or (len(first.text) < 80 and len(first.texts) <= 3)
+    tags = {node.tag for node in first.around(first.text_leaves(1)[0])}
+    headline = not tags.isdisjoint(HEADINGS) or "th" in tags
     if pages == 1:
-        return bool(found.bond) or not all(leaf.link for leaf in first.text_leaves())
+        furniture = (headline and "h1" not in tags) or all(leaf.link for leaf in first.text_leaves())
+        return bool(found.bond) or not furniture
     # A few wordings of a subheading or a lead-in are the template's variants.
-    headline = any(node.tag in HEADINGS or node.tag == "th" for node in first.around(first.text_leaves(1)[0]))
     return distinct > (min(3, len(column.cells) - 1) if headline and not found.bond else 1)
 
 

@@ -1,0 +1,127 @@
+"""The fields of detail pages."""
+
+import gc
+import json
+
+import pytest
+from tabulating import NAMES, SITE, Shelf, by_column, items, rows_of
+
+from segmenter.page import Page
+from segmenter.pipeline import details as details_module
+from segmenter.pipeline import tables
+from segmenter.pipeline.tables import Tabulator
+from segmenter.templates.detail_fields.linked_data import linked_data
+
+TOP = '<div><a href="/">Home</a> <a href="/sale">Sale</a> <span>Free delivery this week</span></div>'
+BOTTOM = "<div><p>Fen Crafts Limited</p><p>Open: every day</p></div>"
+WOODS = ["cedar", "ash", "willow", "elm"]
+STORY = "is made in a shed by the river, from timber that has dried for three winters under a tin roof."
+
+
+def fields(*bodies, listed=""):
+    pages = {f"/item/{n}": f"{TOP}<h1>{NAMES[n]}</h1>{body}{BOTTOM}" for n, body in enumerate(bodies) if body}
+    html = TOP + items(*(listed.format(n=n) for n in range(len(bodies)))) + BOTTOM
+    return by_column([row.detail_cells for row in rows_of(html, shelf=Shelf(pages))])
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<dl><dt>Wood<dd>{}<dt>Code<dd>K{}</dl>",
+        "<table><tr><td>Wood<td>{}<tr><td>Code<td>K{}</table>",
+        "<p><b>Wood:</b> {}<br><b>Code:</b> K{}</p>",
+        "<ul><li><em>Wood</em>: {}<li><em>Code</em>: K{}</ul>",
+        "<p>Wood: {}</p><p>Code: K{}</p>",
+    ],
+)
+def test_captioned_values_are_named_and_the_frame_is_left_out(markup, count):
+    found = fields(*(markup.format(WOODS[n], n) for n in range(count)))
+    assert found == {"wood": WOODS[:count], "code": [f"K{n}" for n in range(count)]}
+
+
+def test_properties_that_differ_from_page_to_page_keep_their_names():
+    def properties(**values):
+        return "<table>" + "".join(f"<tr><th>{name}<td>{value}" for name, value in values.items()) + "</table>"
+
+    assert fields(
+        properties(Wood="cedar", Height="40 cm"),
+        properties(Fuel="oil", Height="25 cm"),
+        properties(Height="9 cm", Wood="ash"),
+    ) == {"wood": ["cedar", "", "ash"], "height": ["40 cm", "25 cm", "9 cm"], "fuel": ["", "oil", ""]}
+
+
+def test_paragraphs_are_one_description():
+    texts = [[f"Piece {n}.{k} {STORY}" for k in range(n + 1)] for n in range(3)]
+    found = fields(*("<div>" + "".join(f"<p>{text}</p>" for text in page) + "</div>" for page in texts))
+    assert found == {"description": [" ".join(page) for page in texts]}
+
+
+def test_repeats_of_the_list_are_left_out_and_a_clashing_name_gets_a_prefix():
+    body = '<p class="price">${0}.50</p><p class="stock">{0} left in Oxby</p>'
+    found = fields(*map(body.format, range(2)), listed='<p class="price">${n}.50</p><p class="stock">{n} left</p>')
+    assert found == {"detail_stock": ["0 left in Oxby", "1 left in Oxby"]}
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        '<section class="related"><p>{name}</p><p>${other}.00</p></section>',
+        '<div><div><a href="/item/{other}">{name}</a><p>${other}.00</p></div>'
+        '<div><a href="/item/9">Peg</a><p>$1</p></div></div>',
+        '<div><h4><a href="/item/{other}">{name}</a></h4><p>${other}.00</p></div>',
+        '<p>Next: <a href="/item/{other}">{name}</a></p>',
+        "<nav><span>Shop</span> <span>{name}</span></nav>",
+    ],
+)
+def test_related_items_and_navigation_are_left_out(box):
+    bodies = (f"<p>Wood: {WOODS[n]}</p>" + box.format(other=n + 1, name=NAMES[n + 1]) for n in range(3))
+    assert fields(*bodies) == {"wood": WOODS[:3]}
+
+
+def test_json_ld_adds_what_the_page_does_not_show():
+    def body(n):
+        product = {"@type": "Product", "name": NAMES[n], "material": WOODS[n], "brand": {"name": f"Maker {n}"}}
+        product["offers"] = [{"price": 4.5 + n, "availability": f"https://schema.org/{('InStock', 'SoldOut')[n]}"}]
+        graph = {"@graph": [{"@type": "WebSite", "name": "Fen Crafts"}, product]}
+        return f'<p>Wood: {WOODS[n]}</p><script type="application/ld+json">{json.dumps(graph)}</script>'
+
+    assert fields(body(0), body(1)) == {
+        "wood": WOODS[:2],
+        "brand": ["Maker 0", "Maker 1"],
+        "price": ["4.5", "5.5"],
+        "availability": ["InStock", "SoldOut"],
+    }
+
+
+@pytest.mark.parametrize("text", ["{", "[1, null]", '{"@graph": 3}', "[" * 100_000, '{"name": "\\ud83d"}'], ids=len)
+def test_malformed_json_ld_says_nothing(text):
+    assert linked_data(Page(f'<script type="application/ld+json">{text}</script><p>x</p>')) == {}
+
+
+def test_a_failed_page_leaves_its_record_without_detail_fields():
+    assert fields("<p>Wood: cedar</p>", "", "<p>Wood: ash</p>") == {"wood": ["cedar", "", "ash"]}
+
+
+def test_detail_cells_know_the_leaves_of_their_page():
+    pages = {f"/item/{n}": f"<h1>{NAMES[n]}</h1><dl><dt>Wood<dd>{WOODS[n]}</dl>" for n in range(2)}
+    cell = rows_of(items("", ""), shelf=Shelf(pages))[1].detail_cells["wood"]
+    assert [Page(pages["/item/1"]).leaves[index].text for index in cell.leaves] == ["ash"]
+
+
+def test_many_pages_are_read_in_batches_with_the_same_columns(monkeypatch):
+    monkeypatch.setattr(tables, "_BATCH_NODES", 200)
+    monkeypatch.setattr(details_module, "_KEPT_NODES", 50)
+    count = 205
+    pages = {f"/item/{n}": f"<h1>Peg {n}</h1><p>Code: K{n}</p><div>shelf {n % 7}</div>" for n in range(count)}
+    shelf, tabulator = Shelf(pages), Tabulator()
+    rows = rows_of(
+        "".join(f'<li><a href="/item/{n}">Peg {n}</a>' for n in range(count)), shelf=shelf, tabulator=tabulator
+    )
+    assert by_column([row.detail_cells for row in rows]) == {
+        "code": [f"K{n}" for n in range(count)],
+        "text": [f"shelf {n % 7}" for n in range(count)],
+    }
+    assert shelf.asked == [f"{SITE}/item/{n}" for n in range(count)]
+    gc.collect()
+    assert sum(type(one) is Page and one.url.startswith(f"{SITE}/item/") for one in gc.get_objects()) < 30

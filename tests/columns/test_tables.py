@@ -1,0 +1,144 @@
+"""Tables as grids, group headings, and one set of columns over result pages."""
+
+from tabulating import NAMES, by_column, items, rows_of, table
+
+from segmenter.pipeline.tables import Tabulator
+
+
+def grid(head, *rows):
+    body = "".join(f"<tr class=r>{row}</tr>" for row in rows)
+    return table(f"<table>{head}{body}</table>", "tr.r")
+
+
+def test_empty_and_missing_cells_shift_nothing():
+    assert grid(
+        "<tr><th>Boat<th>Out<th>Back<th>State",
+        "<td>Wren<td>&nbsp;<td>14:10<td>Moored",
+        "<td>Teal<td>08:30<td><br><td>At sea",
+        "<td>Coot<td>09:15",
+    ) == {
+        "boat": ["Wren", "Teal", "Coot"],
+        "back": ["14:10", "", ""],
+        "state": ["Moored", "At sea", ""],
+        "out": ["", "08:30", "09:15"],
+    }
+
+
+def test_headers_of_two_rows_are_combined():
+    head = (
+        "<thead><tr><th rowspan=2>Quay<th colspan=2>Spring<th colspan=2>Neap<tr><th>Low<th>High<th>Low<th>High</thead>"
+    )
+    found = grid(head, "<td>Oxby<td>0.4<td>6.1<td>1.9<td>4.4", "<td>Ely<td>0.2<td>5.0<td>1.5<td>3.8")
+    assert list(found) == ["quay", "spring_low", "spring_high", "neap_low", "neap_high"]
+    assert found["neap_low"] == ["1.9", "1.5"]
+
+
+def test_equal_headers_get_different_names():
+    found = grid("<tr><th>Team<th>Goals<th>Team<th>Goals", "<td>Oxby<td>1<td>Ely<td>1", "<td>Rye<td>2<td>Deal<td>2")
+    assert found == {"team": ["Oxby", "Rye"], "goals": ["1", "2"], "team_2": ["Ely", "Deal"], "goals_2": ["1", "2"]}
+
+
+def test_a_row_of_bold_cells_is_a_header():
+    found = grid("<tr><td><b>Boat</b><td><b>Berth</b>", "<td>Wren<td>4", "<td>Teal<td>9")
+    assert found == {"boat": ["Wren", "Teal"], "berth": ["4", "9"]}
+
+
+def test_a_cell_that_spans_rows_fills_each():
+    assert grid(
+        "<tr><th>Quay<th>Boat<th>Crew",
+        "<td rowspan=2>Oxby<td>Wren<td>2",
+        "<td>Teal<td rowspan=2>5",
+        "<td>Ely<td>Coot",
+    ) == {"quay": ["Oxby", "Oxby", "Ely"], "boat": ["Wren", "Teal", "Coot"], "crew": ["2", "5", "5"]}
+
+
+def test_a_cell_that_spans_columns_shifts_nothing():
+    assert grid(
+        "<tr><th>Boat<th>Out<th>Back<th>Crew",
+        "<td>Wren<td>08:30<td>14:10<td>2",
+        "<td>Teal<td colspan=2>Laid up<td>0",
+    ) == {"boat": ["Wren", "Teal"], "out": ["08:30", "Laid up"], "back": ["14:10", ""], "crew": ["2", "0"]}
+
+
+def test_tables_with_their_columns_in_another_order_align_by_header():
+    html = (
+        "<table><tr><th>Boat<th>Berth<th>Crew<tr class=r><td>Wren<td>4<td>2<tr class=r><td>Coot<td>6<td>3</table>"
+        "<table><tr><th>Boat<th>Crew<th>Berth<tr class=r><td>Teal<td>5<td>9</table>"
+    )
+    assert table(html, "tr.r") == {"boat": ["Wren", "Coot", "Teal"], "berth": ["4", "6", "9"], "crew": ["2", "3", "5"]}
+
+
+def test_the_lines_of_a_cell_are_one_value():
+    assert grid(
+        "<tr><th>Where<th>Open",
+        "<td>2 Kiln Road<br>Oxby<td><p>Mon 9-12<p>Fri 9-17",
+        "<td>The Loft<br>Ferry Lane<br>Ely<td><p>Sat 10-14",
+    ) == {"where": ["2 Kiln Road Oxby", "The Loft Ferry Lane Ely"], "open": ["Mon 9-12 Fri 9-17", "Sat 10-14"]}
+
+
+def test_values_stay_as_shown():
+    values = ["00912", "N/A", "-3", "=", "1,50", "None"]
+    assert grid("<tr><th>Part<th>Code", *(f"<td>{name}<td>{v}" for name, v in zip(NAMES, values, strict=True))) == {
+        "part": NAMES,
+        "code": values,
+    }
+
+
+def test_identical_rows_are_all_kept():
+    assert grid("<tr><th>Item<th>Paid", *["<td>Ice<td>£2"] * 3) == {"item": ["Ice"] * 3, "paid": ["£2"] * 3}
+
+
+def test_a_record_may_be_two_rows():
+    record = '<tr><td colspan=2><a href="/{0}">{0}</a><tr><td>{1}<td>{2}'
+    html = f"<table>{record.format('Wren', 'Oxby', '2031-04-02')}{record.format('Teal', 'Ely', '2031-04-09')}</table>"
+    assert table(html, "tr", siblings=2) == {
+        "title": ["Wren", "Teal"],
+        "text": ["Oxby", "Ely"],
+        "date": ["2031-04-02", "2031-04-09"],
+    }
+
+
+def test_a_heading_that_groups_records_is_their_column():
+    html = "<h1>Sailings</h1><h2>Monday</h2><ul><li>Wren<li>Teal</ul><h2>Friday</h2><ul><li>Coot</ul>"
+    assert table(html) == {"title": ["Wren", "Teal", "Coot"], "group": ["Monday", "Monday", "Friday"]}
+
+
+def test_a_row_across_a_table_groups_its_records():
+    html = (
+        "<table><tr><th>Boat<th>Crew<tr><td colspan=2>North quay<tr class=r><td>Wren<td>2<tr class=r><td>Teal<td>5"
+        "<tr><td colspan=2>South quay<tr class=r><td>Coot<td>3</table>"
+    )
+    assert table(html, "tr.r")["group"] == ["North quay", "North quay", "South quay"]
+
+
+def test_advertisements_between_records_are_no_headings():
+    html = "<h1>Boats</h1><p class=r>Wren</p><div><h3>Cheap rope</h3></div><p class=r>Teal</p><p class=r>Coot</p>"
+    assert table(html, "p.r") == {"title": ["Wren", "Teal", "Coot"]}
+
+
+def test_columns_stay_the_same_on_later_pages():
+    body = "<p>Made in <i>{}</i></p>{}<div>{}</div><a href='#'>Compare</a>"
+    pages = [
+        items(body.format("Oxby", "", "oak"), body.format("Ely", "", "tin"), body.format("Rye", "", "reed")),
+        items(body.format("Deal", "<em>new</em>", "slate"), body.format("Deal", "<em>used</em>", "felt")),
+        items(body.format("Looe", "", "horn")),
+    ]
+    tabulator = Tabulator()
+    rows = [row.cells for html in pages for row in rows_of(html, tabulator=tabulator)]
+    assert tabulator.columns == ["title", "made_in", "text", "text_2"]
+    found = by_column(rows)
+    assert found["made_in"] == ["Oxby", "Ely", "Rye", "Deal", "Deal", "Looe"]
+    assert found["text"] == ["oak", "tin", "reed", "slate", "felt", "horn"]
+    assert found["text_2"] == ["", "", "", "new", "used", ""]
+
+
+def test_a_last_page_with_one_row_and_one_group_keeps_the_columns():
+    head = "<h2>{}</h2><table><tr><th>Boat<th>Crew{}</table>"
+    row = "<tr class=r><td>{}<td>{}"
+    tabulator = Tabulator()
+    first = head.format("Monday", row.format("Wren", 2) + row.format("Teal", 5)) + head.format(
+        "Friday", row.format("Coot", 3)
+    )
+    rows_of(first, "tr.r", tabulator=tabulator)
+    last = table(head.format("Sunday", row.format("Gull", 1)), "tr.r", tabulator=tabulator)
+    assert last == {"boat": ["Gull"], "crew": ["1"], "group": ["Sunday"]}
