@@ -9,8 +9,12 @@ from urllib.parse import urlsplit
 
 from segmenter.errors import FetchError, InputError, UsageError
 from segmenter.page import Page, Segmentation, Span
+from segmenter.pipeline import cautions
+from segmenter.pipeline.chain import Chain
 from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.opening import opened
 from segmenter.pipeline.query import Form, Query, Source
+from segmenter.pipeline.readers import Inferring
 from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.columns import Cell
@@ -51,21 +55,13 @@ def learn(
 
     The template's `warnings` name whatever it does not reproduce. With `details`, it has the detail fields too.
     """
-    # The run loop imports this module for `TemplateReader`.
-    from segmenter.pipeline import cautions
-    from segmenter.pipeline.chain import Step
-    from segmenter.pipeline.methods import ListPage
-    from segmenter.pipeline.opening import opened
-    from segmenter.pipeline.readers import Inferring
-
     query = Query(
         source, method, 1, details, form, within, saved, literal, save, list_number, None, settings or Settings()
     )
     reader = Inferring(query)
     with opened(query) as (site, page):
-        current = ListPage(page, site, query)
-        found, rows = reader.read(current)
-        step = Step(current, found, [("", row) for row in rows])
+        step = next(iter(Chain(site, page, reader, query)))
+        current, found, rows = step.current, step.segmentation, [row for _, row in step.rows]
         warnings = list(cautions.about_first_page(step, len(reader.lists) - 1, query))
         if not rows:
             raise NoListError(f"there is no list to learn from: {'; '.join(warnings)}")
@@ -114,22 +110,21 @@ def _with_detail_fields(
 
 
 def _pager(page: Page, spans: Sequence[Span]) -> str | None:
-    following = next_page(page, spans)
-    for path in pager_paths(page, following.node) if following else ():
-        requests = {request.key for node in select(page, path) if (request := follow(page, node))}
-        if following and requests == {following.request.key}:
-            return path
+    """The first selector that leads to the next page, and nowhere else."""
+    if following := next_page(page, spans):
+        for path in pager_paths(page, following.node):
+            requests = (follow(page, node) for node in select(page, path))
+            if {request.key for request in requests if request} == {following.request.key}:
+                return path
     return None
 
 
 def _public(url: str) -> str:
     """People share templates, so a password, a token in the query and a local path stay out of them."""
     parts = urlsplit(without_password(url))
-    return (
-        parts.path.rpartition("/")[2]
-        if parts.scheme == "file"
-        else parts._replace(query="", fragment="").geturl().partition(";")[0]
-    )
+    if parts.scheme == "file":
+        return parts.path.rpartition("/")[2]
+    return parts._replace(query="", fragment="").geturl().partition(";")[0]
 
 
 class TemplateReader:
@@ -171,9 +166,7 @@ class TemplateReader:
         if self._next is None and (following := next_page(page, spans)):
             self._next = following.request
             if path:
-                return [
-                    f"the pager ({path}) no longer matches, so the next page was found without it: learn the site again"
-                ]
+                return [f"the pager ({path}) no longer matches, so the next page was inferred: learn the site again"]
         return []
 
     def _add_details(self, page: Page, rows: Sequence[Row], details: DetailPages) -> list[str]:

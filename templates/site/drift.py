@@ -13,7 +13,7 @@ from itertools import islice
 from textwrap import shorten
 
 from segmenter.errors import DriftError
-from segmenter.page import Page, Span
+from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.columns import Cell
 from segmenter.templates.columns.kinds import kind_of
@@ -25,7 +25,8 @@ from segmenter.templates.site.template import SiteTemplate
 ENOUGH = 3  # fewer values than this say nothing of a column
 _UNLIKELY = 0.001  # the chance below which an empty column is no accident
 _USUAL = 0.9  # a few odd records do not make a column optional
-_MANY = 0.25  # of the records; a usual value that fewer lack is their own affair
+_MANY = 0.5  # of the records; a usual value that fewer lack is their own affair ...
+_SOME = 0.1  # ... unless markup of a new kind has come as well
 _JUDGED_VALUES = 30
 _QUOTED_PATH = 120
 _QUOTED_TEXT = 40
@@ -104,7 +105,7 @@ def check_columns(page: Page, columns: Sequence[Column], *, new_markup: bool = F
             gone.append(column.lack)
         elif cause := _other_kind(column):
             gone.append(cause)
-        elif vanished or (column.usual and missing > _MANY * count):
+        elif vanished or (column.usual and missing > (_SOME if new_markup else _MANY) * count):
             yield caution(page, column.lack)
     if gone:
         raise drift(page, gone[0] + (f", and {len(gone) - 1} more do not fit" if gone[1:] else ""))
@@ -115,7 +116,8 @@ def check_columns(page: Page, columns: Sequence[Column], *, new_markup: bool = F
 
 def _other_kind(column: Column) -> str | None:
     expected, kinds = column.field.kind, kinds_of(column.cells)
-    if expected is None or len(column.cells) - column.missing < ENOUGH or kinds & {expected, ""}:
+    fitting = {expected, ""} if expected == "words" else {expected}  # words may gain a digit
+    if expected is None or len(column.cells) - column.missing < ENOUGH or kinds & fitting:
         return None
     example = next(cell.value for cell in column.cells if cell)
     return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:_QUOTED_TEXT]!r}"
@@ -180,7 +182,7 @@ def unknown_markup(template: SiteTemplate, records: Records, columns: Sequence[C
     read = {
         index for column in columns for cell in column.cells if cell and cell.source == "text" for index in cell.leaves
     }
-    found = []
+    found: list[Leaf] = []
     for match in records.matches:
         unread = (leaf for leaf in records.page.leaves[slice(*match.span)] if leaf.text and leaf.index not in read)
         found += islice((leaf for leaf in unread if markup_of(leaf, match) not in known and words(leaf.text)), 1)

@@ -206,13 +206,11 @@ def _tidied(field: Field, examples: Sequence[Example], wanted: _Wanted) -> Field
         return field
 
     def right(option: Field) -> int:
-        cells = (
-            option.cell(example.page, nodes, example.match.span)
-            for example, nodes in zip(examples, wanted, strict=True)
-        )
-        return sum(
-            cell is not None and cell.value == example.cell.value for cell, example in zip(cells, examples, strict=True)
-        )
+        count = 0
+        for (page, match, cell), nodes in zip(examples, wanted, strict=True):
+            found = option.cell(page, nodes, match.span)
+            count += found is not None and found.value == cell.value
+        return count
 
     if any(len(nodes) > 1 for nodes in wanted):
         field = max((replace(field, join=join) for join in _JOINS), key=right)

@@ -9,6 +9,7 @@ from itertools import chain
 from segmenter.errors import InputError
 from segmenter.page import Page, Span
 from segmenter.templates.columns import Cell
+from segmenter.templates.notices import says_no_results
 from segmenter.templates.site.drift import ENOUGH, expecting, lookalikes
 from segmenter.templates.site.export import works_in_lxml
 from segmenter.templates.site.field_learning import FieldLearner
@@ -140,6 +141,7 @@ def _looks(records: Records, fields: Sequence[Field], link: Field | None) -> Loo
         beside=tuple(dict.fromkeys(label_of(match.nodes[0]) for match in beside(records))),
         lookalikes=bool(lookalikes(records, fields)),
         frame=frame_of(around),
+        notice=says_no_results(records.page),
         frame_texts=len(around),
         links=link_start(records.page, records.cells(link), around) if link else "",
     )

@@ -227,7 +227,7 @@ class _Learner:
             for part, count in Counter(self._chain(node)[level] for node in alive).items():
                 costs.update(self._describe(part))
                 counts.update(dict.fromkeys(self._describe(part), count))
-            options = [
+            options: list[tuple[Condition, int, int]] = [
                 (Condition(level, trait), counts[trait], cost)
                 for trait, cost in _shared(own).items()
                 if _is_sound(trait, test, len(own))

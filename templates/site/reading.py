@@ -39,7 +39,7 @@ def read_list(template: SiteTemplate, page: Page) -> Reading:
         return Reading((), [], [reason])
     if not matches:
         raise drift(page, _where_it_stops(page, template.records.path))
-    if 2 * len(odd) >= len(matches):
+    if 2 * len(odd) >= len(matches) or not any(any(column.cells) for column in columns):
         raise drift(page, max(columns, key=lambda column: (column.required, column.missing)).lack)
     warnings = []
     if odd:
@@ -111,7 +111,7 @@ def _why_empty(template: SiteTemplate, page: Page, matches: int) -> str | None:
     looks, notices = template.looks, read_notices(page)
     texts = sum(bool(leaf.text) for leaf in page.leaves)
     framed = share_of_frame(page, looks.frame) >= _SAME_FRAME
-    if notices.no_results and (framed or texts <= _BARE_TEXTS):
+    if notices.no_results and not looks.notice and (framed or texts <= _BARE_TEXTS):
         return "the page says that there are no results"
     small = matches <= 1 and texts <= looks.frame_texts + _NOTICE_TEXTS
     if framed and small and not notices.total and not _has_remains(template, page):

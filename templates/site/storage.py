@@ -6,7 +6,7 @@ import difflib
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +60,8 @@ def as_json(template: SiteTemplate) -> str:
 
 def _stated(rule: Any) -> dict[str, Any]:
     """The attributes that differ from their defaults."""
-    defaults = {item.name: {} if item.default is MISSING else item.default for item in fields(rule)}
-    return {name: value for name, value in vars(rule).items() if value != defaults[name]}
+    defaults = {item.name: item.default for item in fields(rule)}
+    return {name: value for name, value in vars(rule).items() if value not in (defaults[name], {})}
 
 
 def load(path: StrPath) -> SiteTemplate:
@@ -78,11 +78,9 @@ def _parse(text: str) -> Any:
         stored = json.loads(text, object_pairs_hook=_without_repeats)
         json.dumps(stored, ensure_ascii=False).encode()  # JSON can spell half a character
     except json.JSONDecodeError as error:
-        hint = (
-            "take out the comma before it"
-            if re.search(r",\s*\Z", text[: error.pos]) and text[error.pos : error.pos + 1] in ("]", "}")
-            else "mend it"
-        )
+        # What is left when the last column's line is deleted.
+        stray = re.search(r",\s*[]}]\Z", text[: error.pos + 1]) or re.match(r",\s*[]}]", text[error.pos :])
+        hint = "take out the comma after the last entry" if stray else "mend it"
         raise InputError(f"line {error.lineno} is not valid JSON ({error.msg}); {hint}") from error
     except (ValueError, RecursionError) as error:
         raise InputError("it holds a broken character, a huge number or too deep a nesting") from error
@@ -125,10 +123,8 @@ def _require_fitting_paths(template: SiteTemplate) -> None:
     if not rule.run and (rule.until or rule.length):
         raise InputError('records.until and records.length need "run": true')
     within = [field for field in (*template.columns, template.detail_link) if field and not field.above]
-    for what, path in [
-        *((repr(field.name), field.path) for field in within),
-        *(("looks.counts", p) for p in template.looks.counts),
-    ]:
+    paths = [(repr(field.name), field.path) for field in within]
+    for what, path in paths + [("looks.counts", path) for path in template.looks.counts]:
         for branch in branches(path):
             if branch.lstrip("( ").startswith("/"):
                 raise InputError(f"the path of {what} would give every record the same value; begin it with .//")
@@ -226,6 +222,7 @@ _LOOKS = {
     "frame": _list(_TEXT),
     "frame_texts": _COUNT,
     "links": _TEXT,
+    "notice": _FLAG,
 }
 _TEMPLATE = {
     "learned_from": _TEXT,

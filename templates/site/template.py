@@ -24,6 +24,7 @@ class Looks:
     frame: tuple[str, ...] = ()
     frame_texts: int = 0
     links: str = ""
+    notice: bool = False
 
 
 @dataclass(frozen=True)

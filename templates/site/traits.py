@@ -134,7 +134,7 @@ class Describer:
                 yield from ((f"{test}[{n}]", Cost.PART) for n in range(2, min(count, 12) + 1) if test == "td")
         for step in sorted(self._descendants(node)):
             yield f".//{step}", Cost.PART
-        if node.children and (caption := self._caption(node.children[0])) and node.children[0].tag != TEXT:
+        if len(node.children) > 1 and node.children[0].tag != TEXT and (caption := self._caption(node.children[0])):
             yield f"normalize-space(*[1])={caption}", Cost.CAPTION
         if node.start < node.stop:
             first = self._page.leaves[node.start].node
@@ -210,7 +210,10 @@ class Describer:
         """The node's text as an XPath string, if it is short and has no digits, as a caption."""
         if node.end - node.index > _CAPTION_NODES:
             return None
-        texts = [part.text for part in self._page.nodes[node.index : node.end] if part.tag == TEXT]
+        parts = self._page.nodes[node.index : node.end]
+        if node.tag not in ("th", "dt") and any("href" in part.attrs or "itemprop" in part.attrs for part in parts):
+            return None  # a value, though on a page filtered by it every record has the same
+        texts = [part.text for part in parts if part.tag == TEXT]
         if len(texts) != 1 or len(text := normal_space(texts[0])) > _CAPTION_CHARACTERS or re.search(r"\d", text):
             return None
         return quote(text) if re.search(r"\w", text) and text.replace("\xa0", " ").isprintable() else None

@@ -150,6 +150,13 @@ def test_a_notice_in_the_place_of_a_record_is_no_row(layout, end, notice):
     assert not read(layout, sites.html(layout, []).replace(end, notice + end)).records
 
 
+def test_a_notice_that_is_always_there_hides_no_drift():
+    notice = "<p>No results found? Ask us.</p>"
+    template = segmenter.learn(sites.page(sites.html("cards", range(8), notice)), within="#results")
+    with pytest.raises(DriftError):
+        segmenter.extract(sites.page(sites.html("table", LATER, notice)), template=template)
+
+
 def test_another_sites_page_is_not_an_empty_result():
     with pytest.raises(DriftError):
         read("cards", "<h1>Parish news</h1><p>The fete is on Sunday.</p>")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import segmenter
-from segmenter.errors import InputError
+from segmenter.errors import DriftError, InputError
 from segmenter.templates.site import load
 
 VERSION_1 = {
@@ -28,7 +28,7 @@ VERSION_1 = {
     "detail_fields": [{"name": "sku", "path": "offers.sku", "take": "json-ld"}],
     "pager": "//a[has-class('next')]",
     "looks": {"header": [], "counts": {"dd": 3}, "markup": ["a", "dd"], "beside": [], "lookalikes": False,
-              "frame": ["Home"], "frame_texts": 5, "links": "/item/"},
+              "frame": ["Home"], "frame_texts": 5, "links": "/item/", "notice": False},
 }  # fmt: skip
 
 
@@ -67,11 +67,17 @@ def test_selectors_alone_make_a_template(tmp_path):
     assert sites.rows(sites.html("plain", [1]), written(tmp_path, stored)) == [{"$11.50", None}]
 
 
+def test_selectors_that_give_no_value_at_all_are_drift(tmp_path):
+    stored = edited(["columns"], [{"name": "price", "path": "span"}]) | {"detail_link": None, "detail_fields": []}
+    with pytest.raises(DriftError, match="column 'price'"):
+        sites.rows(sites.html("siblings", range(3)), written(tmp_path, stored))
+
+
 @pytest.mark.parametrize(
     ("stored", "message"),
     [
         ("", "line 1 is not valid JSON"),
-        ('{"columns": [\n1,\n]}', "line [23] is not valid JSON"),
+        ('{"columns": [\n1,\n]}', "line [23] is not valid JSON .*take out the comma"),
         ('{"version": 1, "version": 1}', "'version' stands twice"),
         ("[" * 100_000, "too deep"),
         ([], 'lacks "format"'),
