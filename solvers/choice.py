@@ -46,9 +46,9 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
         if presence * (proposals[0].chance if proposals else 0) < SURE or (before and _is_search(outline, ranking)):
             return _after(_nothing("the page says that there are no results", SURE), proposals)
         presence = _scaled(presence, _DENIED)
-    if notices.total == 1 and (span := announced_record(outline, notices.leaves[0])):
-        if not (proposals and presence >= SURE and span in proposals[0].spans):
-            return _after(Segmentation((span,), METHOD, _ANNOUNCED), proposals)
+    span = announced_record(outline, notices.leaves[0]) if notices.total == 1 else None
+    if span and not (proposals and presence >= SURE and _starts_its_list(outline, span, proposals[0].spans)):
+        return _after(Segmentation((span,), METHOD, _ANNOUNCED), proposals)
     if presence >= PRESENT:
         return [Segmentation(proposal.spans, METHOD, presence * proposal.chance) for proposal in proposals]
     if span := unannounced_record(outline):
@@ -57,6 +57,11 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
     if proposals:
         reason = "the page has no main list, only the like of menus and side boxes: --list 1 takes the best of those"
     return _after(_nothing(reason, 1 - presence), proposals, presence)
+
+
+def _starts_its_list(outline: Outline, span: Span, spans: Sequence[Span]) -> bool:
+    """Whether more records follow right on this one, so that "1 result" was about something else."""
+    return spans[0] == span and outline.texts[spans[1].start] == outline.texts[span.stop]
 
 
 def _is_search(outline: Outline, ranking: Ranking) -> bool:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from segmenter.page import Gap, Leaf, Page
+from segmenter.page import Gap, Leaf, Node, Page
 from segmenter.page.page import join_leaves
 
 _MAX_LINE = 240  # characters; a longer run of text is prose that happens to have the words
 _MAX_LINE_LEAVES = 24
+_MAX_REPEATS = 12  # lines in one place of the markup; more are the fields of records
 _MAX_READINGS = 2  # with more different counts than this, they belong to facets or to the records
 
 _NUMBER = r"(?<![\d.,:/$€£#-])(\d{1,3}(?:[.,' ]\d{3}){1,3}|\d{1,9})(?![.,:/]?\d)"
@@ -73,6 +76,9 @@ class Notices(NamedTuple):
     of_search: bool = False  # it speaks of results, and not of events or comments, say
 
 
+_READ: WeakKeyDictionary[Page, Notices] = WeakKeyDictionary()  # several steps ask about one page
+
+
 def stated_total(page: Page) -> int | None:
     """How many results the page says there are, on all result pages together."""
     return read_notices(page).total
@@ -83,6 +89,12 @@ def says_no_results(page: Page) -> bool:
 
 
 def read_notices(page: Page) -> Notices:
+    if page not in _READ:
+        _READ[page] = _read(page)
+    return _READ[page]
+
+
+def _read(page: Page) -> Notices:
     ranges: list[tuple[int, int, int]] = []
     counts: list[tuple[int, int]] = []
     bare: list[tuple[int, int]] = []
@@ -111,15 +123,25 @@ def read_notices(page: Page) -> Notices:
 
 
 def _lines(page: Page) -> Iterator[tuple[Leaf, str]]:
-    """Each short line of text that is not all links, in lower case, with its first leaf."""
+    """Each short line of text that is not all links or one of many, in lower case, with its first leaf."""
     leaves = page.leaves
     starts = [leaf.index for leaf in leaves if leaf.gap >= Gap.LINE]
-    for start, stop in zip(starts, [*starts[1:], len(leaves)], strict=False):
+    places = [_place(leaves[start].node) for start in starts]
+    repeats = Counter(places)
+    for start, stop, place in zip(starts, [*starts[1:], len(leaves)], places, strict=False):
+        if repeats[place] > _MAX_REPEATS:
+            continue
         line = leaves[start : min(stop, start + _MAX_LINE_LEAVES)]
         if any(leaf.text and leaf.link is None for leaf in line):
             text = line[0].text if len(line) == 1 else join_leaves(line)
             if len(text) <= _MAX_LINE:
                 yield line[0], text.lower()
+
+
+def _place(node: Node) -> Hashable:
+    parent = node.parent or node
+    above = parent.parent or parent
+    return node.depth, parent.tag, parent.attrs.get("class"), above.tag, above.attrs.get("class")
 
 
 def _is_range(line: str, match: re.Match[str]) -> bool:

@@ -68,7 +68,7 @@ def split(cases: Sequence[Case], recipe: Recipe) -> dict[str, int]:
     )
     if len(sites) < recipe.folds:
         raise InputError(
-            f"the cases come from {len(sites)} site(s), and {recipe.folds} folds need as many: add cases, or lower --folds"
+            f"{recipe.folds} folds need as many sites, and the cases come from {len(sites)}: add some, or lower --folds"
         )
     return {site: number % recipe.folds for number, site in enumerate(sites)}
 

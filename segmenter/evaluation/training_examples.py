@@ -22,7 +22,7 @@ from segmenter.solvers.tree.batch import Array, Batch, Features
 from segmenter.solvers.tree.classifiers import Boosted
 from segmenter.solvers.tree.features import measure
 from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.pairs import Comparison
+from segmenter.solvers.tree.pairs import compare
 from segmenter.solvers.tree.patterns import blocks, compared_pairs
 from segmenter.solvers.tree.ranking import detect
 
@@ -73,7 +73,7 @@ def pair_examples(case: Case, features: Sequence[str]) -> Iterator[PairExamples]
         unlinked += [(one, chance.choice(others[one.tag])) for one, _ in drawn if others[one.tag]]
         for pairs in filter(None, (linked, unlinked)):
             sample = chance.sample(pairs, min(len(pairs), _PAIRS))
-            yield PairExamples(case.site, Comparison(outline).matrix(sample, features), pairs is linked)
+            yield PairExamples(case.site, compare(outline, sample, features), pairs is linked)
 
 
 def cluster_examples(case: Case, pairs: Boosted, linkage: str, groups: Sequence[str]) -> Iterator[ClusterExample]:

@@ -1,6 +1,6 @@
 """Fitting the cluster classifier. It learns from whole pages: which cluster beats the others, or "no list" does.
 
-scikit-learn has no such loss, and a yes or no for each cluster alone, as in the thesis, picks the wrong list more often.
+scikit-learn has no such loss, and the thesis's yes or no for each cluster alone picks the wrong list more often.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ _STEPS, _PAGES_PER_STEP, _RATE = 500, 64, 0.01
 _DROPOUT = 0.15  # of features, so that no one convention of markup is relied on
 _DECAY = (3e-3, 0, 3e-3, 3e-2, 0)  # of the parameters, in the order of `_Weights`
 _SHARPNESS = 12  # a cluster with F 0.95 is worth about half as much as a perfect one
+_MISLABELLED = 0.1  # bounds the loss on a page marked "no list": a variant or a detail page may have one after all
 _START = -4.0  # the log odds of one cluster among fifty
 _DIGITS = 3
 
@@ -100,6 +101,8 @@ def gradient(weights: _Weights, rows: Array, owners: Array, worth: Array, listle
     odds = np.exp(np.clip((units @ output + rows @ direct + bias).astype(float), -300, 300))
     believed = odds / (np.bincount(owners, odds) + 1)[owners]
     deserved = odds * worth / (np.bincount(owners, odds * worth) + listless)[owners]
-    errors = ((believed - deserved) / len(listless)).astype(rows.dtype)
+    of_no_list = 1 / (np.bincount(owners, odds) + 1)
+    trust = np.where(listless, of_no_list / (of_no_list + _MISLABELLED), 1)
+    errors = ((believed - deserved) * trust[owners] / len(listless)).astype(rows.dtype)
     back = errors[:, None] * output * (units > 0)
     return [rows.T @ back, back.sum(axis=0), units.T @ errors, rows.T @ errors, errors.sum(keepdims=True)]

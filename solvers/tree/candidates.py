@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, pairwise
-from math import exp, log, sqrt
+from itertools import chain, pairwise
+from math import inf, sqrt
 
 from segmenter.page import Node
 from segmenter.solvers.tree import hints
 from segmenter.solvers.tree.outline import Cluster, Member, Outline
+from segmenter.solvers.tree.regions import Region, Shortlist
 from segmenter.solvers.tree.siblings import sibling_families
 
-_MAX_FAMILIES = 120
-_MAX_REGIONS = 36
-_MAX_SIBLING_REGIONS = 14
-_MAX_VARIED = 12  # regions that also get variants without their odd members
-_LONG_RECORD = 600  # characters; more text makes a member no more promising
-_MANY_LEAVES = 4
-_MENU_ENTRY = 40  # characters
-_FRAME_WEIGHT = 0.25  # so that a site's many menus do not crowd out a short list
+_MAX_SINGLE, _MAX_SEVERAL = 30, 12  # regions of single trees, and of runs of siblings
+_MAX_ELSEWHERE = 4  # weak regions, which are there to be the page's other lists
+_MAX_VARIED = 8  # regions that also get variants without their odd members
+_MAX_CLASSES = 3  # of one element
+_MAX_SPLIT = 30  # tag paths
+_NOT_RECORDS = hints.ADVERT | hints.PAGER
 _MIN_STEP = 0.1  # in likeness, between the odd members and the rest
 
 _Key = tuple[tuple[int, int], ...]
@@ -27,16 +26,20 @@ _Key = tuple[tuple[int, int], ...]
 
 def candidates(outline: Outline, patterns: Sequence[Sequence[Node]]) -> list[Cluster]:
     """The promising stretches of the patterns, of like-named elements and of sibling runs, and their variants."""
-    found = [_rows(outline, pattern) for pattern in patterns]
-    named = (_rows(outline, family) for family in _named_families(outline))
-    single = _best_regions(outline, chain(named, found), _MAX_REGIONS)
-    runs = (_with_text(outline, family) for family in sibling_families(outline))
-    several = _best_regions(outline, runs, _MAX_SIBLING_REGIONS)
+    shortlist = Shortlist(outline)
+    weighed = [(outline.weight_of(family), family) for family in chain(_named_families(outline), patterns)]
+    families = sorted([*outline.blocks, *weighed], key=lambda family: -family[0])
+    trees = shortlist.regions((weight, _rows(outline, family)) for weight, family in families)
+    runs = shortlist.regions((inf, _with_text(outline, family)) for family in sibling_families(outline))
+    single = _distinct(outline, (region for region in trees if region.promise >= shortlist.floor), _MAX_SINGLE)
+    several = _distinct(outline, (region for region in runs if region.promise >= shortlist.floor), _MAX_SEVERAL)
+    single = [_without_adverts(outline, members) for members in single]
     varied = chain(single[:_MAX_VARIED], several[: _MAX_VARIED // 2])
     variants = [variant for members in varied for variant in _variants(outline, members) if len(variant) > 1]
-    clustered = {_text_key(outline, members) for members in found}
+    others = _apart(region for region in trees if shortlist.is_elsewhere(region.members))
+    clustered = {_text_key(outline, _rows(outline, pattern)) for pattern in patterns}
     distinct: dict[_Key, list[Member]] = {}
-    for members in chain(single, several, variants):
+    for members in chain(single, several, variants, others):
         key = _text_key(outline, members)
         # Of readings with the same text, the one that keeps the most images and icons has them in the right record.
         if key not in distinct or _leaves(members) > _leaves(distinct[key]):
@@ -45,22 +48,20 @@ def candidates(outline: Outline, patterns: Sequence[Sequence[Node]]) -> list[Clu
 
 
 def _named_families(outline: Outline) -> Iterator[list[Node]]:
-    """Elements with one tag path; with one class, wherever they are; and with just the same classes."""
+    """Elements with one class, wherever they are, and those of one tag path with just the same classes."""
     families: defaultdict[Hashable, list[Node]] = defaultdict(list)
     for node in outline.trees:
-        path = outline.paths[node.index]
-        families[path].append(node)
-        styles = outline.styles[node.index]
-        families[path, styles].append(node)
-        for style in styles[:3]:
-            family = families[node.tag, style]
-            if not family or family[-1].end <= node.index:
-                family.append(node)
-    seen: set[tuple[Node, ...]] = set()
-    for family in families.values():
-        if len(family) > 1 and (key := tuple(family)) not in seen:
-            seen.add(key)
-            yield family
+        if styles := outline.styles[node.index]:
+            for style in styles[:_MAX_CLASSES]:
+                family = families[node.tag, style]
+                if not family or family[-1].end <= node.index:
+                    family.append(node)
+    yield from (family for family in families.values() if len(family) > 1)
+    for _, block in outline.blocks[:_MAX_SPLIT]:
+        kinds: defaultdict[Hashable, list[Node]] = defaultdict(list)
+        for node in block:
+            kinds[outline.styles[node.index]].append(node)
+        yield from (kind for kind in kinds.values() if 1 < len(kind) < len(block))
 
 
 def _rows(outline: Outline, nodes: Sequence[Node]) -> list[Member]:
@@ -87,57 +88,39 @@ def _leaves(members: Sequence[Member]) -> int:
     return sum([last.stop - first.start for first, last in members])
 
 
-def _best_regions(outline: Outline, families: Iterable[list[Member]], count: int) -> list[list[Member]]:
-    """The regions with the most promise: many members of even size, each of several leaves, with little between them."""
-    characters = outline.characters
-    weighed: dict[_Key, tuple[list[float], list[int], list[Member]]] = {}
-    for members in families:
-        if len(members) > 1 and (key := tuple([(first.start, last.stop) for first, last in members])) not in weighed:
-            sizes = [characters[stop] - characters[start] for start, stop in key]
-            weights = [
-                sqrt(min(size, _LONG_RECORD) * min(last.stop - first.start, _MANY_LEAVES))
-                * (_FRAME_WEIGHT if size < _MENU_ENTRY and outline.hints[first.index] & hints.FRAME else 1)
-                for size, (first, last) in zip(sizes, members, strict=True)
-            ]
-            weighed[key] = [0, *accumulate(weights)], [0, *accumulate(sizes)], members
-    ranked = []
-    for weights, sizes, members in sorted(weighed.values(), key=lambda family: -family[0][-1])[:_MAX_FAMILIES]:
-        logs = [0, *accumulate([log(after - before) for before, after in pairwise(sizes)])]
-        for low, high in _regions(members):
-            fill = sizes[high] - sizes[low]
-            cover = characters[members[high - 1][1].stop] - characters[members[low][0].start]
-            evenness = exp((logs[high] - logs[low]) / (high - low)) * (high - low) / fill
-            ranked.append(((weights[high] - weights[low]) * evenness * (fill / cover) ** 2, low, high, members))
+def _distinct(outline: Outline, regions: Iterable[Region], count: int) -> list[list[Member]]:
     best: dict[_Key, list[Member]] = {}
-    for _, low, high, members in sorted(ranked, key=lambda region: -region[0]):
-        region = members[low:high]
-        key = _text_key(outline, region)
-        if key not in best or _leaves(region) > _leaves(best[key]):
-            best[key] = region
-        if len(best) == count:
+    for _, members in regions:
+        key = _text_key(outline, members)
+        if key not in best and len(best) == count:
             break
+        if key not in best or _leaves(members) > _leaves(best[key]):
+            best[key] = members
     return list(best.values())
 
 
-def _regions(members: Sequence[Member]) -> Iterator[tuple[int, int]]:
-    """For each element that holds two or more members in different children, the slice of those below it."""
-    depths = [
-        after.depth - 1 if before.parent is after.parent else before.common_ancestor(after).depth
-        for (before, _), (after, _) in pairwise(members)
-    ]
-    opened: list[tuple[int, int]] = []  # depth, first member
-    for position, depth in enumerate([*depths, -1]):
-        low = position
-        while opened and opened[-1][0] > depth:
-            low = opened.pop()[1]
-            yield low, position + 1
-        if not opened or opened[-1][0] < depth:
-            opened.append((depth, low))
+def _apart(regions: Iterable[Region]) -> list[list[Member]]:
+    """The first few that do not overlap."""
+    kept: list[Region] = []
+    for region in regions:
+        if len(kept) < _MAX_ELSEWHERE and not any(other.overlaps(region.members) for other in kept):
+            kept.append(region)
+    return [region.members for region in kept]
+
+
+def _without_adverts(outline: Outline, members: list[Member]) -> list[Member]:
+    """A few members that are named as adverts or pagers, and have fields unlike all the rest, are not records."""
+    marked = {first for first, _ in members if outline.hints[first.index] & _NOT_RECORDS}
+    if not marked or 2 * len(marked) >= len(members):
+        return members
+    fields = {first: frozenset(outline.places[first.start : first.stop]) for first, _ in members}
+    usual = {own for first, own in fields.items() if first not in marked}
+    return [(first, last) for first, last in members if fields[first] in usual]
 
 
 def _variants(outline: Outline, members: list[Member]) -> Iterator[list[Member]]:
     """The members without those that may be headings, adverts, pagers or a row of captions."""
-    marked = [bool(outline.hints[first.index] & (hints.ADVERT | hints.PAGER)) for first, _ in members]
+    marked = [bool(outline.hints[first.index] & _NOT_RECORDS) for first, _ in members]
     if any(marked):
         yield [member for member, mark in zip(members, marked, strict=True) if not mark]
     bags = [set(outline.roles[first.start : last.stop]) for first, last in members]

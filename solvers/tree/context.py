@@ -95,6 +95,11 @@ def landmarks(batch: Batch) -> Features:
     pagers = np.flatnonzero(pager_leaves(batch))
     main = running_total(np.sqrt(batch.lengths) * (1 - batch.linked))
     prose = batch.lengths * (batch.lengths > _SENTENCE) * (1 - batch.linked) * (batch.leaf_hints & hints.MARGIN == 0)
+    announced = _nearness_before(_aside_headings(batch), batch.low) > _DIRECTLY
+    before_pager = _nearness_before(-pagers[::-1], 1 - batch.high)
+    extra = (announced | (batch.mean(inherited & (hints.RELATED | hints.COMMENTS) > 0) == 1)) & (
+        before_pager < _DIRECTLY
+    )
     stated = {batch.notices.shown, batch.notices.total}
     return {
         **{f"in_{name}": batch.mean(inherited & hint > 0) for name, hint in hints.NAMES.items()},
@@ -104,12 +109,14 @@ def landmarks(batch: Batch) -> Features:
         "leaves_before": batch.low / len(batch.leaves),
         "leaves_after": 1 - batch.high / len(batch.leaves),
         "after_title": _nearness_before(titles, batch.low),
-        "after_aside": _nearness_before(_aside_headings(batch), batch.low) > _DIRECTLY,
+        "before_title": batch.high <= (titles[0] if len(titles) else -1),
+        "after_aside": announced,
+        "is_extra": extra & (_nearness_before(titles, batch.low) > 0) & (not batch.notices.total),
         "holds_title": _holds(batch, titles),
         "after_notice": _nearness_before(notices, batch.low),
         "holds_notice": _holds(batch, notices),
         "after_pager": _nearness_before(pagers, batch.low),
-        "before_pager": _nearness_before(-pagers[::-1], 1 - batch.high),
+        "before_pager": before_pager,
         "holds_pager": _holds(batch, pagers),
         "as_stated": np.array([size in stated for size in batch.sizes.tolist()]),
         "query_words": batch.share_with(_query_leaves(batch)),
@@ -119,7 +126,8 @@ def landmarks(batch: Batch) -> Features:
 def _aside_headings(batch: Batch) -> Array:
     """Short lines that announce a list as an extra: "Related products", "Most read", "3 comments"."""
     lines = (leaf for leaf in batch.leaves if leaf.link is None and leaf.gap >= Gap.LINE and 1 < len(leaf.text) < 50)
-    return np.array([leaf.index for leaf in lines if _ASIDE.search(leaf.text.lower())], int)
+    found = np.array([leaf.index for leaf in lines if _ASIDE.search(leaf.text.lower())], int)
+    return np.asarray(found[batch.leaf_hints[found] & hints.TITLE == 0])  # the page's own title announces its list
 
 
 def pager_leaves(batch: Batch) -> Array:

@@ -25,7 +25,7 @@ def announced_record(outline: Outline, notice: int) -> Span | None:
     ]
     options = [span for leaf in following if (span := _record_round(outline, leaf, after))]
     # Sorting links and view switches come first on many pages; the record is the first thing with some substance.
-    best = max(map(lambda span: _substance(outline, span), options), default=0)
+    best = max((_substance(outline, span) for span in options), default=0)
     return next((span for span in options if best and 2 * _substance(outline, span) >= best), None)
 
 
@@ -76,13 +76,19 @@ def unannounced_record(outline: Outline) -> Span | None:
     return Span(found[0].start, found[0].stop) if len(found) == 1 else None
 
 
+def _is_header(outline: Outline, node: Node) -> bool:
+    return all(
+        outline.hints[leaf.node.index] & hints.HEADER_CELL for leaf in outline.page.leaves[node.start : node.stop]
+    )
+
+
 def _only_items(outline: Outline) -> Iterator[Node]:
     end = 0
     for node in outline.trees:
         if node.index < end or node.parent is None or outline.hints[node.index] & _ELSEWHERE:
             continue
-        holder = node.parent.parent if node.parent.tag == "tbody" and node.parent.parent else node.parent
-        if hints.of_element(holder) & hints.RESULTS and _is_item(outline, node):
+        holder = node.parent.parent if node.tag == "tr" and node.parent.parent else node.parent
+        if hints.of_element(holder) & hints.RESULTS and _is_item(outline, node) and not _is_header(outline, node):
             end = holder.end
             leaves = outline.page.leaves
             others = (*leaves[holder.start : node.start], *leaves[node.stop : holder.stop])

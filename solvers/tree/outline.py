@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import accumulate
+from math import sqrt
 from typing import NamedTuple
 
 from segmenter.page import TEXT, Node, Page, Span
@@ -14,6 +16,8 @@ from segmenter.solvers.tree import hints
 from segmenter.solvers.tree.shapes import Shapes
 
 _WRAPPER_SHARE = 0.7  # of the page's text
+_LONG_RECORD, _MANY = 600, 4  # characters and leaves; more makes a tree no likelier to be a record
+_MENU_ENTRY, _MENU_WEIGHT = 40, 0.25  # characters and a factor, so that a site's menus do not crowd out a short list
 _IMAGE_UNITS = 10  # of an image that states no size: an icon of 32 by 32 pixels
 _MAX_IMAGE_UNITS = 400
 _MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
@@ -33,7 +37,7 @@ class Cluster(NamedTuple):
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        return tuple(Span(first.start, last.stop) for first, last in self.members)
+        return tuple([Span(first.start, last.stop) for first, last in self.members])
 
 
 class Outline:
@@ -48,6 +52,7 @@ class Outline:
         self.hints = [0] * len(page.nodes)  # its own and its ancestors'
         self.styles: list[tuple[str, ...]] = [()] * len(page.nodes)
         self._looks = [""] * len(page.nodes)  # the first class of the nearest element that has one
+        self.shapes = Shapes()
         self._describe()
 
     def _describe(self) -> None:
@@ -61,7 +66,7 @@ class Outline:
             index, above, tag, attrs = node.index, node.parent.index, node.tag, node.attrs
             reopened = tag == node.parent.tag and tag in _FORMATTING
             paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
-            own, look = hints.of_element(node), looks[above]
+            own, look = 0 if tag == TEXT else hints.of_element(node), looks[above]
             if "class" in attrs:
                 styles = self.styles[index] = hints.styles(attrs["class"])
                 look = styles[0] if styles else look
@@ -86,8 +91,26 @@ class Outline:
         ]
 
     @cached_property
-    def shapes(self) -> Shapes:
-        return Shapes(self.shown, len(self.page.nodes))
+    def blocks(self) -> list[tuple[float, list[Node]]]:
+        """The trees of each tag path that has two or more, with their weight, heaviest first."""
+        found: defaultdict[int, list[Node]] = defaultdict(list)
+        for node in self.trees:
+            found[self.paths[node.index]].append(node)
+        weighed = [(self.weight_of(block), block) for block in found.values() if len(block) > 1]
+        return sorted(weighed, key=lambda block: -block[0])
+
+    def weight(self, first: Node, last: Node) -> float:
+        """A first guess at what these siblings would be worth as a record."""
+        size, leaves = self.characters[last.stop] - self.characters[first.start], last.stop - first.start
+        weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
+        return weight * _MENU_WEIGHT if size < _MENU_ENTRY and self.hints[first.index] & hints.FRAME else weight
+
+    def weight_of(self, trees: Iterable[Node]) -> float:
+        return sum([self._weights.get(node) or self.weight(node, node) for node in trees])
+
+    @cached_property
+    def _weights(self) -> dict[Node, float]:
+        return {node: self.weight(node, node) for node in self.trees}
 
     @cached_property
     def places(self) -> list[int]:

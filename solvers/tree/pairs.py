@@ -4,34 +4,53 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
 from segmenter.page import Node
-from segmenter.solvers.tree.batch import Array, ranges, ratio
+from segmenter.solvers.tree.batch import Array, ratio
 from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.shapes import Shapes
 
 _WIDTH = 256  # of a vector of fragments; on a page with more kinds of them, some share a component
 _CHUNK = 4096  # pairs whose vectors are in memory together
 _MAX_CHARACTERS = 200  # that are classed
 _RUNS = re.compile(r"(\d+)|([^\W\d]+(?: [^\W\d]+)*)|\S")
 
-Fragments = Callable[[Node, Sequence[Node]], Sequence[Hashable]]  # a node and its shown children
+Fragments = Callable[[str, Sequence[str]], Sequence[Hashable]]  # from a node's tag and its children's
 
 
-def tags(node: Node, children: Sequence[Node]) -> list[Hashable]:
-    return [node.tag]
+def tags(tag: str, children: Sequence[str]) -> list[Hashable]:
+    return [tag]
 
 
-def parent_child_pairs(node: Node, children: Sequence[Node]) -> list[Hashable]:
-    return [(node.tag, child.tag) for child in children]
+def parent_child_pairs(tag: str, children: Sequence[str]) -> list[Hashable]:
+    return [(tag, child) for child in children]
 
 
-def parent_child_triplets(node: Node, children: Sequence[Node]) -> list[Hashable]:
-    labels = ["$", *[child.tag for child in children], "$"] if children else []
-    return [(node.tag, *labels[position : position + 2]) for position in range(len(labels) - 1)]
+def parent_child_triplets(tag: str, children: Sequence[str]) -> list[Hashable]:
+    return [(tag, *pair) for pair in pairwise(["$", *children, "$"])] if children else []
+
+
+def decompose(shapes: Shapes, trees: Sequence[int], kind: Fragments) -> tuple[Array, list[Hashable]]:
+    """Trees as vectors that count their fragments (3.1.2), and the fragment that each component counts."""
+    components: dict[Hashable, int] = {}
+    own: dict[int, list[int]] = {}
+    found: list[int] = []
+    sizes = []
+    for tree in trees:
+        before = len(found)
+        for shape in shapes.subtrees(tree):
+            if shape not in own:
+                fragments = kind(shapes.tags[shape], [shapes.tags[child] for child in shapes.children[shape]])
+                own[shape] = [components.setdefault(fragment, len(components)) % _WIDTH for fragment in fragments]
+            found += own[shape]
+        sizes.append(len(found) - before)
+    width = min(len(components), _WIDTH) or 1
+    cells = np.repeat(np.arange(len(trees)) * width, sizes) + np.array(found, int)
+    return np.bincount(cells, minlength=len(trees) * width).reshape(-1, width).astype(float), list(components)
 
 
 def character_classes(text: str) -> str:
@@ -39,65 +58,29 @@ def character_classes(text: str) -> str:
     return "".join("9" if run[1] else "a" if run[2] else run[0] for run in _RUNS.finditer(text[:_MAX_CHARACTERS]))
 
 
-class Comparison:
-    """Compares trees of one page, keeping what all comparisons on it share."""
-
-    def __init__(self, outline: Outline) -> None:
-        self.outline = outline
-        self._fragments: dict[Fragments, tuple[Array, Array]] = {}
-
-    def matrix(self, pairs: Sequence[tuple[Node, Node]], names: Sequence[str]) -> Array:
-        """One row for each pair, and one column for each of the named features."""
-        chunks = (_Pairs(self, pairs[start : start + _CHUNK]) for start in range(0, len(pairs), _CHUNK))
-        rows = [np.column_stack([PAIR_FEATURES[name](chunk) for name in names]) for chunk in chunks]
-        return np.vstack([np.empty((0, len(names))), *rows])
-
-    def fragments(self, kind: Fragments) -> tuple[Array, Array]:
-        """The page's fragments in order, and by node index how many come before: a subtree's are one slice."""
-        if kind not in self._fragments:
-            outline = self.outline
-            numbers: dict[Hashable, int] = {}
-            known: dict[int, list[int]] = {}
-            found: list[int] = []
-            counts = [0] * (len(outline.page.nodes) + 1)
-            shapes = outline.shapes.of
-            for node in outline.shown:
-                own = known.get(shapes[node.index])
-                if own is None:
-                    children = [child for child in node.children if child.stop > child.start]
-                    own = known[shapes[node.index]] = [
-                        numbers.setdefault(f, len(numbers)) for f in kind(node, children)
-                    ]
-                found += own
-                counts[node.index + 1] = len(own)
-            self._fragments[kind] = np.array(found, int) % _WIDTH, np.cumsum(counts)
-        return self._fragments[kind]
-
-    @cached_property
-    def hashes(self) -> Array:
-        return np.array(self.outline.shapes.hashes())
+def compare(outline: Outline, pairs: Sequence[tuple[Node, Node]], names: Sequence[str]) -> Array:
+    """One row for each pair of trees, and one column for each of the named features."""
+    chunks = (_Pairs(outline, pairs[start : start + _CHUNK]) for start in range(0, len(pairs), _CHUNK))
+    rows = [np.column_stack([PAIR_FEATURES[name](chunk) for name in names]) for chunk in chunks]
+    return np.vstack([np.empty((0, len(names))), *rows])
 
 
 class _Pairs:
     """Pairs as two arrays of positions in `nodes`, so that what belongs to a node is computed once."""
 
-    def __init__(self, comparison: Comparison, pairs: Sequence[tuple[Node, Node]]) -> None:
-        self.comparison = comparison
-        self.outline = comparison.outline
+    def __init__(self, outline: Outline, pairs: Sequence[tuple[Node, Node]]) -> None:
+        self.outline = outline
         self.pairs = pairs
         indexes, inverse = np.unique([node.index for pair in pairs for node in pair], return_inverse=True)
         self.indexes = indexes
         self.nodes = [self.outline.page.nodes[index] for index in indexes.tolist()]
         self.left, self.right = inverse[::2], inverse[1::2]
         self.ends = np.array([node.end for node in self.nodes])
-        self.shapes = np.array([self.outline.shapes.of[node.index] for node in self.nodes])
+        self.shapes = np.array([self.outline.shapes.of(node) for node in self.nodes])
 
     def cosine(self, kind: Fragments) -> Array:
-        fragments, before = self.comparison.fragments(kind)
-        positions, owners = ranges(before[self.indexes], before[self.ends])
-        width = int(fragments.max(initial=0)) + 1
-        counts = np.bincount(owners * width + fragments[positions], minlength=len(self.nodes) * width)
-        vectors = counts.reshape(-1, width).astype(np.float32)
+        distinct, numbers = np.unique(self.shapes, return_inverse=True)
+        vectors = decompose(self.outline.shapes, distinct.tolist(), kind)[0][numbers]
         norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         return ratio(
             np.einsum("ij,ij->i", vectors[self.left], vectors[self.right]), norms[self.left] * norms[self.right]
@@ -121,11 +104,11 @@ class _Pairs:
 
 def _tree_alignment(pairs: _Pairs) -> Array:
     shapes = pairs.outline.shapes
-    return np.array([shapes.alignment(shapes.of[one.index], shapes.of[other.index]) for one, other in pairs.pairs])
+    return np.array([shapes.alignment(shapes.of(one), shapes.of(other)) for one, other in pairs.pairs])
 
 
 def _tree_hash(pairs: _Pairs) -> Array:
-    hashes = pairs.comparison.hashes[pairs.shapes]
+    hashes = np.array(pairs.outline.shapes.hashes())[pairs.shapes]
     return np.asarray(hashes[pairs.left] == hashes[pairs.right])
 
 

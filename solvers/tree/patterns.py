@@ -12,7 +12,9 @@ from segmenter.solvers.tree.clustering import CRITERIA, agglomerate
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.postprocessing import Linker, Trees, postprocess
 
-_MAX_EXEMPLARS = 12  # kinds in a block that are compared with all others; this keeps the cost linear
+_MAX_BLOCKS = 4
+_CONTENDING = 0.3  # of the weight of the heaviest block
+_MAX_EXEMPLARS = 10  # kinds in a block that are compared with all others; this keeps the cost linear
 
 
 def find_patterns(outline: Outline, link: Linker, linkage: str) -> list[Trees]:
@@ -24,13 +26,20 @@ def find_patterns(outline: Outline, link: Linker, linkage: str) -> list[Trees]:
 
 
 def blocks(outline: Outline) -> list[list[Trees]]:
-    """For each tag path, its kinds of tree, commonest first. Trees of one kind have equal shapes and classes."""
-    shapes, styles = outline.shapes.of, outline.styles
-    found: defaultdict[int, defaultdict[Hashable, Trees]] = defaultdict(lambda: defaultdict(list))
-    for node in outline.trees:
-        index = node.index
-        found[outline.paths[index]][shapes[index], styles[index], styles[(node.parent or node).index]].append(node)
-    return [sorted(block.values(), key=len, reverse=True) for block in found.values()]
+    """For the tag paths with most text, the kinds of tree on each, commonest first."""
+    heaviest: dict[Hashable, Trees] = {}
+    for weight, block in outline.blocks:
+        if len(heaviest) < _MAX_BLOCKS and weight >= _CONTENDING * outline.blocks[0][0]:
+            heaviest.setdefault((len(block), block[0].start, block[-1].stop), block)  # one level of a pipe will do
+    return [_kinds(outline, block) for block in heaviest.values()]
+
+
+def _kinds(outline: Outline, block: Trees) -> list[Trees]:
+    """Trees of one kind have equal shapes and classes, so one of them is compared for all."""
+    kinds: defaultdict[Hashable, Trees] = defaultdict(list)
+    for node in block:
+        kinds[outline.shapes.of(node), outline.styles[node.index]].append(node)
+    return sorted(kinds.values(), key=len, reverse=True)
 
 
 def compared_pairs(block: Sequence[Trees]) -> Iterator[tuple[Node, Node]]:

@@ -22,17 +22,22 @@ def without_singletons(clusters: Iterable[Trees]) -> list[Trees]:
     return [cluster for cluster in clusters if len(cluster) > 1]
 
 
-def normalised(outline: Outline, clusters: Sequence[Trees]) -> list[Trees]:
+def most_specific_root(tree: Node) -> Node:
+    """The deepest element that shows all that the tree shows."""
+    while True:
+        child = next((child for child in tree.children if child.stop > child.start), None)
+        if child is None or child.stop < tree.stop or child.tag == TEXT:
+            return tree
+        tree = child
+
+
+def normalised(clusters: Sequence[Trees]) -> list[Trees]:
     """Each tree replaced by the most specific root of its pipe, and clusters that then share a tree merged (3.7.3)."""
-    specific: dict[tuple[int, int], Node] = {}
-    for node in outline.shown:  # an element comes after those round it
-        if node.tag != TEXT:
-            specific[node.start, node.stop] = node
     merged = _Merged(len(clusters))
     owners: dict[Node, int] = {}
     for number, cluster in enumerate(clusters):
         for node in cluster:
-            if (owner := owners.setdefault(specific[node.start, node.stop], number)) != number:
+            if (owner := owners.setdefault(most_specific_root(node), number)) != number:
                 merged.join(owner, number)
     groups: defaultdict[int, Trees] = defaultdict(list)
     for node in sorted(owners, key=_index):
@@ -93,7 +98,7 @@ def _overlaps(node: Node, cluster: Trees) -> bool:
 
 
 def postprocess(outline: Outline, clusters: Sequence[Trees], link: Linker) -> list[Trees]:
-    apart = list(chain.from_iterable(map(without_overlaps, normalised(outline, clusters))))
+    apart = list(chain.from_iterable(map(without_overlaps, normalised(clusters))))
     return without_singletons(remerged(outline, apart, link))
 
 

@@ -14,7 +14,7 @@ from segmenter.solvers.tree.classifiers import Boosted
 from segmenter.solvers.tree.features import AGREEMENT, LIST_SCORE, group_of, matrix, measure
 from segmenter.solvers.tree.model import Model
 from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.pairs import Comparison
+from segmenter.solvers.tree.pairs import compare
 from segmenter.solvers.tree.patterns import find_patterns
 from segmenter.templates.notices import Notices, read_notices
 
@@ -57,10 +57,9 @@ def rank(outline: Outline, model: Model, linkage: str) -> Ranking:
 
 def detect(outline: Outline, pairs: Boosted, linkage: str) -> Batch | None:
     """The page's candidate clusters, if it has any."""
-    comparison = Comparison(outline)
 
     def link(trees: Sequence[tuple[Node, Node]]) -> list[bool]:
-        return list((pairs.score(comparison.matrix(trees, pairs.features)) > 0).tolist())
+        return (pairs.score(compare(outline, trees, pairs.features)) > 0).tolist() if trees else []
 
     patterns = find_patterns(outline, link, linkage)
     if not (clusters := candidates(outline, patterns)):
@@ -74,7 +73,7 @@ def distinct_lists(spans: Sequence[Sequence[Span]], scores: Array) -> list[tuple
     shares = np.exp(scores - np.logaddexp.reduce(scores))
     records = [frozenset(own) for own in spans]
     taken = np.zeros(len(spans), bool)
-    lists = []
+    lists: list[tuple[int, float]] = []
     for number in np.argsort(-scores, kind="stable").tolist():
         if not taken[number] and len(lists) < _MAX_LISTS:
             own = records[number]

@@ -12,20 +12,40 @@ _MAX_ALIGNED = 40  # children of one node; alignment is quadratic in them, and a
 
 
 class Shapes:
-    """`of[node.index]` is a node's shape. The other lists go by shape, and children have lower numbers than parents."""
+    """The shapes met so far. The lists go by shape, and children have lower numbers than their parents."""
 
-    def __init__(self, shown: Sequence[Node], node_count: int) -> None:
-        numbers: dict[tuple[str, tuple[int, ...]], int] = {}
-        self.of = of = [-1] * node_count
-        for node in reversed(shown):
-            below = tuple([of[child.index] for child in node.children if child.stop > child.start])
-            of[node.index] = numbers.setdefault((node.tag, below), len(numbers))
-        self.tags = [tag for tag, _ in numbers]
-        self.children = [below for _, below in numbers]
+    def __init__(self) -> None:
+        self.tags: list[str] = []
+        self.children: list[tuple[int, ...]] = []
         self.sizes: list[int] = []
-        for below in self.children:
-            self.sizes.append(1 + sum([self.sizes[child] for child in below]))
+        self._numbers: dict[tuple[str, tuple[int, ...]], int] = {}
+        self._known: dict[Node, int] = {}
         self._matches: dict[tuple[int, int], int] = {}
+
+    def of(self, tree: Node) -> int:
+        """The shape of what a tree shows."""
+        known, numbers = self._known, self._numbers
+        if tree not in known:
+            order = [tree]
+            for node in order:
+                if node.children:
+                    order += [child for child in node.children if child.stop > child.start and child not in known]
+            for node in reversed(order):
+                key = node.tag, tuple([known[child] for child in node.children if child.stop > child.start])
+                if key not in numbers:
+                    numbers[key] = len(numbers)
+                    self.tags.append(node.tag)
+                    self.children.append(key[1])
+                    self.sizes.append(1 + sum([self.sizes[child] for child in key[1]]))
+                known[node] = numbers[key]
+        return known[tree]
+
+    def subtrees(self, shape: int) -> list[int]:
+        """The shape and all below it, each as often as it occurs."""
+        found = [shape]
+        for below in found:
+            found += self.children[below]
+        return found
 
     def hashes(self) -> list[int]:
         """For each shape, a number that is equal when the trees of their essential tags are (equation 3.8)."""

@@ -11,8 +11,10 @@ from segmenter.solvers.tree.outline import Member, Outline
 
 _MIN_CHILDREN = 4  # two records of two siblings
 _MAX_PARENTS = 6  # sets of parents that are tried, by the text that they hold
+_CONTENDING = 0.2  # of the weight of the heaviest set
 _MAX_MARKERS = 4  # labels that are tried as the start of a record, commonest first
 _USUAL = 0.3  # a sibling belongs at a record's end if this share of the records has its like
+_FEW = 3  # records; so few do not show how long the last one may be
 _OPENING = 5  # leaves
 _PERIODS = (2, 3)  # for siblings that all look the same
 
@@ -40,7 +42,6 @@ def sibling_families(outline: Outline) -> Iterator[list[Member]]:
 
 def _sibling_sets(outline: Outline) -> list[list[Node]]:
     """The shown children of all parents of one path and class, where most of the text is spread over many."""
-    characters = outline.characters
     sets: defaultdict[Hashable, list[Node]] = defaultdict(list)
     weights: defaultdict[Hashable, float] = defaultdict(float)
     for parent in outline.shown:
@@ -49,9 +50,10 @@ def _sibling_sets(outline: Outline) -> list[list[Node]]:
             if len(children) >= _MIN_CHILDREN:
                 key = outline.paths[parent.index], parent.depth, outline.styles[parent.index][:1]
                 sets[key] += children
-                weight = sum((characters[child.stop] - characters[child.start]) ** 0.5 for child in children)
+                weight = sum([outline.weight(child, child) for child in children])
                 weights[key] = max(weights[key], weight)
-    return [sets[key] for key in sorted(sets, key=lambda key: -weights[key])[:_MAX_PARENTS]]
+    heaviest = sorted(sets, key=lambda key: -weights[key])[:_MAX_PARENTS]
+    return [sets[key] for key in heaviest if weights[key] >= _CONTENDING * weights[heaviest[0]]]
 
 
 def _label(outline: Outline, node: Node) -> Hashable:
@@ -105,7 +107,7 @@ def _cuts(
     edges = sorted({*marks, *breaks, size})
     runs = [(start, stop) for start, stop in pairwise(edges) if start in starts]
     closed = [run for run in runs if run[1] in starts] or runs
-    longest = max(stop - start for start, stop in closed)
+    longest = max(stop - start for start, stop in closed) + (len(closed) < _FEW)
     usual = {id(labels): _usual(labels, closed) for labels in (coarse, fine)}
     runs = [
         (start, stop) if stop in starts else _leading(start, min(stop, start + longest), coarse, usual[id(coarse)])

@@ -66,7 +66,7 @@ def compression(batch: Batch) -> Features:
 
 def dissimilarity(batch: Batch) -> Features:
     shapes = batch.outline.shapes
-    return _variation(batch, lambda forest: variation.dissimilarity(shapes, [shapes.of[n.index] for n in forest]))
+    return _variation(batch, lambda forest: variation.dissimilarity(shapes, [shapes.of(n) for n in forest]))
 
 
 def _variation(batch: Batch, measure: Callable[[_Forest], float]) -> Features:

@@ -1,0 +1,99 @@
+"""How `auto` uses detail pages. The ranking is given, so that each test starts from a known doubt."""
+
+import pytest
+from listings import SUBJECTS, card, framed, items, page_of
+
+from segmenter.errors import FetchError
+from segmenter.page import Page, Segmentation, Span
+from segmenter.pipeline import auto
+from segmenter.pipeline.details import DetailPages
+from segmenter.settings import Settings
+from segmenter.solvers.tree.ranking import Proposal, Ranking
+from segmenter.templates.notices import Notices
+
+ORIGIN = "https://harbour.example.org"
+STOCK, OFFERS, EVENTS = items(10), items(12, seed=1), items(8, seed=2)
+OFFER_BOX = f'<div class="offers">{"".join(card(item, "offer") for item in OFFERS)}</div>'
+PAGE = page_of("".join(map(card, STOCK)) + OFFER_BOX + "".join(card(item, "event") for item in EVENTS), SUBJECTS)
+
+
+class FakeSite:
+    def __init__(self, bodies):
+        self.bodies = {ORIGIN + path: body for path, body in bodies.items()}
+        self.requested = []
+
+    def may_follow(self, url):
+        return url.startswith(ORIGIN)
+
+    def pages(self, urls):
+        for url in urls:
+            self.requested.append(url)
+            yield url, Page(framed(self.bodies[url]), url) if url in self.bodies else FetchError(f"{url}: 404")
+
+
+def details_of(things, extra=""):
+    return {item.href: f"<h1>{item.title}</h1><p>{item.town}</p><p>{item.price}</p>{extra}" for item in things}
+
+
+def spans_of(name):
+    return tuple(Span(node.start, node.stop) for node in PAGE.nodes if node.classes == [name])
+
+
+def no_solver():
+    raise AssertionError("the solver was called")
+
+
+@pytest.fixture
+def choose(monkeypatch):
+    def run(bodies, chances, presence=0.99, solver=no_solver):
+        proposals = tuple(Proposal(spans_of(name), chance) for name, chance in chances.items())
+        monkeypatch.setattr(auto, "rank", lambda *_: Ranking(proposals, presence, Notices()))
+        site = FakeSite(bodies)
+        return auto.by_choice(PAGE, DetailPages(site, Settings()), Settings(), solver), site.requested
+
+    return run
+
+
+def test_nothing_is_fetched_when_the_tree_is_sure():
+    site = FakeSite(details_of(STOCK))
+    lists = auto.by_choice(page_of("".join(map(card, STOCK))), DetailPages(site, Settings()), Settings(), no_solver)
+    assert (len(lists[0].spans), lists[0].method, site.requested) == (10, "tree", [])
+
+
+def test_five_pages_at_most_overturn_a_box_that_every_page_has(choose):
+    bodies = details_of(STOCK + OFFERS, OFFER_BOX)
+    lists, requested = choose(bodies, {"offer": 0.6, "item": 0.25, "event": 0.1})
+    assert lists[0].spans == spans_of("item")
+    assert lists[0].confidence >= 0.9
+    assert len(requested) == 5
+
+
+def test_pages_that_repeat_nothing_of_their_records_count_against_a_list(choose):
+    bodies = details_of(STOCK) | {item.href: "<h1>Sign up for our newsletter</h1>" for item in OFFERS}
+    assert choose(bodies, {"offer": 0.6, "item": 0.35})[0][0].spans == spans_of("item")
+
+
+def test_pages_that_fail_change_nothing(choose):
+    lists, requested = choose({}, {"offer": 0.55, "item": 0.4})
+    assert requested
+    assert (lists[0].spans, lists[0].confidence) == (spans_of("offer"), pytest.approx(0.55 * 0.99))
+
+
+def test_related_items_are_no_list_when_their_pages_have_such_a_box_too(choose):
+    box = f'<div class="offers">{"".join(card(item, "offer") for item in items(4, seed=9))}</div>'
+    lists, _ = choose(details_of(OFFERS, box), {"offer": 0.95}, presence=0.8)
+    assert not lists[0].spans
+    assert lists[1].spans == spans_of("offer")
+
+
+def test_detail_pages_rescue_a_list_that_the_tree_would_withhold(choose):
+    assert choose({}, {"item": 0.9}, presence=0.3)[0][0].spans == ()
+    assert choose(details_of(STOCK), {"item": 0.9}, presence=0.3)[0][0].spans == spans_of("item")
+
+
+@pytest.mark.parametrize(("confidence", "method"), [(0.95, "csp"), (0.1, "tree")])
+def test_the_solver_takes_over_where_the_links_are_good_and_the_markup_is_not(choose, confidence, method):
+    solved = Segmentation(spans_of("item")[:-1], "csp", confidence)
+    lists, _ = choose(details_of(STOCK), {"item": 0.1}, solver=lambda: solved)
+    assert lists[0].method == method
+    assert spans_of("item") in [found.spans for found in lists]
