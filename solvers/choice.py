@@ -8,6 +8,7 @@ from enum import Enum
 from itertools import islice
 
 from segmenter.page import Page, Segmentation, Span
+from segmenter.page.segmentation import SURE
 from segmenter.page.tokens import words
 from segmenter.solvers.tree.context import query_words
 from segmenter.solvers.tree.lone import announced_record, unannounced_record
@@ -16,7 +17,6 @@ from segmenter.solvers.tree.ranking import Proposal, Ranking
 from segmenter.templates.markup import Paths, role
 
 METHOD = "tree"
-SURE = 0.9
 # Below even odds, because a doubtful list comes with a warning, and a list withheld costs the user a second run.
 PRESENT = 0.4
 

@@ -15,10 +15,10 @@ from segmenter.evaluation.matching import match_records
 from segmenter.evaluation.scores import f_score
 from segmenter.evaluation.training import Trained
 from segmenter.files import replacing
+from segmenter.page.segmentation import SURE
 from segmenter.pipeline.results import RecordList
 from segmenter.pipeline.run import extract
 from segmenter.settings import Settings
-from segmenter.solvers.choice import SURE
 from segmenter.solvers.tree.ranking import GOOD
 
 METHODS = ("tree", "auto")

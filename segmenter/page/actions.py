@@ -51,6 +51,7 @@ _NAMESPACES = frozenset(
 _VERB_PARAMETERS = frozenset("a act action cmd command do event func fuseaction method mode op operation task".split())
 _ROUTE_PARAMETERS = frozenset("controller main_page page r route view".split())
 _SCRIPT_NAME = re.compile(r"\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm|py)$", re.IGNORECASE)
+_ORIGIN = re.compile(r"^[a-z]+://[^/?#]*")
 _EXTENSION = re.compile(r"\.\w{2,6}$")
 _WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_A-Z]|[a-z])|[^\W\d_]+")
 _LONGEST_NAME = 60  # no command is longer, and the patterns need not read an essay
@@ -90,10 +91,11 @@ def _address_acts(url: str) -> bool:
     return any(_HAS_COMMAND(_words(name)) for name in code) or any(map(_BASKET_STEP, routes))
 
 
+@lru_cache(maxsize=16)
 def _parts(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """The steps of the path and the pairs of the query."""
-    path, _, query = re.sub(r"^[a-z]+://[^/?#]*", "", url.partition("#")[0]).partition("?")
-    pairs = (pair.partition("=") for pair in re.split("[&;]", query) if pair)
+    path, _, query = _ORIGIN.sub("", url.partition("#")[0]).partition("?")
+    pairs = (pair.partition("=") for pair in query.replace(";", "&").split("&") if pair)
     steps = [unquote(step.partition(";")[0]) for step in path.split("/") if step]
     return steps, [(unquote_plus(key), unquote_plus(value)) for key, _, value in pairs]
 
@@ -151,6 +153,7 @@ def _hidden_labels(link: Node) -> list[str]:
     return labels
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     """`addToCart`, `add_to_cart` and `Add to cart!` alike give `add to cart`."""
     return " ".join(_WORD.findall(name)).lower() if len(name) <= _LONGEST_NAME else ""

@@ -7,7 +7,7 @@ from collections import Counter
 
 from segmenter.settings import Limits
 
-_HARMLESS_TAGS = 2_000  # however so few tags nest, the parser is done at once
+_HARMLESS_TAGS, _HARMLESS_COPIES = 12_000, 400_000
 _SLACK = 3  # the scan only estimates, so it refuses clear cases and leaves the rest to the exact count
 _RAW_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
 _START = re.compile(r"<[a-zA-Z]")
@@ -17,10 +17,11 @@ _ENDS_ITS_LIKE = frozenset("a dd dt li option p td th tr".split())
 _SCOPES = frozenset("dl ol table ul".split())
 _CELLS = frozenset("td th tr table".split())
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
+_FORMATTING_TAG = re.compile(rf"<(?:{'|'.join(sorted(_FORMATTING))})\b[^<>]*", re.IGNORECASE)
 
 
 def check_markup(html: str, limits: Limits, name: str) -> None:
-    if html.count("<") <= _HARMLESS_TAGS:
+    if _is_harmless(html):
         return
     markup = _RAW_TEXT.sub("", html)
     if markup.count("<") > limits.elements and (count := _START.subn("", markup)[1]) > limits.elements:
@@ -35,6 +36,14 @@ def check_markup(html: str, limits: Limits, name: str) -> None:
             raise limits.refusal("depth", f"{name} nests its elements too deeply")
         if nesting.copies > limits.elements * _SLACK:
             raise limits.refusal("elements", f"the unclosed tags of {name} multiply its elements")
+
+
+def _is_harmless(html: str) -> bool:
+    """However they nest, so few tags cannot hold the parser up. Each may copy every unclosed formatting element."""
+    tags = html.count("<")
+    return tags <= _HARMLESS_TAGS and (
+        tags**2 <= _HARMLESS_COPIES or tags * len(set(_FORMATTING_TAG.findall(html))) <= _HARMLESS_COPIES
+    )
 
 
 class _Nesting:

@@ -18,7 +18,8 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
     nodes: list[Node] = []
     parent: Node | None = None
     text = ""
-    elements = 0
+    count = elements = depth = 0
+    max_depth, max_elements = limits.depth, limits.elements
     for event in events:
         if isinstance(event, str):
             text += event
@@ -27,113 +28,100 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
         if text:
             if text.isspace():
                 space = True
-            elif parent is not None and _keeps_text(parent):
-                node = Node(TEXT, _NO_ATTRS, parent, len(nodes), 0)
+            elif parent is not None:
+                node = Node(TEXT, _NO_ATTRS, parent, count, depth)
                 node.text = text
                 parent.children.append(node)
                 nodes.append(node)
+                count += 1
             text = ""
         if event is not None:
-            node = Node(event[0], event[1], parent, len(nodes), 0)
+            node = Node(event[0], event[1], parent, count, depth)
             node.space_before = space
             if parent is not None:
                 parent.children.append(node)
             nodes.append(node)
-            parent = node
-            elements += 1
-            if node.depth > limits.depth:
+            if depth > max_depth:
                 raise limits.refusal("depth", f"{name} nests its elements too deeply")
-            if elements > limits.elements:
+            if elements == max_elements:
                 raise limits.refusal("elements", f"{name} has too many elements")
+            parent = node
+            count, elements, depth = count + 1, elements + 1, depth + 1
         elif parent is not None:
-            parent.end = len(nodes)
+            parent.end = count
             parent.space_last = space
             parent = parent.parent
+            depth -= 1
     return nodes
-
-
-def _keeps_text(node: Node) -> bool:
-    """Code is most of many pages' bytes, and of it only JSON-LD says anything about records."""
-    return node.tag != "style" and (node.tag != "script" or "ld+json" in node.attrs.get("type", ""))
 
 
 def number_leaves(nodes: Sequence[Node], only: Collection[int] = ()) -> list[Leaf]:
     """The visible leaves; with `only`, just those below the nodes with these indexes. Sets each node's range."""
     regions = {node.index for index in only for node in (nodes[index], *nodes[index].ancestors())}
-    numbering = _Numbering(nodes, regions, only)
-    if numbering.hidden:
-        shown = sum(len(leaf.text) for leaf in numbering.leaves)
-        if revealed := paged_by_script(nodes, numbering.hidden, shown):
-            numbering = _Numbering(nodes, regions | revealed, only)
-    return numbering.leaves
+    leaves, hidden = _walk(nodes, regions, only)
+    if hidden and (revealed := paged_by_script(nodes, hidden, sum([len(leaf.text) for leaf in leaves]))):
+        leaves, _ = _walk(nodes, regions | revealed, only)
+    return leaves
 
 
-class _Numbering:
-    """One walk over the tree. This defines visible text."""
-
-    def __init__(self, nodes: Sequence[Node], revealed: Collection[int], only: Collection[int]) -> None:
-        self.leaves: list[Leaf] = []
-        self.hidden: list[Node] = []
-        self._gap = Gap.BLOCK
-        self._links: list[Node] = []
-        self._shown_until = 0 if only else len(nodes)
-        open_nodes: list[Node] = []
-        skip_until = 0
-        for index, node in enumerate(nodes):
-            while open_nodes and open_nodes[-1].end <= index:
-                self._close(open_nodes.pop())
-            node.start = node.stop = len(self.leaves)
-            if index < skip_until:
-                continue
-            if node.space_before and not self._gap:
-                self._gap = Gap.SPACE
-            if node.tag == TEXT:
-                self._text(node)
-            elif node.tag in NEVER_SHOWN:
-                skip_until = node.end
-            elif node.attrs and node.depth > 1 and is_hidden(node.attrs) and index not in revealed:
-                self.hidden.append(node)
-                skip_until = node.end
-            else:
-                if index in only:
-                    self._shown_until, self._gap = max(self._shown_until, node.end), Gap.BLOCK
-                self._open(node)
-                open_nodes.append(node)
-        while open_nodes:
-            self._close(open_nodes.pop())
-
-    def _add(self, kind: LeafKind, text: str, node: Node) -> None:
-        if node.index < self._shown_until:
-            link = self._links[-1] if self._links else None
-            self.leaves.append(Leaf(len(self.leaves), kind, text, node, self._gap, link))
-            self._gap = Gap.NONE
-            node.stop = len(self.leaves)
-
-    def _text(self, node: Node) -> None:
-        if not self._gap and node.text[0].isspace():
-            self._gap = Gap.SPACE
-        if text := clean(node.text):
-            self._add(LeafKind.TEXT, text, node)
-        if not self._gap and node.text[-1].isspace():
-            self._gap = Gap.SPACE
-
-    def _open(self, node: Node) -> None:
-        if node.tag in BLOCKS:
-            self._gap = Gap.BLOCK
-        elif node.tag == "br":
-            self._gap = max(self._gap, Gap.LINE)
-        if node.attrs and link_target(node) is not None:
-            self._links.append(node)
-        if node.tag == "img":
-            self._add(LeafKind.IMAGE, "", node)
-
-    def _close(self, node: Node) -> None:
-        if self._links and self._links[-1] is node:
-            if node.start == len(self.leaves):
-                self._add(LeafKind.LINK, "", node)
-            self._links.pop()
-        node.stop = len(self.leaves)
-        if node.tag in BLOCKS:
-            self._gap = Gap.BLOCK
-        elif node.space_last and not self._gap:
-            self._gap = Gap.SPACE
+def _walk(  # noqa: C901 - every page passes through here node by node, and calls would double its time
+    nodes: Sequence[Node], revealed: Collection[int], only: Collection[int]
+) -> tuple[list[Leaf], list[Node]]:
+    """The leaves, and the hidden elements. This defines visible text."""
+    none, space, line, block = Gap
+    of_text, of_image, of_link = LeafKind
+    leaves: list[Leaf] = []
+    hidden: list[Node] = []
+    link: Node | None = None
+    outer_links: list[Node | None] = []
+    inside: Node | None = None  # the innermost element that is open
+    gap, count, skip_until, shown_until = block, 0, 0, 0 if only else len(nodes)
+    for node in (*nodes, Node(TEXT, _NO_ATTRS, None, len(nodes), 0)):  # the last one closes all that is open
+        index, tag = node.index, node.tag
+        if index < skip_until:
+            node.start = node.stop = count
+            continue
+        while inside is not None and inside.end <= index:
+            if inside is link:
+                if inside.start == count and inside.index < shown_until:
+                    leaves.append(Leaf(count, of_link, "", inside, gap, link))
+                    gap, count = none, count + 1
+                link = outer_links.pop()
+            inside.stop = count
+            gap = block if inside.tag in BLOCKS else gap or (space if inside.space_last else none)
+            inside = inside.parent
+        node.start = node.stop = count
+        if tag == TEXT:
+            if not gap and node.text[:1].isspace():
+                gap = space
+            if index < shown_until and (text := clean(node.text)):
+                leaves.append(Leaf(count, of_text, text, node, gap, link))
+                gap, count = none, count + 1
+                node.stop = count
+            if not gap and node.text[-1:].isspace():
+                gap = space
+            continue
+        if node.space_before and not gap:
+            gap = space
+        attrs = node.attrs
+        if tag in NEVER_SHOWN:
+            skip_until = node.end
+            continue
+        if attrs and node.depth > 1 and is_hidden(attrs) and index not in revealed:
+            hidden.append(node)
+            skip_until = node.end
+            continue
+        inside = node
+        if only and index in only:
+            shown_until, gap = max(shown_until, node.end), block
+        if tag in BLOCKS:
+            gap = block
+        elif tag == "br" and gap < line:
+            gap = line
+        if (tag == "a" or "onclick" in attrs or "data-href" in attrs) and link_target(node) is not None:
+            outer_links.append(link)
+            link = node
+        if tag == "img" and index < shown_until:
+            leaves.append(Leaf(count, of_image, "", node, gap, link))
+            gap, count = none, count + 1
+    return leaves, hidden

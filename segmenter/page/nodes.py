@@ -22,15 +22,15 @@ class Node:
         "text",
     )  # fmt: skip
 
-    def __init__(self, tag: str, attrs: Mapping[str, str], parent: Node | None, index: int, start: int) -> None:
+    def __init__(self, tag: str, attrs: Mapping[str, str], parent: Node | None, index: int, depth: int) -> None:
         self.tag = tag
         self.attrs = attrs
         self.parent = parent
         self.children: list[Node] = []
-        self.depth: int = parent.depth + 1 if parent else 0
+        self.depth = depth
         self.index = index
         self.end = index + 1
-        self.start = self.stop = start
+        self.start = self.stop = 0
         self.text = ""  # as in the source; only text nodes have any
         self.space_before = False  # white space alone stood before this node ...
         self.space_last = False  # ... or before its end tag

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from segmenter.errors import InputError, UsageError
@@ -77,10 +79,11 @@ class Page:
 
     def text(self, start: int = 0, stop: int | None = None) -> str:
         """The visible text of a span of leaves."""
-        return join_leaves(self.leaves[start:stop])
+        leaves = self.leaves[start:stop]
+        return leaves[0].text if len(leaves) == 1 else join_leaves(leaves)
 
     def text_of(self, node: Node) -> str:
-        return join_leaves(self.leaves[node.start : node.stop])
+        return self.text(node.start, node.stop)
 
     def source_text(self, node: Node) -> str:
         """All text below a node, shown or not: that of an `option`, a `title` or a label for screen readers."""
@@ -88,7 +91,15 @@ class Page:
 
     def find(self, *tags: str) -> list[Node]:
         """The elements with one of these tags, shown or not."""
-        return [node for node in self.nodes if node.tag in tags]
+        found = [node for tag in set(tags) for node in self._by_tag.get(tag, ())]
+        return found if len(tags) == 1 else sorted(found, key=attrgetter("index"))
+
+    @cached_property
+    def _by_tag(self) -> dict[str, list[Node]]:
+        found: defaultdict[str, list[Node]] = defaultdict(list)
+        for node in self.nodes:
+            found[node.tag].append(node)
+        return found
 
     @cached_property
     def base(self) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,6 +13,7 @@ from segmenter.page.bounds import check_markup
 from segmenter.page.nodes import Event
 from segmenter.settings import Limits
 
+_CODE = ("script", "style")
 _SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*?[\"'\s]|\s?)/>", re.IGNORECASE)
 
 
@@ -37,7 +38,7 @@ def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
             attrs: Any = node.attributes
             yield tag, {key: value or "" for key, value in attrs.items()} if None in attrs.values() else attrs
             open_nodes.append(node)
-            node = node.first_child
+            node = None if tag in _CODE and not _is_data(attrs) else node.first_child
 
 
 def from_lxml(tree: Any) -> Iterator[Event]:
@@ -47,8 +48,9 @@ def from_lxml(tree: Any) -> Iterator[Event]:
     root = tree.getroot() if hasattr(tree, "getroot") else tree
     for action, element in etree.iterwalk(root, events=("start", "end", "comment", "pi")):
         if action == "start":
-            yield str(element.tag).rpartition("}")[2].lower(), dict(element.attrib)
-            yield element.text or ""
+            tag, attrs = str(element.tag).rpartition("}")[2].lower(), dict(element.attrib)
+            yield tag, attrs
+            yield "" if tag in _CODE and not _is_data(attrs) else element.text or ""
             continue
         if action == "end":
             yield None
@@ -56,9 +58,15 @@ def from_lxml(tree: Any) -> Iterator[Event]:
             yield element.tail or ""
 
 
+def _is_data(attrs: Mapping[str, str]) -> bool:
+    """Code is most of many pages' bytes, and of it only JSON-LD says anything about records."""
+    return "ld+json" in (attrs.get("type") or "")
+
+
 def _close_self_closed(html: str) -> str:
     """Read `<div/>` as its author meant it, if no end tag is left for it. A browser would nest all that follows."""
-    found = Counter(match[1].lower() for match in _SELF_CLOSED.finditer(html))
+    tags = (_SELF_CLOSED.match(piece + "/>", piece.rfind("<")) for piece in html.split("/>")[:-1])
+    found = Counter(match[1].lower() for match in tags if match)
     if not found:
         return html
     lower = html.lower()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+SURE = 0.9  # the confidence from which a list needs no second opinion
+
 
 class Span(NamedTuple):
     """`page.leaves[start:stop]`."""

@@ -16,6 +16,11 @@ _SCRIPTED = re.compile(
 _CONTROLS = "".join(map(chr, range(33)))
 _LINE_BREAKS = str.maketrans("", "", "\t\n\r")
 _SAFE = "!$%&'()*+,-./:;=?@[]^_|~"
+# Most links need nothing but a start: they have no dot segments, no empty parts and nothing to escape.
+_STEP = r"[\w%+,=@~-][\w%+,.=@~-]*+"
+_PLAIN = re.compile(
+    rf"((?:(?:https?:)?//[\w.-]++)?/|)((?:{_STEP}/)*+(?:{_STEP})?(?<=.)(?:\?[\w%&+,./:;=?@~-]++)?)", re.ASCII
+)
 _PLACES = ("http", "https", "ftp", "file")
 _SESSION_ID = re.compile(
     r";jsessionid=[^?&#/]*|/\([SAF]\([\w-]{20,}\)\)"
@@ -23,7 +28,7 @@ _SESSION_ID = re.compile(
     r"|(?:sid|s)=[0-9a-f]{32})(?:&|$)",
     re.IGNORECASE,
 )
-_LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-echo")
+_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-echo", "src", "data-srcset", "srcset")
 
 
 def link_target(node: Node) -> str | None:
@@ -41,13 +46,29 @@ def link_target(node: Node) -> str | None:
 
 def image_source(node: Node) -> str | None:
     """An image's address as written. Lazy loaders keep it in another attribute, and a placeholder in `src`."""
-    written = [node.attrs.get(name, "") for name in (*_LAZY_SOURCES, "src")]
-    written += [node.attrs.get(name, "").strip().split(" ")[0].rstrip(",") for name in ("data-srcset", "srcset")]
-    return next((source for source in written if source.strip() and not source.lstrip().startswith("data:")), None)
+    for name in filter(node.attrs.__contains__, _SOURCES):
+        source = node.attrs[name].strip()
+        source = source.split(" ")[0].rstrip(",") if name.endswith("srcset") else source
+        if source and not source.startswith("data:"):
+            return source
+    return None
 
 
 def resolve(href: str, base: str, encoding: str = "utf-8") -> str | None:
     """The absolute URL that a browser would follow, or None if there is none. With no base it stays relative."""
+    if (plain := _PLAIN.fullmatch(href)) and (start := _start(plain[1], base)):
+        return start + plain[2]
+    return _resolve(href, base, encoding)
+
+
+@lru_cache(maxsize=1024)
+def _start(written: str, base: str) -> str | None:
+    """What a plain link that starts so resolves to, up to its path."""
+    url = _resolve(f"{written}x", base, "utf-8")
+    return url[:-1] if url and is_web(url) else None
+
+
+def _resolve(href: str, base: str, encoding: str) -> str | None:
     href = href.strip(_CONTROLS).translate(_LINE_BREAKS)
     head = re.split(r"[?#]", href, maxsplit=1)[0]
     try:

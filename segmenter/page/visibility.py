@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from segmenter.page.nodes import TEXT, Node
 
@@ -36,20 +37,22 @@ _MIN_RECORD_CHARACTERS = 20
 
 def clean(text: str) -> str:
     """The text as shown: no invisible characters, and single spaces."""
-    if not (text.isascii() and text.isprintable()):
-        text = _INVISIBLE.sub("", text)
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
 
 
 def is_hidden(attrs: Mapping[str, str]) -> bool:
     if "hidden" in attrs or ("style" in attrs and _HIDING_STYLE.search(attrs["style"])):
         return True
-    if "class" not in attrs:
-        return False
-    classes = attrs["class"].split()
+    return "class" in attrs and _hides(attrs["class"])
+
+
+@lru_cache(maxsize=4096)
+def _hides(written: str) -> bool:
+    classes = written.split()
     if not _READER_ONLY_CLASSES.isdisjoint(classes):
         return True
-    return not _HIDING_CLASSES.isdisjoint(classes) and not _SHOWN_WHEN_WIDE.search(attrs["class"])
+    return not _HIDING_CLASSES.isdisjoint(classes) and not _SHOWN_WHEN_WIDE.search(written)
 
 
 def paged_by_script(nodes: Sequence[Node], hidden: Sequence[Node], shown_characters: int) -> set[int]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from segmenter.page import Page, Segmentation, Span
+from segmenter.page.segmentation import SURE
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
-from segmenter.solvers.choice import SURE, Verdict, judge, segmentations, weighed
+from segmenter.solvers.choice import Verdict, judge, segmentations, weighed
 from segmenter.solvers.tree.model import load_model
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.ranking import Ranking, rank

@@ -17,7 +17,7 @@ from segmenter.templates.notices import says_no_results, stated_total
 from segmenter.web.diagnosis import obstacle, single_hit, why_no_list
 from segmenter.web.messages import Request
 from segmenter.web.pager_words import is_paged
-from segmenter.web.paging import has_scripted_next, next_page
+from segmenter.web.paging import next_page
 from segmenter.web.site import Site
 
 _Key = tuple[str, str | None]  # a record's text and its detail link
@@ -79,7 +79,7 @@ class Chain:
         if not step.segmentation.spans:
             self.stop_reason = "the page has no list"
         elif request is None:
-            self.scripted = has_scripted_next(step.current.whole)
+            self.scripted = step.current.pager(step.segmentation.spans).has_scripted_next()
             self.stop_reason = "only a script can fetch the next page" if self.scripted else "there is no next page"
         elif request.key in self._requests:
             self.stop_reason = "the pager leads back to a page already read"

@@ -1,13 +1,12 @@
-"""Learning a site template from a run, and reading pages by one."""
+"""Learning a site template from a run."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from urllib.parse import urlsplit
 
-from segmenter.errors import FetchError, InputError, UsageError
+from segmenter.errors import InputError
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline import cautions
 from segmenter.pipeline.chain import Chain
@@ -18,15 +17,11 @@ from segmenter.pipeline.readers import Inferring
 from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.columns import Cell
-from segmenter.templates.notices import says_no_results
-from segmenter.templates.site import SiteTemplate, load
-from segmenter.templates.site.fields import DETAIL_URL
+from segmenter.templates.site import SiteTemplate
 from segmenter.templates.site.inducing import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
-from segmenter.templates.site.reading import DetailReading, Reading, read_list
 from segmenter.templates.site.xpath import select
-from segmenter.web.diagnosis import why_no_list
-from segmenter.web.messages import Request, without_password
+from segmenter.web.messages import without_password
 from segmenter.web.paging import follow, next_page
 
 # Detail pages to learn from. More only slow the learning: the selectors are tested on every page in any case.
@@ -125,58 +120,3 @@ def _public(url: str) -> str:
     if parts.scheme == "file":
         return parts.path.rpartition("/")[2]
     return parts._replace(query="", fragment="").geturl().partition(";")[0]
-
-
-class TemplateReader:
-    """Reads the result pages of one run by a site template."""
-
-    def __init__(self, template: SiteTemplate | StrPath) -> None:
-        if not isinstance(template, SiteTemplate | str | PathLike):
-            raise UsageError(f"template takes what segmenter.learn gives, or its file, not {type(template).__name__}")
-        self._template = template if isinstance(template, SiteTemplate) else load(template)
-        self.columns = [field.name for field in self._template.columns]
-        self.detail_columns = [field.name for field in self._template.detail_fields]
-        self._next: Request | None = None
-
-    def read(self, page: Page, details: DetailPages, *, with_details: bool) -> tuple[Segmentation, list[Row]]:
-        """The page's records and their rows. Raises `DriftError` if it does not fit."""
-        if with_details and not self.detail_columns:
-            raise UsageError("the site template has no detail fields: learn it with --details")
-        spans, cells, warnings = self._read_list(page)
-        rows = [Row(own, link.value if (link := own.pop(DETAIL_URL, None)) else None) for own in cells]
-        if with_details:
-            warnings += self._add_details(page, rows, details)
-        warnings += self._find_next(page, spans)
-        return Segmentation(spans, "template", 1.0, tuple(row.detail_url for row in rows), tuple(warnings)), rows
-
-    def next_request(self, page: Page) -> Request | None:
-        """The request for the result page after this one, which is the last that was read."""
-        return self._next
-
-    def _read_list(self, page: Page) -> Reading:
-        """A page that scripts build has no records either, and is neither empty nor a matter for a new template."""
-        if not select(page, self._template.records.path) and not says_no_results(page) and (cause := why_no_list(page)):
-            raise FetchError(f"{page.url or 'the page'} does not fit the site template: {cause}")
-        return read_list(self._template, page)
-
-    def _find_next(self, page: Page, spans: Sequence[Span]) -> list[str]:
-        """A pager that no longer matches would look like the last page, so its silence is checked."""
-        path = self._template.pager
-        self._next = next(filter(None, (follow(page, node) for node in select(page, path))), None) if path else None
-        if self._next is None and (following := next_page(page, spans)):
-            self._next = following.request
-            if path:
-                return [f"the pager ({path}) no longer matches, so the next page was inferred: learn the site again"]
-        return []
-
-    def _add_details(self, page: Page, rows: Sequence[Row], details: DetailPages) -> list[str]:
-        reading = DetailReading(self._template)
-        urls = [row.detail_url for row in rows if row.detail_url and details.may_fetch(row.detail_url)]
-        for url, detail in details.fetch(urls):
-            reading.add(url, detail)
-        warnings = reading.check(page)
-        for url, error in reading.misfits.items():  # an odd page among fitting ones fails alone
-            details.reject(url, error)
-        for row in rows:
-            row.detail_cells = reading.cells.get(row.detail_url or "", {})
-        return warnings

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from segmenter.errors import SegmenterError
-from segmenter.page import Page, Segmentation
+from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.web.paging import Pager, other_page
 from segmenter.web.site import Site
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ class ListPage:
         self._site = site
         self._query = query
         self._previous = previous
+        self._pager: Pager | None = None
 
     def lists(self, method: str) -> list[Segmentation]:
         """The lists that the method finds, best first. If the first has no spans, the page has no main list."""
@@ -39,6 +42,13 @@ class ListPage:
         if method == "tree":
             return auto.by_tree(self.page, self._query.settings)
         return auto.by_choice(self.page, self.details, self._query.settings, lambda: self._solve("csp"))
+
+    def pager(self, spans: Sequence[Span]) -> Pager:
+        """The page's pager, which lies outside its records. The first call settles which those are."""
+        if self._pager is None:
+            # Spans count the leaves of the restricted page, so they mean nothing on the whole one.
+            self._pager = Pager(self.whole, spans if self.page is self.whole else ())
+        return self._pager
 
     def gather(self) -> Evidence:
         if self.evidence is None:
@@ -57,8 +67,6 @@ class ListPage:
         """A second list page to find the template by. The solvers manage without, so its failure is no loss."""
         if self._previous is not None:
             return self._previous
-        from segmenter.web.paging import other_page
-
         request = other_page(self.whole)
         try:
             return self._site.page(request) if request else None

@@ -1,4 +1,4 @@
-"""Reading one result page after another, by inference or by a site template."""
+"""Reading one result page after another."""
 
 from __future__ import annotations
 
@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Protocol
 
 from segmenter.errors import DriftError, UsageError
 from segmenter.page import Page, Segmentation
+from segmenter.page.segmentation import SURE
 from segmenter.pipeline.methods import ListPage
 from segmenter.pipeline.query import SOLVERS, Query
 from segmenter.pipeline.tables import Row, Tabulator
 from segmenter.templates.notices import says_no_results
 from segmenter.web.messages import Request
-from segmenter.web.paging import next_page
 
 if TYPE_CHECKING:
     from segmenter.templates.site.records import RecordRule
 
-SURE = 0.9
 _TOO_FEW_TO_SOLVE = 2  # with so few detail pages, evidence cannot tell a record's text from the template's
 
 
@@ -58,8 +57,7 @@ class Inferring:
         return found, self._tabulator.rows(current.page, found, current.details, with_details=self._query.details)
 
     def next_request(self, current: ListPage, segmentation: Segmentation) -> Request | None:
-        # Spans count the leaves of the restricted page, so they mean nothing on the whole one.
-        following = next_page(current.whole, segmentation.spans if current.page is current.whole else ())
+        following = current.pager(segmentation.spans).next_page()
         return following.request if following else None
 
     def _first_list(self, current: ListPage) -> Segmentation:
@@ -99,28 +97,3 @@ class Inferring:
         from segmenter.templates.site.records import learn_records
 
         return learn_records(self._first[0], self._first[1].spans) if self._first else None
-
-
-class Applying:
-    """Reads every page by a site template."""
-
-    def __init__(self, query: Query) -> None:
-        from segmenter.pipeline.learning import TemplateReader
-
-        assert query.template is not None
-        self._reader = TemplateReader(query.template)
-        self._details = query.details
-
-    @property
-    def columns(self) -> list[str]:
-        return self._reader.columns
-
-    @property
-    def detail_columns(self) -> list[str]:
-        return self._reader.detail_columns if self._details else []
-
-    def read(self, current: ListPage) -> tuple[Segmentation, list[Row]]:
-        return self._reader.read(current.page, current.details, with_details=self._details)
-
-    def next_request(self, current: ListPage, segmentation: Segmentation) -> Request | None:
-        return self._reader.next_request(current.whole)

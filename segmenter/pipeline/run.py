@@ -10,7 +10,7 @@ from segmenter.pipeline import cautions
 from segmenter.pipeline.chain import Chain, Step
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.query import Form, PageCount, Query, Source
-from segmenter.pipeline.readers import Applying, Inferring, Reader
+from segmenter.pipeline.readers import Inferring, Reader
 from segmenter.pipeline.results import Outcome, Record, RecordList, Result, padded, record_of
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.notices import stated_total
@@ -79,13 +79,21 @@ def stream(
     )
 
 
+def _reader_for(query: Query) -> Reader:
+    if query.template is None:
+        return Inferring(query)
+    from segmenter.pipeline.applying import Applying
+
+    return Applying(query.template, with_details=query.details)
+
+
 class Stream(Outcome):
     """An iterator over records. It has the attributes of a `Result`, which fill in as it is read."""
 
     def __init__(self, query: Query) -> None:
         super().__init__(method=query.method)
         self._query = query
-        self._reader: Reader = Inferring(query) if query.template is None else Applying(query)
+        self._reader: Reader = _reader_for(query)
         self._records = self._run()
 
     def __iter__(self) -> Self:

@@ -55,12 +55,13 @@ POSITION = re.compile(
     r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE
 )
 SIZE_OR_ORDER = re.compile(r"size|limit|per_?page|count|rows|^num$|^max|^show$|sort|order|^dir|^desc$|^asc$", re.I)
+_MARK = re.compile(r"[\x00-\x1f!-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]")
 DATE_PART = re.compile(r"month|year|week|day|date", re.IGNORECASE)
 
 
 def words(label: str) -> str:
     """The label in lower case, without its arrows and brackets."""
-    return " ".join(re.sub(r"[\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]", " ", label.lower()).split())
+    return " ".join(_MARK.sub(" ", label.lower()).split())
 
 
 def is_paged(url: str) -> bool:

@@ -11,7 +11,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from urllib.parse import parse_qsl
 
@@ -36,6 +36,8 @@ _LEVELS = 4  # how far above its links a pager's own element lies
 _NEAR = 3  # leaves between neighbours in a pager, which may have separators
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _LONGEST_LABEL = 40
+_NAMING = ("class", "id", "name", "src")
+_CONTROL_TAGS = frozenset({"a", "button", "input"})
 _has_letter = re.compile(r"[^\W\d_]").search
 _NUMBER = re.compile(r"(?:page ?|seite )?[\[(<|, ]*(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])>|,. ]*", re.IGNORECASE)
 _NUMBER_AT_END = re.compile(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
@@ -49,29 +51,24 @@ class NextPage:
 
 def next_page(page: Page, spans: Sequence[Span] = ()) -> NextPage | None:
     """The step to the next result page. `spans` are the records, whose links are no pager."""
-    return _Pager(page, spans).next_page()
+    return Pager(page, spans).next_page()
 
 
 def follow(page: Page, node: Node) -> Request | None:
     """What a click on this link or button sends. None if it is disabled, acts, or needs a script."""
-    return _Pager(page, ()).click(node)
+    return Pager(page, ()).click(node)
 
 
 def other_page(page: Page) -> Request | None:
     """Any second page of the list: the next one, or else the one before."""
-    pager = _Pager(page, ())
+    pager = Pager(page, ())
     found = pager.next_page()
     return found.request if found else next(filter(None, map(pager.click, pager.backward())), None)
 
 
-def has_scripted_next(page: Page, spans: Sequence[Span] = ()) -> bool:
-    """Whether the page offers a next page that only its own script can fetch."""
-    pager = _Pager(page, spans)
-    strong = (node for node, sign in pager.signs() if sign in ("label", "number") and _runs_script(node))
-    return any(pager.is_in_pager(node) and not _is_disabled(node) and pager.click(node) is None for node in strong)
+class Pager:
+    """The controls of a page, outside the records in `spans`, that may lead to other result pages."""
 
-
-class _Pager:
     def __init__(self, page: Page, spans: Sequence[Span]) -> None:
         self._page = page
         self._spans = spans
@@ -80,7 +77,7 @@ class _Pager:
     def next_page(self) -> NextPage | None:
         steps: defaultdict[str, list[NextPage]] = defaultdict(list)
         signs: defaultdict[str, set[str]] = defaultdict(set)
-        for node, sign in self.signs():
+        for node, sign in self._signs:
             request = self.click(node)
             if request is not None and not self._is_other_step(request, node, sign):
                 steps[request.key].append(NextPage(request, node))
@@ -92,7 +89,13 @@ class _Pager:
         best = max(enough, key=lambda key: (weights[key], -min(self._distance(step.node) for step in steps[key])))
         return steps[best][0]
 
-    def signs(self) -> list[tuple[Node, str]]:
+    def has_scripted_next(self) -> bool:
+        """Whether the page offers a next page that only its own script can fetch."""
+        signed = (node for node, sign in self._signs if sign in ("label", "number") and _runs_script(node))
+        return any(self._is_in_pager(node) and not _is_disabled(node) and self.click(node) is None for node in signed)
+
+    @cached_property
+    def _signs(self) -> list[tuple[Node, str]]:
         """A sign that dozens of links bear belongs to the rows of some list, not to a pager."""
         found = list(self._all_signs())
         counts = Counter(sign for _, sign in found)
@@ -103,23 +106,24 @@ class _Pager:
         arrows = (node.index for node, labels in self._controls.items() if labels[0] in names.SINGLE_ARROWS)
         after_arrow = {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
         for node, labels in self._controls.items():
-            said = [names.words(label) for label in labels if label]
-            if "next" in node.attrs.get("rel", "").lower().split():
+            if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
                 yield node, "rel"
+            said = [names.words(label) for label in labels if label]
+            signs = []
             if any(map(names.says_next, said)):
                 yield node, "label"
-            elif any(map(names.says_previous, said)) or any(map(names.says_last, said)):
-                continue
             elif labels[0] in names.SINGLE_ARROWS:
-                yield node, "arrow"
+                signs.append("arrow")
             elif labels[0] in names.DOUBLE_ARROWS and node.index not in after_arrow:
-                yield node, "double arrow"
+                signs.append("double arrow")
             elif any(map(names.says_more, said)):
-                yield node, "more"
+                signs.append("more")
             if node.tag != "link" and _is_named_next(page, node):
-                yield node, "name"
+                signs.append("name")
             if self._counts_on(node, labels[0]):
-                yield node, "counts on"
+                signs.append("counts on")
+            if signs and not any(map(_says_another_step, said)):
+                yield from ((node, sign) for sign in signs)
         for node in self._numbered(+1):
             yield node, "number"
 
@@ -135,7 +139,7 @@ class _Pager:
             if (request := self.click(node)) and any(self._seconding(node, request)):
                 yield node
 
-    def is_in_pager(self, node: Node) -> bool:
+    def _is_in_pager(self, node: Node) -> bool:
         """A slide show's "next" is mostly an icon, with the word only as its title."""
         if names.OTHER_WIDGET_NAME.search(_surroundings(node)):
             return False
@@ -172,18 +176,23 @@ class _Pager:
     @cached_property
     def _controls(self) -> dict[Node, list[str]]:
         """What can be clicked outside the records, with its text and, if that is no word, its other labels."""
-        page, found = self._page, {}
-        for node in page.nodes:
-            if not node.attrs and node.tag != "button":
-                continue
-            if node.tag == "link":
-                if node.attrs.get("rel", "").lower() in ("next", "prev"):
-                    found[node] = [""]
-            elif _is_clickable(node) and node.end - node.index <= _LABEL_NODES and not self._in_record(node):
-                shown = (page.text_of(node) or button_text(page, node)).strip("[] ")
-                if len(shown) <= _LONGEST_LABEL:
-                    found[node] = [shown] if _has_letter(shown) else [shown, *_hidden_labels(page, node)]
+        page = self._page
+        found = {node: [""] for node in page.find("link") if node.attrs.get("rel", "").lower() in ("next", "prev")}
+        for node in self._clickable:
+            shown = (page.text_of(node) or button_text(page, node)).strip("[] ")
+            if len(shown) <= _LONGEST_LABEL:
+                found[node] = [shown] if _has_letter(shown) else [shown, *_hidden_labels(page, node)]
         return found
+
+    @cached_property
+    def _clickable(self) -> list[Node]:
+        nodes = [
+            node
+            for node in self._page.nodes
+            if node.tag in _CONTROL_TAGS or "onclick" in node.attrs or "data-href" in node.attrs
+        ]
+        small = (node for node in nodes if node.end - node.index <= _LABEL_NODES and not self._in_record(node))
+        return [node for node in small if node.tag != "input" or kind_of(node) in ("submit", "image", "button")]
 
     def _in_record(self, node: Node) -> bool:
         at = bisect_right(self._starts, node.start) - 1
@@ -245,8 +254,8 @@ class _Pager:
 
     def _counts_on(self, node: Node, label: str) -> bool:
         """The address is this page's with its page number one higher."""
-        number = names.page_number(node.attrs.get("href", "").partition("#")[0])
-        if number is None or number != (1 if self._own_number is None else self._own_number) + 1:
+        href, number = node.attrs.get("href", ""), (1 if self._own_number is None else self._own_number) + 1
+        if str(number) not in href or names.page_number(href.partition("#")[0]) != number:
             return False
         if label.isdecimal() and int(label) != number:  # counted from 0, so the page after the first is number 1
             return self._own_number is not None
@@ -314,17 +323,15 @@ class _Number:
         return cls(first, last, node, position, link)
 
 
+def _says_another_step(words: str) -> bool:
+    return bool(names.says_previous(words) or names.says_last(words))
+
+
 def _is_in_calendar(link: Node) -> bool:
     """Four to six rows of seven cells, below perhaps a row or two of headings."""
     row = next((up for up in islice(link.ancestors(), _LEVELS) if up.tag == "tr"), None)
     rows = row.parent.children if row is not None and row.parent is not None else []
     return len(rows) <= 8 and sum(len(week.children) == 7 for week in rows) >= 4
-
-
-def _is_clickable(node: Node) -> bool:
-    if node.tag == "input":
-        return kind_of(node) in ("submit", "image", "button")
-    return node.tag in ("a", "button") or "onclick" in node.attrs or "data-href" in node.attrs
 
 
 def _hidden_labels(page: Page, node: Node) -> list[str]:
@@ -353,11 +360,19 @@ def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
 def _is_named_next(page: Page, node: Node) -> bool:
     """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
     parts = (*page.nodes[node.index : node.end], *_wrappers(node))
-    written = " ".join(f"{_names(part)} {part.attrs.get('src', '').rpartition('/')[2].lower()}" for part in parts)
-    if not names.NEXT_NAME.search(written) or names.NOT_NEXT_NAME.search(written):
+    values = [part.attrs[key] for part in parts if part.attrs for key in _NAMING if key in part.attrs]
+    if not any(map(_names_next, values)):
+        return False
+    written = " ".join(value.rpartition("/")[2].lower() for value in values)
+    if names.NOT_NEXT_NAME.search(written):
         return False
     shown = names.words(button_text(page, node) if node.tag == "input" else page.text_of(node))
     return not shown or ("next" in written and len(shown.split()) <= 2 and not shown.isdecimal())
+
+
+@lru_cache(maxsize=4096)
+def _names_next(value: str) -> bool:
+    return bool(names.NEXT_NAME.search(value.rpartition("/")[2].lower()))
 
 
 def _wrappers(node: Node) -> list[Node]:

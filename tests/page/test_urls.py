@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from segmenter import Page
+from segmenter.page import urls
 from segmenter.page.urls import canonical, resolve
 
 BASE = "https://shop.example.org/a/list?q=1"
@@ -59,3 +62,16 @@ def test_one_page_has_one_canonical_form(other):
 
 def test_a_short_sid_is_an_id_and_no_session():
     assert canonical("https://shop.example.org/a?sid=1") != canonical("https://shop.example.org/a?sid=2")
+
+
+@given(
+    st.lists(st.sampled_from([*"/.?#:;&=%@_-~ aZ9é", "//", "..", "http:", "https://", "shop.example.org"])).map(
+        "".join
+    ),
+    st.sampled_from(
+        ["https://a.example.org/b/c?d=e", "http://a.example.org", "http://a.example.org//b/./c;d", "file:///b/c", ""]
+    ),
+)
+@settings(max_examples=1500, derandomize=True)
+def test_the_shortcut_for_plain_links_changes_nothing(href, base):
+    assert urls.resolve(href, base) == urls._resolve(href, base, "utf-8")
