@@ -70,7 +70,7 @@ def test_wrong_arguments_are_refused_before_training(tmp_path):
         train(sample_sites.FOLDER, "-o", tmp_path / "model.json", "--features", "extent,colour")
     with pytest.raises(InputError, match="name a file in a folder that exists"):
         train(sample_sites.FOLDER, "-o", tmp_path / "no" / "model.json")
-    with pytest.raises(InputError, match=r"come from 1 site\(s\)"):
+    with pytest.raises(InputError, match="2 folds need as many sites, and the cases come from 1"):
         train(CASES["library"].saved.parent, "-o", tmp_path / "model.json")
 
 

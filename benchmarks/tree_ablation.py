@@ -1,0 +1,99 @@
+"""What each group of the tree method's features is worth, cross-validated by site.
+
+    python benchmarks/tree_ablation.py CORPUS/sites CORPUS/pages CORPUS/empty
+
+Each row trains the classifiers again, and scores the best cluster of every labelled list page with the fold that has
+not seen its site. Whether the page has a list is not asked. Time is the CPU time to find and measure a page's clusters,
+as a multiple of the shipped recipe's.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean, median
+
+from threadpoolctl import threadpool_limits
+
+from segmenter.evaluation.cases import Case, load_cases
+from segmenter.evaluation.training import Recipe, fit_pair_models, gather_clusters, outcome, split
+from segmenter.evaluation.training_examples import ClusterExample
+from segmenter.evaluation.training_pages import LABELLED, labelled_pages
+from segmenter.evaluation.training_ranker import fit_ranker
+from segmenter.page import Page
+from segmenter.settings import LINKAGES
+from segmenter.solvers.tree.classifiers import Boosted
+from segmenter.solvers.tree.features import GROUPS, THESIS_GROUPS, measure
+from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.pairs import PAIR_FEATURES
+from segmenter.solvers.tree.ranking import GOOD, detect
+
+SHIPPED = Recipe()
+THESIS_PAIR_FEATURES = tuple(PAIR_FEATURES)[:9]
+
+
+def recipes() -> Iterator[tuple[str, Recipe]]:
+    """Those that find the same clusters follow each other."""
+    yield "shipped", SHIPPED
+    for group in SHIPPED.groups:
+        yield f"without {group}", replace(SHIPPED, groups=[other for other in SHIPPED.groups if other != group])
+    yield "with the thesis's 30 as well", replace(SHIPPED, groups=[*SHIPPED.groups, *THESIS_GROUPS])
+    yield "the thesis's 30 alone", replace(SHIPPED, groups=list(THESIS_GROUPS))
+    yield "the thesis's nine pair features", replace(SHIPPED, pair_features=THESIS_PAIR_FEATURES)
+    for linkage in LINKAGES:
+        if linkage != SHIPPED.linkage:
+            yield f"{linkage} linkage", replace(SHIPPED, linkage=linkage)
+
+
+def held_out_f(examples: Sequence[ClusterExample], folds: dict[str, int], recipe: Recipe) -> list[list[float]]:
+    """For each case with lists, the F of each of its pages."""
+    by_case: dict[str, list[float]] = {}
+    for fold in range(recipe.folds):
+        ranker = fit_ranker([one for one in examples if folds[one.case.site] != fold], recipe.cluster_features)
+        for one in examples:
+            if folds[one.case.site] == fold and one.kind == LABELLED and one.has_list:
+                by_case.setdefault(one.case.name, []).append(outcome(one, ranker).f)
+    return list(by_case.values())
+
+
+def seconds(page: Page, pairs: Boosted, recipe: Recipe) -> float:
+    start = time.process_time()
+    if batch := detect(Outline(page), pairs, recipe.linkage):
+        measure(batch, recipe.groups)
+    return time.process_time() - start
+
+
+def rows(cases: Sequence[Case]) -> Iterator[str]:
+    folds = split(cases, SHIPPED)
+    pages = [next(labelled_pages(case)).page for case in cases]
+    shipped_pairs = fit_pair_models(cases, folds, SHIPPED)
+    gathered = None
+    for name, recipe in recipes():
+        if gathered != (recipe.pair_features, recipe.linkage):
+            groups = list(GROUPS) if gathered is None else recipe.groups
+            gathered = recipe.pair_features, recipe.linkage
+            pairs = fit_pair_models(cases, folds, recipe)
+            examples = gather_clusters(cases, folds, pairs, replace(recipe, groups=groups))
+        scores = held_out_f(examples, folds, recipe)
+        f1, good, perfect = (
+            fmean(fmean(map(share, case)) for case in scores) for share in (float, GOOD.__le__, (1.0).__le__)
+        )
+        cost = median(seconds(page, pairs[-1], recipe) / seconds(page, shipped_pairs[-1], SHIPPED) for page in pages)
+        yield f"| {name} | {f1:.3f} | {good:.3f} | {perfect:.3f} | {cost:.2f} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", nargs="+", type=Path)
+    cases = load_cases(parser.parse_args().folders)
+    print("| Recipe | f1 | good | perfect | time |\n|---|--:|--:|--:|--:|")
+    with threadpool_limits(1):
+        for row in rows(cases):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
