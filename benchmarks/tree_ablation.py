@@ -40,6 +40,7 @@ def recipes() -> Iterator[tuple[str, Recipe]]:
     yield "shipped", SHIPPED
     for group in SHIPPED.groups:
         yield f"without {group}", replace(SHIPPED, groups=[other for other in SHIPPED.groups if other != group])
+    yield "with places and addresses", replace(SHIPPED, groups=[*SHIPPED.groups, "places", "addresses"])
     yield "with the thesis's 30 as well", replace(SHIPPED, groups=[*SHIPPED.groups, *THESIS_GROUPS])
     yield "the thesis's 30 alone", replace(SHIPPED, groups=list(THESIS_GROUPS))
     yield "the thesis's nine pair features", replace(SHIPPED, pair_features=THESIS_PAIR_FEATURES)
@@ -54,16 +55,20 @@ def held_out_f(examples: Sequence[ClusterExample], folds: dict[str, int], recipe
     for fold in range(recipe.folds):
         ranker = fit_ranker([one for one in examples if folds[one.case.site] != fold], recipe.cluster_features)
         for one in examples:
-            if folds[one.case.site] == fold and one.kind == LABELLED and one.has_list:
+            if folds[one.case.site] == fold and one.kind == LABELLED and one.has_list and not one.glance:
                 by_case.setdefault(one.case.name, []).append(outcome(one, ranker).f)
     return list(by_case.values())
 
 
 def seconds(page: Page, pairs: Boosted, recipe: Recipe) -> float:
-    start = time.process_time()
-    if batch := detect(Outline(page), pairs, recipe.linkage):
-        measure(batch, recipe.groups)
-    return time.process_time() - start
+    """The better of two runs, as the first fills caches."""
+    times = []
+    for _ in range(2):
+        start = time.process_time()
+        if batch := detect(Outline(page), pairs, recipe.linkage):
+            measure(batch, recipe.groups)
+        times.append(time.process_time() - start)
+    return min(times)
 
 
 def rows(cases: Sequence[Case]) -> Iterator[str]:

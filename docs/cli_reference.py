@@ -22,7 +22,7 @@ Data goes to stdout; progress and warnings go to stderr. An error is one line, a
 
 
 def reference() -> str:
-    root = click.Context(cli, info_name="segmenter", terminal_width=110, max_content_width=110)
+    root = click.Context(cli, info_name="segmenter", terminal_width=110, **cli.context_settings)
     sections = [HEAD]
     for name in cli.list_commands(root):
         command = cli.get_command(root, name)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
-from itertools import islice
 
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.segmentation import SURE
@@ -116,7 +115,9 @@ def _has_its_like(page: Page, spans: Sequence[Span], detail: Page) -> bool:
     """Whether the page has repeated elements with the tags and classes, from the root down, of these records."""
     span = spans[len(spans) // 2]
     record = page.leaves[span.start].node.common_ancestor(page.leaves[span.stop - 1].node)
-    if not any(map(role, (record, *islice(record.ancestors(), 2)))):  # bare tags match by chance
+    heading = next((leaf.text for leaf in reversed(page.leaves[: spans[0].start]) if leaf.text), "")
+    same_heading = any(leaf.text == heading for leaf in detail.leaves if leaf.text)
+    if not (role(record) or role(record.parent or record) or same_heading):  # bare tags match by chance
         return False
     paths = Paths(roles=True)
     alike = (node for node in detail.nodes if node.depth == record.depth and node.stop > node.start)

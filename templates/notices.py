@@ -59,10 +59,8 @@ _NONE = re.compile(
     r"|没有找到|沒有找到|未找到|找不到|見つかりません|該当する.{0,12}ありません|결과가 없습니다|لا توجد نتائج"
 )
 # Cheap tests that spare most lines the patterns above.
-_MAY_COUNT = re.compile(r"\d.*[^\W\d]|[^\W\d].*\d").search
-_COUNT_WORD = re.compile(
-    rf"\d\)? ?(?:[^\W\d]+ ){{0,2}}\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]"
-).search
+_has_digit = re.compile(r"\d").search
+_may_count = re.compile(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]").search
 _OF_SEARCH = re.compile(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索").search
 _ELSEWHERE = re.compile(r"cart|basket|warenkorb|panier|wishlist|compare|autocomplete|suggest|dropdown|modal", re.I)
 _MAX_CLIMB = 6
@@ -100,7 +98,7 @@ def _read(page: Page) -> Notices:
     bare: list[tuple[int, int]] = []
     denials: dict[int, str] = {}
     for leaf, line in _lines(page):
-        if _MAY_COUNT(line) and _COUNT_WORD(line):
+        if _has_digit(line) and _may_count(line):
             if (match := _RANGE.search(line)) and _is_range(line, match):
                 ranges.append((_number(match[3]), int(match[2]) - max(int(match[1]), 1) + 1, leaf.index))
             elif match := next(filter(None, (pattern.search(line) for pattern in _COUNTS)), None):
@@ -125,17 +123,20 @@ def _read(page: Page) -> Notices:
 def _lines(page: Page) -> Iterator[tuple[Leaf, str]]:
     """Each short line of text that is not all links or one of many, in lower case, with its first leaf."""
     leaves = page.leaves
-    starts = [leaf.index for leaf in leaves if leaf.gap >= Gap.LINE]
+    new_line = Gap.LINE
+    starts = [leaf.index for leaf in leaves if leaf.gap >= new_line]
     places = [_place(leaves[start].node) for start in starts]
     repeats = Counter(places)
     for start, stop, place in zip(starts, [*starts[1:], len(leaves)], places, strict=False):
         if repeats[place] > _MAX_REPEATS:
             continue
         line = leaves[start : min(stop, start + _MAX_LINE_LEAVES)]
-        if any(leaf.text and leaf.link is None for leaf in line):
-            text = line[0].text if len(line) == 1 else join_leaves(line)
-            if len(text) <= _MAX_LINE:
-                yield line[0], text.lower()
+        if len(line) == 1:
+            text = "" if line[0].link else line[0].text
+        else:
+            text = join_leaves(line) if any(leaf.text and leaf.link is None for leaf in line) else ""
+        if 0 < len(text) <= _MAX_LINE:
+            yield line[0], text.lower()
 
 
 def _place(node: Node) -> Hashable:

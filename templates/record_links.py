@@ -48,13 +48,15 @@ class _Link:
 
 def record_links(page: Page, spans: Sequence[Span]) -> list[Node | None]:
     """For each record, the link to its own page, or None. It is never a link that acts."""
-    records = [_links(page, span) for span in spans]
+    site = _site(page.url)
+    records = [_links(page, span, site) for span in spans]
     places: defaultdict[_Place, list[_Link]] = defaultdict(list)
     for links in records:
         for link in links:
             places[link.place].append(link)
     owners = Counter(url for links in records for url in {link.url for link in links})
-    merits = {place: _merit(links, len(spans), owners) for place, links in places.items() if _varies(links)}
+    varied = {place: links for place, links in places.items() if _varies(links)}
+    merits = {place: _merit(links, len(spans), owners) if len(varied) > 1 else 1 for place, links in varied.items()}
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
     best = next((place for place in ranked if not _mostly_act(places[place])), None)
     if best is None or not _covers(places[best], len(spans)):
@@ -83,11 +85,10 @@ def _covers(links: Sequence[_Link], records: int) -> bool:
     return len(links) >= _MIN_COVERAGE * records or any(_is_title(link.node) for link in links)
 
 
-def _links(page: Page, span: Span) -> list[_Link]:
+def _links(page: Page, span: Span, site: str) -> list[_Link]:
     """The links of one record that lead to another page."""
     links: list[_Link] = []
-    site = _site(page.url)
-    paths: Counter[_Place] = Counter()
+    paths: dict[_Place, int] = {}
     for node in dict.fromkeys(leaf.link for leaf in page.leaves[span.start : span.stop] if leaf.link):
         url = (page.link_url(node) or "").partition("#")[0]
         if not url or url == page.url or url.startswith(("mailto:", "tel:")):
@@ -96,11 +97,12 @@ def _links(page: Page, span: Span) -> list[_Link]:
         on_site = _site(url) == site
         if on_site or not _shares(url, site, node):
             path = (bool(text), *_path(node, span))
-            paths[path] += 1
+            paths[path] = paths.get(path, 0) + 1
             links.append(_Link(node, url, text, (*path, paths[path]), not links or links[0].url == url, on_site))
-    counts = Counter(link.url for link in links)
-    for link in links:
-        link.repeated = counts[link.url] > 1
+    if len({link.url for link in links}) < len(links):
+        counts = Counter([link.url for link in links])
+        for link in links:
+            link.repeated = counts[link.url] > 1
     return links
 
 
@@ -136,18 +138,17 @@ def _merit(links: Sequence[_Link], records: int, owners: Counter[str]) -> float:
     """How much the links at one place look like their records' own."""
     sample = links[:: math.ceil(len(links) / _SAMPLE)]
     worded = len({link.text for link in sample}) / len(sample)
-    return (
-        4 * len(links) / records
-        + 3 * fmean(1 / owners[link.url] for link in sample)
-        + 1.5 * fmean(_is_title(link.node) for link in sample)
-        + 2 * worded * fmean(min(len(link.text), _LONG_TITLE) / _LONG_TITLE for link in sample)
-        + 0.7 * fmean(link.repeated for link in sample)
-        + 0.7 * fmean(link.first for link in sample)
-        + 1.2 * fmean(link.on_site for link in sample)
-        + 1.0 * fmean(map(_says_open, sample))
-        - 1.0 * fmean(map(_is_about_others, sample))
-        - 2.0 * fmean(bool(_PICTURE.search(link.url)) for link in sample)
-    )
+    marks = [
+        3 / owners[link.url]
+        + 1.5 * _is_title(link.node)
+        + 2 * worded * min(len(link.text), _LONG_TITLE) / _LONG_TITLE
+        + 0.7 * (link.repeated + link.first)
+        + 1.2 * link.on_site
+        + 1.0 * (_says_open(link) - _is_about_others(link))
+        - 2.0 * bool(_PICTURE.search(link.url[-5:]))
+        for link in sample
+    ]
+    return 4 * len(links) / records + fmean(marks)
 
 
 def _is_title(node: Node) -> bool:

@@ -23,7 +23,7 @@ from segmenter.solvers.tree.ranking import GOOD, distinct_lists, summary
 
 # Chosen by benchmarks/tree_ablation.py: the features left out cost time and gain nothing.
 SHIPPED_PAIR_FEATURES = ("parent_child_triplets", "content_size", "tree_context", "class_attributes")
-SHIPPED_GROUPS = ("extent", "text", "links", "regularity", "addresses", "markup", "landmarks", "rivals")
+SHIPPED_GROUPS = ("extent", "text", "links", "regularity", "markup", "landmarks", "rivals")
 
 _PRESENCE = {LIST_SCORE: 3.0, "page.address_of_one_thing": 0.5, "page.size": 0.5, "extent.members": 0.5}
 _CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5}
@@ -84,7 +84,7 @@ def train(cases: Sequence[Case], recipe: Recipe, progress: Progress | None = Non
             for fold in _counted("fitting", range(recipe.folds + 1), progress)
         ]
         # The last two classifiers must learn how the ranker does on pages that it has not seen.
-        outcomes = [outcome(example, rankers[folds[example.case.site]]) for example in examples]
+        outcomes = [outcome(example, rankers[folds[example.case.site]]) for example in examples if not example.glance]
         models = [
             Model(pairs[fold], ranker, *_calibrate([one for one in outcomes if folds[one.example.case.site] != fold]))
             for fold, ranker in enumerate(rankers)

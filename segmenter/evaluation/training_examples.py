@@ -21,7 +21,7 @@ from segmenter.page import Node, Span
 from segmenter.solvers.tree.batch import Array, Batch, Features
 from segmenter.solvers.tree.classifiers import Boosted
 from segmenter.solvers.tree.features import measure
-from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.outline import Outline, spans_of
 from segmenter.solvers.tree.pairs import compare
 from segmenter.solvers.tree.patterns import blocks, compared_pairs
 from segmenter.solvers.tree.ranking import detect
@@ -48,6 +48,7 @@ class ClusterExample:
     spans: Sequence[Sequence[Span]]
     features: Features
     f_scores: Array
+    glance: bool  # only the likeliest regions were looked at, as `auto` does first
 
 
 def pair_examples(case: Case, features: Sequence[str]) -> Iterator[PairExamples]:
@@ -80,16 +81,18 @@ def cluster_examples(case: Case, pairs: Boosted, linkage: str, groups: Sequence[
     """The clusters that detection itself finds, as in the thesis's second way of making examples."""
     pending = [*training_pages.labelled_pages(case), *training_pages.detail_pages(case)]
     for number, source in enumerate(pending):
-        if (batch := detect(Outline(source.page), pairs, linkage)) is None:
-            continue
-        spans = [cluster.spans for cluster in batch.clusters]
-        scores = _f_scores(source, batch)
+        outline = Outline(source.page)
         weight = training_pages.WEIGHTS[source.kind]
         if source.kind == training_pages.LABELLED:
             weight /= len(case.lists) ** 0.5  # a site's second page adds less than another site
-        yield ClusterExample(case, source.kind, weight, bool(source.records), spans, measure(batch, groups), scores)
-        if number == 0 and scores.max() == 1:
-            pending += training_pages.variants(source, batch, spans[scores.argmax()])
+        for glance in (False, True):
+            if (batch := detect(outline, pairs, None if glance else linkage)) is None:
+                continue
+            spans = [spans_of(cluster) for cluster in batch.clusters]
+            scores, features = _f_scores(source, batch), measure(batch, groups)
+            yield ClusterExample(case, source.kind, weight, bool(source.records), spans, features, scores, glance)
+            if number == 0 and not glance and scores.max() == 1:
+                pending += training_pages.variants(source, batch, spans[scores.argmax()])
 
 
 def _f_scores(source: TrainingPage, batch: Batch) -> Array:
@@ -106,7 +109,7 @@ def _f_scores(source: TrainingPage, batch: Batch) -> Array:
     scores = []
     for cluster in batch.clusters:
         matched: set[int] = set()
-        for span in cluster.spans:
+        for span in spans_of(cluster):
             matched.update([number for number in labelled(span) if number not in matched][:1])
-        scores.append(f_score(len(matched), len(cluster.members), len(source.records)))
+        scores.append(f_score(len(matched), len(cluster), len(source.records)))
     return np.array(scores)

@@ -16,6 +16,7 @@ from segmenter.evaluation.cases import Case, LabelledRecord
 from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.elements import Elements
 from segmenter.settings import Settings
+from segmenter.solvers.tree import hints
 from segmenter.solvers.tree.batch import Batch
 from segmenter.solvers.tree.context import pager_leaves
 from segmenter.web.site import Site
@@ -29,6 +30,7 @@ WEIGHTS = {
     "few records": 0.4,
     "titles only": 0.15,
     "related": 0.1,
+    "frame only": 0.1,
     "detail": 0.3,
 }
 
@@ -63,7 +65,7 @@ def detail_pages(case: Case) -> Iterator[TrainingPage]:
 
 
 def variants(source: TrainingPage, batch: Batch, spans: Sequence[Span]) -> Iterator[TrainingPage]:
-    """The page with fewer records or none, with an article above a few, and with titles alone.
+    """The page with fewer records or none, with an article above a few, with its frame alone, and with titles alone.
 
     `spans` are its records.
     """
@@ -80,6 +82,10 @@ def variants(source: TrainingPage, batch: Batch, spans: Sequence[Span]) -> Itera
         cut = range(spans[few - 1].stop, whole.stop)
         lead = [*_article(source, chance), ("h2", chance.choice(_ASIDES))]
         yield TrainingPage("related", without(page, of_long_lists.union(cut), lead, whole.start), ())
+    framed = batch.leaf_hints & hints.FRAME > 0
+    if not framed[whole.start : whole.stop].all():
+        content = ~framed & (batch.leaf_hints & hints.TITLE == 0)
+        yield TrainingPage("frame only", without(page, {*whole, *content.nonzero()[0].tolist()}), ())
     titles = [_longest_link(page, span) for span in spans]
     texts = [page.text(*title) for title in titles]
     if all(texts) and len(set(texts)) == len(texts) and median(map(len, texts)) >= _MIN_TITLE:

@@ -18,8 +18,8 @@ from segmenter.solvers.tree.features import matrix
 from segmenter.solvers.tree.ranking import GOOD
 
 _MEMBERS, _UNITS = 5, 24  # networks that are averaged, and the hidden units of each
-_STEPS, _PAGES_PER_STEP, _RATE = 500, 64, 0.01
-_DROPOUT = 0.15  # of features, so that no one convention of markup is relied on
+_STEPS, _PAGES_PER_STEP, _RATE = 700, 64, 0.01
+_DROPOUT = 0.25  # of features, so that no one convention of markup is relied on
 _DECAY = (3e-3, 0, 3e-3, 3e-2, 0)  # of the parameters, in the order of `_Weights`
 _SHARPNESS = 12  # a cluster with F 0.95 is worth about half as much as a perfect one
 _MISLABELLED = 0.1  # bounds the loss on a page marked "no list": a variant or a detail page may have one after all

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import unquote
 
 from segmenter.page.nodes import TEXT, Node
 
@@ -81,7 +81,7 @@ def acts(url: str, node: Node | None = None, text: str = "") -> bool:
 def _address_acts(url: str) -> bool:
     if _BASKET_STEP(url.partition("?")[0]) or "_wpnonce=" in url:
         return True
-    if any(_IS_COMMAND(_words(name)) for name in _verbs_in(url)):
+    if any(map(_is_command, _verbs_in(url))):
         return True
     # A script's name and the value of `action=` are never titles, so any command in them counts.
     steps, pairs = _parts(url)
@@ -95,16 +95,18 @@ def _address_acts(url: str) -> bool:
 def _parts(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """The steps of the path and the pairs of the query."""
     path, _, query = _ORIGIN.sub("", url.partition("#")[0]).partition("?")
-    pairs = (pair.partition("=") for pair in query.replace(";", "&").split("&") if pair)
-    steps = [unquote(step.partition(";")[0]) for step in path.split("/") if step]
-    return steps, [(unquote_plus(key), unquote_plus(value)) for key, _, value in pairs]
+    steps = [step.partition(";")[0] for step in path.split("/") if step]
+    pairs = [pair.partition("=")[::2] for pair in query.replace(";", "&").replace("+", " ").split("&") if pair]
+    if "%" in url:
+        return [*map(unquote, steps)], [(unquote(key), unquote(value)) for key, value in pairs]
+    return steps, pairs
 
 
 def _verbs_in(url: str) -> list[str]:
     """The parts of an address where a command could stand."""
     steps, pairs = _parts(url)
     names = [
-        _EXTENSION.sub("", step).rpartition(":")[2]
+        (_EXTENSION.sub("", step) if "." in step else step).rpartition(":")[2]
         for before, step in zip(["", *steps], steps, strict=False)
         if ":" in step or not _is_title(before, step)
     ]
@@ -133,11 +135,11 @@ def _markup_acts(node: Node) -> bool:
     method = attrs.get("data-method") or attrs.get("data-turbo-method") or "get"
     if method.lower() != "get" or "data-confirm" in attrs or "data-turbo-confirm" in attrs or "hx-delete" in attrs:
         return True
-    return "confirm(" in attrs.get("onclick", "") or any(_class_acts(name) for name in node.classes)
+    return "confirm(" in attrs.get("onclick", "") or any(map(_is_command, node.classes))
 
 
-@lru_cache(maxsize=1024)
-def _class_acts(name: str) -> bool:
+@lru_cache(maxsize=4096)
+def _is_command(name: str) -> bool:
     return bool(_IS_COMMAND(_words(name)))
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 from segmenter.settings import Limits
 
-_HARMLESS_TAGS, _HARMLESS_COPIES = 12_000, 400_000
+_HARMLESS_TAGS, _HARMLESS_COPIES = 12_000, 1_000_000
 _SLACK = 3  # the scan only estimates, so it refuses clear cases and leaves the rest to the exact count
 _RAW_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
 _START = re.compile(r"<[a-zA-Z]")
@@ -42,7 +42,7 @@ def _is_harmless(html: str) -> bool:
     """However they nest, so few tags cannot hold the parser up. Each may copy every unclosed formatting element."""
     tags = html.count("<")
     return tags <= _HARMLESS_TAGS and (
-        tags**2 <= _HARMLESS_COPIES or tags * len(set(_FORMATTING_TAG.findall(html))) <= _HARMLESS_COPIES
+        (tags // 2) ** 2 <= _HARMLESS_COPIES or tags * len(set(_FORMATTING_TAG.findall(html))) <= _HARMLESS_COPIES
     )
 
 

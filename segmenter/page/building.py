@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from types import MappingProxyType
 
 from segmenter.page.nodes import TEXT, Event, Gap, Leaf, LeafKind, Node
 from segmenter.page.urls import link_target
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden, paged_by_script
 from segmenter.settings import Limits
 
-_NO_ATTRS: Mapping[str, str] = MappingProxyType({})
+_NO_ATTRS: Mapping[str, str] = {}  # shared; a read-only proxy would slow every look at a node
 
 
 def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node]:

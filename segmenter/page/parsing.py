@@ -13,7 +13,8 @@ from segmenter.page.bounds import check_markup
 from segmenter.page.nodes import Event
 from segmenter.settings import Limits
 
-_CODE = ("script", "style")
+_CODE = frozenset({"script", "style"})
+_USUALLY_CLOSED = ("<img", "<br", "<meta", "<link", "<input", "<path")
 _SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*?[\"'\s]|\s?)/>", re.IGNORECASE)
 
 
@@ -32,11 +33,15 @@ def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
         elif (tag := node.tag) == "-text":
             yield node.text_content or ""
             node = node.next
-        elif not tag or not tag[0].isalpha():
+        elif not tag or tag < "A":  # a comment or a doctype, whose names start with a mark
             node = node.next
         else:
             attrs: Any = node.attributes
-            yield tag, {key: value or "" for key, value in attrs.items()} if None in attrs.values() else attrs
+            for value in attrs.values():
+                if value is None:
+                    attrs = {key: value or "" for key, value in attrs.items()}
+                    break
+            yield tag, attrs
             open_nodes.append(node)
             node = None if tag in _CODE and not _is_data(attrs) else node.first_child
 
@@ -65,7 +70,8 @@ def _is_data(attrs: Mapping[str, str]) -> bool:
 
 def _close_self_closed(html: str) -> str:
     """Read `<div/>` as its author meant it, if no end tag is left for it. A browser would nest all that follows."""
-    tags = (_SELF_CLOSED.match(piece + "/>", piece.rfind("<")) for piece in html.split("/>")[:-1])
+    ends = (piece[piece.rfind("<") :] for piece in html.split("/>")[:-1])
+    tags = (_SELF_CLOSED.match(f"{end}/>") for end in ends if not end.startswith(_USUALLY_CLOSED))
     found = Counter(match[1].lower() for match in tags if match)
     if not found:
         return html

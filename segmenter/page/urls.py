@@ -21,6 +21,12 @@ _STEP = r"[\w%+,=@~-][\w%+,.=@~-]*+"
 _PLAIN = re.compile(
     rf"((?:(?:https?:)?//[\w.-]++)?/|)((?:{_STEP}/)*+(?:{_STEP})?(?<=.)(?:\?[\w%&+,./:;=?@~-]++)?)", re.ASCII
 )
+_PAIR = r"[\w.~-]++=[\w.~+-]*+"
+_PLAIN_URL = re.compile(
+    rf"(https?://(?:[a-z\d-]{{1,63}}\.)*+[a-z\d-]{{1,63}}(?:/[\w~-][\w.~-]*+)*/(?:[\w~-][\w.~-]*+)?)"
+    rf"(?:\?({_PAIR}(?:&{_PAIR})*+))?",
+    re.ASCII,
+)
 _PLACES = ("http", "https", "ftp", "file")
 _SESSION_ID = re.compile(
     r";jsessionid=[^?&#/]*|/\([SAF]\([\w-]{20,}\)\)"
@@ -106,8 +112,16 @@ def is_web(url: str) -> bool:
 @lru_cache(maxsize=8192)
 def canonical(url: str) -> str:
     """A key that is equal for URLs of one page. It has no fragment or session id, so never request it."""
+    url = _SESSION_ID.sub("", url.partition("#")[0])
+    if plain := _PLAIN_URL.fullmatch(url):
+        pairs = sorted(pair.split("=") for pair in plain[2].split("&")) if plain[2] else ()
+        return f"{plain[1]}?{'&'.join(map('='.join, pairs))}" if pairs else url
+    return _canonical(url)
+
+
+def _canonical(url: str) -> str:
     try:
-        url = canonicalize_url(_SESSION_ID.sub("", url.partition("#")[0]))
+        url = canonicalize_url(url)
     except ValueError:
         return url
     return re.sub(r"^(http://[^/]*):80(?=/)|^(https://[^/]*):443(?=/)", lambda m: m[1] or m[2], url)

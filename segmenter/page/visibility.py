@@ -33,6 +33,7 @@ _INVISIBLE = re.compile(
 )
 _MIN_HIDDEN_RECORDS = 3
 _MIN_RECORD_CHARACTERS = 20
+_MIN_LIST_CHARACTERS = 40  # less is a message that a script may show, such as "No results"
 
 
 def clean(text: str) -> str:
@@ -61,7 +62,7 @@ def paged_by_script(nodes: Sequence[Node], hidden: Sequence[Node], shown_charact
     revealed = set()
     groups: defaultdict[tuple[Node | None, tuple[str, ...]], list[Node]] = defaultdict(list)
     for node in hidden:
-        if sizes[node.index] > shown_characters and not _is_overlay(node):
+        if sizes[node.index] > max(shown_characters, _MIN_LIST_CHARACTERS) and not _is_overlay(node):
             revealed.add(node.index)
         elif sizes[node.index] >= _MIN_RECORD_CHARACTERS:
             groups[node.parent, _outline(node)].append(node)

@@ -29,9 +29,12 @@ def by_tree(page: Page, settings: Settings) -> list[Segmentation]:
 def by_choice(
     page: Page, details: DetailPages, settings: Settings, solver: Callable[[], Segmentation]
 ) -> list[Segmentation]:
-    """Like `by_tree`, but when that is unsure, up to five detail pages judge its lists."""
-    outline = Outline(page)
-    ranking = rank(outline, load_model(settings.model), settings.linkage)
+    """Like `by_tree`, but it stops at a glance if that is sure, and if unsure has up to five detail pages judge."""
+    outline, model = Outline(page), load_model(settings.model)
+    lists = segmentations(outline, rank(outline, model, None))
+    if lists[0].confidence >= SURE and lists[0].spans:  # a glance may miss a short list, so it cannot say "none"
+        return lists
+    ranking = rank(outline, model, settings.linkage)
     lists = segmentations(outline, ranking)
     if lists[0].confidence >= SURE or len(lists[0].spans) == 1:
         return lists

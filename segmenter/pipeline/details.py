@@ -55,7 +55,7 @@ class DetailPages:
 
     def at_hand(self, url: str) -> Page | None:
         """The page, if an earlier step fetched it and it is still in memory. Makes no request."""
-        return self._kept.get(canonical(url))
+        return self._kept.get(canonical(url)) if self._kept else None
 
     def failure(self, url: str) -> SegmenterError | None:
         return self._failures.get(canonical(url))

@@ -87,7 +87,7 @@ def _on_whole_page(
     moved = [numbers.get(leaf.node.index, 0) for leaf in part.leaves]
     spans = [Span(moved[start], moved[stop - 1] + 1) for start, stop in found.spans]
     return spans, [
-        {name: replace(cell, leaves=tuple(moved[index] for index in cell.leaves)) for name, cell in row.cells.items()}
+        {name: cell._replace(leaves=tuple(moved[index] for index in cell.leaves)) for name, cell in row.cells.items()}
         for row in rows
     ]
 

@@ -189,7 +189,7 @@ class Pager:
         nodes = [
             node
             for node in self._page.nodes
-            if node.tag in _CONTROL_TAGS or "onclick" in node.attrs or "data-href" in node.attrs
+            if node.tag in _CONTROL_TAGS or ((attrs := node.attrs) and ("onclick" in attrs or "data-href" in attrs))
         ]
         small = (node for node in nodes if node.end - node.index <= _LABEL_NODES and not self._in_record(node))
         return [node for node in small if node.tag != "input" or kind_of(node) in ("submit", "image", "button")]

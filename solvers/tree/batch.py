@@ -25,24 +25,26 @@ class Batch:
         self.clusters = clusters
         self.notices = notices
         self.labels = labels  # by node index: the pattern that the tree belongs to
-        self.members = [member for cluster in clusters for member in cluster.members]
-        self.starts = np.array([first.start for first, _ in self.members])
-        self.stops = np.array([last.stop for _, last in self.members])
-        self.sizes = np.array([len(cluster.members) for cluster in clusters])
-        self.lasts = np.cumsum(self.sizes) - 1
+        self.members = [member for cluster in clusters for member in cluster]
+        self.starts = np.array([first.start for first, _ in self.members], int)
+        self.stops = np.array([last.stop for _, last in self.members], int)
+        self.sizes = np.array([len(cluster) for cluster in clusters])
+        self.lasts = self.sizes.cumsum() - 1
         self.firsts = self.lasts - self.sizes + 1
-        self.owners = np.repeat(np.arange(len(clusters)), self.sizes)
+        self.owners = np.arange(len(clusters)).repeat(self.sizes)
         self.low, self.high = self.starts[self.firsts], self.stops[self.lasts]
-        self.offsets = np.array(outline.characters)
-        self.lengths = np.diff(self.offsets)  # of each leaf
+        self.offsets = np.array(outline.characters, int)
+        self.lengths = self.offsets[1:] - self.offsets[:-1]  # of each leaf
         self.characters = self.offsets[self.stops] - self.offsets[self.starts]  # of each member
         self.measured: Features = {}
 
     def of_leaves(self, values: Iterable[float]) -> Array:
         return np.fromiter(values, float, len(self.leaves))
 
-    def of_members(self, values: Iterable[float]) -> Array:
-        return np.fromiter(values, float, len(self.members))
+    def member_keys(self) -> list[list[int]]:
+        """For each cluster, numbers that are equal for members of the same leaves."""
+        keys = (self.starts * len(self.offsets) + self.stops).tolist()
+        return [keys[first : last + 1] for first, last in zip(self.firsts.tolist(), self.lasts.tolist(), strict=True)]
 
     def within(self, of_leaves: Array) -> Array:
         """For each member, the sum over its leaves."""
@@ -50,7 +52,7 @@ class Batch:
         return np.asarray(running[self.stops] - running[self.starts])
 
     def total(self, of_members: Array) -> Array:
-        return np.add.reduceat(of_members.astype(float), self.firsts)
+        return np.add.reduceat(of_members, self.firsts, dtype=float)
 
     def mean(self, of_members: Array) -> Array:
         return np.asarray(self.total(of_members) / self.sizes)
@@ -82,31 +84,45 @@ class Batch:
 
     def gaps(self, offsets: Array) -> Array:
         """For each member, the content between it and the next one; none after the last."""
-        gaps = offsets[np.roll(self.starts, -1)] - offsets[self.stops]
+        gaps = offsets[following(self.starts)] - offsets[self.stops]
         gaps[self.lasts] = 0
         return np.asarray(gaps)
 
     @cached_property
     def linked(self) -> Array:
-        return self.of_leaves(leaf.link is not None for leaf in self.leaves)
+        return self.of_leaves([leaf.link is not None for leaf in self.leaves])
+
+    @cached_property
+    def breaks(self) -> Array:
+        """Each leaf's `Gap`."""
+        return self.of_leaves([leaf.gap for leaf in self.leaves])
 
     @cached_property
     def leaf_hints(self) -> Array:
         hints = self.outline.hints
-        return np.array([hints[leaf.node.index] for leaf in self.leaves])
+        return np.array([hints[leaf.node.index] for leaf in self.leaves], int)
 
 
 def running_total(values: Array) -> Array:
-    return np.concatenate(([0], np.cumsum(values)))
+    """The sum before each value, and the whole sum."""
+    totals = np.zeros(len(values) + 1, float if values.dtype.kind == "f" else int)
+    values.cumsum(out=totals[1:])
+    return totals
+
+
+def following(values: Array, steps: int = 1) -> Array:
+    """`np.roll(values, -steps)`, which takes ten times as long on arrays this small."""
+    return np.concatenate((values[steps:], values[:steps]))
 
 
 def ratio(part: Any, whole: Any) -> Array:
-    """Zero where the whole is."""
-    return np.asarray(part / np.where(whole > 0, whole, np.inf))
+    """Of amounts that are never negative. Zero where the whole is."""
+    empty = whole == 0
+    return np.asarray(part / (whole + empty) * ~empty)
 
 
 def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
     """The integers of all these ranges in a row, and for each the number of its range."""
     lengths = stops - starts
-    owners = np.repeat(np.arange(len(starts)), lengths)
+    owners = np.arange(len(starts)).repeat(lengths)
     return np.arange(len(owners)) + (starts - running_total(lengths)[:-1])[owners], owners

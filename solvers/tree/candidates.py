@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from math import inf, sqrt
+from typing import NamedTuple
 
 from segmenter.page import Node
 from segmenter.solvers.tree import hints
@@ -13,41 +14,54 @@ from segmenter.solvers.tree.outline import Cluster, Member, Outline
 from segmenter.solvers.tree.regions import Region, Shortlist
 from segmenter.solvers.tree.siblings import sibling_families
 
-_MAX_SINGLE, _MAX_SEVERAL = 30, 12  # regions of single trees, and of runs of siblings
 _MAX_ELSEWHERE = 4  # weak regions, which are there to be the page's other lists
-_MAX_VARIED = 8  # regions that also get variants without their odd members
 _MAX_CLASSES = 3  # of one element
-_MAX_SPLIT = 30  # tag paths
 _NOT_RECORDS = hints.ADVERT | hints.PAGER
 _MIN_STEP = 0.1  # in likeness, between the odd members and the rest
 
 _Key = tuple[tuple[int, int], ...]
 
 
-def candidates(outline: Outline, patterns: Sequence[Sequence[Node]]) -> list[Cluster]:
+class Reach(NamedTuple):
+    """How far down the page's regions to look."""
+
+    contending: float  # a region needs this share of the best one's promise
+    single: int  # regions of single trees
+    several: int  # regions of runs of siblings
+    varied: int  # regions that also get variants without their odd members
+    parents: int  # sets of siblings that are cut into runs
+
+
+NEAR = Reach(0.3, 12, 4, 4, 3)  # has the main list of nearly every page, unless that is short and the menus are long
+FAR = Reach(0.02, 50, 16, 8, 12)
+
+
+def candidates(outline: Outline, patterns: Sequence[Sequence[Node]], reach: Reach) -> list[Cluster]:
     """The promising stretches of the patterns, of like-named elements and of sibling runs, and their variants."""
-    shortlist = Shortlist(outline)
-    weighed = [(outline.weight_of(family), family) for family in chain(_named_families(outline), patterns)]
+    shortlist = Shortlist(outline, reach.contending)
+    weighed = [
+        (outline.weight_of(family), family) for family in chain(_named_families(outline, reach.single), patterns)
+    ]
     families = sorted([*outline.blocks, *weighed], key=lambda family: -family[0])
     trees = shortlist.regions((weight, _rows(outline, family)) for weight, family in families)
-    runs = shortlist.regions((inf, _with_text(outline, family)) for family in sibling_families(outline))
-    single = _distinct(outline, (region for region in trees if region.promise >= shortlist.floor), _MAX_SINGLE)
-    several = _distinct(outline, (region for region in runs if region.promise >= shortlist.floor), _MAX_SEVERAL)
+    cuts = sibling_families(outline, reach.parents, reach.contending)
+    runs = shortlist.regions((inf, _with_text(outline, family)) for family in cuts)
+    single = _distinct(outline, (region for region in trees if region.promise >= shortlist.floor), reach.single)
+    several = _distinct(outline, (region for region in runs if region.promise >= shortlist.floor), reach.several)
     single = [_without_adverts(outline, members) for members in single]
-    varied = chain(single[:_MAX_VARIED], several[: _MAX_VARIED // 2])
+    varied = chain(single[: reach.varied], several[: reach.varied // 2])
     variants = [variant for members in varied for variant in _variants(outline, members) if len(variant) > 1]
     others = _apart(region for region in trees if shortlist.is_elsewhere(region.members))
-    clustered = {_text_key(outline, _rows(outline, pattern)) for pattern in patterns}
     distinct: dict[_Key, list[Member]] = {}
     for members in chain(single, several, variants, others):
         key = _text_key(outline, members)
         # Of readings with the same text, the one that keeps the most images and icons has them in the right record.
         if key not in distinct or _leaves(members) > _leaves(distinct[key]):
             distinct[key] = members
-    return [Cluster(members, key in clustered) for key, members in distinct.items()]
+    return list(distinct.values())
 
 
-def _named_families(outline: Outline) -> Iterator[list[Node]]:
+def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:
     """Elements with one class, wherever they are, and those of one tag path with just the same classes."""
     families: defaultdict[Hashable, list[Node]] = defaultdict(list)
     for node in outline.trees:
@@ -57,7 +71,7 @@ def _named_families(outline: Outline) -> Iterator[list[Node]]:
                 if not family or family[-1].end <= node.index:
                     family.append(node)
     yield from (family for family in families.values() if len(family) > 1)
-    for _, block in outline.blocks[:_MAX_SPLIT]:
+    for _, block in outline.blocks[:paths]:
         kinds: defaultdict[Hashable, list[Node]] = defaultdict(list)
         for node in block:
             kinds[outline.styles[node.index]].append(node)
@@ -123,8 +137,11 @@ def _variants(outline: Outline, members: list[Member]) -> Iterator[list[Member]]
     marked = [bool(outline.hints[first.index] & _NOT_RECORDS) for first, _ in members]
     if any(marked):
         yield [member for member, mark in zip(members, marked, strict=True) if not mark]
-    bags = [set(outline.roles[first.start : last.stop]) for first, last in members]
+    roles = outline.roles
+    bags = [set(roles[first.start : last.stop]) for first, last in members]
     support = Counter(chain.from_iterable(bags))
+    if min(support.values()) == len(members):  # all have the same fields, as on most pages
+        return
     norm = sqrt(sum(count * count for count in support.values()))
     likeness = [sum(map(support.__getitem__, bag)) / (norm * sqrt(len(bag))) for bag in bags]
     levels = sorted(set(likeness))
@@ -142,10 +159,11 @@ def _variants(outline: Outline, members: list[Member]) -> Iterator[list[Member]]
 def _with_usual_link(outline: Outline, members: list[Member]) -> list[Member]:
     """The members that have a link in the place where most have one."""
     leaves, paths = outline.page.leaves, outline.paths
-    links = [
-        {paths[leaf.link.index] for leaf in leaves[first.start : last.stop] if leaf.link} for first, last in members
-    ]
+    low = members[0][0].start
+    places = [paths[leaf.link.index] if leaf.link else -1 for leaf in leaves[low : members[-1][1].stop]]
+    links = [set(places[first.start - low : last.stop - low]) for first, last in members]
     support = Counter(chain.from_iterable(links))
+    del support[-1]
     usual = max(sorted(support), key=support.__getitem__, default=None)
     kept = [member for member, own in zip(members, links, strict=True) if usual in own]
     return kept if 3 * len(kept) >= len(members) else members

@@ -10,16 +10,16 @@ import numpy as np
 
 from segmenter.page import Gap, LeafKind
 from segmenter.solvers.tree import hints
-from segmenter.solvers.tree.batch import Array, Batch, Features, ratio, running_total
+from segmenter.solvers.tree.batch import Array, Batch, Features, following, ratio, running_total
 
 _PROSE_LENGTH = 200  # characters in one leaf
 _SHORT = 60  # characters; a price or a date in a longer text is no field
 _TITLE_LENGTH = 20
 _NEAR = 30  # leaves between two links of one record
-_DIGIT = re.compile(r"\d")
-_PRICE = re.compile(r"[$€£¥₹₽円元]|\d[.,]\d\d(?![\d.])")
-_DATE = re.compile(r"\b(?:19|20)\d\d(?!\d)|\d:\d\d|\d[./-]\d\d?[./-]\d")
-_COUNT = re.compile(r"\(\d[\d,.]*\)$")
+_has_digit = re.compile(r"\d").search
+_has_date = re.compile(r"\d(?:(?<=\b[12])[09]\d\d(?!\d)|:\d\d|[./-]\d\d?[./-]\d)").search
+_has_price = re.compile(r"[$€£¥₹₽円元]|[.,](?<=\d.)\d\d(?![\d.])").search
+_ends_in_count = re.compile(r"\(\d[\d,.]*\)$").search
 _ORDINAL = re.compile(r"[(#\[]?(\d{1,5})\b")
 
 
@@ -45,7 +45,7 @@ def extent(batch: Batch) -> Features:
         "leaf_spread": batch.deviation(np.log(leaves)),
         "fewest_leaves": batch.least(leaves) / batch.mean(leaves),
         "one_text": batch.mean(texts == 1),
-        "lines": batch.mean(np.log1p(batch.within(batch.of_leaves(leaf.gap >= Gap.LINE for leaf in batch.leaves)))),
+        "lines": batch.mean(np.log1p(batch.within(batch.breaks >= Gap.LINE))),
         "mass": np.log(batch.total(np.sqrt(batch.characters))),
         "coverage": batch.coverage(batch.lengths),
         "leaf_coverage": batch.coverage(np.ones(len(batch.leaves))),
@@ -61,30 +61,33 @@ def extent(batch: Batch) -> Features:
 def text(batch: Batch) -> Features:
     """The kinds of value that the members show, and how they open."""
     leaves, lengths = batch.leaves, batch.lengths
-    numeric = [leaf.text if len(leaf.text) < _SHORT and _DIGIT.search(leaf.text) else "" for leaf in leaves]
-    digits = batch.of_leaves(map(bool, numeric))
-    dates = batch.of_leaves(bool(value and _DATE.search(value)) for value in numeric)
-    images = batch.of_leaves(leaf.kind is LeafKind.IMAGE for leaf in leaves)
-    repeats = Counter(leaf.text for leaf in leaves)
-    copies = batch.of_leaves(repeats[leaf.text] for leaf in leaves)
-    blocks = batch.of_leaves(leaf.gap for leaf in leaves)
+    texts = [leaf.text for leaf in leaves]
+    numeric = [index for index, text in enumerate(texts) if len(text) < _SHORT and _has_digit(text)]
+    digits, dates, prices, counts = np.zeros((4, len(leaves)))
+    digits[numeric] = 1
+    for marks, test in ((dates, _has_date), (prices, _has_price), (counts, _ends_in_count)):
+        marks[[index for index in numeric if test(texts[index])]] = 1
+    image = LeafKind.IMAGE
+    images = batch.of_leaves([leaf.kind is image for leaf in leaves])
+    copies = batch.of_leaves(map(Counter(texts).__getitem__, texts))
+    blocks = batch.breaks
     headings = (batch.leaf_hints & hints.HEADING > 0) * (blocks == Gap.BLOCK)
-    opening = np.flatnonzero(lengths)[np.array(batch.outline.texts)[batch.starts]]
-    ordinals = batch.of_leaves(int(m[1]) if (m := _ORDINAL.match(leaf.text)) else -2 for leaf in leaves)[opening]
-    numbers = {value: number for number, value in enumerate(repeats)}
-    wording = batch.within(batch.of_leaves(numbers[leaf.text] ** 2 % 9973 for leaf in leaves) + lengths * 9973)
+    worded = lengths > 0
+    opening = worded.nonzero()[0][running_total(worded)[batch.starts]]
+    openers = [texts[index] for index in opening.tolist()]
+    numbered = {text: int(match[1]) for text in set(openers) if (match := _ORDINAL.match(text))}
+    ordinals = np.array([numbered.get(text, -2) for text in openers], int)
     with_digits = batch.within(digits) > 0
     return {
         "digits": batch.mean(with_digits),
         "first_lacks_digits": batch.mean(with_digits) - with_digits[batch.firsts],
-        "prices": batch.share_with(batch.of_leaves(bool(value and _PRICE.search(value)) for value in numeric)),
+        "prices": batch.share_with(prices),
         "dates": batch.share_with(dates),
         "date_coverage": batch.coverage(dates),
         "digit_coverage": batch.coverage(digits),
-        "counts": batch.share_with(batch.of_leaves(bool(value and _COUNT.search(value)) for value in numeric)),
+        "counts": batch.share_with(counts),
         "images": batch.share_with(images),
         "one_image": batch.mean(batch.within(images) == 1),
-        "image_coverage": batch.coverage(images),
         "one_heading": batch.mean(batch.within(headings) == 1),
         "many_headings": batch.mean(batch.within(headings) > 1),
         "heading_coverage": batch.coverage(headings),
@@ -92,37 +95,37 @@ def text(batch: Batch) -> Features:
         "controls": batch.share_of_text(batch.leaf_hints & hints.CONTROL > 0),
         "header_cells": batch.share_with(batch.leaf_hints & hints.HEADER_CELL),
         "prose": batch.share_of_text(lengths > _PROSE_LENGTH),
-        "leaf_length": np.log(batch.total(batch.characters) / batch.total(batch.within(lengths > 0))),
+        "leaf_length": np.log(batch.total(batch.characters) / batch.total(batch.within(worded))),
         "unique": batch.share_of_text(copies == 1),
         "captions": batch.share_with((copies > 2) * (lengths > 2)),
-        "same_as_next": batch.mean(wording == np.roll(wording, -1)),
         "opens_with_link": batch.mean(batch.linked[opening]),
         "opens_strongly": batch.mean(batch.leaf_hints[opening] & (hints.HEADING | hints.STRONG) > 0),
-        "opens_with_caption": batch.mean(batch.of_leaves(leaf.text[-1:] in (":", "：") for leaf in leaves)[opening]),
+        "opens_with_caption": batch.mean(np.array([text[-1] in ":：" for text in openers], float)),
         "opens_with_repeat": batch.mean(copies[opening] > 2),
         "opens_mid_line": batch.mean(blocks[batch.starts] < Gap.LINE),
         "opens_block": batch.mean(blocks[batch.starts] == Gap.BLOCK),
         "ends_mid_line": batch.mean(np.append(blocks, Gap.BLOCK)[batch.stops] < Gap.LINE),
-        "numbered": batch.total(np.roll(ordinals, -1) == ordinals + 1) / (batch.sizes - 1),
+        "numbered": batch.total(following(ordinals) == ordinals + 1) / (batch.sizes - 1),
     }
 
 
 def links(batch: Batch) -> Features:
     """Whether each member has a link of its own, and what kind of address it has."""
     targets, characters = batch.outline.targets, batch.outline.characters
-    link_lengths = batch.of_leaves(
-        characters[leaf.link.stop] - characters[leaf.index] if target and leaf.link else 0
-        for leaf, target in zip(batch.leaves, targets, strict=True)
-    )
     repeats = Counter(targets)
-    opens = batch.of_leaves(map(bool, targets))
-    own = opens / batch.of_leaves(repeats[target] for target in targets)
+    opened = [(leaf.index, leaf.link, target) for leaf, target in zip(batch.leaves, targets, strict=True) if target]
+    host = urlsplit(batch.outline.page.url).netloc.removeprefix("www.")
+    link_lengths, opens, own, foreign = np.zeros((4, len(targets)))
+    at = np.array([index for index, _, _ in opened], int)
+    link_lengths[at] = [characters[link.stop] - characters[index] for index, link, _ in opened if link]
+    opens[at] = 1
+    own[at] = [1 / repeats[target] for _, _, target in opened]
+    foreign[at] = ["//" in target[:8] and host not in target for _, _, target in opened]
     titles = link_lengths >= _TITLE_LENGTH
     counts = batch.within(opens)
-    host = urlsplit(batch.outline.page.url).netloc.removeprefix("www.")
 
     def share_of_links(of_leaves: Array) -> Array:
-        return ratio(batch.total(batch.within(of_leaves * opens)), batch.total(counts))
+        return ratio(batch.total(batch.within(of_leaves)), batch.total(counts))
 
     straddled, doubled = _double_links(targets, repeats)
     return {
@@ -130,16 +133,12 @@ def links(batch: Batch) -> Features:
         "some_unlinked": (batch.least(counts) == 0) * batch.mean(counts > 0),
         "density": batch.share_of_text(batch.linked),
         "links": batch.mean(np.log1p(counts)),
-        "link_spread": batch.spread(counts),
         "one_own": batch.mean(np.abs(batch.within(own) - 1) < 0.4),
         "own": share_of_links(own),
         "one_title": batch.mean(batch.within(titles) == 1),
         "titles": batch.share_with(titles),
         "title_coverage": batch.coverage(titles),
-        "address_length": share_of_links(np.log1p(batch.of_leaves(map(len, targets)))),
-        "with_digits": share_of_links(batch.of_leaves(bool(_DIGIT.search(target)) for target in targets)),
-        "with_query": share_of_links(batch.of_leaves("?" in target for target in targets)),
-        "foreign": share_of_links(batch.of_leaves("//" in target[:8] and host not in target for target in targets)),
+        "foreign": share_of_links(foreign),
         "doubled": batch.share_with(doubled),
         "cut_apart": batch.mean((straddled[batch.starts] > 0) | (straddled[batch.stops] > 0)),
     }

@@ -11,7 +11,7 @@ import numpy as np
 from segmenter.page import Gap, Node, Page
 from segmenter.page.tokens import words
 from segmenter.solvers.tree import hints
-from segmenter.solvers.tree.batch import Array, Batch, Features, ratio, running_total
+from segmenter.solvers.tree.batch import Array, Batch, Features, following, ratio, running_total
 from segmenter.solvers.tree.outline import Cluster, Outline
 
 _TAGS = {
@@ -22,8 +22,9 @@ _TAGS = {
     "boxes": ("div", "article", "table", "dl", "section"),
     "lists": ("ul", "ol", "tbody"),
 }
-_SAMPLE = 30  # members whose markup is looked at
-_SENTENCE = 80  # characters
+_HINTS = np.array([*hints.NAMES.values()])[:, None]
+_SAMPLE = 10  # members whose markup is looked at
+_SENTENCE, _LABEL = 80, 16  # characters
 _FAR = 200  # leaves
 _NEXT = re.compile(
     r"(?:next|weiter|suivant|siguiente|próxim|volgende|older|след|下一|次へ)|[›»>→]{1,2}$", re.IGNORECASE
@@ -45,7 +46,7 @@ def markup(batch: Batch) -> Features:
 
 
 def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
-    members = cluster.members
+    members = cluster
     if len(members) > _SAMPLE:
         members = members[: _SAMPLE // 2] + members[-_SAMPLE // 2 :]
     roots = [first for first, _ in members]
@@ -57,7 +58,6 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
     own, above = hints.of_element(middle), hints.of_element(holder) | hints.of_element(holder.parent or holder)
     return {
         **{name: middle.tag in tags for name, tags in _TAGS.items()},
-        "clustered": cluster.clustered,
         "several_siblings": sum([first is not last for first, last in members]) / len(members),
         "parents": (len({root.parent for root in roots}) - 1) / (len(roots) - 1),
         "levels": np.log(middle.depth - holder.depth),
@@ -83,13 +83,15 @@ def _share_of_like(outline: Outline, cluster: Cluster, sample: Node) -> float:
         for node in (sample.parent or sample).children
         if node.tag == sample.tag and texts[node.stop] > texts[node.start] and outline.styles[node.index][:1] == style
     ]
-    starts = {first for first, _ in cluster.members}
-    return len(starts.intersection(like)) / len(like) if like and cluster.members[0][0] is cluster.members[0][1] else 1
+    starts = {first for first, _ in cluster}
+    return len(starts.intersection(like)) / len(like) if like and cluster[0][0] is cluster[0][1] else 1
 
 
 def landmarks(batch: Batch) -> Features:
     """The part of the page that the cluster lies in, and how near it is to what goes with a result list."""
-    inherited = np.array([batch.outline.hints[first.index] for first, _ in batch.members])
+    of_nodes = batch.outline.hints
+    inherited = np.array([of_nodes[first.index] for first, _ in batch.members], int)
+    shares = np.add.reduceat(inherited & _HINTS > 0, batch.firsts, axis=1, dtype=float) / batch.sizes
     titles = np.flatnonzero(batch.leaf_hints & hints.TITLE)
     notices = np.array(batch.notices.leaves, int)
     pagers = np.flatnonzero(pager_leaves(batch))
@@ -102,7 +104,7 @@ def landmarks(batch: Batch) -> Features:
     )
     stated = {batch.notices.shown, batch.notices.total}
     return {
-        **{f"in_{name}": batch.mean(inherited & hint > 0) for name, hint in hints.NAMES.items()},
+        **{f"in_{name}": share for name, share in zip(hints.NAMES, shares, strict=True)},
         "text_before": ratio(main[batch.low], main[-1]),
         "text_after": 1 - ratio(main[batch.high], main[-1]),
         "prose_outside": np.log1p((prose.sum() - batch.total(batch.within(prose))) / batch.total(batch.characters)),
@@ -114,7 +116,6 @@ def landmarks(batch: Batch) -> Features:
         "is_extra": extra & (_nearness_before(titles, batch.low) > 0) & (not batch.notices.total),
         "holds_title": _holds(batch, titles),
         "after_notice": _nearness_before(notices, batch.low),
-        "holds_notice": _holds(batch, notices),
         "after_pager": _nearness_before(pagers, batch.low),
         "before_pager": before_pager,
         "holds_pager": _holds(batch, pagers),
@@ -125,20 +126,24 @@ def landmarks(batch: Batch) -> Features:
 
 def _aside_headings(batch: Batch) -> Array:
     """Short lines that announce a list as an extra: "Related products", "Most read", "3 comments"."""
-    lines = (leaf for leaf in batch.leaves if leaf.link is None and leaf.gap >= Gap.LINE and 1 < len(leaf.text) < 50)
-    found = np.array([leaf.index for leaf in lines if _ASIDE.search(leaf.text.lower())], int)
+    lines = ((batch.linked == 0) & (batch.breaks >= Gap.LINE) & (batch.lengths > 1) & (batch.lengths < 50)).nonzero()[0]
+    texts = [batch.leaves[index].text for index in lines.tolist()]
+    announcing = {text for text in set(texts) if _ASIDE.search(text.lower())}
+    found = lines[np.array([text in announcing for text in texts], bool)]
     return np.asarray(found[batch.leaf_hints[found] & hints.TITLE == 0])  # the page's own title announces its list
 
 
 def pager_leaves(batch: Batch) -> Array:
     """Links that read "next", and numbers that count up by one from leaf to leaf."""
-    texts = [leaf.text if len(leaf.text) < 16 else "" for leaf in batch.leaves]
-    numbers = batch.of_leaves(int(text) if text.isdecimal() else -2 for text in texts)
-    counting = (numbers == np.roll(numbers, 1) + 1) | (numbers == np.roll(numbers, 2) + 1)
-    marked = batch.leaf_hints & hints.PAGER > 0
-    return np.asarray(
-        (counting | marked | batch.of_leaves(bool(_NEXT.match(text)) for text in texts).astype(bool)) * batch.linked
-    )
+    numbers, says_next = np.full(len(batch.leaves), -2), np.zeros(len(batch.leaves), bool)
+    for index in ((batch.lengths > 0) & (batch.lengths < _LABEL)).nonzero()[0].tolist():
+        leaf = batch.leaves[index]
+        if leaf.text.isdecimal():
+            numbers[index] = int(leaf.text)
+        elif leaf.link and _NEXT.match(leaf.text):
+            says_next[index] = True
+    counting = (numbers == following(numbers, -1) + 1) | (numbers == following(numbers, -2) + 1)
+    return np.asarray((counting | says_next | (batch.leaf_hints & hints.PAGER > 0)) * batch.linked)
 
 
 def _nearness_before(marks: Array, positions: Array) -> Array:
@@ -179,10 +184,10 @@ def rivals(batch: Batch) -> Features:
     measured = batch.measured
     text = batch.total(batch.characters)
     mass = np.exp(measured["extent.mass"])
-    likeness = measured["regularity.likeness_by_role"]
-    fields = measured["regularity.single_fields_by_role"]
+    likeness = measured["regularity.likeness"]
+    fields = measured["regularity.single_fields"]
     quality = likeness * measured["extent.fill"] * (1 - measured["extent.one_text"] / 2)
-    strength = mass * quality * np.log1p(measured["regularity.core_fields_by_role"] + 0.2)
+    strength = mass * quality * np.log1p(measured["regularity.core_fields"] + 0.2)
     low, high = batch.offsets[batch.low], batch.offsets[batch.high]
     shared = np.minimum(high[:, None], high) - np.maximum(low[:, None], low)
     over_mine, over_theirs = shared / (high - low)[:, None], shared / (high - low)

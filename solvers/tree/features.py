@@ -10,7 +10,7 @@ import numpy as np
 from segmenter.page import Page
 from segmenter.solvers.tree import content, context, presence, regularity, thesis
 from segmenter.solvers.tree.batch import Array, Batch, Features
-from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.solvers.tree.outline import Outline
 from segmenter.templates.notices import Notices
 
 THESIS_GROUPS: dict[str, Callable[[Batch], Features]] = {
@@ -26,6 +26,7 @@ GROUPS: dict[str, Callable[[Batch], Features]] = {
     "text": content.text,
     "links": content.links,
     "regularity": regularity.regularity,
+    "places": regularity.places,
     "addresses": regularity.addresses,
     "markup": context.markup,
     "landmarks": context.landmarks,
@@ -43,10 +44,9 @@ def group_of(name: str) -> str:
 def measure(batch: Batch, groups: Iterable[str]) -> Features:
     """The features of these groups and of those that they build on."""
     wanted = {needed for group in groups for needed in (group, *_NEEDS.get(group, ()))}
-    wanted -= set(map(group_of, batch.measured))
     for group, compute in GROUPS.items():
         if group in wanted:
-            batch.measured.update((f"{group}.{name}", values) for name, values in compute(batch).items())
+            batch.measured.update({f"{group}.{name}": values for name, values in compute(batch).items()})
     return batch.measured
 
 
@@ -58,4 +58,4 @@ def matrix(features: Features, names: Sequence[str]) -> Array:
 def feature_names() -> tuple[str, ...]:
     """All of them, read off the smallest list there is."""
     outline = Outline(Page("<p>one<p>two"))
-    return tuple(measure(Batch(outline, [Cluster([(node, node) for node in outline.trees])], Notices(), {}), GROUPS))
+    return tuple(measure(Batch(outline, [[(node, node) for node in outline.trees]], Notices(), {}), GROUPS))

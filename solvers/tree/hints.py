@@ -35,6 +35,7 @@ _OF_TAG = {
     **dict.fromkeys(("aside", "footer", "dialog"), MARGIN),
     **dict.fromkeys(("th", "thead"), HEADER_CELL),
     "h1": HEADING | TITLE,
+    "marquee": RELATED,
     "nav": NAVIGATION,
     "header": NAVIGATION,
     "main": MAIN,
@@ -54,7 +55,7 @@ _OF_WORD = {
         ITEM: "item product card entry post row teaser record tile article event listitem",
         FILTER: "filter filters facet facets refine refinement refinements categories tags tagcloud archives sort",
         RELATED: "related similar recommended recommendations recommend popular suggestions suggested upsell upsells "
-        "crosssell recent trending featured carousel slider swiper slick slides also viewed",
+        "crosssell recent trending featured carousel slider swiper slick slides ticker also viewed",
         COMMENTS: "comment comments commentlist reply replies reviews",
         ADVERT: "ad ads adv advert adverts advertisement advertising sponsor sponsored promo promoted banner",
         PAGER: "pager pagination paging paginator pagenav pagenavi",
@@ -64,18 +65,18 @@ _OF_WORD = {
 }
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Classes that tell neighbouring records apart without making them different kinds of thing.
-_STATE = re.compile(r"odd|even|first|last|active|current|selected|clearfix|^alt|alt(?:ernate)?$|^$", re.IGNORECASE)
+_STATE = re.compile(r"odd|even|first|last|active|current|selected|clearfix|^alt|alt(?:ernate)?$")
 _DIGITS = re.compile(r"\d+")
 
 
 def of_element(node: Node) -> int:
     """The hints in its own tag, class, id and role."""
     hints, attrs = _OF_TAG.get(node.tag, 0), node.attrs
-    if attrs:
-        for key in ("class", "id", "role"):
-            if key in attrs:
-                hints |= _of_name(attrs[key])
-    return hints
+    if "class" in attrs:
+        hints |= _of_name(attrs["class"])
+    if "id" in attrs:
+        hints |= _of_name(attrs["id"])
+    return hints | _of_name(attrs["role"]) if "role" in attrs else hints
 
 
 @lru_cache(maxsize=8192)
@@ -89,4 +90,10 @@ def _of_name(name: str) -> int:
 @lru_cache(maxsize=8192)
 def styles(classes: str) -> tuple[str, ...]:
     """The classes that name a kind of element, without serial numbers and states."""
-    return tuple(dict.fromkeys(name for name in _DIGITS.sub("", classes).split() if not _STATE.search(name)))
+    return tuple(dict.fromkeys(filter(None, map(_style, classes.split()))))
+
+
+@lru_cache(maxsize=8192)
+def _style(written: str) -> str:
+    name = _DIGITS.sub("", written)
+    return "" if _STATE.search(name.lower()) else name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from segmenter.files import read_json
 from segmenter.settings import StrPath
 from segmenter.solvers.tree.batch import Array
 from segmenter.solvers.tree.classifiers import Boosted, Logistic, Network
-from segmenter.solvers.tree.features import OF_RANKING, feature_names
+from segmenter.solvers.tree.features import OF_RANKING, feature_names, group_of
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
 
 FORMAT = "list-segmenter tree model"
@@ -34,6 +34,11 @@ class Model:
     presence: Logistic  # whether the page has a list at all
     confidence: Logistic  # whether the best cluster is that list
 
+    @cached_property
+    def groups(self) -> frozenset[str]:
+        """Of the cluster features that it uses."""
+        return frozenset(map(group_of, (*self.clusters.features, *self.presence.features, *self.confidence.features)))
+
     def to_json(self) -> str:
         parts = {part.name: _plain(getattr(self, part.name)) for part in fields(self)}
         lines = [
@@ -50,7 +55,9 @@ def _plain(part: Any) -> dict[str, Any]:
 
 def load_model(path: StrPath | None = None) -> Model:
     """The model in this file, or the shipped one."""
-    file = SHIPPED if path is None else Path(path)
+    if path is None:
+        return _cached(SHIPPED, 0, 0)
+    file = Path(path)
     try:
         status = file.stat()
     except (OSError, ValueError):

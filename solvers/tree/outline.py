@@ -8,7 +8,6 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import accumulate
 from math import sqrt
-from typing import NamedTuple
 
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
@@ -27,17 +26,12 @@ _has_digit = re.compile(r"\d").search
 
 # The first and the last of a run of siblings. They are one node when the record is a single tree, as in the thesis.
 Member = tuple[Node, Node]
+# Members that may be the records of one list, in page order and not overlapping.
+Cluster = list[Member]
 
 
-class Cluster(NamedTuple):
-    """Members that may be the records of one list, in page order and not overlapping."""
-
-    members: list[Member]
-    clustered: bool = False  # pattern detection found just these
-
-    @property
-    def spans(self) -> tuple[Span, ...]:
-        return tuple([Span(first.start, last.stop) for first, last in self.members])
+def spans_of(cluster: Cluster) -> tuple[Span, ...]:
+    return tuple([Span(first.start, last.stop) for first, last in cluster])
 
 
 class Outline:
@@ -46,27 +40,34 @@ class Outline:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.shown = [node for node in page.nodes if node.stop > node.start]
-        self.characters = [0, *accumulate(len(leaf.text) for leaf in page.leaves)]
-        self.texts = [0, *accumulate(bool(leaf.text) for leaf in page.leaves)]
+        lengths = [len(leaf.text) for leaf in page.leaves]
+        self.characters = [0, *accumulate(lengths)]
+        self.texts = [0, *accumulate(map(bool, lengths))]
         self.paths = [0] * len(page.nodes)  # equal for equal tag paths (3.1.4)
         self.hints = [0] * len(page.nodes)  # its own and its ancestors'
         self.styles: list[tuple[str, ...]] = [()] * len(page.nodes)
         self._looks = [""] * len(page.nodes)  # the first class of the nearest element that has one
+        self._weights: dict[Node, float] = {}
         self.shapes = Shapes()
         self._describe()
 
     def _describe(self) -> None:
         paths, inherited, looks, characters = self.paths, self.hints, self._looks, self.characters
         numbers: dict[tuple[int, str], int] = {}
-        linked = [0, *accumulate(len(leaf.text) if leaf.link else 0 for leaf in self.page.leaves)]
+        linked = [0, *accumulate([len(leaf.text) if leaf.link else 0 for leaf in self.page.leaves])]
         wrapper = _WRAPPER_SHARE * characters[-1]
         for node in self.shown:
-            if node.parent is None:
+            parent = node.parent
+            if parent is None:
                 continue
-            index, above, tag, attrs = node.index, node.parent.index, node.tag, node.attrs
-            reopened = tag == node.parent.tag and tag in _FORMATTING
+            index, above, tag = node.index, parent.index, node.tag
+            if tag == TEXT:
+                paths[index] = numbers.setdefault((paths[above], tag), len(numbers) + 1)
+                inherited[index], looks[index] = inherited[above], looks[above]
+                continue
+            reopened = tag == parent.tag and tag in _FORMATTING
             paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
-            own, look = 0 if tag == TEXT else hints.of_element(node), looks[above]
+            own, look, attrs = hints.of_element(node), looks[above], node.attrs
             if "class" in attrs:
                 styles = self.styles[index] = hints.styles(attrs["class"])
                 look = styles[0] if styles else look
@@ -105,12 +106,13 @@ class Outline:
         weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
         return weight * _MENU_WEIGHT if size < _MENU_ENTRY and self.hints[first.index] & hints.FRAME else weight
 
-    def weight_of(self, trees: Iterable[Node]) -> float:
-        return sum([self._weights.get(node) or self.weight(node, node) for node in trees])
+    def weights(self, members: Iterable[Member]) -> list[float]:
+        known = self._weights
+        return [(first is last and known.get(first)) or self.weight(first, last) for first, last in members]
 
-    @cached_property
-    def _weights(self) -> dict[Node, float]:
-        return {node: self.weight(node, node) for node in self.trees}
+    def weight_of(self, trees: Iterable[Node]) -> float:
+        known = self._weights
+        return sum([known.get(node) or known.setdefault(node, self.weight(node, node)) for node in trees])
 
     @cached_property
     def places(self) -> list[int]:

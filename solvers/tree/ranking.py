@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from segmenter.page import Node, Span
 from segmenter.solvers.tree.batch import Array, Batch, Features
-from segmenter.solvers.tree.candidates import candidates
+from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
 from segmenter.solvers.tree.classifiers import Boosted
-from segmenter.solvers.tree.features import AGREEMENT, LIST_SCORE, group_of, matrix, measure
+from segmenter.solvers.tree.features import AGREEMENT, LIST_SCORE, matrix, measure
 from segmenter.solvers.tree.model import Model
-from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.outline import Outline, spans_of
 from segmenter.solvers.tree.pairs import compare
 from segmenter.solvers.tree.patterns import find_patterns
 from segmenter.templates.notices import Notices, read_notices
@@ -37,49 +37,49 @@ class Ranking:
     notices: Notices
 
 
-def rank(outline: Outline, model: Model, linkage: str) -> Ranking:
+def rank(outline: Outline, model: Model, linkage: str | None) -> Ranking:
+    """With no linkage it is a glance: pattern detection is left out, and only the likeliest regions compete."""
     batch = detect(outline, model.pairs, linkage)
     if batch is None:
         return Ranking((), 0.0, read_notices(outline.page))
-    used = (*model.clusters.features, *model.presence.features, *model.confidence.features)
-    measured = measure(batch, map(group_of, used))
+    weighed = (*model.presence.features, *model.confidence.features)
+    measured = measure(batch, model.groups)
     scores = model.clusters.score(matrix(measured, model.clusters.features))
-    spans = [cluster.spans for cluster in batch.clusters]
-    lists = distinct_lists(spans, scores)
-    best = summary(measured, scores, *lists[0])
+    lists = distinct_lists(batch.member_keys(), scores)
+    best = summary({name: measured[name] for name in weighed if name in measured}, scores, *lists[0])
     first = model.confidence.probability(best)
     # The others share what chance the best leaves, in the proportions that the cluster classifier gives them.
     rest = (1 - first) / max(1 - lists[0][1], _EDGE)
     chances = [first, *(min(first, agreement * rest) for _, agreement in lists[1:])]
-    proposals = tuple(Proposal(spans[number], chance) for (number, _), chance in zip(lists, chances, strict=True))
+    proposals = tuple(
+        Proposal(spans_of(batch.clusters[number]), chance) for (number, _), chance in zip(lists, chances, strict=True)
+    )
     return Ranking(proposals, model.presence.probability(best), batch.notices)
 
 
-def detect(outline: Outline, pairs: Boosted, linkage: str) -> Batch | None:
+def detect(outline: Outline, pairs: Boosted, linkage: str | None) -> Batch | None:
     """The page's candidate clusters, if it has any."""
 
     def link(trees: Sequence[tuple[Node, Node]]) -> list[bool]:
         return (pairs.score(compare(outline, trees, pairs.features)) > 0).tolist() if trees else []
 
-    patterns = find_patterns(outline, link, linkage)
-    if not (clusters := candidates(outline, patterns)):
+    patterns = find_patterns(outline, link, linkage) if linkage else []
+    if not (clusters := candidates(outline, patterns, FAR if linkage else NEAR)):
         return None
     labels = {node.index: number for number, pattern in enumerate(patterns) for node in pattern}
     return Batch(outline, clusters, read_notices(outline.page), labels)
 
 
-def distinct_lists(spans: Sequence[Sequence[Span]], scores: Array) -> list[tuple[int, float]]:
+def distinct_lists(members: Sequence[Sequence[Hashable]], scores: Array) -> list[tuple[int, float]]:
     """The best reading of each different list, with the share of all chance that goes to readings much like it."""
-    shares = np.exp(scores - np.logaddexp.reduce(scores))
-    records = [frozenset(own) for own in spans]
-    taken = np.zeros(len(spans), bool)
+    shares = np.exp(scores - np.logaddexp.reduce(scores)).tolist()
+    left = {number: frozenset(members[number]) for number in np.argsort(-scores, kind="stable").tolist()}
     lists: list[tuple[int, float]] = []
-    for number in np.argsort(-scores, kind="stable").tolist():
-        if not taken[number] and len(lists) < _MAX_LISTS:
-            own = records[number]
-            likeness = np.array([2 * len(own & other) / (len(own) + len(other)) for other in records])
-            lists.append((number, float(shares[(likeness >= GOOD) & ~taken].sum())))
-            taken |= likeness >= _SAME_LIST
+    while left and len(lists) < _MAX_LISTS:
+        best, own = next(iter(left.items()))
+        likeness = {number: 2 * len(own & other) / (len(own) + len(other)) for number, other in left.items()}
+        lists.append((best, sum([shares[number] for number in left if likeness[number] >= GOOD])))
+        left = {number: other for number, other in left.items() if likeness[number] < _SAME_LIST}
     return lists
 
 

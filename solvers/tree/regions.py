@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from segmenter.solvers.tree.outline import Member, Outline
 
-_CONTENDING = 0.1  # of the best promise; no labelled list had less than 0.17
-_FAMILIES_ELSEWHERE = 8
-_MAX_FAMILIES = 100
+_FAMILIES_ELSEWHERE = 6
+_MAX_FAMILIES = 150
 
 
 class Region(NamedTuple):
@@ -25,14 +24,15 @@ class Region(NamedTuple):
 class Shortlist:
     """Keeps the regions that come near the best one in promise, and a few weaker ones from other parts of the page."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, contending: float) -> None:
         self._outline = outline
+        self._contending = contending
         self._best: Region | None = None
         self._seen: set[tuple[tuple[int, int], ...]] = set()
 
     @property
     def floor(self) -> float:
-        return _CONTENDING * self._best.promise if self._best else 0
+        return self._contending * self._best.promise if self._best else 0
 
     def regions(self, families: Iterable[tuple[float, list[Member]]]) -> list[Region]:
         """Best first. Families come heaviest first, each with its weight, which no region's promise can exceed."""
@@ -60,7 +60,7 @@ class Shortlist:
         characters = outline.characters
         own = [characters[last.stop] - characters[first.start] for first, last in members]
         sizes, logs = [0, *accumulate(own)], [0, *accumulate(map(log, own))]
-        weights = [0, *accumulate([outline.weight(first, last) for first, last in members])]
+        weights = [0, *accumulate(outline.weights(members))]
         for low, high in _below_one_element(members):
             fill = sizes[high] - sizes[low]
             cover = characters[members[high - 1][1].stop] - characters[members[low][0].start]

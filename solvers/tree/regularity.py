@@ -6,16 +6,14 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from segmenter.solvers.tree.batch import Array, Batch, Features, ranges, ratio
+from segmenter.solvers.tree.batch import Array, Batch, Features, following, ranges, ratio
 
 _CORE = 0.6  # a field that this share of the members has belongs to the record's template
-_ODD = 0.6  # a member less like the rest than this is an outlier
 _REPEATED = 1.8  # times a member
 _NEAR = 30  # leaves
 _OF_ADDRESSES = (
     "single_fields",
     "repeated_fields",
-    "least_repeats",
     "least_completeness",
     "best_inside",
     "key",
@@ -26,12 +24,13 @@ _OF_ADDRESSES = (
 
 
 def regularity(batch: Batch) -> Features:
-    """Once with fields told apart by tag path, and once by class and kind of text as well."""
-    return {
-        f"{name}_by_{grain}": values
-        for grain, labels in (("place", batch.outline.places), ("role", batch.outline.roles))
-        for name, values in _Fields(batch, labels).features().items()
-    }
+    """With fields told apart by tag path, class and kind of text."""
+    return _Fields(batch, batch.outline.roles).features()
+
+
+def places(batch: Batch) -> Features:
+    """The same by tag path alone."""
+    return _Fields(batch, batch.outline.places).features()
 
 
 def addresses(batch: Batch) -> Features:
@@ -61,42 +60,44 @@ class _Fields:
 
     def __init__(self, batch: Batch, labels: Sequence[int], ignored: int = -1) -> None:
         self.batch = batch
-        self.labels = np.array(labels)
+        self.labels = np.array(labels, int)
         self.width = int(self.labels.max()) + 1
         leaves, members = ranges(batch.starts, batch.stops)
         cells, self.counts = np.unique(members * self.width + self.labels[leaves], return_counts=True)
         self.member, fields = np.divmod(cells, self.width)
-        self.columns, self.column = np.unique(batch.owners[self.member] * self.width + fields, return_inverse=True)
+        keys = batch.owners[self.member] * self.width + fields
+        self.columns = self.marked(keys).nonzero()[0]
+        self.column = self.columns.searchsorted(keys)
         self.cluster, self.field = np.divmod(self.columns, self.width)
         self.edges = np.searchsorted(self.cluster, np.arange(len(batch.sizes)))
         self.holders = np.bincount(self.column)
         self.support = self.holders / batch.sizes[self.cluster]
         self.occurrences = np.bincount(self.column, self.counts)
         self.core = (self.support >= _CORE) & (self.holders > 1) & (self.field != ignored)
+        self.cores = self.total(self.core)
+
+    def marked(self, keys: Array) -> Array:
+        """A flat table of clusters by fields, true at these places."""
+        table = np.zeros(len(self.batch.sizes) * self.width, bool)
+        table[keys] = True
+        return table
 
     def features(self) -> Features:
         batch, core = self.batch, self.core
         likeness = self.likeness()
-        completeness = ratio(np.bincount(self.member, core[self.column]), self.total(core)[batch.owners])
+        completeness = ratio(np.bincount(self.member, core[self.column]), self.cores[batch.owners])
         once = np.bincount(self.column, self.counts == 1) / batch.sizes[self.cluster]
         inside = self.occurrences / np.bincount(self.labels)[self.field]
         each = self.occurrences / self.holders
-        steady = ratio(each**2, np.bincount(self.column, self.counts**2) / self.holders)
         return {
             "likeness": batch.mean(likeness),
             "least_likeness": batch.least(likeness),
             "first_likeness": likeness[batch.firsts] - batch.mean(likeness),
             "last_likeness": likeness[batch.lasts] - batch.mean(likeness),
-            "outliers": batch.mean(likeness < _ODD),
             "least_completeness": batch.least(completeness),
-            "core_fields": np.log1p(self.total(core)),
-            "core_share": ratio(self.total(core * self.occurrences), self.total(self.occurrences)),
+            "core_fields": np.log1p(self.cores),
             "single_fields": np.log1p(self.total(core * (once >= _CORE))),
             "repeated_fields": self.of_core(each >= _REPEATED),
-            "least_repeats": np.log(np.minimum.reduceat(np.where(core, each, each.max()), self.edges))
-            * (self.total(core) > 0),
-            "steadiness": self.of_core(steady),
-            "best_support": self.most(self.support * (self.holders > 1)),
             "alternation": self.alternation(),
             "inside": self.of_core(inside),
             "best_inside": self.most(core * inside),
@@ -106,13 +107,13 @@ class _Fields:
         }
 
     def total(self, of_columns: Array) -> Array:
-        return np.add.reduceat(of_columns.astype(float), self.edges)
+        return np.add.reduceat(of_columns, self.edges, dtype=float)
 
     def most(self, of_columns: Array) -> Array:
         return np.maximum.reduceat(of_columns, self.edges)
 
     def of_core(self, of_columns: Array) -> Array:
-        return ratio(self.total(self.core * of_columns), self.total(self.core))
+        return ratio(self.total(self.core * of_columns), self.cores)
 
     def likeness(self) -> Array:
         """For each member, the cosine of its set of fields and the mean set of the other members."""
@@ -131,16 +132,16 @@ class _Fields:
         """The share of the template that also shows in the gaps, just before the first member or after the last."""
         batch = self.batch
         reach = 2 * np.ceil(batch.mean(batch.stops - batch.starts)).astype(int)
-        following = np.roll(batch.starts, -1)
-        following[batch.lasts] = batch.stops[batch.lasts]
+        nexts = following(batch.starts)
+        nexts[batch.lasts] = batch.stops[batch.lasts]
         clusters = np.arange(len(batch.sizes))
         stretches = {
-            "left_between": (batch.stops, following, batch.owners),
+            "left_between": (batch.stops, nexts, batch.owners),
             "left_before": (np.maximum(batch.low - reach, 0), batch.low, clusters),
             "left_after": (batch.high, np.minimum(batch.high + reach, len(self.labels)), clusters),
         }
         features = {}
         for name, (starts, stops, owners) in stretches.items():
             leaves, stretch = ranges(starts, stops)
-            features[name] = self.of_core(np.isin(self.columns, owners[stretch] * self.width + self.labels[leaves]))
+            features[name] = self.of_core(self.marked(owners[stretch] * self.width + self.labels[leaves])[self.columns])
         return features

@@ -10,8 +10,6 @@ from segmenter.page import Node
 from segmenter.solvers.tree.outline import Member, Outline
 
 _MIN_CHILDREN = 4  # two records of two siblings
-_MAX_PARENTS = 6  # sets of parents that are tried, by the text that they hold
-_CONTENDING = 0.2  # of the weight of the heaviest set
 _MAX_MARKERS = 4  # labels that are tried as the start of a record, commonest first
 _USUAL = 0.3  # a sibling belongs at a record's end if this share of the records has its like
 _FEW = 3  # records; so few do not show how long the last one may be
@@ -21,9 +19,12 @@ _PERIODS = (2, 3)  # for siblings that all look the same
 _Run = tuple[int, int]  # a slice of the siblings
 
 
-def sibling_families(outline: Outline) -> Iterator[list[Member]]:
-    """Each way in which a repeat cuts the children of like parents into records."""
-    for siblings in _sibling_sets(outline):
+def sibling_families(outline: Outline, parents: int, contending: float) -> Iterator[list[Member]]:
+    """Each way in which a repeat cuts the children of like parents into records.
+
+    So many sets of `parents` are tried, heaviest first, down to the share `contending` of the heaviest.
+    """
+    for siblings in _sibling_sets(outline, parents, contending):
         coarse = [node.tag for node in siblings]
         fine = [_label(outline, node) for node in siblings]
         breaks = [i for i in range(1, len(siblings)) if siblings[i].parent is not siblings[i - 1].parent]
@@ -40,7 +41,7 @@ def sibling_families(outline: Outline) -> Iterator[list[Member]]:
                     yield list(zip(siblings[::period], siblings[period - 1 :: period], strict=True))
 
 
-def _sibling_sets(outline: Outline) -> list[list[Node]]:
+def _sibling_sets(outline: Outline, parents: int, contending: float) -> list[list[Node]]:
     """The shown children of all parents of one path and class, where most of the text is spread over many."""
     sets: defaultdict[Hashable, list[Node]] = defaultdict(list)
     weights: defaultdict[Hashable, float] = defaultdict(float)
@@ -50,10 +51,10 @@ def _sibling_sets(outline: Outline) -> list[list[Node]]:
             if len(children) >= _MIN_CHILDREN:
                 key = outline.paths[parent.index], parent.depth, outline.styles[parent.index][:1]
                 sets[key] += children
-                weight = sum([outline.weight(child, child) for child in children])
+                weight = outline.weight_of(children)
                 weights[key] = max(weights[key], weight)
-    heaviest = sorted(sets, key=lambda key: -weights[key])[:_MAX_PARENTS]
-    return [sets[key] for key in heaviest if weights[key] >= _CONTENDING * weights[heaviest[0]]]
+    heaviest = sorted(sets, key=lambda key: -weights[key])[:parents]
+    return [sets[key] for key in heaviest if weights[key] >= contending * weights[heaviest[0]]]
 
 
 def _label(outline: Outline, node: Node) -> Hashable:
@@ -119,7 +120,7 @@ def _cuts(
         yield trimmed
     length = Counter(stop - start for start, stop in closed).most_common(1)[0][0]
     capped = [(start, min(stop, start + length)) for start, stop in runs]
-    if capped not in (runs, trimmed):
+    if len(closed) > 1 and capped not in (runs, trimmed):  # one record shows no usual length
         yield capped
 
 

@@ -79,7 +79,7 @@ def _variation(batch: Batch, measure: Callable[[_Forest], float]) -> Features:
                 known[forest] = measure(forest)
         return sum(known[forest] for forest in forests) / len(forests)
 
-    samples = [cluster.members[:: -(-len(cluster.members) // _SAMPLE)] for cluster in batch.clusters]
+    samples = [cluster[:: -(-len(cluster) // _SAMPLE)] for cluster in batch.clusters]
     internal = np.array([mean([_inside(batch, member) for member in sample]) for sample in samples])
     external = np.array([mean([_around(member) for member in sample]) for sample in samples])
     return {"internal": internal, "external": external, "difference": internal - external}

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from segmenter.templates.columns.parts import Part, Record
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(NamedTuple):
     """A value and where it came from.
 
     `source` is "text", "link", "image", "@" and an attribute's name, or "@ld:" and a path in the page's JSON-LD, which

@@ -63,7 +63,10 @@ def kind_of(text: str) -> str:
     if len(text) > _MAX_KIND_CHARACTERS:
         return "url" if text.startswith(("http://", "https://", "www.")) and " " not in text else ""
     kinds = _WITH_DIGITS if _DIGIT.search(text) else () if " " in text else _WITHOUT_DIGITS
-    return next((kind for kind, pattern in kinds if pattern.fullmatch(text)), "")
+    for kind, pattern in kinds:
+        if pattern.fullmatch(text):
+            return kind
+    return ""
 
 
 def look_of(text: str) -> str:
@@ -77,7 +80,7 @@ def look_of(text: str) -> str:
 
 
 def has_word(text: str) -> bool:
-    return _WORD.search(text) is not None
+    return text[:1].isalnum() or _WORD.search(text) is not None
 
 
 def unit_of(text: str) -> str:

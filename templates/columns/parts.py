@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from segmenter.page import TEXT, Gap, Leaf, Node, Page
@@ -43,6 +44,7 @@ class Record:
         self.texts = [leaf for leaf in self.leaves if leaf.text]
         self.leaf_indexes = [leaf.index for leaf in self.leaves]
         self.text_indexes = [leaf.index for leaf in self.texts]
+        self.texts_before = [0, *accumulate([bool(leaf.text) for leaf in self.leaves])]
 
     def root(self) -> Part:
         members = [Part(self, node) for node in self.tops]
@@ -53,29 +55,35 @@ class Part:
     """A node of a record or, with `members`, a run of neighbouring parts."""
 
     __slots__ = (
-        "_text", "caption", "classes", "column", "header", "lead", "members", "node", "record", "size", "start",
-        "stop", "tag", "texts", "whole",
+        "_look", "_text", "caption", "classes", "column", "first_text", "header", "is_text", "key", "lead", "members",
+        "node", "record", "size", "start", "stop", "tag", "texts", "whole",
     )  # fmt: skip
 
-    def __init__(self, record: Record, node: Node, last: Node | None = None) -> None:
+    def __init__(self, record: Record, node: Node) -> None:
         self.record = record
         self.node = node
+        attrs = node.attrs
         self.tag = node.tag
-        self.classes = _classes(node.attrs.get("class", ""), node.attrs.get("itemprop", ""))
-        start, stop = node.start, (last or node).stop
+        self.classes = _classes(attrs.get("class", ""), attrs.get("itemprop", "")) if attrs else ()
+        self.key = self.tag, self.classes
+        self.is_text = self.tag == TEXT  # it has no element of its own
+        start, stop = node.start, node.stop
         if node in record.rows:
             start = min(start, *(cell.node.start for cell in record.rows[node]))
         self.start = bisect_left(record.leaf_indexes, start)
         self.stop = bisect_left(record.leaf_indexes, stop, self.start)
         self.size = self.stop - self.start
-        self.texts = range(bisect_left(record.text_indexes, start), bisect_left(record.text_indexes, stop))
+        first, after = record.texts_before[self.start], record.texts_before[self.stop]
+        self.texts = range(first, after)
+        self.first_text = record.texts[first].text if after > first else ""
         self.members: list[Part] | None = None
         self.whole = False  # one value, however it is marked up
         self.caption = ""  # that stood before it
         self.lead = ""  # a caption that its own text starts with
         self.header = ""
         self.column = -1  # its place in a grid
-        self._text: str | None = None
+        self._text = self.first_text if after - first < 2 else None
+        self._look: str | None = None
 
     @staticmethod
     def run(members: list[Part], *, whole: bool = False) -> Part:
@@ -83,8 +91,14 @@ class Part:
         part = Part(first.record, first.node)
         part.start, part.stop, part.size = first.start, last.stop, last.stop - first.start
         part.texts = range(first.texts.start, last.texts.stop)
+        part.first_text = first.record.texts[part.texts.start].text if part.texts else ""
+        part._text = part.first_text if len(part.texts) < 2 else None
         part.members, part.whole, part.caption = members, whole, first.caption
         return part
+
+    def undress(self) -> None:
+        """Count as loose text, whatever element it starts with."""
+        self.tag, self.classes, self.key, self.is_text = TEXT, (), (TEXT, ()), True
 
     @property
     def leaves(self) -> list[Leaf]:
@@ -97,13 +111,8 @@ class Part:
     @property
     def text(self) -> str:
         if self._text is None:
-            single = len(self.texts) == 1
-            self._text = self.record.texts[self.texts.start].text if single else join_leaves(self.leaves)
+            self._text = join_leaves(self.leaves)
         return self._text
-
-    @property
-    def first_text(self) -> str:
-        return self.record.texts[self.texts.start].text if self.texts else ""
 
     @property
     def short_text(self) -> str:
@@ -112,20 +121,13 @@ class Part:
 
     @property
     def look(self) -> str:
-        return look_of(self.short_text) or ("prose" if self.texts else "")
+        if self._look is None:
+            self._look = look_of(self.short_text) or ("prose" if self.texts else "")
+        return self._look
 
     @property
     def gap(self) -> Gap:
         return self.record.leaves[self.start].gap if self.size else Gap.BLOCK
-
-    @property
-    def key(self) -> tuple[str, tuple[str, ...]]:
-        return self.tag, self.classes
-
-    @property
-    def is_text(self) -> bool:
-        """Whether this is text with no element of its own."""
-        return self.tag == TEXT
 
     def children(self) -> list[Part]:
         """The parts just below. Empty table cells are among them, because they hold a place."""
@@ -135,8 +137,8 @@ class Part:
             return [self._grid_cell(cell) for cell in self.record.rows[self.node]]
         if not self.node.children:
             return [self]
-        nodes = (node for node in self.node.children if node.stop > node.start or node.tag == "td")
-        parts = (Part(self.record, node) for node in nodes)
+        record = self.record
+        parts = [Part(record, node) for node in self.node.children if node.stop > node.start or node.tag == "td"]
         return [part for part in parts if part.size or part.tag == "td"]
 
     def _grid_cell(self, cell: GridCell) -> Part:

@@ -88,7 +88,8 @@ def is_constant(slot: Sequence[Part]) -> bool:
 
 
 def usual(values: Iterable[_Value]) -> _Value:
-    return Counter(values).most_common(1)[0][0]
+    listed = list(values)
+    return listed[0] if 2 * listed.count(listed[0]) > len(listed) else Counter(listed).most_common(1)[0][0]
 
 
 def _members(run: Sequence[Sequence[Part]]) -> list[list[Part]]:

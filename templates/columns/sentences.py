@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from segmenter.page import TEXT, Gap
+from segmenter.page import Gap
 from segmenter.templates.columns.kinds import COLONS, CURRENCY, DIVIDERS, PRICE, has_word, kind_of, split_caption
 from segmenter.templates.columns.parts import Part
 from segmenter.templates.columns.wording import Wording
@@ -134,5 +134,5 @@ def _as_one(run: list[Part], wording: Wording) -> Part:
         return run[0]
     part = Part.run(run, whole=True)
     if highlighted or any(unit.is_text and has_word(unit.text) for unit in run):
-        part.tag, part.classes = TEXT, ()
+        part.undress()
     return part

@@ -47,6 +47,8 @@ def _is_separator(unit: Part) -> bool:
 def _unwrap(rows: list[list[Part]]) -> list[list[Part]]:
     """Open a wrapper that only some records have around what the others show bare, such as a link."""
     keys = [{unit.key for unit in row} for row in rows]
+    if keys.count(keys[0]) == len(keys):
+        return rows
     holders = Counter(key for row in keys for key in row)
     optional = {key for key, count in holders.items() if count < len(rows)}
     if len(optional) < 2:
@@ -177,6 +179,8 @@ def _fill_lines(row: list[Part]) -> list[Part]:
 def _mark_leads(row: Sequence[Part], wording: Wording) -> None:
     """Words and a colon that start a text are a caption if most records have them, or its siblings have others."""
     leads = [(unit, *found) for unit in row if not unit.caption and (found := wording.lead(unit))]
+    if not leads:
+        return
     captions = Counter(key for key, _ in {(unit.key, caption) for unit, caption, _ in leads})
     captioned = len(leads) > 1 or any(unit.caption for unit in row)
     for unit, caption, usual in leads:

@@ -75,3 +75,10 @@ def test_a_short_sid_is_an_id_and_no_session():
 @settings(max_examples=1500, derandomize=True)
 def test_the_shortcut_for_plain_links_changes_nothing(href, base):
     assert urls.resolve(href, base) == urls._resolve(href, base, "utf-8")
+
+
+@given(st.lists(st.sampled_from([*"/.?&=+%_-~aZ9", "..", "?b=1", "&a=x+y", "&a=", "&a-b=2", "/i.php"])).map("".join))
+@settings(max_examples=1500, derandomize=True)
+def test_the_shortcut_for_plain_addresses_changes_no_canonical_form(rest):
+    url = f"https://shop.example.org/{rest}"
+    assert canonical(url) == urls._canonical(url)

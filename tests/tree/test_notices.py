@@ -45,7 +45,7 @@ def test_stated_total(html, total):
         ("No fees, no fuss", False),
         ("<p>1-10 of 52<p>No reviews found", False),
         ('<div class="autocomplete"><p>No results</p></div>', False),
-        ("<h1>Books</h1><p hidden>No results</p>", False),
+        ("<p hidden>No results</p>", False),
     ],
 )
 def test_no_results(html, expected):

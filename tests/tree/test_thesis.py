@@ -13,7 +13,7 @@ from segmenter.solvers.tree import pairs, variation
 from segmenter.solvers.tree.batch import Batch
 from segmenter.solvers.tree.clustering import agglomerate
 from segmenter.solvers.tree.features import THESIS_GROUPS, measure
-from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.patterns import find_patterns
 from segmenter.solvers.tree.postprocessing import normalised, remerged, without_overlaps, without_singletons
 from segmenter.templates.notices import Notices
@@ -210,8 +210,8 @@ def test_the_thirty_cluster_features():
     outline = outline_of(
         f"{record('a', 'x' * 6, 'y' * 4)}{record('b', 'x' * 6, 'y' * 4)}{'z' * 10}{record('c', 'x' * 6, 'y' * 4)}"
     )
-    clusters = [Cluster([(node, node) for node in nodes]) for nodes in (named(outline, *"abc"), outline.page.find("i"))]
-    labels = {first.index: number for number, cluster in enumerate(clusters) for first, _ in cluster.members}
+    clusters = [[(node, node) for node in nodes] for nodes in (named(outline, *"abc"), outline.page.find("i"))]
+    labels = {first.index: number for number, cluster in enumerate(clusters) for first, _ in cluster}
     features = measure(Batch(outline, clusters, Notices(), labels), THESIS_GROUPS)
     assert len(features) == 30
     expected = {
