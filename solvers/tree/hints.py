@@ -9,6 +9,7 @@ from segmenter.page import Node
 
 NAVIGATION, MARGIN, MAIN, RESULTS, ITEM, FILTER, RELATED, COMMENTS, ADVERT, PAGER, PROSE = (1 << n for n in range(11))
 HEADING, TITLE, STRONG, HEADER_CELL, FORM, CONTROL = (1 << n for n in range(11, 17))
+APART = 1 << 17  # by its tag, which says so more surely than a class
 
 NAMES = {
     "navigation": NAVIGATION,
@@ -23,21 +24,22 @@ NAMES = {
     "pager": PAGER,
     "prose": PROSE,
     "form": FORM,
+    "apart": APART,
 }
 FRAME = NAVIGATION | MARGIN | FILTER
 # A wrapper round most of the page is often named for one thing in it ("has-sidebar"), which says nothing of the rest.
-LOCAL = NAVIGATION | MARGIN | FILTER | RELATED | COMMENTS | ADVERT | PAGER | FORM | ITEM
+LOCAL = NAVIGATION | MARGIN | FILTER | RELATED | COMMENTS | ADVERT | PAGER | FORM | ITEM | APART
 
 _OF_TAG = {
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), HEADING),
     **dict.fromkeys(("b", "strong"), STRONG),
     **dict.fromkeys(("button", "label"), CONTROL),
-    **dict.fromkeys(("aside", "footer", "dialog"), MARGIN),
+    **dict.fromkeys(("aside", "footer", "dialog"), MARGIN | APART),
     **dict.fromkeys(("th", "thead"), HEADER_CELL),
     "h1": HEADING | TITLE,
     "marquee": RELATED,
-    "nav": NAVIGATION,
-    "header": NAVIGATION,
+    "nav": NAVIGATION | APART,
+    "header": NAVIGATION | APART,
     "main": MAIN,
     "article": ITEM,
     "form": FORM,

@@ -37,11 +37,11 @@ _WRAPPERS = frozenset(
     "list row text txt value wrap wrapper".split()
 )
 _LAYOUT = _WRAPPERS | frozenset(
-    """active ajax align alt article black blue body bold border bottom button card center clear clearfix dark data
-    default desktop detail details ellipsis entry even first flex float font footer gray green grey grid group head
-    header hidden highlight icon inline italic large last lead left light main media medium meta middle mini mobile
-    muted none normal nowrap opaque outer panel post primary purple relative result results right searchable secondary
-    small smaller span strong style subtle tiny truncate white""".split()
+    """absolute active ajax align alt article black blue body bold border bottom button card center clear clearfix dark
+    data default desktop detail details ellipsis entry even external first fixed flex float font footer gray green grey
+    grid group head header hidden highlight href icon inline italic large last lead left light main media medium meta
+    middle mini mobile muted none normal nowrap null opaque outer panel post primary purple relative result results
+    right searchable secondary small smaller span strong style subtle tiny truncate undefined white""".split()
 )
 _STRUCTURAL_PROPS = frozenset({"url", "offers", "item", "item_list_element", "main_entity"})
 _STYLE_CLASS = re.compile(r"(?:text|font|[mp][trblxyse]?|justify|items|align|bg|fa|icon|is|has|a|d|u|w)-|.*:")

@@ -42,7 +42,8 @@ def name_columns(columns: Sequence[Column], taken: Collection[str], foreign: Col
     prices = [column for column in columns if column.source == "text" and kind_of(looks[column].values[0]) == "price"]
 
     def precedence(column: Column) -> tuple[bool, ...]:
-        return column.of is not None, column.source != "text", not column.own_caption, column is not title
+        captioned = column.own_caption and column.caption not in _PREPOSITIONS
+        return column.of is not None, column.source != "text", not captioned, column is not title
 
     for column in sorted((column for column in columns if not column.name), key=precedence):
         name = _name(looks[column], column is title, captions)
@@ -157,7 +158,8 @@ def _name(looks: _Looks, is_title: bool, captions: set[str]) -> str:
     caption = slug(column.caption)
     caption = _PREPOSITIONS.get(column.caption, caption)
     if column.of is not None and column.of.name:
-        return f"{column.of.name}_{'url' if column.source == 'link' else 'full'}"
+        ending = "full" if column.source != "link" else "link" if column.of.name == "url" else "url"
+        return f"{column.of.name}_{ending}"
     if column.source == "link":
         return f"{caption or 'link'}_url"
     if column.source == "image":
@@ -180,6 +182,8 @@ def _own_name(looks: _Looks, is_title: bool) -> str:
     if kind == "price" and not looks.tags.isdisjoint(("del", "s", "strike")):
         return "old_price"
     if marked in ("title", "name") and kind != "text":
+        return kind
+    if marked in ("description", "summary", "snippet") and kind in ("position", "number", "date", "year", "price"):
         return kind
     if marked == "title":
         return "subtitle"

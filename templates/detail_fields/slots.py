@@ -12,7 +12,7 @@ from segmenter.page.tokens import words
 from segmenter.templates.columns.captions import Bond, Field
 from segmenter.templates.columns.cells import columns_of
 from segmenter.templates.columns.column import Cell, Column
-from segmenter.templates.columns.kinds import COLONS, has_word, split_caption
+from segmenter.templates.columns.kinds import COLONS, could_be_caption, has_word, split_caption
 from segmenter.templates.columns.markup_names import from_identifier
 from segmenter.templates.columns.parts import HEADINGS, Part, Record
 from segmenter.templates.columns.template import find_fields
@@ -22,7 +22,7 @@ from segmenter.templates.detail_fields.linked_data import linked_data
 
 _MIN_FILLED = 0.3  # of pages, for a slot with no caption: rarer ones are the quirks of a page
 _MIN_FILLED_CAPTIONED = 0.05
-_REPEATED = 0.9
+_REPEATED, _USUAL = 0.9, 0.5
 _MAX_PICTURES = 2
 _LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share)\b", re.IGNORECASE)
 _DESCRIPTION_CLASS = re.compile(r"(?:description|abstract|synopsis|articleBody)$", re.IGNORECASE)
@@ -143,6 +143,9 @@ def _is_inner_list(parts: Sequence[Part]) -> bool:
     if parts[0].tag == "table":
         return 2 * sum(map(_has_a_row_for_each, parts)) > len(parts)
     items = [item for part in parts for item in part.children() if item.texts]
+    openings = Counter(item.first_text for item in items if len(item.texts) > 1 and could_be_caption(item.first_text))
+    if 2 * sum(count for count in openings.values() if count >= max(2, _USUAL * len(parts))) > len(items):
+        return False  # the items are captions with their values
     plain = sum(
         len(item.texts) <= 3 and not any(colon in item.text[:40] for colon in COLONS) and item.key == items[0].key
         for item in items

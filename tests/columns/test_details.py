@@ -51,6 +51,19 @@ def test_properties_that_differ_from_page_to_page_keep_their_names():
     ) == {"wood": ["cedar", "", "ash"], "height": ["40 cm", "25 cm", "9 cm"], "fuel": ["", "oil", ""]}
 
 
+def test_a_list_of_labelled_values_is_not_one_value_though_its_length_varies():
+    def facts(**values):
+        return "<ul>" + "".join(f"<li><label>{name}</label><span>{value}</span>" for name, value in values.items())
+
+    found = fields(
+        facts(Wood="cedar from Ely", Made="12 May 2021", Finish="three coats of wax"),
+        facts(Wood="ash from Oxby", Made="3 June 2022"),
+        facts(Wood="elm from Holt", Made="9 April 2020", Finish="two coats of oil"),
+    )
+    assert found["wood"] == ["cedar from Ely", "ash from Oxby", "elm from Holt"]
+    assert found["finish"] == ["three coats of wax", "", "two coats of oil"]
+
+
 def test_paragraphs_are_one_description():
     texts = [[f"Piece {n}.{k} {STORY}" for k in range(n + 1)] for n in range(3)]
     found = fields(*("<div>" + "".join(f"<p>{text}</p>" for text in page) + "</div>" for page in texts))

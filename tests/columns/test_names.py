@@ -85,3 +85,8 @@ def test_a_single_record_has_named_columns():
         "price": ["$9"],
         "made_in": ["Oxby"],
     }
+
+
+def test_a_class_does_not_call_a_date_a_description():
+    found = columns(*(f'<p class="description">{day} May 2021</p>' for day in (3, 11, 27)))
+    assert list(found) == ["date"]
