@@ -40,11 +40,10 @@ _SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-ech
 def link_target(node: Node) -> str | None:
     """Where a click on this element leads, as written: its `href`, or the address in its click handler."""
     attrs = node.attrs
-    script = attrs.get("onclick", "")
-    if node.tag == "a" and (href := attrs.get("href", "").strip()) and href[0] != "#":
-        if href[:11].lower() != "javascript:":
-            return href
-        script += f";{href}"
+    href = attrs["href"].strip() if node.tag == "a" and "href" in attrs else ""
+    if href and href[0] != "#" and (href[0] not in "jJ" or href[:11].lower() != "javascript:"):
+        return href
+    script = f"{attrs.get('onclick', '')};{href}" if href and href[0] != "#" else attrs.get("onclick", "")
     if script and (match := _SCRIPTED.search(script)):
         return match[2]
     return attrs.get("data-href") or None

@@ -18,7 +18,7 @@ from segmenter.pipeline.chain import Step
 from segmenter.pipeline.methods import ListPage
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.query import SOLVERS, Form, Query, Source
-from segmenter.pipeline.results import RecordList, Result, padded, record_of
+from segmenter.pipeline.results import RecordList, Result, record_of
 from segmenter.pipeline.tables import Tabulator
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 
@@ -124,7 +124,7 @@ def _run(current: ListPage, method: str, query: Query) -> tuple[Result, float]:
         lists=[RecordList(page, candidate) for candidate in lists if candidate.spans],
         chosen=RecordList(page, found),
         evidence=current.evidence if found.method in SOLVERS else None,
-        records=[padded(record_of(text, row, page.url), tabulator.columns, ()) for text, row in step.rows],
+        records=[record_of(text, row, page.url, tabulator.columns) for text, row in step.rows],
     ), seconds
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas
 
     from segmenter.pipeline.tables import Row
+    from segmenter.templates.columns import Cell
     from segmenter.templates.evidence import Evidence
 
 URL_COLUMNS = ("detail_url", "page_url")
@@ -35,14 +36,18 @@ class Record:
         return {**self.fields, **self.detail_fields, "detail_url": self.detail_url, "page_url": self.page_url}
 
 
-def record_of(text: str, row: Row, page_url: str) -> Record:
+def record_of(text: str, row: Row, page_url: str, columns: Sequence[str], detail_columns: Sequence[str] = ()) -> Record:
     return Record(
         text,
-        {name: cell.value for name, cell in row.cells.items()},
+        _values(row.cells, columns),
         row.detail_url if row.detail_url and "://" in row.detail_url else None,
-        {name: cell.value for name, cell in row.detail_cells.items()},
+        _values(row.detail_cells, detail_columns),
         page_url,
     )
+
+
+def _values(cells: Mapping[str, Cell], columns: Sequence[str]) -> dict[str, str]:
+    return {name: cells[name].value if name in cells else "" for name in columns}
 
 
 def padded(record: Record, columns: Sequence[str], detail_columns: Sequence[str]) -> Record:
@@ -77,7 +82,7 @@ class RecordList:
             self.page, self.segmentation, DetailPages(Site("", settings), settings), with_details=False
         )
         return [
-            padded(record_of(self.page.text(*span), row, self.page.url), tabulator.columns, ())
+            record_of(self.page.text(*span), row, self.page.url, tabulator.columns)
             for span, row in zip(self.segmentation.spans, rows, strict=True)
         ]
 

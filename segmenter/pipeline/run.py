@@ -132,8 +132,9 @@ class Stream(Outcome):
                     query.settings.progress(
                         "result pages", chain.pages_read, 0 if query.pages == "all" else query.pages
                     )
+                columns = reader.columns, reader.detail_columns
                 for text, row in step.rows:
-                    yield padded(record_of(text, row, step.current.page.url), reader.columns, reader.detail_columns)
+                    yield record_of(text, row, step.current.page.url, *columns)
         self.stop_reason = chain.stop_reason
         self.failed += [chain.failure[0]] if chain.failure else []
         total = stated_total(first) if count and not query.list_number else None

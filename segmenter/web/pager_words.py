@@ -61,7 +61,7 @@ DATE_PART = re.compile(r"month|year|week|day|date", re.IGNORECASE)
 
 def words(label: str) -> str:
     """The label in lower case, without its arrows and brackets."""
-    return " ".join(_MARK.sub(" ", label.lower()).split())
+    return label.lower() if label.isascii() and label.isalnum() else " ".join(_MARK.sub(" ", label.lower()).split())
 
 
 def is_paged(url: str) -> bool:

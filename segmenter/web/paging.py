@@ -36,6 +36,7 @@ _LEVELS = 4  # how far above its links a pager's own element lies
 _NEAR = 3  # leaves between neighbours in a pager, which may have separators
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _LONGEST_LABEL = 40
+_NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _NAMING = ("class", "id", "name", "src")
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
 _has_letter = re.compile(r"[^\W\d_]").search
@@ -118,7 +119,7 @@ class Pager:
                 signs.append("double arrow")
             elif any(map(names.says_more, said)):
                 signs.append("more")
-            if node.tag != "link" and _is_named_next(page, node):
+            if node.tag != "link" and len(labels[0].split()) <= _NAMED_WORDS and _is_named_next(page, node):
                 signs.append("name")
             if self._counts_on(node, labels[0]):
                 signs.append("counts on")
@@ -359,7 +360,7 @@ def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
 
 def _is_named_next(page: Page, node: Node) -> bool:
     """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
-    parts = (*page.nodes[node.index : node.end], *_wrappers(node))
+    parts = page.nodes[node.index : node.end] + _wrappers(node)
     values = [part.attrs[key] for part in parts if part.attrs for key in _NAMING if key in part.attrs]
     if not any(map(_names_next, values)):
         return False

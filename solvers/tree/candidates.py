@@ -19,7 +19,7 @@ _MAX_CLASSES = 3  # of one element
 _NOT_RECORDS = hints.ADVERT | hints.PAGER
 _MIN_STEP = 0.1  # in likeness, between the odd members and the rest
 
-_Key = tuple[tuple[int, int], ...]
+_Key = tuple[int, ...]
 
 
 class Reach(NamedTuple):
@@ -82,7 +82,7 @@ def _rows(outline: Outline, nodes: Sequence[Node]) -> list[Member]:
     """The nodes as members. A row of header cells among other rows is never a record."""
     if nodes[0].tag == "tr":
         nodes = [node for node in nodes if not _is_header(outline, node)] or nodes
-    return [(node, node) for node in nodes]
+    return list(zip(nodes, nodes, strict=True))
 
 
 def _is_header(outline: Outline, row: Node) -> bool:
@@ -95,7 +95,8 @@ def _with_text(outline: Outline, members: Iterable[Member]) -> list[Member]:
 
 def _text_key(outline: Outline, members: Sequence[Member]) -> _Key:
     texts = outline.texts
-    return tuple([(texts[first.start], texts[last.stop]) for first, last in members])
+    width = len(texts)
+    return tuple([texts[first.start] * width + texts[last.stop] for first, last in members])
 
 
 def _leaves(members: Sequence[Member]) -> int:

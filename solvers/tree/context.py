@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from math import log
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -42,7 +43,7 @@ _MAX_QUERY_WORDS = 5
 def markup(batch: Batch) -> Features:
     """The members' own elements."""
     rows = [_markup_of(batch.outline, cluster) for cluster in batch.clusters]
-    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+    return dict(zip(rows[0], np.array([[*row.values()] for row in rows], float).T, strict=True))
 
 
 def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
@@ -60,7 +61,7 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
         **{name: middle.tag in tags for name, tags in _TAGS.items()},
         "several_siblings": sum([first is not last for first, last in members]) / len(members),
         "parents": (len({root.parent for root in roots}) - 1) / (len(roots) - 1),
-        "levels": np.log(middle.depth - holder.depth),
+        "levels": log(middle.depth - holder.depth),
         "same_path": [outline.paths[root.index] for root in roots].count(outline.paths[middle.index]) / len(roots),
         "same_class": max(styles.values()) / len(roots),
         "has_class": bool(outline.styles[middle.index]),
@@ -164,7 +165,7 @@ def _query_leaves(batch: Batch) -> Array:
     if not query:
         return np.zeros(len(batch.leaves))
     search = re.compile("|".join(map(re.escape, query))).search
-    return batch.of_leaves(bool(search(leaf.text.lower())) for leaf in batch.leaves)
+    return batch.of_leaves([search(leaf.text.lower()) is not None for leaf in batch.leaves])
 
 
 def query_words(page: Page) -> list[str]:

@@ -39,7 +39,7 @@ class Outline:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.shown = [node for node in page.nodes if node.stop > node.start]
+        self.elements: list[Node] = []  # that show something
         lengths = [len(leaf.text) for leaf in page.leaves]
         self.characters = [0, *accumulate(lengths)]
         self.texts = [0, *accumulate(map(bool, lengths))]
@@ -47,24 +47,28 @@ class Outline:
         self.hints = [0] * len(page.nodes)  # its own and its ancestors'
         self.styles: list[tuple[str, ...]] = [()] * len(page.nodes)
         self._looks = [""] * len(page.nodes)  # the first class of the nearest element that has one
-        self._weights: dict[Node, float] = {}
+        self._weights = [0.0] * len(page.nodes)
         self.shapes = Shapes()
         self._describe()
 
     def _describe(self) -> None:
         paths, inherited, looks, characters = self.paths, self.hints, self._looks, self.characters
+        weights = self._weights
         numbers: dict[tuple[int, str], int] = {}
         linked = [0, *accumulate([len(leaf.text) if leaf.link else 0 for leaf in self.page.leaves])]
         wrapper = _WRAPPER_SHARE * characters[-1]
-        for node in self.shown:
+        for node in self.page.nodes:
             parent = node.parent
-            if parent is None:
+            if parent is None or node.stop == node.start:
                 continue
             index, above, tag = node.index, parent.index, node.tag
+            size = characters[node.stop] - characters[node.start]
             if tag == TEXT:
                 paths[index] = numbers.setdefault((paths[above], tag), len(numbers) + 1)
                 inherited[index], looks[index] = inherited[above], looks[above]
+                weights[index] = _weight(size, 1, inherited[above])
                 continue
+            self.elements.append(node)
             reopened = tag == parent.tag and tag in _FORMATTING
             paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
             own, look, attrs = hints.of_element(node), looks[above], node.attrs
@@ -72,13 +76,13 @@ class Outline:
                 styles = self.styles[index] = hints.styles(attrs["class"])
                 look = styles[0] if styles else look
             if own & hints.LOCAL:
-                size = characters[node.stop] - characters[node.start]
                 if size > wrapper:
                     own &= ~hints.LOCAL
                 elif linked[node.stop] - linked[node.start] < _MENU_LINK_SHARE * size:
                     own &= ~hints.NAVIGATION
             inherited[index] = inherited[above] | own
             looks[index] = look
+            weights[index] = _weight(size, node.stop - node.start, inherited[index])
 
     @cached_property
     def trees(self) -> list[Node]:
@@ -86,8 +90,8 @@ class Outline:
         texts, paths = self.texts, self.paths
         return [
             node
-            for node in self.shown
-            if node.tag != TEXT and node.depth > 1 and texts[node.stop] > texts[node.start]
+            for node in self.elements
+            if node.depth > 1 and texts[node.stop] > texts[node.start]
             if paths[node.index] != paths[(node.parent or node).index]  # so trees of one path never overlap
         ]
 
@@ -100,19 +104,21 @@ class Outline:
         weighed = [(self.weight_of(block), block) for block in found.values() if len(block) > 1]
         return sorted(weighed, key=lambda block: -block[0])
 
-    def weight(self, first: Node, last: Node) -> float:
-        """A first guess at what these siblings would be worth as a record."""
-        size, leaves = self.characters[last.stop] - self.characters[first.start], last.stop - first.start
-        weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
-        return weight * _MENU_WEIGHT if size < _MENU_ENTRY and self.hints[first.index] & hints.FRAME else weight
-
     def weights(self, members: Iterable[Member]) -> list[float]:
-        known = self._weights
-        return [(first is last and known.get(first)) or self.weight(first, last) for first, last in members]
+        """A first guess at what each run of siblings would be worth as a record."""
+        own, characters = self._weights, self.characters
+        return [
+            own[first.index]
+            if first is last
+            else _weight(
+                characters[last.stop] - characters[first.start], last.stop - first.start, self.hints[first.index]
+            )
+            for first, last in members
+        ]
 
     def weight_of(self, trees: Iterable[Node]) -> float:
-        known = self._weights
-        return sum([known.get(node) or known.setdefault(node, self.weight(node, node)) for node in trees])
+        own = self._weights
+        return sum([own[node.index] for node in trees])
 
     @cached_property
     def places(self) -> list[int]:
@@ -140,6 +146,11 @@ class Outline:
     def content(self) -> list[int]:
         """The content numbers (4.2.1): one unit for a character, or for 10 by 10 pixels of an image."""
         return [0, *accumulate(len(leaf.text) or _image_units(leaf.node) for leaf in self.page.leaves)]
+
+
+def _weight(size: int, leaves: int, marks: int) -> float:
+    weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
+    return weight * _MENU_WEIGHT if size < _MENU_ENTRY and marks & hints.FRAME else weight
 
 
 def _image_units(node: Node) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmenter.page import Node, Span
+from segmenter.page.collector import collector_paused
 from segmenter.solvers.tree.batch import Array, Batch, Features
 from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
 from segmenter.solvers.tree.classifiers import Boosted
@@ -37,6 +38,7 @@ class Ranking:
     notices: Notices
 
 
+@collector_paused()
 def rank(outline: Outline, model: Model, linkage: str | None) -> Ranking:
     """With no linkage it is a glance: pattern detection is left out, and only the likeliest regions compete."""
     batch = detect(outline, model.pairs, linkage)

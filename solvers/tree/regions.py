@@ -27,12 +27,9 @@ class Shortlist:
     def __init__(self, outline: Outline, contending: float) -> None:
         self._outline = outline
         self._contending = contending
+        self.floor = 0.0
         self._best: Region | None = None
         self._seen: set[tuple[tuple[int, int], ...]] = set()
-
-    @property
-    def floor(self) -> float:
-        return self._contending * self._best.promise if self._best else 0
 
     def regions(self, families: Iterable[tuple[float, list[Member]]]) -> list[Region]:
         """Best first. Families come heaviest first, each with its weight, which no region's promise can exceed."""
@@ -69,7 +66,7 @@ class Shortlist:
             if promise >= self.floor or (high - low > 2 and self.is_elsewhere((members[low], members[high - 1]))):
                 region = Region(promise, members[low:high])
                 if self._best is None or promise > self._best.promise:
-                    self._best = region
+                    self._best, self.floor = region, self._contending * promise
                 yield region
 
 

@@ -45,7 +45,7 @@ def _sibling_sets(outline: Outline, parents: int, contending: float) -> list[lis
     """The shown children of all parents of one path and class, where most of the text is spread over many."""
     sets: defaultdict[Hashable, list[Node]] = defaultdict(list)
     weights: defaultdict[Hashable, float] = defaultdict(float)
-    for parent in outline.shown:
+    for parent in (outline.page.root, *outline.elements):
         if len(parent.children) >= _MIN_CHILDREN and parent.tag != "tr":
             children = [child for child in parent.children if child.stop > child.start]
             if len(children) >= _MIN_CHILDREN:

@@ -116,7 +116,7 @@ class _Slot:
 
     def fit(self, traits: Traits) -> float:
         # Between equal fits, the fuller slot wins.
-        return sum(share * _likeness(one, traits) for one, share in self._usual) - 0.1 / (1 + len(self.units))
+        return sum([share * _likeness(one, traits) for one, share in self._usual]) - 0.1 / (1 + len(self.units))
 
 
 def _add(profile: list[_Slot], traits: Sequence[Traits], rows: Sequence[Sequence[Part]]) -> list[_Slot]:

@@ -66,7 +66,9 @@ def _place(table: Node) -> dict[Node, _Placed]:
 
 
 def _span(cell: Node, name: str) -> int:
-    written = cell.attrs.get(name, "").strip()
+    if name not in cell.attrs:
+        return 1
+    written = cell.attrs[name].strip()
     if not (written.isascii() and written.isdigit()):
         return 1
     return min(int(written[:9]), _MAX_SPAN) if name == "colspan" else int(written[:9])

@@ -55,8 +55,8 @@ class Part:
     """A node of a record or, with `members`, a run of neighbouring parts."""
 
     __slots__ = (
-        "_look", "_text", "caption", "classes", "column", "first_text", "header", "is_text", "key", "lead", "members",
-        "node", "record", "size", "start", "stop", "tag", "texts", "whole",
+        "_look", "_text", "caption", "classes", "column", "first_text", "gap", "header", "is_text", "key", "lead",
+        "members", "node", "record", "size", "start", "stop", "tag", "texts", "whole",
     )  # fmt: skip
 
     def __init__(self, record: Record, node: Node) -> None:
@@ -76,6 +76,7 @@ class Part:
         first, after = record.texts_before[self.start], record.texts_before[self.stop]
         self.texts = range(first, after)
         self.first_text = record.texts[first].text if after > first else ""
+        self.gap = record.leaves[self.start].gap if self.size else Gap.BLOCK
         self.members: list[Part] | None = None
         self.whole = False  # one value, however it is marked up
         self.caption = ""  # that stood before it
@@ -91,6 +92,7 @@ class Part:
         part = Part(first.record, first.node)
         part.start, part.stop, part.size = first.start, last.stop, last.stop - first.start
         part.texts = range(first.texts.start, last.texts.stop)
+        part.gap = first.record.leaves[part.start].gap if part.size else Gap.BLOCK
         part.first_text = first.record.texts[part.texts.start].text if part.texts else ""
         part._text = part.first_text if len(part.texts) < 2 else None
         part.members, part.whole, part.caption = members, whole, first.caption
@@ -117,17 +119,13 @@ class Part:
     @property
     def short_text(self) -> str:
         """The text, if there is little enough of it to be looked at."""
-        return self.text if len(self.texts) <= _SHORT else ""
+        return (self._text or self.text) if len(self.texts) <= _SHORT else ""
 
     @property
     def look(self) -> str:
         if self._look is None:
             self._look = look_of(self.short_text) or ("prose" if self.texts else "")
         return self._look
-
-    @property
-    def gap(self) -> Gap:
-        return self.record.leaves[self.start].gap if self.size else Gap.BLOCK
 
     def children(self) -> list[Part]:
         """The parts just below. Empty table cells are among them, because they hold a place."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from segmenter.page import Gap
@@ -30,9 +31,10 @@ class _Place(NamedTuple):
 
 def join_sentences(rows: Sequence[list[Part]], wording: Wording) -> list[list[Part]]:
     """These rows of siblings, with each run of pieces that makes one value as a single part."""
-    places = [[_place(row, at) for at in range(len(row))] for row in rows]
+    places = [_places(row) for row in rows]
     counts = Counter(place for row in places for place in set(row))
-    crowded = Counter(place for row in places for place, count in Counter(row).items() if count > 1)
+    repeating = (row for row in places if len(set(row)) < len(row))
+    crowded = Counter(place for row in repeating for place, count in Counter(row).items() if count > 1)
     often = max(2, _REGULAR_SHARE * len(rows))
     regular = {place for place, count in counts.items() if count >= often and 4 * crowded[place] < count}
     joined = []
@@ -48,10 +50,11 @@ def join_sentences(rows: Sequence[list[Part]], wording: Wording) -> list[list[Pa
     return joined
 
 
-def _place(row: Sequence[Part], at: int) -> _Place:
-    after_text = at > 0 and row[at - 1].is_text and row[at].gap <= Gap.SPACE
-    before_text = at + 1 < len(row) and row[at + 1].is_text and row[at + 1].gap <= Gap.SPACE
-    return _Place(row[at].key, after_text, before_text)
+def _places(row: Sequence[Part]) -> list[_Place]:
+    space = Gap.SPACE
+    joins = [(one.is_text, other.is_text) if other.gap <= space else (False, False) for one, other in pairwise(row)]
+    edges = [(False, False), *joins, (False, False)]
+    return [_Place(unit.key, edges[at][0], edges[at + 1][1]) for at, unit in enumerate(row)]
 
 
 def _flows(row: Sequence[Part], at: int, place: _Place, regular: set[_Place], wording: Wording) -> bool:

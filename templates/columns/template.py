@@ -34,7 +34,7 @@ def find_fields(records: Sequence[Record], settled: Callable[[Field], bool]) -> 
     pending = [Field([record.root() for record in records if record.leaves])]
     while pending:
         field = pending.pop()
-        if not all(part.size for part in field.parts):
+        if 0 in [part.size for part in field.parts]:
             field = replace(field, parts=[part for part in field.parts if part.size])
         if not field.parts:
             continue
@@ -84,7 +84,9 @@ def _is_phrase(part: Part, wording: Wording) -> bool:
 
 def _is_running_text(parts: Sequence[Part], rows: Sequence[Sequence[Part]], wording: Wording) -> bool:
     """Paragraphs, lists and subheadings in no fixed order, which an author wrote and no template."""
-    if parts[0].members or len({tuple(unit.tag for unit in row) for row in rows}) < min(3, len(rows)):
+    if parts[0].members or max(map(len, rows)) < 2:
+        return False
+    if len({tuple([unit.tag for unit in row]) for row in rows}) < min(3, len(rows)):
         return False
     worded = [units for row in rows[:_SAMPLE] if (units := [unit for unit in row if unit.texts])]
     units = [unit for row in worded for unit in row]

@@ -70,7 +70,7 @@ def _unwrap(rows: list[list[Part]]) -> list[list[Part]]:
 
 def _open_pairs(row: list[Part], wording: Wording) -> list[Part]:
     """Where like siblings each hold a caption and a value, as in a table of properties, take the captioned values."""
-    if sum(len(unit.texts) > 1 for unit in row) < 2:
+    if len(row) < 2 or len([unit for unit in row if len(unit.texts) > 1]) < 2:
         return row
     pairs = {at: pair for at, unit in enumerate(row) if (pair := _pair(unit))}
     captions = [caption.text for caption, _ in pairs.values()]

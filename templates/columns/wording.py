@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from segmenter.page import Gap, Node
 from segmenter.page.tokens import words
@@ -25,7 +25,7 @@ _SAMPLE = 200  # records that are searched for query words
 class Wording:
     def __init__(self, records: Sequence[Record]) -> None:
         self.whole_pages = whole_pages = records[0].whole_page
-        self.counts = Counter(text for record in records for text in {leaf.text for leaf in record.texts})
+        self.counts = Counter(chain.from_iterable([{leaf.text for leaf in record.texts} for record in records]))
         self.alone = len(records) == 1
         self._often = max(2, _TEMPLATE_SHARE * len(records))
         self._mostly = max(2, (_TEMPLATE_SHARE if whole_pages else _USUAL_SHARE) * len(records))
@@ -50,9 +50,10 @@ class Wording:
         """What a part says if it is a caption, such as "Price:"."""
         if not 0 < len(part.texts) <= 2:
             return ""
-        if not (caption := as_caption(part.text)):
+        text = part.text
+        if text[-1] not in COLONS or not (caption := as_caption(text)):
             # The colon may have been forgotten, or stand just outside.
-            return part.text if part.tag in ("b", "strong") and self.counts[f"{part.text}:"] > 1 else ""
+            return text if part.tag in ("b", "strong") and self.counts[f"{text}:"] > 1 else ""
         known = part.tag in _CAPTION_TAGS or self.recurs(part.first_text)
         return caption if known and not self.is_highlight(part) else ""
 
