@@ -2,40 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from segmenter.page.nodes import TEXT, Event, Gap, Leaf, LeafKind, Node
+from segmenter.page.nodes import NO_ATTRS, TEXT, Event, Gap, Leaf, LeafKind, Node
 from segmenter.page.urls import link_target
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden, paged_by_script
 from segmenter.settings import Limits
 
-_NO_ATTRS: Mapping[str, str] = {}  # shared; a read-only proxy would slow every look at a node
-
 
 def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node]:
-    """All nodes in document order. Text that only a comment divided becomes one node."""
+    """All nodes in document order."""
     nodes: list[Node] = []
     parent: Node | None = None
-    text = ""
-    count = elements = depth = 0
+    elements = depth = 0
     max_depth, max_elements = limits.depth, limits.elements
-    for event in events:
-        if isinstance(event, str):
-            text += event
-            continue
-        space = False
-        if text:
-            if text.isspace():
-                space = True
-            elif parent is not None:
-                node = Node(TEXT, _NO_ATTRS, parent, count, depth)
-                node.text = text
-                parent.children.append(node)
-                nodes.append(node)
-                count += 1
-            text = ""
-        if event is not None:
-            node = Node(event[0], event[1], parent, count, depth)
+    for text, tag, attrs in events:
+        space = text.isspace()
+        if text and not space and parent is not None:
+            node = Node(TEXT, NO_ATTRS, parent, len(nodes), depth)
+            node.text = text
+            parent.children.append(node)
+            nodes.append(node)
+        if tag:
+            node = Node(tag, attrs, parent, len(nodes), depth)
             node.space_before = space
             if parent is not None:
                 parent.children.append(node)
@@ -45,9 +34,10 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
             if elements == max_elements:
                 raise limits.refusal("elements", f"{name} has too many elements")
             parent = node
-            count, elements, depth = count + 1, elements + 1, depth + 1
+            elements += 1
+            depth += 1
         elif parent is not None:
-            parent.end = count
+            parent.end = len(nodes)
             parent.space_last = space
             parent = parent.parent
             depth -= 1
@@ -75,7 +65,7 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
     outer_links: list[Node | None] = []
     inside: Node | None = None  # the innermost element that is open
     gap, count, skip_until, shown_until = block, 0, 0, 0 if only else len(nodes)
-    for node in (*nodes, Node(TEXT, _NO_ATTRS, None, len(nodes), 0)):  # the last one closes all that is open
+    for node in (*nodes, Node(TEXT, NO_ATTRS, None, len(nodes), 0)):  # the last one closes all that is open
         index, tag = node.index, node.tag
         if index < skip_until:
             node.start = node.stop = count

@@ -7,8 +7,10 @@ from enum import IntEnum
 
 TEXT = "#text"
 
-# A document as a flat stream, which needs no recursion: a start tag, a piece of text, or None for an end tag.
-Event = tuple[str, Mapping[str, str]] | str | None
+# A document as a flat stream, which needs no recursion: the text before a tag, the tag, and its attributes.
+Event = tuple[str, str, Mapping[str, str]]
+END = ""  # the tag of an event that ends the open element
+NO_ATTRS: Mapping[str, str] = {}  # shared; a read-only proxy would slow every look at a node
 
 
 class Node:
@@ -95,15 +97,16 @@ class Leaf:
 def replay(root: Node) -> Iterator[Event]:
     """The events that build this subtree again."""
     pending = [(root, False)]
+    text = ""
     while pending:
         node, closing = pending.pop()
-        if node.space_last if closing else node.space_before:
-            yield " "
+        if node.tag == TEXT:
+            text = node.text
+            continue
         if closing:
-            yield None
-        elif node.tag == TEXT:
-            yield node.text
+            yield text or " " * node.space_last, END, NO_ATTRS
         else:
-            yield node.tag, node.attrs
+            yield text or " " * node.space_before, node.tag, node.attrs
             pending.append((node, True))
             pending.extend((child, False) for child in reversed(node.children))
+        text = ""

@@ -10,7 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from segmenter.page.bounds import check_markup
-from segmenter.page.nodes import Event
+from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.settings import Limits
 
 _CODE = frozenset({"script", "style"})
@@ -19,19 +19,20 @@ _SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*
 
 
 def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
-    """The tree that a browser builds, less its comments."""
+    """The tree that a browser builds, less its comments. Text that only a comment divides is one piece."""
     html = html.replace("\0", "")
     check_markup(html, limits, name)
     node = LexborHTMLParser(_close_self_closed(html).encode("utf-8", "replace")).root
     open_nodes: list[LexborNode] = []
+    text = ""
     while True:
         if node is None:
-            node = open_nodes.pop().next
-            yield None
+            yield text, END, NO_ATTRS
+            node, text = open_nodes.pop().next, ""
             if not open_nodes:
                 return
         elif (tag := node.tag) == "-text":
-            yield node.text_content or ""
+            text += node.text_content or ""
             node = node.next
         elif not tag or tag < "A":  # a comment or a doctype, whose names start with a mark
             node = node.next
@@ -41,7 +42,8 @@ def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
                 if value is None:
                     attrs = {key: value or "" for key, value in attrs.items()}
                     break
-            yield tag, attrs
+            yield text, tag, attrs
+            text = ""
             open_nodes.append(node)
             node = None if tag in _CODE and not _is_data(attrs) else node.first_child
 
@@ -51,16 +53,17 @@ def from_lxml(tree: Any) -> Iterator[Event]:
     from lxml import etree
 
     root = tree.getroot() if hasattr(tree, "getroot") else tree
+    text = ""
     for action, element in etree.iterwalk(root, events=("start", "end", "comment", "pi")):
         if action == "start":
             tag, attrs = str(element.tag).rpartition("}")[2].lower(), dict(element.attrib)
-            yield tag, attrs
-            yield "" if tag in _CODE and not _is_data(attrs) else element.text or ""
+            yield text, tag, attrs
+            text = "" if tag in _CODE and not _is_data(attrs) else element.text or ""
             continue
         if action == "end":
-            yield None
-        if element is not root:
-            yield element.tail or ""
+            yield text, END, NO_ATTRS
+            text = ""
+        text += element.tail or ""
 
 
 def _is_data(attrs: Mapping[str, str]) -> bool:

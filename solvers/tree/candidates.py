@@ -46,19 +46,13 @@ def candidates(outline: Outline, patterns: Sequence[Sequence[Node]], reach: Reac
     trees = shortlist.regions((weight, _rows(outline, family)) for weight, family in families)
     cuts = sibling_families(outline, reach.parents, reach.contending)
     runs = shortlist.regions((inf, _with_text(outline, family)) for family in cuts)
-    single = _distinct(outline, (region for region in trees if region.promise >= shortlist.floor), reach.single)
-    several = _distinct(outline, (region for region in runs if region.promise >= shortlist.floor), reach.several)
+    single = _distinct(outline, (members for promise, members in trees if promise >= shortlist.floor), reach.single)
+    several = _distinct(outline, (members for promise, members in runs if promise >= shortlist.floor), reach.several)
     single = [_without_adverts(outline, members) for members in single]
     varied = chain(single[: reach.varied], several[: reach.varied // 2])
     variants = [variant for members in varied for variant in _variants(outline, members) if len(variant) > 1]
     others = _apart(region for region in trees if shortlist.is_elsewhere(region.members))
-    distinct: dict[_Key, list[Member]] = {}
-    for members in chain(single, several, variants, others):
-        key = _text_key(outline, members)
-        # Of readings with the same text, the one that keeps the most images and icons has them in the right record.
-        if key not in distinct or _leaves(members) > _leaves(distinct[key]):
-            distinct[key] = members
-    return list(distinct.values())
+    return _distinct(outline, chain(single, several, variants, others))
 
 
 def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:
@@ -103,13 +97,14 @@ def _leaves(members: Sequence[Member]) -> int:
     return sum([last.stop - first.start for first, last in members])
 
 
-def _distinct(outline: Outline, regions: Iterable[Region], count: int) -> list[list[Member]]:
-    best: dict[_Key, list[Member]] = {}
-    for _, members in regions:
-        key = _text_key(outline, members)
-        if key not in best and len(best) == count:
+def _distinct(outline: Outline, clusters: Iterable[Cluster], count: float = inf) -> list[Cluster]:
+    """Of readings with the same text, the one that keeps the most images and icons has them in the right record."""
+    best: dict[_Key, Cluster] = {}
+    for members in clusters:
+        known = best.get(key := _text_key(outline, members))
+        if known is None and len(best) == count:
             break
-        if key not in best or _leaves(members) > _leaves(best[key]):
+        if known is None or (known != members and _leaves(members) > _leaves(known)):
             best[key] = members
     return list(best.values())
 
@@ -153,7 +148,9 @@ def _variants(outline: Outline, members: list[Member]) -> Iterator[list[Member]]
     if len(members) > 2:
         inner = min(likeness[1:-1])
         start, stop = int(likeness[0] < inner), len(members) - (likeness[-1] < inner)
-        yield from (members[low:high] for low in {0, start} for high in {stop, len(members)})
+        yield from (
+            members[low:high] for low in {0, start} for high in {stop, len(members)} if high - low < len(members)
+        )
     yield _with_usual_link(outline, members)
 
 
