@@ -96,8 +96,8 @@ def _read(page: Page) -> Notices:
     ranges: list[tuple[int, int, int]] = []
     counts: list[tuple[int, int]] = []
     bare: list[tuple[int, int]] = []
-    denials: dict[int, str] = {}
-    for leaf, line in _lines(page):
+    lines = list(_lines(page))
+    for leaf, line in lines:
         if _has_digit(line) and _may_count(line):
             if (match := _RANGE.search(line)) and _is_range(line, match):
                 ranges.append((_number(match[3]), int(match[2]) - max(int(match[1]), 1) + 1, leaf.index))
@@ -105,9 +105,7 @@ def _read(page: Page) -> Notices:
                 counts += [(_number(match[1]), leaf.index)] * _is_about_the_list(leaf)
             elif match := _BARE_COUNT.fullmatch(line):
                 bare += [(_number(match[1]), leaf.index)] * (_is_about_the_list(leaf) and _number(match[1]) > 1)
-        if _NONE.search(line) and _is_about_the_list(leaf):
-            denials[leaf.index] = line
-        elif "result" in line and _SINGLE.search(line):
+        if "result" in line and _SINGLE.search(line) and not _NONE.search(line):
             counts.append((1, leaf.index))
     if ranges:
         return Notices(ranges[0][0], ranges[0][1], False, tuple(index for _, _, index in ranges), True)
@@ -115,6 +113,7 @@ def _read(page: Page) -> Notices:
     totals = {total for total, _ in counts}
     if totals and len(totals) <= _MAX_READINGS and len(counts) <= 2 * _MAX_READINGS:
         return Notices(max(totals), None, max(totals) == 0, tuple(index for _, index in counts), True)
+    denials = {leaf.index: line for leaf, line in lines if _NONE.search(line) and _is_about_the_list(leaf)}
     if 0 < len(denials) <= _MAX_READINGS:
         return Notices(None, None, True, tuple(denials), any(map(_OF_SEARCH, denials.values())))
     return Notices()

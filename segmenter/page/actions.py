@@ -70,8 +70,9 @@ def acts(url: str, node: Node | None = None, text: str = "") -> bool:
         if not text and node.end - node.index <= _LABEL_NODES:
             labels += _hidden_labels(node)
     names = [_words(label) for label in labels if label]
-    if any(_NAMES_ITS_ITEM(name) or (_IS_COMMAND(name) and not _is_named_after(url, name)) for name in names):
-        return True
+    for name in names:
+        if _NAMES_ITS_ITEM(name) or (_IS_COMMAND(name) and not _is_named_after(url, name)):
+            return True
     if node is not None and not names:  # a bare icon, as at `/item/7/follow`
         return bool((match := re.search(r"/\d+/(\w+)/?(?:\?|$)", url)) and _IS_DOUBTFUL(match[1]))
     return any(map(_IS_DOUBTFUL, names)) and any(_IS_DOUBTFUL(_words(name)) for name in _verbs_in(url))
@@ -85,7 +86,7 @@ def _address_acts(url: str) -> bool:
         return True
     # A script's name and the value of `action=` are never titles, so any command in them counts.
     steps, pairs = _parts(url)
-    code = [step for step in steps if _SCRIPT_NAME.search(step) and "-" not in step]
+    code = [step for step in steps if "." in step and "-" not in step and _SCRIPT_NAME.search(step)]
     code += [value for key, value in pairs if key.lower() in _VERB_PARAMETERS and " " not in value]
     routes = (value for key, value in pairs if key.lower() in _ROUTE_PARAMETERS)
     return any(_HAS_COMMAND(_words(name)) for name in code) or any(map(_BASKET_STEP, routes))

@@ -21,13 +21,10 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
         if text and not space and parent is not None:
             node = Node(TEXT, NO_ATTRS, parent, len(nodes), depth)
             node.text = text
-            parent.children.append(node)
             nodes.append(node)
         if tag:
             node = Node(tag, attrs, parent, len(nodes), depth)
             node.space_before = space
-            if parent is not None:
-                parent.children.append(node)
             nodes.append(node)
             if depth > max_depth:
                 raise limits.refusal("depth", f"{name} nests its elements too deeply")

@@ -11,6 +11,7 @@ TEXT = "#text"
 Event = tuple[str, str, Mapping[str, str]]
 END = ""  # the tag of an event that ends the open element
 NO_ATTRS: Mapping[str, str] = {}  # shared; a read-only proxy would slow every look at a node
+_NO_CHILDREN: list[Node] = []  # shared, as half of all nodes have none
 
 
 class Node:
@@ -28,7 +29,7 @@ class Node:
         self.tag = tag
         self.attrs = attrs
         self.parent = parent
-        self.children: list[Node] = []
+        self.children: list[Node] = _NO_CHILDREN
         self.depth = depth
         self.index = index
         self.end = index + 1
@@ -36,6 +37,11 @@ class Node:
         self.text = ""  # as in the source; only text nodes have any
         self.space_before = False  # white space alone stood before this node ...
         self.space_last = False  # ... or before its end tag
+        if parent is not None:
+            if parent.children:
+                parent.children.append(self)
+            else:
+                parent.children = [self]
 
     @property
     def classes(self) -> list[str]:

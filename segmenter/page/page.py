@@ -21,6 +21,8 @@ from segmenter.settings import Limits
 if TYPE_CHECKING:
     from segmenter.page.elements import Elements
 
+_SCRIPTED = "#scripted"  # no element has this tag
+
 
 class Page:
     """A page made from bytes, text or an lxml tree, with its visible leaves numbered in document order.
@@ -96,12 +98,19 @@ class Page:
         found = [node for tag in set(tags) for node in self._by_tag.get(tag, ())]
         return found if len(tags) == 1 else sorted(found, key=attrgetter("index"))
 
+    @property
+    def scripted(self) -> list[Node]:
+        """The elements of any tag that act on a click, shown or not."""
+        return self._by_tag.get(_SCRIPTED, [])
+
     @cached_property
     def _by_tag(self) -> dict[str, list[Node]]:
         found: defaultdict[str, list[Node]] = defaultdict(list)
         for node in self.nodes:
             if node.tag != TEXT:
                 found[node.tag].append(node)
+                if "onclick" in node.attrs or "data-href" in node.attrs:
+                    found[_SCRIPTED].append(node)
         return found
 
     @cached_property

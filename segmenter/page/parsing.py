@@ -20,7 +20,7 @@ _SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*
 
 def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
     """The tree that a browser builds, less its comments. Text that only a comment divides is one piece."""
-    html = html.replace("\0", "")
+    html = html.replace("\0", "") if "\0" in html else html
     check_markup(html, limits, name)
     node = LexborHTMLParser(_close_self_closed(html).encode("utf-8", "replace")).root
     open_nodes: list[LexborNode] = []

@@ -129,7 +129,7 @@ def _headings(page: Page) -> list[str]:
     """The parts of the title, and the first main heading."""
     title = next((node for node in _head(page) if node.tag == "title"), None)
     parts = _TITLE_PARTS.split(page.source_text(title)[:300]) if title else []
-    main = next((node for node in page.nodes if node.tag == "h1" and node.stop > node.start), None)
+    main = next((node for node in page.find("h1") if node.stop > node.start), None)
     if main is None and _has_less_text(page, _NO_TEXT):
         parts += [leaf.text[:300] for leaf in page.leaves if leaf.text and leaf.link is None][:1]
     return [*parts, page.text_of(main)[:300]] if main else parts

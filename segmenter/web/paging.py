@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise
+from operator import attrgetter
 from urllib.parse import parse_qsl
 
 from segmenter.page import Page, Span
@@ -37,7 +38,7 @@ _NEAR = 3  # leaves between neighbours in a pager, which may have separators
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _LONGEST_LABEL = 40
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
-_NAMING = ("class", "id", "name", "src")
+_NAMING = frozenset({"class", "id", "name", "src"})
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
 _has_letter = re.compile(r"[^\W\d_]").search
 _NUMBER = re.compile(r"(?:page ?|seite )?[\[(<|, ]*(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])>|,. ]*", re.IGNORECASE)
@@ -187,11 +188,7 @@ class Pager:
 
     @cached_property
     def _clickable(self) -> list[Node]:
-        nodes = [
-            node
-            for node in self._page.nodes
-            if node.tag in _CONTROL_TAGS or ((attrs := node.attrs) and ("onclick" in attrs or "data-href" in attrs))
-        ]
+        nodes = sorted({*self._page.find(*_CONTROL_TAGS), *self._page.scripted}, key=attrgetter("index"))
         small = (node for node in nodes if node.end - node.index <= _LABEL_NODES and not self._in_record(node))
         return [node for node in small if node.tag != "input" or kind_of(node) in ("submit", "image", "button")]
 
@@ -361,7 +358,7 @@ def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
 def _is_named_next(page: Page, node: Node) -> bool:
     """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
     parts = page.nodes[node.index : node.end] + _wrappers(node)
-    values = [part.attrs[key] for part in parts if part.attrs for key in _NAMING if key in part.attrs]
+    values = [value for part in parts for key, value in part.attrs.items() if key in _NAMING]
     if not any(map(_names_next, values)):
         return False
     written = " ".join(value.rpartition("/")[2].lower() for value in values)

@@ -36,6 +36,7 @@ class Batch:
         self.offsets = np.array(outline.characters, int)
         self.lengths = self.offsets[1:] - self.offsets[:-1]  # of each leaf
         self.characters = self.offsets[self.stops] - self.offsets[self.starts]  # of each member
+        self.text = self.total(self.characters)  # of each cluster
         self.measured: Features = {}
 
     def of_leaves(self, values: Iterable[float]) -> Array:
@@ -55,7 +56,7 @@ class Batch:
         return np.add.reduceat(of_members, self.firsts, dtype=float)
 
     def mean(self, of_members: Array) -> Array:
-        return np.asarray(self.total(of_members) / self.sizes)
+        return np.asarray(np.add.reduceat(of_members, self.firsts, dtype=float) / self.sizes)
 
     def deviation(self, of_members: Array) -> Array:
         return np.asarray(np.sqrt(self.mean((of_members - self.mean(of_members)[self.owners]) ** 2)))
@@ -76,11 +77,11 @@ class Batch:
 
     def share_of_text(self, of_leaves: Array) -> Array:
         """The share of a cluster's characters that are in such leaves."""
-        return ratio(self.total(self.within(of_leaves * self.lengths)), self.total(self.characters))
+        return ratio(self.total(self.within(of_leaves * self.lengths)), self.text)
 
     def coverage(self, of_leaves: Array) -> Array:
         """The share of the page's total that lies in the cluster."""
-        return ratio(self.total(self.within(of_leaves)), of_leaves.sum())
+        return np.asarray(self.total(self.within(of_leaves)) / (of_leaves.sum() or 1))
 
     def gaps(self, offsets: Array) -> Array:
         """For each member, the content between it and the next one; none after the last."""

@@ -52,7 +52,7 @@ def extent(batch: Batch) -> Features:
         "field_coverage": batch.coverage(np.sqrt(batch.lengths)),
         "plain_coverage": batch.coverage(batch.lengths * (1 - batch.linked)),
         "main_coverage": batch.coverage(np.sqrt(batch.lengths) * outside_frame),
-        "fill": batch.total(batch.characters) / cover,
+        "fill": batch.text / cover,
         "touching": (batch.total(gaps == 0) - 1) / (batch.sizes - 1),
         "widest_gap": np.log1p(batch.most(gaps) / size),
     }
@@ -95,7 +95,7 @@ def text(batch: Batch) -> Features:
         "controls": batch.share_of_text(batch.leaf_hints & hints.CONTROL > 0),
         "header_cells": batch.share_with(batch.leaf_hints & hints.HEADER_CELL),
         "prose": batch.share_of_text(lengths > _PROSE_LENGTH),
-        "leaf_length": np.log(batch.total(batch.characters) / batch.total(batch.within(worded))),
+        "leaf_length": np.log(batch.text / batch.total(batch.within(worded))),
         "unique": batch.share_of_text(copies == 1),
         "captions": batch.share_with((copies > 2) * (lengths > 2)),
         "opens_with_link": batch.mean(batch.linked[opening]),

@@ -93,9 +93,9 @@ def landmarks(batch: Batch) -> Features:
     of_nodes = batch.outline.hints
     inherited = np.array([of_nodes[first.index] for first, _ in batch.members], int)
     shares = np.add.reduceat(inherited & _HINTS > 0, batch.firsts, axis=1, dtype=float) / batch.sizes
-    titles = np.flatnonzero(batch.leaf_hints & hints.TITLE)
+    titles = (batch.leaf_hints & hints.TITLE).nonzero()[0]
     notices = np.array(batch.notices.leaves, int)
-    pagers = np.flatnonzero(pager_leaves(batch))
+    pagers = pager_leaves(batch).nonzero()[0]
     main = running_total(np.sqrt(batch.lengths) * (1 - batch.linked))
     prose = batch.lengths * (batch.lengths > _SENTENCE) * (1 - batch.linked) * (batch.leaf_hints & hints.MARGIN == 0)
     announced = _nearness_before(_aside_headings(batch), batch.low) > _DIRECTLY
@@ -103,18 +103,19 @@ def landmarks(batch: Batch) -> Features:
     extra = (announced | (batch.mean(inherited & (hints.RELATED | hints.COMMENTS) > 0) == 1)) & (
         before_pager < _DIRECTLY
     )
+    after_title = _nearness_before(titles, batch.low)
     stated = {batch.notices.shown, batch.notices.total}
     return {
         **{f"in_{name}": share for name, share in zip(hints.NAMES, shares, strict=True)},
         "text_before": ratio(main[batch.low], main[-1]),
         "text_after": 1 - ratio(main[batch.high], main[-1]),
-        "prose_outside": np.log1p((prose.sum() - batch.total(batch.within(prose))) / batch.total(batch.characters)),
+        "prose_outside": np.log1p((prose.sum() - batch.total(batch.within(prose))) / batch.text),
         "leaves_before": batch.low / len(batch.leaves),
         "leaves_after": 1 - batch.high / len(batch.leaves),
-        "after_title": _nearness_before(titles, batch.low),
+        "after_title": after_title,
         "before_title": batch.high <= (titles[0] if len(titles) else -1),
         "after_aside": announced,
-        "is_extra": extra & (_nearness_before(titles, batch.low) > 0) & (not batch.notices.total),
+        "is_extra": extra & (after_title > 0) & (not batch.notices.total),
         "holds_title": _holds(batch, titles),
         "after_notice": _nearness_before(notices, batch.low),
         "after_pager": _nearness_before(pagers, batch.low),
@@ -149,14 +150,16 @@ def pager_leaves(batch: Batch) -> Array:
 
 def _nearness_before(marks: Array, positions: Array) -> Array:
     """1 just after a mark, falling to 0 far from one."""
-    padded = np.concatenate(([-np.inf], marks))
-    distance = positions - padded[np.searchsorted(padded, positions) - 1]
-    return np.asarray(1 - np.log(np.minimum(distance, _FAR)) / np.log(_FAR))
+    if not len(marks):
+        return np.zeros(len(positions))
+    before = marks.searchsorted(positions) - 1
+    distance = np.where(before < 0, _FAR, np.minimum(positions - marks[before], _FAR))
+    return np.asarray(1 - np.log(distance) / np.log(_FAR))
 
 
 def _holds(batch: Batch, marks: Array) -> Array:
     """Whether one or two members hold such a leaf: what all of them hold is a field."""
-    holders = batch.total(np.searchsorted(marks, batch.stops) > np.searchsorted(marks, batch.starts))
+    holders = batch.total(marks.searchsorted(batch.stops) > marks.searchsorted(batch.starts))
     return np.asarray((holders > 0) & (holders <= 2))
 
 
@@ -183,7 +186,7 @@ def query_words(page: Page) -> list[str]:
 def rivals(batch: Batch) -> Features:
     """The cluster beside the others: those that cut its text finer or coarser, and those elsewhere (6.2)."""
     measured = batch.measured
-    text = batch.total(batch.characters)
+    text = batch.text
     mass = np.exp(measured["extent.mass"])
     likeness = measured["regularity.likeness"]
     fields = measured["regularity.single_fields"]

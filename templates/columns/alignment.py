@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from segmenter.page import TEXT, Gap
@@ -110,8 +111,8 @@ class _Slot:
         self.units += units
         if traits in self._traits or len(self._traits) < 8 * _COMPARED:
             self._traits[traits] += len(units)
-        usual = self._traits.most_common(_COMPARED)
-        total = sum(count for _, count in usual)
+        usual = sorted(self._traits.items(), key=itemgetter(1), reverse=True)[:_COMPARED]
+        total = sum([count for _, count in usual])
         self._usual = [(one, count / total) for one, count in usual]
 
     def fit(self, traits: Traits) -> float:

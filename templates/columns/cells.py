@@ -98,7 +98,7 @@ def trim(text: str) -> str:
 
 def _whole_text_column(text: Column) -> Column | None:
     """Where values are cut short and an attribute has them whole."""
-    if not any(_ELLIPSIS.search(value[-5:]) for value in text.values()):
+    if not [value for value in text.values() if value.endswith(("..", "…"))]:
         return None
     cells, longer = {}, False
     for part in text.parts:
