@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from cssselect import HTMLTranslator, SelectorError
-from lxml import etree, html
+from lxml import etree
 
 from segmenter.errors import UsageError
+from segmenter.page.collector import collector_paused
 from segmenter.page.nodes import TEXT, Node
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -20,31 +22,35 @@ _XPATH_START = re.compile(r"\s*(?:/|\./|\.\./|\(|[a-z-]+::(?!before|after|text|a
 class Elements:
     """The lxml tree of a page, and the way from its elements to the page's nodes and back."""
 
+    @collector_paused()
     def __init__(self, nodes: Sequence[Node]) -> None:
-        self._elements: dict[Node, Any] = {}
+        elements: dict[Node, Any] = {}
+        self._elements = elements
         self._texts: dict[tuple[Any, bool], Node] = {}  # (element, is its tail) -> text node
         last_child: dict[Node, Any] = {}
-        for node in nodes:
-            parent = node.parent
-            if parent is not None and (node.tag == TEXT or node.space_before):
+        self.root = elements[nodes[0]] = etree.Element(_name(nodes[0].tag), _attributes(nodes[0].attrs))
+        for node in nodes[1:]:
+            parent = node.parent or node
+            if node.tag == TEXT or node.space_before:
                 previous = last_child.get(parent)
-                holder = self._elements[parent] if previous is None else previous
-                setattr(holder, "text" if previous is None else "tail", _NOT_XML.sub(" ", node.text or " "))
+                text = _legal(node.text) if node.text else " "
+                if previous is None:
+                    elements[parent].text = text
+                else:
+                    previous.tail = text
                 if node.tag == TEXT:
-                    self._texts[holder, previous is not None] = node
+                    self._texts[elements[parent] if previous is None else previous, previous is not None] = node
                     continue
-            tag, attrs = _name(node.tag), {_name(key): _NOT_XML.sub(" ", value) for key, value in node.attrs.items()}
-            if parent is None:
-                self._elements[node] = html.Element(tag, attrs)
-            else:
-                self._elements[node] = last_child[parent] = etree.SubElement(self._elements[parent], tag, attrs)
+            element = etree.SubElement(
+                elements[parent], _name(node.tag), _attributes(node.attrs) if node.attrs else None
+            )
+            elements[node] = last_child[parent] = element
             if node.space_last and not node.children:
-                self._elements[node].text = " "
+                element.text = " "
         for parent, element in last_child.items():
             if parent.space_last:
                 element.tail = " "
-        self.root = self._elements[nodes[0]]
-        self._nodes = {element: node for node, element in self._elements.items()}
+        self._nodes = dict(zip(elements.values(), elements, strict=True))
 
     def element(self, node: Node) -> Any:
         """The lxml element of an element node."""
@@ -71,6 +77,22 @@ class Elements:
         return [self._nodes[item] for item in found if item in self._nodes]
 
 
+def _legal(text: str) -> str:
+    return text if text.isprintable() else _NOT_XML.sub(" ", text)
+
+
+def _attributes(attrs: Mapping[str, str]) -> Mapping[str, str]:
+    if _are_names(*attrs) and "".join(attrs.values()).isprintable():
+        return attrs
+    return {_name(key): _legal(value) for key, value in attrs.items()}
+
+
+@lru_cache(maxsize=4096)
+def _are_names(*names: str) -> bool:
+    return all(_name(name) == name for name in names)
+
+
+@lru_cache(maxsize=4096)
 def _name(name: str) -> str:
     """HTML allows names, such as `@click` and `fb:like`, that XML does not."""
     return _NOT_IN_NAME.sub("_", name) or "_"

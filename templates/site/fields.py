@@ -38,10 +38,13 @@ class Field:
 
     def cell(self, page: Page, nodes: Sequence[Node], within: Span | None = None) -> Cell | None:
         """The value of the nodes that the path selected in one record."""
-        if self.join is None:
-            nodes = nodes[:1]
-        pieces = [(node, _leaves_of(node, None if self.above else within)) for node in _outermost(nodes)]
-        leaves = tuple(index for _, shown in pieces for index in shown)
+        within = None if self.above else within
+        if self.join is None and self.take == "text" and nodes:
+            own = _leaves_of(nodes[0], within)
+            text = self.tidy(page.text(own.start, own.stop))
+            return Cell(text, tuple(own)) if text else None
+        pieces = [(node, _leaves_of(node, within)) for node in _outermost(nodes[:1] if self.join is None else nodes)]
+        leaves = tuple([index for _, shown in pieces for index in shown])
         if self.take != "text":
             value = (self.join or " ").join(filter(None, (self._attribute(page, node) for node, _ in pieces)))
         elif self.join:
@@ -62,7 +65,7 @@ class Field:
 
 
 def _leaves_of(node: Node, within: Span | None) -> range:
-    if within is None:
+    if within is None or (within.start <= node.start and node.stop <= within.stop):
         return range(node.start, node.stop)
     return range(max(node.start, within.start), min(node.stop, within.stop))
 
@@ -83,6 +86,7 @@ class Records:
         self.matches = matches
         self.run = run
         self._selected: dict[str, list[list[Node]]] = {}
+        self._showing: dict[str, list[list[Node]]] = {}
 
     @classmethod
     def whole(cls, page: Page) -> Records:
@@ -112,10 +116,12 @@ class Records:
             return [found[max(end - 1, 0) : end] for end in ends]
         if field.take.startswith("@"):  # an attribute has its value whether or not its element shows anything
             return self.select(field.path)
-        return [
-            [node for node in nodes if _leaves_of(node, match.span)]
-            for match, nodes in zip(self.matches, self.select(field.path), strict=True)
-        ]
+        if field.path not in self._showing:
+            self._showing[field.path] = [
+                [node for node in nodes if _leaves_of(node, match.span)]
+                for match, nodes in zip(self.matches, self.select(field.path), strict=True)
+            ]
+        return self._showing[field.path]
 
     def select(self, path: str) -> list[list[Node]]:
         """For each record, the nodes that a relative path selects."""

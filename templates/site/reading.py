@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
+from segmenter.page.collector import collector_paused
 from segmenter.templates.columns import Cell
 from segmenter.templates.notices import read_notices, says_no_results
 from segmenter.templates.site.drift import Column, caution, check_columns, check_layout, drift, sample, unknown_markup
@@ -27,6 +28,7 @@ class Reading(NamedTuple):
     warnings: list[str]
 
 
+@collector_paused()
 def read_list(template: SiteTemplate, page: Page) -> Reading:
     """Raises `DriftError` unless the page has records that fit, or is the site's page for no results."""
     matches = template.records.matches(page)

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +69,15 @@ def load(path: StrPath) -> SiteTemplate:
     """The site template in this file."""
     text = read_text(Path(path), "site template")
     try:
-        return _template(_parse(text))
+        return _from_text(text)
     except InputError as error:
         raise InputError(f"the site template {path} cannot be used: {error}") from error
+
+
+@lru_cache(maxsize=64)
+def _from_text(text: str) -> SiteTemplate:
+    """A script or a batch applies one template again and again."""
+    return _template(_parse(text))
 
 
 def _parse(text: str) -> Any:
