@@ -31,8 +31,10 @@ def by_choice(
 ) -> list[Segmentation]:
     """Like `by_tree`, but it stops at a glance if that is sure, and if unsure has up to five detail pages judge."""
     outline, model = Outline(page), load_model(settings.model)
-    lists = segmentations(outline, rank(outline, model, None))
-    if lists[0].confidence >= SURE and lists[0].spans:  # a glance may miss a short list, so it cannot say "none"
+    glance = rank(outline, model, None)
+    lists = segmentations(outline, glance)
+    # A glance may miss a short list. So it cannot say "none", nor give more records than the page says it has.
+    if lists[0].confidence >= SURE and 0 < len(lists[0].spans) <= (glance.notices.total or len(page.leaves)):
         return lists
     ranking = rank(outline, model, settings.linkage)
     lists = segmentations(outline, ranking)

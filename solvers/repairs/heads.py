@@ -69,7 +69,6 @@ class Profile:
 
     def __init__(self, page: Page, records: Sequence[Sequence[Node]]) -> None:
         self._page = page
-        self._paths = Paths()
         sample = records[:: 1 + len(records) // _SAMPLE]
         counts = Counter(trait for record in sample for trait in self._traits(record))
         self._known = set(counts)

@@ -1,3 +1,4 @@
+import gc
 import pickle
 
 import lxml.html
@@ -111,3 +112,15 @@ def test_tokens_in_any_script():
     assert token_types("(740) 555") == TokenType.NUMERIC | TokenType.PUNCTUATION
     assert token_types("Ёж спит") == TokenType.ALPHABETIC | TokenType.CAPITALISED | TokenType.LOWER_CASE
     assert (token_types("東京"), token_types("")) == (TokenType.ALPHABETIC, TokenType.HTML)
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_the_cycle_collector_is_left_as_it_was_found_even_by_a_refusal(enabled):
+    (gc.enable if enabled else gc.disable)()
+    try:
+        Page("<p>one")
+        with pytest.raises(LimitError):
+            Page("<div>" * 9, limits=Limits(depth=5))
+        assert gc.isenabled() is enabled
+    finally:
+        gc.enable()

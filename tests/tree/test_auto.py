@@ -1,7 +1,7 @@
 """How `auto` uses detail pages. The ranking is given, so that each test starts from a known doubt."""
 
 import pytest
-from listings import SUBJECTS, card, framed, items, page_of
+from listings import SUBJECTS, card, framed, items, page_of, shown
 
 from segmenter.errors import FetchError
 from segmenter.page import Page, Segmentation, Span
@@ -58,6 +58,15 @@ def test_nothing_is_fetched_when_the_tree_is_sure():
     site = FakeSite(details_of(STOCK))
     lists = auto.by_choice(page_of("".join(map(card, STOCK))), DetailPages(site, Settings()), Settings(), no_solver)
     assert (len(lists[0].spans), lists[0].method, site.requested) == (10, "tree", [])
+
+
+def test_two_records_are_found_beside_menus_that_a_glance_prefers():
+    shelves = "".join(
+        f'<li><a href="/shelf/{item.number}">{item.title}</a> ({item.number})</li>' for item in items(90, 3)
+    )
+    page = page_of(f"<h1>Search</h1><p>2 results</p>{''.join(map(card, STOCK[:2]))}", shelves)
+    lists = auto.by_choice(page, DetailPages(FakeSite({}), Settings()), Settings(), no_solver)
+    assert [page.text(*span) for span in lists[0].spans] == [shown(card(item)) for item in STOCK[:2]]
 
 
 def test_five_pages_at_most_overturn_a_box_that_every_page_has(choose):
