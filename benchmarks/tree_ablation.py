@@ -2,9 +2,12 @@
 
     python benchmarks/tree_ablation.py CORPUS/sites CORPUS/pages CORPUS/empty
 
-Each row trains the classifiers again, and scores the best cluster of every labelled list page with the fold that has
-not seen its site. Whether the page has a list is not asked. Time is the CPU time to find and measure a page's clusters,
-as a multiple of the shipped recipe's.
+Each row trains the classifiers again, and takes each page's best cluster from the fold that has not seen its site.
+
+f1, perfect   on the labelled list pages
+cut down      the mean F on those pages cut to a few records, or to their titles
+no list       how well the list score tells pages with a list from pages without: the area under the ROC curve
+time          the CPU time to find and measure a page's clusters, as a multiple of the shipped recipe's
 """
 
 from __future__ import annotations
@@ -16,6 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 
+from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from segmenter.evaluation.cases import Case, load_cases
@@ -26,10 +30,10 @@ from segmenter.evaluation.training_ranker import fit_ranker
 from segmenter.page import Page
 from segmenter.settings import LINKAGES
 from segmenter.solvers.tree.classifiers import Boosted
-from segmenter.solvers.tree.features import GROUPS, THESIS_GROUPS, measure
+from segmenter.solvers.tree.features import GROUPS, LIST_SCORE, THESIS_GROUPS, measure
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
-from segmenter.solvers.tree.ranking import GOOD, detect
+from segmenter.solvers.tree.ranking import detect
 
 SHIPPED = Recipe()
 THESIS_PAIR_FEATURES = tuple(PAIR_FEATURES)[:9]
@@ -49,15 +53,24 @@ def recipes() -> Iterator[tuple[str, Recipe]]:
             yield f"{linkage} linkage", replace(SHIPPED, linkage=linkage)
 
 
-def held_out_f(examples: Sequence[ClusterExample], folds: dict[str, int], recipe: Recipe) -> list[list[float]]:
-    """For each case with lists, the F of each of its pages."""
-    by_case: dict[str, list[float]] = {}
+def held_out(examples: Sequence[ClusterExample], folds: dict[str, int], recipe: Recipe) -> list[float]:
+    """The figures of one row, but for its time."""
+    outcomes = []
     for fold in range(recipe.folds):
         ranker = fit_ranker([one for one in examples if folds[one.case.site] != fold], recipe.cluster_features)
-        for one in examples:
-            if folds[one.case.site] == fold and one.kind == LABELLED and one.has_list and not one.glance:
-                by_case.setdefault(one.case.name, []).append(outcome(one, ranker).f)
-    return list(by_case.values())
+        outcomes += [outcome(one, ranker) for one in examples if folds[one.case.site] == fold and not one.glance]
+    by_case: dict[str, list[float]] = {}
+    for one in outcomes:
+        if one.example.kind == LABELLED and one.example.has_list:
+            by_case.setdefault(one.example.case.name, []).append(one.f)
+    listed = [one.values[LIST_SCORE] for one in outcomes if one.example.has_list]
+    listless = [one.values[LIST_SCORE] for one in outcomes if not one.example.has_list]
+    return [
+        fmean(map(fmean, by_case.values())),
+        fmean(fmean(f == 1 for f in case) for case in by_case.values()),
+        fmean(one.f for one in outcomes if one.example.has_list and one.example.kind != LABELLED),
+        roc_auc_score([True] * len(listed) + [False] * len(listless), listed + listless),
+    ]
 
 
 def seconds(page: Page, pairs: Boosted, recipe: Recipe) -> float:
@@ -82,19 +95,16 @@ def rows(cases: Sequence[Case]) -> Iterator[str]:
             gathered = recipe.pair_features, recipe.linkage
             pairs = fit_pair_models(cases, folds, recipe)
             examples = gather_clusters(cases, folds, pairs, replace(recipe, groups=groups))
-        scores = held_out_f(examples, folds, recipe)
-        f1, good, perfect = (
-            fmean(fmean(map(share, case)) for case in scores) for share in (float, GOOD.__le__, (1.0).__le__)
-        )
+        figures = " | ".join(f"{value:.3f}" for value in held_out(examples, folds, recipe))
         cost = median(seconds(page, pairs[-1], recipe) / seconds(page, shipped_pairs[-1], SHIPPED) for page in pages)
-        yield f"| {name} | {f1:.3f} | {good:.3f} | {perfect:.3f} | {cost:.2f} |"
+        yield f"| {name} | {figures} | {cost:.2f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     cases = load_cases(parser.parse_args().folders)
-    print("| Recipe | f1 | good | perfect | time |\n|---|--:|--:|--:|--:|")
+    print("| Recipe | f1 | perfect | cut down | no list | time |\n|---|--:|--:|--:|--:|--:|")
     with threadpool_limits(1):
         for row in rows(cases):
             print(row, flush=True)

@@ -77,7 +77,9 @@ def variants(source: TrainingPage, batch: Batch, spans: Sequence[Span]) -> Itera
     for kind, count in (("emptied", 0), ("two records", 2), ("few records", few)):
         if count < len(spans):
             cut = range(spans[count - 1].stop if count else whole.start, whole.stop)
-            yield TrainingPage(kind, without(page, of_long_lists.union(cut)), source.records[:count])
+            notice = [("p", f"{count} results")] if count and batch.notices.total else []
+            shortened = without(page, of_long_lists.union(cut), notice, whole.start)
+            yield TrainingPage(kind, shortened, source.records[:count])
     if few < len(spans):
         cut = range(spans[few - 1].stop, whole.stop)
         lead = [*_article(source, chance), ("h2", chance.choice(_ASIDES))]

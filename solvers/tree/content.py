@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from urllib.parse import urlsplit
 
 import numpy as np
 
 from segmenter.page import Gap, LeafKind
 from segmenter.solvers.tree import hints
-from segmenter.solvers.tree.batch import Array, Batch, Features, following, ratio, running_total
+from segmenter.solvers.tree.batch import Batch, Features, following, ratio, running_total
 
 _PROSE_LENGTH = 200  # characters in one leaf
 _SHORT = 60  # characters; a price or a date in a longer text is no field
-_TITLE_LENGTH = 20
-_NEAR = 30  # leaves between two links of one record
 _has_digit = re.compile(r"\d").search
 _has_date = re.compile(r"\d(?:(?<=\b[12])[09]\d\d(?!\d)|:\d\d|[./-]\d\d?[./-]\d)").search
 _has_price = re.compile(r"[$€£¥₹₽円元]|[.,](?<=\d.)\d\d(?![\d.])").search
@@ -110,50 +107,13 @@ def text(batch: Batch) -> Features:
 
 
 def links(batch: Batch) -> Features:
-    """Whether each member has a link of its own, and what kind of address it has."""
-    targets, characters = batch.outline.targets, batch.outline.characters
+    """How much of the text is links, and whether each member leads to one page of its own."""
+    targets = batch.outline.targets
     repeats = Counter(targets)
-    opened = [(leaf.index, leaf.link, target) for leaf, target in zip(batch.leaves, targets, strict=True) if target]
-    host = urlsplit(batch.outline.page.url).netloc.removeprefix("www.")
-    link_lengths, opens, own, foreign = np.zeros((4, len(targets)))
-    at = np.array([index for index, _, _ in opened], int)
-    link_lengths[at] = [characters[link.stop] - characters[index] for index, link, _ in opened if link]
-    opens[at] = 1
-    own[at] = [1 / repeats[target] for _, _, target in opened]
-    foreign[at] = ["//" in target[:8] and host not in target for _, _, target in opened]
-    titles = link_lengths >= _TITLE_LENGTH
-    counts = batch.within(opens)
-
-    def share_of_links(of_leaves: Array) -> Array:
-        return ratio(batch.total(batch.within(of_leaves)), batch.total(counts))
-
-    straddled, doubled = _double_links(targets, repeats)
+    own = batch.within(batch.of_leaves([1 / repeats[target] if target else 0 for target in targets]))
+    counts = batch.within(batch.of_leaves(map(bool, targets)))
     return {
-        "linked": batch.mean(counts > 0),
-        "some_unlinked": (batch.least(counts) == 0) * batch.mean(counts > 0),
         "density": batch.share_of_text(batch.linked),
-        "links": batch.mean(np.log1p(counts)),
-        "one_own": batch.mean(np.abs(batch.within(own) - 1) < 0.4),
-        "own": share_of_links(own),
-        "one_title": batch.mean(batch.within(titles) == 1),
-        "titles": batch.share_with(titles),
-        "title_coverage": batch.coverage(titles),
-        "foreign": share_of_links(foreign),
-        "doubled": batch.share_with(doubled),
-        "cut_apart": batch.mean((straddled[batch.starts] > 0) | (straddled[batch.stops] > 0)),
+        "one_own": batch.mean(np.abs(own - 1) < 0.4),
+        "own": ratio(batch.total(own), batch.total(counts)),
     }
-
-
-def _double_links(targets: list[str], repeats: Counter[str]) -> tuple[Array, Array]:
-    """A picture and a title that lead to one page are one record's: the cuts between them, and the second of each."""
-    steps = np.zeros(len(targets) + 1)
-    doubled = np.zeros(len(targets))
-    seen: dict[str, int] = {}
-    for index, target in enumerate(targets):
-        if target and 1 < repeats[target] <= 4:
-            if target in seen and index - seen[target] <= _NEAR:
-                steps[seen[target] + 1] += 1
-                steps[index + 1] -= 1
-                doubled[index] = 1
-            seen[target] = index
-    return running_total(steps)[1:], doubled

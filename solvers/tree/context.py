@@ -122,6 +122,7 @@ def landmarks(batch: Batch) -> Features:
         "before_pager": before_pager,
         "holds_pager": _holds(batch, pagers),
         "as_stated": np.array([size in stated for size in batch.sizes.tolist()]),
+        "over_stated": batch.sizes > (batch.notices.total or np.inf),
         "query_words": batch.share_with(_query_leaves(batch)),
     }
 

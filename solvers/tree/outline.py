@@ -76,13 +76,18 @@ class Outline:
                 styles = self.styles[index] = hints.styles(attrs["class"])
                 look = styles[0] if styles else look
             if own & hints.LOCAL:
-                if size > wrapper:
+                if size > wrapper and not (own & hints.APART and self._stands_beside_content(node)):
                     own &= ~hints.LOCAL
                 elif linked[node.stop] - linked[node.start] < _MENU_LINK_SHARE * size:
                     own &= ~hints.NAVIGATION
             inherited[index] = inherited[above] | own
             looks[index] = look
             weights[index] = _weight(size, node.stop - node.start, inherited[index])
+
+    def _stands_beside_content(self, node: Node) -> bool:
+        """A long side bar has the page's heading outside it, unlike a `header` that was never closed."""
+        marks = [mark for mark in self.page.find("h1", "main") if mark.stop > mark.start]
+        return bool(marks) and not any(map(node.contains, marks))
 
     @cached_property
     def trees(self) -> list[Node]:
