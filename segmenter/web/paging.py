@@ -106,6 +106,7 @@ class Pager:
     def _all_signs(self) -> Iterator[tuple[Node, str]]:
         page = self._page
         arrows = (node.index for node, labels in self._controls.items() if labels[0] in names.SINGLE_ARROWS)
+        following = str(self._next_number)
         after_arrow = {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
         for node, labels in self._controls.items():
             if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
@@ -120,9 +121,9 @@ class Pager:
                 signs.append("double arrow")
             elif any(map(names.says_more, said)):
                 signs.append("more")
-            if node.tag != "link" and len(labels[0].split()) <= _NAMED_WORDS and _is_named_next(page, node):
+            if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and _is_named_next(page, node):
                 signs.append("name")
-            if self._counts_on(node, labels[0]):
+            if following in node.attrs.get("href", "") and self._counts_on(node, labels[0]):
                 signs.append("counts on")
             if signs and not any(map(_says_another_step, said)):
                 yield from ((node, sign) for sign in signs)
@@ -250,10 +251,14 @@ class Pager:
             return not event[1] or event[1].endswith(f"${wanted}")
         return names.page_number(link_target(number.node) or "") == wanted
 
+    @property
+    def _next_number(self) -> int:
+        return (1 if self._own_number is None else self._own_number) + 1
+
     def _counts_on(self, node: Node, label: str) -> bool:
         """The address is this page's with its page number one higher."""
-        href, number = node.attrs.get("href", ""), (1 if self._own_number is None else self._own_number) + 1
-        if str(number) not in href or names.page_number(href.partition("#")[0]) != number:
+        number = self._next_number
+        if names.page_number(node.attrs["href"].partition("#")[0]) != number:
             return False
         if label.isdecimal() and int(label) != number:  # counted from 0, so the page after the first is number 1
             return self._own_number is not None

@@ -25,7 +25,7 @@ class SavedSite:
     def __init__(self, folder: Path, limits: Limits) -> None:
         if not os.path.isfile(folder / INDEX):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             raise InputError(f"{folder} is not a saved site, as it has no {INDEX}: make one with --save")
-        self._folder = folder.resolve()
+        self._folder = folder.absolute()
         self._limits = limits
         self._entries = _checked(read_json(folder / INDEX, "saved site's index"), folder / INDEX)
         self._entries.update(_read_journal(folder / JOURNAL))
@@ -64,7 +64,7 @@ class SavedSite:
             path = self._folder / file
             if path.name != file or file == ".." or path.is_symlink():
                 path = path.resolve()
-                if not path.is_relative_to(self._folder):
+                if not path.is_relative_to(self._folder.resolve()):
                     raise InputError(f"the saved site names {file!r}, which is outside its folder: save the site again")
             return read_page_file(path, self._limits, url)
         except (OSError, ValueError, RuntimeError) as error:

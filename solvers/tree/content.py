@@ -11,12 +11,9 @@ from segmenter.page import Gap, LeafKind
 from segmenter.solvers.tree import hints
 from segmenter.solvers.tree.batch import Batch, Features, following, ratio, running_total
 
-_PROSE_LENGTH = 200  # characters in one leaf
 _SHORT = 60  # characters; a price or a date in a longer text is no field
-_has_digit = re.compile(r"\d").search
 _has_date = re.compile(r"\d(?:(?<=\b[12])[09]\d\d(?!\d)|:\d\d|[./-]\d\d?[./-]\d)").search
 _has_price = re.compile(r"[$€£¥₹₽円元]|[.,](?<=\d.)\d\d(?![\d.])").search
-_ends_in_count = re.compile(r"\(\d[\d,.]*\)$").search
 _ORDINAL = re.compile(r"[(#\[]?(\d{1,5})\b")
 
 
@@ -30,13 +27,10 @@ def extent(batch: Batch) -> Features:
     cover = batch.offsets[batch.high] - batch.offsets[batch.low]
     return {
         "members": np.log(batch.sizes),
-        "pair": batch.sizes == 2,
         "round_number": (batch.sizes >= 10) & ((batch.sizes % 5 == 0) | (batch.sizes % 12 == 0)),
         "characters": batch.mean(np.log(batch.characters)),
-        "character_spread": batch.deviation(np.log(batch.characters)),
         "smallest": batch.least(batch.characters) / size,
         "largest": np.log(batch.most(batch.characters) / size),
-        "first_size": np.log(batch.characters[batch.firsts] / size),
         "last_size": np.log(batch.characters[batch.lasts] / size),
         "leaves": batch.mean(np.log(leaves)),
         "leaf_spread": batch.deviation(np.log(leaves)),
@@ -59,10 +53,10 @@ def text(batch: Batch) -> Features:
     """The kinds of value that the members show, and how they open."""
     leaves, lengths = batch.leaves, batch.lengths
     texts = [leaf.text for leaf in leaves]
-    numeric = [index for index, text in enumerate(texts) if len(text) < _SHORT and _has_digit(text)]
-    digits, dates, prices, counts = np.zeros((4, len(leaves)))
+    numeric = (batch.of_leaves(batch.outline.digits) * (lengths < _SHORT)).nonzero()[0].tolist()
+    digits, dates, prices = np.zeros((3, len(leaves)))
     digits[numeric] = 1
-    for marks, test in ((dates, _has_date), (prices, _has_price), (counts, _ends_in_count)):
+    for marks, test in ((dates, _has_date), (prices, _has_price)):
         marks[[index for index in numeric if test(texts[index])]] = 1
     image = LeafKind.IMAGE
     images = batch.of_leaves([leaf.kind is image for leaf in leaves])
@@ -81,24 +75,18 @@ def text(batch: Batch) -> Features:
         "prices": batch.share_with(prices),
         "dates": batch.share_with(dates),
         "date_coverage": batch.coverage(dates),
-        "digit_coverage": batch.coverage(digits),
-        "counts": batch.share_with(counts),
         "images": batch.share_with(images),
         "one_image": batch.mean(batch.within(images) == 1),
         "one_heading": batch.mean(batch.within(headings) == 1),
         "many_headings": batch.mean(batch.within(headings) > 1),
         "heading_coverage": batch.coverage(headings),
-        "strong": batch.share_with(batch.leaf_hints & hints.STRONG),
         "controls": batch.share_of_text(batch.leaf_hints & hints.CONTROL > 0),
         "header_cells": batch.share_with(batch.leaf_hints & hints.HEADER_CELL),
-        "prose": batch.share_of_text(lengths > _PROSE_LENGTH),
         "leaf_length": np.log(batch.text / batch.total(batch.within(worded))),
-        "unique": batch.share_of_text(copies == 1),
         "captions": batch.share_with((copies > 2) * (lengths > 2)),
         "opens_with_link": batch.mean(batch.linked[opening]),
         "opens_strongly": batch.mean(batch.leaf_hints[opening] & (hints.HEADING | hints.STRONG) > 0),
         "opens_with_caption": batch.mean(np.array([text[-1] in ":：" for text in openers], float)),
-        "opens_with_repeat": batch.mean(copies[opening] > 2),
         "opens_mid_line": batch.mean(blocks[batch.starts] < Gap.LINE),
         "opens_block": batch.mean(blocks[batch.starts] == Gap.BLOCK),
         "ends_mid_line": batch.mean(np.append(blocks, Gap.BLOCK)[batch.stops] < Gap.LINE),

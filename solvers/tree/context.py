@@ -17,11 +17,9 @@ from segmenter.solvers.tree.outline import Cluster, Outline
 
 _TAGS = {
     "rows": ("tr",),
-    "cells": ("td", "th"),
     "list_items": ("li",),
     "paragraphs": ("p",),
     "boxes": ("div", "article", "table", "dl", "section"),
-    "lists": ("ul", "ol", "tbody"),
 }
 _HINTS = np.array([*hints.NAMES.values()])[:, None]
 _SAMPLE = 10  # members whose markup is looked at
@@ -62,9 +60,7 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
         "several_siblings": sum([first is not last for first, last in members]) / len(members),
         "parents": (len({root.parent for root in roots}) - 1) / (len(roots) - 1),
         "levels": log(middle.depth - holder.depth),
-        "same_path": [outline.paths[root.index] for root in roots].count(outline.paths[middle.index]) / len(roots),
         "same_class": max(styles.values()) / len(roots),
-        "has_class": bool(outline.styles[middle.index]),
         "has_data": any(name == "id" or name == "itemscope" or name.startswith("data-") for name in middle.attrs),
         "fills_holder": cover / (characters[holder.stop] - characters[holder.start]),
         "of_its_like": _share_of_like(outline, cluster, middle),
@@ -111,7 +107,6 @@ def landmarks(batch: Batch) -> Features:
         "text_after": 1 - ratio(main[batch.high], main[-1]),
         "prose_outside": np.log1p((prose.sum() - batch.total(batch.within(prose))) / batch.text),
         "leaves_before": batch.low / len(batch.leaves),
-        "leaves_after": 1 - batch.high / len(batch.leaves),
         "after_title": after_title,
         "before_title": batch.high <= (titles[0] if len(titles) else -1),
         "after_aside": announced,
@@ -120,7 +115,6 @@ def landmarks(batch: Batch) -> Features:
         "after_notice": _nearness_before(notices, batch.low),
         "after_pager": _nearness_before(pagers, batch.low),
         "before_pager": before_pager,
-        "holds_pager": _holds(batch, pagers),
         "as_stated": np.array([size in stated for size in batch.sizes.tolist()]),
         "over_stated": batch.sizes > (batch.notices.total or np.inf),
         "query_words": batch.share_with(_query_leaves(batch)),
@@ -185,14 +179,12 @@ def query_words(page: Page) -> list[str]:
 
 
 def rivals(batch: Batch) -> Features:
-    """The cluster beside the others: those that cut its text finer or coarser, and those elsewhere (6.2)."""
+    """The cluster beside the others: those that cut its text finer or coarser, or take in more of it (6.2)."""
     measured = batch.measured
     text = batch.text
-    mass = np.exp(measured["extent.mass"])
     likeness = measured["regularity.likeness"]
     fields = measured["regularity.single_fields"]
     quality = likeness * measured["extent.fill"] * (1 - measured["extent.one_text"] / 2)
-    strength = mass * quality * np.log1p(measured["regularity.core_fields"] + 0.2)
     low, high = batch.offsets[batch.low], batch.offsets[batch.high]
     shared = np.minimum(high[:, None], high) - np.maximum(low[:, None], low)
     over_mine, over_theirs = shared / (high - low)[:, None], shared / (high - low)
@@ -208,16 +200,10 @@ def rivals(batch: Batch) -> Features:
         return np.asarray((values * among).max(axis=1))
 
     return {
-        "strength": ratio(strength, strength.max()),
-        "mass": mass / mass.max(),
-        "elsewhere": ratio(best(strength, shared <= 0), best(strength, shared <= 0) + strength),
         "finer": best(quality, finer) - quality,
         "finer_fields": best(quality * fields, finer) - quality * fields,
-        "coarser": best(quality, coarser) - quality,
         "coarser_fields": best(quality * fields, coarser) - quality * fields,
         "wider": best(likeness, wider) - likeness,
         "fuller": best(likeness, fuller) - likeness,
         "likeness": best(likeness, alike) - likeness,
-        "text": text / best(text, alike),
-        "members": batch.sizes / best(batch.sizes, alike),
     }

@@ -134,10 +134,13 @@ class Outline:
     def roles(self) -> list[int]:
         """Finer than `places`: the class and the kind of text must agree as well."""
         numbers: dict[Hashable, int] = {}
-        return [
-            numbers.setdefault((place, self._looks[leaf.node.index], not _has_digit(leaf.text)), len(numbers))
-            for place, leaf in zip(self.places, self.page.leaves, strict=True)
-        ]
+        looks = [self._looks[leaf.node.index] for leaf in self.page.leaves]
+        return [numbers.setdefault(role, len(numbers)) for role in zip(self.places, looks, self.digits, strict=True)]
+
+    @cached_property
+    def digits(self) -> list[bool]:
+        """For each leaf, whether it shows one."""
+        return [_has_digit(leaf.text) is not None for leaf in self.page.leaves]
 
     @cached_property
     def targets(self) -> list[str]:

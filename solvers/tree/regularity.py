@@ -15,8 +15,6 @@ _OF_ADDRESSES = (
     "single_fields",
     "repeated_fields",
     "least_completeness",
-    "best_inside",
-    "key",
     "left_between",
     "left_before",
     "left_after",
@@ -98,19 +96,12 @@ class _Fields:
             "core_fields": np.log1p(self.cores),
             "single_fields": np.log1p(self.total(core * (once >= _CORE))),
             "repeated_fields": self.of_core(each >= _REPEATED),
-            "alternation": self.alternation(),
-            "inside": self.of_core(inside),
-            "best_inside": self.most(core * inside),
-            "key": self.most(core * once * inside),
             "keys": np.log1p(self.total(core * (once * inside > 0.99))),
             **self.left_out(),
         }
 
     def total(self, of_columns: Array) -> Array:
         return np.add.reduceat(of_columns, self.edges, dtype=float)
-
-    def most(self, of_columns: Array) -> Array:
-        return np.maximum.reduceat(of_columns, self.edges)
 
     def of_core(self, of_columns: Array) -> Array:
         return ratio(self.total(self.core * of_columns), self.cores)
@@ -121,12 +112,6 @@ class _Fields:
         overlap = np.bincount(self.member, others)
         norm = self.total(self.holders**2)[self.batch.owners] - np.bincount(self.member, 2 * others + 1)
         return ratio(overlap, np.sqrt(norm * np.bincount(self.member)))
-
-    def alternation(self) -> Array:
-        """How much the odd members differ from the even ones: they do when each is half a record."""
-        position = self.member - self.batch.firsts[self.batch.owners[self.member]]
-        balance = np.abs(np.bincount(self.column, 1 - 2 * (position % 2))) - 1
-        return ratio(self.total(np.maximum(balance, 0)), self.total(self.holders))
 
     def left_out(self) -> Features:
         """The share of the template that also shows in the gaps, just before the first member or after the last."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from segmenter.page.collector import collector_paused
 from segmenter.page.page import join_leaves
@@ -34,7 +34,7 @@ class Table:
     def __init__(self, taken: set[str], *, examples: int, pages: int, prefix: str = "") -> None:
         self.names: list[str] = []
         self._taken = taken  # shared with the other tables whose columns stand in the same rows
-        self._examples: dict[Record, dict[tuple[int, str], str]] = {}
+        self._examples: dict[Record, dict[str, Cell]] = {}
         self._prefix = prefix  # for a name that another table has taken
         self._stray_names: set[str] = set()
         self._first_examples = examples
@@ -71,34 +71,39 @@ class Table:
     def _take_over_names(self, columns: Sequence[Column]) -> None:
         strays = [name for name in self.names if name in self._stray_names]
         holders: dict[str, Column] = {}
+        earlier = {
+            record: {origin: name for name, cell in row.items() for origin in _origins(cell)}
+            for record, row in self._examples.items()
+        }
         for column in columns:
             if column.caption == OTHER:
                 column.name = strays.pop(0) if strays else ""
                 continue
-            name = self._earlier_name(column)
+            name = _earlier_name(column, earlier)
             if name and name not in self._stray_names and (name not in holders or _are_halves(holders[name], column)):
                 column.name, holders[name] = name, column
 
-    def _earlier_name(self, column: Column) -> str:
-        votes = Counter(
-            name
-            for record, names in self._examples.items()
-            if (cell := column.cells.get(record))
-            for name in dict.fromkeys(map(names.get, _origins(cell)))
-            if name
-        )
-        return votes.most_common(1)[0][0] if votes else ""
-
     def _remember(self, rows: dict[Record, dict[str, Cell]]) -> None:
         """Keep the first records, and then those that show a column which few examples have."""
-        shown = Counter(name for names in self._examples.values() for name in set(names.values()))
+        shown = Counter(name for row in self._examples.values() for name in row)
         pages = {record.page for record in self._examples}
         for record, row in rows.items():
             wanted = len(self._examples) < self._first_examples or any(shown[name] < 2 for name in row)
             if wanted and (record.page in pages or len(pages) < self._max_pages):
-                self._examples[record] = {origin: name for name, cell in row.items() for origin in _origins(cell)}
+                self._examples[record] = dict(row)
                 shown.update(row.keys())
                 pages.add(record.page)
+
+
+def _earlier_name(column: Column, earlier: Mapping[Record, Mapping[tuple[int, str], str]]) -> str:
+    votes = Counter(
+        name
+        for record, names in earlier.items()
+        if (cell := column.cells.get(record))
+        for name in dict.fromkeys(map(names.get, _origins(cell)))
+        if name
+    )
+    return votes.most_common(1)[0][0] if votes else ""
 
 
 def _origins(cell: Cell) -> list[tuple[int, str]]:
