@@ -11,6 +11,7 @@ from itertools import accumulate, pairwise
 from statistics import fmean, median
 
 from segmenter.page import LeafKind, Node, Page
+from segmenter.page.collector import collector_paused
 from segmenter.page.visibility import BLOCKS
 from segmenter.templates.link_groups import Group, Link, group_links, harmless_links, host_of, with_replies
 from segmenter.templates.markup import HEADINGS, Paths, own_subtrees, role
@@ -51,6 +52,7 @@ class Candidate:
     chance: float  # those of a page's candidates add up to the chance that it has a list with detail links
 
 
+@collector_paused()
 def rank_links(page: Page) -> list[Candidate]:
     """The likeliest groups of links, best first. No link in any of them looks like an action."""
     links = harmless_links(page)

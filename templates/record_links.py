@@ -16,6 +16,7 @@ from statistics import fmean
 
 from segmenter.page import Node, Page, Span
 from segmenter.page.actions import acts
+from segmenter.page.collector import collector_paused
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _TITLE_CLASS = re.compile(r"title|headline|heading|subject|(?<!user)name|permalink|bookmark", re.IGNORECASE)
@@ -46,6 +47,7 @@ class _Link:
     repeated: bool = False  # the record has another link to the same address
 
 
+@collector_paused()
 def record_links(page: Page, spans: Sequence[Span]) -> list[Node | None]:
     """For each record, the link to its own page, or None. It is never a link that acts."""
     site = _site(page.url)

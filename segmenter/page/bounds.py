@@ -7,7 +7,7 @@ from collections import Counter
 
 from segmenter.settings import Limits
 
-_HARMLESS_TAGS, _HARMLESS_COPIES = 12_000, 1_000_000
+_HARMLESS_TAGS, _HARMLESS_COPIES = 25_000, 1_000_000
 _SLACK = 3  # the scan only estimates, so it refuses clear cases and leaves the rest to the exact count
 _RAW_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
 _START = re.compile(r"<[a-zA-Z]")

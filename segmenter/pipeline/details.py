@@ -11,6 +11,7 @@ from segmenter.page.urls import canonical
 from segmenter.settings import Settings
 
 _KEPT_NODES = 300_000  # about 100 MB of parsed pages; past it, pages are parsed again when asked for again
+_KEPT_PAGES = 24  # if their fields are not wanted: the probes, and the first few, which may name the columns
 
 
 class Fetcher(Protocol):
@@ -22,8 +23,9 @@ class Fetcher(Protocol):
 class DetailPages:
     """Fetches each page once, and remembers which failed. Digest pages as they come: do not keep them all."""
 
-    def __init__(self, site: Fetcher, settings: Settings) -> None:
+    def __init__(self, site: Fetcher, settings: Settings, *, read_twice: bool = True) -> None:
         self._site = site
+        self._read_twice = read_twice
         self._settings = settings
         self._kept: dict[str, Page] = {}
         self._kept_nodes = 0
@@ -69,7 +71,8 @@ class DetailPages:
         if isinstance(answer, SegmenterError):
             self._failures[key] = answer
             return None
-        if self._kept_nodes + len(answer.nodes) <= _KEPT_NODES:
+        wanted = self._read_twice or len(self._kept) < _KEPT_PAGES
+        if wanted and self._kept_nodes + len(answer.nodes) <= _KEPT_NODES:
             self._kept[key] = answer
             self._kept_nodes += len(answer.nodes)
         return answer

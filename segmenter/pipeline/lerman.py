@@ -9,6 +9,7 @@ from statistics import fmean, median
 from typing import TYPE_CHECKING
 
 from segmenter.page import Page, Segmentation, Span
+from segmenter.page.collector import collector_paused
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers.repairs import Found, as_published, repaired
@@ -125,6 +126,7 @@ def _has_other_records(sibling: Page, links: Sequence[Link]) -> bool:
     return 2 * sum(link.url in theirs for link in links) <= len(links)
 
 
+@collector_paused()
 def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, settings: Settings) -> Segmentation:
     """Segment the page with `csp` or `hmm`. If that finds no records, the warnings say why."""
     if not evidence.extracts:

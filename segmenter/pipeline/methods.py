@@ -24,7 +24,7 @@ class ListPage:
         regions = whole.elements.select(query.within) if query.within else None
         self.page = whole.within(regions) if regions else whole
         self.missed = regions == []  # `within` matches nothing here
-        self.details = DetailPages(site, query.settings)
+        self.details = DetailPages(site, query.settings, read_twice=query.details)
         self.evidence: Evidence | None = None
         self._site = site
         self._query = query

@@ -11,7 +11,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice, pairwise
 from operator import attrgetter
 from urllib.parse import parse_qsl
@@ -23,6 +23,17 @@ from segmenter.page.urls import canonical, link_target
 from segmenter.web import pager_words as names
 from segmenter.web.forms import button_text
 from segmenter.web.messages import Request
+from segmenter.web.pager_markup import (
+    LONGEST_LABEL,
+    hidden_labels,
+    is_disabled,
+    is_in_calendar,
+    is_named_next,
+    names_of,
+    runs_script,
+    surroundings,
+    wrappers,
+)
 from segmenter.web.scope import origin_of
 from segmenter.web.submission import Form, forms_of, kind_of, postback_event, script_of, submitted_by_script
 
@@ -33,12 +44,9 @@ _WEIGHTS = {
 }  # fmt: skip
 _ENOUGH = 4
 _MOST_ALIKE = 24
-_LEVELS = 4  # how far above its links a pager's own element lies
 _NEAR = 3  # leaves between neighbours in a pager, which may have separators
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
-_LONGEST_LABEL = 40
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
-_NAMING = frozenset({"class", "id", "name", "src"})
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
 _has_letter = re.compile(r"[^\W\d_]").search
 _NUMBER = re.compile(r"(?:page ?|seite )?[\[(<|, ]*(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])>|,. ]*", re.IGNORECASE)
@@ -93,8 +101,8 @@ class Pager:
 
     def has_scripted_next(self) -> bool:
         """Whether the page offers a next page that only its own script can fetch."""
-        signed = (node for node, sign in self._signs if sign in ("label", "number") and _runs_script(node))
-        return any(self._is_in_pager(node) and not _is_disabled(node) and self.click(node) is None for node in signed)
+        signed = (node for node, sign in self._signs if sign in ("label", "number") and runs_script(node))
+        return any(self._is_in_pager(node) and not is_disabled(node) and self.click(node) is None for node in signed)
 
     @cached_property
     def _signs(self) -> list[tuple[Node, str]]:
@@ -121,7 +129,7 @@ class Pager:
                 signs.append("double arrow")
             elif any(map(names.says_more, said)):
                 signs.append("more")
-            if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and _is_named_next(page, node):
+            if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and is_named_next(page, node):
                 signs.append("name")
             if following in node.attrs.get("href", "") and self._counts_on(node, labels[0]):
                 signs.append("counts on")
@@ -144,13 +152,13 @@ class Pager:
 
     def _is_in_pager(self, node: Node) -> bool:
         """A slide show's "next" is mostly an icon, with the word only as its title."""
-        if names.OTHER_WIDGET_NAME.search(_surroundings(node)):
+        if names.OTHER_WIDGET_NAME.search(surroundings(node)):
             return False
         return bool(self._page.text_of(node)) or self._is_among_pages(node)
 
     def click(self, node: Node) -> Request | None:
         page = self._page
-        if _is_disabled(node):
+        if is_disabled(node):
             return None
         target = node.attrs.get("href") if node.tag == "link" else link_target(node)
         if postback_event(node) and kind_of(node) not in ("submit", "image"):
@@ -183,8 +191,8 @@ class Pager:
         found = {node: [""] for node in page.find("link") if node.attrs.get("rel", "").lower() in ("next", "prev")}
         for node in self._clickable:
             shown = (page.text_of(node) or button_text(page, node)).strip("[] ")
-            if len(shown) <= _LONGEST_LABEL:
-                found[node] = [shown] if _has_letter(shown) else [shown, *_hidden_labels(page, node)]
+            if len(shown) <= LONGEST_LABEL:
+                found[node] = [shown] if _has_letter(shown) else [shown, *hidden_labels(page, node)]
         return found
 
     @cached_property
@@ -215,7 +223,7 @@ class Pager:
             # ASP.NET shows ten numbers at a time, and "..." for the one after them.
             elided = step > 0 and there.first is None and here.last is not None and self._leads_to(there, here.last + 1)
             follows = before.last is not None and after.first == before.last + 1
-            if (elided or follows) and self._is_current(here) and not _is_in_calendar(there.link):
+            if (elided or follows) and self._is_current(here) and not is_in_calendar(there.link):
                 yield there.link
 
     @cached_property
@@ -235,12 +243,12 @@ class Pager:
 
     def _is_current(self, number: _Number) -> bool:
         link = number.link
-        if link is None or _is_disabled(link):
+        if link is None or is_disabled(link):
             return True
-        for node in (link, *link.children, *_wrappers(link)):
-            if node.attrs.get("aria-current", "false") != "false" or names.CURRENT_NAME.search(_names(node)):
+        for node in (link, *link.children, *wrappers(link)):
+            if node.attrs.get("aria-current", "false") != "false" or names.CURRENT_NAME.search(names_of(node)):
                 return True
-        if link.tag != "a" or _runs_script(link):
+        if link.tag != "a" or runs_script(link):
             return False
         url = self._page.link_url(link)
         return url is None or canonical(url) == canonical(self._page.url)
@@ -277,7 +285,7 @@ class Pager:
             yield "paged address"
 
     def _is_among_pages(self, node: Node) -> bool:
-        named = names.PAGER_NAME.search(_surroundings(node))
+        named = names.PAGER_NAME.search(surroundings(node))
         return bool(named) or not self._counting.isdisjoint(range(node.start - _NEAR, node.start + _NEAR + 1))
 
     @cached_property
@@ -307,7 +315,7 @@ class Pager:
         if sign != "number" and number is not None and own is not None and number <= own:
             return True
         elsewhere = origin_of(here) is not None and sign != "number" and _host(here) != _host(there)
-        return elsewhere or bool(names.OTHER_WIDGET_NAME.search(_surroundings(node)))
+        return elsewhere or bool(names.OTHER_WIDGET_NAME.search(surroundings(node)))
 
 
 @dataclass(frozen=True)
@@ -328,68 +336,6 @@ class _Number:
 
 def _says_another_step(words: str) -> bool:
     return bool(names.says_previous(words) or names.says_last(words))
-
-
-def _is_in_calendar(link: Node) -> bool:
-    """Four to six rows of seven cells, below perhaps a row or two of headings."""
-    row = next((up for up in islice(link.ancestors(), _LEVELS) if up.tag == "tr"), None)
-    rows = row.parent.children if row is not None and row.parent is not None else []
-    return len(rows) <= 8 and sum(len(week.children) == 7 for week in rows) >= 4
-
-
-def _hidden_labels(page: Page, node: Node) -> list[str]:
-    inside = page.nodes[node.index : node.end]
-    labels = [part.attrs.get(name, "") for part in inside for name in ("aria-label", "title", "alt")]
-    return [label for label in (button_text(page, node), *labels) if 0 < len(label) <= _LONGEST_LABEL]
-
-
-def _runs_script(node: Node) -> bool:
-    href = node.attrs.get("href", "")
-    return node.tag == "button" or "onclick" in node.attrs or bool(re.match(r"\s*javascript:\s*(?!void)\w|#.", href))
-
-
-def _is_disabled(node: Node) -> bool:
-    return any(
-        "disabled" in part.attrs or part.attrs.get("aria-disabled") == "true" or _has_class(part, names.DISABLED_NAME)
-        for part in (node, *_wrappers(node))
-    )
-
-
-def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
-    # A class such as `disabled:opacity-50` styles a state; it does not say that the element is in it.
-    return any(pattern.search(name.lower()) for name in node.classes if ":" not in name)
-
-
-def _is_named_next(page: Page, node: Node) -> bool:
-    """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
-    parts = page.nodes[node.index : node.end] + _wrappers(node)
-    values = [value for part in parts for key, value in part.attrs.items() if key in _NAMING]
-    if not any(map(_names_next, values)):
-        return False
-    written = " ".join(value.rpartition("/")[2].lower() for value in values)
-    if names.NOT_NEXT_NAME.search(written):
-        return False
-    shown = names.words(button_text(page, node) if node.tag == "input" else page.text_of(node))
-    return not shown or ("next" in written and len(shown.split()) <= 2 and not shown.isdecimal())
-
-
-@lru_cache(maxsize=4096)
-def _names_next(value: str) -> bool:
-    return bool(names.NEXT_NAME.search(value.rpartition("/")[2].lower()))
-
-
-def _wrappers(node: Node) -> list[Node]:
-    """The `li` or `span` that holds this link and nothing else."""
-    return [node.parent] if node.parent is not None and len(node.parent.children) == 1 else []
-
-
-def _names(node: Node) -> str:
-    return " ".join(node.attrs.get(name, "") for name in ("class", "id", "name")).lower()
-
-
-def _surroundings(node: Node) -> str:
-    around = [node, *(up for up in islice(node.ancestors(), _LEVELS) if up.tag not in ("body", "html"))]
-    return " ".join(f"{_names(part)} {part.attrs.get('aria-label', '').lower()}" for part in around)
 
 
 def _query(url: str) -> set[tuple[str, str]]:
