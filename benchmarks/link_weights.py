@@ -23,7 +23,7 @@ from segmenter.evaluation.cases import load_cases
 from segmenter.evaluation.matching import match_records
 from segmenter.settings import Settings
 from segmenter.templates import link_ranking
-from segmenter.templates.link_groups import harmless_links
+from segmenter.templates.links.groups import harmless_links
 from segmenter.web.site import Site
 
 FOLDS = 5

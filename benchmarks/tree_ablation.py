@@ -23,17 +23,17 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from segmenter.evaluation.cases import Case, load_cases
-from segmenter.evaluation.training import Recipe, fit_pair_models, gather_clusters, outcome, split
-from segmenter.evaluation.training_examples import ClusterExample
-from segmenter.evaluation.training_pages import LABELLED, labelled_pages
-from segmenter.evaluation.training_ranker import fit_ranker
+from segmenter.models.classifiers import Boosted
 from segmenter.page import Page
 from segmenter.settings import LINKAGES
-from segmenter.solvers.tree.classifiers import Boosted
 from segmenter.solvers.tree.features import GROUPS, LIST_SCORE, THESIS_GROUPS, measure
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
 from segmenter.solvers.tree.ranking import detect
+from segmenter.training.examples import ClusterExample
+from segmenter.training.pages import LABELLED, labelled_pages
+from segmenter.training.ranker import fit_ranker
+from segmenter.training.records import Recipe, fit_pair_models, gather_clusters, ranked_page, split
 
 SHIPPED = Recipe()
 THESIS_PAIR_FEATURES = tuple(PAIR_FEATURES)[:9]
@@ -58,7 +58,7 @@ def held_out(examples: Sequence[ClusterExample], folds: dict[str, int], recipe: 
     outcomes = []
     for fold in range(recipe.folds):
         ranker = fit_ranker([one for one in examples if folds[one.case.site] != fold], recipe.cluster_features)
-        outcomes += [outcome(one, ranker) for one in examples if folds[one.case.site] == fold and not one.glance]
+        outcomes += [ranked_page(one, ranker) for one in examples if folds[one.case.site] == fold and not one.quick]
     by_case: dict[str, list[float]] = {}
     for one in outcomes:
         if one.example.kind == LABELLED and one.example.has_list:

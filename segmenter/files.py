@@ -8,9 +8,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from segmenter.errors import InputError
+
+Checked = TypeVar("Checked")
 
 
 def read_text(path: Path, what: str) -> str:
@@ -32,6 +34,16 @@ def read_json(path: Path, what: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"the {what} {path} is not valid JSON: {error}") from error
+
+
+def checked(data: Any, kind: type[Checked], where: str, way_out: str) -> Checked:
+    """Plain JSON data as `kind`. The error names the key that is missing, unknown or out of range, by its path."""
+    import msgspec
+
+    try:
+        return msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where} cannot be used ({error}): {way_out}") from error
 
 
 @contextmanager

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from segmenter.page import Leaf, Page, Span
-from segmenter.page.collector import collector_paused
 from segmenter.page.tokens import TokenType, token_types, tokenize, words
 from segmenter.page.urls import link_target
 from segmenter.templates.extracts import Finder, text_runs
-from segmenter.templates.link_groups import Link
+from segmenter.templates.links.groups import Link
 from segmenter.templates.page_template import Mark, mark
 
 UNIQUE = 12  # the weight of text that one page shows; text on n pages weighs an nth of it
@@ -89,7 +88,6 @@ class Observer:
                 foreign += len(leaf.text) if other != target and other in self._records else 0
         return 2 * foreign > sum(len(leaf.text) for leaf in leaves)
 
-    @collector_paused()
     def extracts(self) -> tuple[Extract, ...]:
         """The extracts that some pages show, but not all."""
         shown = self.shown

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from segmenter.batch.jobs import Job
 from segmenter.batch.summary import Entry
+from segmenter.cues.obstacles import why_no_list
 from segmenter.errors import FetchError, SegmenterError
 from segmenter.output import write_file
 from segmenter.pipeline.run import Stream
-from segmenter.web.diagnosis import why_no_list
 
 
 class Product(NamedTuple):

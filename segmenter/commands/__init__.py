@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -17,6 +18,7 @@ from segmenter.commands.console import Status, say
 from segmenter.errors import SegmenterError, UsageError
 
 _COMMANDS = ("demo", "extract", "compare", "learn", "batch", "evaluate", "train")
+_YOUNG_OBJECTS = 50_000  # between collections; by default the collector walks a page's nodes every 700 objects
 
 
 class _Commands(click.Group):
@@ -51,6 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
+    gc.set_threshold(_YOUNG_OBJECTS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill keeps what Ctrl-C keeps
     try:
         with cli.make_context("segmenter", list(arguments) or ["--help"]) as context:

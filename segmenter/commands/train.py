@@ -40,8 +40,8 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     Example: segmenter train sample_sites -o model.json
     """
     from segmenter.evaluation.cases import load_cases
-    from segmenter.evaluation.training import Recipe, train
-    from segmenter.evaluation.training_scores import save_folds
+    from segmenter.training.records import Recipe, train
+    from segmenter.training.scores import save_folds
 
     for name in ("groups", "pair_features"):
         if (written := choices.pop(name)) is not None:
@@ -68,8 +68,8 @@ def _report(
     settings: Settings,
     show: Callable[[str, int, int], None] | None,
 ) -> None:
-    from segmenter.evaluation.training_scores import METHODS, PageScore, by_folder, calibration, figures, score_pages
     from segmenter.output.terminal import print_grid
+    from segmenter.training.scores import METHODS, PageScore, by_folder, calibration, figures, score_pages
 
     rows, bands = [], []
     for method in METHODS:

@@ -1,1 +1,1 @@
-"""Scores against labelled cases, and training on them."""
+"""Scores against labelled cases."""

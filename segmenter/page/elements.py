@@ -11,7 +11,6 @@ from cssselect import HTMLTranslator, SelectorError
 from lxml import etree
 
 from segmenter.errors import UsageError
-from segmenter.page.collector import collector_paused
 from segmenter.page.nodes import TEXT, Node
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -22,7 +21,6 @@ _XPATH_START = re.compile(r"\s*(?:/|\./|\.\./|\(|[a-z-]+::(?!before|after|text|a
 class Elements:
     """The lxml tree of a page, and the way from its elements to the page's nodes and back."""
 
-    @collector_paused()
     def __init__(self, nodes: Sequence[Node]) -> None:
         elements: dict[Node, Any] = {}
         self._elements = elements

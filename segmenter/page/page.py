@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from segmenter.errors import InputError, UsageError
 from segmenter.page.building import build_nodes, number_leaves
-from segmenter.page.collector import collector_paused
 from segmenter.page.decoding import decode, require_html
 from segmenter.page.nodes import TEXT, Event, Leaf, Node, replay
 from segmenter.page.parsing import from_lxml, parse
@@ -67,7 +66,6 @@ class Page:
         # Flat, because pickle would recurse once for each level of the tree.
         return list(replay(self.root)), self.url, self.encoding, self.html, self._only, self._limits
 
-    @collector_paused()
     def __setstate__(self, state: tuple[Iterable[Event], str, str, str, frozenset[int], Limits]) -> None:
         events, self.url, self.encoding, self.html, self._only, self._limits = state
         self.nodes = build_nodes(events, self._limits, self.url or "the page")

@@ -8,11 +8,11 @@ from segmenter.page import Page, Segmentation, Span
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
-from segmenter.solvers.choice import Verdict, judge, segmentations, weighed
+from segmenter.solvers.choose import Verdict, judge, segmentations, weighed
 from segmenter.solvers.tree.model import load_model
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.ranking import Ranking, rank
-from segmenter.templates.record_links import record_links
+from segmenter.templates.links.records import record_links
 
 _PROBES = (2, 2, 1)  # detail pages for the best list, the second and the third
 _MAX_PROBES = sum(_PROBES)
@@ -29,12 +29,12 @@ def by_tree(page: Page, settings: Settings) -> list[Segmentation]:
 def by_choice(
     page: Page, details: DetailPages, settings: Settings, solver: Callable[[], Segmentation]
 ) -> list[Segmentation]:
-    """Like `by_tree`, but it stops at a glance if that is sure, and if unsure has up to five detail pages judge."""
+    """Like `by_tree`, but it stops at the fast path if that is sure, and else has up to five detail pages judge."""
     outline, model = Outline(page), load_model(settings.model)
-    glance = rank(outline, model, None)
-    lists = segmentations(outline, glance)
-    # A glance may miss a short list. So it cannot say "none", nor give more records than the page says it has.
-    if lists[0].confidence >= SURE and 0 < len(lists[0].spans) <= (glance.notices.total or len(page.leaves)):
+    quick_ranking = rank(outline, model, None)
+    lists = segmentations(outline, quick_ranking)
+    # The fast path may miss a short list. So it cannot say "none", nor give more records than the page says it has.
+    if lists[0].confidence >= SURE and 0 < len(lists[0].spans) <= (quick_ranking.notices.total or len(page.leaves)):
         return lists
     ranking = rank(outline, model, settings.linkage)
     lists = segmentations(outline, ranking)

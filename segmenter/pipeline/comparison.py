@@ -13,11 +13,11 @@ from typing import Any
 
 from segmenter.errors import UsageError
 from segmenter.page import Page, Span
-from segmenter.pipeline import cautions
-from segmenter.pipeline.chain import Step
-from segmenter.pipeline.methods import ListPage
+from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.opening import opened
+from segmenter.pipeline.pagination import Step
 from segmenter.pipeline.query import SOLVERS, Form, Query, Source
+from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.results import RecordList, Result, record_of
 from segmenter.pipeline.tables import Tabulator
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
@@ -86,7 +86,7 @@ def compare(
     query = Query(source, solver, 1, False, form, within, saved, literal, save, settings=settings or Settings())
     results, seconds = {}, {}
     with opened(query) as (site, page):
-        current = ListPage(page, site, query)
+        current = ResultPage(page, site, query)
         if current.missed:
             raise UsageError(f"nothing on the page matches {within!r}: check the selector")
         if solver in SOLVERS:
@@ -99,7 +99,7 @@ def compare(
     return Comparison(results, seconds, agreement, _differences(current.page, texts))
 
 
-def _run(current: ListPage, method: str, query: Query) -> tuple[Result, float]:
+def _run(current: ResultPage, method: str, query: Query) -> tuple[Result, float]:
     for engine in _ENGINES.get(query.settings.hmm_engine if method == "hmm" else method, ()):
         with suppress(ImportError):  # the method itself says what to install
             import_module(engine)
@@ -109,14 +109,14 @@ def _run(current: ListPage, method: str, query: Query) -> tuple[Result, float]:
     found, page, tabulator = lists[0], current.page, Tabulator()
     rows = tabulator.rows(page, found, current.details, with_details=False) if found.spans else []
     step = Step(current, found, [(page.text(*span), row) for span, row in zip(found.spans, rows, strict=True)])
-    failed = cautions.failed_details(step, query)
+    failed = warn.failed_details(step, query)
     return Result(
         method=found.method,
         confidence=found.confidence,
         columns=list(tabulator.columns),
         warnings=[
-            *cautions.about_first_page(step, len(lists) - 1, query),
-            *cautions.about_details(step, list(failed.values()), query),
+            *warn.about_first_page(step, len(lists) - 1, query),
+            *warn.about_details(step, list(failed.values()), query),
         ],
         failed=list(failed),
         pages_read=1,

@@ -8,17 +8,17 @@ from urllib.parse import urlsplit
 
 from segmenter.errors import InputError
 from segmenter.page import Page, Segmentation, Span
-from segmenter.pipeline import cautions
-from segmenter.pipeline.chain import Chain
+from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.opening import opened
+from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Form, Query, Source
-from segmenter.pipeline.readers import Inferring
+from segmenter.pipeline.readers import InferredReader
 from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.columns import Cell
 from segmenter.templates.site import SiteTemplate
-from segmenter.templates.site.inducing import learn_list, with_details
+from segmenter.templates.site.learn import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
 from segmenter.templates.site.xpath import select
 from segmenter.web.messages import without_password
@@ -53,14 +53,14 @@ def learn(
     query = Query(
         source, method, 1, details, form, within, saved, literal, save, list_number, None, settings or Settings()
     )
-    reader = Inferring(query)
+    reader = InferredReader(query)
     with opened(query) as (site, page):
-        step = next(iter(Chain(site, page, reader, query)))
+        step = next(iter(Pagination(site, page, reader, query)))
         current, found, rows = step.current, step.segmentation, [row for _, row in step.rows]
-        warnings = list(cautions.about_first_page(step, len(reader.lists) - 1, query))
+        warnings = list(warn.about_first_page(step, len(reader.lists) - 1, query))
         if not rows:
             raise NoListError(f"there is no list to learn from: {'; '.join(warnings)}")
-        warnings += cautions.about_details(step, list(cautions.failed_details(step, query).values()), query)
+        warnings += warn.about_details(step, list(warn.failed_details(step, query).values()), query)
         spans, cells = _on_whole_page(current.page, page, found, rows)
         template = learn_list(page, spans, cells, [row.detail_url for row in rows], reader.columns)
         if details and template.detail_link:

@@ -8,16 +8,15 @@ from itertools import accumulate
 from statistics import fmean, median
 from typing import TYPE_CHECKING
 
+from segmenter.cues.notices import says_no_results
 from segmenter.page import Page, Segmentation, Span
-from segmenter.page.collector import collector_paused
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers.repairs import Found, as_published, repaired
-from segmenter.templates import detail_links
 from segmenter.templates.evidence import Evidence, Observer
-from segmenter.templates.link_groups import Group, Link
-from segmenter.templates.link_ranking import Candidate, rank_links
-from segmenter.templates.notices import says_no_results
+from segmenter.templates.links import probing
+from segmenter.templates.links.groups import Group, Link
+from segmenter.templates.links.ranking import Candidate, rank_links
 from segmenter.templates.page_template import Mark, find_template, main_slot, marks, slot_around
 
 if TYPE_CHECKING:
@@ -50,13 +49,13 @@ def gather(page: Page, sibling: Page | None, details: DetailPages, *, literal: b
     probes = _probe_best(page, candidates, details)
     choice = max(probes, key=lambda probe: probe.merit, default=None)
     chance = _chance(choice, probes, candidates) if choice else 0.0
-    if choice is None or (choice.support < detail_links.CONFIRMED and chance < _FAR_FETCHED):
+    if choice is None or (choice.support < probing.CONFIRMED and chance < _FAR_FETCHED):
         return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
-    if choice.support < detail_links.CONFIRMED and says_no_results(page):
+    if choice.support < probing.CONFIRMED and says_no_results(page):
         return Evidence(warnings=("the page says that nothing was found",))
     links = choice.candidate.links
     if literal:  # the paper has one record for each detail page
-        links = tuple(links[number] for number in detail_links.spread(links, len(links)))
+        links = tuple(links[number] for number in probing.spread(links, len(links)))
 
     linked = Span(links[0].node.start, max(link.node.stop for link in links))
     others = [marks(sibling)] if sibling is not None and _has_other_records(sibling, links) else choice.frames
@@ -88,9 +87,9 @@ def _probe_best(page: Page, candidates: Sequence[Candidate], details: DetailPage
         if len(probes) == _PROBED_GROUPS or any(probe.merit >= candidate.chance for probe in probes):
             break
         links = candidate.links
-        within_reach = fmean(details.may_fetch(links[number].target) for number in detail_links.spread(links, 20))
+        within_reach = fmean(details.may_fetch(links[number].target) for number in probing.spread(links, 20))
         pages = _sample(links, details)
-        support = detail_links.support(page, links, pages, within_reach)
+        support = probing.support(page, links, pages, within_reach)
         probes.append(_Probe(candidate, support, [marks(detail) for detail in pages.values()]))
     return probes
 
@@ -99,7 +98,7 @@ def _sample(links: Group, details: DetailPages) -> dict[int, Page]:
     pages: dict[int, Page] = {}
     for count in (_PROBED_PAGES, 2 * _PROBED_PAGES):
         if len(pages) < 2:
-            wanted = {links[number].target: number for number in detail_links.spread(links, count)}
+            wanted = {links[number].target: number for number in probing.spread(links, count)}
             pages |= {wanted[url]: detail for url, detail in details.fetch(filter(details.may_fetch, wanted))}
     return pages
 
@@ -126,7 +125,6 @@ def _has_other_records(sibling: Page, links: Sequence[Link]) -> bool:
     return 2 * sum(link.url in theirs for link in links) <= len(links)
 
 
-@collector_paused()
 def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, settings: Settings) -> Segmentation:
     """Segment the page with `csp` or `hmm`. If that finds no records, the warnings say why."""
     if not evidence.extracts:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
+from segmenter.cues.notices import says_no_results
 from segmenter.errors import DriftError, UsageError
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
-from segmenter.pipeline.methods import ListPage
 from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.tables import Row, Tabulator
-from segmenter.templates.notices import says_no_results
 from segmenter.web.messages import Request
 
 if TYPE_CHECKING:
@@ -28,12 +28,12 @@ class Reader(Protocol):
     @property
     def detail_columns(self) -> list[str]: ...
 
-    def read(self, current: ListPage) -> tuple[Segmentation, list[Row]]: ...
+    def read(self, current: ResultPage) -> tuple[Segmentation, list[Row]]: ...
 
-    def next_request(self, current: ListPage, segmentation: Segmentation) -> Request | None: ...
+    def next_request(self, current: ResultPage, segmentation: Segmentation) -> Request | None: ...
 
 
-class Inferring:
+class InferredReader:
     """Finds the list on the first page, and holds later pages to it."""
 
     def __init__(self, query: Query) -> None:
@@ -50,17 +50,17 @@ class Inferring:
     def detail_columns(self) -> list[str]:
         return self._tabulator.detail_columns
 
-    def read(self, current: ListPage) -> tuple[Segmentation, list[Row]]:
+    def read(self, current: ResultPage) -> tuple[Segmentation, list[Row]]:
         found = self._first_list(current) if self._first is None else self._later_list(current, self._first[1])
         if not found.spans:
             return found, []
         return found, self._tabulator.rows(current.page, found, current.details, with_details=self._query.details)
 
-    def next_request(self, current: ListPage, segmentation: Segmentation) -> Request | None:
+    def next_request(self, current: ResultPage, segmentation: Segmentation) -> Request | None:
         following = current.pager(segmentation.spans).next_page()
         return following.request if following else None
 
-    def _first_list(self, current: ListPage) -> Segmentation:
+    def _first_list(self, current: ResultPage) -> Segmentation:
         if current.missed and not says_no_results(current.whole):
             raise UsageError(f"nothing on the page matches {self._query.within!r}: check the selector")
         found = current.lists(self._query.method)
@@ -73,7 +73,7 @@ class Inferring:
         self._first = current.page, chosen
         return chosen
 
-    def _later_list(self, current: ListPage, first: Segmentation) -> Segmentation:
+    def _later_list(self, current: ResultPage, first: Segmentation) -> Segmentation:
         rule = self._rule
         carried = Segmentation(rule.spans(current.page) if rule else (), first.method, first.confidence)
         if first.method in SOLVERS:

@@ -6,14 +6,14 @@ from collections.abc import Generator
 from dataclasses import fields
 from typing import TYPE_CHECKING, Self
 
-from segmenter.pipeline import cautions
-from segmenter.pipeline.chain import Chain, Step
+from segmenter.cues.notices import stated_total
+from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.opening import opened
+from segmenter.pipeline.pagination import Pagination, Step
 from segmenter.pipeline.query import Form, PageCount, Query, Source
-from segmenter.pipeline.readers import Inferring, Reader
+from segmenter.pipeline.readers import InferredReader, Reader
 from segmenter.pipeline.results import Outcome, Record, RecordList, Result, padded, record_of
 from segmenter.settings import Settings, StrPath
-from segmenter.templates.notices import stated_total
 
 if TYPE_CHECKING:
     from segmenter.templates.site import SiteTemplate
@@ -81,10 +81,10 @@ def stream(
 
 def _reader_for(query: Query) -> Reader:
     if query.template is None:
-        return Inferring(query)
-    from segmenter.pipeline.applying import Applying
+        return InferredReader(query)
+    from segmenter.pipeline.template_reader import TemplateReader
 
-    return Applying(query.template, with_details=query.details)
+    return TemplateReader(query.template, with_details=query.details)
 
 
 class Stream(Outcome):
@@ -122,23 +122,23 @@ class Stream(Outcome):
     def _run(self) -> Generator[Record, None, None]:
         query, reader = self._query, self._reader
         with opened(query) as (site, first):
-            chain = Chain(site, first, reader, query)
+            pagination = Pagination(site, first, reader, query)
             count = 0
-            for step in chain:
-                self.pages_read = chain.pages_read
+            for step in pagination:
+                self.pages_read = pagination.pages_read
                 self._note(step)
                 count += len(step.rows)
                 if query.settings.progress and query.pages != 1:
                     query.settings.progress(
-                        "result pages", chain.pages_read, 0 if query.pages == "all" else query.pages
+                        "result pages", pagination.pages_read, 0 if query.pages == "all" else query.pages
                     )
                 columns = reader.columns, reader.detail_columns
                 for text, row in step.rows:
                     yield record_of(text, row, step.current.page.url, *columns)
-        self.stop_reason = chain.stop_reason
-        self.failed += [chain.failure[0]] if chain.failure else []
+        self.stop_reason = pagination.stop_reason
+        self.failed += [pagination.failure[0]] if pagination.failure else []
         total = stated_total(first) if count and not query.list_number else None
-        self.warnings += [*site.warnings, *cautions.about_the_end(chain, total, count)]
+        self.warnings += [*site.warnings, *warn.about_the_end(pagination, total, count)]
 
     def _note(self, step: Step) -> None:
         found, page = step.segmentation, step.current.page
@@ -146,11 +146,11 @@ class Stream(Outcome):
         if self.chosen is None:
             self.method, self.confidence, self.evidence = found.method, found.confidence, step.current.evidence
             self.chosen = RecordList(page, found)
-            lists = self._reader.lists if isinstance(self._reader, Inferring) else [found]
+            lists = self._reader.lists if isinstance(self._reader, InferredReader) else [found]
             self.lists = [RecordList(page, candidate) for candidate in lists if candidate.spans]
-            warnings = list(cautions.about_first_page(step, len(self.lists) - 1, self._query))
+            warnings = list(warn.about_first_page(step, len(self.lists) - 1, self._query))
         self.columns = [*self._reader.columns, *self._reader.detail_columns]
-        failed = cautions.failed_details(step, self._query)
+        failed = warn.failed_details(step, self._query)
         self.failed += failed
-        warnings += cautions.about_details(step, list(failed.values()), self._query)
+        warnings += warn.about_details(step, list(failed.values()), self._query)
         self.warnings += [warning for warning in warnings if warning not in self.warnings]

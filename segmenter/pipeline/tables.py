@@ -16,7 +16,7 @@ from segmenter.templates.columns.table import Table, find_columns
 from segmenter.templates.detail_fields.captions import borrow_captions
 from segmenter.templates.detail_fields.content import Frame, frame_of
 from segmenter.templates.detail_fields.slots import detail_columns, read_detail, title_of
-from segmenter.templates.record_links import record_links
+from segmenter.templates.links.records import record_links
 
 _BATCH_NODES = 150_000  # about 50 MB of parsed detail pages are aligned at a time
 _NAMING_PAGES = 3

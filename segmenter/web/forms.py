@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from segmenter.cues.obstacles import why_no_list
+from segmenter.cues.pager_markup import button_text
+from segmenter.cues.state_changes import changes_state
 from segmenter.errors import InputError, UsageError
 from segmenter.page import Page
-from segmenter.page.actions import acts
 from segmenter.page.nodes import TEXT, Node
 from segmenter.page.visibility import clean
-from segmenter.web.diagnosis import why_no_list
 from segmenter.web.messages import Request
 from segmenter.web.submission import Form, forms_of, is_disabled, kind_of, options_of, postback_event, value_of
 
@@ -57,11 +58,6 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]]) -> Req
     return replace(request, is_search=True)
 
 
-def button_text(page: Page, button: Node) -> str:
-    shown = page.source_text(button) if button.tag != "input" else button.attrs.get("value", "")
-    return shown or button.attrs.get("alt", "")
-
-
 def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -> Form:
     forms = [form for form in forms_of(page) if form.controls]
     if not forms:
@@ -99,7 +95,7 @@ def _changes_data(form: Form, request: Request, button: Node | None) -> bool:
     writes = form.is_login or _WRITING.search(label) or _WRITING_ADDRESS.search(address)
     if request.method == "POST" and writes and not _says_search(label):
         return True
-    return bool(overridden) or acts(address) or acts(f"?{fixed}") or acts("", button, label)
+    return bool(overridden) or changes_state(address) or changes_state(f"?{fixed}") or changes_state("", button, label)
 
 
 def _says_search(label: str) -> bool:
@@ -187,7 +183,7 @@ def _choose_button(form: Form, filled: _Filled) -> Node | None:
 
     def fitness(node: Node) -> tuple[bool, ...]:
         names = _names(form.page, node)
-        harmless = not acts("", node, button_text(form.page, node)) and not _NOT_SENDING.search(names)
+        harmless = not changes_state("", node, button_text(form.page, node)) and not _NOT_SENDING.search(names)
         searching, after = bool(_SEARCHING.search(names)), node.index > start
         sending = bool(_SENDING.search(button_text(form.page, node)))
         return node in filled, harmless, after and searching, after and sending, searching, after

@@ -8,12 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from segmenter.cues.obstacles import obstacle
 from segmenter.errors import SegmenterError
 from segmenter.page import Page
 from segmenter.settings import Settings
 from segmenter.web.browser import Browser
 from segmenter.web.client import Client
-from segmenter.web.diagnosis import obstacle
 from segmenter.web.messages import Request, Response, StatusError
 from segmenter.web.resume import Trail
 from segmenter.web.saved import SavingSite

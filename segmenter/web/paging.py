@@ -16,15 +16,10 @@ from itertools import islice, pairwise
 from operator import attrgetter
 from urllib.parse import parse_qsl
 
-from segmenter.page import Page, Span
-from segmenter.page.actions import acts
-from segmenter.page.nodes import Node
-from segmenter.page.urls import canonical, link_target
-from segmenter.web import pager_words as names
-from segmenter.web.forms import button_text
-from segmenter.web.messages import Request
-from segmenter.web.pager_markup import (
+from segmenter.cues import pager_words as names
+from segmenter.cues.pager_markup import (
     LONGEST_LABEL,
+    button_text,
     hidden_labels,
     is_disabled,
     is_in_calendar,
@@ -34,6 +29,11 @@ from segmenter.web.pager_markup import (
     surroundings,
     wrappers,
 )
+from segmenter.cues.state_changes import changes_state
+from segmenter.page import Page, Span
+from segmenter.page.nodes import Node
+from segmenter.page.urls import canonical, link_target
+from segmenter.web.messages import Request
 from segmenter.web.scope import origin_of
 from segmenter.web.submission import Form, forms_of, kind_of, postback_event, script_of, submitted_by_script
 
@@ -65,7 +65,7 @@ def next_page(page: Page, spans: Sequence[Span] = ()) -> NextPage | None:
 
 
 def follow(page: Page, node: Node) -> Request | None:
-    """What a click on this link or button sends. None if it is disabled, acts, or needs a script."""
+    """What a click on this link or button sends. None if it is disabled, changes state, or needs a script."""
     return Pager(page, ()).click(node)
 
 
@@ -178,7 +178,7 @@ class Pager:
         if request is None or request.url.startswith(("mailto:", "tel:")):
             return None
         address = "" if names.same_list(request.url, page.url) else request.url
-        return None if acts(address, node, button_text(page, node)) else request
+        return None if changes_state(address, node, button_text(page, node)) else request
 
     @cached_property
     def _forms(self) -> list[Form]:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import ipaddress
 import re
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from segmenter.cues.pager_words import same_list
+from segmenter.cues.state_changes import changes_state
+from segmenter.cues.urls import same_site
 from segmenter.errors import UsageError
-from segmenter.page.actions import acts
-from segmenter.web.pager_words import same_list
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -60,7 +59,9 @@ class Scope:
             return "is not an http or https address"
         if not self.includes(origin):
             return f"is on another site: allow it with --allow-host {origin.place}"
-        if acts(url) and not same_list(url, self._start_url):  # the user chose that list, whatever it is called
+        if changes_state(url) and not same_list(
+            url, self._start_url
+        ):  # the user chose that list, whatever it is called
             return "looks like an action, such as logging out or deleting, and is never requested"
         return None
 
@@ -78,7 +79,7 @@ class Scope:
             return False
         # Another port is another program, and often not one that was meant to be reached.
         usual = {origin.port, self.start.port} <= set(_DEFAULT_PORTS.values())
-        return (usual or origin.port == self.start.port) and _same_site(origin.host, self.start.host)
+        return (usual or origin.port == self.start.port) and same_site(origin.host, self.start.host)
 
     def is_home(self, origin: Origin) -> bool:
         """Whether the user's headers and cookies go there: to the start origin, or to its upgrade to https."""
@@ -94,28 +95,3 @@ def _allowed_host(written: str) -> tuple[str, int | None]:
     except ValueError:
         pass
     raise UsageError(f"{written!r} is not a host to allow: write one name, such as images.example.org, or *")
-
-
-def _same_site(one: str, other: str) -> bool:
-    """Hosts under one registered domain: `shop.example.co.uk` and `example.co.uk`, but not two of `github.io`."""
-    if one.removeprefix("www.") == other.removeprefix("www."):
-        return True
-    if one.split(".")[-2:] != other.split(".")[-2:] or _is_address(one) or _is_address(other):
-        return False
-    domain = _suffixes().privatesuffix(one)
-    return domain is not None and domain == _suffixes().privatesuffix(other)
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host)
-    except ValueError:
-        return False
-    return True
-
-
-@cache
-def _suffixes() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList()

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Protocol, Self
 from weakref import WeakKeyDictionary
 
+from segmenter.cues.obstacles import leads_home, obstacle, refresh_target
+from segmenter.cues.state_changes import changes_state
 from segmenter.errors import FetchError, SegmenterError, UsageError
 from segmenter.page import Page
-from segmenter.page.actions import acts
 from segmenter.page.urls import is_web, resolve
 from segmenter.settings import Settings, StrPath
-from segmenter.web.diagnosis import leads_home, obstacle, refresh_target
 from segmenter.web.local import LocalFiles
 from segmenter.web.messages import Request, Response, StatusError, without_password
 from segmenter.web.saved import SavedSite
@@ -117,7 +117,7 @@ class Site:
     def _refusal(self, url: str) -> str | None:
         if self._files is not None and url.startswith("file:"):
             return None if self._files.includes(url) else "is not a page in the folder of the file that links to it"
-        if self._saved and self._scope.start is None and is_web(url) and not acts(url):
+        if self._saved and self._scope.start is None and is_web(url) and not changes_state(url):
             return None  # a page with no URL of its own has no site to stay on, and the saved site is all there is
         return self._scope.refusal(url)
 

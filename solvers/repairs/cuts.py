@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import pairwise, takewhile
 
+from segmenter.cues.classes import class_of
+from segmenter.cues.paths import HEADINGS
 from segmenter.page import Gap, Node, Page, Span
 from segmenter.page.visibility import BLOCKS
 from segmenter.solvers.repairs.heads import Profile
 from segmenter.templates.evidence import UNIQUE
-from segmenter.templates.markup import HEADINGS, role
 
 _USUAL = 0.5  # of the records; a kind of piece that fewer have needs evidence to count as part of one
 _OCCASIONAL = 0.15  # ... or this many, where records are made of several pieces anyway
@@ -118,7 +119,7 @@ def _pieces(page: Page, siblings: Sequence[Node]) -> Iterator[Piece]:
         lines = max(lines + (gap == Gap.BLOCK), gap >= Gap.LINE)
         strength = Break.RULE if ruled else Break(min(lines, Break.BLANK_LINE))
         cells = tuple(cell.tag for cell in node.children) if node.tag == "tr" else ()
-        yield Piece(node, strength, (node.tag, role(node), cells))
+        yield Piece(node, strength, (node.tag, class_of(node), cells))
         lines, ruled = 0, False
 
 

@@ -9,9 +9,10 @@ from collections.abc import Hashable, Sequence
 from itertools import takewhile
 from statistics import median
 
+from segmenter.cues.classes import class_of
+from segmenter.cues.paths import Paths, own_subtrees
+from segmenter.cues.urls import host_of
 from segmenter.page import Node, Page
-from segmenter.templates.link_groups import host_of
-from segmenter.templates.markup import Paths, own_subtrees, role
 
 _QUORUM = 0.25  # of the records must have their head at one level, for the others to be held to it
 _ALIKE = 0.65  # the likeness that makes a record of a subtree between two records ...
@@ -87,7 +88,7 @@ class Profile:
                     holder = leaf.node.parent or leaf.node
                     if holder is leaf.link and holder.parent is not None:
                         holder = holder.parent
-                    traits.add((column, holder.tag, role(holder), leaf.kind))
+                    traits.add((column, holder.tag, class_of(holder), leaf.kind))
         return traits
 
     def likeness(self, record: Sequence[Node]) -> float:

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from segmenter.cues.notices import Notices
 from segmenter.solvers.tree.outline import Cluster, Outline
-from segmenter.templates.notices import Notices
 
 Array = NDArray[Any]
 Features = dict[str, Array]  # each has one value for each cluster
 
 
-class Batch:
+class ClusterBatch:
     """`starts`, `stops` and `owners` have one entry for each member of each cluster, cluster after cluster."""
 
     def __init__(self, outline: Outline, clusters: Sequence[Cluster], notices: Notices, labels: dict[int, int]) -> None:

@@ -8,48 +8,53 @@ from itertools import chain, pairwise
 from math import inf, sqrt
 from typing import NamedTuple
 
+from segmenter.cues import regions
+from segmenter.cues.headers import is_header_row
 from segmenter.page import Node
-from segmenter.solvers.tree import hints
 from segmenter.solvers.tree.outline import Cluster, Member, Outline
-from segmenter.solvers.tree.regions import Region, Shortlist
+from segmenter.solvers.tree.shortlist import Region, Shortlist
 from segmenter.solvers.tree.siblings import sibling_families
 
 _MAX_ELSEWHERE = 4  # weak regions, which are there to be the page's other lists
 _MAX_CLASSES = 3  # of one element
-_NOT_RECORDS = hints.ADVERT | hints.PAGER
+_NOT_RECORDS = regions.ADVERT | regions.PAGER
 _MIN_STEP = 0.1  # in likeness, between the odd members and the rest
 
 _Key = tuple[int, ...]
 
 
-class Reach(NamedTuple):
+class CandidateBudget(NamedTuple):
     """How far down the page's regions to look."""
 
-    contending: float  # a region needs this share of the best one's promise
+    contending: float  # a region needs this share of the best one's prior score
     single: int  # regions of single trees
     several: int  # regions of runs of siblings
     varied: int  # regions that also get variants without their odd members
     parents: int  # sets of siblings that are cut into runs
 
 
-NEAR = Reach(0.3, 12, 4, 4, 3)  # has the main list of nearly every page, unless that is short and the menus are long
-FAR = Reach(0.02, 50, 16, 8, 12)
+NEAR = CandidateBudget(0.3, 12, 4, 4, 3)  # has the main list, unless that is short and the menus are long
+FAR = CandidateBudget(0.02, 50, 16, 8, 12)
 
 
-def candidates(outline: Outline, patterns: Sequence[Sequence[Node]], reach: Reach) -> list[Cluster]:
+def candidates(outline: Outline, patterns: Sequence[Sequence[Node]], budget: CandidateBudget) -> list[Cluster]:
     """The promising stretches of the patterns, of like-named elements and of sibling runs, and their variants."""
-    shortlist = Shortlist(outline, reach.contending)
+    shortlist = Shortlist(outline, budget.contending)
     weighed = [
-        (outline.weight_of(family), family) for family in chain(_named_families(outline, reach.single), patterns)
+        (outline.weight_of(family), family) for family in chain(_named_families(outline, budget.single), patterns)
     ]
     families = sorted([*outline.blocks, *weighed], key=lambda family: -family[0])
-    trees = shortlist.regions((weight, _rows(outline, family)) for weight, family in families)
-    cuts = sibling_families(outline, reach.parents, reach.contending)
+    trees = shortlist.regions((weight, _rows(family)) for weight, family in families)
+    cuts = sibling_families(outline, budget.parents, budget.contending)
     runs = shortlist.regions((inf, _with_text(outline, family)) for family in cuts)
-    single = _distinct(outline, (members for promise, members in trees if promise >= shortlist.floor), reach.single)
-    several = _distinct(outline, (members for promise, members in runs if promise >= shortlist.floor), reach.several)
+    single = _distinct(
+        outline, (members for prior_score, members in trees if prior_score >= shortlist.floor), budget.single
+    )
+    several = _distinct(
+        outline, (members for prior_score, members in runs if prior_score >= shortlist.floor), budget.several
+    )
     single = [_without_adverts(outline, members) for members in single]
-    varied = chain(single[: reach.varied], several[: reach.varied // 2])
+    varied = chain(single[: budget.varied], several[: budget.varied // 2])
     variants = [variant for members in varied for variant in _variants(outline, members) if len(variant) > 1]
     others = _apart(region for region in trees if shortlist.is_elsewhere(region.members))
     return _distinct(outline, chain(single, several, variants, others))
@@ -72,15 +77,11 @@ def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:
         yield from (kind for kind in kinds.values() if 1 < len(kind) < len(block))
 
 
-def _rows(outline: Outline, nodes: Sequence[Node]) -> list[Member]:
+def _rows(nodes: Sequence[Node]) -> list[Member]:
     """The nodes as members. A row of header cells among other rows is never a record."""
     if nodes[0].tag == "tr":
-        nodes = [node for node in nodes if not _is_header(outline, node)] or nodes
+        nodes = [node for node in nodes if not is_header_row(node)] or nodes
     return list(zip(nodes, nodes, strict=True))
-
-
-def _is_header(outline: Outline, row: Node) -> bool:
-    return all(outline.hints[cell.index] & hints.HEADER_CELL for cell in row.children if cell.stop > cell.start)
 
 
 def _with_text(outline: Outline, members: Iterable[Member]) -> list[Member]:

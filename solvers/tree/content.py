@@ -7,9 +7,9 @@ from collections import Counter
 
 import numpy as np
 
+from segmenter.cues import regions
 from segmenter.page import Gap, LeafKind
-from segmenter.solvers.tree import hints
-from segmenter.solvers.tree.batch import Batch, Features, following, ratio, running_total
+from segmenter.solvers.tree.batch import ClusterBatch, Features, following, ratio, running_total
 
 _SHORT = 60  # characters; a price or a date in a longer text is no field
 _has_date = re.compile(r"\d(?:(?<=\b[12])[09]\d\d(?!\d)|:\d\d|[./-]\d\d?[./-]\d)").search
@@ -17,12 +17,12 @@ _has_price = re.compile(r"[$€£¥₹₽円元]|[.,](?<=\d.)\d\d(?![\d.])").sea
 _ORDINAL = re.compile(r"[(#\[]?(\d{1,5})\b")
 
 
-def extent(batch: Batch) -> Features:
+def extent(batch: ClusterBatch) -> Features:
     """How many members there are, how large and how even, and how much of the page they hold."""
     leaves = batch.stops - batch.starts
     texts = batch.within(batch.lengths > 0)
     size = batch.mean(batch.characters)
-    outside_frame = batch.leaf_hints & hints.FRAME == 0
+    outside_frame = batch.leaf_hints & regions.FRAME == 0
     gaps = batch.gaps(batch.offsets)
     cover = batch.offsets[batch.high] - batch.offsets[batch.low]
     return {
@@ -49,7 +49,7 @@ def extent(batch: Batch) -> Features:
     }
 
 
-def text(batch: Batch) -> Features:
+def text(batch: ClusterBatch) -> Features:
     """The kinds of value that the members show, and how they open."""
     leaves, lengths = batch.leaves, batch.lengths
     texts = [leaf.text for leaf in leaves]
@@ -62,7 +62,7 @@ def text(batch: Batch) -> Features:
     images = batch.of_leaves([leaf.kind is image for leaf in leaves])
     copies = batch.of_leaves(map(Counter(texts).__getitem__, texts))
     blocks = batch.breaks
-    headings = (batch.leaf_hints & hints.HEADING > 0) * (blocks == Gap.BLOCK)
+    headings = (batch.leaf_hints & regions.HEADING > 0) * (blocks == Gap.BLOCK)
     worded = lengths > 0
     opening = worded.nonzero()[0][running_total(worded)[batch.starts]]
     openers = [texts[index] for index in opening.tolist()]
@@ -80,12 +80,12 @@ def text(batch: Batch) -> Features:
         "one_heading": batch.mean(batch.within(headings) == 1),
         "many_headings": batch.mean(batch.within(headings) > 1),
         "heading_coverage": batch.coverage(headings),
-        "controls": batch.share_of_text(batch.leaf_hints & hints.CONTROL > 0),
-        "header_cells": batch.share_with(batch.leaf_hints & hints.HEADER_CELL),
+        "controls": batch.share_of_text(batch.leaf_hints & regions.CONTROL > 0),
+        "header_cells": batch.share_with(batch.leaf_hints & regions.HEADER_CELL),
         "leaf_length": np.log(batch.text / batch.total(batch.within(worded))),
         "captions": batch.share_with((copies > 2) * (lengths > 2)),
         "opens_with_link": batch.mean(batch.linked[opening]),
-        "opens_strongly": batch.mean(batch.leaf_hints[opening] & (hints.HEADING | hints.STRONG) > 0),
+        "opens_strongly": batch.mean(batch.leaf_hints[opening] & (regions.HEADING | regions.STRONG) > 0),
         "opens_with_caption": batch.mean(np.array([text[-1] in ":：" for text in openers], float)),
         "opens_mid_line": batch.mean(blocks[batch.starts] < Gap.LINE),
         "opens_block": batch.mean(blocks[batch.starts] == Gap.BLOCK),
@@ -94,7 +94,7 @@ def text(batch: Batch) -> Features:
     }
 
 
-def links(batch: Batch) -> Features:
+def links(batch: ClusterBatch) -> Features:
     """How much of the text is links, and whether each member leads to one page of its own."""
     targets = batch.outline.targets
     repeats = Counter(targets)

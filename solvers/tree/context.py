@@ -9,10 +9,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 
+from segmenter.cues import regions
+from segmenter.cues.pager_words import reads_next
 from segmenter.page import Gap, Node, Page
 from segmenter.page.tokens import words
-from segmenter.solvers.tree import hints
-from segmenter.solvers.tree.batch import Array, Batch, Features, following, ratio, running_total
+from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, following, ratio, running_total
 from segmenter.solvers.tree.outline import Cluster, Outline
 
 _TAGS = {
@@ -21,13 +22,10 @@ _TAGS = {
     "paragraphs": ("p",),
     "boxes": ("div", "article", "table", "dl", "section"),
 }
-_HINTS = np.array([*hints.NAMES.values()])[:, None]
+_HINTS = np.array([*regions.NAMES.values()])[:, None]
 _SAMPLE = 10  # members whose markup is looked at
 _SENTENCE, _LABEL = 80, 16  # characters
 _FAR = 200  # leaves
-_NEXT = re.compile(
-    r"(?:next|weiter|suivant|siguiente|próxim|volgende|older|след|下一|次へ)|[›»>→]{1,2}$", re.IGNORECASE
-)
 _ASIDE = re.compile(
     r"relat(?:ed|ion)|relacion|similar|\balso\b|you m(?:ay|ight)|recommend|suggest|popul[aä]|viewed|most read|trending"
     r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
@@ -38,7 +36,7 @@ _SEARCH_FIELD = re.compile(r"^[qskp]$|query|search|keyword|term|^(?:kw|qt|wd|tex
 _MAX_QUERY_WORDS = 5
 
 
-def markup(batch: Batch) -> Features:
+def markup(batch: ClusterBatch) -> Features:
     """The members' own elements."""
     rows = [_markup_of(batch.outline, cluster) for cluster in batch.clusters]
     return dict(zip(rows[0], np.array([[*row.values()] for row in rows], float).T, strict=True))
@@ -54,7 +52,7 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
     holder = roots[0].common_ancestor(roots[-1])
     characters = outline.characters
     cover = characters[members[-1][1].stop] - characters[roots[0].start]
-    own, above = hints.of_element(middle), hints.of_element(holder) | hints.of_element(holder.parent or holder)
+    own, above = regions.of_element(middle), regions.of_element(holder) | regions.of_element(holder.parent or holder)
     return {
         **{name: middle.tag in tags for name, tags in _TAGS.items()},
         "several_siblings": sum([first is not last for first, last in members]) / len(members),
@@ -64,10 +62,10 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
         "has_data": any(name == "id" or name == "itemscope" or name.startswith("data-") for name in middle.attrs),
         "fills_holder": cover / (characters[holder.stop] - characters[holder.start]),
         "of_its_like": _share_of_like(outline, cluster, middle),
-        "named_item": bool(own & hints.ITEM),
-        "named_results": bool((own | above) & hints.RESULTS),
+        "named_item": bool(own & regions.ITEM),
+        "named_results": bool((own | above) & regions.RESULTS),
         "after_header": roots[0].start > 0
-        and bool(outline.hints[outline.page.leaves[roots[0].start - 1].node.index] & hints.HEADER_CELL),
+        and bool(outline.hints[outline.page.leaves[roots[0].start - 1].node.index] & regions.HEADER_CELL),
         "after_rule": sum([outline.page.nodes[root.index - 1].stop == root.start for root in roots[1:]]) / len(roots),
     }
 
@@ -84,25 +82,25 @@ def _share_of_like(outline: Outline, cluster: Cluster, sample: Node) -> float:
     return len(starts.intersection(like)) / len(like) if like and cluster[0][0] is cluster[0][1] else 1
 
 
-def landmarks(batch: Batch) -> Features:
+def landmarks(batch: ClusterBatch) -> Features:
     """The part of the page that the cluster lies in, and how near it is to what goes with a result list."""
     of_nodes = batch.outline.hints
     inherited = np.array([of_nodes[first.index] for first, _ in batch.members], int)
     shares = np.add.reduceat(inherited & _HINTS > 0, batch.firsts, axis=1, dtype=float) / batch.sizes
-    titles = (batch.leaf_hints & hints.TITLE).nonzero()[0]
+    titles = (batch.leaf_hints & regions.TITLE).nonzero()[0]
     notices = np.array(batch.notices.leaves, int)
     pagers = pager_leaves(batch).nonzero()[0]
     main = running_total(np.sqrt(batch.lengths) * (1 - batch.linked))
-    prose = batch.lengths * (batch.lengths > _SENTENCE) * (1 - batch.linked) * (batch.leaf_hints & hints.MARGIN == 0)
+    prose = batch.lengths * (batch.lengths > _SENTENCE) * (1 - batch.linked) * (batch.leaf_hints & regions.MARGIN == 0)
     announced = _nearness_before(_aside_headings(batch), batch.low) > _DIRECTLY
     before_pager = _nearness_before(-pagers[::-1], 1 - batch.high)
-    extra = (announced | (batch.mean(inherited & (hints.RELATED | hints.COMMENTS) > 0) == 1)) & (
+    extra = (announced | (batch.mean(inherited & (regions.RELATED | regions.COMMENTS) > 0) == 1)) & (
         before_pager < _DIRECTLY
     )
     after_title = _nearness_before(titles, batch.low)
     stated = {batch.notices.shown, batch.notices.total}
     return {
-        **{f"in_{name}": share for name, share in zip(hints.NAMES, shares, strict=True)},
+        **{f"in_{name}": share for name, share in zip(regions.NAMES, shares, strict=True)},
         "text_before": ratio(main[batch.low], main[-1]),
         "text_after": 1 - ratio(main[batch.high], main[-1]),
         "prose_outside": np.log1p((prose.sum() - batch.total(batch.within(prose))) / batch.text),
@@ -121,26 +119,26 @@ def landmarks(batch: Batch) -> Features:
     }
 
 
-def _aside_headings(batch: Batch) -> Array:
+def _aside_headings(batch: ClusterBatch) -> Array:
     """Short lines that announce a list as an extra: "Related products", "Most read", "3 comments"."""
     lines = ((batch.linked == 0) & (batch.breaks >= Gap.LINE) & (batch.lengths > 1) & (batch.lengths < 50)).nonzero()[0]
     texts = [batch.leaves[index].text for index in lines.tolist()]
     announcing = {text for text in set(texts) if _ASIDE.search(text.lower())}
     found = lines[np.array([text in announcing for text in texts], bool)]
-    return np.asarray(found[batch.leaf_hints[found] & hints.TITLE == 0])  # the page's own title announces its list
+    return np.asarray(found[batch.leaf_hints[found] & regions.TITLE == 0])  # the page's own title announces its list
 
 
-def pager_leaves(batch: Batch) -> Array:
+def pager_leaves(batch: ClusterBatch) -> Array:
     """Links that read "next", and numbers that count up by one from leaf to leaf."""
     numbers, says_next = np.full(len(batch.leaves), -2), np.zeros(len(batch.leaves), bool)
     for index in ((batch.lengths > 0) & (batch.lengths < _LABEL)).nonzero()[0].tolist():
         leaf = batch.leaves[index]
         if leaf.text.isdecimal():
             numbers[index] = int(leaf.text)
-        elif leaf.link and _NEXT.match(leaf.text):
+        elif leaf.link and reads_next(leaf.text):
             says_next[index] = True
     counting = (numbers == following(numbers, -1) + 1) | (numbers == following(numbers, -2) + 1)
-    return np.asarray((counting | says_next | (batch.leaf_hints & hints.PAGER > 0)) * batch.linked)
+    return np.asarray((counting | says_next | (batch.leaf_hints & regions.PAGER > 0)) * batch.linked)
 
 
 def _nearness_before(marks: Array, positions: Array) -> Array:
@@ -152,13 +150,13 @@ def _nearness_before(marks: Array, positions: Array) -> Array:
     return np.asarray(1 - np.log(distance) / np.log(_FAR))
 
 
-def _holds(batch: Batch, marks: Array) -> Array:
+def _holds(batch: ClusterBatch, marks: Array) -> Array:
     """Whether one or two members hold such a leaf: what all of them hold is a field."""
     holders = batch.total(marks.searchsorted(batch.stops) > marks.searchsorted(batch.starts))
     return np.asarray((holders > 0) & (holders <= 2))
 
 
-def _query_leaves(batch: Batch) -> Array:
+def _query_leaves(batch: ClusterBatch) -> Array:
     query = query_words(batch.outline.page)
     if not query:
         return np.zeros(len(batch.leaves))
@@ -178,7 +176,7 @@ def query_words(page: Page) -> list[str]:
     return list(dict.fromkeys(word for word in found if len(word) > 2 or not word.isascii()))[:_MAX_QUERY_WORDS]
 
 
-def rivals(batch: Batch) -> Features:
+def rivals(batch: ClusterBatch) -> Features:
     """The cluster beside the others: those that cut its text finer or coarser, or take in more of it (6.2)."""
     measured = batch.measured
     text = batch.text

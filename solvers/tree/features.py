@@ -7,20 +7,20 @@ from functools import cache
 
 import numpy as np
 
+from segmenter.cues.notices import Notices
 from segmenter.page import Page
 from segmenter.solvers.tree import content, context, presence, regularity, thesis
-from segmenter.solvers.tree.batch import Array, Batch, Features
+from segmenter.solvers.tree.batch import Array, ClusterBatch, Features
 from segmenter.solvers.tree.outline import Outline
-from segmenter.templates.notices import Notices
 
-THESIS_GROUPS: dict[str, Callable[[Batch], Features]] = {
+THESIS_GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
     "contiguity": thesis.contiguity,
     "statistics": thesis.statistics,
     "periodicity": thesis.periodicity,
     "compression": thesis.compression,
     "dissimilarity": thesis.dissimilarity,
 }
-GROUPS: dict[str, Callable[[Batch], Features]] = {
+GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
     **THESIS_GROUPS,
     "extent": content.extent,
     "text": content.text,
@@ -41,7 +41,7 @@ def group_of(name: str) -> str:
     return name.partition(".")[0]
 
 
-def measure(batch: Batch, groups: Iterable[str]) -> Features:
+def measure(batch: ClusterBatch, groups: Iterable[str]) -> Features:
     """The features of these groups and of those that they build on."""
     wanted = {needed for group in groups for needed in (group, *_NEEDS.get(group, ()))}
     for group, compute in GROUPS.items():
@@ -58,4 +58,4 @@ def matrix(features: Features, names: Sequence[str]) -> Array:
 def feature_names() -> tuple[str, ...]:
     """All of them, read off the smallest list there is."""
     outline = Outline(Page("<p>one<p>two"))
-    return tuple(measure(Batch(outline, [[(node, node) for node in outline.trees]], Notices(), {}), GROUPS))
+    return tuple(measure(ClusterBatch(outline, [[(node, node) for node in outline.trees]], Notices(), {}), GROUPS))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from segmenter.cues import regions
+from segmenter.cues.headers import is_header_row
 from segmenter.page import Gap, Leaf, Node, Span
-from segmenter.solvers.tree import hints
 from segmenter.solvers.tree.outline import Outline
 
-_ELSEWHERE = hints.FRAME | hints.RELATED | hints.ADVERT | hints.PAGER | hints.COMMENTS | hints.HEADER_CELL
+_ELSEWHERE = regions.FRAME | regions.RELATED | regions.ADVERT | regions.PAGER | regions.COMMENTS | regions.HEADER_CELL
 _ITEM_TAGS = frozenset({"li", "tr", "article"})
 _MIN_FIELDS = 2
 _REACH = 200  # leaves between a notice and its record
@@ -21,7 +22,7 @@ def announced_record(outline: Outline, notice: int) -> Span | None:
     following = [
         leaf
         for leaf in leaves[after : after + _REACH]
-        if leaf.text and not outline.hints[leaf.node.index] & (_ELSEWHERE | hints.CONTROL)
+        if leaf.text and not outline.hints[leaf.node.index] & (_ELSEWHERE | regions.CONTROL)
     ]
     options = [span for leaf in following if (span := _record_round(outline, leaf, after))]
     # Sorting links and view switches come first on many pages; the record is the first thing with some substance.
@@ -56,7 +57,7 @@ def _loose_lines(outline: Outline, first: Node) -> Span:
 
 
 def _is_item(outline: Outline, node: Node) -> bool:
-    return node.tag in _ITEM_TAGS or bool(hints.of_element(node) & hints.ITEM)
+    return node.tag in _ITEM_TAGS or bool(regions.of_element(node) & regions.ITEM)
 
 
 def _fields(outline: Outline, node: Node) -> int:
@@ -76,23 +77,17 @@ def unannounced_record(outline: Outline) -> Span | None:
     return Span(found[0].start, found[0].stop) if len(found) == 1 else None
 
 
-def _is_header(outline: Outline, node: Node) -> bool:
-    return all(
-        outline.hints[leaf.node.index] & hints.HEADER_CELL for leaf in outline.page.leaves[node.start : node.stop]
-    )
-
-
 def _only_items(outline: Outline) -> Iterator[Node]:
     end = 0
     for node in outline.trees:
         if node.index < end or node.parent is None or outline.hints[node.index] & _ELSEWHERE:
             continue
         holder = node.parent.parent if node.tag == "tr" and node.parent.parent else node.parent
-        if hints.of_element(holder) & hints.RESULTS and _is_item(outline, node) and not _is_header(outline, node):
+        if regions.of_element(holder) & regions.RESULTS and _is_item(outline, node) and not is_header_row(node):
             end = holder.end
             leaves = outline.page.leaves
             others = (*leaves[holder.start : node.start], *leaves[node.stop : holder.stop])
-            alone = all(outline.hints[leaf.node.index] & hints.HEADER_CELL for leaf in others)
+            alone = all(outline.hints[leaf.node.index] & regions.HEADER_CELL for leaf in others)
             linked = any(leaf.link for leaf in leaves[node.start : node.stop])
             if alone and _fields(outline, node) >= _MIN_FIELDS and (linked or others):
                 yield node

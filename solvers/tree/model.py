@@ -13,9 +13,9 @@ import numpy as np
 
 from segmenter.errors import InputError
 from segmenter.files import read_json
+from segmenter.models.classifiers import Boosted, Logistic, Network
 from segmenter.settings import StrPath
 from segmenter.solvers.tree.batch import Array
-from segmenter.solvers.tree.classifiers import Boosted, Logistic, Network
 from segmenter.solvers.tree.features import OF_RANKING, feature_names, group_of
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
 

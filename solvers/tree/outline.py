@@ -9,17 +9,16 @@ from functools import cached_property
 from itertools import accumulate
 from math import sqrt
 
+from segmenter.cues import regions
+from segmenter.cues.classes import meaningful_classes
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
-from segmenter.solvers.tree import hints
 from segmenter.solvers.tree.shapes import Shapes
 
-_WRAPPER_SHARE = 0.7  # of the page's text
 _LONG_RECORD, _MANY = 600, 4  # characters and leaves; more makes a tree no likelier to be a record
 _MENU_ENTRY, _MENU_WEIGHT = 40, 0.25  # characters and a factor, so that a site's menus do not crowd out a short list
 _IMAGE_UNITS = 10  # of an image that states no size: an icon of 32 by 32 pixels
 _MAX_IMAGE_UNITS = 400
-_MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
 _has_digit = re.compile(r"\d").search
@@ -44,19 +43,17 @@ class Outline:
         self.characters = [0, *accumulate(lengths)]
         self.texts = [0, *accumulate(map(bool, lengths))]
         self.paths = [0] * len(page.nodes)  # equal for equal tag paths (3.1.4)
-        self.hints = [0] * len(page.nodes)  # its own and its ancestors'
+        self.hints = regions.of_nodes(page)
         self.styles: list[tuple[str, ...]] = [()] * len(page.nodes)
-        self._looks = [""] * len(page.nodes)  # the first class of the nearest element that has one
+        self._classes = [""] * len(page.nodes)  # the first class of the nearest element that has one
         self._weights = [0.0] * len(page.nodes)
         self.shapes = Shapes()
         self._describe()
 
     def _describe(self) -> None:
-        paths, inherited, looks, characters = self.paths, self.hints, self._looks, self.characters
+        paths, inherited, classes, characters = self.paths, self.hints, self._classes, self.characters
         weights = self._weights
         numbers: dict[tuple[int, str], int] = {}
-        linked = [0, *accumulate([len(leaf.text) if leaf.link else 0 for leaf in self.page.leaves])]
-        wrapper = _WRAPPER_SHARE * characters[-1]
         for node in self.page.nodes:
             parent = node.parent
             if parent is None or node.stop == node.start:
@@ -65,29 +62,16 @@ class Outline:
             size = characters[node.stop] - characters[node.start]
             if tag == TEXT:
                 paths[index] = numbers.setdefault((paths[above], tag), len(numbers) + 1)
-                inherited[index], looks[index] = inherited[above], looks[above]
+                classes[index] = classes[above]
                 weights[index] = _weight(size, 1, inherited[above])
                 continue
             self.elements.append(node)
             reopened = tag == parent.tag and tag in _FORMATTING
             paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
-            own, look, attrs = hints.of_element(node), looks[above], node.attrs
-            if "class" in attrs:
-                styles = self.styles[index] = hints.styles(attrs["class"])
-                look = styles[0] if styles else look
-            if own & hints.LOCAL:
-                if size > wrapper and not (own & hints.APART and self._stands_beside_content(node)):
-                    own &= ~hints.LOCAL
-                elif linked[node.stop] - linked[node.start] < _MENU_LINK_SHARE * size:
-                    own &= ~hints.NAVIGATION
-            inherited[index] = inherited[above] | own
-            looks[index] = look
+            classes[index] = classes[above]
+            if "class" in node.attrs and (styles := meaningful_classes(node.attrs["class"])):
+                self.styles[index], classes[index] = styles, styles[0]
             weights[index] = _weight(size, node.stop - node.start, inherited[index])
-
-    def _stands_beside_content(self, node: Node) -> bool:
-        """A long side bar has the page's heading outside it, unlike a `header` that was never closed."""
-        marks = [mark for mark in self.page.find("h1", "main") if mark.stop > mark.start]
-        return bool(marks) and not any(map(node.contains, marks))
 
     @cached_property
     def trees(self) -> list[Node]:
@@ -134,8 +118,8 @@ class Outline:
     def roles(self) -> list[int]:
         """Finer than `places`: the class and the kind of text must agree as well."""
         numbers: dict[Hashable, int] = {}
-        looks = [self._looks[leaf.node.index] for leaf in self.page.leaves]
-        return [numbers.setdefault(role, len(numbers)) for role in zip(self.places, looks, self.digits, strict=True)]
+        classes = [self._classes[leaf.node.index] for leaf in self.page.leaves]
+        return [numbers.setdefault(role, len(numbers)) for role in zip(self.places, classes, self.digits, strict=True)]
 
     @cached_property
     def digits(self) -> list[bool]:
@@ -158,7 +142,7 @@ class Outline:
 
 def _weight(size: int, leaves: int, marks: int) -> float:
     weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
-    return weight * _MENU_WEIGHT if size < _MENU_ENTRY and marks & hints.FRAME else weight
+    return weight * _MENU_WEIGHT if size < _MENU_ENTRY and marks & regions.FRAME else weight
 
 
 def _image_units(node: Node) -> int:

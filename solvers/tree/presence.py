@@ -6,14 +6,14 @@ import re
 
 import numpy as np
 
-from segmenter.solvers.tree.batch import Batch, Features
+from segmenter.solvers.tree.batch import ClusterBatch, Features
 
 _SLUG = re.compile(r"(?:[^\W\d]+[-_]){3}|\d{5}(?:\.\w+|/)?$")
 _SERIAL = re.compile(r"id=\d{4,}(?:&|$)", re.IGNORECASE)
 _OF_A_LIST = re.compile(r"page|start|offset|sort|order|search|query|\bq=", re.IGNORECASE)
 
 
-def page_kind(batch: Batch) -> Features:
+def page_kind(batch: ClusterBatch) -> Features:
     """The same for all clusters of a page, so these only weigh them against the answer "no list"."""
     address, _, query = batch.outline.page.url.partition("?")
     path = address.partition("//")[2].partition("/")[2]

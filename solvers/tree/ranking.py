@@ -7,17 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmenter.cues.notices import Notices, read_notices
+from segmenter.models.classifiers import Boosted
 from segmenter.page import Node, Span
-from segmenter.page.collector import collector_paused
-from segmenter.solvers.tree.batch import Array, Batch, Features
+from segmenter.solvers.tree.batch import Array, ClusterBatch, Features
 from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
-from segmenter.solvers.tree.classifiers import Boosted
 from segmenter.solvers.tree.features import AGREEMENT, LIST_SCORE, matrix, measure
 from segmenter.solvers.tree.model import Model
 from segmenter.solvers.tree.outline import Outline, spans_of
 from segmenter.solvers.tree.pairs import compare
 from segmenter.solvers.tree.patterns import find_patterns
-from segmenter.templates.notices import Notices, read_notices
 
 GOOD = 0.8  # the F from which a list counts as right: the thesis's grade "mostly perfect"
 _SAME_LIST = 0.5  # the F from which two clusters are readings of one list
@@ -38,9 +37,8 @@ class Ranking:
     notices: Notices
 
 
-@collector_paused()
 def rank(outline: Outline, model: Model, linkage: str | None) -> Ranking:
-    """With no linkage it is a glance: pattern detection is left out, and only the likeliest regions compete."""
+    """With no linkage it is the fast path: pattern detection is left out, and only the likeliest regions compete."""
     batch = detect(outline, model.pairs, linkage)
     if batch is None:
         return Ranking((), 0.0, read_notices(outline.page))
@@ -59,7 +57,7 @@ def rank(outline: Outline, model: Model, linkage: str | None) -> Ranking:
     return Ranking(proposals, model.presence.probability(best), batch.notices)
 
 
-def detect(outline: Outline, pairs: Boosted, linkage: str | None) -> Batch | None:
+def detect(outline: Outline, pairs: Boosted, linkage: str | None) -> ClusterBatch | None:
     """The page's candidate clusters, if it has any."""
 
     def link(trees: Sequence[tuple[Node, Node]]) -> list[bool]:
@@ -69,7 +67,7 @@ def detect(outline: Outline, pairs: Boosted, linkage: str | None) -> Batch | Non
     if not (clusters := candidates(outline, patterns, FAR if linkage else NEAR)):
         return None
     labels = {node.index: number for number, pattern in enumerate(patterns) for node in pattern}
-    return Batch(outline, clusters, read_notices(outline.page), labels)
+    return ClusterBatch(outline, clusters, read_notices(outline.page), labels)
 
 
 def distinct_lists(members: Sequence[Sequence[Hashable]], scores: Array) -> list[tuple[int, float]]:

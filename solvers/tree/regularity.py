@@ -6,7 +6,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from segmenter.solvers.tree.batch import Array, Batch, Features, following, ranges, ratio
+from segmenter.cues.urls import url_shape
+from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, following, ranges, ratio
 
 _CORE = 0.6  # a field that this share of the members has belongs to the record's template
 _REPEATED = 1.8  # times a member
@@ -21,17 +22,17 @@ _OF_ADDRESSES = (
 )
 
 
-def regularity(batch: Batch) -> Features:
+def regularity(batch: ClusterBatch) -> Features:
     """With fields told apart by tag path, class and kind of text."""
     return _Fields(batch, batch.outline.roles).features()
 
 
-def places(batch: Batch) -> Features:
+def places(batch: ClusterBatch) -> Features:
     """The same by tag path alone."""
     return _Fields(batch, batch.outline.places).features()
 
 
-def addresses(batch: Batch) -> Features:
+def addresses(batch: ClusterBatch) -> Features:
     """The same with links for fields, told apart by the form of their address: a record has one of its own."""
     fields = _Fields(batch, _address_forms(batch.outline.targets, batch.outline.places), ignored=0)
     features = fields.features()
@@ -46,8 +47,7 @@ def _address_forms(targets: Sequence[str], places: Sequence[int]) -> list[int]:
     for index, target in enumerate(targets):
         if target:
             if index - last_seen.get(target, -_NEAR) >= _NEAR:
-                path, _, query = target.partition("#")[0].partition("?")
-                form = places[index], path.count("/"), query.partition("=")[0], query.count("="), query and path
+                form = places[index], url_shape(target)
                 forms[index] = numbers.setdefault(form, len(numbers) + 1)
             last_seen[target] = index
     return forms
@@ -56,7 +56,7 @@ def _address_forms(targets: Sequence[str], places: Sequence[int]) -> list[int]:
 class _Fields:
     """A sparse table of members by fields. A cell is one member's field, and a column one cluster's field."""
 
-    def __init__(self, batch: Batch, labels: Sequence[int], ignored: int = -1) -> None:
+    def __init__(self, batch: ClusterBatch, labels: Sequence[int], ignored: int = -1) -> None:
         self.batch = batch
         self.labels = np.array(labels, int)
         self.width = int(self.labels.max()) + 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from segmenter.page import Node
 from segmenter.solvers.tree import variation
-from segmenter.solvers.tree.batch import Array, Batch, Features, ratio
+from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, ratio
 from segmenter.solvers.tree.outline import Member
 
 _LINKED = 5  # content units between two members that still count as contiguous (4.2)
@@ -19,7 +19,7 @@ _MAX_SEQUENCE = 60  # labels; variation is a share, and so many settle it
 _Forest = tuple[Node, ...]
 
 
-def contiguity(batch: Batch) -> Features:
+def contiguity(batch: ClusterBatch) -> Features:
     """Equations 4.2 to 4.4."""
     content = np.array(batch.outline.content)
     gaps, links = batch.gaps(content), batch.sizes - 1
@@ -31,7 +31,7 @@ def contiguity(batch: Batch) -> Features:
     }
 
 
-def statistics(batch: Batch) -> Features:
+def statistics(batch: ClusterBatch) -> Features:
     """Sizes and coverage, and their ranks among the page's clusters (4.4)."""
     content = np.array(batch.outline.content)
     shown = np.array([0, *accumulate(node.stop > node.start for node in batch.outline.page.nodes)])
@@ -56,20 +56,20 @@ def _ranks(values: Array) -> Array:
     return np.asarray(np.searchsorted(np.sort(-values), -values) + 1)
 
 
-def periodicity(batch: Batch) -> Features:
+def periodicity(batch: ClusterBatch) -> Features:
     return _variation(batch, lambda forest: variation.periodicity(_sequence(batch, forest)))
 
 
-def compression(batch: Batch) -> Features:
+def compression(batch: ClusterBatch) -> Features:
     return _variation(batch, lambda forest: variation.compression(_sequence(batch, forest)))
 
 
-def dissimilarity(batch: Batch) -> Features:
+def dissimilarity(batch: ClusterBatch) -> Features:
     shapes = batch.outline.shapes
     return _variation(batch, lambda forest: variation.dissimilarity(shapes, [shapes.of(n) for n in forest]))
 
 
-def _variation(batch: Batch, measure: Callable[[_Forest], float]) -> Features:
+def _variation(batch: ClusterBatch, measure: Callable[[_Forest], float]) -> Features:
     """Within the members, among their siblings, and the difference (equations 4.11 and 4.12)."""
     known: dict[_Forest, float] = {(): 0.0}
 
@@ -89,7 +89,7 @@ def _shown_children(node: Node) -> _Forest:
     return tuple([child for child in node.children[: 2 * _MAX_SEQUENCE] if child.stop > child.start][:_MAX_SEQUENCE])
 
 
-def _inside(batch: Batch, member: Member) -> _Forest:
+def _inside(batch: ClusterBatch, member: Member) -> _Forest:
     """The trees at the member's first branching point; none if it is a pipe down to one leaf."""
     first, last = member
     forest: list[Node] = []
@@ -109,7 +109,7 @@ def _around(member: Member) -> _Forest:
     return next((_shown_children(n) for n in first.ancestors() if n.stop - n.start > last.stop - first.start), ())
 
 
-def _sequence(batch: Batch, forest: _Forest) -> list[Hashable]:
+def _sequence(batch: ClusterBatch, forest: _Forest) -> list[Hashable]:
     """Equation 4.10: a tree's cluster, or a leaf's tag, or else the sequence of the tree's children."""
     labels: list[Hashable] = []
     pending = list(reversed(forest))

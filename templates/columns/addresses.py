@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from segmenter.cues.state_changes import changes_state
+from segmenter.cues.values import has_word
 from segmenter.page import Leaf, LeafKind, Node
-from segmenter.page.actions import acts
 from segmenter.page.visibility import clean
 from segmenter.templates.columns.column import Cell
-from segmenter.templates.columns.kinds import has_word
 from segmenter.templates.columns.parts import Part, Record
 
 # A link that hands the record's address to another page: share, translate, log in and return.
@@ -46,7 +46,7 @@ def _leads_elsewhere(record: Record, leaf: Leaf) -> str | None:
         return None
     if leaf.text and unquote(url).partition(":")[2].strip("/") in (leaf.text, leaf.text.partition("//")[2]):
         return None
-    return None if _HANDS_ON.search(url) or acts(url, leaf.link, leaf.text) else url
+    return None if _HANDS_ON.search(url) or changes_state(url, leaf.link, leaf.text) else url
 
 
 def _is_same_page(url: str, own: str) -> bool:

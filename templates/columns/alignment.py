@@ -8,8 +8,8 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
+from segmenter.cues.values import unit_of
 from segmenter.page import TEXT, Gap
-from segmenter.templates.columns.kinds import unit_of
 from segmenter.templates.columns.parts import Part
 from segmenter.templates.columns.wording import Wording
 

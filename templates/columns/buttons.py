@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from segmenter.cues.state_changes import changes_state
+from segmenter.cues.values import kind_of
 from segmenter.page import Leaf, Node
-from segmenter.page.actions import acts
-from segmenter.templates.columns.kinds import kind_of
 from segmenter.templates.columns.parts import HEADINGS, Part
 
 _BUTTON_CLASS = re.compile(
@@ -59,7 +59,7 @@ def _is_control(part: Part, leaf: Leaf, repeats: bool) -> bool:
             return True
         if node.tag == "a":
             if url := part.record.page.link_url(node):
-                return acts(url, node, leaf.text)
+                return changes_state(url, node, leaf.text)
             scripted = "href" in node.attrs or "onclick" in node.attrs
             return scripted and repeats and not _FACT_CLASS.search(node.attrs.get("class", ""))
         if repeats and node.tag == "label" and _labels_input(node):

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from segmenter.cues.values import COLONS, has_word, split_caption
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import clean
 from segmenter.templates.columns.addresses import image_cells, link_cells, tooltip
 from segmenter.templates.columns.buttons import is_button
 from segmenter.templates.columns.captions import Field
 from segmenter.templates.columns.column import Cell, Column
-from segmenter.templates.columns.kinds import COLONS, has_word, split_caption
 from segmenter.templates.columns.parts import Part
 from segmenter.templates.columns.repeats import usual
 from segmenter.templates.columns.template import is_rare

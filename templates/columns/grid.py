@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from segmenter.cues.headers import is_header_row, reads_as_header
 from segmenter.page import Node, Page
 from segmenter.templates.columns.parts import GridCell
 
 _MAX_SPAN = 100  # a wider `colspan` means "all"
 _MAX_REACHING = 30  # cells that reach down at one time; each is copied into every row that it reaches
 _MAX_HEADER_ROWS = 3
-_MAX_HEADER_CHARACTERS = 60
 
 _Placed = list[tuple[Node, int, int]]  # a row's cells, each with its first column and its width
 
@@ -78,26 +78,10 @@ def _header_rows(page: Page, placed: dict[Node, _Placed], first: Node, own: dict
     """The rows above the first record that name its columns."""
     above = [row for row, cells in placed.items() if row.index < first.index and row not in own]
     above = [row for row in above if sum(node.stop > node.start for node, _, _ in placed[row]) > 1]
-    marked = [row for row in above if _is_marked_header(row)]
-    if not marked and above and _reads_as_header(page, above[-1], first):
+    marked = [row for row in above if is_header_row(row)]
+    if not marked and above and reads_as_header(page, above[-1], first):
         marked = above[-1:]
     return [placed[row] for row in marked[-_MAX_HEADER_ROWS:]]
-
-
-def _is_marked_header(row: Node) -> bool:
-    in_head = row.parent is not None and row.parent.tag == "thead"
-    return in_head or all(cell.tag == "th" for cell in row.children if cell.stop > cell.start)
-
-
-def _reads_as_header(page: Page, row: Node, first: Node) -> bool:
-    """A row of plain cells: short words with no numbers, dressed otherwise than the records."""
-    texts = [page.text_of(cell) for cell in row.children]
-    wordy = all(len(text) <= _MAX_HEADER_CHARACTERS and not text[:1].isdigit() for text in texts)
-    return wordy and abs(len(row.children) - len(first.children)) <= 1 and _dress(page, row) != _dress(page, first)
-
-
-def _dress(page: Page, row: Node) -> set[tuple[str, str | None, str | None]]:
-    return {(node.tag, node.attrs.get("class"), node.attrs.get("bgcolor")) for node in page.nodes[row.index : row.end]}
 
 
 def _names(page: Page, headers: Sequence[_Placed]) -> dict[tuple[int, int], str]:

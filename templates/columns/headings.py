@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
+from segmenter.cues.values import has_word
 from segmenter.page import Gap, Leaf, Page
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import BLOCKS
 from segmenter.templates.columns.cells import trim
 from segmenter.templates.columns.column import Cell
-from segmenter.templates.columns.kinds import has_word
 from segmenter.templates.columns.parts import Record
 
 Dress = tuple[object, ...]

@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import count, islice
 
+from segmenter.cues.values import kind_of, unit_of
 from segmenter.page import Node
 from segmenter.templates.columns.column import Cell, Column
-from segmenter.templates.columns.kinds import kind_of, unit_of
 from segmenter.templates.columns.markup_names import name_in, plain_word, slug
 from segmenter.templates.columns.parts import HEADINGS
 from segmenter.templates.columns.repeats import usual

@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from segmenter.cues.values import value_kind
 from segmenter.page import TEXT, Gap, Leaf, Node, Page
 from segmenter.page.page import join_leaves
-from segmenter.templates.columns.kinds import look_of
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # Classes that differ from one record to the next without making it another kind of thing.
@@ -124,7 +124,7 @@ class Part:
     @property
     def look(self) -> str:
         if self._look is None:
-            self._look = look_of(self.short_text) or ("prose" if self.texts else "")
+            self._look = value_kind(self.short_text) or ("prose" if self.texts else "")
         return self._look
 
     def children(self) -> list[Part]:

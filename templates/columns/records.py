@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from segmenter.page import Node, Page, Span
-from segmenter.page.collector import collector_paused
 from segmenter.templates.columns.grid import read_grid, table_of
 from segmenter.templates.columns.parts import Record
 
@@ -15,7 +14,6 @@ _Level = tuple[str, ...]
 _SEARCHED_LEVELS = 12
 
 
-@collector_paused()
 def read_records(page: Page, spans: Sequence[Span], like: Sequence[Record] = ()) -> list[Record]:
     """One record for each span. Those of an earlier page, `like`, show where a lone record begins."""
     lowest = [page.leaves[span.start].node.common_ancestor(page.leaves[span.stop - 1].node) for span in spans]

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby
 from typing import TypeVar
 
+from segmenter.cues.values import COLONS, has_word, kind_of, unit_of
 from segmenter.page import TEXT
-from segmenter.templates.columns.kinds import COLONS, has_word, kind_of, unit_of
 from segmenter.templates.columns.parts import Part, Record
 
 _Value = TypeVar("_Value", bound=Hashable)

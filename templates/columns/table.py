@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from segmenter.page.collector import collector_paused
 from segmenter.page.page import join_leaves
 from segmenter.templates.columns.cells import columns_of
 from segmenter.templates.columns.column import Cell, Column
@@ -44,7 +43,6 @@ class Table:
     def examples(self) -> list[Record]:
         return list(self._examples)
 
-    @collector_paused()
     def add(
         self, records: Sequence[Record], find: Callable[[Sequence[Record]], list[Column]] = find_columns
     ) -> list[dict[str, Cell]]:

@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from segmenter.cues.values import PRICE, has_word
 from segmenter.page import TEXT, Gap
 from segmenter.templates.columns.alignment import align
 from segmenter.templates.columns.captions import Field, fields_of
-from segmenter.templates.columns.kinds import PRICE, has_word
 from segmenter.templates.columns.parts import HEADINGS, Part, Record
 from segmenter.templates.columns.repeats import join_repeats
 from segmenter.templates.columns.units import units_of

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from segmenter.cues.values import value_kind
 from segmenter.templates.columns.captions import Field
 from segmenter.templates.columns.column import Column
-from segmenter.templates.columns.kinds import look_of
 from segmenter.templates.columns.parts import Part
 
 _SHORTENED_CHARACTERS = 70  # a shorter text that starts another is a title, and no copy of it
@@ -44,7 +44,7 @@ def merge_halves(fields: Sequence[Field], records: int) -> list[Field]:
 
 def _habit(parts: Sequence[Part]) -> tuple[str, frozenset[str]]:
     """The usual look of a field's values, and the tags and classes just around them."""
-    looks = Counter(look_of(part.short_text) or ("prose" if part.texts else "bare") for part in parts[:20])
+    looks = Counter(value_kind(part.short_text) or ("prose" if part.texts else "bare") for part in parts[:20])
     first = parts[0]
     leaf = (first.text_leaves(1) or first.leaves)[0]
     dress = frozenset(name for node in first.around(leaf, 3) for name in (node.tag, *(f".{c}" for c in node.classes)))

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
+from segmenter.cues.values import COLONS, could_be_caption, has_word, split_caption
 from segmenter.page import Gap
-from segmenter.templates.columns.kinds import COLONS, could_be_caption, has_word, split_caption
 from segmenter.templates.columns.parts import HEADINGS, Part
 from segmenter.templates.columns.repeats import are_posts
 from segmenter.templates.columns.sentences import join_sentences

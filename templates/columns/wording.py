@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice
 
+from segmenter.cues.values import COLONS, DIVIDERS, as_caption, has_word, kind_of, split_caption
 from segmenter.page import Gap, Node
 from segmenter.page.tokens import words
-from segmenter.templates.columns.kinds import COLONS, DIVIDERS, as_caption, has_word, kind_of, split_caption
 from segmenter.templates.columns.parts import HEADINGS, Part, Record
 
 EMPHASIS = frozenset("b strong em i u mark font span".split())

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
+from segmenter.cues.urls import url_shape
 from segmenter.page import TEXT, Leaf, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.columns.parts import HEADINGS
-from segmenter.templates.record_links import form_of
 
 _FURNITURE_TAGS = frozenset({"nav", "button", "dialog"})
 _FURNITURE_ROLES = frozenset("navigation banner contentinfo search dialog menu menubar tablist toolbar".split())
@@ -95,11 +95,11 @@ def _furniture(page: Page) -> Iterator[Node]:
 
 def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:
     """The boxes around these titles of other records, and around links to other pages of this page's kind."""
-    own, form = page.url.partition("#")[0], form_of(page.url)
+    own, form = page.url.partition("#")[0], url_shape(page.url)
     links = [
         (node, url)
         for node in dict.fromkeys(leaf.link for leaf in page.leaves if leaf.link)
-        if (url := (page.link_url(node) or own).partition("#")[0]) != own and form_of(url) == form
+        if (url := (page.link_url(node) or own).partition("#")[0]) != own and url_shape(url) == form
     ]
     for node in (*titles, *(node for node, _ in links)):
         if any(near.tag in HEADINGS for near in (*islice(node.ancestors(), 3), *node.children)):

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from segmenter.cues.values import COLONS, could_be_caption, has_word, split_caption
 from segmenter.page import Page
 from segmenter.page.tokens import words
 from segmenter.templates.columns.captions import Bond, Field
 from segmenter.templates.columns.cells import columns_of
 from segmenter.templates.columns.column import Cell, Column
-from segmenter.templates.columns.kinds import COLONS, could_be_caption, has_word, split_caption
 from segmenter.templates.columns.markup_names import from_identifier
 from segmenter.templates.columns.parts import HEADINGS, Part, Record
 from segmenter.templates.columns.template import find_fields

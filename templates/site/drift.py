@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from textwrap import shorten
 
+from segmenter.cues.values import kind_of
 from segmenter.errors import DriftError
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.columns import Cell
-from segmenter.templates.columns.kinds import kind_of
 from segmenter.templates.site.fields import DETAIL_URL, Field, Records
 from segmenter.templates.site.looks import beside, header_of, label_of, markup_of
 from segmenter.templates.site.records import Match
@@ -62,7 +62,7 @@ def expecting(field: Field, cells: Cells) -> Field:
 
 
 @dataclass(frozen=True)
-class Column:
+class FieldValues:
     """A field and what it gave."""
 
     field: Field
@@ -70,7 +70,7 @@ class Column:
     crowded: int  # records in which a field that takes one value found several
 
     @classmethod
-    def read(cls, field: Field, records: Records) -> Column:
+    def read(cls, field: Field, records: Records) -> FieldValues:
         return cls(field, records.cells(field), records.crowded(field))
 
     @property
@@ -95,7 +95,7 @@ class Column:
         return f"{what} ({shorten(self.field.path, _QUOTED_PATH, placeholder=' ...')})"
 
 
-def check_columns(page: Page, columns: Sequence[Column], *, new_markup: bool = False) -> Iterator[str]:
+def check_columns(page: Page, columns: Sequence[FieldValues], *, new_markup: bool = False) -> Iterator[str]:
     """Warnings about columns that are empty too often. Raises for those that are gone, or hold another's values."""
     gone = []
     for column in columns:
@@ -114,7 +114,7 @@ def check_columns(page: Page, columns: Sequence[Column], *, new_markup: bool = F
         yield from _fail_if_most(page, cause, column.crowded, len(column.cells))
 
 
-def _other_kind(column: Column) -> str | None:
+def _other_kind(column: FieldValues) -> str | None:
     expected, kinds = column.field.kind, kinds_of(column.cells)
     fitting = {expected, ""} if expected == "words" else {expected}  # words may gain a digit
     if expected is None or len(column.cells) - column.missing < ENOUGH or kinds & fitting:
@@ -123,7 +123,7 @@ def _other_kind(column: Column) -> str | None:
     return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:_QUOTED_TEXT]!r}"
 
 
-def check_layout(template: SiteTemplate, records: Records, columns: Sequence[Column]) -> Iterator[str]:
+def check_layout(template: SiteTemplate, records: Records, columns: Sequence[FieldValues]) -> Iterator[str]:
     """Raises if the values may have moved between the columns, or records are being missed or run together."""
     page, looks, count = records.page, template.looks, len(records.matches)
     header = header_of(records) if looks.header else ()
@@ -174,7 +174,7 @@ def lookalikes(records: Records, fields: Sequence[Field]) -> list[Match]:
     return others
 
 
-def unknown_markup(template: SiteTemplate, records: Records, columns: Sequence[Column]) -> str | None:
+def unknown_markup(template: SiteTemplate, records: Records, columns: Sequence[FieldValues]) -> str | None:
     """Says so if records show text that no column reads, in elements that the learned page did not have."""
     if not template.looks.markup:
         return None

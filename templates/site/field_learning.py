@@ -12,8 +12,8 @@ from segmenter.page import TEXT, Node, Page
 from segmenter.page.visibility import clean
 from segmenter.templates.columns import Cell
 from segmenter.templates.site.fields import JSON_LD, LINKED_SOURCE, Field, Records
-from segmenter.templates.site.induction import Scope, induce
 from segmenter.templates.site.records import Match, Texts
+from segmenter.templates.site.selectors import SearchSpace, induce
 from segmenter.templates.site.traits import Describer, labels
 from segmenter.templates.site.xpath import branches
 
@@ -97,19 +97,19 @@ class FieldLearner:
         return " | ".join(filter(None, dict.fromkeys(paths)))
 
     @cached_property
-    def _page_scope(self) -> Scope:
+    def _page_scope(self) -> SearchSpace:
         nodes = [node for node in self._describers if node.start < node.stop]
-        return Scope(nodes, self._describers.__getitem__, captions=self._whole_pages)
+        return SearchSpace(nodes, self._describers.__getitem__, captions=self._whole_pages)
 
     @cached_property
-    def _record_scope(self) -> Scope:
+    def _record_scope(self) -> SearchSpace:
         tops: dict[Node, int] = {}
         for _, match in self._places:
             seen: Counter[str] = Counter()
             for node in match.nodes if self._run else match.nodes[0].children:
                 seen[node.tag] += 1
                 tops[node] = seen[node.tag]
-        return Scope(list(self._inside), self._describers.__getitem__, tops, from_top=self._run, captions=True)
+        return SearchSpace(list(self._inside), self._describers.__getitem__, tops, from_top=self._run, captions=True)
 
     @cached_property
     def _inside(self) -> dict[Node, None]:

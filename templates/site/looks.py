@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from segmenter.cues.headers import is_header_row
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.templates.columns import Cell
 from segmenter.templates.site.fields import Field, Records, is_position
@@ -26,16 +27,12 @@ def header_of(records: Records) -> tuple[str, ...]:
         return ()
     rows = [row for part in table.children for row in (part, *part.children) if row.tag == "tr"]
     above = [row for row in rows if row.index < first.index and len(row.children) > 1 and row.start < row.stop]
-    marked = [row for row in above if any(cell.tag == "th" for cell in row.children) or _is_in_head(row)]
+    marked = [row for row in above if is_header_row(row)]
     for row in marked or reversed(above):
         texts = tuple(page.text_of(cell)[:_HEADING_CHARACTERS] for cell in row.children)
         if marked or (len(texts) == len(first.children) and not any(map(_has_digit, texts))):
             return texts
     return ()
-
-
-def _is_in_head(row: Node) -> bool:
-    return row.parent is not None and row.parent.tag == "thead"
 
 
 def counts_of(records: Records, fields: Sequence[Field]) -> dict[str, int]:

@@ -9,13 +9,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from segmenter.cues.pager_words import CURRENT_NAME, NEXT_NAME
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.traits import labels, names, node_test
 from segmenter.templates.site.xpath import normal_space, quote
 
-_NEXT = re.compile("next|forward", re.IGNORECASE)
-_ICON = re.compile("next|forward|right", re.IGNORECASE)
-_CURRENT = re.compile("current|active|selected", re.IGNORECASE)
 _LABELS = ("aria-label", "title", "value", "alt")
 _LEVELS = 4  # how far above its links a pager's own element lies
 _NUMBERED = "[number(.) > 0]"
@@ -24,7 +22,7 @@ _NUMBERED = "[number(.) > 0]"
 def pager_paths(page: Page, link: Node) -> Iterator[str]:
     """Selectors for this link, the soundest first: each on the whole page, and then in the pager alone."""
     above = (label for up in list(link.ancestors())[:_LEVELS] for label in labels(up)[:1])
-    holder = next((label for label in above if not _NEXT.search(label)), None)
+    holder = next((label for label in above if not NEXT_NAME.search(label.lower())), None)
     for path in _ways(page, link):
         if holder:
             yield f"//{holder}//{path}"
@@ -33,9 +31,9 @@ def pager_paths(page: Page, link: Node) -> Iterator[str]:
 
 def _ways(page: Page, link: Node) -> Iterator[str]:
     test = node_test(link)
-    yield from (f"{test}[{name}]" for name in _named(link, _NEXT))
+    yield from (f"{test}[{name}]" for name in _named(link, NEXT_NAME))
     if link.parent:
-        yield from (f"{node_test(link.parent)}[{name}]/{test}" for name in _named(link.parent, _NEXT))
+        yield from (f"{node_test(link.parent)}[{name}]/{test}" for name in _named(link.parent, NEXT_NAME))
     parts = page.nodes[link.index : link.end]
     texts = [normal_space(part.text) for part in parts if part.tag == TEXT]
     if texts and (quoted := _constant(texts[0])):
@@ -43,7 +41,7 @@ def _ways(page: Page, link: Node) -> Iterator[str]:
         yield f"{test}[{says}]" if len(texts) == 1 else f"{test}[.//text()[{says}]]"
     yield from (f"{test}[{trait}]" for trait in _said(link, _LABELS))
     for icon in parts[1:]:
-        traits = [*_said(icon, (*_LABELS, "src")), *_named(icon, _ICON)]
+        traits = [*_said(icon, (*_LABELS, "src")), *_named(icon, NEXT_NAME)]
         yield from (f"{test}[.//{node_test(icon)}[{trait}]]" for trait in traits)
     if page.text_of(link).isdecimal():
         yield from _after_the_current_number(page, link)
@@ -54,7 +52,7 @@ def _said(node: Node, attributes: Sequence[str]) -> list[str]:
 
 
 def _named(node: Node, pattern: re.Pattern[str]) -> list[str]:
-    return [name for name in names(node) if pattern.search(name)]
+    return [name for name in names(node) if pattern.search(name.lower())]
 
 
 def _constant(text: str) -> str | None:
@@ -70,7 +68,7 @@ def _after_the_current_number(page: Page, link: Node) -> Iterator[str]:
     current = next((node for node in reversed(before) if page.text_of(node).isdecimal()), None)
     if current is None or current.tag == TEXT:
         return
-    marks = _named(current, _CURRENT) or (
+    marks = _named(current, CURRENT_NAME) or (
         ["not(descendant-or-self::a[@href])"] if page.leaves[current.start].link is None else []
     )
     for mark in marks:

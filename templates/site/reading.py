@@ -6,12 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from segmenter.cues.notices import read_notices, says_no_results
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
-from segmenter.page.collector import collector_paused
 from segmenter.templates.columns import Cell
-from segmenter.templates.notices import read_notices, says_no_results
-from segmenter.templates.site.drift import Column, caution, check_columns, check_layout, drift, sample, unknown_markup
+from segmenter.templates.site.drift import (
+    FieldValues,
+    caution,
+    check_columns,
+    check_layout,
+    drift,
+    sample,
+    unknown_markup,
+)
 from segmenter.templates.site.fields import Records
 from segmenter.templates.site.looks import has_link, share_of_frame
 from segmenter.templates.site.template import SiteTemplate
@@ -28,7 +35,6 @@ class Reading(NamedTuple):
     warnings: list[str]
 
 
-@collector_paused()
 def read_list(template: SiteTemplate, page: Page) -> Reading:
     """Raises `DriftError` unless the page has records that fit, or is the site's page for no results."""
     matches = template.records.matches(page)
@@ -67,7 +73,7 @@ class DetailReading:
 
     def add(self, url: str, page: Page) -> None:
         records = Records.whole(page)
-        columns = [Column.read(field, records) for field in self._fields]
+        columns = [FieldValues.read(field, records) for field in self._fields]
         usual = [column for column in columns if column.required]
         lacking = [column for column in usual if column.missing]
         if 2 * len(lacking) > len(usual):
@@ -81,29 +87,29 @@ class DetailReading:
         if len(self.misfits) > max(len(self.cells), 1):
             raise next(iter(self.misfits.values()))
         columns = [
-            Column(field, [cells.get(field.name) for cells in self.cells.values()], self._crowded[field.name])
+            FieldValues(field, [cells.get(field.name) for cells in self.cells.values()], self._crowded[field.name])
             for field in self._fields
         ]
         return list(check_columns(list_page, columns)) if self.cells else []
 
 
-def _rows(columns: Sequence[Column]) -> list[dict[str, Cell]]:
+def _rows(columns: Sequence[FieldValues]) -> list[dict[str, Cell]]:
     names = [column.field.name for column in columns]
     rows = zip(*(column.cells for column in columns), strict=True)
     return [{name: cell for name, cell in zip(names, row, strict=True) if cell} for row in rows]
 
 
-def _columns(template: SiteTemplate, records: Records) -> list[Column]:
-    return [Column.read(field, records) for field in (*template.columns, template.detail_link) if field]
+def _columns(template: SiteTemplate, records: Records) -> list[FieldValues]:
+    return [FieldValues.read(field, records) for field in (*template.columns, template.detail_link) if field]
 
 
-def _is_record(columns: Sequence[Column], number: int) -> bool:
+def _is_record(columns: Sequence[FieldValues], number: int) -> bool:
     """Headings, notices and advertisements among the records have next to none of their values."""
     usual = [column.cells[number] for column in columns if column.required]
     return 3 * sum(map(bool, usual)) >= len(usual)
 
 
-def _is_whole(columns: Sequence[Column], number: int) -> bool:
+def _is_whole(columns: Sequence[FieldValues], number: int) -> bool:
     usual = [column.cells[number] for column in columns if column.required]
     return len(usual) > 1 and all(usual)
 

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from segmenter.page import TEXT, Node, Page, Span
-from segmenter.templates.site.induction import Scope, induce
+from segmenter.templates.site.selectors import SearchSpace, induce
 from segmenter.templates.site.traits import Describer
 from segmenter.templates.site.xpath import select
 
@@ -79,7 +79,9 @@ def learn_records(page: Page, spans: Sequence[Span], *, named: bool = True, blan
     texts = Texts(page)
     spans = _regular(page, spans, texts)
     describer = Describer(page)
-    scope = Scope([node for node in page.nodes if blanks or node.start < node.stop], lambda _: describer, named=named)
+    scope = SearchSpace(
+        [node for node in page.nodes if blanks or node.start < node.stop], lambda _: describer, named=named
+    )
     best, best_fit = None, _MIN_FIT
     for starts in _starts(page, spans, texts):
         if not (path := induce([start for start, _ in starts], scope).path):
@@ -199,7 +201,7 @@ def _rules(
         length = max(length, count)
     rule = RecordRule(path, run=True)
     yield rule
-    if after and (until := induce(after, Scope(inside, lambda _: describer, named=False)).path):
+    if after and (until := induce(after, SearchSpace(inside, lambda _: describer, named=False)).path):
         yield replace(rule, until=until)
     yield replace(rule, length=length)
     if all(start.tag != TEXT for start, _ in starts):

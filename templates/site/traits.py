@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
+from segmenter.cues.classes import may_change
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.xpath import SOLID_TEXT, normal_space, quote
 
@@ -30,11 +31,6 @@ class Cost(IntEnum):
 Traits = dict[str, Cost]
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*\Z")
-_STATE = re.compile(
-    r"\d{3}|(?:^|[-_])(?:odd|even|alt|first|last|active|selected|current|open|closed|new|hover|paged?|is|has|no|"
-    r"status|category|tag|instock|loaded)(?:$|[-_\d])",
-    re.IGNORECASE,
-)
 _STYLE = re.compile(
     r"\d|:|^(?:clearfix|clear|cf|row|col|container|left|right|center|flex|grid|block|(?:text|pull)-.*)$"
 )
@@ -79,7 +75,7 @@ def names(node: Node) -> Traits:
 
 @lru_cache(maxsize=4096)
 def _name_cost(name: str) -> Cost:
-    return Cost.STATE if _STATE.search(name) else Cost.STYLE if _STYLE.search(name) else Cost.NAME
+    return Cost.STATE if may_change(name) else Cost.STYLE if _STYLE.search(name) else Cost.NAME
 
 
 def labels(node: Node) -> list[str]:

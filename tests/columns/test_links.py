@@ -7,7 +7,7 @@ from segmenter.page import Page, Segmentation
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.tables import Tabulator
 from segmenter.settings import Settings
-from segmenter.templates.record_links import record_links
+from segmenter.templates.links.records import record_links
 
 
 def links(*records, head="", selector="li"):

@@ -11,12 +11,13 @@ import samples
 ROOT = Path(__file__).parents[2]
 LEVELS = [
     {"errors", "settings", "files", "sample_sites"},
-    {"page"},
+    {"page", "models"},
+    {"cues"},
     {"templates"},
     {"solvers", "web"},
     {"pipeline"},
     {"output", "evaluation"},
-    {"batch"},
+    {"batch", "training"},
     {"commands"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}

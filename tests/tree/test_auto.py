@@ -3,13 +3,13 @@
 import pytest
 from listings import SUBJECTS, card, framed, items, page_of, shown
 
+from segmenter.cues.notices import Notices
 from segmenter.errors import FetchError
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline import auto
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers.tree.ranking import Proposal, Ranking
-from segmenter.templates.notices import Notices
 
 ORIGIN = "https://harbour.example.org"
 STOCK, OFFERS, EVENTS = items(10), items(12, seed=1), items(8, seed=2)

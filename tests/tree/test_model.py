@@ -12,11 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPRegressor
 
 from segmenter.errors import InputError
-from segmenter.evaluation.training import Recipe
-from segmenter.evaluation.training_fits import as_boosted, as_logistic
-from segmenter.evaluation.training_ranker import gradient
-from segmenter.solvers.tree.classifiers import Network
+from segmenter.models.classifiers import Network
 from segmenter.solvers.tree.model import SHIPPED, load_model
+from segmenter.training.fits import as_boosted, as_logistic
+from segmenter.training.ranker import gradient
+from segmenter.training.records import Recipe
 
 NAMES = ("a", "b", "c", "d")
 CHANCE = np.random.default_rng(0)

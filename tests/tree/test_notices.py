@@ -1,7 +1,7 @@
 import pytest
 
+from segmenter.cues.notices import says_no_results, stated_total
 from segmenter.page import Page
-from segmenter.templates.notices import says_no_results, stated_total
 
 
 @pytest.mark.parametrize(

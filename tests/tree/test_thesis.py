@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from segmenter.cues.notices import Notices
 from segmenter.page import Page
 from segmenter.solvers.tree import pairs, variation
-from segmenter.solvers.tree.batch import Batch
+from segmenter.solvers.tree.batch import ClusterBatch
 from segmenter.solvers.tree.clustering import agglomerate
 from segmenter.solvers.tree.features import THESIS_GROUPS, measure
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.patterns import find_patterns
 from segmenter.solvers.tree.postprocessing import normalised, remerged, without_overlaps, without_singletons
-from segmenter.templates.notices import Notices
 
 FIGURE_3_2 = "<table><tr><td><img src=a><font>one</font><a href=b><font>two</font></a></td></tr></table>"
 
@@ -212,7 +212,7 @@ def test_the_thirty_cluster_features():
     )
     clusters = [[(node, node) for node in nodes] for nodes in (named(outline, *"abc"), outline.page.find("i"))]
     labels = {first.index: number for number, cluster in enumerate(clusters) for first, _ in cluster}
-    features = measure(Batch(outline, clusters, Notices(), labels), THESIS_GROUPS)
+    features = measure(ClusterBatch(outline, clusters, Notices(), labels), THESIS_GROUPS)
     assert len(features) == 30
     expected = {
         "contiguity.filled_cover_ratio": [30 / 40, 12 / 34],

@@ -12,11 +12,12 @@ import segmenter
 from segmenter import sample_sites
 from segmenter.commands.train import command
 from segmenter.errors import InputError, UsageError
-from segmenter.evaluation import training, training_ranker
-from segmenter.evaluation.training_pages import without
 from segmenter.solvers.tree.features import GROUPS
 from segmenter.solvers.tree.model import load_model
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
+from segmenter.training import ranker as training_ranker
+from segmenter.training import records as training
+from segmenter.training.pages import without
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,26 @@
+"""The rows of a table that name its columns."""
+
+from __future__ import annotations
+
+from segmenter.page import Node, Page
+
+_MAX_CHARACTERS = 60  # of one column's name
+
+
+def is_header_row(row: Node) -> bool:
+    """Whether the markup says so. One header cell alone names its own row."""
+    if row.parent is not None and row.parent.tag == "thead":
+        return True
+    cells = [cell for cell in row.children if cell.stop > cell.start]
+    return 2 * sum([cell.tag == "th" or cell.attrs.get("role") == "columnheader" for cell in cells]) > len(cells)
+
+
+def reads_as_header(page: Page, row: Node, first: Node) -> bool:
+    """Whether a row of plain cells names the columns of the record `first`: short words, marked up otherwise."""
+    texts = [page.text_of(cell) for cell in row.children]
+    wordy = all(len(text) <= _MAX_CHARACTERS and not text[:1].isdigit() for text in texts)
+    return wordy and abs(len(row.children) - len(first.children)) <= 1 and _markup(page, row) != _markup(page, first)
+
+
+def _markup(page: Page, row: Node) -> set[tuple[str, str | None, str | None]]:
+    return {(node.tag, node.attrs.get("class"), node.attrs.get("bgcolor")) for node in page.nodes[row.index : row.end]}

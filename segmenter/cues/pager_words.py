@@ -1,0 +1,86 @@
+"""What pagers are called, in labels, class names and addresses."""
+
+from __future__ import annotations
+
+import re
+
+from segmenter.page.urls import canonical
+
+_NEXT = (
+    r"next|older|weiter|vor|vorwärts|n(?:ä|ae)chste[rs]?|ältere|suivante?s?|suiv|siguientes?|próxim[ao]s?|proxim[ao]"
+    r"|seguinte|següent|successiv[aoie]|succ|avanti|prossim[ao]|volgende|nästa|neste|næste|næsta|seuraava|następn[aey]"
+    r"|dalej|další|ďalšia|ďalej|následující|következő|următoarea|următor(?:ul)?|înainte|sljedeća|sledeća|naslednja"
+    r"|nākamā|nākošā|kitas|järgmine|sonraki|ileri|berikutnya|selanjutnya|seterusnya|tiếp(?: theo)?|sau|επόμεν[ηοα]"
+    r"|след(?:ующ(?:ая|ий|ие))?|далее|дальше|впер[её]д|наступна|далі|следваща|הבא|التالي[ةه]?|بعدی|بعد|अगला|ถัดไป|ต่อไป"
+)
+_NEXT_UNSPACED = (
+    r"次(?:へ(?:進む)?|の?ページへ?|の\d+件(?:へ|を表示)?)?|[下后後]一?[页頁]|다음(?: ?페이지)?|หน้า(?:ถัดไป|ต่อไป)"
+)
+_PREVIOUS = (
+    r"prev(?:ious)?|newer|zurück|vorherige|précédente?s?|anterior(?:es)?|precedente|indietro|vorige|föregående|forrige"
+    r"|poprzedni[ae]?|předchozí|önceki|пред(?:ыдущая)?|назад|попередня|前(?:へ|のページへ?)?|[上前]一?[页頁]|이전|السابق|قبلی"
+)
+_FILLER = (
+    r"go|to|the|show|view|see|of|set|on|\d+|pages?|results?|items?|records?|entries|posts?|articles?|products?|matches"
+    r"|hits|rows|listings?|jobs|zur|seite|einträge|beiträge|treffer|la|résultats|p[áaà]gina|resultados|entradas|sida|side"
+    r"|sivu|strona|strana|stránka|oldal|sayfa|halaman|trang|σελίδα|страница|сторінка|الصفحة|صفحه|עמוד"
+)
+
+
+def _label(words: str) -> str:
+    return rf"(?:(?:{_FILLER}) ){{0,4}}(?:{words})(?: (?:{_FILLER})){{0,4}}"
+
+
+says_next = re.compile(f"{_label(_NEXT)}|{_NEXT_UNSPACED}|nextpage").fullmatch
+says_previous = re.compile(_label(_PREVIOUS)).fullmatch
+says_more = re.compile(
+    _label(r"(?:load )?more|mehr(?: laden| anzeigen)?|weitere|voir plus|(?:ver|cargar) más|показать ещ[её]|もっと見る")
+).fullmatch
+says_last = re.compile(r"(?<![a-z])(?:last|end|final|letzte|derni[eè]re?|[úu]ltim[ao]|последняя)(?![a-z])").search
+
+SINGLE_ARROWS = frozenset({">", "›", "→", "⟩", "〉", "❯", "▶", "►", "▸", "＞", "->", "-->", "⇒", "➔", "➜", "⟶"})
+DOUBLE_ARROWS = frozenset({"»", ">>", "››", "≫", "》", "＞＞"})  # the last page, if a single arrow stands beside it
+ELLIPSES = frozenset({"...", "…"})
+
+NEXT_NAME = re.compile(r"next(?!gen|js|cloud)|(?:chevron|angle|arrow|caret)[-_]?right|right[-_]?arrow|forward|older")
+NOT_NEXT_NAME = re.compile(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double")
+PAGER_NAME = re.compile(r"pagin|paging|pager|page[-_]?(?:nav|num|link|list|item|bar)|pages\b")
+OTHER_WIDGET_NAME = re.compile(r"carousel|slider|slick|swiper|calendar|datepicker|breadcrumb|rating")
+CURRENT_NAME = re.compile(r"(?<![a-z])(?:active|current|selected|cur|curr|on|sel|here|now)(?![a-z])|current")
+DISABLED_NAME = re.compile(r"disabled|inactive|unavailable")
+
+_COUNTER = r"(?:[a-z_@]*page|pagina|paged|page_?(?:no|num|number|nr|index)|pagen_\d|seite|strona|pg|pn|p)"
+PAGE_NUMBER = re.compile(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!\w)", re.IGNORECASE)
+POSITION = re.compile(
+    r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE
+)
+SIZE_OR_ORDER = re.compile(r"size|limit|per_?page|count|rows|^num$|^max|^show$|sort|order|^dir|^desc$|^asc$", re.I)
+_MARK = re.compile(r"[\x00-\x1f!-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]")
+DATE_PART = re.compile(r"month|year|week|day|date", re.IGNORECASE)
+
+
+def words(label: str) -> str:
+    """The label in lower case, without its arrows and brackets."""
+    return label.lower() if label.isascii() and label.isalnum() else " ".join(_MARK.sub(" ", label.lower()).split())
+
+
+def reads_next(label: str) -> bool:
+    """Whether a label is the word "next", or an arrow that points on."""
+    return label in SINGLE_ARROWS or label in DOUBLE_ARROWS or says_next(words(label)) is not None
+
+
+def is_paged(url: str) -> bool:
+    """Whether the address holds a page number or a position in a list."""
+    return bool(PAGE_NUMBER.search(url) or POSITION.search(url))
+
+
+def page_number(url: str) -> int | None:
+    numbers = PAGE_NUMBER.findall(url)
+    return int(numbers[-1]) if numbers else None
+
+
+def same_list(one: str, other: str) -> bool:
+    """Whether two addresses differ in their page number alone."""
+    parts = (re.split(r"[/?&]|index\.\w+", PAGE_NUMBER.sub("&", canonical(url))) for url in (one, other))
+    first, second = (sorted(filter(None, found)) for found in parts)
+    return first == second

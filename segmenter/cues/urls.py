@@ -1,0 +1,57 @@
+"""What addresses say: which are of one site, and which one route of a site would make."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from collections.abc import Hashable
+from functools import cache, lru_cache
+from typing import Any
+
+_PARTS = re.compile(r"(?:(?:[a-z]+:)?//(?:[^/?#@]*@)?([^/?#]*))?([^?#]*)\??([^=&;#]*)")
+_DIGITS = re.compile(r"\d+")
+_PORT = re.compile(r":\d+$")
+
+
+def url_shape(url: str) -> Hashable:
+    """Equal for URLs that one route of a site would make: the host, the depth, the first folder, the first key."""
+    host, path, key = _parts(url)
+    folders = path.strip("/").split("/")
+    first = _DIGITS.sub("0", folders[0]) if len(folders) > 1 else ""
+    return host, len(folders), first, folders[-1] if key else "", key and _DIGITS.sub("0", key)
+
+
+def host_of(url: str) -> str:
+    """Empty for a relative address."""
+    return _PORT.sub("", _parts(url)[0])
+
+
+def _parts(url: str) -> tuple[str, ...]:
+    match = _PARTS.match(url)
+    return match.groups("") if match else ("", "", "")
+
+
+@lru_cache(maxsize=4096)
+def same_site(one: str, other: str) -> bool:
+    """Hosts under one registered domain: `shop.example.co.uk` and `example.co.uk`, but not two of `github.io`."""
+    if one.removeprefix("www.") == other.removeprefix("www."):
+        return True
+    if one.split(".")[-2:] != other.split(".")[-2:] or _is_address(one) or _is_address(other):
+        return False
+    domain = _suffixes().privatesuffix(one)
+    return domain is not None and domain == _suffixes().privatesuffix(other)
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+@cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()

@@ -1,0 +1,107 @@
+"""What a piece of text looks like: a price, a date, a caption, a separator."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+COLONS = ":："
+DIVIDERS = "/|·•~"
+_CURRENCY = r"(?:[A-Z]{0,3} ?[$£¥\u20a0-\u20bf￥円元]|(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|Rs|kr|zł|Kč|Ft|руб)\b\.?)"
+_NUMBER = r"\d[\d.,' ]*"
+_AMOUNT = rf"(?:{_CURRENCY} ?{_NUMBER}-?|{_NUMBER}-? ?{_CURRENCY}(?:\d\d)?)"
+_MONTH = (
+    r"(?:jan|feb|f[eé]v|m[aä]r|a[pbv]r|ma[yi]|ju[nli]|aug|ago|sep|o[ck]t|nov|de[cz]|d[ié]c|ene)"
+    r"(?:uary?|ruary?|ch|il|e|y|i|z|ust|t|tember|ober|ember|ero|rero|zo|o|io|sto|tiembre|ubre|iembre)?\b\.?"
+)
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?|today|tomorrow|yesterday"
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?|\d{1,2} ?[ap]\.?m\.?"
+_DAY = (
+    rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?|\d\d?([-/.])\d\d?\1\d{{2,4}}(?!\d)|\b{_MONTH} \d\d?(?!\d)|\d\d?/\d\d? \d\d?[:AP]"
+    rf"|\d\d?\w{{0,2}}[-. ]+(?:de )?{_MONTH}|\d\d?\.? [^\W\d]{{3,10}} 20\d\d|^[^\W\d]{{3,10}} \d\d?, \d{{4}}"
+    rf"|\b(?:\d+|an?) \w+ ago\b|^{_MONTH}[ -]+\d{{4}}$"
+)
+CURRENCY = re.compile(_CURRENCY)
+PRICE = re.compile(rf"(?:{_NUMBER}[-–] ?|{_AMOUNT} ?[-–] ?)?{_AMOUNT}[ *]*")
+
+
+def _fits(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_WITHOUT_DIGITS = (
+    ("url", re.compile(r"(?:https?://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.(?:[a-z]{2,4}/\S*|com|org|net|edu|gov|io)")),
+    ("email", re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),
+    ("month", _fits(_MONTH)),
+    ("weekday", _fits(_WEEKDAY)),
+)
+_WITH_DIGITS = (
+    ("year", re.compile(r"\(?(?:1[5-9]|20)\d\d\)?")),
+    ("price", PRICE),
+    *_WITHOUT_DIGITS[:2],
+    ("time", _fits(rf"(?:{_CLOCK})(?: ?[-–] ?(?:{_CLOCK}))?(?: \w{{1,6}})?")),
+    ("date", _fits(rf"\D{{0,16}}(?:{_DAY})(?:[\W\d]|\w{{1,3}}\b|\w{{4,9}} \d){{0,30}}")),
+    ("phone", re.compile(r"\+?\(?\d{2,4}\)?(?:[ -]\d{2,4})*[ -]\d{4}")),
+    ("percent", re.compile(r"\(?[-+]?[\d.,]+ ?%\)?")),
+    ("size", _fits(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?")),
+    ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
+)
+_CAPTION = re.compile(r"[\W_]*([^\W\d_][^:：]{0,59}?) ?[:：]")
+_LEADING_CAPTION = re.compile(r"([^\W\d_][^:：\d]{0,29}?) ?(?:: |：|:(?=[^\W_]|[$£€]))\s*(?=.*\w)")
+_COUNTED = re.compile(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
+_WORD = re.compile(r"[^\W_]")
+_DIGIT = re.compile(r"\d")
+_MAX_KIND_CHARACTERS = 60
+_MAX_CAPTION_WORDS = 7
+_MAX_CAPTION_CHARACTERS = 60
+_PROSE_CHARACTERS = 70
+
+
+@lru_cache(maxsize=8192)
+def kind_of(text: str) -> str:
+    """The kind of a value, or "" for ordinary words."""
+    if len(text) > _MAX_KIND_CHARACTERS:
+        return "url" if text.startswith(("http://", "https://", "www.")) and " " not in text else ""
+    kinds = _WITH_DIGITS if _DIGIT.search(text) else () if " " in text else _WITHOUT_DIGITS
+    for kind, pattern in kinds:
+        if pattern.fullmatch(text):
+            return kind
+    return ""
+
+
+def value_kind(text: str) -> str:
+    """A coarse class that the values of one column tend to share."""
+    if len(text) > _PROSE_CHARACTERS and " " in text:
+        return "prose"
+    if not has_word(text):
+        return "mark" if text else ""
+    kind = kind_of(text)
+    return "number" if kind == "year" else kind or ("counted" if text.lstrip("~(")[:1].isdigit() else "words")
+
+
+def has_word(text: str) -> bool:
+    return text[:1].isalnum() or _WORD.search(text) is not None
+
+
+def unit_of(text: str) -> str:
+    """The word that a number counts, as in "3 rooms"."""
+    found = _COUNTED.fullmatch(text)
+    return found[1].casefold() if found else ""
+
+
+def could_be_caption(text: str) -> bool:
+    return len(text) <= _MAX_CAPTION_CHARACTERS and text[:1].isalpha() and not kind_of(text)
+
+
+def as_caption(text: str) -> str:
+    """The words of a text such as "Price:", or ""."""
+    found = _CAPTION.fullmatch(text) if text[-1:] in COLONS else None
+    return found[1] if found and found[1].count(" ") < _MAX_CAPTION_WORDS else ""
+
+
+def split_caption(text: str) -> tuple[str, str]:
+    """The caption and the rest of a text such as "Price: $4"; the caption is "" if there is none."""
+    found = _LEADING_CAPTION.match(text) if ":" in text or "：" in text else None
+    if found is None or found[1].count(" ") >= _MAX_CAPTION_WORDS:
+        return "", text
+    return found[1], text[found.end() :]

@@ -1,0 +1,78 @@
+"""Reading result pages by a site template."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from os import PathLike
+
+from segmenter.cues.notices import says_no_results
+from segmenter.cues.obstacles import why_no_list
+from segmenter.errors import FetchError, UsageError
+from segmenter.page import Page, Segmentation, Span
+from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.result_page import ResultPage
+from segmenter.pipeline.tables import Row
+from segmenter.settings import StrPath
+from segmenter.templates.site import SiteTemplate, load
+from segmenter.templates.site.fields import DETAIL_URL
+from segmenter.templates.site.reading import DetailReading, Reading, read_list
+from segmenter.templates.site.xpath import select
+from segmenter.web.messages import Request
+from segmenter.web.paging import follow
+
+
+class TemplateReader:
+    """The `Reader` of a run that has a site template."""
+
+    def __init__(self, template: SiteTemplate | StrPath, *, with_details: bool) -> None:
+        if not isinstance(template, SiteTemplate | str | PathLike):
+            raise UsageError(f"template takes what segmenter.learn gives, or its file, not {type(template).__name__}")
+        self._template = template if isinstance(template, SiteTemplate) else load(template)
+        self.columns = [field.name for field in self._template.columns]
+        self.detail_columns = [field.name for field in self._template.detail_fields] if with_details else []
+        self._with_details = with_details
+        self._next: Request | None = None
+
+    def read(self, current: ResultPage) -> tuple[Segmentation, list[Row]]:
+        """The page's records and their rows. Raises `DriftError` if it does not fit."""
+        page = current.page
+        if self._with_details and not self.detail_columns:
+            raise UsageError("the site template has no detail fields: learn it with --details")
+        spans, cells, warnings = self._read_list(page)
+        rows = [Row(own, link.value if (link := own.pop(DETAIL_URL, None)) else None) for own in cells]
+        if self._with_details:
+            warnings += self._add_details(page, rows, current.details)
+        warnings += self._find_next(current, spans)
+        return Segmentation(spans, "template", 1.0, tuple(row.detail_url for row in rows), tuple(warnings)), rows
+
+    def next_request(self, current: ResultPage, segmentation: Segmentation) -> Request | None:
+        """The request for the result page after this one, which is the last that was read."""
+        return self._next
+
+    def _read_list(self, page: Page) -> Reading:
+        """A page that scripts build has no records either, and is neither empty nor a matter for a new template."""
+        if not select(page, self._template.records.path) and not says_no_results(page) and (cause := why_no_list(page)):
+            raise FetchError(f"{page.url or 'the page'} does not fit the site template: {cause}")
+        return read_list(self._template, page)
+
+    def _find_next(self, current: ResultPage, spans: Sequence[Span]) -> list[str]:
+        """A pager that no longer matches would look like the last page, so its silence is checked."""
+        page, path = current.page, self._template.pager
+        self._next = next(filter(None, (follow(page, node) for node in select(page, path))), None) if path else None
+        if self._next is None and (following := current.pager(spans).next_page()):
+            self._next = following.request
+            if path:
+                return [f"the pager ({path}) no longer matches, so the next page was inferred: learn the site again"]
+        return []
+
+    def _add_details(self, page: Page, rows: Sequence[Row], details: DetailPages) -> list[str]:
+        reading = DetailReading(self._template)
+        urls = [row.detail_url for row in rows if row.detail_url and details.may_fetch(row.detail_url)]
+        for url, detail in details.fetch(urls):
+            reading.add(url, detail)
+        warnings = reading.check(page)
+        for url, error in reading.misfits.items():  # an odd page among fitting ones fails alone
+            details.reject(url, error)
+        for row in rows:
+            row.detail_cells = reading.cells.get(row.detail_url or "", {})
+        return warnings

@@ -1,0 +1,78 @@
+"""The warnings of a run: every way in which the table may be wrong or incomplete."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote, urlsplit
+
+from segmenter.cues.obstacles import why_no_list
+from segmenter.page import Segmentation
+from segmenter.page.urls import is_web
+from segmenter.pipeline.pagination import Pagination, Step
+from segmenter.pipeline.query import SOLVERS, Query
+
+LOW_CONFIDENCE = 0.7
+_NAMED_FAILURES = 3  # for each result page; `failed` has them all
+
+
+def about_first_page(step: Step, others: int, query: Query) -> Iterator[str]:
+    found = step.segmentation
+    if not found.spans:
+        cause = why_no_list(step.current.whole)
+        yield from [cause] if cause else found.warnings or ["no list was found on the page"]
+        return
+    yield from found.warnings
+    if found.confidence < LOW_CONFIDENCE and not query.list_number:
+        yield _low_confidence(found, others)
+        yield from filter(None, [why_no_list(step.current.whole)])
+    if not is_web(step.current.page.base) and any(_leads_nowhere(row.detail_url) for _, row in step.rows):
+        yield "the page's address is unknown, so its links lead nowhere: give it with --url, or Page(html, url)"
+
+
+def _low_confidence(found: Segmentation, others: int) -> str:
+    way_out = "try --list 2, or point at the list with --within" if others else "or point at the list with --within"
+    return f"low confidence ({found.confidence:.2f}) that this is the right list: check the rows, {way_out}"
+
+
+def _leads_nowhere(url: str | None) -> bool:
+    if url is None or is_web(url):
+        return False
+    return not (url.startswith("file:") and os.access(unquote(urlsplit(url).path).replace("\0", ""), os.F_OK))
+
+
+def failed_details(step: Step, query: Query) -> dict[str, str]:
+    """The detail pages that this page's table needed and did not get, with the cause. A failed probe is no loss."""
+    if not query.details and step.segmentation.method not in SOLVERS:
+        return {}
+    details = step.current.details
+    failed = {}
+    for url in dict.fromkeys(row.detail_url for _, row in step.rows if row.detail_url):
+        if error := details.failure(url):
+            failed[url] = str(error) if url in str(error) else f"{url}: {error}"
+        elif query.details and not details.may_fetch(url):
+            failed[url] = f"{url} was not requested: it looks like an action or is on another site (see --allow-host)"
+    return failed
+
+
+def about_details(step: Step, causes: Sequence[str], query: Query) -> Iterator[str]:
+    for cause in causes[:_NAMED_FAILURES]:
+        yield f"a detail page failed, and its record was kept: {cause}"
+    if len(causes) > _NAMED_FAILURES:
+        yield f"{len(causes) - _NAMED_FAILURES} more detail pages of {step.current.page.url} failed"
+    if query.details and step.rows and not any(row.detail_url for _, row in step.rows):
+        yield "the records have no detail links, so there are no detail fields"
+
+
+def about_the_end(pagination: Pagination, total: int | None, count: int) -> Iterator[str]:
+    if pagination.failure:
+        yield f"{pagination.stop_reason}, so the table is incomplete: {pagination.failure[1]}"
+    if pagination.repeats:
+        yield f"{pagination.repeats} record(s) stood on two result pages in a row, and were kept once"
+    short = f"the page states {total:,} results, but the table has {count:,}" if total and count < total else ""
+    if pagination.more:
+        yield f"{short or 'the list goes on'}: more result pages exist, and --pages all reads them"
+    elif pagination.scripted:
+        yield f"{short or 'the list goes on'}: {pagination.stop_reason}, so give each result page's own URL"
+    elif short and count:
+        yield f"{short}: {pagination.stop_reason}"

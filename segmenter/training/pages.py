@@ -1,0 +1,148 @@
+"""The pages that training sees: the labelled ones, and variants of them that labelled cases seldom have."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import median
+
+import numpy as np
+from lxml import etree
+
+from segmenter.cues import regions
+from segmenter.errors import SegmenterError
+from segmenter.evaluation.cases import Case, LabelledRecord
+from segmenter.page import TEXT, Gap, Node, Page, Span
+from segmenter.page.elements import Elements
+from segmenter.settings import Settings
+from segmenter.solvers.tree.batch import ClusterBatch
+from segmenter.solvers.tree.context import pager_leaves
+from segmenter.web.site import Site
+
+LABELLED = "labelled"
+# What a page of each kind weighs. Variants are many and their labels less sure: what is left may hold another list.
+WEIGHTS = {
+    LABELLED: 1.0,
+    "emptied": 0.2,
+    "two records": 0.15,
+    "few records": 0.4,
+    "titles only": 0.15,
+    "related": 0.1,
+    "frame only": 0.1,
+    "detail": 0.3,
+}
+
+_FEW = (3, 6)
+_DETAIL_PAGES = 3
+_HEADLINE, _PARAGRAPH, _PARAGRAPHS = 50, (90, 600), (1, 9)  # characters, characters, and how many
+_ASIDES = ("Related products", "You may also like", "Similar items", "Most read", "Recommended for you")
+_MIN_TITLE = 13  # characters; shorter links alone would be a menu to any reader
+
+
+@dataclass(frozen=True)
+class TrainingPage:
+    kind: str
+    page: Page
+    records: Sequence[LabelledRecord]
+
+
+def labelled_pages(case: Case) -> Iterator[TrainingPage]:
+    for labelled in case.lists:
+        with Site(labelled.url, Settings(), saved=case.saved) as site:
+            yield TrainingPage(LABELLED, site.page(labelled.url), labelled.records)
+
+
+def detail_pages(case: Case) -> Iterator[TrainingPage]:
+    """A record's own page has no main list, whatever related items it shows."""
+    labelled = case.lists[0]
+    urls = list(dict.fromkeys(record.detail_url for record in labelled.records if record.detail_url))
+    with Site(labelled.url, Settings(), saved=case.saved) as site:
+        for _, page in site.pages(random.Random(case.name).sample(urls, min(_DETAIL_PAGES, len(urls)))):
+            if not isinstance(page, SegmenterError):
+                yield TrainingPage("detail", page, ())
+
+
+def variants(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -> Iterator[TrainingPage]:
+    """The page with fewer records or none, with an article above a few, with its frame alone, and with titles alone.
+
+    `spans` are its records.
+    """
+    page = source.page
+    whole = range(spans[0].start, spans[-1].stop)
+    of_long_lists = {leaf for leaf in _announcements(batch) if leaf not in whole}
+    chance = random.Random(page.url)
+    few = chance.randint(*_FEW)
+    for kind, count in (("emptied", 0), ("two records", 2), ("few records", few)):
+        if count < len(spans):
+            cut = range(spans[count - 1].stop if count else whole.start, whole.stop)
+            notice = [("p", f"{count} results")] if count and batch.notices.total else []
+            shortened = without(page, of_long_lists.union(cut), notice, whole.start)
+            yield TrainingPage(kind, shortened, source.records[:count])
+    if few < len(spans):
+        cut = range(spans[few - 1].stop, whole.stop)
+        lead = [*_article(source, chance), ("h2", chance.choice(_ASIDES))]
+        yield TrainingPage("related", without(page, of_long_lists.union(cut), lead, whole.start), ())
+    framed = batch.leaf_hints & regions.FRAME > 0
+    if not framed[whole.start : whole.stop].all():
+        content = ~framed & (batch.leaf_hints & regions.TITLE == 0)
+        yield TrainingPage("frame only", without(page, {*whole, *content.nonzero()[0].tolist()}), ())
+    titles = [_longest_link(page, span) for span in spans]
+    texts = [page.text(*title) for title in titles]
+    if all(texts) and len(set(texts)) == len(texts) and median(map(len, texts)) >= _MIN_TITLE:
+        rest = {leaf for span in spans for leaf in range(*span)} - {leaf for title in titles for leaf in range(*title)}
+        yield TrainingPage("titles only", without(page, rest), [LabelledRecord(text) for text in texts])
+
+
+def _article(source: TrainingPage, chance: random.Random) -> list[tuple[str, str]]:
+    """A heading and paragraphs, in the page's own words."""
+    text = " ".join(record.text for record in source.records)
+    text *= 2 * _PARAGRAPH[1] // len(text) + 1
+    starts = (chance.randrange(len(text) - _PARAGRAPH[1]) for _ in range(chance.randint(*_PARAGRAPHS)))
+    return [("h1", text[:_HEADLINE]), *(("p", text[start : start + chance.randint(*_PARAGRAPH)]) for start in starts)]
+
+
+def _announcements(batch: ClusterBatch) -> Iterator[int]:
+    """The leaves of the pager and of the stated total, which a short list would not have."""
+    yield from np.flatnonzero(pager_leaves(batch)).tolist()
+    for start in batch.notices.leaves:
+        yield start
+        for leaf in batch.leaves[start + 1 :]:
+            if leaf.gap >= Gap.LINE:
+                break
+            yield leaf.index
+
+
+def _longest_link(page: Page, span: Span) -> Span:
+    links = (Span(leaf.link.start, leaf.link.stop) for leaf in page.leaves[span.start : span.stop] if leaf.link)
+    inside = (link for link in links if span.start <= link.start and link.stop <= span.stop)
+    return max(inside, key=lambda link: len(page.text(*link)), default=Span(0, 0))
+
+
+def without(page: Page, leaves: Collection[int], added: Sequence[tuple[str, str]] = (), at: int = 0) -> Page:
+    """A copy of the page that lacks these leaves, and the elements that show nothing else.
+
+    `added` are tags with their text, which go before the block that the leaf `at` stands in.
+    """
+    gone = [0, *accumulate(index in leaves for index in range(len(page.leaves)))]
+    kept = {page.root: None}
+    for node in page.nodes:
+        if node.parent in kept:
+            # What shows nothing goes if it stands between two leaves that go: a rule, or a spacer row.
+            start, stop = (node.start, node.stop) if node.stop > node.start else (node.start - 1, node.stop + 1)
+            if node.depth < 2 or start < 0 or stop >= len(gone) or gone[stop] - gone[start] < stop - start:
+                kept[node] = None
+    elements = Elements(list(kept))
+    if added:
+        holder = next(node for node in page.leaves[at].node.ancestors() if node in kept and _takes_blocks(node, at))
+        position = sum(child.stop <= at and child.tag != TEXT and child in kept for child in holder.children)
+        block = etree.Element("div")
+        for tag, text in added:
+            etree.SubElement(block, tag).text = "".join(filter(str.isprintable, text))
+        elements.element(holder).insert(position, block)
+    return Page(elements.root, page.url)
+
+
+def _takes_blocks(node: Node, at: int) -> bool:
+    return node.depth < 2 or (node.start < at and node.tag not in ("table", "tbody", "tr", "ul", "ol", "dl"))

@@ -1,0 +1,108 @@
+"""Fitting the cluster classifier. It learns from whole pages: which cluster beats the others, or "no list" does.
+
+scikit-learn has no such loss, and the thesis's yes or no for each cluster alone picks the wrong list more often.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from segmenter.errors import InputError
+from segmenter.models.classifiers import Network, standardised
+from segmenter.solvers.tree.batch import Array, ranges, running_total
+from segmenter.solvers.tree.features import matrix
+from segmenter.solvers.tree.ranking import GOOD
+from segmenter.training.examples import ClusterExample
+
+_MEMBERS, _UNITS = 5, 24  # networks that are averaged, and the hidden units of each
+_STEPS, _PAGES_PER_STEP, _RATE = 700, 64, 0.01
+_DROPOUT = 0.25  # of features, so that no one convention of markup is relied on
+_DECAY = (3e-3, 0, 3e-3, 3e-2, 0)  # of the parameters, in the order of `_Weights`
+_SHARPNESS = 12  # a cluster with F 0.95 is worth about half as much as a perfect one
+_MISLABELLED = 0.1  # bounds the loss on a page marked "no list": a variant or a detail page may have one after all
+_START = -4.0  # the log odds of one cluster among fifty
+_DIGITS = 3
+
+_Weights = list[Array]  # hidden, hidden bias, output, direct, bias
+
+
+@dataclass(frozen=True)
+class _Pages:
+    rows: Array
+    worth: Array  # of each row's cluster as an answer
+    edges: Array  # each page's first row, and the end
+    listless: Array  # for each page, the worth of the answer "no list"
+    chances: Array  # of each page to be drawn
+
+
+def fit_ranker(examples: Sequence[ClusterExample], features: Sequence[str]) -> Network:
+    usable = [example for example in examples if not example.has_list or example.f_scores.max() >= GOOD]
+    if not any(example.has_list for example in usable):
+        raise InputError("no labelled list could be found on its page: check that gold.json has the pages' own text")
+    rows = np.vstack([matrix(example.features, features) for example in usable])
+    means, scales = (
+        _significant(rows.mean(axis=0)),
+        _significant(np.where(rows.std(axis=0) > 1e-6, rows.std(axis=0), 1)),
+    )
+    weights = np.array([example.weight for example in usable])
+    pages = _Pages(
+        standardised(rows, means, scales).astype(np.float32),
+        np.concatenate([_worth(example.f_scores) for example in usable]),
+        running_total(np.array([len(example.spans) for example in usable])),
+        np.array([not example.has_list for example in usable], float),
+        weights / weights.sum(),
+    )
+    hidden, hidden_bias, output, direct, bias = zip(*(_descend(pages, seed) for seed in range(_MEMBERS)), strict=True)
+    parts = np.hstack(hidden), np.hstack(hidden_bias), np.hstack(output) / _MEMBERS, np.mean(direct, axis=0)
+    first, first_bias, second, linear = (part.astype(float).round(_DIGITS) for part in parts)
+    return Network(
+        tuple(features), means, scales, first, first_bias, second, linear, round(float(np.mean(bias)), _DIGITS)
+    )
+
+
+def _worth(f_scores: Array) -> Array:
+    return np.asarray(np.exp(_SHARPNESS * (f_scores - f_scores.max())) * (f_scores > 0.5))
+
+
+def _significant(values: Array) -> Array:
+    return np.array([float(f"{value:.4g}") for value in values])
+
+
+def _descend(pages: _Pages, seed: int) -> _Weights:
+    """Adam, with a rate that falls to nothing."""
+    chance = np.random.default_rng(seed)
+    width = pages.rows.shape[1]
+    starts = chance.normal(0, 0.05, (width, _UNITS)), np.zeros(_UNITS), chance.normal(0, 0.1, _UNITS), np.zeros(width)
+    weights = [part.astype(np.float32) for part in (*starts, np.full(1, _START))]
+    momenta, squares = ([np.zeros_like(part) for part in weights] for _ in range(2))
+    for step in range(1, _STEPS + 1):
+        drawn = chance.choice(len(pages.chances), _PAGES_PER_STEP, p=pages.chances)
+        numbers, owners = ranges(pages.edges[drawn], pages.edges[drawn + 1])
+        kept = (chance.random((len(drawn), width), np.float32) > _DROPOUT) / np.float32(1 - _DROPOUT)
+        slopes = gradient(
+            weights, pages.rows[numbers] * kept[owners], owners, pages.worth[numbers], pages.listless[drawn]
+        )
+        for part, slope, decay, momentum, square in zip(weights, slopes, _DECAY, momenta, squares, strict=True):
+            pull = slope + decay * part
+            momentum += 0.1 * (pull - momentum)
+            square += 0.01 * (pull**2 - square)
+            rate = _RATE * (1 - step / _STEPS) / (1 - 0.9**step)
+            part -= rate * momentum / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    return weights
+
+
+def gradient(weights: _Weights, rows: Array, owners: Array, worth: Array, listless: Array) -> _Weights:
+    """Of the mean over pages of -log(expected worth), under a softmax over a page's clusters and "no list" at 0."""
+    hidden, hidden_bias, output, direct, bias = weights
+    units = np.maximum(rows @ hidden + hidden_bias, 0)
+    odds = np.exp(np.clip((units @ output + rows @ direct + bias).astype(float), -300, 300))
+    believed = odds / (np.bincount(owners, odds) + 1)[owners]
+    deserved = odds * worth / (np.bincount(owners, odds * worth) + listless)[owners]
+    of_no_list = 1 / (np.bincount(owners, odds) + 1)
+    trust = np.where(listless, of_no_list / (of_no_list + _MISLABELLED), 1)
+    errors = ((believed - deserved) * trust[owners] / len(listless)).astype(rows.dtype)
+    back = errors[:, None] * output * (units > 0)
+    return [rows.T @ back, back.sum(axis=0), units.T @ errors, rows.T @ errors, errors.sum(keepdims=True)]

@@ -1,0 +1,160 @@
+"""Training the tree method on labelled cases, with folds grouped by site."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from segmenter.errors import InputError, UsageError
+from segmenter.evaluation.cases import Case
+from segmenter.models.classifiers import Boosted, Logistic, Network
+from segmenter.solvers.tree.features import AGREEMENT, GROUPS, LIST_SCORE, feature_names, group_of, matrix
+from segmenter.solvers.tree.model import Model
+from segmenter.solvers.tree.pairs import PAIR_FEATURES
+from segmenter.solvers.tree.ranking import GOOD, distinct_lists, summary
+from segmenter.training.examples import ClusterExample, cluster_examples, pair_examples
+from segmenter.training.fits import fit_logistic, fit_pairs
+from segmenter.training.pages import LABELLED
+from segmenter.training.ranker import fit_ranker
+
+# Chosen by benchmarks/tree_ablation.py: the features left out cost time and gain nothing.
+SHIPPED_PAIR_FEATURES = ("parent_child_triplets", "content_size", "tree_context", "class_attributes")
+SHIPPED_GROUPS = ("extent", "text", "links", "regularity", "markup", "landmarks", "rivals")
+
+_PRESENCE = {LIST_SCORE: 3.0, "page.address_of_one_thing": 0.5, "page.size": 0.5, "extent.members": 0.5}
+_CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5}
+_VARIANT_SHARE = 0.3  # of their weight, in the last two classifiers, which must be calibrated on real pages
+
+Progress = Callable[[str, int, int], None]
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    pair_features: Sequence[str] = SHIPPED_PAIR_FEATURES
+    groups: Sequence[str] = SHIPPED_GROUPS
+    linkage: str = "complete"
+    folds: int = 5
+    seed: int = 0  # of the split into folds
+
+    def __post_init__(self) -> None:
+        for what, given, known in (("pair feature", self.pair_features, PAIR_FEATURES), ("group", self.groups, GROUPS)):
+            for name in given or [""]:
+                if name not in known:
+                    raise UsageError(f"unknown {what} {name!r}: choose from {', '.join(known)}")
+        if self.folds < 2:
+            raise UsageError(f"training needs two folds or more, not {self.folds}")
+
+    @property
+    def cluster_features(self) -> list[str]:
+        return [name for name in feature_names() if group_of(name) in self.groups]
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model  # from all cases
+    fold_models: Sequence[Model]  # each from the cases outside its fold
+    folds: Mapping[str, int]  # by site
+
+
+def split(cases: Sequence[Case], recipe: Recipe) -> dict[str, int]:
+    """Each site's fold."""
+    sites = sorted(
+        {case.site for case in cases}, key=lambda site: hashlib.sha256(f"{recipe.seed}{site}".encode()).digest()
+    )
+    if len(sites) < recipe.folds:
+        raise InputError(
+            f"{recipe.folds} folds need as many sites, and the cases come from {len(sites)}: add some, or lower --folds"
+        )
+    return {site: number % recipe.folds for number, site in enumerate(sites)}
+
+
+def train(cases: Sequence[Case], recipe: Recipe, progress: Progress | None = None) -> Trained:
+    folds = split(cases, recipe)
+    with threadpool_limits(1):  # sums in another order would give another model
+        pairs = fit_pair_models(cases, folds, recipe, progress)
+        examples = gather_clusters(cases, folds, pairs, recipe, progress)
+        features = recipe.cluster_features
+        rankers = [
+            fit_ranker([example for example in examples if folds[example.case.site] != fold], features)
+            for fold in _counted("fitting", range(recipe.folds + 1), progress)
+        ]
+        # The last two classifiers must learn how the ranker does on pages that it has not seen.
+        outcomes = [
+            ranked_page(example, rankers[folds[example.case.site]]) for example in examples if not example.quick
+        ]
+        models = [
+            Model(pairs[fold], ranker, *_calibrate([one for one in outcomes if folds[one.example.case.site] != fold]))
+            for fold, ranker in enumerate(rankers)
+        ]
+    return Trained(models[-1], models[:-1], folds)
+
+
+def fit_pair_models(
+    cases: Sequence[Case], folds: Mapping[str, int], recipe: Recipe, progress: Progress | None = None
+) -> list[Boosted]:
+    """One for each fold, and last one from all cases."""
+    features = recipe.pair_features
+    examples = [example for case in _counted("pairs", cases, progress) for example in pair_examples(case, features)]
+    return [
+        fit_pairs([example for example in examples if folds[example.site] != fold], features)
+        for fold in range(recipe.folds + 1)
+    ]
+
+
+def gather_clusters(
+    cases: Sequence[Case],
+    folds: Mapping[str, int],
+    pairs: Sequence[Boosted],
+    recipe: Recipe,
+    progress: Progress | None = None,
+) -> list[ClusterExample]:
+    """Each page's clusters, found with the pair classifier that has not seen its site."""
+    groups = [*recipe.groups, *map(group_of, _PRESENCE)]
+    return [
+        example
+        for case in _counted("clusters", cases, progress)
+        for example in cluster_examples(case, pairs[folds[case.site]], recipe.linkage, groups)
+    ]
+
+
+@dataclass(frozen=True)
+class RankedPage:
+    """How a ranker did on one page."""
+
+    example: ClusterExample
+    values: Mapping[str, float]
+    f: float  # of its best cluster
+
+    @property
+    def weight(self) -> float:
+        return self.example.weight * (1 if self.example.kind == LABELLED else _VARIANT_SHARE)
+
+
+def ranked_page(example: ClusterExample, ranker: Network) -> RankedPage:
+    scores = ranker.score(matrix(example.features, ranker.features))
+    best, agreement = distinct_lists(example.spans, scores)[0]
+    return RankedPage(example, summary(example.features, scores, best, agreement), float(example.f_scores[best]))
+
+
+def _calibrate(outcomes: Sequence[RankedPage]) -> tuple[Logistic, Logistic]:
+    listed = [one for one in outcomes if one.example.has_list]
+    return (
+        _fit(outcomes, [one.example.has_list for one in outcomes], _PRESENCE),
+        _fit(listed, [one.f >= GOOD for one in listed], _CONFIDENCE),
+    )
+
+
+def _fit(outcomes: Sequence[RankedPage], answers: Sequence[bool], freedom: Mapping[str, float]) -> Logistic:
+    return fit_logistic([one.values for one in outcomes], answers, [one.weight for one in outcomes], freedom)
+
+
+def _counted(step: str, items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
+    for done, item in enumerate(items, 1):
+        yield item
+        if progress:
+            progress(step, done, len(items))

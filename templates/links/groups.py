@@ -1,0 +1,138 @@
+"""Groups of links that could lead to a list's detail pages. Lerman et al. 2004 take those links as given."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from segmenter.cues.classes import class_of
+from segmenter.cues.paths import Paths, own_subtrees
+from segmenter.cues.state_changes import changes_state
+from segmenter.cues.urls import url_shape
+from segmenter.page import Node, Page
+from segmenter.page.visibility import BLOCKS
+
+_NOT_A_PAGE = re.compile(r"^(?:mailto|tel):|\.(?:jpe?g|png|gif|webp|svg|css|rss|ics)(?:\?|$)", re.IGNORECASE)
+_TITLE = 4  # letters; a shorter label ("x", "del") is no sign that a link is harmless
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    node: Node
+    url: str
+    target: str  # the URL less its fragment: equal for links to one page
+    shape: Hashable  # see `url_shape`
+    look: Hashable  # equal for links that are marked up alike
+    turn: tuple[int, int]  # its column, if it is in a table, and its turn among the links of its block
+
+
+Group = tuple[Link, ...]
+
+
+def harmless_links(page: Page) -> list[Link]:
+    """The links to other pages, less advertisements and those that may act.
+
+    Where most links of one look act, the others do too. So does any other link to the same URL, unless it has a
+    title: a shop's basket button may lead to the product's own page.
+    """
+    links = list(_links(page))
+    acting = {link for link in links if changes_state(link.url, link.node, page.text_of(link.node))}
+    if not acting:
+        return links
+    for alike in _divide(links, lambda link: (link.look, link.shape, link.turn)):
+        if 2 * len(acting.intersection(alike)) > len(alike):
+            acting.update(alike)
+    suspects = {link.target for link in acting}
+    suspects -= {
+        link.target
+        for link in links
+        if link.target in suspects and link not in acting and len(page.text_of(link.node)) >= _TITLE
+    }
+    return [link for link in links if link not in acting and link.target not in suspects]
+
+
+def _links(page: Page) -> Iterator[Link]:
+    paths = Paths()
+    here = page.url.partition("#")[0]
+    columns = {cell: number for row in page.find("tr") for number, cell in enumerate(row.children)}
+    labelled = {leaf.link for leaf in page.leaves if leaf.text}
+    turns: Counter[Node] = Counter()
+    for node in sorted({leaf.link for leaf in page.leaves if leaf.link}, key=lambda node: node.index):
+        url = page.link_url(node)
+        if not url or (target := url.partition("#")[0]) == here or _NOT_A_PAGE.search(target):
+            continue
+        if "sponsored" in node.attrs.get("rel", ""):
+            continue
+        block = next((above for above in node.ancestors() if above.tag in BLOCKS), node)
+        look = paths.of(node), class_of(node), class_of(node.parent or node), node in labelled
+        column = columns.get(block, columns.get(block.parent or block, -1))
+        yield Link(node, url, target, url_shape(target), look, (column, turns[block]))
+        turns[block] += 1
+
+
+def group_links(links: list[Link]) -> list[Group]:
+    """Links that share a place in the tree or a shape of URL, whole and divided in each way that could part two roles.
+
+    A group has one link for each record, in page order. Records that share a page repeat its URL.
+    """
+    blocks = Paths(blocks_only=True)
+    found = [*_divide(links, lambda link: blocks.of(link.node)), *_divide(links, lambda link: link.shape)]
+    for group in dict.fromkeys(found):
+        found += [*_divide(group, lambda link: link.shape), *_divide(group, lambda link: link.look)]
+    for group in dict.fromkeys(found):
+        found += _divide(group, lambda link: link.turn)
+    groups = list(dict.fromkeys(map(_one_for_each_record, dict.fromkeys(found))))
+    roles = Paths(classes=True)
+    groups += [_one_for_each_record(part) for group in groups for part in _by_container(group, roles)]
+    return [group for group in dict.fromkeys(groups) if len({link.target for link in group}) > 1]
+
+
+def with_replies(group: Group, links: Sequence[Link]) -> Group:
+    """The group, and the links of a threaded list's replies: list items inside its own, with links of its kind."""
+    items = {link.node.parent for link in group if link.node.parent and link.node.parent.tag == "li"}
+    if len(items) < len(group):
+        return group
+    shapes = {link.shape for link in group}
+    members = set(group)
+    widened = []
+    item: Node | None = None
+    for link in links:
+        parent = link.node.parent
+        if link in members:
+            item = parent
+        elif not (item and parent and parent.tag == "li" and link.turn[1] == 0 and item.contains(parent)):
+            continue
+        if link.shape in shapes:
+            widened.append(link)
+    return _one_for_each_record(widened)
+
+
+def _by_container(group: Group, roles: Paths) -> list[Group]:
+    """A main list and a box of teasers can have the same markup inside, but seldom the same containers."""
+    subtrees = own_subtrees([link.node for link in group])
+    containers = {link: subtree.parent for link, subtree in zip(group, subtrees, strict=True)}
+    return [*_divide(group, lambda link: roles.of(containers[link])), *_divide(group, containers.__getitem__)]
+
+
+def _divide(links: Iterable[Link], key: Callable[[Link], Hashable]) -> list[Group]:
+    parts = defaultdict(list)
+    for link in links:
+        parts[key(link)].append(link)
+    return [tuple(part) for part in parts.values() if len(part) > 1]
+
+
+def _one_for_each_record(links: Iterable[Link]) -> Group:
+    """Neighbouring links to one page, such as a picture and a title, belong to one record."""
+    kept: list[Link] = []
+    for link in links:
+        if not kept or link.target != kept[-1].target or _is_next_section(kept[-1], link):
+            kept.append(link)
+    return tuple(kept)
+
+
+def _is_next_section(first: Link, second: Link) -> bool:
+    """Whether two links to one page are of one kind and lead to different parts of it, as in an index."""
+    are_alike = (first.look, first.turn) == (second.look, second.turn)
+    return are_alike and len({first.url, second.url, first.target}) == 3
