@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from segmenter.page.nodes import NO_ATTRS, TEXT, Event, Gap, Leaf, LeafKind, Node
+from segmenter.page.separators import divide, gap_of, preformatted
 from segmenter.page.urls import link_target
-from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden, paged_by_script
+from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, PREFORMATTED, clean, is_hidden, keeps_lines, paged_by_script
 from segmenter.settings import Limits
 
 
@@ -17,7 +18,7 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
     elements = depth = 0
     max_depth, max_elements = limits.depth, limits.elements
     for text, tag, attrs in events:
-        space = text.isspace()
+        space = text if text.isspace() else ""
         if text and not space and parent is not None:
             node = Node(TEXT, NO_ATTRS, parent, len(nodes), depth)
             node.text = text
@@ -54,13 +55,14 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
     nodes: Sequence[Node], revealed: Collection[int], only: Collection[int]
 ) -> tuple[list[Leaf], list[Node]]:
     """The leaves, and the hidden elements. This defines visible text."""
-    none, space, line, block = Gap
+    none, space, _, line, blank_line, block = Gap
     of_text, of_image, of_link = LeafKind
     leaves: list[Leaf] = []
     hidden: list[Node] = []
     link: Node | None = None
     outer_links: list[Node | None] = []
     inside: Node | None = None  # the innermost element that is open
+    pre_until = 0  # white space shows in the nodes before this index
     gap, count, skip_until, shown_until = block, 0, 0, 0 if only else len(nodes)
     for node in (*nodes, Node(TEXT, NO_ATTRS, None, len(nodes), 0)):  # the last one closes all that is open
         index, tag = node.index, node.tag
@@ -74,21 +76,39 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
                     gap, count = none, count + 1
                 link = outer_links.pop()
             inside.stop = count
-            gap = block if inside.tag in BLOCKS else gap or (space if inside.space_last else none)
+            if inside.tag in BLOCKS:
+                gap = block
+            elif inside.space_last:
+                gap = _widened(gap, gap_of(inside.space_last)) if inside.end <= pre_until else gap or space
             inside = inside.parent
         node.start = node.stop = count
         if tag == TEXT:
+            if index >= shown_until:
+                continue
+            if index < pre_until:
+                for before, text in preformatted(node.text):
+                    gap = _widened(gap, before)
+                    if text:
+                        leaves.append(Leaf(count, of_text, text, node, gap, link))
+                        gap, count = none, count + 1
+                node.stop = count
+                continue
             if not gap and node.text[:1].isspace():
                 gap = space
-            if index < shown_until and (text := clean(node.text)):
-                leaves.append(Leaf(count, of_text, text, node, gap, link))
-                gap, count = none, count + 1
+            if text := clean(node.text):
+                if pieces := divide(text):
+                    for before, text in pieces:
+                        leaves.append(Leaf(count, of_text, text, node, gap or before, link))
+                        gap, count = none, count + 1
+                else:
+                    leaves.append(Leaf(count, of_text, text, node, gap, link))
+                    gap, count = none, count + 1
                 node.stop = count
             if not gap and node.text[-1:].isspace():
                 gap = space
             continue
-        if node.space_before and not gap:
-            gap = space
+        if node.space_before:
+            gap = _widened(gap, gap_of(node.space_before)) if index < pre_until else gap or space
         attrs = node.attrs
         if tag in NEVER_SHOWN:
             skip_until = node.end
@@ -102,8 +122,10 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
             shown_until, gap = max(shown_until, node.end), block
         if tag in BLOCKS:
             gap = block
-        elif tag == "br" and gap < line:
-            gap = line
+        elif tag == "br" and gap < blank_line:
+            gap = line if gap < line else blank_line
+        if tag in PREFORMATTED or ("style" in attrs and keeps_lines(attrs["style"])):
+            pre_until = max(pre_until, node.end)
         if (tag == "a" or "onclick" in attrs or "data-href" in attrs) and link_target(node) is not None:
             outer_links.append(link)
             link = node
@@ -111,3 +133,7 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
             leaves.append(Leaf(count, of_image, "", node, gap, link))
             gap, count = none, count + 1
     return leaves, hidden
+
+
+def _widened(gap: Gap, more: Gap) -> Gap:
+    return Gap.BLANK_LINE if gap == more == Gap.LINE else max(gap, more)

@@ -35,8 +35,8 @@ class Node:
         self.end = index + 1
         self.start = self.stop = 0
         self.text = ""  # as in the source; only text nodes have any
-        self.space_before = False  # white space alone stood before this node ...
-        self.space_last = False  # ... or before its end tag
+        self.space_before = ""  # the white space that stood alone before this node ...
+        self.space_last = ""  # ... or before its end tag
         if parent is not None:
             if parent.children:
                 parent.children.append(self)
@@ -79,12 +79,17 @@ class Gap(IntEnum):
 
     NONE = 0
     SPACE = 1
-    LINE = 2  # a `br`
-    BLOCK = 3
+    COLUMN = 2  # a run of spaces or a tab, in `pre`
+    LINE = 3  # a `br`, or a line end in `pre`
+    BLANK_LINE = 4
+    BLOCK = 5
 
 
 class Leaf:
-    """One visible thing. `text` is empty unless the kind is text; `link` is the nearest link around it."""
+    """One visible thing. `text` is empty unless the kind is text; `link` is the nearest link around it.
+
+    A text node has several leaves if it is divided, as `separators.py` says.
+    """
 
     __slots__ = ("gap", "index", "kind", "link", "node", "text")
 
@@ -110,9 +115,9 @@ def replay(root: Node) -> Iterator[Event]:
             text = node.text
             continue
         if closing:
-            yield text or " " * node.space_last, END, NO_ATTRS
+            yield text or node.space_last, END, NO_ATTRS
         else:
-            yield text or " " * node.space_before, node.tag, node.attrs
+            yield text or node.space_before, node.tag, node.attrs
             pending.append((node, True))
             pending.extend((child, False) for child in reversed(node.children))
         text = ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,4 +28,6 @@ class Segmentation:
     confidence: float = 0.0  # the estimated chance that the list is right
     detail_urls: tuple[str | None, ...] = ()  # one for each span, if the method knows them
     warnings: tuple[str, ...] = ()
+    # By leaf index: the column that the HMM gives a leaf. They align the records where the markup does not.
+    columns: Mapping[int, int] = field(default_factory=dict, compare=False, repr=False)
     diagnostics: Any = field(default=None, compare=False, repr=False)  # what the method can tell of its work

@@ -19,6 +19,8 @@ BLOCKS = frozenset(
     "footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu nav ol p pre section summary table tbody "
     "td tfoot th thead tr ul".split()
 )
+PREFORMATTED = frozenset({"pre", "listing", "xmp", "plaintext"})
+keeps_lines = re.compile(r"white-space\s*:\s*pre").search
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _READER_ONLY_CLASSES = frozenset(
     "element-invisible offscreen screen-reader-only screen-reader-text show-for-sr sr-only visually-hidden "

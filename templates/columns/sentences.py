@@ -93,7 +93,7 @@ def _continues(run: Sequence[Part], unit: Part, following: Sequence[Part], flowi
     if not (unit.texts and last.texts):
         return False
     if unit.gap > Gap.SPACE:
-        return flowing and unit.gap is Gap.LINE and _is_wrapped(run, unit)
+        return flowing and Gap.LINE <= unit.gap < Gap.BLOCK and _is_wrapped(run, unit)
     if flowing or (unit.tag in _IN_WORD and not unit.gap):
         return True
     if unit.is_text and unit.text in COLONS:

@@ -26,7 +26,7 @@ def units_of(parts: Sequence[Part], wording: Wording) -> list[list[Part]]:
     rows = _unwrap([part.children() for part in parts])
     if all(len(row) <= 1 for row in rows) or any(unit.column >= 0 for row in rows for unit in row[:1]):
         return rows
-    if any(unit.gap <= Gap.LINE for row in rows for unit in row[1:]):
+    if any(unit.gap < Gap.BLOCK for row in rows for unit in row[1:]):
         rows = join_sentences(rows, wording)
     rows = [_open_pairs(row, wording) for row in rows]
     captions = [[_caption(row, at, wording) for at in range(len(row))] for row in rows]

@@ -100,7 +100,7 @@ def frame_of(around: Sequence[Leaf]) -> tuple[str, ...]:
 
 
 def share_of_frame(page: Page, frame: Sequence[str]) -> float:
-    texts = {leaf.text for leaf in page.leaves}
+    texts = {text for leaf in page.leaves for text in (leaf.text, page.text_of(leaf.node))}
     return sum(text in texts for text in frame) / len(frame) if frame else 1.0
 
 

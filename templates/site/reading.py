@@ -117,7 +117,7 @@ def _is_whole(columns: Sequence[FieldValues], number: int) -> bool:
 def _why_empty(template: SiteTemplate, page: Page, matches: int) -> str | None:
     """A redesigned page has no matching records either, but it has the text of records somewhere."""
     looks, notices = template.looks, read_notices(page)
-    texts = sum(bool(leaf.text) for leaf in page.leaves)
+    texts = len({leaf.node for leaf in page.leaves if leaf.text})
     framed = share_of_frame(page, looks.frame) >= _SAME_FRAME
     if notices.no_results and not looks.notice and (framed or texts <= _BARE_TEXTS):
         return "the page says that there are no results"
