@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["segmenter"]):
     from segmenter import sample_sites
     from segmenter.batch.jobs import read_jobs
     from segmenter.evaluation.cases import load_cases
-    from segmenter.solvers.tree import model
+    from segmenter.models import files as model
     from segmenter.templates.site import load
     from segmenter.web.credentials import read_cookies
 
@@ -74,7 +74,7 @@ def target(name, folder):
             lambda: (load(path).xpaths(), segmenter.extract(URL, details=True, saved=site, template=path)),
         )
     if name == "model":
-        shipped = Path(model.__file__).with_name("model.json").read_bytes()
+        shipped = model.shipped("records").read_bytes()
         return path, shipped, lambda: segmenter.extract(URL, saved=site, settings=segmenter.Settings(model=path))
     if name == "jobs":
         return path, json.dumps(JOB).encode(), lambda: read_jobs(path)

@@ -13,7 +13,6 @@ import click
 from segmenter.commands import options
 from segmenter.commands.console import Status, progress
 from segmenter.errors import InputError, UsageError
-from segmenter.files import replacing
 from segmenter.settings import LINKAGES, Settings
 
 if TYPE_CHECKING:
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("cases", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.PATH, metavar="MODEL", help="The model file to write.")
+@click.option("--only", metavar="PARTS", help="Train just these parts, with commas: records, links, fields.")
 @click.option("--folds", default=5, metavar="N", help="How many folds to cross-validate with.")
 @click.option("--seed", default=0, metavar="N", help="Another number gives other folds.")
 @click.option("--features", "groups", metavar="GROUPS", help="Groups of cluster features, with commas.")
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @click.option("--keep-folds", type=options.PATH, metavar="DIR", help="Write each fold's model here.")
 @click.option("-q", "--quiet", is_flag=True, help="Print no progress.")
 def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quiet: bool, **choices: Any) -> Status:
-    """Train the tree method's classifiers, and print cross-validated scores.
+    """Fit a model to labelled cases, and print cross-validated scores.
 
     CASES are folders that hold cases, each with a gold.json and a saved site. Cases of one site stay in one fold.
     Use the result with --model.
@@ -40,13 +40,12 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     Example: segmenter train sample_sites -o model.json
     """
     from segmenter.evaluation.cases import load_cases
-    from segmenter.training.records import Recipe, train
-    from segmenter.training.scores import save_folds
+    from segmenter.training import parts
+    from segmenter.training.folds import Folds
+    from segmenter.training.records import Recipe
 
-    for name in ("groups", "pair_features"):
-        if (written := choices.pop(name)) is not None:
-            choices[name] = list(dict.fromkeys(part.strip() for part in written.split(",")))
-    recipe = Recipe(**choices)
+    lists = {name: _names(choices[name]) for name in ("groups", "pair_features") if choices[name] is not None}
+    recipe = Recipe(**lists, linkage=choices["linkage"])
     if output.is_dir() or not output.resolve().parent.is_dir():  # say so now, and not after minutes of training
         raise InputError(f"cannot write {output}: name a file in a folder that exists")
     folders = {folder: load_cases([folder]) for folder in cases}
@@ -54,12 +53,16 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     if len({case.saved.resolve() for case in loaded}) < len(loaded):
         raise UsageError("one folder of cases lies inside another: name each case once")
     with progress(quiet) as show, tempfile.TemporaryDirectory() as scratch:
-        trained = train(loaded, recipe, show)
-        with replacing(output) as file:
-            file.write_text(trained.model.to_json(), encoding="utf-8")
-        models = save_folds(trained, keep_folds or Path(scratch))
+        folds = Folds.split(loaded, choices["folds"], choices["seed"])
+        trained = parts.train(loaded, folds, recipe, _names(choices["only"]) if choices["only"] else (), show)
+        parts.save(trained[-1], output)
+        models = parts.save_folds(trained, folds, keep_folds or Path(scratch))
         _report(folders, models, Settings(linkage=recipe.linkage), show)
     return Status.DONE
+
+
+def _names(written: str) -> list[str]:
+    return list(dict.fromkeys(part.strip() for part in written.split(",")))
 
 
 def _report(

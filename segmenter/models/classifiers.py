@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +15,16 @@ Array = NDArray[Any]
 _MAX_DEVIATIONS = 4  # so that a page unlike any in training cannot win by one extreme feature
 
 
-@dataclass(frozen=True, eq=False)
-class Boosted:
+class Stored(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+    """What a model file holds. A `ValueError` from `__post_init__` refuses the file."""
+
+    def require_shapes(self, **shapes: tuple[int, ...]) -> None:
+        for name, shape in shapes.items():
+            if np.shape(getattr(self, name)) != shape or not np.isfinite(getattr(self, name)).all():
+                raise ValueError(f"`{name}` has the wrong size or is not finite")
+
+
+class Boosted(Stored, frozen=True):
     """Complete binary trees of one depth, a row each. The children of split `i` are `2i + 1` and `2i + 2`."""
 
     features: tuple[str, ...]
@@ -24,6 +32,13 @@ class Boosted:
     thresholds: Array  # a greater value goes right
     values: Array  # of the leaves
     bias: float = 0.0
+
+    def __post_init__(self) -> None:
+        columns = self.columns
+        is_complete = columns.ndim == 2 and not columns.shape[1] & (columns.shape[1] + 1)
+        if not is_complete or columns.dtype.kind != "i" or columns.min() < 0 or columns.max() >= len(self.features):
+            raise ValueError("`columns` are not complete trees over the features")
+        self.require_shapes(thresholds=columns.shape, values=(len(columns), columns.shape[1] + 1), bias=())
 
     def score(self, rows: Array) -> Array:
         """The sum of the trees' values for each row of features."""
@@ -38,8 +53,7 @@ class Boosted:
         return np.asarray(self.bias + self.values[np.arange(trees), position - splits].sum(axis=1))
 
 
-@dataclass(frozen=True, eq=False)
-class Network:
+class Network(Stored, frozen=True):
     """One layer of rectified units beside a linear term, over standardised features."""
 
     features: tuple[str, ...]
@@ -50,6 +64,13 @@ class Network:
     output: Array  # one weight for each unit
     direct: Array  # one weight for each feature
     bias: float
+
+    def __post_init__(self) -> None:
+        inputs, units = (len(self.features),), self.hidden.shape[-1:]
+        self.require_shapes(means=inputs, scales=inputs, direct=inputs, hidden=inputs + units)
+        self.require_shapes(hidden_bias=units, output=units, bias=())
+        if self.scales.min() <= 0:
+            raise ValueError("`scales` must be above 0")
 
     def score(self, rows: Array) -> Array:
         """For each row, the log odds against the answer "no list"."""
@@ -62,11 +83,13 @@ def standardised(rows: Array, means: Array, scales: Array) -> Array:
     return np.asarray(np.clip((rows - means) / scales, -_MAX_DEVIATIONS, _MAX_DEVIATIONS))
 
 
-@dataclass(frozen=True, eq=False)
-class Logistic:
+class Logistic(Stored, frozen=True):
     features: tuple[str, ...]
     weights: Array
     bias: float
+
+    def __post_init__(self) -> None:
+        self.require_shapes(weights=(len(self.features),), bias=())
 
     def probability(self, values: Mapping[str, float]) -> float:
         odds = self.bias + float(self.weights @ [values[name] for name in self.features])

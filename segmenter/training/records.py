@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
-from segmenter.errors import InputError, UsageError
+from segmenter.errors import UsageError
 from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Boosted, Logistic, Network
 from segmenter.solvers.tree.features import AGREEMENT, GROUPS, LIST_SCORE, feature_names, group_of, matrix
@@ -18,6 +14,7 @@ from segmenter.solvers.tree.pairs import PAIR_FEATURES
 from segmenter.solvers.tree.ranking import GOOD, distinct_lists, summary
 from segmenter.training.examples import ClusterExample, cluster_examples, pair_examples
 from segmenter.training.fits import fit_logistic, fit_pairs
+from segmenter.training.folds import Folds, Progress, counted
 from segmenter.training.pages import LABELLED
 from segmenter.training.ranker import fit_ranker
 
@@ -29,96 +26,53 @@ _PRESENCE = {LIST_SCORE: 3.0, "page.address_of_one_thing": 0.5, "page.size": 0.5
 _CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5}
 _VARIANT_SHARE = 0.3  # of their weight, in the last two classifiers, which must be calibrated on real pages
 
-Progress = Callable[[str, int, int], None]
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True)
 class Recipe:
     pair_features: Sequence[str] = SHIPPED_PAIR_FEATURES
     groups: Sequence[str] = SHIPPED_GROUPS
     linkage: str = "complete"
-    folds: int = 5
-    seed: int = 0  # of the split into folds
 
     def __post_init__(self) -> None:
         for what, given, known in (("pair feature", self.pair_features, PAIR_FEATURES), ("group", self.groups, GROUPS)):
             for name in given or [""]:
                 if name not in known:
                     raise UsageError(f"unknown {what} {name!r}: choose from {', '.join(known)}")
-        if self.folds < 2:
-            raise UsageError(f"training needs two folds or more, not {self.folds}")
 
     @property
     def cluster_features(self) -> list[str]:
         return [name for name in feature_names() if group_of(name) in self.groups]
 
 
-@dataclass(frozen=True)
-class Trained:
-    model: Model  # from all cases
-    fold_models: Sequence[Model]  # each from the cases outside its fold
-    folds: Mapping[str, int]  # by site
-
-
-def split(cases: Sequence[Case], recipe: Recipe) -> dict[str, int]:
-    """Each site's fold."""
-    sites = sorted(
-        {case.site for case in cases}, key=lambda site: hashlib.sha256(f"{recipe.seed}{site}".encode()).digest()
-    )
-    if len(sites) < recipe.folds:
-        raise InputError(
-            f"{recipe.folds} folds need as many sites, and the cases come from {len(sites)}: add some, or lower --folds"
-        )
-    return {site: number % recipe.folds for number, site in enumerate(sites)}
-
-
-def train(cases: Sequence[Case], recipe: Recipe, progress: Progress | None = None) -> Trained:
-    folds = split(cases, recipe)
-    with threadpool_limits(1):  # sums in another order would give another model
-        pairs = fit_pair_models(cases, folds, recipe, progress)
-        examples = gather_clusters(cases, folds, pairs, recipe, progress)
-        features = recipe.cluster_features
-        rankers = [
-            fit_ranker([example for example in examples if folds[example.case.site] != fold], features)
-            for fold in _counted("fitting", range(recipe.folds + 1), progress)
-        ]
-        # The last two classifiers must learn how the ranker does on pages that it has not seen.
-        outcomes = [
-            ranked_page(example, rankers[folds[example.case.site]]) for example in examples if not example.quick
-        ]
-        models = [
-            Model(pairs[fold], ranker, *_calibrate([one for one in outcomes if folds[one.example.case.site] != fold]))
-            for fold, ranker in enumerate(rankers)
-        ]
-    return Trained(models[-1], models[:-1], folds)
+def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe: Recipe) -> list[Model]:
+    pairs = fit_pair_models(cases, folds, recipe, progress)
+    examples = gather_clusters(cases, folds, pairs, recipe, progress)
+    sets = folds.training_sets(examples, lambda example: example.case.site)
+    rankers = [fit_ranker(own, recipe.cluster_features) for own in counted("fitting", sets, progress)]
+    # The last two classifiers must learn how the ranker does on pages that it has not seen.
+    ranked = [ranked_page(one, rankers[folds.of_site[one.case.site]]) for one in examples if not one.quick]
+    calibrations = map(_calibrate, folds.training_sets(ranked, lambda page: page.example.case.site))
+    return [Model(pair, ranker, *last) for pair, ranker, last in zip(pairs, rankers, calibrations, strict=True)]
 
 
 def fit_pair_models(
-    cases: Sequence[Case], folds: Mapping[str, int], recipe: Recipe, progress: Progress | None = None
+    cases: Sequence[Case], folds: Folds, recipe: Recipe, progress: Progress | None = None
 ) -> list[Boosted]:
     """One for each fold, and last one from all cases."""
     features = recipe.pair_features
-    examples = [example for case in _counted("pairs", cases, progress) for example in pair_examples(case, features)]
-    return [
-        fit_pairs([example for example in examples if folds[example.site] != fold], features)
-        for fold in range(recipe.folds + 1)
-    ]
+    examples = [example for case in counted("pairs", cases, progress) for example in pair_examples(case, features)]
+    return [fit_pairs(own, features) for own in folds.training_sets(examples, lambda example: example.site)]
 
 
 def gather_clusters(
-    cases: Sequence[Case],
-    folds: Mapping[str, int],
-    pairs: Sequence[Boosted],
-    recipe: Recipe,
-    progress: Progress | None = None,
+    cases: Sequence[Case], folds: Folds, pairs: Sequence[Boosted], recipe: Recipe, progress: Progress | None = None
 ) -> list[ClusterExample]:
     """Each page's clusters, found with the pair classifier that has not seen its site."""
     groups = [*recipe.groups, *map(group_of, _PRESENCE)]
     return [
         example
-        for case in _counted("clusters", cases, progress)
-        for example in cluster_examples(case, pairs[folds[case.site]], recipe.linkage, groups)
+        for case in counted("clusters", cases, progress)
+        for example in cluster_examples(case, pairs[folds.of_site[case.site]], recipe.linkage, groups)
     ]
 
 
@@ -151,10 +105,3 @@ def _calibrate(outcomes: Sequence[RankedPage]) -> tuple[Logistic, Logistic]:
 
 def _fit(outcomes: Sequence[RankedPage], answers: Sequence[bool], freedom: Mapping[str, float]) -> Logistic:
     return fit_logistic([one.values for one in outcomes], answers, [one.weight for one in outcomes], freedom)
-
-
-def _counted(step: str, items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
-    for done, item in enumerate(items, 1):
-        yield item
-        if progress:
-            progress(step, done, len(items))

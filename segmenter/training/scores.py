@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from segmenter.errors import InputError
 from segmenter.evaluation.cases import Case, LabelledList
 from segmenter.evaluation.matching import match_records
 from segmenter.evaluation.scores import f_score
-from segmenter.files import replacing
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.results import RecordList
 from segmenter.pipeline.run import extract
 from segmenter.settings import Settings
 from segmenter.solvers.tree.ranking import GOOD
-from segmenter.training.records import Trained
 
 METHODS = ("tree", "auto")
 _TOP, _FOUND = 5, 0.5  # one of the five best lists is mostly correct (Shen 2005, 5.2)
@@ -31,20 +27,6 @@ class PageScore:
     best_of_top: float
     has_list: bool
     confidence: float | None  # None if no list was returned
-
-
-def save_folds(trained: Trained, folder: Path) -> dict[str, Path]:
-    """Write the fold models, and `folds.json`, which names the model that has not seen each site."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
-    names = {site: f"fold-{fold + 1}.json" for site, fold in sorted(trained.folds.items())}
-    texts = {f"fold-{fold + 1}.json": model.to_json() for fold, model in enumerate(trained.fold_models)}
-    for name, text in {**texts, "folds.json": json.dumps(names, indent=1)}.items():
-        with replacing(folder / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
-    return {site: folder / name for site, name in names.items()}
 
 
 def score_pages(case: Case, method: str, model: Path, settings: Settings) -> list[PageScore]:

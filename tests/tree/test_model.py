@@ -13,11 +13,13 @@ from sklearn.neural_network import MLPRegressor
 
 from segmenter.errors import InputError
 from segmenter.models.classifiers import Network
-from segmenter.solvers.tree.model import SHIPPED, load_model
+from segmenter.models.files import as_json, shipped
+from segmenter.solvers.tree.model import load_model
 from segmenter.training.fits import as_boosted, as_logistic
 from segmenter.training.ranker import gradient
 from segmenter.training.records import Recipe
 
+SHIPPED = shipped("records")
 NAMES = ("a", "b", "c", "d")
 CHANCE = np.random.default_rng(0)
 ROWS, UNSEEN = CHANCE.uniform(-1, 1, (2, 300, 4)).round(2)
@@ -63,9 +65,9 @@ def test_the_rankers_gradient_is_that_of_its_loss():
             assert (loss() - before) / 1e-7 == pytest.approx(slopes[index], abs=1e-4)
 
 
-def test_the_shipped_model_is_what_training_writes():
+def test_the_shipped_model_has_the_default_features_and_is_written_back_as_it_was_read():
     model = load_model()
-    assert model.to_json() == SHIPPED.read_text(encoding="utf-8")
+    assert as_json({"records": model}) == SHIPPED.read_text(encoding="utf-8")
     assert list(model.clusters.features) == Recipe().cluster_features
     assert model.pairs.features == Recipe().pair_features
     assert SHIPPED.stat().st_size < 300_000
@@ -74,19 +76,20 @@ def test_the_shipped_model_is_what_training_writes():
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        (["format"], "site template", "not a model for the tree method"),
-        (["version"], 2, "has version 2, and this release reads version 1"),
-        (["pairs"], None, "part 'pairs' is missing"),
-        (["clusters", "features", 0], "extent.colour", "the feature 'extent.colour', which this release does not have"),
-        (["clusters", "features", 0], [], "which this release does not have"),
-        (["clusters", "hidden", 3], [1.0], "clusters.hidden"),
-        (["clusters", "output"], [1.0], "clusters.output"),
-        (["clusters", "scales", 0], 0, "clusters.scales"),
-        (["clusters", "means", 0], float("nan"), "clusters.means"),
-        (["pairs", "columns", 0, 0], 99, "pairs.columns"),
-        (["pairs", "columns", 0, 0], 0.5, "pairs.columns"),
-        (["presence", "bias"], "high", "presence.bias"),
-        (["confidence", "weights", 0], 10**400, "confidence.weights"),
+        (["format"], "site template", "not a model file"),
+        (["version"], 3, "has version 3, and this release reads versions 1 and 2"),
+        (["recods"], {}, "must have some of the parts"),
+        (["records", "pairs"], None, "records.pairs"),
+        (["records", "clusters", "features", 0], "extent.colour", "'extent.colour', which this release does not have"),
+        (["records", "clusters", "features", 0], [], r"records.clusters.features\[0\]"),
+        (["records", "clusters", "hidden", 3], [1.0], "records.clusters.hidden"),
+        (["records", "clusters", "output"], [1.0], "`output` has the wrong size.*records.clusters"),
+        (["records", "clusters", "scales", 0], 0, "`scales`.*records.clusters"),
+        (["records", "clusters", "means", 0], float("nan"), "records.clusters.means"),
+        (["records", "pairs", "columns", 0, 0], 99, "`columns`.*records.pairs"),
+        (["records", "pairs", "columns", 0, 0], 0.5, "`columns`.*records.pairs"),
+        (["records", "presence", "bias"], "high", "records.presence.bias"),
+        (["records", "confidence", "weights", 0], 10**400, "records.confidence.weights"),
     ],
     ids=lambda value: str(value)[:24],
 )

@@ -17,6 +17,7 @@ from segmenter.solvers.tree.model import load_model
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
 from segmenter.training import ranker as training_ranker
 from segmenter.training import records as training
+from segmenter.training.folds import Folds
 from segmenter.training.pages import without
 
 
@@ -62,7 +63,9 @@ def test_a_fold_model_has_not_seen_its_sites(monkeypatch):
     )
     cases = list(CASES.values())
     cases[1] = replace(cases[1], site=cases[0].site)
-    folds = training.train(cases, training.Recipe(folds=2)).folds
+    split = Folds.split(cases, 2)
+    training.train(cases, split, None, training.Recipe())
+    folds = split.of_site
     assert seen == [{site for site in folds if folds[site] != fold} for fold in (0, 1, 2)]
 
 
