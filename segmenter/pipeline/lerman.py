@@ -158,7 +158,7 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
         _confidence(evidence, mended) * (_agreement(page, found, mended) if literal else 1),
         tuple(url for _, url in found),
         tuple(warnings),
-        solution,
+        diagnostics=solution,
     )
 
 
