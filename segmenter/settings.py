@@ -9,9 +9,12 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from segmenter.errors import LimitError, UsageError
+from segmenter.lazy import LazyModule
 
 if TYPE_CHECKING:
     import requests
+else:
+    requests = LazyModule("requests")
 
 StrPath = str | PathLike[str]
 
@@ -37,7 +40,9 @@ class Limits:
 
     def refusal(self, name: str, what: str) -> LimitError:
         """The error for `what` having gone past the limit `name`."""
-        return LimitError(f"{what}: over the limit of {getattr(self, name):,}; raise it with --limit {name}=N")
+        value = getattr(self, name)
+        message = f"{what}: over the limit of {value:,}; raise it with `Limits({name}=N)`"
+        return LimitError(message, limit=name, value=value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +72,12 @@ class Settings:
     def __post_init__(self) -> None:
         require_choice("hmm_engine", self.hmm_engine, HMM_ENGINES)
         require_choice("linkage", self.linkage, LINKAGES)
-        _require_number("delay", 0 if self.delay is None else self.delay, zero=True)
-        _require_number("retries", self.retries, zero=True)
-        _require_number("concurrency", self.concurrency, zero=False)
-        _require_number("timeout", self.timeout, zero=False)
+        _require_number("`Settings.delay`", 0 if self.delay is None else self.delay, zero=True)
+        _require_number("`Settings.retries`", self.retries, zero=True)
+        _require_number("`Settings.concurrency`", self.concurrency, zero=False)
+        _require_number("`Settings.timeout`", self.timeout, zero=False)
         if isinstance(self.allow_hosts, str):
-            raise UsageError(f"allow_hosts takes a list of hosts: write [{self.allow_hosts!r}]")
+            raise UsageError(f"`Settings.allow_hosts` takes a list of hosts: write [{self.allow_hosts!r}]")
 
 
 def require_choice(name: str, value: object, choices: Sequence[str]) -> None:

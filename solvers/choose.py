@@ -55,7 +55,9 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
         return _after(Segmentation((span,), METHOD, _UNANNOUNCED), proposals)
     reason = "nothing on the page repeats like records"
     if proposals:
-        reason = "the page has no main list, only the like of menus and side boxes: --list 1 takes the best of those"
+        reason = (
+            "the page has no main list, only the like of menus and side boxes: `list_number=1` takes the best of those"
+        )
     return _after(_nothing(reason, 1 - presence), proposals, presence)
 
 

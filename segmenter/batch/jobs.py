@@ -26,7 +26,7 @@ _TEXT, _FLAG, _COUNT, _NUMBER, _OBJECT = (str,), (bool,), (int,), (int, float), 
 _KEYS: _Types = {
     "version": _COUNT, "name": _TEXT, "format": _TEXT, "raw": _FLAG, "source": _TEXT, "method": _TEXT,
     "pages": (int, str), "details": _FLAG, "form": _OBJECT, "within": _TEXT, "saved": _TEXT, "literal": _FLAG,
-    "save": _TEXT, "list_number": _COUNT, "template": _TEXT, "settings": _OBJECT,
+    "save": _TEXT, "list_number": _COUNT, "template": _TEXT, "links": _TEXT, "settings": _OBJECT,
 }  # fmt: skip
 _SETTINGS: _Types = {
     "delay": _NUMBER, "concurrency": _COUNT, "timeout": _NUMBER, "retries": _COUNT, "robots": _FLAG,

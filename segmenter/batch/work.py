@@ -57,7 +57,7 @@ def _extract(job: Job) -> Product:
         pages=run.pages_read,
         method=run.method,
         confidence=round(float(run.confidence), 3),
-        warnings=run.warnings,
+        warnings=[str(warning) for warning in run.warnings],
         failed_pages=run.failed,
         fingerprint=job.fingerprint,
     )

@@ -11,6 +11,7 @@ import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, say
+from segmenter.output.flags import with_flags
 from segmenter.output.writing import require_writable
 
 if TYPE_CHECKING:
@@ -41,7 +42,10 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
     with options.source_arguments(flags) as arguments:
         comparison = compare(methods=options.method_names(methods, DEFAULT_METHODS), literal=literal, **arguments)
     if format == "json":
-        click.echo(json.dumps(comparison.to_dict(), indent=1, ensure_ascii=False))
+        data = comparison.to_dict()
+        for method in data["methods"].values():
+            method["warnings"] = list(map(with_flags, method["warnings"]))
+        click.echo(json.dumps(data, indent=1, ensure_ascii=False))
     else:
         _print(comparison)
     if report:

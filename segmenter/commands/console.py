@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from segmenter.output.flags import with_flags
 from segmenter.output.summary import constraints
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Status(IntEnum):
 
 def say(kind: str, message: str) -> None:
     """One line on stderr. Messages quote pages, so escape codes are taken out."""
-    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", message).split())
+    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(message)).split())
     print(f"{kind}: {line}" if kind else line, file=sys.stderr)
 
 

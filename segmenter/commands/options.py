@@ -58,6 +58,7 @@ source = _group(
         "--form", multiple=True, metavar="NAME=VALUE", help="Fill in the page's search form and send it first."
     ),
     click.option("--within", metavar="SELECTOR", help="Look only inside this CSS selector or XPath."),
+    click.option("--links", metavar="SELECTOR", help="The links that lead to the detail pages, as CSS or XPath."),
     click.option("--url", metavar="URL", help="Where a file or standard input came from, to resolve its links."),
     click.option("--encoding", metavar="NAME", help="Read pages in this encoding, whatever they declare."),
     click.option("--saved", type=PATH, metavar="DIR", help="Read this saved site or WARC file, not the network."),
@@ -80,7 +81,7 @@ source = _group(
 
 @contextmanager
 def source_arguments(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The keyword arguments source, form, within, saved, save and settings, with progress shown meanwhile."""
+    """The keyword arguments source, form, within, links, saved, save and settings, with progress shown meanwhile."""
     with progress(flags["quiet"]) as show:
         settings = settings_from({**flags, "progress": show})
         form: dict[str, list[str]] = {}
@@ -90,7 +91,7 @@ def source_arguments(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
             "source": _source(flags["source"], flags["url"], settings),
             "form": {name: values if len(values) > 1 else values[0] for name, values in form.items()} or None,
             "settings": settings,
-            **{name: flags[name] for name in ("within", "saved", "save")},
+            **{name: flags[name] for name in ("within", "links", "saved", "save")},
         }
 
 

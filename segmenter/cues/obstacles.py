@@ -6,6 +6,7 @@ import re
 from itertools import accumulate
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from segmenter.errors import ResultWarning
 from segmenter.page import Page
 from segmenter.page.nodes import Node
 from segmenter.page.urls import canonical
@@ -16,6 +17,7 @@ _BARE_LEAVES = 8  # a page with so few has no menu, and room for one thing only
 _FRAME_LEAVES = 120  # a site's menus and footer
 _LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show, not a redirect
 
+_IN_A_BROWSER = "in a browser, and give that browser's cookies to `Settings.cookies`"
 _TITLE_PARTS = re.compile(r"\s[-|–—·:»/]+\s|[|:]\s")
 _NOT_FOUND = re.compile(
     r"(?:(?:oops|sorry|error|http|fehler|erreur|ошибка|404|410)\W*)*"
@@ -51,33 +53,35 @@ _ONE_THING = re.compile(r"product|article|book|profile|video\.|music\.")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
-def why_no_list(page: Page) -> str | None:
+def why_no_list(page: Page) -> ResultWarning | None:
     """What the page is, if it is plainly not the one that holds the list, and what to do about it."""
     if reason := obstacle(page):
         return reason
     if _is_script_shell(page):
-        return "the page is built by scripts: run them with --render"
+        return ResultWarning("needs-render", "the page is built by scripts: run them with `Settings(render=True)`")
     if page.find("frameset") and (frames := [page.resolve(node.attrs.get("src", "")) for node in page.find("frame")]):
-        return f"the page only holds frames: give the URL of the one with the list ({', '.join(filter(None, frames))})"
+        text = f"the page only holds frames: give the URL of the one with the list ({', '.join(filter(None, frames))})"
+        return ResultWarning("no-list", text)
     return None
 
 
-def obstacle(page: Page, asked_for: str = "") -> str | None:
+def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     """Why a page that came with the status 200 is a failure all the same. `asked_for` is the URL before redirects."""
     headings = _headings(page)
     little = _has_less_text(page, _LITTLE_TEXT)
     moved = bool(asked_for) and asked_for != page.url and _path(asked_for) != _path(page.url)
     if little and _is_bot_check(page, headings):
-        return "the site answered with a bot check: pass it in a browser, and give that browser's cookies to --cookies"
+        return ResultWarning("bot-check", f"the site answered with a bot check: pass it {_IN_A_BROWSER}")
     if _is_login(page, headings, moved=moved):
-        return "the site answered with a login page: log in with a browser, and give its cookies to --cookies"
+        return ResultWarning("login-page", f"the site answered with a login page: log in {_IN_A_BROWSER}")
     notice = next((heading for heading in headings if _NOT_FOUND.fullmatch(heading)), None)
     if notice and (little or moved or headings.count(notice) > 1):
-        return f'the site answered with an error page ("{notice}"): check the address in a browser'
+        text = f'the site answered with an error page ("{notice}"): check the address in a browser'
+        return ResultWarning("error-page", text)
     return None
 
 
-def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> str | None:
+def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> ResultWarning | None:
     """Says so if a search was redirected to its only hit, whose "related" list is not the result.
 
     Many searches redirect to their results too. Those pages say that they are results, or the query is in their URL.
@@ -95,9 +99,10 @@ def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> s
     kinds = (node.attrs.get("content", "") for node in page.find("meta") if node.attrs.get("property") == "og:type")
     if not (re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}") or any(map(_ONE_THING.match, kinds))):
         return None
-    return (
+    return ResultWarning(
+        "single-hit",
         f"the search has a single hit, and the site went straight to its page: to read a list on {page.url} all the "
-        "same, give that URL"
+        "same, give that URL",
     )
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from segmenter.errors import InputError, UsageError
+from segmenter.errors import InputError, ResultWarning, UsageError
 
 if TYPE_CHECKING:
     from segmenter.output.writing import Table
@@ -22,7 +22,7 @@ _XLSX_CREATED = datetime(2000, 1, 1)  # fixed, so that equal tables are equal fi
 _PARQUET_GROUP = 10_000
 
 
-def write_xlsx(table: Table, path: Path) -> list[str]:
+def write_xlsx(table: Table, path: Path) -> list[ResultWarning]:
     """Returns warnings."""
     import xlsxwriter
     from rich.cells import cell_len
@@ -47,9 +47,8 @@ def write_xlsx(table: Table, path: Path) -> list[str]:
             sheet.set_column(column, column, min(max(width + 1, _NARROWEST), _WIDEST))
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, table.count, len(widths) - 1)
-    return (
-        [f"{cut} cell(s) were cut to the {_XLSX_CHARACTERS:,} characters of xlsx: CSV keeps them whole"] if cut else []
-    )
+    warning = f"{cut} cell(s) were cut to the {_XLSX_CHARACTERS:,} characters of xlsx: CSV keeps them whole"
+    return [ResultWarning("cell-cut", warning)] if cut else []
 
 
 def _write_text(sheet: Any, row: int, column: int, value: str, style: Any) -> None:

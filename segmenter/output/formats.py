@@ -22,7 +22,7 @@ def format_for(path: Path, asked: str | None = None) -> str:
     """The format asked for, or else that of the extension. Call it before the work, which may be long."""
     name = asked or _SUFFIXES.get(path.suffix.lower())
     if name is None:
-        raise UsageError(f"cannot tell the format of {path}: end it in {', '.join(_SUFFIXES)}, or give --format")
+        raise UsageError(f"cannot tell the format of {path}: end it in {', '.join(_SUFFIXES)}, or give `format`")
     require_choice("format", name, FORMATS)
     if name == "parquet" and find_spec("pyarrow") is None:
         raise MissingExtraError.of("Parquet output", "parquet")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmenter.files import replacing
+from segmenter.output.flags import with_flags
 from segmenter.output.summary import comparison_table, constraints
 from segmenter.page import Gap, Leaf, Page
 from segmenter.pipeline.results import Outcome, RecordList, html_table
@@ -53,7 +54,7 @@ def _summary(outcomes: Mapping[str, Outcome], comparison: Comparison | None) -> 
     for name, outcome in outcomes.items():
         if not comparison:
             yield f"<p>Method {name} {constraints(outcome)}, confidence {outcome.confidence:.2f}</p>"
-        yield from (f'<p class="warning">{name}: {escape(warning)}</p>' for warning in outcome.warnings)
+        yield from (f'<p class="warning">{name}: {escape(with_flags(warning))}</p>' for warning in outcome.warnings)
 
 
 def _sides(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TextIO
 
-from segmenter.errors import UsageError
+from segmenter.errors import ResultWarning, UsageError
 from segmenter.files import replacing
 from segmenter.output.formats import TEXT_FORMATS, format_for
 from segmenter.settings import StrPath
@@ -71,7 +71,7 @@ def require_writable(path: Path) -> None:
         raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
 
 
-def _write(table: Table, path: Path, format: str, raw: bool, warnings: list[str]) -> None:
+def _write(table: Table, path: Path, format: str, raw: bool, warnings: list[ResultWarning]) -> None:
     from segmenter.output import binary, text
 
     if format == "sqlite":  # a transaction keeps it whole, and the database may hold the user's other tables
@@ -95,7 +95,9 @@ def _spooled(run: Result | Stream) -> Iterator[Table]:
         count, interrupt = _fill(spool, run)
         yield Table([*run.columns, *URL_COLUMNS], count, spool)
     if interrupt:
-        run.warnings.append(f"interrupted: the {count:,} records read so far were written")
+        run.warnings.append(
+            ResultWarning("interrupted", f"interrupted: the {count:,} records read so far were written")
+        )
         raise interrupt
 
 

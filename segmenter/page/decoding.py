@@ -32,7 +32,7 @@ _UNDECLARED = (
 _SIGNATURES = {
     b"%PDF-": "a PDF", b"PK\x03\x04": "a zip archive or an office document", b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image", b"GIF87a": "an image", b"GIF89a": "an image", b"\x1f\x8b": "a gzip file",
-    b"\xd0\xcf\x11\xe0": "an office document", b"WARC/1.": "a WARC archive (give it to --saved)",
+    b"\xd0\xcf\x11\xe0": "an office document", b"WARC/1.": "a WARC archive (give it to `saved`)",
 }  # fmt: skip
 _OTHER_MEDIA = re.compile(r"\s*((?:image|audio|video|font)/[\w.+-]+|application/(?:pdf|zip|json|msword|vnd\.[\w.+-]+))")
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.result_page import ResultPage
 from segmenter.settings import Settings
 from segmenter.solvers.choose import Verdict, judge, segmentations, weighed
 from segmenter.solvers.tree.model import load_model
@@ -26,10 +27,9 @@ def by_tree(page: Page, settings: Settings) -> list[Segmentation]:
     return segmentations(outline, rank(outline, load_model(settings.model), settings.linkage))
 
 
-def by_choice(
-    page: Page, details: DetailPages, settings: Settings, solver: Callable[[], Segmentation]
-) -> list[Segmentation]:
+def by_choice(current: ResultPage) -> list[Segmentation]:
     """Like `by_tree`, but it stops at the fast path if that is sure, and else has up to five detail pages judge."""
+    page, details, settings = current.page, current.details, current.query.settings
     outline, model = Outline(page), load_model(settings.model)
     quick_ranking = rank(outline, model, None)
     lists = segmentations(outline, quick_ranking)
@@ -44,7 +44,9 @@ def by_choice(
     lists = segmentations(outline, weighed(ranking, verdicts))
     # Links that lead to the records' own pages, but no one way to cut the markup round them.
     if Verdict.CONFIRMED in verdicts and (lists[0].confidence < _UNSETTLED or not lists[0].spans):
-        solved = solver()
+        from segmenter.pipeline import lerman
+
+        solved = lerman.segment(current, "csp")
         if solved.spans and solved.confidence > lists[0].confidence:
             return [solved, *(other for other in lists if other.spans and other.spans != solved.spans)]
     return lists

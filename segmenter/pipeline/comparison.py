@@ -14,6 +14,7 @@ from typing import Any
 from segmenter.errors import UsageError
 from segmenter.page import Page, Span
 from segmenter.pipeline import warnings as warn
+from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.pagination import Step
 from segmenter.pipeline.query import SOLVERS, Form, Query, Source
@@ -75,22 +76,26 @@ def compare(
     saved: StrPath | None = None,
     save: StrPath | None = None,
     literal: bool = False,
+    links: str | None = None,
     settings: Settings | None = None,
 ) -> Comparison:
     """Run several methods on the first result page of `source`. The other arguments are those of `extract`."""
+    arguments = {name: value for name, value in locals().items() if name != "methods"}
     if isinstance(methods, str) or len(set(methods)) < 2:
         raise UsageError(f"give two or more methods to compare, from {', '.join(METHODS)}")
     for method in methods:
         require_choice("method", method, METHODS)
     solver = next((method for method in methods if method in SOLVERS), "auto")
-    query = Query(source, solver, 1, False, form, within, saved, literal, save, settings=settings or Settings())
+    query = Query.of(arguments, method=solver)
     results, seconds = {}, {}
     with opened(query) as (site, page):
         current = ResultPage(page, site, query)
         if current.missed:
             raise UsageError(f"nothing on the page matches {within!r}: check the selector")
         if solver in SOLVERS:
-            current.gather()
+            from segmenter.pipeline.lerman import evidence_for
+
+            evidence_for(current)
         for method in dict.fromkeys(methods):
             results[method], seconds[method] = _run(current, method, query)
     spans = {name: result.chosen.segmentation.spans for name, result in results.items() if result.chosen}
@@ -104,7 +109,7 @@ def _run(current: ResultPage, method: str, query: Query) -> tuple[Result, float]
         with suppress(ImportError):  # the method itself says what to install
             import_module(engine)
     started = time.perf_counter()
-    lists = current.lists(method)
+    lists = find_lists(current, method)
     seconds = time.perf_counter() - started
     found, page, tabulator = lists[0], current.page, Tabulator()
     rows = tabulator.rows(page, found, current.details, with_details=False) if found.spans else []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from segmenter.errors import InputError
+from segmenter.errors import InputError, ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.details import DetailPages
@@ -44,15 +44,14 @@ def learn(
     *,
     save: StrPath | None = None,
     list_number: int | None = None,
+    links: str | None = None,
     settings: Settings | None = None,
 ) -> SiteTemplate:
     """Find the list at `source` as `extract` does, and give the selectors that read it and the site's other pages.
 
     The template's `warnings` name whatever it does not reproduce. With `details`, it has the detail fields too.
     """
-    query = Query(
-        source, method, 1, details, form, within, saved, literal, save, list_number, None, settings or Settings()
-    )
+    query = Query.of(locals())
     reader = InferredReader(query)
     with opened(query) as (site, page):
         step = next(iter(Pagination(site, page, reader, query)))
@@ -69,7 +68,7 @@ def learn(
         template,
         pager=_pager(page, spans),
         learned_from=_public(page.url),
-        warnings=(*warnings, *template.warnings),
+        warnings=(*warnings, *(ResultWarning.of(text, "template-gap") for text in template.warnings)),
     )
 
 
@@ -82,7 +81,7 @@ def _on_whole_page(
     numbers = {leaf.node.index: leaf.index for leaf in whole.leaves}
     if any(leaf.node.index not in numbers for span in found.spans for leaf in part.leaves[span.start : span.stop]):
         raise InputError(
-            "the page hides this list, and a site template reads only what is shown: use extract with --within"
+            "the page hides this list, and a site template reads only what is shown: use extract with `within`"
         )
     moved = [numbers.get(leaf.node.index, 0) for leaf in part.leaves]
     spans = [Span(moved[start], moved[stop - 1] + 1) for start, stop in found.spans]

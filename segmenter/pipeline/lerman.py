@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from segmenter.cues.notices import says_no_results
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.result_page import ResultPage
 from segmenter.settings import Settings
 from segmenter.solvers.repairs import Found, as_published, repaired
 from segmenter.templates.evidence import Evidence, Observer
@@ -29,7 +30,7 @@ _FAR_FETCHED = 0.1  # links with less chance than this are a list's only if thei
 _SAME_PAGES = 0.8  # the share of their pages that two groups have in common if they are readings of one list
 _BY_ACCIDENT = 0.2  # the chance that pages confirm links that are not the main list's
 _SURE = 0.98  # even on the right links, a cut can be wrong
-_WAY_OUT = "--method tree reads the list page alone"
+_WAY_OUT = '`method="tree"` reads the list page alone'
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,19 @@ class _Probe:
     @property
     def merit(self) -> float:
         return self.candidate.chance * self.support
+
+
+def segment(current: ResultPage, method: str) -> Segmentation:
+    """Segment a result page with `csp` or `hmm`."""
+    query = current.query
+    return solve(current.page, evidence_for(current), method, literal=query.literal, settings=query.settings)
+
+
+def evidence_for(current: ResultPage) -> Evidence:
+    """Gathered once, for both solvers."""
+    if current.evidence is None:
+        current.evidence = gather(current.page, current.sibling(), current.details, literal=current.query.literal)
+    return current.evidence
 
 
 def gather(page: Page, sibling: Page | None, details: DetailPages, *, literal: bool) -> Evidence:
@@ -72,7 +86,7 @@ def gather(page: Page, sibling: Page | None, details: DetailPages, *, literal: b
 
 def _why_no_evidence(wanted: int, seen: int, literal: bool) -> str:
     if not wanted:
-        cause = "the detail pages are on another site (see --allow-host)"
+        cause = "the detail pages are on another site (see `Settings.allow_hosts`)"
     elif seen < 2:
         cause = f"{'only one' if seen else 'none'} of the detail pages could be read"
     else:
@@ -145,12 +159,12 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
     if literal and 0 < len(found) < len(evidence.urls):
         warnings.append(
             f"{len(evidence.urls) - len(found)} of {len(evidence.urls)} detail pages failed or gave no evidence, "
-            "so their text joined another record or was left out: without --literal they are kept"
+            "so their text joined another record or was left out: without `literal` they are kept"
         )
     if not solution.finished:
         outcome = "its answer may not be the best" if found else "it has no answer"
         warnings.append(
-            f"{method} ran out of time, so {outcome}: allow more than {seconds:g} s with --limit solver_seconds=N"
+            f"{method} ran out of time, so {outcome}: allow over {seconds:g} s with `Limits(solver_seconds=N)`"
         )
     return Segmentation(
         tuple(span for span, _ in found),

@@ -47,7 +47,7 @@ def read_file(path: Path, settings: Settings, url: str | None = None) -> Page:
         with path.open("rb") as stream:
             return read_page(stream, str(path), url or path.absolute().as_uri(), settings)
     except IsADirectoryError as error:
-        raise InputError(f"{path} is a folder: for a saved site, give the list's URL and --saved {path}") from error
+        raise InputError(f"{path} is a folder: for a saved site, give the list's URL and `saved={path}`") from error
     except (OSError, ValueError) as error:
         if "<" in str(path):
             raise UsageError("the source looks like HTML: pass segmenter.Page(html, url)") from error

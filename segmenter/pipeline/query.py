@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from segmenter.errors import UsageError
 from segmenter.page import Page
@@ -19,11 +19,12 @@ Form = Mapping[str, str | Sequence[str]]
 PageCount = int | Literal["all"]
 
 SOLVERS = ("csp", "hmm")
+_SELECTORS = ("within", "links")
 
 
 @dataclass(frozen=True)
 class Query:
-    """The arguments of `extract`."""
+    """The arguments of `extract`, whose docstring explains them."""
 
     source: Source
     method: str = "auto"
@@ -36,7 +37,14 @@ class Query:
     save: StrPath | None = None
     list_number: int | None = None
     template: StrPath | SiteTemplate | None = None
+    links: str | None = None
     settings: Settings = field(default_factory=Settings)
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any], **others: Any) -> Query:
+        """From a public function's arguments, in which `settings` may be None."""
+        settings = arguments.get("settings")
+        return cls(**{**arguments, "settings": Settings() if settings is None else settings, **others})
 
     def __post_init__(self) -> None:
         if not isinstance(self.source, str | PathLike | Page):
@@ -45,19 +53,28 @@ class Query:
             )
         require_choice("method", self.method, METHODS)
         if self.pages != "all" and not _is_count(self.pages):
-            raise UsageError(f'pages must be a number from 1 up, or "all", not {self.pages!r}')
+            raise UsageError(f'`pages` must be a number from 1 up, or "all", not {self.pages!r}')
         if self.list_number is not None and not _is_count(self.list_number):
             raise UsageError(f"lists are numbered from 1, so there is no list {self.list_number!r}")
         if self.form is not None and not isinstance(self.form, Mapping):
-            raise UsageError('form maps field names to values, as in {"q": "salt"}')
-        if self.within is not None and not (isinstance(self.within, str) and self.within.strip()):
-            raise UsageError(f"within must be a CSS selector or an XPath, not {self.within!r}")
+            raise UsageError('`form` maps field names to values, as in {"q": "salt"}')
+        for name in _SELECTORS:
+            _require_selector(name, getattr(self, name))
         if not isinstance(self.settings, Settings):
-            raise UsageError(f"settings must be a segmenter.Settings, not {type(self.settings).__name__}")
+            raise UsageError(f"`settings` must be a segmenter.Settings, not {type(self.settings).__name__}")
         if self.literal and self.method not in SOLVERS:
-            raise UsageError("literal is the 2004 method as published: choose the method csp or hmm with it")
-        if self.template is not None and (self.method != "auto" or self.within or self.list_number):
-            raise UsageError("a template says where the list is: leave out the method, within and the list number")
+            raise UsageError("`literal` is the 2004 method as published: choose the method csp or hmm with it")
+        if self.template is not None and (self.method != "auto" or self.within or self.list_number or self.links):
+            raise UsageError("a template says where the list is: leave out `method`, `within`, `links`, `list_number`")
+
+
+def _require_selector(name: str, selector: object) -> None:
+    """Before the first request."""
+    if selector is None:
+        return
+    if not isinstance(selector, str) or not selector.strip():
+        raise UsageError(f"`{name}` must be a CSS selector or an XPath, not {selector!r}")
+    Page("<html>").elements.select(selector)
 
 
 def _is_count(value: object) -> bool:

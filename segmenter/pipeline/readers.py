@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from segmenter.cues.notices import says_no_results
-from segmenter.errors import DriftError, UsageError
+from segmenter.errors import DriftError, ResultWarning, UsageError
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
+from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.query import SOLVERS, Query
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.tables import Row, Tabulator
@@ -63,7 +64,7 @@ class InferredReader:
     def _first_list(self, current: ResultPage) -> Segmentation:
         if current.missed and not says_no_results(current.whole):
             raise UsageError(f"nothing on the page matches {self._query.within!r}: check the selector")
-        found = current.lists(self._query.method)
+        found = find_lists(current, self._query.method)
         self.lists = [candidate for candidate in found if candidate.spans]
         chosen = found[0]
         if number := self._query.list_number:
@@ -77,12 +78,12 @@ class InferredReader:
         rule = self._rule
         carried = Segmentation(rule.spans(current.page) if rule else (), first.method, first.confidence)
         if first.method in SOLVERS:
-            solved = current.lists(first.method)[0]
+            solved = find_lists(current, first.method)[0]
             if len(carried.spans) > _TOO_FEW_TO_SOLVE or not carried.spans or len(solved.spans) == len(carried.spans):
                 return solved
             note = f"{current.page.url} has too few records for {first.method}: they were read like the first page's"
-            return replace(carried, warnings=(note,))
-        best = current.lists("tree")[0]
+            return replace(carried, warnings=(ResultWarning("other-method", note),))
+        best = find_lists(current, "tree")[0]
         if rule is None and not self._query.list_number:
             return best
         if carried.spans:

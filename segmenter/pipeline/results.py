@@ -8,6 +8,7 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, overload
 
+from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ class Outcome:
     method: str = ""
     confidence: float = 0.0
     columns: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[ResultWarning] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)  # the URLs of the pages that were needed and could not be had
     pages_read: int = 0
     stop_reason: str = ""

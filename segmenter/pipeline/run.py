@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import fields
-from typing import TYPE_CHECKING, Self
+from inspect import signature
+from typing import TYPE_CHECKING, Any, ParamSpec, Self
 
 from segmenter.cues.notices import stated_total
+from segmenter.lazy import LazyModule
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.pagination import Pagination, Step
@@ -16,7 +18,11 @@ from segmenter.pipeline.results import Outcome, Record, RecordList, Result, padd
 from segmenter.settings import Settings, StrPath
 
 if TYPE_CHECKING:
-    from segmenter.templates.site import SiteTemplate
+    from segmenter.templates import site as site_templates
+else:
+    site_templates = LazyModule("segmenter.templates.site")
+
+Arguments = ParamSpec("Arguments")
 
 
 def extract(
@@ -31,7 +37,8 @@ def extract(
     *,
     save: StrPath | None = None,
     list_number: int | None = None,
-    template: StrPath | SiteTemplate | None = None,
+    template: StrPath | site_templates.SiteTemplate | None = None,
+    links: str | None = None,
     settings: Settings | None = None,
 ) -> Result:
     """Turn the list at `source`, a URL, an HTML file or a `Page`, into a table.
@@ -47,36 +54,29 @@ def extract(
         save: a folder that keeps every page, so that a second run fetches only what is missing.
         list_number: take this one of `Result.lists`, counted from 1.
         template: a site template, or its file, to apply instead of inferring anything.
+        links: a CSS selector or an XPath for the links that lead to the detail pages.
         settings: how to fetch, how to tune the methods, and the limits.
 
     A page with no list gives an empty result with the reason in `warnings`. Failures raise `SegmenterError`.
     """
-    return stream(
-        source, method, pages, details, form, within, saved, literal,
-        save=save, list_number=list_number, template=template, settings=settings,
-    ).collect()  # fmt: skip
+    return Stream(Query.of(locals())).collect()
 
 
-def stream(
-    source: Source,
-    method: str = "auto",
-    pages: PageCount = 1,
-    details: bool = False,
-    form: Form | None = None,
-    within: str | None = None,
-    saved: StrPath | None = None,
-    literal: bool = False,
-    *,
-    save: StrPath | None = None,
-    list_number: int | None = None,
-    template: StrPath | SiteTemplate | None = None,
-    settings: Settings | None = None,
-) -> Stream:
+def _with_arguments_of(
+    model: Callable[Arguments, Any],
+) -> Callable[[Callable[..., Stream]], Callable[Arguments, Stream]]:
+    def decorate(function: Any) -> Any:
+        function.__signature__ = signature(model).replace(return_annotation="Stream")
+        function.__annotations__ = {**model.__annotations__, "return": "Stream"}
+        return function
+
+    return decorate
+
+
+@_with_arguments_of(extract)
+def stream(*arguments: Any, **keywords: Any) -> Stream:
     """Like `extract`, but fetch each result page when its records are asked for, and keep none."""
-    settings = settings or Settings()
-    return Stream(
-        Query(source, method, pages, details, form, within, saved, literal, save, list_number, template, settings)
-    )
+    return Stream(Query.of(signature(stream).bind(*arguments, **keywords).arguments))
 
 
 def _reader_for(query: Query) -> Reader:
@@ -142,7 +142,7 @@ class Stream(Outcome):
 
     def _note(self, step: Step) -> None:
         found, page = step.segmentation, step.current.page
-        warnings = list(found.warnings)
+        warnings = list(warn.of_method(found))
         if self.chosen is None:
             self.method, self.confidence, self.evidence = found.method, found.confidence, step.current.evidence
             self.chosen = RecordList(page, found)

@@ -37,7 +37,7 @@ class TemplateReader:
         """The page's records and their rows. Raises `DriftError` if it does not fit."""
         page = current.page
         if self._with_details and not self.detail_columns:
-            raise UsageError("the site template has no detail fields: learn it with --details")
+            raise UsageError("the site template has no detail fields: learn it with `details=True`")
         spans, cells, warnings = self._read_list(page)
         rows = [Row(own, link.value if (link := own.pop(DETAIL_URL, None)) else None) for own in cells]
         if self._with_details:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
 from segmenter.cues.obstacles import why_no_list
+from segmenter.errors import ResultWarning
 from segmenter.page import Segmentation
 from segmenter.page.urls import is_web
 from segmenter.pipeline.pagination import Pagination, Step
@@ -16,23 +17,33 @@ LOW_CONFIDENCE = 0.7
 _NAMED_FAILURES = 3  # for each result page; `failed` has them all
 
 
-def about_first_page(step: Step, others: int, query: Query) -> Iterator[str]:
+def of_method(found: Segmentation) -> Iterator[ResultWarning]:
+    """What the method said of its own work. Its plain texts get a general code."""
+    code = "no-list" if not found.spans else "template-drift" if found.method == "template" else "weak-evidence"
+    return (ResultWarning.of(text, code) for text in found.warnings)
+
+
+def about_first_page(step: Step, others: int, query: Query) -> Iterator[ResultWarning]:
     found = step.segmentation
     if not found.spans:
         cause = why_no_list(step.current.whole)
-        yield from [cause] if cause else found.warnings or ["no list was found on the page"]
+        yield from (
+            [cause] if cause else [*of_method(found)] or [ResultWarning("no-list", "no list was found on the page")]
+        )
         return
-    yield from found.warnings
+    yield from of_method(found)
     if found.confidence < LOW_CONFIDENCE and not query.list_number:
         yield _low_confidence(found, others)
         yield from filter(None, [why_no_list(step.current.whole)])
     if not is_web(step.current.page.base) and any(_leads_nowhere(row.detail_url) for _, row in step.rows):
-        yield "the page's address is unknown, so its links lead nowhere: give it with --url, or Page(html, url)"
+        text = "the page's address is unknown, so its links lead nowhere: give it with `Page(html, url)`"
+        yield ResultWarning("no-address", text)
 
 
-def _low_confidence(found: Segmentation, others: int) -> str:
-    way_out = "try --list 2, or point at the list with --within" if others else "or point at the list with --within"
-    return f"low confidence ({found.confidence:.2f}) that this is the right list: check the rows, {way_out}"
+def _low_confidence(found: Segmentation, others: int) -> ResultWarning:
+    way_out = f"{'try `list_number=2`, ' if others else ''}or point at the list with `within`"
+    text = f"low confidence ({found.confidence:.2f}) that this is the right list: check the rows, {way_out}"
+    return ResultWarning("low-confidence", text)
 
 
 def _leads_nowhere(url: str | None) -> bool:
@@ -51,28 +62,33 @@ def failed_details(step: Step, query: Query) -> dict[str, str]:
         if error := details.failure(url):
             failed[url] = str(error) if url in str(error) else f"{url}: {error}"
         elif query.details and not details.may_fetch(url):
-            failed[url] = f"{url} was not requested: it looks like an action or is on another site (see --allow-host)"
+            cause = "it looks like an action or is on another site (see `Settings.allow_hosts`)"
+            failed[url] = f"{url} was not requested: {cause}"
     return failed
 
 
-def about_details(step: Step, causes: Sequence[str], query: Query) -> Iterator[str]:
+def about_details(step: Step, causes: Sequence[str], query: Query) -> Iterator[ResultWarning]:
     for cause in causes[:_NAMED_FAILURES]:
-        yield f"a detail page failed, and its record was kept: {cause}"
-    if len(causes) > _NAMED_FAILURES:
-        yield f"{len(causes) - _NAMED_FAILURES} more detail pages of {step.current.page.url} failed"
+        yield ResultWarning("detail-failed", f"a detail page failed, and its record was kept: {cause}")
+    if (rest := len(causes) - _NAMED_FAILURES) > 0:
+        yield ResultWarning("detail-failed", f"{rest} more detail pages of {step.current.page.url} failed")
     if query.details and step.rows and not any(row.detail_url for _, row in step.rows):
-        yield "the records have no detail links, so there are no detail fields"
+        yield ResultWarning("no-detail-links", "the records have no detail links, so there are no detail fields")
 
 
-def about_the_end(pagination: Pagination, total: int | None, count: int) -> Iterator[str]:
+def about_the_end(pagination: Pagination, total: int | None, count: int) -> Iterator[ResultWarning]:
     if pagination.failure:
-        yield f"{pagination.stop_reason}, so the table is incomplete: {pagination.failure[1]}"
+        text = f"{pagination.stop_reason}, so the table is incomplete: {pagination.failure[1]}"
+        yield ResultWarning("page-failed", text)
     if pagination.repeats:
-        yield f"{pagination.repeats} record(s) stood on two result pages in a row, and were kept once"
+        text = f"{pagination.repeats} record(s) stood on two result pages in a row, and were kept once"
+        yield ResultWarning("repeats", text)
     short = f"the page states {total:,} results, but the table has {count:,}" if total and count < total else ""
     if pagination.more:
-        yield f"{short or 'the list goes on'}: more result pages exist, and --pages all reads them"
+        text = f'{short or "the list goes on"}: more result pages exist, and `pages="all"` reads them'
+        yield ResultWarning("more-pages", text)
     elif pagination.scripted:
-        yield f"{short or 'the list goes on'}: {pagination.stop_reason}, so give each result page's own URL"
+        text = f"{short or 'the list goes on'}: {pagination.stop_reason}, so give each result page's own URL"
+        yield ResultWarning("unworked-control", text)
     elif short and count:
-        yield f"{short}: {pagination.stop_reason}"
+        yield ResultWarning("capped", f"{short}: {pagination.stop_reason}")

@@ -18,7 +18,7 @@ from http.cookiejar import Cookie
 from importlib.util import find_spec
 from typing import Any
 
-from segmenter.errors import FetchError, MissingExtraError, SegmenterError
+from segmenter.errors import FetchError, MissingExtraError, ResultWarning, SegmenterError
 from segmenter.page.decoding import decode, require_html
 from segmenter.page.urls import canonical
 from segmenter.settings import Settings
@@ -56,12 +56,12 @@ _NO_PEERS = "for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection',
 class Browser:
     """One Chromium for a run. Playwright belongs to the thread that started it, so pages are rendered in turn."""
 
-    def __init__(self, client: Client, scope: Scope, settings: Settings, warnings: list[str]) -> None:
+    def __init__(self, client: Client, scope: Scope, settings: Settings, warnings: list[ResultWarning]) -> None:
         if find_spec("playwright") is None:
-            raise MissingExtraError.of("--render", "browser")
+            raise MissingExtraError.of("`Settings(render=True)`", "browser")
         self._program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
         if self._program is None:
-            raise MissingExtraError("--render needs Chromium: install it, so that `chromium` is on PATH")
+            raise MissingExtraError("`Settings(render=True)` needs Chromium: install it, so that chromium is on PATH")
         assert scope.start is not None  # a site that is rendered has a URL
         self._home = scope.start
         self._client = client
@@ -96,7 +96,9 @@ class Browser:
             return outcome.result()
         except Error as error:
             cause = str(error).strip().partition("\n")[0]
-            raise FetchError(f"Chromium failed on {visit.response.url} ({cause}): try without --render") from error
+            raise FetchError(
+                f"Chromium failed on {visit.response.url} ({cause}): try without `Settings(render=True)`"
+            ) from error
 
     def _start(self) -> Any:
         from playwright.sync_api import sync_playwright
@@ -141,7 +143,7 @@ class Browser:
             answer = self._document(asked, visit) if main else self._resource(asked, visit)
         except SegmenterError as error:
             answer = None
-            self._warn(f"--render went without a part of the page: {error}")
+            self._warn(f"the browser went without a part of the page: {error}")
         visit.waited(time.monotonic() - began)
         with suppress(Exception):  # the tab has moved on, or is closed
             if answer is None:
@@ -184,7 +186,7 @@ class Browser:
         _, answer, _ = self._client.follow(request, headers)
         self._lend_cookies(self._context)
         if answer.status >= 500 or answer.status in (401, 403, 429):
-            self._warn(f"--render went without a part of the page: {request.url} answers {answer.status}")
+            self._warn(f"the browser went without a part of the page: {request.url} answers {answer.status}")
         held = sum(len(kept.body) for kept in self._static.values())
         if asked.resource_type in _STATIC and answer.status == 200 and held < _STATIC_BYTES:
             self._static[asked.url] = answer
@@ -225,7 +227,7 @@ class Browser:
 
     def _warn(self, warning: str) -> None:
         if warning not in self._warnings and len(self._warnings) < 10:
-            self._warnings.append(warning)
+            self._warnings.append(ResultWarning("render-incomplete", warning))
 
 
 class _Visit:
@@ -279,4 +281,6 @@ class _Visit:
             except Timeout:
                 if requests == self.requests:
                     cause = f"the scripts of {self.response.url} did not end in {self._settings.timeout:g} s"
-                    raise FetchError(f"{cause}: raise --timeout, or try without --render") from None
+                    raise FetchError(
+                        f"{cause}: raise `Settings.timeout`, or try without `Settings(render=True)`"
+                    ) from None

@@ -28,11 +28,11 @@ _BUSY = (429, 503)
 _PASSING = (408, 500, 502, 504, *_BUSY)
 _ASCII = "".join(map(chr, range(33, 127)))
 _ADVICE = {
-    401: "log in, and give the cookies to --cookies or the key to --header",
-    403: "the site refuses this program, or wants the cookies of a login in --cookies",
+    401: "log in, and give the cookies to `Settings.cookies` or the key to `Settings.headers`",
+    403: "the site refuses this program, or wants the cookies of a login in `Settings.cookies`",
     404: "check the address",
-    407: "give the proxy's user and password in --proxy",
-    429: "try later, with a longer --delay",
+    407: "give the proxy's user and password in `Settings.proxy`",
+    429: "try later, with a longer `Settings.delay`",
 }
 
 
@@ -153,7 +153,7 @@ class Client:
         if isinstance(host.rules, FetchError):
             raise FetchError(*host.rules.args)
         if not host.rules.can_fetch(url, PRODUCT):
-            raise FetchError(f"robots.txt forbids {url}: if the site's owner allows it, add --ignore-robots")
+            raise FetchError(f"robots.txt forbids {url}: if the site's owner allows it, add `Settings(robots=False)`")
 
     def _read_robots(self, origin: Origin, wanted: str) -> Protego | FetchError:
         """RFC 9309, 2.3.1: a 4xx means that there are no rules; a 5xx or no answer means stay out."""
@@ -168,11 +168,15 @@ class Client:
         except FetchError as error:
             return FetchError(f"{wanted} was not requested, as robots.txt did not arrive: {error}")
         if answer.status >= 500:
-            return FetchError(f"{url} answers {answer.status}, which means stay out: try later, or add --ignore-robots")
+            return FetchError(
+                f"{url} answers {answer.status}, which means stay out: try later, or add `Settings(robots=False)`"
+            )
         rules = Protego.parse(answer.body.decode("utf-8-sig", "replace") if answer.status < 300 else "")
         delay = rules.crawl_delay(PRODUCT) or 0
         if delay > pacing.LONGEST_WAIT:
-            return FetchError(f"{url} asks for {delay:,.0f} s between pages: to go faster, add --ignore-robots")
+            return FetchError(
+                f"{url} asks for {delay:,.0f} s between pages: to go faster, add `Settings(robots=False)`"
+            )
         pace = self._pace(origin)
         if delay > pace.delay:
             pace.delay = delay

@@ -61,7 +61,7 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]]) -> Req
 def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -> Form:
     forms = [form for form in forms_of(page) if form.controls]
     if not forms:
-        cause = why_no_list(page) or "give the page that has the search form, or leave out --form"
+        cause = why_no_list(page) or "give the page that has the search form, or leave out `form`"
         raise InputError(f"{_name(page)} has no form: {cause}")
     fitting = [form for form in forms if all(_named(form, name, labels) for name in names)]
     if not fitting:
@@ -127,7 +127,9 @@ def _texts(name: str, given: object) -> list[str]:
 def _fill(page: Page, name: str, controls: Sequence[Node], texts: list[str], labels: Mapping[Node, str]) -> _Filled:
     first, kind = controls[0], kind_of(controls[0])
     if kind in ("password", "file"):
-        raise UsageError(f"{name!r} is a {kind} field, and only search forms are sent: log in with --cookies instead")
+        raise UsageError(
+            f"{name!r} is a {kind} field, and only search forms are sent: log in with `Settings.cookies` instead"
+        )
     many = kind == "checkbox" or "multiple" in first.attrs or (kind not in ("radio", *_BUTTONS) and len(controls) > 1)
     if len(texts) > 1 and not many:
         raise UsageError(f"the form field {name!r} takes one value, and {len(texts)} were given")

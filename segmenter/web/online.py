@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from segmenter.cues.obstacles import obstacle
-from segmenter.errors import SegmenterError
+from segmenter.errors import ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.settings import Settings
 from segmenter.web.browser import Browser
@@ -26,7 +26,7 @@ class Online:
     """Only one thread calls it; the downloads run in others."""
 
     def __init__(
-        self, start_url: str, scope: Scope, settings: Settings, save: Path | None, warnings: list[str]
+        self, start_url: str, scope: Scope, settings: Settings, save: Path | None, warnings: list[ResultWarning]
     ) -> None:
         self._settings = settings
         self._client = Client(start_url, scope, settings)

@@ -71,7 +71,7 @@ class Pace:
                 self.give_up(f"{self.host} failed {_MOST_FAILURES} pages in a row")
 
     def give_up(self, cause: str) -> None:
-        self._given_up = f"{cause}, so it got no more requests: run again later, with --save to keep what arrives"
+        self._given_up = f"{cause}, so it got no more requests: run again later, with `save` to keep what arrives"
 
 
 def retry_after(header: str | None) -> float | None:

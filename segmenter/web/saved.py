@@ -24,7 +24,7 @@ class SavedSite:
 
     def __init__(self, folder: Path, limits: Limits) -> None:
         if not os.path.isfile(folder / INDEX):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-            raise InputError(f"{folder} is not a saved site, as it has no {INDEX}: make one with --save")
+            raise InputError(f"{folder} is not a saved site, as it has no {INDEX}: make one with `save`")
         self._folder = folder.absolute()
         self._limits = limits
         self._entries = _checked(read_json(folder / INDEX, "saved site's index"), folder / INDEX)

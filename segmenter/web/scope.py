@@ -58,7 +58,7 @@ class Scope:
         if origin is None:
             return "is not an http or https address"
         if not self.includes(origin):
-            return f"is on another site: allow it with --allow-host {origin.place}"
+            return f'is on another site: allow it with `Settings(allow_hosts=["{origin.place}"])`'
         if changes_state(url) and not same_list(
             url, self._start_url
         ):  # the user chose that list, whatever it is called

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from segmenter.cues.obstacles import leads_home, obstacle, refresh_target
 from segmenter.cues.state_changes import changes_state
-from segmenter.errors import FetchError, SegmenterError, UsageError
+from segmenter.errors import FetchError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.page.urls import is_web, resolve
 from segmenter.settings import Settings, StrPath
@@ -55,15 +55,17 @@ class Site:
         self, start_url: str, settings: Settings, *, saved: StrPath | None = None, save: StrPath | None = None
     ) -> None:
         if saved is not None and save is not None:
-            raise UsageError("--saved reads a site offline and --save downloads one: give only one of them")
-        self.warnings: list[str] = []  # what the user should know of pages that did arrive
+            raise UsageError("`saved` reads a site offline and `save` downloads one: give only one of them")
+        self.warnings: list[ResultWarning] = []  # what the user should know of pages that did arrive
         self._settings = settings
         self._start_url = (is_web(start_url) and resolve(start_url, "")) or start_url
         self._scope = Scope(without_password(self._start_url), settings.allow_hosts)
         self._files = LocalFiles(start_url, settings.limits) if start_url.startswith("file:") else None
         self._save = None if save is None else Path(save)
         if settings.render and saved is None and self._scope.start is None:
-            raise UsageError("--render runs the scripts of pages that it downloads: give the page's URL, not a file")
+            raise UsageError(
+                "`Settings(render=True)` runs the scripts of pages that it downloads: give the page's URL, not a file"
+            )
         self._requests: WeakKeyDictionary[Page, Request] = WeakKeyDictionary()
         self._saved = saved is not None
         self._opened: Source | None = None if saved is None else _Offline(Path(saved), settings)
@@ -149,7 +151,7 @@ class Site:
             target = refresh_target(page)
             if target is not None and len(page.leaves) > _FULL_PAGE and not self.may_follow(target):
                 target = None  # a full page is of more use than the refusal
-            problem = None if target else obstacle(page, asked_for)
+            problem: str | None = None if target else obstacle(page, asked_for)
             if detail and not problem and leads_home(page, asked_for):
                 problem = "the site answered with its front page, so the page is gone"
             if problem and detail:
@@ -175,7 +177,7 @@ class _Offline:
         response = self._archive.get(request)
         if response is None:
             what = request.url if request.method == "GET" else f"the answer to this form at {request.url}"
-            raise StatusError(f"{what} is not in the saved site (404): fetch it with --save")
+            raise StatusError(f"{what} is not in the saved site (404): fetch it with `save`")
         return response
 
     def start(self, request: Request) -> Callable[[], Response]:

@@ -28,6 +28,7 @@ from segmenter.web.messages import Request, without_password
 
 PRODUCT = "list-segmenter"
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+_UNCOMPRESSED = 'try `Settings(headers={"Accept-Encoding": "identity"})`'
 _CHUNK = 65_536
 _GLANCE = 0.1  # seconds between looks at whether the run has ended
 _SKIPPED_BODY = 16_384  # bytes of an error page or a redirect that are read, so that the connection can be used again
@@ -173,7 +174,9 @@ class Transport:
         return bytes(body[:cut])
 
     def _too_slow(self, url: str) -> PassingError:
-        return PassingError(f"{url} did not arrive in {self._settings.timeout:g} s: try later, or raise --timeout")
+        return PassingError(
+            f"{url} did not arrive in {self._settings.timeout:g} s: try later, or raise `Settings.timeout`"
+        )
 
     def _explained(self, error: BaseException, url: str) -> BaseException:
         faults = requests.exceptions
@@ -184,15 +187,17 @@ class Transport:
         if isinstance(error, faults.SSLError):
             return FetchError(f"no secure connection to {url} ({_root_cause(error)}): check the site's certificate")
         if isinstance(error, faults.ProxyError):
-            return PassingError(f"the proxy gave no way to {url} ({_root_cause(error)}): check --proxy")
+            return PassingError(f"the proxy gave no way to {url} ({_root_cause(error)}): check `Settings.proxy`")
         if isinstance(error, faults.ChunkedEncodingError):
             return PassingError(f"{url} was cut short by the server: try later")
         if isinstance(error, faults.ContentDecodingError):
-            return FetchError(f"{url} came with damaged compression: try --header 'Accept-Encoding: identity'")
+            return FetchError(f"{url} came with damaged compression: {_UNCOMPRESSED}")
         if isinstance(error, faults.ConnectionError):
             return PassingError(f"cannot reach {url} ({_root_cause(error)}): check the address and the network")
         if isinstance(error, faults.InvalidHeader):  # its message would quote the value
-            return FetchError(f"a header to or from {url} is not valid: check --header and --cookies")
+            return FetchError(
+                f"a header to or from {url} is not valid: check `Settings.headers` and `Settings.cookies`"
+            )
         if isinstance(error, OSError | urllib3.exceptions.HTTPError | UnicodeError):
             return FetchError(f"cannot request {url} ({_root_cause(error)}): check the address")
         return error
@@ -203,7 +208,7 @@ def _require_known_coding(response: requests.Response, url: str) -> None:
     known = {"", "identity", "none", *urllib3.HTTPResponse.CONTENT_DECODERS}
     for coding in response.headers.get("Content-Encoding", "").lower().replace(" ", "").split(","):
         if coding not in known and codec_for(coding) is None:
-            raise FetchError(f"{url} came in the unknown coding {coding!r}: try --header 'Accept-Encoding: identity'")
+            raise FetchError(f"{url} came in the unknown coding {coding!r}: {_UNCOMPRESSED}")
 
 
 def _root_cause(error: BaseException) -> str:

@@ -44,7 +44,7 @@ class Warc:
         except Exception as error:  # warcio raises many kinds, and plain Exception, on a damaged file
             raise self._damaged(error) from error
         if not self._captures:
-            raise InputError(f"{path} holds no web page: give a WARC file, or the folder that --save made")
+            raise InputError(f"{path} holds no web page: give a WARC file, or the folder that `save` made")
 
     def get(self, request: Request) -> Response | None:
         for _ in range(_MOST_REDIRECTS):

@@ -44,7 +44,7 @@ def _chain(observed: Observations, parameters: Parameters, edges: Any) -> Any:
         from pomegranate.distributions import Bernoulli
         from pomegranate.hmm import SparseHMM
     except ImportError as error:
-        raise MissingExtraError.of("--hmm-engine pomegranate", "pomegranate") from error
+        raise MissingExtraError.of('`Settings(hmm_engine="pomegranate")`', "pomegranate") from error
 
     matrix = np.maximum(parameters.transitions(observed.modulus), _LEAST_EDGE)
     states = [Bernoulli([0.5]) for _ in matrix]  # they only name the states: emissions are handed over ready

@@ -81,7 +81,7 @@ def test_detail_pages_on_another_site_are_not_requested():
     rows = [{**row, "url": f"https://elsewhere.example.net{row['url']}"} for row in ROWS]
     site = MemorySite(table(rows), MENU)
     assert site.texts() == texts_of(rows)
-    assert "--allow-host" in site.solve().warnings[0]
+    assert "allow_hosts" in site.solve().warnings[0]
     assert all(path.startswith("/") for path in site.requests)
 
 

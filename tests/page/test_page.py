@@ -98,7 +98,7 @@ def test_a_bad_selector_is_named(selector):
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
 def test_a_page_past_a_limit_is_refused_with_the_way_out(html, limits, name):
-    with pytest.raises(LimitError, match=f"--limit {name}=N"):
+    with pytest.raises(LimitError, match=f"Limits.{name}=N"):
         Page(html, limits=limits)
 
 

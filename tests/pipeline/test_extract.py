@@ -49,7 +49,7 @@ def test_every_kind_of_source_gives_the_same_records(tmp_path):
 def test_links_of_a_page_with_no_address_are_not_passed_off_as_absolute():
     result = segmenter.extract(Page(listing(range(5))))
     assert {record.detail_url for record in result} == {None}
-    assert any("--url" in warning for warning in result.warnings)
+    assert any("Page(html, url)" in warning for warning in result.warnings)
 
 
 def test_a_result_acts_as_a_list_and_pickles():
@@ -87,14 +87,14 @@ def test_a_list_number_corrects_the_guess():
     ("arguments", "cause"),
     [
         ({"method": "magic"}, "unknown method"),
-        ({"pages": 0}, "pages must be"),
-        ({"pages": "many"}, "pages must be"),
+        ({"pages": 0}, "`pages` must be"),
+        ({"pages": "many"}, "`pages` must be"),
         ({"literal": True}, "csp or hmm"),
         ({"within": "ul >"}, "not a valid CSS selector"),
         ({"within": "#nothing"}, "nothing on the page matches"),
         ({"list_number": 99}, "there is no list 99"),
-        ({"form": "q=salt"}, "form maps"),
-        ({"template": "site.json", "method": "csp"}, "leave out the method"),
+        ({"form": "q=salt"}, "`form` maps"),
+        ({"template": "site.json", "method": "csp"}, "leave out `method`"),
     ],
 )
 def test_a_wrong_argument_is_named(arguments, cause):

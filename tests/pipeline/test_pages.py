@@ -33,7 +33,7 @@ def test_pages_left_unread_are_mentioned(tmp_path):
     site = site_of(tmp_path, range(5), range(5, 10), range(10, 15), note="<p>15 results</p>")
     result = segmenter.extract(LIST, pages=2, saved=site)
     assert result.warnings == [
-        "the page states 15 results, but the table has 10: more result pages exist, and --pages all reads them"
+        'the page states 15 results, but the table has 10: more result pages exist, and `pages="all"` reads them'
     ]
     assert segmenter.extract(LIST, pages=3, saved=site).warnings == []
 

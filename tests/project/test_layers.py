@@ -10,7 +10,7 @@ import samples
 
 ROOT = Path(__file__).parents[2]
 LEVELS = [
-    {"errors", "settings", "files", "sample_sites"},
+    {"errors", "settings", "files", "lazy", "sample_sites"},
     {"page", "models"},
     {"cues"},
     {"templates"},

@@ -163,7 +163,7 @@ def test_another_sites_page_is_not_an_empty_result():
 
 
 def test_a_script_shell_is_not_an_empty_result():
-    with pytest.raises(FetchError, match="--render"):
+    with pytest.raises(FetchError, match="render=True"):
         read("cards", framed('<h1>Lamps</h1><div id="app"></div><script src="/app.js"></script>'))
 
 

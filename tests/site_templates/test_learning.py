@@ -179,7 +179,7 @@ def test_the_printed_xpath_of_a_run_takes_nothing_from_the_next_record():
 
 
 def test_details_need_a_template_that_has_them():
-    with pytest.raises(UsageError, match="learn it with --details"):
+    with pytest.raises(UsageError, match="learn it with `details=True`"):
         segmenter.extract(sites.page(sites.html("cards", range(4))), template=sites.learned("cards"), details=True)
 
 

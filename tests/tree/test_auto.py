@@ -6,9 +6,9 @@ from listings import SUBJECTS, card, framed, items, page_of, shown
 from segmenter.cues.notices import Notices
 from segmenter.errors import FetchError
 from segmenter.page import Page, Segmentation, Span
-from segmenter.pipeline import auto
-from segmenter.pipeline.details import DetailPages
-from segmenter.settings import Settings
+from segmenter.pipeline import auto, lerman
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.result_page import ResultPage
 from segmenter.solvers.tree.ranking import Proposal, Ranking
 
 ORIGIN = "https://harbour.example.org"
@@ -39,6 +39,10 @@ def spans_of(name):
     return tuple(Span(node.start, node.stop) for node in PAGE.nodes if node.classes == [name])
 
 
+def by_choice(page, site):
+    return auto.by_choice(ResultPage(page, site, Query(page)))
+
+
 def no_solver():
     raise AssertionError("the solver was called")
 
@@ -49,14 +53,15 @@ def choose(monkeypatch):
         proposals = tuple(Proposal(spans_of(name), chance) for name, chance in chances.items())
         monkeypatch.setattr(auto, "rank", lambda *_: Ranking(proposals, presence, Notices()))
         site = FakeSite(bodies)
-        return auto.by_choice(PAGE, DetailPages(site, Settings()), Settings(), solver), site.requested
+        monkeypatch.setattr(lerman, "segment", lambda *_: solver())
+        return by_choice(PAGE, site), site.requested
 
     return run
 
 
 def test_nothing_is_fetched_when_the_tree_is_sure():
     site = FakeSite(details_of(STOCK))
-    lists = auto.by_choice(page_of("".join(map(card, STOCK))), DetailPages(site, Settings()), Settings(), no_solver)
+    lists = by_choice(page_of("".join(map(card, STOCK))), site)
     assert (len(lists[0].spans), lists[0].method, site.requested) == (10, "tree", [])
 
 
@@ -65,7 +70,7 @@ def test_two_records_are_found_beside_menus_that_a_glance_prefers():
         f'<li><a href="/shelf/{item.number}">{item.title}</a> ({item.number})</li>' for item in items(90, 3)
     )
     page = page_of(f"<h1>Search</h1><p>2 results</p>{''.join(map(card, STOCK[:2]))}", shelves)
-    lists = auto.by_choice(page, DetailPages(FakeSite({}), Settings()), Settings(), no_solver)
+    lists = by_choice(page, FakeSite({}))
     assert [page.text(*span) for span in lists[0].spans] == [shown(card(item)) for item in STOCK[:2]]
 
 

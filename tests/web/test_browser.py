@@ -43,7 +43,7 @@ def test_a_list_that_scripts_build_over_three_pages_is_read_and_saved(serve, tmp
     shell = Reply(SHELL, headers={"Set-Cookie": "token=t1"})
     script = Reply(APP, headers={"Content-Type": "text/javascript; charset=utf-8"})
     server = serve({"/": shell, "/app.js": script, "/api": api, **detail_pages(range(12))})
-    assert "--render" in extract(server.url, save=tmp_path).warnings[0]
+    assert "render=True" in extract(server.url, save=tmp_path).warnings[0]
     result = extract(server.url, pages="all", details=True, save=tmp_path, settings=RENDER)
     assert [next(iter(record.fields.values())) for record in result] == [title(number) for number in range(12)]
     assert [record.detail_fields["stock"] for record in result] == [f"{3 * number} left" for number in range(12)]
@@ -72,7 +72,7 @@ def test_the_browser_goes_nowhere_that_the_client_would_not(serve):
     assert rendered.text() == "rejected " * 5 + "fulfilled"
     assert (other.log, sorted(server.targets)) == ([], ["/", "/allowed", "/away"])
     assert server.last("/allowed").headers["X-Key"] == "k"
-    assert f"--allow-host {other.url.removeprefix('http://')}" in " ".join(warnings)
+    assert f'allow_hosts=["{other.url.removeprefix("http://")}"]' in " ".join(warnings)
 
 
 @pytest.mark.full
@@ -126,5 +126,5 @@ def test_what_is_missing_is_named(serve, monkeypatch):
         render(server)
     monkeypatch.setattr(browser, "find_spec", lambda name: object())
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(MissingExtraError, match="`chromium` is on PATH"):
+    with pytest.raises(MissingExtraError, match="chromium is on PATH"):
         render(server)

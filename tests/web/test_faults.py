@@ -59,7 +59,7 @@ def bookings():
 
 @pytest.mark.parametrize(("start", "status"), [(b"<p>", 200), (b"HTTP/1.1 200 OK\r\nX-Slow: ", None)])
 def test_a_dripping_body_or_header_ends_at_the_deadline(serve, start, status):
-    with pytest.raises(FetchError, match=r"did not arrive in 0.3 s: .*--timeout"):
+    with pytest.raises(FetchError, match=r"did not arrive in 0.3 s: .*Settings.timeout"):
         fetch(serve({"/": Reply(dripping(start), status)}), timeout=0.3, retries=0, robots=False)
 
 
@@ -74,7 +74,7 @@ def test_a_dripping_body_or_header_ends_at_the_deadline(serve, start, status):
 )
 def test_the_decoded_size_is_capped(serve, reply):
     server = serve({"/": reply})
-    with pytest.raises(LimitError, match="--limit page_bytes"):
+    with pytest.raises(LimitError, match=r"Limits\(page_bytes"):
         fetch(server, limits=Limits(page_bytes=100_000))
     assert server.targets == ["/"]
 
@@ -164,7 +164,7 @@ ROBOTS = "User-agent: *\nDisallow: /private\nAllow: /private/open\nDisallow: /*.
 def test_robots_rules_have_wildcards_and_the_longest_match_wins(serve, path, allowed):
     server = serve({"/robots.txt": "\ufeff" + ROBOTS, path: PAGE})
     [answer] = fetch_all(server, [path])
-    assert ("--ignore-robots" not in str(answer)) is allowed
+    assert ("robots=False" not in str(answer)) is allowed
     assert server.targets == [path] * allowed
 
 

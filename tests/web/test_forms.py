@@ -38,7 +38,7 @@ def test_an_unknown_name_lists_the_names():
 def test_a_page_with_no_form_says_so():
     with pytest.raises(InputError, match="has no form: give the page that has"):
         send("<p>Nothing to fill in</p>", q="salt")
-    with pytest.raises(InputError, match="--render"):
+    with pytest.raises(InputError, match="render=True"):
         send("<div id=root></div><script src=app.js></script>", q="salt")
 
 

@@ -67,7 +67,7 @@ def test_what_is_on_the_site(start, url, allowed):
 
 def test_a_redirect_to_another_site_needs_the_users_word(internet):
     internet.pages = {START: redirect("https://cdn.example.net/list"), "https://cdn.example.net/list": PAGE}
-    with pytest.raises(FetchError, match=r"another site: allow it with --allow-host cdn\.example\.net"):
+    with pytest.raises(FetchError, match=r"another site: allow it with .*allow_hosts=..cdn\.example\.net"):
         fetch()
     assert not [url for url in internet.sent if "example.net" in url]
     assert fetch(allow_hosts=["example.net"]).url == "https://cdn.example.net/list"
@@ -235,6 +235,6 @@ def test_the_environments_proxy_is_used_but_not_for_loopback(serve, monkeypatch)
 def test_a_bad_proxy_is_named_without_its_password(serve):
     with pytest.raises(UsageError, match="http://host:port"):
         fetch(proxy="gopher://me:secret@proxy.example.org")
-    with pytest.raises(FetchError, match="--proxy") as caught:
+    with pytest.raises(FetchError, match=r"Settings\.proxy") as caught:
         fetch(proxy="http://me:secret@proxy.example.org:3128", retries=0)
     assert "secret" not in str(caught.value)

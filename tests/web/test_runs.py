@@ -201,10 +201,10 @@ def test_a_search_that_redirects_to_its_results_is_no_single_hit(serve, target):
 @pytest.mark.parametrize(
     ("page", "advice"),
     [
-        ("<title>Shop</title><div id=root></div><script src=/app.js></script>", "--render"),
-        (framed("<p>Loading results…</p><ul id=results></ul><script>load()</script>"), "--render"),
+        ("<title>Shop</title><div id=root></div><script src=/app.js></script>", "render=True"),
+        (framed("<p>Loading results…</p><ul id=results></ul><script>load()</script>"), "render=True"),
         ("<title>Attention Required!</title><p>Please verify you are a human.</p>", "bot check"),
-        (LOGIN, "--cookies"),
+        (LOGIN, "Settings.cookies"),
         ("<frameset><frame src=/menu><frame src=/list></frameset>", "/list"),
     ],
 )
@@ -246,7 +246,7 @@ def test_a_list_that_is_named_like_an_action_can_be_paged(serve):
 
 def test_a_next_page_on_another_site_is_a_failure_and_not_the_end(serve):
     result = extract(serve({"/": listing(range(4), "https://other.example.net/2")}).url, pages="all")
-    assert "--allow-host other.example.net" in result.warnings[0]
+    assert 'allow_hosts=["other.example.net"]' in result.warnings[0]
 
 
 def test_progress_is_reported(serve):

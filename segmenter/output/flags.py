@@ -1,0 +1,31 @@
+"""The library's messages name Python's arguments. On the command line they name the flags."""
+
+from __future__ import annotations
+
+import re
+
+_SAME_NAME = """concurrency cookies delay details encoding folds form format hmm_engine linkage links literal
+method model narrow next pages proxy render retries save saved template timeout within"""
+FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
+    "allow_hosts": "--allow-host",
+    "headers": "--header",
+    "list_number": "--list",
+}
+_PHRASES = {"`Settings(robots=False)`": "--ignore-robots", "`Page(html, url)`": "--url"}
+_ARGUMENT = re.compile(r"`(?:(?P<limit>Limits)[.(]|Settings[.(])?(?P<name>\w+)(?:=(?P<value>[^`]*?)|\([^`]*)?\)?`")
+
+
+def with_flags(message: str) -> str:
+    """The message with `pages="all"` as --pages all, and `Limits(depth=N)` as --limit depth=N."""
+    return _ARGUMENT.sub(_flag, message)
+
+
+def _flag(match: re.Match[str]) -> str:
+    name, value = match["name"], re.sub(r'["\[\]{}]', "", match["value"] or "")
+    if match["limit"]:
+        return f"--limit {name}={value or 'N'}"
+    if name not in FLAGS:
+        return _PHRASES.get(match[0], match[0])
+    if value in ("", "True"):
+        return FLAGS[name]
+    return f"{FLAGS[name]} {value!r}" if " " in value else f"{FLAGS[name]} {value}"
