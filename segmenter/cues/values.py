@@ -1,11 +1,10 @@
-"""What a piece of text looks like: a price, a date, a caption, a separator."""
+"""What a piece of text looks like: a price, a date, a number."""
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
 
-COLONS = ":："
 DIVIDERS = "/|·•~"
 _CURRENCY = r"(?:[A-Z]{0,3} ?[$£¥\u20a0-\u20bf￥円元]|(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|Rs|kr|zł|Kč|Ft|руб)\b\.?)"
 _NUMBER = r"\d[\d.,' ]*"
@@ -46,14 +45,10 @@ _WITH_DIGITS = (
     ("size", _fits(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?")),
     ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
 )
-_CAPTION = re.compile(r"[\W_]*([^\W\d_][^:：]{0,59}?) ?[:：]")
-_LEADING_CAPTION = re.compile(r"([^\W\d_][^:：\d]{0,29}?) ?(?:: |：|:(?=[^\W_]|[$£€]))\s*(?=.*\w)")
 _COUNTED = re.compile(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
 _WORD = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
 _MAX_KIND_CHARACTERS = 60
-_MAX_CAPTION_WORDS = 7
-_MAX_CAPTION_CHARACTERS = 60
 _PROSE_CHARACTERS = 70
 
 
@@ -87,21 +82,3 @@ def unit_of(text: str) -> str:
     """The word that a number counts, as in "3 rooms"."""
     found = _COUNTED.fullmatch(text)
     return found[1].casefold() if found else ""
-
-
-def could_be_caption(text: str) -> bool:
-    return len(text) <= _MAX_CAPTION_CHARACTERS and text[:1].isalpha() and not kind_of(text)
-
-
-def as_caption(text: str) -> str:
-    """The words of a text such as "Price:", or ""."""
-    found = _CAPTION.fullmatch(text) if text[-1:] in COLONS else None
-    return found[1] if found and found[1].count(" ") < _MAX_CAPTION_WORDS else ""
-
-
-def split_caption(text: str) -> tuple[str, str]:
-    """The caption and the rest of a text such as "Price: $4"; the caption is "" if there is none."""
-    found = _LEADING_CAPTION.match(text) if ":" in text or "：" in text else None
-    if found is None or found[1].count(" ") >= _MAX_CAPTION_WORDS:
-        return "", text
-    return found[1], text[found.end() :]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from segmenter.errors import InputError
-from segmenter.files import read_json
+from segmenter.files import checked, read_json
 from segmenter.settings import StrPath
 
 VERSION = 1
@@ -19,8 +19,13 @@ class LabelledRecord:
     text: str
     other_texts: tuple[str, ...] = ()  # other readings that count as right
     detail_url: str | None = None
-    fields: Mapping[str, str] = field(default_factory=dict)
-    detail_fields: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    detail_fields: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for key in ("fields", "detail_fields"):  # people write a year as a number, and a gap as null
+            cells = {name: "" if value is None else str(value) for name, value in getattr(self, key).items()}
+            object.__setattr__(self, key, cells)
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -31,6 +36,12 @@ class LabelledRecord:
 class LabelledList:
     url: str
     records: tuple[LabelledRecord, ...]
+
+
+@dataclass(frozen=True)
+class _Labels:
+    lists: tuple[LabelledList, ...]
+    site: Any = None
 
 
 @dataclass(frozen=True)
@@ -53,35 +64,11 @@ def load_cases(folders: Iterable[StrPath]) -> list[Case]:
 
 
 def _load_case(path: Path) -> Case:
-    gold = read_json(path, "labels file")
-    name = path.resolve().parent.name
-    try:
-        if gold.get("version", 1) != VERSION:
-            raise InputError(f"{path} has version {gold['version']!r}: upgrade list-segmenter to read it")
-        lists = tuple(
-            LabelledList(_text(page["url"]), tuple(_record(record) for record in page["records"]))
-            for page in gold["lists"]
-        )
-    except KeyError as error:
-        raise InputError(f"the labels file {path} lacks the key {error}: see docs/formats.md") from error
-    except (AttributeError, TypeError) as error:
-        raise InputError(f"the labels file {path} has a value of the wrong type: see docs/formats.md") from error
-    if not lists:
+    plain = read_json(path, "labels file")
+    if isinstance(plain, dict) and plain.get("version", 1) != VERSION:
+        raise InputError(f"{path} has version {plain['version']!r}: upgrade list-segmenter to read it")
+    gold = checked(plain, _Labels, f"the labels file {path}", "see docs/formats.md")
+    if not gold.lists:
         raise InputError(f"the labels file {path} names no list page: add one to its lists")
-    return Case(name, str(gold.get("site") or name), path.parent / "site", lists)
-
-
-def _record(record: Mapping[str, Any]) -> LabelledRecord:
-    return LabelledRecord(
-        _text(record["text"]),
-        tuple(map(_text, record.get("other_texts", ()))),
-        record.get("detail_url"),
-        dict(record.get("fields", {}).items()),
-        dict(record.get("detail_fields", {}).items()),
-    )
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(value)
-    return value
+    name = path.resolve().parent.name
+    return Case(name, str(gold.site or name), path.parent / "site", gold.lists)

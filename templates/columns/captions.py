@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 
-from segmenter.cues.values import as_caption, could_be_caption, kind_of, split_caption
+from segmenter.cues.captions import as_caption, could_be_caption, split_caption
+from segmenter.cues.values import kind_of
 from segmenter.page import TEXT, Gap
 from segmenter.templates.columns.parts import HEADINGS, Part
 from segmenter.templates.columns.repeats import is_constant, usual

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from segmenter.cues.values import COLONS, has_word, split_caption
+from segmenter.cues.captions import COLONS, split_caption
+from segmenter.cues.values import has_word
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import clean
 from segmenter.templates.columns.addresses import image_cells, link_cells, tooltip

@@ -7,7 +7,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby
 from typing import TypeVar
 
-from segmenter.cues.values import COLONS, has_word, kind_of, unit_of
+from segmenter.cues.captions import COLONS
+from segmenter.cues.values import has_word, kind_of, unit_of
 from segmenter.page import TEXT
 from segmenter.templates.columns.parts import Part, Record
 

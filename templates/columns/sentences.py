@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from segmenter.cues.values import COLONS, CURRENCY, DIVIDERS, PRICE, has_word, kind_of, split_caption
+from segmenter.cues.captions import COLONS, split_caption
+from segmenter.cues.values import CURRENCY, DIVIDERS, PRICE, has_word, kind_of
 from segmenter.page import Gap
 from segmenter.templates.columns.parts import Part
 from segmenter.templates.columns.wording import Wording

@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from segmenter.cues.values import COLONS, could_be_caption, has_word, split_caption
+from segmenter.cues.captions import COLONS, could_be_caption, split_caption
+from segmenter.cues.values import has_word
 from segmenter.page import Gap
 from segmenter.templates.columns.parts import HEADINGS, Part
 from segmenter.templates.columns.repeats import are_posts

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice
 
-from segmenter.cues.values import COLONS, DIVIDERS, as_caption, has_word, kind_of, split_caption
+from segmenter.cues.captions import COLONS, as_caption, split_caption
+from segmenter.cues.values import DIVIDERS, has_word, kind_of
 from segmenter.page import Gap, Node
 from segmenter.page.tokens import words
 from segmenter.templates.columns.parts import HEADINGS, Part, Record

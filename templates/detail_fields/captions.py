@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from segmenter.cues.values import as_caption, could_be_caption, split_caption
+from segmenter.cues.captions import as_caption, could_be_caption, split_caption
 from segmenter.page import Leaf, Page
 from segmenter.templates.columns.column import Column
 from segmenter.templates.columns.parts import Record

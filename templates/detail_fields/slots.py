@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from segmenter.cues.values import COLONS, could_be_caption, has_word, split_caption
+from segmenter.cues.captions import COLONS, could_be_caption, split_caption
+from segmenter.cues.values import has_word
 from segmenter.page import Page
 from segmenter.page.tokens import words
 from segmenter.templates.columns.captions import Bond, Field

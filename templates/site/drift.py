@@ -8,17 +8,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from textwrap import shorten
+
+from msgspec.structs import replace
 
 from segmenter.cues.values import kind_of
 from segmenter.errors import DriftError
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.columns import Cell
-from segmenter.templates.site.fields import DETAIL_URL, Field, Records
-from segmenter.templates.site.looks import beside, header_of, label_of, markup_of
+from segmenter.templates.site.baseline import beside, header_of, label_of, markup_of
+from segmenter.templates.site.fields import DETAIL_URL, Field, MatchedRecords
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.template import SiteTemplate
 
@@ -40,7 +42,7 @@ def drift(page: Page, cause: str) -> DriftError:
     return DriftError(f"{where} no longer fits the site template: {cause}; learn the site again, or edit the template")
 
 
-def caution(page: Page, cause: str) -> str:
+def drift_warning(page: Page, cause: str) -> str:
     return f"on {page.url or 'the page'}, {cause}: check whether the site has changed"
 
 
@@ -53,7 +55,7 @@ def kinds_of(cells: Cells) -> set[str]:
     return {_KINDS.get(kind_of(value)) or ("" if any(map(str.isdigit, value)) else "words") for value in values}
 
 
-def expecting(field: Field, cells: Cells) -> Field:
+def with_expectations(field: Field, cells: Cells) -> Field:
     """The field with what its cells show of the column: how often it is filled, and with what."""
     count = sum(cell is not None for cell in cells)
     kinds = kinds_of(cells) if field.take == "text" and count >= ENOUGH else set()
@@ -67,11 +69,11 @@ class FieldValues:
 
     field: Field
     cells: Cells
-    crowded: int  # records in which a field that takes one value found several
+    ambiguous: int  # records in which a field that takes one value found several
 
     @classmethod
-    def read(cls, field: Field, records: Records) -> FieldValues:
-        return cls(field, records.cells(field), records.crowded(field))
+    def read(cls, field: Field, records: MatchedRecords) -> FieldValues:
+        return cls(field, records.cells(field), records.ambiguous(field))
 
     @property
     def required(self) -> bool:
@@ -106,12 +108,12 @@ def check_columns(page: Page, columns: Sequence[FieldValues], *, new_markup: boo
         elif cause := _other_kind(column):
             gone.append(cause)
         elif vanished or (column.usual and missing > (_SOME if new_markup else _MANY) * count):
-            yield caution(page, column.lack)
+            yield drift_warning(page, column.lack)
     if gone:
         raise drift(page, gone[0] + (f", and {len(gone) - 1} more do not fit" if gone[1:] else ""))
     for column in columns:
-        cause = f"{column} matches more than one value in {column.crowded} of {len(column.cells)} records"
-        yield from _fail_if_most(page, cause, column.crowded, len(column.cells))
+        cause = f"{column} matches more than one value in {column.ambiguous} of {len(column.cells)} records"
+        yield from _fail_if_most(page, cause, column.ambiguous, len(column.cells))
 
 
 def _other_kind(column: FieldValues) -> str | None:
@@ -123,24 +125,26 @@ def _other_kind(column: FieldValues) -> str | None:
     return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:_QUOTED_TEXT]!r}"
 
 
-def check_layout(template: SiteTemplate, records: Records, columns: Sequence[FieldValues]) -> Iterator[str]:
+def check_layout(template: SiteTemplate, records: MatchedRecords, columns: Sequence[FieldValues]) -> Iterator[str]:
     """Raises if the values may have moved between the columns, or records are being missed or run together."""
-    page, looks, count = records.page, template.looks, len(records.matches)
-    header = header_of(records) if looks.header else ()
-    if len(header) != len(looks.header) or not all(map(_same_heading, header, looks.header)):
-        raise drift(page, f"the table's header was {list(looks.header)} and is now {list(header)}")
-    for path, expected in looks.counts.items():
+    page, baseline, count = records.page, template.baseline, len(records.matches)
+    header = header_of(records) if baseline.header else ()
+    if len(header) != len(baseline.header) or not all(map(_same_heading, header, baseline.header)):
+        raise drift(page, f"the table's header was {list(baseline.header)} and is now {list(header)}")
+    for path, expected in baseline.counts.items():
         sizes = [len(nodes) for nodes in records.select(path) if len(nodes) not in (0, expected)]
         cause = f"each record had {expected} of {path}, and {len(sizes)} of {count} now have {next(iter(sizes), 0)}"
         yield from _fail_if_most(page, cause, len(sizes), count)
     passes = f"the record selector ({template.records.path}) passes over"
-    if not looks.lookalikes and (missed := lookalikes(records, [column.field for column in columns])):
+    if not baseline.lookalikes and (missed := lookalikes(records, [column.field for column in columns])):
         raise drift(page, f"{passes} {len(missed)} more that look like records, such as {sample(page, missed[0].span)}")
-    if looks.markup and (new := _new_neighbours(records, looks.beside)):
-        yield caution(page, f"{passes} {len(new)} new blocks among the records, such as {sample(page, new[0].span)}")
+    if baseline.markup and (new := _new_neighbours(records, baseline.beside)):
+        yield drift_warning(
+            page, f"{passes} {len(new)} new blocks among the records, such as {sample(page, new[0].span)}"
+        )
 
 
-def _new_neighbours(records: Records, known: Sequence[str]) -> list[Match]:
+def _new_neighbours(records: MatchedRecords, known: Sequence[str]) -> list[Match]:
     """Records in another design, or else advertisements. One block before or after the list is its pager."""
     new = [(kind, match) for match in beside(records) if (kind := label_of(match.nodes[0])) not in known]
     counts = Counter(kind for kind, _ in new)
@@ -152,7 +156,7 @@ def _fail_if_most(page: Page, cause: str, affected: int, count: int) -> Iterator
     if 2 * affected > count:
         raise drift(page, cause)
     if affected:
-        yield caution(page, cause)
+        yield drift_warning(page, cause)
 
 
 def _same_heading(one: str, other: str) -> bool:
@@ -161,7 +165,7 @@ def _same_heading(one: str, other: str) -> bool:
     return these <= those or those <= these
 
 
-def lookalikes(records: Records, fields: Sequence[Field]) -> list[Match]:
+def lookalikes(records: MatchedRecords, fields: Sequence[Field]) -> list[Match]:
     """The records' siblings that the selector passes over, though they have every value that a record has."""
     required = [field for field in fields if field.filled == 1 and not field.above and field.path != "."]
     if records.run or not required:
@@ -169,16 +173,16 @@ def lookalikes(records: Records, fields: Sequence[Field]) -> list[Match]:
     tags = {match.nodes[0].tag for match in records.matches}
     others = [match for match in beside(records) if match.nodes[0].tag in tags]
     for field in required:
-        cells = Records(records.page, others).cells(field)
+        cells = MatchedRecords(records.page, others).cells(field)
         others = [match for match, cell in zip(others, cells, strict=True) if cell]
     return others
 
 
-def unknown_markup(template: SiteTemplate, records: Records, columns: Sequence[FieldValues]) -> str | None:
+def unknown_markup(template: SiteTemplate, records: MatchedRecords, columns: Sequence[FieldValues]) -> str | None:
     """Says so if records show text that no column reads, in elements that the learned page did not have."""
-    if not template.looks.markup:
+    if not template.baseline.markup:
         return None
-    known = set(template.looks.markup)
+    known = set(template.baseline.markup)
     read = {
         index for column in columns for cell in column.cells if cell and cell.source == "text" for index in cell.leaves
     }

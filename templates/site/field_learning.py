@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from segmenter.page import TEXT, Node, Page
 from segmenter.page.visibility import clean
 from segmenter.templates.columns import Cell
-from segmenter.templates.site.fields import JSON_LD, LINKED_SOURCE, Field, Records
+from segmenter.templates.site.fields import JSON_LD, LINKED_SOURCE, Field, MatchedRecords
+from segmenter.templates.site.predicates import PagePredicates, labels
 from segmenter.templates.site.records import Match, Texts
 from segmenter.templates.site.selectors import SearchSpace, induce
-from segmenter.templates.site.traits import Describer, labels
 from segmenter.templates.site.xpath import branches
 
 _JOINS = ("", ", ", "; ", " | ")
@@ -33,13 +35,13 @@ _Wanted = list[list[Node]]  # for each example
 class FieldLearner:
     """Learns fields from the records of a list page, or from several detail pages."""
 
-    def __init__(self, sources: Sequence[Records], *, whole_pages: bool = False) -> None:
+    def __init__(self, sources: Sequence[MatchedRecords], *, whole_pages: bool = False) -> None:
         self._sources = sources
         self._whole_pages = whole_pages
         self._places = [(records.page, match) for records in sources for match in records.matches]
         self._texts = {records.page: Texts(records.page) for records in sources}
-        describers = {records.page: Describer(records.page) for records in sources}
-        self._describers = {node: describers[page] for page in describers for node in page.nodes}
+        page_predicates = {records.page: PagePredicates(records.page) for records in sources}
+        self._page_predicates = {node: page_predicates[page] for page in page_predicates for node in page.nodes}
         self._run = any(records.run for records in sources)
 
     def learn(self, name: str, cells: Sequence[Cell | None]) -> Field | None:
@@ -72,11 +74,11 @@ class FieldLearner:
             field = _tidied(replace(blank, above=above), examples, wanted)
             nodes = list(dict.fromkeys(node for nodes in wanted for node in nodes))
             if path := self._path(nodes, harmless, above):
-                yield from self._uncrowded(replace(field, path=path))
+                yield from self._with_one_value(replace(field, path=path))
 
-    def _uncrowded(self, field: Field) -> Iterator[Field]:
+    def _with_one_value(self, field: Field) -> Iterator[Field]:
         """Finding several values where one is expected counts as drift, so the field must say what to do with them."""
-        if not any(records.crowded(field) for records in self._sources):
+        if not any(records.ambiguous(field) for records in self._sources):
             yield field
             return
         yield replace(field, join="")
@@ -86,7 +88,7 @@ class FieldLearner:
     def _path(self, nodes: Sequence[Node], harmless: set[Node], above: bool) -> str:
         scope = self._page_scope if above or self._whole_pages else self._record_scope
         if harmless:
-            scope = replace(scope, nodes=[node for node in scope.nodes if node not in harmless])
+            scope = dataclasses.replace(scope, nodes=[node for node in scope.nodes if node not in harmless])
         if not scope.tops:
             return induce(nodes, scope).path
         own = {match.nodes[0] for _, match in self._places} if not self._run else set()
@@ -98,8 +100,8 @@ class FieldLearner:
 
     @cached_property
     def _page_scope(self) -> SearchSpace:
-        nodes = [node for node in self._describers if node.start < node.stop]
-        return SearchSpace(nodes, self._describers.__getitem__, captions=self._whole_pages)
+        nodes = [node for node in self._page_predicates if node.start < node.stop]
+        return SearchSpace(nodes, self._page_predicates.__getitem__, captions=self._whole_pages)
 
     @cached_property
     def _record_scope(self) -> SearchSpace:
@@ -109,7 +111,9 @@ class FieldLearner:
             for node in match.nodes if self._run else match.nodes[0].children:
                 seen[node.tag] += 1
                 tops[node] = seen[node.tag]
-        return SearchSpace(list(self._inside), self._describers.__getitem__, tops, from_top=self._run, captions=True)
+        return SearchSpace(
+            list(self._inside), self._page_predicates.__getitem__, tops, from_top=self._run, captions=True
+        )
 
     @cached_property
     def _inside(self) -> dict[Node, None]:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from segmenter.page import Node, Page, Span
 from segmenter.page.page import join_leaves
@@ -21,8 +23,10 @@ JSON_LD = "json-ld"  # as `take`: the path is a property of the page's linked da
 LINKED_SOURCE = "@ld:"  # how the source of such a cell begins
 
 
-@dataclass(frozen=True)
-class Field:
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """docs/site-templates.md describes each attribute."""
 
     name: str
@@ -33,7 +37,7 @@ class Field:
     prefix: str = ""
     suffix: str = ""
     trim: bool = False
-    filled: float = 0.0
+    filled: Share = 0.0
     kind: str | None = None
 
     def cell(self, page: Page, nodes: Sequence[Node], within: Span | None = None) -> Cell | None:
@@ -78,7 +82,7 @@ def _outermost(nodes: Sequence[Node]) -> list[Node]:
     return kept
 
 
-class Records:
+class MatchedRecords:
     """The records of one page, to read fields from. A detail page is read as a page with one record."""
 
     def __init__(self, page: Page, matches: Sequence[Match], *, run: bool = False) -> None:
@@ -89,7 +93,7 @@ class Records:
         self._showing: dict[str, list[list[Node]]] = {}
 
     @classmethod
-    def whole(cls, page: Page) -> Records:
+    def whole(cls, page: Page) -> MatchedRecords:
         return cls(page, [Match((page.root,), Span(0, len(page.leaves)))])
 
     def cells(self, field: Field) -> list[Cell | None]:
@@ -101,7 +105,7 @@ class Records:
             for match, nodes in zip(self.matches, self._shown(field), strict=True)
         ]
 
-    def crowded(self, field: Field) -> int:
+    def ambiguous(self, field: Field) -> int:
         """In how many records a field that takes one text finds several."""
         if field.take != "text" or field.join is not None:
             return 0

@@ -10,11 +10,7 @@ from segmenter.cues.notices import says_no_results
 from segmenter.errors import InputError
 from segmenter.page import Page, Span
 from segmenter.templates.columns import Cell
-from segmenter.templates.site.drift import ENOUGH, expecting, lookalikes
-from segmenter.templates.site.export import works_in_lxml
-from segmenter.templates.site.field_learning import FieldLearner
-from segmenter.templates.site.fields import DETAIL_URL, Field, Records
-from segmenter.templates.site.looks import (
+from segmenter.templates.site.baseline import (
     beside,
     counts_of,
     frame_of,
@@ -24,8 +20,12 @@ from segmenter.templates.site.looks import (
     markup_of,
     outside,
 )
+from segmenter.templates.site.drift import ENOUGH, lookalikes, with_expectations
+from segmenter.templates.site.export import works_in_lxml
+from segmenter.templates.site.field_learning import FieldLearner
+from segmenter.templates.site.fields import DETAIL_URL, Field, MatchedRecords
 from segmenter.templates.site.records import RecordRule, Texts, learn_records
-from segmenter.templates.site.template import Looks, SiteTemplate
+from segmenter.templates.site.template import Baseline, SiteTemplate
 
 Row = Mapping[str, Cell]
 
@@ -35,9 +35,9 @@ def learn_list(
 ) -> SiteTemplate:
     """The template for these records, which have these cells and these detail links."""
     rule = _record_rule(page, spans)
-    found = Records(page, rule.matches(page), run=rule.run)
+    found = MatchedRecords(page, rule.matches(page), run=rule.run)
     pairs = _paired(found, spans)
-    records = Records(page, [found.matches[match] for match in pairs], run=rule.run)
+    records = MatchedRecords(page, [found.matches[match] for match in pairs], run=rule.run)
     wanted = [{**rows[row], **_link_cell(page, found.matches[match].span, links[row])} for match, row in pairs.items()]
     fields = _learn_fields(FieldLearner([records]), wanted, [*names, DETAIL_URL])
     fields, warnings = _tested(fields, [*names, DETAIL_URL], [(records, wanted)])
@@ -52,7 +52,7 @@ def learn_list(
     if not works_in_lxml(rule, page):
         warnings.append("lxml's parser reads this page unlike a browser: the printed XPath needs an HTML5 parser")
     link = next((field for field in fields if field.name == DETAIL_URL), None)
-    return SiteTemplate(rule, columns, link, looks=_looks(found, fields, link), warnings=tuple(warnings))
+    return SiteTemplate(rule, columns, link, baseline=_baseline(found, fields, link), warnings=tuple(warnings))
 
 
 def with_details(
@@ -62,9 +62,9 @@ def with_details(
     names: Sequence[str],
 ) -> SiteTemplate:
     """The template with the fields of the detail pages: learned from some examples, and tested on every page."""
-    learner = FieldLearner([Records.whole(page) for page, _ in examples], whole_pages=True)
+    learner = FieldLearner([MatchedRecords.whole(page) for page, _ in examples], whole_pages=True)
     fields = _learn_fields(learner, [row for _, row in examples], names)
-    fields, warnings = _tested(fields, names, ((Records.whole(page), [row]) for page, row in every))
+    fields, warnings = _tested(fields, names, ((MatchedRecords.whole(page), [row]) for page, row in every))
     return replace(template, detail_fields=tuple(fields), warnings=(*template.warnings, *warnings))
 
 
@@ -79,7 +79,7 @@ def _record_rule(page: Page, spans: Sequence[Span]) -> RecordRule:
     return next((rule for rule in chain([best], same) if works_in_lxml(rule, page)), best)
 
 
-def _paired(found: Records, spans: Sequence[Span]) -> dict[int, int]:
+def _paired(found: MatchedRecords, spans: Sequence[Span]) -> dict[int, int]:
     """For each match that holds one of the records and no other, that record's number."""
     texts = Texts(found.page)
     pairs, row = {}, 0
@@ -105,7 +105,7 @@ def _learn_fields(learner: FieldLearner, rows: Sequence[Row], names: Sequence[st
 
 
 def _tested(
-    fields: Sequence[Field], names: Sequence[str], sources: Iterable[tuple[Records, Sequence[Row]]]
+    fields: Sequence[Field], names: Sequence[str], sources: Iterable[tuple[MatchedRecords, Sequence[Row]]]
 ) -> tuple[list[Field], list[str]]:
     """The fields that mostly give the run's cells, with what to expect of each, and warnings about the rest."""
     rows: list[Row] = []
@@ -121,7 +121,7 @@ def _tested(
         cells = found.get(name) or [None] * len(rows)
         wrong = sum(value != (cell and cell.value) for value, cell in zip(values, cells, strict=True))
         if filled and 2 * wrong <= filled:
-            kept.append(expecting(next(field for field in fields if field.name == name), cells))
+            kept.append(with_expectations(next(field for field in fields if field.name == name), cells))
             if wrong:
                 warnings.append(f"the selector of {name!r} gives another value in {wrong} of {len(rows)} records")
         elif filled:
@@ -129,12 +129,12 @@ def _tested(
     return kept, warnings
 
 
-def _looks(records: Records, fields: Sequence[Field], link: Field | None) -> Looks:
+def _baseline(records: MatchedRecords, fields: Sequence[Field], link: Field | None) -> Baseline:
     around = outside(records)
     texts = (
         (leaf, match) for match in records.matches for leaf in records.page.leaves[slice(*match.span)] if leaf.text
     )
-    return Looks(
+    return Baseline(
         header=header_of(records),
         counts=counts_of(records, fields),
         markup=tuple(dict.fromkeys(markup_of(leaf, match) for leaf, match in texts)),

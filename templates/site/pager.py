@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from segmenter.cues.pager_words import CURRENT_NAME, NEXT_NAME
 from segmenter.page import TEXT, Node, Page
-from segmenter.templates.site.traits import labels, names, node_test
+from segmenter.templates.site.predicates import labels, names, node_test
 from segmenter.templates.site.xpath import normal_space, quote
 
 _LABELS = ("aria-label", "title", "value", "alt")
@@ -39,10 +39,10 @@ def _ways(page: Page, link: Node) -> Iterator[str]:
     if texts and (quoted := _constant(texts[0])):
         says = f"normalize-space()={quoted}"
         yield f"{test}[{says}]" if len(texts) == 1 else f"{test}[.//text()[{says}]]"
-    yield from (f"{test}[{trait}]" for trait in _said(link, _LABELS))
+    yield from (f"{test}[{predicate}]" for predicate in _said(link, _LABELS))
     for icon in parts[1:]:
-        traits = [*_said(icon, (*_LABELS, "src")), *_named(icon, NEXT_NAME)]
-        yield from (f"{test}[.//{node_test(icon)}[{trait}]]" for trait in traits)
+        predicates = [*_said(icon, (*_LABELS, "src")), *_named(icon, NEXT_NAME)]
+        yield from (f"{test}[.//{node_test(icon)}[{predicate}]]" for predicate in predicates)
     if page.text_of(link).isdecimal():
         yield from _after_the_current_number(page, link)
 

@@ -10,17 +10,17 @@ from segmenter.cues.notices import read_notices, says_no_results
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.templates.columns import Cell
+from segmenter.templates.site.baseline import has_link, share_of_frame
 from segmenter.templates.site.drift import (
     FieldValues,
-    caution,
     check_columns,
     check_layout,
     drift,
+    drift_warning,
     sample,
     unknown_markup,
 )
-from segmenter.templates.site.fields import Records
-from segmenter.templates.site.looks import has_link, share_of_frame
+from segmenter.templates.site.fields import MatchedRecords
 from segmenter.templates.site.template import SiteTemplate
 from segmenter.templates.site.xpath import branches, outer_marks, select
 
@@ -38,7 +38,7 @@ class Reading(NamedTuple):
 def read_list(template: SiteTemplate, page: Page) -> Reading:
     """Raises `DriftError` unless the page has records that fit, or is the site's page for no results."""
     matches = template.records.matches(page)
-    records = Records(page, matches, run=template.records.run)
+    records = MatchedRecords(page, matches, run=template.records.run)
     columns = _columns(template, records)
     odd = {match: None for number, match in enumerate(matches) if not _is_record(columns, number)}
     # The notice of no results often stands where a record would.
@@ -52,13 +52,13 @@ def read_list(template: SiteTemplate, page: Page) -> Reading:
     warnings = []
     if odd:
         left_out = f"{len(odd)} of the {len(matches)} matches lack the values of a record and were left out"
-        warnings.append(caution(page, f"{left_out}, such as {sample(page, next(iter(odd)).span)}"))
-        records = Records(page, [match for match in matches if match not in odd], run=records.run)
+        warnings.append(drift_warning(page, f"{left_out}, such as {sample(page, next(iter(odd)).span)}"))
+        records = MatchedRecords(page, [match for match in matches if match not in odd], run=records.run)
         columns = _columns(template, records)
     warnings += check_layout(template, records, columns)
     unknown = unknown_markup(template, records, columns)
     warnings += check_columns(page, columns, new_markup=bool(unknown))
-    warnings += [caution(page, unknown)] if unknown else []
+    warnings += [drift_warning(page, unknown)] if unknown else []
     return Reading(tuple(match.span for match in records.matches), _rows(columns), warnings)
 
 
@@ -67,12 +67,12 @@ class DetailReading:
 
     def __init__(self, template: SiteTemplate) -> None:
         self._fields = template.detail_fields
-        self._crowded: Counter[str] = Counter()
+        self._ambiguous: Counter[str] = Counter()
         self.cells: dict[str, dict[str, Cell]] = {}
         self.misfits: dict[str, DriftError] = {}
 
     def add(self, url: str, page: Page) -> None:
-        records = Records.whole(page)
+        records = MatchedRecords.whole(page)
         columns = [FieldValues.read(field, records) for field in self._fields]
         usual = [column for column in columns if column.required]
         lacking = [column for column in usual if column.missing]
@@ -80,14 +80,14 @@ class DetailReading:
             self.misfits[url] = drift(page, f"{lacking[0]} matches nothing")
         else:
             self.cells[url] = _rows(columns)[0]
-            self._crowded.update(column.field.name for column in columns if column.crowded)
+            self._ambiguous.update(column.field.name for column in columns if column.ambiguous)
 
     def check(self, list_page: Page) -> list[str]:
         """The warnings. Raises `DriftError` if most of the pages do not fit, or a field fits none."""
         if len(self.misfits) > max(len(self.cells), 1):
             raise next(iter(self.misfits.values()))
         columns = [
-            FieldValues(field, [cells.get(field.name) for cells in self.cells.values()], self._crowded[field.name])
+            FieldValues(field, [cells.get(field.name) for cells in self.cells.values()], self._ambiguous[field.name])
             for field in self._fields
         ]
         return list(check_columns(list_page, columns)) if self.cells else []
@@ -99,7 +99,7 @@ def _rows(columns: Sequence[FieldValues]) -> list[dict[str, Cell]]:
     return [{name: cell for name, cell in zip(names, row, strict=True) if cell} for row in rows]
 
 
-def _columns(template: SiteTemplate, records: Records) -> list[FieldValues]:
+def _columns(template: SiteTemplate, records: MatchedRecords) -> list[FieldValues]:
     return [FieldValues.read(field, records) for field in (*template.columns, template.detail_link) if field]
 
 
@@ -116,20 +116,20 @@ def _is_whole(columns: Sequence[FieldValues], number: int) -> bool:
 
 def _why_empty(template: SiteTemplate, page: Page, matches: int) -> str | None:
     """A redesigned page has no matching records either, but it has the text of records somewhere."""
-    looks, notices = template.looks, read_notices(page)
+    baseline, notices = template.baseline, read_notices(page)
     texts = len({leaf.node for leaf in page.leaves if leaf.text})
-    framed = share_of_frame(page, looks.frame) >= _SAME_FRAME
-    if notices.no_results and not looks.notice and (framed or texts <= _BARE_TEXTS):
+    framed = share_of_frame(page, baseline.frame) >= _SAME_FRAME
+    if notices.no_results and not baseline.notice and (framed or texts <= _BARE_TEXTS):
         return "the page says that there are no results"
-    small = matches <= 1 and texts <= looks.frame_texts + _NOTICE_TEXTS
-    if framed and small and not notices.total and not _has_remains(template, page):
+    small = matches <= 1 and texts <= baseline.frame_texts + _NOTICE_TEXTS
+    if framed and small and not notices.total and not _has_parts_of_records(template, page):
         return "the page has no records, and nothing in their place"
     return None
 
 
-def _has_remains(template: SiteTemplate, page: Page) -> bool:
+def _has_parts_of_records(template: SiteTemplate, page: Page) -> bool:
     """Whether a detail link, or most of the columns that go by a class, are still somewhere on the page."""
-    if template.looks.links and has_link(page, page.leaves, template.looks.links):
+    if template.baseline.links and has_link(page, page.leaves, template.baseline.links):
         return True
     paths = [field.path for field in template.columns if field.path.startswith(".//") and "has-class(" in field.path]
     return 2 * sum(any(node.start < node.stop for node in select(page, path)) for path in paths) > len(paths)

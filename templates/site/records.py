@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from segmenter.page import TEXT, Node, Page, Span
+from segmenter.templates.site.predicates import PagePredicates
 from segmenter.templates.site.selectors import SearchSpace, induce
-from segmenter.templates.site.traits import Describer
 from segmenter.templates.site.xpath import select
 
 _MIN_FIT = 0.7  # below this F-measure on its own page, a rule describes some other list
@@ -24,8 +26,7 @@ class Match(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True)
-class RecordRule:
+class RecordRule(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Each node that `path` selects is a record or, in a `run`, begins one.
 
     A run takes in the following siblings up to the next record or a node that `until` selects, and at most `length`
@@ -35,7 +36,7 @@ class RecordRule:
     path: str
     run: bool = False
     until: str | None = None
-    length: int | None = None
+    length: Annotated[int, Meta(ge=1)] | None = None
 
     def spans(self, page: Page) -> tuple[Span, ...]:
         return tuple(match.span for match in self.matches(page))
@@ -78,15 +79,15 @@ def learn_records(page: Page, spans: Sequence[Span], *, named: bool = True, blan
         return None
     texts = Texts(page)
     spans = _regular(page, spans, texts)
-    describer = Describer(page)
+    predicates = PagePredicates(page)
     scope = SearchSpace(
-        [node for node in page.nodes if blanks or node.start < node.stop], lambda _: describer, named=named
+        [node for node in page.nodes if blanks or node.start < node.stop], lambda _: predicates, named=named
     )
     best, best_fit = None, _MIN_FIT
     for starts in _starts(page, spans, texts):
         if not (path := induce([start for start, _ in starts], scope).path):
             continue
-        for rule in _rules(page, path, starts, texts, describer):
+        for rule in _rules(page, path, starts, texts, predicates):
             if (fit := texts.agreement(spans, rule.spans(page))) > best_fit:
                 best, best_fit = rule, fit
             if best_fit == 1:
@@ -177,7 +178,7 @@ def _lone_opener(nodes: Sequence[Node], span: Span, texts: Texts) -> Node:
 
 
 def _rules(
-    page: Page, path: str, starts: Sequence[tuple[Node, Span]], texts: Texts, describer: Describer
+    page: Page, path: str, starts: Sequence[tuple[Node, Span]], texts: Texts, predicates: PagePredicates
 ) -> Iterator[RecordRule]:
     """The rules with this path, the simplest first."""
     if all(start.tag != TEXT for start, _ in starts) and all(start.stop >= span.stop for start, span in starts):
@@ -201,7 +202,7 @@ def _rules(
         length = max(length, count)
     rule = RecordRule(path, run=True)
     yield rule
-    if after and (until := induce(after, SearchSpace(inside, lambda _: describer, named=False)).path):
+    if after and (until := induce(after, SearchSpace(inside, lambda _: predicates, named=False)).path):
         yield replace(rule, until=until)
     yield replace(rule, length=length)
     if all(start.tag != TEXT for start, _ in starts):

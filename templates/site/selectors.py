@@ -1,6 +1,6 @@
 """A short selector that matches some nodes and not others.
 
-It starts from the names that the wanted nodes share. While others match too, it adds the shared trait that removes
+It starts from the names that the wanted nodes share. While others match too, it adds the shared predicate that removes
 the most of them for its cost. If no one path will do, the wanted nodes are split and the paths joined in a union.
 """
 
@@ -14,19 +14,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from segmenter.page import TEXT, Node
-from segmenter.templates.site.traits import Cost, Describer, Traits, labels, names, node_test
+from segmenter.templates.site.predicates import Cost, PagePredicates, Predicates, labels, names, node_test
 from segmenter.templates.site.xpath import SOLID_TEXT, step
 
 _LEVELS = 14  # ancestors that a path may mention
 _MAX_BRANCHES = 4  # a longer union lists this page's nodes and describes nothing
 _MAX_CONDITIONS = 4  # and so does a longer row of predicates
-_JUDGED_RIVALS = 400  # enough to tell which trait removes the most
+_JUDGED_RIVALS = 400  # enough to tell which predicate removes the most
 _NEAR = 2  # levels
 _NEGATION_COST = 6
-_LEVEL_COST = 1  # of two equal traits, the nearer
+_LEVEL_COST = 1  # of two equal predicates, the nearer
 _LISTED_TAGS = ("li", "tr", "dt")  # their parent says what they are, and their classes often only their state
 _CONTAINERS = ("div", "section", "main")
-_TOP = ""  # the trait of a node that lies directly in its record
+_TOP = ""  # the predicate of a node that lies directly in its record
 _ABOUT_TEXT = ("normalize-space(", "starts-with(normalize-space(")
 _CAPTION_MARK = re.compile(r"[:：]\s*['\"]")
 
@@ -36,7 +36,7 @@ class SearchSpace:
     """Where a selector looks: in whole pages, or in records, which are given by their uppermost nodes."""
 
     nodes: Sequence[Node]
-    describer: Callable[[Node], Describer]
+    page_predicates: Callable[[Node], PagePredicates]
     tops: Mapping[Node, int] = field(default_factory=dict)  # each with its place among its like in the record
     from_top: bool = False  # the path must name every step down from the record
     captions: bool = False  # the words around the nodes' ancestors are captions, not the words of one query
@@ -52,7 +52,7 @@ class SearchSpace:
 
 class Condition(NamedTuple):
     level: int  # 0 is the node itself, 1 its parent
-    trait: str
+    predicate: str
     holds: bool = True
 
 
@@ -96,7 +96,7 @@ class _Learner:
         self._scope = scope
         self._wanted = set(wanted)
         self._chains: dict[Node, list[Node]] = {}
-        self._traits: dict[Node, Traits] = {}
+        self._predicates: dict[Node, Predicates] = {}
 
     def tags(self, node: Node) -> Hashable:
         return tuple(part.tag for part in self._chain(node))
@@ -105,7 +105,9 @@ class _Learner:
         return tuple((part.tag, *labels(part)[:1]) for part in self._chain(node)[:3])
 
     def neighbour(self, node: Node) -> Hashable:
-        before = (trait for trait in self._describe(node) if trait.startswith("preceding-sibling::*[1]/self::"))
+        before = (
+            predicate for predicate in self._describe(node) if predicate.startswith("preceding-sibling::*[1]/self::")
+        )
         return self.tags(node), next(before, None)
 
     def positions(self, node: Node) -> Hashable:
@@ -147,19 +149,19 @@ class _Learner:
         return self._chains[node]
 
     def _position(self, node: Node) -> int:
-        return self._scope.tops.get(node) or self._scope.describer(node).position(node)
+        return self._scope.tops.get(node) or self._scope.page_predicates(node).position(node)
 
-    def _describe(self, node: Node) -> Traits:
-        if node not in self._traits:
-            traits = {f"self::{node_test(node)}": Cost.NAME, **self._scope.describer(node).traits(node)}
-            if node.tag == "tbody" and self._scope.describer(node).is_alone(node):  # the parser may have added it
-                traits = {"self::tbody": Cost.NAME, **names(node)}
+    def _describe(self, node: Node) -> Predicates:
+        if node not in self._predicates:
+            predicates = {f"self::{node_test(node)}": Cost.NAME, **self._scope.page_predicates(node).of(node)}
+            if node.tag == "tbody" and self._scope.page_predicates(node).is_alone(node):  # the parser may have added it
+                predicates = {"self::tbody": Cost.NAME, **names(node)}
             else:
-                traits[str(self._position(node))] = self._cost_of_position(node)
+                predicates[str(self._position(node))] = self._cost_of_position(node)
             if node in self._scope.tops:
-                traits[_TOP] = Cost.NAME
-            self._traits[node] = traits
-        return self._traits[node]
+                predicates[_TOP] = Cost.NAME
+            self._predicates[node] = predicates
+        return self._predicates[node]
 
     def _cost_of_position(self, node: Node) -> Cost:
         """A table's cells are known by their place. A record's other parts keep theirs better than a page's do."""
@@ -209,34 +211,34 @@ class _Learner:
 
     def _meets(self, node: Node, condition: Condition) -> bool:
         part = self._chain(node)[condition.level]
-        if condition.trait.startswith("self::"):
+        if condition.predicate.startswith("self::"):
             return True  # `_fits` has seen to it
-        cheap = condition.trait.startswith(("@", "has-class"))
-        return (condition.trait in (names(part) if cheap else self._describe(part))) == condition.holds
+        cheap = condition.predicate.startswith(("@", "has-class"))
+        return (condition.predicate in (names(part) if cheap else self._describe(part))) == condition.holds
 
     def _best(self, group: Sequence[Node], others: Sequence[Node], tests: Sequence[str]) -> Condition | None:
         best, best_worth = None, 0.0
         alive = others
         for level, test in enumerate(tests):
-            if level and not alive:  # the tags so far tell them apart, and no trait further off can do more
+            if level and not alive:  # the tags so far tell them apart, and no predicate further off can do more
                 break
             own = [self._describe(part) for part in dict.fromkeys(self._chain(node)[level] for node in group)]
             alive = [node for node in alive if self._fits(node, tests[: level + 1])]
             counts: Counter[str] = Counter()
-            costs: Traits = {}
+            costs: Predicates = {}
             for part, count in Counter(self._chain(node)[level] for node in alive).items():
                 costs.update(self._describe(part))
                 counts.update(dict.fromkeys(self._describe(part), count))
             options: list[tuple[Condition, int, int]] = [
-                (Condition(level, trait), counts[trait], cost)
-                for trait, cost in _shared(own).items()
-                if _is_sound(trait, test, len(own))
+                (Condition(level, predicate), counts[predicate], cost)
+                for predicate, cost in _shared(own).items()
+                if _is_sound(predicate, test, len(own))
             ]
             seen = set().union(*own)
             options += [
-                (Condition(level, trait, False), len(alive) - counts[trait], cost + _NEGATION_COST)
-                for trait, cost in costs.items()
-                if trait not in seen and _can_deny(trait, counts[trait])
+                (Condition(level, predicate, False), len(alive) - counts[predicate], cost + _NEGATION_COST)
+                for predicate, cost in costs.items()
+                if predicate not in seen and _can_deny(predicate, counts[predicate])
             ]
             for condition, left, price in options:
                 if not self._bears_on_the_node(condition):
@@ -247,10 +249,10 @@ class _Learner:
 
     def _bears_on_the_node(self, condition: Condition) -> bool:
         """What else an ancestor holds is an accident, unless the ancestor is near or it is the field's caption."""
-        level, trait, _ = condition
-        if trait.startswith(_ABOUT_TEXT):
+        level, predicate, _ = condition
+        if predicate.startswith(_ABOUT_TEXT):
             return not level or self._scope.captions
-        return level <= _NEAR or not trait.startswith(".//")
+        return level <= _NEAR or not predicate.startswith(".//")
 
     def _write(self, tests: Sequence[str], conditions: Sequence[Condition]) -> str:
         height = _height(conditions)
@@ -258,15 +260,17 @@ class _Learner:
             height += 1  # the export finds the rows from their table, which has no tbody in some parsers
         steps = []
         for level, test in enumerate(tests[:height]):
-            traits = [
-                trait if holds else f"not({trait})"
-                for at, trait, holds in conditions
-                if at == level and trait != _TOP and not trait.startswith("self::")
+            predicates = [
+                predicate if holds else f"not({predicate})"
+                for at, predicate, holds in conditions
+                if at == level and predicate != _TOP and not predicate.startswith("self::")
             ]
-            traits.sort(key=lambda trait: not trait.isdigit())  # a position counts among all its like
+            predicates.sort(key=lambda predicate: not predicate.isdigit())  # a position counts among all its like
             # Sites swap one plain container for another, and keep its name.
-            outermost = level == height - 1 and level and traits and not traits[0].isdigit() and not self._scope.tops
-            steps.append(step("*" if outermost and test in _CONTAINERS else test, traits))
+            outermost = (
+                level == height - 1 and level and predicates and not predicates[0].isdigit() and not self._scope.tops
+            )
+            steps.append(step("*" if outermost and test in _CONTAINERS else test, predicates))
         anchored = Condition(height - 1, _TOP) in conditions
         return ("" if anchored else ".//" if self._scope.tops else "//") + "/".join(reversed(steps))
 
@@ -279,24 +283,24 @@ def _height(conditions: Sequence[Condition]) -> int:
     return max((condition.level for condition in conditions), default=0) + 1
 
 
-def _shared(each: Iterable[Traits]) -> Traits:
+def _shared(each: Iterable[Predicates]) -> Predicates:
     first, *rest = each
     shared = set(first).intersection(*rest)
-    return {trait: cost for trait, cost in first.items() if trait in shared}
+    return {predicate: cost for predicate, cost in first.items() if predicate in shared}
 
 
 def _has_two_cells(row: Node) -> bool:
     return sum(cell.tag == "td" for cell in row.children) > 1
 
 
-def _is_sound(trait: str, test: str, examples: int) -> bool:
-    if trait.isdigit():
+def _is_sound(predicate: str, test: str, examples: int) -> bool:
+    if predicate.isdigit():
         return test not in ("*", "node()")
     # Text that one node has beside it may be a value; a caption shows by its colon, or by recurring.
-    return not trait.startswith(_ABOUT_TEXT) or examples > 1 or bool(_CAPTION_MARK.search(trait))
+    return not predicate.startswith(_ABOUT_TEXT) or examples > 1 or bool(_CAPTION_MARK.search(predicate))
 
 
-def _can_deny(trait: str, examples: int) -> bool:
-    if trait == _TOP or trait.isdigit() or trait.startswith("self::"):
+def _can_deny(predicate: str, examples: int) -> bool:
+    if predicate == _TOP or predicate.isdigit() or predicate.startswith("self::"):
         return False
-    return not trait.startswith(_ABOUT_TEXT) or (examples > 1 and bool(_CAPTION_MARK.search(trait)))
+    return not predicate.startswith(_ABOUT_TEXT) or (examples > 1 and bool(_CAPTION_MARK.search(predicate)))

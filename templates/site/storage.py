@@ -5,28 +5,47 @@ from __future__ import annotations
 import difflib
 import json
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import fields
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct, to_builtins
+from msgspec.structs import asdict
+
 from segmenter.errors import InputError
-from segmenter.files import read_text, replacing
+from segmenter.files import checked, read_text, replacing
 from segmenter.settings import StrPath
-from segmenter.templates.site.fields import DETAIL_URL, JSON_LD, Field
+from segmenter.templates.site.fields import DETAIL_URL, JSON_LD, Field, Share
 from segmenter.templates.site.records import RecordRule
-from segmenter.templates.site.template import Looks, SiteTemplate
+from segmenter.templates.site.template import Baseline, SiteTemplate
 from segmenter.templates.site.xpath import branches, first_step, require_selector
 
 FORMAT = "list-segmenter site template"
 VERSION = 1
 KINDS = ("words", "number", "price", "date")
 
-_RESERVED = (DETAIL_URL, "page_url")
 _TAKE = re.compile(r"text|link|image|@[^\s\"'>/=]+")
 
-_Reader = Callable[[Any, str], Any]  # checks a value, which stands at the place given, and converts it
+
+class _Link(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    path: str
+    above: bool = False
+    filled: Share = 0.0
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    records: RecordRule
+    columns: tuple[Field, ...]
+    detail_link: _Link | None = None
+    detail_fields: tuple[Field, ...] = ()
+    pager: str | None = None
+    looks: Baseline = Baseline()
+    learned_from: str = ""
+
+
+_KEYS = [key for kind in (_File, RecordRule, Field, Baseline) for key in kind.__struct_fields__]
 
 
 def save(template: SiteTemplate, path: Path) -> None:
@@ -38,7 +57,7 @@ def as_json(template: SiteTemplate) -> str:
     """Each column has a line to itself, to be renamed or deleted."""
 
     def compact(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(to_builtins(value), ensure_ascii=False)
 
     def block(brackets: str, lines: list[str], indent: str = "  ") -> str:
         body = ",\n".join(f"{indent}  {line}" for line in lines)
@@ -49,35 +68,44 @@ def as_json(template: SiteTemplate) -> str:
         "format": compact(FORMAT),
         "version": compact(VERSION),
         "learned_from": compact(template.learned_from),
-        "records": compact(_stated(template.records)),
-        "columns": block("[]", [compact(_stated(column)) for column in template.columns]),
-        "detail_link": compact(link and {key: value for key, value in _stated(link).items() if key in _LINK}),
-        "detail_fields": block("[]", [compact(_stated(column)) for column in template.detail_fields]),
+        "records": compact(template.records),
+        "columns": block("[]", [compact(column) for column in template.columns]),
+        "detail_link": compact(link and _Link(link.path, link.above, link.filled)),
+        "detail_fields": block("[]", [compact(column) for column in template.detail_fields]),
         "pager": compact(template.pager),
-        "looks": block("{}", [f'"{key}": {compact(value)}' for key, value in _stated(template.looks).items()]),
+        "looks": block("{}", [f'"{key}": {compact(value)}' for key, value in to_builtins(template.baseline).items()]),
     }
     return block("{}", [f'"{key}": {text}' for key, text in parts.items()], "") + "\n"
 
 
-def _stated(rule: Any) -> dict[str, Any]:
-    """The attributes that differ from their defaults."""
-    defaults = {item.name: item.default for item in fields(rule)}
-    return {name: value for name, value in vars(rule).items() if value not in (defaults[name], {})}
-
-
 def load(path: StrPath) -> SiteTemplate:
     """The site template in this file."""
-    text = read_text(Path(path), "site template")
-    try:
-        return _from_text(text)
-    except InputError as error:
-        raise InputError(f"the site template {path} cannot be used: {error}") from error
+    return _from_text(read_text(Path(path), "site template"), f"the site template {path}")
 
 
 @lru_cache(maxsize=64)
-def _from_text(text: str) -> SiteTemplate:
+def _from_text(text: str, where: str) -> SiteTemplate:
     """A script or a batch applies one template again and again."""
-    return _template(_parse(text))
+    with _about(f"{where} cannot be used"):
+        plain = _parse(text)
+        _require_format(plain)
+    stored = checked(plain, _File, where, _advice(plain))
+    link = Field(DETAIL_URL, take="link", **asdict(stored.detail_link)) if stored.detail_link else None
+    template = SiteTemplate(
+        stored.records, stored.columns, link, stored.detail_fields, stored.pager, stored.looks, stored.learned_from
+    )
+    with _about(f"{where} cannot be used"):
+        _require_fields(template)
+        _require_paths(template)
+    return template
+
+
+@contextmanager
+def _about(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def _parse(text: str) -> Any:
@@ -100,143 +128,75 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if key in found:
             raise InputError(f"the key {key!r} stands twice in one object; keep one")
         found[key] = value
-    return found
+    return {key: value for key, value in found.items() if value is not None}  # null stands for the default
 
 
-def _template(stored: Any) -> SiteTemplate:
-    if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
+def _require_format(plain: Any) -> None:
+    if not isinstance(plain, dict) or plain.pop("format", None) != FORMAT:
         raise InputError(f'it lacks "format": "{FORMAT}"; make one with segmenter learn')
-    version = stored.pop("version", None)
+    version = plain.pop("version", None)
     if type(version) is not int or version < 1:
         raise InputError(f'its "version" must be {VERSION}')
     if version > VERSION:
         raise InputError(f"it has version {version}; upgrade list-segmenter to read it")
-    template: SiteTemplate = _object(SiteTemplate, _TEMPLATE, "records", "columns")(stored, "")
+
+
+def _advice(plain: dict[str, Any]) -> str:
+    """For a misspelt key, the one that was meant."""
+    parts = [part for value in (plain, *plain.values()) for part in (value if isinstance(value, list) else [value])]
+    for key in (key for part in parts if isinstance(part, dict) for key in part if key not in _KEYS):
+        if close := difflib.get_close_matches(key, _KEYS, n=1):
+            return f"did you mean {close[0]!r}?"
+    return "see the file format in docs/site-templates.md"
+
+
+def _require_fields(template: SiteTemplate) -> None:
     if not template.columns:
         raise InputError("columns is empty; keep at least one")
     if template.detail_fields and not template.detail_link:
         raise InputError("detail_fields needs a detail_link; give one, or delete both")
-    taken = list(_RESERVED)
-    for column in (*template.columns, *template.detail_fields):
-        if column.name in taken:
-            raise InputError(f"the column name {column.name!r} is taken; give each column its own")
-        taken.append(column.name)
-    _require_fitting_paths(template)
-    return template
+    taken = [DETAIL_URL, "page_url"]
+    for key, fields in (("columns", template.columns), ("detail_fields", template.detail_fields)):
+        for number, field in enumerate(fields):
+            with _about(f"{key}[{number}]"):
+                _require_field(field, taken, of_detail_page=key == "detail_fields")
+            taken.append(field.name)
 
 
-def _require_fitting_paths(template: SiteTemplate) -> None:
-    rule = template.records
+def _require_field(field: Field, taken: list[str], *, of_detail_page: bool) -> None:
+    if not field.name.strip():
+        raise InputError("its name must be text that is not empty")
+    if field.name in taken:
+        raise InputError(f"the column name {field.name!r} is taken; give each column its own")
+    if field.kind not in (None, *KINDS):
+        raise InputError(f"its kind must be one of {', '.join(KINDS)}")
+    if of_detail_page and field.above:
+        raise InputError('"above" is for the columns of the list; delete it')
+    if of_detail_page and field.take == JSON_LD:
+        return
+    if not _TAKE.fullmatch(field.take):
+        raise InputError("its take must be text, link, image or @attribute")
+    require_selector(field.path)
+
+
+def _require_paths(template: SiteTemplate) -> None:
+    rule, link = template.records, template.detail_link
+    named = [("records.path", rule.path), ("records.until", rule.until), ("pager", template.pager)]
+    named += [
+        ("detail_link.path", link.path if link else None),
+        *(("looks.counts", path) for path in template.baseline.counts),
+    ]
+    for place, path in named:
+        if path is not None:
+            with _about(place):
+                require_selector(path)
     if not rule.run and (rule.until or rule.length):
         raise InputError('records.until and records.length need "run": true')
     within = [field for field in (*template.columns, template.detail_link) if field and not field.above]
     paths = [(repr(field.name), field.path) for field in within]
-    for what, path in paths + [("looks.counts", path) for path in template.looks.counts]:
+    for what, path in paths + [("looks.counts", path) for path in template.baseline.counts]:
         for branch in branches(path):
             if branch.lstrip("( ").startswith("/"):
                 raise InputError(f"the path of {what} would give every record the same value; begin it with .//")
             if rule.run and not re.fullmatch(r"[\w.*-]+(?:\(\))?", first_step(branch)[0]):
                 raise InputError(f"the path of {what} must begin with a node of the run, such as dd[1] or .//a")
-
-
-def _object(make: Callable[..., Any], readers: Mapping[str, _Reader], *required: str) -> _Reader:
-    def read(stored: Any, place: str) -> Any:
-        _require(isinstance(stored, dict), place, "an object")
-        for key in stored:
-            if key not in readers:
-                close = difflib.get_close_matches(key, readers, n=1)
-                advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(readers)}"
-                raise InputError(f"{place or 'it'} has the unknown key {key!r}; {advice}")
-        for key in required:
-            if stored.get(key) is None:
-                raise InputError(f"{place or 'it'} lacks the key {key!r}; add it")
-        given = {key: value for key, value in stored.items() if value is not None}
-        return make(**{key: readers[key](value, f"{place}.{key}".lstrip(".")) for key, value in given.items()})
-
-    return read
-
-
-def _list(reader: _Reader) -> _Reader:
-    def read(stored: Any, place: str) -> tuple[Any, ...]:
-        _require(isinstance(stored, list), place, "a list")
-        return tuple(reader(item, f"{place}[{number}]") for number, item in enumerate(stored))
-
-    return read
-
-
-def _value(test: Callable[[Any], object], wanted: str) -> _Reader:
-    def read(stored: Any, place: str) -> Any:
-        _require(test(stored), place, wanted)
-        return stored
-
-    return read
-
-
-def _require(holds: object, place: str, wanted: str) -> None:
-    if not holds:
-        raise InputError(f"{place} must be {wanted}")
-
-
-def _path(stored: Any, place: str) -> Any:
-    _require(isinstance(stored, str) and stored.strip(), place, "an XPath")
-    try:
-        require_selector(stored)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
-    return stored
-
-
-def _counts(stored: Any, place: str) -> dict[str, int]:
-    _require(isinstance(stored, dict), place, "an object")
-    return {_path(path, place): _COUNT(count, f"{place}[{path!r}]") for path, count in stored.items()}
-
-
-def _detail_field(stored: Any, place: str) -> Any:
-    if isinstance(stored, dict) and stored.get("take") == JSON_LD:
-        readers = {key: _FIELD[key] for key in ("name", "filled", "kind")} | {"path": _TEXT, "take": _TEXT}
-        return _object(Field, readers, "name", "path")(stored, place)
-    return _object(Field, {key: _FIELD[key] for key in _FIELD if key != "above"}, "name", "path")(stored, place)
-
-
-_TEXT = _value(lambda value: isinstance(value, str), "text")
-_FLAG = _value(lambda value: isinstance(value, bool), "true or false")
-_COUNT = _value(lambda value: type(value) is int and value >= 0, "a whole number")
-_FIELD: Mapping[str, _Reader] = {
-    "name": _value(lambda value: isinstance(value, str) and value.strip(), "text that is not empty"),
-    "path": _path,
-    "take": _value(lambda value: isinstance(value, str) and _TAKE.fullmatch(value), "text, link, image or @attribute"),
-    "above": _FLAG,
-    "join": _TEXT,
-    "prefix": _TEXT,
-    "suffix": _TEXT,
-    "trim": _FLAG,
-    "filled": _value(lambda value: type(value) in (int, float) and 0 <= value <= 1, "a number from 0 to 1"),
-    "kind": _value(lambda value: value in KINDS, f"one of {', '.join(KINDS)}"),
-}
-_LINK = {key: _FIELD[key] for key in ("path", "above", "filled")}
-_RECORDS = {
-    "path": _path,
-    "run": _FLAG,
-    "until": _path,
-    "length": _value(lambda value: type(value) is int and value >= 1, "a whole number from 1 up"),
-}
-_LOOKS = {
-    "header": _list(_TEXT),
-    "counts": _counts,
-    "markup": _list(_TEXT),
-    "beside": _list(_TEXT),
-    "lookalikes": _FLAG,
-    "frame": _list(_TEXT),
-    "frame_texts": _COUNT,
-    "links": _TEXT,
-    "notice": _FLAG,
-}
-_TEMPLATE = {
-    "learned_from": _TEXT,
-    "records": _object(RecordRule, _RECORDS, "path"),
-    "columns": _list(_object(Field, _FIELD, "name", "path")),
-    "detail_link": _object(lambda **given: Field(DETAIL_URL, take="link", **given), _LINK, "path"),
-    "detail_fields": _list(_detail_field),
-    "pager": _path,
-    "looks": _object(Looks, _LOOKS),
-}

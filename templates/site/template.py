@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from segmenter.settings import StrPath
 from segmenter.templates.site.fields import Field
 from segmenter.templates.site.records import RecordRule
 
+Count = Annotated[int, Meta(ge=0)]
 
-@dataclass(frozen=True)
-class Looks:
-    """What shows a change of the site that the selectors would pass over. See docs/site-templates.md."""
+
+class Baseline(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What the learned page had, for the drift checks to compare with. The file calls it `looks`."""
 
     header: tuple[str, ...] = ()
-    counts: Mapping[str, int] = field(default_factory=dict)
+    counts: dict[str, Count] = {}
     markup: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
     lookalikes: bool = False
     frame: tuple[str, ...] = ()
-    frame_texts: int = 0
+    frame_texts: Count = 0
     links: str = ""
     notice: bool = False
 
@@ -36,7 +38,7 @@ class SiteTemplate:
     detail_link: Field | None = None
     detail_fields: tuple[Field, ...] = ()
     pager: str | None = None
-    looks: Looks = field(default_factory=Looks, repr=False)
+    baseline: Baseline = field(default_factory=Baseline, repr=False)
     learned_from: str = ""
     warnings: tuple[str, ...] = field(default=(), compare=False)  # from learning; the file does not keep them
 

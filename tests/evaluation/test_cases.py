@@ -14,10 +14,10 @@ def test_a_case_with_no_version_is_version_one(tmp_path):
     [
         (None, "no labelled case"),
         ("{", "not valid JSON"),
-        ("[]", "wrong type"),
-        ("{}", "lacks the key 'lists'"),
+        ("[]", "Expected `object`"),
+        ("{}", "missing required field `lists`"),
         ('{"lists": []}', "names no list page"),
-        ('{"lists": [{"url": "u", "records": [{"text": 1}]}]}', "wrong type"),
+        ('{"lists": [{"url": "u", "records": [{"text": 1}]}]}', r"Expected `str`.*records\[0\].text"),
         ('{"version": 2}', "upgrade"),
     ],
 )

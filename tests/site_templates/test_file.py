@@ -83,27 +83,28 @@ def test_selectors_that_give_no_value_at_all_are_drift(tmp_path):
         ([], 'lacks "format"'),
         (edited(["version"], 2), "version 2; upgrade"),
         (edited(["version"], True), '"version" must be 1'),
-        (edited(["colums"], []), "unknown key 'colums'; did you mean 'columns'"),
+        (edited(["colums"], []), "unknown field `colums`.*did you mean 'columns'"),
+        (edited(["columns", 1, "prefx"], "$"), r"columns\[1\].*did you mean 'prefix'"),
         (edited(["columns"], []), "keep at least one"),
         (edited(["columns", 1, "name"], "title"), "'title' is taken"),
         (edited(["columns", 1, "name"], "page_url"), "'page_url' is taken"),
-        (edited(["columns", 1, "name"], " "), r"columns\[1\].name must be text"),
+        (edited(["columns", 1, "name"], " "), r"columns\[1\]: its name must be text"),
         (edited(["columns", 1, "name"], "\ud800"), "broken character"),
-        (edited(["columns", 1, "path"], None), r"columns\[1\] lacks the key 'path'"),
-        (edited(["columns", 1, "path"], "dd["), r"columns\[1\].path: 'dd\[' is not valid XPath"),
+        (edited(["columns", 1, "path"], None), r"missing required field `path`.*columns\[1\]"),
+        (edited(["columns", 1, "path"], "dd["), r"columns\[1\]: 'dd\[' is not valid XPath"),
         (edited(["columns", 1, "path"], "count(dd)"), "gives a value"),
         (edited(["columns", 1, "path"], "dt/a/@href"), '"take": "@href"'),
         (edited(["columns", 1, "path"], "//dd"), "every record the same value"),
         (edited(["columns", 1, "path"], "following-sibling::dd"), "must begin with a node of the run"),
         (edited(["columns", 1, "take"], "html"), "text, link, image or @attribute"),
-        (edited(["columns", 1, "filled"], 50), "from 0 to 1"),
+        (edited(["columns", 1, "filled"], 50), r"<= 1.*columns\[1\].filled"),
         (edited(["records", "run"], False), 'need "run": true'),
         (edited(["detail_link"], None), "needs a detail_link"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
 def test_a_wrong_file_is_refused_with_its_fault(stored, message, tmp_path):
-    with pytest.raises(InputError, match=f"site.json cannot be used: .*{message}"):
+    with pytest.raises(InputError, match=f"site.json cannot be used.*{message}"):
         load(written(tmp_path, stored))
 
 

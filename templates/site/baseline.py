@@ -1,4 +1,4 @@
-"""What a page looks like beyond its selectors: its table's header, its records' markup, and its frame."""
+"""What a page has beyond its selectors: its table's header, its records' markup, and its frame."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from itertools import takewhile
 from segmenter.cues.headers import is_header_row
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.templates.columns import Cell
-from segmenter.templates.site.fields import Field, Records, is_position
+from segmenter.templates.site.fields import Field, MatchedRecords, is_position
+from segmenter.templates.site.predicates import stable_class
 from segmenter.templates.site.records import Match
-from segmenter.templates.site.traits import lasting_class
 from segmenter.templates.site.xpath import branches, first_step, step
 
 _HEADING_CHARACTERS = 60
@@ -19,7 +19,7 @@ _FRAME_TEXTS = 6  # from each end of the page
 _FRAME_CHARACTERS = 60
 
 
-def header_of(records: Records) -> tuple[str, ...]:
+def header_of(records: MatchedRecords) -> tuple[str, ...]:
     """The headings above records that are rows of a table."""
     page, first = records.page, records.matches[0].nodes[0]
     table = next((node for node in first.ancestors() if node.tag == "table"), None)
@@ -35,7 +35,7 @@ def header_of(records: Records) -> tuple[str, ...]:
     return ()
 
 
-def counts_of(records: Records, fields: Sequence[Field]) -> dict[str, int]:
+def counts_of(records: MatchedRecords, fields: Sequence[Field]) -> dict[str, int]:
     """For paths that go by position, how many such elements a record has, if all have as many."""
     counts = {}
     for path in dict.fromkeys(path for field in fields if not field.above for path in _counted(field.path)):
@@ -56,7 +56,7 @@ def _counted(path: str) -> Iterator[str]:
 
 
 def label_of(node: Node) -> str:
-    name = lasting_class(node)
+    name = stable_class(node)
     return f"{node.tag}.{name}" if name else node.tag
 
 
@@ -65,14 +65,14 @@ def markup_of(leaf: Leaf, match: Match) -> str:
     for node in leaf.node.ancestors():
         if node.depth <= match.nodes[0].depth:
             break
-        if lasting_class(node):
+        if stable_class(node):
             return label_of(node)
         if node.tag == "td" and node.parent is match.nodes[0]:
             return f"td[{match.nodes[0].children.index(node) + 1}]"
     return (leaf.node.parent or leaf.node).tag
 
 
-def beside(records: Records) -> list[Match]:
+def beside(records: MatchedRecords) -> list[Match]:
     """The elements that show something, and are siblings of the records but no part of one."""
     own = {node for match in records.matches for node in match.nodes}
     parents = dict.fromkeys(match.nodes[0].parent for match in records.matches)
@@ -82,7 +82,7 @@ def beside(records: Records) -> list[Match]:
     ]
 
 
-def outside(records: Records) -> list[Leaf]:
+def outside(records: MatchedRecords) -> list[Leaf]:
     """The texts before the first record and after the last."""
     leaves = records.page.leaves
     around = [*leaves[: records.matches[0].span.start], *leaves[records.matches[-1].span.stop :]]

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
+from segmenter.cues.captions import could_be_caption, leading_caption
 from segmenter.cues.classes import may_change
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.xpath import SOLID_TEXT, normal_space, quote
 
 
 class Cost(IntEnum):
-    """The cheaper a trait, the more likely it is part of the site's design, and not an accident of this page."""
+    """The cheaper a predicate, the more likely it is part of the site's design, and not an accident of this page."""
 
     NAME = 10
     CAPTION = 14
@@ -28,7 +29,7 @@ class Cost(IntEnum):
     STATE = 90  # a class or id that tells of this item, or of this page
 
 
-Traits = dict[str, Cost]
+Predicates = dict[str, Cost]
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*\Z")
 _STYLE = re.compile(
@@ -37,11 +38,9 @@ _STYLE = re.compile(
 _NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "rel", "name", "property", "data-testid", "data-label", "headers")
 _LAYOUT_ATTRIBUTES = ("align", "valign", "width", "size", "color", "bgcolor", "colspan", "cellpadding", "border")
 _NUMBERED = re.compile(r"[A-Za-z_-]{2,}(?=\d)")
-_OWN_CAPTION = re.compile(r"[^\d:：]{2,30}[:：]")
 _CAPTION_TAGS = ("b", "strong", "dt", "label", "h2", "h3", "h4")
 _LINES = 4
 _CAPTION_NODES = 6
-_CAPTION_CHARACTERS = 40
 _TEXT_BEFORE = f"preceding-sibling::node()[1]/self::{SOLID_TEXT}"
 
 
@@ -51,26 +50,26 @@ def node_test(node: Node) -> str:
     return node.tag if _PLAIN_NAME.match(node.tag) else "*"
 
 
-def names(node: Node) -> Traits:
-    """The traits that lie in the start tag, the most telling first."""
+def names(node: Node) -> Predicates:
+    """The predicates that lie in the start tag, the most telling first."""
     if not node.attrs or node.tag in ("html", "body"):  # the classes of the body tell which page this is
         return {}
-    traits: Traits = {}
+    predicates: Predicates = {}
     if (name := node.attrs.get("id")) and (quoted := quote(name)):
-        traits[f"@id={quoted}"] = Cost.STATE if re.search(r"\d\d", name) else _name_cost(name)
+        predicates[f"@id={quoted}"] = Cost.STATE if re.search(r"\d\d", name) else _name_cost(name)
         if prefix := _NUMBERED.match(name):
-            traits[f"starts-with(@id, '{prefix[0]}')"] = Cost.STYLE
+            predicates[f"starts-with(@id, '{prefix[0]}')"] = Cost.STYLE
     for name in node.classes:
         if "'" not in name and '"' not in name:
-            traits[f"has-class('{name}')"] = _name_cost(name)
+            predicates[f"has-class('{name}')"] = _name_cost(name)
     for attribute, value in node.attrs.items():
         if attribute in _NAMING_ATTRIBUTES and (quoted := quote(value)):
-            traits[f"@{attribute}={quoted}"] = _name_cost(value)
+            predicates[f"@{attribute}={quoted}"] = _name_cost(value)
         elif attribute in _LAYOUT_ATTRIBUTES and (quoted := quote(value)):
-            traits[f"@{attribute}={quoted}"] = Cost.NEIGHBOUR
+            predicates[f"@{attribute}={quoted}"] = Cost.NEIGHBOUR
         if _PLAIN_NAME.match(attribute):
-            traits[f"@{attribute}"] = Cost.NEIGHBOUR if attribute in ("class", "style") else Cost.PART
-    return traits
+            predicates[f"@{attribute}"] = Cost.NEIGHBOUR if attribute in ("class", "style") else Cost.PART
+    return predicates
 
 
 @lru_cache(maxsize=4096)
@@ -83,27 +82,27 @@ def labels(node: Node) -> list[str]:
     return [f"{node_test(node)}[{name}]" for name, cost in names(node).items() if cost is Cost.NAME]
 
 
-def lasting_class(node: Node) -> str | None:
+def stable_class(node: Node) -> str | None:
     """The first class that says what the element is."""
     return next((name for name in node.classes if _name_cost(name) is Cost.NAME), None)
 
 
-class Describer:
-    """The traits of the nodes of one page, each worked out once."""
+class PagePredicates:
+    """The predicates of the nodes of one page, each worked out once."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._traits: dict[Node, Traits] = {}
+        self._predicates: dict[Node, Predicates] = {}
         self._places: dict[Node, tuple[int, int, int]] = {}  # among all siblings, among its like, the count of those
         self._families: dict[Node | None, defaultdict[str, list[int]]] = {}
         self._below: dict[Node, frozenset[str]] = {}
 
-    def traits(self, node: Node) -> Traits:
-        if node not in self._traits:
-            self._traits[node] = dict(
+    def of(self, node: Node) -> Predicates:
+        if node not in self._predicates:
+            self._predicates[node] = dict(
                 [*names(node).items(), *self._parts(node), *self._surroundings(node), *self._line(node)]
             )
-        return self._traits[node]
+        return self._predicates[node]
 
     def position(self, node: Node) -> int:
         """Its place among the siblings with its tag, from 1."""
@@ -134,7 +133,7 @@ class Describer:
             yield f"normalize-space(*[1])={caption}", Cost.CAPTION
         if node.start < node.stop:
             first = self._page.leaves[node.start].node
-            if (own := _OWN_CAPTION.match(normal_space(first.text))) and (quoted := quote(own[0])):
+            if (own := leading_caption(normal_space(first.text))) and (quoted := quote(own)):
                 yield f"starts-with(normalize-space(), {quoted})", Cost.CAPTION
 
     def _descendants(self, root: Node) -> frozenset[str]:
@@ -203,16 +202,16 @@ class Describer:
         return self._families[node.parent][tag]
 
     def _caption(self, node: Node) -> str | None:
-        """The node's text as an XPath string, if it is short and has no digits, as a caption."""
+        """The node's text as an XPath string, if it could be a caption."""
         if node.end - node.index > _CAPTION_NODES:
             return None
         parts = self._page.nodes[node.index : node.end]
         if node.tag not in ("th", "dt") and any("href" in part.attrs or "itemprop" in part.attrs for part in parts):
             return None  # a value, though on a page filtered by it every record has the same
         texts = [part.text for part in parts if part.tag == TEXT]
-        if len(texts) != 1 or len(text := normal_space(texts[0])) > _CAPTION_CHARACTERS or re.search(r"\d", text):
+        if len(texts) != 1 or not could_be_caption((text := normal_space(texts[0])).strip()) or re.search(r"\d", text):
             return None
-        return quote(text) if re.search(r"\w", text) and text.replace("\xa0", " ").isprintable() else None
+        return quote(text) if text.replace("\xa0", " ").isprintable() else None
 
 
 def _siblings(node: Node) -> Sequence[Node]:
