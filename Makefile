@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-full lint docs
+.PHONY: demo test test-full coverage lint docs
 
 demo: $(VENV)/.core
 	$(BIN)/segmenter demo
@@ -14,6 +14,11 @@ test: $(VENV)/.test
 # Needs Chromium on the PATH. It installs pomegranate, and the web applications that the live tests start.
 test-full: $(VENV)/.full
 	$(BIN)/pytest -q -m full
+
+coverage: $(VENV)/.test
+	$(BIN)/coverage run -m pytest -q -n 2
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

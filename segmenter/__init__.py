@@ -4,25 +4,41 @@
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from segmenter.errors import SegmenterError
+from segmenter.errors import ResultWarning, SegmenterError
 from segmenter.settings import Limits, Settings
+from segmenter.version import VERSION
 
 if TYPE_CHECKING:
     from segmenter.page import Page
-    from segmenter.pipeline.comparison import compare
+    from segmenter.pipeline.comparison import Comparison, compare
     from segmenter.pipeline.learning import learn
-    from segmenter.pipeline.results import Record, Result
-    from segmenter.pipeline.run import extract, stream
+    from segmenter.pipeline.results import Record, RecordList, Result
+    from segmenter.pipeline.run import Stream, extract, stream
+    from segmenter.templates.site import SiteTemplate
 
-__all__ = ["Limits", "Page", "Record", "Result", "SegmenterError", "Settings", "compare", "extract", "learn", "stream"]
+__version__ = VERSION
+__all__ = [
+    "Comparison", "Limits", "Page", "Record", "RecordList", "Result", "ResultWarning", "SegmenterError", "Settings",
+    "SiteTemplate", "Stream", "compare", "extract", "learn", "stream",
+]  # fmt: skip
+
+# In a clone, `templates`, `solvers` and `sample_sites` are links to the folders beside this one. Where git makes no
+# links, as on Windows, each is a small file, and the folders are looked for where they are.
+if Path(__file__).with_name("templates").is_file():
+    __path__.append(str(Path(__file__).parents[1]))
 
 # Loaded on first use, so that `segmenter --help` loads no parser and no engine.
 _HOMES = {
+    "Comparison": "pipeline.comparison",
     "Page": "page",
     "Record": "pipeline.results",
+    "RecordList": "pipeline.results",
     "Result": "pipeline.results",
+    "SiteTemplate": "templates.site",
+    "Stream": "pipeline.run",
     "compare": "pipeline.comparison",
     "extract": "pipeline.run",
     "learn": "pipeline.learning",
@@ -37,4 +53,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

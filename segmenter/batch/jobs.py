@@ -10,10 +10,10 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from segmenter.errors import InputError, SegmenterError
-from segmenter.files import read_text
+from segmenter.files import checked, read_text
 from segmenter.output import format_for
 from segmenter.pipeline.query import Query
 from segmenter.settings import Limits, Settings
@@ -21,27 +21,50 @@ from segmenter.settings import Limits, Settings
 VERSION = 1
 SUMMARY = "summary.jsonl"
 
-_Types = Mapping[str, tuple[type, ...]]
-_TEXT, _FLAG, _COUNT, _NUMBER, _OBJECT = (str,), (bool,), (int,), (int, float), (dict,)
-_KEYS: _Types = {
-    "version": _COUNT, "name": _TEXT, "format": _TEXT, "raw": _FLAG, "source": _TEXT, "method": _TEXT,
-    "pages": (int, str), "details": _FLAG, "form": _OBJECT, "within": _TEXT, "saved": _TEXT, "literal": _FLAG,
-    "save": _TEXT, "list_number": _COUNT, "template": _TEXT, "links": _TEXT, "settings": _OBJECT,
-}  # fmt: skip
-_SETTINGS: _Types = {
-    "delay": _NUMBER, "concurrency": _COUNT, "timeout": _NUMBER, "retries": _COUNT, "robots": _FLAG,
-    "allow_hosts": (list,), "headers": _OBJECT, "cookies": _TEXT, "proxy": _TEXT, "render": _FLAG, "encoding": _TEXT,
-    "hmm_engine": _TEXT, "linkage": _TEXT, "model": _TEXT, "limits": _OBJECT,
-}  # fmt: skip
-_LIMITS: _Types = {name: _NUMBER if isinstance(value, float) else _COUNT for name, value in vars(Limits()).items()}
-_WORDS = {
-    str: "text",
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    dict: "an object",
-    list: "a list",
-}
+# What a line may hold. A key whose value is null counts as absent.
+_Limits = TypedDict(  # type: ignore[misc]
+    "_Limits", {name: type(value) for name, value in vars(Limits()).items()}, total=False
+)
+
+
+class _Settings(TypedDict, total=False):
+    delay: float
+    concurrency: int
+    timeout: float
+    retries: int
+    robots: bool
+    allow_hosts: list[str]
+    headers: dict[str, str]
+    cookies: str
+    proxy: str
+    render: bool
+    encoding: str
+    hmm_engine: str
+    linkage: str
+    model: str
+    limits: dict[str, Any]
+
+
+class _Line(TypedDict, total=False):
+    version: int
+    name: str
+    format: str
+    raw: bool
+    source: str
+    method: str
+    pages: int | str
+    details: bool
+    form: dict[str, str | list[str]]
+    within: str
+    saved: str
+    literal: bool
+    save: str
+    list_number: int
+    template: str
+    links: str
+    settings: dict[str, Any]
+
+
 _PATHS = ("saved", "save", "template", "cookies", "model")
 _PACE = ("delay", "concurrency", "timeout", "retries")  # changing these does not undo a finished job
 _URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
@@ -105,7 +128,7 @@ def _parse(line: str) -> dict[str, Any]:
 def _job(number: int, given: dict[str, Any], default_format: str) -> Job:
     if given.get("version", VERSION) != VERSION:
         raise InputError(f"the job has version {given['version']!r}: upgrade list-segmenter to read it")
-    arguments = _checked(given, _KEYS, "key")
+    arguments = _checked(given, _Line, "key")
     arguments.pop("version", None)
     for key in ("name", "source"):
         if not arguments.get(key, "").strip():
@@ -115,44 +138,35 @@ def _job(number: int, given: dict[str, Any], default_format: str) -> Job:
     format = format_for(Path(name), arguments.pop("format", "") or default_format)
     if not _URL.match(arguments["source"]):
         arguments["source"] = _absolute(arguments["source"])
-    for field, value in arguments.get("form", {}).items():
-        _require_texts(value if isinstance(value, list) else [value], f"the form field {field!r}")
-    settings = _checked(arguments.pop("settings", {}), _SETTINGS, "setting")
-    _require_texts(settings.get("allow_hosts", []), "each of allow_hosts")
-    _require_texts(list(settings.get("headers", {}).values()), "each header")
+    settings = _checked(arguments.pop("settings", {}), _Settings, "setting")
     decisive = {key: value for key, value in settings.items() if key not in _PACE}
     fingerprint = _fingerprint([format, raw, arguments, decisive], arguments.get("template"))
-    limits = Limits(**_checked(settings.pop("limits", {}), _LIMITS, "limit"))
+    limits = Limits(**_checked(settings.pop("limits", {}), _Limits, "limit"))
     query = Query(**arguments, settings=replace(Settings(**settings), limits=limits))
     return Job(number, name, f"{name}.{'txt' if format == 'table' else format}", format, raw, query, fingerprint)
 
 
-def _checked(given: Mapping[str, Any], types: _Types, kind: str) -> dict[str, Any]:
+def _checked(given: Mapping[str, Any], kind: type, what: str) -> dict[str, Any]:
     """The values that are not null, with paths made absolute: a worker has another working folder."""
-    for key, value in given.items():
-        if key not in types:
-            raise InputError(f"unknown {kind} {key!r}: {_advice(key, types)}")
-        if value is not None and type(value) not in types[key]:
-            raise InputError(f'"{key}" must be {" or ".join(_WORDS[type_] for type_ in types[key])}')
-    return {key: _absolute(value) if key in _PATHS else value for key, value in given.items() if value is not None}
+    for key in given:
+        if key not in kind.__annotations__:
+            raise InputError(f"unknown {what} {key!r}: {_advice(key, kind)}")
+    present = {key: value for key, value in given.items() if value is not None}
+    checked(present, kind, f"the value of a {what}", "write text in quotes, and numbers, true and false without")
+    return {key: _absolute(value) if key in _PATHS else value for key, value in present.items()}
 
 
-def _advice(key: str, types: _Types) -> str:
-    if key in _SETTINGS and types is _KEYS:
+def _advice(key: str, kind: type) -> str:
+    if key in _Settings.__annotations__ and kind is _Line:
         return f'write it as "settings": {{"{key}": ...}}'
-    close = difflib.get_close_matches(key, types, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(types)}"
+    close = difflib.get_close_matches(key, kind.__annotations__, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(kind.__annotations__)}"
 
 
 def _absolute(path: str) -> str:
     if not path or "\0" in path:
         raise InputError(f"{path!r} is not a path")
     return str(Path(path).absolute())
-
-
-def _require_texts(values: list[Any], what: str) -> None:
-    if not all(isinstance(value, str) for value in values):
-        raise InputError(f"{what} must be text: put it in quotes")
 
 
 def _require_file_name(name: str) -> None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from segmenter.errors import InputError
-from segmenter.files import read_text, replacing
+from segmenter.files import checked, read_text, replacing
 
 VERSION = 1
 
@@ -49,14 +49,12 @@ def read_summary(path: Path) -> list[Entry]:
     for number, line in enumerate(lines or filter(None, [last]), 1):
         try:
             stored = json.loads(line)
-            if stored["version"] != VERSION:
-                raise InputError(f"{path} has version {stored['version']!r}: upgrade list-segmenter to resume from it")
-            entry = Entry(**{item.name: stored[item.name] for item in fields(Entry)})
-            if not isinstance(entry.records, int) or not isinstance(entry.name or "", str):
-                raise TypeError(line)
+            version = stored["version"]
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"line {number} of {path} is not a job's summary: move the file away") from error
-        entries.append(entry)
+        if version != VERSION:
+            raise InputError(f"{path} has version {version!r}: upgrade list-segmenter to resume from it")
+        entries.append(checked(stored, Entry, f"line {number} of {path}", "move the file away"))
     return entries
 
 

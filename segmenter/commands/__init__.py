@@ -14,8 +14,9 @@ from typing import NoReturn
 
 import click
 
-from segmenter.commands.console import Status, say
+from segmenter.commands.console import Status, log_shown, say
 from segmenter.errors import SegmenterError, UsageError
+from segmenter.version import VERSION
 
 _COMMANDS = ("demo", "extract", "compare", "learn", "batch", "evaluate", "train")
 _YOUNG_OBJECTS = 50_000  # between collections; by default the collector walks a page's nodes every 700 objects
@@ -35,11 +36,13 @@ class _Commands(click.Group):
         return command if any(param.name == "verbose" for param in command.params) else _verbose(command)
 
 
-_verbose = click.option("--verbose", is_flag=True, expose_value=False, help="Show the traceback of an error.")
+_verbose = click.option(
+    "--verbose", is_flag=True, expose_value=False, help="Show each request and choice, and the traceback of an error."
+)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(package_name="list-segmenter", message="list-segmenter %(version)s")
+@click.version_option(VERSION, message="list-segmenter %(version)s")
 @_verbose
 def cli() -> None:
     """Turn a web site's result list into a table, with no selectors and no examples.
@@ -57,6 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill keeps what Ctrl-C keeps
     try:
         with cli.make_context("segmenter", list(arguments) or ["--help"]) as context:
+            if "--verbose" in arguments:
+                context.with_resource(log_shown())
             status = cli.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as done:

@@ -29,9 +29,17 @@ _COUNT = click.IntRange(min=1)
 @click.option("--workers", type=_COUNT, metavar="N", help="Processes to start; the default is one for each core.")
 @click.option("--threads", type=_COUNT, metavar="N", help="Jobs at once in each worker; the default is 1.")
 @click.option("--scheduler", metavar="ADDRESS", help="Use this Dask scheduler's workers and start none.")
+@options.strict
 @click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary.")
 def command(
-    jobs: Path, output: Path, format: str, workers: int | None, threads: int | None, scheduler: str | None, quiet: bool
+    jobs: Path,
+    output: Path,
+    format: str,
+    workers: int | None,
+    threads: int | None,
+    scheduler: str | None,
+    strict: bool,
+    quiet: bool,
 ) -> Status:
     """Run many extractions, each to a file of its own.
 
@@ -60,7 +68,9 @@ def command(
         batch.run(scheduler, workers or os.cpu_count() or 1, threads or 1, report)
     if not quiet:
         say("", f"{_tally(batch.entries, skipped)}; see {batch.summary}")
-    return _status(batch.entries)
+    status = _status(batch.entries)
+    warned = any(entry.warnings for entry in batch.entries if entry.status == "done")
+    return Status.WARNED if strict and warned and status == Status.DONE else status
 
 
 def _tell(entry: Entry) -> None:

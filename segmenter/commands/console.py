@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ class Status(IntEnum):
     USAGE = 2
     NO_LIST = 3
     PARTIAL = 4
+    WARNED = 5
     INTERRUPTED = 130
 
 
@@ -33,7 +35,26 @@ def say(kind: str, message: str) -> None:
     print(f"{kind}: {line}" if kind else line, file=sys.stderr)
 
 
-def conclude(outcome: Outcome, count: int, *, quiet: bool = False) -> Status:
+class _LogLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say("log", record.getMessage())
+
+
+@contextmanager
+def log_shown() -> Iterator[None]:
+    """Print what the library logs."""
+    logger, handler = logging.getLogger("segmenter"), _LogLines()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool = False) -> Status:
     """Print a run's warnings and its summary, and give its status."""
     if not count:
         say("no list", "; ".join(outcome.warnings))
@@ -46,7 +67,7 @@ def conclude(outcome: Outcome, count: int, *, quiet: bool = False) -> Status:
         stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
         records = f"{count:,} record{'s' * (count != 1)}{pages}"
         say("", f"{records} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}")
-    return Status.PARTIAL if outcome.failed else Status.DONE
+    return Status.PARTIAL if outcome.failed else Status.WARNED if strict and outcome.warnings else Status.DONE
 
 
 @contextmanager

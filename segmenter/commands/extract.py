@@ -35,6 +35,7 @@ output_format = click.option(
 @output_format
 @click.option("--raw", is_flag=True, help="In CSV, put no apostrophe before cells that look like formulas.")
 @options.report
+@options.strict
 @options.source
 def command(
     pages: str, output: Path | None, format: str | None, raw: bool, report: Path | None, **flags: Any
@@ -58,7 +59,7 @@ def command(
         from segmenter.output.report import write_report
 
         write_report({run.method: run}, report)
-    return conclude(run, count, quiet=flags["quiet"])
+    return conclude(run, count, quiet=flags["quiet"], strict=flags["strict"])
 
 
 def write(run: Stream, output: Path | None, format: str | None, raw: bool = False) -> int:

@@ -39,6 +39,7 @@ list_number = click.option("--list", "list_number", type=int, metavar="N", help=
 report = click.option(
     "--report", type=PATH, metavar="FILE.html", help="Write a page that shows how the records were found."
 )
+strict = click.option("--strict", is_flag=True, help="Write the rows, but exit with 5 if there is a warning.")
 summary_format = click.option(
     "--format", type=click.Choice(("table", "json")), default="table", help="How to print it."
 )

@@ -8,12 +8,10 @@ from contextlib import closing
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from segmenter.errors import InputError, ResultWarning, UsageError
-
-if TYPE_CHECKING:
-    from segmenter.output.writing import Table
+from segmenter.output.table import Table
 
 SQLITE_TABLE = "records"
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING
 from segmenter.files import replacing
 from segmenter.output.flags import with_flags
 from segmenter.output.summary import comparison_table, constraints
+from segmenter.output.table import html_table
 from segmenter.page import Gap, Leaf, Page
-from segmenter.pipeline.results import Outcome, RecordList, html_table
 
 if TYPE_CHECKING:
     from segmenter.pipeline.comparison import Comparison
+    from segmenter.pipeline.results import Outcome, RecordList
     from segmenter.templates.evidence import Evidence
 
 _COLOURS = 6
@@ -153,7 +154,7 @@ def _tables(name: str, outcome: Outcome) -> Iterator[str]:
     if outcome.chosen and outcome.chosen.segmentation.spans:
         records = outcome.chosen.records
         yield f'<h2>The table by {name}</h2><div class="scroll">'
-        yield html_table([*records[0].fields, "detail_url"], records) + "</div>"
+        yield html_table([*records[0].fields, "detail_url"], (record.to_dict() for record in records)) + "</div>"
     if len(outcome.lists) > 1:
         yield f'<h3>The lists that {name} found</h3><p class="note">--list N takes one of them.</p>'
         rows = (

@@ -6,10 +6,9 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
-if TYPE_CHECKING:
-    from segmenter.output.writing import Table
+from segmenter.output.table import Table
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d*(?:[.,]\d+)*%?")  # a lone dash, for "no value", is harmless too

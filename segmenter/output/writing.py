@@ -4,34 +4,20 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TextIO
 
 from segmenter.errors import ResultWarning, UsageError
 from segmenter.files import replacing
 from segmenter.output.formats import TEXT_FORMATS, format_for
+from segmenter.output.table import URL_COLUMNS, Table
 from segmenter.settings import StrPath
 
 if TYPE_CHECKING:
     from segmenter.pipeline.results import Record, Result
     from segmenter.pipeline.run import Stream
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows that wait on disk until the last page has had its say on the header. It can be read more than once."""
-
-    header: Sequence[str]
-    count: int
-    _spool: IO[str]
-
-    def __iter__(self) -> Iterator[list[str | None]]:
-        self._spool.seek(0)
-        for row in map(json.loads, self._spool):
-            yield [row.get(name, "") for name in self.header]
 
 
 def write_file(run: Result | Stream, path: StrPath, format: str | None = None, *, raw: bool = False) -> int:
@@ -89,8 +75,6 @@ def _write(table: Table, path: Path, format: str, raw: bool, warnings: list[Resu
 
 @contextmanager
 def _spooled(run: Result | Stream) -> Iterator[Table]:
-    from segmenter.pipeline.results import URL_COLUMNS
-
     with tempfile.SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8", newline="\n") as spool:
         count, interrupt = _fill(spool, run)
         yield Table([*run.columns, *URL_COLUMNS], count, spool)

@@ -52,7 +52,7 @@ class Page:
             raise limits.refusal("page_bytes", f"{name} has {len(content):,} bytes")
         if isinstance(content, bytes):
             require_html(content, content_type, name)
-            html, encoding = decode(content, content_type, encoding)
+            html, encoding = decode(content, content_type, encoding, url)
         elif isinstance(content, str):
             if not content.strip():
                 raise InputError(f"{name} is empty: give a page of HTML")

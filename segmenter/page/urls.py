@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from urllib.parse import quote, urljoin, urlsplit, urlunsplit
+from urllib.parse import quote
 
+from ada_url import join_url, normalize_url
 from w3lib.url import canonicalize_url
 
 from segmenter.page.nodes import Node
@@ -14,7 +15,10 @@ _SCRIPTED = re.compile(
     r"""(?:location(?:\.href)?\s*=|location\.(?:assign|replace)\(|\bopen\()\s*(["'])([^"']+)\1\s*(?:[;,)]|$)"""
 )
 _CONTROLS = "".join(map(chr, range(33)))
-_LINE_BREAKS = str.maketrans("", "", "\t\n\r")
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]*:")
+_QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _SAFE = "!$%&'()*+,-./:;=?@[]^_|~"
 # Most links need nothing but a start: they have no dot segments, no empty parts and nothing to escape.
 _STEP = r"[\w%+,=@~-][\w%+,.=@~-]*+"
@@ -27,7 +31,7 @@ _PLAIN_URL = re.compile(
     rf"(?:\?({_PAIR}(?:&{_PAIR})*+))?",
     re.ASCII,
 )
-_PLACES = ("http", "https", "ftp", "file")
+_SCHEMES = ("http", "https", "ftp", "file", "mailto", "tel")
 _SESSION_ID = re.compile(
     r";jsessionid=[^?&#/]*|/\([SAF]\([\w-]{20,}\)\)"
     r"|(?<=[?&])(?:(?:phpsessid|jsessionid|aspsessionid\w*|sess(?:ion)?_?id|oscsid|zenid|cfid|cftoken)=[^&#]*"
@@ -69,41 +73,25 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> str | None:
 @lru_cache(maxsize=1024)
 def _start(written: str, base: str) -> str | None:
     """What a plain link that starts so resolves to, up to its path."""
-    if written.startswith("http"):
-        return written.lower()
     url = _resolve(f"{written}x", base, "utf-8")
     return url[:-1] if url and is_web(url) else None
 
 
 def _resolve(href: str, base: str, encoding: str) -> str | None:
-    href = href.strip(_CONTROLS).translate(_LINE_BREAKS)
-    head = re.split(r"[?#]", href, maxsplit=1)[0]
+    href = _LONE_SURROGATE.sub("\ufffd", href.strip(_CONTROLS))
+    if not href.isascii() and not encoding.startswith("utf"):
+        href = _QUERY.sub(lambda parts: parts[1] + _legacy_query(parts[2], encoding), href)
     try:
-        parts = urlsplit(urljoin(base, head.replace("\\", "/") + href[len(head) :]))
-        if parts.scheme in ("mailto", "tel"):
-            return href
-        if parts.scheme not in _PLACES and (parts.scheme or base):
-            return None
-        if parts.scheme == "file" and is_web(base):
-            return None
-        host = parts.netloc
-        if parts.scheme in ("http", "https", "ftp"):
-            if not parts.hostname or parts.port == 0 or re.search(r"[\s<>\"{}|^%]", parts.hostname):
-                return None
-            user, at, place = host.rpartition("@")
-            host = user + at + (place.lower() if place.isascii() else place.encode("idna").decode())
-        query_encoding = "utf-8" if encoding.startswith("utf") else encoding
-        return urlunsplit(
-            (
-                parts.scheme,
-                host,
-                quote(parts.path, _SAFE, errors="replace") or ("/" if host else ""),
-                quote(parts.query, _SAFE + "\\`{}", query_encoding, "xmlcharrefreplace"),
-                quote(parts.fragment, _SAFE + "#", errors="replace"),
-            )
-        )
-    except ValueError:  # brackets in a host, a port that is no number, a label too long
-        return None
+        url: str = join_url(base, href) if _SCHEME.match(base) else normalize_url(href)
+    except ValueError:
+        return None if _SCHEME.match(base) or _SCHEME.match(href) else quote(href, _SAFE + "#")
+    scheme = url.partition(":")[0]
+    return url if scheme in _SCHEMES and not (scheme == "file" and is_web(base)) else None
+
+
+def _legacy_query(query: str, encoding: str) -> str:
+    """A query is in its page's encoding. A character that this lacks becomes a character reference."""
+    return _NOT_ASCII.sub(lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query)
 
 
 def is_web(url: str) -> bool:

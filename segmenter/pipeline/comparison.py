@@ -13,14 +13,14 @@ from typing import Any
 
 from segmenter.errors import UsageError
 from segmenter.page import Page, Span
-from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.opening import opened
+from segmenter.pipeline.outcome import add_page
 from segmenter.pipeline.pagination import Step
 from segmenter.pipeline.query import SOLVERS, Form, Query, Source
+from segmenter.pipeline.readers import InferredReader
 from segmenter.pipeline.result_page import ResultPage
-from segmenter.pipeline.results import RecordList, Result, record_of
-from segmenter.pipeline.tables import Tabulator
+from segmenter.pipeline.results import Result
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 
 DEFAULT_METHODS = ("csp", "hmm", "tree")
@@ -111,26 +111,11 @@ def _run(current: ResultPage, method: str, query: Query) -> tuple[Result, float]
     started = time.perf_counter()
     lists = find_lists(current, method)
     seconds = time.perf_counter() - started
-    found, page, tabulator = lists[0], current.page, Tabulator()
-    rows = tabulator.rows(page, found, current.details, with_details=False) if found.spans else []
-    step = Step(current, found, [(page.text(*span), row) for span, row in zip(found.spans, rows, strict=True)])
-    failed = warn.failed_details(step, query)
-    return Result(
-        method=found.method,
-        confidence=found.confidence,
-        columns=list(tabulator.columns),
-        warnings=[
-            *warn.about_first_page(step, len(lists) - 1, query),
-            *warn.about_details(step, list(failed.values()), query),
-        ],
-        failed=list(failed),
-        pages_read=1,
-        stop_reason="the pages asked for were read",
-        lists=[RecordList(page, candidate) for candidate in lists if candidate.spans],
-        chosen=RecordList(page, found),
-        evidence=current.evidence if found.method in SOLVERS else None,
-        records=[record_of(text, row, page.url, tabulator.columns) for text, row in step.rows],
-    ), seconds
+    reader, result = InferredReader(query, lists), Result(stop_reason="the pages asked for were read")
+    found, rows = reader.read(current)
+    step = Step(current, found, [(current.page.text(*span), row) for span, row in zip(found.spans, rows, strict=True)])
+    result.records = add_page(result, step, reader)
+    return result, seconds
 
 
 _Leaves = tuple[int, ...]

@@ -21,9 +21,12 @@ class Fetcher(Protocol):
 
 
 class DetailPages:
-    """Fetches each page once, and remembers which failed. Digest pages as they come: do not keep them all."""
+    """Fetches each page once, and remembers which failed. Digest pages as they come: do not keep them all.
 
-    def __init__(self, site: Fetcher, settings: Settings, *, read_twice: bool = True) -> None:
+    With no site, none may be fetched.
+    """
+
+    def __init__(self, site: Fetcher | None, settings: Settings, *, read_twice: bool = True) -> None:
         self._site = site
         self._read_twice = read_twice
         self._settings = settings
@@ -34,7 +37,7 @@ class DetailPages:
 
     def may_fetch(self, url: str) -> bool:
         """Whether the URL is on the site and does not look like an action. Makes no request."""
-        return self._site.may_follow(url)
+        return self._site is not None and self._site.may_follow(url)
 
     def fetch(self, urls: Iterable[str]) -> Iterator[tuple[str, Page]]:
         """Each distinct URL with its page, in the order given. Those that fail are left out: see `failure`."""
@@ -43,7 +46,7 @@ class DetailPages:
             raise self._settings.limits.refusal("detail_pages", f"the list has {count:,} detail pages")
         self.requested.update(keys.values())
         missing = dict.fromkeys(url for url, key in keys.items() if key not in self._kept and key not in self._failures)
-        arriving = self._site.pages(missing)
+        arriving = self._site.pages(missing) if self._site else iter(())
         done = 0
         for url, key in keys.items():
             page = self._kept.get(key)

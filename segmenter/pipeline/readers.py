@@ -23,6 +23,8 @@ _TOO_FEW_TO_SOLVE = 2  # with so few detail pages, evidence cannot tell a record
 
 
 class Reader(Protocol):
+    lists: list[Segmentation]  # of the first page, best first
+
     @property
     def columns(self) -> list[str]: ...
 
@@ -37,8 +39,10 @@ class Reader(Protocol):
 class InferredReader:
     """Finds the list on the first page, and holds later pages to it."""
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Query, found: list[Segmentation] | None = None) -> None:
+        """`found` are the first page's lists, if the method has run already."""
         self._query = query
+        self._found = found
         self._tabulator = Tabulator()
         self._first: tuple[Page, Segmentation] | None = None
         self.lists: list[Segmentation] = []  # of the first page
@@ -64,7 +68,7 @@ class InferredReader:
     def _first_list(self, current: ResultPage) -> Segmentation:
         if current.missed and not says_no_results(current.whole):
             raise UsageError(f"nothing on the page matches {self._query.within!r}: check the selector")
-        found = find_lists(current, self._query.method)
+        found = self._found or find_lists(current, self._query.method)
         self.lists = [candidate for candidate in found if candidate.spans]
         chosen = found[0]
         if number := self._query.list_number:

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, overload
 
-from segmenter.errors import ResultWarning
+from segmenter.errors import DoubtError, ResultWarning
+from segmenter.lazy import LazyModule
+from segmenter.output import write_file
+from segmenter.output.table import URL_COLUMNS, html_table
 from segmenter.page import Page, Segmentation
+from segmenter.settings import Settings, StrPath
 
 if TYPE_CHECKING:
     import pandas
 
     from segmenter.pipeline.tables import Row
+    from segmenter.templates import evidence as lerman_evidence
     from segmenter.templates.columns import Cell
-    from segmenter.templates.evidence import Evidence
+else:
+    pandas = LazyModule("pandas")
+    lerman_evidence = LazyModule("segmenter.templates.evidence")
 
-URL_COLUMNS = ("detail_url", "page_url")
 _NOTEBOOK_ROWS = 50
 
 
@@ -75,13 +81,9 @@ class RecordList:
     def records(self) -> list[Record]:
         from segmenter.pipeline.details import DetailPages
         from segmenter.pipeline.tables import Tabulator
-        from segmenter.settings import Settings
-        from segmenter.web.site import Site
 
-        tabulator, settings = Tabulator(), Settings()
-        rows = tabulator.rows(
-            self.page, self.segmentation, DetailPages(Site("", settings), settings), with_details=False
-        )
+        tabulator = Tabulator()
+        rows = tabulator.rows(self.page, self.segmentation, DetailPages(None, Settings()), with_details=False)
         return [
             record_of(self.page.text(*span), row, self.page.url, tabulator.columns)
             for span, row in zip(self.segmentation.spans, rows, strict=True)
@@ -104,12 +106,21 @@ class Outcome:
     stop_reason: str = ""
     lists: list[RecordList] = field(default_factory=list)
     chosen: RecordList | None = None  # the first page and its segmentation, even if that is empty
-    evidence: Evidence | None = None
+    evidence: lerman_evidence.Evidence | None = None
 
     @property
     def diagnostics(self) -> Any:
         """What the method can tell of its work on the first page."""
         return self.chosen.segmentation.diagnostics if self.chosen else None
+
+    def raise_for_warnings(self) -> None:
+        """Raise `DoubtError` if there is a warning, for runs that nobody watches."""
+        if self.warnings:
+            raise DoubtError("; ".join(self.warnings), warnings=self.warnings)
+
+    def warn(self, warnings: Iterable[ResultWarning]) -> None:
+        """Add those that are new."""
+        self.warnings += [warning for warning in dict.fromkeys(warnings) if warning not in self.warnings]
 
 
 @dataclass(eq=False, repr=False)
@@ -117,6 +128,10 @@ class Result(Outcome):
     """The main list, in page order. It acts as a list of its records."""
 
     records: list[Record] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, outcome: Outcome, records: list[Record]) -> Result:
+        return cls(**{item.name: getattr(outcome, item.name) for item in fields(Outcome)}, records=records)
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self.records)
@@ -136,27 +151,25 @@ class Result(Outcome):
     def __repr__(self) -> str:
         return f"<Result of {len(self)} records by {self.method}, confidence {self.confidence:.2f}: {self.columns}>"
 
+    def save(self, path: StrPath, format: str | None = None, *, raw: bool = False) -> None:
+        """Write the file that the command's `-o` writes. With no records, no file is touched.
+
+        Args:
+            path: the file. Its extension sets the format: .csv, .tsv, .json, .jsonl, .xlsx, .sqlite or .parquet.
+            format: the format, whatever the extension.
+            raw: in CSV, put no apostrophe before cells that look like formulas.
+        """
+        write_file(self, path, format, raw=raw)
+
     def to_pandas(self) -> pandas.DataFrame:
         """The table, with every value as text."""
-        import pandas
-
         rows = [record.to_dict() for record in self.records]
         return pandas.DataFrame(rows, columns=[*self.columns, *URL_COLUMNS], dtype="string")
 
     def _repr_html_(self) -> str:
         shown = f"the first {_NOTEBOOK_ROWS} of " if len(self) > _NOTEBOOK_ROWS else ""
         notes = [f"{shown}{len(self)} records by {self.method}, confidence {self.confidence:.2f}", *self.warnings]
-        table = html_table([*self.columns, "detail_url"], self.records[:_NOTEBOOK_ROWS])
+        table = html_table([*self.columns, "detail_url"], map(Record.to_dict, self.records[:_NOTEBOOK_ROWS]))
         # The classes keep MathJax from reading the text between two prices as a formula.
         lines = "".join(f"<p>{escape(note)}</p>" for note in notes)
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{lines}</div>'
-
-
-def html_table(columns: Sequence[str], records: Sequence[Record]) -> str:
-    """Records as a table in which page text stays text."""
-    head = "".join(f"<th>{escape(name)}</th>" for name in columns)
-    body = ""
-    for row in map(Record.to_dict, records):
-        cells = "".join(f"<td>{escape(row.get(name) or '')}</td>" for name in columns)
-        body += f"<tr>{cells}</tr>"
-    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"

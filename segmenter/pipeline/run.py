@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
-from dataclasses import fields
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ParamSpec, Self
 
@@ -11,10 +10,11 @@ from segmenter.cues.notices import stated_total
 from segmenter.lazy import LazyModule
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.opening import opened
-from segmenter.pipeline.pagination import Pagination, Step
+from segmenter.pipeline.outcome import add_page
+from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Form, PageCount, Query, Source
 from segmenter.pipeline.readers import InferredReader, Reader
-from segmenter.pipeline.results import Outcome, Record, RecordList, Result, padded, record_of
+from segmenter.pipeline.results import Outcome, Record, Result, padded
 from segmenter.settings import Settings, StrPath
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ class Stream(Outcome):
         records = list(self)
         if self.pages_read > 1:  # later pages may have added columns
             records = [padded(record, self._reader.columns, self._reader.detail_columns) for record in records]
-        return Result(**{item.name: getattr(self, item.name) for item in fields(Outcome)}, records=records)
+        return Result.of(self, records)
 
     def _run(self) -> Generator[Record, None, None]:
         query, reader = self._query, self._reader
@@ -125,32 +125,14 @@ class Stream(Outcome):
             pagination = Pagination(site, first, reader, query)
             count = 0
             for step in pagination:
-                self.pages_read = pagination.pages_read
-                self._note(step)
+                records = add_page(self, step, reader)
                 count += len(step.rows)
                 if query.settings.progress and query.pages != 1:
                     query.settings.progress(
                         "result pages", pagination.pages_read, 0 if query.pages == "all" else query.pages
                     )
-                columns = reader.columns, reader.detail_columns
-                for text, row in step.rows:
-                    yield record_of(text, row, step.current.page.url, *columns)
+                yield from records
         self.stop_reason = pagination.stop_reason
         self.failed += [pagination.failure[0]] if pagination.failure else []
         total = stated_total(first) if count and not query.list_number else None
         self.warnings += [*site.warnings, *warn.about_the_end(pagination, total, count)]
-
-    def _note(self, step: Step) -> None:
-        found, page = step.segmentation, step.current.page
-        warnings = list(warn.of_method(found))
-        if self.chosen is None:
-            self.method, self.confidence, self.evidence = found.method, found.confidence, step.current.evidence
-            self.chosen = RecordList(page, found)
-            lists = self._reader.lists if isinstance(self._reader, InferredReader) else [found]
-            self.lists = [RecordList(page, candidate) for candidate in lists if candidate.spans]
-            warnings = list(warn.about_first_page(step, len(self.lists) - 1, self._query))
-        self.columns = [*self._reader.columns, *self._reader.detail_columns]
-        failed = warn.failed_details(step, self._query)
-        self.failed += failed
-        warnings += warn.about_details(step, list(failed.values()), self._query)
-        self.warnings += [warning for warning in warnings if warning not in self.warnings]

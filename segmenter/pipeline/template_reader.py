@@ -32,6 +32,7 @@ class TemplateReader:
         self.detail_columns = [field.name for field in self._template.detail_fields] if with_details else []
         self._with_details = with_details
         self._next: Request | None = None
+        self.lists: list[Segmentation] = []
 
     def read(self, current: ResultPage) -> tuple[Segmentation, list[Row]]:
         """The page's records and their rows. Raises `DriftError` if it does not fit."""
@@ -43,7 +44,9 @@ class TemplateReader:
         if self._with_details:
             warnings += self._add_details(page, rows, current.details)
         warnings += self._find_next(current, spans)
-        return Segmentation(spans, "template", 1.0, tuple(row.detail_url for row in rows), tuple(warnings)), rows
+        found = Segmentation(spans, "template", 1.0, tuple(row.detail_url for row in rows), tuple(warnings))
+        self.lists = self.lists or [found] * bool(spans)
+        return found, rows
 
     def next_request(self, current: ResultPage, segmentation: Segmentation) -> Request | None:
         """The request for the result page after this one, which is the last that was read."""

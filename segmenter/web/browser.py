@@ -203,7 +203,7 @@ class Browser:
     def _lend_cookies(self, context: Any) -> None:
         """Scripts read tokens from cookies. What the browser itself would send is never used."""
         for cookie in self._home_cookies():
-            if not cookie.has_nonstandard_attr("HttpOnly") and not cookie.has_nonstandard_attr("httponly"):
+            if not any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "HTTPOnly"))):
                 with suppress(Exception):  # Chromium is stricter about names and values than servers are
                     context.add_cookies([{"name": cookie.name, "value": cookie.value or "", "url": self._home.url}])
 
@@ -220,7 +220,7 @@ class Browser:
 
     def _home_cookies(self) -> list[Cookie]:
         names = (f".{self._home.host}", f".{self._home.host}.local")
-        jar = self._client.credentials.cookies(home=True)
+        jar = self._client.credentials.cookies()
         return [
             one for one in jar if not one.domain or any(name.endswith(f".{one.domain.lstrip('.')}") for name in names)
         ]

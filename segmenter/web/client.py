@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -18,7 +19,9 @@ from segmenter.web.addresses import addresses_of, is_public
 from segmenter.web.messages import Request, Response, StatusError, without_password
 from segmenter.web.rate import RATE
 from segmenter.web.scope import Origin, Scope, origin_of
-from segmenter.web.transport import PRODUCT, Answer, PassingError, Route, Transport
+from segmenter.web.transport import LOCATION, PRODUCT, Answer, PassingError, Route, Transport
+
+_log = logging.getLogger(__name__)
 
 _MOST_REDIRECTS = 10
 _ROBOTS_REDIRECTS = 5  # RFC 9309, 2.3.1.2
@@ -63,12 +66,12 @@ class Client:
         """The page at the end of the redirects. The caller has checked the first URL against the scope."""
         url, answer, in_session = self.follow(request)
         if not 200 <= answer.status < 300:
-            raise StatusError(_failure(url, answer.status))
+            raise StatusError(_failure(url, answer.status), url=url, status=answer.status)
         return Response(url, answer.headers.get("Content-Type", ""), answer.body, in_session=in_session)
 
     def follow(self, request: Request, headers: Mapping[str, str] | None = None) -> tuple[str, Answer, bool]:
         """The last URL, its answer whatever the status, and whether cookies came or went."""
-        first, in_session = request.url, len(self.credentials.cookies(home=True)) > 0
+        first, in_session = request.url, bool(self.credentials.cookies())
         for _ in range(_MOST_REDIRECTS + 1):
             self._require_robots(request.url)
             answer = self._send(request, headers or {})
@@ -98,12 +101,14 @@ class Client:
             pace.wait_turn()
             try:
                 answer = self._transport.send(request, route, headers, cut=cut)
-            except PassingError:
+            except PassingError as error:
+                _log.info("%s %s failed: %s", request.method, request.url, error)
                 if last:
                     pace.failed()
                     raise
                 pace.sleep(back_off)
                 continue
+            _log.info("%s %s: %d, %d bytes", request.method, request.url, answer.status, len(answer.body))
             if answer.status in _BUSY:
                 pace.rest(max(pacing.retry_after(answer.headers.get("Retry-After")) or 0, back_off))
                 if last:
@@ -193,7 +198,7 @@ def _origin(url: str) -> Origin:
 
 def _location(url: str, answer: Answer) -> str | None:
     """Where a redirect leads. Its bytes are passed on as they came, whatever encoding they are in."""
-    written = answer.headers.get("Location")
+    written = answer.headers.get(LOCATION)
     if answer.status not in _REDIRECTS or not written:
         return None
     written = quote(written.strip(), _ASCII, "latin-1", "replace")

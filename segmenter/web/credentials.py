@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import base64
 import re
+import tempfile
 import threading
+import urllib.request
 from collections.abc import Mapping
-from http.cookiejar import Cookie, CookieJar
+from http.cookiejar import Cookie, CookieJar, MozillaCookieJar
 from pathlib import Path
-from urllib.parse import unquote_to_bytes, urlsplit
+from string import punctuation
+from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
 import requests
-from requests.cookies import RequestsCookieJar, create_cookie, extract_cookies_to_jar
+from requests.cookies import create_cookie, extract_cookies_to_jar
 from requests.structures import CaseInsensitiveDict
 
 from segmenter.errors import InputError, UsageError
@@ -20,7 +23,11 @@ from segmenter.settings import Settings
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_HTTP_ONLY = "#HttpOnly_"
+_FIELD = r"([^\x00-\x1f\x7f]*)"
+_COOKIE_LINE = re.compile(  # editors trim the tab before an empty value
+    rf"(#HttpOnly_)?([^\s#]+?)(?::\d+)?\t(\w+)\t{_FIELD}\t(\w+)\t(?:-\d+|(\d{{0,20}})(?:\.\d*)?)\t{_FIELD}(?:\t{_FIELD})?",
+    re.ASCII,
+)
 
 
 class Credentials:
@@ -29,8 +36,8 @@ class Credentials:
     def __init__(self, start_url: str, settings: Settings) -> None:
         self.headers = CaseInsensitiveDict(_checked(settings.headers))
         self._lock = threading.Lock()
-        self._home: CookieJar = settings.session.cookies if settings.session else RequestsCookieJar()
-        self._away: CookieJar = RequestsCookieJar()
+        self._home: CookieJar = settings.session.cookies if settings.session else CookieJar()
+        self._away = CookieJar()
         start = urlsplit(start_url)
         if start.username is not None:
             secret = b":".join(unquote_to_bytes(part or "") for part in (start.username, start.password))
@@ -43,13 +50,17 @@ class Credentials:
         for cookie in () if settings.cookies is None else read_cookies(Path(settings.cookies)):
             self._home.set_cookie(cookie)
 
-    def cookies(self, *, home: bool) -> RequestsCookieJar:
-        """A copy, which another thread's answer cannot change while it is read."""
-        jar = RequestsCookieJar()
+    def cookies(self) -> list[Cookie]:
+        """Those of the start origin's jar, as they stand."""
         with self._lock:
-            for cookie in self._home if home else self._away:
-                jar.set_cookie(cookie)
-        return jar
+            return list(self._home)
+
+    def cookie_header(self, url: str, *, home: bool) -> str | None:
+        """Made here, because the jar that requests would copy the cookies to alters quoted values."""
+        request = urllib.request.Request(url)
+        with self._lock:
+            (self._home if home else self._away).add_cookie_header(request)
+        return request.get_header("Cookie")
 
     def take(self, response: requests.Response) -> None:
         with self._lock:
@@ -63,38 +74,40 @@ class Credentials:
 
 
 def read_cookies(path: Path) -> list[Cookie]:
-    """The cookies.txt that browsers export. The standard library's reader drops session cookies, which are logins.
-
-    An error never quotes a line, as it may hold a secret.
-    """
-    cookies = []
+    """The cookies.txt that browsers, curl and wget write, with its session cookies, which are logins."""
+    lines = ["# Netscape HTTP Cookie File"]
     for number, line in enumerate(read_text(path, "cookies file").split("\n"), 1):
-        if not line.strip() or (line.lstrip().startswith("#") and not line.startswith(_HTTP_ONLY)):
-            continue
-        parts = line.removeprefix(_HTTP_ONLY).rstrip("\r").split("\t")
-        parts += [""] if len(parts) == 6 else []  # editors trim the tab before an empty value
-        if (
-            len(parts) != 7
-            or not re.fullmatch(r"(?:-?[0-9]{1,20}(?:\.[0-9]*)?)?", parts[4])
-            or _CONTROL.search(line[:-1])
-        ):
+        if fields := _COOKIE_LINE.fullmatch(line.rstrip("\r")):
+            lines.append(_standard_line(fields))
+        elif line.strip() and (not line.lstrip().startswith("#") or line.startswith("#HttpOnly_")):
+            # The line is not quoted, as the library's error would quote it: it may hold a secret.
             raise InputError(f"line {number} of {path} is not a cookie: export a cookies.txt, with seven fields a line")
-        domain, subdomains, cookie_path, secure, expires, name, value = parts
-        domain = "." + domain.lstrip(".") if subdomains.upper() == "TRUE" else domain
-        cookie = make_cookie(_as_sent(name), _as_sent(value), domain, cookie_path or "/")
-        cookie.secure = secure.upper() == "TRUE"
-        cookie.expires = max(int(float(expires or 0)), 0) or None
-        cookie.discard = cookie.expires is None
-        if line.startswith(_HTTP_ONLY):
-            cookie.set_nonstandard_attr("HttpOnly", "")
-        cookies.append(cookie)
-    return cookies
+    jar = MozillaCookieJar()
+    with tempfile.TemporaryDirectory() as private:
+        copy = Path(private, "cookies.txt")
+        copy.write_text("\n".join(lines), encoding="ascii")
+        jar.load(str(copy), ignore_discard=True, ignore_expires=True)
+    for cookie in jar:
+        cookie.name, cookie.value = (unquote(text or "", "latin-1") for text in (cookie.name, cookie.value))
+    return list(jar)
+
+
+def _standard_line(fields: re.Match[str]) -> str:
+    """Exporters differ from what the library reads: wget adds the port, and a session's expiry is 0 or -1."""
+    prefix, host, subdomains, path, secure, expires, name, value = fields.groups("")
+    domain = _filed_under(f".{host.lstrip('.')}" if subdomains.upper() == "TRUE" else host)
+    flags = [domain, str(domain.startswith(".")).upper(), path or "/", secure.upper(), expires.lstrip("0")]
+    # The library reads in the locale's encoding, so all goes through it as ASCII.
+    return prefix + "\t".join([*(quote(flag, punctuation) for flag in flags), quote(name), quote(value)])
+
+
+def _filed_under(domain: str) -> str:
+    """The standard library files the cookies of a host with no dot, such as localhost, under `.local`."""
+    return domain.lower() if "." in domain.lstrip(".") or ":" in domain else f"{domain.lower().lstrip('.')}.local"
 
 
 def make_cookie(name: str, value: str, domain: str, path: str = "/") -> Cookie:
-    # The standard library files the cookies of a host with no dot, such as localhost, under `.local`.
-    domain = domain.lower() if "." in domain.lstrip(".") or ":" in domain else f"{domain.lower().lstrip('.')}.local"
-    cookie: Cookie = create_cookie(name, value, domain=domain, path=path, rest={})  # type: ignore[no-untyped-call, unused-ignore]
+    cookie: Cookie = create_cookie(name, value, domain=_filed_under(domain), path=path, rest={})  # type: ignore[no-untyped-call, unused-ignore]
     return cookie
 
 

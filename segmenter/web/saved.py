@@ -1,15 +1,13 @@
 """A saved site: a folder with `pages.json` and the pages' raw bytes. docs/fetching.md gives the format."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Required, TypedDict
 
 from segmenter.errors import InputError
-from segmenter.files import read_json, replacing
+from segmenter.files import checked, read_json, replacing
 from segmenter.page.urls import canonical, resolve
 from segmenter.settings import Limits
 from segmenter.web.messages import Request, Response
@@ -17,6 +15,17 @@ from segmenter.web.messages import Request, Response
 VERSION = 1
 INDEX = "pages.json"
 JOURNAL = "pages.journal"  # entries that are not yet in the index, one on a line
+
+
+class Entry(TypedDict, total=False):
+    """What the index has for one request. Other fields are kept, and ignored."""
+
+    file: Required[str]
+    content_type: str | None
+    url: str | None
+    in_session: bool | int | None
+    after: str | None
+    rendered: bool | int | None
 
 
 class SavedSite:
@@ -41,7 +50,7 @@ class SavedSite:
             entry = self._entries.get(f"AFTER {self._opening} {request.key}")
         if entry is None:
             return None
-        url = resolve(entry["url"], request.url) if entry.get("url") else request.url
+        url = resolve(final, request.url) if (final := entry.get("url")) else request.url
         if url is None:
             raise InputError(f"the saved site gives no valid final URL for {request.url}: save the site again")
         return Response(
@@ -52,7 +61,7 @@ class SavedSite:
             rendered=bool(entry.get("rendered")),
         )
 
-    def _plain_entry(self, request: Request) -> dict[str, Any] | None:
+    def _plain_entry(self, request: Request) -> Entry | None:
         if request.name in self._entries:
             return self._entries[request.name]
         if self._names is None:
@@ -99,10 +108,10 @@ class SavingSite(SavedSite):
 
     def put(self, request: Request, response: Response) -> None:
         name, key = request.name, request.key
-        if (self._plain_entry(request) or {}).get("after", self._opening) != self._opening:
+        if (earlier := self._plain_entry(request)) and earlier.get("after", self._opening) != self._opening:
             name = key = f"AFTER {self._opening} {key}"
         file = f"{_digest(key)}.html"
-        entry: dict[str, Any] = {"file": file, "content_type": response.content_type}
+        entry: Any = {"file": file, "content_type": response.content_type}
         extras = {
             "url": response.url != request.url and response.url,
             "in_session": response.in_session,
@@ -152,20 +161,17 @@ def _key(name: str) -> str:
     return canonical(name)
 
 
-def _checked(index: Any, path: Path) -> dict[str, dict[str, Any]]:
+def _checked(index: Any, path: Path) -> dict[str, Entry]:
     if not isinstance(index, dict):
         raise InputError(f"{path} is not an object of URLs: save the site again")
     if (version := index.pop("version", VERSION)) != VERSION:
         raise InputError(f"{path} has version {version!r}: upgrade list-segmenter to read it")
     for name, entry in index.items():
-        if not isinstance(entry, dict) or not isinstance(entry.get("file"), str):
-            raise InputError(f"{path} names no file for {name!r}: save the site again")
-        if not all(isinstance(entry.get(key) or "", str) for key in ("content_type", "url", "after")):
-            raise InputError(f"{path} has a value of the wrong type for {name!r}: save the site again")
+        checked(entry, Entry, f"the entry for {name!r} in {path}", "save the site again")
     return index
 
 
-def _read_journal(path: Path) -> dict[str, dict[str, Any]]:
+def _read_journal(path: Path) -> dict[str, Entry]:
     entries = {}
     try:
         # What follows the last line break is a line that a kill cut short.
@@ -176,7 +182,7 @@ def _read_journal(path: Path) -> dict[str, dict[str, Any]]:
     return entries
 
 
-def _write_index(folder: Path, entries: dict[str, dict[str, Any]]) -> None:
+def _write_index(folder: Path, entries: dict[str, Entry]) -> None:
     lines = ",\n".join(f" {json.dumps(name)}: {json.dumps(entry)}" for name, entry in entries.items())
     with replacing(folder / INDEX) as scratch:
         scratch.write_text(f"{{\n{lines}\n}}\n", encoding="ascii")

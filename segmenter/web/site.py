@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -83,8 +84,10 @@ class Site:
 
     def page(self, request: Request | str) -> Page:
         """The page at the end of any redirects and refreshes."""
-        request = self._permitted(Request(request) if isinstance(request, str) else request)
-        page = self._arrive(request, self._get(request), detail=False)
+        request = Request(request) if isinstance(request, str) else request
+        with _about(request.url):
+            request = self._permitted(request)
+            page = self._arrive(request, self._get(request), detail=False)
         self._requests[page] = request
         return page
 
@@ -177,7 +180,7 @@ class _Offline:
         response = self._archive.get(request)
         if response is None:
             what = request.url if request.method == "GET" else f"the answer to this form at {request.url}"
-            raise StatusError(f"{what} is not in the saved site (404): fetch it with `save`")
+            raise StatusError(f"{what} is not in the saved site (404): fetch it with `save`", status=404)
         return response
 
     def start(self, request: Request) -> Callable[[], Response]:
@@ -193,9 +196,20 @@ class _Offline:
         """Nothing is open."""
 
 
+@contextmanager
+def _about(url: str) -> Iterator[None]:
+    """Give any failure the address of the page that it befell."""
+    try:
+        yield
+    except SegmenterError as error:
+        error.url = error.url or without_password(url)
+        raise
+
+
 def _outcome(url: str, finish: Callable[[], Page]) -> tuple[str, Page | SegmenterError]:
     try:
-        return url, finish()
+        with _about(url):
+            return url, finish()
     except SegmenterError as error:
         return url, error
 

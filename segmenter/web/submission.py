@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote_plus, unquote
 
+from w3lib.encoding import resolve_encoding
+
 from segmenter.page import Page
-from segmenter.page.decoding import codec_for
 from segmenter.page.nodes import TEXT, Node
 from segmenter.web.messages import Request
 
@@ -66,7 +67,7 @@ class Form:
     @property
     def encoding(self) -> str:
         labels = self.node.attrs.get("accept-charset", "").replace(",", " ").split()
-        encoding = next(filter(None, map(codec_for, labels)), self.page.encoding)
+        encoding = next(filter(None, map(resolve_encoding, labels)), self.page.encoding)
         return "utf-8" if encoding.startswith("utf") else encoding
 
     def _pairs(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]]) -> list[Pair]:

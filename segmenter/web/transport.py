@@ -2,35 +2,40 @@
 
 from __future__ import annotations
 
-import os
+import re
 import threading
 import time
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib import metadata
 from typing import Any
 
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
-from requests.cookies import RequestsCookieJar
 from requests.structures import CaseInsensitiveDict
 from requests.utils import get_environ_proxies, select_proxy
+from w3lib.encoding import resolve_encoding
 
 from segmenter.errors import FetchError, UsageError
-from segmenter.page.decoding import codec_for
 from segmenter.settings import Settings
+from segmenter.version import VERSION
 from segmenter.web.addresses import PrivatePeerError, PublicAdapter
 from segmenter.web.credentials import Credentials
 from segmenter.web.messages import Request, without_password
 
 PRODUCT = "list-segmenter"
-_ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+LOCATION = "Withheld-Location"  # the header under which an answer has a redirect's target
+_DEFAULTS = {"User-Agent": f"{PRODUCT}/{VERSION}", "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+_SESSION_SETTINGS = ("auth", "cert", "headers", "hooks", "params", "verify")
+_STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
+_ANY_HEADER = zlib.MAX_WBITS + 32  # gzip's or zlib's
+_TAIL = 64
 _UNCOMPRESSED = 'try `Settings(headers={"Accept-Encoding": "identity"})`'
 _CHUNK = 65_536
-_GLANCE = 0.1  # seconds between looks at whether the run has ended
+_POLL = 0.1  # seconds between looks at whether the run has ended
 _SKIPPED_BODY = 16_384  # bytes of an error page or a redirect that are read, so that the connection can be used again
 
 
@@ -55,7 +60,7 @@ class Answer:
 
 
 class Transport:
-    """Safe to call from many threads: each request has a session to itself, and all share connections and cookies."""
+    """Safe to call from many threads, which share connections and cookies."""
 
     def __init__(self, start_url: str, settings: Settings, closed: threading.Event) -> None:
         self.credentials = Credentials(start_url, settings)
@@ -90,7 +95,7 @@ class Transport:
         deadline = time.monotonic() + self._settings.timeout
         threading.Thread(target=exchange, name="segmenter-exchange", daemon=True).start()
         try:
-            while not wait([outcome], _GLANCE).done:
+            while not wait([outcome], _POLL).done:
                 if self._closed.is_set() or time.monotonic() > deadline:
                     raise self._too_slow(request.url)
         except BaseException:
@@ -106,53 +111,52 @@ class Transport:
 
     def _open(self, request: Request, route: Route, extra: Mapping[str, str]) -> requests.Response:
         session = self._session(route)
-        headers: CaseInsensitiveDict[str] = CaseInsensitiveDict(extra)
+        # requests would answer one bad escape by escaping all the others again.
+        url = _STRAY_PERCENT.sub("%25", request.url)
+        unchosen = (name for name in _DEFAULTS if session.headers.get(name) == requests.utils.default_headers()[name])
+        headers: CaseInsensitiveDict[str] = CaseInsensitiveDict({name: _DEFAULTS[name] for name in unchosen})
+        headers.update(extra)
         if request.content_type:
             headers["Content-Type"] = request.content_type
         if route.home:
             headers.update(self.credentials.headers)
+        if "Cookie" not in session.headers and (cookies := self.credentials.cookie_header(url, home=route.home)):
+            headers["Cookie"] = cookies
+        proxy = self._proxy_for(url, route)
         return session.request(
             request.method,
-            request.url,
+            url,
             data=request.body or None,
             headers=headers,
-            cookies=self.credentials.cookies(home=route.home),
-            proxies=self._proxies(request.url, route),
+            auth=session.auth or _no_auth,
+            proxies=dict.fromkeys(("http", "https", "all"), proxy),  # type: ignore[arg-type,unused-ignore]
+            hooks={"response": [*session.hooks["response"], _withhold_location]},
+            verify=session.verify,
             timeout=self._settings.timeout,
             allow_redirects=False,
             stream=True,
         )
 
     def _session(self, route: Route) -> requests.Session:
+        """A new session with the user's settings. A subclass has behaviour of its own, so that is used itself."""
         theirs = self._settings.session
+        if theirs is not None and route.home and type(theirs) is not requests.Session:
+            return theirs
         session = requests.Session()
-        if theirs is not None and route.home:  # a twin that keeps a subclass's behaviour
-            session = object.__new__(type(theirs))
-            vars(session).update(vars(theirs))
-            session.headers = CaseInsensitiveDict(theirs.headers)
-        elif theirs is not None:
-            session.verify = theirs.verify
+        if theirs is not None:
+            for name in _SESSION_SETTINGS if route.home else ("verify",):
+                setattr(session, name, getattr(theirs, name))
         # An adapter as requests makes it is replaced by ours; one that the user chose or tuned stays.
-        ours = self._adapters[route.public]
-        mounted = (theirs or session).adapters.items()
-        session.adapters = {prefix: ours if _is_stock(adapter) else adapter for prefix, adapter in mounted}  # type: ignore[assignment,unused-ignore]
-        for name, value in (("User-Agent", _user_agent()), ("Accept", _ACCEPT)):
-            if session.headers.get(name) == requests.utils.default_headers()[name]:
-                session.headers[name] = value
-        if session.verify is True:
-            session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or True
-        session.cookies = RequestsCookieJar()
-        session.trust_env = False  # or requests would send the passwords in .netrc
-        # Even when told not to follow a redirect, requests reads its whole body and decodes its Location.
-        vars(session)["resolve_redirects"] = lambda *_, **__: iter(())
+        for prefix, adapter in list((theirs or session).adapters.items()):
+            session.mount(prefix, self._adapters[route.public] if _is_stock(adapter) else adapter)
         return session
 
-    def _proxies(self, url: str, route: Route) -> dict[str, str]:
+    def _proxy_for(self, url: str, route: Route) -> str | None:
         theirs = self._settings.session
-        proxy = self._proxy or (theirs and select_proxy(url, theirs.proxies))
+        proxy = self._proxy or (select_proxy(url, theirs.proxies) if theirs else None)
         if not proxy and not route.loopback and (theirs is None or theirs.trust_env):
             proxy = select_proxy(url, get_environ_proxies(url))
-        return {"http": proxy, "https": proxy} if proxy else {}
+        return proxy
 
     def _read(self, response: requests.Response, url: str, cut: int | None, abandoned: Callable[[], bool]) -> bytes:
         limits = self._settings.limits
@@ -165,7 +169,7 @@ class Transport:
         if cut is None and declared.isdecimal() and int(declared[:20]) > limits.page_bytes:
             raise limits.refusal("page_bytes", f"{url} has {int(declared[:20]):,} bytes")
         body = bytearray()
-        for chunk in response.iter_content(_CHUNK):
+        for chunk in _decoded(response, url):
             body += chunk
             if abandoned() or (cut is not None and len(body) >= cut):
                 break
@@ -190,7 +194,7 @@ class Transport:
             return PassingError(f"the proxy gave no way to {url} ({_root_cause(error)}): check `Settings.proxy`")
         if isinstance(error, faults.ChunkedEncodingError):
             return PassingError(f"{url} was cut short by the server: try later")
-        if isinstance(error, faults.ContentDecodingError):
+        if isinstance(error, faults.ContentDecodingError | zlib.error):
             return FetchError(f"{url} came with damaged compression: {_UNCOMPRESSED}")
         if isinstance(error, faults.ConnectionError):
             return PassingError(f"cannot reach {url} ({_root_cause(error)}): check the address and the network")
@@ -203,11 +207,46 @@ class Transport:
         return error
 
 
+def _no_auth(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    """With none at all, requests would send the passwords in .netrc."""
+    return request
+
+
+def _withhold_location(response: requests.Response, **_: Any) -> None:
+    """Even when told not to follow a redirect, requests would read its whole body and decode its Location."""
+    if response.is_redirect:
+        response.headers[LOCATION] = response.headers.pop("Location")
+
+
+def _decoded(response: requests.Response, url: str) -> Iterator[bytes]:
+    """The body in pieces. urllib3 takes a gzip or deflate stream that stops early for a whole one, so zlib reads it."""
+    coding = response.headers.get("Content-Encoding", "").strip().lower()
+    if coding not in ("gzip", "x-gzip", "deflate") or response.raw.tell():
+        yield from response.iter_content(_CHUNK)
+        return
+    inflater, tail = None, b""
+    response.raw.headers.discard("Content-Encoding")
+    for chunk in response.iter_content(_CHUNK):
+        while chunk:
+            if inflater is None or (inflater.eof and chunk.startswith(b"\x1f\x8b")):
+                has_header = coding != "deflate" or chunk[0] & 0x0F == zlib.DEFLATED
+                inflater = zlib.decompressobj(_ANY_HEADER if has_header else -zlib.MAX_WBITS)
+            elif inflater.eof:  # browsers ignore what follows the end
+                return
+            yield (piece := inflater.decompress(chunk, _CHUNK))
+            tail = (tail + piece)[-_TAIL:]
+            chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+    if inflater is not None and not inflater.eof:
+        yield (piece := inflater.flush())
+        if b"</html>" not in (tail + piece).lower():  # some servers leave out just the checksum
+            raise PassingError(f"{url} was cut short by the server: try later")
+
+
 def _require_known_coding(response: requests.Response, url: str) -> None:
     """urllib3 hands on a coding that it does not know, undecoded. Some servers put a charset there, harmlessly."""
     known = {"", "identity", "none", *urllib3.HTTPResponse.CONTENT_DECODERS}
     for coding in response.headers.get("Content-Encoding", "").lower().replace(" ", "").split(","):
-        if coding not in known and codec_for(coding) is None:
+        if coding not in known and resolve_encoding(coding) is None:
             raise FetchError(f"{url} came in the unknown coding {coding!r}: {_UNCOMPRESSED}")
 
 
@@ -232,13 +271,3 @@ def _checked_proxy(proxy: str | None) -> str | None:
         if parts.host and parts.scheme in ("http", "https", "socks4", "socks4a", "socks5", "socks5h"):
             return proxy
     raise UsageError("the proxy is not a URL: write it as http://host:port")
-
-
-def _user_agent() -> str:
-    return f"{PRODUCT}/{_VERSION}"
-
-
-try:
-    _VERSION = metadata.version(PRODUCT)
-except metadata.PackageNotFoundError:  # run from a clone
-    _VERSION = "0"

@@ -54,7 +54,8 @@ class Warc:
             if capture.status // 100 == 2:
                 return self._read(capture, request.url)
             if capture.status // 100 != 3 or not (target := resolve(capture.location, capture.url)):
-                raise StatusError(f"{request.url} answered {capture.status} in {self._path}: archive it again")
+                cause = f"{request.url} answered {capture.status} in {self._path}"
+                raise StatusError(f"{cause}: archive it again", status=capture.status)
             request = Request(target)
         raise StatusError(f"{request.url} redirects without end in {self._path}: archive it again")
 

@@ -27,10 +27,10 @@ def meta(label):
         ((meta("utf-16") + POLISH).encode(), "", POLISH),
         ((meta("base64") + POLISH).encode(), "", POLISH),
         (f"<p>{POLISH}".encode("utf-16"), "", POLISH),
-        (f"<p>{POLISH}".encode("utf-16-le"), "", POLISH),
-        (f"<p>{POLISH}".encode("utf-16-be"), "", POLISH),
+        (meta("euc-jp").encode() + b"\xad\xa1\xc5\xec", "", "①東"),
+        ((meta("gbk") + "€ 𠮷").encode("gb18030"), "", "€ 𠮷"),
         (f"<p>{POLISH}".encode(), "", POLISH),
-        (f"<p>{POLISH}".encode() + b"\xff", "", POLISH + "\ufffd"),
+        (f"<p>{POLISH}".encode() + b"\xff", "text/html; charset=utf-8", POLISH + "\ufffd"),
         (f"<p>{RUSSIAN}".encode("cp1251"), "", RUSSIAN),
         ("<p>Crème brûlée, £4".encode("cp1252"), "", "Crème brûlée, £4"),
         (b"<p>Pen\0ding</p>\0", "", "Pending"),
@@ -40,9 +40,10 @@ def test_the_text_is_what_a_browser_shows(data, content_type, text):
     assert Page(data, content_type=content_type).text() == text
 
 
-def test_the_users_encoding_beats_all():
-    data = (meta("utf-8") + RUSSIAN).encode("koi8-r")
-    assert Page(data, content_type="text/html; charset=utf-8", encoding="koi8-r").text() == RUSSIAN
+@pytest.mark.parametrize("name", ["koi8-r", "koi8_r", "windows-1251", "cp855", "utf-16-be"])
+def test_the_users_encoding_beats_all(name):
+    data = (meta("utf-8") + RUSSIAN).encode(name)
+    assert Page(data, content_type="text/html; charset=utf-8", encoding=name).text() == RUSSIAN
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,7 @@ def test_the_users_encoding_beats_all():
         (b"%PDF-1.7 ...", {}, "is a PDF"),
         (b"{}", {"content_type": "application/json"}, "application/json"),
         (b"<p>", {"encoding": "klingon"}, "unknown encoding"),
+        (b"<p>", {"encoding": "base64"}, "unknown encoding"),
         (42, {}, "not from int"),
     ],
 )

@@ -19,6 +19,8 @@ BASE = "https://shop.example.org/a/list?q=1"
         ("?page=2", "https://shop.example.org/a/list?page=2"),
         ("//Bücher.example", "https://xn--bcher-kva.example/"),
         ("/x;jsessionid=A1?sid=9", "https://shop.example.org/x;jsessionid=A1?sid=9"),
+        ("//faß.example/", "https://xn--fa-hia.example/"),
+        ("view//7", "https://shop.example.org/a/view//7"),
         ("http://[website]", None),
         ("http://a.example:port/", None),
         ("javascript:void(0)", None),
@@ -31,6 +33,7 @@ def test_links_resolve_as_in_a_browser(href, url):
 
 def test_the_query_is_in_the_pages_encoding_and_the_path_in_utf8():
     assert resolve("/é?v=é", BASE, "cp1252") == "https://shop.example.org/%C3%A9?v=%E9"
+    assert resolve("?v=Ł#é", BASE, "cp1252") == "https://shop.example.org/a/list?v=%26%23321%3B#%C3%A9"
 
 
 def test_base_and_click_handlers_and_lazy_images():

@@ -10,13 +10,13 @@ import samples
 
 ROOT = Path(__file__).parents[2]
 LEVELS = [
-    {"errors", "settings", "files", "lazy", "sample_sites"},
+    {"errors", "settings", "files", "lazy", "version", "sample_sites"},
     {"page", "models"},
     {"cues"},
     {"templates"},
-    {"solvers", "web"},
+    {"solvers", "web", "output"},
     {"pipeline"},
-    {"output", "evaluation"},
+    {"evaluation"},
     {"batch", "training"},
     {"commands"},
 ]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import site
 import subprocess
 import sys
 import zipfile
@@ -44,6 +45,17 @@ def test_the_wheel_holds_every_file_under_one_name(wheel):
     paths = [Path(folder, file) for name in SHIPPED for folder, _, files in os.walk(ROOT / name) for file in files]
     names = [path.relative_to(ROOT).as_posix() for path in paths if "__pycache__" not in path.parts]
     assert held == {name if name.startswith("segmenter/") else f"segmenter/{name}" for name in names}
+
+
+def test_the_demo_runs_in_a_clone_without_symbolic_links(source, tmp_path):
+    """Git on Windows writes each link as a file that holds its target."""
+    clone = shutil.copytree(source, tmp_path / "clone", symlinks=True)
+    for name in SHIPPED[1:]:
+        (clone / "segmenter" / name).unlink()
+        (clone / "segmenter" / name).write_text(f"../{name}")
+    # With -S the libraries are there, but no installed copy of the project can stand in.
+    code = f"import sys, runpy; sys.path += {site.getsitepackages()!r}; runpy.run_path('cli.py', run_name='__main__')"
+    assert len(run(sys.executable, "-S", "-c", code, "demo", cwd=clone).splitlines()) == 13
 
 
 @pytest.mark.full

@@ -138,7 +138,7 @@ def test_multipart_and_plain_text():
         ("windows-1251", "", "%F1%EE%EB%FC"),
         ("windows-1251", 'accept-charset="nonsense utf-8"', "%D1%81%D0%BE%D0%BB%D1%8C"),
         ("utf-16", "", "%D1%81%D0%BE%D0%BB%D1%8C"),
-        ("latin-1", "", "%26%231089%3B%26%231086%3B%26%231083%3B%26%231100%3B"),
+        ("latin1", "", "%26%231089%3B%26%231086%3B%26%231083%3B%26%231100%3B"),
     ],
 )
 def test_values_are_in_accept_charset_or_else_the_pages_encoding(encoding, attribute, query):

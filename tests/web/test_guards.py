@@ -164,6 +164,26 @@ def test_the_users_cookies_join_those_that_the_site_sets(serve, tmp_path, host):
     assert sorted(server.last("/list").headers["Cookie"].split("; ")) == ["file=3", "login=2", "visit=1"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["HOST:PORT\tFALSE\t/\tFALSE\t0\tid\tVALUE", "#HttpOnly_HOST\tfalse\t\tfalse\t-1\tid\tVALUE\r"],
+    ids=["wget", "an extension"],
+)
+def test_a_cookie_goes_back_as_it_came(serve, tmp_path, line):
+    value = r'"{\"q\":\"100%25\"}"'
+    server = serve({"/": redirect("/list", **{"Set-Cookie": f"set={value}"}), "/list": PAGE})
+    line = line.replace("HOST", "127.0.0.1").replace("PORT", str(server.server_port)).replace("VALUE", value)
+    (tmp_path / "c.txt").write_text(line, encoding="utf-16")
+    fetch(server.url, cookies=tmp_path / "c.txt")
+    assert sorted(server.last("/list").headers["Cookie"].split("; ")) == [f"id={value}", f"set={value}"]
+
+
+def test_a_stray_percent_sign_spoils_no_other_escape(serve):
+    server = serve({"/item": PAGE})
+    fetch(f"{server.url}/item?name=100% Cotton é")
+    assert server.log[-1].fields == {"name": "100% Cotton é"}
+
+
 def test_netrc_is_not_read(serve, tmp_path, monkeypatch):
     (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password secret\n")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))

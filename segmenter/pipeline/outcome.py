@@ -1,0 +1,33 @@
+"""From each result page that was read to the run's records, and to all else that its result tells."""
+
+from __future__ import annotations
+
+import logging
+
+from segmenter.pipeline import warnings as warn
+from segmenter.pipeline.pagination import Step
+from segmenter.pipeline.query import SOLVERS
+from segmenter.pipeline.readers import Reader
+from segmenter.pipeline.results import Outcome, Record, RecordList, record_of
+
+_log = logging.getLogger(__name__)
+
+
+def add_page(outcome: Outcome, step: Step, reader: Reader) -> list[Record]:
+    """Note a page in the outcome, and give its records."""
+    found, page, query = step.segmentation, step.current.page, step.current.query
+    _log.info("%s: %d new records by %s, confidence %.2f", page.url, len(step.rows), found.method, found.confidence)
+    outcome.pages_read += 1
+    if outcome.chosen is None:
+        outcome.method, outcome.confidence = found.method, found.confidence
+        outcome.evidence = step.current.evidence if found.method in SOLVERS else None
+        outcome.chosen = RecordList(page, found)
+        outcome.lists = [RecordList(page, candidate) for candidate in reader.lists]
+        outcome.warn(warn.about_first_page(step, len(outcome.lists) - 1, query))
+    else:
+        outcome.warn(warn.of_method(found))
+    outcome.columns = [*reader.columns, *reader.detail_columns]
+    failed = warn.failed_details(step, query)
+    outcome.failed += failed
+    outcome.warn(warn.about_details(step, list(failed.values()), query))
+    return [record_of(text, row, page.url, reader.columns, reader.detail_columns) for text, row in step.rows]
