@@ -30,6 +30,8 @@ class Limits:
     page_bytes: int = 30_000_000
     elements: int = 300_000
     depth: int = 2_000
+    json_bytes: int = 10_000_000  # of one piece of JSON in a page
+    json_depth: int = 100
     detail_pages: int = 10_000  # for one result page
     result_pages: int = 10_000
     solver_seconds: float = 60.0

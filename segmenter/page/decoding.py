@@ -14,7 +14,8 @@ _SIGNATURES = {
     b"\xff\xd8\xff": "an image", b"GIF87a": "an image", b"GIF89a": "an image", b"\x1f\x8b": "a gzip file",
     b"\xd0\xcf\x11\xe0": "an office document", b"WARC/1.": "a WARC archive (give it to `saved`)",
 }  # fmt: skip
-_OTHER_MEDIA = re.compile(r"\s*((?:image|audio|video|font)/[\w.+-]+|application/(?:pdf|zip|json|msword|vnd\.[\w.+-]+))")
+_MHTML = re.compile(rb"(?:[\w-]+:.*\n|[ \t].*\n){1,20}?Content-Type: *multipart/related", re.IGNORECASE)
+_OTHER_MEDIA = re.compile(r"\s*((?:image|audio|video|font)/[\w.+-]+|application/(?:pdf|zip|msword|vnd\.[\w.+-]+))")
 
 
 def require_html(data: bytes, content_type: str, name: str) -> None:
@@ -22,8 +23,10 @@ def require_html(data: bytes, content_type: str, name: str) -> None:
     if not data.strip():
         raise InputError(f"{name} is empty: give a page of HTML")
     kind = next((kind for signature, kind in _SIGNATURES.items() if data.startswith(signature)), None)
-    if kind is None and (media := _OTHER_MEDIA.match(content_type.lower())) and "html" not in media[1]:
+    if kind is None and (media := _OTHER_MEDIA.match(content_type.lower())) and not re.search("html|json", media[1]):
         kind = media[1]
+    if kind is None and _MHTML.match(data):
+        kind = "an MHTML archive (save the page as HTML only)"
     if kind:
         raise InputError(f"{name} is {kind}, not HTML: give the web page that shows the list")
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from operator import attrgetter
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from segmenter.errors import InputError, UsageError
 from segmenter.page.building import build_nodes, number_leaves
 from segmenter.page.decoding import decode, require_html
+from segmenter.page.json_text import is_json, read_document
 from segmenter.page.nodes import TEXT, Event, Leaf, Node, replay
 from segmenter.page.parsing import from_lxml, parse
 from segmenter.page.urls import image_source, link_target, resolve
@@ -20,6 +22,8 @@ from segmenter.settings import Limits
 if TYPE_CHECKING:
     from segmenter.page.elements import Elements
 
+_START = 200  # characters that tell JSON from HTML
+_FACTS = ("url", "encoding", "html", "limits", "data", "headers", "rendered")
 _SCRIPTED = "#scripted"  # no element has this tag
 
 
@@ -33,8 +37,12 @@ class Page:
     url: str
     encoding: str
     html: str  # the decoded source; empty for a page made from a tree
+    limits: Limits
     nodes: list[Node]
     leaves: list[Leaf]
+    data: Any = None  # for a source that is JSON, which has no leaves
+    headers: Mapping[str, str] = MappingProxyType({})  # the few of its response that say something of the list
+    rendered: bool = False  # it is a browser's document after its scripts ran
 
     def __init__(
         self,
@@ -45,32 +53,43 @@ class Page:
         encoding: str | None = None,
         limits: Limits | None = None,
     ) -> None:
-        limits = limits or Limits()
+        self.url, self.limits, self.html = url, limits or Limits(), ""
         name = url or "the page"
-        html = ""
-        if isinstance(content, bytes | str) and len(content) > limits.page_bytes:
-            raise limits.refusal("page_bytes", f"{name} has {len(content):,} bytes")
+        if isinstance(content, bytes | str) and len(content) > self.limits.page_bytes:
+            raise self.limits.refusal("page_bytes", f"{name} has {len(content):,} bytes")
         if isinstance(content, bytes):
             require_html(content, content_type, name)
-            html, encoding = decode(content, content_type, encoding, url)
+            if "charset" not in content_type.lower() and is_json(content[:_START].decode("latin-1"), content_type):
+                content_type = "application/json; charset=utf-8"  # whatever the markup in its values declares
+            self.html, encoding = decode(content, content_type, encoding, url)
         elif isinstance(content, str):
             if not content.strip():
                 raise InputError(f"{name} is empty: give a page of HTML")
-            html = content.removeprefix("\ufeff")
+            self.html = content.removeprefix("\ufeff")
         elif not hasattr(content, "xpath") or not hasattr(content, "iter"):
             raise UsageError(f"a Page is made from bytes, text or an lxml tree, not from {type(content).__name__}")
-        events = parse(html, limits, name) if isinstance(content, bytes | str) else from_lxml(content)
-        self.__setstate__((events, url, encoding or "utf-8", html, frozenset(), limits))
+        self.encoding = encoding or "utf-8"
+        if is_json(self.html[:_START], content_type):
+            self.data = read_document(self.html, self.limits, name)
+        markup = self.html if self.data is None else ""
+        self._build(parse(markup, self.limits, name) if isinstance(content, bytes | str) else from_lxml(content))
+
+    def _build(self, events: Iterable[Event], only: frozenset[int] = frozenset()) -> None:
+        self._only = only
+        self.nodes = build_nodes(events, self.limits, self.url or "the page")
+        self.leaves = number_leaves(self.nodes, only)
+        self._resolved: dict[str, str | None] = {}
+
+    def _facts(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name in _FACTS}
 
     def __getstate__(self) -> tuple[Any, ...]:
         # Flat, because pickle would recurse once for each level of the tree.
-        return list(replay(self.root)), self.url, self.encoding, self.html, self._only, self._limits
+        return self._facts(), list(replay(self.root)), self._only
 
-    def __setstate__(self, state: tuple[Iterable[Event], str, str, str, frozenset[int], Limits]) -> None:
-        events, self.url, self.encoding, self.html, self._only, self._limits = state
-        self.nodes = build_nodes(events, self._limits, self.url or "the page")
-        self.leaves = number_leaves(self.nodes, self._only)
-        self._resolved: dict[str, str | None] = {}
+    def __setstate__(self, state: tuple[dict[str, Any], Iterable[Event], frozenset[int]]) -> None:
+        vars(self).update(state[0])
+        self._build(*state[1:])
 
     def __repr__(self) -> str:
         return f"<Page {self.url or 'with no URL'}: {len(self.leaves)} leaves>"
@@ -137,10 +156,17 @@ class Page:
 
     def within(self, nodes: Iterable[Node]) -> Page:
         """A copy that shows only what lies below these nodes, even if the page hides them."""
+        return self.rebuilt(replay(self.root), frozenset(node.index for node in nodes))
+
+    def rebuilt(self, events: Iterable[Event], only: frozenset[int] = frozenset(), **facts: Any) -> Page:
+        """A page from the same response, with another tree."""
         page = Page.__new__(Page)
-        only = frozenset(node.index for node in nodes)
-        page.__setstate__((replay(self.root), self.url, self.encoding, self.html, only, self._limits))
+        page.__setstate__(({**self._facts(), **facts}, events, only))
         return page
+
+    def rewritten(self, html: str) -> Page:
+        """A page from the same response, with another source."""
+        return self.rebuilt(parse(html, self.limits, self.url or "the page"), html=html, data=None)
 
 
 def join_leaves(leaves: Iterable[Leaf]) -> str:

@@ -10,6 +10,8 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from segmenter.page.bounds import check_markup
+from segmenter.page.building import build_nodes
+from segmenter.page.composing import composed, prepared
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.settings import Limits
 
@@ -19,9 +21,14 @@ _SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*
 
 
 def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
-    """The tree that a browser builds, less its comments. Text that only a comment divides is one piece."""
+    """The tree that a browser shows, less its comments. Text that only a comment divides is one piece."""
     html = html.replace("\0", "") if "\0" in html else html
     check_markup(html, limits, name)
+    source, is_in_parts = prepared(html)
+    return composed(build_nodes(_events(source), limits, name), html) if is_in_parts else _events(source)
+
+
+def _events(html: str) -> Iterator[Event]:
     node = LexborHTMLParser(_close_self_closed(html).encode("utf-8", "replace")).root
     open_nodes: list[LexborNode] = []
     text = ""

@@ -1,0 +1,137 @@
+"""The data that a page's scripts and attributes carry, read without running anything."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from segmenter.page.json_text import Number, loads, too_deep
+from segmenter.page.page import Page
+
+_SHORTEST = 60  # characters; no list of records is shorter
+_RESCANS = 6  # how often a script is gone through for the data inside code, which keeps the time linear
+_SCRIPT = re.compile(r"<script\b([^<>]*)>(.*?)(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
+_DATA_TYPE = re.compile(r"""type\s*=\s*["']?[\w/.+-]*json""", re.IGNORECASE)
+_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+# An object or an array that is assigned, passed or returned, or the text that JSON.parse is given.
+_LITERAL = re.compile(rf"""JSON\.parse\(\s*(?P<quoted>{_STRING})|(?:[=(,]|\breturn)\s*(?=[\[{{])|:\s*(?=\[\s*[\[{{])""")
+_NAME_BEFORE = re.compile(r"""([\w$]+)["'\]\s]*=?\s*$""")
+_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]")
+_STRING_OR_CONSTANT = re.compile(rf"{_STRING}|(?<![\w$])(undefined|void 0|![01])(?![\w$])")
+_CONSTANTS = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
+_DATA_ONLY = re.compile(
+    rf"(?:\s++|//[^\n]*+|{_STRING}|[\[\]{{}},:]|[\w$]++(?=\s*:)|-?[\d.]++(?:[eE][+-]?\d+)?|true\b|false\b|null\b)*+"
+)
+_FLIGHT = re.compile(rf"__next_f\.push\(\[1,\s*({_STRING})")
+_FLIGHT_ROW = re.compile(r"^[\da-f]+:([\[{].*)$", re.MULTILINE)
+
+
+def embedded_data(page: Page, containing: str = "") -> Iterator[Any]:
+    """Each piece of data. With `containing`, only from the scripts that have that text, which spares parsing.
+
+    Raises `LimitError` for a piece that is too large or too deep.
+    """
+    reader = _Reader(page)
+    for attributes, script in _SCRIPT.findall(page.html):
+        if len(script) < _SHORTEST or containing not in script or "__next_f" in script:
+            continue
+        if not _DATA_TYPE.search(attributes):
+            yield from reader.literals(script)
+            continue
+        with suppress(ValueError):
+            data = reader.loads(script.strip().removeprefix("<!--").removesuffix("-->"))
+            yield _revived(data, page.limits.json_depth) if "__NUXT_DATA__" in attributes else data
+    yield from reader.flight(containing) if "__next_f" in page.html else ()
+    for node in () if containing else page.nodes:
+        for name, value in node.attrs.items():
+            if len(value) >= _SHORTEST and value[0] in "[{":
+                with suppress(ValueError):
+                    yield {name.removeprefix("data-").lstrip(":"): reader.loads(value)}
+
+
+class _Reader:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._limits = page.limits
+        self._name = page.url or "the page"
+
+    def loads(self, text: str) -> Any:
+        self._require_size(len(text))
+        return loads(text, self._limits, self._name)
+
+    def literals(self, script: str) -> Iterator[Any]:
+        """The script's data, each piece under the name that it is assigned to."""
+        position, budget = 0, _RESCANS * len(script)
+        while budget > 0 and (match := _LITERAL.search(script, position)):
+            start = position = match.end()
+            end = start if match["quoted"] else self._end_of(script, start)
+            budget -= end - start
+            text = match["quoted"] or script[start:end]
+            if len(text) < _SHORTEST:
+                continue
+            try:
+                data = self.loads(self._javascript(f"[{text}]")[0]) if match["quoted"] else self._javascript(text)
+            except ValueError:  # code, which may have data further in
+                continue
+            name = _NAME_BEFORE.search(script[max(match.start() - _SHORTEST, 0) : match.start()])
+            yield {name[1] if name else "": data}
+            position = end
+
+    def flight(self, containing: str) -> Iterator[Any]:
+        """Next.js streams one text in pieces, with a piece of JSON on each of its lines."""
+        with suppress(ValueError):
+            text = "".join(json.loads(piece) for piece in _FLIGHT.findall(self._page.html))
+            for row in _FLIGHT_ROW.findall(text):
+                if containing in row:
+                    with suppress(ValueError):
+                        yield self.loads(row)
+
+    def _end_of(self, script: str, start: int) -> int:
+        depth = 0
+        for token in _BRACKET.finditer(script, start):
+            depth += (token[0] in "[{") - (token[0] in "]}")
+            if depth == 0:
+                return token.end()
+            if depth > self._limits.json_depth:
+                raise too_deep(self._limits, self._name)
+            self._require_size(token.end() - start)
+        return len(script)
+
+    def _javascript(self, text: str) -> Any:
+        """JSON, or JavaScript that is nothing but data. A variable's name must never pass for a value."""
+        with suppress(ValueError):
+            return self.loads(text)
+        text = _STRING_OR_CONSTANT.sub(lambda token: _CONSTANTS.get(token[1], token[0]), text)
+        if not _DATA_ONLY.fullmatch(text):
+            raise ValueError("not data")
+        import chompjs
+
+        return chompjs.parse_js_object(text.encode(errors="replace").decode().replace("\0", ""), loader=self.loads)
+
+    def _require_size(self, size: int) -> None:
+        if size > self._limits.json_bytes:
+            raise self._limits.refusal("json_bytes", f"the JSON in {self._name} is too large")
+
+
+def _revived(values: Any, depth: int) -> Any:
+    """Nuxt writes one array of values, in which objects and arrays hold their members' positions."""
+    known: dict[int, Any] = {}
+
+    def value_at(position: Any, room: int) -> Any:
+        if not isinstance(position, Number) or not position.isdecimal() or int(position) >= len(values) or not room:
+            return None
+        if (index := int(position)) not in known:
+            known[index], value = None, values[index]  # a value that holds itself holds nothing
+            if isinstance(value, dict):
+                value = {key: value_at(member, room - 1) for key, member in value.items()}
+            elif isinstance(value, list) and len(value) == 2 and type(value[0]) is str:  # ["Reactive", 3]
+                value = value[1] if type(value[1]) is str else value_at(value[1], room - 1)
+            elif isinstance(value, list):
+                value = [value_at(member, room - 1) for member in value]
+            known[index] = value
+        return known[index]
+
+    return value_at(Number("0"), depth) if isinstance(values, list) else None

@@ -1,0 +1,66 @@
+"""Text to JSON data, within the limits. Numbers stay as they were written."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from segmenter.errors import InputError
+from segmenter.settings import Limits
+
+_JSON_TYPE = re.compile(r"\s*[\w.+-]+/(?:[\w.-]+[+-])?(?:nd)?jsonl?\b", re.IGNORECASE)
+# Some servers put a line before the data, so that it cannot be run as a script.
+_GUARD = re.compile(r"\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)?\s*")
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[\]{"]')
+
+
+class Number(str):
+    """`19.90` and an identifier of twenty digits keep every digit."""
+
+
+_DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=Number, strict=False)
+
+
+def is_json(start: str, content_type: str) -> bool:
+    """By the text's first characters, as servers often give JSON the type of HTML, and an error page that of JSON."""
+    rest = _GUARD.sub("", start, count=1)
+    return bool(_JSON_START.match(rest)) or (bool(_JSON_TYPE.match(content_type)) and rest[:1] in ("{", "["))
+
+
+def read_document(text: str, limits: Limits, name: str) -> Any:
+    """A source that is JSON, or JSON Lines."""
+    text = _GUARD.sub("", text, count=1).rstrip()
+    try:
+        data = loads(text, limits, name)
+    except json.JSONDecodeError as error:
+        with suppress(ValueError):
+            if error.msg == "Extra data":
+                return [loads(line, limits, name) for line in text.split("\n") if line.strip()]
+        raise DamagedJsonError(f"{name} is not valid JSON ({error}): it may have been cut short") from error
+    if isinstance(data, dict) and isinstance(log := data.get("log"), dict) and {"version", "entries"} <= log.keys():
+        raise InputError(f"{name} is a HAR file, not a page: save the page as HTML, or archive the site as WARC")
+    return data
+
+
+class DamagedJsonError(InputError):
+    """It starts as JSON and does not go on so."""
+
+
+def loads(text: str, limits: Limits, name: str) -> Any:
+    """Raises ValueError for what is not JSON."""
+    try:
+        data = _DECODER.decode(text)
+    except RecursionError:
+        raise too_deep(limits, name) from None
+    level, depth = [data], 0
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        if (depth := depth + 1) > limits.json_depth:
+            raise too_deep(limits, name)
+        level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]
+    return data
+
+
+def too_deep(limits: Limits, name: str) -> Exception:
+    return limits.refusal("json_depth", f"the JSON of {name} nests too deeply")
