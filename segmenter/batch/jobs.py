@@ -62,6 +62,7 @@ class _Line(TypedDict, total=False):
     list_number: int
     template: str
     links: str
+    next: str
     settings: dict[str, Any]
 
 

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from segmenter.batch.jobs import Job
 from segmenter.batch.summary import Entry
-from segmenter.cues.obstacles import why_no_list
 from segmenter.errors import FetchError, SegmenterError
 from segmenter.output import write_file
 from segmenter.pipeline.run import Stream
@@ -45,9 +44,9 @@ def _extract(job: Job) -> Product:
         path = Path(folder, job.file)
         count = write_file(run, path, job.format, raw=job.raw)
         content = path.read_bytes() if count else None
-    # A bot check or a login page has no list either, and a rerun must try it again.
-    if not count and run.chosen and (cause := why_no_list(run.chosen.page)):
-        raise FetchError(cause)
+    # A notice or a page that scripts fill has no list either, and a rerun must try it again.
+    if not count and (run.failed or any(warning.code == "needs-render" for warning in run.warnings)):
+        raise FetchError("; ".join(run.warnings))
     entry = Entry(
         job.line,
         job.name,

@@ -56,9 +56,11 @@ def log_shown() -> Iterator[None]:
 
 def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool = False) -> Status:
     """Print a run's warnings and its summary, and give its status."""
+    for note in () if quiet else outcome.notes:
+        say("note", note)
     if not count:
-        say("no list", "; ".join(outcome.warnings))
-        return Status.NO_LIST
+        say("error" if outcome.failed else "no list", "; ".join(outcome.warnings))
+        return Status.FAILED if outcome.failed else Status.NO_LIST
     for warning in outcome.warnings:
         say("warning", warning)
     if not quiet:

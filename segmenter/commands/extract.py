@@ -27,6 +27,7 @@ output_format = click.option(
 @click.command()
 @options.method
 @click.option("--pages", default="1", metavar="N|all", help="How many result pages to follow.")
+@click.option("--next", metavar="SELECTOR", help="The control that gives more results, as CSS or XPath.")
 @options.details
 @options.list_number
 @options.literal
@@ -51,7 +52,7 @@ def command(
 
     if report:
         require_writable(report)
-    chosen = {name: flags[name] for name in ("method", "details", "list_number", "literal", "template")}
+    chosen = {name: flags[name] for name in ("method", "details", "list_number", "literal", "template", "next")}
     count_or_all: Any = int(pages) if pages.isdecimal() else pages
     with options.source_arguments(flags) as arguments, stream(pages=count_or_all, **chosen, **arguments) as run:
         count = write(run, output, format, raw)

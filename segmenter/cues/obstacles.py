@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from itertools import accumulate
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from segmenter.cues import regions
+from segmenter.cues.notices import says_no_results
+from segmenter.cues.pager_markup import button_text
 from segmenter.errors import ResultWarning
-from segmenter.page import Page
+from segmenter.page import Page, Span
 from segmenter.page.nodes import Node
 from segmenter.page.urls import canonical
 
@@ -15,6 +20,8 @@ _LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewe
 _NO_TEXT = 200  # a frame with a name, a footer and "Loading"
 _BARE_LEAVES = 8  # a page with so few has no menu, and room for one thing only
 _FRAME_LEAVES = 120  # a site's menus and footer
+_QUOTED = 100  # characters of a notice
+_DOCUMENT_START = 5_000
 _LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show, not a redirect
 
 _IN_A_BROWSER = "in a browser, and give that browser's cookies to `Settings.cookies`"
@@ -46,28 +53,140 @@ _BOT_CHECK = re.compile(
 )
 _CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
-_WAITING = re.compile(r"\bloading\b|please wait|(?:enable|requires?|needs?|turn on) javascript|\{\{[^{}]+\}\}", re.I)
+_WAITING = re.compile(r"\bloading\b|please wait|(?:enable|activate|requires?|needs?|turn on) javascript", re.I)
 _RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
 _QUERY_NAME = re.compile(r"[qsk]|kw|wd|.*(?:query|search|keyword|term).*", re.IGNORECASE)
 _ONE_THING = re.compile(r"product|article|book|profile|video\.|music\.")
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
+_FOR_RESULTS = re.compile(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
+_NOSCRIPT_TEXT = re.compile(r"<noscript\b(.{0,300})", re.IGNORECASE | re.DOTALL)
+_PAGE_END = re.compile(r"</(?:html|body)", re.IGNORECASE)
+_LIST_TAG = re.compile(r"<(/?(?:div|head|main|table|ul))[\s>]", re.IGNORECASE)
+_DOCUMENT = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
+_TEMPLATE_MARK = re.compile(r"\{\{[^{}]+\}\}")
+_TROUBLE = re.compile(
+    r"too many (?:requests|connections)|rate.?limit|slow down|request (?:limit|quota|was blocked)|quota exceeded"
+    r"|throttled|(?:try|come back|check back)(?: again)? (?:later|in a (?:few|moment|minute))"
+    r"|temporarily (?:unavailable|down|blocked)|(?:service|site|server|system) (?:is )?(?:currently )?(?:unavailable"
+    r"|(?:too )?busy|overloaded|down)|be (?:right )?back soon|(?:for|under|undergoing|scheduled) maintenance"
+    r"|(?:internal )?server error|bad gateway|gateway time-?out|access denied|something went wrong"
+    r"|error (?:has )?occurred|(?:fatal|database|application|runtime|unexpected) error|uncaught \w+|error establishing"
+    r"|sqlstate|traceback \(most|session (?:has )?(?:expired|timed out)|couldn.t find that page|zu viele anfragen"
+    r"|wartungsarbeiten|später (?:noch einmal|erneut|wieder)|fehler (?:ist )?aufgetreten|sitzung (?:ist )?abgelaufen"
+    r"|trop de requêtes|réessayer (?:plus tard|ultérieurement)|en maintenance|erreur (?:est survenue|interne)"
+    r"|session a expiré|demasiadas (?:solicitudes|peticiones)|(?:de nuevo|nuevamente) más tarde|en mantenimiento"
+    r"|se ha producido un error|troppe richieste|riprova più tardi|in manutenzione|novamente mais tarde|em manutenção"
+    r"|ocorreu um erro|te veel (?:verzoeken|aanvragen)|later (?:opnieuw|nog eens)|spróbuj (?:ponownie )?później"
+    r"|przerwa techniczna|слишком много запросов|(?:повторите попытку|попробуйте) позже|технические работы"
+    r"|произошла ошибка|メンテナンス中|アクセスが集中|エラーが発生|请求过于频繁|访问过于频繁|稍后(?:再试|重试)"
+    r"|系统维护|점검 중|잠시 후 다시",
+    re.IGNORECASE,
+)
+_COOKIES = re.compile(
+    r"cookie|consent|your privacy|before you continue|einwilligung|zustimmung|bevor sie|datenschutz|avant de continuer"
+    r"|vie privée|antes de continuar|prima di continuare|toestemming|privacidad|согласи",
+    re.IGNORECASE,
+)
+_CONSENT_ADDRESS = re.compile(r"consent|cookie|gdpr|privacy|zustimmung", re.IGNORECASE)
+_AGREES = re.compile(
+    r"(?:yes,? )?(?:i )?(?:accept|agree|allow|consent)\b|(?:alle )?(?:akzeptieren|zustimmen|einverstanden)|(?:tout "
+    r"|j.)?accepte|acept|accett|aceit|akkoord|(?:alles )?accepteren|akceptuj|zgadzam|godkänn|принять|同意",
+    re.IGNORECASE,
+)
+_AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
+
+# The warnings that mean that the site failed to give the page, and not that the page has no list.
+FAILURES = frozenset({"bot-check", "consent-wall", "error-page", "login-page"})
+BUILT_BY_SCRIPTS = ResultWarning("needs-render", "the page is built by scripts: run them with `Settings(render=True)`")
 
 
 def why_no_list(page: Page) -> ResultWarning | None:
     """What the page is, if it is plainly not the one that holds the list, and what to do about it."""
-    if reason := obstacle(page):
+    if reason := obstacle(page) or consent_wall(page):
         return reason
-    if _is_script_shell(page):
-        return ResultWarning("needs-render", "the page is built by scripts: run them with `Settings(render=True)`")
-    if page.find("frameset") and (frames := [page.resolve(node.attrs.get("src", "")) for node in page.find("frame")]):
-        text = f"the page only holds frames: give the URL of the one with the list ({', '.join(filter(None, frames))})"
-        return ResultWarning("no-list", text)
-    return None
+    if not page.rendered and is_script_shell(page):
+        return BUILT_BY_SCRIPTS
+    return trouble(page)
+
+
+def trouble(page: Page) -> ResultWarning | None:
+    """The notice of a rate limit, maintenance or a fault, on a page that shows little else."""
+    if page.data is not None:
+        quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_trouble(page.html) else None
+    elif _has_less_text(page, _LITTLE_TEXT) and not says_no_results(page):
+        texts = (leaf.text[:_LITTLE_TEXT] for leaf in page.leaves if leaf.link is None)
+        quoted = next((text[:_QUOTED] for text in (*texts, *headings_of(page)) if _TROUBLE.search(text)), None)
+    else:
+        return None
+    return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
+
+
+def is_notice_in_place_of_data(text: str) -> bool:
+    """For the answer to a script's request."""
+    return _is_trouble(text) or bool(re.match(r"""\s*\{\s*"error"\s*:\s*["{t1-9]""", text))
+
+
+def is_error_data(data: object) -> bool:
+    return isinstance(data, dict) and bool(data.get("error") or data.get("errors") or data.keys() == {"detail"})
+
+
+def _is_trouble(text: str) -> bool:
+    return len(text) < _LITTLE_TEXT and bool(_TROUBLE.search(text))
+
+
+def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") -> ResultWarning | None:
+    """A page that only asks for consent, whose purposes or partners may pass for the list in `spans`.
+
+    A banner on a real list says the same, but it has its own text between the records and its buttons.
+    """
+    if asked_for and _CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not _CONSENT_ADDRESS.search(asked_for):
+        is_wall = bool(_agreeing(page))
+    elif not spans:
+        is_wall = any(map(_COOKIES.search, headings_of(page))) and bool(_agreeing(page)) and not says_no_results(page)
+    else:
+        start, stop = spans[0].start, spans[-1].stop
+        is_wall = bool(_COOKIES.search(page.text(max(start - _AFTER_PURPOSES, 0), start))) and any(
+            0 <= button.start - stop <= _AFTER_PURPOSES and not _COOKIES.search(page.text(stop, button.start))
+            for button in _agreeing(page)
+        )
+    text = f"the site answered with a consent wall: make your choice {_IN_A_BROWSER}"
+    return ResultWarning("consent-wall", text) if is_wall else None
+
+
+def _agreeing(page: Page) -> list[Node]:
+    controls = (node for node in page.find("a", "button", "input") if node.end - node.index < _BARE_LEAVES)
+    return [node for node in controls if _AGREES.match(button_text(page, node))]
+
+
+def is_cut_short(page: Page, whole: Page | None = None) -> bool:
+    """Whether the source stops in the middle. `whole` is another page of the site, which shows how its pages end."""
+    if not page.html or page.data is not None or page.rendered or _has_its_end(page):
+        return False
+    if whole is not None:
+        return _has_its_end(whole) and not whole.rendered and not is_fragment(page)
+    if page.html.rfind("<") > page.html.rfind(">"):
+        return True
+    # A page that closes its head and its rows would close its list too.
+    counts = Counter(tag.lower() for tag in _LIST_TAG.findall(page.html))
+    return counts["/head"] > 0 and any(counts[tag] > counts[f"/{tag}"] for tag in ("div", "main", "table", "ul"))
+
+
+def _has_its_end(page: Page) -> bool:
+    return "</html" in page.html[-_DOCUMENT_START:] or bool(_PAGE_END.search(page.html))
+
+
+def has_little_text(page: Page) -> bool:
+    return _has_less_text(page, _LITTLE_TEXT)
+
+
+def is_fragment(page: Page) -> bool:
+    """Whether the source is a piece for a script to put into a page."""
+    return page.data is not None or not _DOCUMENT.search(page.html, 0, _DOCUMENT_START)
 
 
 def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     """Why a page that came with the status 200 is a failure all the same. `asked_for` is the URL before redirects."""
-    headings = _headings(page)
+    headings = headings_of(page)
     little = _has_less_text(page, _LITTLE_TEXT)
     moved = bool(asked_for) and asked_for != page.url and _path(asked_for) != _path(page.url)
     if little and _is_bot_check(page, headings):
@@ -112,13 +231,15 @@ def leads_home(page: Page, asked_for: str) -> bool:
 
 
 def refresh_target(page: Page) -> str | None:
-    """Where a `meta` refresh sends the browser at once. One inside `noscript` is meant for other visitors."""
-    for node in _head(page):
-        if node.tag == "meta" and node.attrs.get("http-equiv", "").lower() == "refresh":
-            match = _REFRESH.match(node.attrs.get("content", ""))
-            if not match or int(match[1]) > _LONGEST_REFRESH or any(up.tag == "noscript" for up in node.ancestors()):
-                continue
-            url = page.resolve(match[2])
+    """Where a refresh sends the browser at once. One inside `noscript` is meant for other visitors."""
+    metas = (
+        node for node in _head(page) if node.tag == "meta" and node.attrs.get("http-equiv", "").lower() == "refresh"
+    )
+    shown = (node for node in metas if all(up.tag != "noscript" for up in node.ancestors()))
+    for content in (page.headers.get("refresh", ""), *(node.attrs.get("content", "") for node in shown)):
+        match = _REFRESH.match(content)
+        if match and int(match[1]) <= _LONGEST_REFRESH:
+            url = page.resolve(match[2] or match[3] or match[4] or "")
             if url and canonical(url) != canonical(page.url):
                 return url
     return None
@@ -129,7 +250,7 @@ def _head(page: Page) -> list[Node]:
     return page.nodes if _has_less_text(page, _NO_TEXT) else page.nodes[: page.leaves[0].node.index]
 
 
-def _headings(page: Page) -> list[str]:
+def headings_of(page: Page) -> list[str]:
     """The parts of the title, and the first main heading."""
     title = next((node for node in _head(page) if node.tag == "title"), None)
     parts = _TITLE_PARTS.split(page.source_text(title)[:300]) if title else []
@@ -162,18 +283,34 @@ def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
     return has_password or bool(sent_to_login and titled)  # some ask for the name first
 
 
-def _is_script_shell(page: Page) -> bool:
+def is_script_shell(page: Page) -> bool:
+    """Whether the page's scripts have yet to fill it. Ask only of a page that shows no list."""
     if not any("json" not in node.attrs.get("type", "") for node in page.find("script")):
         return False
-    if not _has_less_text(page, _LITTLE_TEXT):
-        return False
-    empty = [node for node in page.nodes if node.stop - node.start <= 1]
-    if any(node.attrs.get("id", node.tag) in _MOUNT_POINTS for node in empty):
+    little = _has_less_text(page, _LITTLE_TEXT)
+    mounted = (node.attrs.get("id", node.tag) for node in page.nodes if node.stop - node.start <= 1)
+    if little and (not _MOUNT_POINTS.isdisjoint(mounted) or _TEMPLATE_MARK.search(page.text())):
         return True
-    if _WAITING.search(" ".join([page.text(), *map(page.source_text, page.find("noscript"))])):
+    if says_no_results(page) or not little:
+        return False
+    if _WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
         return True
     to_be_filled = any(not node.children and "id" in node.attrs for node in page.find("div", "main", "tbody", "ul"))
-    return _has_less_text(page, _NO_TEXT) and (to_be_filled or len(page.text()) < 20)
+    return _has_less_text(page, _NO_TEXT) and (to_be_filled or len(page.text()) < 20) and not trouble(page)
+
+
+def awaits_results(page: Page) -> bool:
+    """Whether its content has an empty place for results, or a table of headings alone that a script can find."""
+    hints = regions.of_nodes(page)
+    for node in page.find("div", "ol", "section", "table", "tbody", "ul"):
+        name = node.attrs.get("id", "")
+        if node.parent is None or hints[node.parent.index] & regions.FRAME:
+            continue
+        if not node.children and _FOR_RESULTS.search(name) and "map" not in name:
+            return True
+        if node.tag == "table" and all(part.tag != "td" for part in page.nodes[node.index : node.end]):
+            return any("id" in part.attrs or "data-url" in part.attrs for part in (node, *node.children))
+    return False
 
 
 def _path(url: str) -> str:

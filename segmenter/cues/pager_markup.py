@@ -9,9 +9,11 @@ from itertools import islice
 from segmenter.cues import pager_words as names
 from segmenter.page import Page
 from segmenter.page.nodes import Node
+from segmenter.page.visibility import is_hidden
 
 _LEVELS = 4  # how far above its links a pager's own element lies
 LONGEST_LABEL = 40
+_HANDLER = re.compile(r"onclick|(?:data-)?(?:hx-(?:get|post)|ng-click|page|action)$|@click|(?:v-on|x-on|wire):click")
 _NAMING = frozenset({"class", "id", "name", "src"})
 
 
@@ -35,13 +37,27 @@ def hidden_labels(page: Page, node: Node) -> list[str]:
 
 def runs_script(node: Node) -> bool:
     href = node.attrs.get("href", "")
-    return node.tag == "button" or "onclick" in node.attrs or bool(re.match(r"\s*javascript:\s*(?!void)\w|#.", href))
+    if node.tag == "button" or node.attrs.get("role") == "button" or any(map(_HANDLER.match, node.attrs)):
+        return True
+    return node.attrs.get("type") == "button" or bool(re.match(r"\s*javascript:\s*(?!void)\w|#.", href))
 
 
 def is_disabled(node: Node) -> bool:
     return any(
         "disabled" in part.attrs or part.attrs.get("aria-disabled") == "true" or _has_class(part, names.DISABLED_NAME)
         for part in (node, *wrappers(node))
+    )
+
+
+def is_shown(node: Node) -> bool:
+    return not any(part.depth > 1 and is_hidden(part.attrs) for part in (node, *node.ancestors()))
+
+
+def is_marked_current(link: Node) -> bool:
+    parts = (link, *link.children, *wrappers(link))
+    return any(
+        part.attrs.get("aria-current", "false") != "false" or names.CURRENT_NAME.search(names_of(part))
+        for part in parts
     )
 
 

@@ -18,12 +18,23 @@ _NEXT_UNSPACED = (
 )
 _PREVIOUS = (
     r"prev(?:ious)?|newer|zurück|vorherige|précédente?s?|anterior(?:es)?|precedente|indietro|vorige|föregående|forrige"
-    r"|poprzedni[ae]?|předchozí|önceki|пред(?:ыдущая)?|назад|попередня|前(?:へ|のページへ?)?|[上前]一?[页頁]|이전|السابق|قبلی"
+    r"|poprzedni[ae]?|předchozí|önceki|пред(?:ыдущая)?|назад|попередня|前(?:へ|のページへ?)?|[上前]一?[页頁]|이전"
+    r"|السابق|قبلی"
+)
+_LOAD_MORE = (
+    r"(?:load|show|view|see|get|fetch|display) (?:\d+ )?(?:more|next|older|additional)(?: [^\W\d]+){0,2}|more results"
+    r"|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen|zeigen)|(?:voir|afficher|charger) (?:plus|la suite"
+    r"|davantage)(?: d\w* \w+)?|plus de résultats|(?:ver|cargar|mostrar|carregar) (?:más|mais)(?: \w+)?|(?:carica"
+    r"|mostra|vedi) (?:altr[oie]|di più)(?: \w+)?|(?:laad|toon) meer(?: \w+)?|meer (?:laden|tonen|resultaten)|(?:visa"
+    r"|ladda|vis|last|indlæs) (?:fler|flere|mer)(?: \w+)?|(?:pokaż|załaduj|wczytaj|zobacz) więcej|(?:načíst"
+    r"|zobrazit) (?:další|více)|näytä lisää|daha fazla(?: göster| yükle)?|(?:показать|загрузить) (?:ещ[её]|больше)"
+    r"|показати ще|もっと(?:見る|みる|読み込む)|さらに(?:表示|読み込む)|(?:加载|查看|显示|載入)更多|더 ?보기|(?:عرض"
+    r"|تحميل) المزيد|muat lebih banyak|xem thêm"
 )
 _FILLER = (
     r"go|to|the|show|view|see|of|set|on|\d+|pages?|results?|items?|records?|entries|posts?|articles?|products?|matches"
-    r"|hits|rows|listings?|jobs|zur|seite|einträge|beiträge|treffer|la|résultats|p[áaà]gina|resultados|entradas|sida|side"
-    r"|sivu|strona|strana|stránka|oldal|sayfa|halaman|trang|σελίδα|страница|сторінка|الصفحة|صفحه|עמוד"
+    r"|hits|rows|listings?|jobs|zur|seite|einträge|beiträge|treffer|la|résultats|p[áaà]gina|resultados|entradas|sida"
+    r"|side|sivu|strona|strana|stránka|oldal|sayfa|halaman|trang|σελίδα|страница|сторінка|الصفحة|صفحه|עמוד"
 )
 
 
@@ -33,9 +44,8 @@ def _label(words: str) -> str:
 
 says_next = re.compile(f"{_label(_NEXT)}|{_NEXT_UNSPACED}|nextpage").fullmatch
 says_previous = re.compile(_label(_PREVIOUS)).fullmatch
-says_more = re.compile(
-    _label(r"(?:load )?more|mehr(?: laden| anzeigen)?|weitere|voir plus|(?:ver|cargar) más|показать ещ[её]|もっと見る")
-).fullmatch
+says_more = re.compile(_label(f"more|mehr|weitere|{_LOAD_MORE}")).fullmatch
+says_load_more = re.compile(_label(_LOAD_MORE)).fullmatch
 says_last = re.compile(r"(?<![a-z])(?:last|end|final|letzte|derni[eè]re?|[úu]ltim[ao]|последняя)(?![a-z])").search
 
 SINGLE_ARROWS = frozenset({">", "›", "→", "⟩", "〉", "❯", "▶", "►", "▸", "＞", "->", "-->", "⇒", "➔", "➜", "⟶"})
@@ -54,6 +64,7 @@ PAGE_NUMBER = re.compile(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!
 POSITION = re.compile(
     r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE
 )
+_OFFSET = re.compile(r"[?&;/](?:%24|[$_])?(?:start\w{0,5}|offset|ofs|from|skip)[=/](\d{1,9})(?![\w-])", re.IGNORECASE)
 SIZE_OR_ORDER = re.compile(r"size|limit|per_?page|count|rows|^num$|^max|^show$|sort|order|^dir|^desc$|^asc$", re.I)
 _MARK = re.compile(r"[\x00-\x1f!-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]")
 DATE_PART = re.compile(r"month|year|week|day|date", re.IGNORECASE)
@@ -77,6 +88,14 @@ def is_paged(url: str) -> bool:
 def page_number(url: str) -> int | None:
     numbers = PAGE_NUMBER.findall(url)
     return int(numbers[-1]) if numbers else None
+
+
+def counted_on(url: str, step: int) -> str | None:
+    """The address of the page after this one, if it has a page number, or an offset that grows by `step`."""
+    for pattern, growth in ((PAGE_NUMBER, 1), (_OFFSET, step)):
+        if match := next(reversed(list(pattern.finditer(url))), None):
+            return f"{url[: match.start(1)]}{int(match[1]) + growth}{url[match.end(1) :]}"
+    return None
 
 
 def same_list(one: str, other: str) -> bool:

@@ -9,6 +9,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
+from segmenter.cues.controls import writes_by_script
 from segmenter.page.nodes import TEXT, Node
 
 _BASKET = r"(?:shopping ?)?(?:cart|basket|bag|trolley|wish ?list|watch ?list|favou?rites?|compare|comparison)"
@@ -134,7 +135,7 @@ def _is_named_after(url: str, name: str) -> bool:
 def _markup_changes_state(node: Node) -> bool:
     attrs = node.attrs
     method = attrs.get("data-method") or attrs.get("data-turbo-method") or "get"
-    if method.lower() != "get" or "data-confirm" in attrs or "data-turbo-confirm" in attrs or "hx-delete" in attrs:
+    if method.lower() != "get" or "data-confirm" in attrs or "data-turbo-confirm" in attrs or writes_by_script(node):
         return True
     return "confirm(" in attrs.get("onclick", "") or any(map(_is_command, node.classes))
 

@@ -18,10 +18,14 @@ _MHTML = re.compile(rb"(?:[\w-]+:.*\n|[ \t].*\n){1,20}?Content-Type: *multipart/
 _OTHER_MEDIA = re.compile(r"\s*((?:image|audio|video|font)/[\w.+-]+|application/(?:pdf|zip|msword|vnd\.[\w.+-]+))")
 
 
+class EmptyPageError(InputError):
+    """There is nothing to read."""
+
+
 def require_html(data: bytes, content_type: str, name: str) -> None:
     """Refuse what is plainly not a web page, by its first bytes or its media type."""
     if not data.strip():
-        raise InputError(f"{name} is empty: give a page of HTML")
+        raise EmptyPageError(f"{name} is empty: give a page of HTML")
     kind = next((kind for signature, kind in _SIGNATURES.items() if data.startswith(signature)), None)
     if kind is None and (media := _OTHER_MEDIA.match(content_type.lower())) and not re.search("html|json", media[1]):
         kind = media[1]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _START = 200  # characters that tell JSON from HTML
 _FACTS = ("url", "encoding", "html", "limits", "data", "headers", "rendered")
+_CLICKED = frozenset({"onclick", "data-href", "data-url", "hx-get"})
 _SCRIPTED = "#scripted"  # no element has this tag
 
 
@@ -126,7 +127,7 @@ class Page:
         for node in self.nodes:
             if node.tag != TEXT:
                 found[node.tag].append(node)
-                if "onclick" in node.attrs or "data-href" in node.attrs:
+                if node.attrs and not _CLICKED.isdisjoint(node.attrs):
                     found[_SCRIPTED].append(node)
         return found
 

@@ -16,11 +16,11 @@ from segmenter.page import Page, Span
 from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.outcome import add_page
-from segmenter.pipeline.pagination import Step
 from segmenter.pipeline.query import SOLVERS, Form, Query, Source
 from segmenter.pipeline.readers import InferredReader
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.results import Result
+from segmenter.pipeline.step import Step
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 
 DEFAULT_METHODS = ("csp", "hmm", "tree")
@@ -112,9 +112,7 @@ def _run(current: ResultPage, method: str, query: Query) -> tuple[Result, float]
     lists = find_lists(current, method)
     seconds = time.perf_counter() - started
     reader, result = InferredReader(query, lists), Result(stop_reason="the pages asked for were read")
-    found, rows = reader.read(current)
-    step = Step(current, found, [(current.page.text(*span), row) for span, row in zip(found.spans, rows, strict=True)])
-    result.records = add_page(result, step, reader)
+    result.records = add_page(result, Step.of(current, *reader.read(current)), reader)
     return result, seconds
 
 

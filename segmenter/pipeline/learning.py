@@ -10,10 +10,10 @@ from segmenter.errors import InputError, ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.json_reader import JsonReader
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Form, Query, Source
-from segmenter.pipeline.readers import InferredReader
 from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.columns import Cell
@@ -52,13 +52,15 @@ def learn(
     The template's `warnings` name whatever it does not reproduce. With `details`, it has the detail fields too.
     """
     query = Query.of(locals())
-    reader = InferredReader(query)
     with opened(query) as (site, page):
-        step = next(iter(Pagination(site, page, reader, query)))
+        pagination = Pagination(site, page, query)
+        step, reader, page = pagination.first, pagination.reader, pagination.first.current.whole
         current, found, rows = step.current, step.segmentation, [row for _, row in step.rows]
         warnings = list(warn.about_first_page(step, len(reader.lists) - 1, query))
         if not rows:
             raise NoListError(f"there is no list to learn from: {'; '.join(warnings)}")
+        if isinstance(reader, JsonReader):
+            raise InputError("the list is JSON, whose keys are its template: use extract without one")
         warnings += warn.about_details(step, list(warn.failed_details(step, query).values()), query)
         spans, cells = _on_whole_page(current.page, page, found, rows)
         template = learn_list(page, spans, cells, [row.detail_url for row in rows], reader.columns)

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from segmenter.errors import InputError, UsageError
+from segmenter.cues.obstacles import why_no_list
+from segmenter.errors import InputError, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.page.decoding import require_html
 from segmenter.page.urls import is_web, resolve
@@ -28,7 +29,13 @@ def opened(query: Query) -> Iterator[tuple[Site, Page]]:
         if query.form is not None:
             from segmenter.web.forms import search_request
 
-            page = site.page(search_request(page, query.form))
+            try:
+                search = search_request(page, query.form)
+            except SegmenterError:
+                if why_no_list(page):  # a notice in place of the form must not stay in a saved site
+                    site.discard(site.request_for(page))
+                raise
+            page = site.page(search)
         yield site, page
 
 

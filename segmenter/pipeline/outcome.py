@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.pagination import Step
 from segmenter.pipeline.query import SOLVERS
 from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.results import Outcome, Record, RecordList, record_of
+from segmenter.pipeline.step import Step
 
 _log = logging.getLogger(__name__)
 

@@ -1,157 +1,196 @@
-"""Following a list over its result pages, and knowing when to stop."""
+"""Following a list over its result pages, and knowing why it ended."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterator
+from itertools import count
+from typing import TYPE_CHECKING
 
-from segmenter.cues.notices import says_no_results, stated_total
-from segmenter.cues.obstacles import obstacle, single_hit, why_no_list
-from segmenter.cues.pager_words import is_paged
-from segmenter.errors import DriftError, FetchError, SegmenterError
+from segmenter.cues.notices import says_no_results
+from segmenter.cues.obstacles import FAILURES, is_cut_short, trouble
+from segmenter.cues.pager_letters import index_of
+from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page, Segmentation
-from segmenter.page.urls import canonical
+from segmenter.pipeline.completeness import End, Ending, Tally
+from segmenter.pipeline.json_reader import JsonReader
+from segmenter.pipeline.later_pages import LaterPages, UnsureError
+from segmenter.pipeline.locating import Start, locate
+from segmenter.pipeline.moves import Move, Moves, Way
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import Reader
-from segmenter.pipeline.result_page import ResultPage
-from segmenter.pipeline.tables import Row
+from segmenter.pipeline.step import Step
 from segmenter.web.messages import Request
-from segmenter.web.paging import next_page
+from segmenter.web.paging import follow
 from segmenter.web.site import Site
 
-_Key = tuple[str, str | None]  # a record's text and its detail link
+if TYPE_CHECKING:
+    from segmenter.pipeline.template_reader import TemplateReader
 
+_log = logging.getLogger(__name__)
 
-@dataclass(frozen=True)
-class Step:
-    """One result page, with the text and the cells of its new records."""
-
-    current: ResultPage
-    segmentation: Segmentation
-    rows: list[tuple[str, Row]]
+_MOST_IDLE = 3  # pages in a row with nothing new; so far a list may shift while it is read
+_NAMED = (Way.LINK, Way.NUMBER)
+_BY_SCRIPT = "only a script can fetch the next page"
+_CUT_SHORT = ResultWarning("cut-short", "the page stops in the middle, so its last records may be missing: try later")
 
 
 class Pagination:
-    """Iterates over the result pages. Of earlier pages it keeps a digest each, and the last one's records."""
+    """Iterates over the result pages. Afterwards it has the `ending`, and the warnings about completeness."""
 
-    def __init__(self, site: Site, first: Page, reader: Reader, query: Query) -> None:
+    def __init__(self, site: Site, page: Page, query: Query, template: TemplateReader | None = None) -> None:
         self._site = site
-        self._first = first
-        self._reader = reader
         self._query = query
-        self._requests = {site.request_for(first).key}
-        self._digests: set[bytes] = set()
-        self._last_keys: list[_Key] = []
+        self._template = template
+        self._start, self.first = self._read_first(page)
+        letters = self._enter_index() if query.pages != 1 else None
+        self.reader: Reader = self._start.reader
+        total = self.reader.paging.total if isinstance(self.reader, JsonReader) else None
+        self._tally = Tally(self.first, total)
+        self._tally.add(len(self.first.rows), len(self.first.rows))
+        self._moves = Moves(self.first, self.reader, query, letters)
+        self._request = site.request_for(self.first.current.answer)
+        self._later = LaterPages(site, self._start, self.first, self._request, self._tally, self._moves)
+        self._idle = 0
         self.pages_read = 0
-        self.repeats = 0  # records dropped because the page before had them
-        self.stop_reason = ""
-        self.more = False  # the pager goes on past the pages asked for
-        self.scripted = False  # it goes on, but not by a link or a form
-        self.failure: tuple[str, SegmenterError] | None = None
+        self.ending = Ending(End.LAST_PAGE, "the page has no list")
 
     def __iter__(self) -> Iterator[Step]:
-        first = ResultPage(self._first, self._site, self._query)
-        cause = self._why_not_the_list()
-        step = Step(first, Segmentation((), self._query.method, warnings=(cause,)), []) if cause else self._read(first)
+        step: Step | None = self.first
         while step is not None:
             self.pages_read += 1
             yield step
-            request = self._next_request(step)
-            step = self._fetch_and_read(request, step.current.page) if request else None
+            step = self._after(step) if self.first.rows else None
+        _log.info("paging ended: %s", self.ending.reason)
 
-    def _why_not_the_list(self) -> str | None:
-        """A login page has its menus, and a single hit its related items: any list there would be the wrong one."""
-        page, query = self._first, self._query
-        request = self._site.request_for(page)
-        if query.within or query.list_number:
-            return None
-        if (cause := obstacle(page, request.url)) and not says_no_results(page):
-            if query.template is not None:  # a nightly run must not take it for an empty result
-                raise FetchError(f"{request.url}: {cause}")
-            return cause
-        cause = single_hit(page, request.url, request.body, is_search=request.is_search)
-        return cause if cause and not stated_total(page) and not _has_numbered_pages(page) else None
+    @property
+    def failed(self) -> list[str]:
+        """The address of the result page that could not be had."""
+        if self.ending.error is not None:
+            return [self.ending.error.url or ""]
+        cause = self.first.why_empty
+        return [self._request.url] if cause and cause.code in FAILURES else []
 
-    def _next_request(self, step: Step) -> Request | None:
-        request = self._reader.next_request(step.current, step.segmentation) if step.segmentation.spans else None
-        limits = self._query.settings.limits
-        if not step.segmentation.spans:
-            self.stop_reason = "the page has no list"
-        elif request is None:
-            self.scripted = step.current.pager(step.segmentation.spans).has_scripted_next()
-            self.stop_reason = "only a script can fetch the next page" if self.scripted else "there is no next page"
-        elif request.key in self._requests:
-            self.stop_reason = "the pager leads back to a page already read"
-        elif self.pages_read == self._query.pages:
-            self.stop_reason, self.more = "the pages asked for were read", True
-        elif self.pages_read >= limits.result_pages:
-            self._fail(request.url, limits.refusal("result_pages", "the list has more result pages"))
-        else:
-            self._requests.add(request.key)
-            return request
-        return None
+    def warnings(self) -> Iterator[ResultWarning]:
+        if not self.first.rows:
+            return
+        yield from self._tally.warnings(self.ending, is_main_list=not self._query.list_number)
+        is_alone = self.pages_read == 1 and self.ending.kind is End.LAST_PAGE and not self._tally.has_total
+        if is_alone and is_cut_short(self.first.current.whole):
+            yield _CUT_SHORT
+        if self._query.next and not self._moves.has_matched and not self._tally.has_total:
+            text = f"`next` ({self._query.next}) matches nothing, so only one page was read: check the selector"
+            yield ResultWarning("unworked-control", text)
 
-    def _fetch_and_read(self, request: Request, previous: Page) -> Step | None:
-        try:
-            page = self._site.page(request)
-            self._site.forget()
-            if (cause := obstacle(page, request.url)) and not says_no_results(page):
-                raise FetchError(f"{request.url}: {cause}")
-            step = self._read(ResultPage(page, self._site, self._query, previous))
-        except SegmenterError as error:
-            if isinstance(error, DriftError) and self._query.template is not None:
-                raise
-            self._fail(request.url, error)
+    def _read_first(self, page: Page) -> tuple[Start, Step]:
+        """A notice or half a page is asked for again, and is not left in a saved site."""
+        site, request = self._site, self._site.request_for(page)
+        for tries in count(1):
+            try:
+                start = locate(page, site, self._query, self._template)
+                step = _first_step(start, self._query)
+            except FetchError:
+                site.discard(request)
+                if not (trouble(page) and site.may_retry(request, tries)):
+                    raise
+            else:
+                cause = step.why_empty
+                is_doubtful = not step.rows and site.was_saved(page) and not says_no_results(page)
+                if cause and cause.code in FAILURES:
+                    site.discard(request)
+                may_pass = trouble(page) if cause else is_cut_short(page)
+                if not ((may_pass or is_doubtful) and site.may_retry(request, tries)):
+                    break
+            page = site.page(request)
+        return start, step
+
+    def _enter_index(self) -> list[Request] | None:
+        """From a page that only has an A to Z index, go to its first letter with records. Gives the other letters."""
+        page, spans = self.first.current.whole, self.first.segmentation.spans
+        links = [] if self._start.refusal or self._query.next or says_no_results(page) else index_of(page)
+        starts = {link.start for link in links}
+        if not links or not all(span.start in starts or len(page.text(*span)) <= 3 for span in spans):
             return None
-        if step is not None and not step.segmentation.spans:
-            self._end_without_records(step)
-            return None
+        letters = list(filter(None, (follow(page, link) for link in links)))
+        while letters:
+            self._start, self.first = self._read_first(self._site.page(letters.pop(0)))
+            if self.first.rows or self.first.why_empty:
+                break
+        return letters
+
+    def _after(self, last: Step) -> Step | None:
+        """The next page that the site gives. If there is none, `ending` says why."""
+        ending = None
+        while move := self._moves.next(last, self._request):
+            if self._later.has_read(move.request):
+                ending = (
+                    ending if move.way is Way.LETTER else self._unsure("the pager leads back to a page already read")
+                )
+                continue
+            # Only by scrolling does one learn whether that brings more.
+            if move.way is not Way.SCROLL and (limit := self._limit(move)):
+                return self._end(limit)
+            try:
+                step = self._later.take(move, last, self._request)
+            except UnsureError as doubt:
+                ending = self._unsure(str(doubt))
+                continue
+            except SegmenterError as error:
+                if isinstance(error, DriftError) and self._template is not None:
+                    raise
+                error.url = move.request.url
+                return self._end(self._failure(error))
+            if step is None:
+                ending = ending or (
+                    Ending(End.LAST_PAGE, "the next page has no records") if move.way in _NAMED else None
+                )
+            elif step.rows or not move.in_browser:
+                return self._arrive(step, move)
+            else:  # the browser has moved on all the same
+                last, self._request = step, move.request
+        if not self._tally.has_total and self._is_unworked(last, ending):
+            reason = "the browser got no more rows" if last.current.whole.rendered else _BY_SCRIPT
+            return self._end(Ending(End.UNWORKED, reason))
+        return self._end(ending or Ending(End.LAST_PAGE, "there is no next page"))
+
+    def _is_unworked(self, last: Step, ending: Ending | None) -> bool:
+        if ending is not None or self._moves.has_tried(Way.GUESS):
+            return False
+        return not (self._moves.has_tried(Way.PRESS) and self._tally.is_done) and self._moves.goes_on(last)
+
+    def _arrive(self, step: Step, move: Move) -> Step | None:
+        self._idle = 0 if step.rows else self._idle + 1
+        if limit := self._limit(move):
+            return self._end(limit)
+        if self._idle >= _MOST_IDLE:
+            return self._end(Ending(End.UNSURE, "the next page repeats the records of an earlier one"))
+        self._later.keep(step, move)
+        self._moves.worked(move)
+        self._request = move.request
         return step
 
-    def _end_without_records(self, step: Step) -> None:
-        """An empty last page ends a list; a login page or a bot check in its place cuts it short."""
-        page = step.current.whole
-        self.stop_reason = "the next page has no records"
-        if cause := why_no_list(page):
-            self._fail(page.url, FetchError(f"{page.url}: {cause}"))
-        elif not says_no_results(page) and self._reader.next_request(step.current, step.segmentation):
-            self._fail(page.url, FetchError(f"{page.url} shows no records, though its pager goes on"))
-
-    def _read(self, current: ResultPage) -> Step | None:
-        segmentation, rows = self._reader.read(current)
-        texts = [current.page.text(*span) for span in segmentation.spans]
-        found = list(zip(texts, rows, strict=True))
-        if self._query.pages == 1 or not found:
-            return Step(current, segmentation, found)
-        keys = [(text, row.detail_url and canonical(row.detail_url)) for text, row in found]
-        digest = hashlib.sha256(repr(sorted(keys, key=repr)).encode()).digest()
-        if digest in self._digests:
-            self.stop_reason = "the next page repeats the records of an earlier one"
+    def _limit(self, move: Move) -> Ending | None:
+        limits = self._query.settings.limits
+        if self.pages_read == self._query.pages:
+            return Ending(End.ASKED, "the pages asked for were read")
+        if self.pages_read < limits.result_pages:
             return None
-        self._digests.add(digest)
-        repeated = _repeated(self._last_keys, keys)
-        self._last_keys = keys
-        self.repeats += len(repeated)
-        return Step(current, segmentation, [entry for index, entry in enumerate(found) if index not in repeated])
+        error = limits.refusal("result_pages", "the list has more result pages")
+        error.url = move.request.url
+        return self._failure(error)
 
-    def _fail(self, url: str, error: SegmenterError) -> None:
-        self.stop_reason, self.failure = f"result page {self.pages_read + 1} failed", (url, error)
+    def _unsure(self, reason: str) -> Ending:
+        return Ending(End.LAST_PAGE if self._tally.is_done else End.UNSURE, reason)
+
+    def _failure(self, error: SegmenterError) -> Ending:
+        return Ending(End.FAILED, f"result page {self.pages_read + 1} failed", error)
+
+    def _end(self, ending: Ending) -> Step | None:
+        self.ending = ending
+        return None
 
 
-def _has_numbered_pages(page: Page) -> bool:
-    """A result list that goes on. A detail page's "next" leads to another record, not to a page number."""
-    following = next_page(page)
-    return following is not None and is_paged(following.request.url)
-
-
-def _repeated(before: Sequence[_Key], keys: Sequence[_Key]) -> set[int]:
-    """The records that the page before already gave.
-
-    A record with a link is the same record wherever it stands. Rows without one can be equal by chance, as in a
-    ledger, so they count only where the end of one page is the start of the next.
-    """
-    linked = {key for key in before if key[1]}
-    sizes = range(min(len(before), len(keys)), 0, -1)
-    overlap = next((size for size in sizes if before[-size] == keys[0] and before[-size:] == keys[:size]), 0)
-    return {index for index, key in enumerate(keys) if index < overlap or key in linked}
+def _first_step(start: Start, query: Query) -> Step:
+    if start.refusal:
+        return Step(start.current, Segmentation((), query.method), [], start.refusal)
+    return Step.of(start.current, *start.reader.read(start.current))

@@ -19,7 +19,7 @@ Form = Mapping[str, str | Sequence[str]]
 PageCount = int | Literal["all"]
 
 SOLVERS = ("csp", "hmm")
-_SELECTORS = ("within", "links")
+_SELECTORS = ("within", "links", "next")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Query:
     list_number: int | None = None
     template: StrPath | SiteTemplate | None = None
     links: str | None = None
+    next: str | None = None
     settings: Settings = field(default_factory=Settings)
 
     @classmethod

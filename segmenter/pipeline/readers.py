@@ -59,6 +59,8 @@ class InferredReader:
         found = self._first_list(current) if self._first is None else self._later_list(current, self._first[1])
         if not found.spans:
             return found, []
+        if self._query.details:
+            current.details.expect(current.page, found.spans)
         return found, self._tabulator.rows(current.page, found, current.details, with_details=self._query.details)
 
     def next_request(self, current: ResultPage, segmentation: Segmentation) -> Request | None:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from segmenter.cues.pager import Pager
 from segmenter.errors import SegmenterError
 from segmenter.page import Page, Span
+from segmenter.page.unseen import Unveiling
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.query import Query
-from segmenter.web.paging import Pager, other_page
+from segmenter.web.messages import Request
+from segmenter.web.paging import other_page, pager_of
 from segmenter.web.site import Site
 
 if TYPE_CHECKING:
@@ -17,10 +20,17 @@ if TYPE_CHECKING:
 
 
 class ResultPage:
-    """A result page and what has been fetched for it. `page` is the part of `whole` that `within` leaves."""
+    """A result page and what has been fetched for it.
 
-    def __init__(self, whole: Page, site: Site, query: Query, previous: Page | None = None) -> None:
-        self.whole = whole
+    `answer` is the page as it came. `whole` is that with what `unveil` brings to light, and has the pager. `page` has
+    the records: it is the part of `whole` that `within` leaves, a table of its data, or a page round its rows.
+    """
+
+    def __init__(
+        self, answer: Page, site: Site, query: Query, previous: Page | None = None, unveil: Unveiling | None = None
+    ) -> None:
+        self.answer = answer
+        self.whole = whole = unveil(answer) if unveil else answer
         self.query = query
         regions = whole.elements.select(query.within) if query.within else None
         self.page = whole.within(regions) if regions else whole
@@ -29,14 +39,39 @@ class ResultPage:
         self.evidence: Evidence | None = None  # once a solver has gathered it
         self._site = site
         self._previous = previous
-        self._pager: Pager | None = None
+        self._pager: Pager[Request] | None = None
+        self._shift: int | None = None
+        self._is_part = bool(regions)
 
-    def pager(self, spans: Sequence[Span]) -> Pager:
+    @property
+    def is_fragment(self) -> bool:
+        return self._shift is not None
+
+    def graft(self, page: Page, shift: int) -> None:
+        """`whole` is a fragment, and `page` has its leaves, `shift` places on."""
+        self.page, self.missed, self._shift = page, False, shift
+
+    def pager(self, spans: Sequence[Span]) -> Pager[Request]:
         """The page's pager, which lies outside its records. The first call settles which those are."""
         if self._pager is None:
-            # Spans count the leaves of the restricted page, so they mean nothing on the whole one.
-            self._pager = Pager(self.whole, spans if self.page is self.whole else ())
+            self._pager = pager_of(self.whole, self.on_whole(spans))
         return self._pager
+
+    def on_whole(self, spans: Sequence[Span]) -> Sequence[Span]:
+        """The records' places among the leaves of `whole`, if it shows them."""
+        if self.page is self.whole or not spans:
+            return spans
+        if self._shift is not None:
+            moved = [Span(start - self._shift, stop - self._shift) for start, stop in spans]
+            return moved if moved[0].start >= 0 and moved[-1].stop <= len(self.whole.leaves) else ()
+        if not self._is_part:
+            return ()
+        places = {(leaf.node.index, leaf.text): leaf.index for leaf in self.whole.leaves}
+        edges = [self.page.leaves[at] for start, stop in spans for at in (start, stop - 1)]
+        found = [places.get((leaf.node.index, leaf.text), -1) for leaf in edges]
+        return (
+            () if -1 in found else [Span(first, last + 1) for first, last in zip(found[::2], found[1::2], strict=True)]
+        )
 
     def sibling(self) -> Page | None:
         """A second list page to find the template by. The solvers manage without, so its failure is no loss."""

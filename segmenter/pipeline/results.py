@@ -101,6 +101,7 @@ class Outcome:
     confidence: float = 0.0
     columns: list[str] = field(default_factory=list)
     warnings: list[ResultWarning] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what is worth knowing, and is no doubt about the table
     failed: list[str] = field(default_factory=list)  # the URLs of the pages that were needed and could not be had
     pages_read: int = 0
     stop_reason: str = ""

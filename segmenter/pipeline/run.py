@@ -6,18 +6,16 @@ from collections.abc import Callable, Generator
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ParamSpec, Self
 
-from segmenter.cues.notices import stated_total
 from segmenter.lazy import LazyModule
-from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.outcome import add_page
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Form, PageCount, Query, Source
-from segmenter.pipeline.readers import InferredReader, Reader
 from segmenter.pipeline.results import Outcome, Record, Result, padded
 from segmenter.settings import Settings, StrPath
 
 if TYPE_CHECKING:
+    from segmenter.pipeline.template_reader import TemplateReader
     from segmenter.templates import site as site_templates
 else:
     site_templates = LazyModule("segmenter.templates.site")
@@ -39,6 +37,7 @@ def extract(
     list_number: int | None = None,
     template: StrPath | site_templates.SiteTemplate | None = None,
     links: str | None = None,
+    next: str | None = None,
     settings: Settings | None = None,
 ) -> Result:
     """Turn the list at `source`, a URL, an HTML file or a `Page`, into a table.
@@ -55,6 +54,7 @@ def extract(
         list_number: take this one of `Result.lists`, counted from 1.
         template: a site template, or its file, to apply instead of inferring anything.
         links: a CSS selector or an XPath for the links that lead to the detail pages.
+        next: the same for the control that gives more results, where the guess fails.
         settings: how to fetch, how to tune the methods, and the limits.
 
     A page with no list gives an empty result with the reason in `warnings`. Failures raise `SegmenterError`.
@@ -79,9 +79,9 @@ def stream(*arguments: Any, **keywords: Any) -> Stream:
     return Stream(Query.of(signature(stream).bind(*arguments, **keywords).arguments))
 
 
-def _reader_for(query: Query) -> Reader:
+def _template_reader(query: Query) -> TemplateReader | None:
     if query.template is None:
-        return InferredReader(query)
+        return None
     from segmenter.pipeline.template_reader import TemplateReader
 
     return TemplateReader(query.template, with_details=query.details)
@@ -93,7 +93,8 @@ class Stream(Outcome):
     def __init__(self, query: Query) -> None:
         super().__init__(method=query.method)
         self._query = query
-        self._reader: Reader = _reader_for(query)
+        self._template = _template_reader(query)
+        self._names: tuple[list[str], list[str]] = [], []  # of the fields and of the detail fields
         self._records = self._run()
 
     def __iter__(self) -> Self:
@@ -116,23 +117,20 @@ class Stream(Outcome):
         """The records not yet read, as a result."""
         records = list(self)
         if self.pages_read > 1:  # later pages may have added columns
-            records = [padded(record, self._reader.columns, self._reader.detail_columns) for record in records]
+            records = [padded(record, *self._names) for record in records]
         return Result.of(self, records)
 
     def _run(self) -> Generator[Record, None, None]:
-        query, reader = self._query, self._reader
+        query = self._query
         with opened(query) as (site, first):
-            pagination = Pagination(site, first, reader, query)
-            count = 0
+            pagination = Pagination(site, first, query, self._template)
             for step in pagination:
-                records = add_page(self, step, reader)
-                count += len(step.rows)
+                records = add_page(self, step, pagination.reader)
+                self._names = list(pagination.reader.columns), list(pagination.reader.detail_columns)
                 if query.settings.progress and query.pages != 1:
-                    query.settings.progress(
-                        "result pages", pagination.pages_read, 0 if query.pages == "all" else query.pages
-                    )
+                    query.settings.progress("result pages", self.pages_read, 0 if query.pages == "all" else query.pages)
                 yield from records
-        self.stop_reason = pagination.stop_reason
-        self.failed += [pagination.failure[0]] if pagination.failure else []
-        total = stated_total(first) if count and not query.list_number else None
-        self.warnings += [*site.warnings, *warn.about_the_end(pagination, total, count)]
+        self.stop_reason = pagination.ending.reason
+        self.failed += pagination.failed
+        self.warn([*site.warnings, *pagination.warnings()])
+        self.notes += site.notes

@@ -7,7 +7,7 @@ from os import PathLike
 
 from segmenter.cues.notices import says_no_results
 from segmenter.cues.obstacles import why_no_list
-from segmenter.errors import FetchError, UsageError
+from segmenter.errors import UsageError
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.result_page import ResultPage
@@ -16,8 +16,8 @@ from segmenter.settings import StrPath
 from segmenter.templates.site import SiteTemplate, load
 from segmenter.templates.site.fields import DETAIL_URL
 from segmenter.templates.site.reading import DetailReading, Reading, read_list
-from segmenter.templates.site.xpath import select
-from segmenter.web.messages import Request
+from segmenter.templates.site.xpath import branches, outer_marks, select
+from segmenter.web.messages import Request, WrongPageError
 from segmenter.web.paging import follow
 
 
@@ -42,6 +42,7 @@ class TemplateReader:
         spans, cells, warnings = self._read_list(page)
         rows = [Row(own, link.value if (link := own.pop(DETAIL_URL, None)) else None) for own in cells]
         if self._with_details:
+            current.details.expect(page, spans)
             warnings += self._add_details(page, rows, current.details)
         warnings += self._find_next(current, spans)
         found = Segmentation(spans, "template", 1.0, tuple(row.detail_url for row in rows), tuple(warnings))
@@ -52,11 +53,22 @@ class TemplateReader:
         """The request for the result page after this one, which is the last that was read."""
         return self._next
 
+    def finds_records(self, page: Page) -> bool:
+        return bool(select(page, self._template.records.path))
+
     def _read_list(self, page: Page) -> Reading:
-        """A page that scripts build has no records either, and is neither empty nor a matter for a new template."""
-        if not select(page, self._template.records.path) and not says_no_results(page) and (cause := why_no_list(page)):
-            raise FetchError(f"{page.url or 'the page'} does not fit the site template: {cause}")
-        return read_list(self._template, page)
+        """A notice or a page that scripts build has no records either, and is neither empty nor changed for good."""
+        if says_no_results(page) or self.finds_records(page):
+            return read_list(self._template, page)
+        if cause := why_no_list(page):
+            raise WrongPageError(f"{page.url or 'the page'} does not fit the site template: {cause}", url=page.url)
+        reading = read_list(self._template, page)
+        # The site's own page for no results keeps the list's heading, or the element that would hold the records.
+        is_headed = any(page.text_of(node) in self._template.baseline.frame for node in page.find("h1", "h2"))
+        if not reading.spans and not is_headed and not select(page, _place_of(self._template.records.path)):
+            lack = "has no place for records, and does not say that there are none: try later"
+            raise WrongPageError(f"{page.url or 'the page'} {lack}", url=page.url)
+        return reading
 
     def _find_next(self, current: ResultPage, spans: Sequence[Span]) -> list[str]:
         """A pager that no longer matches would look like the last page, so its silence is checked."""
@@ -79,3 +91,9 @@ class TemplateReader:
         for row in rows:
             row.detail_cells = reading.cells.get(row.detail_url or "", {})
         return warnings
+
+
+def _place_of(path: str) -> str:
+    """The selector of the element that holds the records."""
+    first = branches(path)[0]
+    return first[: max(outer_marks(first, "/"), default=0)].rstrip("/") or "/*"

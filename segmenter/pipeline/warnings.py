@@ -10,8 +10,8 @@ from segmenter.cues.obstacles import why_no_list
 from segmenter.errors import ResultWarning
 from segmenter.page import Segmentation
 from segmenter.page.urls import is_web
-from segmenter.pipeline.pagination import Pagination, Step
 from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.pipeline.step import Step
 
 LOW_CONFIDENCE = 0.7
 _NAMED_FAILURES = 3  # for each result page; `failed` has them all
@@ -26,7 +26,7 @@ def of_method(found: Segmentation) -> Iterator[ResultWarning]:
 def about_first_page(step: Step, others: int, query: Query) -> Iterator[ResultWarning]:
     found = step.segmentation
     if not found.spans:
-        cause = why_no_list(step.current.whole)
+        cause = step.why_empty
         yield from (
             [cause] if cause else [*of_method(found)] or [ResultWarning("no-list", "no list was found on the page")]
         )
@@ -34,7 +34,7 @@ def about_first_page(step: Step, others: int, query: Query) -> Iterator[ResultWa
     yield from of_method(found)
     if found.confidence < LOW_CONFIDENCE and not query.list_number:
         yield _low_confidence(found, others)
-        yield from filter(None, [why_no_list(step.current.whole)])
+        yield from filter(None, [found.method != "json" and why_no_list(step.current.whole)])
     if not is_web(step.current.page.base) and any(_leads_nowhere(row.detail_url) for _, row in step.rows):
         text = "the page's address is unknown, so its links lead nowhere: give it with `Page(html, url)`"
         yield ResultWarning("no-address", text)
@@ -74,21 +74,3 @@ def about_details(step: Step, causes: Sequence[str], query: Query) -> Iterator[R
         yield ResultWarning("detail-failed", f"{rest} more detail pages of {step.current.page.url} failed")
     if query.details and step.rows and not any(row.detail_url for _, row in step.rows):
         yield ResultWarning("no-detail-links", "the records have no detail links, so there are no detail fields")
-
-
-def about_the_end(pagination: Pagination, total: int | None, count: int) -> Iterator[ResultWarning]:
-    if pagination.failure:
-        text = f"{pagination.stop_reason}, so the table is incomplete: {pagination.failure[1]}"
-        yield ResultWarning("page-failed", text)
-    if pagination.repeats:
-        text = f"{pagination.repeats} record(s) stood on two result pages in a row, and were kept once"
-        yield ResultWarning("repeats", text)
-    short = f"the page states {total:,} results, but the table has {count:,}" if total and count < total else ""
-    if pagination.more:
-        text = f'{short or "the list goes on"}: more result pages exist, and `pages="all"` reads them'
-        yield ResultWarning("more-pages", text)
-    elif pagination.scripted:
-        text = f"{short or 'the list goes on'}: {pagination.stop_reason}, so give each result page's own URL"
-        yield ResultWarning("unworked-control", text)
-    elif short and count:
-        yield ResultWarning("capped", f"{short}: {pagination.stop_reason}")

@@ -1,33 +1,26 @@
-"""Running a page's scripts in Chromium.
-
-The browser has no network of its own: no name or address resolves in it. Each request that it makes is handed to
-the client, so the scope, robots.txt, the rate, the size cap and the binding of credentials all hold.
-"""
+"""Running a page's scripts in Chromium, and pressing or scrolling for more rows."""
 
 from __future__ import annotations
 
+import json
 import os
-import re
 import shutil
 import threading
-import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from http.cookiejar import Cookie
+from importlib.resources import files
 from importlib.util import find_spec
 from typing import Any
 
-from segmenter.errors import FetchError, MissingExtraError, ResultWarning, SegmenterError
-from segmenter.page.decoding import decode, require_html
-from segmenter.page.urls import canonical
+from segmenter.errors import FetchError, MissingExtraError, ResultWarning
+from segmenter.page.decoding import require_html
 from segmenter.settings import Settings
+from segmenter.web.browser_network import Network, Visit, encoded
 from segmenter.web.client import Client
-from segmenter.web.credentials import make_cookie
-from segmenter.web.messages import Request, Response, without_password
+from segmenter.web.messages import Action, Response, WrongPageError, without_password
 from segmenter.web.scope import Scope, origin_of
-from segmenter.web.submission import charset_label
-from segmenter.web.transport import Answer
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _FLAGS = (
@@ -40,17 +33,14 @@ _FLAGS = (
     "--disable-quic",
     "--disable-sync",
 )
-_NEEDED = frozenset({"fetch", "script", "stylesheet", "xhr"})  # images, fonts and beacons add no text
-_STATIC = frozenset({"script", "stylesheet"})
-_OWN_HEADERS = re.compile(r"cookie|host|user-agent|accept-encoding|content-length|connection|sec-.*|:.*")
-_TRANSFER_HEADERS = frozenset({"content-encoding", "content-length", "set-cookie", "transfer-encoding"})
-_QUIET = 0.5  # seconds with no request and no change, after which the page counts as built
+_WINDOW = {"width": 1920, "height": 1080}  # a grid draws only the columns that fit
+# Seconds with no request, no timer and no change, after which a page is at rest:
+_QUIET = 0.5
+_QUIET_AFTER_ROWS = 0.15  # if new rows have come
+_QUIET_WITH_WORKER = 2.0  # if it has a worker, whose work does not show
 _LONGEST_BUSY = 10.0  # a page with a ticker never comes to rest, and is taken as it stands
-_POLL_MILLISECONDS = 50
-_MOST_REQUESTS = 300  # for one page; a script that polls must not keep a run going for ever
-_STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for all pages
-_MEASURE = "document.readyState === 'complete' ? document.documentElement.outerHTML.length : -Math.random()"
-_NO_PEERS = "for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport']) delete window[name];"
+_POLL_MILLISECONDS = 30
+_MOST_SCROLLS = 30  # in one step, past what follows the list
 
 
 class Browser:
@@ -62,43 +52,43 @@ class Browser:
         self._program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
         if self._program is None:
             raise MissingExtraError("`Settings(render=True)` needs Chromium: install it, so that chromium is on PATH")
-        assert scope.start is not None  # a site that is rendered has a URL
-        self._home = scope.start
-        self._client = client
-        self._scope = scope
         self._settings = settings
-        self._warnings = warnings
-        self._static: dict[str, Answer] = {}
+        self._network = Network(client, scope, settings, warnings)
         self._thread = ThreadPoolExecutor(1, "segmenter-browser")
-        self._turn = threading.Lock()
         self._closed = threading.Event()
         self._playwright: Any = None
         self._context: Any = None
+        self._list: _Tab | None = None
 
     def render(self, response: Response) -> Response:
         """The document that the page's scripts make of it."""
-        require_html(response.body, response.content_type, response.url)
-        with self._turn:
-            if self._closed.is_set():
-                raise FetchError("the run has ended")
-            visit = _Visit(response, self._settings, self._closed)
-            return self._await(self._thread.submit(self._render, visit), visit)
+        return self._in_turn(response.url, lambda: self._load(response, keep=False))
+
+    def open(self, response: Response) -> Response:
+        """The same, but the page stays open for `act`."""
+        return self._in_turn(response.url, lambda: self._load(response, keep=True))
+
+    def act(self, action: Action) -> Response:
+        """The open page after a press or a scroll."""
+        tab = self._list
+        assert tab is not None
+        return self._in_turn(tab.visit.response.url, lambda: self._act(tab, action))
 
     def close(self) -> None:
         self._closed.set()
         self._thread.submit(self._stop)
         self._thread.shutdown()
 
-    def _await(self, outcome: Future[Response], visit: _Visit) -> Response:
+    def _in_turn(self, url: str, work: Callable[[], Response]) -> Response:
         from playwright.sync_api import Error
 
+        if self._closed.is_set():
+            raise FetchError("the run has ended")
         try:
-            return outcome.result()
+            return self._thread.submit(work).result()
         except Error as error:
             cause = str(error).strip().partition("\n")[0]
-            raise FetchError(
-                f"Chromium failed on {visit.response.url} ({cause}): try without `Settings(render=True)`"
-            ) from error
+            raise FetchError(f"Chromium failed on {url} ({cause}): try without the browser") from error
 
     def _start(self) -> Any:
         from playwright.sync_api import sync_playwright
@@ -110,8 +100,9 @@ class Browser:
             chromium = self._playwright.chromium.launch(
                 executable_path=self._program, args=_FLAGS, chromium_sandbox=sandbox, handle_sigint=False
             )
-            self._context = chromium.new_context(service_workers="block", accept_downloads=False)
-            self._context.add_init_script(_NO_PEERS)
+            self._context = chromium.new_context(service_workers="block", accept_downloads=False, viewport=_WINDOW)
+            self._context.add_init_script(files("segmenter.web").joinpath("page.js").read_text(encoding="utf-8"))
+            self._network.attach(chromium, self._context)
         return self._context
 
     def _stop(self) -> None:
@@ -119,168 +110,113 @@ class Browser:
             with suppress(Exception):  # Ctrl-C reaches Playwright's own process too
                 self._playwright.stop()
 
-    def _render(self, visit: _Visit) -> Response:
+    def _load(self, response: Response, *, keep: bool) -> Response:
+        require_html(response.body, response.content_type, response.url)
+        if self._closed.is_set():
+            raise FetchError("the run has ended")
         context = self._start()
-        self._lend_cookies(context)
-        tab = context.new_page()
+        if keep:
+            self._list = None
+        tab = _Tab(context, response, self._settings, self._closed)
         try:
-            tab.route("**/*", lambda route: self._serve(route, tab, visit))
-            tab.goto(visit.response.url, wait_until="commit", timeout=self._settings.timeout * 1000)
-            html = visit.settled(tab)
-            url = without_password(tab.url) if origin_of(tab.url) else visit.response.url
+            with self._network.serving(tab.visit):
+                rendered = tab.load()
+            self._list = tab if keep else self._list
+            return rendered
         finally:
-            for opened in context.pages:
-                opened.close()
-        self._take_cookies(context)
-        content_type, body = visit.encoded(html)
-        return replace(visit.response, url=url, content_type=content_type, body=body, rendered=True)
+            self._close_others()
 
-    def _serve(self, route: Any, tab: Any, visit: _Visit) -> None:
-        asked = route.request
-        began = time.monotonic()
-        main = asked.is_navigation_request() and asked.frame == tab.main_frame
+    def _act(self, tab: _Tab, action: Action) -> Response:
         try:
-            answer = self._document(asked, visit) if main else self._resource(asked, visit)
-        except SegmenterError as error:
-            answer = None
-            self._warn(f"the browser went without a part of the page: {error}")
-        visit.waited(time.monotonic() - began)
-        with suppress(Exception):  # the tab has moved on, or is closed
-            if answer is None:
-                route.abort("aborted")
-            else:
-                headers = {
-                    name: value for name, value in answer.headers.items() if name.lower() not in _TRANSFER_HEADERS
-                }
-                route.fulfill(status=answer.status, headers=headers, body=answer.body)
+            with self._network.serving(tab.visit):
+                return tab.act(action)
+        finally:
+            self._close_others()
 
-    def _document(self, asked: Any, visit: _Visit) -> Answer | None:
-        """The page itself, which is at hand, or the page that one of its scripts moves on to."""
-        response = visit.response
-        if visit.requests:
-            if asked.method != "GET":
-                raise FetchError(f"a script sends a form to {asked.url}, and only the search form is sent")
-            self._require_allowed(asked.url, visit)
-            visit.requests += 1
-            self._take_cookies(self._context)
-            response = self._client.fetch(Request(without_password(asked.url), referer=response.url))
-            if canonical(response.url) != canonical(asked.url):  # Chromium would follow a real redirect by itself
-                refresh = {"Content-Type": "text/html", "Refresh": f"0; url={response.url}"}
-                return Answer(200, refresh, b"<html></html>")
-            self._lend_cookies(self._context)
-        visit.requests = visit.requests or 1
-        html, visit.encoding = decode(response.body, response.content_type, self._settings.encoding)
-        content_type, body = visit.encoded(html)
-        return Answer(200, {"Content-Type": content_type}, body)
-
-    def _resource(self, asked: Any, visit: _Visit) -> Answer | None:
-        if asked.resource_type not in _NEEDED or asked.method not in ("GET", "POST"):
-            return None
-        if asked.url in self._static:
-            return self._static[asked.url]
-        self._require_allowed(asked.url, visit)
-        visit.requests += 1
-        self._take_cookies(self._context)
-        headers = {name: value for name, value in asked.headers.items() if not _OWN_HEADERS.fullmatch(name)}
-        request = Request(without_password(asked.url), asked.method, asked.post_data_buffer or b"")
-        _, answer, _ = self._client.follow(request, headers)
-        self._lend_cookies(self._context)
-        if answer.status >= 500 or answer.status in (401, 403, 429):
-            self._warn(f"the browser went without a part of the page: {request.url} answers {answer.status}")
-        held = sum(len(kept.body) for kept in self._static.values())
-        if asked.resource_type in _STATIC and answer.status == 200 and held < _STATIC_BYTES:
-            self._static[asked.url] = answer
-        return None if 300 <= answer.status < 400 else answer
-
-    def _require_allowed(self, url: str, visit: _Visit) -> None:
-        if refusal := self._scope.refusal(url):
-            origin = origin_of(url)
-            elsewhere = origin is not None and not self._scope.includes(origin)
-            raise FetchError(f"{origin.place if origin and elsewhere else without_password(url)} {refusal}")
-        if visit.requests >= _MOST_REQUESTS:
-            raise FetchError(f"{visit.response.url} makes more than {_MOST_REQUESTS} requests")
-
-    def _lend_cookies(self, context: Any) -> None:
-        """Scripts read tokens from cookies. What the browser itself would send is never used."""
-        for cookie in self._home_cookies():
-            if not any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "HTTPOnly"))):
-                with suppress(Exception):  # Chromium is stricter about names and values than servers are
-                    context.add_cookies([{"name": cookie.name, "value": cookie.value or "", "url": self._home.url}])
-
-    def _take_cookies(self, context: Any) -> None:
-        """Keep the cookies that scripts have set or changed."""
-        known = self._home_cookies()
-        for found in context.cookies(self._home.url):
-            namesakes = [cookie for cookie in known if cookie.name == found["name"]]
-            if all((cookie.value or "") != found["value"] for cookie in namesakes):
-                domain, path = (namesakes[0].domain, namesakes[0].path) if namesakes else ("", found["path"])
-                self._client.credentials.add(
-                    make_cookie(found["name"], found["value"], domain or self._home.host, path)
-                )
-
-    def _home_cookies(self) -> list[Cookie]:
-        names = (f".{self._home.host}", f".{self._home.host}.local")
-        jar = self._client.credentials.cookies()
-        return [
-            one for one in jar if not one.domain or any(name.endswith(f".{one.domain.lstrip('.')}") for name in names)
-        ]
-
-    def _warn(self, warning: str) -> None:
-        if warning not in self._warnings and len(self._warnings) < 10:
-            self._warnings.append(ResultWarning("render-incomplete", warning))
+    def _close_others(self) -> None:
+        for page in self._context.pages:
+            if self._list is None or page is not self._list.page:
+                page.close()
 
 
-class _Visit:
-    """One page in the browser, and its clock, which stands still while the client fetches for it."""
+class _Tab:
+    """One page in the browser. Every question to it has a timeout, as a script in an endless loop never answers."""
 
-    def __init__(self, response: Response, settings: Settings, closed: threading.Event) -> None:
-        self.response = response
-        self.requests = 0
-        self.encoding = "utf-8"
+    def __init__(self, context: Any, response: Response, settings: Settings, closed: threading.Event) -> None:
+        self.page = context.new_page()
+        session = context.new_cdp_session(self.page)
+        self.visit = Visit(response, session.send("Target.getTargetInfo")["targetInfo"]["targetId"])
+        session.detach()
         self._settings = settings
         self._closed = closed
-        self._began = self._changed = time.monotonic()
 
-    def encoded(self, html: str) -> tuple[str, bytes]:
-        """In the page's own encoding, which is also that of its forms, its links' queries and its scripts."""
-        codec = "utf-8" if self.encoding.startswith("utf") else self.encoding
-        return f"text/html; charset={charset_label(codec)}", html.encode(codec, "xmlcharrefreplace")
+    def load(self) -> Response:
+        self.page.goto(self.visit.response.url, wait_until="commit", timeout=self._settings.timeout * 1000)
+        self._settle(is_step=False)
+        return self._snapshot()
 
-    def waited(self, seconds: float) -> None:
-        self._began += seconds
-        self._changed = time.monotonic()
+    def act(self, action: Action) -> Response:
+        visit = self.visit
+        visit.begin_step(is_press=action.control is not None)
+        went = self._ask("begin", action)
+        if action.control is not None and not went:
+            raise WrongPageError(f"the pager of {visit.response.url} changed before it could be pressed")
+        for _ in range(_MOST_SCROLLS):
+            self._settle(is_step=True)
+            if action.control is not None or visit.failure or self._ask("hasMoved") or not self._ask("scroll", False):
+                break
+        if failure := visit.failure_of_step(has_moved=self._ask("hasMoved")):
+            raise WrongPageError(f"the rows that {visit.response.url} asked for did not come: {failure}")
+        return self._snapshot()
 
-    def settled(self, tab: Any) -> str:
-        """The document, once it has stopped changing.
-
-        Every question to the page has a timeout, as a script in an endless loop would never let it answer.
-        """
-        self._began = time.monotonic()
-        size = None
-        while time.monotonic() - self._began < min(_LONGEST_BUSY, self._settings.timeout):
+    def _settle(self, *, is_step: bool) -> None:
+        """Wait until the page is at rest. The clock stands still while the client fetches for it."""
+        visit, last = self.visit, None
+        changed = began = visit.clock()
+        while visit.clock() - began < min(_LONGEST_BUSY, self._settings.timeout):
             if self._closed.is_set():
                 raise FetchError("the run has ended")
-            tab.wait_for_timeout(_POLL_MILLISECONDS)
-            if (now := self._ask(tab, _MEASURE)) != size:
-                size, self._changed = now, time.monotonic()
-            elif time.monotonic() - self._changed >= _QUIET:
-                break
-        limits = self._settings.limits
-        if int(float(size or 0)) > limits.page_bytes:
-            raise limits.refusal("page_bytes", f"the scripts of {self.response.url} make it too large")
-        return self._ask(tab, "(document.doctype ? '<!doctype html>' : '') + document.documentElement.outerHTML")
+            self.page.wait_for_timeout(_POLL_MILLISECONDS)
+            state = self._ask("state")
+            if (now := (state["changes"], visit.requests)) != last or state["busy"]:
+                last, changed = now, visit.clock()
+                continue
+            quiet = visit.clock() - changed
+            if quiet >= (_QUIET_WITH_WORKER if state["workers"] else _QUIET):
+                return
+            if is_step and quiet >= _QUIET_AFTER_ROWS and not state["workers"] and self._ask("hasMoved"):
+                return
 
-    def _ask(self, tab: Any, expression: str) -> str:
+    def _snapshot(self) -> Response:
+        response, limits = self.visit.response, self._settings.limits
+        html = self._ask("snapshot", most=int(limits.page_bytes))
+        if html is None:
+            raise limits.refusal("page_bytes", f"the scripts of {response.url} make it too large")
+        url = without_password(self.page.url) if origin_of(self.page.url) else response.url
+        content_type, body = encoded(html, self.visit.encoding)
+        return replace(response, url=url, content_type=content_type, body=body, rendered=True)
+
+    def _ask(self, function: str, argument: Any = None, most: int = 0) -> Any:
+        """Call a function of page.js. An answer of more than `most` characters gives None."""
+        from playwright.sync_api import Error
         from playwright.sync_api import TimeoutError as Timeout
 
+        call = f"window.__segmenter.{function}({json.dumps(argument)})"
+        call = f"(text => text.length > {most} ? null : text)({call})" if most else call
         while True:
-            requests = self.requests
+            requests = self.visit.requests
             try:
-                handle = tab.wait_for_function(f"() => String({expression})", timeout=self._settings.timeout * 1000)
-                return str(handle.json_value())
+                handle = self.page.wait_for_function(
+                    f"() => window.__segmenter && [{call}]", timeout=self._settings.timeout * 1000
+                )
             except Timeout:
-                if requests == self.requests:
-                    cause = f"the scripts of {self.response.url} did not end in {self._settings.timeout:g} s"
-                    raise FetchError(
-                        f"{cause}: raise `Settings.timeout`, or try without `Settings(render=True)`"
-                    ) from None
+                if requests == self.visit.requests:
+                    cause = f"the scripts of {self.visit.response.url} did not end in {self._settings.timeout:g} s"
+                    raise FetchError(f"{cause}: raise `Settings.timeout`, or try without the browser") from None
+                continue
+            with suppress(Error):  # the page has moved on since it answered
+                answer = handle.json_value()[0]
+                handle.dispose()
+                return answer
+            if function == "begin":
+                return True

@@ -16,7 +16,7 @@ from segmenter.page.urls import resolve
 from segmenter.settings import Settings
 from segmenter.web import pacing
 from segmenter.web.addresses import addresses_of, is_public
-from segmenter.web.messages import Request, Response, StatusError, without_password
+from segmenter.web.messages import BLANK, Request, Response, StatusError, kept_headers, without_password
 from segmenter.web.rate import RATE
 from segmenter.web.scope import Origin, Scope, origin_of
 from segmenter.web.transport import LOCATION, PRODUCT, Answer, PassingError, Route, Transport
@@ -64,19 +64,30 @@ class Client:
 
     def fetch(self, request: Request) -> Response:
         """The page at the end of the redirects. The caller has checked the first URL against the scope."""
-        url, answer, in_session = self.follow(request)
+        url, answer, in_session = self._follow(request, dict(request.headers))
         if not 200 <= answer.status < 300:
             raise StatusError(_failure(url, answer.status), url=url, status=answer.status)
-        return Response(url, answer.headers.get("Content-Type", ""), answer.body, in_session=in_session)
+        # To a script's request for more rows, nothing is an answer.
+        body = BLANK if request.headers and not answer.body.strip() else answer.body
+        kind = answer.headers.get("Content-Type", "")
+        return Response(url, kind, body, in_session=in_session, headers=kept_headers(answer.headers))
 
-    def follow(self, request: Request, headers: Mapping[str, str] | None = None) -> tuple[str, Answer, bool]:
+    def hop(self, request: Request, headers: Mapping[str, str]) -> tuple[Answer, str | None]:
+        """One request, and where its answer redirects to. The caller has checked the URL against the scope."""
+        self._require_robots(request.url)
+        answer = self._send(request, headers)
+        return answer, _location(request.url, answer)
+
+    def back_off(self, url: str, tries: int) -> None:
+        """Wait before a page is asked for again that came with a good status and was wrong."""
+        self._pace(_origin(url)).sleep(_back_off(tries - 1))
+
+    def _follow(self, request: Request, headers: Mapping[str, str]) -> tuple[str, Answer, bool]:
         """The last URL, its answer whatever the status, and whether cookies came or went."""
         first, in_session = request.url, bool(self.credentials.cookies())
         for _ in range(_MOST_REDIRECTS + 1):
-            self._require_robots(request.url)
-            answer = self._send(request, headers or {})
+            answer, target = self.hop(request, headers)
             in_session = in_session or "Set-Cookie" in answer.headers
-            target = _location(request.url, answer)
             if target is None:
                 return request.url, answer, in_session
             if refusal := self._scope.refusal(target):
@@ -96,7 +107,7 @@ class Client:
         headers = {**_provenance(request, origin), **headers}
         tries = 0
         while True:
-            back_off = min(pacing.FIRST_BACK_OFF * 2 ** min(tries, 20), pacing.LONGEST_WAIT)
+            back_off = _back_off(tries)
             last = (tries := tries + 1) > self._settings.retries
             pace.wait_turn()
             try:
@@ -189,6 +200,10 @@ class Client:
         return rules
 
 
+def _back_off(failures: int) -> float:
+    return min(pacing.FIRST_BACK_OFF * 2.0 ** min(failures, 20), pacing.LONGEST_WAIT)
+
+
 def _origin(url: str) -> Origin:
     origin = origin_of(url)
     if origin is None:
@@ -202,7 +217,9 @@ def _location(url: str, answer: Answer) -> str | None:
     if answer.status not in _REDIRECTS or not written:
         return None
     written = quote(written.strip(), _ASCII, "latin-1", "replace")
-    return without_password(resolve(written, url) or written).partition("#")[0]
+    target = without_password(resolve(written, url) or written)
+    # RFC 9110, 10.2.2: a route in the fragment outlives a redirect.
+    return target if "#" in target or "#" not in url else f"{target}#{url.partition('#')[2]}"
 
 
 def _provenance(request: Request, origin: Origin) -> dict[str, str]:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from segmenter.cues.controls import kind_of, options_of, postback_event
+from segmenter.cues.form_words import NOT_SENDING, SEARCHING, SENDING, WRITING, WRITING_ADDRESS
 from segmenter.cues.obstacles import why_no_list
 from segmenter.cues.pager_markup import button_text
 from segmenter.cues.state_changes import changes_state
@@ -14,19 +16,8 @@ from segmenter.page import Page
 from segmenter.page.nodes import TEXT, Node
 from segmenter.page.visibility import clean
 from segmenter.web.messages import Request
-from segmenter.web.submission import Form, forms_of, is_disabled, kind_of, options_of, postback_event, value_of
+from segmenter.web.submission import Form, forms_of, is_disabled, value_of
 
-_SEARCHING = re.compile(
-    r"search|find|query|filter|look ?up|\bgo\b|such|recherch|chercher|buscar|busca|pesquis|cerca|zoek|szukaj|s[öø]k"
-    r"|hled|поиск|найти|искать|検索|搜索|查询|검색|بحث",
-    re.IGNORECASE,
-)
-_SENDING = re.compile(r"submit|apply|update|show|display|view|\bok\b", re.IGNORECASE)
-_NOT_SENDING = re.compile(r"reset|clear|cancel|\bsave|log ?in|sign ?(?:in|up)|export|download|lucky", re.IGNORECASE)
-_WRITING = re.compile(
-    r"\b(?:post|comment|reply|register|create|save|upload|pay|check ?out|order|log ?in|sign ?(?:in|up)|message)\b", re.I
-)
-_WRITING_ADDRESS = re.compile(r"(?<![/.])/[^?]*(?:newsletter|sign-?up|subscri|forgot|password|\bcreate\b)", re.I)
 _YES = frozenset({"1", "checked", "on", "true", "yes"})
 _NO = frozenset({"", "0", "false", "no", "off"})
 _BUTTONS = ("submit", "image")
@@ -47,7 +38,7 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]]) -> Req
         controls = _named(form, name, labels)
         filled.update(_fill(page, name, controls, _texts(name, given), labels))
     button = _choose_button(form, filled)
-    link = None if button is not None and _SEARCHING.search(_names(page, button)) else _search_link(form)
+    link = None if button is not None and SEARCHING.search(_names(page, button)) else _search_link(form)
     request = form.postback(link, filled) if link else form.request(button, filled)
     if request is None:
         raise InputError(
@@ -79,7 +70,7 @@ def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -
         return (
             request is not None and not _changes_data(form, request, button),
             typed,
-            bool(_SEARCHING.search(described)),
+            bool(SEARCHING.search(described)),
         )
 
     return max(fitting, key=fitness)
@@ -92,14 +83,14 @@ def _changes_data(form: Form, request: Request, button: Node | None) -> bool:
     fixed = "&".join(f"{attrs.get('name', '')}={attrs.get('value', '')[:60]}" for attrs in hidden)
     overridden = re.search(r"(?:^|&)_method=(?:delete|put|patch)", fixed, re.IGNORECASE)
     label = button_text(form.page, button) if button else ""
-    writes = form.is_login or _WRITING.search(label) or _WRITING_ADDRESS.search(address)
+    writes = form.is_login or WRITING.search(label) or WRITING_ADDRESS.search(address)
     if request.method == "POST" and writes and not _says_search(label):
         return True
     return bool(overridden) or changes_state(address) or changes_state(f"?{fixed}") or changes_state("", button, label)
 
 
 def _says_search(label: str) -> bool:
-    return bool(_SEARCHING.search(label)) and label.strip().lower() != "go"
+    return bool(SEARCHING.search(label)) and label.strip().lower() != "go"
 
 
 def _fields(form: Form) -> Iterable[str]:
@@ -185,9 +176,9 @@ def _choose_button(form: Form, filled: _Filled) -> Node | None:
 
     def fitness(node: Node) -> tuple[bool, ...]:
         names = _names(form.page, node)
-        harmless = not changes_state("", node, button_text(form.page, node)) and not _NOT_SENDING.search(names)
-        searching, after = bool(_SEARCHING.search(names)), node.index > start
-        sending = bool(_SENDING.search(button_text(form.page, node)))
+        harmless = not changes_state("", node, button_text(form.page, node)) and not NOT_SENDING.search(names)
+        searching, after = bool(SEARCHING.search(names)), node.index > start
+        sending = bool(SENDING.search(button_text(form.page, node)))
         return node in filled, harmless, after and searching, after and sending, searching, after
 
     return max(buttons, key=fitness, default=None)
@@ -196,7 +187,7 @@ def _choose_button(form: Form, filled: _Filled) -> Node | None:
 def _search_link(form: Form) -> Node | None:
     """ASP.NET's link buttons send the form by script."""
     scripted = (node for node in form.page.nodes[form.node.index : form.node.end] if postback_event(node))
-    return next((node for node in scripted if _SEARCHING.match(button_text(form.page, node))), None)
+    return next((node for node in scripted if SEARCHING.match(button_text(form.page, node))), None)
 
 
 def _names(page: Page, button: Node) -> str:

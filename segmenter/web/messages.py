@@ -3,15 +3,46 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
 
 from segmenter.errors import FetchError
-from segmenter.page import Page
+from segmenter.page import Node, Page
 from segmenter.page.urls import canonical
 from segmenter.settings import Settings
 
 _USER_INFO = re.compile(r"(?<=://)[^/?#\s]*@")
+
+
+BLANK = b"<!-- the answer was empty -->"
+KEPT_HEADERS = ("link", "refresh", "x-total-count")  # those of a response that say something of the list
+
+
+class Element(NamedTuple):
+    """How the browser finds a node of its last snapshot again."""
+
+    tag: str
+    classes: str
+    number: int  # among the elements with that tag and those classes
+    of: int  # how many they are: if the browser counts otherwise, it presses nothing
+
+
+def describe(page: Page, node: Node) -> Element:
+    classes = node.attrs.get("class", "")
+    alike = [other for other in page.find(node.tag) if other.attrs.get("class", "") == classes]
+    return Element(node.tag, classes, alike.index(node), len(alike))
+
+
+class Action(NamedTuple):
+    """A press in the browser, or with no control a scroll."""
+
+    control: Element | None
+    last_row: Element
+    read_rows: tuple[Element, Element] | None  # from the one up to the other, rows need not be shown again
 
 
 @dataclass(frozen=True)
@@ -22,6 +53,14 @@ class Request:
     content_type: str = ""
     referer: str = field(default="", compare=False, repr=False)  # the page whose form or pager this came from
     is_search: bool = field(default=False, compare=False, repr=False)  # it sends the search form
+    headers: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)  # as a page's script adds
+    action: Action | None = field(default=None, compare=False, repr=False)  # done in the browser ...
+    after: Request | None = field(default=None, compare=False, repr=False)  # ... on the page that this gave
+
+    def then(self, action: Action) -> Request:
+        """A step in the browser. Its name follows from the steps before it, and not from the page's markup."""
+        body = json.dumps([self.key, "press" if action.control else "scroll"]).encode()
+        return Request(self.url, "STEP", body, action=action, after=self)
 
     @property
     def name(self) -> str:
@@ -46,14 +85,27 @@ class Response:
     body: bytes = field(repr=False)
     in_session: bool = False  # cookies came or went with it, so it may depend on the requests before it
     rendered: bool = False  # the body is a browser's document after its scripts ran
+    headers: Mapping[str, str] = field(default_factory=dict)  # the `KEPT_HEADERS`
+    saved_at: datetime | None = field(default=None, compare=False)  # if it was read from a saved site's folder
 
     def page(self, settings: Settings) -> Page:
         encoding = None if self.rendered else settings.encoding
-        return Page(self.body, self.url, content_type=self.content_type, encoding=encoding, limits=settings.limits)
+        body = self.body if self.body.strip() or "refresh" not in self.headers else BLANK
+        page = Page(body, self.url, content_type=self.content_type, encoding=encoding, limits=settings.limits)
+        page.headers, page.rendered = self.headers, self.rendered
+        return page
 
 
 class StatusError(FetchError):
     """The server answered, but not with the page."""
+
+
+class WrongPageError(FetchError):
+    """The server answered as if all were well, but not with the page. Another try may bring it."""
+
+
+def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in headers.items() if name.lower() in KEPT_HEADERS}
 
 
 def without_password(text: str) -> str:

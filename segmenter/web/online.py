@@ -9,16 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from segmenter.cues.obstacles import obstacle
-from segmenter.errors import ResultWarning, SegmenterError
+from segmenter.errors import FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page
+from segmenter.page.json_text import is_json
 from segmenter.settings import Settings
 from segmenter.web.browser import Browser
 from segmenter.web.client import Client
+from segmenter.web.detail_rendering import DetailRendering
 from segmenter.web.messages import Request, Response, StatusError
 from segmenter.web.resume import Trail
 from segmenter.web.saved import SavingSite
 from segmenter.web.scope import Scope
 
+_MOST_IN_VAIN = 3  # then the site is taken to be in no passing trouble
 _BYTES_IN_MEMORY = 16_000_000  # of one result page's detail pages; the rest wait in a temporary file
 
 
@@ -37,8 +40,13 @@ class Online:
         self._kept, self._older = _Kept(), _Kept()
         self._unsaved: set[str] = set()
         self._trail = Trail(lambda step: self._parse(self._saved(step) or self._download(step)), self._live_page)
+        self._rendering = DetailRendering(settings)
+        self._tab_at: str | None = None  # the request whose page the browser has open
         self._resumed = False  # the server has seen the saved steps again
         self._has_steps: set[str] = set()
+        self._started: set[str] = set()  # of the present result page's detail pages
+        self._from_folder: set[str] = set()
+        self._in_vain = 0  # pages of the present result page that were wrong at every try
 
     def get(self, request: Request) -> Response:
         key = request.key
@@ -47,18 +55,24 @@ class Online:
         if (saved := self._saved(request)) is not None:
             if key not in self._has_steps:
                 self._has_steps.add(key)
-                self._trail.add(request, in_session=saved.in_session)
+                if request.action is None:
+                    self._trail.add(request, in_session=saved.in_session)
             return saved
         self._has_steps.add(key)
-        return self._keep(key, lambda: self._step(request))
+        response = self._keep(key, lambda: self._step(request))
+        self._tab_at = key
+        return response
 
     def start(self, request: Request) -> Callable[[], Response]:
         key = request.key
+        self._started.add(key)
+        if key not in self._kept and (earlier := self._older.response(key)) is not None:
+            self._kept.put(key, earlier)  # its record stands on two result pages
         if key not in self._under_way and key not in self._kept:
             if (saved := self._saved(request)) is not None:
                 return lambda: saved
             live = self._trail.renewed_link(request) if self._needs_session else request
-            self._under_way[key] = self._pool.submit(self._download, live)
+            self._under_way[key] = self._pool.submit(self._download_detail, live)
 
         def finish() -> Response:
             download = self._under_way.pop(key, None)
@@ -71,6 +85,31 @@ class Online:
             self._store.put(request, response)
             self._unsaved.discard(request.key)
 
+    def discard(self, request: Request) -> None:
+        self._tab_at = None if self._tab_at == request.key else self._tab_at
+        self._kept.drop(request.key)
+        self._older.drop(request.key)
+        if self._store is not None:
+            self._store.remove(request)
+            self._trail.remove(request)
+
+    def may_retry(self, request: Request, tries: int) -> bool:
+        if request.key not in self._has_steps and request.key not in self._started:
+            return False  # it is a page that the caller brought
+        # What came from the folder has not been tried at all.
+        if request.key in self._from_folder:
+            self._from_folder.remove(request.key)
+        elif tries > self._settings.retries or self._in_vain >= _MOST_IN_VAIN:
+            self._in_vain += 1
+            return False
+        else:
+            self._client.back_off(request.url, tries)
+        self.discard(request)
+        return True
+
+    def anew(self, request: Request) -> Response:
+        return self._step(request)
+
     def forget(self) -> None:
         """The last generation stays for `get`: the next result page may have been read early, for its template."""
         self._older.close()
@@ -78,6 +117,8 @@ class Online:
         for download in self._under_way.values():
             download.cancel()
         self._under_way.clear()
+        self._started.clear()
+        self._in_vain = 0
 
     def close(self) -> None:
         self._client.close()
@@ -92,6 +133,8 @@ class Online:
                 self._browser.close()
 
     def _step(self, request: Request) -> Response:
+        if request.action is not None:
+            return self._act(request)
         if self._needs_session:
             return self._download(self._trail.renewed(request))
         if not self._trail:
@@ -106,17 +149,40 @@ class Online:
         self._resumed = True
         return self._download(self._trail.renewed(request))
 
+    def _act(self, request: Request) -> Response:
+        """A step in the browser. If the tab is elsewhere, as after a failure or a resume, it walks there again."""
+        if self._browser is None:
+            raise FetchError(f"the next rows of {request.url} are not saved: fetch them with `Settings(render=True)`")
+        steps = [request]
+        while (before := steps[-1].after) is not None and before.key != self._tab_at:
+            steps.append(before)
+        self._tab_at = None
+        for step in reversed(steps):
+            response = self._browser.act(step.action) if step.action else self._step(step)
+        return response
+
     @property
     def _needs_session(self) -> bool:
         return self._resumed or self._trail.has_session
 
     def _saved(self, request: Request) -> Response | None:
         response = self._store.get(request) if self._store else None
-        return response if response and (response.rendered or self._browser is None) else None
+        if response is None or (self._browser is not None and not response.rendered and not _is_data(response)):
+            return None
+        if response.saved_at is not None:
+            self._from_folder.add(request.key)
+        return response
 
     def _download(self, request: Request) -> Response:
         response = self._client.fetch(request)
-        return self._browser.render(response) if self._browser else response
+        if self._browser is None or _is_data(response):
+            return response
+        self._tab_at = None
+        return self._browser.open(response)
+
+    def _download_detail(self, request: Request) -> Response:
+        response = self._client.fetch(request)
+        return response if self._browser is None or _is_data(response) else self._rendering.of(response, self._browser)
 
     def _live_page(self, request: Request) -> Page:
         return self._parse(self._download(request))
@@ -136,6 +202,10 @@ class Online:
         return response
 
 
+def _is_data(response: Response) -> bool:
+    return is_json(response.body[:200].decode("latin-1"), response.content_type)
+
+
 class _Kept:
     """Answers by request. A failure is kept too, and raised again."""
 
@@ -151,6 +221,13 @@ class _Kept:
             self._answers[key] = answer
         else:
             self._answers[key] = replace(answer, body=b""), self._bodies.seek(0, 2), self._bodies.write(answer.body)
+
+    def drop(self, key: str) -> None:
+        self._answers.pop(key, None)
+
+    def response(self, key: str) -> Response | None:
+        """Like `get`, but a failure counts as nothing."""
+        return None if isinstance(self._answers.get(key), SegmenterError) else self.get(key)
 
     def get(self, key: str) -> Response | None:
         answer = self._answers.get(key)

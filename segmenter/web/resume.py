@@ -44,6 +44,12 @@ class Trail:
         self._is_new = False
         self.has_session = self.has_session or in_session
 
+    def remove(self, request: Request) -> None:
+        """The saved answer was wrong, and is gone."""
+        if request in self._steps:
+            self._opening -= self._steps.index(request) < self._opening
+            self._steps.remove(request)
+
     def __bool__(self) -> bool:
         return bool(self._steps)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Required, TypedDict
 
@@ -26,6 +27,8 @@ class Entry(TypedDict, total=False):
     in_session: bool | int | None
     after: str | None
     rendered: bool | int | None
+    headers: dict[str, str] | None
+    saved: object
 
 
 class SavedSite:
@@ -59,7 +62,15 @@ class SavedSite:
             self._read(entry["file"], request.url),
             in_session=bool(entry.get("in_session")),
             rendered=bool(entry.get("rendered")),
+            headers=entry.get("headers") or {},
+            saved_at=self._saved_at(entry),
         )
+
+    def _saved_at(self, entry: Entry) -> datetime | None:
+        try:
+            return datetime.fromisoformat(str(entry.get("saved"))).astimezone(UTC)
+        except (ValueError, OverflowError):
+            return datetime.fromtimestamp((self._folder / entry["file"]).stat().st_mtime, UTC)
 
     def _plain_entry(self, request: Request) -> Entry | None:
         if request.name in self._entries:
@@ -98,18 +109,44 @@ class SavingSite(SavedSite):
             raise InputError(f"cannot save to {folder} ({cause}): give a folder that can be written") from error
         super().__init__(folder, limits)
         self._indexed = len(self._entries)
+        self._written: set[str] = set()
         self.close()  # what a killed run left in the journal may end in half a line
 
     def get(self, request: Request) -> Response | None:
         try:
-            return super().get(request)
+            response = super().get(request)
         except InputError:  # a file that has gone is a page to fetch again
             return None
+        return response if response and response.body.strip() else None  # as is one that a power cut left empty
+
+    def _saved_at(self, entry: Entry) -> datetime | None:
+        return None if entry["file"] in self._written else super()._saved_at(entry)
+
+    def remove(self, request: Request) -> None:
+        """Take out a page that turned out not to be the one that was asked for."""
+        name = self._name_for(request)[0]
+        if name not in self._entries and self._names is not None:
+            name = self._names.get(request.key, name)
+        if (entry := self._entries.pop(name, None)) is None:
+            return
+        self._append({})  # so that the index is written again
+        if entry["file"] == f"{_digest(self._name_for(request)[1])}.html":  # a file of the user's is left alone
+            (self._folder / entry["file"]).unlink(missing_ok=True)
+
+    def _name_for(self, request: Request) -> tuple[str, str]:
+        if (earlier := self._plain_entry(request)) and earlier.get("after", self._opening) != self._opening:
+            return (f"AFTER {self._opening} {request.key}",) * 2
+        return request.name, request.key
+
+    def _append(self, entries: dict[str, Entry]) -> None:
+        try:
+            with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
+                journal.write(json.dumps(entries) + "\n")
+        except OSError as error:
+            raise InputError(f"cannot write {self._folder / JOURNAL}: {error.strerror}") from error
 
     def put(self, request: Request, response: Response) -> None:
-        name, key = request.name, request.key
-        if (earlier := self._plain_entry(request)) and earlier.get("after", self._opening) != self._opening:
-            name = key = f"AFTER {self._opening} {key}"
+        name, key = self._name_for(request)
         file = f"{_digest(key)}.html"
         entry: Any = {"file": file, "content_type": response.content_type}
         extras = {
@@ -117,15 +154,14 @@ class SavingSite(SavedSite):
             "in_session": response.in_session,
             "after": response.in_session and self._opening != _digest(key) and self._opening,
             "rendered": response.rendered,
+            "headers": dict(response.headers),
+            "saved": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         entry.update((field, value) for field, value in extras.items() if value)
         with replacing(self._folder / file) as scratch:
             scratch.write_bytes(response.body)
-        try:
-            with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
-                journal.write(json.dumps({name: entry}) + "\n")
-        except OSError as error:
-            raise InputError(f"cannot write {self._folder / JOURNAL}: {error.strerror}") from error
+        self._append({name: entry})
+        self._written.add(file)
         self._entries[name] = entry
         if self._names is not None:
             self._names[key] = name

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Protocol, Self
@@ -40,6 +41,15 @@ class Source(Protocol):
     def accept(self, request: Request, response: Response) -> None:
         """The response turned out to be the page that was asked for, so it is worth saving."""
 
+    def discard(self, request: Request) -> None:
+        """It turned out not to be. Keep nothing of it."""
+
+    def may_retry(self, request: Request, tries: int) -> bool:
+        """Whether there is a point in asking again after so many tries. If so, it has discarded and waited."""
+
+    def anew(self, request: Request) -> Response | None:
+        """What the server answers now, if there is one to ask. Nothing is kept."""
+
     def forget(self) -> None: ...
 
     def close(self) -> None: ...
@@ -69,6 +79,8 @@ class Site:
             )
         self._requests: WeakKeyDictionary[Page, Request] = WeakKeyDictionary()
         self._saved = saved is not None
+        self._folder = saved or save
+        self._reused: dict[str, datetime] = {}  # when each page that came from the folder was saved
         self._opened: Source | None = None if saved is None else _Offline(Path(saved), settings)
 
     def __enter__(self) -> Self:
@@ -105,6 +117,35 @@ class Site:
                 yield _outcome(*ahead.popleft())
         while ahead:
             yield _outcome(*ahead.popleft())
+
+    def discard(self, request: Request) -> None:
+        """Keep nothing of an answer that was not the page, in memory or in the saved site."""
+        if self._opened is not None and is_web(request.url):
+            self._opened.discard(request)
+
+    def may_retry(self, request: Request, tries: int) -> bool:
+        """Whether the request may be sent again after so many tries. If so, the wait before that is over."""
+        if self._opened is None or not is_web(request.url) or not self._opened.may_retry(request, tries):
+            return False
+        self._reused.pop(request.key, None)
+        return True
+
+    def page_anew(self, request: Request) -> Page | None:
+        """The page as the server gives it now. None if there is no server to ask."""
+        response = self._opened.anew(request) if self._opened is not None and is_web(request.url) else None
+        return response.page(self._settings) if response else None
+
+    def was_saved(self, page: Page) -> bool:
+        return self.request_for(page).key in self._reused
+
+    @property
+    def notes(self) -> list[str]:
+        """How much of the run is old."""
+        if not self._reused:
+            return []
+        first, last = (f"{pick(self._reused.values()):%Y-%m-%d %H:%M}" for pick in (min, max))
+        when = f"on {first}" if first == last else f"between {first} and {last}"
+        return [f"{len(self._reused):,} page(s) came from {self._folder} and not from the site: saved {when} UTC"]
 
     def forget(self) -> None:
         """Drop the bodies that were kept so that nothing is downloaded twice."""
@@ -151,6 +192,8 @@ class Site:
         asked_for = request.url
         for _ in range(_MOST_REFRESHES):
             page = response.page(self._settings)
+            if response.saved_at is not None:
+                self._reused[request.key] = response.saved_at
             target = refresh_target(page)
             if target is not None and len(page.leaves) > _FULL_PAGE and not self.may_follow(target):
                 target = None  # a full page is of more use than the refusal
@@ -188,6 +231,15 @@ class _Offline:
 
     def accept(self, request: Request, response: Response) -> None:
         """Nothing is saved."""
+
+    def discard(self, request: Request) -> None:
+        """An archive is only read."""
+
+    def may_retry(self, request: Request, tries: int) -> bool:
+        return False
+
+    def anew(self, request: Request) -> Response | None:
+        return None
 
     def forget(self) -> None:
         """Nothing is kept."""

@@ -8,10 +8,11 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import quote_plus, unquote
+from urllib.parse import quote_plus
 
 from w3lib.encoding import resolve_encoding
 
+from segmenter.cues.controls import kind_of, options_of, postback_event, script_of
 from segmenter.page import Page
 from segmenter.page.nodes import TEXT, Node
 from segmenter.web.messages import Request
@@ -25,10 +26,6 @@ _SOURCE_TAG = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _SOURCE_NAME = re.compile(r"""\sname\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""", re.IGNORECASE)
-_POSTBACK = re.compile(
-    r"""__doPostBack\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
-    r"""|WebForm_PostBackOptions\(\s*["']([^"']*)["']\s*,\s*["']([^"']*)"""
-)
 _FORM_STATEMENT = re.compile(
     r"""document\.(?:(?:forms\[|getElementById\()["']?(?P<key>[\w-]+)["']?[\])]|(?:forms\.)?(?P<name>\w+))"""
     r"""\.(?:submit\(\)|(?P<field>\w+)\.value\s*=\s*(?=["'\d])["']?(?P<value>[\w.-]*)["']?)"""
@@ -43,15 +40,16 @@ class Form:
 
     def request(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]] | None = None) -> Request | None:
         """What is sent when `submitter` is pressed. None if the form's action is no address."""
-        return self._encode(self._pairs(submitter, filled or {}), submitter)
+        return self._encode(self.pairs(submitter, filled or {}), submitter)
 
     def postback(self, node: Node, filled: Mapping[Node, Sequence[str]] | None = None) -> Request | None:
         """What ASP.NET's script sends for a click on `node`: the form with no button, and the event's name."""
         event = postback_event(node)
-        if event is None:
-            return None
+        return event and self.event(event, filled)
+
+    def event(self, event: Pair, filled: Mapping[Node, Sequence[str]] | None) -> Request | None:
         given = dict(zip(("__EVENTTARGET", "__EVENTARGUMENT"), event, strict=True))
-        pairs = self._pairs(None, filled or {})
+        pairs = self.pairs(None, filled or {})
         absent = [(name, value) for name, value in given.items() if name not in dict(pairs)]
         return self._encode([*absent, *((name, given.get(name, value)) for name, value in pairs)], None)
 
@@ -70,7 +68,7 @@ class Form:
         encoding = next(filter(None, map(resolve_encoding, labels)), self.page.encoding)
         return "utf-8" if encoding.startswith("utf") else encoding
 
-    def _pairs(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]]) -> list[Pair]:
+    def pairs(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]]) -> list[Pair]:
         pairs: list[Pair] = []
         last_checked = {
             node.attrs.get("name"): node
@@ -141,32 +139,14 @@ def charset_label(codec: str) -> str:
     return _LABELS.get(codec) or re.sub(r"^cp(?=125|874)", "windows-", codec).replace("_", "-")
 
 
-def kind_of(control: Node) -> str:
-    """An `input`'s or a `button`'s type, or the tag of another control."""
-    written = control.attrs.get("type", "").strip().lower()
-    if control.tag == "button":
-        return written if written in ("button", "reset") else "submit"
-    return (written or "text") if control.tag == "input" else control.tag
-
-
 def is_disabled(control: Node) -> bool:
     groups = (up for up in control.ancestors() if up.tag in ("fieldset", "optgroup"))
     return "disabled" in control.attrs or any("disabled" in group.attrs for group in groups)
 
 
-def options_of(page: Page, select: Node) -> list[Node]:
-    return [node for node in page.nodes[select.index : select.end] if node.tag == "option"]
-
-
 def value_of(page: Page, choice: Node) -> str:
     """What an option, a checkbox or a radio button sends when it is chosen."""
     return choice.attrs.get("value", page.source_text(choice) if choice.tag == "option" else "on")
-
-
-def script_of(node: Node) -> str:
-    """What a click on the element runs."""
-    href = node.attrs.get("href", "").strip()
-    return f"{node.attrs.get('onclick', '')};{unquote(href[11:]) if href[:11].lower() == 'javascript:' else ''}"
 
 
 def submitted_by_script(forms: Sequence[Form], node: Node) -> Request | None:
@@ -184,12 +164,6 @@ def submitted_by_script(forms: Sequence[Form], node: Node) -> Request | None:
         if match["field"]:
             filled.update({one: [match["value"]] for one in form.controls if one.attrs.get("name") == match["field"]})
     return None if form is None else form.request(None, filled)
-
-
-def postback_event(node: Node) -> Pair | None:
-    """The target and the argument of an ASP.NET link or button."""
-    match = _POSTBACK.search(script_of(node))
-    return match and (match[1] or match[3] or "", match[2] or match[4] or "")
 
 
 def _initial_values(page: Page, node: Node) -> list[str]:

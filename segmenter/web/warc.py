@@ -10,7 +10,7 @@ from urllib.parse import quote
 from segmenter.errors import InputError, MissingExtraError, SegmenterError
 from segmenter.page.urls import resolve
 from segmenter.settings import Limits
-from segmenter.web.messages import Request, Response, StatusError
+from segmenter.web.messages import Request, Response, StatusError, kept_headers
 
 _MOST_REDIRECTS = 10
 _LONGEST_FORM = 10_000_000
@@ -106,7 +106,8 @@ class Warc:
             raise
         except Exception as error:
             raise self._damaged(error) from error
-        return Response(url, (record.http_headers or record.rec_headers).get_header("Content-Type", ""), body)
+        headers = record.http_headers or record.rec_headers
+        return Response(url, headers.get_header("Content-Type", ""), body, headers=kept_headers(dict(headers.headers)))
 
     def _damaged(self, error: Exception) -> InputError:
         cause = " ".join(str(error).split())[:80] or type(error).__name__

@@ -40,7 +40,12 @@ def test_pages_left_unread_are_mentioned(tmp_path):
 
 def test_a_count_short_of_the_pages_own_total_is_mentioned(tmp_path):
     result = segmenter.extract(LIST, saved=site_of(tmp_path, range(5), note="<p>283 results</p>"))
-    assert result.warnings == ["the page states 283 results, but the table has 5: there is no next page"]
+    (warning,) = result.warnings
+    assert (warning.code, "states 283 results, but the table has 5" in warning, "`narrow`" in warning) == (
+        "capped",
+        True,
+        True,
+    )
 
 
 def test_a_record_that_slips_over_a_page_boundary_is_kept_once(tmp_path):
@@ -49,12 +54,12 @@ def test_a_record_that_slips_over_a_page_boundary_is_kept_once(tmp_path):
     assert "kept once" in result.warnings[0]
 
 
-def test_a_page_that_repeats_another_ends_the_list(tmp_path):
+def test_the_first_page_in_place_of_a_later_one_is_a_failure(tmp_path):
     result = segmenter.extract(
         LIST, pages="all", saved=site_of(tmp_path, range(5), range(5, 10), range(5), range(10, 15))
     )
-    assert (numbers(result), result.failed) == (list(range(10)), [])
-    assert "repeats" in result.stop_reason
+    assert (numbers(result), result.failed) == (list(range(10)), [LIST + "?page=3"])
+    assert "an earlier page again" in result.warnings[0]
 
 
 def test_a_failed_page_keeps_the_rows_before_it(tmp_path):

@@ -261,6 +261,7 @@ def test_nothing_is_downloaded_twice_until_it_is_forgotten(serve):
             assert [isinstance(answer, FetchError) for _, answer in site.pages(urls)] == [False, True, False, True]
         assert sorted(server.targets) == ["/a", "/gone"]
         site.forget()
+        site.forget()  # a record may stand on two result pages in a row
         list(site.pages(urls))
     assert len(server.targets) == 4
 

@@ -4,7 +4,7 @@ import pytest
 
 from segmenter import Page
 from segmenter.page import Span
-from segmenter.web.paging import Pager, follow, next_page, other_page
+from segmenter.web.paging import follow, next_page, other_page, pager_of
 
 SITE = "https://library.example.org"
 
@@ -177,4 +177,4 @@ def test_the_other_page_of_a_last_page_is_the_one_before():
     ],
 )
 def test_a_pager_that_needs_a_script_is_noticed(html, scripted):
-    assert Pager(page_of(html), ()).has_scripted_next() is scripted
+    assert (pager_of(page_of(html)).scripted_control() is not None) is scripted

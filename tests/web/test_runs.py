@@ -174,7 +174,7 @@ def test_a_bad_detail_page_costs_a_warning_and_not_its_record(serve, reply, caus
 @pytest.mark.parametrize("heading", ["Page not found when saving a draft", "Login", "Just a Moment in Time"])
 def test_a_record_that_is_named_like_an_error_is_no_error(serve, heading):
     page = framed(f"<h1>{heading}</h1><p>{'A long account of the matter. ' * 30}</p>")
-    server = serve({"/": listing(range(5)), **detail_pages(range(5)), "/item/2": page})
+    server = serve({"/": listing(range(5)).replace(title(2), heading), **detail_pages(range(5)), "/item/2": page})
     assert extract(server.url, details=True).failed == []
 
 
@@ -225,13 +225,15 @@ def test_a_login_page_in_place_of_a_result_page_is_a_failure(serve):
     [
         (listing(range(8, 12), "/?page=2"), "the pager leads back to a page already read"),
         (listing(range(8, 12)) + "<a href='javascript:go(4)'>Next</a>", "only a script can fetch the next page"),
-        (listing(range(8, 12), "/?page=2&again"), "the next page repeats the records of an earlier one"),
+        (listing(range(8, 12), "/again/0"), "the next page repeats the records of an earlier one"),
     ],
 )
 def test_why_paging_ended(serve, third, reason):
-    site = plain_site(**{"/?page=3": third, "/?page=2&again": listing(range(4, 8), "/?page=4")})
+    again = {f"/again/{n}": listing(range(8, 12), f"/again/{n + 1}") for n in range(9)}
+    site = plain_site(**{"/?page=3": third, **again})
     result = extract(serve(site).url, pages="all")
     assert (titles(result), result.stop_reason) == (TITLES[:12], reason)
+    assert result.warnings
 
 
 def test_a_record_repeated_across_pages_is_dropped_and_twins_on_one_page_stay(serve):

@@ -106,7 +106,7 @@ def test_a_site_that_was_never_closed_opens_whole_and_grows_again(tmp_path):
     store = saved.SavingSite(tmp_path, Limits())
     put(store, [7])
     store.close()
-    assert [sorted(entry) for entry in index_of(tmp_path).values()] == [["content_type", "file"]] * 8
+    assert [sorted(entry) for entry in index_of(tmp_path).values()] == [["content_type", "file", "saved"]] * 8
     assert not (tmp_path / "pages.journal").exists()
 
 

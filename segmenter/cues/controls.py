@@ -1,0 +1,65 @@
+"""What a control is, and what its markup says that a click on it does."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote
+
+from segmenter.page import Node, Page
+
+_POSTBACK = re.compile(
+    r"""__doPostBack\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
+    r"""|WebForm_PostBackOptions\(\s*["']([^"']*)["']\s*,\s*["']([^"']*)"""
+)
+_ADDRESS = re.compile(r"(?:https?://|\.{0,2}/|\?|[\w./-]+\?|[\w/-]+\.(?:html?|php|aspx?|jsp)$)[^\s{}<>]*")
+_NOT_A_PAGE = re.compile(r"\.(?:avif|css|gif|jpe?g|js|png|svg|webp)(?:\?|$)", re.IGNORECASE)
+_OTHER_USE = re.compile(r"prev|track|analytic|ping|beacon|push|redirect|login|base|original|current|first|last")
+_FETCHED = re.compile(r"next|more|url|uri|href|link|src|path|endpoint|ajax|get|load|action|source|request|page")
+SAYS_ONWARD = re.compile(r"next|more")
+
+
+def kind_of(control: Node) -> str:
+    """An `input`'s or a `button`'s type, or the tag of another control."""
+    written = control.attrs.get("type", "").strip().lower()
+    if control.tag == "button":
+        return written if written in ("button", "reset") else "submit"
+    return (written or "text") if control.tag == "input" else control.tag
+
+
+def options_of(page: Page, select: Node) -> list[Node]:
+    return [node for node in page.nodes[select.index : select.end] if node.tag == "option"]
+
+
+def script_of(node: Node) -> str:
+    """What a click on the element runs."""
+    href = node.attrs.get("href", "").strip()
+    return f"{node.attrs.get('onclick', '')};{unquote(href[11:]) if href[:11].lower() == 'javascript:' else ''}"
+
+
+def postback_event(node: Node) -> tuple[str, str] | None:
+    """The target and the argument of an ASP.NET link or button."""
+    match = _POSTBACK.search(script_of(node))
+    return match and (match[1] or match[3] or "", match[2] or match[4] or "")
+
+
+def htmx(node: Node, name: str) -> str:
+    return node.attrs.get(f"hx-{name}") or node.attrs.get(f"data-hx-{name}", "")
+
+
+def address_attribute(node: Node) -> str | None:
+    """The attribute that holds the address which the page's script fetches for this element."""
+    if name := next((name for name in ("hx-get", "data-hx-get") if name in node.attrs), None):
+        return name
+    if node.tag in ("turbo-frame", "include-fragment") and node.attrs.get("src"):
+        return "src"
+    names = [
+        name
+        for name, value in node.attrs.items()
+        if name.startswith("data-") and _FETCHED.search(name) and not _OTHER_USE.search(name)
+        if _ADDRESS.fullmatch(value.strip()) and not _NOT_A_PAGE.search(value)
+    ]
+    return max(names, key=lambda name: bool(SAYS_ONWARD.search(name)), default=None)
+
+
+def writes_by_script(node: Node) -> bool:
+    return any(htmx(node, method) for method in ("put", "patch", "delete", "confirm"))

@@ -1,0 +1,15 @@
+"""What the buttons and addresses of forms are called, when they search and when they write."""
+
+import re
+
+SEARCHING = re.compile(
+    r"search|find|query|filter|look ?up|\bgo\b|such|recherch|chercher|buscar|busca|pesquis|cerca|zoek|szukaj|s[öø]k"
+    r"|hled|поиск|найти|искать|検索|搜索|查询|검색|بحث",
+    re.IGNORECASE,
+)
+SENDING = re.compile(r"submit|apply|update|show|display|view|\bok\b", re.IGNORECASE)
+NOT_SENDING = re.compile(r"reset|clear|cancel|\bsave|log ?in|sign ?(?:in|up)|export|download|lucky", re.IGNORECASE)
+WRITING = re.compile(
+    r"\b(?:post|comment|reply|register|create|save|upload|pay|check ?out|order|log ?in|sign ?(?:in|up)|message)\b", re.I
+)
+WRITING_ADDRESS = re.compile(r"(?<![/.])/[^?]*(?:newsletter|sign-?up|subscri|forgot|password|\bcreate\b)", re.I)

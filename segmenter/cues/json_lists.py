@@ -1,0 +1,253 @@
+"""Which array in a piece of JSON holds the records, and what their keys and values mean."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+Path = tuple[str, ...]
+Flat = dict[str, str]
+
+_EACH = "*"  # in a path, every member of an array
+_SAMPLE = 30  # records that an array is judged by
+_DEEPEST_KEY = 6  # levels of a record that become columns
+_MOST_VALUES = 5_000  # in one record; references can multiply them without end
+_RICH = 3  # fields that vary; an array with so many holds records, and the arrays in them are values
+_MOST_FIELDS = 8  # more make an array no likelier
+_SEPARATOR = "; "
+
+_RESULTS = re.compile(
+    r"(?:^|_)(?:results?|items|hits|records|rows|docs|entries|products|listings?|edges|nodes|data|list|members?|element"
+    r"|articles|posts|jobs|offers|ads|documents|features|value|content|objects)$"
+)
+_FURNITURE = re.compile(
+    r"(?:^|_)(?:menus?|nav\w*|footer|header|bread_?crumbs?|facets?|filters?|aggregations?|refinements?|sort\w*|tabs"
+    r"|links|languages|locales|currencies|i18n|translations?|messages|routes|config\w*|settings|experiments|scripts"
+    r"|styles|meta|related|recommend\w*|similar|popular|trending|suggest\w*|banners?|promo\w*|cart|columns|pagination"
+    r"|errors?|options|social\w*|cookies?|consent|vendors|analytics|tracking|data_layer|images|breakpoints|graph"
+    r"|children|faqs?)(?:_|$)"
+)
+_OF_A_CHOICE = frozenset(
+    "active code count href icon id key label link name order path position selected slug target text title type url "
+    "value".split()
+)
+_PAGING = re.compile(r"total|count|next|page|offset|cursor|more|found")
+_WRAPPERS = frozenset({"_source", "attributes", "document", "fields", "item", "node", "properties"})
+_BOOKKEEPING = frozenset({"@context", "@type", "__typename", "__id", "cursor"})
+_OWN_LINK = re.compile(r"(?:(?:detail|details|product|item|html|web|canonical|absolute|page|seo|public|view)_)?"
+                       r"(?:url|uri|href|link|path|permalink)|links_self(?:_href)?|self|id|canonical")  # fmt: skip
+_ANY_LINK = re.compile(r".*_(?:url|uri|href|link|path)")
+_PICTURE = re.compile(r"image|img|photo|picture|thumb|logo|icon|avatar|cover|poster")
+_ADDRESS = re.compile(r"(?:https?://|/|\./|\?)\S*")
+_WORD = re.compile(r"[^\W\d_]{2}")
+
+
+@dataclass
+class DataList:
+    """The members of one array, or of the arrays that stand in one place in the members of another."""
+
+    path: Path
+    holders: Sequence[Mapping[str, Any]]  # the objects round it, the nearest first: they have its paging
+    entities: Mapping[str, Any] = field(repr=False)  # what a `__ref` stands for
+    members: list[Any] = field(default_factory=list, repr=False)
+    score: float = 0.0
+
+    @cached_property
+    def rows(self) -> list[Flat]:
+        return [self._flat(member) for member in self.members]
+
+    @cached_property
+    def sample(self) -> list[Flat]:
+        return [self._flat(member) for member in self.members[:_SAMPLE]]
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return {key for row in self.sample for key in row}
+
+    @cached_property
+    def varied(self) -> list[str]:
+        """The keys that most records have, with values that differ."""
+        counts = Counter(key for row in self.sample for key in row)
+        common = (key for key, count in counts.items() if 2 * count >= len(self.sample))
+        return [key for key in common if len(self.sample) == 1 or len({row.get(key) for row in self.sample}) > 1]
+
+    @property
+    def is_named(self) -> bool:
+        """It is the whole document, or its key says that it holds results."""
+        return not self.path or bool(_RESULTS.search(snake_case(self.path[-1]).replace("list_element", "element")))
+
+    @property
+    def is_furniture(self) -> bool:
+        """A menu, a filter or the like: by its place, or by having nothing but a label and a target."""
+        if any(_FURNITURE.search(snake_case(key)) for key in self.path if key != "@graph") or self.path[-1:] == (
+            "@graph",
+        ):
+            return True
+        if self.holders and "BreadcrumbList" in str(self.holders[0].get("@type")):
+            return True
+        return not self.is_named and self.keys <= _OF_A_CHOICE
+
+    @property
+    def has_paging(self) -> bool:
+        return any(_PAGING.search(key.lower()) for holder in self.holders[:1] for key in holder)
+
+    def _flat(self, member: Any) -> Flat:
+        if isinstance(member, list):
+            names = _column_names(self.holders, len(member))
+            member = dict(zip(names, member, strict=True))
+        return flattened(member, self.entities)
+
+
+def lists_in(documents: Iterable[Any], *, keep_empty: bool = False) -> list[DataList]:
+    """Every array of records, the likeliest to be the page's results first. An empty one counts if it has that name."""
+    found: list[DataList] = []
+    for document in documents:
+        arrays = _arrays(document)
+        for path, array in arrays.items():
+            array.score = _score(array, arrays.get(_outer(path)) if _EACH in path else None)
+        found += [array for array in arrays.values() if array.score or keep_empty]
+    return sorted(found, key=lambda array: -array.score)
+
+
+def _outer(path: Path) -> Path:
+    return path[: len(path) - 1 - path[::-1].index(_EACH)]
+
+
+def _score(array: DataList, outer: DataList | None) -> float:
+    if not array.members:
+        return 10.0 * (array.is_named and not array.is_furniture and outer is None) * (1 + array.has_paging)
+    score = math.log2(1 + len(array.members)) * min(len(array.varied), _MOST_FIELDS)
+    score *= (3 if array.is_named else 1) * (2 if array.has_paging else 1) * (0.05 if array.is_furniture else 1)
+    if not any(_WORD.search(row.get(key, "")) for row in array.sample[:3] for key in array.varied):
+        score *= 0.3
+    if outer is not None:
+        own = sum(not isinstance(value, list | dict) for value in _values(outer.members[0]))
+        if own >= _RICH and (outer.is_named or not array.is_named):
+            score *= 0.02
+        elif array.is_named or len(array.varied) > own:  # the outer array only groups the records
+            outer.score *= 0.2
+    return score
+
+
+def _values(member: Any) -> Iterable[Any]:
+    if not isinstance(member, dict):
+        return member if isinstance(member, list) else ()
+    inner = (member[key] for key in _WRAPPERS & member.keys() if isinstance(member[key], dict))
+    return [*member.values(), *(value for wrapped in inner for value in wrapped.values())]
+
+
+def _arrays(document: Any) -> dict[Path, DataList]:
+    found: dict[Path, DataList] = {}
+    entities: dict[str, Any] = {}
+    seen: set[int] = set()
+    pending: list[tuple[Any, Path, tuple[Mapping[str, Any], ...]]] = [(document, (), ())]
+    while pending:
+        value, path, holders = pending.pop()
+        if not isinstance(value, dict | list) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        members = _members(value)
+        if members is not None:
+            found.setdefault(path, DataList(path, holders, entities)).members += members
+        if isinstance(value, list) or members:
+            inner = value if isinstance(value, list) else list(value.values())
+            pending += [
+                (member, (*path, _EACH), holders) for member in reversed(inner) if isinstance(member, dict | list)
+            ]
+            continue
+        if "ROOT_QUERY" in value:  # Apollo keeps each object once, under a key
+            entities.update(value)
+            value = {"ROOT_QUERY": value["ROOT_QUERY"]}
+        around = (value, *holders[:2])
+        # A GraphQL field's key has its arguments after its name.
+        pending += [(member, (*path, key.partition("(")[0]), around) for key, member in reversed(value.items())]
+    return found
+
+
+def _members(value: dict[str, Any] | list[Any]) -> list[Any] | None:
+    """Objects, or rows of one length. An object whose keys are its members' ids is an array too."""
+    if isinstance(value, dict):
+        is_keyed = len(value) >= _RICH and all(isinstance(member, dict) for member in value.values())
+        is_keyed = is_keyed and all(re.search(r"\d", key) for key in value)
+        return list(value.values()) if is_keyed else None
+    objects = [member for member in value if isinstance(member, dict)]
+    if len(objects) * 2 >= len(value):
+        return objects
+    is_table = all(isinstance(row, list) and len(row) == len(value[0]) > 1 for row in value)
+    return list(value) if is_table and not any(isinstance(cell, list | dict) for cell in value[0]) else None
+
+
+def _column_names(holders: Sequence[Mapping[str, Any]], width: int) -> list[str]:
+    for key in ("columns", "fields", "headers", "header"):
+        given = holders[0].get(key) if holders else None
+        if isinstance(given, list) and len(given) == width:
+            names = [
+                one.get("name") or one.get("title") or one.get("id") if isinstance(one, dict) else one for one in given
+            ]
+            if all(isinstance(name, str) for name in names) and len(set(names)) == width:
+                return [str(name) for name in names]
+    return [f"column_{number}" for number in range(1, width + 1)]
+
+
+def flattened(record: Any, entities: Mapping[str, Any]) -> Flat:
+    """A record's filled values as text, under their keys' paths. The values in an array are joined."""
+    values: defaultdict[Path, list[str]] = defaultdict(list)
+    for _, (path, text) in zip(range(_MOST_VALUES), _leaves(record, (), entities, 2 * _DEEPEST_KEY), strict=False):
+        if text:
+            values[path].append(text)
+    flat: Flat = {}
+    for path, texts in values.items():
+        name = _name(path[1:] if len(path) > 1 and path[0] in _WRAPPERS else path)
+        if name in flat:
+            name = _name(path)
+        while name in flat:
+            name += "_"
+        flat[name] = _SEPARATOR.join(texts)
+    return flat
+
+
+def _leaves(value: Any, path: Path, entities: Mapping[str, Any], room: int) -> Iterator[tuple[Path, str]]:
+    if isinstance(value, dict) and isinstance(reference := value.get("__ref"), str):
+        value = entities.get(reference)
+    if isinstance(value, dict | list) and not room:
+        yield path, ""
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            yield from _leaves(member, (*path, key), entities, room - 1) if key not in _BOOKKEEPING else ()
+    elif isinstance(value, list):
+        for member in value:
+            yield from _leaves(member, path, entities, room - 1)
+    elif isinstance(value, bool):
+        yield path, str(value).lower()
+    else:  # JSON can spell half a character
+        yield path, "" if value is None else value.encode(errors="replace").decode().replace("\0", "").strip()
+
+
+@lru_cache(maxsize=4096)
+def _name(path: Path) -> str:
+    return "_".join(filter(None, map(snake_case, path))) or "value"
+
+
+@lru_cache(maxsize=4096)
+def snake_case(key: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", key)).strip("_").lower()
+
+
+def link_key(rows: Sequence[Flat]) -> str | None:
+    """The key of the address that is each record's own."""
+    for pattern in (_OWN_LINK, _ANY_LINK):
+        keys = dict.fromkeys(key for row in rows for key in row if pattern.fullmatch(key) and not _PICTURE.search(key))
+        for key in sorted(keys, key=lambda key: not key.startswith(("html", "web"))):
+            values = [row[key] for row in rows if key in row]
+            if 2 * len(set(values)) > len(rows) and all(map(_ADDRESS.fullmatch, values)):
+                return key
+    return None
+
+
+def is_address(key: str, value: str) -> bool:
+    return bool(_ADDRESS.fullmatch(value) and (_PICTURE.search(key) or _ANY_LINK.fullmatch(f"_{key}")))

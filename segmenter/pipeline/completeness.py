@@ -1,0 +1,101 @@
+"""Whether a run has read everything. It ends without a warning only when it has reason to think so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from segmenter.cues.extent import cap_notice, total_rows
+from segmenter.errors import ResultWarning, SegmenterError
+from segmenter.pipeline.step import Step
+
+_NARROW = "split the search with `narrow`"
+_RENDER = '`Settings(render=True)` and `pages="all"`'
+
+
+class End(Enum):
+    LAST_PAGE = auto()  # nothing leads on
+    ASKED = auto()  # the pages asked for were read, and there are more
+    UNWORKED = auto()  # a control leads on, and the run cannot work it
+    UNSURE = auto()  # the pager leads on, but to nothing new
+    FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Ending:
+    kind: End
+    reason: str
+    error: SegmenterError | None = None
+
+
+class Tally:
+    """What has been read, beside what the site says there is."""
+
+    def __init__(self, first: Step, total: int | None) -> None:
+        self._first = first
+        self._stated = total
+        self._sizes: list[int] = []  # of the first page of the present chain, and of the latest
+        self._is_even = True  # every page before the latest was of one size
+        self.count = 0
+        self.repeats = 0  # records that were dropped, as an earlier page had them
+        self.gaps = 0  # scrolls after which no row was left of those before
+
+    def add(self, new: int, size: int, *, starts_chain: bool = False) -> None:
+        """A page that adds `size` rows to the list, `new` of them not read before."""
+        self.count += new
+        if starts_chain or not self._sizes:
+            self._sizes, self._is_even = [size, size], True
+        else:
+            self._is_even = self._is_even and self._sizes[0] == self._sizes[1]
+            self._sizes[1] = size
+
+    @cached_property
+    def total(self) -> int | None:
+        current = self._first.current
+        return self._stated or total_rows(current.whole, current.on_whole(self._first.segmentation.spans))
+
+    @property
+    def has_total(self) -> bool:
+        """The run has just as many rows as the site says there are."""
+        return self.count == self.total
+
+    @property
+    def is_done(self) -> bool:
+        """So, or the latest page was short of the size that all before it had. Then a "next" there means nothing."""
+        return self.has_total or (self._is_even and self._sizes[1] < self._sizes[0] and self.count >= (self.total or 0))
+
+    def warnings(self, ending: Ending, *, is_main_list: bool) -> Iterator[ResultWarning]:
+        total = self.total if is_main_list else None
+        short = (
+            f"the page states {total:,} results, but the table has {self.count:,}" if (total or 0) > self.count else ""
+        )
+        if ending.kind is End.FAILED:
+            yield ResultWarning("page-failed", f"{ending.reason}, so the table is incomplete: {ending.error}")
+        elif ending.kind is End.ASKED:
+            text = f'{short or "the list goes on"}: more result pages exist, and `pages="all"` reads them'
+            yield ResultWarning("more-pages", text)
+        elif ending.kind is End.UNWORKED:
+            render = "" if self._first.current.whole.rendered else f"try {_RENDER}, or "
+            text = f"{short or 'the list goes on'}: {ending.reason}; {render}name its control with `next`"
+            yield ResultWarning("unworked-control", text)
+        elif short:
+            is_grid = not self._first.current.whole.rendered and "aria-rowcount" in self._first.current.whole.html
+            scroll = f"scroll its grid with {_RENDER}, or " if is_grid else ""
+            yield ResultWarning("capped", f"{short}: {ending.reason}; if the site caps its searches, {scroll}{_NARROW}")
+        elif is_main_list and (notice := self._cap_notice()):
+            yield ResultWarning("capped", f'the site caps this search ("{notice}"): {_NARROW}')
+        elif ending.kind is End.UNSURE:
+            yield ResultWarning("unsure-end", f"the list may go on: {ending.reason}; check its last page in a browser")
+        if self.repeats:
+            text = (
+                f"{self.repeats:,} record(s) came twice and were kept once: if the list shifted, others may be missing"
+            )
+            yield ResultWarning("repeats", text)
+        if self.gaps and not self.has_total:
+            yield ResultWarning("unsure-end", "the grid jumped while it was scrolled, so rows may be missing")
+
+    def _cap_notice(self) -> str | None:
+        spans = self._first.current.on_whole(self._first.segmentation.spans)
+        return cap_notice(self._first.current.whole, spans, self.count) if spans else None

@@ -1,0 +1,98 @@
+"""Telling the records that a run has read from new ones, when a list shifts, repeats or grows in place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from segmenter.page.urls import canonical
+
+# Where on the list a link stood, and how the reader came to it.
+_TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
+_RANK = re.compile(r"^\W?\d+\W*\s")
+_DIGITS = re.compile(r"\d+")
+
+
+class Sighting(NamedTuple):
+    text: str
+    link: str | None
+    place: str = ""  # its `aria-rowindex`, which tells equal rows apart
+
+
+class Sifted(NamedTuple):
+    new: list[int]  # the positions of the records that were not read before
+    overlap: int  # how many records at its start stood at the end of the page before
+    is_first_page: bool  # they are exactly those of the first page
+
+
+class Seen:
+    """Keeps a number for each linked record and for each page, and the last page's records."""
+
+    def __init__(self) -> None:
+        self._links: dict[int, int] = {}  # a link, and the words of its record
+        self._pages: list[int] = []
+        self._page_set: set[int] = set()
+        self._last: Sequence[Sighting] = ()
+
+    def sift(self, records: Sequence[Sighting]) -> Sifted:
+        """A record with a link of its own is the same record wherever it stands, whatever its counter or rank says.
+
+        Rows without one can be equal by chance, as in a ledger, so they count only where the end of one page is the
+        start of the next, or where a whole page comes again.
+        """
+        page = _digest(records)
+        overlap = _overlap(self._last, records)
+        if page in self._page_set:
+            return Sifted([], overlap, page == self._pages[0])
+        new: list[int] = []
+        for position, (record, link) in enumerate(zip(records, _identities(records), strict=True)):
+            words = self._links.get(link) if link is not None else None
+            # Rows that share a link, as a supplier's contracts do, differ in their words, and not only at the top.
+            is_known = words is not None and (words == _words(record) or (not new and self._stood_last(link, position)))
+            if position >= overlap and not is_known:
+                new.append(position)
+        return Sifted(new, overlap, False)
+
+    def add(self, records: Sequence[Sighting]) -> None:
+        self._pages = self._pages or [_digest(records)]
+        self._page_set.add(_digest(records))
+        identities = zip(_identities(records), records, strict=True)
+        self._links.update((link, _words(record)) for link, record in identities if link is not None)
+        self._last = records
+
+    def _stood_last(self, link: int | None, position: int) -> bool:
+        return position < len(self._last) and link in _identities(self._last)[position:]
+
+
+def _identities(records: Sequence[Sighting]) -> list[int | None]:
+    """Each record's link if the links tell the page's records apart, and else its link with its whole text."""
+    links = [record.link and canonical(record.link) for record in records]
+    for names in ([link and _TRACKING.sub("", link).rstrip("?&") for link in links], links):
+        present = list(filter(None, names))
+        if len(set(present)) == len(present):
+            return [hash(name) if name else None for name in names]
+    return [
+        hash((link, _RANK.sub("", record.text))) if link else None for link, record in zip(links, records, strict=True)
+    ]
+
+
+def _words(record: Sighting) -> int:
+    return hash(_DIGITS.sub("", record.text))
+
+
+def _digest(records: Sequence[Sighting]) -> int:
+    pairs = zip(_identities(records), records, strict=True)
+    return hash(
+        frozenset((record.text, record.place) if link is None else (link, _words(record)) for link, record in pairs)
+    )
+
+
+def _overlap(before: Sequence[Sighting], records: Sequence[Sighting]) -> int:
+    """A rank before each row is left out, if the rows differ without it."""
+    readings = [(list(before), list(records))]
+    unranked = [[record._replace(text=_RANK.sub("", record.text)) for record in page] for page in (before, records)]
+    if all(len(set(page)) == len(page) for page in unranked):
+        readings.append((unranked[0], unranked[1]))
+    sizes = range(min(len(before), len(records)), 0, -1)
+    return next((n for old, new in readings for n in sizes if old[-n] == new[0] and old[-n:] == new[:n]), 0)
