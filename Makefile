@@ -11,7 +11,7 @@ demo: $(VENV)/.core
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n 2
 
-# Needs Chromium on the PATH. It installs pomegranate, and the web applications that the live tests start.
+# Needs Chromium and npm on the PATH. It installs pomegranate, and the applications and libraries of the live tests.
 test-full: $(VENV)/.full
 	$(BIN)/pytest -q -m full
 

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import chain, count
 from typing import Any
 
 Path = tuple[str, ...]
@@ -73,7 +74,7 @@ class DataList:
     def varied(self) -> list[str]:
         """The keys that most records have, with values that differ."""
         counts = Counter(key for row in self.sample for key in row)
-        common = (key for key, count in counts.items() if 2 * count >= len(self.sample))
+        common = (key for key, times in counts.items() if 2 * times >= len(self.sample))
         return [key for key in common if len(self.sample) == 1 or len({row.get(key) for row in self.sample}) > 1]
 
     @property
@@ -87,8 +88,6 @@ class DataList:
         if any(_FURNITURE.search(snake_case(key)) for key in self.path if key != "@graph") or self.path[-1:] == (
             "@graph",
         ):
-            return True
-        if self.holders and "BreadcrumbList" in str(self.holders[0].get("@type")):
             return True
         return not self.is_named and self.keys <= _OF_A_CHOICE
 
@@ -151,6 +150,8 @@ def _arrays(document: Any) -> dict[Path, DataList]:
         if not isinstance(value, dict | list) or id(value) in seen:
             continue
         seen.add(id(value))
+        if isinstance(value, dict) and value.get("@type") == "BreadcrumbList":
+            continue
         members = _members(value)
         if members is not None:
             found.setdefault(path, DataList(path, holders, entities)).members += members
@@ -205,8 +206,7 @@ def flattened(record: Any, entities: Mapping[str, Any]) -> Flat:
         name = _name(path[1:] if len(path) > 1 and path[0] in _WRAPPERS else path)
         if name in flat:
             name = _name(path)
-        while name in flat:
-            name += "_"
+        name = next(one for one in chain([name], (f"{name}_{n}" for n in count(2))) if one not in flat)
         flat[name] = _SEPARATOR.join(texts)
     return flat
 

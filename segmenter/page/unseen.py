@@ -16,6 +16,9 @@ _LEAST_TAGS = 8  # fewer are a notice or a tracking pixel
 _NOSCRIPT_TAG = re.compile(r"</?noscript\b[^<>]*>", re.IGNORECASE)
 _CODE_OR_COMMENT = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--(.*?)(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
 _SRCDOC = re.compile(r"""<iframe\b[^<>]*?\ssrcdoc\s*=\s*("[^"]*"|'[^']*')[^<>]*>""", re.IGNORECASE)
+_JSON_START = 500  # characters of a status line and headers may stand before it
+_JSON_LINE = re.compile(r"""\{\s*"|\[\s*\]""")
+_AS_JSON = re.compile(r"[?&](?:format|f)=json\b")
 _LEAST_PIXELS = 50  # a smaller frame is a button or a tracker
 
 
@@ -41,6 +44,15 @@ def frame_urls(page: Page) -> list[str]:
         if written.strip() and (url := page.resolve(written)) and (is_web(url) or url.startswith("file:")):
             urls.append(url)
     return list(dict.fromkeys(urls))
+
+
+def json_twin(page: Page) -> str | None:
+    """The address of the data, on a page that is an API's view of it for browsers."""
+    if not any(_JSON_LINE.search(page.source_text(node)[:_JSON_START]) for node in page.find("pre")):
+        return None
+    path = page.url.partition("?")[0]
+    urls = (page.link_url(node) or "" for node in page.find("a") if _AS_JSON.search(node.attrs.get("href", "")))
+    return next((url for url in urls if url.partition("?")[0] == path), None)
 
 
 def _is_markup(text: str | None) -> bool:

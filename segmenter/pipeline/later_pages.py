@@ -114,6 +114,10 @@ class LaterPages:
             if is_absent and self._may_lead_nowhere(move):
                 return None
             raise
+        except WrongPageError:
+            if self._tally.is_done:  # past the end, a script's request may get any answer
+                return None
+            raise
         finally:
             self._site.forget()
         if leads_home(page, request.url) and not leads_home(self._first.current.whole, request.url):

@@ -23,7 +23,7 @@ from segmenter.cues.pager_words import is_paged
 from segmenter.errors import FetchError, LimitError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
-from segmenter.page.unseen import Unveiling, frame_urls, unveilings
+from segmenter.page.unseen import Unveiling, frame_urls, json_twin, unveilings
 from segmenter.pipeline.json_reader import JsonReader, data_lists, fuller_list
 from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.query import Query
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _CREDIBLE = 0.7  # what a page does not show is taken only with a confidence that gets no warning
+_FIELDS = 3
 _MOST_FRAMES = 6
 
 
@@ -60,6 +61,8 @@ def locate(page: Page, site: Site, query: Query, template: TemplateReader | None
         return _refused(Start(current, template or InferredReader(query)), cause, query)
     if template is not None:
         return _by_template(current, site, template)
+    if not query.within and query.method == "auto" and (twin := json_twin(page)) and site.may_follow(twin):
+        current = ResultPage(page := site.page(Request(twin, referer=page.url)), site, query)
     if page.data is not None:
         return _in_json_source(current)
     lists = find_lists(current, query.method)
@@ -135,8 +138,8 @@ def _other_views(page: Page, site: Site) -> Iterator[tuple[Page, Unveiling | Non
 def _unseen(shown: Start, found: Segmentation, site: Site) -> Start | None:
     """The fullest credible list that the page does not show itself, if that beats what it shows."""
     page, query = shown.current.whole, shown.current.query
-    best, most = None, len(shown.current.page.text(found.spans[0].start, found.spans[-1].stop)) if found.spans else 0
     floor = max(_CREDIBLE, _merit(page, found))
+    best, most = None, _weight(page, found) if floor > _CREDIBLE else 0.0
     for view, unveil in _other_views(page, site):
         current = ResultPage(view, site, query, None, unveil)
         lists = find_lists(current, query.method)
@@ -145,12 +148,17 @@ def _unseen(shown: Start, found: Segmentation, site: Site) -> Start | None:
             continue
         if unveil and all(current.page.text(*span) in page.text() for span in (spans[0], spans[-1])):
             continue  # the page shows this one
-        size = len(current.page.text(spans[0].start, spans[-1].stop))
-        if size > most or (best is None and floor == _CREDIBLE):
+        if (size := _weight(current.page, lists[0])) > most:
             best, most = Start(current, InferredReader(query, lists), unveil), size
     if best is not None:
         _log.info("%s: the list is in %s", page.url, "hidden markup" if best.unveil else best.current.whole.url)
     return best
+
+
+def _weight(page: Page, found: Segmentation) -> float:
+    """Its text, which counts for more where a record has several fields, as a menu's entries do not."""
+    start, stop = found.spans[0].start, found.spans[-1].stop
+    return len(page.text(start, stop)) * min((stop - start) / len(found.spans), _FIELDS)
 
 
 def _embedded(current: ResultPage, found: Segmentation) -> Start | None:

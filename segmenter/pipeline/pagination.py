@@ -8,7 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from segmenter.cues.notices import says_no_results
-from segmenter.cues.obstacles import FAILURES, is_cut_short, trouble
+from segmenter.cues.obstacles import FAILURES, is_cut_short, leads_home, trouble
 from segmenter.cues.pager_letters import index_of
 from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page, Segmentation
@@ -78,6 +78,10 @@ class Pagination:
         is_alone = self.pages_read == 1 and self.ending.kind is End.LAST_PAGE and not self._tally.has_total
         if is_alone and is_cut_short(self.first.current.whole):
             yield _CUT_SHORT
+        asked = self._site.request_for(self.first.current.answer)
+        if not asked.is_search and leads_home(self.first.current.answer, asked.url):
+            text = f"{asked.url} leads to the front page, so these rows may not be its list: check the address"
+            yield ResultWarning("redirected", text)
         if self._query.next and not self._moves.has_matched and not self._tally.has_total:
             text = f"`next` ({self._query.next}) matches nothing, so only one page was read: check the selector"
             yield ResultWarning("unworked-control", text)

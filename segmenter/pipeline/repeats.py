@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from segmenter.page.urls import canonical
 
 # Where on the list a link stood, and how the reader came to it.
 _TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
+_SAME_WORDS = 0.5
 _RANK = re.compile(r"^\W?\d+\W*\s")
 _DIGITS = re.compile(r"\d+")
 
@@ -45,11 +47,15 @@ class Seen:
         overlap = _overlap(self._last, records)
         if page in self._page_set:
             return Sifted([], overlap, page == self._pages[0])
+        before = dict(zip(_identities(self._last), self._last, strict=True))
+        counts = Counter(word for record in records for word in _vocabulary(record))
+        usual = {word for word, count in counts.items() if 2 * count > len(records) > 2}
         new: list[int] = []
         for position, (record, link) in enumerate(zip(records, _identities(records), strict=True)):
-            words = self._links.get(link) if link is not None else None
-            # Rows that share a link, as a supplier's contracts do, differ in their words, and not only at the top.
-            is_known = words is not None and (words == _words(record) or (not new and self._stood_last(link, position)))
+            # Rows may share a link, as a supplier's contracts do. Those differ in their words.
+            is_known = link in self._links and (
+                self._links[link] == _words(record) or _is_alike(record, before.get(link), usual)
+            )
             if position >= overlap and not is_known:
                 new.append(position)
         return Sifted(new, overlap, False)
@@ -61,8 +67,15 @@ class Seen:
         self._links.update((link, _words(record)) for link, record in identities if link is not None)
         self._last = records
 
-    def _stood_last(self, link: int | None, position: int) -> bool:
-        return position < len(self._last) and link in _identities(self._last)[position:]
+
+def _vocabulary(record: Sighting) -> set[str]:
+    return set(_DIGITS.sub("", record.text).split())
+
+
+def _is_alike(record: Sighting, other: Sighting | None, usual: set[str]) -> bool:
+    """As when "59 minutes ago" has become "1 hour ago"."""
+    own, theirs = (_vocabulary(one) - usual if one else set() for one in (record, other))
+    return len(own & theirs) > _SAME_WORDS * max(len(own), len(theirs))
 
 
 def _identities(records: Sequence[Sighting]) -> list[int | None]:

@@ -54,7 +54,7 @@ class TemplateReader:
         return self._next
 
     def finds_records(self, page: Page) -> bool:
-        return bool(select(page, self._template.records.path))
+        return any(node.start < node.stop for node in select(page, self._template.records.path))
 
     def _read_list(self, page: Page) -> Reading:
         """A notice or a page that scripts build has no records either, and is neither empty nor changed for good."""
@@ -72,7 +72,7 @@ class TemplateReader:
 
     def _find_next(self, current: ResultPage, spans: Sequence[Span]) -> list[str]:
         """A pager that no longer matches would look like the last page, so its silence is checked."""
-        page, path = current.page, self._template.pager
+        page, path = current.whole, None if current.is_fragment else self._template.pager
         self._next = next(filter(None, (follow(page, node) for node in select(page, path))), None) if path else None
         if self._next is None and (following := current.pager(spans).next_page()):
             self._next = following.request

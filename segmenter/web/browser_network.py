@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from http.cookiejar import Cookie
 from typing import Any
 
+from segmenter.cues.extent import says_the_end
 from segmenter.cues.obstacles import is_notice_in_place_of_data
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
 from segmenter.page.decoding import decode
@@ -36,6 +37,7 @@ _DROPPED_HEADERS = frozenset(
 )
 _MOST_REQUESTS = 300  # for one page or one step; a script that polls must not keep a run going for ever
 _STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for all pages
+_FIRST_TAG = re.compile(rb"<[\w-]+")
 _SHORT_ANSWER = 2_000
 
 
@@ -57,6 +59,7 @@ class Visit:
         self.is_step = self.is_press = False
         self.failure: str | None = None  # in this step, of a route that has given data before
         self.doubt: str | None = None  # of any other, which may have nothing to do with the rows
+        self._oddity: str | None = None
         self._forms: dict[str, tuple[bytes, bool]] = {}  # by route: how its data starts, and whether it has an array
 
     def clock(self) -> float:
@@ -64,10 +67,10 @@ class Visit:
 
     def begin_step(self, *, is_press: bool) -> None:
         self.earlier_requests, self.is_step, self.is_press = self.requests, True, is_press
-        self.failure = self.doubt = None
+        self.failure = self.doubt = self._oddity = None
 
     def failure_of_step(self, *, has_moved: bool) -> str | None:
-        return self.failure or (None if has_moved else self.doubt)
+        return self.failure or (None if has_moved else self.doubt or self._oddity)
 
     def note_data(self, url: str, answer: Answer | SegmenterError) -> None:
         """A script's request for data has ended. A 404 may just be the page after the last."""
@@ -84,10 +87,14 @@ class Visit:
             self.doubt = fault
 
     def _wrong_form(self, url: str, route: str, body: bytes) -> str:
-        form = body[:1], b"[" in body
-        usual = self._forms.get(route, form)
-        is_other = bool(body) and usual[0] in (b"{", b"[") and usual[1] and form != usual
-        if is_other or (len(body) < _SHORT_ANSWER and is_notice_in_place_of_data(body.decode(errors="replace"))):
+        """A route's answers start alike: with a row's tag, or as JSON with an array."""
+        start = _FIRST_TAG.match(body)
+        form = (start[0], True) if start else (body[:1], b"[" in body)
+        usual, text = self._forms.get(route, form), body[:_SHORT_ANSWER].decode(errors="replace")
+        is_other = len(body) in range(1, _SHORT_ANSWER) and usual[1] and form != usual and not says_the_end(text)
+        if is_other and not usual[0].startswith(b"<"):  # one route may serve many kinds of JSON
+            self._oddity = f"{url} answers with no rows"
+        if (is_other and usual[0].startswith(b"<")) or (len(body) < _SHORT_ANSWER and is_notice_in_place_of_data(text)):
             return f"{url} answers with a notice in place of its data"
         self._forms[route] = usual
         return ""

@@ -197,6 +197,7 @@
   }
 
   function begin([control, last, read]) {
+    if (!shown.length) return true; // the press has led here, and Playwright asks again in each new document
     if ([control, last].some((element) => element && !find(element)?.isConnected)) snapshot(); // it was drawn anew
     lastRow = find(last);
     const [first, kept] = read?.map(find) ?? [];

@@ -1,19 +1,17 @@
 """Real applications on loopback, loaded with known rows. They are installed once, in the user's cache folder."""
 
 import csv
-import hashlib
 import json
-import os
 import re
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from installed import python_with
 from samples import WORDS
 
 from segmenter import extract
@@ -49,16 +47,7 @@ SALT_BOOKS = [row for row in BOOKS if "salt" in row["title"]]  # 31 of each: thr
 
 @pytest.fixture(scope="module")
 def python():
-    key = hashlib.sha256(repr([REQUIREMENTS, sys.version, sys.base_prefix]).encode()).hexdigest()[:12]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "list-segmenter-tests"
-    if not (cache / key).exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            subprocess.run([sys.executable, "-m", "venv", f"{scratch}/env"], check=True)
-            subprocess.run([f"{scratch}/env/bin/python", "-m", "pip", "install", "-q", *REQUIREMENTS], check=True)
-            with suppress(OSError):  # another test process was quicker
-                Path(scratch, "env").rename(cache / key)
-    return cache / key / "bin" / "python"
+    return python_with(REQUIREMENTS)
 
 
 @contextmanager

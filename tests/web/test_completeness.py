@@ -1,0 +1,299 @@
+"""A table is complete, or the run says so."""
+
+import gzip
+import json
+import random
+import re
+import zlib
+
+import pytest
+from faulty_server import Reply, in_turn, redirect
+from samples import card, detail_pages, framed, listing, title
+
+from segmenter import SegmenterError, Settings, extract, learn
+from segmenter.batch.jobs import read_jobs
+from segmenter.batch.work import perform
+from segmenter.commands import main
+from segmenter.errors import FetchError
+
+
+def whole(html):
+    return f"<html><head></head><body>{html.removeprefix('<!DOCTYPE html>')}</body></html>"
+
+
+def page_of(number, last=4, size=5, total=None, **options):
+    numbers = range(size * (number - 1), min(size * number, total or 999))
+    return whole(listing(numbers, f"/list?page={number + 1}" if number < last else None, **options))
+
+
+def site(last=4, **options):
+    pages = {f"/list?page={number}": page_of(number, last, **options) for number in range(2, last + 1)}
+    front = whole(framed(f'<h1>Welcome</h1><ul class="results">{"".join(map(card, range(90, 94)))}</ul>'))
+    routes = {"/": front, "/start": front, "/consent": WALL, "/login": LOGIN}
+    return {**routes, **pages, "/list": lambda asked: Reply("", 404) if asked.fields else page_of(1, last, **options)}
+
+
+def numbers(result):
+    return [int(re.search(r"item/(\d+)", record.detail_url)[1]) for record in result]
+
+
+def codes(result):
+    return [warning.code for warning in result.warnings]
+
+
+PURPOSES = "".join(
+    f"<div class=use><h3>{title(n)}</h3><p>Used by {n} partners for adverts.</p></div>" for n in range(6)
+)
+WALL = whole(framed(f"<h1>Before you continue</h1><p>We use cookies to:</p>{PURPOSES}<button>Accept all</button>"))
+LOGIN = whole(framed("<h1>Sign in</h1><form method=post><input name=user><input type=password name=pw></form>"))
+BUSY = whole(framed("<h1>Too many requests</h1><p>Please try again later.</p>"))
+GZIP = {"Content-Encoding": "gzip"}
+# Each takes the page that it stands in for.
+FAILURES = {
+    "rate limit": lambda page: BUSY,
+    "unknown words": lambda page: whole(framed("<h1>Lamps</h1><p>Tafadhali subiri kidogo.</p>")),
+    "bare error": lambda page: "<br><b>Warning</b>: mysqli_connect(): (HY000/2002)",
+    "error as JSON": lambda page: Reply('{"error": "slow"}', headers={"Content-Type": "application/json"}),
+    "empty body": lambda page: "",
+    "blank page": lambda page: "<html><body></body></html>",
+    "empty list": lambda page: whole(listing([])),
+    "another layout": lambda page: whole(
+        framed(f"<table>{''.join(f'<tr><td>{title(n)}<td>{n} kg' for n in range(9))}</table>")
+    ),
+    "front page": lambda page: site()["/"],
+    "sent to the front page": lambda page: redirect("/"),
+    "sent to a start page": lambda page: redirect("/start"),
+    "first page": lambda page: page_of(1, 9),
+    "sent to the first page": lambda page: redirect("/list"),
+    "consent wall": lambda page: redirect("/consent"),
+    "login": lambda page: redirect("/login"),
+    "status 503": lambda page: Reply("", 503),
+    "status 404": lambda page: Reply("", 404),
+    "cut, with its length": lambda page: Reply(page[:-300], headers={"Content-Length": len(page)}),
+    "cut, with no length": lambda page: Reply(iter([page[: page.rindex("<li")].encode()])),
+    "cut gzip": lambda page: Reply(gzip.compress(page.encode())[:-60], headers=GZIP),
+    "cut deflate": lambda page: Reply(zlib.compress(page.encode())[:-60], headers={"Content-Encoding": "deflate"}),
+    "cut, then compressed": lambda page: Reply(gzip.compress(page[:-300].encode()), headers=GZIP),
+}
+
+
+@pytest.mark.parametrize("failure", FAILURES)
+def test_whichever_page_fails_however_the_run_has_every_row_or_a_warning(serve, failure):
+    chance = random.Random(failure)
+    server = serve({})
+    for place in ("first", "middle", "last"):
+        last, size = chance.randint(3, 5), chance.randint(4, 7)
+        total = last * size - chance.choice([0, 0, 2])
+        number = {"first": 1, "middle": chance.randint(2, last - 1), "last": last}[place]
+        if number == 1 and failure in ("another layout", "front page", "sent to a start page", "first page"):
+            continue  # as the first page, these are lists like any other
+        options = {"size": size, "total": total, "note": chance.choice(["", f"<p>{total} results</p>"])}
+        good, target = page_of(number, last, **options), "/list" if number == 1 else f"/list?page={number}"
+        bad = FAILURES[failure](good)
+        server.routes = site(last, **options)
+        server.routes[target] = (
+            in_turn(bad, good) if chance.random() < 0.3 else lambda asked, good=good: FAILURES[failure](good)
+        )
+        try:
+            result = extract(f"{server.url}/list", pages="all")
+        except SegmenterError:
+            assert number == 1
+            continue
+        assert numbers(result) == list(range(total)) or result.warnings, (place, last, size, total)
+        if number > 1:
+            assert numbers(result) == list(range(len(result)))
+
+
+@pytest.mark.parametrize("failure", ["rate limit", "unknown words", "sent to the front page", "cut gzip", "first page"])
+def test_a_wrong_page_is_asked_for_again_and_is_not_saved(serve, tmp_path, failure):
+    bad = FAILURES[failure](page_of(3))
+    server = serve({**site(), "/list?page=3": bad})
+    result = extract(f"{server.url}/list", pages="all", save=tmp_path)
+    assert (numbers(result), result.failed) == (list(range(10)), [f"{server.url}/list?page=3"])
+    assert (codes(result), server.targets.count("/list?page=3")) == (["page-failed"], 3)
+    assert len(list(tmp_path.glob("*.html"))) == len(json.loads((tmp_path / "pages.json").read_text())) == 2
+    server.routes["/list?page=3"] = in_turn(bad, page_of(3))
+    result = extract(f"{server.url}/list", pages="all", save=tmp_path)
+    assert (numbers(result), result.warnings) == (list(range(20)), [])
+    assert re.fullmatch(r"2 page\(s\) came from .* saved (on|between) 2\d{3}-\d\d-\d\d .* UTC", *result.notes)
+
+
+@pytest.mark.parametrize("target", ["/list", "/list?page=3"])
+def test_a_notice_that_an_earlier_run_saved_is_fetched_again(serve, tmp_path, target):
+    server = serve(site())
+    assert extract(f"{server.url}/list", pages="all", save=tmp_path).notes == []
+    file = json.loads((tmp_path / "pages.json").read_text())[server.url + target]["file"]
+    (tmp_path / file).write_text(FAILURES["unknown words"](""))
+    result = extract(f"{server.url}/list", pages="all", save=tmp_path, settings=Settings(retries=0))
+    assert (numbers(result), result.warnings) == (list(range(20)), [])
+
+
+@pytest.mark.parametrize(
+    ("first", "code"),
+    [(BUSY, "error-page"), (redirect("/consent"), "consent-wall"), (WALL, "consent-wall"), (LOGIN, "login-page")],
+)
+def test_a_notice_in_place_of_the_first_page_is_a_failure(serve, tmp_path, first, code):
+    server = serve(site())
+    url = f"{server.url}/list"
+    template = learn(url)
+    server.routes["/list"] = first
+    result = extract(url, save=tmp_path / "site")
+    assert (result.records, codes(result), result.failed) == ([], [code], [url])
+    assert list((tmp_path / "site").glob("*.html")) == []
+    with pytest.raises(FetchError):
+        extract(url, template=template)
+    with pytest.raises(SystemExit, match="1"):
+        main(["extract", url])
+    (tmp_path / "jobs.jsonl").write_text(json.dumps({"name": "lamps", "source": url}))
+    assert perform(*read_jobs(tmp_path / "jobs.jsonl")).entry.status == "failed"
+
+
+def test_with_a_template_a_notice_in_unknown_words_is_a_failure_too(serve):
+    server = serve(site())
+    template = learn(f"{server.url}/list")
+    server.routes["/list"] = whole(framed("<h1>Maombi mengi mno</h1><p>Subiri kidogo.</p>"))
+    with pytest.raises(FetchError, match="no place for records"):
+        extract(f"{server.url}/list", template=template)
+
+
+@pytest.mark.parametrize("where", ["<nav>", "<footer>", "</main>"])
+def test_a_cookie_banner_is_no_wall(serve, where):
+    banner = "<div><h1>We value your privacy</h1><p>We use cookies.</p><button>Accept all</button></div>"
+    result = extract(serve({"/": listing(range(4)).replace(where, banner + where)}).url)
+    assert (len(result), result.warnings) == (4, [])
+
+
+NONE = whole(framed("<h1>Lamps</h1><p>No results found.</p>"))
+
+
+@pytest.mark.parametrize("after", [NONE, Reply("", 404), page_of(3, 9, total=13), redirect("/list"), ""])
+def test_a_next_link_on_a_short_last_page_is_no_failure(serve, after):
+    result = extract(serve({**site(4, total=13), "/list?page=4": after}).url + "/list", pages="all")
+    assert (numbers(result), result.warnings) == (list(range(13)), [])
+
+
+@pytest.mark.parametrize(
+    ("changes", "count", "warned"),
+    [
+        ({"/list?page=4": NONE}, 15, []),
+        ({"/list?page=3": NONE}, 10, ["page-failed"]),
+        ({"/list?page=4": NONE, "/list?page=3": in_turn(page_of(3), NONE)}, 15, ["page-failed"]),
+    ],
+    ids=["the end", "the page after it has records", "the session is lost"],
+)
+def test_no_results_ends_a_list_only_if_the_pages_round_it_agree(serve, changes, count, warned):
+    result = extract(serve({**site(), **changes}).url + "/list", pages="all")
+    assert (len(result), codes(result)) == (count, warned)
+
+
+@pytest.mark.parametrize("shift", [2, 5, 7])
+@pytest.mark.parametrize(
+    "dress",
+    [
+        lambda html, place: html.replace("<h3>", f"<span class=rank>{place}.</span><h3>"),
+        lambda html, place: html.replace("</li>", f"<p class=views>{place * 37} views</p></li>"),
+        lambda html, place: re.sub(r"(/item/\d+)", rf"\1?pos={place}", html),
+    ],
+    ids=["rank", "counter", "place in the link"],
+)
+def test_a_list_that_shifts_gives_each_record_once_and_goes_on(serve, shift, dress):
+    def page(asked):
+        number = int(asked.fields.get("page", 1))
+        cards = "".join(dress(card(n - shift * (number > 2)), n + 1) for n in range(5 * number - 5, 5 * number))
+        following = f'<a href="/list?page={number + 1}">Next</a>' * (number < 6)
+        return framed(f'<h1>Lamps</h1><ul class="results">{cards}</ul>{following}')
+
+    result = extract(serve({"/list": page}).url + "/list", pages="all")
+    assert (numbers(result), codes(result)) == (list(range(30 - shift)), ["repeats"])
+
+
+def test_rows_that_share_a_link_are_not_one_record(serve):
+    pages = [re.sub(r"/item/\d+", lambda link: f"/item/{int(link[0][6:]) % 5}", page_of(n, 2)) for n in (1, 2)]
+    result = extract(serve({"/list": pages[0], "/list?page=2": pages[1]}).url + "/list", pages="all")
+    assert [record.fields["title"] for record in result] == [title(number) for number in range(10)]
+
+
+@pytest.mark.parametrize(
+    ("note", "is_capped"),
+    [
+        ("Only the first 20 are shown.", True),
+        ("Your search matched too many lamps.", True),
+        ("Results are limited to 20.", True),
+        ("Showing 20 of 312", True),
+        ("20+ results", True),
+        ("Es werden nur die ersten 20 Treffer angezeigt.", True),
+        ("Seuls les 20 premiers résultats sont affichés.", True),
+        ("Searches show only the first 500.", False),
+        ("Showing 20 of 20", False),
+        ("Free delivery over 20 pounds", False),
+        ("Our top 20 best lamps", False),
+    ],
+)
+def test_a_capped_search_says_so(serve, note, is_capped):
+    result = extract(serve(site(note=f"<p>{note}</p>")).url + "/list", pages="all")
+    assert (len(result), codes(result)) == (20, ["capped"] * is_capped)
+    assert all("`narrow`" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(("rows", "warned"), [(7, []), (138, ["capped"])])
+def test_a_grid_states_its_size(serve, rows, warned):
+    body = "".join(f"<tr><td><a href=/item/{n}>{title(n)}</a><td>${n}.50" for n in range(6))
+    table = f"<table role=grid aria-rowcount={rows}><tr><th>Lamp<th>Price{body}</table>"
+    assert codes(extract(serve({"/": framed(table)}).url)) == warned
+
+
+@pytest.mark.parametrize(
+    "stand_in",
+    [
+        BUSY,
+        FAILURES["unknown words"](""),
+        redirect("/list"),
+        whole(detail_pages([0])["/item/0"])[:-90],
+    ],
+    ids=["notice", "unknown words", "the list", "cut"],
+)
+@pytest.mark.parametrize("number", [0, 3])
+def test_a_page_in_place_of_a_detail_page_fills_no_cell(serve, tmp_path, stand_in, number):
+    details = {path: whole(page) for path, page in detail_pages(range(5)).items()}
+    target = f"/item/{number}"
+    server = serve({**site(1), **details, target: stand_in})
+    result = extract(f"{server.url}/list", details=True, save=tmp_path)
+    assert (result.failed, codes(result)) == ([server.url + target], ["detail-failed"])
+    assert [any(record.detail_fields.values()) for record in result] == [n != number for n in range(5)]
+    assert {name for record in result for name in record.detail_fields} <= {"stock", "detail_price", "detail_title"}
+    server.routes[target] = in_turn(stand_in, details[target])
+    result = extract(f"{server.url}/list", details=True, save=tmp_path)
+    assert ([record.detail_fields["stock"] for record in result], result.warnings) == (
+        [f"{3 * n} left" for n in range(5)],
+        [],
+    )
+
+
+def test_one_page_in_place_of_all_detail_pages_is_not_asked_for_again_and_again(serve):
+    notice = FAILURES["unknown words"]("")
+    server = serve({"/": listing(range(12)), **dict.fromkeys(detail_pages(range(12)), notice)})
+    result = extract(server.url, details=True)
+    assert (len(result.failed), result[0].detail_fields) == (12, {})
+    assert len(server.targets) == 1 + 12 + 3 * 2
+
+
+def test_detail_pages_need_not_repeat_their_records(serve):
+    pages = {f"/item/{n}": framed(f"<dl><dt>Stock</dt><dd>{3 * n} left</dd></dl>") for n in range(5)}
+    result = extract(serve({"/": listing(range(5)), **pages}).url, details=True)
+    assert ([record.detail_fields["stock"] for record in result], result.failed) == (
+        [f"{3 * n} left" for n in range(5)],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("", headers={"Refresh": "0; url=/list?q=O'Hara"}),
+        """<meta http-equiv=refresh content="1;URL='/list?q=x'">""",
+    ],
+)
+def test_a_refresh_is_followed_and_replayed(serve, tmp_path, reply):
+    server = serve({"/": reply, "/list": listing(range(5))})
+    assert len(extract(server.url, save=tmp_path)) == len(extract(server.url, saved=tmp_path)) == 5
+    assert server.log[-1].fields["q"] in ("O'Hara", "x")
