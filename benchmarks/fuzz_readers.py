@@ -57,6 +57,7 @@ JOB = {
     "pages": 2,
     "settings": {"delay": 1, "limits": {"depth": 9}},
 }
+DATA = {"total": 3, "next": None, "results": [{"id": n, "by": {"name": f"A{n}"}, "url": f"/{n}"} for n in range(3)]}
 COOKIES = "# Netscape HTTP Cookie File\n#HttpOnly_.example.org\tTRUE\t/\tTRUE\t1999999999\tsid\tabc\n"
 
 
@@ -80,9 +81,12 @@ def target(name, folder):
         return path, json.dumps(JOB).encode(), lambda: read_jobs(path)
     if name == "cookies":
         return path, COOKIES.encode(), lambda: read_cookies(path)
+    if name in ("json", "embedded"):
+        page = json.dumps(DATA) if name == "json" else f"<div id=app></div><script>state = {json.dumps(DATA)}</script>"
+        return path, page.encode(), lambda: segmenter.extract(path)
     if name == "cases":
         return path, (CASE / "gold.json").read_bytes(), lambda: load_cases([folder])
-    sys.exit("name a reader: saved, template, model, jobs, cookies or cases")
+    sys.exit("name a reader: saved, template, model, jobs, cookies, json, embedded or cases")
 
 
 def mutate(data, max_size, seed):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from segmenter.cues.notices import stated_total
 from segmenter.page import Gap, Node, Page, Span
+from segmenter.page.embedded import scripts_in
 from segmenter.page.page import join_leaves
 
 _BEFORE, _AFTER = 40, 15  # leaves round the list, where its notices stand
@@ -36,7 +37,7 @@ _OF_SEVERAL = re.compile(r"per page|a page|each page|pro seite|par page|por p[a√
 _SENTINEL = re.compile(
     r"sentinel|infinite|endless|load-?_?more|scroll-?_?(?:trigger|loader|anchor|status)|lazy-?list", re.I
 )
-_INLINE_SCRIPT = re.compile(r"<script\b[^<>]*>([^<]{0,3000}(?:<(?!/script)[^<]{0,3000}){0,40})</script", re.IGNORECASE)
+_LONGEST_LOADER = 5_000  # characters; a longer script is a library, which can do all these things
 _ON_SCROLL = re.compile(r"IntersectionObserver|[\"']scroll[\"']|onscroll|\.scroll\(")
 _FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios")
 _COUNTS_PAGES = re.compile(r"\b(?:page|offset|cursor|start|skip|from|after)\w*\s*(?:[=:]|\+\+|\+=)", re.IGNORECASE)
@@ -101,7 +102,7 @@ def grows_on_scrolling(page: Page, spans: Sequence[Span]) -> bool:
         return True
     if any(node.attrs.get("aria-rowcount") == "-1" for node in last.ancestors()):
         return True
-    scripts = _INLINE_SCRIPT.findall(page.html) if "scroll" in page.html or "Observer" in page.html else ()
+    scripts = (code for _, code in scripts_in(page.html) if len(code) <= _LONGEST_LOADER)
     return any(_FETCHES.search(code) and _ON_SCROLL.search(code) and _COUNTS_PAGES.search(code) for code in scripts)
 
 

@@ -60,11 +60,11 @@ class DataList:
 
     @cached_property
     def rows(self) -> list[Flat]:
-        return [self._flat(member) for member in self.members]
+        return [self.flat(member) for member in self.members]
 
     @cached_property
     def sample(self) -> list[Flat]:
-        return [self._flat(member) for member in self.members[:_SAMPLE]]
+        return [self.flat(member) for member in self.members[:_SAMPLE]]
 
     @cached_property
     def keys(self) -> set[str]:
@@ -95,7 +95,7 @@ class DataList:
     def has_paging(self) -> bool:
         return any(_PAGING.search(key.lower()) for holder in self.holders[:1] for key in holder)
 
-    def _flat(self, member: Any) -> Flat:
+    def flat(self, member: Any) -> Flat:
         if isinstance(member, list):
             names = _column_names(self.holders, len(member))
             member = dict(zip(names, member, strict=True))
@@ -106,7 +106,7 @@ def lists_in(documents: Iterable[Any], *, keep_empty: bool = False) -> list[Data
     """Every array of records, the likeliest to be the page's results first. An empty one counts if it has that name."""
     found: list[DataList] = []
     for document in documents:
-        arrays = _arrays(document)
+        arrays = arrays_in(document)
         for path, array in arrays.items():
             array.score = _score(array, arrays.get(_outer(path)) if _EACH in path else None)
         found += [array for array in arrays.values() if array.score or keep_empty]
@@ -140,14 +140,17 @@ def _values(member: Any) -> Iterable[Any]:
     return [*member.values(), *(value for wrapped in inner for value in wrapped.values())]
 
 
-def _arrays(document: Any) -> dict[Path, DataList]:
+def arrays_in(document: Any) -> dict[Path, DataList]:
+    """Every array of records, with no score."""
     found: dict[Path, DataList] = {}
     entities: dict[str, Any] = {}
     seen: set[int] = set()
-    pending: list[tuple[Any, Path, tuple[Mapping[str, Any], ...]]] = [(document, (), ())]
+    pending: list[tuple[Any, Path, tuple[Mapping[str, Any], ...]]] = [(document, (), ())] * isinstance(
+        document, dict | list
+    )
     while pending:
         value, path, holders = pending.pop()
-        if not isinstance(value, dict | list) or id(value) in seen:
+        if id(value) in seen:
             continue
         seen.add(id(value))
         if isinstance(value, dict) and value.get("@type") == "BreadcrumbList":
@@ -166,7 +169,11 @@ def _arrays(document: Any) -> dict[Path, DataList]:
             value = {"ROOT_QUERY": value["ROOT_QUERY"]}
         around = (value, *holders[:2])
         # A GraphQL field's key has its arguments after its name.
-        pending += [(member, (*path, key.partition("(")[0]), around) for key, member in reversed(value.items())]
+        pending += [
+            (member, (*path, key.partition("(")[0]), around)
+            for key, member in reversed(value.items())
+            if isinstance(member, dict | list)
+        ]
     return found
 
 

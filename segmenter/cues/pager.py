@@ -61,7 +61,8 @@ _PAGE_OF = re.compile(
     r"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{1,6}) ?(?:of|von|sur|de|di|van|z|av|из|/) ?(\d{1,6})\b", re.I
 )
 _PAGE_WORD = re.compile(r"page|seite|p[aá]gina|strona|страниц|\b(?:p|pg)\b", re.IGNORECASE)
-_MAY_FETCH_ONWARD = re.compile(r"data-[\w-]{0,30}(?:next|more)|hx-get|<turbo-frame|<include-fragment")
+_MAY_FETCH_ONWARD = re.compile(r"data-[\w-]{0,30}(?:next|more)")
+_FETCHING_MARKUP = ("hx-get", "<turbo-frame", "<include-fragment")
 _NUMBER_AT_END = re.compile(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
 
 
@@ -221,7 +222,8 @@ class Pager(Generic[Sent]):
 
     def _fetching_onward(self) -> list[Node]:
         """The element whose address a script fetches when it comes into view, or whose attribute is called "next"."""
-        if not _MAY_FETCH_ONWARD.search(self._page.html):
+        html = self._page.html
+        if not any(map(html.__contains__, _FETCHING_MARKUP)) and not _MAY_FETCH_ONWARD.search(html):
             return []
         last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
         found = [

@@ -13,7 +13,8 @@ from segmenter.page.page import Page
 
 _SHORTEST = 60  # characters; no list of records is shorter
 _RESCANS = 6  # how often a script is gone through for the data inside code, which keeps the time linear
-_SCRIPT = re.compile(r"<script\b([^<>]*)>(.*?)(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
+_SCRIPT_START = re.compile(r"<script\b([^<>]*)>", re.IGNORECASE)
+_SCRIPT_END = re.compile(r"</script", re.IGNORECASE)
 _DATA_TYPE = re.compile(r"""type\s*=\s*["']?[\w/.+-]*json""", re.IGNORECASE)
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 # An object or an array that is assigned, passed or returned, or the text that JSON.parse is given.
@@ -35,7 +36,7 @@ def embedded_data(page: Page, containing: str = "") -> Iterator[Any]:
     Raises `LimitError` for a piece that is too large or too deep.
     """
     reader = _Reader(page)
-    for attributes, script in _SCRIPT.findall(page.html):
+    for attributes, script in scripts_in(page.html):
         if len(script) < _SHORTEST or containing not in script or "__next_f" in script:
             continue
         if not _DATA_TYPE.search(attributes):
@@ -50,6 +51,14 @@ def embedded_data(page: Page, containing: str = "") -> Iterator[Any]:
             if len(value) >= _SHORTEST and value[0] in "[{":
                 with suppress(ValueError):
                     yield {name.removeprefix("data-").lstrip(":"): reader.loads(value)}
+
+
+def scripts_in(html: str) -> Iterator[tuple[str, str]]:
+    """The attributes and the text of each script."""
+    position = 0
+    while start := _SCRIPT_START.search(html, position):
+        position = end.start() if (end := _SCRIPT_END.search(html, start.end())) else len(html)
+        yield start[1], html[start.end() : position]
 
 
 class _Reader:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from segmenter.cues.json_lists import DataList, Flat, flattened, is_address, link_key, lists_in
+from segmenter.cues.json_lists import DataList, Flat, arrays_in, flattened, is_address, link_key, lists_in
 from segmenter.cues.json_paging import Paging, paging_of
 from segmenter.cues.notices import says_no_results, stated_total
 from segmenter.errors import ResultWarning, UsageError
@@ -51,8 +51,13 @@ def fuller_list(page: Page, spans: Sequence[Span]) -> DataList | None:
     if not sign or page.html.count(sign) < 2 or stated_total(page) == len(spans):
         return None
     texts = [page.text(*span) for span in spans]
-    for array in lists_in(embedded_data(page, sign)):
-        if len(array.members) > len(spans) and not array.is_furniture:
+    arrays = (array for document in embedded_data(page, sign) for array in arrays_in(document).values())
+    for array in (array for array in arrays if len(array.members) > len(spans)):
+        is_alike = any(
+            len(value) > 3 and value in texts[-1] for value in array.flat(array.members[len(spans) - 1]).values()
+        )
+        if is_alike and not array.is_furniture:
+            array.score = 1
             shown = list(zip(array.sample, texts, strict=False))
             telling = (key for key in array.varied if len({row.get(key) for row, _ in shown}) == len(shown))
             if any(all(len(row.get(key, "")) > 3 and row[key] in text for row, text in shown) for key in telling):

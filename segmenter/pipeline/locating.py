@@ -162,7 +162,7 @@ def _weight(page: Page, found: Segmentation) -> float:
 
 
 def _embedded(current: ResultPage, found: Segmentation) -> Start | None:
-    """The page's JSON, if the page shows no list, or only the start of the same one."""
+    """The page's JSON, if the page shows no list, or only the start of the same one with no pager to the rest."""
     page, query = current.whole, current.query
     if query.method != "auto" or query.links:
         return None
@@ -175,13 +175,13 @@ def _embedded(current: ResultPage, found: Segmentation) -> Start | None:
             raise
         if arrays and (not found.spans or arrays[0].is_named):
             return Start(current, JsonReader(query, arrays))
-    if not found.spans or page.rendered or query.list_number:
+    if not found.spans or page.rendered or query.list_number or current.pager(found.spans).next_page():
         return None
     try:
         array = fuller_list(page, found.spans)
     except LimitError:  # the page shows a list, and the data may be anything
         return None
-    if array is None or next_page(page, found.spans):  # its pager gives the rest
+    if array is None:
         return None
     links = [page.link_url(node) for node in record_links(page, found.spans)]
     return Start(current, JsonReader(query, [array], links))
