@@ -68,12 +68,12 @@ class DataList:
 
     @cached_property
     def keys(self) -> set[str]:
-        return {key for row in self.sample for key in row}
+        return {key for row in self.sample for key in row if row[key]}
 
     @cached_property
     def varied(self) -> list[str]:
         """The keys that most records have, with values that differ."""
-        counts = Counter(key for row in self.sample for key in row)
+        counts = Counter(key for row in self.sample for key in row if row[key])
         common = (key for key, times in counts.items() if 2 * times >= len(self.sample))
         return [key for key in common if len(self.sample) == 1 or len({row.get(key) for row in self.sample}) > 1]
 
@@ -203,11 +203,10 @@ def _column_names(holders: Sequence[Mapping[str, Any]], width: int) -> list[str]
 
 
 def flattened(record: Any, entities: Mapping[str, Any]) -> Flat:
-    """A record's filled values as text, under their keys' paths. The values in an array are joined."""
+    """A record's values as text, under their keys' paths. The values in an array are joined."""
     values: defaultdict[Path, list[str]] = defaultdict(list)
     for _, (path, text) in zip(range(_MOST_VALUES), _leaves(record, (), entities, 2 * _DEEPEST_KEY), strict=False):
-        if text:
-            values[path].append(text)
+        values[path] += filter(None, [text])
     flat: Flat = {}
     for path, texts in values.items():
         name = _name(path[1:] if len(path) > 1 and path[0] in _WRAPPERS else path)
@@ -250,7 +249,7 @@ def link_key(rows: Sequence[Flat]) -> str | None:
     for pattern in (_OWN_LINK, _ANY_LINK):
         keys = dict.fromkeys(key for row in rows for key in row if pattern.fullmatch(key) and not _PICTURE.search(key))
         for key in sorted(keys, key=lambda key: not key.startswith(("html", "web"))):
-            values = [row[key] for row in rows if key in row]
+            values = [row[key] for row in rows if row.get(key)]
             if 2 * len(set(values)) > len(rows) and all(map(_ADDRESS.fullmatch, values)):
                 return key
     return None

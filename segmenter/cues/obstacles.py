@@ -87,7 +87,9 @@ _COOKIES = re.compile(
     r"|vie privée|antes de continuar|prima di continuare|toestemming|privacidad|согласи",
     re.IGNORECASE,
 )
-_CONSENT_ADDRESS = re.compile(r"consent|cookie|gdpr|privacy|zustimmung", re.IGNORECASE)
+_CONSENT_ADDRESS = re.compile(
+    r"consent|gdpr|privacy|zustimmung|cookies?(?:[-_]?(?:wall|gate|notice|check|sett|pref)|/?$)", re.IGNORECASE
+)
 _AGREES = re.compile(
     r"(?:yes,? )?(?:i )?(?:accept|agree|allow|consent)\b|(?:alle )?(?:akzeptieren|zustimmen|einverstanden)|(?:tout "
     r"|j.)?accepte|acept|accett|aceit|akkoord|(?:alles )?accepteren|akceptuj|zgadzam|godkänn|принять|同意",
@@ -139,8 +141,8 @@ def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") ->
 
     A banner on a real list says the same, but it has its own text between the records and its buttons.
     """
-    if asked_for and _CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not _CONSENT_ADDRESS.search(asked_for):
-        is_wall = bool(_agreeing(page))
+    if sent_to_consent(page, asked_for):
+        is_wall = True
     elif not spans:
         is_wall = any(map(_COOKIES.search, headings_of(page))) and bool(_agreeing(page)) and not says_no_results(page)
     else:
@@ -151,6 +153,11 @@ def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") ->
         )
     text = f"the site answered with a consent wall: make your choice {_IN_A_BROWSER}"
     return ResultWarning("consent-wall", text) if is_wall else None
+
+
+def sent_to_consent(page: Page, asked_for: str) -> bool:
+    is_there = _CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not _CONSENT_ADDRESS.search(asked_for)
+    return bool(asked_for and is_there and _agreeing(page))
 
 
 def _agreeing(page: Page) -> list[Node]:

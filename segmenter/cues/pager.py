@@ -169,8 +169,13 @@ class Pager(Generic[Sent]):
 
     @cached_property
     def _signs(self) -> list[tuple[Node, str]]:
-        """A sign that dozens of links bear belongs to the rows of some list, not to a pager."""
-        found = list(self._all_signs())
+        """A sign that dozens of links bear belongs to the rows of some list, not to a pager.
+
+        The page behind a dialog with search results has a "next" of its own.
+        """
+        above = self._page.leaves[self._spans[0].start].node.ancestors() if self._spans else ()
+        dialog = next((up for up in above if up.tag == "dialog" or up.attrs.get("role") == "dialog"), self._page.root)
+        found = [(node, sign) for node, sign in self._all_signs() if dialog.contains(node)]
         counts = Counter(sign for _, sign in found)
         return [(node, sign) for node, sign in found if counts[sign] <= _MOST_ALIKE]
 
@@ -235,6 +240,10 @@ class Pager(Generic[Sent]):
         if sum(map(self._in_record, found)) > 1:  # each row fetches something of its own
             found = [node for node in found if not self._in_record(node)]
         return [node for node in found if node.stop >= last.start and node.start <= last.stop + _UNDER]
+
+    def leads_back(self) -> bool:
+        said = (names.words(label) for labels in self._controls.values() for label in labels)
+        return any(map(names.says_previous, said)) or next(self.backward(), None) is not None
 
     def backward(self) -> Iterator[Node]:
         yield from islice(self._numbered(-1), _MOST_ALIKE)

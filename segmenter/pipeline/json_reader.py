@@ -115,6 +115,8 @@ class JsonReader:
             if self._query.method != "auto":
                 note = f"the source is JSON, which has no markup for {self._query.method}: its data was read as it is"
                 found = replace(found, warnings=(ResultWarning("other-method", note),))
+        for key in _filled_keys(array.rows, self._link):
+            self._name(self._names, key)
         rows = [
             Row(self._cells(current.whole, flat), url) for flat, url in zip(array.rows, found.detail_urls, strict=True)
         ]
@@ -141,14 +143,14 @@ class JsonReader:
     def _url_of(self, page: Page, flat: Flat) -> str | None:
         if self._pattern:
             before, key, after = self._pattern
-            return page.resolve(before + flat[key] + after) if key in flat else None
-        return page.resolve(flat[self._link]) if self._link in flat else None
+            return page.resolve(before + flat[key] + after) if flat.get(key) else None
+        return page.resolve(flat[self._link]) if self._link and flat.get(self._link) else None
 
     def _cells(self, page: Page, flat: Flat) -> dict[str, Cell]:
         return {
             self._name(self._names, key): Cell((is_address(key, value) and page.resolve(value)) or value, ())
             for key, value in flat.items()
-            if key != self._link
+            if value and key != self._link
         }
 
     def _name(self, names: dict[str, str], key: str) -> str:
@@ -184,13 +186,19 @@ class JsonReader:
             row.detail_cells = {names[key]: cell for key, cell in tabulated.detail_cells.items()}
 
 
+def _filled_keys(flats: Sequence[Flat], link: str | None) -> list[str]:
+    """In the data's own order."""
+    filled = {key for flat in flats for key, value in flat.items() if value and key != link}
+    return list(dict.fromkeys(key for flat in flats for key in flat if key in filled))
+
+
 def _json_details(urls: Sequence[str], details: DetailPages) -> dict[str, Flat]:
     fields = {}
     for url, page in details.fetch(urls):
         data = page.data
         while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
             data = inner
-        fields[url] = flattened(data, {})
+        fields[url] = {key: value for key, value in flattened(data, {}).items() if value}
     return fields
 
 
@@ -212,7 +220,7 @@ def _link_pattern(flats: Sequence[Flat], links: Sequence[str | None]) -> tuple[s
     """The key whose value the shown records' links have, with what stands before and after it."""
     pairs = [(flat, link) for flat, link in zip(flats, links, strict=False) if link]
     for key, value in pairs[0][0].items() if len(pairs) > 1 else ():
-        before, found, after = pairs[0][1].rpartition(value)
+        before, found, after = pairs[0][1].rpartition(value or "\0")
         if found and all(f"{before}{flat.get(key)}{after}" == link for flat, link in pairs):
             return before, key, after
     return None
@@ -230,7 +238,7 @@ def _tables(arrays: Sequence[DataList], urls: Sequence[Sequence[str | None]]) ->
     yield from [("", "html", NO_ATTRS), ("", "body", NO_ATTRS)]
     for array, own in zip(arrays, urls, strict=True):
         link = link_key(array.sample)
-        keys = list(dict.fromkeys(key for flat in array.rows for key in flat if key != link)) or [link or ""]
+        keys = _filled_keys(array.rows, link) or [link or ""]
         yield from [("", "table", NO_ATTRS), ("", "thead", NO_ATTRS), ("", "tr", NO_ATTRS)]
         for key in keys:
             yield from element("th", key)

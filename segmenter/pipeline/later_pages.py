@@ -21,6 +21,7 @@ from segmenter.cues.obstacles import (
     is_fragment,
     leads_home,
     obstacle,
+    sent_to_consent,
     trouble,
     why_no_list,
 )
@@ -74,7 +75,7 @@ class LaterPages:
 
     def take(self, move: Move, last: Step, last_request: Request) -> Step | None:
         """The page with its new records, or None if there is good reason to think that the list has no such page."""
-        request = move.request
+        request, self._last = move.request, None
         for tries in count(1):
             try:
                 step = self._fetch(move, last)
@@ -89,6 +90,11 @@ class LaterPages:
                     raise
         return None
 
+    @property
+    def has_turned(self) -> bool:
+        """The last press showed rows that the first page held already, hidden, so another may bring new ones."""
+        return self._last is not None and self._last[1].is_part
+
     def keep(self, step: Step, move: Move) -> None:
         """Count the page that `take` gave last as read."""
         assert self._last is not None
@@ -98,6 +104,7 @@ class LaterPages:
             self._size, KEPT_ROWS if move.in_browser else self._size
         )
         carried = sifted.overlap if is_joined and sifted.new else 0
+        carried = len(sightings) if move.in_browser and sifted.is_part else carried
         self._tally.repeats += len(sightings) - len(sifted.new) - carried
         self._tally.gaps += move.way is Way.SCROLL and len(sifted.new) == len(sightings)
         self._tally.add(len(sifted.new), len(sightings) - carried, starts_chain=move.way is Way.LETTER)
@@ -124,7 +131,8 @@ class LaterPages:
             if self._may_lead_nowhere(move):
                 return None
             raise WrongPageError(f"{request.url} leads to the front page: the session may have been lost")
-        if (cause := obstacle(page, request.url) or consent_wall(page, (), request.url)) and not says_no_results(page):
+        wall = consent_wall(page, (), request.url) if sent_to_consent(page, request.url) else None
+        if (cause := obstacle(page, request.url) or wall) and not says_no_results(page):
             if cause.code == "error-page" and self._may_lead_nowhere(move) and not trouble(page):
                 return None
             raise WrongPageError(f"{request.url}: {cause}")
@@ -160,7 +168,9 @@ class LaterPages:
         page, url = step.current.whole, move.request.url
         if sifted.new:
             if move.way is not Way.LETTER and not move.in_browser and _is_elsewhere(step, last):
-                raise WrongPageError(f"{url} has another heading and no pager, so it is no page of this list")
+                raise WrongPageError(
+                    f"{url} is no page of this list: it has no pager, and another heading or only menus"
+                )
         elif move.in_browser:
             if notice := _new_notice(step, last):
                 raise WrongPageError(f'in place of more rows, {page.url} shows "{notice}": try later')
@@ -260,12 +270,13 @@ def _is_bare_frame(step: Step, last: Step, move: Move) -> bool:
 
 
 def _is_elsewhere(step: Step, last: Step) -> bool:
-    """A front page may show teasers in the list's own markup."""
+    """A front page may show teasers in the list's own markup, and the menu of a notice may fit the rule for records."""
     own, before = _heading(step), _heading(last)
-    if not own or not before or own & before:
+    is_menu = _texts(step.current.page, step.segmentation.spans) <= _texts_outside(last)
+    if not (own and before and not own & before) and not (is_menu and len(step.rows) > 1):
         return False
     pager = step.current.pager(step.segmentation.spans)
-    return pager.next_page() is None and next(pager.backward(), None) is None
+    return pager.next_page() is None and not pager.leads_back()
 
 
 def _heading(step: Step) -> set[str]:

@@ -148,7 +148,7 @@ class Pagination:
                 ending = ending or (
                     Ending(End.LAST_PAGE, "the next page has no records") if move.way in _NAMED else None
                 )
-            elif step.rows or not move.in_browser:
+            elif step.rows or not move.in_browser or (move.way is Way.PRESS and self._later.has_turned):
                 return self._arrive(step, move)
             else:  # the browser has moved on all the same
                 last, self._request = step, move.request
@@ -163,7 +163,7 @@ class Pagination:
         return not (self._moves.has_tried(Way.PRESS) and self._tally.is_done) and self._moves.goes_on(last)
 
     def _arrive(self, step: Step, move: Move) -> Step | None:
-        self._idle = 0 if step.rows else self._idle + 1
+        self._idle = 0 if step.rows or move.in_browser else self._idle + 1
         if limit := self._limit(move):
             return self._end(limit)
         if self._idle >= _MOST_IDLE:

@@ -57,6 +57,8 @@ class InferredReader:
 
     def read(self, current: ResultPage) -> tuple[Segmentation, list[Row]]:
         found = self._first_list(current) if self._first is None else self._later_list(current, self._first[1])
+        if self._first and self._first[0] is not current.page and _is_notice(current.page, found, *self._first):
+            found = replace(found, spans=(), detail_urls=())
         if not found.spans:
             return found, []
         if self._query.details:
@@ -104,3 +106,18 @@ class InferredReader:
         from segmenter.templates.site.records import learn_records
 
         return learn_records(self._first[0], self._first[1].spans) if self._first else None
+
+
+def _is_notice(page: Page, found: Segmentation, first: Page, model: Segmentation) -> bool:
+    """One line where the records would stand, as in a cell across the table, is none of them."""
+    if len(found.spans) != 1 or not model.spans:
+        return False
+    leaves = page.leaves[found.spans[0].start : found.spans[0].stop]
+    records = [first.leaves[start:stop] for start, stop in model.spans]
+    lacks_link = not any(leaf.link for leaf in leaves) and all(any(leaf.link for leaf in one) for one in records)
+    least = min(map(len, records))
+    return (
+        (lacks_link and len(leaves) <= least)
+        or 2 * len(leaves) < least
+        or (len(leaves) == 1 < least and not leaves[0].link)
+    )

@@ -26,6 +26,7 @@ class Sifted(NamedTuple):
     new: list[int]  # the positions of the records that were not read before
     overlap: int  # how many records at its start stood at the end of the page before
     is_first_page: bool  # they are exactly those of the first page
+    is_part: bool = False  # they are a stretch of the first page that has not come alone before
 
 
 class Seen:
@@ -33,7 +34,7 @@ class Seen:
 
     def __init__(self) -> None:
         self._links: dict[int, int] = {}  # a link, and the words of its record
-        self._pages: list[int] = []
+        self._first: Sequence[Sighting] = ()
         self._page_set: set[int] = set()
         self._last: Sequence[Sighting] = ()
 
@@ -46,7 +47,9 @@ class Seen:
         page = _digest(records)
         overlap = _overlap(self._last, records)
         if page in self._page_set:
-            return Sifted([], overlap, page == self._pages[0])
+            return Sifted([], overlap, page == _digest(self._first))
+        if len(records) > 2 and _is_stretch(records, self._first):
+            return Sifted([], overlap, False, is_part=True)
         before = dict(zip(_identities(self._last), self._last, strict=True))
         counts = Counter(word for record in records for word in _vocabulary(record))
         usual = {word for word, count in counts.items() if 2 * count > len(records) > 2}
@@ -61,11 +64,16 @@ class Seen:
         return Sifted(new, overlap, False)
 
     def add(self, records: Sequence[Sighting]) -> None:
-        self._pages = self._pages or [_digest(records)]
+        self._first = self._first or records
         self._page_set.add(_digest(records))
         identities = zip(_identities(records), records, strict=True)
         self._links.update((link, _words(record)) for link, record in identities if link is not None)
         self._last = records
+
+
+def _is_stretch(records: Sequence[Sighting], page: Sequence[Sighting]) -> bool:
+    starts = (at for at, record in enumerate(page) if record == records[0])
+    return any(list(page[at : at + len(records)]) == list(records) for at in starts)
 
 
 def _vocabulary(record: Sighting) -> set[str]:

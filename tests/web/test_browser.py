@@ -240,6 +240,17 @@ def test_detail_pages_are_rendered_only_if_their_scripts_add_text(serve, script,
     assert server.targets.count("/seen") == renderings
 
 
+@pytest.mark.full
+def test_rows_that_a_script_only_hides_and_shows_come_once(serve):
+    rows = "".join(f"<tr><td>{title(number)}<td>{TITLES[number + 50]}<td>{number} kg" for number in range(18))
+    script = """let at = 0; const turn = b.onclick = () => {
+      [...t.tBodies[0].rows].forEach((row, n) => row.hidden = n < at || n >= at + 6); b.disabled = (at += 6) >= 18
+    }; turn()"""
+    table = f"<table id=t><thead><tr><th>Title<th>Like<th>Weight<tbody>{rows}</table><button id=b>Next</button>"
+    result = extract(serve({"/": framed(f"{table}<script>{script}</script>")}).url, pages="all", settings=RENDER)
+    assert (titles(result), result.warnings) == (TITLES[:18], [])
+
+
 SHOWN = {
     "a closed shadow root with slots": (
         "<p id=a>two<b slot=x>one</b></p><script>a.attachShadow({mode: 'closed'}).innerHTML ="

@@ -54,6 +54,7 @@ FAILURES = {
     "unknown words": lambda page: whole(framed("<h1>Lamps</h1><p>Tafadhali subiri kidogo.</p>")),
     "bare error": lambda page: "<br><b>Warning</b>: mysqli_connect(): (HY000/2002)",
     "error as JSON": lambda page: Reply('{"error": "slow"}', headers={"Content-Type": "application/json"}),
+    "notice as a record": lambda page: whole(listing([])).replace("</ul>", '<li class="item">Subiri kidogo.</li></ul>'),
     "empty body": lambda page: "",
     "blank page": lambda page: "<html><body></body></html>",
     "empty list": lambda page: whole(listing([])),
@@ -156,11 +157,25 @@ def test_with_a_template_a_notice_in_unknown_words_is_a_failure_too(serve):
         extract(f"{server.url}/list", template=template)
 
 
+@pytest.mark.parametrize("notice", ["<tr><td colspan=3>Subiri kidogo.", "<tr><td><b>Hitilafu</b> 1040"])
+def test_a_notice_in_a_row_of_the_table_is_no_record(serve, notice):
+    def table(rows):
+        return framed(f"<h1>Lamps</h1><table><tr><th>Lamp<th>Maker<th>Price{rows}</table>")
+
+    rows = "".join(f"<tr><td><a href=/item/{n}>{title(n)}</a><td>{title(n + 9)[:5]}<td>${n}.50" for n in range(6))
+    server = serve({"/": table(rows) + '<a href="/?page=2">Next</a>', "/?page=2": table(notice)})
+    result = extract(server.url, pages="all")
+    assert (len(result), codes(result)) == (6, ["page-failed"])
+
+
 @pytest.mark.parametrize("where", ["<nav>", "<footer>", "</main>"])
 def test_a_cookie_banner_is_no_wall(serve, where):
     banner = "<div><h1>We value your privacy</h1><p>We use cookies.</p><button>Accept all</button></div>"
-    result = extract(serve({"/": listing(range(4)).replace(where, banner + where)}).url)
-    assert (len(result), result.warnings) == (4, [])
+    pages = {"/": listing(range(4), "/2"), "/2": listing(range(4, 8))}
+    result = extract(
+        serve({path: html.replace(where, banner + where) for path, html in pages.items()}).url, pages="all"
+    )
+    assert (len(result), result.warnings) == (8, [])
 
 
 NONE = whole(framed("<h1>Lamps</h1><p>No results found.</p>"))

@@ -143,6 +143,10 @@ def test_a_source_as_it_is_really_saved(data):
     assert_lamps(extract(Page(data, ORIGIN)), 4)
 
 
+def test_columns_keep_the_order_of_the_keys_though_the_first_record_has_gaps():
+    assert extract(Page('[{"a": null, "b": "x", "c": ""}, {"a": 1, "b": "y", "c": null}]')).columns == ["a", "b"]
+
+
 def test_rows_of_values_take_the_names_beside_them():
     data = {"columns": ["Lamp", "Price"], "rows": [[title(number), number] for number in range(3)]}
     assert extract(Page(json.dumps(data)))[2].fields == {"lamp": title(2), "price": "2"}
