@@ -19,6 +19,8 @@ from segmenter import sample_sites
 FILES = {
     "a 200 MB file": ("<p>" + "word " * 199 + "\n\n", 200_000),
     "200,000 nested tags": ("<div>", 200_000),
+    "JSON of 20 MB in a page": ("<div id=app></div><script type=application/json>[" + '{"a": 1}, ' * 2_000_000, 1),
+    "JSON a million deep": ("<div id=app></div><script>state = " + "[" * 1_000_000, 1),
     "1.5 million list items": ("<li>item</li>", 1_500_000),
 }
 
@@ -40,7 +42,7 @@ class Endless(BaseHTTPRequestHandler):
 def measure(source):
     """Seconds, megabytes and the last line on stderr."""
     started = time.perf_counter()
-    words = [sys.executable, "-m", "segmenter", "extract", str(source), "--method", "tree"]
+    words = [sys.executable, "-m", "segmenter", "extract", str(source)]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         said = process.stderr.read().strip().splitlines()[-1]
         usage = os.wait4(process.pid, 0)[2]

@@ -13,10 +13,11 @@ Data goes to stdout; progress and warnings go to stderr. An error is one line, a
 | Exit status | Meaning |
 |--:|---|
 | 0 | Done |
-| 1 | Failed. No output file was touched |
+| 1 | Failed, as when the site shows a notice in place of the list. No output file was touched |
 | 2 | Wrong usage |
 | 3 | No list was found. No output file was touched |
 | 4 | Rows were written, but some pages or jobs failed |
+| 5 | With `--strict`: rows were written, but there is a warning |
 | 130 | Interrupted. The rows read so far were written |
 """
 

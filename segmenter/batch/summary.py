@@ -33,10 +33,12 @@ class Entry:
     warnings: list[str] = field(default_factory=list)
     failed_pages: list[str] = field(default_factory=list)
     fingerprint: str | None = None
+    notes: list[str] = field(default_factory=list)
 
     def as_line(self) -> str:
         # ASCII, so that a line which a kill cut short is still text.
-        return json.dumps({"version": VERSION, **asdict(self)}) + "\n"
+        given = {key: value for key, value in asdict(self).items() if value or key != "notes"}
+        return json.dumps({"version": VERSION, **given}) + "\n"
 
 
 def read_summary(path: Path) -> list[Entry]:

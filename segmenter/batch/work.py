@@ -59,5 +59,6 @@ def _extract(job: Job) -> Product:
         warnings=[str(warning) for warning in run.warnings],
         failed_pages=run.failed,
         fingerprint=job.fingerprint,
+        notes=run.notes if job.query.save else [],
     )
     return Product(entry, content)

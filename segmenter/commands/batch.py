@@ -76,6 +76,8 @@ def command(
 def _tell(entry: Entry) -> None:
     if entry.status == "failed":
         say("error", f"{entry.name} (line {entry.line}): {entry.error}")
+    for note in entry.notes:
+        say("note", f"{entry.name}: {note}")
     for warning in entry.warnings:
         say("no list" if entry.status == "empty" else "warning", f"{entry.name}: {warning}")
 

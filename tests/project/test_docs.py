@@ -124,3 +124,11 @@ def test_the_command_line_reference_is_current():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_code_of_a_warning_is_explained():
+    sources = [path for folder in ("segmenter", "templates", "solvers") for path in (ROOT / folder).rglob("*.py")]
+    codes = set(re.findall(r'ResultWarning\(\s*"([\w-]+)"', "".join(path.read_text("utf-8") for path in sources)))
+    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    assert len(codes) > 15
+    assert [code for code in codes if f"`{code}`" not in manual] == []
