@@ -1,4 +1,4 @@
-"""The few records that each extract can belong to. With these, both solvers take linear time."""
+"""The few records that each extract can belong to. With these, both literal solvers take linear time."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
-from segmenter.templates.evidence import Extract
+from segmenter.templates.evidence import Extract, ordered_chain
 
 _SLACK = 1  # records on either side, because a link of the chain may itself be wrong
 
@@ -35,31 +35,3 @@ def observed_in(extract: Extract, window: Sequence[int]) -> list[int]:
     """The records of the window whose pages show the extract."""
     pages = extract.pages
     return list(pages[bisect_left(pages, window[0]) : bisect_left(pages, window[-1] + 1)])
-
-
-def ordered_chain(extracts: Sequence[Extract]) -> list[int]:
-    """Indexes of the heaviest run of single-page extracts whose records never go back."""
-    single = [index for index, extract in enumerate(extracts) if len(extract.pages) == 1]
-    size = max((extracts[index].pages[0] for index in single), default=0) + 1
-    heaviest = [(0, -1)] * (size + 1)  # a Fenwick tree of (weight of a chain, its last index), by last record
-    previous = {}
-
-    def best_up_to(place: int) -> tuple[int, int]:
-        best = (0, -1)
-        while place:
-            best = max(best, heaviest[place])
-            place &= place - 1
-        return best
-
-    for index in single:
-        place = extracts[index].pages[0] + 1
-        weight, previous[index] = best_up_to(place)
-        while place <= size:
-            heaviest[place] = max(heaviest[place], (weight + extracts[index].weight, index))
-            place += place & -place
-    chain = []
-    index = best_up_to(size)[1]
-    while index >= 0:
-        chain.append(index)
-        index = previous[index]
-    return chain[::-1]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
+from segmenter.cues.breaks import Break, breaks_round, has_content
 from segmenter.page import TEXT, Gap, Leaf, Page, Span
 from segmenter.page.tokens import tokenize, words
 
@@ -20,24 +22,48 @@ _INDEXED = 8  # tokens of a phrase that the index holds; the rest is compared
 _REMEMBERED = 20_000  # blocks of text; those of the frame come first, and come again on every page
 
 
-def text_runs(page: Page, slot: Span, *, literal: bool) -> list[tuple[Span, str]]:
-    """The paper ends a run at every tag and separator. The default reads on, even through a highlighted word."""
-    leaves = [leaf for leaf in page.leaves[slot.start : slot.stop] if leaf.text]
-    if literal:
-        parts = ((leaf.index, part.strip()) for leaf in leaves for part in _SEPARATOR.split(leaf.text))
-        return [(Span(index, index + 1), part) for index, part in parts if part]
-    runs: list[Span] = []
-    for leaf in leaves:
-        if runs and runs[-1].stop == leaf.index and _continues(page.leaves[leaf.index - 1], leaf):
-            runs[-1] = Span(runs[-1].start, leaf.index + 1)
-        else:
-            runs.append(Span(leaf.index, leaf.index + 1))
-    return [(run, page.text(*run)) for run in runs]
+class Runs(NamedTuple):
+    """The text runs of a slot."""
+
+    spans: list[Span]
+    texts: list[str]
+    breaks: list[Break]  # before each, and after the last
+
+    def holding(self, leaves: Sequence[int]) -> list[int]:
+        """The numbers of the runs that these leaves belong to."""
+        edges = [one.leaf for one in self.breaks]
+        return [bisect_right(edges, leaf) - 1 for leaf in leaves]
+
+    def extent(self, run: int) -> Span:
+        """The run with the images, icons and separators that go with it."""
+        return Span(self.breaks[run].leaf, self.breaks[run + 1].leaf)
+
+
+def text_runs(page: Page, slot: Span, links: Collection[int] = ()) -> Runs:
+    """A run reads on through a highlighted word. The first leaves of `links` start one, even if they are images."""
+    starts = set(links)
+    spans: list[Span] = []
+    for leaf in page.leaves[slot.start : slot.stop]:
+        if leaf.index in starts:
+            spans.append(Span(leaf.index, leaf.index + 1))
+        elif has_content(leaf):
+            if spans and spans[-1].stop == leaf.index and _continues(page.leaves[leaf.index - 1], leaf):
+                spans[-1] = Span(spans[-1].start, leaf.index + 1)
+            else:
+                spans.append(Span(leaf.index, leaf.index + 1))
+    return Runs(spans, [page.text(*span) for span in spans], breaks_round(page, spans, slot))
+
+
+def literal_runs(page: Page, slot: Span) -> list[tuple[Span, str]]:
+    """The paper ends a run at every tag and separator."""
+    leaves = page.leaves[slot.start : slot.stop]
+    parts = ((leaf.index, part.strip()) for leaf in leaves if has_content(leaf) for part in _SEPARATOR.split(leaf.text))
+    return [(Span(index, index + 1), part) for index, part in parts if part]
 
 
 def _continues(before: Leaf, leaf: Leaf) -> bool:
     """Whether one of two neighbours is emphasised within the other's sentence."""
-    if leaf.gap > Gap.SPACE or leaf.link is not before.link:
+    if leaf.gap > Gap.SPACE or not before.text or leaf.link is not before.link:
         return False
     inner, outer = sorted((before.node, leaf.node), key=lambda node: -node.depth)
     holder = inner.parent

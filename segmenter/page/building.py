@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
 
 from segmenter.page.nodes import NO_ATTRS, TEXT, Event, Gap, Leaf, LeafKind, Node
-from segmenter.page.separators import divide, gap_of, preformatted
+from segmenter.page.separators import divide, gap_of, may_divide, preformatted, separators_in
 from segmenter.page.urls import link_target
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, PREFORMATTED, clean, is_hidden, keeps_lines, paged_by_script
 from segmenter.settings import Limits
@@ -62,6 +64,7 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
     link: Node | None = None
     outer_links: list[Node | None] = []
     inside: Node | None = None  # the innermost element that is open
+    separators: Callable[..., re.Pattern[str]] = cache(separators_in)
     pre_until = 0  # white space shows in the nodes before this index
     gap, count, skip_until, shown_until = block, 0, 0, 0 if only else len(nodes)
     for node in (*nodes, Node(TEXT, NO_ATTRS, None, len(nodes), 0)):  # the last one closes all that is open
@@ -86,7 +89,7 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
             if index >= shown_until:
                 continue
             if index < pre_until:
-                for before, text in preformatted(node.text):
+                for before, text in preformatted(node.text, separators(inside)):
                     gap = _widened(gap, before)
                     if text:
                         leaves.append(Leaf(count, of_text, text, node, gap, link))
@@ -96,9 +99,9 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
             if not gap and node.text[:1].isspace():
                 gap = space
             if text := clean(node.text):
-                if pieces := divide(text):
-                    for before, text in pieces:
-                        leaves.append(Leaf(count, of_text, text, node, gap or before, link))
+                if may_divide(node.text):
+                    for before, piece in divide(text, separators(inside)):
+                        leaves.append(Leaf(count, of_text, piece, node, gap or before, link))
                         gap, count = none, count + 1
                 else:
                     leaves.append(Leaf(count, of_text, text, node, gap, link))

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
-from segmenter.page.nodes import Gap
+from segmenter.page.nodes import Gap, Node
 from segmenter.page.visibility import clean
 
 _BULLETS = "•◦▪●■◆★"  # these divide even with no space beside them
 _BARS = "~|¦‖·｜"
-_PUNCTUATION = (" / ", " - ", " – ", " — ", " * ", " :: ", " // ", " -- ", " # ", " + ", "; ")
-_HABIT = 3  # times in one text; punctuation that comes less often is part of a title or a sentence
+_HABIT = 3  # times in one element's own text; punctuation that comes less often is part of a title or a sentence
 
 _SEPARATOR = rf"[{_BULLETS}]+|(?<![^ ])[{_BARS}]+(?![^ ])"
-_may_divide = re.compile(rf"[{_BULLETS}{_BARS};]| [-–—/*:#+]+ ").search
+_PUNCTUATION = re.compile(r"(?<=\s)(?:[-–—/*#+]|::|//|--)(?=\s)|;(?=\s)")
+may_divide = re.compile(rf"[{_BULLETS}{_BARS};]|\s[-–—/*:#+]+\s").search
 _LAYOUT = re.compile(r"(\s*\n\s*|[ \xa0]*\t\s*|[ \xa0]{2,}\s*)")
 _is_separator = re.compile(rf"[{_BULLETS}{_BARS}]+|[-–—/*:#+;]{{1,2}}").fullmatch
 
@@ -26,22 +28,30 @@ def is_separator(text: str) -> bool:
     return _is_separator(text) is not None
 
 
-def divide(text: str) -> list[Piece] | None:
-    """The pieces of a cleaned text, each separator a piece of its own; None if it is one. They join to the text."""
-    if not _may_divide(text):
-        return None
-    habits = [re.escape(mark).replace(r"\ ", " ") for mark in _PUNCTUATION if text.count(mark) >= _HABIT]
-    marks = [rf"(?<![^ ]){mark.strip()}(?![^ ])" if mark[0] == " " else rf"{mark.strip()}(?![^ ])" for mark in habits]
-    parts = re.split(f"({'|'.join([_SEPARATOR, *marks])})", text)
+def separators_in(element: Node) -> re.Pattern[str]:
+    """What divides the element's own text."""
+    counts = Counter(mark for child in element.children if child.text for mark in _PUNCTUATION.findall(child.text))
+    return _pattern(tuple(mark for mark, count in counts.items() if count >= _HABIT))
+
+
+@lru_cache(maxsize=256)
+def _pattern(habits: tuple[str, ...]) -> re.Pattern[str]:
+    marks = [rf"{'(?<![^ ])' * (mark != ';')}{re.escape(mark)}(?![^ ])" for mark in habits]
+    return re.compile(f"({'|'.join([_SEPARATOR, *marks])})")
+
+
+def divide(text: str, separators: re.Pattern[str]) -> list[Piece]:
+    """The pieces of a cleaned text, each separator a piece of its own. They join to the text."""
+    parts = separators.split(text)
     pieces, spaced = [], False
     for part in parts:
         if bare := part.strip():
             pieces.append((Gap.SPACE if spaced or part[0] == " " else Gap.NONE, bare))
         spaced = part.endswith(" ")
-    return pieces if len(pieces) > 1 else None
+    return pieces
 
 
-def preformatted(written: str) -> Iterator[Piece]:
+def preformatted(written: str, separators: re.Pattern[str]) -> Iterator[Piece]:
     """The pieces of a text whose white space shows. The last one is empty, and has the gap after the text."""
     gap = Gap.NONE
     for number, part in enumerate(_LAYOUT.split(written)):
@@ -49,7 +59,7 @@ def preformatted(written: str) -> Iterator[Piece]:
             gap = max(gap, gap_of(part))
             continue
         gap = max(gap, Gap.SPACE if part[0].isspace() else Gap.NONE)
-        for own, piece in divide(text) or [(Gap.NONE, text)]:
+        for own, piece in divide(text, separators):
             yield max(gap, own), piece
             gap = Gap.NONE
         gap = Gap.SPACE if part[-1].isspace() else Gap.NONE

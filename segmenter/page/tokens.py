@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from enum import IntFlag
+from functools import lru_cache
 
 # Scripts that are written without spaces: each character is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff"
@@ -37,6 +38,7 @@ def words(text: str) -> list[str]:
     return _WORDS.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
+@lru_cache(maxsize=4096)
 def token_type(token: str) -> TokenType:
     first = token[0]
     if first.isnumeric() and not first.isalpha():
@@ -50,7 +52,7 @@ def token_type(token: str) -> TokenType:
 
 def token_types(text: str) -> TokenType:
     """Every type that occurs in a leaf's text."""
-    types = TokenType(0)
+    types = 0
     for first in {token[0] for token in tokenize(text)}:
-        types |= token_type(first)
-    return types or TokenType.HTML
+        types |= token_type(first).value
+    return TokenType(types) or TokenType.HTML

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from segmenter.errors import InputError
-from segmenter.models.classifiers import Boosted, Logistic
+from segmenter.models.classifiers import Boosted, Logistic, Network, standardised
 from segmenter.solvers.tree.batch import Array
 from segmenter.training.examples import PairExamples
 
 _TREES, _DEPTH, _RATE = 30, 2, 0.3  # about the size of the thesis's ADTree (figure A-7)
+_MEMBERS, _UNITS = 3, 28  # networks that are averaged, since one alone varies from fit to fit
+_DECAY, _EPOCHS = 0.1, 14
 _DIGITS = 6
 _PRIOR_PAGES = 0.5  # of each answer, so that a few cases that are all right do not promise certainty
 
@@ -74,3 +79,20 @@ def as_logistic(fitted: Any, features: Sequence[str], means: Array, scales: Arra
     return Logistic(
         tuple(features), weights.round(_DIGITS), round(float(fitted.intercept_[0] - weights @ means), _DIGITS)
     )
+
+
+def fit_network(rows: Array, answers: Array, features: Sequence[str]) -> Network:
+    """A yes or a no for each row. Its score is the log odds."""
+    means, scales = rows.mean(axis=0).round(3), np.where(rows.std(axis=0) > 0.1, rows.std(axis=0), 0.1).round(3)
+    # One more of each answer, which a handful of cases may lack.
+    inputs = np.vstack([standardised(rows, means, scales), np.zeros((2, len(features)))]).astype(np.float32)
+    options = {"alpha": _DECAY, "batch_size": min(512, len(inputs)), "learning_rate_init": 0.005, "max_iter": _EPOCHS}
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        members = [
+            MLPClassifier((_UNITS,), **options, random_state=seed).fit(inputs, [*answers, False, True])
+            for seed in range(_MEMBERS)
+        ]
+    hidden, output, hidden_bias, bias = zip(*((*member.coefs_, *member.intercepts_) for member in members), strict=True)
+    parts = means, scales, np.hstack(hidden), np.hstack(hidden_bias), np.vstack(output)[:, 0] / _MEMBERS, 0 * means
+    means, scales, first, first_bias, second, direct = (part.astype(float).round(3) for part in parts)
+    return Network(tuple(features), means, scales, first, first_bias, second, direct, round(float(np.mean(bias)), 3))

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import random
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from html import escape
 from itertools import accumulate
 from statistics import median
 
 import numpy as np
-from lxml import etree
 
 from segmenter.cues import regions
+from segmenter.cues.breaks import has_content, strongest_break
 from segmenter.errors import SegmenterError
 from segmenter.evaluation.cases import Case, LabelledRecord
+from segmenter.evaluation.matching import locate
 from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.elements import Elements
 from segmenter.settings import Settings
@@ -64,6 +67,22 @@ def detail_pages(case: Case) -> Iterator[TrainingPage]:
                 yield TrainingPage("detail", page, ())
 
 
+def true_spans(source: TrainingPage) -> list[Span]:
+    """Where the page shows its labelled records, each with the images and icons on its side of the nearest breaks."""
+    found = [span for span in locate(source.page, source.records) if span]
+    page = source.page
+    texts = [-1, *(leaf.index for leaf in page.leaves if has_content(leaf)), len(page.leaves)]
+    before = [strongest_break(page, texts[bisect_left(texts, start) - 1], start).leaf for start, _ in found]
+    after = [strongest_break(page, stop - 1, texts[bisect_left(texts, stop)]).leaf for _, stop in found]
+    return list(map(Span, before, after))
+
+
+def shortened(source: TrainingPage, spans: Sequence[Span], count: int) -> TrainingPage:
+    """The page with its first records alone."""
+    page = without(source.page, range(spans[count - 1].stop, spans[-1].stop))
+    return TrainingPage("few records", page, source.records[:count])
+
+
 def variants(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -> Iterator[TrainingPage]:
     """The page with fewer records or none, with an article above a few, with its frame alone, and with titles alone.
 
@@ -77,12 +96,12 @@ def variants(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
     for kind, count in (("emptied", 0), ("two records", 2), ("few records", few)):
         if count < len(spans):
             cut = range(spans[count - 1].stop if count else whole.start, whole.stop)
-            notice = [("p", f"{count} results")] if count and batch.notices.total else []
-            shortened = without(page, of_long_lists.union(cut), notice, whole.start)
-            yield TrainingPage(kind, shortened, source.records[:count])
+            notice = f"<p>{count} results</p>" if count and batch.notices.total else ""
+            short = without(page, of_long_lists.union(cut), notice, whole.start)
+            yield TrainingPage(kind, short, source.records[:count])
     if few < len(spans):
         cut = range(spans[few - 1].stop, whole.stop)
-        lead = [*_article(source, chance), ("h2", chance.choice(_ASIDES))]
+        lead = f"{_article(source, chance)}<h2>{chance.choice(_ASIDES)}</h2>"
         yield TrainingPage("related", without(page, of_long_lists.union(cut), lead, whole.start), ())
     framed = batch.leaf_hints & regions.FRAME > 0
     if not framed[whole.start : whole.stop].all():
@@ -95,12 +114,13 @@ def variants(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
         yield TrainingPage("titles only", without(page, rest), [LabelledRecord(text) for text in texts])
 
 
-def _article(source: TrainingPage, chance: random.Random) -> list[tuple[str, str]]:
+def _article(source: TrainingPage, chance: random.Random) -> str:
     """A heading and paragraphs, in the page's own words."""
     text = " ".join(record.text for record in source.records)
     text *= 2 * _PARAGRAPH[1] // len(text) + 1
     starts = (chance.randrange(len(text) - _PARAGRAPH[1]) for _ in range(chance.randint(*_PARAGRAPHS)))
-    return [("h1", text[:_HEADLINE]), *(("p", text[start : start + chance.randint(*_PARAGRAPH)]) for start in starts)]
+    paragraphs = (escape(text[start : start + chance.randint(*_PARAGRAPH)]) for start in starts)
+    return f"<h1>{escape(text[:_HEADLINE])}</h1><p>{'</p><p>'.join(paragraphs)}</p>"
 
 
 def _announcements(batch: ClusterBatch) -> Iterator[int]:
@@ -120,10 +140,10 @@ def _longest_link(page: Page, span: Span) -> Span:
     return max(inside, key=lambda link: len(page.text(*link)), default=Span(0, 0))
 
 
-def without(page: Page, leaves: Collection[int], added: Sequence[tuple[str, str]] = (), at: int = 0) -> Page:
+def without(page: Page, leaves: Collection[int], added: str = "", at: int = 0) -> Page:
     """A copy of the page that lacks these leaves, and the elements that show nothing else.
 
-    `added` are tags with their text, which go before the block that the leaf `at` stands in.
+    `added` is markup, which goes before the block that the leaf `at` stands in.
     """
     gone = [0, *accumulate(index in leaves for index in range(len(page.leaves)))]
     kept = {page.root: None}
@@ -137,9 +157,7 @@ def without(page: Page, leaves: Collection[int], added: Sequence[tuple[str, str]
     if added:
         holder = next(node for node in page.leaves[at].node.ancestors() if node in kept and _takes_blocks(node, at))
         position = sum(child.stop <= at and child.tag != TEXT and child in kept for child in holder.children)
-        block = etree.Element("div")
-        for tag, text in added:
-            etree.SubElement(block, tag).text = "".join(filter(str.isprintable, text))
+        block = Page(f"<div>{added}</div>").elements.root.find("body/div")
         elements.element(holder).insert(position, block)
     return Page(elements.root, page.url)
 

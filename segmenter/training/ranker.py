@@ -1,4 +1,4 @@
-"""Fitting the cluster classifier. It learns from whole pages: which cluster beats the others, or "no list" does.
+"""Fitting a ranker. It learns from whole pages: which candidate beats the others, or "none" does.
 
 scikit-learn has no such loss, and the thesis's yes or no for each cluster alone picks the wrong list more often.
 """
@@ -10,16 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmenter.errors import InputError
 from segmenter.models.classifiers import Network, standardised
 from segmenter.solvers.tree.batch import Array, ranges, running_total
-from segmenter.solvers.tree.features import matrix
-from segmenter.solvers.tree.ranking import GOOD
-from segmenter.training.examples import ClusterExample
 
 _MEMBERS, _UNITS = 5, 24  # networks that are averaged, and the hidden units of each
 _STEPS, _PAGES_PER_STEP, _RATE = 700, 64, 0.01
-_DROPOUT = 0.25  # of features, so that no one convention of markup is relied on
 _DECAY = (3e-3, 0, 3e-3, 3e-2, 0)  # of the parameters, in the order of `_Weights`
 _SHARPNESS = 12  # a cluster with F 0.95 is worth about half as much as a perfect one
 _MISLABELLED = 0.1  # bounds the loss on a page marked "no list": a variant or a detail page may have one after all
@@ -38,24 +33,36 @@ class _Pages:
     chances: Array  # of each page to be drawn
 
 
-def fit_ranker(examples: Sequence[ClusterExample], features: Sequence[str]) -> Network:
-    usable = [example for example in examples if not example.has_list or example.f_scores.max() >= GOOD]
-    if not any(example.has_list for example in usable):
-        raise InputError("no labelled list could be found on its page: check that gold.json has the pages' own text")
-    rows = np.vstack([matrix(example.features, features) for example in usable])
+@dataclass(frozen=True)
+class Choice:
+    """The candidates of one page."""
+
+    rows: Array  # of features
+    f_scores: Array
+    has_answer: bool  # if not, "none" is right
+    weight: float
+
+
+def fit_ranker(
+    choices: Sequence[Choice], features: Sequence[str], units: int = _UNITS, dropout: float = 0.25
+) -> Network:
+    """`dropout` is the share of features hidden in each step, so that no one convention of markup is relied on."""
+    rows = np.vstack([example.rows for example in choices])
     means, scales = (
         _significant(rows.mean(axis=0)),
         _significant(np.where(rows.std(axis=0) > 1e-6, rows.std(axis=0), 1)),
     )
-    weights = np.array([example.weight for example in usable])
+    weights = np.array([example.weight for example in choices])
     pages = _Pages(
         standardised(rows, means, scales).astype(np.float32),
-        np.concatenate([_worth(example.f_scores) for example in usable]),
-        running_total(np.array([len(example.spans) for example in usable])),
-        np.array([not example.has_list for example in usable], float),
+        np.concatenate([_worth(example.f_scores) for example in choices]),
+        running_total(np.array([len(example.rows) for example in choices])),
+        np.array([not example.has_answer for example in choices], float),
         weights / weights.sum(),
     )
-    hidden, hidden_bias, output, direct, bias = zip(*(_descend(pages, seed) for seed in range(_MEMBERS)), strict=True)
+    hidden, hidden_bias, output, direct, bias = zip(
+        *(_descend(pages, units, dropout, seed) for seed in range(_MEMBERS)), strict=True
+    )
     parts = np.hstack(hidden), np.hstack(hidden_bias), np.hstack(output) / _MEMBERS, np.mean(direct, axis=0)
     first, first_bias, second, linear = (part.astype(float).round(_DIGITS) for part in parts)
     return Network(
@@ -71,17 +78,17 @@ def _significant(values: Array) -> Array:
     return np.array([float(f"{value:.4g}") for value in values])
 
 
-def _descend(pages: _Pages, seed: int) -> _Weights:
+def _descend(pages: _Pages, units: int, dropout: float, seed: int) -> _Weights:
     """Adam, with a rate that falls to nothing."""
     chance = np.random.default_rng(seed)
     width = pages.rows.shape[1]
-    starts = chance.normal(0, 0.05, (width, _UNITS)), np.zeros(_UNITS), chance.normal(0, 0.1, _UNITS), np.zeros(width)
+    starts = chance.normal(0, 0.05, (width, units)), np.zeros(units), chance.normal(0, 0.1, units), np.zeros(width)
     weights = [part.astype(np.float32) for part in (*starts, np.full(1, _START))]
     momenta, squares = ([np.zeros_like(part) for part in weights] for _ in range(2))
     for step in range(1, _STEPS + 1):
         drawn = chance.choice(len(pages.chances), _PAGES_PER_STEP, p=pages.chances)
         numbers, owners = ranges(pages.edges[drawn], pages.edges[drawn + 1])
-        kept = (chance.random((len(drawn), width), np.float32) > _DROPOUT) / np.float32(1 - _DROPOUT)
+        kept = (chance.random((len(drawn), width), np.float32) > dropout) / np.float32(1 - dropout)
         slopes = gradient(
             weights, pages.rows[numbers] * kept[owners], owners, pages.worth[numbers], pages.listless[drawn]
         )

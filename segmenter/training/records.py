@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from segmenter.errors import UsageError
+from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Boosted, Logistic, Network
 from segmenter.solvers.tree.features import AGREEMENT, GROUPS, LIST_SCORE, feature_names, group_of, matrix
@@ -16,7 +16,7 @@ from segmenter.training.examples import ClusterExample, cluster_examples, pair_e
 from segmenter.training.fits import fit_logistic, fit_pairs
 from segmenter.training.folds import Folds, Progress, counted
 from segmenter.training.pages import LABELLED
-from segmenter.training.ranker import fit_ranker
+from segmenter.training.ranker import Choice, fit_ranker
 
 # Chosen by benchmarks/tree_ablation.py: the features left out cost time and gain nothing.
 SHIPPED_PAIR_FEATURES = ("parent_child_triplets", "content_size", "tree_context", "class_attributes")
@@ -48,11 +48,19 @@ def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe
     pairs = fit_pair_models(cases, folds, recipe, progress)
     examples = gather_clusters(cases, folds, pairs, recipe, progress)
     sets = folds.training_sets(examples, lambda example: example.case.site)
-    rankers = [fit_ranker(own, recipe.cluster_features) for own in counted("fitting", sets, progress)]
+    rankers = [fit_clusters(own, recipe.cluster_features) for own in counted("fitting", sets, progress)]
     # The last two classifiers must learn how the ranker does on pages that it has not seen.
     ranked = [ranked_page(one, rankers[folds.of_site[one.case.site]]) for one in examples if not one.quick]
     calibrations = map(_calibrate, folds.training_sets(ranked, lambda page: page.example.case.site))
     return [Model(pair, ranker, *last) for pair, ranker, last in zip(pairs, rankers, calibrations, strict=True)]
+
+
+def fit_clusters(examples: Sequence[ClusterExample], features: Sequence[str]) -> Network:
+    usable = [example for example in examples if not example.has_list or example.f_scores.max() >= GOOD]
+    if not any(example.has_list for example in usable):
+        raise InputError("no labelled list could be found on its page: check that gold.json has the pages' own text")
+    choices = [Choice(matrix(one.features, features), one.f_scores, one.has_list, one.weight) for one in usable]
+    return fit_ranker(choices, features)
 
 
 def fit_pair_models(

@@ -3,44 +3,91 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 
 import numpy as np
 
-from segmenter.solvers.hmm.model import Fit, bootstrap, has_converged, observe
-from segmenter.templates.evidence import Extract
+from segmenter.solvers.assignment import Assignment
+from segmenter.solvers.hmm import literal, model
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Fit, Floats, Model, has_converged
+from segmenter.solvers.hmm.states import Side
+from segmenter.templates.evidence import Extract, Slot
 
 
 @dataclass(frozen=True)
 class HmmSolution:
-    """`records`, `columns` and `posteriors` have an entry for each extract."""
+    """`records`, `columns` and `posteriors` have an entry for each extract that has evidence."""
 
     records: tuple[int, ...]
-    columns: tuple[int, ...]  # from 0, which starts a record
+    columns: tuple[int, ...]  # from 0
     posteriors: tuple[float, ...]  # the chance that the extract belongs to the record given
     period: int  # the likeliest number of columns
     period_chances: tuple[float, ...]  # P(pi), for 1 column, 2 columns, and so on
-    log_likelihoods: tuple[float, ...]  # before each M-step
+    log_likelihoods: tuple[float, ...]  # EM's objective before each M-step
     finished: bool = True  # false if time ran out before EM converged
+    parameters: Mapping[str, Floats] = field(default_factory=dict, compare=False, repr=False)  # what EM learned
 
 
-def solve_hmm(extracts: Sequence[Extract], seconds: float, engine: str = "hmmlearn") -> HmmSolution:
-    """Bootstrap from the detail pages, train by EM, and decode. There must be at least one extract."""
-    run = import_module(f"{__name__}.{engine}_engine").fit
-    deadline = time.monotonic() + seconds
-    observed = observe(extracts)
-    fit: Fit = run(observed, bootstrap(observed), deadline)
-    rows = np.arange(len(extracts))
-    places, columns = np.divmod(fit.path, fit.parameters.columns)
+def solve_hmm(
+    slot: Slot, seconds: float, engine: str = "hmmlearn", iterations: int = MAX_ITERATIONS
+) -> tuple[Assignment, HmmSolution]:
+    """Bootstrap from the links, train by EM, and decode the whole slot."""
+    fit = _train(model.bootstrap(slot), seconds, engine, iterations)
+    states, rows = fit.model.states, np.arange(len(fit.path))
+    sides, columns, starts = states.sides[fit.path], states.columns[fit.path], states.starts[fit.path]
+    inside, outside = sides != Side.OUTSIDE, states.sides == Side.OUTSIDE
+    # The chance that an extract starts a record, goes on with one or stands outside, as the path says.
+    roles = np.where(outside, 2, states.starts)
+    certainty = (fit.posteriors * (roles == roles[fit.path][:, None])).sum(axis=1)
+    assignment = Assignment(inside, starts & inside, np.minimum(certainty, 1), columns)
+    # An extract in no linked record is given the nearest link's, with the chance that it does belong there.
+    following = np.searchsorted(slot.anchors, rows)
+    is_after = (sides == Side.AFTER) | (following == len(slot.anchors))
+    records = np.array(slot.records)[following - is_after]
+    agrees = np.where(is_after[:, None], states.sides == Side.AFTER, states.sides <= Side.AT)
+    chances = np.minimum((fit.posteriors * agrees).sum(axis=1), 1)
+    known = [number for number, extract in enumerate(slot.extracts) if extract.pages]
+    columns = np.minimum(columns, states.columns[~outside].max())
+    return assignment, _solution(
+        records[known], columns[known], chances[known], fit.model.period, fit, fit.model.tables
+    )
+
+
+def solve_literal_hmm(extracts: Sequence[Extract], seconds: float, engine: str = "hmmlearn") -> HmmSolution:
+    """The paper's model, over the extracts that have evidence. There must be at least one."""
+    fit = _train(literal.bootstrap(literal.observe(extracts)), seconds, engine, MAX_ITERATIONS)
+    learned, observed, rows = fit.model, fit.model.observed, np.arange(len(extracts))
+    places, columns = np.divmod(fit.path, learned.columns)
     by_record = fit.posteriors.reshape(len(extracts), observed.modulus, -1).sum(axis=2)
+    tables = {"advance": learned.advance, "ending": np.column_stack([1 - learned.ending, learned.ending])}
+    return _solution(
+        observed.records[rows, places], columns, np.minimum(by_record[rows, places], 1), learned.period, fit, tables
+    )
+
+
+def _train(start: Model, seconds: float, engine: str, iterations: int) -> Fit[Model]:
+    run = import_module(f"{__name__}.{engine}_engine").fit
+    fit: Fit[Model] = run(start, time.monotonic() + seconds, iterations)
+    return fit
+
+
+def _solution(
+    records: np.ndarray,
+    columns: np.ndarray,
+    posteriors: Floats,
+    period: Floats,
+    fit: Fit[Model],
+    tables: Mapping[str, Floats],
+) -> HmmSolution:
     return HmmSolution(
-        tuple(observed.records[rows, places].tolist()),
+        tuple(records.tolist()),
         tuple(columns.tolist()),
-        tuple(np.minimum(by_record[rows, places], 1.0).tolist()),
-        int(fit.parameters.period.argmax()) + 1,
-        tuple(fit.parameters.period.tolist()),
-        fit.log_likelihoods,
-        has_converged(fit.log_likelihoods, observed),
+        tuple(posteriors.tolist()),
+        int(period.argmax()) + 1,
+        tuple(period.tolist()),
+        fit.objectives,
+        has_converged(fit.objectives, fit.model),
+        tables,
     )

@@ -7,56 +7,52 @@ from typing import Any
 import numpy as np
 from hmmlearn.base import BaseHMM, ConvergenceMonitor
 
-from segmenter.solvers.hmm.model import (
-    MAX_ITERATIONS,
-    Fit,
-    Floats,
-    Ints,
-    Observations,
-    Parameters,
-    maximise,
-    should_stop,
-)
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, Fit, Floats, Ints, Model, should_stop
 
 
-def fit(observed: Observations, start: Parameters, deadline: float) -> Fit:
-    chain = _TiedChain(observed, start, deadline)
-    rows = np.arange(len(observed.fit))[:, None]  # hmmlearn's samples are row numbers; the chain knows the rows
-    chain.fit(rows, observed.lengths)
-    path = chain.predict(rows, observed.lengths)
-    return Fit(chain.parameters, tuple(chain.monitor_.history), path, chain.predict_proba(rows, observed.lengths))
+def fit(start: Model, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit[Model]:
+    chain = _TiedChain(start, deadline, iterations)
+    lengths = start.lengths
+    rows = np.arange(sum(lengths))[:, None]  # hmmlearn's samples are row numbers; the model knows the rows
+    if iterations:
+        chain.fit(rows, lengths)
+    history = tuple(chain.monitor_.history)
+    return Fit(chain.model, history, chain.predict(rows, lengths), chain.predict_proba(rows, lengths))
 
 
 class _Monitor(ConvergenceMonitor):  # type: ignore[misc]
-    def __init__(self, observed: Observations, deadline: float) -> None:
+    def __init__(self, model: Chain, deadline: float) -> None:
         super().__init__(tol=0, n_iter=MAX_ITERATIONS, verbose=False)
-        self._observed = observed
+        self._model = model
         self._deadline = deadline
+        self.log_prior = 0.0  # of the parameters that the last E-step used
+
+    def report(self, log_prob: float) -> None:
+        super().report(log_prob + self.log_prior)
 
     @property
     def converged(self) -> bool:
-        return should_stop(self.history, self._observed, self._deadline)
+        return should_stop(self.history, self._model, self._deadline)
 
 
 class _TiedChain(BaseHMM):  # type: ignore[misc]
     """A chain whose M-step ties the states of all records."""
 
-    def __init__(self, observed: Observations, start: Parameters, deadline: float) -> None:
-        super().__init__(observed.modulus * start.columns, n_iter=MAX_ITERATIONS, params="t", implementation="scaling")
-        self.monitor_ = _Monitor(observed, deadline)
-        self._observed = observed
+    def __init__(self, start: Any, deadline: float, iterations: int) -> None:
+        super().__init__(len(start.starts()), n_iter=iterations, params="t", implementation="scaling")
+        self.monitor_ = _Monitor(start, deadline)
         self._adopt(start)
 
-    def _adopt(self, parameters: Parameters) -> None:
-        self.parameters = parameters
-        self.startprob_ = parameters.starts(self._observed.modulus)
-        self.transmat_ = parameters.transitions(self._observed.modulus)
+    def _adopt(self, model: Any) -> None:
+        self.model = model
+        self.startprob_, self.transmat_, self._emissions = model.starts(), model.transitions(), model.emissions()
 
     def _init(self, rows: Ints, lengths: Any = None) -> None:
         """The bootstrap has set the parameters, and hmmlearn would draw them at random."""
 
     def _compute_likelihood(self, rows: Ints) -> Floats:
-        return self.parameters.emissions(self._observed, rows[:, 0])
+        emissions: Floats = self._emissions[rows[0, 0] : rows[-1, 0] + 1]
+        return emissions
 
     def _initialize_sufficient_statistics(self) -> dict[str, Any]:
         return {**super()._initialize_sufficient_statistics(), "posteriors": []}
@@ -64,8 +60,12 @@ class _TiedChain(BaseHMM):  # type: ignore[misc]
     def _accumulate_sufficient_statistics(
         self, stats: dict[str, Any], rows: Ints, lattice: Floats, posteriors: Floats, forward: Floats, backward: Floats
     ) -> None:
-        super()._accumulate_sufficient_statistics(stats, rows, lattice, posteriors, forward, backward)
+        """hmmlearn would sum the steps pair by pair. They are one product of its two lattices, and far faster so."""
+        ahead = lattice[1:] * backward[1:]
+        totals = (forward[:-1] @ self.transmat_ * ahead).sum(axis=1, keepdims=True)
+        stats["trans"] += self.transmat_ * ((forward[:-1] / totals).T @ ahead)
         stats["posteriors"].append(posteriors)
 
     def _do_mstep(self, stats: dict[str, Any]) -> None:
-        self._adopt(maximise(self.parameters, self._observed, np.concatenate(stats["posteriors"]), stats["trans"]))
+        self.monitor_.log_prior = self.model.log_prior()
+        self._adopt(self.model.maximise(np.concatenate(stats["posteriors"]), stats["trans"]))

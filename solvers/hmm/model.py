@@ -1,199 +1,159 @@
-"""The factored model of Lerman et al. 2004, 5, as one Markov chain that an engine can run.
+"""The default HMM: the factored model of Lerman et al. 2004, 5, over the whole main slot, with the markup observed.
 
-Hidden: the record R and the column C of each extract. The start flag S is true just where C is 0, since the first
-column is never missing. Observed: the token types T and the detail pages D. Records only move forward, through a
-narrow window, so a state holds `R mod W`, and the chain's size does not depend on the number of records.
+Hidden: R, C and S, or "outside" (states.py). Observed, with distributions that EM learns on the page: the token types
+T, the field F (tag and class), the form of the text, the break B before the extract, and whether any page shows it.
+Observed, with fixed distributions: which pages do (D), the links, and what the markup says of boundaries.
 """
 
 from __future__ import annotations
 
-import math
-import time
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from segmenter.page.tokens import TokenType
-from segmenter.solvers.windows import observed_in, windows
-from segmenter.templates.evidence import UNIQUE, Extract
+from segmenter.solvers.hmm.chain import Floats, Ints
+from segmenter.solvers.hmm.states import OPENING_COLUMNS, Side, States, states_for
+from segmenter.templates.evidence import Slot
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+Tables = dict[str, Floats]  # each row is a distribution
 
-STEPS = (0.95, 0.05)  # the chance that a new record is the next one, and the one after it
-MAX_ITERATIONS = 30
-FLOOR = 0.01  # keeps every token type and every record length possible
-_GAIN = 1e-3  # in log likelihood per extract; EM stops below it
-_WIDEST = 8  # records in a window; the cost grows with the square of this ...
-_MAX_COLUMNS = 16  # ... and of this. Longer records repeat their last column.
-_NOISE = 0.02  # the chance that an extract with evidence is missing from its own record's page
-_LEAST_FIT = 1e-12
+_MAX_COLUMNS = 8  # the cost grows with the square of this; a longer record has several extracts in a column
+_SUREST = 9.0  # in log odds; so that detail pages can overrule any markup
+_PRIOR = 2.0  # extracts' worth of the first parameters in every table
+_FIXED_PRIOR = 100.0  # for what one page must not teach: that records have two links, or that most text is outside
 _NEXT_COLUMN = 4.0  # before training, each column skipped makes a step this many times less likely
+_COMMON = 0.4  # a text that this share of the records has is a form of its own, as a caption is
 
 
 @dataclass(frozen=True)
-class Observations:
-    """The extracts as the chain sees them. Arrays have a row for each extract."""
-
-    types: Floats  # T: 1 for each token type present
-    records: Ints  # the record that each value of R mod W stands for here, or -1
-    fit: Floats  # P(D | R), up to a factor; 0 outside the window
-    lengths: tuple[int, ...]  # of the stretches between which the record jumps too far for one chain
-
-    @property
-    def modulus(self) -> int:
-        return int(self.records.shape[1])
-
-
-def observe(extracts: Sequence[Extract]) -> Observations:
-    spans = windows(extracts, _WIDEST)
-    records = sorted({record for window in spans for record in window})
-    rank = {record: number for number, record in enumerate(records)}
-    bounds, lengths = _reachable([(rank[window[0]], rank[window[-1]]) for window in spans])
-    modulus = _modulus(bounds, lengths)
-    stands_for = np.full((len(extracts), modulus), -1, dtype=np.int64)
-    fit = np.zeros((len(extracts), modulus))
-    for i, (extract, (low, high)) in enumerate(zip(extracts, bounds, strict=True)):
-        shown = observed_in(extract, records[low : high + 1])
-        misfit = _misfit(extract, len(records))
-        for number in range(low, high + 1):
-            stands_for[i, number % modulus] = records[number]
-            fit[i, number % modulus] = 1.0 if records[number] in shown else misfit
-    flags = np.array([int(extract.types) for extract in extracts])
-    types = (flags[:, None] & np.array([int(kind) for kind in TokenType]) > 0).astype(np.float64)
-    return Observations(types, stands_for, fit, tuple(lengths))
-
-
-def _misfit(extract: Extract, records: int) -> float:
-    """P(D | R) for a record outside D, against one inside. The paper has 0, so that one bad page rules out all.
-
-    The more pages show a text, the less it says. A record's own link counts as several texts.
-    """
-    odds = len(extract.pages) / max(records - len(extract.pages), 1)
-    return max(_LEAST_FIT, math.pow(min(0.5, _NOISE * odds), max(1, extract.weight // UNIQUE)))
-
-
-def _reachable(bounds: Sequence[tuple[int, int]]) -> tuple[list[tuple[int, int]], list[int]]:
-    """Cut each window down to what the chain can reach, and start a new stretch where it can reach nothing."""
-    reached: list[tuple[int, int]] = []
-    lengths: list[int] = []
-    for low, high in bounds:
-        if reached and low <= (furthest := reached[-1][1] + len(STEPS)):
-            reached.append((low, min(high, furthest)))
-            lengths[-1] += 1
-        else:
-            reached.append((low, high))
-            lengths.append(1)
-    return reached, lengths
-
-
-def _modulus(bounds: Sequence[tuple[int, int]], lengths: Sequence[int]) -> int:
-    """The least W with which no step between two windows can be mistaken for another."""
-    starts = set(np.cumsum(lengths).tolist())
-    reach = max(high - low for low, high in bounds) + len(STEPS)
-    for i in range(1, len(bounds)):
-        if i not in starts:
-            reach = max(reach, bounds[i][1] - bounds[i - 1][0], bounds[i - 1][1] - bounds[i][0] + len(STEPS))
-    return reach + 1
-
-
-@dataclass(frozen=True)
-class Parameters:
-    """What EM learns. All records share them."""
-
-    types: Floats  # P(T | C): for each column, the chance of each token type
-    advance: Floats  # P(C | C') within a record: always to a later column, but that the last repeats
-    ending: Floats  # P(pi = c | pi >= c): the chance that a record ends after column c
+class Model:
+    states: States
+    fixed: Floats  # the emissions that EM leaves alone, by extract and state
+    observed: dict[str, Ints]  # by table: each extract's value
+    given: dict[str, Ints]  # by table: each state's row
+    priors: Tables  # pseudo-counts
+    tables: Tables
+    tolerance: float = 0.02
 
     @property
-    def columns(self) -> int:
-        return len(self.ending)
+    def lengths(self) -> tuple[int]:
+        return (len(self.fixed),)
 
-    @cached_property
+    def starts(self) -> Floats:
+        """The slot begins as text outside any record goes on, with fixed chances."""
+        first: Floats = _transitions(self.states, _normalised(self.priors))[-1]
+        return first
+
+    def transitions(self) -> Floats:
+        return _transitions(self.states, self.tables)
+
+    def emissions(self) -> Floats:
+        emissions = self.fixed.copy()
+        for name, values in self.observed.items():
+            emissions *= self.tables[name].T[values][:, self.given[name]]
+        return emissions
+
+    def log_prior(self) -> float:
+        return sum(
+            float(prior[prior > 0] @ np.log(self.tables[name][prior > 0])) for name, prior in self.priors.items()
+        )
+
+    def maximise(self, posteriors: Floats, steps: Floats) -> Self:
+        counts = {name: prior.copy() for name, prior in self.priors.items()}
+        for name, (old, new, given, taken) in self.states.factors.items():
+            np.add.at(counts[name], (given, taken), steps[old, new])
+        for name, values in self.observed.items():
+            by_row = posteriors @ np.eye(len(counts[name]))[self.given[name]]
+            counts[name] += [np.bincount(values, weights, counts[name].shape[1]) for weights in by_row.T]
+        return replace(self, tables=_normalised(counts))
+
+    @property
     def period(self) -> Floats:
         """P(pi): the chance that a record's last column is the first, the second, and so on."""
-        going_on = np.concatenate([[1.0], np.cumprod(1 - self.ending[:-1])])
-        return np.asarray(going_on * np.append(self.ending[:-1], 1.0), dtype=np.float64)
-
-    def starts(self, modulus: int) -> Floats:
-        """A stretch starts in the first column of any record."""
-        return np.tile(np.eye(self.columns)[0] / modulus, modulus)
-
-    def transitions(self, modulus: int) -> Floats:
-        """P(R, C | R', C'). State `r * columns + c` is column c of a record with R mod W = r."""
-        same = np.eye(modulus)
-        onward = sum(chance * np.roll(same, step, axis=1) for step, chance in enumerate(STEPS, 1))
-        within = (1 - self.ending)[:, None] * self.advance
-        between = np.outer(self.ending, np.eye(self.columns)[0])
-        return np.asarray(np.kron(same, within) + np.kron(onward, between), dtype=np.float64)
-
-    def emissions(self, observed: Observations, rows: Ints) -> Floats:
-        """P(T | C) P(D | R) for these extracts, in each state."""
-        types = observed.types[rows]
-        by_column = np.exp(types @ np.log(self.types).T + (1 - types) @ np.log(1 - self.types).T)
-        return np.asarray(observed.fit[rows][:, :, None] * by_column[:, None, :]).reshape(len(rows), -1)
+        ending = self.tables["ending"][:, 1]
+        going_on = (1 - ending)[:, None] * self.tables["advance"]
+        opening = np.pad(self.tables["opening"][0], (0, len(ending) - OPENING_COLUMNS))
+        return np.asarray(np.linalg.solve((np.eye(len(ending)) - going_on).T, opening) * ending, float)
 
 
-def bootstrap(observed: Observations) -> Parameters:
-    """Parameters from D alone: records are as long as the detail pages suggest, and all columns look the same."""
-    shown = observed.fit == 1
-    sizes: dict[int, float] = defaultdict(float)
-    for row, place in zip(*np.nonzero(shown), strict=True):
-        sizes[observed.records[row, place]] += 1 / shown[row].sum()
-    lengths = np.maximum(1, np.rint(list(sizes.values()) or [1])).astype(int)
-    # Two at least, or a record's second extract would have the column that means a start.
-    columns = int(np.clip(np.quantile(lengths, 0.95, method="higher"), 2, _MAX_COLUMNS))
-    period = np.bincount(np.minimum(lengths, columns) - 1, minlength=columns) + 0.5
-    ending = period / np.cumsum(period[::-1])[::-1]
+def bootstrap(slot: Slot) -> Model:
+    """Records are as long as the links suggest, and all columns look the same."""
+    lengths = np.diff(slot.anchors)
+    usual = float(np.median(lengths))
+    longest = np.quantile(lengths[lengths <= 1.5 * usual + 1], 0.9, method="higher")
+    columns = int(np.clip(longest, OPENING_COLUMNS, _MAX_COLUMNS))
+    states = states_for(columns)
+    observed = _observed(slot)
+    opens = np.where(states.sides == Side.OUTSIDE, columns + 2, columns + 1)
+    given = dict.fromkeys(observed, states.columns) | {"break": np.where(states.starts, opens, states.columns)}
+    priors = _step_priors(columns, float(longest))
+    for name, values in observed.items():
+        priors[name] = np.tile(_PRIOR * np.bincount(values) / len(values), (given[name].max() + 1, 1))
+    return Model(states, _fixed_emissions(slot, states), observed, given, priors, _normalised(priors))
+
+
+def _observed(slot: Slot) -> dict[str, Ints]:
+    counts = Counter(extract.text for extract in slot.extracts)
+    often = max(3, _COMMON * len(slot.anchors))
+    forms = [
+        f"={text}" if counts[text] >= often else f"{text[:1].isdigit():d}{min(text.count(' ').bit_length(), 4)}"
+        for text in (extract.text for extract in slot.extracts)
+    ]
+    types = [int(extract.types) for extract in slot.extracts]
+    return {
+        "types": np.unique(types, return_inverse=True)[1],
+        "form": np.unique(forms, return_inverse=True)[1],
+        "shown": np.unique([bool(extract.pages) for extract in slot.extracts], return_inverse=True)[1],
+        "field": slot.markup.fields,
+        "break": slot.markup.breaks,
+    }
+
+
+def _step_priors(columns: int, length: float) -> Tables:
     distance = np.arange(columns) - np.arange(columns)[:, None]
-    advance = np.where(distance > 0, _NEXT_COLUMN ** -np.abs(distance), 0.0)
-    advance[-1, -1] = 1.0
-    types = np.tile(observed.types.mean(axis=0), (columns, 1))
-    return Parameters(_bounded(types), advance / advance.sum(axis=1, keepdims=True), _bounded(np.minimum(ending, 0.9)))
+    advance = np.where(distance > 0, _NEXT_COLUMN ** (1.0 - np.abs(distance)), 0.0)
+    advance += np.eye(columns) * max(0.05, length / columns - 1)
+    ending = np.maximum(0.05, _NEXT_COLUMN ** (np.arange(columns) + 1.0 - columns) * min(0.9, columns / length))
+    link = np.full(columns, 1 / columns)
+    steps = {
+        "advance": advance,
+        "ending": np.column_stack([1 - ending, ending]),
+        "link": np.column_stack([1 - link, link]),
+        "opening": np.array([[0.9, 0.1]]),
+        "unlinked": np.array([[0.95, 0.05]]),
+    }
+    fixed = {"leaving": np.array([[0.9, 0.1], [0.2, 0.8]]), "second_link": np.array([[0.98, 0.02]])}
+    weighed = ((steps, _PRIOR), (fixed, _FIXED_PRIOR))
+    return {name: weight * table for tables, weight in weighed for name, table in _normalised(tables).items()}
 
 
-def maximise(old: Parameters, observed: Observations, posteriors: Floats, steps: Floats) -> Parameters:
-    """The M-step: pool the expected counts of all records. `steps` has those of each pair of states."""
-    modulus, columns = observed.modulus, old.columns
-    by_column = posteriors.reshape(-1, modulus, columns).sum(axis=1)
-    moves = steps.reshape(modulus, columns, modulus, columns).sum(axis=(0, 2))
-    within = moves * (np.arange(columns) > 0)
-    return Parameters(
-        _bounded(_ratio(by_column.T @ observed.types, by_column.sum(axis=0)[:, None], old.types)),
-        _ratio(within, within.sum(axis=1, keepdims=True), old.advance),
-        _bounded(_ratio(moves[:, 0], moves.sum(axis=1), old.ending)),
-    )
+def _fixed_emissions(slot: Slot, states: States) -> Floats:
+    """P(links | R) P(D | R) P(markup | S), each up to a factor."""
+    count = len(slot.extracts)
+    linked = np.isin(np.arange(count), slot.anchors)
+    before, after = np.exp(slot.support())
+    by_side = np.empty((count, len(Side)))
+    by_side[:, Side.BEFORE] = before * ~linked * (np.arange(count) < slot.anchors[-1])
+    by_side[:, Side.AT] = linked
+    by_side[:, Side.AFTER] = after * ~linked
+    by_side[:, Side.UNLINKED] = ~linked
+    by_side[:, Side.OUTSIDE] = np.where(linked, 1 / before, 1)
+    cut, inside = (np.exp(np.clip(odds, -_SUREST, _SUREST)) for odds in (slot.markup.cut, slot.markup.inside))
+    outside = states.sides == Side.OUTSIDE
+    by_cut = np.where(states.starts, cut[:, None], 1) / (1 + cut[:, None])
+    by_cut[:, -1] = 1
+    by_cut[0] = 1  # nothing comes before the first extract
+    return np.asarray(by_side[:, states.sides] * by_cut * np.where(outside, 1, inside[:, None]) / (1 + inside[:, None]))
 
 
-def _ratio(part: Floats, whole: Floats, otherwise: Floats) -> Floats:
-    """A column that no extract was in keeps its parameters."""
-    return np.where(whole > 1e-12, part / np.maximum(whole, 1e-12), otherwise)
+def _transitions(states: States, tables: Tables) -> Floats:
+    matrix = states.allowed.copy()
+    for name, (old, new, given, taken) in states.factors.items():
+        matrix[old, new] *= tables[name][given, taken]
+    return matrix
 
 
-def _bounded(chances: Floats) -> Floats:
-    """Unlike pseudo-counts, bounds leave the M-step an exact maximum, so no step lowers the likelihood."""
-    return np.clip(chances, FLOOR, 1 - FLOOR)
-
-
-def has_converged(history: Sequence[float], observed: Observations) -> bool:
-    if len(history) >= MAX_ITERATIONS:
-        return True
-    return len(history) > 2 and history[-1] - history[-2] < _GAIN * len(observed.fit)
-
-
-def should_stop(history: Sequence[float], observed: Observations, deadline: float) -> bool:
-    return has_converged(history, observed) or time.monotonic() > deadline
-
-
-@dataclass(frozen=True)
-class Fit:
-    """What an engine returns."""
-
-    parameters: Parameters
-    log_likelihoods: tuple[float, ...]
-    path: Ints  # Viterbi's state for each extract
-    posteriors: Floats  # of each state, for each extract
+def _normalised(tables: Tables) -> Tables:
+    return {name: table / table.sum(axis=1, keepdims=True) for name, table in tables.items()}

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from segmenter.cues.classes import class_of
+from segmenter.cues.links import is_sponsored, leads_to_a_page, leads_up
 from segmenter.cues.paths import Paths, own_subtrees
 from segmenter.cues.state_changes import changes_state
 from segmenter.cues.urls import url_shape
 from segmenter.page import Node, Page
 from segmenter.page.visibility import BLOCKS
 
-_NOT_A_PAGE = re.compile(r"^(?:mailto|tel):|\.(?:jpe?g|png|gif|webp|svg|css|rss|ics)(?:\?|$)", re.IGNORECASE)
 _TITLE = 4  # letters; a shorter label ("x", "del") is no sign that a link is harmless
 
 
@@ -24,7 +25,7 @@ class Link:
     url: str
     target: str  # the URL less its fragment: equal for links to one page
     shape: Hashable  # see `url_shape`
-    look: Hashable  # equal for links that are marked up alike
+    markup: Hashable  # equal for links that are marked up alike
     turn: tuple[int, int]  # its column, if it is in a table, and its turn among the links of its block
 
 
@@ -32,25 +33,25 @@ Group = tuple[Link, ...]
 
 
 def harmless_links(page: Page) -> list[Link]:
-    """The links to other pages, less advertisements and those that may act.
+    """The links to other pages, less advertisements and those that may change state.
 
-    Where most links of one look act, the others do too. So does any other link to the same URL, unless it has a
+    Where most links of one markup do, the others do too. So does any other link to the same URL, unless it has a
     title: a shop's basket button may lead to the product's own page.
     """
     links = list(_links(page))
-    acting = {link for link in links if changes_state(link.url, link.node, page.text_of(link.node))}
-    if not acting:
+    changing = {link for link in links if changes_state(link.url, link.node, page.text_of(link.node))}
+    if not changing:
         return links
-    for alike in _divide(links, lambda link: (link.look, link.shape, link.turn)):
-        if 2 * len(acting.intersection(alike)) > len(alike):
-            acting.update(alike)
-    suspects = {link.target for link in acting}
+    for alike in _divide(links, lambda link: (link.markup, link.shape, link.turn)):
+        if 2 * len(changing.intersection(alike)) > len(alike):
+            changing.update(alike)
+    suspects = {link.target for link in changing}
     suspects -= {
         link.target
         for link in links
-        if link.target in suspects and link not in acting and len(page.text_of(link.node)) >= _TITLE
+        if link.target in suspects and link not in changing and len(page.text_of(link.node)) >= _TITLE
     }
-    return [link for link in links if link not in acting and link.target not in suspects]
+    return [link for link in links if link not in changing and link.target not in suspects]
 
 
 def _links(page: Page) -> Iterator[Link]:
@@ -61,15 +62,27 @@ def _links(page: Page) -> Iterator[Link]:
     turns: Counter[Node] = Counter()
     for node in sorted({leaf.link for leaf in page.leaves if leaf.link}, key=lambda node: node.index):
         url = page.link_url(node)
-        if not url or (target := url.partition("#")[0]) == here or _NOT_A_PAGE.search(target):
+        if not url or (target := url.partition("#")[0]) == here or not leads_to_a_page(target) or is_sponsored(node):
             continue
-        if "sponsored" in node.attrs.get("rel", ""):
+        if leads_up(page.leaves[node.start].text):
             continue
         block = next((above for above in node.ancestors() if above.tag in BLOCKS), node)
-        look = paths.of(node), class_of(node), class_of(node.parent or node), node in labelled
+        markup = paths.of(node), class_of(node), class_of(node.parent or node), node in labelled
         column = columns.get(block, columns.get(block.parent or block, -1))
-        yield Link(node, url, target, url_shape(target), look, (column, turns[block]))
+        yield Link(node, url, target, url_shape(target), markup, (column, turns[block]))
         turns[block] += 1
+
+
+def named_links(page: Page, selector: str) -> Group:
+    """The links that a user's selector matches or holds, one for each record."""
+    nodes = page.elements.select(selector)
+    starts = [node.index for node in nodes]
+    named = (
+        link
+        for link in harmless_links(page)
+        if (at := bisect_right(starts, link.node.index)) and nodes[at - 1].contains(link.node)
+    )
+    return _one_for_each_record(named)
 
 
 def group_links(links: list[Link]) -> list[Group]:
@@ -80,7 +93,7 @@ def group_links(links: list[Link]) -> list[Group]:
     blocks = Paths(blocks_only=True)
     found = [*_divide(links, lambda link: blocks.of(link.node)), *_divide(links, lambda link: link.shape)]
     for group in dict.fromkeys(found):
-        found += [*_divide(group, lambda link: link.shape), *_divide(group, lambda link: link.look)]
+        found += [*_divide(group, lambda link: link.shape), *_divide(group, lambda link: link.markup)]
     for group in dict.fromkeys(found):
         found += _divide(group, lambda link: link.turn)
     groups = list(dict.fromkeys(map(_one_for_each_record, dict.fromkeys(found))))
@@ -125,14 +138,18 @@ def _divide(links: Iterable[Link], key: Callable[[Link], Hashable]) -> list[Grou
 
 def _one_for_each_record(links: Iterable[Link]) -> Group:
     """Neighbouring links to one page, such as a picture and a title, belong to one record."""
+    runs = [list(run) for _, run in groupby(links, key=lambda link: link.target)]
+    # Links of one markup are several records' that share a page, unless most records have their own link twice.
+    twice = 2 * sum(len({(link.markup, link.url) for link in run}) < len(run) for run in runs if len(run) > 1) > len(
+        runs
+    )
     kept: list[Link] = []
-    for link in links:
-        if not kept or link.target != kept[-1].target or _is_next_section(kept[-1], link):
-            kept.append(link)
+    for first, *rest in runs:
+        kept += [first, *(link for link in rest if link.markup == first.markup and _is_another(first, link, twice))]
     return tuple(kept)
 
 
-def _is_next_section(first: Link, second: Link) -> bool:
-    """Whether two links to one page are of one kind and lead to different parts of it, as in an index."""
-    are_alike = (first.look, first.turn) == (second.look, second.turn)
-    return are_alike and len({first.url, second.url, first.target}) == 3
+def _is_another(first: Link, second: Link, twice: bool) -> bool:
+    if first.url == second.url:
+        return not twice
+    return first.target not in (first.url, second.url)  # two parts of a page, as in an index; not it and its comments

@@ -1,24 +1,19 @@
-"""Whether a few fetched pages bear out that a group of links leads to detail pages."""
+"""What a few fetched pages say of a list: whether they are its records' own."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
+from segmenter.cues.breaks import has_content
 from segmenter.cues.paths import Paths, own_subtrees
 from segmenter.cues.urls import url_shape
-from segmenter.page import Page, Span
+from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.links.groups import Link
 
-# How well each outcome of a probe speaks for a group.
-CONFIRMED = 1.0
-_UNRELATED = 0.1  # the pages came, and repeat nothing in particular
-_OUT_OF_REACH = 0.03  # they are on another site
-_FAILED = 0.005  # none came
-_ANOTHER_LIST = 0.1  # a factor: the pages hold these links again, as those behind a menu, a pager or a category do
-
-_MOST = 0.75  # of the links; a group with fewer on the site mixes two kinds of link
 _ECHO = 0.2  # the share of a record's own words that its page must repeat; lists often say more than their details
 _REACH = 30  # leaves on either side of a link that count as near it
 
@@ -30,25 +25,48 @@ def spread(links: Sequence[Link], count: int) -> list[int]:
     return [first[(2 * step + 1) * len(first) // (2 * count)] for step in range(count)]
 
 
-def support(page: Page, links: Sequence[Link], probed: Mapping[int, Page], within_reach: float) -> float:
-    """How well the pages behind some of the links, by index, speak for the group: from 0 to `CONFIRMED`.
+class Probe(NamedTuple):
+    """Shares of the pages that were looked at."""
 
-    `within_reach` is the share of the links that stay on the site; the pages say nothing for the others.
-    """
-    if not probed:
-        return _FAILED if within_reach > _MOST else _OUT_OF_REACH
-    near = _surroundings(links)
-    wanted = {number: set(words(page.text(*near[number]))) for number in probed}
-    shown = {number: _word_counts(detail) for number, detail in probed.items()}
-    echoes = sum(_echoes(number, wanted, shown) for number in probed)
-    lists = sum(_lists_again(links[number], detail) for number, detail in probed.items())
-    verdict = CONFIRMED if 2 * echoes >= len(probed) else _UNRELATED
-    if 2 * lists > len(probed):
-        verdict *= _ANOTHER_LIST
-    return verdict if within_reach > _MOST else max(_OUT_OF_REACH, verdict * within_reach**3)
+    echoes: float = 0.0  # repeat their own record
+    lists_again: float = 0.0  # hold such links again, as the pages behind a menu, a pager or a category do
+
+    @property
+    def confirms(self) -> bool:
+        return self.echoes >= 0.5
 
 
-def _surroundings(links: Sequence[Link]) -> list[Span]:
+def probe(page: Page, records: Sequence[tuple[Span, Node, Page]]) -> Probe:
+    """Of some records, each with its link and the page behind it."""
+    wanted = {number: set(words(page.text(*span))) for number, (span, _, _) in enumerate(records)}
+    shown = {number: _word_counts(detail) for number, (_, _, detail) in enumerate(records)}
+    echoes = fmean(_echoes(number, wanted, shown) for number in wanted)
+    return Probe(echoes, fmean(_lists_again(page, link, detail) for _, link, detail in records))
+
+
+def records_apart(page: Page, links: Sequence[Link], probed: Mapping[int, Page]) -> Span | None:
+    """The side of a bare row of links where their records stand, if the pages' own texts are there and in order."""
+    start, stop = links[0].node.start, links[-1].node.stop
+    if len(probed) < 2 or sum(map(has_content, page.leaves[start:stop])) > len(links):
+        return None
+    shown = {number: f" {' '.join(words(detail.text()))} " for number, detail in sorted(probed.items())}
+    labels = sum(len(page.text_of(links[number].node)) for number in probed)
+    for side in (Span(0, start), Span(stop, len(page.leaves))):
+        places: dict[int, list[Leaf]] = {number: [] for number in shown}
+        for leaf in filter(has_content, page.leaves[side.start : side.stop]):
+            phrase = f" {' '.join(words(leaf.text))} "
+            if len(owners := [number for number, text in shown.items() if phrase in text]) == 1:
+                places[owners[0]].append(leaf)
+        counts = Counter(leaf.text for own in places.values() for leaf in own)
+        found = [[leaf for leaf in own if counts[leaf.text] == 1] for own in places.values()]
+        if all(found) and sum(len(leaf.text) for own in found for leaf in own) > 2 * labels:
+            middles = [own[len(own) // 2].index for own in found]
+            if middles == sorted(middles):
+                return side
+    return None
+
+
+def surroundings(links: Sequence[Link]) -> list[Span]:
     """The leaves near each link: its own subtree, and what follows if that is the link's line alone."""
     subtrees = own_subtrees([link.node for link in links])
     spans = []
@@ -75,10 +93,10 @@ def _echoes(number: int, wanted: Mapping[int, set[str]], shown: Mapping[int, Cou
     return repeated > 0 and repeated >= _ECHO * min(len(own), _REACH)
 
 
-def _lists_again(link: Link, detail: Page) -> bool:
+def _lists_again(page: Page, link: Node, detail: Page) -> bool:
     """Whether the page behind a link has a link of the same kind in the same place."""
     paths = Paths(classes=True)
-    path, shape = paths.of(link.node), link.shape
-    candidates = {leaf.link for leaf in detail.leaves if leaf.link and leaf.link.depth == link.node.depth}
+    path, shape = paths.of(link), url_shape(page.link_url(link) or "")
+    candidates = {leaf.link for leaf in detail.leaves if leaf.link and leaf.link.depth == link.depth}
     urls = (detail.link_url(node) for node in candidates if paths.of(node) == path)
     return any(url and url_shape(url) == shape for url in urls)

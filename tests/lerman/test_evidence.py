@@ -6,7 +6,12 @@ from itertools import pairwise
 import pytest
 from lerman_sites import HOST, MemorySite, detail_pages, framed, people, table, texts_of
 
+from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.link_search import search_links
+from segmenter.settings import Settings
 from segmenter.templates.evidence import UNIQUE
+from segmenter.templates.links.groups import named_links
+from segmenter.templates.links.ranking import Candidate
 
 ROWS = people(8)
 URLS = tuple(HOST + row["url"] for row in ROWS)
@@ -57,16 +62,26 @@ def test_a_basket_button_that_leads_to_the_detail_page_does_not_hide_it():
     assert MemorySite(with_cell('<a href="{url}">Add to basket</a>'), detail_pages(ROWS)).gather().urls == URLS
 
 
+def after_probing(site):
+    """The links that win, if the list page alone favours those of the first cell."""
+    candidates = [
+        Candidate(named_links(site.page, f"td:nth-child({n}) a"), chance) for n, chance in ((1, 0.8), (2, 0.2))
+    ]
+    return tuple(
+        link.url for link in search_links(site.page, candidates, DetailPages(site, Settings()))[0].candidate.links
+    )
+
+
 def test_links_that_lead_to_more_lists_lose_to_the_detail_links():
     cell = '<a href="/street/{phone}">Everyone who lives near {street}</a>'
     streets = {f"/street/{row['phone']}": framed(with_cell(cell, [row])) for row in ROWS}
-    assert MemorySite(with_cell(cell), detail_pages(ROWS) | streets).gather().urls == URLS
+    assert after_probing(MemorySite(with_cell(cell), detail_pages(ROWS) | streets)) == URLS
 
 
 def test_links_whose_pages_do_not_repeat_the_record_lose_to_the_detail_links():
     maps = {f"/map/{row['phone']}": "<p>Loading the map</p>" for row in ROWS}
     site = MemorySite(with_cell('<a href="/map/{phone}">Show on a large map</a>'), detail_pages(ROWS) | maps)
-    assert site.gather().urls == URLS
+    assert after_probing(site) == URLS
 
 
 @pytest.mark.parametrize("body", ["", "<p>One line</p>", "<table>" + "<tr><td>Kelby<td>12" * 9])

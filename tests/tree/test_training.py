@@ -55,10 +55,10 @@ def test_the_features_that_are_not_shipped_can_be_trained_on(tmp_path):
 
 def test_a_fold_model_has_not_seen_its_sites(monkeypatch):
     seen = []
-    fit = training.fit_ranker
+    fit = training.fit_clusters
     monkeypatch.setattr(
         training,
-        "fit_ranker",
+        "fit_clusters",
         lambda examples, names: seen.append({e.case.site for e in examples}) or fit(examples, names),
     )
     cases = list(CASES.values())
@@ -80,5 +80,5 @@ def test_wrong_arguments_are_refused_before_training(tmp_path):
 
 def test_a_variant_loses_the_leaves_and_the_markup_between_them():
     page = segmenter.Page("<div><p>keep</p><p>one</p><hr><p>two</p><hr><p>also</p></div>")
-    variant = without(page, {1, 2}, [("h2", "new")], 1)
+    variant = without(page, {1, 2}, "<h2>new</h2>", 1)
     assert (variant.text(), len(variant.find("p")), len(variant.find("hr"))) == ("keep new also", 2, 1)

@@ -1,4 +1,4 @@
-"""The windowed chain against the dense model and a second engine, and what EM learns."""
+"""The literal HMM: the windowed chain against the dense model and a second engine, and what EM learns."""
 
 import math
 import random
@@ -12,9 +12,10 @@ from lerman_sites import MemorySite, detail_pages, extracts_of, people, table, t
 
 from segmenter.errors import MissingExtraError
 from segmenter.page.tokens import TokenType
-from segmenter.solvers.csp import solve_csp
-from segmenter.solvers.hmm import hmmlearn_engine, solve_hmm
-from segmenter.solvers.hmm.model import STEPS, bootstrap, observe
+from segmenter.solvers.csp import solve_literal_csp as solve_csp
+from segmenter.solvers.hmm import hmmlearn_engine
+from segmenter.solvers.hmm import solve_literal_hmm as solve_hmm
+from segmenter.solvers.hmm.literal import STEPS, bootstrap, observe
 
 SECONDS = 30
 NAME, NUMBER = TokenType.ALPHABETIC | TokenType.CAPITALISED, TokenType.NUMERIC
@@ -68,7 +69,7 @@ def test_the_windowed_chain_agrees_with_the_dense_model(seed):
     assert len(observed.lengths) == 1
     solution = solve_hmm(extracts, SECONDS)
     assert solution.log_likelihoods[0] == pytest.approx(dense(observed, bootstrap(observed), 16)[0])
-    trained = hmmlearn_engine.fit(observed, bootstrap(observed), math.inf).parameters
+    trained = hmmlearn_engine.fit(bootstrap(observed), math.inf).model
     _, path, posteriors = dense(observed, trained, 16)
     assert list(zip(solution.records, solution.columns, strict=True)) == path
     assert solution.posteriors == pytest.approx(posteriors[range(len(path)), solution.records])
@@ -88,7 +89,7 @@ def test_em_recovers_the_columns_and_the_period():
     assert solution.period == 4
     assert solution.period_chances == pytest.approx(PERIOD, abs=0.05)
     observed = observe(extracts)
-    learned = hmmlearn_engine.fit(observed, bootstrap(observed), math.inf).parameters.types
+    learned = hmmlearn_engine.fit(bootstrap(observed), math.inf).model.types
     assert (learned > 0.5).tolist() == [[kind in column for kind in TokenType] for column in COLUMNS]
 
 

@@ -1,4 +1,4 @@
-"""Segmentation as a constraint satisfaction problem (Lerman et al. 2004, 4), solved by CP-SAT.
+"""The CSP as published (Lerman et al. 2004, 4), over the extracts that have evidence.
 
 The variable x[i][j] is true when extract i belongs to record j.
 """
@@ -8,10 +8,10 @@ from __future__ import annotations
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ortools.sat.python import cp_model
 
+from segmenter.solvers.csp.engine import SOLVED, CspSolution, new_solver
 from segmenter.solvers.windows import observed_in, windows
 from segmenter.templates.evidence import Extract
 
@@ -22,14 +22,7 @@ _NARROWEST = 8  # ... but no further than this
 _TIE_BREAK = 1_000  # an extract's weight counts this many times more than the preference for an earlier record
 
 
-@dataclass(frozen=True)
-class CspSolution:
-    records: tuple[int | None, ...]  # for each extract; None if it was left out
-    relaxed: bool  # the strict model had no solution
-    finished: bool = True  # false if time ran out: the answer is the best found by then, which may be none
-
-
-def solve_csp(extracts: Sequence[Extract], seconds: float) -> CspSolution:
+def solve_literal_csp(extracts: Sequence[Extract], seconds: float) -> CspSolution:
     """Solve the strict model, and if that has no solution, the relaxed one."""
     deadline = time.monotonic() + seconds
     relaxed = cp_model.CpModel()
@@ -46,7 +39,7 @@ def solve_csp(extracts: Sequence[Extract], seconds: float) -> CspSolution:
     if is_relaxed := status == cp_model.INFEASIBLE:
         solver = _solver(seconds, deadline)
         status = solver.solve(relaxed)
-    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+    if status not in SOLVED:
         return CspSolution((None,) * len(extracts), is_relaxed, finished=False)
     records = tuple(next((j for j, variable in row.items() if solver.boolean_value(variable)), None) for row in x)
     return CspSolution(records, is_relaxed, finished=status == cp_model.OPTIMAL)
@@ -132,18 +125,8 @@ def _prefer_weight_then_earlier(model: cp_model.CpModel, extracts: Sequence[Extr
 
 
 def _solver(seconds: float, deadline: float) -> cp_model.CpSolver:
-    """One worker, a fixed seed and a limit on work make the answer repeatable. The clock stands behind those."""
-    solver = cp_model.CpSolver()
-    options = solver.parameters
-    options.num_workers = 1
-    options.random_seed = 0
-    options.max_deterministic_time = seconds
-    options.max_time_in_seconds = max(0.0, deadline - time.monotonic())
-    options.catch_sigint_signal = False  # or Ctrl-C would pass for a time-out, and its handler be lost
-    # The model is all clauses: core-based search solves it, and these analyses cost more than they save.
-    options.optimize_with_core = True
-    options.linearization_level = 0
-    options.symmetry_level = 0
-    options.max_presolve_iterations = 1
-    options.cp_model_probing_level = 0
+    """The model is all clauses, which core-based search solves best."""
+    solver = new_solver(seconds, deadline)
+    solver.parameters.optimize_with_core = True
+    solver.parameters.linearization_level = 0
     return solver

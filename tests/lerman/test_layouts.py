@@ -1,4 +1,4 @@
-"""The default: the solver's records, grown to the breaks in the markup."""
+"""Both default models on layouts in which the markup tells where records end."""
 
 import pytest
 from lerman_sites import HOST, MemorySite, detail_pages, people, table, texts_of

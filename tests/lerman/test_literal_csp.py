@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lerman_sites import MemorySite, detail_pages, extracts_of, people, table
 
 from segmenter.settings import Limits
-from segmenter.solvers.csp import solve_csp
+from segmenter.solvers.csp import solve_literal_csp as solve_csp
 from segmenter.solvers.windows import observed_in, ordered_chain, windows
 
 SECONDS = 30

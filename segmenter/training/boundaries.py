@@ -1,0 +1,100 @@
+"""Fitting what the markup says of where records start and end."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.evaluation.cases import Case
+from segmenter.models.classifiers import Array
+from segmenter.page import Page, Span
+from segmenter.templates.boundaries import FEATURES, BoundaryModel, Survey, as_rows
+from segmenter.templates.extracts import text_runs
+from segmenter.templates.links.groups import group_links, harmless_links
+from segmenter.training.fits import fit_network
+from segmenter.training.folds import Folds, Progress, counted
+from segmenter.training.layouts import rewritten
+from segmenter.training.links import link_scores
+from segmenter.training.pages import TrainingPage, labelled_pages, shortened, true_spans
+
+_REWRITTEN = 16  # variants of each case
+_GROUPS, _USEFUL = 2, 0.75  # groups of links from each page, and the least F: the link model will err like the second
+_MISTAKEN, _MANY = 0.3, 5  # of the pages with so many links, and one link in so many
+_AROUND = 60  # leaves before the first record and after the last
+_PLAIN, _RARE = 40, 25  # extracts drawn from a page: of all, and of those at an edge or in a record with no link
+
+
+class Examples(NamedTuple):
+    site: str
+    rows: Array
+    cut: Array
+    inside: Array
+
+
+def train(cases: Sequence[Case], folds: Folds, progress: Progress | None) -> list[BoundaryModel]:
+    examples = [example for case in counted("boundaries", cases, progress) for example in examples_of(case)]
+    sets = folds.training_sets(examples, lambda example: example.site)
+    return [fit(own) for own in counted("fitting", sets, progress)] if all(sets) else []
+
+
+def fit(examples: Sequence[Examples]) -> BoundaryModel:
+    rows, cut, inside = (np.concatenate(part) for part in list(zip(*examples, strict=True))[1:])
+    near = cut | inside  # between two extracts outside all records there is nothing to cut
+    return BoundaryModel(fit_network(rows[near], cut[near], FEATURES), fit_network(rows, inside, FEATURES))
+
+
+def examples_of(case: Case) -> Iterator[Examples]:
+    chance = random.Random(case.name)
+    for number, source in enumerate(labelled_pages(case)):
+        spans = true_spans(source)
+        if len(spans) < 2 or len(spans) < len(source.records):
+            continue
+        pages = [source]
+        if not number and len(spans) > 2:
+            pages.append(shortened(source, spans, chance.randint(2, min(5, len(spans) - 1))))
+            pages += [rewritten(source, spans, chance, framed=not turn) for turn in range(_REWRITTEN)]
+        for page in pages:
+            yield from _of_page(case.site, page, chance)
+
+
+def _of_page(site: str, source: TrainingPage, chance: random.Random) -> Iterator[Examples]:
+    page, spans = source.page, true_spans(source)
+    groups = group_links(harmless_links(page))
+    if not groups or len(spans) < len(source.records):
+        return
+    scores = link_scores(source, ([link.target for link in group] for group in groups))
+    for best in np.argsort(-scores, kind="stable")[: _GROUPS if source.kind == "labelled" else 1]:
+        if scores[best] < _USEFUL:
+            return
+        links = _mistaken([link.node.start for link in groups[best]], page, chance)
+        start, stop = min(spans[0].start, links[0]), max(spans[-1].stop, links[-1] + 1)
+        runs = text_runs(page, Span(max(0, start - _AROUND), min(len(page.leaves), stop + _AROUND)), links)
+        owners = np.full(len(page.leaves), -1)
+        for number, span in enumerate(spans):
+            owners[span.start : span.stop] = number
+        records = owners[[span.start for span in runs.spans]]
+        anchors = runs.holding(links)
+        cut, inside = np.diff(records, prepend=-1) != 0, records >= 0
+        edges = np.flatnonzero(np.diff(inside, prepend=False))
+        rare = {*edges, *(edges - 1), *np.flatnonzero(inside & ~np.isin(records, records[anchors]))}
+        rare |= {int(anchor) for anchor in anchors if records[anchor] < 0} | set(
+            np.flatnonzero(cut)[:: 1 + len(spans) // 5]
+        )
+        drawn = sorted({*_some(range(len(records)), _PLAIN, chance), *_some(sorted(rare - {-1}), _RARE, chance)})
+        rows = as_rows(Survey(page, runs, anchors).features(), FEATURES)
+        yield Examples(site, rows[drawn].astype(np.float32), cut[drawn], inside[drawn])
+
+
+def _mistaken(links: list[int], page: Page, chance: random.Random) -> list[int]:
+    """Now and then a group lacks a few of the records' links, or has some other links of those records too."""
+    if len(links) < _MANY or chance.random() > _MISTAKEN:
+        return links
+    others = [leaf.index for leaf in page.leaves[links[0] : links[-1]] if leaf.link and leaf.link.start == leaf.index]
+    return sorted(set(links) ^ set(_some(others, len(links) // _MANY, chance)))
+
+
+def _some(items: Sequence[int], count: int, chance: random.Random) -> list[int]:
+    return chance.sample(items, min(count, len(items)))

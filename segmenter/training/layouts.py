@@ -1,0 +1,222 @@
+"""A labelled page with its records written out again in another layout.
+
+Labelled pages are mostly cards and tables with a link in every record. Users also bring lines of text, definition
+lists, tables with stripes or with no links, and lists that headings and advertisements interrupt.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from segmenter.cues.breaks import has_content
+from segmenter.evaluation.cases import LabelledRecord
+from segmenter.page import Page, Span
+from segmenter.training.pages import TrainingPage, without
+
+Values = Sequence[str]  # one record's, as markup
+
+_MAX_VALUES, _MAX_CHARACTERS = 5, 140
+_COUNTS = (2, 3, 4, 6, 8, 10, 15, 25)
+_FRAME = (
+    '<nav><a href="/">Home</a> | <a href="/help">Help</a></nav><div><h1>Browse</h1>{}</div><footer>Open daily</footer>'
+)
+_CONSTANTS = ("New", "No notes", "Today")
+_OWN_LINKS = ('<a href="{}">More</a>', '<a href="{}">Details</a>', '<a href="{}" title="View"><i></i></a>')
+_OTHER_LINKS = (
+    '<a href="/user/{0}">member{0}</a>',
+    '<a href="/edit/{}" title="Edit"><i></i></a>',
+    '<a href="/map/{}">Map</a>',
+    '<a href="/pictures/{0}.jpg"><img src="/small/{0}.jpg"></a>',
+)
+_SEPARATORS = (" | ", " ~ ", " • ", " · ", " - ", ", ", " ")
+_CAPTIONS = "Name Place Date Kind Status Reference Amount Owner Notes Size Source Group".split()
+_GROUPS = ("A", "Recent", "Northern district", "2019", "Other entries", "Monday 4 May")
+_INTRODUCTIONS = (
+    "Results",
+    "Found in the register",
+    "Sorted by name",
+    "Choose an entry to see more of it.",
+    "Updated every night",
+)
+_ENDINGS = ("Page 1 of 1", '<a href="#top">Back to the top</a>', '<a href="/search">New search</a>', "End of the list")
+_ADVERTS = ('<a href="https://ads.example.net/1">Save on maps</a>', "Sponsored", "Offer ends on 1 May")
+
+
+@dataclass(frozen=True)
+class Layout:
+    record: Callable[[Values, int], str]  # from its values and its number
+    between: str = ""
+    holder: str = "div"
+    aside: str = "<h3>{}</h3>"  # a heading among the records
+    header: str = ""
+
+
+def _lines(chance: random.Random) -> Layout:
+    between = chance.choice(("<br>", "<br>", "<br><br>", "<hr>", "<p></p>"))
+    return Layout(
+        lambda values, _: "<br>".join(values), between, aside=chance.choice(("<h3>{}</h3>", "<p><b>{}</b></p>"))
+    )
+
+
+def _blocks(chance: random.Random) -> Layout:
+    tag = chance.choice(("p", "div"))
+    first = chance.choice((tag, tag, "h4", f"{tag} class=lead"))
+    named = chance.random() < 0.4
+
+    def record(values: Values, _: int) -> str:
+        blocks = (f"<{tag}{f' class={_CAPTIONS[n]}' * named}>{value}</{tag}>" for n, value in enumerate(values[1:]))
+        return f"<{first}>{values[0]}</{first.split()[0]}>{''.join(blocks)}"
+
+    return Layout(record, chance.choice(("", "", "<hr>")), aside="<h2>{}</h2>")
+
+
+def _one_line(chance: random.Random) -> Layout:
+    separator = chance.choice(_SEPARATORS)
+    between = chance.choice(("<br>", "<br>", separator)) if separator in _SEPARATORS[:4] else "<br>"
+    return Layout(lambda values, _: separator.join(values), between)
+
+
+def _preformatted(chance: random.Random) -> Layout:
+    separator, between = chance.choice((("    ", "\n"), ("    ", "\n"), ("\n", "\n"), ("\n  ", "\n\n")))
+    header = "    ".join(_CAPTIONS[:4]) + "<hr>" if separator.isspace() and chance.random() < 0.3 else ""
+    return Layout(lambda values, _: separator.join(values), between, "pre", header=header)
+
+
+def _definitions(chance: random.Random) -> Layout:
+    separator = chance.choice(("</dd><dd>", "<br>", ", "))
+    return Layout(
+        lambda values, _: f"<dt>{values[0]}</dt>" + f"<dd>{separator.join(values[1:])}</dd>" * (len(values) > 1),
+        holder="dl",
+    )
+
+
+def _items(chance: random.Random) -> Layout:
+    holder, tag = chance.choice((("ul", "li"), ("ol", "li"), ("div", "p"), ("div", "div")))
+    separator = chance.choice((*_SEPARATORS, "<br>", "<br>", "<br>"))
+    return Layout(lambda values, _: f"<{tag}>{separator.join(values)}</{tag}>", holder=holder)
+
+
+def _cards(chance: random.Random) -> Layout:
+    stripes = chance.choice((("", ""), ("", ""), (" odd", " even"), (" left", " right")))
+
+    def record(values: Values, number: int) -> str:
+        parts = "".join(f"<div class={name}>{value}</div>" for name, value in zip(_CAPTIONS, values, strict=False))
+        return f'<div class="entry{stripes[number % 2]}">{parts}</div>'
+
+    return Layout(record)
+
+
+def _table(chance: random.Random, rows: int = 1) -> Layout:
+    stripes = chance.choice(
+        (("", ""), (" class=odd", " class=even"), (" class=light", " class=dark"), ("", " class=shade"))
+    )
+    cell = chance.choice(("<th>{}", "<th>{}", "<td><b>{}</b>", "<td>{}", ""))
+
+    def record(values: Values, number: int) -> str:
+        cells, opening = [f"<td>{value}</td>" for value in values], f"<tr{stripes[number % 2]}>"
+        if rows > 1:
+            return f"{opening}{''.join(cells[:2])}</tr>{opening}{''.join(cells[2:]) or '<td></td>'}</tr>"
+        return f"{opening}{''.join(cells)}</tr>"
+
+    header = cell and "<tr>" + "".join(cell.format(name) for name in chance.sample(_CAPTIONS, 4)) + "</tr>"
+    return Layout(record, holder="table", aside="<tr><td colspan=4><b>{}</b></td></tr>", header=header)
+
+
+def _two_rows(chance: random.Random) -> Layout:
+    return _table(chance, rows=2)
+
+
+_LAYOUTS = (*[_lines, _blocks] * 3, _one_line, _preformatted, _definitions, _items, _cards, _table, _table, _two_rows)
+
+
+def rewritten(
+    source: TrainingPage, spans: Sequence[Span], chance: random.Random, *, linked: bool = True, framed: bool = True
+) -> TrainingPage:
+    """`spans` are the page's records. With `framed` the rest of the page stays, which takes far longer."""
+    layout = chance.choice(_LAYOUTS)(chance)
+    habits = _Habits.drawn(chance, linked)
+    is_flat = layout.holder == "pre" or layout.between in _SEPARATORS
+    parts, records = [], []
+    for number, span in enumerate(spans[: chance.choice(_COUNTS)]):
+        url = source.records[number].detail_url or source.page.resolve(f"/entry/{number}")
+        url = url if linked and chance.random() >= habits.unlinked else None
+        values = habits.values(source.page, span, url, number, chance, keep_empty=layout.holder == "table")
+        before = ""
+        if not is_flat and habits.headed and (not number or chance.random() < habits.headed):
+            before = layout.aside.format(chance.choice(_GROUPS))
+        if number and not layout.between and chance.random() < habits.advertised:
+            before = layout.record(_ADVERTS[: habits.width], number) + before
+        if before and layout.holder in ("table", "ul", "dl") and habits.extra_at:  # each group in a holder of its own
+            before = f"</{layout.holder}></section><section><h2>{chance.choice(_GROUPS)}</h2><{layout.holder}>"
+        parts.append(before + layout.record(values, number))
+        records.append(LabelledRecord(_shown(layout, layout.record(values, number)), detail_url=url))
+    markup = _framed(layout, layout.between.join(parts), chance)
+    if not framed:
+        return TrainingPage("rewritten", Page(_FRAME.format(markup), source.page.url), records)
+    return TrainingPage(
+        "rewritten", without(source.page, range(spans[0].start, spans[-1].stop), markup, spans[0].start), records
+    )
+
+
+@dataclass(frozen=True)
+class _Habits:
+    """What the records of one list have in common. The last four are chances for each record."""
+
+    width: int
+    link: str  # the markup of a link that is a value of its own, if it is
+    link_at: int
+    extra: str  # a value that all records have: a constant, or a link that is not the record's own
+    extra_at: int
+    unlinked: float
+    missing: float
+    headed: float
+    advertised: float
+
+    @classmethod
+    def drawn(cls, chance: random.Random, linked: bool) -> _Habits:
+        link = chance.choice(_OWN_LINKS) if chance.random() < 0.2 else ""
+        link_at = chance.choice((0, -1, -1, 2) if link else (0, 0, 0, 1, 1, 2, -1))
+        extra = chance.choice(("", "", *_CONSTANTS, *(_OTHER_LINKS if linked else ())))
+        rates = (chance.choice(options) for options in ((0, 0, 0.15, 0.3), (0, 0.3), (0, 0, 0, 0.25), (0, 0, 0, 0.1)))
+        return cls(
+            chance.randint(2, _MAX_VALUES),
+            link,
+            link_at,
+            extra * (chance.random() < 0.7),
+            chance.choice((0, 1, 9)),
+            *rates,
+        )
+
+    def values(
+        self, page: Page, span: Span, url: str | None, number: int, chance: random.Random, *, keep_empty: bool
+    ) -> list[str]:
+        texts = [leaf.text[:_MAX_CHARACTERS] for leaf in page.leaves[span.start : span.stop] if has_content(leaf)]
+        values = [escape(text) for text in texts[: self.width]] or [f"Entry {number}"]
+        at = min(self.link_at, len(values) - 1) % len(values)
+        if url and self.link:
+            at += self.link_at < 0
+            values.insert(at, self.link.format(escape(url)))
+        elif url:
+            values[at] = f'<a href="{escape(url)}">{values[at]}</a>'
+        if len(values) > 2 and chance.random() < self.missing and (lost := chance.randrange(len(values))) != at:
+            values[lost : lost + 1] = [""] * keep_empty
+        if self.extra:
+            values.insert(self.extra_at, self.extra.format(number + 101))
+        return values
+
+
+def _framed(layout: Layout, body: str, chance: random.Random) -> str:
+    """The list in its holder, often with a line above it and one below, which may share that holder."""
+    above, below = (chance.choice(texts) * (chance.random() < 0.5) for texts in (_INTRODUCTIONS, _ENDINGS))
+    if layout.holder == "div" and chance.random() < 0.5:
+        if "<br>" in layout.between or layout.between == "<hr>":
+            return f"<div>{above and above + layout.between}{body}{below and layout.between + below}</div>"
+        return f"<div>{above and f'<p>{above}</p>'}{body}{below and f'<p>{below}</p>'}</div>"
+    return f"<p>{above}</p><section><{layout.holder}>{layout.header}{body}</{layout.holder}></section><p>{below}</p>"
+
+
+def _shown(layout: Layout, record: str) -> str:
+    return Page(f"<{layout.holder}>{record}</{layout.holder}>").text()

@@ -1,0 +1,99 @@
+"""A solver's answer, read off as spans of the page. Nothing here moves text from one record to another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.cues.breaks import without_separators
+from segmenter.models.classifiers import Array
+from segmenter.page import Page, Span
+from segmenter.templates.evidence import Evidence, Slot
+
+
+class Found(NamedTuple):
+    span: Span
+    url: str | None
+    chance: float = 1.0  # that the record has just these extracts
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Arrays with an entry for each extract of the main slot."""
+
+    inside: Array  # it belongs to a record
+    starts: Array  # it is a record's first
+    certainty: Array  # the chance that those two are right
+    columns: Array | None = None
+
+    def records(self) -> Iterator[range]:
+        edges = np.append(np.flatnonzero(self.starts | ~self.inside), len(self.inside))
+        for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
+            if self.inside[start]:
+                yield range(start, stop)
+
+    def columns_of_leaves(self, slot: Slot) -> dict[int, int]:
+        if self.columns is None:
+            return {}
+        labelled = zip(slot.extracts, self.columns.tolist(), self.inside.tolist(), strict=True)
+        return {leaf: column for extract, column, inside in labelled if inside for leaf in range(*extract.span)}
+
+
+def links_alone(slot: Slot) -> Assignment:
+    """The baseline with no model: each record runs from its link to the next, and the last is as long as most."""
+    places = np.arange(len(slot.extracts))
+    stop = slot.anchors[-1] + np.median(np.diff(slot.anchors))
+    return Assignment(
+        (places >= slot.anchors[0]) & (places < stop), np.isin(places, slot.anchors), np.ones(len(places))
+    )
+
+
+def as_records(page: Page, urls: Sequence[str], slot: Slot, assignment: Assignment) -> list[Found]:
+    ranges = list(assignment.records())
+    owners = dict(zip(slot.anchors, slot.records, strict=True))
+    numbers = [next((owners[extract] for extract in extracts if extract in owners), None) for extracts in ranges]
+    if slot.links_apart:
+        numbers = _filled_in(numbers, len(urls))
+    found = []
+    for extracts, number in zip(ranges, numbers, strict=True):
+        span = without_separators(page, Span(slot.edges[extracts.start], slot.edges[extracts.stop]))
+        url = _shared_link(page, span, urls) if number is None else urls[number]
+        found.append(Found(span, url, float(assignment.certainty[extracts.start : extracts.stop + 1].min())))
+    return found
+
+
+def _filled_in(numbers: Sequence[int | None], count: int) -> list[int | None]:
+    """Links that stand apart go to the records by their order, wherever the count leaves no doubt."""
+    filled = list(numbers)
+    known = [
+        (-1, -1),
+        *((place, number) for place, number in enumerate(numbers) if number is not None),
+        (len(numbers), count),
+    ]
+    for (start, first), (stop, last) in pairwise(known):
+        if stop - start == last - first:
+            filled[start + 1 : stop] = range(first + 1, last)
+    return filled
+
+
+def _shared_link(page: Page, span: Span, urls: Sequence[str]) -> str | None:
+    """A record with no link of its own may share its page with a neighbour."""
+    linked = (page.link_url(leaf.link) for leaf in page.leaves[span.start : span.stop] if leaf.link)
+    return next((url for url in linked if url in urls), None)
+
+
+def as_published(evidence: Evidence, records: Sequence[int | None]) -> list[Found]:
+    """The paper's rule: a record starts at its first extract, and text without evidence joins the record before it."""
+    owners: dict[Span, int] = {}  # no cut can fall inside a leaf, so one with several extracts goes with its first
+    starts: dict[int, int] = {}
+    for extract, record in zip(evidence.extracts, records, strict=True):
+        if record is not None and owners.setdefault(extract.span, record) == record:
+            starts.setdefault(record, extract.span.start)
+    stops = [*list(starts.values())[1:], evidence.slot.stop]
+    return [
+        Found(Span(starts[record], stop), evidence.urls[record]) for record, stop in zip(starts, stops, strict=False)
+    ]

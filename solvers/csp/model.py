@@ -1,0 +1,265 @@
+"""The default CSP: the paper's four constraints and soft constraints on markup, in one model over the whole main slot.
+
+Extracts between which the markup rules out a cut form one block, and share their variables. A block belongs to the
+record of the link before it, to that of the link after it, to a record with no link, or to none.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from segmenter.models.classifiers import Array
+from segmenter.solvers.assignment import Assignment
+from segmenter.solvers.csp.engine import SOLVED, CspSolution, new_solver
+from segmenter.templates.evidence import Slot
+
+Literal = Any  # a Boolean variable, its negation, or a constant
+
+# Costs are in log odds, as the markup's and the detail pages' are.
+_UNLINKED = 2.0  # a record with no link
+_SECOND_LINK = 4.0  # a record that holds another's link too
+_ODD_START, _ODD_END = 2.5, 2.0  # a record that opens or closes with another kind of extract than the others do
+_REPEATED_FIELD = 3.0
+_SUREST = 9.0  # so that detail pages can overrule any markup but ...
+_RULED_OUT = 7.0  # ... a cut with less odds than this, which gets no variable
+_KINDS = 4  # of extract that are tried as the records' first, and as their last
+_ONCE = 0.8  # a field that is single in this share of the gaps between links comes once in a record
+_AS_OFTEN = 1.5
+_UNIT = 0.05  # costs are whole numbers of this
+
+
+@dataclass(frozen=True)
+class _Block:
+    extracts: range
+    link: int  # the number of its own link, or of the next one
+    has_link: bool
+    following: Literal  # it belongs to the record of that link
+    preceding: Literal  # ... of the link before
+    unlinked: Literal
+    outside: Literal
+    start: Literal
+    cut: Literal  # a record starts or ends just before it
+
+
+class _Model:
+    def __init__(self, slot: Slot) -> None:
+        self.slot = slot
+        self.model = cp_model.CpModel()
+        self._costs: defaultdict[int, float] = defaultdict(float)  # by variable
+        self._cut, self._inside = (np.clip(odds, -_SUREST, _SUREST) for odds in (slot.markup.cut, slot.markup.inside))
+        self._kinds = _kinds(slot)
+        self.blocks = self._blocks()
+        self.uniqueness()
+        self.consecutiveness()
+        self.observation_and_position()
+        self.own_link()
+        self.markup()
+        self.shared_edges()
+        self.no_repeated_field()
+        variables = list(map(self.model.get_bool_var_from_proto_index, self._costs))
+        self.model.minimize(
+            cp_model.LinearExpr.weighted_sum(variables, [round(cost / _UNIT) for cost in self._costs.values()])
+        )
+
+    def _blocks(self) -> list[_Block]:
+        slot, new = self.slot, self.model.new_bool_var
+        anchors, count = slot.anchors, len(slot.extracts)
+        is_out = slot.markup.inside < -_RULED_OUT
+        opens = (slot.markup.cut > -_RULED_OUT) & ~(is_out & np.roll(is_out, 1)) | (is_out != np.roll(is_out, 1))
+        opens[0] = True
+        numbers = opens.cumsum()[list(anchors)]
+        opens[np.array(anchors[1:])[np.diff(numbers) == 0]] = True  # no block has two links
+        blocks = []
+        for start, stop in pairwise([*np.flatnonzero(opens).tolist(), count]):
+            link = int(np.searchsorted(anchors, start))
+            has_link = link < len(anchors) and anchors[link] < stop
+            following = new("") if link < len(anchors) else False
+            preceding = new("") if link and not has_link else False
+            unlinked = False if has_link else new("")
+            blocks.append(
+                _Block(range(start, stop), link, has_link, following, preceding, unlinked, new(""), new(""), new(""))
+            )
+        return blocks
+
+    def cost(self, literal: Literal, amount: float) -> None:
+        if not isinstance(literal, bool):
+            self._costs[literal.index] += amount
+
+    def soft(self, clause: list[Literal], amount: float) -> None:
+        """One of these holds, or it costs so much."""
+        broken = self.model.new_bool_var("")
+        self.model.add_bool_or([*clause, broken])
+        self.cost(broken, amount)
+
+    def uniqueness(self) -> None:
+        """An extract belongs to one record, or to none."""
+        for block in self.blocks:
+            self.model.add_exactly_one([block.following, block.preceding, block.unlinked, block.outside])
+
+    def consecutiveness(self) -> None:
+        """A record is one stretch of extracts, from a start to the next cut."""
+        clause = self.model.add_bool_or
+        clause([self.blocks[0].start, self.blocks[0].outside])
+        for block in self.blocks:
+            clause([_no(block.start), _no(block.outside)])
+            clause([_no(block.start), block.cut])
+            clause([_no(block.start), _no(block.preceding)])
+        for old, new in pairwise(self.blocks):
+            clause([_no(new.cut), new.start, new.outside])
+            clause([_no(new.cut), new.start, _no(old.outside)])
+            clause([_no(new.outside), old.outside, new.cut])
+            clause([_no(new.preceding), old.following if old.has_link else old.preceding])
+            clause([_no(new.unlinked), new.start, old.unlinked])
+            if old.has_link and new.has_link:
+                clause([_no(new.following), new.start, old.following])
+            else:
+                clause(
+                    [_no(new.following), new.start, not old.has_link and old.following, new.has_link and old.preceding]
+                )
+            if not old.has_link:
+                clause([_no(old.following), new.following])
+                clause([_no(old.following), _no(new.start)])
+
+    def observation_and_position(self) -> None:
+        """An extract counts for a record whose page shows it, and against one whose page does not.
+
+        Extracts at the same position of a page count for its record only as often as the page has them.
+        """
+        slot = self.slot
+        before, after = slot.support().tolist()
+        rivals: defaultdict[tuple[int, int], list[tuple[Literal, float]]] = defaultdict(list)
+        positions = {}
+        for block in self.blocks:
+            own = slot.anchors[block.link] if block.has_link else len(before)
+            for number in block.extracts:
+                extract = slot.extracts[number]
+                options = [(block.following, block.link, after[number] if number > own else before[number])]
+                options += [(block.preceding, block.link - 1, after[number])] * (not block.has_link)
+                for literal, link, support in options if extract.pages else ():
+                    if support > 0 and not block.has_link and (record := slot.records[link]) in extract.positions:
+                        rivals[extract.wording, record].append((literal, support))
+                        positions[extract.wording, record] = extract.positions[record]
+                    else:
+                        self.cost(literal, -support)
+        for key, claims in rivals.items():
+            counted = [literal for literal, _ in claims]
+            if len(claims) > positions[key]:
+                counted = [self.model.new_bool_var("") for _ in claims]
+                self.model.add(sum(counted) <= positions[key])
+                for variable, (literal, _) in zip(counted, claims, strict=True):
+                    self.model.add_implication(variable, literal)
+            for literal, (_, support) in zip(counted, claims, strict=True):
+                self.cost(literal, -support)
+
+    def own_link(self) -> None:
+        """A record holds its own link, and no other's."""
+        for old, new in zip([self.blocks[0], *self.blocks], self.blocks, strict=False):
+            if not new.has_link:
+                self.soft([_no(new.unlinked), _no(new.start)], _UNLINKED)
+            elif new.link:
+                self.soft([new.cut, _no(old.following if old.has_link else old.preceding)], _SECOND_LINK)
+
+    def markup(self) -> None:
+        """Records start and end where the markup suggests, and hold what looks like part of one."""
+        for block in self.blocks:
+            first = block.extracts.start
+            self.cost(block.outside, float(self._inside[first : block.extracts.stop].sum()))
+            if first:
+                # The odds of a cut say nothing where both extracts are outside.
+                self.cost(block.cut, float(np.logaddexp(0, -self._cut[first])))
+                self.soft([block.cut, block.outside], float(np.logaddexp(0, self._cut[first])))
+
+    def shared_edges(self) -> None:
+        """Records open with one kind of extract and break, and close with one kind. The solver chooses which."""
+        kinds = self._kinds
+        breaks = self.slot.markup.breaks.tolist()
+        pairs = list(pairwise(self.blocks))
+        opening = [((kinds[new.extracts[0]], breaks[new.extracts[0]]), new) for _, new in pairs]
+        closing = [(kinds[old.extracts[-1]], new) for old, new in pairs]
+        for edges, amount in ((opening, _ODD_START), (closing, _ODD_END)):
+            counts = Counter(kind for kind, _ in edges)
+            chosen = {kind: self.model.new_bool_var("") for kind, _ in counts.most_common(_KINDS)}
+            if len(chosen) > 1:
+                self.model.add_exactly_one(chosen.values())
+                for kind, block in edges:
+                    self.soft([_no(block.start), chosen.get(kind, False)], amount)
+                    # A kind that comes about as often as the links do is not found in the middle of records.
+                    if kind in chosen and counts[kind] <= _AS_OFTEN * len(self.slot.anchors):
+                        self.soft([block.cut, block.outside, _no(chosen[kind])], amount)
+
+    def no_repeated_field(self) -> None:
+        """Between two extracts of a field that comes once in a record, there is a cut."""
+        kinds = self._kinds
+        gaps = np.searchsorted(self.slot.anchors, range(len(kinds))).tolist()
+        singles = Counter(kind for (kind, _), count in Counter(zip(kinds, gaps, strict=True)).items() if count == 1)
+        spread = Counter(kind for kind, _ in set(zip(kinds, gaps, strict=True)))
+        once = {
+            kind
+            for kind, count in singles.items()
+            if count >= _ONCE * spread[kind] and 2 * count > len(self.slot.anchors)
+        }
+        last: dict[object, int] = {}
+        for number, block in enumerate(self.blocks):
+            own = once.intersection(kinds[block.extracts.start : block.extracts.stop])
+            for earlier in sorted({last[kind] for kind in own if kind in last}):
+                between = [other.cut for other in self.blocks[earlier + 1 : number + 1]]
+                self.soft([*between, block.outside], _REPEATED_FIELD)
+            last.update(dict.fromkeys(own, number))
+
+
+def _kinds(slot: Slot) -> list[tuple[int, int]]:
+    """Each extract's field, and its token types."""
+    return list(zip(slot.markup.fields.tolist(), [extract.types.value for extract in slot.extracts], strict=True))
+
+
+def _no(literal: Literal) -> Literal:
+    return not literal if isinstance(literal, bool) else ~literal
+
+
+def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
+    deadline = time.monotonic() + seconds
+    built = _Model(slot)
+    solver = new_solver(seconds, deadline)
+    # The constraints form a chain, whose linear relaxation is nearly exact.
+    solver.parameters.linearization_level = 2
+    solver.parameters.add_lp_constraints_lazily = False
+    status = solver.solve(built.model)
+    count = len(slot.extracts)
+    inside, starts = np.zeros((2, count), bool)
+    records: list[int | None] = [None] * count
+    for block in built.blocks if status in SOLVED else ():
+        inside[block.extracts] = not solver.boolean_value(block.outside)
+        starts[block.extracts.start] = solver.boolean_value(block.start)
+        for literal, link in ((block.following, block.link), (block.preceding, block.link - 1)):
+            if solver.boolean_value(literal):
+                records[block.extracts.start : block.extracts.stop] = [slot.records[link]] * len(block.extracts)
+    shown = [
+        record if record in extract.pages else None
+        for record, extract in zip(records, slot.extracts, strict=True)
+        if extract.pages
+    ]
+    solution = CspSolution(tuple(shown), None in shown, finished=status == cp_model.OPTIMAL)
+    return Assignment(inside, starts, _certainty(slot, inside, starts)), solution
+
+
+def _certainty(slot: Slot, inside: Array, starts: Array) -> Array:
+    """CP-SAT gives no chances. These are from the odds that the model itself has for each decision, taken alone."""
+    before, after = slot.support() * ~np.isin(np.arange(len(inside)), slot.anchors)
+    cuts = starts | (np.diff(inside, prepend=False) & ~inside)
+    kinds = np.array([hash(kind) for kind in _kinds(slot)])
+    usual = kinds == Counter(kinds[starts].tolist()).most_common(1)[0][0] if starts.any() else starts
+    # Moving a cut by one extract would give that extract to the other record, and change how a record opens.
+    for_cut = (
+        slot.markup.cut + np.maximum(before - after, 0) + np.roll(np.maximum(after - before, 0), 1) + _ODD_START * usual
+    )
+    of_cut = np.where(cuts, for_cut, _UNLINKED + _ODD_START * ~usual - slot.markup.cut)
+    of_cut[~inside & ~cuts] = of_cut[0] = np.inf
+    of_side = np.where(inside, slot.markup.inside + np.maximum(np.maximum(before, after), 0), -slot.markup.inside)
+    return np.asarray((1 + np.tanh(np.minimum(of_cut, of_side) / 2)) / 2)

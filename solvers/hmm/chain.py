@@ -1,0 +1,64 @@
+"""What an engine needs of a model, and when EM stops."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+MAX_ITERATIONS = 30
+
+
+class Chain(Protocol):
+    """A Markov chain with tied parameters, and the extracts that it explains."""
+
+    @property
+    def lengths(self) -> Sequence[int]:
+        """Of the stretches of extracts that are independent of one another."""
+
+    @property
+    def tolerance(self) -> float:
+        """EM stops when the objective gains less than this for each extract."""
+
+    def starts(self) -> Floats: ...
+
+    def transitions(self) -> Floats: ...
+
+    def emissions(self) -> Floats:
+        """For each extract and state, up to a factor that no parameter changes."""
+
+    def log_prior(self) -> float:
+        """EM's objective is the log likelihood plus this."""
+
+    def maximise(self, posteriors: Floats, steps: Floats) -> Self:
+        """The M-step. `steps` has the expected count of each pair of states."""
+
+
+Model = TypeVar("Model", bound=Chain)
+
+
+@dataclass(frozen=True)
+class Fit(Generic[Model]):
+    """What an engine returns."""
+
+    model: Model
+    objectives: tuple[float, ...]  # before each M-step
+    path: Ints  # Viterbi's state for each extract
+    posteriors: Floats  # of each state, for each extract
+
+
+def has_converged(history: Sequence[float], model: Chain) -> bool:
+    if len(history) >= MAX_ITERATIONS:
+        return True
+    return len(history) > 2 and history[-1] - history[-2] < model.tolerance * sum(model.lengths)
+
+
+def should_stop(history: Sequence[float], model: Chain, deadline: float) -> bool:
+    return has_converged(history, model) or time.monotonic() > deadline
