@@ -31,9 +31,9 @@ from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
 from segmenter.solvers.tree.ranking import detect
 from segmenter.training.examples import ClusterExample
+from segmenter.training.folds import Folds
 from segmenter.training.pages import LABELLED, labelled_pages
-from segmenter.training.ranker import fit_ranker
-from segmenter.training.records import Recipe, fit_pair_models, gather_clusters, ranked_page, split
+from segmenter.training.records import Recipe, fit_clusters, fit_pair_models, gather_clusters, ranked_page
 
 SHIPPED = Recipe()
 THESIS_PAIR_FEATURES = tuple(PAIR_FEATURES)[:9]
@@ -53,12 +53,11 @@ def recipes() -> Iterator[tuple[str, Recipe]]:
             yield f"{linkage} linkage", replace(SHIPPED, linkage=linkage)
 
 
-def held_out(examples: Sequence[ClusterExample], folds: dict[str, int], recipe: Recipe) -> list[float]:
+def held_out(examples: Sequence[ClusterExample], folds: Folds, recipe: Recipe) -> list[float]:
     """The figures of one row, but for its time."""
-    outcomes = []
-    for fold in range(recipe.folds):
-        ranker = fit_ranker([one for one in examples if folds[one.case.site] != fold], recipe.cluster_features)
-        outcomes += [ranked_page(one, ranker) for one in examples if folds[one.case.site] == fold and not one.quick]
+    sets = folds.training_sets(examples, lambda one: one.case.site)[:-1]
+    rankers = [fit_clusters(own, recipe.cluster_features) for own in sets]
+    outcomes = [ranked_page(one, rankers[folds.of_site[one.case.site]]) for one in examples if not one.quick]
     by_case: dict[str, list[float]] = {}
     for one in outcomes:
         if one.example.kind == LABELLED and one.example.has_list:
@@ -85,7 +84,7 @@ def seconds(page: Page, pairs: Boosted, recipe: Recipe) -> float:
 
 
 def rows(cases: Sequence[Case]) -> Iterator[str]:
-    folds = split(cases, SHIPPED)
+    folds = Folds.split(cases)
     pages = [next(labelled_pages(case)).page for case in cases]
     shipped_pairs = fit_pair_models(cases, folds, SHIPPED)
     gathered = None

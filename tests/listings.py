@@ -3,9 +3,14 @@
 import random
 from dataclasses import dataclass
 
+from segmenter.errors import FetchError
 from segmenter.page import Page
+from segmenter.pipeline.methods import find_lists
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.result_page import ResultPage
 
-URL = "https://harbour.example.org/browse"
+ORIGIN = "https://harbour.example.org"
+URL = f"{ORIGIN}/browse"
 _WORDS = (
     "amber birch cobalt dune ember fern gorse heron inlet juniper kelp larch moss nettle osprey plover quartz reed "
     "sedge teal umber vetch willow yarrow anchor beacon cairn drift estuary furrow gable harrow"
@@ -73,3 +78,29 @@ def page_of(content, aside="", url=URL):
 def shown(markup):
     """The text that a piece of markup shows, as a record's text would have it."""
     return Page(f"<table>{markup}</table>" if markup.startswith(("<tr", "<td")) else f"<div>{markup}</div>").text()
+
+
+class FakeSite:
+    """Has these bodies, by path, in the common frame."""
+
+    def __init__(self, bodies=()):
+        self.bodies = {ORIGIN + path: body for path, body in dict(bodies).items()}
+        self.requested = []
+
+    def may_follow(self, url):
+        return url.startswith(ORIGIN)
+
+    def pages(self, urls):
+        for url in urls:
+            self.requested.append(url)
+            yield url, Page(framed(self.bodies[url]), url) if url in self.bodies else FetchError(f"{url}: 404")
+
+
+def lists_of(page, method="tree", site=None, **arguments):
+    return find_lists(ResultPage(page, site or FakeSite(), Query(page, **arguments)), method)
+
+
+def texts_of(page, method="auto", **arguments):
+    """Of the records of the best list."""
+    current = ResultPage(page, FakeSite(), Query(page, **arguments))
+    return [current.page.text(*span) for span in find_lists(current, method)[0].spans]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("cases", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.PATH, metavar="MODEL", help="The model file to write.")
-@click.option("--only", metavar="PARTS", help="Train just these parts, with commas: records, links, fields.")
+@click.option("--only", metavar="PARTS", help="Train just these parts: records, links, boundaries, fields.")
 @click.option("--folds", default=5, metavar="N", help="How many folds to cross-validate with.")
 @click.option("--seed", default=0, metavar="N", help="Another number gives other folds.")
 @click.option("--features", "groups", metavar="GROUPS", help="Groups of cluster features, with commas.")
@@ -88,7 +88,7 @@ def _report(
     click.echo("Cross-validated, with folds grouped by site:")
     print_grid(list(rows[0]), ([*map(_cell, row.values())] for row in rows), sys.stdout)
     click.echo()
-    print_grid(("method", "confidence", "lists", "mean", "good"), ([*map(_cell, band)] for band in bands), sys.stdout)
+    print_grid(("method", "confidence", "lists", "mean", "right"), ([*map(_cell, band)] for band in bands), sys.stdout)
 
 
 def _cell(value: object) -> str:

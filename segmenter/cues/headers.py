@@ -1,9 +1,16 @@
-"""The rows of a table that name its columns."""
+"""The rows of a table that name its columns, or sum them up."""
 
 from __future__ import annotations
 
+import re
+
 from segmenter.page import Node, Page
 
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-?)?total[se]?|sum|summe|gesamt|insgesamt|totaal|totalt|razem"
+    r"|celkem|итого|всего|合計|合计|总计|합계)\W*",
+    re.IGNORECASE,
+)
 _MAX_CHARACTERS = 60  # of one column's name
 
 
@@ -12,7 +19,18 @@ def is_header_row(row: Node) -> bool:
     if row.parent is not None and row.parent.tag == "thead":
         return True
     cells = [cell for cell in row.children if cell.stop > cell.start]
+    if row.tag != "tr" and len(cells) == 1:  # a grid may wrap its cells
+        cells = cells[0].children
     return 2 * sum([cell.tag == "th" or cell.attrs.get("role") == "columnheader" for cell in cells]) > len(cells)
+
+
+def is_total_row(page: Page, row: Node) -> bool:
+    """Whether a table's last row sums up the others."""
+    if row.parent is not None and row.parent.tag == "tfoot":
+        return True
+    return (
+        _TOTAL.fullmatch(next((leaf.text for leaf in page.leaves[row.start : row.stop] if leaf.text), "")) is not None
+    )
 
 
 def reads_as_header(page: Page, row: Node, first: Node) -> bool:

@@ -51,6 +51,7 @@ _SINGLE = re.compile(r"\b(?:the single|one|only one) (?:result|match)\b")
 _NONE = re.compile(
     rf"\b(?:no|zero) (?:(?:search|matching|exact) )?(?:results?|match(?:es)?|hits)\b"
     rf"|\bno (?:[^\W\d]+ ){{1,3}}(?:{_FOUND}|match(?:es|ing)? your)\b|\bnothing (?:was )?(?:found|matche[ds])"
+    r"|\b(?:search|query) (?:\w+ )?(?:matched|returned|found|yielded|produced|gave|has) (?:no|nothing)\b"
     r"|\b(?:did not|didn['’]t|does not|doesn['’]t) (?:match|return|find|yield|produce) any"
     r"|\b(?:could not|couldn['’]t|can['’]t|cannot|unable to) find any"
     rf"|\b(?:keine?|aucun|sin|ningún|nenhum|sem|nessun|geen|ingen|inga|brak|žádné|нет|nincs) {_HITS}\b"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from itertools import accumulate
 from weakref import WeakKeyDictionary
@@ -12,6 +13,7 @@ from segmenter.page import Node, Page
 NAVIGATION, MARGIN, MAIN, RESULTS, ITEM, FILTER, RELATED, COMMENTS, ADVERT, PAGER, PROSE = (1 << n for n in range(11))
 HEADING, TITLE, STRONG, HEADER_CELL, FORM, CONTROL = (1 << n for n in range(11, 17))
 APART = 1 << 17  # by its tag, which says so more surely than a class
+PHONE = 1 << 18  # shown on narrow screens only
 
 NAMES = {
     "navigation": NAVIGATION,
@@ -30,7 +32,7 @@ NAMES = {
 }
 FRAME = NAVIGATION | MARGIN | FILTER
 # A wrapper round most of the page is often named for one thing in it ("has-sidebar"), which says nothing of the rest.
-LOCAL = NAVIGATION | MARGIN | FILTER | RELATED | COMMENTS | ADVERT | PAGER | FORM | ITEM | APART
+LOCAL = NAVIGATION | MARGIN | FILTER | RELATED | COMMENTS | ADVERT | PAGER | FORM | ITEM | APART | PHONE
 
 _OF_TAG = {
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), HEADING),
@@ -67,6 +69,10 @@ _OF_WORD = {
     }.items()
     for word in words.split()
 }
+_FOR_PHONES = re.compile(
+    r"\b(?:(?:sm|md|lg|xl):hidden|d-(?:sm|md|lg|xl)-none|hidden-(?:md|lg|desktop)|visible-(?:xs|phone)|show-for-small-only"
+    r"|hide-for-(?:medium|large)|(?:is-)?hidden-tablet|hide-(?:on-)?desktop)\b|(?i:mobile|phone[-_]only)"
+)
 _WRAPPER_SHARE = 0.7  # of the page's text
 _MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
 
@@ -117,7 +123,7 @@ def of_element(node: Node) -> int:
 
 @lru_cache(maxsize=8192)
 def _of_name(name: str) -> int:
-    hints = 0
+    hints = PHONE if _FOR_PHONES.search(name) else 0
     for word in words_of(name):
         hints |= _OF_WORD.get(word, 0)
     return hints

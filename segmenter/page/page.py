@@ -155,6 +155,11 @@ class Page:
 
         return Elements(self.nodes)
 
+    @property
+    def selected(self) -> list[Node]:
+        """The nodes that `within` made this page of."""
+        return [self.nodes[index] for index in sorted(self._only)]
+
     def within(self, nodes: Iterable[Node]) -> Page:
         """A copy that shows only what lies below these nodes, even if the page hides them."""
         return self.rebuilt(replay(self.root), frozenset(node.index for node in nodes))

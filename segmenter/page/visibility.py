@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -33,6 +33,9 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ue000-\uf8ff\ufeff]"
     "|(?<![^\x00-\x7f])[\u200c\u200d]+|[\u200c\u200d]+(?![^\x00-\x7f])"
 )
+_TAB = re.compile(r"(?<![a-z])tab(?:s|panel|pane|content)?(?![a-z])", re.IGNORECASE)
+_RECORD_TAGS = frozenset({"tr", "li", "article", "div", "dt"})
+_ALIKE, _FEW_STEPS = 0.75, 2
 _MIN_HIDDEN_RECORDS = 3
 _MIN_RECORD_CHARACTERS = 20
 _MIN_LIST_CHARACTERS = 40  # less is a message that a script may show, such as "No results"
@@ -64,7 +67,8 @@ def paged_by_script(nodes: Sequence[Node], hidden: Sequence[Node], shown_charact
     revealed = set()
     groups: defaultdict[tuple[Node | None, tuple[str, ...]], list[Node]] = defaultdict(list)
     for node in hidden:
-        if sizes[node.index] > max(shown_characters, _MIN_LIST_CHARACTERS) and not _is_overlay(node):
+        is_the_content = sizes[node.index] > max(shown_characters, _MIN_LIST_CHARACTERS) and not _is_overlay(node)
+        if is_the_content or _is_further_tab(nodes, node):
             revealed.add(node.index)
         elif sizes[node.index] >= _MIN_RECORD_CHARACTERS:
             groups[node.parent, _outline(node)].append(node)
@@ -78,6 +82,25 @@ def paged_by_script(nodes: Sequence[Node], hidden: Sequence[Node], shown_charact
         if further and (alike or sum(sizes[node.index] for node in group) > shown_characters):
             revealed.update(node.index for node in group)
     return revealed
+
+
+def _is_further_tab(nodes: Sequence[Node], panel: Node) -> bool:
+    """Whether a hidden panel goes on with the list of the one that is shown: it has the same markup."""
+    names = f"{panel.attrs.get('role', '')} {panel.attrs.get('class', '')} {panel.attrs.get('id', '')}"
+    if panel.parent is None or not (_TAB.search(names) or _TAB.search(panel.parent.attrs.get("class", ""))):
+        return False
+    like = (other for other in panel.parent.children if other.tag == panel.tag and other.stop > other.start)
+    own = _steps(nodes, panel)
+    for shown in (_steps(nodes, other) for other in like):
+        repeats = any(count > 1 and step[1] in _RECORD_TAGS and step in own for step, count in shown.items())
+        if repeats and len(own.keys() & shown.keys()) >= _ALIKE * len(own.keys() | shown.keys()) > _FEW_STEPS:
+            return True
+    return False
+
+
+def _steps(nodes: Sequence[Node], root: Node) -> Counter[tuple[int, str, str]]:
+    below = nodes[root.index + 1 : root.end]
+    return Counter((node.depth, node.tag, node.attrs.get("class", "").partition(" ")[0]) for node in below)
 
 
 def _outline(node: Node) -> tuple[str, ...]:

@@ -1,79 +1,136 @@
-"""The methods `tree` and `auto`: the tree proposes, detail pages judge, and a solver takes over where markup fails."""
+"""The methods `tree` and `auto`: the markup and the links propose, and where in doubt the detail pages decide."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
-from segmenter.page import Page, Segmentation, Span
+from segmenter.errors import UsageError
+from segmenter.page import Gap, Node, Segmentation, Span
 from segmenter.page.segmentation import SURE
-from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.result_page import ResultPage
-from segmenter.settings import Settings
-from segmenter.solvers.choose import Verdict, judge, segmentations, weighed
+from segmenter.solvers.choose import METHOD, PRESENT, nothing, segmentations, weighed, with_opinion
+from segmenter.solvers.tree.anchors import link_families
 from segmenter.solvers.tree.model import load_model
 from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.pointed import pointed_records
 from segmenter.solvers.tree.ranking import Ranking, rank
+from segmenter.templates.links.groups import named_links
+from segmenter.templates.links.probing import Probe, probe
 from segmenter.templates.links.records import record_links
 
 _PROBES = (2, 2, 1)  # detail pages for the best list, the second and the third
-_MAX_PROBES = sum(_PROBES)
 _CONTENDER = 0.03  # a list with less chance than this is not worth a request
-_UNSETTLED = 0.6  # with less confidence than this after the detail pages, the markup has failed
+_EVIDENCE_PAGES = 20  # for the HMM, which carries what they teach to the other records
+_FEW_LINKS = 3
+
+_log = logging.getLogger(__name__)
 
 
-def by_tree(page: Page, settings: Settings) -> list[Segmentation]:
+class _Choice:
+    def __init__(self, current: ResultPage) -> None:
+        self.page, self.query = current.page, current.query
+        self.outline = Outline(self.page)
+        self.links = [link.node for link in named_links(self.page, self.query.links)] if self.query.links else []
+
+    def pointed_at(self) -> list[Segmentation] | None:
+        """The rows or items of what `within` selects, if that is a table or a list."""
+        spans = pointed_records(self.outline, self.page.selected) if self.page.selected else None
+        if spans is None:
+            return None
+        if not spans:
+            return [nothing("no-results", f"what {self.query.within!r} selects has no rows", 1.0)]
+        return [self._with_links(Segmentation(tuple(spans), METHOD, 1.0))]
+
+    def ranking(self, *, quick: bool = False) -> Ranking:
+        settings = self.query.settings
+        found = rank(self.outline, load_model(settings.model), None if quick else settings.linkage, self.links)
+        # A user who points at a part of the page says that it has a list.
+        return replace(found, presence=max(found.presence, SURE)) if self.page.selected and found.proposals else found
+
+    def lists(self, ranking: Ranking) -> list[Segmentation]:
+        return [self._with_links(found) for found in segmentations(self.outline, ranking)]
+
+    def _with_links(self, found: Segmentation) -> Segmentation:
+        if not self.query.links or not found.spans:
+            return found
+        if not self.links:
+            raise UsageError(f"no link to another page matches `links` ({self.query.links}): check the selector")
+        starts = {link.start: link for link in self.links}
+        own = (next((starts[leaf] for leaf in range(*span) if leaf in starts), None) for span in found.spans)
+        urls = [self.page.link_url(link) for link in own]
+        if not any(urls) and len(urls) == len(self.links):  # they stand apart, in the records' order
+            urls = [self.page.link_url(link) for link in self.links]
+        return replace(found, detail_urls=tuple(urls))
+
+    def is_flat(self, ranking: Ranking) -> bool:
+        """Whether there are links to follow, and the best list is cut out of flat text or is mere lines of it."""
+        if not ranking.proposals or len(spans := ranking.proposals[0].spans) < 2:
+            return False
+        leaves, texts = self.page.leaves, self.outline.texts
+        lines = sum(texts[stop] - texts[start] == 1 and leaves[start].gap > Gap.SPACE for start, stop in spans)
+        linked = sum(leaves[start].link is not None for start, _ in spans)
+        is_loose = 2 * lines > len(spans) > 2 * linked
+        return (ranking.is_flat or is_loose) and any(len(own) >= _FEW_LINKS for own in link_families(self.outline, 4))
+
+
+def by_tree(current: ResultPage) -> list[Segmentation]:
     """The page's lists, best first, from the page alone. With no main list, the first has no spans and says why."""
-    outline = Outline(page)
-    return segmentations(outline, rank(outline, load_model(settings.model), settings.linkage))
+    choice = _Choice(current)
+    return choice.pointed_at() or choice.lists(choice.ranking())
 
 
 def by_choice(current: ResultPage) -> list[Segmentation]:
-    """Like `by_tree`, but it stops at the fast path if that is sure, and else has up to five detail pages judge."""
-    page, details, settings = current.page, current.details, current.query.settings
-    outline, model = Outline(page), load_model(settings.model)
-    quick_ranking = rank(outline, model, None)
-    lists = segmentations(outline, quick_ranking)
+    """Like `by_tree`, but it stops at the fast path if that is sure, and asks the detail pages if it is not."""
+    choice = _Choice(current)
+    if pointed := choice.pointed_at():
+        return pointed
+    ranking = choice.ranking(quick=True)
+    lists = choice.lists(ranking)
     # The fast path may miss a short list. So it cannot say "none", nor give more records than the page says it has.
-    if lists[0].confidence >= SURE and 0 < len(lists[0].spans) <= (quick_ranking.notices.total or len(page.leaves)):
+    is_possible = 0 < len(lists[0].spans) <= (ranking.notices.total or len(choice.page.leaves))
+    if lists[0].confidence < SURE or not is_possible:
+        _log.debug("the fast path is unsure (%.2f), so all candidates are ranked", lists[0].confidence)
+        lists = choice.lists(ranking := choice.ranking())
+    is_denied = ranking.notices.no_results and not lists[0].spans
+    is_flat = choice.is_flat(ranking) and (ranking.presence > _CONTENDER or not choice.page.find("h1", "article"))
+    if is_denied or not ranking.proposals or (lists[0].confidence >= SURE and not is_flat):
         return lists
-    ranking = rank(outline, model, settings.linkage)
-    lists = segmentations(outline, ranking)
-    if lists[0].confidence >= SURE or len(lists[0].spans) == 1:
-        return lists
-    verdicts = _verdicts(page, ranking, details, min(_MAX_PROBES, settings.limits.detail_pages))
-    lists = segmentations(outline, weighed(ranking, verdicts))
-    # Links that lead to the records' own pages, but no one way to cut the markup round them.
-    if Verdict.CONFIRMED in verdicts and (lists[0].confidence < _UNSETTLED or not lists[0].spans):
+    _log.debug("asking the detail pages: confidence %.2f%s", lists[0].confidence, ", flat markup" * is_flat)
+    probes = [] if is_flat else _probes(current, ranking)
+    if probes:
+        lists = choice.lists(ranking := weighed(ranking, probes))
+    is_unsettled = (
+        lists[0].confidence < SURE and len(lists[0].spans) > 1 and any(one and one.confirms for one in probes)
+    )
+    if is_flat or is_unsettled:
         from segmenter.pipeline import lerman
 
-        solved = lerman.segment(current, "csp")
-        if solved.spans and solved.confidence > lists[0].confidence:
-            return [solved, *(other for other in lists if other.spans and other.spans != solved.spans)]
+        solved = lerman.segment(current, "hmm", most_pages=_EVIDENCE_PAGES)
+        if ranking.presence >= PRESENT or solved.confidence >= SURE:
+            return with_opinion(choice.outline, lists, solved, is_flat)
     return lists
 
 
-def _verdicts(page: Page, ranking: Ranking, details: DetailPages, allowed: int) -> list[Verdict]:
+def _probes(current: ResultPage, ranking: Ranking) -> list[Probe | None]:
+    allowed = current.query.settings.limits.detail_pages
     contenders = [proposal.spans for proposal in ranking.proposals[: len(_PROBES)] if proposal.chance >= _CONTENDER]
-    links = [_links(page, spans, details) for spans in contenders]
+    links = [_links(current, spans) for spans in contenders]
     wanted: list[str] = []
     for own, count in zip(links, _PROBES, strict=False):
         # Readings of one list share their links, and so the pages already asked for.
         fresh = [url for url in own if url not in wanted]
         count = min(count - (len(own) - len(fresh)), len(fresh), allowed - len(wanted))
         wanted += [fresh[(2 * step + 1) * len(fresh) // (2 * count)] for step in range(count)]
-    pages = dict(details.fetch(wanted))
-    return [
-        judge(
-            page,
-            spans,
-            {own[url]: detail for url, detail in pages.items() if url in own},
-            [detail for url, detail in pages.items() if url not in own],
-        )
-        for spans, own in zip(contenders, links, strict=True)
-    ]
+    pages = dict(current.details.fetch(wanted))
+    records = ([(*own[url], detail) for url, detail in pages.items() if url in own] for own in links)
+    return [probe(current.page, own) if own else None for own in records]
 
 
-def _links(page: Page, spans: Sequence[Span], details: DetailPages) -> dict[str, int]:
-    """The records' own addresses that may be requested, each with its record's number."""
-    urls = ((page.link_url(node) or "").partition("#")[0] for node in record_links(page, spans))
-    return {url: number for number, url in enumerate(urls) if url and details.may_fetch(url)}
+def _links(current: ResultPage, spans: Sequence[Span]) -> dict[str, tuple[Span, Node]]:
+    """The records' own addresses that may be requested, each with its record and its link."""
+    page = current.page
+    found = zip(spans, record_links(page, spans, current.query.settings.model), strict=True)
+    urls = {(page.link_url(node) or "").partition("#")[0]: (span, node) for span, node in found if node}
+    return {url: record for url, record in urls.items() if current.details.may_fetch(url)}

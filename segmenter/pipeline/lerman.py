@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from segmenter.cues.breaks import break_before
 from segmenter.cues.notices import read_notices
+from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.link_search import search_links
@@ -34,23 +35,26 @@ _DOUBT = 10  # so a tenth of the records in doubt halves the confidence
 _WAY_OUT = '`method="tree"` reads the list page alone'
 
 
-def segment(current: ResultPage, method: str) -> Segmentation:
+def segment(current: ResultPage, method: str, most_pages: int | None = None) -> Segmentation:
     """Segment a result page with `csp` or `hmm`."""
     query = current.query
-    return solve(current.page, evidence_for(current), method, literal=query.literal, settings=query.settings)
+    return solve(
+        current.page, evidence_for(current, most_pages), method, literal=query.literal, settings=query.settings
+    )
 
 
-def evidence_for(current: ResultPage) -> Evidence:
-    """Gathered once, for both solvers."""
+def evidence_for(current: ResultPage, most_pages: int | None = None) -> Evidence:
+    """Gathered once, for both solvers. With `most_pages`, from so many detail pages and no second list page."""
     if current.evidence is None:
         query = current.query
         current.evidence = gather(
             current.page,
-            current.sibling(),
+            None if most_pages else current.sibling(),
             current.details,
             literal=query.literal,
             links=query.links,
             model=query.settings.model,
+            most_pages=most_pages,
         )
     return current.evidence
 
@@ -63,6 +67,7 @@ def gather(
     literal: bool,
     links: str | None = None,
     model: StrPath | None = None,
+    most_pages: int | None = None,
 ) -> Evidence:
     """Find the detail links, fetch their pages, and note which of them show each extract of the main slot."""
     candidates = [Candidate(named_links(page, links), 1.0)] if links else rank_links(page, load_link_model(model))
@@ -72,7 +77,7 @@ def gather(
     if choice is None or (not choice.is_confirmed and chance < _FAR_FETCHED):
         return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
     if not links and not choice.is_confirmed and _is_denied(page, choice.candidate.links):
-        return Evidence(warnings=("the page says that nothing was found",))
+        return Evidence(warnings=(ResultWarning("no-results", "the page says that there are no results"),))
     group = choice.candidate.links
     if literal:  # the paper has one record for each detail page
         group = tuple(group[number] for number in spread(group, len(group)))
@@ -84,7 +89,7 @@ def gather(
 
     observer = Observer(page, slot, group, literal=literal, apart=choice.apart is not None)
     targets = list(filter(details.may_fetch, dict.fromkeys(link.target for link in group)))
-    for target, detail in details.fetch(targets):
+    for target, detail in details.fetch(targets[:most_pages]):
         observer.observe(target, detail)
     whole = observer.whole(load_boundary_model(model))
     extracts = tuple(extract for extract in (whole.extracts if whole else observer.extracts()) if extract.pages)

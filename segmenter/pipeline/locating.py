@@ -183,7 +183,7 @@ def _embedded(current: ResultPage, found: Segmentation) -> Start | None:
         return None
     if array is None:
         return None
-    links = [page.link_url(node) for node in record_links(page, found.spans)]
+    links = [page.link_url(node) for node in record_links(page, found.spans, query.settings.model)]
     return Start(current, JsonReader(query, [array], links))
 
 

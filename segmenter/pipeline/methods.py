@@ -19,4 +19,4 @@ def find_lists(current: ResultPage, method: str) -> list[Segmentation]:
         return [lerman.segment(current, method)]
     from segmenter.pipeline import auto
 
-    return auto.by_tree(current.page, current.query.settings) if method == "tree" else auto.by_choice(current)
+    return auto.by_tree(current) if method == "tree" else auto.by_choice(current)

@@ -17,6 +17,7 @@ from segmenter.evaluation.matching import TOLERANCE, locate, squeeze
 from segmenter.evaluation.scores import f_score
 from segmenter.models.classifiers import Boosted
 from segmenter.page import Node, Span
+from segmenter.solvers.tree.anchors import is_flat
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features
 from segmenter.solvers.tree.features import measure
 from segmenter.solvers.tree.outline import Outline, spans_of
@@ -25,6 +26,7 @@ from segmenter.solvers.tree.patterns import blocks, compared_pairs
 from segmenter.solvers.tree.ranking import detect
 from segmenter.training import pages as training_pages
 from segmenter.training.pages import TrainingPage
+from segmenter.training.variants import laid_out_otherwise
 
 _PAIRS = 40  # of each answer, from one page
 _DRAWN = 20  # of those, pairs that clustering itself would not compare
@@ -49,6 +51,7 @@ class ClusterExample:
     features: Features
     f_scores: Array
     quick: bool  # only the likeliest regions were looked at, as `auto` does first
+    flat: Sequence[bool]
 
 
 def pair_examples(case: Case, features: Sequence[str]) -> Iterator[PairExamples]:
@@ -80,6 +83,7 @@ def pair_examples(case: Case, features: Sequence[str]) -> Iterator[PairExamples]
 def cluster_examples(case: Case, pairs: Boosted, linkage: str, groups: Sequence[str]) -> Iterator[ClusterExample]:
     """The clusters that detection itself finds, as in the thesis's second way of making examples."""
     pending = [*training_pages.labelled_pages(case), *training_pages.detail_pages(case)]
+    longest = max(range(len(case.lists)), key=lambda number: len(case.lists[number].records))
     for number, source in enumerate(pending):
         outline = Outline(source.page)
         weight = training_pages.WEIGHTS[source.kind]
@@ -90,9 +94,11 @@ def cluster_examples(case: Case, pairs: Boosted, linkage: str, groups: Sequence[
                 continue
             spans = [spans_of(cluster) for cluster in batch.clusters]
             scores, features = _f_scores(source, batch), measure(batch, groups)
-            yield ClusterExample(case, source.kind, weight, bool(source.records), spans, features, scores, quick)
-            if number == 0 and not quick and scores.max() == 1:
-                pending += training_pages.variants(source, batch, spans[scores.argmax()])
+            flat = [is_flat(outline, own) for own in spans]
+            yield ClusterExample(case, source.kind, weight, bool(source.records), spans, features, scores, quick, flat)
+            if number == longest and not quick and scores.max() == 1 and len(found := spans[scores.argmax()]) > 1:
+                made = [*training_pages.variants(source, batch, found), *laid_out_otherwise(source, found)]
+                pending += [one for one in made if all(locate(one.page, one.records))]
 
 
 def _f_scores(source: TrainingPage, batch: ClusterBatch) -> Array:

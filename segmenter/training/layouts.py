@@ -125,6 +125,22 @@ def _table(chance: random.Random, rows: int = 1) -> Layout:
     return Layout(record, holder="table", aside="<tr><td colspan=4><b>{}</b></td></tr>", header=header)
 
 
+def _thread(chance: random.Random) -> Layout:
+    """Replies inside the entry that they answer, or entries whose tag is never closed."""
+    tag, opening, closing = chance.choice((("li", "<ul>", "</ul>"), ("div", "<div>", "</div>"), ("div", "", "")))
+    name = chance.choice(("", " class=entry")) if tag == "li" else " class=entry"
+    depth = 0
+
+    def record(values: Values, number: int) -> str:
+        nonlocal depth
+        level = chance.randint(0, depth + 1) if opening and number else depth + bool(number)
+        before = opening if level > depth else f"</{tag}>{closing}" * (depth - level) + f"</{tag}>" * bool(number)
+        depth = level
+        return f"{before}<{tag}{name}><b>{values[0]}</b> {''.join(f'<p>{value}</p>' for value in values[1:])}"
+
+    return Layout(record, holder="ul" if tag == "li" else "section", aside="")
+
+
 def _two_rows(chance: random.Random) -> Layout:
     return _table(chance, rows=2)
 
@@ -136,7 +152,7 @@ def rewritten(
     source: TrainingPage, spans: Sequence[Span], chance: random.Random, *, linked: bool = True, framed: bool = True
 ) -> TrainingPage:
     """`spans` are the page's records. With `framed` the rest of the page stays, which takes far longer."""
-    layout = chance.choice(_LAYOUTS)(chance)
+    layout = chance.choice(_LAYOUTS + (_thread, _thread, _cards, _table) * framed)(chance)
     habits = _Habits.drawn(chance, linked)
     is_flat = layout.holder == "pre" or layout.between in _SEPARATORS
     parts, records = [], []
@@ -145,14 +161,14 @@ def rewritten(
         url = url if linked and chance.random() >= habits.unlinked else None
         values = habits.values(source.page, span, url, number, chance, keep_empty=layout.holder == "table")
         before = ""
-        if not is_flat and habits.headed and (not number or chance.random() < habits.headed):
+        if layout.aside and not is_flat and habits.headed and (not number or chance.random() < habits.headed):
             before = layout.aside.format(chance.choice(_GROUPS))
-        if number and not layout.between and chance.random() < habits.advertised:
+        if number and layout.aside and not layout.between and chance.random() < habits.advertised:
             before = layout.record(_ADVERTS[: habits.width], number) + before
         if before and layout.holder in ("table", "ul", "dl") and habits.extra_at:  # each group in a holder of its own
             before = f"</{layout.holder}></section><section><h2>{chance.choice(_GROUPS)}</h2><{layout.holder}>"
-        parts.append(before + layout.record(values, number))
-        records.append(LabelledRecord(_shown(layout, layout.record(values, number)), detail_url=url))
+        parts.append(before + (written := layout.record(values, number)))
+        records.append(LabelledRecord(_shown(layout, written), detail_url=url))
     markup = _framed(layout, layout.between.join(parts), chance)
     if not framed:
         return TrainingPage("rewritten", Page(_FRAME.format(markup), source.page.url), records)

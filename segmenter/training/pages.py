@@ -29,14 +29,21 @@ LABELLED = "labelled"
 WEIGHTS = {
     LABELLED: 1.0,
     "emptied": 0.2,
+    "one record": 0.25,
     "two records": 0.15,
     "few records": 0.4,
     "titles only": 0.15,
     "related": 0.1,
     "frame only": 0.1,
     "detail": 0.3,
+    "rewritten": 0.15,
+    "table": 0.1,
+    "striped": 0.1,
+    "long record": 0.05,
+    "featured": 0.1,
 }
 
+_STATED = 0.6  # of the cut pages that stated a total; many sites do so in words that we do not know
 _FEW = (3, 6)
 _DETAIL_PAGES = 3
 _HEADLINE, _PARAGRAPH, _PARAGRAPHS = 50, (90, 600), (1, 9)  # characters, characters, and how many
@@ -59,7 +66,7 @@ def labelled_pages(case: Case) -> Iterator[TrainingPage]:
 
 def detail_pages(case: Case) -> Iterator[TrainingPage]:
     """A record's own page has no main list, whatever related items it shows."""
-    labelled = case.lists[0]
+    labelled = max(case.lists, key=lambda labelled: len(labelled.records))
     urls = list(dict.fromkeys(record.detail_url for record in labelled.records if record.detail_url))
     with Site(labelled.url, Settings(), saved=case.saved) as site:
         for _, page in site.pages(random.Random(case.name).sample(urls, min(_DETAIL_PAGES, len(urls)))):
@@ -93,12 +100,14 @@ def variants(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
     of_long_lists = {leaf for leaf in _announcements(batch) if leaf not in whole}
     chance = random.Random(page.url)
     few = chance.randint(*_FEW)
-    for kind, count in (("emptied", 0), ("two records", 2), ("few records", few)):
+    for kind, count in (("emptied", 0), ("one record", 1), ("two records", 2), ("few records", few)):
         if count < len(spans):
             cut = range(spans[count - 1].stop if count else whole.start, whole.stop)
-            notice = f"<p>{count} results</p>" if count and batch.notices.total else ""
-            short = without(page, of_long_lists.union(cut), notice, whole.start)
-            yield TrainingPage(kind, short, source.records[:count])
+            states = batch.notices.total and chance.random() < _STATED
+            notice = f"<p>{count or 'No'} result{'s' * (count != 1)}</p>" if states else ""
+            yield TrainingPage(
+                kind, without(page, of_long_lists.union(cut), notice, whole.start), source.records[:count]
+            )
     if few < len(spans):
         cut = range(spans[few - 1].stop, whole.stop)
         lead = f"{_article(source, chance)}<h2>{chance.choice(_ASIDES)}</h2>"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Boosted, Logistic, Network
-from segmenter.solvers.tree.features import AGREEMENT, GROUPS, LIST_SCORE, feature_names, group_of, matrix
+from segmenter.solvers.tree.features import AGREEMENT, FLAT, GROUPS, LIST_SCORE, QUICK, feature_names, group_of, matrix
 from segmenter.solvers.tree.model import Model
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
-from segmenter.solvers.tree.ranking import GOOD, distinct_lists, summary
+from segmenter.solvers.tree.ranking import GOOD, RIGHT, distinct_lists, summary
 from segmenter.training.examples import ClusterExample, cluster_examples, pair_examples
 from segmenter.training.fits import fit_logistic, fit_pairs
 from segmenter.training.folds import Folds, Progress, counted
@@ -20,10 +20,28 @@ from segmenter.training.ranker import Choice, fit_ranker
 
 # Chosen by benchmarks/tree_ablation.py: the features left out cost time and gain nothing.
 SHIPPED_PAIR_FEATURES = ("parent_child_triplets", "content_size", "tree_context", "class_attributes")
-SHIPPED_GROUPS = ("extent", "text", "links", "regularity", "markup", "landmarks", "rivals")
+SHIPPED_GROUPS = (
+    "extent",
+    "text",
+    "links",
+    "regularity",
+    "markup",
+    "landmarks",
+    "structure",
+    "anchors",
+    "rivals",
+    "page",
+)
 
-_PRESENCE = {LIST_SCORE: 3.0, "page.address_of_one_thing": 0.5, "page.size": 0.5, "extent.members": 0.5}
-_CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5}
+_PRESENCE = {
+    LIST_SCORE: 3.0,
+    "page.address_of_one_thing": 0.5,
+    "page.size": 0.5,
+    "extent.members": 0.5,
+    "structure.single": 0.5,
+    QUICK: 0.3,
+}
+_CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5, FLAT: 0.5, QUICK: 0.3, "anchors.best": 0.5, "structure.headed": 0.5}
 _VARIANT_SHARE = 0.3  # of their weight, in the last two classifiers, which must be calibrated on real pages
 
 
@@ -50,16 +68,21 @@ def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe
     sets = folds.training_sets(examples, lambda example: example.case.site)
     rankers = [fit_clusters(own, recipe.cluster_features) for own in counted("fitting", sets, progress)]
     # The last two classifiers must learn how the ranker does on pages that it has not seen.
-    ranked = [ranked_page(one, rankers[folds.of_site[one.case.site]]) for one in examples if not one.quick]
+    ranked = [ranked_page(one, rankers[folds.of_site[one.case.site]]) for one in examples]
     calibrations = map(_calibrate, folds.training_sets(ranked, lambda page: page.example.case.site))
     return [Model(pair, ranker, *last) for pair, ranker, last in zip(pairs, rankers, calibrations, strict=True)]
 
 
 def fit_clusters(examples: Sequence[ClusterExample], features: Sequence[str]) -> Network:
-    usable = [example for example in examples if not example.has_list or example.f_scores.max() >= GOOD]
-    if not any(example.has_list for example in usable):
+    # A list that the fast path does not look at must make it unsure of all that it does.
+    usable = [
+        one for one in examples if (best := one.f_scores.max()) >= GOOD or not one.has_list or (one.quick and not best)
+    ]
+    if not any(example.f_scores.max() >= GOOD for example in usable):
         raise InputError("no labelled list could be found on its page: check that gold.json has the pages' own text")
-    choices = [Choice(matrix(one.features, features), one.f_scores, one.has_list, one.weight) for one in usable]
+    choices = [
+        Choice(matrix(one.features, features), one.f_scores, one.f_scores.max() >= GOOD, one.weight) for one in usable
+    ]
     return fit_ranker(choices, features)
 
 
@@ -100,14 +123,19 @@ class RankedPage:
 def ranked_page(example: ClusterExample, ranker: Network) -> RankedPage:
     scores = ranker.score(matrix(example.features, ranker.features))
     best, agreement = distinct_lists(example.spans, scores)[0]
-    return RankedPage(example, summary(example.features, scores, best, agreement), float(example.f_scores[best]))
+    return RankedPage(
+        example,
+        summary(example.features, scores, best, agreement) | {FLAT: example.flat[best], QUICK: example.quick},
+        float(example.f_scores[best]),
+    )
 
 
 def _calibrate(outcomes: Sequence[RankedPage]) -> tuple[Logistic, Logistic]:
-    listed = [one for one in outcomes if one.example.has_list]
+    """On the fast path, a list is there only if that has found it."""
+    listed = [one for one in outcomes if one.example.has_list and (one.f > 0 or not one.example.quick)]
     return (
-        _fit(outcomes, [one.example.has_list for one in outcomes], _PRESENCE),
-        _fit(listed, [one.f >= GOOD for one in listed], _CONFIDENCE),
+        _fit(outcomes, [one.example.has_list and (one.f > 0 or not one.example.quick) for one in outcomes], _PRESENCE),
+        _fit(listed, [one.f >= RIGHT for one in listed], _CONFIDENCE),
     )
 
 

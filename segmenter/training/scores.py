@@ -15,7 +15,7 @@ from segmenter.page.segmentation import SURE
 from segmenter.pipeline.results import RecordList
 from segmenter.pipeline.run import extract
 from segmenter.settings import Settings
-from segmenter.solvers.tree.ranking import GOOD
+from segmenter.solvers.tree.ranking import GOOD, RIGHT
 
 METHODS = ("tree", "auto")
 _TOP, _FOUND = 5, 0.5  # one of the five best lists is mostly correct (Shen 2005, 5.2)
@@ -55,7 +55,7 @@ def figures(cases: Sequence[Sequence[PageScore]]) -> dict[str, float | None]:
         "perfect": fmean(fmean(page.f == 1 for page in case) for case in cases),
         "top five": fmean(fmean(page.best_of_top >= _FOUND for page in case) for case in listed) if listed else None,
         "sure": len(sure) / len(given) if given else None,
-        "sure and good": fmean(page.f >= GOOD for page in sure) if sure else None,
+        "sure and right": fmean(page.f >= RIGHT for page in sure) if sure else None,
     }
 
 
@@ -84,5 +84,5 @@ def calibration(cases: Sequence[Sequence[PageScore]]) -> Iterator[tuple[str, int
             f"from {edge:.2f}",
             len(pages),
             fmean(page.confidence or 0 for page in pages),
-            fmean(page.f >= GOOD for page in pages),
+            fmean(page.f >= RIGHT for page in pages),
         )

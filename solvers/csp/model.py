@@ -24,6 +24,7 @@ Literal = Any  # a Boolean variable, its negation, or a constant
 
 # Costs are in log odds, as the markup's and the detail pages' are.
 _UNLINKED = 2.0  # a record with no link
+_FRAGMENT = 5.0  # ... and more, if it is not half as long as the others
 _SECOND_LINK = 4.0  # a record that holds another's link too
 _ODD_START, _ODD_END = 2.5, 2.0  # a record that opens or closes with another kind of extract than the others do
 _REPEATED_FIELD = 3.0
@@ -160,9 +161,12 @@ class _Model:
 
     def own_link(self) -> None:
         """A record holds its own link, and no other's."""
-        for old, new in zip([self.blocks[0], *self.blocks], self.blocks, strict=False):
+        usual = np.median(np.diff(self.slot.anchors))
+        for old, new, after in zip([self.blocks[0], *self.blocks], self.blocks, [*self.blocks[1:], None], strict=False):
             if not new.has_link:
                 self.soft([_no(new.unlinked), _no(new.start)], _UNLINKED)
+                if 2 * len(new.extracts) < usual and after is not None:
+                    self.soft([_no(new.unlinked), _no(new.start), _no(after.cut)], _FRAGMENT)
             elif new.link:
                 self.soft([new.cut, _no(old.following if old.has_link else old.preceding)], _SECOND_LINK)
 
@@ -205,6 +209,7 @@ class _Model:
             for kind, count in singles.items()
             if count >= _ONCE * spread[kind] and 2 * count > len(self.slot.anchors)
         }
+        once -= {kinds[anchor] for anchor in self.slot.anchors}  # `own_link` sees to those
         last: dict[object, int] = {}
         for number, block in enumerate(self.blocks):
             own = once.intersection(kinds[block.extracts.start : block.extracts.stop])
@@ -245,7 +250,11 @@ def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
         for record, extract in zip(records, slot.extracts, strict=True)
         if extract.pages
     ]
-    solution = CspSolution(tuple(shown), None in shown, finished=status == cp_model.OPTIMAL)
+    relaxed = any(
+        extract.pages and record in slot.read and record not in extract.pages
+        for record, extract in zip(records, slot.extracts, strict=True)
+    )
+    solution = CspSolution(tuple(shown), relaxed, finished=status == cp_model.OPTIMAL)
     return Assignment(inside, starts, _certainty(slot, inside, starts)), solution
 
 
@@ -259,7 +268,9 @@ def _certainty(slot: Slot, inside: Array, starts: Array) -> Array:
     for_cut = (
         slot.markup.cut + np.maximum(before - after, 0) + np.roll(np.maximum(after - before, 0), 1) + _ODD_START * usual
     )
-    of_cut = np.where(cuts, for_cut, _UNLINKED + _ODD_START * ~usual - slot.markup.cut)
+    of_cut = np.where(
+        cuts, for_cut, _UNLINKED + _ODD_START * ~usual + np.maximum(before, after).clip(0) - slot.markup.cut
+    )
     of_cut[~inside & ~cuts] = of_cut[0] = np.inf
     of_side = np.where(inside, slot.markup.inside + np.maximum(np.maximum(before, after), 0), -slot.markup.inside)
     return np.asarray((1 + np.tanh(np.minimum(of_cut, of_side) / 2)) / 2)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmenter.cues.notices import Notices
+from segmenter.page import Node
 from segmenter.solvers.tree.outline import Cluster, Outline
 
 Array = NDArray[Any]
@@ -19,7 +20,15 @@ Features = dict[str, Array]  # each has one value for each cluster
 class ClusterBatch:
     """`starts`, `stops` and `owners` have one entry for each member of each cluster, cluster after cluster."""
 
-    def __init__(self, outline: Outline, clusters: Sequence[Cluster], notices: Notices, labels: dict[int, int]) -> None:
+    def __init__(
+        self,
+        outline: Outline,
+        clusters: Sequence[Cluster],
+        notices: Notices,
+        labels: dict[int, int],
+        link_families: Sequence[Sequence[Node]] = (),
+    ) -> None:
+        self.link_families = link_families
         self.outline = outline
         self.leaves = outline.page.leaves
         self.clusters = clusters
@@ -29,6 +38,7 @@ class ClusterBatch:
         self.starts = np.array([first.start for first, _ in self.members], int)
         self.stops = np.array([last.stop for _, last in self.members], int)
         self.sizes = np.array([len(cluster) for cluster in clusters])
+        self.steps = np.maximum(self.sizes - 1, 1)  # between members
         self.lasts = self.sizes.cumsum() - 1
         self.firsts = self.lasts - self.sizes + 1
         self.owners = np.arange(len(clusters)).repeat(self.sizes)

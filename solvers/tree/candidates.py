@@ -9,15 +9,20 @@ from math import inf, sqrt
 from typing import NamedTuple
 
 from segmenter.cues import regions
-from segmenter.cues.headers import is_header_row
-from segmenter.page import Node
+from segmenter.cues.classes import class_of
+from segmenter.cues.headers import is_header_row, is_total_row
+from segmenter.cues.links import leads_up
+from segmenter.page import Gap, Node, Span
+from segmenter.solvers.tree.anchors import anchored, with_featured
 from segmenter.solvers.tree.outline import Cluster, Member, Outline
 from segmenter.solvers.tree.shortlist import Region, Shortlist
 from segmenter.solvers.tree.siblings import sibling_families
+from segmenter.solvers.tree.tables import TableRows, row_families
 
 _MAX_ELSEWHERE = 4  # weak regions, which are there to be the page's other lists
 _MAX_CLASSES = 3  # of one element
 _NOT_RECORDS = regions.ADVERT | regions.PAGER
+_CROWDED = 2.5  # texts in a cell
 _MIN_STEP = 0.1  # in likeness, between the odd members and the rest
 
 _Key = tuple[int, ...]
@@ -31,18 +36,23 @@ class CandidateBudget(NamedTuple):
     several: int  # regions of runs of siblings
     varied: int  # regions that also get variants without their odd members
     parents: int  # sets of siblings that are cut into runs
+    links: int  # families of links
 
 
-NEAR = CandidateBudget(0.3, 12, 4, 4, 3)  # has the main list, unless that is short and the menus are long
-FAR = CandidateBudget(0.02, 50, 16, 8, 12)
+NEAR = CandidateBudget(0.3, 12, 4, 4, 3, 2)  # has the main list, unless that is short and the menus are long
+FAR = CandidateBudget(0.02, 50, 16, 8, 12, 4)
 
 
-def candidates(outline: Outline, patterns: Sequence[Sequence[Node]], budget: CandidateBudget) -> list[Cluster]:
-    """The promising stretches of the patterns, of like-named elements and of sibling runs, and their variants."""
+def candidates(
+    outline: Outline, patterns: Sequence[Sequence[Node]], links: Sequence[Sequence[Node]], budget: CandidateBudget
+) -> list[Cluster]:
+    """The promising stretches of the patterns, of like-named elements and of sibling runs, the rows of tables, a
+    record for each of some `links`, and the variants of those. A table's only row makes a cluster of one."""
     shortlist = Shortlist(outline, budget.contending)
     weighed = [
         (outline.weight_of(family), family) for family in chain(_named_families(outline, budget.single), patterns)
     ]
+    weighed += [(outline.weight_of(family), family) for family in _nested_families(outline)]
     families = sorted([*outline.blocks, *weighed], key=lambda family: -family[0])
     trees = shortlist.regions((weight, _rows(family)) for weight, family in families)
     cuts = sibling_families(outline, budget.parents, budget.contending)
@@ -57,7 +67,91 @@ def candidates(outline: Outline, patterns: Sequence[Sequence[Node]], budget: Can
     varied = chain(single[: budget.varied], several[: budget.varied // 2])
     variants = [variant for members in varied for variant in _variants(outline, members) if len(variant) > 1]
     others = _apart(region for region in trees if shortlist.is_elsewhere(region.members))
-    return _distinct(outline, chain(single, several, variants, others))
+    tables = sorted(row_families(outline.tables), key=outline.weight_of, reverse=True)[: budget.varied]
+    declared = [[(row, row) for row in rows] for rows in tables]
+    loose = chain(_lines(outline), *(anchored(outline, family) for family in links))
+    featured = filter(None, (with_featured(outline, members) for members in single[:2] if len(members) > 1))
+    found = chain(declared, single, several, variants, featured, (_with_text(outline, own) for own in loose), others)
+    return _distinct(outline, _possible(outline, [_without_copies(outline, members) for members in found if members]))
+
+
+def _nested_families(outline: Outline) -> Iterator[list[Node]]:
+    """Elements that hold their like, each cut short where the next begins."""
+    places = Counter(outline.unnested[node.index] for node in outline.nested)
+    for place, _ in places.most_common(2):
+        kind = next(class_of(node) for node in outline.nested if outline.unnested[node.index] == place)
+        nodes = [node for node in outline.elements if outline.unnested[node.index] == place and class_of(node) == kind]
+        parts = [outline.part(node, Span(node.start, after.start)) for node, after in pairwise(nodes)]
+        # Nothing follows the last, so if it was never closed it ends where its children stop being like the others'.
+        usual = {(child.tag, class_of(child)) for node in nodes[:-1] for child in node.children}
+        odd = (child.start for child in nodes[-1].children[1:] if (child.tag, class_of(child)) not in usual)
+        is_open = all(node.contains(after) for node, after in pairwise(nodes[-4:]))
+        parts.append(outline.part(nodes[-1], Span(0, next(odd, nodes[-1].stop) if is_open else nodes[-1].stop)))
+        if len(parts := [part for part in parts if outline.texts[part.stop] > outline.texts[part.start]]) > 1:
+            yield parts
+
+
+def _lines(outline: Outline) -> Iterator[list[Member]]:
+    """The lines of preformatted text, those of them with a link, and its paragraphs."""
+    leaves = outline.page.leaves
+    for node in sorted(outline.page.find("pre"), key=lambda node: node.start - node.stop)[:1]:
+        rules = [rule.start for rule in outline.page.find("hr") if node.contains(rule) and rule.start < node.stop]
+        shown = leaves[rules[0] if len(rules) == 1 else node.start : node.stop]  # a header may stand above a rule
+        for gap in (Gap.LINE, Gap.BLANK_LINE) if shown else ():
+            starts = [leaf.index for leaf in shown if leaf.gap >= gap or leaf is shown[0]]
+            if len(starts) > 1:
+                members = [outline.member(Span(*span)) for span in pairwise([*starts, node.stop])]
+                yield members
+                yield [(first, last) for first, last in members if any(outline.targets[first.start : last.stop])]
+
+
+def _without_copies(outline: Outline, members: list[Member]) -> list[Member]:
+    """Less a directory's parent, and less the second showing of a list that is there for phones and for desktops."""
+    leaves = outline.page.leaves
+    for number, (first, last) in enumerate(members[:2]):
+        if any(leaf.link and leads_up(leaf.text) for leaf in leaves[first.start : min(last.stop, first.start + 3)]):
+            members = members[number + 1 :]
+            break
+    half = len(members) // 2
+    if half < 2 or len(members) % 2 or members[half][0].parent is members[half - 1][0].parent:
+        return members
+    keys = (_identity(outline, member) for pair in zip(members[:half], members[half:], strict=True) for member in pair)
+    if all(key == next(keys) for key in keys) and _identity(outline, members[0]) != _identity(outline, members[1]):
+        return members[half:] if outline.hints[members[0][0].index] & regions.PHONE else members[:half]
+    return members
+
+
+def _identity(outline: Outline, member: Member) -> str:
+    span = slice(member[0].start, member[1].stop)
+    return next(filter(None, outline.targets[span]), "") or outline.page.text(span.start, span.stop)
+
+
+def _possible(outline: Outline, clusters: Sequence[Cluster]) -> Iterator[Cluster]:
+    """Not the copy of another cluster for phones, and no other cut of a plain table than into its rows."""
+    plain = [table for table in outline.tables if table.is_plain and table.rows and not _holds_lists(outline, table)]
+    wide = [own for own in clusters if own and not outline.hints[own[0][0].index] & regions.PHONE]
+    for own in filter(None, clusters):
+        first, last = own[len(own) // 2]
+        holder = next((table.rows for table in plain if table.rows[0].index <= first.index < table.rows[-1].end), None)
+        if holder and not any(
+            outline.texts[row.start] == outline.texts[first.start]
+            and outline.texts[row.stop] == outline.texts[last.stop]
+            for row in holder
+        ):
+            continue
+        if outline.hints[own[0][0].index] & regions.PHONE:
+            names = [_identity(outline, member) for member in own]
+            if any(
+                len(other) == len(own) and names == [_identity(outline, member) for member in other] for other in wide
+            ):
+                continue
+        yield own
+
+
+def _holds_lists(outline: Outline, table: TableRows) -> bool:
+    """A calendar has a header too, but its records are in its cells."""
+    row = table.rows[len(table.rows) // 2]
+    return outline.texts[row.stop] - outline.texts[row.start] > _CROWDED * len(table.header)
 
 
 def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:
@@ -79,7 +173,7 @@ def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:
 
 def _rows(nodes: Sequence[Node]) -> list[Member]:
     """The nodes as members. A row of header cells among other rows is never a record."""
-    if nodes[0].tag == "tr":
+    if nodes[0].tag == "tr" or nodes[0].attrs.get("role") == "row":
         nodes = [node for node in nodes if not is_header_row(node)] or nodes
     return list(zip(nodes, nodes, strict=True))
 
@@ -134,6 +228,8 @@ def _variants(outline: Outline, members: list[Member]) -> Iterator[list[Member]]
     marked = [bool(outline.hints[first.index] & _NOT_RECORDS) for first, _ in members]
     if any(marked):
         yield [member for member, mark in zip(members, marked, strict=True) if not mark]
+    if members[-1][0].tag == "tr" and is_total_row(outline.page, members[-1][0]):
+        yield members[:-1]
     roles = outline.roles
     bags = [set(roles[first.start : last.stop]) for first, last in members]
     support = Counter(chain.from_iterable(bags))

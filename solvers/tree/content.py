@@ -44,7 +44,7 @@ def extent(batch: ClusterBatch) -> Features:
         "plain_coverage": batch.coverage(batch.lengths * (1 - batch.linked)),
         "main_coverage": batch.coverage(np.sqrt(batch.lengths) * outside_frame),
         "fill": batch.text / cover,
-        "touching": (batch.total(gaps == 0) - 1) / (batch.sizes - 1),
+        "touching": (batch.total(gaps == 0) - 1) / batch.steps,
         "widest_gap": np.log1p(batch.most(gaps) / size),
     }
 
@@ -90,7 +90,7 @@ def text(batch: ClusterBatch) -> Features:
         "opens_mid_line": batch.mean(blocks[batch.starts] < Gap.LINE),
         "opens_block": batch.mean(blocks[batch.starts] == Gap.BLOCK),
         "ends_mid_line": batch.mean(np.append(blocks, Gap.BLOCK)[batch.stops] < Gap.LINE),
-        "numbered": batch.total(following(ordinals) == ordinals + 1) / (batch.sizes - 1),
+        "numbered": batch.total(following(ordinals) == ordinals + 1) / batch.steps,
     }
 
 

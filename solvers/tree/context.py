@@ -25,6 +25,7 @@ _TAGS = {
 _HINTS = np.array([*regions.NAMES.values()])[:, None]
 _SAMPLE = 10  # members whose markup is looked at
 _SENTENCE, _LABEL = 80, 16  # characters
+_FULL_PAGE = 10  # records; no site shows fewer than so many of more
 _FAR = 200  # leaves
 _ASIDE = re.compile(
     r"relat(?:ed|ion)|relacion|similar|\balso\b|you m(?:ay|ight)|recommend|suggest|popul[aä]|viewed|most read|trending"
@@ -49,18 +50,18 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
     roots = [first for first, _ in members]
     middle = roots[len(roots) // 2]
     styles = Counter([outline.styles[root.index] for root in roots])
-    holder = roots[0].common_ancestor(roots[-1])
+    holder = (roots[0].parent or middle).common_ancestor(roots[-1])
     characters = outline.characters
     cover = characters[members[-1][1].stop] - characters[roots[0].start]
     own, above = regions.of_element(middle), regions.of_element(holder) | regions.of_element(holder.parent or holder)
     return {
         **{name: middle.tag in tags for name, tags in _TAGS.items()},
         "several_siblings": sum([first is not last for first, last in members]) / len(members),
-        "parents": (len({root.parent for root in roots}) - 1) / (len(roots) - 1),
-        "levels": log(middle.depth - holder.depth),
+        "parents": (len({root.parent for root in roots}) - 1) / max(len(roots) - 1, 1),
+        "levels": log(max(middle.depth - holder.depth, 1)),
         "same_class": max(styles.values()) / len(roots),
         "has_data": any(name == "id" or name == "itemscope" or name.startswith("data-") for name in middle.attrs),
-        "fills_holder": cover / (characters[holder.stop] - characters[holder.start]),
+        "fills_holder": cover / max(characters[holder.stop] - characters[holder.start], cover),
         "of_its_like": _share_of_like(outline, cluster, middle),
         "named_item": bool(own & regions.ITEM),
         "named_results": bool((own | above) & regions.RESULTS),
@@ -78,8 +79,8 @@ def _share_of_like(outline: Outline, cluster: Cluster, sample: Node) -> float:
         for node in (sample.parent or sample).children
         if node.tag == sample.tag and texts[node.stop] > texts[node.start] and outline.styles[node.index][:1] == style
     ]
-    starts = {first for first, _ in cluster}
-    return len(starts.intersection(like)) / len(like) if like and cluster[0][0] is cluster[0][1] else 1
+    starts = {first.index for first, _ in cluster}
+    return sum([node.index in starts for node in like]) / len(like) if like and cluster[0][0] is cluster[0][1] else 1
 
 
 def landmarks(batch: ClusterBatch) -> Features:
@@ -115,6 +116,8 @@ def landmarks(batch: ClusterBatch) -> Features:
         "before_pager": before_pager,
         "as_stated": np.array([size in stated for size in batch.sizes.tolist()]),
         "over_stated": batch.sizes > (batch.notices.total or np.inf),
+        "under_stated": batch.sizes < min(batch.notices.shown or batch.notices.total or 0, _FULL_PAGE),
+        "after_denial": (_nearness_before(notices, batch.low) > 0) & batch.notices.no_results,
         "query_words": batch.share_with(_query_leaves(batch)),
     }
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from segmenter.cues.notices import Notices
 from segmenter.page import Page
-from segmenter.solvers.tree import content, context, presence, regularity, thesis
+from segmenter.solvers.tree import anchors, content, context, presence, regularity, structure, thesis
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features
 from segmenter.solvers.tree.outline import Outline
 
@@ -30,10 +30,18 @@ GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
     "addresses": regularity.addresses,
     "markup": context.markup,
     "landmarks": context.landmarks,
+    "structure": structure.structure,
+    "anchors": anchors.agreement,
     "rivals": context.rivals,
     "page": presence.page_kind,
 }
-LIST_SCORE, AGREEMENT = OF_RANKING = "ranking.list_score", "ranking.agreement"  # known once clusters are ranked
+# These are known once the clusters are ranked.
+LIST_SCORE, AGREEMENT, FLAT, QUICK = OF_RANKING = (
+    "ranking.list_score",
+    "ranking.agreement",
+    "ranking.flat",
+    "ranking.quick",
+)
 _NEEDS = {"rivals": ("extent", "regularity")}
 
 

@@ -1,17 +1,22 @@
-"""A list of one record. Nothing repeats, so only the page's own words and names can point to it."""
+"""A list of one record. Nothing repeats, so the page's own words and names must point to the candidates."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from segmenter.cues import regions
 from segmenter.cues.headers import is_header_row
+from segmenter.cues.links import is_title
+from segmenter.cues.notices import Notices
 from segmenter.page import Gap, Leaf, Node, Span
-from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.outline import Cluster, Outline
 
 _ELSEWHERE = regions.FRAME | regions.RELATED | regions.ADVERT | regions.PAGER | regions.COMMENTS | regions.HEADER_CELL
 _ITEM_TAGS = frozenset({"li", "tr", "article"})
 _MIN_FIELDS = 2
+_CANDIDATES, _LEVELS = 5, 2
 _REACH = 200  # leaves between a notice and its record
 
 
@@ -71,23 +76,60 @@ def _substance(outline: Outline, span: Span) -> float:
     return min(plain, 40) + min(max(len(leaf.text) for leaf in leaves), 20)
 
 
-def unannounced_record(outline: Outline) -> Span | None:
-    """The only item in an element that is named for results, or the only row under its header."""
-    found = list(_only_items(outline))
-    return Span(found[0].start, found[0].stop) if len(found) == 1 else None
+def lone_candidates(outline: Outline, notices: Notices, query: Sequence[str]) -> list[Cluster]:
+    """The record after a notice of one result, items with no sibling of their kind, and the blocks round a title."""
+    found = (
+        [outline.member(span)]
+        if 1 in (notices.total, notices.shown) and (span := announced_record(outline, notices.leaves[0]))
+        else []
+    )
+    searched = [leaf.node for leaf in outline.page.leaves if query and any(word in leaf.text.lower() for word in query)]
+
+    def prior(node: Node) -> float:
+        is_linked = any(outline.targets[node.start : node.stop])
+        return outline.weight_of([node]) * (1 + is_linked) * (1 + any(map(node.contains, searched[:_REACH])))
+
+    for nodes in (_only_items(outline), _round_titles(outline, searched)):
+        distinct = {(outline.texts[node.start], outline.texts[node.stop]): node for node in nodes}
+        found += [(node, node) for node in sorted(distinct.values(), key=prior, reverse=True)[:_CANDIDATES]]
+    return [[member] for member in found]
 
 
 def _only_items(outline: Outline) -> Iterator[Node]:
-    end = 0
+    texts = outline.texts
     for node in outline.trees:
-        if node.index < end or node.parent is None or outline.hints[node.index] & _ELSEWHERE:
+        if outline.hints[node.index] & _ELSEWHERE or not (parent := node.parent):
             continue
-        holder = node.parent.parent if node.tag == "tr" and node.parent.parent else node.parent
-        if regions.of_element(holder) & regions.RESULTS and _is_item(outline, node) and not is_header_row(node):
-            end = holder.end
-            leaves = outline.page.leaves
-            others = (*leaves[holder.start : node.start], *leaves[node.stop : holder.stop])
-            alone = all(outline.hints[leaf.node.index] & regions.HEADER_CELL for leaf in others)
-            linked = any(leaf.link for leaf in leaves[node.start : node.stop])
-            if alone and _fields(outline, node) >= _MIN_FIELDS and (linked or others):
-                yield node
+        if _is_item(outline, node) or node.tag == "dl" or regions.of_element(parent) & regions.RESULTS:
+            kind = node.tag, outline.styles[node.index][:1] if node.tag == "div" else ()
+            like = (other for other in parent.children if other is not node and texts[other.stop] > texts[other.start])
+            if not any(
+                other.tag == kind[0]
+                and (not kind[1] or outline.styles[other.index][:1] == kind[1])
+                and not is_header_row(other)
+                for other in like
+            ):
+                yield from [node] * (not _holds_title(outline, node))
+
+
+def _round_titles(outline: Outline, searched: Sequence[Node]) -> Iterator[Node]:
+    """The blocks that hold a link which has no like, and is a heading or has a word searched for."""
+    links = dict.fromkeys(leaf.link for leaf in outline.page.leaves if leaf.link and leaf.text)
+    counts = Counter(outline.paths[link.index] for link in links)
+    for link in links:
+        is_alone = counts[outline.paths[link.index]] <= _MIN_FIELDS and not outline.hints[link.index] & _ELSEWHERE
+        if is_alone and (is_title(link) or any(map(link.contains, searched[:_REACH]))):
+            fuller = (node for node in link.ancestors() if _fields(outline, node) > _fields(outline, link))
+            sizes = {
+                _fields(outline, node): node
+                for node in reversed(
+                    list(takewhile(lambda node: node.depth > 1 and not _holds_title(outline, node), fuller))
+                )
+            }
+            yield from (sizes[size] for size in sorted(sizes)[:_LEVELS])
+
+
+def _holds_title(outline: Outline, node: Node) -> bool:
+    """Whether the page's own title is in it, and not as the link to a record."""
+    titles = (title for title in outline.page.find("h1") if node.contains(title) and title.stop > title.start)
+    return any(outline.page.leaves[title.start].link is None for title in titles)

@@ -22,6 +22,11 @@ class Model(Stored, frozen=True):
             require_known(calibration.features, {*feature_names(), *OF_RANKING}.__contains__)
 
     @property
+    def ranks_lone_records(self) -> bool:
+        """One that cannot tell a cluster of one from others has never seen any."""
+        return "structure.single" in self.clusters.features
+
+    @property
     def groups(self) -> frozenset[str]:
         """Of the cluster features that it uses."""
         return frozenset(map(group_of, (*self.clusters.features, *self.presence.features, *self.confidence.features)))

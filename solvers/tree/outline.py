@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 from math import sqrt
 
 from segmenter.cues import regions
-from segmenter.cues.classes import meaningful_classes
+from segmenter.cues.classes import class_of, meaningful_classes
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
 from segmenter.solvers.tree.shapes import Shapes
+from segmenter.solvers.tree.tables import TableRows, tables_of
 
 _LONG_RECORD, _MANY = 600, 4  # characters and leaves; more makes a tree no likelier to be a record
 _MENU_ENTRY, _MENU_WEIGHT = 40, 0.25  # characters and a factor, so that a site's menus do not crowd out a short list
@@ -21,6 +23,7 @@ _IMAGE_UNITS = 10  # of an image that states no size: an icon of 32 by 32 pixels
 _MAX_IMAGE_UNITS = 400
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
+_NESTING = frozenset({"div", "article", "section", "blockquote"})
 _has_digit = re.compile(r"\d").search
 
 # The first and the last of a run of siblings. They are one node when the record is a single tree, as in the thesis.
@@ -43,6 +46,8 @@ class Outline:
         self.characters = [0, *accumulate(lengths)]
         self.texts = [0, *accumulate(map(bool, lengths))]
         self.paths = [0] * len(page.nodes)  # equal for equal tag paths (3.1.4)
+        self.unnested = [0] * len(page.nodes)  # the same, but that an element inside its like stands where that does
+        self.nested: list[Node] = []  # those elements: replies, and records whose tag was never closed
         self.hints = regions.of_nodes(page)
         self.styles: list[tuple[str, ...]] = [()] * len(page.nodes)
         self._classes = [""] * len(page.nodes)  # the first class of the nearest element that has one
@@ -52,7 +57,7 @@ class Outline:
 
     def _describe(self) -> None:
         paths, inherited, classes, characters = self.paths, self.hints, self._classes, self.characters
-        weights = self._weights
+        weights, unnested = self._weights, self.unnested
         numbers: dict[tuple[int, str], int] = {}
         for node in self.page.nodes:
             parent = node.parent
@@ -61,13 +66,20 @@ class Outline:
             index, above, tag = node.index, parent.index, node.tag
             size = characters[node.stop] - characters[node.start]
             if tag == TEXT:
-                paths[index] = numbers.setdefault((paths[above], tag), len(numbers) + 1)
+                paths[index] = unnested[index] = numbers.setdefault((unnested[above], tag), len(numbers) + 1)
                 classes[index] = classes[above]
                 weights[index] = _weight(size, 1, inherited[above])
                 continue
             self.elements.append(node)
             reopened = tag == parent.tag and tag in _FORMATTING
             paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
+            if (outer := _its_like(node, parent)) is not None:
+                unnested[index] = unnested[outer.index]
+                self.nested.append(node)
+            elif unnested[above] == paths[above] or reopened:
+                unnested[index] = unnested[above] if reopened else paths[index]
+            else:
+                unnested[index] = numbers.setdefault((unnested[above], tag), len(numbers) + 1)
             classes[index] = classes[above]
             if "class" in node.attrs and (styles := meaningful_classes(node.attrs["class"])):
                 self.styles[index], classes[index] = styles, styles[0]
@@ -93,6 +105,29 @@ class Outline:
         weighed = [(self.weight_of(block), block) for block in found.values() if len(block) > 1]
         return sorted(weighed, key=lambda block: -block[0])
 
+    @cached_property
+    def tables(self) -> list[TableRows]:
+        return tables_of(self.page, self.elements)
+
+    def member(self, span: Span) -> Member:
+        """The highest nodes that a span starts and ends with."""
+        ends = []
+        for node in (self.page.leaves[span.start].node, self.page.leaves[span.stop - 1].node):
+            while (
+                (parent := node.parent) and parent.depth > 1 and span.start <= parent.start and parent.stop <= span.stop
+            ):
+                node = parent
+            ends.append(self.part(node, span))
+        return (ends[0], ends[0]) if ends[0].index == ends[1].index else (ends[0], ends[1])
+
+    def part(self, node: Node, span: Span) -> Node:
+        """A stand-in for the node that shows only what it has of this span."""
+        if span.start <= node.start and node.stop <= span.stop:
+            return node
+        part = copy(node)
+        part.start, part.stop = max(node.start, span.start), min(node.stop, span.stop)
+        return part
+
     def weights(self, members: Iterable[Member]) -> list[float]:
         """A first guess at what each run of siblings would be worth as a record."""
         own, characters = self._weights, self.characters
@@ -112,7 +147,7 @@ class Outline:
     @cached_property
     def places(self) -> list[int]:
         """For each leaf, its tag path: equal for the same field of different records."""
-        return [self.paths[leaf.node.index] for leaf in self.page.leaves]
+        return [self.unnested[leaf.node.index] for leaf in self.page.leaves]
 
     @cached_property
     def roles(self) -> list[int]:
@@ -138,6 +173,23 @@ class Outline:
     def content(self) -> list[int]:
         """The content numbers (4.2.1): one unit for a character, or for 10 by 10 pixels of an image."""
         return [0, *accumulate(len(leaf.text) or _image_units(leaf.node) for leaf in self.page.leaves)]
+
+
+def _its_like(node: Node, parent: Node) -> Node | None:
+    """The element of the same kind, a level or three up, that this one follows some text of."""
+    name = node.attrs.get("class")
+    if (not name or node.tag not in _NESTING) and node.tag != "li":
+        return None
+    outer: Node | None = parent
+    for _ in range(3):
+        if outer is None:
+            break
+        if outer.tag == node.tag and outer.start < node.start:
+            theirs = outer.attrs.get("class")
+            if theirs == name or (name and theirs and class_of(outer) == class_of(node) != ""):
+                return outer
+        outer = outer.parent
+    return None
 
 
 def _weight(size: int, leaves: int, marks: int) -> float:

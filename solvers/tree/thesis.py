@@ -22,7 +22,7 @@ _Forest = tuple[Node, ...]
 def contiguity(batch: ClusterBatch) -> Features:
     """Equations 4.2 to 4.4."""
     content = np.array(batch.outline.content)
-    gaps, links = batch.gaps(content), batch.sizes - 1
+    gaps, links = batch.gaps(content), batch.steps
     fill = batch.total(content[batch.stops] - content[batch.starts])
     return {
         "filled_cover_ratio": fill / (fill + batch.total(gaps)),

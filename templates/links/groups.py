@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from segmenter.cues.classes import class_of
 from segmenter.cues.links import is_sponsored, leads_to_a_page, leads_up
@@ -16,6 +16,7 @@ from segmenter.cues.urls import url_shape
 from segmenter.page import Node, Page
 from segmenter.page.visibility import BLOCKS
 
+_MOST_ADDED = 0.7
 _TITLE = 4  # letters; a shorter label ("x", "del") is no sign that a link is harmless
 
 
@@ -120,6 +121,28 @@ def with_replies(group: Group, links: Sequence[Link]) -> Group:
         if link.shape in shapes:
             widened.append(link)
     return _one_for_each_record(widened)
+
+
+def with_look_alikes(group: Group, links: Sequence[Link]) -> Group:
+    """The group, and the links among its own or close to them that are marked up alike and lead to other pages.
+
+    A solver can leave a stray link outside far more surely than it can find a record that has none.
+    """
+    markups, targets = {link.markup for link in group}, {link.target for link in group}
+    shapes = {link.shape for link in group}
+    columns = {link.turn[0] for link in group}
+    alike = [
+        link
+        for link in links
+        if link.markup in markups and link.target not in targets and link.turn[0] in columns
+        if link.shape in shapes or 2 * len(shapes) > len(group)
+    ]
+    if not alike or len(alike) > _MOST_ADDED * len(group):  # so many are another field of the records
+        return group
+    starts = [link.node.start for link in group]
+    reach = 2 * max(after - before for before, after in pairwise(starts))
+    near = (link for link in alike if starts[0] - reach <= link.node.start <= starts[-1] + reach)
+    return _one_for_each_record(sorted([*group, *near], key=lambda link: link.node.index))
 
 
 def _by_container(group: Group, roles: Paths) -> list[Group]:

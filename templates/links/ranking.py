@@ -8,10 +8,10 @@ import numpy as np
 
 from segmenter.page import Page
 from segmenter.templates.links.features import ListFeatures
-from segmenter.templates.links.groups import Group, Link, group_links, harmless_links, with_replies
+from segmenter.templates.links.groups import Group, Link, group_links, harmless_links, with_look_alikes, with_replies
 from segmenter.templates.links.model import LinkModel
 
-_CANDIDATES = 30  # the rest have next to no chance
+_CANDIDATES = 12  # the rest have next to no chance
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def rank_links(page: Page, model: LinkModel) -> list[Candidate]:
     scores = model.scores(list(groups.values()))
     chances = np.exp(scores - np.logaddexp.reduce([0, *scores])).tolist()
     ranked = sorted(zip(chances, groups, strict=True), key=lambda pair: -pair[0])[:_CANDIDATES]
-    return [Candidate(with_replies(group, links), chance) for chance, group in ranked]
+    return [Candidate(with_look_alikes(with_replies(group, links), links), chance) for chance, group in ranked]
 
 
 def measure_groups(page: Page, links: list[Link]) -> dict[Group, dict[str, float]]:

@@ -6,6 +6,7 @@ from lerman_sites import HOST
 
 from segmenter.pipeline import lerman
 from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.warnings import LOW_CONFIDENCE
 from segmenter.settings import Settings
 from segmenter.solvers.assignment import as_records, links_alone
 
@@ -38,7 +39,7 @@ def test_the_links_alone_would_cut_wrongly(method):
     assert not any(values_of(site.page, record.span) in records for record in by_links)
     found = site.solve(method)
     assert records_of(site, found) == records
-    assert found.confidence > 0.9
+    assert found.confidence > LOW_CONFIDENCE
 
 
 @both

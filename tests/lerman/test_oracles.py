@@ -72,6 +72,7 @@ def cost_of(slot, roles):
 def test_cp_sat_finds_the_cheapest_of_all_segmentations(seed, monkeypatch):
     monkeypatch.setattr(csp, "_REPEATED_FIELD", 0)
     monkeypatch.setattr(csp, "_KINDS", 9)
+    monkeypatch.setattr(csp, "_FRAGMENT", 0)
     monkeypatch.setattr(csp, "_AS_OFTEN", 0)
     monkeypatch.setattr(csp, "_UNIT", 1e-4)
     slot = drawn(seed)

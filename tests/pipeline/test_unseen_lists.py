@@ -97,7 +97,7 @@ def test_a_side_bar_is_not_the_result_of_a_search_that_a_script_makes():
     [
         ("<table id=t><thead><tr><th>Title<th>Price</thead></table>", "needs-render"),
         ("<div id=app><p>{{ row.title }}</p><p>No results found.</p></div>", "needs-render"),
-        ("<div id=messages></div><p>No products found.</p>", "no-list"),
+        ("<div id=messages></div><p>No products found.</p>", "no-results"),
     ],
 )
 def test_a_page_that_scripts_fill_is_told_from_an_empty_result(body, code):

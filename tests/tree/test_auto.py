@@ -1,34 +1,16 @@
 """How `auto` uses detail pages. The ranking is given, so that each test starts from a known doubt."""
 
 import pytest
-from listings import SUBJECTS, card, framed, items, page_of, shown
+from listings import SUBJECTS, FakeSite, card, items, lists_of, page_of, shown
 
 from segmenter.cues.notices import Notices
-from segmenter.errors import FetchError
-from segmenter.page import Page, Segmentation, Span
+from segmenter.page import Segmentation, Span
 from segmenter.pipeline import auto, lerman
-from segmenter.pipeline.query import Query
-from segmenter.pipeline.result_page import ResultPage
 from segmenter.solvers.tree.ranking import Proposal, Ranking
 
-ORIGIN = "https://harbour.example.org"
 STOCK, OFFERS, EVENTS = items(10), items(12, seed=1), items(8, seed=2)
 OFFER_BOX = f'<div class="offers">{"".join(card(item, "offer") for item in OFFERS)}</div>'
 PAGE = page_of("".join(map(card, STOCK)) + OFFER_BOX + "".join(card(item, "event") for item in EVENTS), SUBJECTS)
-
-
-class FakeSite:
-    def __init__(self, bodies):
-        self.bodies = {ORIGIN + path: body for path, body in bodies.items()}
-        self.requested = []
-
-    def may_follow(self, url):
-        return url.startswith(ORIGIN)
-
-    def pages(self, urls):
-        for url in urls:
-            self.requested.append(url)
-            yield url, Page(framed(self.bodies[url]), url) if url in self.bodies else FetchError(f"{url}: 404")
 
 
 def details_of(things, extra=""):
@@ -40,20 +22,20 @@ def spans_of(name):
 
 
 def by_choice(page, site):
-    return auto.by_choice(ResultPage(page, site, Query(page)))
+    return lists_of(page, "auto", site)
 
 
-def no_solver():
-    raise AssertionError("the solver was called")
+def no_opinion():
+    return Segmentation((), "hmm")
 
 
 @pytest.fixture
 def choose(monkeypatch):
-    def run(bodies, chances, presence=0.99, solver=no_solver):
+    def run(bodies, chances, presence=0.99, solver=no_opinion):
         proposals = tuple(Proposal(spans_of(name), chance) for name, chance in chances.items())
         monkeypatch.setattr(auto, "rank", lambda *_: Ranking(proposals, presence, Notices()))
         site = FakeSite(bodies)
-        monkeypatch.setattr(lerman, "segment", lambda *_: solver())
+        monkeypatch.setattr(lerman, "segment", lambda *_, **__: solver())
         return by_choice(PAGE, site), site.requested
 
     return run
@@ -65,7 +47,7 @@ def test_nothing_is_fetched_when_the_tree_is_sure():
     assert (len(lists[0].spans), lists[0].method, site.requested) == (10, "tree", [])
 
 
-def test_two_records_are_found_beside_menus_that_a_glance_prefers():
+def test_two_records_are_found_beside_menus_that_the_fast_path_prefers():
     shelves = "".join(
         f'<li><a href="/shelf/{item.number}">{item.title}</a> ({item.number})</li>' for item in items(90, 3)
     )
@@ -105,9 +87,9 @@ def test_detail_pages_rescue_a_list_that_the_tree_would_withhold(choose):
     assert choose(details_of(STOCK), {"item": 0.9}, presence=0.3)[0][0].spans == spans_of("item")
 
 
-@pytest.mark.parametrize(("confidence", "method"), [(0.95, "csp"), (0.1, "tree")])
+@pytest.mark.parametrize(("confidence", "method"), [(0.95, "hmm"), (0.05, "tree")])
 def test_the_solver_takes_over_where_the_links_are_good_and_the_markup_is_not(choose, confidence, method):
-    solved = Segmentation(spans_of("item")[:-1], "csp", confidence)
+    solved = Segmentation(spans_of("item")[:-1], "hmm", confidence)
     lists, _ = choose(details_of(STOCK), {"item": 0.1}, solver=lambda: solved)
     assert lists[0].method == method
     assert spans_of("item") in [found.spans for found in lists]

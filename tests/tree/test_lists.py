@@ -1,10 +1,9 @@
 """The tree method on invented pages, one for each way of laying a list out."""
 
 import pytest
-from listings import SUBJECTS, card, framed, items, page_of, row, shown
+from listings import SUBJECTS, card, framed, items, lists_of, page_of, row, shown, texts_of
 
 from segmenter.page import LeafKind, Page
-from segmenter.pipeline.auto import by_tree
 from segmenter.settings import LINKAGES, Settings
 
 HEADER = "<tr><th>Name</th><th>Town</th><th>Price</th></tr>"
@@ -15,7 +14,7 @@ PROSE = "<p>" + "The tide tables of the outer harbour were kept by hand until th
 
 
 def found(page, **settings):
-    return [page.text(*span) for span in by_tree(page, Settings(**settings))[0].spans]
+    return texts_of(page, "tree", settings=Settings(**settings))
 
 
 def chunks(records, size):
@@ -121,13 +120,13 @@ def test_identical_records_are_all_kept():
 
 def test_a_picture_before_loose_text_belongs_to_the_record_after_it():
     page = page_of("<br>".join(f'<img src="/{item.number}.jpg">{lines(item)}' for item in items(8)))
-    spans = by_tree(page, Settings())[0].spans
+    spans = lists_of(page)[0].spans
     assert [page.leaves[span.start].kind for span in spans] == [LeafKind.IMAGE] * 8
 
 
 def test_the_other_lists_follow_the_best_with_less_confidence():
     page = page_of("".join(map(card, items(10))), SUBJECTS)
-    best, *others = by_tree(page, Settings())
+    best, *others = lists_of(page)
     assert best.confidence >= 0.9
     assert all(other.confidence < 0.1 for other in others)
     assert any(page.text(*other.spans[0]) == "Amber (35)" and len(other.spans) == 14 for other in others)
@@ -158,17 +157,14 @@ def test_one_record_is_not_traded_for_the_suggestions_below_it():
     ]
 
 
-def test_one_record_without_a_notice_comes_with_low_confidence():
+def test_one_record_without_a_notice():
     only = row(items(1)[0])
     page = page_of(f'<h1>Search</h1><table class="results">{HEADER}{only}</table>', SUBJECTS)
     assert found(page) == [shown(only)]
-    assert by_tree(page, Settings())[0].confidence < 0.7
 
 
 def test_suggestions_after_no_results_are_offered_but_not_taken():
-    first, second, *_ = by_tree(
-        page_of(f"<p>No results for <b>zinc</b>.</p>{''.join(map(card, items(6)))}"), Settings()
-    )
+    first, second, *_ = lists_of(page_of(f"<p>No results for <b>zinc</b>.</p>{''.join(map(card, items(6)))}"))
     assert (first.spans, first.warnings) == ((), ("the page says that there are no results",))
     assert len(second.spans) == 6
 
@@ -187,7 +183,7 @@ def test_a_notice_about_something_else_does_not_hide_the_list():
     ids=["article", "form", "detail page"],
 )
 def test_a_page_with_no_main_list_says_so(content):
-    first = by_tree(page_of(content, SUBJECTS, "https://harbour.example.org/item/4100"), Settings())[0]
+    first = lists_of(page_of(content, SUBJECTS, "https://harbour.example.org/item/4100"))[0]
     assert not first.spans
     assert "no main list" in first.warnings[0]
 
@@ -206,10 +202,10 @@ def test_a_page_with_no_main_list_says_so(content):
     ids=range(7),
 )
 def test_any_page_gets_an_answer_or_a_reason(html):
-    first = by_tree(Page(html), Settings())[0]
+    first = lists_of(Page(html))[0]
     assert bool(first.spans) != bool(first.warnings)
 
 
 def test_a_long_list_is_found_whole():
     page = Page(framed(f"<table>{''.join(map(row, items(2000)))}</table>"))
-    assert len(by_tree(page, Settings())[0].spans) == 2000
+    assert len(lists_of(page)[0].spans) == 2000

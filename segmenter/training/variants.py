@@ -1,0 +1,93 @@
+"""Variants of a labelled page that keep its frame: what users bring, and labelled pages seldom are."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Sequence
+from html import escape
+
+from segmenter.cues.breaks import has_content
+from segmenter.cues.links import is_title
+from segmenter.evaluation.cases import LabelledRecord
+from segmenter.page import Page, Span
+from segmenter.page.elements import Elements
+from segmenter.training.layouts import rewritten
+from segmenter.training.pages import TrainingPage, shortened, without
+
+_ROWS, _COLUMNS = (1, 1, 2, 3, 4, 4, 6, 12, 30), (2, 2, 3, 4, 6, 9, 20, 60)
+_STRIPES = (("odd", "even"), ("light", "dark"), ("", "shade"), ("row-a", "row-b"))
+_LONG = 150  # paragraphs
+
+
+def laid_out_otherwise(source: TrainingPage, spans: Sequence[Span]) -> Iterator[TrainingPage]:
+    """`spans` are the page's records, which are two or more."""
+    chance = random.Random(source.page.url)
+    yield rewritten(source, spans, chance, linked=chance.random() < 0.8)
+    yield chance.choice((rewritten, _plain_table))(source, spans, chance)
+    if len(spans) > 4 and (
+        variant := chance.choice((_striped, _with_long_record, _featured, _featured))(source, spans, chance)
+    ):
+        yield variant
+
+
+def _plain_table(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage:
+    words = [word for record in source.records[:20] for word in record.text.split()[:30]]
+    kinds = [
+        chance.choice((0, 1, 3)) if column else chance.choice((0, 1, 2, 3)) for column in range(chance.choice(_COLUMNS))
+    ]
+    stripes, is_linked = chance.choice((("", ""), *_STRIPES)), chance.random() < 0.3
+    header = "".join(f"<th>{escape(chance.choice(words))}</th>" for _ in kinds)
+    rows, records = [], []
+    for number in range(chance.choice(_ROWS)):
+        texts = [" ".join(chance.choices(words, k=kind)) or f"{chance.random() * 900:.1f}" for kind in kinds]
+        cells = [escape(text) for text in texts]
+        cells[0] = f'<a href="/entry/{number}">{cells[0]}</a>' if is_linked else cells[0]
+        rows.append(f'<tr class="{stripes[number % 2]}"><td>{"</td><td>".join(cells)}</td></tr>')
+        records.append(LabelledRecord(" ".join(texts)))
+    markup = f"<table><tr>{header}</tr>{''.join(rows)}</table>"
+    return TrainingPage(
+        "table", without(source.page, range(spans[0].start, spans[-1].stop), markup, spans[0].start), records
+    )
+
+
+def _striped(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage | None:
+    count = chance.choice((4, 4, len(spans) - len(spans) % 2))
+    elements, stripes = Elements(source.page.nodes), chance.choice(_STRIPES)
+    for number, span in enumerate(spans):
+        node = source.page.leaves[span.start].node.common_ancestor(source.page.leaves[span.stop - 1].node)
+        if not node.children or (node.start, node.stop) != span:
+            return None
+        elements.element(node).set("class", f"{stripes[number % 2]} {node.attrs.get('class', '')}")
+    striped = TrainingPage("striped", Page(elements.root, source.page.url), source.records)
+    if len(striped.page.leaves) != len(source.page.leaves):
+        return None
+    return TrainingPage("striped", shortened(striped, spans, count).page, source.records[:count])
+
+
+def _with_long_record(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage | None:
+    page, number = source.page, chance.randrange(len(spans))
+    holder = page.leaves[spans[number].stop - 1].node.parent
+    if holder is None or holder.start < spans[number].start or holder.stop > spans[number].stop:
+        return None
+    texts = [record.text[:200] for record in chance.choices(source.records, k=chance.randint(10, _LONG))]
+    elements = Elements(page.nodes)
+    elements.element(holder).extend(Page(f"<p>{'<p>'.join(map(escape, texts))}").elements.root.findall("body/p"))
+    records = list(source.records)
+    records[number] = LabelledRecord(" ".join([page.text(*spans[number]), *texts]))
+    return TrainingPage("long record", Page(elements.root, page.url), records)
+
+
+def _featured(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage | None:
+    """The first record stands out above the list, in markup of its own."""
+    page = source.page
+    leaves = [leaf for leaf in page.leaves[slice(*spans[0])] if has_content(leaf)]
+    if not any(leaf.link and is_title(leaf.link) for leaf in leaves):
+        return None
+    parts = (
+        f'<h2><a href="{escape(page.link_url(leaf.link) or "")}">{escape(leaf.text)}</a></h2>'
+        if leaf.link and is_title(leaf.link)
+        else f"<p>{escape(leaf.text)}</p>"
+        for leaf in leaves
+    )
+    markup = f'<section class="{chance.choice(("lead", "hero", "top-story", "featured"))}">{"".join(parts)}</section>'
+    return TrainingPage("featured", without(page, range(*spans[0]), markup, spans[0].start), source.records)

@@ -1,0 +1,126 @@
+"""Candidates that are anchored on links and not on repeated markup, and how far any cluster agrees with those links."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+from math import sqrt
+
+import numpy as np
+
+from segmenter.cues import regions
+from segmenter.cues.breaks import break_before
+from segmenter.cues.links import is_title
+from segmenter.cues.paths import own_subtrees
+from segmenter.cues.urls import url_shape
+from segmenter.page import Gap, Node, Span
+from segmenter.page.visibility import BLOCKS
+from segmenter.solvers.tree.batch import ClusterBatch, Features
+from segmenter.solvers.tree.outline import Cluster, Outline
+
+_FEATURED, _REACH = 3, 40  # records before a list, and the leaves that each may be from the next
+_ELSEWHERE = regions.FRAME | regions.ADVERT | regions.PAGER | regions.TITLE
+
+
+def anchored(outline: Outline, links: Sequence[Node]) -> Iterator[Cluster]:
+    """A record for each link: the largest subtree that is its alone or, in loose text, from the break before it."""
+    subtrees = own_subtrees(links)
+    middle = subtrees[len(subtrees) // 2]
+    if middle.tag in BLOCKS:
+        yield [(node, node) for node in subtrees]
+        return
+    starts = [_line_start(outline, node.start, before.stop) for before, node in pairwise([subtrees[0], *subtrees])]
+    starts[0] = _line_start(outline, subtrees[0].start, (subtrees[0].parent or middle).start)
+    usual = sorted([after - before for before, after in pairwise(starts)])[len(starts) // 2 - 1]
+    stop = max(subtrees[-1].stop, min(starts[-1] + usual, (subtrees[-1].parent or middle).stop))
+    yield [outline.member(Span(*span)) for span in pairwise([*starts, stop])]
+
+
+def _line_start(outline: Outline, leaf: int, limit: int) -> int:
+    leaves = outline.page.leaves
+    return next((index for index in range(leaf, limit - 1, -1) if leaves[index].gap >= Gap.LINE), leaf)
+
+
+def with_featured(outline: Outline, members: Cluster) -> Cluster | None:
+    """The list with the records above it that are marked up otherwise: their titles lead where its own titles do."""
+    leaves, targets = outline.page.leaves, outline.targets
+    first, last = members[len(members) // 2]
+    title = next(
+        (
+            leaf.index
+            for leaf in leaves[first.start : last.stop]
+            if leaf.link and targets[leaf.index] and is_title(leaf.link)
+        ),
+        None,
+    )
+    if title is None:
+        return None
+    shape, found = url_shape(targets[title]), list(members)
+    for _ in range(_FEATURED):
+        edge = found[0][0]
+        near = (leaves[index] for index in range(edge.start - 1, max(edge.start - _REACH, -1), -1) if targets[index])
+        like = (leaf.link for leaf in near if url_shape(targets[leaf.index]) == shape)
+        node = next(
+            (link for link in like if link and is_title(link) and not outline.hints[link.index] & _ELSEWHERE), None
+        )
+        if node is None or node.stop > edge.start or targets[node.start] in targets[edge.start : members[-1][1].stop]:
+            break
+        while (parent := node.parent) and parent.stop <= edge.start and _is_one_record(outline, parent, shape):
+            node = parent
+        found.insert(0, (node, node))
+    return found if len(found) > len(members) else None
+
+
+def _is_one_record(outline: Outline, node: Node, shape: Hashable) -> bool:
+    own = {
+        target.partition("#")[0]
+        for target in outline.targets[node.start : node.stop]
+        if target and url_shape(target) == shape
+    }
+    shown = outline.page.leaves[node.start : node.stop]
+    return len(own) == 1 and not any(outline.hints[leaf.node.index] & regions.TITLE for leaf in shown)
+
+
+def link_families(outline: Outline, count: int) -> list[list[Node]]:
+    """The sets of links of one tag path and class that say most, each link with an address of its own."""
+    families: defaultdict[Hashable, dict[str, Node]] = defaultdict(dict)
+    weights: defaultdict[Hashable, float] = defaultdict(float)
+    characters = outline.characters
+    for leaf, target in zip(outline.page.leaves, outline.targets, strict=True):
+        if target and (link := leaf.link):
+            key = outline.unnested[link.index], outline.styles[link.index][:1], target.count("/"), "?" in target
+            if target not in families[key]:
+                families[key][target] = link
+                size = min(characters[link.stop] - characters[link.start], 60)
+                weights[key] += sqrt(size + 1) * (0.2 if outline.hints[link.index] & _ELSEWHERE else 1)
+    heaviest = sorted((key for key in families if len(families[key]) > 1), key=lambda key: -weights[key])[:count]
+    found = (list(families[key].values()) for key in heaviest)
+    return [links for links in found if all(one.stop <= other.start for one, other in pairwise(links))]
+
+
+def agreement(batch: ClusterBatch) -> Features:
+    """The F of a cluster's members against a family of links, if each should hold exactly one."""
+    scores, doubled = [np.zeros(len(batch.sizes))], [np.zeros(len(batch.sizes))]
+    for links in batch.link_families:
+        marks = np.zeros(len(batch.leaves))
+        marks[[link.start for link in links]] = 1
+        counts = batch.within(marks)
+        scores.append(2 * batch.total(counts == 1) / (batch.sizes + len(links)))
+        doubled.append(batch.mean(counts > 1))
+    first = min(1, len(batch.link_families))
+    return {"best": np.max(scores, axis=0), "heaviest": scores[first], "several": doubled[first]}
+
+
+def is_flat(outline: Outline, spans: Sequence[Span]) -> bool:
+    """Whether nothing in the markup sets the records apart: the break that opens them comes inside them too."""
+    page = outline.page
+
+    def kind(index: int) -> Hashable:
+        found = break_before(page, index)
+        is_block = found.opens.tag in BLOCKS
+        return found.strength, is_block and (found.opens.tag, outline.styles[found.opens.index][:1])
+
+    sample = spans[1 :: 1 + len(spans) // 4]
+    repeats = sum(kind(start) in map(kind, range(start + 1, min(stop, start + _REACH))) for start, stop in sample)
+    return 2 * repeats > len(sample)
