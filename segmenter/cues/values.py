@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 DIVIDERS = "/|·•~"
-_CURRENCY = r"(?:[A-Z]{0,3} ?[$£¥\u20a0-\u20bf￥円元]|(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|Rs|kr|zł|Kč|Ft|руб)\b\.?)"
+_CODES = (
+    "EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|AUD|CAD|INR|JPY|CNY|BRL|MXN|ZAR|AED|SAR|EGP|KES|KSh|NGN|PKR|TND|MAD|UAH|CZK|"
+    "HUF|RON|TRY|VND|Rs|Rp|RM|kr|zł|Kč|Ft|TL|DT|Dhs?|lei|руб|грн|лв|đ"
+)
+_CURRENCY = rf"(?:[A-Z]{{0,3}} ?[$£¥\u20a0-\u20bf￥円元원฿]|(?:{_CODES})\b\.?)"
 _NUMBER = r"\d[\d.,' ]*"
 _AMOUNT = rf"(?:{_CURRENCY} ?{_NUMBER}-?|{_NUMBER}-? ?{_CURRENCY}(?:\d\d)?)"
 _MONTH = (
@@ -17,7 +22,7 @@ _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?|
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?|\d{1,2} ?[ap]\.?m\.?"
 _DAY = (
     rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?|\d\d?([-/.])\d\d?\1\d{{2,4}}(?!\d)|\b{_MONTH} \d\d?(?!\d)|\d\d?/\d\d? \d\d?[:AP]"
-    rf"|\d\d?\w{{0,2}}[-. ]+(?:de )?{_MONTH}|\d\d?\.? [^\W\d]{{3,10}} 20\d\d|^[^\W\d]{{3,10}} \d\d?, \d{{4}}"
+    rf"|\d\d?\w{{0,2}}[-. ]+(?:de |of )?{_MONTH}|\d\d?\.? [^\W\d]{{3,10}} 20\d\d|^[^\W\d]{{3,10}} \d\d?, \d{{4}}"
     rf"|\b(?:\d+|an?) \w+ ago\b|^{_MONTH}[ -]+\d{{4}}$"
 )
 CURRENCY = re.compile(_CURRENCY)
@@ -46,6 +51,17 @@ _WITH_DIGITS = (
     ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
 )
 _COUNTED = re.compile(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
+_CONTAINED = [
+    ("price", re.compile(_AMOUNT).search),
+    ("date", _fits(_DAY).search),
+    ("time", _fits(_CLOCK).search),
+    ("year", re.compile(r"\b(?:19|20)\d\d\b").search),
+    ("percent", re.compile(r"\d ?%").search),
+]
+_FIRST_NUMBER = re.compile(r"([0-9]+(?:[.,' ][0-9]{3}(?![0-9]))*)(?:[.,]([0-9]{1,2}))?")
+_ADDRESS = re.compile(
+    r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
+)
 _WORD = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
 _MAX_KIND_CHARACTERS = 60
@@ -72,6 +88,22 @@ def value_kind(text: str) -> str:
         return "mark" if text else ""
     kind = kind_of(text)
     return "number" if kind == "year" else kind or ("counted" if text.lstrip("~(")[:1].isdigit() else "words")
+
+
+def contained_kinds(text: str) -> list[str]:
+    """The kinds of value that stand somewhere in a text."""
+    return [kind for kind, search in _CONTAINED if search(text)] if _DIGIT.search(text) else []
+
+
+def number_in(text: str) -> float:
+    """The first number in a text, with either decimal mark, or 0."""
+    found = _FIRST_NUMBER.search(text)
+    return float(f"{re.sub(r'[^0-9]', '', found[1])[:15]}.{found[2] or 0}") if found else 0.0
+
+
+def is_address(texts: Sequence[str]) -> bool:
+    """Whether most have a house number or a postcode."""
+    return 2 * sum(_ADDRESS.search(text[:200]) is not None for text in texts) > len(texts)
 
 
 def has_word(text: str) -> bool:

@@ -24,6 +24,11 @@ def squeeze(text: str) -> str:
     return text if text.isprintable() else "".join(c for c in text if unicodedata.category(c) != "Cf")
 
 
+def letters(text: str) -> str:
+    """Only the letters and digits, by which cells are compared."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
 def match_records(labelled: Sequence[LabelledRecord], found: Sequence[str]) -> dict[int, int]:
     """Pair labelled records with found texts, one to one, the most similar and the nearest first."""
     texts = [squeeze(text) for text in found]

@@ -18,7 +18,7 @@ from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.tables import Row, Tabulator
-from segmenter.templates.columns import Cell
+from segmenter.templates.fields import Cell
 from segmenter.web.messages import Request
 from segmenter.web.paging import request_to
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from segmenter.cues.shown import unfolded
 from segmenter.errors import InputError, ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline import warnings as warn
@@ -16,7 +17,7 @@ from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Form, Query, Source
 from segmenter.pipeline.tables import Row
 from segmenter.settings import Settings, StrPath
-from segmenter.templates.columns import Cell
+from segmenter.templates.fields import Cell
 from segmenter.templates.site import SiteTemplate
 from segmenter.templates.site.learn import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
@@ -100,9 +101,17 @@ def _with_detail_fields(
     firsts = [next((url for url in cells if name in cells[url]), None) for name in names]  # to have each field
     size = max((len(page.nodes) for _, page in details.fetch(list(cells)[:1])), default=1)
     spread = list(cells)[:: len(cells) // max(min(_EXAMPLE_PAGES, _EXAMPLE_NODES // size), 3) + 1]
-    examples = [(page, cells[url]) for url, page in details.fetch([*spread, *filter(None, firsts)])]
-    every = ((page, cells[url]) for url, page in details.fetch(cells))
-    return with_details(template, examples, every, names) if examples else template
+    folded = set()
+
+    def pages(urls: Iterable[str]) -> Iterator[tuple[Page, dict[str, Cell]]]:
+        for url, page in details.fetch(urls):
+            if (whole := unfolded(page)) is not page:
+                folded.add(url)
+            yield whole, cells[url]
+
+    if examples := list(pages([*spread, *filter(None, firsts)])):
+        template = with_details(template, examples, pages(cells), names)
+    return replace(template, unfold=bool(folded))
 
 
 def _pager(page: Page, spans: Sequence[Span]) -> str | None:

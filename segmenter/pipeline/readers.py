@@ -43,7 +43,7 @@ class InferredReader:
         """`found` are the first page's lists, if the method has run already."""
         self._query = query
         self._found = found
-        self._tabulator = Tabulator()
+        self._tabulator = Tabulator(query.settings.model)
         self._first: tuple[Page, Segmentation] | None = None
         self.lists: list[Segmentation] = []  # of the first page
 

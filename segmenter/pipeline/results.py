@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from segmenter.pipeline.tables import Row
     from segmenter.templates import evidence as lerman_evidence
-    from segmenter.templates.columns import Cell
+    from segmenter.templates.fields import Cell
 else:
     pandas = LazyModule("pandas")
     lerman_evidence = LazyModule("segmenter.templates.evidence")

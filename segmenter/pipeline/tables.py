@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from segmenter.page import Page, Segmentation
+from segmenter.cues.shown import unfolded
+from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
-from segmenter.templates.columns.column import Cell, Column
-from segmenter.templates.columns.headings import Dress, group_headings
-from segmenter.templates.columns.names import distinct
-from segmenter.templates.columns.parts import Record
-from segmenter.templates.columns.records import read_records
-from segmenter.templates.columns.table import Table, find_columns
-from segmenter.templates.detail_fields.captions import borrow_captions
-from segmenter.templates.detail_fields.content import Frame, frame_of
-from segmenter.templates.detail_fields.slots import detail_columns, read_detail, title_of
+from segmenter.settings import StrPath
+from segmenter.templates.fields import Cell
+from segmenter.templates.fields.detail_pages import Frame, frame_of
+from segmenter.templates.fields.groups import HeadingKind, group_headings, name_of_groups
+from segmenter.templates.fields.model import load_model
+from segmenter.templates.fields.names import numbered
+from segmenter.templates.fields.tables import DetailPage, DetailTable, ListTable, title_of
 from segmenter.templates.links.records import record_links
 
 _BATCH_NODES = 150_000  # about 50 MB of parsed detail pages are aligned at a time
@@ -34,11 +33,11 @@ class Row:
 class Tabulator:
     """Makes the rows of one run, with the same columns on every result page."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: StrPath | None = None) -> None:
         self._taken: set[str] = set()
-        self._list = Table(self._taken, examples=30, pages=6)
-        self._details = Table(self._taken, examples=8, pages=24, prefix="detail_")
-        self._groups: dict[Dress, str] = {}
+        self._list = ListTable(load_model(model), self._taken)
+        self._details = DetailTable(load_model(model), self._taken)
+        self._groups: dict[HeadingKind, str] = {}
 
     @property
     def columns(self) -> list[str]:
@@ -53,18 +52,13 @@ class Tabulator:
         spans = segmentation.spans
         if not spans:
             return []
-        records = read_records(page, spans, self._list.examples)
-        for record, url in zip(records, _detail_urls(page, segmentation), strict=True):
-            record.url = url
-        shown = _pages_to_name_by(records, details, fetch=with_details)
-
-        def find(aligned: Sequence[Record]) -> list[Column]:
-            columns = find_columns(aligned)
-            borrow_captions(columns, shown)
-            return columns
-
-        rows = [Row(cells, record.url) for record, cells in zip(records, self._list.add(records, find), strict=True)]
-        self._add_groups(page, records, rows)
+        urls = _detail_urls(page, segmentation)
+        if with_details:  # their captions may name the list's columns
+            list(details.fetch(url for url in urls[:_NAMING_PAGES] if url and details.may_fetch(url)))
+        at_hand: dict[str | None, Page] = {url: detail for url in urls if url and (detail := details.at_hand(url))}
+        found = self._list.add(page, spans, urls, at_hand, segmentation.columns)
+        rows = [Row(cells, url) for cells, url in zip(found, urls, strict=True)]
+        self._add_groups(page, spans, rows)
         if with_details:
             self._add_details(frame_of(page, spans, (title_of(row.cells) for row in rows)), rows, details)
         return rows
@@ -75,26 +69,19 @@ class Tabulator:
             if row.detail_url and details.may_fetch(row.detail_url):
                 owners.setdefault(row.detail_url, []).append(row)
         for batch in _batches(details.fetch(owners)):
-            records = [read_detail(page, frame, owners[url][0].cells) for url, page in batch]
-            for (url, _), cells in zip(batch, self._details.add(records, detail_columns), strict=True):
+            pages = [DetailPage(unfolded(page), owners[url][0].cells) for url, page in batch]
+            for (url, _), cells in zip(batch, self._details.add(pages, frame), strict=True):
                 for row in owners[url]:
                     row.detail_cells = dict(cells)
 
-    def _add_groups(self, page: Page, records: Sequence[Record], rows: Sequence[Row]) -> None:
-        for dress, cells in group_headings(page, records, self._groups).items():
-            if dress not in self._groups:
-                self._groups[dress] = distinct("group", self._taken)
-                self._taken.add(self._groups[dress])
+    def _add_groups(self, page: Page, spans: Sequence[Span], rows: Sequence[Row]) -> None:
+        for kind, cells in group_headings(page, spans, self._groups).items():
+            if kind not in self._groups:
+                self._groups[kind] = numbered(name_of_groups(cells, self._taken), self._taken)
+                self._taken.add(self._groups[kind])
             for row, cell in zip(rows, cells, strict=True):
                 if cell is not None:
-                    row.cells[self._groups[dress]] = cell
-
-
-def _pages_to_name_by(records: Sequence[Record], details: DetailPages, *, fetch: bool) -> dict[Record, Page]:
-    urls = {record: record.url for record in records[:_NAMING_PAGES] if record.url}
-    if fetch:
-        list(details.fetch(filter(details.may_fetch, urls.values())))
-    return {record: page for record, url in urls.items() if (page := details.at_hand(url))}
+                    row.cells[self._groups[kind]] = cell
 
 
 def _batches(pages: Iterable[tuple[str, Page]]) -> Iterator[list[tuple[str, Page]]]:

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from segmenter.cues.headers import is_header_row
 from segmenter.page import Leaf, Node, Page, Span
-from segmenter.templates.columns import Cell
+from segmenter.templates.fields import Cell
 from segmenter.templates.site.fields import Field, MatchedRecords, is_position
 from segmenter.templates.site.predicates import stable_class
 from segmenter.templates.site.records import Match

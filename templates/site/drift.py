@@ -18,9 +18,9 @@ from segmenter.cues.values import kind_of
 from segmenter.errors import DriftError
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words
-from segmenter.templates.columns import Cell
+from segmenter.templates.fields import Cell
 from segmenter.templates.site.baseline import beside, header_of, label_of, markup_of
-from segmenter.templates.site.fields import DETAIL_URL, Field, MatchedRecords
+from segmenter.templates.site.fields import DETAIL_URL, TEXTS, Field, MatchedRecords
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.template import SiteTemplate
 
@@ -58,7 +58,7 @@ def kinds_of(cells: Cells) -> set[str]:
 def with_expectations(field: Field, cells: Cells) -> Field:
     """The field with what its cells show of the column: how often it is filled, and with what."""
     count = sum(cell is not None for cell in cells)
-    kinds = kinds_of(cells) if field.take == "text" and count >= ENOUGH else set()
+    kinds = kinds_of(cells) if field.take in TEXTS and count >= ENOUGH else set()
     # Rounded down, so that 1 means every record.
     return replace(field, filled=100 * count // len(cells) / 100, kind=(len(kinds) == 1 and kinds.pop()) or None)
 
@@ -184,7 +184,7 @@ def unknown_markup(template: SiteTemplate, records: MatchedRecords, columns: Seq
         return None
     known = set(template.baseline.markup)
     read = {
-        index for column in columns for cell in column.cells if cell and cell.source == "text" for index in cell.leaves
+        index for column in columns for cell in column.cells if cell and cell.source in TEXTS for index in cell.leaves
     }
     found: list[Leaf] = []
     for match in records.matches:

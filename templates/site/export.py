@@ -8,7 +8,7 @@ from typing import Any
 from lxml import etree
 
 from segmenter.page import Page
-from segmenter.templates.site.fields import JSON_LD, Field, is_position
+from segmenter.templates.site.fields import PROPERTIES, TEXTS, Field, is_position
 from segmenter.templates.site.records import RecordRule
 from segmenter.templates.site.template import SiteTemplate
 from segmenter.templates.site.xpath import STRING, branches, evaluate, first_step, standard, step
@@ -19,7 +19,7 @@ NAMESPACES = {"set": "http://exslt.org/sets"}
 # goes down to a first row, and back up to whichever holds it.
 _ROW_HOLDER = "*[not(self::thead or self::tfoot or self::caption)]/descendant-or-self::tr[1]/.."
 _BARE_TBODY = re.compile(rf"(?<![\w:-])tbody(?=/)|{STRING}")
-_ATTRIBUTES = {"link": "@href", "image": "@src"}
+_ATTRIBUTES = {"link": "@href", "target": "@href", "image": "@src", "background": "@style"}
 _SOLID = "[self::* or normalize-space()]"
 
 
@@ -31,7 +31,7 @@ def xpaths(template: SiteTemplate) -> dict[str, Any]:
         "columns": {field.name: _in_record(field, rule) for field in template.columns},
         "detail_link": template.detail_link and _in_record(template.detail_link, rule),
         "detail_fields": {
-            field.name: _value(field, field.path) for field in template.detail_fields if field.take != JSON_LD
+            field.name: _value(field, field.path) for field in template.detail_fields if field.take not in PROPERTIES
         },
         "pager": template.pager and _portable(template.pager),
         "namespaces": NAMESPACES,
@@ -75,7 +75,7 @@ def _in_run(branch: str, nodes: str) -> str:
 
 
 def _value(field: Field, path: str) -> str:
-    if field.take != "text":
+    if field.take not in TEXTS:
         attribute = _ATTRIBUTES.get(field.take, field.take)
         path = f"{path}/{attribute}" if len(branches(path)) == 1 else f"({path})/{attribute}"
     return _portable(path)

@@ -6,20 +6,23 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from segmenter.page import TEXT, Node, Page
-from segmenter.page.visibility import clean
-from segmenter.templates.columns import Cell
-from segmenter.templates.site.fields import JSON_LD, LINKED_SOURCE, Field, MatchedRecords
+from segmenter.templates.fields import Cell
+from segmenter.templates.fields.cells import LINKED, SHOWN
+from segmenter.templates.fields.pieces import shown_text
+from segmenter.templates.site.fields import LINKED_DATA, TEXTS, Field, MatchedRecords
 from segmenter.templates.site.predicates import PagePredicates, labels
 from segmenter.templates.site.records import Match, Texts
 from segmenter.templates.site.selectors import SearchSpace, induce
 from segmenter.templates.site.xpath import branches
 
 _JOINS = ("", ", ", "; ", " | ")
+_LEVELS = 3  # above a value, in which an element may show just that value
 _CAPTION_LEAVES = 2  # an element may hold this much beside the value, if it is the same in all records
 
 
@@ -49,11 +52,9 @@ class FieldLearner:
         filled = [Example(*place, cell) for place, cell in zip(self._places, cells, strict=True) if cell]
         if not filled:
             return None
-        take = Counter(example.cell.source for example in filled).most_common(1)[0][0]
-        examples = [example for example in filled if example.cell.leaves and example.cell.source == take]
         values = [cell and cell.value for cell in cells]
         best, best_rank = None, (len(filled), 0)
-        for field in self._candidates(Field(name, "", take), examples):
+        for field in self._candidates(name, filled):
             found = [cell and cell.value for records in self._sources for cell in records.cells(field)]
             wrong = sum(one != other for one, other in zip(values, found, strict=True))
             if (rank := (wrong, len(branches(field.path)))) < best_rank:
@@ -62,10 +63,20 @@ class FieldLearner:
                 break
         return best
 
-    def _candidates(self, blank: Field, examples: Sequence[Example]) -> Iterator[Field]:
-        if blank.take.startswith(LINKED_SOURCE):
-            yield Field(blank.name, blank.take.removeprefix(LINKED_SOURCE), JSON_LD)
-        above = any(example.cell.leaves[0] < example.match.span.start for example in examples)
+    def _candidates(self, name: str, examples: Sequence[Example]) -> Iterator[Field]:
+        sources = Counter(example.cell.source for example in examples)
+        take = sources.most_common(1)[0][0]
+        if take.startswith(LINKED):
+            yield Field(name, take.removeprefix(LINKED), LINKED_DATA)
+            return
+        if take != SHOWN:
+            alike = (take, "link") if take == "target" else (take,)
+            yield from self._with_take(Field(name, "", take), [one for one in examples if one.cell.source in alike])
+        if take in TEXTS and any(map(_differs_from_text, examples)):
+            yield from self._with_take(Field(name, "", SHOWN), [one for one in examples if one.cell.source in TEXTS])
+
+    def _with_take(self, blank: Field, examples: Sequence[Example]) -> Iterator[Field]:
+        above = any(cell.leaves and cell.leaves[0] < match.span.start for _, match, cell in examples)
         tried = []
         for wanted, harmless in self._views(blank.take, examples):
             if wanted in tried or not any(wanted):
@@ -87,6 +98,10 @@ class FieldLearner:
 
     def _path(self, nodes: Sequence[Node], harmless: set[Node], above: bool) -> str:
         scope = self._page_scope if above or self._whole_pages else self._record_scope
+        if blanks := {node.tag for node in nodes if node.start == node.stop}:  # such as controls and icons
+            every = self._page_predicates if above or self._whole_pages else self._inside
+            rivals = [node for node in every if node.start == node.stop and node.tag in blanks]
+            scope = dataclasses.replace(scope, nodes=[*scope.nodes, *rivals])
         if harmless:
             scope = dataclasses.replace(scope, nodes=[node for node in scope.nodes if node not in harmless])
         if not scope.tops:
@@ -111,28 +126,30 @@ class FieldLearner:
             for node in match.nodes if self._run else match.nodes[0].children:
                 seen[node.tag] += 1
                 tops[node] = seen[node.tag]
-        return SearchSpace(
-            list(self._inside), self._page_predicates.__getitem__, tops, from_top=self._run, captions=True
-        )
+        nodes = [node for node in self._inside if node.start < node.stop]
+        return SearchSpace(nodes, self._page_predicates.__getitem__, tops, from_top=self._run, captions=True)
 
     @cached_property
     def _inside(self) -> dict[Node, None]:
         inside: dict[Node, None] = {}
         for page, (nodes, span) in self._places:
             for index in range(nodes[0].index + (not self._run), nodes[-1].end):
-                if (node := page.nodes[index]).start >= span.stop:
+                node = page.nodes[index]
+                if node.start >= span.stop + (node.start == node.stop):
                     break
-                if node.start < node.stop:
-                    inside[node] = None
+                inside[node] = None
         return inside
 
     def _views(self, take: str, examples: Sequence[Example]) -> Iterator[tuple[_Wanted, set[Node]]]:
         """Ways to choose the nodes of each cell, each with the other nodes that would give the same value."""
+        if take == "image" and any(len(example.cell.leaves) > 1 for example in examples):
+            yield [[page.leaves[index].node for index in cell.leaves] for page, _, cell in examples], set()
         if take != "text":
-            holders = [_holders(example) for example in examples]
+            holders = [_showing(example) if take == SHOWN else _holders(example) for example in examples]
             wanted = _alike(holders, examples)
             yield wanted, {node for nodes in holders for node in nodes} - {node for nodes in wanted for node in nodes}
-            return
+            if take != SHOWN or not all(example.cell.leaves for example in examples):
+                return
         exact = [self._around(example, 0) for example in examples]
         pieces = [self._pieces(example) for example in examples]
         if all(exact):
@@ -179,15 +196,34 @@ class FieldLearner:
 def _holders(example: Example) -> list[Node]:
     """The elements that have a link, an image or an attribute with the cell's value."""
     page, match, cell = example
+    if cell.node is not None:
+        return [page.nodes[cell.node]]
     leaf = page.leaves[cell.leaves[0]]
-    if cell.source == "image":
-        return [leaf.node]
-    if cell.source == "link":
-        shown = page.leaves[min(match.span.start, leaf.index) : match.span.stop]
-        links = dict.fromkeys(other.link for other in (leaf, *shown))
-        return [link for link in links if link and page.link_url(link) == cell.value]
-    around = (leaf.node, *leaf.node.ancestors())
-    return [node for node in around if clean(node.attrs.get(cell.source[1:], "")) == cell.value][:1]
+    if cell.source == "target":
+        return [leaf.link] if leaf.link else []
+    shown = page.leaves[min(match.span.start, leaf.index) : match.span.stop]
+    links = dict.fromkeys(other.link for other in (leaf, *shown))
+    return [link for link in links if link and page.link_url(link) == cell.value]
+
+
+def _differs_from_text(example: Example) -> bool:
+    page, _, cell = example
+    return cell.source == SHOWN or cell.value not in page.text(min(cell.leaves), max(cell.leaves) + 1)
+
+
+def _showing(example: Example) -> list[Node]:
+    """The elements in which a reader sees the cell's value and nothing else, from the lowest up."""
+    page, match, cell = example
+    if cell.node is None:
+        node = page.leaves[cell.leaves[0]].node.common_ancestor(page.leaves[cell.leaves[-1]].node)
+    else:
+        node = page.nodes[cell.node]
+    around = [
+        one
+        for one in (node, *islice(node.ancestors(), _LEVELS))
+        if one.tag != TEXT and one.depth >= match.nodes[0].depth
+    ]
+    return list(takewhile(lambda one: shown_text(page, [one], match.span) == cell.value, around))
 
 
 def _alike(options: Sequence[Sequence[Node]], examples: Sequence[Example]) -> _Wanted:
@@ -206,8 +242,8 @@ def _alike(options: Sequence[Sequence[Node]], examples: Sequence[Example]) -> _W
 
 def _tidied(field: Field, examples: Sequence[Example], wanted: _Wanted) -> Field:
     """The field with the joining and the trimming that turn the text of these nodes into the values."""
-    if field.take != "text":
-        return field
+    if field.take not in TEXTS:
+        return replace(field, join=" ") if any(len(nodes) > 1 for nodes in wanted) else field
 
     def right(option: Field) -> int:
         count = 0

@@ -9,18 +9,22 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from segmenter.cues.shown import background_of, redirect_target
 from segmenter.page import Node, Page, Span
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import clean
-from segmenter.templates.columns import Cell
-from segmenter.templates.columns.cells import trim
-from segmenter.templates.detail_fields.linked_data import linked_data
+from segmenter.templates.fields import Cell
+from segmenter.templates.fields.cells import LINKED, SHOWN, trim
+from segmenter.templates.fields.linked_data import linked_data, plain_json_ld
+from segmenter.templates.fields.pieces import BACKGROUND, shown_text
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.xpath import branches, first_step, select, step
 
 DETAIL_URL = "detail_url"  # the name of the detail link's field
-JSON_LD = "json-ld"  # as `take`: the path is a property of the page's linked data, not an XPath
-LINKED_SOURCE = "@ld:"  # how the source of such a cell begins
+LINKED_DATA = "linked-data"
+# With these as `take`, the path is a property of the page's linked data, and no XPath.
+PROPERTIES = {LINKED_DATA: linked_data, "json-ld": plain_json_ld}
+TEXTS = ("text", SHOWN)
 
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -49,7 +53,10 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
             return Cell(text, tuple(own)) if text else None
         pieces = [(node, _leaves_of(node, within)) for node in _outermost(nodes[:1] if self.join is None else nodes)]
         leaves = tuple([index for _, shown in pieces for index in shown])
-        if self.take != "text":
+        if self.take == SHOWN:
+            runs = [[node] for node, _ in pieces] if self.join else [[node for node, _ in pieces]]
+            value = (self.join or "").join(filter(None, (shown_text(page, run, within) for run in runs)))
+        elif self.take != "text":
             value = (self.join or " ").join(filter(None, (self._attribute(page, node) for node, _ in pieces)))
         elif self.join:
             value = self.join.join(filter(None, (page.text(shown.start, shown.stop) for _, shown in pieces)))
@@ -65,6 +72,11 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     def _attribute(self, page: Page, node: Node) -> str | None:
         if self.take == "link":
             return page.link_url(node)
+        if self.take == "target":
+            url = page.link_url(node)
+            return url and (redirect_target(url) or url)
+        if self.take == BACKGROUND:
+            return background_of(page, node)
         return page.image_url(node) if self.take == "image" else clean(node.attrs.get(self.take[1:], ""))
 
 
@@ -91,15 +103,18 @@ class MatchedRecords:
         self.run = run
         self._selected: dict[str, list[list[Node]]] = {}
         self._showing: dict[str, list[list[Node]]] = {}
+        self._properties: dict[str, Mapping[str, str]] = {}
 
     @classmethod
     def whole(cls, page: Page) -> MatchedRecords:
         return cls(page, [Match((page.root,), Span(0, len(page.leaves)))])
 
     def cells(self, field: Field) -> list[Cell | None]:
-        if field.take == JSON_LD:
-            value = self._linked_data.get(field.path)
-            return [Cell(value, (), LINKED_SOURCE + field.path) if value else None for _ in self.matches]
+        if field.take in PROPERTIES:
+            if field.take not in self._properties:
+                self._properties[field.take] = PROPERTIES[field.take](self.page)
+            value = self._properties[field.take].get(field.path)
+            return [Cell(value, (), LINKED + field.path) if value else None for _ in self.matches]
         return [
             field.cell(self.page, nodes, match.span) if nodes else None
             for match, nodes in zip(self.matches, self._shown(field), strict=True)
@@ -107,7 +122,7 @@ class MatchedRecords:
 
     def ambiguous(self, field: Field) -> int:
         """In how many records a field that takes one text finds several."""
-        if field.take != "text" or field.join is not None:
+        if field.take not in TEXTS or field.join is not None:
             return 0
         return sum(len(nodes) > 1 and not nodes[0].contains(nodes[-1]) for nodes in self._shown(field))
 
@@ -118,8 +133,13 @@ class MatchedRecords:
             starts = [node.start for node in found]
             ends = (bisect_left(starts, match.span.stop) for match in self.matches)
             return [found[max(end - 1, 0) : end] for end in ends]
-        if field.take.startswith("@"):  # an attribute has its value whether or not its element shows anything
+        if field.take.startswith("@") or field.take == BACKGROUND:  # the element need not show anything
             return self.select(field.path)
+        if field.take == SHOWN:
+            return [
+                [node for node in nodes if shown_text(self.page, [node], match.span)]
+                for match, nodes in zip(self.matches, self.select(field.path), strict=True)
+            ]
         if field.path not in self._showing:
             self._showing[field.path] = [
                 [node for node in nodes if _leaves_of(node, match.span)]
@@ -160,10 +180,6 @@ class MatchedRecords:
                 if number >= 0 and node.index < self.matches[number].nodes[-1].end:
                     found[number].append(node)
         return found
-
-    @cached_property
-    def _linked_data(self) -> Mapping[str, str]:
-        return linked_data(self.page)
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -9,7 +9,7 @@ from itertools import chain
 from segmenter.cues.notices import says_no_results
 from segmenter.errors import InputError
 from segmenter.page import Page, Span
-from segmenter.templates.columns import Cell
+from segmenter.templates.fields import Cell
 from segmenter.templates.site.baseline import (
     beside,
     counts_of,

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from segmenter.cues.notices import read_notices, says_no_results
+from segmenter.cues.shown import unfolded
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
-from segmenter.templates.columns import Cell
+from segmenter.templates.fields import Cell
 from segmenter.templates.site.baseline import has_link, share_of_frame
 from segmenter.templates.site.drift import (
     FieldValues,
@@ -67,12 +68,13 @@ class DetailReading:
 
     def __init__(self, template: SiteTemplate) -> None:
         self._fields = template.detail_fields
+        self._unfold = template.unfold
         self._ambiguous: Counter[str] = Counter()
         self.cells: dict[str, dict[str, Cell]] = {}
         self.misfits: dict[str, DriftError] = {}
 
     def add(self, url: str, page: Page) -> None:
-        records = MatchedRecords.whole(page)
+        records = MatchedRecords.whole(unfolded(page) if self._unfold else page)
         columns = [FieldValues.read(field, records) for field in self._fields]
         usual = [column for column in columns if column.required]
         lacking = [column for column in usual if column.missing]

@@ -17,16 +17,17 @@ from msgspec.structs import asdict
 from segmenter.errors import InputError
 from segmenter.files import checked, read_text, replacing
 from segmenter.settings import StrPath
-from segmenter.templates.site.fields import DETAIL_URL, JSON_LD, Field, Share
+from segmenter.templates.site.fields import DETAIL_URL, PROPERTIES, Field, Share
 from segmenter.templates.site.records import RecordRule
 from segmenter.templates.site.template import Baseline, SiteTemplate
 from segmenter.templates.site.xpath import branches, first_step, require_selector
 
 FORMAT = "list-segmenter site template"
-VERSION = 1
+VERSION = 2
 KINDS = ("words", "number", "price", "date")
 
-_TAKE = re.compile(r"text|link|image|@[^\s\"'>/=]+")
+_TAKES_OF_VERSION_2 = ("shown", "target", "background", "linked-data")
+_TAKE = re.compile(r"text|shown|link|target|image|background|@[^\s\"'>/=]+")
 
 
 class _Link(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -43,6 +44,7 @@ class _File(Struct, forbid_unknown_fields=True):
     pager: str | None = None
     looks: Baseline = Baseline()
     learned_from: str = ""
+    unfold: bool = False
 
 
 _KEYS = [key for kind in (_File, RecordRule, Field, Baseline) for key in kind.__struct_fields__]
@@ -63,15 +65,17 @@ def as_json(template: SiteTemplate) -> str:
         body = ",\n".join(f"{indent}  {line}" for line in lines)
         return f"{brackets[0]}\n{body}\n{indent}{brackets[1]}" if lines else brackets
 
-    link = template.detail_link
+    link, fields = template.detail_link, (*template.columns, *template.detail_fields)
+    needs_version_2 = template.unfold or any(field.take in _TAKES_OF_VERSION_2 for field in fields)
     parts = {
         "format": compact(FORMAT),
-        "version": compact(VERSION),
+        "version": compact(VERSION if needs_version_2 else 1),
         "learned_from": compact(template.learned_from),
         "records": compact(template.records),
         "columns": block("[]", [compact(column) for column in template.columns]),
         "detail_link": compact(link and _Link(link.path, link.above, link.filled)),
         "detail_fields": block("[]", [compact(column) for column in template.detail_fields]),
+        **({"unfold": "true"} if template.unfold else {}),
         "pager": compact(template.pager),
         "looks": block("{}", [f'"{key}": {compact(value)}' for key, value in to_builtins(template.baseline).items()]),
     }
@@ -92,7 +96,14 @@ def _from_text(text: str, where: str) -> SiteTemplate:
     stored = checked(plain, _File, where, _advice(plain))
     link = Field(DETAIL_URL, take="link", **asdict(stored.detail_link)) if stored.detail_link else None
     template = SiteTemplate(
-        stored.records, stored.columns, link, stored.detail_fields, stored.pager, stored.looks, stored.learned_from
+        stored.records,
+        stored.columns,
+        link,
+        stored.detail_fields,
+        stored.pager,
+        stored.looks,
+        stored.learned_from,
+        unfold=stored.unfold,
     )
     with _about(f"{where} cannot be used"):
         _require_fields(template)
@@ -136,7 +147,7 @@ def _require_format(plain: Any) -> None:
         raise InputError(f'it lacks "format": "{FORMAT}"; make one with segmenter learn')
     version = plain.pop("version", None)
     if type(version) is not int or version < 1:
-        raise InputError(f'its "version" must be {VERSION}')
+        raise InputError(f'its "version" must be 1 or {VERSION}')
     if version > VERSION:
         raise InputError(f"it has version {version}; upgrade list-segmenter to read it")
 
@@ -172,10 +183,10 @@ def _require_field(field: Field, taken: list[str], *, of_detail_page: bool) -> N
         raise InputError(f"its kind must be one of {', '.join(KINDS)}")
     if of_detail_page and field.above:
         raise InputError('"above" is for the columns of the list; delete it')
-    if of_detail_page and field.take == JSON_LD:
+    if of_detail_page and field.take in PROPERTIES:
         return
     if not _TAKE.fullmatch(field.take):
-        raise InputError("its take must be text, link, image or @attribute")
+        raise InputError("its take must be text, shown, link, target, image, background or @attribute")
     require_selector(field.path)
 
 

@@ -41,6 +41,7 @@ class SiteTemplate:
     baseline: Baseline = field(default_factory=Baseline, repr=False)
     learned_from: str = ""
     warnings: tuple[str, ...] = field(default=(), compare=False)  # from learning; the file does not keep them
+    unfold: bool = False  # whether the tabs and folded panels of detail pages are read
 
     def save(self, path: StrPath) -> None:
         """Write the template as JSON."""

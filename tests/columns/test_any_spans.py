@@ -32,9 +32,13 @@ def test_any_spans_give_rows_of_the_pages_text(pages, cuts):
         assert len(set(names)) == len(names)
         for row in rows:
             assert set(row.cells) <= set(tabulator.columns)
-            for cell in row.cells.values():
+            for name, cell in row.cells.items():
                 assert cell.value
-                assert cell.source != "text" or cell.value in page.text(cell.leaves[0], cell.leaves[-1] + 1)
+                assert (
+                    cell.source != "text"
+                    or name == "other"
+                    or cell.value in page.text(cell.leaves[0], cell.leaves[-1] + 1)
+                )
 
 
 def test_deep_records():

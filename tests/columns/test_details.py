@@ -10,7 +10,7 @@ from segmenter.page import Page
 from segmenter.pipeline import details as details_module
 from segmenter.pipeline import tables
 from segmenter.pipeline.tables import Tabulator
-from segmenter.templates.detail_fields.linked_data import linked_data
+from segmenter.templates.fields.linked_data import linked_data
 
 TOP = '<div><a href="/">Home</a> <a href="/sale">Sale</a> <span>Free delivery this week</span></div>'
 BOTTOM = "<div><p>Fen Crafts Limited</p><p>Open: every day</p></div>"
@@ -133,7 +133,7 @@ def test_many_pages_are_read_in_batches_with_the_same_columns(monkeypatch):
     )
     assert by_column([row.detail_cells for row in rows]) == {
         "code": [f"K{n}" for n in range(count)],
-        "text": [f"shelf {n % 7}" for n in range(count)],
+        "shelf": [f"shelf {n % 7}" for n in range(count)],
     }
     assert shelf.asked == [f"{SITE}/item/{n}" for n in range(count)]
     gc.collect()

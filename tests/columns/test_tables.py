@@ -52,12 +52,12 @@ def test_a_cell_that_spans_rows_fills_each():
     ) == {"quay": ["Oxby", "Oxby", "Ely"], "boat": ["Wren", "Teal", "Coot"], "crew": ["2", "5", "5"]}
 
 
-def test_a_cell_that_spans_columns_shifts_nothing():
+def test_a_cell_that_spans_columns_belongs_to_each_and_shifts_nothing():
     assert grid(
         "<tr><th>Boat<th>Out<th>Back<th>Crew",
         "<td>Wren<td>08:30<td>14:10<td>2",
         "<td>Teal<td colspan=2>Laid up<td>0",
-    ) == {"boat": ["Wren", "Teal"], "out": ["08:30", "Laid up"], "back": ["14:10", ""], "crew": ["2", "0"]}
+    ) == {"boat": ["Wren", "Teal"], "out": ["08:30", "Laid up"], "back": ["14:10", "Laid up"], "crew": ["2", "0"]}
 
 
 def test_tables_with_their_columns_in_another_order_align_by_header():
@@ -91,11 +91,9 @@ def test_identical_rows_are_all_kept():
 def test_a_record_may_be_two_rows():
     record = '<tr><td colspan=2><a href="/{0}">{0}</a><tr><td>{1}<td>{2}'
     html = f"<table>{record.format('Wren', 'Oxby', '2031-04-02')}{record.format('Teal', 'Ely', '2031-04-09')}</table>"
-    assert table(html, "tr", siblings=2) == {
-        "title": ["Wren", "Teal"],
-        "text": ["Oxby", "Ely"],
-        "date": ["2031-04-02", "2031-04-09"],
-    }
+    found = table(html, "tr", siblings=2)
+    assert list(found.values()) == [["Wren", "Teal"], ["Oxby", "Ely"], ["2031-04-02", "2031-04-09"]]
+    assert {"title", "date"} < set(found)
 
 
 def test_a_heading_that_groups_records_is_their_column():
@@ -125,11 +123,12 @@ def test_columns_stay_the_same_on_later_pages():
     ]
     tabulator = Tabulator()
     rows = [row.cells for html in pages for row in rows_of(html, tabulator=tabulator)]
-    assert tabulator.columns == ["title", "made_in", "text", "text_2"]
+    title, made_in, material, condition = tabulator.columns
+    assert (title, made_in) == ("title", "made_in")
     found = by_column(rows)
     assert found["made_in"] == ["Oxby", "Ely", "Rye", "Deal", "Deal", "Looe"]
-    assert found["text"] == ["oak", "tin", "reed", "slate", "felt", "horn"]
-    assert found["text_2"] == ["", "", "", "new", "used", ""]
+    assert found[material] == ["oak", "tin", "reed", "slate", "felt", "horn"]
+    assert found[condition] == ["", "", "", "new", "used", ""]
 
 
 def test_a_last_page_with_one_row_and_one_group_keeps_the_columns():

@@ -139,8 +139,7 @@ def test_hidden_and_invisible_text_is_in_no_cell():
 def test_the_odd_records_notes_share_a_column():
     notes = ["<small>Last one</small>", "", "", "", "<blockquote>Made to order</blockquote>", ""]
     found = columns(*(f'<p class="price">${n}</p>{note}' for n, note in enumerate(notes)))
-    assert found["other"] == ["Last one", "", "", "", "Made to order", ""]
-    assert list(found) == ["price", "other"]
+    assert list(found.values())[1:] == [["Last one", "", "", "", "Made to order", ""]]
 
 
 def test_a_title_cut_short_is_added_whole():

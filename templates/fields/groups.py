@@ -6,15 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
-from segmenter.cues.values import has_word
-from segmenter.page import Gap, Leaf, Page
+from segmenter.cues.values import has_word, kind_of
+from segmenter.page import Gap, Leaf, Page, Span
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import BLOCKS
-from segmenter.templates.columns.cells import trim
-from segmenter.templates.columns.column import Cell
-from segmenter.templates.columns.parts import Record
+from segmenter.templates.fields.cells import Cell, trim
 
-Dress = tuple[object, ...]
+HeadingKind = tuple[object, ...]
 
 _HEADING_TAGS = frozenset("h1 h2 h3 h4 h5 h6 caption legend summary dt th".split())
 _LOOK_BACK = 40  # leaves before a record in which its heading may stand
@@ -22,26 +20,34 @@ _MAX_CHARACTERS = 100
 _MAX_LEVELS = 2
 
 
-def group_headings(page: Page, records: Sequence[Record], known: Collection[Dress]) -> dict[Dress, list[Cell | None]]:
+def group_headings(
+    page: Page, records: Sequence[Span], known: Collection[HeadingKind]
+) -> dict[HeadingKind, list[Cell | None]]:
     """For each kind of heading, the one above each record. Kinds `known` from earlier pages need not vary here."""
-    found: defaultdict[Dress, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    found: defaultdict[HeadingKind, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
     start = 0
     for number, record in enumerate(records):
-        stop = record.tops[0].start
+        stop = record.start
         for line in _lines(page.leaves[max(start, stop - _LOOK_BACK) : stop]):
             text = trim(join_leaves(line))
-            if has_word(text) and len(text) <= _MAX_CHARACTERS and (dress := _dress(line)):
-                found[dress][number].append(Cell(text, tuple(leaf.index for leaf in line)))
-        start = record.tops[-1].stop
-    kinds = [dress for dress, gaps in found.items() if dress in known or _groups(dress, gaps, len(records))]
-    kinds.sort(key=lambda dress: (dress not in known, dress[0] not in _HEADING_TAGS))
-    headings: dict[Dress, list[Cell | None]] = {}
-    for dress in kinds[:_MAX_LEVELS]:
+            if has_word(text) and len(text) <= _MAX_CHARACTERS and (kind := _markup_of(line)):
+                found[kind][number].append(Cell(text, tuple(leaf.index for leaf in line)))
+        start = record.stop
+    kinds = [kind for kind, gaps in found.items() if kind in known or _groups(kind, gaps, len(records))]
+    kinds.sort(key=lambda kind: (kind not in known, kind[0] not in _HEADING_TAGS))
+    headings: dict[HeadingKind, list[Cell | None]] = {}
+    for kind in kinds[:_MAX_LEVELS]:
         cells: list[Cell | None] = []
         for number in range(len(records)):
-            cells.append(found[dress][number][-1] if number in found[dress] else cells[-1] if cells else None)
-        headings[dress] = cells
+            cells.append(found[kind][number][-1] if number in found[kind] else cells[-1] if cells else None)
+        headings[kind] = cells
     return headings
+
+
+def name_of_groups(cells: Sequence[Cell | None], taken: Collection[str]) -> str:
+    kinds = {kind_of(cell.value) for cell in cells if cell}
+    name = kinds.pop() if len(kinds) == 1 else ""
+    return name if name in ("date", "time") and name not in taken else "group"
 
 
 def _lines(leaves: Sequence[Leaf]) -> list[list[Leaf]]:
@@ -54,7 +60,7 @@ def _lines(leaves: Sequence[Leaf]) -> list[list[Leaf]]:
     return [line for line in lines if line]
 
 
-def _dress(line: Sequence[Leaf]) -> Dress:
+def _markup_of(line: Sequence[Leaf]) -> HeadingKind:
     """The block that a line stands in. Empty for one cell among others, which heads a column and not a group."""
     block = next((node for node in line[0].node.ancestors() if node.tag in BLOCKS), None)
     if block is None or block.parent is None:
@@ -65,12 +71,12 @@ def _dress(line: Sequence[Leaf]) -> Dress:
     return block.tag, block.depth, *block.classes[:1], inner.tag if inner and block.tag not in _HEADING_TAGS else ""
 
 
-def _groups(dress: Dress, gaps: dict[int, list[Cell]], records: int) -> bool:
+def _groups(kind: HeadingKind, gaps: dict[int, list[Cell]], records: int) -> bool:
     """A heading stands before the first record and again later, says something new, and has records under it."""
     texts = [cells[-1].value for cells in gaps.values()]
     changes = sum(1 for _ in groupby(texts))
     if changes < 2 or changes < 0.8 * len(texts):
         return False
-    if dress[0] in _HEADING_TAGS:
+    if kind[0] in _HEADING_TAGS:
         return 0 in gaps or len(gaps) > 2
     return 0 in gaps and len(gaps) <= 0.7 * records and sum(map(len, gaps.values())) < 1.5 * len(gaps)

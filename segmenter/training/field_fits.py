@@ -1,0 +1,124 @@
+"""Fitting the classifiers of the column steps."""
+
+from __future__ import annotations
+
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse, special
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+
+from segmenter.models.classifiers import Array, Boosted, Network, standardised
+from segmenter.models.softmax import Softmax
+from segmenter.training.fits import as_boosted
+
+_DIGITS = 3
+_MIN_SITES = 4  # that must share a word of the pages before the model may hold it
+_PENALTY, _VOTE_PENALTY = 2.5, 0.2
+_NEGLIGIBLE = 0.03
+
+
+class Examples(NamedTuple):
+    """Rows of features from one table. `yes` and `no` weigh each row's two answers."""
+
+    site: str
+    rows: Array
+    yes: Array
+    no: Array
+
+
+class NameExample(NamedTuple):
+    site: str
+    features: Mapping[str, float]
+    name: str
+    weight: float
+
+
+def _stacked(examples: Sequence[Examples]) -> tuple[Array, Array, Array]:
+    rows, yes, no = (np.concatenate(part) for part in list(zip(*examples, strict=True))[1:])
+    weights = np.concatenate([yes, no])
+    used = np.flatnonzero(weights)
+    return rows[used % len(rows)], used < len(rows), weights[used]
+
+
+def has_both_answers(examples: Sequence[Examples]) -> bool:
+    return any(one.yes.any() for one in examples) and any(one.no.any() for one in examples)
+
+
+def fit_trees(examples: Sequence[Examples], features: Sequence[str], trees: int, depth: int) -> Boosted:
+    rows, answers, weights = _stacked(examples)
+    fitted = GradientBoostingClassifier(
+        n_estimators=trees, max_depth=depth, learning_rate=min(0.1, 24 / trees), min_samples_leaf=15, subsample=0.6,
+        max_features=min(24, len(features) // 3), init="zero", random_state=0,
+    ).fit(rows, answers, sample_weight=weights)  # fmt: skip
+    model = as_boosted(fitted, features)
+    return Boosted(
+        model.features, model.columns, model.thresholds.round(_DIGITS), model.values.clip(-1, 1).round(_DIGITS)
+    )
+
+
+def fit_network(examples: Sequence[Examples], features: Sequence[str], units: int) -> Network:
+    rows, answers, weights = _stacked(examples)
+    drawn = np.random.default_rng(0).choice(len(rows), min(20 * len(rows), 60_000), p=weights / weights.sum())
+    means, scales = np.zeros(len(features)), np.ones(len(features))  # all are shares or small distances
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is meant
+        fitted = MLPClassifier((units,), alpha=0.03, max_iter=12, learning_rate_init=0.003, random_state=0)
+        fitted.fit(standardised(rows[drawn], means, scales).astype(float), answers[drawn])
+    (hidden, output), (hidden_bias, bias) = (
+        [part.round(_DIGITS) for part in own] for own in (fitted.coefs_, fitted.intercepts_)
+    )
+    return Network(
+        tuple(features), means, scales, hidden, hidden_bias, output[:, 0], np.zeros(len(features)), float(bias[0])
+    )
+
+
+def fit_names(examples: Sequence[NameExample], classes: Sequence[str]) -> Softmax:
+    """All votes of one source share a weight, so a name with few examples still follows its votes."""
+    sites = defaultdict(set)
+    for example in examples:
+        for name in example.features:
+            sites[name].add(example.site)
+    sources = sorted({name.partition("=")[0] for name in sites if "=" in name})
+    common = {name for name, own in sites.items() if len(own) >= _MIN_SITES}
+    names = sorted(common | {f"{source}={name}" for source in sources for name in classes})
+    numbers = {name: at for at, name in enumerate(names)}
+    cells = [
+        (row, numbers[name], value)
+        for row, one in enumerate(examples)
+        for name, value in one.features.items()
+        if name in numbers
+    ]
+    row, column, value = zip(*cells, strict=True)
+    rows = sparse.csr_array((value, (row, column)), shape=(len(examples), len(names)))
+    votes = np.array([[numbers[f"{source}={name}"] for name in classes] for source in sources], int).reshape(
+        -1, len(classes)
+    )
+    each = np.arange(len(classes))
+    answers = np.array([classes.index(one.name) for one in examples])[:, None] == each
+    weights = np.array([one.weight for one in examples])[:, None]
+
+    def unpack(flat: Array) -> Array:
+        matrix = flat[len(sources) :].reshape(len(names), len(classes)).copy()
+        matrix[votes, each] += flat[: len(sources), None]
+        return matrix
+
+    penalties = np.repeat([_VOTE_PENALTY, _PENALTY], [len(sources), len(names) * len(classes)])
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        logs = special.log_softmax(rows @ unpack(flat), axis=1)
+        slope = rows.T @ (weights * (np.exp(logs) - answers))
+        gradient = np.concatenate([slope[votes, each].sum(axis=1), slope.ravel()]) + penalties * flat
+        return float(penalties @ flat**2 / 2 - (weights * logs)[answers].sum()), gradient
+
+    best = optimize.minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B", options={"maxiter": 150})
+    table = {
+        name: {one: round(weight, 2) for one, weight in zip(classes, own, strict=True) if abs(weight) > _NEGLIGIBLE}
+        for name, own in zip(names, unpack(best.x).tolist(), strict=True)
+    }
+    return Softmax(tuple(classes), {name: own for name, own in table.items() if own})

@@ -1,0 +1,152 @@
+"""The columns that come from attributes: links, pictures, whole titles and machine-readable dates."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from urllib.parse import unquote
+
+from segmenter.cues.names import slug
+from segmenter.cues.shown import background_of, redirect_target
+from segmenter.cues.state_changes import changes_state
+from segmenter.cues.urls import host_of, same_site
+from segmenter.page import Leaf
+from segmenter.page.visibility import clean
+from segmenter.templates.fields import places
+from segmenter.templates.fields.cells import Cell
+from segmenter.templates.fields.columns import Cells, Column, cell_of, is_sparse
+from segmenter.templates.fields.pieces import IMAGE, Piece, RecordPieces
+from segmenter.templates.fields.values import Value
+
+# A link that hands the record's address to another page: share, translate, log in and return.
+_HANDS_ON = re.compile(r"[?&;][\w-]+=(?:[^&]*https?(?::|%3A)|%2F)|^mailto:\?", re.IGNORECASE)
+_ELLIPSIS = re.compile(r"\s*(?:\.\.\.?|…)$")
+_VIEWS = ("number", "date", "time", "price")  # such a value links to a view of the record, and not to a thing
+_PORTRAITS = ("avatar", "logo")
+
+
+def companions(column: Column, *, links: bool) -> Iterator[tuple[str, Cells]]:
+    """The columns that go with a column of text, by the endings of their names."""
+    if whole := _whole_texts(column):
+        yield "full", whole
+    if column.styles & places.TIME and (dates := _dates(column)):
+        yield "iso", dates
+    if links and column.kind not in _VIEWS and (urls := link_cells(column)):
+        yield "link" if column.name == "url" else "url", urls
+
+
+def link_cells(column: Column) -> Cells:
+    """Where the values' links lead. Empty if that is the record's own page, the same page for all, or several pages."""
+    others = [url for url, value in zip(column.urls, column.sample, strict=True) if url and url != value.record.url]
+    if 4 * len(others) < len(column.sample):
+        return {}
+    leaves = {}
+    for value in column.values:
+        linked = [piece.leaf for piece in value.pieces if piece.leaf and piece.leaf.link]
+        if linked and linked[0].link is not linked[-1].link:
+            return {}
+        if linked and len(value.pieces) <= len(linked) + 1:
+            leaves[value] = linked[0]
+    cells: Cells = {}
+    for value, leaf in leaves.items():
+        if url := _leads_elsewhere(value, leaf, check=len(cells) < 3):
+            source = "link" if url == value.record.page.link_url(leaf.link) else "target"
+            cells[value.record] = Cell(url, (leaf.index,), source)
+    is_varied = len({cell.value for cell in cells.values()}) > 1 or len(column.values) == 1
+    return cells if 2 * len(cells) > len(leaves) and is_varied else {}
+
+
+def _leads_elsewhere(value: Value, leaf: Leaf, *, check: bool) -> str | None:
+    page = value.record.page
+    url = page.link_url(leaf.link)
+    if url is None or _is_same_page(url, value.record.url or "") or url.partition("#")[0] == page.url:
+        return None
+    if (target := redirect_target(url)) and not same_site(host_of(target), host_of(page.url)):
+        return None if _is_same_page(target, value.record.url or "") else target
+    if not check:
+        return url
+    if unquote(url).partition(":")[2].strip("/") in (value.text, value.text.partition("//")[2].strip("/")):
+        return None
+    return None if _HANDS_ON.search(url) or changes_state(url, leaf.link, leaf.text) else url
+
+
+def _is_same_page(url: str, own: str) -> bool:
+    """Where the path names the record, a query only says which part of its page was clicked."""
+    address, own_address = url.partition("#")[0], own.partition("#")[0]
+    path = address.partition("?")[0]
+    return address == own_address or (path == own_address.partition("?")[0] and path.count("-") > 2)
+
+
+def _whole_texts(column: Column) -> Cells:
+    """Where values are cut short and an attribute has them whole."""
+    if not any(value.text.endswith(("..", "…")) for value in column.values):
+        return {}
+    cells, is_longer = {}, False
+    for value in column.values:
+        start = value.text[:-5] + _ELLIPSIS.sub("", value.text[-5:])
+        for node in islice(value.pieces[0].node.ancestors(), 3):
+            name = next((name for name in ("title", "aria-label", "data-title") if node.attrs.get(name)), None)
+            if name and (whole := clean(node.attrs[name])).startswith(start):
+                cells[value.record] = Cell(whole, (), f"@{name}", node.index)
+                is_longer = is_longer or whole != value.text
+                break
+    if is_longer:  # a title that is short enough has no need of the attribute
+        cells = {
+            value.record: cell_of(value) for value in column.values if not _ELLIPSIS.search(value.text[-5:])
+        } | cells
+    return cells if is_longer else {}
+
+
+def _dates(column: Column) -> Cells:
+    cells = {}
+    for value in column.values:
+        node = next((node for node in islice(value.pieces[0].node.ancestors(), 3) if node.tag == "time"), None)
+        if node and (date := clean(node.attrs.get("datetime", ""))):
+            cells[value.record] = Cell(date, (), "@datetime", node.index)
+    return cells if any(cells[one.record].value != one.text for one in column.values if one.record in cells) else {}
+
+
+def picture_columns(records: Sequence[RecordPieces], pictures: Sequence[Sequence[Piece]]) -> dict[str, Cells]:
+    """Each record's main picture, a logo or an avatar, and its further ones. What all records show is left out."""
+    found = [
+        {url: piece for piece in reversed(own) if (url := _address(record, piece))}
+        for record, own in zip(records, pictures, strict=True)
+    ]
+    counts = Counter(url for own in found for url in own)
+    varied: dict[int, set[str]] = {}
+    for own in found:
+        for url, piece in own.items():
+            varied.setdefault(piece.place.path, set()).add(url)
+    sizes = Counter(
+        piece.place.path for own in found for piece in {one.place.path: one for one in own.values()}.values()
+    )
+    columns: dict[str, Cells] = {}
+    for record, own in zip(records, found, strict=True):
+        kept = [
+            (url, piece)
+            for url, piece in reversed(own.items())
+            if counts[url] == 1 or (len(varied[piece.place.path]) > 1 and counts[url] < len(records))
+        ]
+        kept.sort(key=lambda item: is_sparse(sizes[item[1].place.path], records))
+        for url, piece in kept:
+            name = _picture_name(piece)
+            cells = columns.setdefault(name if record not in columns.get(name, ()) else "more_images", {})
+            cell = Cell(url, (piece.leaf.index,) if piece.leaf else (), piece.sort, piece.node.index)
+            before = cells.get(record)
+            cells[record] = (
+                before._replace(value=f"{before.value} {url}", leaves=before.leaves + cell.leaves) if before else cell
+            )
+    return columns
+
+
+def _address(record: RecordPieces, piece: Piece) -> str | None:
+    return record.page.image_url(piece.node) if piece.sort == IMAGE else background_of(record.page, piece.node)
+
+
+def _picture_name(piece: Piece) -> str:
+    if piece.cell and piece.cell.headers and piece.cell.node.stop - piece.cell.node.start <= 1:
+        return slug(piece.cell.headers[0]) or "image"
+    classes = " ".join((*piece.place.classes, *piece.place.parent.classes))
+    return next((name for name in _PORTRAITS if name in classes), "image")

@@ -1,0 +1,44 @@
+"""One value of a table, and where it came from."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from segmenter.cues.values import has_word
+
+SHOWN = "shown"  # the source of a value that is more than its text nodes, or less
+LINKED = "@ld:"  # how the source of a value from linked data begins
+
+_LEADING_MARKS = re.compile(r"(?:[|·•»›,;:/▼►▸]+\s*|[-–—>~]+\s+)+")
+_TRAILING_MARKS = re.compile(r"(?:\s*[|·•,;(\[]|\s+[-–—/»›>→~<]+)+$")
+
+
+class Cell(NamedTuple):
+    """A value, with the indexes of its leaves and, where it has no leaves, of its element.
+
+    `source` is a site template's `take`, or `LINKED` and a path in the page's linked data.
+    """
+
+    value: str
+    leaves: tuple[int, ...]
+    source: str = "text"
+    node: int | None = None
+
+
+def trim(text: str) -> str:
+    """A value without the separators that stood between it and its neighbours. Stored site templates rely on it."""
+    if (text[0].isalnum() and text[-1].isalnum()) or not has_word(text):
+        return text
+    if leading := _LEADING_MARKS.match(text):
+        text = text if text[0] == "/" and text[1] != " " else text[leading.end() :]
+    if not text[-1].isalnum() and (trailing := _TRAILING_MARKS.search(text, max(0, len(text) - 8))):
+        text = text[: trailing.start()]
+    if text[0] in ")]":
+        return text[1:].lstrip(" ,-|")
+    for opening, closing in ("()", "[]", "<>"):
+        if text[0] == opening and closing not in text:
+            text = text[1:].lstrip()
+        elif text[-1] == closing and opening not in text and len(text) > 4:
+            text = text[:-1].rstrip()
+    return text

@@ -1,0 +1,139 @@
+"""A column while its table is being made."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from segmenter.cues.names import name_in_class, name_of_property, slug
+from segmenter.cues.values import kind_of
+from segmenter.page import TEXT, Node
+from segmenter.templates.fields import places
+from segmenter.templates.fields.cells import SHOWN, Cell
+from segmenter.templates.fields.pieces import MARK, WORDS, RecordPieces
+from segmenter.templates.fields.values import Value
+
+OTHER = "other"
+_SAMPLE = 12
+_MARKUP_SAMPLE = 3
+
+Item = TypeVar("Item")
+Cells = dict[RecordPieces, Cell]
+
+
+def usual(items: Iterable[Item]) -> Item:
+    """The commonest of a few."""
+    listed = list(items)
+    return max(dict.fromkeys(listed), key=listed.count)
+
+
+class Column:
+    def __init__(self, values: list[Value]) -> None:
+        self.values = values
+        self.header = values[0].header
+        captions = Counter([value.caption for value in values if value.caption])
+        self.caption = captions.most_common(1)[0][0] if 3 * captions.total() > len(values) else ""
+        self.sample = values[:: len(values) // _SAMPLE + 1]
+        self.texts = [value.text for value in self.sample]
+        self.borrowed = ""  # the name that the detail pages give its values
+        self.alone = True  # no other column has its header
+        self.name = ""
+
+    @cached_property
+    def distinct(self) -> int:
+        return len({value.text for value in self.values})
+
+    @cached_property
+    def kind(self) -> str:
+        return usual(map(kind_of, self.texts))
+
+    @cached_property
+    def sort(self) -> str:
+        sort = usual([value.pieces[-1].sort for value in self.sample])
+        return WORDS if sort == MARK else sort
+
+    @cached_property
+    def styles(self) -> int:
+        """Those that most values have from end to end."""
+        return usual(
+            [value.pieces[0].place.styles & value.pieces[-1].place.styles & ~places.LOOSE for value in self.sample]
+        )
+
+    @cached_property
+    def elements(self) -> list[list[Node]]:
+        """For a few values, the elements that hold that value and no other, innermost first."""
+        return [_elements(value) for value in self.sample[:: len(self.sample) // _MARKUP_SAMPLE + 1]]
+
+    @cached_property
+    def marked(self) -> str:
+        """What a label attribute, `itemprop` or a class calls the values."""
+        return usual(map(_name_in, self.elements))
+
+    @cached_property
+    def urls(self) -> list[str | None]:
+        """Where each value of the sample links to."""
+        leaves = [(value.record.page, value.pieces[len(value.pieces) // 2].leaf) for value in self.sample]
+        return [page.link_url(leaf.link) if leaf and leaf.link else None for page, leaf in leaves]
+
+    @property
+    def key(self) -> Hashable:
+        """What the page calls it."""
+        return (self.header, self.caption.casefold()) if self.header or self.caption else None
+
+    def cells(self) -> Cells:
+        return {value.record: cell_of(value) for value in self.values}
+
+
+def cell_of(value: Value) -> Cell:
+    first = value.pieces[0]
+    if len(value.pieces) == 1 and first.sort == WORDS and first.leaf:
+        return Cell(value.text, (first.leaf.index,))
+    leaves = tuple(dict.fromkeys([piece.leaf.index for piece in value.pieces if piece.leaf]))
+    is_text = all(piece.sort in (WORDS, MARK) for piece in value.pieces)
+    return (
+        Cell(value.text, leaves)
+        if is_text
+        else Cell(value.text, leaves, SHOWN, first.node.common_ancestor(value.pieces[-1].node).index)
+    )
+
+
+def _name_in(nodes: Sequence[Node]) -> str:
+    for node in nodes:
+        if label := node.attrs.get("data-label") or (node.tag == "td" and node.attrs.get("data-title")):
+            return slug(label)
+    named = [name_of_property(node.attrs["itemprop"].partition(" ")[0]) for node in nodes if "itemprop" in node.attrs]
+    if named := [name for name in named if name]:
+        return named[-1]
+    for node in nodes:
+        hooks = (node.attrs[name] for name in ("data-testid", "data-test", "rel") if name in node.attrs)
+        if name := next(filter(None, map(name_in_class, (*node.classes, *hooks))), ""):
+            return name
+    return ""
+
+
+def _elements(value: Value) -> list[Node]:
+    first = value.pieces[0]
+    node: Node | None = first.node.common_ancestor(value.pieces[-1].node)
+    top = first.node.depth - first.place.depth + value.outer.depth
+    found: list[Node] = []
+    while node is not None and (node.depth >= top or _holds_little_else(node, value)) and len(found) < 6:
+        if node.depth <= value.record.holder.depth:
+            break
+        found += [node] * (node.tag != TEXT)
+        node = node.parent
+    return found
+
+
+def _holds_little_else(node: Node, value: Value) -> bool:
+    """A value may be a run of siblings, or share its element with its caption."""
+    return node.stop - node.start <= len(value.pieces) + bool(value.caption)
+
+
+def by_record(column: Column) -> dict[RecordPieces, Value]:
+    return {value.record: value for value in column.values}
+
+
+def is_sparse(count: int, records: Sequence[RecordPieces]) -> bool:
+    return 3 * count < len(records)

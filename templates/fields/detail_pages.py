@@ -1,0 +1,178 @@
+"""The part of a detail page that is about its record: no menus, margins or related items."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, islice, pairwise, takewhile
+from typing import NamedTuple
+
+from segmenter.cues.captions import COLONS
+from segmenter.cues.classes import words_of
+from segmenter.cues.headers import is_header_row
+from segmenter.cues.paths import HEADINGS
+from segmenter.cues.urls import url_shape
+from segmenter.page import TEXT, Node, Page, Span
+from segmenter.page.tokens import words
+from segmenter.templates.fields.grids import WHOLE, Grid, GridCell, read_table
+from segmenter.templates.fields.pieces import PieceReader, RecordPieces
+from segmenter.templates.fields.places import Place
+
+_OUTSIDE_ROLES = frozenset("navigation banner contentinfo search dialog menu menubar tablist toolbar".split())
+_OUTSIDE_WORDS = frozenset(
+    "nav navbar navigation menu breadcrumb breadcrumbs crumb crumbs pager pagination related similar recommended "
+    "recommendations upsell upsells recent popular share sharing social cookie cookies newsletter modal comments "
+    "respond advert ad ads toc prev next previous skip toolbar".split()
+)
+_STATES = ("has", "with", "no", "is", "tag", "category")  # `has-sidebar` is no side bar
+_MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
+_TEASER_LEAVES = 12
+_MIN_TITLE_CHARACTERS = 12  # a shorter title may well be an ordinary word elsewhere
+
+
+class Frame(NamedTuple):
+    """What the list page shows of the site and of its other records."""
+
+    pairs: frozenset[tuple[str, str]]  # neighbouring texts around the list
+    titles: frozenset[str]
+
+
+def frame_of(page: Page, spans: Sequence[Span], titles: Iterable[str]) -> Frame:
+    around = (page.leaves[: spans[0].start], page.leaves[spans[-1].stop :])
+    pairs = frozenset(pair for leaves in around for pair in pairwise(leaf.text for leaf in leaves if leaf.text))
+    return Frame(pairs, frozenset(title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS))
+
+
+def read_detail_pages(pages: Sequence[tuple[Page, str]], frame: Frame, root: Place) -> list[RecordPieces]:
+    """Each page, with the title that the list gives it, as one large record."""
+    records = []
+    for (page, title), grid in zip(pages, _inner_tables([page for page, _ in pages]), strict=True):
+        heading, skipped = _outside(page, frame, title)
+        body = (page.find("body") or [page.root])[0]
+        reader = PieceReader(page, grid, skipped)
+        reader.read(body, root.plain("body"))
+        records.append(RecordPieces(page, reader.pieces, body, page.url, heading))
+    return records
+
+
+def _inner_tables(pages: Sequence[Page]) -> list[Grid]:
+    """A table with a header row is one value. If it has one row on every page, its headers are captions."""
+    tables = [[(table, rows) for table in page.find("table") if (rows := _headed_rows(page, table))] for page in pages]
+    several = {page.text_of(rows[0]) for page, own in zip(pages, tables, strict=True) for _, rows in own if rows[2:]}
+    grids: list[Grid] = []
+    for page, own in zip(pages, tables, strict=True):
+        grid: Grid = {}
+        grids.append(grid)
+        for table, rows in own:
+            if page.text_of(rows[0]) in several or len(pages) == 1:
+                grid.setdefault(table.parent or table, []).append(GridCell(table, WHOLE, ()))
+            else:
+                grid |= {rows[0]: [], **read_table(page, table, [rows[1:]])}
+    return grids
+
+
+def _headed_rows(page: Page, table: Node) -> list[Node]:
+    rows = [row for section in table.children for row in section.children if row.tag == "tr" and row.stop > row.start]
+    if len(rows) < 2 or not is_header_row(rows[0]) or sum(cell.stop > cell.start for cell in rows[0].children) < 2:
+        return []
+    cells = rows[1].children
+    if len(cells) < 2 or any(page.leaves[row.start].text.endswith(tuple(COLONS)) for row in rows[:2]):
+        return []
+    return [] if cells[0].tag == "th" and len(cells) == 2 else rows  # captions, with their values
+
+
+def _outside(page: Page, frame: Frame, title: str) -> tuple[Node | None, set[Node]]:
+    """The page's own heading, and the nodes of the site's frame, its navigation and other records' teasers."""
+    texts = [leaf for leaf in page.leaves if leaf.text]
+    skipped = {
+        leaf.node
+        for one, other in pairwise(texts)
+        if (one.text, other.text) in frame.pairs
+        for leaf in (one, other)
+        if not _may_be_caption(leaf.node, leaf.text)
+    }
+    sizes = [0, *accumulate([0 if leaf.node in skipped else len(leaf.text) for leaf in page.leaves])]
+    heading = _heading(page, skipped, title)
+    others = [leaf.node for leaf in texts if leaf.text in frame.titles and leaf.text != title]
+    for node in (*_navigation(page), *_teasers(page, others)):
+        small = sizes[node.stop] - sizes[node.start] <= _MAX_BOX_SHARE * sizes[-1] or node.tag == "nav"
+        if not (heading and node.contains(heading)) and (small or (heading and _is_mostly_links(page, node))):
+            skipped.add(node)
+    return heading, skipped
+
+
+def _may_be_caption(node: Node, text: str) -> bool:
+    """A list's header and filters often repeat the captions of its detail pages."""
+    return text[-1] in COLONS or (node.parent is not None and node.parent.tag in ("th", "dt", "label"))
+
+
+def _heading(page: Page, skipped: set[Node], title: str) -> Node | None:
+    wanted = words(title)[:3]
+    headings = [node for node in page.find("h1", "h2", "h3") if node.stop > node.start]
+    headings = [node for node in headings if page.leaves[node.stop - 1].node not in skipped]
+    named = (node for node in headings if wanted and words(page.text_of(node))[: len(wanted)] == wanted)
+    return next(named, None) or next((node for node in headings if node.tag == "h1"), None)
+
+
+def _is_mostly_links(page: Page, node: Node) -> bool:
+    return 3 * sum(leaf.link is not None for leaf in page.leaves[node.start : node.stop]) > node.stop - node.start
+
+
+def _navigation(page: Page) -> Iterator[Node]:
+    for node in page.nodes:
+        if node.tag == TEXT or node.depth < 2:
+            continue
+        attrs, parent = node.attrs, node.parent
+        if node.tag in ("nav", "dialog") or attrs.get("role") in _OUTSIDE_ROLES:
+            yield node
+        elif node.tag == "button" or (
+            node.tag == "a" and attrs.get("href", "").startswith("#") and attrs["href"] != "#"
+        ):
+            # A tab or a jump within the page, unless it heads a section.
+            if parent and parent.tag not in HEADINGS and (node.tag == "button" or len(parent.children) == 1):
+                yield from [node] * ("aria-expanded" not in attrs)
+        elif node.tag in ("header", "footer") or attrs.get("id") in ("header", "footer"):
+            if not any(above.tag in ("article", "main", "section") for above in node.ancestors()):
+                yield node
+        elif attrs and (_names_navigation(attrs.get("class", "")) or _names_navigation(attrs.get("id", ""))):
+            below = {part.tag for part in page.nodes[node.index : node.end]}
+            yield from [node] * ("table" not in below or "a" in below)  # related rows are the record's own
+
+
+@lru_cache(maxsize=8192)
+def _names_navigation(written: str) -> bool:
+    names = map(words_of, written.split())
+    return any(own and own[0] not in _STATES and not _OUTSIDE_WORDS.isdisjoint(own) for own in names)
+
+
+def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:
+    """The boxes around these titles of other records, and around links to other pages of this page's kind."""
+    own, shape = page.url.partition("#")[0], url_shape(page.url)
+    links = [
+        (node, url)
+        for node in dict.fromkeys(leaf.link for leaf in page.leaves if leaf.link)
+        if (url := (page.link_url(node) or own).partition("#")[0]) != own and url_shape(url) == shape
+    ]
+    for node in (*titles, *(node for node, _ in links)):
+        if any(near.tag in HEADINGS for near in (*islice(node.ancestors(), 3), *node.children)):
+            yield from takewhile(lambda box: box.stop - box.start <= _TEASER_LEAVES, node.ancestors())
+    for (one, first), (other, second) in pairwise(links):
+        if first != second and one.tag == other.tag and one.depth == other.depth:
+            shared = one.common_ancestor(other)
+            boxes = [
+                next(box for box in (node, *node.ancestors()) if box.depth <= shared.depth + 1) for node in (one, other)
+            ]
+            if len({(box.tag, *box.classes[:1]) for box in boxes}) == 1 and shared.tag not in ("p", "td", "dd"):
+                yield from (box for box in boxes if _is_teaser(page, box))
+
+
+def _is_teaser(page: Page, box: Node) -> bool:
+    """A box with no caption that a link leads or fills."""
+    if box.tag in ("p", "td", "dd") or box.stop - box.start == 1:
+        return False
+    first = page.leaves[box.start]
+    if first.link is None and first.text and _may_be_caption(first.node, first.text):
+        return False
+    linked = [leaf for leaf in page.leaves[box.start : box.stop] if leaf.link]
+    has_title = any(not leaf.text or " " in leaf.text or leaf.text[0].isupper() for leaf in linked)
+    return has_title and (first.link is not None or _is_mostly_links(page, box))

@@ -1,0 +1,34 @@
+"""The fitted decisions about fields. `segmenter train` writes them, and docs/columns.md describes them."""
+
+from __future__ import annotations
+
+from segmenter.models.classifiers import Boosted, Network, Stored
+from segmenter.models.files import load_part
+from segmenter.models.softmax import Softmax
+from segmenter.settings import StrPath
+from segmenter.templates.fields import alignment, boundaries, relevance
+
+
+class FieldModel(Stored, frozen=True):
+    """Each classifier but the last gives log odds."""
+
+    captions: Boosted  # that the text before a boundary is the caption of what follows
+    joins: Boosted  # that the pieces at a boundary are one value
+    same_field: Network  # that two values of different records belong in one column
+    relevance: Boosted  # that a column of the detail pages tells of the record, and is no boilerplate
+    names: Softmax  # over the vocabulary
+
+    def __post_init__(self) -> None:
+        expected = {
+            "captions": boundaries.FEATURES,
+            "joins": (*boundaries.FEATURES, *boundaries.CAPTION_FEATURES),
+            "same_field": alignment.FEATURES,
+            "relevance": relevance.FEATURES,
+        }
+        for name, features in expected.items():
+            if getattr(self, name).features != features:
+                raise ValueError(f"`{name}` has other features than this release")
+
+
+def load_model(path: StrPath | None = None) -> FieldModel:
+    return load_part("fields", FieldModel, path)

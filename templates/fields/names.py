@@ -1,0 +1,195 @@
+"""Column names: the page's header or caption, then what the markup says, and then a word of the vocabulary."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count
+
+from segmenter.cues.names import MEANING, PREPOSITIONS, meaning_of, slug
+from segmenter.cues.values import is_address, unit_of
+from segmenter.models.softmax import Softmax
+from segmenter.templates.fields.columns import Column, usual
+from segmenter.templates.fields.name_features import Features, describe, tooltip
+from segmenter.templates.fields.pieces import WORDS
+
+NAMELESS = "text"
+UNWANTED = "none"  # the classifier's class for columns that nobody labelled
+
+_POSSIBLE = 0.02  # nearly every list has a title, so the likeliest column needs no more
+_PER_MERIT = 3  # log odds
+_LIKELY, _LIKELY_NUMBER = 0.2, 0.35  # a less likely name is worse than none, and a bare number may count anything
+_SURE = 0.5  # from here, the classifier overrules a vague class
+_MARKED, _TITLE, _CAPTIONED, _HEADED = 1.0, 3.0, 4.0, 5.0  # merits; the classifier's are below 1
+_ADDRESS_CHARACTERS = 90
+_SHORT_DESCRIPTION = 25  # characters
+_RARE, _CERTAIN = 0.2, 0.8  # a guess from the odd record's value is seldom right
+_VAGUE = ("name", "subtitle", "number", "type", "badge", "tag", "id")
+_COUNTS = ("rating", "reviews", "comments", "views", "id", "position", "rooms", "area", "size", "duration")
+_NEED_DIGITS = frozenset({*_COUNTS, "price", "old_price", "discount", "phone", "time", "year"})
+# The names that a kind of value allows.
+_OF_KIND = {
+    "price": ("price", "discount", "salary"),
+    "time": ("time", "duration"),
+    "percent": ("discount", "rating"),
+    "number": (*_COUNTS, "price", "salary", "phone", "date"),
+    "phone": ("phone", "id"),
+}
+_SECOND = {
+    "description": ("details",),
+    "category": ("type", "tags"),
+    "location": ("address",),
+    "address": ("location",),
+}
+_LEAD = re.compile(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}?(?: by)?(?=:? -? ?(?:[^\w\s]?\d|[A-Z]))")
+
+Option = tuple[float, str]  # how much a column deserves a name, and the name
+Chances = dict[str, float]
+
+
+def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: bool) -> dict[Column, list[Option]]:
+    """For each column that has no name yet, the names that would do, best first."""
+    options: dict[Column, list[Option]] = {}
+    for column in (column for column in columns if not column.name):
+        name = _given_name(column)
+        options[column] = [(_HEADED if column.header else _CAPTIONED, name)] if name else []
+    if unnamed := [column for column in options if not options[column]]:
+        described = dict(zip(unnamed, describe(columns, unnamed, records, detail=detail), strict=True))
+        rows = model.probabilities(list(described.values())).tolist()
+        chances = {
+            column: dict(zip(model.classes, row, strict=True)) for column, row in zip(unnamed, rows, strict=True)
+        }
+        title = _page_title(unnamed) if detail else _title(columns, chances, described)
+        for column in unnamed:
+            if column is title:
+                options[column] = [(_TITLE, column.marked if column.marked in ("name", "subject") else "title")]
+            options[column] += _guesses(column, chances[column], described[column], len(column.values) / records)
+    for header in dict.fromkeys(column.header for column in unnamed if not column.alone):
+        _give_header(slug(header), [column for column in unnamed if column.header == header], options)
+    return options
+
+
+def _given_name(column: Column) -> str:
+    """What the page calls a column, if no other has a claim to that."""
+    caption = column.caption.lower()
+    if column.header and column.alone:
+        return slug(column.header) or slug(caption)
+    return (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption)) or column.borrowed
+
+
+def _page_title(columns: Sequence[Column]) -> Column | None:
+    firsts = ((column, column.sample[0]) for column in columns if column.sort == WORDS)
+    return next(
+        (column for column, one in firsts if one.record.title and one.record.title.contains(one.pieces[0].node)), None
+    )
+
+
+def _title(
+    columns: Sequence[Column], chances: dict[Column, Chances], described: dict[Column, Features]
+) -> Column | None:
+    wordy = [column for column in chances if column.kind in ("", "year", "month") and column.sort == WORDS]
+    best = max(
+        wordy,
+        key=lambda one: math.log(chances[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"],
+        default=None,
+    )
+    is_named = any(meaning_of(one.name or _given_name(one)) == "title" for one in columns if one not in chances)
+    return best if best and chances[best].get("title", 0) > (_SURE if is_named else _POSSIBLE) else None
+
+
+def _guesses(column: Column, chances: Chances, features: Features, share: float) -> Iterator[Option]:
+    wanted = 1 - chances.get(UNWANTED, 0)
+    weight = (wanted * share) ** 0.5
+    ranked = _ranked(column, chances, wanted)
+    best, likeliest = ranked[0]
+    marked = column.marked
+    if (
+        "is:struck" in features
+        and "contains:price" in features
+        and "price:alone" not in features
+        and meaning_of(marked) != "old_price"
+    ):
+        yield _MARKED + 1, "old_price"
+    elif "price:above" in features and meaning_of(marked) in ("", "price") and chances.get("old_price", 0) > 0.1:
+        yield _MARKED + weight, "old_price"
+    if marked in ("title", "name"):
+        marked = "" if column.kind else "subtitle" if marked == "title" else marked
+    meaning = meaning_of(marked)
+    is_overruled = (marked in _VAGUE and best > _SURE and meaning != likeliest) or (
+        meaning == "description" and column.kind
+    )
+    if likeliest == "price" and "has:per" in features and "price:alone" not in features and marked in ("", "price"):
+        yield weight / 2, "unit_price"
+    if marked and not is_overruled:
+        yield _MARKED + weight * (0.3 + chances.get(meaning, 0.3)), marked
+    unit = "" if column.kind else usual(map(unit_of, column.texts))
+    for said in (unit * (len(unit) > 2), tooltip(column), _lead(column) if best < 0.9 and not column.kind else ""):
+        yield from [(weight, slug(said))] if slug(said) and column.distinct > 1 else []
+    for chance, name in ranked:
+        if name == "description" and max(map(len, column.texts)) < _SHORT_DESCRIPTION:
+            continue
+        if share < _RARE and chance < _CERTAIN:
+            continue
+        if chance >= (_LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY):
+            yield from ((weight * chance, one) for one in (name, *_SECOND.get(name, ())))
+    if column.kind:
+        yield 0, column.kind
+
+
+def _ranked(column: Column, chances: Chances, wanted: float) -> list[Option]:
+    """The likeliest names among those that the values allow."""
+    if column.kind and column.kind not in _OF_KIND:
+        return [(1, column.kind)]
+    if is_address(column.texts) and max(map(len, column.texts)) < _ADDRESS_CHARACTERS:
+        return [(1, "address")]
+    if column.kind:
+        fitting = {name: chances.get(name, 0) for name in _OF_KIND[column.kind]}
+    else:
+        has_digits = 2 * sum(any(map(str.isdigit, text[:60])) for text in column.texts) >= len(column.texts)
+        barred = {UNWANTED, "title", *(() if has_digits else _NEED_DIGITS)}
+        fitting = {name: chance for name, chance in chances.items() if name not in barred}
+    total = math.sqrt(wanted) if column.kind in ("", "number", "percent") else sum(fitting.values())
+    return sorted(((chance / max(total, 1e-9), name) for name, chance in fitting.items()), reverse=True)[:2]
+
+
+def _lead(column: Column) -> str:
+    """The words that all values begin with, as in "Directed by Ida Marsh"."""
+    found = _LEAD.match(column.texts[0])
+    is_shared = (
+        found and len(column.texts) > 2 and all(len(text) < 100 and text.startswith(found[0]) for text in column.texts)
+    )
+    return found[0] if found and is_shared and found[0].lower() not in PREPOSITIONS else ""
+
+
+def _give_header(name: str, columns: Sequence[Column], options: dict[Column, list[Option]]) -> None:
+    """Of the values in one cell, the header names the one that it describes, or else the first that most rows have."""
+    most, meaning = max(len(column.values) for column in columns), meaning_of(name)
+
+    def merit(column: Column) -> tuple[bool, ...]:
+        guess = meaning_of(options[column][0][1]) if options[column] else ""
+        return 2 * len(column.values) > most, column.sort == WORDS, guess == "title", bool(meaning) and guess == meaning
+
+    if name:
+        options[max(columns, key=merit)] = [(_HEADED, name)]
+
+
+def choose(options: dict[Column, list[Option]], taken: Collection[str]) -> dict[Column, str]:
+    """Give each name to the column that deserves it most. The columns left out have no name to themselves."""
+    claims = []
+    for number, (column, own) in enumerate(options.items()):
+        merit = math.inf
+        for rank, (deserved, name) in enumerate(own):
+            merit = min(merit, deserved)
+            claims.append((-merit, rank, number, name, column))
+    chosen: dict[Column, str] = {}
+    used = set(taken)
+    for *_, name, column in sorted(claims, key=lambda claim: claim[:3]):
+        if column not in chosen and name not in used:
+            chosen[column] = name
+            used.add(name)
+    return chosen
+
+
+def numbered(name: str, taken: Collection[str]) -> str:
+    return name if name not in taken else next(one for n in count(2) if (one := f"{name}_{n}") not in taken)

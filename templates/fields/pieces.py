@@ -1,0 +1,258 @@
+"""Records as sequences of pieces: every text, icon, control and picture that may be part of a value."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from segmenter.cues import shown
+from segmenter.cues.captions import COLONS, leading_caption
+from segmenter.cues.values import has_word
+from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
+from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
+from segmenter.templates.fields.grids import Grid, GridCell, read_grids
+from segmenter.templates.fields.places import Place
+
+WORDS, MARK, CENTS, IMAGE, BACKGROUND = "words", "mark", "cents", "image", "background"
+
+_is_mark = re.compile(r"""[\s.,;:：、，。!?…|¦‖｜·•◦▪●■◆~/\\*_=()（）\[\]{}<>«»‹›"'“”‘’#@&+→←▼►▸–—-]+""").fullmatch
+_RAISED_CHARACTERS = 10
+_SEARCHED_LEVELS = 12
+
+
+class Piece:
+    """`sort` is one of this module's constants, or says what `cues.shown` took the element for."""
+
+    __slots__ = ("cell", "gap", "leaf", "node", "place", "sort", "text")
+
+    def __init__(
+        self, text: str, sort: str, node: Node, place: Place, gap: Gap, leaf: Leaf | None, cell: GridCell | None
+    ) -> None:
+        self.text = text
+        self.sort = sort
+        self.node = node
+        self.place = place
+        self.gap = gap
+        self.leaf = leaf
+        self.cell = cell
+
+
+@dataclass(eq=False)
+class RecordPieces:
+    """One record of a list, or one detail page."""
+
+    page: Page
+    pieces: list[Piece]
+    holder: Node  # the parent of the nodes at its top
+    url: str | None = None  # of its detail page
+    title: Node | None = None  # the heading of a detail page
+    labels: Mapping[int, object] = field(default_factory=dict)  # by leaf: the column that other evidence gives it
+    listed: Mapping[str, str] = field(default_factory=dict)  # for a detail page: the list's values, to compare with
+
+
+def read_records(page: Page, spans: Sequence[Span], root: Place, like: Sequence[Node] = ()) -> list[RecordPieces]:
+    """One for each span. The parents of an earlier page's records, `like`, show where a lone record begins."""
+    tops = find_tops(page, spans, like)
+    grid = read_grids(page, tops)
+    records = []
+    for number, (span, nodes) in enumerate(zip(spans, tops, strict=True)):
+        reader = PieceReader(page, grid)
+        for cell in grid.get(nodes[0], ()):
+            if cell.node.parent is not nodes[0]:  # it reaches down from a row above
+                reader.read(cell.node, root.plain("tr").child(cell.node, str(cell.column)), None, cell)
+        # A span may stop short of an icon at the edge of its element.
+        start, stop = span
+        while start > max(nodes[0].start, spans[number - 1].stop if number else 0) and not page.leaves[start - 1].text:
+            start -= 1
+        limit = min(nodes[-1].stop, spans[number + 1].start if number + 1 < len(spans) else len(page.leaves))
+        while stop < limit and not page.leaves[stop].text:
+            stop += 1
+        for node in (*nodes, *_after(page, nodes)):
+            # The classes of a record's own element tell of that record, and not of its fields.
+            is_whole = len(nodes) == 1 and node is nodes[0]
+            reader.read(node, root.plain(node.tag) if is_whole else root.child(node), Span(start, stop))
+        records.append(RecordPieces(page, reader.pieces, nodes[0].parent or nodes[0]))
+    return records
+
+
+def find_tops(page: Page, spans: Sequence[Span], like: Sequence[Node] = ()) -> list[list[Node]]:
+    """The siblings that make up each record, at the same level of the tree for all."""
+    lowest = [page.leaves[span.start].node.common_ancestor(page.leaves[span.stop - 1].node) for span in spans]
+    holders = [_holder(node, spans, number) for number, node in enumerate(lowest)]
+    levels = {holder: _level(holder) for holder in {*like, *holders}}
+    usual = Counter(levels[holder] for holder in (*like, *holders)).most_common(1)[0][0]
+    return [
+        _children_in(holder if levels[holder] == usual else _at_level(node, usual) or holder, span)
+        for span, node, holder in zip(spans, lowest, holders, strict=True)
+    ]
+
+
+def _holder(lowest: Node, spans: Sequence[Span], number: int) -> Node:
+    """The node whose children make up the record: the lowest that also holds a neighbour."""
+    node = lowest.parent or lowest if lowest.tag == TEXT and lowest.stop - lowest.start > 1 else lowest
+    if len(spans) == 1:
+        if node.children and (node.start < spans[0].start or node.stop > spans[0].stop) and node.tag != "tr":
+            return node
+        row = next((above for above in (node, *node.ancestors()) if above.tag == "tr"), None)
+        return (row if row and row.stop - row.start == node.stop - node.start else node).parent or node
+    before = spans[number - 1].stop if number else 0
+    after = spans[number + 1].start if number + 1 < len(spans) else None
+    while node.parent is not None and node.start >= before and (after is None or node.stop <= after):
+        node = node.parent
+    return node
+
+
+def _level(node: Node) -> tuple[str, ...]:
+    parent = node.parent or node
+    return node.tag, *node.classes[:1], "in", parent.tag, *parent.classes[:1]
+
+
+def _at_level(node: Node, level: tuple[str, ...]) -> Node | None:
+    """A record alone in its group has no neighbour to show its holder, so take the holder that the others have."""
+    for _ in range(_SEARCHED_LEVELS):
+        if _level(node) == level:
+            return node
+        node = node.parent or node
+    return None
+
+
+def _children_in(holder: Node, span: Span) -> list[Node]:
+    first = bisect_right(holder.children, span.start, key=lambda node: node.stop)
+    last = bisect_left(holder.children, span.stop, key=lambda node: node.start)
+    return holder.children[first:last] or [holder]
+
+
+def _after(page: Page, tops: Sequence[Node]) -> list[Node]:
+    """The row or panel that unfolds under a record."""
+    last = tops[-1]
+    if last.parent is None or last.end >= last.parent.end:
+        return []
+    node = page.nodes[last.end]
+    is_other = len(node.children) != len(last.children) or node.tag != last.tag  # and not a record that a filter hid
+    return [node] if node.start == node.stop and is_other and is_hidden(node.attrs) else []
+
+
+class PieceReader:
+    def __init__(self, page: Page, grid: Grid | None = None, skipped: Collection[Node] = ()) -> None:
+        self.pieces: list[Piece] = []
+        self._page = page
+        self._grid = grid or {}
+        self._skipped = skipped
+
+    def read(self, top: Node, place: Place, span: Span | None = None, cell: GridCell | None = None) -> None:
+        """Add the pieces of a subtree, as far as they lie in the span."""
+        nodes, leaves, grid, skipped = self._page.nodes, self._page.leaves, self._grid, self._skipped
+        start, stop = span or (top.start, top.stop)
+        cells: dict[Node, GridCell] = {}
+        inside: dict[Node | None, tuple[Place, GridCell | None]] = {}
+        index, end = top.index, top.end
+        while index < end:
+            node = nodes[index]
+            index += 1
+            if node.start > stop:
+                break
+            is_empty = node.start == node.stop
+            if node.stop < start + (not is_empty) or node in skipped or (node.start == stop and not is_empty):
+                index = node.end
+                continue
+            if is_empty and not node.attrs and node.tag not in NEVER_SHOWN and not node.children:
+                continue
+            if node is not top:
+                place, cell = inside[node.parent]
+                if node in cells:
+                    cell = cells[node]
+                    place = place.child(node, cell.headers[0] if cell.headers else str(cell.column))
+                else:
+                    place = place.child(node)
+            if node.tag == TEXT:
+                for leaf in leaves[max(node.start, start) : min(node.stop, stop)]:
+                    self._add_text(leaf, place, cell)
+            elif (node.attrs or is_empty) and self._add_element(node, place, cell):
+                index = node.end
+            else:
+                inside[node] = place, cell
+                if node in grid:
+                    cells.update((one.node, one) for one in grid[node])
+                    index = index if grid[node] else node.end  # a header row
+
+    def _add_text(self, leaf: Leaf, place: Place, cell: GridCell | None) -> None:
+        text, gap, node = leaf.text, leaf.gap, leaf.node
+        if len(text) <= _RAISED_CHARACTERS and (raised := shown.raised_text(self._page, leaf)) is not None:
+            if raised:
+                self.pieces.append(Piece(raised, CENTS, node, place, Gap.NONE, leaf, cell))
+            return
+        if ":" in text or "：" in text:
+            # A caption may share its text with its value, and its colon may stand with the value.
+            head = text[0] if text[0] in COLONS else leading_caption(text)
+            if head and (rest := text[len(head) :]) and (has_word(rest) or rest[0] == " "):
+                self.pieces.append(Piece(head, MARK if len(head) == 1 else WORDS, node, place, gap, leaf, cell))
+                text, gap = rest.lstrip(), Gap.SPACE if rest[0] == " " else Gap.NONE
+        is_mark = not text[0].isalnum() and _is_mark(text) and not _fills(leaf, cell)
+        self.pieces.append(Piece(text, MARK if is_mark else WORDS, node, place, gap, leaf, cell))
+
+    def _add_element(self, node: Node, place: Place, cell: GridCell | None) -> bool:
+        """Add what it shows other than by text. True if nothing more is to be read below it."""
+        page, attrs = self._page, node.attrs
+        leaf = page.leaves[node.start] if node.start < node.stop else None
+        if node.tag == "img" and leaf:
+            self.pieces.append(Piece(shown.label_of(page, node), IMAGE, node, place, leaf.gap, leaf, cell))
+            return True
+        is_hidden_here = leaf is None and is_hidden(attrs)
+        if ("style" in attrs or "data-bg" in attrs) and not is_hidden_here and shown.background_of(page, node):
+            self.pieces.append(Piece("", BACKGROUND, node, place, Gap.BLOCK, None, cell))
+        if leaf is not None and leaf.node is not node:
+            return False
+        if found := shown.shown_by(page, node):
+            gap = Gap.BLOCK if node.tag in BLOCKS or found[0] == shown.PANEL else Gap.SPACE
+            self.pieces += [Piece(text, found[0], node, place, gap, leaf, cell) for text in found[1]]
+        return bool(found) or is_hidden_here or node.tag in NEVER_SHOWN
+
+
+def _fills(leaf: Leaf, cell: GridCell | None) -> bool:
+    """A dash that is all of a headed cell is its value."""
+    return cell is not None and bool(cell.headers) and cell.node.stop - cell.node.start == 1
+
+
+def text_of(pieces: Sequence[Piece]) -> str:
+    """The pieces as a reader would write them down. A table among them keeps its rows and cells apart."""
+    if len(pieces) == 1:
+        return pieces[0].text
+    parts = [pieces[0].text]
+    for before, piece in pairwise(pieces):
+        if piece.sort == before.sort and piece.sort in (shown.ICON, IMAGE):
+            parts.append(", ")
+        elif piece.gap == Gap.BLOCK:
+            shared = before.node.common_ancestor(piece.node)
+            parts.append(_TABLE_JOINS.get(shared.tag, " ") if _is_table(shared) else " ")
+        elif piece.gap or (
+            piece.leaf and before.leaf and piece.leaf.index > before.leaf.index + 1 and piece.text[0].isalnum()
+        ):
+            parts.append(" ")
+        parts.append(piece.text)
+    return "".join(parts)
+
+
+def shown_text(page: Page, nodes: Sequence[Node], within: Span | None = None) -> str:
+    """What a reader sees in these nodes: their text or, if they have none, the labels of their icons."""
+    reader = PieceReader(page)
+    for node in nodes:
+        reader.read(node, Place().plain(node.tag), within)
+    icons = {piece.text: piece for piece in reader.pieces if piece.text and piece.sort in (shown.ICON, IMAGE)}
+    pieces = [piece for piece in reader.pieces if piece.sort not in (shown.ICON, IMAGE, BACKGROUND)] or [
+        *icons.values()
+    ]
+    return text_of(pieces) if pieces else ""
+
+
+_TABLE_JOINS = {"tr": " | ", "tbody": "; ", "table": "; ", "thead": "; "}
+
+
+def _is_table(node: Node) -> bool:
+    """Whether it is a row of several cells, or holds such rows."""
+    while node.tag in ("table", "tbody", "thead") and node.children:
+        node = node.children[-1]
+    return node.tag == "tr" and sum(cell.stop > cell.start for cell in node.children) > 1

@@ -1,0 +1,157 @@
+"""The pieces of all records in one row, with what their texts are like and how they recur from record to record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from segmenter.cues.captions import COLONS, could_be_caption
+from segmenter.cues.names import MEANING, PREPOSITIONS
+from segmenter.cues.values import CURRENCY, value_kind
+from segmenter.models.classifiers import Array
+from segmenter.page import Gap
+from segmenter.templates.fields.pieces import MARK, WORDS, Piece
+from segmenter.templates.fields.places import LINK
+
+_OF_TEXT = (
+    *"opens_lower opens_upper opens_digit ends_colon ends_sentence ends_word price date number address".split(),
+    *"currency field_word preposition caption_like".split(),
+)
+FEATURES = (
+    *("characters", *_OF_TEXT, "linked", "shown", "recurs", "recurs_anywhere", "recurs_in_place"),
+    *"place_recurs place_colons place_count place_spread place_variety".split(),
+)
+COLON = FEATURES.index("ends_colon")
+
+_PRICE = slice(FEATURES.index("price"), FEATURES.index("number") + 1)
+_FIXED = 0.4  # of the records: a text that so many have at one place may be part of the template
+_MAX_MARKS = 8  # in a row
+_CAPTION_CHARACTERS = 60
+
+
+class PieceRow:
+    """`pieces` lacks the marks, such as commas and bars, which stand in `marks` before the piece that follows them."""
+
+    def __init__(self, records: Sequence[Sequence[Piece]]) -> None:
+        self.pieces: list[Piece] = []
+        self.marks: list[tuple[Piece, ...]] = []
+        self.last_marks: list[tuple[Piece, ...]] = []  # after each record's last piece
+        self.starts = [0]  # of each record, and the end of the last
+        for pieces in records:
+            self._add(pieces)
+        self.count = len(records)
+        self.record = np.repeat(np.arange(self.count), np.diff(self.starts))
+        texts: dict[str, int] = {}
+        self.text = np.array([texts.setdefault(piece.text, len(texts)) for piece in self.pieces], int)
+        self.path = np.array([piece.place.path for piece in self.pieces], int)
+        kinds = list(map(value_kind, texts))
+        self.kinds = [kinds[number] for number in self.text.tolist()]
+        self._describe(list(texts), kinds)
+        self.continued: set[int] = set()  # the pieces that go on with the number before them
+        self._find_amounts()
+
+    def _find_amounts(self) -> None:
+        """A price is often written in several elements: its currency, its whole part and its cents."""
+        pieces, starts = self.pieces, set(self.starts)
+        signs = set(np.flatnonzero(self.features[:, FEATURES.index("currency")]).tolist())
+        for at in [at for at, piece in enumerate(pieces) if at in signs or at - 1 in signs or not piece.gap]:
+            one, other, marks = pieces[at - 1], pieces[at], self.marks[at]
+            if at in starts or one.cell is not other.cell or not (one.text[-1].isdigit() or at - 1 in signs):
+                continue
+            if at - 1 in signs:
+                goes_on = not marks and other.text[0].isdigit() and at - 1 not in self.continued
+            elif at in signs:
+                has_sign = self.kinds[at - 1] == "price" and (at - 1 in self.continued or CURRENCY.search(one.text))
+                goes_on = not marks and not has_sign and _belongs_to_left(pieces[at - 1 : at + 2])
+            else:
+                written = "".join(mark.text for mark in marks) + other.text[:3]
+                goes_on = written[0] in ".," and written[1:2].isdigit() and not (marks and marks[0].gap)
+            if goes_on:
+                self.continued.add(at)
+                if at in signs or at - 1 in signs or self.kinds[at - 1] == "price":
+                    self._make_price(at)
+
+    def _make_price(self, last: int) -> None:
+        first = last
+        while first in self.continued:
+            first -= 1
+        self.kinds[first : last + 1] = ["price"] * (last + 1 - first)
+        self.features[first : last + 1, _PRICE] = 1, 0, 0
+
+    def _add(self, pieces: Sequence[Piece]) -> None:
+        marks: tuple[Piece, ...] = ()
+        for piece in pieces:
+            if piece.sort == MARK:
+                marks = (*marks[-_MAX_MARKS:], piece)
+            else:
+                self.pieces.append(piece)
+                self.marks.append(marks)
+                marks = ()
+        self.last_marks.append(marks)
+        self.starts.append(len(self.pieces))
+
+    def _describe(self, texts: Sequence[str], kinds: Sequence[str]) -> None:
+        text, path, others = self.text, self.path, max(self.count - 1, 1)
+        rows = np.fromiter(chain.from_iterable(map(_describe_text, texts, kinds)), np.float32)
+        own = rows.reshape(len(texts), 1 + len(_OF_TEXT))[text]
+        own[[at - 1 for at, marks in enumerate(self.marks) if marks and at and marks[0].text[0] in COLONS], COLON] = 1
+        here = self.records_with(np.unique(path * len(texts) + text, return_inverse=True)[1])
+        anywhere, in_place, size = self.records_with(text), self.records_with(path), np.bincount(path)[path]
+        recurs = (here - 1) / others
+        more = [
+            [piece.place.styles & LINK > 0 for piece in self.pieces],
+            [piece.sort != WORDS for piece in self.pieces],
+            *(recurs, (anywhere - 1) / others, (here - 1) / np.maximum(in_place - 1, 1)),
+            *(np.bincount(path, recurs)[path] / size, np.bincount(path, own[:, COLON])[path] / size),
+            *(size / in_place, in_place / self.count, np.bincount(path, 1 / here)[path] * in_place / size),
+        ]
+        self.features = np.concatenate([own, np.array(more, np.float32).T], axis=1)
+        # Many records have this very text here, or nearly all of those that have the place.
+        self.is_fixed: Array = (recurs >= _FIXED) | ((here > 2) & (here > 0.8 * in_place))
+        self.is_caption_like: Array = own[:, FEATURES.index("caption_like")] > 0
+        self.is_recurring_caption: Array = (own[:, COLON] > 0) & (anywhere >= np.clip(_FIXED * self.count, 2, 4))
+
+    def records_with(self, keys: Array, record: Array | None = None) -> Array:
+        """For each of these small numbers, how many records have it. They are the pieces', or lie in these records."""
+        pairs = np.sort(keys * self.count + (self.record if record is None else record))
+        is_new = np.ones(len(pairs), bool)
+        is_new[1:] = pairs[1:] != pairs[:-1]
+        return np.asarray(np.bincount(pairs[is_new] // self.count)[keys])
+
+
+def _belongs_to_left(around: Sequence[Piece]) -> bool:
+    """Whether a currency between two numbers stands closer to the one before."""
+    if len(around) < 3 or not around[2].text[0].isdigit():
+        return around[1].gap < Gap.BLOCK or len(around[0].text) < 12
+    depths = [around[1].node.common_ancestor(around[side].node).depth for side in (0, 2)]
+    return (depths[0], -around[1].gap) >= (depths[1], -around[2].gap)
+
+
+def _describe_text(text: str, kind: str) -> tuple[float, ...]:
+    words = (False,) * 4
+    if len(text) <= _CAPTION_CHARACTERS and kind in ("words", "mark"):
+        words = _describe_words(text)
+    return math.log(len(text)), *_describe_ends(text[0], text[-1], kind), *words
+
+
+@lru_cache(maxsize=4096)
+def _describe_ends(first: str, last: str, kind: str) -> tuple[bool, ...]:
+    return (
+        *(first.islower(), first.isupper(), first.isdigit(), last in COLONS, last in ".!?…。", last.isalnum()),
+        *(kind == "price", kind in ("date", "time", "month", "weekday"), kind in ("number", "percent", "size")),
+        kind in ("url", "email", "phone"),
+    )
+
+
+def _describe_words(text: str) -> tuple[bool, bool, bool, bool]:
+    words = text.lower().rstrip(":： .").split() or [""]
+    return (
+        len(text) < 5 and CURRENCY.fullmatch(text) is not None,
+        len(words) < 4 and (words[0] in MEANING or words[-1] in MEANING),
+        words[-1] in PREPOSITIONS,
+        len(words) < 8 and could_be_caption(text.lstrip("*%( ")),
+    )

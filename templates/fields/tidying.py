@@ -1,0 +1,148 @@
+"""What gets no column of its own: controls, copies, and the odd record's extra text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+
+from segmenter.cues import shown
+from segmenter.cues.names import name_in_class
+from segmenter.cues.state_changes import changes_state
+from segmenter.cues.values import has_word
+from segmenter.page import Node
+from segmenter.templates.fields import places
+from segmenter.templates.fields.cells import Cell
+from segmenter.templates.fields.columns import Cells, Column, cell_of
+from segmenter.templates.fields.pieces import IMAGE, WORDS
+from segmenter.templates.fields.values import Value
+
+_FEW_TEXTS = 3  # a button says one of a few things: "Add to basket", "Choose options"
+_MAX_CHARACTERS = 40
+_MAX_LEAVES = 3  # of a control: an icon, its words, and words for screen readers
+_MOST = 0.8
+
+
+def is_control(column: Column, records: int) -> bool:
+    """Whether its words are there to be clicked, and say nothing of the record."""
+    sample, is_named = column.sample, bool(column.header or column.caption)
+    if column.sort == shown.CONTROL:
+        is_choice = column.texts[0] == shown.NO and len(column.values) > 1  # such as "Compare"
+        return column.distinct == 1 and not column.header and (is_choice or not column.caption)
+    if column.sort in (shown.ICON, IMAGE):
+        is_everywhere = column.distinct == 1 and len(column.values) > _MOST * records
+        return 2 * sum(map(_is_clicked, sample)) > len(sample) or (is_everywhere and not (is_named and column.alone))
+    if column.sort != WORDS or column.kind or column.styles & places.HEADING:
+        return False
+    few = column.distinct <= _FEW_TEXTS and max(map(len, column.texts)) <= _MAX_CHARACTERS
+    patterned = len(sample) > 2 and len({text.partition(" ")[0] for text in column.texts}) == 1  # "Compare Item A"
+    if not (few or patterned) or not all(map(has_word, column.texts)) or column.texts[0][0].isdigit():
+        return False
+    repeats = patterned or len(column.values) >= 2 * column.distinct
+    if 2 * sum(_is_button(value, repeats) for value in sample) > len(sample):
+        return not (is_named and column.alone and column.distinct > 1)
+    # The same words, on a link to another page in each record.
+    urls = {url for url, value in zip(column.urls, sample, strict=True) if url and _is_clicked(value)}
+    return (
+        few
+        and (column.distinct == 1 or not is_named)
+        and repeats
+        and len(urls) > max(column.distinct, _MOST * len(sample))
+    )
+
+
+def _around(value: Value) -> list[Node]:
+    node = value.pieces[0].node
+    return [one for one in (node, *islice(node.ancestors(), 4)) if one.stop - one.start <= _MAX_LEAVES]
+
+
+def _is_clicked(value: Value) -> bool:
+    """Whether a link or a button is around this value alone, and not around a whole card."""
+    return any(node.tag in ("a", "button") or node.attrs.get("role") == "button" for node in _around(value))
+
+
+def _is_button(value: Value, repeats: bool) -> bool:
+    place = value.pieces[0].place
+    for node in _around(value):
+        if node.tag == "button" or node.attrs.get("role") == "button":
+            return True
+        if place.own & places.BUTTON and (repeats or node.tag == "a"):
+            return True
+        if node.tag == "a":
+            if url := value.record.page.link_url(node):
+                if changes_state(url, node, value.text):
+                    return True
+            elif repeats and ("href" in node.attrs or "onclick" in node.attrs):
+                return not any(map(name_in_class, node.classes))
+        if repeats and node.tag == "label":
+            return "for" in node.attrs or any(child.tag == "input" for child in node.children)
+        place = place.parent
+    return False
+
+
+def without_copies(columns: Sequence[Column]) -> list[Column]:
+    """Less the columns whose every value stands in another, unless the page gives them a name of their own."""
+    holders: dict[tuple[object, str], list[Column]] = {}
+    texts: dict[Column, dict[object, str]] = {}
+    for column in sorted(columns, key=lambda one: (not one.name, one.sort != WORDS, -len(one.values), one.key is None)):
+        first = column.values[0]
+        others = holders.get((first.record, first.text), [])
+        own = {value.record: value.text for value in column.values}
+        is_chance = column.kind == "number" and column.distinct < 3  # two counts may well be equal
+        if (
+            not column.name
+            and not is_chance
+            and any(_repeats(column, other) and own.items() <= texts[other].items() for other in others)
+        ):
+            continue
+        texts[column] = own  # type: ignore[assignment]
+        for item in own.items():
+            holders.setdefault(item, []).append(column)
+    return [column for column in columns if column in texts]
+
+
+def _repeats(column: Column, other: Column) -> bool:
+    if column.header != other.header:
+        return column.values[0].pieces is other.values[0].pieces  # every cell spans both
+    return not column.caption or column.caption == other.caption
+
+
+def continues(column: Column, before: Column) -> bool:
+    """Whether a column only holds further items of the one before it, as a second tag does."""
+    earlier = {value.record: value for value in before.values}
+    return column.key in (None, before.key) and all(
+        (one := earlier.get(value.record)) is not None
+        and one.header == value.header
+        and one.pieces[-1].place.path == value.pieces[0].place.path
+        and (one.kind == value.kind or {one.kind, value.kind} == {"words", "prose"})
+        and (
+            one.pieces[-1].place.styles & (places.LINK | places.ITEM)
+            or one.outer.own & places.CLASSED
+            or one.kind == "prose"
+        )
+        for value in column.sample
+    )
+
+
+def extend(column: Column, more: Column) -> None:
+    """Add the other column's values to the ends of its own."""
+    own = {value.record: value for value in column.values}
+    for value in more.values:
+        if first := own.get(value.record):
+            first.pieces = [*first.pieces, *value.pieces]
+            first.text = f"{first.text} {value.text}"
+        else:
+            column.values.append(value)
+
+
+def gathered(columns: Sequence[Column]) -> Cells:
+    """One cell for each record, with all its values from these columns."""
+    cells: Cells = {}
+    for column in columns:
+        for value in column.values:
+            cell = cell_of(value)
+            if value.caption:
+                cell = cell._replace(value=f"{value.caption}: {cell.value}")
+            if before := cells.get(value.record):
+                cell = Cell(f"{before.value} | {cell.value}", (*before.leaves, *cell.leaves))
+            cells[value.record] = cell
+    return cells
