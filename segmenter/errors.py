@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Self
 
+from segmenter.passwords import without_password
+
 
 class ResultWarning(str):
     """A warning's text, with a `code` that stays the same when the wording changes. docs/python.md lists the codes."""
@@ -33,8 +35,8 @@ class SegmenterError(Exception):
     """The base of every failure that the library raises. `url` is the page that it is about, if there is one."""
 
     def __init__(self, *args: object, url: str | None = None) -> None:
-        super().__init__(*args)
-        self.url = url
+        super().__init__(*(without_password(part) if isinstance(part, str) else part for part in args))
+        self.url = url and without_password(url)
 
 
 class UsageError(SegmenterError, ValueError):

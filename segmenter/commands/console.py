@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from segmenter.output.flags import with_flags
 from segmenter.output.summary import constraints
+from segmenter.passwords import without_password
 
 if TYPE_CHECKING:
     from segmenter.pipeline.results import Outcome
@@ -31,7 +32,7 @@ class Status(IntEnum):
 
 def say(kind: str, message: str) -> None:
     """One line on stderr. Messages quote pages, so escape codes are taken out."""
-    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(message)).split())
+    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(without_password(message))).split())
     print(f"{kind}: {line}" if kind else line, file=sys.stderr)
 
 

@@ -62,7 +62,7 @@ source = _group(
     click.option("--links", metavar="SELECTOR", help="The links that lead to the detail pages, as CSS or XPath."),
     click.option("--url", metavar="URL", help="Where a file or standard input came from, to resolve its links."),
     click.option("--encoding", metavar="NAME", help="Read pages in this encoding, whatever they declare."),
-    click.option("--saved", type=PATH, metavar="DIR", help="Read this saved site or WARC file, not the network."),
+    click.option("--saved", type=PATH, metavar="DIR", help="Read this saved site, WARC or HAR file instead."),
     click.option(
         "--save", type=PATH, metavar="DIR", help="Keep every page here; a rerun fetches only what is missing."
     ),

@@ -11,6 +11,11 @@ _POSTBACK = re.compile(
     r"""__doPostBack\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
     r"""|WebForm_PostBackOptions\(\s*["']([^"']*)["']\s*,\s*["']([^"']*)"""
 )
+# WebForm_PostBackOptions(target, argument, validation, validationGroup, actionUrl, trackFocus, clientSubmit)
+_POSTBACK_OPTIONS = re.compile(
+    r"""WebForm_PostBackOptions\((?:\s*(?:"[^"]*"|'[^']*'|\w+)\s*,){4}\s*["']([^"']*)["']\s*,\s*\w+\s*,\s*(\w+)"""
+)
+_DEFAULT_BUTTON = re.compile(r"""WebForm_FireDefaultButton\(\s*event\s*,\s*["']([^"']+)""")
 _ADDRESS = re.compile(r"(?:https?://|\.{0,2}/|\?|[\w./-]+\?|[\w/-]+\.(?:html?|php|aspx?|jsp)$)[^\s{}<>]*")
 _NOT_A_PAGE = re.compile(r"\.(?:avif|css|gif|jpe?g|js|png|svg|webp)(?:\?|$)", re.IGNORECASE)
 _OTHER_USE = re.compile(r"prev|track|analytic|ping|beacon|push|redirect|login|base|original|current|first|last")
@@ -37,9 +42,33 @@ def script_of(node: Node) -> str:
 
 
 def postback_event(node: Node) -> tuple[str, str] | None:
-    """The target and the argument of an ASP.NET link or button."""
-    match = _POSTBACK.search(script_of(node))
+    """The target and the argument that an ASP.NET link or button puts in the form before it sends it."""
+    script = script_of(node)
+    options = _POSTBACK_OPTIONS.search(script)
+    # Such a call only validates and sets the action. The button, or another call, then sends the form.
+    return _event_in(script.replace(options[0], "") if options and options[2] == "false" else script)
+
+
+def change_event(control: Node) -> tuple[str, str] | None:
+    """The same for a field with AutoPostBack, which sends the form when it is changed."""
+    return _event_in(f"{control.attrs.get('onchange', '')};{control.attrs.get('onclick', '')}")
+
+
+def _event_in(script: str) -> tuple[str, str] | None:
+    match = _POSTBACK.search(script)
     return match and (match[1] or match[3] or "", match[2] or match[4] or "")
+
+
+def postback_action(node: Node) -> str:
+    """An ASP.NET control's PostBackUrl, which takes the place of the form's action."""
+    options = _POSTBACK_OPTIONS.search(script_of(node))
+    return options[1] if options else ""
+
+
+def default_button_id(field: Node) -> str | None:
+    """The button that ASP.NET's script presses for Enter in this field."""
+    matches = (_DEFAULT_BUTTON.search(up.attrs.get("onkeypress", "")) for up in field.ancestors())
+    return next((match[1] for match in matches if match), None)
 
 
 def htmx(node: Node, name: str) -> str:

@@ -10,7 +10,7 @@ from segmenter.page.nodes import END, NO_ATTRS, TEXT, Event, Node
 _SHADOW_ROOT = "marquee"  # stands in for a root's `template`: it too closes all within, and the parser keeps that
 _BOUNDARY = "data-boundary"
 _TEMPLATE_TAG = re.compile(r"<(/?)template\b([^<>]*)>", re.IGNORECASE)
-_DECLARES_ROOT = re.compile(r"\sshadowroot(?:mode)?\s*=", re.IGNORECASE)
+_DECLARES_ROOT = re.compile(r"\sshadow(?:root|rootmode|mode)\s*=", re.IGNORECASE)
 # React sends a slow part at the end of the page, hidden, with a call that moves it to its place.
 _MOVE = re.compile(r'\$R([CRS])\("([\w:-]+)", ?"([\w:-]+)"')
 _BOUNDARY_COMMENT = re.compile(r"<!--(/?)\$[?!~]?-->")

@@ -40,7 +40,7 @@ def read_document(text: str, limits: Limits, name: str) -> Any:
                 return [loads(line, limits, name) for line in text.split("\n") if line.strip()]
         raise DamagedJsonError(f"{name} is not valid JSON ({error}): it may have been cut short") from error
     if isinstance(data, dict) and isinstance(log := data.get("log"), dict) and {"version", "entries"} <= log.keys():
-        raise InputError(f"{name} is a HAR file, not a page: save the page as HTML, or archive the site as WARC")
+        raise InputError(f"{name} is a HAR file, not a page: give it to `saved`, and the list's URL as the source")
     return data
 
 

@@ -15,15 +15,17 @@ from segmenter.page.decoding import decode, require_html
 from segmenter.page.json_text import is_json, read_document
 from segmenter.page.nodes import TEXT, Event, Leaf, Node, replay
 from segmenter.page.parsing import from_lxml, parse
-from segmenter.page.urls import image_source, link_target, resolve
+from segmenter.page.snapshots import SAVED_BESIDE, is_mhtml, read_mhtml, saved_from
+from segmenter.page.urls import image_source, is_web, link_target, resolve
 from segmenter.page.visibility import clean
+from segmenter.passwords import without_password
 from segmenter.settings import Limits
 
 if TYPE_CHECKING:
     from segmenter.page.elements import Elements
 
 _START = 200  # characters that tell JSON from HTML
-_FACTS = ("url", "encoding", "html", "limits", "data", "headers", "rendered")
+_FACTS = ("url", "given_url", "encoding", "html", "limits", "data", "headers", "rendered")
 _CLICKED = frozenset({"onclick", "data-href", "data-url", "hx-get"})
 _SCRIPTED = "#scripted"  # no element has this tag
 
@@ -36,6 +38,7 @@ class Page:
     """
 
     url: str
+    given_url: str = ""  # where a run starts: `url` with its password, or the file of a page that a browser saved
     encoding: str
     html: str  # the decoded source; empty for a page made from a tree
     limits: Limits
@@ -54,11 +57,14 @@ class Page:
         encoding: str | None = None,
         limits: Limits | None = None,
     ) -> None:
-        self.url, self.limits, self.html = url, limits or Limits(), ""
+        self.given_url, url = url, without_password(url)
+        self.limits, self.html, origin = limits or Limits(), "", None
         name = url or "the page"
         if isinstance(content, bytes | str) and len(content) > self.limits.page_bytes:
             raise self.limits.refusal("page_bytes", f"{name} has {len(content):,} bytes")
-        if isinstance(content, bytes):
+        if isinstance(content, bytes) and is_mhtml(content):
+            self.html, encoding, origin = read_mhtml(content, encoding, name)
+        elif isinstance(content, bytes):
             require_html(content, content_type, name)
             if "charset" not in content_type.lower() and is_json(content[:_START].decode("latin-1"), content_type):
                 content_type = "application/json; charset=utf-8"  # whatever the markup in its values declares
@@ -69,6 +75,7 @@ class Page:
             self.html = content.removeprefix("\ufeff")
         elif not hasattr(content, "xpath") or not hasattr(content, "iter"):
             raise UsageError(f"a Page is made from bytes, text or an lxml tree, not from {type(content).__name__}")
+        self.url = url if is_web(url) else without_password(origin or saved_from(self.html) or url)
         self.encoding = encoding or "utf-8"
         if is_json(self.html[:_START], content_type):
             self.data = read_document(self.html, self.limits, name)
@@ -134,11 +141,13 @@ class Page:
     @cached_property
     def base(self) -> str:
         href = next((node.attrs["href"] for node in self.find("base") if "href" in node.attrs), None)
-        return (href and resolve(href, self.url, self.encoding)) or self.url
+        return without_password((href and resolve(href, self.url, self.encoding)) or self.url)
 
     def resolve(self, href: str) -> str | None:
         if href not in self._resolved:
-            self._resolved[href] = resolve(href, self.base, self.encoding)
+            is_beside = self.given_url.startswith("file:") and SAVED_BESIDE.match(href)
+            url = resolve(href, self.given_url if is_beside else self.base, self.encoding)
+            self._resolved[href] = url and without_password(url)
         return self._resolved[href]
 
     def link_url(self, node: Node | None) -> str | None:

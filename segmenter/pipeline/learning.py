@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from segmenter.cues.shown import unfolded
 from segmenter.errors import InputError, ResultWarning
 from segmenter.page import Page, Segmentation, Span
+from segmenter.passwords import without_password
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.json_reader import JsonReader
@@ -22,7 +23,6 @@ from segmenter.templates.site import SiteTemplate
 from segmenter.templates.site.learn import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
 from segmenter.templates.site.xpath import select
-from segmenter.web.messages import without_password
 from segmenter.web.paging import follow, next_page
 
 # Detail pages to learn from. More only slow the learning: the selectors are tested on every page in any case.

@@ -14,6 +14,7 @@ from segmenter.errors import InputError, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.page.decoding import require_html
 from segmenter.page.urls import is_web, resolve
+from segmenter.passwords import quotable
 from segmenter.pipeline.query import Query, Source
 from segmenter.settings import Settings
 from segmenter.web.site import Site
@@ -23,7 +24,7 @@ from segmenter.web.site import Site
 def opened(query: Query) -> Iterator[tuple[Site, Page]]:
     """The site, and the page that the source gives once its form is sent."""
     start = _start(query.source, query.settings)
-    url = start.url if isinstance(start, Page) else start
+    url = start.given_url if isinstance(start, Page) else start
     with Site(url, query.settings, saved=query.saved, save=query.save) as site:
         page = start if isinstance(start, Page) else site.page(start)
         if query.form is not None:
@@ -59,7 +60,9 @@ def read_file(path: Path, settings: Settings, url: str | None = None) -> Page:
         if "<" in str(path):
             raise UsageError("the source looks like HTML: pass segmenter.Page(html, url)") from error
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: {cause}; give an HTML file, or a URL with its https://") from error
+        raise InputError(
+            f"cannot read {quotable(str(path))}: {cause}; give an HTML file, or a URL with its https://"
+        ) from None
 
 
 def _start(source: Source, settings: Settings) -> Page | str:
@@ -69,7 +72,7 @@ def _start(source: Source, settings: Settings) -> Page | str:
     if is_web(name.strip()):
         if url := resolve(name, ""):
             return url
-        raise UsageError(f"{name!r} is not a valid URL: check its host and port")
+        raise UsageError(f"{quotable(name)!r} is not a valid URL: check its host and port")
     if name.lower().startswith("file://"):
         from urllib.request import url2pathname
 

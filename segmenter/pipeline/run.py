@@ -48,7 +48,7 @@ def extract(
         details: add each detail page's fields to its record.
         form: values for the page's search form, which is sent first.
         within: a CSS selector or an XPath; look only there.
-        saved: a saved site or a WARC file to read instead of the network.
+        saved: a saved site, or a WARC or HAR file, to read instead of the network.
         literal: with csp or hmm, the 2004 method as published.
         save: a folder that keeps every page, so that a second run fetches only what is missing.
         list_number: take this one of `Result.lists`, counted from 1.

@@ -16,10 +16,11 @@ from typing import Any
 
 from segmenter.errors import FetchError, MissingExtraError, ResultWarning
 from segmenter.page.decoding import require_html
+from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.web.browser_network import Network, Visit, encoded
 from segmenter.web.client import Client
-from segmenter.web.messages import Action, Response, WrongPageError, without_password
+from segmenter.web.messages import Action, Response, WrongPageError
 from segmenter.web.scope import Scope, origin_of
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")

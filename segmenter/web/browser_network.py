@@ -19,10 +19,11 @@ from segmenter.cues.extent import says_the_end
 from segmenter.cues.obstacles import is_notice_in_place_of_data
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
 from segmenter.page.decoding import decode
+from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.web.client import Client
 from segmenter.web.credentials import make_cookie
-from segmenter.web.messages import Request, Response, kept_headers, without_password
+from segmenter.web.messages import Request, Response, kept_headers
 from segmenter.web.scope import Scope, origin_of
 from segmenter.web.submission import charset_label
 from segmenter.web.transport import LOCATION, Answer
@@ -212,7 +213,7 @@ class Network:
         if refusal := self._scope.refusal(url):
             origin = origin_of(url)
             elsewhere = origin is not None and not self._scope.includes(origin)
-            raise FetchError(f"{origin.place if origin and elsewhere else without_password(url)} {refusal}")
+            raise FetchError(f"{origin.place if origin and elsewhere else url} {refusal}")
         if visit.requests - visit.earlier_requests >= _MOST_REQUESTS:
             raise FetchError(f"{visit.response.url} makes more than {_MOST_REQUESTS} requests")
 

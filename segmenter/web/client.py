@@ -11,12 +11,14 @@ from urllib.parse import quote
 
 from protego import Protego
 
+from segmenter.cues.state_changes import changes_state
 from segmenter.errors import FetchError
 from segmenter.page.urls import resolve
+from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.web import pacing
 from segmenter.web.addresses import addresses_of, is_public
-from segmenter.web.messages import BLANK, Request, Response, StatusError, kept_headers, without_password
+from segmenter.web.messages import BLANK, Request, Response, StatusError, kept_headers
 from segmenter.web.rate import RATE
 from segmenter.web.scope import Origin, Scope, origin_of
 from segmenter.web.transport import LOCATION, PRODUCT, Answer, PassingError, Route, Transport
@@ -138,17 +140,20 @@ class Client:
                 addresses = addresses_of(origin.host)
                 private = next((address for address in addresses if not is_public(address)), None)
                 if private is not None and not self._may_be_private(origin):
-                    raise FetchError(
-                        f"{origin.place} is at the private address {private}, where a public site may not send us"
-                    )
+                    why = f'and is another site: allow it with `Settings(allow_hosts=["{origin.place}"])`'
+                    why = "where a public site may not send us" if self._starts_in_public else why
+                    raise FetchError(f"{origin.place} is at the private address {private}, {why}")
                 loopback = bool(addresses) and all(address.is_loopback for address in addresses)
                 host.route = Route(self._scope.is_home(origin), public=private is None, loopback=loopback)
             return host.route
 
     def _may_be_private(self, origin: Origin) -> bool:
         """Only where the user started on a private address or a file, and then only on a host that the user meant."""
-        start = self._scope.start
-        return origin == start or (self._scope.names(origin) and (start is None or not self._route(start).public))
+        return origin == self._scope.start or (self._scope.names(origin) and not self._starts_in_public)
+
+    @property
+    def _starts_in_public(self) -> bool:
+        return self._scope.start is not None and self._route(self._scope.start).public
 
     def _pace(self, origin: Origin) -> pacing.Pace:
         loopback, delay = self._route(origin).loopback, self._settings.delay
@@ -172,13 +177,16 @@ class Client:
             raise FetchError(f"robots.txt forbids {url}: if the site's owner allows it, add `Settings(robots=False)`")
 
     def _read_robots(self, origin: Origin, wanted: str) -> Protego | FetchError:
-        """RFC 9309, 2.3.1: a 4xx means that there are no rules; a 5xx or no answer means stay out."""
+        """RFC 9309, 2.3.1: a 4xx means that there are no rules; a 5xx or no answer means stay out.
+
+        A redirect is followed to any host but a private one, and the rules there hold for the first.
+        """
         url = f"{origin.url}/robots.txt"
         try:
             for _ in range(_ROBOTS_REDIRECTS + 1):
                 answer = self._send(Request(url), {"Accept": "text/plain,*/*"}, cut=_ROBOTS_BYTES)
                 target = _location(url, answer)
-                if target is None or self._scope.refusal(target):
+                if target is None or changes_state(target):
                     break
                 url = target
         except FetchError as error:

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from segmenter.cues.controls import kind_of, options_of, postback_event
+from segmenter.cues.controls import change_event, default_button_id, kind_of, options_of, postback_event, script_of
 from segmenter.cues.form_words import NOT_SENDING, SEARCHING, SENDING, WRITING, WRITING_ADDRESS
 from segmenter.cues.obstacles import why_no_list
-from segmenter.cues.pager_markup import button_text
+from segmenter.cues.pager_markup import button_text, hidden_labels
 from segmenter.cues.state_changes import changes_state
 from segmenter.errors import InputError, UsageError
 from segmenter.page import Page
 from segmenter.page.nodes import TEXT, Node
 from segmenter.page.visibility import clean
 from segmenter.web.messages import Request
-from segmenter.web.submission import Form, forms_of, is_disabled, value_of
+from segmenter.web.submission import BUTTONS, Form, forms_of, is_disabled, submitted_by_script, value_of
 
 _YES = frozenset({"1", "checked", "on", "true", "yes"})
 _NO = frozenset({"", "0", "false", "no", "off"})
-_BUTTONS = ("submit", "image")
 _MOST_LISTED = 30  # names or options in one line of error
 
 _Filled = dict[Node, list[str]]
@@ -37,16 +36,15 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]]) -> Req
     for name, given in values.items():
         controls = _named(form, name, labels)
         filled.update(_fill(page, name, controls, _texts(name, given), labels))
-    button = _choose_button(form, filled)
-    link = None if button is not None and SEARCHING.search(_names(page, button)) else _search_link(form)
-    request = form.postback(link, filled) if link else form.request(button, filled)
+    request, button = _send(form, filled)
     if request is None:
         raise InputError(
             f"the form on {_name(page)} is sent by a script: search in a browser and give the result's URL"
         )
-    if _changes_data(form, request, link or button):
+    if _changes_data(form, request, button):
         raise UsageError(f"the form with {', '.join(values)} looks like an action, not a search, so it is not sent")
-    return replace(request, is_search=True)
+    is_changed = form.pairs(None, filled) != form.pairs(None, {})
+    return replace(request, is_search=True, form_text=page.text() if is_changed and form.has_view_state else None)
 
 
 def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -> Form:
@@ -89,17 +87,22 @@ def _changes_data(form: Form, request: Request, button: Node | None) -> bool:
     return bool(overridden) or changes_state(address) or changes_state(f"?{fixed}") or changes_state("", button, label)
 
 
+def _says_sending(names: str) -> bool:
+    return bool(SEARCHING.search(names) or SENDING.search(names))
+
+
 def _says_search(label: str) -> bool:
     return bool(SEARCHING.search(label)) and label.strip().lower() != "go"
 
 
 def _fields(form: Form) -> Iterable[str]:
-    shown = (node for node in form.controls if kind_of(node) not in ("hidden", "button", "reset", *_BUTTONS))
+    shown = (node for node in form.controls if kind_of(node) not in ("hidden", "button", "reset", *BUTTONS))
     return dict.fromkeys(name for node in shown if (name := node.attrs.get("name")))
 
 
 def _named(form: Form, name: str, labels: Mapping[Node, str]) -> list[Node]:
-    controls = [node for node in form.controls if node.attrs.get("name") and kind_of(node) not in ("button", "reset")]
+    named = (node for node in form.controls if node.attrs.get("name"))
+    controls = [node for node in named if kind_of(node) not in ("button", "reset") or postback_event(node)]
     if not any(node.attrs["name"] == name for node in controls):
         known = (node for node in controls if name == node.attrs.get("id") or _same(name, labels.get(node)))
         name = next((node.attrs["name"] for node in known), "")
@@ -121,10 +124,10 @@ def _fill(page: Page, name: str, controls: Sequence[Node], texts: list[str], lab
         raise UsageError(
             f"{name!r} is a {kind} field, and only search forms are sent: log in with `Settings.cookies` instead"
         )
-    many = kind == "checkbox" or "multiple" in first.attrs or (kind not in ("radio", *_BUTTONS) and len(controls) > 1)
+    many = kind == "checkbox" or "multiple" in first.attrs or (kind not in ("radio", *BUTTONS) and len(controls) > 1)
     if len(texts) > 1 and not many:
         raise UsageError(f"the form field {name!r} takes one value, and {len(texts)} were given")
-    if kind in _BUTTONS:
+    if kind in (*BUTTONS, "button"):
         captions = {node: button_text(page, node) for node in controls}
         return {_pick(page, name, text, captions) if text else first: [] for text in texts}
     if kind in ("checkbox", "radio"):
@@ -170,30 +173,59 @@ def _pick(page: Page, name: str, text: str, captions: Mapping[Node, str]) -> Nod
 
 
 def _choose_button(form: Form, filled: _Filled) -> Node | None:
-    """The button that a person would press. The first one, which Enter presses, may clear the form or log in."""
-    buttons = [node for node in form.controls if kind_of(node) in _BUTTONS]
+    """The button or postback link that a person would press. The first button may clear the form or log in."""
+    page = form.page
     start = min((node.index for node in filled), default=0)
+    default = next(filter(None, map(default_button_id, filled)), "")
 
     def fitness(node: Node) -> tuple[bool, ...]:
-        names = _names(form.page, node)
-        harmless = not changes_state("", node, button_text(form.page, node)) and not NOT_SENDING.search(names)
+        names, text = _names(page, node), button_text(page, node)
+        harmless = not changes_state("", node, text) and not NOT_SENDING.search(names)
         searching, after = bool(SEARCHING.search(names)), node.index > start
-        sending = bool(SENDING.search(button_text(form.page, node)))
-        return node in filled, harmless, after and searching, after and sending, searching, after
+        is_default, is_button = node.attrs.get("id") == default, node.tag in ("button", "input")
+        # A link may be "Advanced search", and its name is made of its page's.
+        plain = searching and (is_button or not text or bool(SEARCHING.match(text)))
+        sending = bool(SENDING.search(text))
+        return node in filled, harmless, is_default, after and plain, after and sending, plain, after, is_button
 
-    return max(buttons, key=fitness, default=None)
+    buttons = [node for node in form.controls if kind_of(node) in BUTTONS]
+    return max([*buttons, *_scripted_buttons(form, default)], key=fitness, default=None)
 
 
-def _search_link(form: Form) -> Node | None:
-    """ASP.NET's link buttons send the form by script."""
-    scripted = (node for node in form.page.nodes[form.node.index : form.node.end] if postback_event(node))
-    return next((node for node in scripted if SEARCHING.match(button_text(form.page, node))), None)
+def _scripted_buttons(form: Form, default: str) -> Iterator[Node]:
+    """What sends the form by a postback. Most such links sort, page or open a record, so a link needs a cue."""
+    page = form.page
+    for node in page.nodes if form.has_view_state else page.nodes[form.node.index : form.node.end]:
+        event = postback_event(node) if node.attrs else None
+        if event is None or event[1] or is_disabled(node) or kind_of(node) in (*BUTTONS, "checkbox", "radio"):
+            continue
+        names = _names(page, node)
+        if kind_of(node) == "button" or node.attrs.get("id") == default or _says_sending(names):
+            yield node
+
+
+def _send(form: Form, filled: _Filled) -> tuple[Request | None, Node | None]:
+    """The request, and what is pressed for it. No request if only a script can tell what is sent."""
+    page, button = form.page, _choose_button(form, filled)
+    if button is not None and (button in filled or _says_sending(_names(page, button))):
+        return form.request(button, filled), button
+    if changed := [node for node in filled if change_event(node)]:
+        return form.changed(changed[-1], filled), None
+    inside = page.nodes[form.node.index : form.node.end]
+    scripted = [node for node in inside if script_of(node) != ";" and SEARCHING.search(_names(page, node))]
+    for node in scripted:
+        if request := submitted_by_script(forms_of(page), node, filled):
+            return request, node
+    if form.has_view_state and button is None and scripted:  # with no event, the server would run no search
+        return None, None
+    return form.request(button, filled), button
 
 
 def _names(page: Page, button: Node) -> str:
     # Only the last part of a name: ASP.NET prefixes it with those of all the panels around it.
-    own = re.split(r"[$:_]", button.attrs.get("name") or button.attrs.get("id", ""))[-1]
-    return " ".join([button_text(page, button), button.attrs.get("aria-label", ""), button.attrs.get("title", ""), own])
+    own = button.attrs.get("name") or (postback_event(button) or [""])[0] or button.attrs.get("id", "")
+    icons = (node.attrs.get("class", "") for node in page.nodes[button.index + 1 : button.end] if not node.children)
+    return " ".join([*hidden_labels(page, button), re.split(r"[$:_]", own)[-1], *icons])
 
 
 def _labels(page: Page) -> dict[Node, str]:

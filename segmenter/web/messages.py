@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,10 +12,8 @@ from typing import NamedTuple
 from segmenter.errors import FetchError
 from segmenter.page import Node, Page
 from segmenter.page.urls import canonical
+from segmenter.passwords import without_password
 from segmenter.settings import Settings
-
-_USER_INFO = re.compile(r"(?<=://)[^/?#\s]*@")
-
 
 BLANK = b"<!-- the answer was empty -->"
 KEPT_HEADERS = ("link", "refresh", "x-total-count")  # those of a response that say something of the list
@@ -53,6 +50,7 @@ class Request:
     content_type: str = ""
     referer: str = field(default="", compare=False, repr=False)  # the page whose form or pager this came from
     is_search: bool = field(default=False, compare=False, repr=False)  # it sends the search form
+    form_text: str | None = field(default=None, compare=False, repr=False)  # a search must change what this page shows
     headers: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)  # as a page's script adds
     action: Action | None = field(default=None, compare=False, repr=False)  # done in the browser ...
     after: Request | None = field(default=None, compare=False, repr=False)  # ... on the page that this gave
@@ -105,9 +103,4 @@ class WrongPageError(FetchError):
 
 
 def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    return {name.lower(): value for name, value in headers.items() if name.lower() in KEPT_HEADERS}
-
-
-def without_password(text: str) -> str:
-    """The text with `user:password@` taken out of its URLs."""
-    return _USER_INFO.sub("", text)
+    return {name.lower(): without_password(value) for name, value in headers.items() if name.lower() in KEPT_HEADERS}

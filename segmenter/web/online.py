@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,7 +35,7 @@ class Online:
         self._settings = settings
         self._client = Client(start_url, scope, settings)
         self._browser = Browser(self._client, scope, settings, warnings) if settings.render else None
-        self._store = None if save is None else SavingSite(save, settings.limits)
+        self._store = None if save is None else SavingSite(save, settings.limits, warnings)
         self._pool = ThreadPoolExecutor(max(int(settings.concurrency), 1), "segmenter-fetch")
         self._under_way: dict[str, Future[Response]] = {}
         self._kept, self._older = _Kept(), _Kept()
@@ -206,11 +207,15 @@ def _is_data(response: Response) -> bool:
     return is_json(response.body[:200].decode("latin-1"), response.content_type)
 
 
+def _spool() -> tempfile.SpooledTemporaryFile[bytes]:
+    return tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)
+
+
 class _Kept:
     """Answers by request. A failure is kept too, and raised again."""
 
     def __init__(self) -> None:
-        self._bodies = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115 (closed by `close`)
+        self._bodies = _spool()
         self._answers: dict[str, tuple[Response, int, int] | SegmenterError] = {}
 
     def __contains__(self, key: str) -> bool:
@@ -219,8 +224,13 @@ class _Kept:
     def put(self, key: str, answer: Response | SegmenterError) -> None:
         if isinstance(answer, SegmenterError):
             self._answers[key] = answer
-        else:
+            return
+        try:
             self._answers[key] = replace(answer, body=b""), self._bodies.seek(0, 2), self._bodies.write(answer.body)
+            self._bodies.flush()
+        except OSError:  # the disk is full, so what is wanted again is downloaded again
+            self.close()
+            self._bodies, self._answers = _spool(), {}
 
     def drop(self, key: str) -> None:
         self._answers.pop(key, None)
@@ -240,4 +250,5 @@ class _Kept:
         return replace(response, body=self._bodies.read(size))
 
     def close(self) -> None:
-        self._bodies.close()
+        with suppress(OSError):
+            self._bodies.close()

@@ -18,7 +18,7 @@ from segmenter.errors import UsageError
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import link_target
 from segmenter.web.messages import Request
-from segmenter.web.submission import Form, forms_of, submitted_by_script, value_of
+from segmenter.web.submission import BUTTONS, Form, forms_of, submitted_by_script, value_of
 
 BY_SCRIPT = (("X-Requested-With", "XMLHttpRequest"),)
 # onchange="location = '/list?page=' + this.value"
@@ -79,9 +79,9 @@ class _Clicks:
         target = node.attrs.get("href") if node.tag == "link" else link_target(node)
         if node.tag == "option":
             return self._chosen(node)
-        if postback_event(node) and kind_of(node) not in ("submit", "image"):
+        if postback_event(node) and kind_of(node) not in BUTTONS:
             holders = (form for form in self._forms if form.node.contains(node) or form.has_view_state)
-            return next((form.postback(node) for form in holders), None)
+            return next((form.request(node) for form in holders), None)
         if not target and "submit(" in script_of(node):
             return submitted_by_script(self._forms, node)
         if target and target != node.attrs.get("data-href"):
@@ -90,7 +90,7 @@ class _Clicks:
             return self._fetched(node, attribute)
         if target:
             return request_to(self._page, target)
-        if kind_of(node) in ("submit", "image"):
+        if kind_of(node) in BUTTONS:
             owners = (form for form in self._forms if node in form.controls and not form.is_login)
             return next((form.request(node) for form in owners), None)
         return None
@@ -127,9 +127,7 @@ class _Clicks:
         form = next((form for form in self._forms if select in form.controls and not form.is_login), None)
         if form is None or select is None or not select.attrs.get("name"):
             return None
-        if "__doPostBack" in script:
-            return form.event((select.attrs["name"], ""), {select: [value]})
-        return form.request(None, {select: [value]})
+        return form.changed(select, {select: [value]})
 
     @cached_property
     def _forms(self) -> list[Form]:

@@ -1,13 +1,16 @@
 """A saved site: a folder with `pages.json` and the pages' raw bytes. docs/fetching.md gives the format."""
 
+import gc
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Required, TypedDict
 
-from segmenter.errors import InputError
+from segmenter.errors import InputError, ResultWarning
 from segmenter.files import checked, read_json, replacing
 from segmenter.page.urls import canonical, resolve
 from segmenter.settings import Limits
@@ -16,6 +19,7 @@ from segmenter.web.messages import Request, Response
 VERSION = 1
 INDEX = "pages.json"
 JOURNAL = "pages.journal"  # entries that are not yet in the index, one on a line
+LOCK = ".lock"
 
 
 class Entry(TypedDict, total=False):
@@ -96,28 +100,36 @@ class SavingSite(SavedSite):
     """A saved site that grows. It opens at any moment, even after a kill.
 
     A page's file is whole before a line of the journal names it. The index is rewritten only when it has doubled,
-    and at the end, so the time spent is linear in the number of pages.
+    and at the end, so the time spent is linear in the number of pages. When a write fails, as on a full disk, saving
+    ends with a warning and the run goes on.
     """
 
-    def __init__(self, folder: Path, limits: Limits) -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            if not (folder / INDEX).exists():
-                _write_index(folder, {})
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot save to {folder} ({cause}): give a folder that can be written") from error
-        super().__init__(folder, limits)
-        self._indexed = len(self._entries)
+    def __init__(self, folder: Path, limits: Limits, warnings: list[ResultWarning]) -> None:
+        self._warnings = warnings
         self._written: set[str] = set()
-        self.close()  # what a killed run left in the journal may end in half a line
+        self._has_failed = False
+        with ExitStack() as held:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                if os.access(folder, os.W_OK):  # one that has every page already may well be read-only
+                    held.callback(_locked(folder).release)
+                if not (folder / INDEX).exists() or not (folder / INDEX).stat().st_size:
+                    _write_index(folder, {})
+            except (OSError, ValueError) as error:
+                cause = getattr(error, "strerror", None) or error
+                raise InputError(f"cannot save to {folder} ({cause}): give a folder that can be written") from error
+            super().__init__(folder, limits)
+            self._indexed = len(self._entries)
+            self._merge()  # what a killed run left in the journal may end in half a line
+            self._held = held.pop_all()
 
     def get(self, request: Request) -> Response | None:
         try:
             response = super().get(request)
         except InputError:  # a file that has gone is a page to fetch again
             return None
-        return response if response and response.body.strip() else None  # as is one that a power cut left empty
+        # As is one that a power cut left empty, or with zeros for its last block.
+        return response if response and response.body.strip() and not response.body.endswith(bytes(8)) else None
 
     def _saved_at(self, entry: Entry) -> datetime | None:
         return None if entry["file"] in self._written else super()._saved_at(entry)
@@ -129,9 +141,11 @@ class SavingSite(SavedSite):
             name = self._names.get(request.key, name)
         if (entry := self._entries.pop(name, None)) is None:
             return
-        self._append({})  # so that the index is written again
-        if entry["file"] == f"{_digest(self._name_for(request)[1])}.html":  # a file of the user's is left alone
-            (self._folder / entry["file"]).unlink(missing_ok=True)
+        with self._writing():
+            if entry["file"] == f"{_digest(self._name_for(request)[1])}.html":  # a file of the user's is left alone
+                (self._folder / entry["file"]).unlink(missing_ok=True)
+            if not self._has_failed:
+                self._append({})  # so that the index is written again
 
     def _name_for(self, request: Request) -> tuple[str, str]:
         if (earlier := self._plain_entry(request)) and earlier.get("after", self._opening) != self._opening:
@@ -139,13 +153,26 @@ class SavingSite(SavedSite):
         return request.name, request.key
 
     def _append(self, entries: dict[str, Entry]) -> None:
+        with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
+            journal.write(json.dumps(entries) + "\n")
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
-                journal.write(json.dumps(entries) + "\n")
-        except OSError as error:
-            raise InputError(f"cannot write {self._folder / JOURNAL}: {error.strerror}") from error
+            yield
+        except (OSError, InputError) as error:
+            if not self._has_failed:
+                cause = getattr(error.__cause__ or error, "strerror", None) or error
+                text = f"not every page could be saved to {self._folder} ({cause}): a rerun fetches those it lacks"
+                self._warnings.append(ResultWarning("save-failed", text))
+            self._has_failed = True
 
     def put(self, request: Request, response: Response) -> None:
+        if not self._has_failed:  # the journal may end in half a line
+            with self._writing():
+                self._put(request, response)
+
+    def _put(self, request: Request, response: Response) -> None:
         name, key = self._name_for(request)
         file = f"{_digest(key)}.html"
         entry: Any = {"file": file, "content_type": response.content_type}
@@ -166,14 +193,35 @@ class SavingSite(SavedSite):
         if self._names is not None:
             self._names[key] = name
         if len(self._entries) >= 2 * self._indexed:
-            self.close()
+            self._merge()
 
     def close(self) -> None:
+        with self._held:
+            self._merge()
+
+    def _merge(self) -> None:
         """Move the journal's entries into the index."""
         if (self._folder / JOURNAL).exists():
-            _write_index(self._folder, self._entries)
-            (self._folder / JOURNAL).unlink(missing_ok=True)
-            self._indexed = len(self._entries)
+            with self._writing():
+                _write_index(self._folder, self._entries)
+                (self._folder / JOURNAL).unlink(missing_ok=True)
+                self._indexed = len(self._entries)
+
+
+def _locked(folder: Path) -> Any:
+    """Each run writes the whole index, so a second would undo the first's. The system frees a killed run's lock."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / LOCK, blocking=False, thread_local=False)
+    with suppress(Timeout):
+        lock.acquire()
+        return lock
+    gc.collect()  # a stream that was dropped unfinished holds the lock until it is collected
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another run is saving to {folder}: let it end, or give `save` another folder") from None
+    return lock
 
 
 def read_page_file(path: Path, limits: Limits, name: str) -> bytes:

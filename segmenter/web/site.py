@@ -18,15 +18,19 @@ from segmenter.cues.state_changes import changes_state
 from segmenter.errors import FetchError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.page.urls import is_web, resolve
+from segmenter.passwords import without_password
 from segmenter.settings import Settings, StrPath
+from segmenter.web.archives import Archive
 from segmenter.web.local import LocalFiles
-from segmenter.web.messages import Request, Response, StatusError, without_password
+from segmenter.web.messages import Request, Response, StatusError
 from segmenter.web.saved import SavedSite
 from segmenter.web.scope import Scope
-from segmenter.web.warc import Warc
 
 _MOST_REFRESHES = 5
 _FULL_PAGE = 50  # leaves; a page that only redirects has a line or two
+_IGNORED = ResultWarning(
+    "search-ignored", "the form came back as it was, so the search may not have run: name its button in `form`"
+)
 
 
 class Source(Protocol):
@@ -58,7 +62,7 @@ class Source(Protocol):
 class Site:
     """`start_url` is http(s), a file whose neighbours may be read, or empty.
 
-    With `saved`, pages come from that saved site or WARC file and no socket is opened. With `save`, pages that the
+    With `saved`, pages come from that saved site or archive and no socket is opened. With `save`, pages that the
     folder lacks are fetched and added to it.
     """
 
@@ -101,6 +105,8 @@ class Site:
             request = self._permitted(request)
             page = self._arrive(request, self._get(request), detail=False)
         self._requests[page] = request
+        if request.form_text is not None and request.form_text == page.text() and _IGNORED not in self.warnings:
+            self.warnings.append(_IGNORED)
         return page
 
     def request_for(self, page: Page) -> Request:
@@ -207,17 +213,17 @@ class Site:
             if target is None:
                 return page
             if refusal := self._refusal(target):
-                raise FetchError(f"{page.url} redirects to {without_password(target)}, which {refusal}")
+                raise FetchError(f"{page.url} redirects to {target}, which {refusal}")
             request = Request(without_password(target), referer=page.url)
             response = self._source.start(request)() if detail and is_web(target) else self._get(request)
         raise FetchError(f"{asked_for} refreshes again and again: open it in a browser and give the URL where it ends")
 
 
 class _Offline:
-    """A saved site or a WARC file as a `Source`. Whatever it lacks is a 404."""
+    """A saved site or an archive as a `Source`. Whatever it lacks is a 404."""
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        self._archive = (Warc if os.path.isfile(path) else SavedSite)(path, settings.limits)  # noqa: PTH113
+        self._archive = (Archive if os.path.isfile(path) else SavedSite)(path, settings.limits)  # noqa: PTH113
 
     def get(self, request: Request) -> Response:
         response = self._archive.get(request)

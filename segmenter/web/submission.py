@@ -12,13 +12,19 @@ from urllib.parse import quote_plus
 
 from w3lib.encoding import resolve_encoding
 
-from segmenter.cues.controls import kind_of, options_of, postback_event, script_of
+from segmenter.cues.controls import change_event, kind_of, options_of, postback_action, postback_event, script_of
 from segmenter.page import Page
 from segmenter.page.nodes import TEXT, Node
+from segmenter.web.input_values import ASCII_SPACE, initial_value
 from segmenter.web.messages import Request
 
 Pair = tuple[str, str]
+Filled = Mapping[Node, Sequence[str]]
 
+BUTTONS = ("submit", "image")
+_CANCELS = re.compile(r"\breturn\s+false\b[;\s]*$")
+_COLONS = '.split("$").join(":")'  # the __doPostBack of ASP.NET 1.1
+_INERT = ("noscript", "template")  # to a browser that runs scripts, what these hold is no control
 _CONTROLS = ("button", "input", "select", "textarea")
 _LABELS = {"big5hkscs": "Big5", "cp932": "Shift_JIS", "cp949": "EUC-KR", "iso2022_jp": "ISO-2022-JP"}
 _SOURCE_TAG = re.compile(
@@ -38,20 +44,27 @@ class Form:
     node: Node
     controls: list[Node] = field(default_factory=list)  # in document order, without the disabled ones
 
-    def request(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]] | None = None) -> Request | None:
-        """What is sent when `submitter` is pressed. None if the form's action is no address."""
-        return self._encode(self.pairs(submitter, filled or {}), submitter)
+    def request(self, pressed: Node | None, filled: Filled | None = None) -> Request | None:
+        """What is sent when a button or a postback link is pressed. None if the form's action is no address."""
+        event = postback_event(pressed) if pressed else None
+        is_submitter = pressed is not None and kind_of(pressed) in BUTTONS
+        if pressed is not None and event and _CANCELS.search(script_of(pressed)):
+            is_submitter = False
+        submitter = pressed if is_submitter else None
+        pairs = self.pairs(submitter, filled or {})
+        return self._encode(self._with_event(pairs, event), submitter, postback_action(pressed) if pressed else "")
 
-    def postback(self, node: Node, filled: Mapping[Node, Sequence[str]] | None = None) -> Request | None:
-        """What ASP.NET's script sends for a click on `node`: the form with no button, and the event's name."""
-        event = postback_event(node)
-        return event and self.event(event, filled)
+    def changed(self, control: Node, filled: Filled) -> Request | None:
+        """What is sent when a field sends the form as soon as it is changed."""
+        return self._encode(self._with_event(self.pairs(None, filled), change_event(control)), None)
 
-    def event(self, event: Pair, filled: Mapping[Node, Sequence[str]] | None) -> Request | None:
-        given = dict(zip(("__EVENTTARGET", "__EVENTARGUMENT"), event, strict=True))
-        pairs = self.pairs(None, filled or {})
+    def _with_event(self, pairs: list[Pair], event: Pair | None) -> list[Pair]:
+        if event is None:
+            return pairs
+        target = event[0].replace("$", ":") if _COLONS in self.page.html else event[0]
+        given = {"__EVENTTARGET": target, "__EVENTARGUMENT": event[1]}
         absent = [(name, value) for name, value in given.items() if name not in dict(pairs)]
-        return self._encode([*absent, *((name, given.get(name, value)) for name, value in pairs)], None)
+        return [*absent, *((name, given.get(name, value)) for name, value in pairs)]
 
     @property
     def is_login(self) -> bool:
@@ -68,7 +81,7 @@ class Form:
         encoding = next(filter(None, map(resolve_encoding, labels)), self.page.encoding)
         return "utf-8" if encoding.startswith("utf") else encoding
 
-    def pairs(self, submitter: Node | None, filled: Mapping[Node, Sequence[str]]) -> list[Pair]:
+    def pairs(self, submitter: Node | None, filled: Filled) -> list[Pair]:
         pairs: list[Pair] = []
         last_checked = {
             node.attrs.get("name"): node
@@ -87,14 +100,17 @@ class Form:
                 pairs.append((name, charset_label(self.encoding)))
             elif kind != "radio" or last_checked.get(name) is node:
                 pairs += [(name, value) for value in _initial_values(self.page, node)]
+            if name and node.attrs.get("dirname") and kind in ("text", "search", "textarea"):
+                sides = (up.attrs.get("dir", "").lower() for up in (node, *node.ancestors()))
+                pairs.append((node.attrs["dirname"], "rtl" if next(filter(None, sides), "") == "rtl" else "ltr"))
         return [(_crlf(name), _crlf(value)) for name, value in pairs]
 
-    def _encode(self, pairs: Sequence[Pair], submitter: Node | None) -> Request | None:
+    def _encode(self, pairs: Sequence[Pair], submitter: Node | None, action: str = "") -> Request | None:
         def setting(name: str) -> str:
             own = submitter.attrs.get(f"form{name}") if submitter else None
             return (self.node.attrs.get(name, "") if own is None else own).strip()
 
-        action = setting("action")
+        action = action or setting("action")
         url = self.page.resolve(action) if action else self.page.url
         if url is None or setting("method").lower() == "dialog":
             return None
@@ -127,7 +143,7 @@ def forms_of(page: Page) -> list[Form]:
         elif (owner := next((up for up in node.ancestors() if up.tag == "form"), None)) is None:
             by_source = _owners_in_source(page, list(forms), controls) if by_source is None else by_source
             owner = by_source.get(node)
-        if owner is not None and not is_disabled(node):
+        if owner is not None and not is_disabled(node) and not any(up.tag in _INERT for up in node.ancestors()):
             forms[owner].controls.append(node)
     return list(forms.values())
 
@@ -136,22 +152,31 @@ def charset_label(codec: str) -> str:
     """What browsers call the encoding that they would use for a page in this Python codec."""
     if codec.startswith("utf"):
         return "UTF-8"
-    return _LABELS.get(codec) or re.sub(r"^cp(?=125|874)", "windows-", codec).replace("_", "-")
+    label = codec.upper().replace("_", "-").replace("ISO8859", "ISO-8859")
+    return _LABELS.get(codec) or re.sub(r"^CP(?=125|874)", "windows-", label)
 
 
 def is_disabled(control: Node) -> bool:
-    groups = (up for up in control.ancestors() if up.tag in ("fieldset", "optgroup"))
-    return "disabled" in control.attrs or any("disabled" in group.attrs for group in groups)
+    """Itself or by its group, whose first legend is exempt."""
+    for group in control.ancestors():
+        if group.tag in ("fieldset", "optgroup") and "disabled" in group.attrs:
+            legend = next((child for child in group.children if child.tag == "legend"), None)
+            if legend is None or not legend.contains(control):
+                return True
+    return "disabled" in control.attrs
 
 
 def value_of(page: Page, choice: Node) -> str:
     """What an option, a checkbox or a radio button sends when it is chosen."""
-    return choice.attrs.get("value", page.source_text(choice) if choice.tag == "option" else "on")
+    if choice.tag != "option" or "value" in choice.attrs:
+        return choice.attrs.get("value", "on")
+    text = "".join(node.text for node in page.nodes[choice.index : choice.end] if node.tag == TEXT)
+    return re.sub(f"[{ASCII_SPACE}]+", " ", text).strip(" ")
 
 
-def submitted_by_script(forms: Sequence[Form], node: Node) -> Request | None:
+def submitted_by_script(forms: Sequence[Form], node: Node, typed: Filled | None = None) -> Request | None:
     """What `document.f.page.value = 2; document.f.submit()` sends. None for a script that does anything more."""
-    form, filled = None, {}
+    form, filled = None, dict(typed or {})
     for statement in filter(None, (part.strip() for part in script_of(node).split(";"))):
         if re.fullmatch(r"return (?:false|true)|void\(0\)", statement):
             continue
@@ -173,17 +198,13 @@ def _initial_values(page: Page, node: Node) -> list[str]:
     if kind == "textarea":
         return ["".join(child.text for child in node.children if child.tag == TEXT)]
     if kind != "select":
-        return ["" if kind == "file" else node.attrs.get("value", "Submit" if _is_bare_submit(node) else "")]
+        return [node.attrs.get("value", "") if node.tag == "button" else initial_value(kind, node.attrs)]
     options = options_of(page, node)
     chosen = [option for option in options if "selected" in option.attrs]
     if "multiple" not in node.attrs:
-        drop_down = node.attrs.get("size", "").strip() in ("", "0", "1")
+        drop_down = not re.match(r"\s*0*(?:[2-9]|1\d)", node.attrs.get("size", ""))
         chosen = chosen[-1:] or [option for option in options if drop_down and not is_disabled(option)][:1]
     return [value_of(page, option) for option in chosen if not is_disabled(option)]
-
-
-def _is_bare_submit(node: Node) -> bool:
-    return node.tag == "input" and kind_of(node) == "submit"
 
 
 def _owners_in_source(page: Page, forms: Sequence[Node], controls: Sequence[Node]) -> dict[Node, Node]:

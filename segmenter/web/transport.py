@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 import threading
 import time
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,24 +16,22 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from requests.structures import CaseInsensitiveDict
 from requests.utils import get_environ_proxies, select_proxy
-from w3lib.encoding import resolve_encoding
 
 from segmenter.errors import FetchError, UsageError
+from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.version import VERSION
 from segmenter.web.addresses import PrivatePeerError, PublicAdapter
+from segmenter.web.codings import CHUNK, CodingError, CutShortError, decoded
 from segmenter.web.credentials import Credentials
-from segmenter.web.messages import Request, without_password
+from segmenter.web.messages import Request
 
 PRODUCT = "list-segmenter"
 LOCATION = "Withheld-Location"  # the header under which an answer has a redirect's target
 _DEFAULTS = {"User-Agent": f"{PRODUCT}/{VERSION}", "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 _SESSION_SETTINGS = ("auth", "cert", "headers", "hooks", "params", "verify")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
-_ANY_HEADER = zlib.MAX_WBITS + 32  # gzip's or zlib's
-_TAIL = 64
 _UNCOMPRESSED = 'try `Settings(headers={"Accept-Encoding": "identity"})`'
-_CHUNK = 65_536
 _POLL = 0.1  # seconds between looks at whether the run has ended
 _SKIPPED_BODY = 16_384  # bytes of an error page or a redirect that are read, so that the connection can be used again
 
@@ -156,7 +153,7 @@ class Transport:
         proxy = self._proxy or (select_proxy(url, theirs.proxies) if theirs else None)
         if not proxy and not route.loopback and (theirs is None or theirs.trust_env):
             proxy = select_proxy(url, get_environ_proxies(url))
-        return proxy
+        return _checked_proxy(proxy)
 
     def _read(self, response: requests.Response, url: str, cut: int | None, abandoned: Callable[[], bool]) -> bytes:
         limits = self._settings.limits
@@ -164,12 +161,11 @@ class Transport:
             with suppress(requests.RequestException):  # the status says all, whatever becomes of the body
                 return next(response.iter_content(_SKIPPED_BODY), b"")
             return b""
-        _require_known_coding(response, url)
         declared = response.headers.get("Content-Length", "")
         if cut is None and declared.isdecimal() and int(declared[:20]) > limits.page_bytes:
             raise limits.refusal("page_bytes", f"{url} has {int(declared[:20]):,} bytes")
         body = bytearray()
-        for chunk in _decoded(response, url):
+        for chunk in _decoded(response):
             body += chunk
             if abandoned() or (cut is not None and len(body) >= cut):
                 break
@@ -190,12 +186,14 @@ class Transport:
             return self._too_slow(url)
         if isinstance(error, faults.SSLError):
             return FetchError(f"no secure connection to {url} ({_root_cause(error)}): check the site's certificate")
-        if isinstance(error, faults.ProxyError):
+        if isinstance(error, faults.ProxyError) or (
+            isinstance(error, faults.ConnectionError) and "SOCKS" in str(error)
+        ):
             return PassingError(f"the proxy gave no way to {url} ({_root_cause(error)}): check `Settings.proxy`")
-        if isinstance(error, faults.ChunkedEncodingError):
+        if isinstance(error, faults.ChunkedEncodingError | CutShortError):
             return PassingError(f"{url} was cut short by the server: try later")
-        if isinstance(error, faults.ContentDecodingError | zlib.error):
-            return FetchError(f"{url} came with damaged compression: {_UNCOMPRESSED}")
+        if isinstance(error, CodingError):
+            return FetchError(f"{url} came {error}: {_UNCOMPRESSED}")
         if isinstance(error, faults.ConnectionError):
             return PassingError(f"cannot reach {url} ({_root_cause(error)}): check the address and the network")
         if isinstance(error, faults.InvalidHeader):  # its message would quote the value
@@ -218,36 +216,11 @@ def _withhold_location(response: requests.Response, **_: Any) -> None:
         response.headers[LOCATION] = response.headers.pop("Location")
 
 
-def _decoded(response: requests.Response, url: str) -> Iterator[bytes]:
-    """The body in pieces. urllib3 takes a gzip or deflate stream that stops early for a whole one, so zlib reads it."""
-    coding = response.headers.get("Content-Encoding", "").strip().lower()
-    if coding not in ("gzip", "x-gzip", "deflate") or response.raw.tell():
-        yield from response.iter_content(_CHUNK)
-        return
-    inflater, tail = None, b""
-    response.raw.headers.discard("Content-Encoding")
-    for chunk in response.iter_content(_CHUNK):
-        while chunk:
-            if inflater is None or (inflater.eof and chunk.startswith(b"\x1f\x8b")):
-                has_header = coding != "deflate" or chunk[0] & 0x0F == zlib.DEFLATED
-                inflater = zlib.decompressobj(_ANY_HEADER if has_header else -zlib.MAX_WBITS)
-            elif inflater.eof:  # browsers ignore what follows the end
-                return
-            yield (piece := inflater.decompress(chunk, _CHUNK))
-            tail = (tail + piece)[-_TAIL:]
-            chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    if inflater is not None and not inflater.eof:
-        yield (piece := inflater.flush())
-        if b"</html>" not in (tail + piece).lower():  # some servers leave out just the checksum
-            raise PassingError(f"{url} was cut short by the server: try later")
-
-
-def _require_known_coding(response: requests.Response, url: str) -> None:
-    """urllib3 hands on a coding that it does not know, undecoded. Some servers put a charset there, harmlessly."""
-    known = {"", "identity", "none", *urllib3.HTTPResponse.CONTENT_DECODERS}
-    for coding in response.headers.get("Content-Encoding", "").lower().replace(" ", "").split(","):
-        if coding not in known and resolve_encoding(coding) is None:
-            raise FetchError(f"{url} came in the unknown coding {coding!r}: {_UNCOMPRESSED}")
+def _decoded(response: requests.Response) -> Iterable[bytes]:
+    """The body in pieces. urllib3 takes a compressed stream that stops early for a whole one, so it decodes nothing."""
+    is_read = response.raw.tell()  # by a hook of the user's
+    coding = "" if is_read else response.raw.headers.pop("Content-Encoding", "")
+    return decoded(response.iter_content(CHUNK), coding)
 
 
 def _root_cause(error: BaseException) -> str:
@@ -270,4 +243,4 @@ def _checked_proxy(proxy: str | None) -> str | None:
         parts = urllib3.util.parse_url(proxy)
         if parts.host and parts.scheme in ("http", "https", "socks4", "socks4a", "socks5", "socks5h"):
             return proxy
-    raise UsageError("the proxy is not a URL: write it as http://host:port")
+    raise UsageError("the proxy is not a URL: write it as http://host:port or socks5h://host:port")

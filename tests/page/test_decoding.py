@@ -55,7 +55,7 @@ def test_the_users_encoding_beats_all(name):
         (b"RIFF", {"content_type": "image/webp"}, "image/webp"),
         (b'[{"title": "Salt', {}, "not valid JSON"),
         (b'{"log": {"version": "1.2", "entries": []}}', {}, "a HAR file"),
-        (b"From: <Saved by Blink>\r\nContent-Type: multipart/related;\r\n\r\n<p>", {}, "an MHTML archive"),
+        (b"From: <Saved by Blink>\r\nContent-Type: multipart/related;\r\n\r\n<p>", {}, "an MHTML file with no page"),
         (b"<p>", {"encoding": "klingon"}, "unknown encoding"),
         (b"<p>", {"encoding": "base64"}, "unknown encoding"),
         (42, {}, "not from int"),

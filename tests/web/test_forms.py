@@ -1,10 +1,12 @@
+import shutil
 from email import message_from_bytes
 from urllib.parse import parse_qsl
 
 import lxml.html
 import pytest
+from samples import listing
 
-from segmenter import Page
+from segmenter import Page, extract
 from segmenter.errors import InputError, UsageError
 from segmenter.web.forms import search_request
 
@@ -195,3 +197,138 @@ def test_a_search_for_a_word_that_acts_is_still_a_search():
 def test_a_form_that_only_a_script_sends():
     with pytest.raises(InputError, match="sent by a script"):
         send('<form action="javascript:find()"><input name=q></form>', q="a")
+
+
+EVENT = "<input type=hidden name=__EVENTTARGET><input type=hidden name=__EVENTARGUMENT>"
+STATE = f"{EVENT}<input type=hidden name=__VIEWSTATE value=v>"
+SORT = """<a href="javascript:__doPostBack('grid','Sort$SearchRank')">Search rank</a>"""
+
+
+def options(target, action="", submits="true"):
+    call = f"'{target}', '', true, 'group', '{action}', false, {submits}"
+    return f"WebForm_DoPostBackWithOptions(new WebForm_PostBackOptions({call}))"
+
+
+# Controls, of which the one with the id "press" is pressed; the action; and what is sent beside q and the view state.
+POSTBACKS = [
+    ("""<button id=press name=b onclick="__doPostBack('c$b','')">Finden</button>""", "/", {"T": "c$b", "b": ""}),
+    ("""<input id=press type=submit name=b onclick="__doPostBack('b','');return false;">""", "/", {"T": "b"}),
+    ("""<input id=press type=button name=b value=Weiter onclick="__doPostBack('b','')">""", "/", {"T": "b"}),
+    (f"""{SORT}<a id=press href="javascript:__doPostBack('c$l','')"><img alt=Suchen>.</a>""", "/", {"T": "c$l"}),
+    ("""<a id=press href="javascript:__doPostBack('c$lnkFind','')">→</a>""", "/", {"T": "c$lnkFind"}),
+    (
+        """<input type=submit name=in value="Log in"><a href="javascript:__doPostBack('more','')">Advanced search</a>
+        <a id=press href="javascript:__doPostBack('l','')">Apply</a>""",
+        "/",
+        {"T": "l"},
+    ),
+    (f"""<input id=press type=submit name=b value=Go onclick="{options("b", "/to", "false")}">""", "/to", {"b": "Go"}),
+    (f"""<a id=press href="javascript:{options("l", "/to?a=1")}">Search</a>""", "/to?a=1", {"T": "l"}),
+    (
+        f"""<input id=press type=button value=Go onclick="{options("b", "/to", "false")};__doPostBack('b','')">""",
+        "/to",
+        {"T": "b"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("controls", "action", "sent"), POSTBACKS)
+def test_asp_net_controls_post_back_as_their_scripts_do(controls, action, sent):
+    request = send(f"<form method=post action=/>{STATE}<input name=q>{controls}</form>", q="a")
+    fields = dict(parse_qsl(request.body.decode().replace("__EVENTTARGET", "T"), keep_blank_values=True))
+    assert (request.url, fields) == (
+        SITE + action,
+        {"T": "", "__EVENTARGUMENT": "", "__VIEWSTATE": "v", "q": "a", **sent},
+    )
+
+
+def test_a_field_that_posts_back_by_itself_and_a_panels_default_button():
+    select = r"""<select name=s onchange="setTimeout('__doPostBack(\'s\',\'\')', 0)"><option>a<option>b</select>"""
+    sent = dict(pairs(f"{STATE}<input type=submit name=in value='Log in'>{select}{SORT}", s="b"))
+    assert (sent["__EVENTTARGET"], sent["s"], "in" in sent) == ("s", "b", False)
+    panel = """<div onkeypress="return WebForm_FireDefaultButton(event, 'own')"><input name=q>
+    <a id=own href="javascript:__doPostBack('own','')">Hae</a></div><input type=submit name=site value=Search>"""
+    assert dict(pairs(STATE + panel, q="a"))["__EVENTTARGET"] == "own"
+
+
+def test_a_search_button_with_a_script_of_its_own():
+    link = """<a href="javascript:document.forms[0].op.value='find';document.forms[0].submit()">Search</a>"""
+    assert pairs(f"<input type=hidden name=op><input name=q>{link}", q="a") == [("op", "find"), ("q", "a")]
+    with pytest.raises(InputError, match="sent by a script"):
+        pairs(f"{STATE}<input name=q><input type=button value=Search onclick='run()'>", q="a")
+
+
+def test_a_postback_that_changes_nothing_gets_a_warning(serve):
+    server = serve({"/": f"<form method=post>{STATE}<input name=q value=all>{listing(range(6))}</form>"})
+    assert [warning.code for warning in extract(server.url, form={"q": "a"}).warnings] == ["search-ignored"]
+    assert extract(server.url, form={"q": "all"}).warnings == []
+
+
+# Each is a control named x, and the values that it sends.
+INITIAL = {
+    "<input type=range name=x min=1 max=10>": ["6"],
+    "<input type=range name=x min=0 max=1 step=0.25 value=0.6>": ["0.5"],
+    "<input type=range name=x min=0 max=10 step=4 value=99>": ["8"],
+    "<input type=range name=x min=5 max=2 value=many>": ["5"],
+    "<input type=range name=x step=any value=2.50>": ["2.5"],
+    "<input type=number name=x value='1,5'><input type=number name=x value=-1.50>": ["", "-1.50"],
+    "<input type=color name=x><input type=color name=x value=#AABBCC>": ["#000000", "#aabbcc"],
+    "<input type=date name=x value=2023-02-29><input type=date name=x value=2024-02-29>": ["", "2024-02-29"],
+    "<input type=month name=x value=2024-13><input type=week name=x value=2020-W53>": ["", "2020-W53"],
+    "<input type=time name=x value=9:30><input type=time name=x value=09:30>": ["", "09:30"],
+    "<input type=datetime-local name=x value='2024-05-01 09:30:00'>": ["2024-05-01T09:30"],
+    "<input name=x value=' a&#10;b '><input type=url name=x value=' a '>": [" ab ", "a"],
+    "<input type=email multiple name=x value='a@b , c@d'>": ["a@b,c@d"],
+    "<input type=hidden name=x value='a&#10;b'>": ["a\r\nb"],
+    "<select name=x><option> &nbsp;Any\u2003\n kind </select>": ["\xa0Any\u2003 kind"],
+    "<select name=x size=01><option>a</select><select name=x size=12><option>b</select>": ["a"],
+    "<noscript><input name=x></noscript><template><input name=x></template>": [],
+    "<fieldset disabled><legend><input name=x value=1></legend><legend><input name=x></legend></fieldset>": ["1"],
+    "<div dir=rtl><input name=y dirname=x></div>": ["rtl"],
+    "<textarea name=x>\n\n a &amp; b</textarea>": ["\r\n a & b"],
+}
+
+
+@pytest.mark.parametrize(("control", "sent"), INITIAL.items())
+def test_a_control_that_is_left_alone_sends_what_a_browser_holds_in_it(control, sent):
+    assert [value for name, value in pairs(f"<input name=q>{control}", q="a") if name == "x"] == sent
+
+
+# What ASP.NET's two functions are documented to do.
+WEB_FORMS = """<script>
+function __doPostBack(target, argument) {
+  const form = document.forms[0];
+  [form.__EVENTTARGET.value, form.__EVENTARGUMENT.value] = [target, argument];
+  form.submit();
+}
+function WebForm_PostBackOptions(...given) { this.given = given }
+function WebForm_DoPostBackWithOptions({given: [target, argument, , , action, , submits]}) {
+  if (action) document.forms[0].action = action;
+  if (submits) __doPostBack(target, argument);
+}</script>"""
+
+
+@pytest.mark.full
+def test_chromium_sends_the_same_bytes(serve):
+    from playwright.sync_api import sync_playwright
+
+    forms = [f"<form method=post novalidate><input name=q>{one}<input id=press type=submit name=go>" for one in INITIAL]
+    forms += [f"<form method=post>{STATE}<input name=q>{one}</form>{WEB_FORMS}" for one, _, _ in POSTBACKS]
+    forms += [
+        "<form method=post enctype=text/plain><input name=q><button id=press name=b>Find</button></form>",
+        "<form method=post accept-charset=koi8-r><input name=q><input type=hidden name=_charset_><button id=press>",
+        "<table><form method=post><tr><td><input name=q><td><input name=z value=*><button id=press></form></table>",
+    ]
+    server = serve({"/to": "<p>Sent"})
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for form in forms:
+            html = f"<!doctype html><meta charset=utf-8>{form}"
+            server.routes["/"] = lambda asked, html=html: "<p>Sent" if asked.body else html
+            tab.goto(server.url)
+            tab.fill("[name=q]", "соль & é")
+            tab.press("#press", "Enter")
+            tab.wait_for_selector("text=Sent")
+            theirs = [asked for asked in server.log if asked.method == "POST"][-1]
+            ours = search_request(Page(html, f"{server.url}/"), {"q": "соль & é"})
+            assert (ours.url, ours.body) == (server.url + theirs.target, theirs.body), form

@@ -1,5 +1,8 @@
 """Where requests may go, and what they carry. Other hosts and private addresses are mocks."""
 
+import socketserver
+import threading
+
 import pytest
 import requests
 from faulty_server import Reply, redirect
@@ -258,3 +261,50 @@ def test_a_bad_proxy_is_named_without_its_password(serve):
     with pytest.raises(FetchError, match=r"Settings\.proxy") as caught:
         fetch(proxy="http://me:secret@proxy.example.org:3128", retries=0)
     assert "secret" not in str(caught.value)
+
+
+class Socks5(socketserver.StreamRequestHandler):
+    """Notes the login and the destination, and answers in the site's place."""
+
+    def handle(self):
+        def counted():
+            return self.rfile.read(self.rfile.read(1)[0])
+
+        self.rfile.read(1), counted()
+        self.wfile.write(b"\5\2")
+        _, user, password = self.rfile.read(1), counted(), counted()
+        self.wfile.write(b"\1\0" if password == b"right" else b"\1\1")
+        if self.rfile.read(4):
+            self.server.seen.add((user, counted(), self.rfile.read(2)))
+            self.wfile.write(b"\5\0\0\1\0\0\0\0\0\0")
+            list(iter(self.rfile.readline, b"\r\n"))
+            self.wfile.write(f"HTTP/1.0 200 OK\r\n\r\n{PAGE}".encode())
+
+
+def test_a_socks_proxy_gets_the_hosts_name_and_its_refusal_is_named(no_proxies, monkeypatch):
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks5) as proxy:
+        proxy.seen, place = set(), f"127.0.0.1:{proxy.server_address[1]}"
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        assert fetch("http://www.example.org/", proxy=f"socks5h://me:right@{place}").leaves
+        with pytest.raises(FetchError, match=r"the proxy gave no way .*authentication failed"):
+            fetch("http://www.example.org/", proxy=f"socks5h://me:wrong@{place}", retries=0)
+        proxy.shutdown()
+    assert proxy.seen == {(b"me", b"www.example.org", b"\0P")}
+    monkeypatch.setenv("all_proxy", f"socks://{place}")
+    with pytest.raises(UsageError, match="socks5h://"):
+        fetch()
+
+
+def test_robots_on_another_host_are_obeyed_and_get_no_credentials(internet, names):
+    names.update({"www.example.org": PUBLIC, "static.example.net": PUBLIC, "inside.example.net": "10.0.0.7"})
+    rules = "https://static.example.net/robots.txt"
+    internet.pages = {"https://www.example.org/robots.txt": redirect(rules), rules: "User-agent: *\nDisallow: /private"}
+    internet.pages[START] = PAGE
+    assert fetch(headers={"X-Key": "1"}).leaves
+    assert "X-Key" not in internet.sent[rules].headers
+    with pytest.raises(FetchError, match=r"robots\.txt forbids"):
+        fetch("https://www.example.org/private")
+    internet.pages[rules] = redirect("https://inside.example.net/robots.txt")
+    with pytest.raises(FetchError, match=r"robots\.txt did not arrive: .* private address"):
+        fetch()
+    assert not [url for url in internet.sent if "inside" in url or "private" in url]

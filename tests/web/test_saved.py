@@ -1,16 +1,16 @@
-"""Saved sites, WARC files and the files beside a page."""
+"""Saved sites, and the files beside a page."""
 
-import io
+import errno
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from samples import ORIGIN, detail_pages, listing, save
-from warcio import StatusAndHeaders, WARCWriter
 
-from segmenter import Limits, Settings, extract
-from segmenter.errors import FetchError, InputError, LimitError, MissingExtraError, UsageError
+from segmenter import Limits, Settings, extract, stream
+from segmenter.errors import FetchError, InputError, LimitError, UsageError
 from segmenter.web import saved
 from segmenter.web.messages import Request, Response
 from segmenter.web.site import Site
@@ -88,7 +88,7 @@ def test_wrong_folders_and_oversized_files(tmp_path):
     with pytest.raises(LimitError, match="page_bytes"):
         read(save(tmp_path, {"/": "<p>" + "x" * 200}), limits=Limits(page_bytes=100))
     with pytest.raises(InputError, match="cannot save to"):
-        saved.SavingSite(tmp_path / "pages.json" / "below", Limits())
+        saved.SavingSite(tmp_path / "pages.json" / "below", Limits(), [])
 
 
 def put(store, numbers):
@@ -98,12 +98,12 @@ def put(store, numbers):
 
 
 def test_a_site_that_was_never_closed_opens_whole_and_grows_again(tmp_path):
-    put(saved.SavingSite(tmp_path, Limits()), range(7))
+    put(saved.SavingSite(tmp_path, Limits(), []), range(7))
     assert 0 < len(index_of(tmp_path)) < 7
     with (tmp_path / "pages.journal").open("a") as journal:
         journal.write('{"https://shop.example.org/7": {"fi')
     assert read(tmp_path, f"{ORIGIN}/6").text() == "Page 6"
-    store = saved.SavingSite(tmp_path, Limits())
+    store = saved.SavingSite(tmp_path, Limits(), [])
     put(store, [7])
     store.close()
     assert [sorted(entry) for entry in index_of(tmp_path).values()] == [["content_type", "file", "saved"]] * 8
@@ -115,7 +115,7 @@ def test_the_index_is_rewritten_in_linear_time(tmp_path, monkeypatch):
     monkeypatch.setattr(
         saved, "_write_index", lambda folder, entries: written.append(len(entries)) or write(folder, entries)
     )
-    store = saved.SavingSite(tmp_path, Limits())
+    store = saved.SavingSite(tmp_path, Limits(), [])
     put(store, range(300))
     store.close()
     assert len(index_of(tmp_path)) == 300
@@ -137,57 +137,57 @@ def test_a_file_reaches_its_neighbours_and_nothing_else(tmp_path):
     assert all(isinstance(answer, FetchError) for _, answer in site.pages([*barred, f"{ORIGIN}/"]))
 
 
-def write_warc(path, exchanges, *, gzip=True):
-    """Each exchange is a path, a status, a body, and optionally the headers and the body of a POST."""
-    with path.open("wb") as stream:
-        writer = WARCWriter(stream, gzip=gzip)
-        for target, status, body, *rest in exchanges:
-            headers, posted = rest or ([], None)
-            http = StatusAndHeaders(status, [("Content-Type", "text/html"), *headers], protocol="HTTP/1.1")
-            answer = writer.create_warc_record(
-                ORIGIN + target, "response", io.BytesIO(body.encode()), http_headers=http
-            )
-            line = StatusAndHeaders(f"{'POST' if posted else 'GET'} {target} HTTP/1.1", [], is_http_request=True)
-            asked = writer.create_warc_record(ORIGIN + target, "request", io.BytesIO(posted or b""), http_headers=line)
-            writer.write_request_response_pair(asked, answer)
-    return path
+def test_a_full_folder_ends_the_saving_and_not_the_run(serve, tmp_path, monkeypatch):
+    server = serve({"/": listing(range(6), "/2"), "/2": listing(range(6, 12)), **detail_pages(range(12))})
+    write, room = Path.write_bytes, iter(range(4))
+
+    def write_while_there_is_room(path, data):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, data)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", write_while_there_is_room)
+        result = extract(server.url, pages="all", details=True, save=tmp_path)
+    assert [record.detail_fields["stock"] for record in result] == [f"{3 * number} left" for number in range(12)]
+    assert [(warning.code, "No space left" in warning) for warning in result.warnings] == [("save-failed", True)]
+    assert len(index_of(tmp_path)) == 4
+    server.log.clear()
+    assert extract(server.url, pages="all", details=True, save=tmp_path).records == result.records
+    assert len(server.targets) == 14 - 4
 
 
-@pytest.mark.parametrize("gzip", [True, False])
-def test_a_warc_file_replays_a_search_with_its_redirect_and_details(tmp_path, gzip):
-    exchanges = [
-        ("/", "200 OK", "<form method=post><input name=q></form>"),
-        ("/", "302 Found", "", [("Location", "/results")], b"q=lamp"),
-        ("/results", "200 OK", listing(range(4))),
-        *((path, "200 OK", html) for path, html in detail_pages(range(3)).items()),
-        ("/item/0", "503 Busy", "Later"),
-        ("/item/3", "404 Not Found", "Gone"),
-    ]
-    archive = write_warc(tmp_path / "site.warc", exchanges, gzip=gzip)
-    result = extract(ORIGIN, form={"q": "lamp"}, details=True, saved=archive)
-    assert [record.detail_fields.get("stock") or None for record in result] == ["0 left", "3 left", "6 left", None]
-    assert "answered 404" in " ".join(result.warnings)
+def test_a_full_temporary_folder_loses_no_detail_page(serve, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("segmenter.web.online._BYTES_IN_MEMORY", 1_000)
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    result = extract(serve({"/": listing(range(8)), **detail_pages(range(8))}).url, details=True)
+    assert [record.detail_fields["stock"] for record in result] == [f"{3 * number} left" for number in range(8)]
 
 
-def test_a_revisit_in_a_warc_file_has_the_body_of_its_original(tmp_path):
-    with (tmp_path / "site.warc").open("wb") as stream:
-        writer, http = WARCWriter(stream), StatusAndHeaders("200 OK", [], protocol="HTTP/1.1")
-        original = writer.create_warc_record(f"{ORIGIN}/a", "response", io.BytesIO(b"<p>Same"), http_headers=http)
-        writer.write_record(original)
-        digest = original.rec_headers.get_header("WARC-Payload-Digest")
-        writer.write_record(writer.create_revisit_record(f"{ORIGIN}/", digest, f"{ORIGIN}/a", "2020", http))
-    assert read(tmp_path / "site.warc").text() == "Same"
+def test_one_run_at_a_time_saves_to_a_folder(serve, tmp_path):
+    server = serve({"/": listing(range(6), "/2"), "/2": listing(range(6, 12))})
+    first = stream(server.url, pages="all", save=tmp_path)
+    next(first)
+    server.log.clear()
+    command = [sys.executable, "-m", "segmenter", "extract", server.url, "--save", tmp_path]
+    second = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (second.returncode, "another run is saving" in second.stderr, server.log) == (1, True, [])
+    with pytest.raises(InputError, match="another run is saving"):
+        extract(server.url, save=tmp_path)
+    assert len(extract(server.url, saved=tmp_path)) == 6
+    del first
+    assert len(extract(server.url, pages="all", save=tmp_path)) == 12
 
 
-def test_a_damaged_warc_file_is_never_read_in_part(tmp_path):
-    whole = write_warc(tmp_path / "site.warc", [("/", "200 OK", listing(range(40)))], gzip=False).read_bytes()
-    for data, message in [(whole[:2500], "cut short"), (b"<html>Not an archive", "as WARC"), (b"", "no web page")]:
-        (tmp_path / "site.warc").write_bytes(data)
-        with pytest.raises(InputError, match=message):
-            read(tmp_path / "site.warc")
-
-
-def test_without_warcio_the_error_names_the_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "warcio.archiveiterator", None)
-    with pytest.raises(MissingExtraError, match=r"\[warc\]"):
-        read(write_warc(tmp_path / "site.warc", []))
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:400].ljust(len(data), b"\0")])
+def test_what_a_power_cut_left_is_fetched_again(serve, tmp_path, damage):
+    server = serve({"/": listing(range(6))})
+    extract(server.url, save=tmp_path)
+    [page] = tmp_path.glob("*.html")
+    page.write_bytes(damage(page.read_bytes()))
+    assert len(extract(server.url, save=tmp_path)) == 6
+    (tmp_path / "pages.json").write_bytes(b"")
+    assert len(extract(server.url, save=tmp_path)) == 6
