@@ -19,6 +19,8 @@ else:
 StrPath = str | PathLike[str]
 
 METHODS = ("auto", "csp", "hmm", "tree")
+BASELINE = "links"
+VARIANTS = (*METHODS, "csp-literal", "hmm-literal", "tree-literal", BASELINE)  # what can be compared and scored
 HMM_ENGINES = ("hmmlearn", "pomegranate")
 LINKAGES = ("complete", "single", "average", "k-link")
 
@@ -35,6 +37,7 @@ class Limits:
     detail_pages: int = 10_000  # for one result page
     result_pages: int = 10_000
     solver_seconds: float = 60.0
+    tree_kinds: int = 3_000  # that MURIEL compares pair by pair
 
     def __post_init__(self) -> None:
         for limit in fields(self):

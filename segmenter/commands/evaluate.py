@@ -2,72 +2,114 @@
 
 from __future__ import annotations
 
-import json
+import io
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, progress, say
 from segmenter.errors import UsageError
-from segmenter.settings import METHODS, require_choice
+from segmenter.files import replacing
+from segmenter.output.writing import require_writable
+from segmenter.settings import Settings
 
-_FIGURES = ("correct", "incorrect", "unsegmented", "non_records", "precision", "recall", "f")
+if TYPE_CHECKING:
+    from segmenter.evaluation.evaluating import Evaluation
+
+_FORMATS = {".txt": "table", ".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+_FIGURES = ("correct", "incorrect", "unsegmented", "non_records", "precision", "recall", "f", "extracts")
 
 
 @click.command()
 @click.argument("cases", nargs=-1, required=True, type=options.PATH)
 @options.methods
 @options.literal
-@options.summary_format
+@click.option("--format", type=click.Choice(list(_FORMATS.values())), default="table", help="How to print it.")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE",
+    help=f"Write it here as well; repeat it. The extension sets the format: {', '.join(_FORMATS)}.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Another number gives other resamples.")
 @options.tuning
-def command(cases: tuple[Path, ...], methods: tuple[str, ...], literal: bool, format: str, **flags: Any) -> Status:
-    """Score methods against labelled cases.
+def command(
+    cases: tuple[Path, ...], methods: tuple[str, ...], literal: bool, outputs: tuple[Path, ...], **flags: Any
+) -> Status:
+    """Score methods against labelled cases, with intervals and paired differences.
 
     CASES are folders that hold cases, each with a gold.json and a saved site. The default method is auto.
 
     \b
-    Example: segmenter evaluate sample_sites --method csp,hmm
+    Example: segmenter evaluate sample_sites --method all -o scores.json -o scores.tex
     """
     from segmenter.evaluation.cases import load_cases
-    from segmenter.evaluation.evaluating import CaseScore, overall, score_case
+    from segmenter.evaluation.evaluating import CaseScore, Evaluation, score_case
+    from segmenter.models.files import require_model
     from segmenter.pipeline.query import SOLVERS
+    from segmenter.pipeline.variants import variants
 
-    names = options.method_names(methods, SOLVERS if literal else ["auto"])
-    for name in names:
-        require_choice("method", name, METHODS)
-    if literal and not set(names) & set(SOLVERS):
-        raise UsageError("--literal is the 2004 method as published: choose the method csp or hmm with it")
-    settings, loaded = options.settings_from(flags), load_cases(cases)
+    chosen = variants(options.method_names(methods, SOLVERS if literal else ["auto"]), literal)
+    for path in outputs:
+        if path.suffix.lower() not in _FORMATS:
+            raise UsageError(f"cannot tell the format of {path}: end its name with one of {', '.join(_FORMATS)}")
+        require_writable(path)
+    settings = options.settings_from(flags)
+    if settings.model is not None:
+        require_model(settings.model)
+    loaded = list({case.saved.resolve(): case for case in load_cases(cases)}.values())  # folders may overlap
     scores: list[CaseScore] = []
     with progress(flags["quiet"]) as show:
         for done, case in enumerate(loaded, 1):
-            scores += [score_case(case, name, literal, settings) for name in names]
+            scores += [score_case(case, variant, settings) for variant in chosen]
             if show:
                 show("cases", done, len(loaded))
-    rows = [score.to_dict() for score in scores]
-    totals = [overall([score for score in scores if score.method == name]) for name in names]
-    if format == "json":
-        click.echo(json.dumps({"cases": rows, "overall": totals}, indent=1, ensure_ascii=False))
-    else:
-        _print(rows, totals)
+    evaluation = Evaluation(scores, flags["seed"])
+    for path in outputs:
+        text = io.StringIO()
+        _write(evaluation, _FORMATS[path.suffix.lower()], text, settings, cases)
+        with replacing(path) as scratch:
+            scratch.write_text(text.getvalue(), encoding="utf-8")
+    _write(evaluation, flags["format"], sys.stdout, settings, cases)
     for score in scores:
         for error in score.errors:
-            say("warning", f"{score.case} scored zero with {score.method}: {error}")
+            say("warning", f"{score.case.name} scored zero with {score.variant.label}: {error}")
     return Status.PARTIAL if any(score.errors for score in scores) else Status.DONE
 
 
-def _print(rows: list[dict[str, Any]], totals: list[dict[str, Any]]) -> None:
+def _write(evaluation: Evaluation, format: str, out: TextIO, settings: Settings, folders: Sequence[Path]) -> None:
+    from segmenter.evaluation import tables
+
+    if format == "table":
+        _print(evaluation, out)
+    elif format == "json":
+        out.write(tables.as_json(evaluation, settings, folders))
+    else:
+        out.write({"csv": tables.as_csv, "markdown": tables.as_markdown, "latex": tables.as_latex}[format](evaluation))
+
+
+def _print(evaluation: Evaluation, out: TextIO) -> None:
+    from segmenter.evaluation.tables import grids
     from segmenter.output.terminal import print_grid
 
-    header = ("case", "method", *_FIGURES, "grade")
-    lines = [*rows, *({**total, "case": "overall", "grade": ""} for total in totals)]
-    cells = (
-        [f"{line[key]:.3f}" if isinstance(line[key], float) else str(line[key]) for key in header] for line in lines
-    )
-    print_grid(header, cells, sys.stdout)
-    click.echo()
-    grades = ([total["method"], *map(str, total["grades"].values())] for total in totals)
-    print_grid(["pages by grade", *totals[0]["grades"]], grades, sys.stdout)
+    totals = [evaluation.overall(variant) for variant in evaluation.variants]
+    lines = [
+        *(score.to_dict() for score in evaluation.scores),
+        *({**own, "case": "overall", "grade": ""} for own in totals),
+    ]
+    keys = ("case", "variant", *_FIGURES, "grade")
+    cells = ([f"{line[key]:.3f}" if isinstance(line[key], float) else str(line[key]) for key in keys] for line in lines)
+    print_grid(("case", "method", *keys[2:]), cells, out)
+    out.write("\n")
+    grades = ([total["variant"], *map(str, total["grades"].values())] for total in totals)
+    print_grid(["pages by grade", *totals[0]["grades"]], grades, out)
+    for grid in grids(evaluation):
+        out.write(f"\n{grid.caption}\n")
+        print_grid(grid.header, grid.rows, out)

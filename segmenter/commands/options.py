@@ -13,7 +13,7 @@ import click
 
 from segmenter.commands.console import progress
 from segmenter.errors import UsageError
-from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, Limits, Settings, require_choice
+from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, VARIANTS, Limits, Settings, require_choice
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -31,9 +31,13 @@ def _group(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 method = click.option("--method", type=click.Choice(METHODS), default="auto", help="How to find the records.")
 methods = click.option(
-    "--method", "methods", multiple=True, metavar="NAME", help=f"One of {', '.join(METHODS)}; repeat it, or use commas."
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAME",
+    help=f"{', '.join(VARIANTS)} or all; repeat it, or use commas.",
 )
-literal = click.option("--literal", is_flag=True, help="With csp or hmm: the 2004 method as published.")
+literal = click.option("--literal", is_flag=True, help="With csp, hmm or tree: the method as published.")
 details = click.option("--details", is_flag=True, help="Add the fields of each record's detail page.")
 list_number = click.option("--list", "list_number", type=int, metavar="N", help="Take the Nth best list on the page.")
 report = click.option(

@@ -17,12 +17,14 @@ from segmenter.settings import LINKAGES, Settings
 
 if TYPE_CHECKING:
     from segmenter.evaluation.cases import Case
+    from segmenter.training.folds import Folds, Progress
 
 
 @click.command()
 @click.argument("cases", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.PATH, metavar="MODEL", help="The model file to write.")
 @click.option("--only", metavar="PARTS", help="Train just these parts: records, links, boundaries, fields.")
+@click.option("--literal", is_flag=True, help="Train MURIEL alone, for --method tree --literal.")
 @click.option("--folds", default=5, metavar="N", help="How many folds to cross-validate with.")
 @click.option("--seed", default=0, metavar="N", help="Another number gives other folds.")
 @click.option("--features", "groups", metavar="GROUPS", help="Groups of cluster features, with commas.")
@@ -45,6 +47,8 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     from segmenter.training.records import Recipe
 
     lists = {name: _names(choices[name]) for name in ("groups", "pair_features") if choices[name] is not None}
+    if choices["literal"] and (lists or choices["only"]):
+        raise UsageError("--literal trains MURIEL on the thesis's features: leave out --only and the feature flags")
     recipe = Recipe(**lists, linkage=choices["linkage"])
     if output.is_dir() or not output.resolve().parent.is_dir():  # say so now, and not after minutes of training
         raise InputError(f"cannot write {output}: name a file in a folder that exists")
@@ -54,11 +58,29 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
         raise UsageError("one folder of cases lies inside another: name each case once")
     with progress(quiet) as show, tempfile.TemporaryDirectory() as scratch:
         folds = Folds.split(loaded, choices["folds"], choices["seed"])
+        if choices["literal"]:
+            _train_muriel(loaded, folds, recipe.linkage, output, keep_folds, show)
+            return Status.DONE
         trained = parts.train(loaded, folds, recipe, _names(choices["only"]) if choices["only"] else (), show)
         parts.save(trained[-1], output)
         models = parts.save_folds(trained, folds, keep_folds or Path(scratch))
         _report(folders, models, Settings(linkage=recipe.linkage), show)
     return Status.DONE
+
+
+def _train_muriel(
+    cases: Sequence[Case], folds: Folds, linkage: str, output: Path, keep_folds: Path | None, show: Progress | None
+) -> None:
+    from segmenter.output.terminal import print_grid
+    from segmenter.training import muriel, parts
+
+    models, measures = muriel.train(cases, folds, linkage, show)
+    trained = [{"muriel": model} for model in models]
+    parts.save(trained[-1], output)
+    if keep_folds:
+        parts.save_folds(trained, folds, keep_folds)
+    click.echo("Cross-validated by site, on the pages whose records are single elements:")
+    print_grid(("stage", "measure", "here", "thesis"), ([*map(_cell, row)] for row in measures), sys.stdout)
 
 
 def _names(written: str) -> list[str]:

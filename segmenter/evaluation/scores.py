@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.matching import locate, match_records
 from segmenter.page import Page, Span
+from segmenter.pipeline.agreement import agreed, numbered_text
 
 # Shen 2005, 5.2. The thesis's grades overlap; here a page has the best one that it earns.
 GRADES = ("perfect", "mostly perfect", "mostly correct", "mostly incorrect", "all incorrect")
+GOOD, MOSTLY_CORRECT = 0.8, 0.5  # the least F of the second grade and of the third
+TOP = 5  # lists of a page among which one should be mostly correct (5.3)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def f_score(right: int, found: int, labelled: int) -> float:
 
 
 def grade(f: float) -> str:
-    return GRADES[0 if f == 1 else 1 if f >= 0.8 else 2 if f >= 0.5 else 3 if f > 0 else 4]
+    return GRADES[0 if f == 1 else 1 if f >= GOOD else 2 if f >= MOSTLY_CORRECT else 3 if f > 0 else 4]
 
 
 def score_page(page: Page, spans: Sequence[Span], labelled: Sequence[LabelledRecord]) -> tuple[Counts, float]:
@@ -61,6 +64,32 @@ def score_page(page: Page, spans: Sequence[Span], labelled: Sequence[LabelledRec
         non_records=sum(not any(_overlap(place, span) for place in missed) for span in wrong),
     )
     return counts, f_score(len(matched), len(spans), len(labelled))
+
+
+@dataclass(frozen=True)
+class Extracts:
+    """The text runs that a labelled or a found record holds, by leaf index."""
+
+    labelled: Mapping[int, int]  # the number of the labelled record, from 1
+    right: frozenset[int]
+    wrong: frozenset[int]
+    missing: int  # labelled records that the page does not show; each counts as one wrong extract
+
+    @property
+    def accuracy(self) -> float:
+        total = len(self.right) + len(self.wrong) + self.missing
+        return len(self.right) / total if total else 1.0
+
+
+def judge_extracts(page: Page, spans: Sequence[Span], labelled: Sequence[LabelledRecord]) -> Extracts:
+    """An extract is right if the record that it was put in stands for its labelled record."""
+    places = locate(page, labelled)
+    for wanted, got in match_records(labelled, [page.text(*span) for span in spans]).items():
+        if (place := places[wanted]) is None or not _overlap(place, spans[got]):  # the page shows it twice
+            places[wanted] = spans[got]
+    truth, found = numbered_text(page, places), numbered_text(page, spans)
+    right = frozenset(agreed(truth, found))
+    return Extracts(truth, right, frozenset({*truth, *found} - right), places.count(None))
 
 
 def _overlap(one: Span, other: Span) -> bool:

@@ -38,6 +38,11 @@ def load_part(name: str, kind: type[Part], path: StrPath | None = None) -> Part:
     return part
 
 
+def require_model(path: StrPath) -> None:
+    """Refuse a file that is no model before the work starts."""
+    _parts(*_stamp(Path(path)))
+
+
 def as_json(parts: Mapping[str, Any]) -> str:
     """The text of a model file, a line for each part."""
     plain = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(parts, enc_hook=_plain)}

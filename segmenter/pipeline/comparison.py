@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import combinations
 from typing import Any
 
 from segmenter.errors import UsageError
 from segmenter.page import Page, Span
-from segmenter.pipeline.methods import find_lists
+from segmenter.pipeline.agreement import agreed, numbered_text, same_records
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.outcome import add_page
 from segmenter.pipeline.query import SOLVERS, Form, Query, Source
@@ -21,7 +21,8 @@ from segmenter.pipeline.readers import InferredReader
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.results import Result
 from segmenter.pipeline.step import Step
-from segmenter.settings import METHODS, Settings, StrPath, require_choice
+from segmenter.pipeline.variants import Variant, variants
+from segmenter.settings import VARIANTS, Settings, StrPath
 
 DEFAULT_METHODS = ("csp", "hmm", "tree")
 _ENGINES = {  # imported before the clock starts
@@ -29,7 +30,7 @@ _ENGINES = {  # imported before the clock starts
     "csp": ("ortools.sat.python.cp_model",),
     "hmmlearn": ("hmmlearn.base",),
     "pomegranate": ("hmmlearn.base", "pomegranate.hmm"),
-    "tree": ("segmenter.pipeline.auto",),
+    "tree": ("segmenter.pipeline.auto", "segmenter.solvers.muriel.records"),
 }
 
 
@@ -48,12 +49,14 @@ class Comparison:
     seconds: Mapping[str, float]  # to segment, with the download, the evidence and the imports left out
     agreement: Mapping[tuple[str, str], float]  # the share of two methods' records that are the same in both
     differences: Sequence[Difference]
+    variants: Mapping[str, str] = field(default_factory=dict)  # what ran under each name: "csp" or "csp-literal"
 
     def to_dict(self) -> dict[str, Any]:
         """The comparison, less the records themselves, as plain data."""
         return {
             "methods": {
                 name: {
+                    "variant": self.variants.get(name, name),
                     "records": len(result),
                     "confidence": result.confidence,
                     "seconds": self.seconds[name],
@@ -79,74 +82,66 @@ def compare(
     links: str | None = None,
     settings: Settings | None = None,
 ) -> Comparison:
-    """Run several methods on the first result page of `source`. The other arguments are those of `extract`."""
-    arguments = {name: value for name, value in locals().items() if name != "methods"}
-    if isinstance(methods, str) or len(set(methods)) < 2:
-        raise UsageError(f"give two or more methods to compare, from {', '.join(METHODS)}")
-    for method in methods:
-        require_choice("method", method, METHODS)
-    solver = next((method for method in methods if method in SOLVERS), "auto")
-    query = Query.of(arguments, method=solver)
+    """Run several methods on the first result page of `source`. The other arguments are those of `extract`.
+
+    `methods` may also name "csp-literal", "hmm-literal", "tree-literal", the baseline "links", or "all".
+    """
+    arguments = {name: value for name, value in locals().items() if name not in ("methods", "literal")}
+    chosen = [] if isinstance(methods, str) else variants(methods, literal)
+    if len(chosen) < 2:
+        raise UsageError(f"give two or more methods to compare, from {', '.join(VARIANTS)}")
+    results, seconds = run_variants(Query.of(arguments), chosen)
+    found = {name: result.chosen for name, result in results.items() if result.chosen}
+    page = found[chosen[0].name].page
+    spans = {name: own.segmentation.spans for name, own in found.items()}
+    agreement = {(one, other): same_records(page, spans[one], spans[other]) for one, other in combinations(spans, 2)}
+    labels = {variant.name: variant.label for variant in chosen}
+    return Comparison(results, seconds, agreement, _differences(page, spans), labels)
+
+
+def run_variants(query: Query, chosen: Sequence[Variant]) -> tuple[dict[str, Result], dict[str, float]]:
+    """Each variant's result on the first result page, and the seconds that it took to segment."""
     results, seconds = {}, {}
     with opened(query) as (site, page):
-        current = ResultPage(page, site, query)
-        if current.missed:
-            raise UsageError(f"nothing on the page matches {within!r}: check the selector")
-        if solver in SOLVERS:
-            from segmenter.pipeline.lerman import evidence_for
-
-            evidence_for(current)
-        for method in dict.fromkeys(methods):
-            results[method], seconds[method] = _run(current, method, query)
-    spans = {name: result.chosen.segmentation.spans for name, result in results.items() if result.chosen}
-    texts = {name: [_text_leaves(current.page, span) for span in found] for name, found in spans.items()}
-    agreement = {(one, other): _agreement(texts[one], texts[other]) for one, other in combinations(texts, 2)}
-    return Comparison(results, seconds, agreement, _differences(current.page, texts))
+        # The published methods gather other evidence from the same downloads.
+        readings = {
+            variant.literal: ResultPage(page, site, replace(query, method=variant.method, literal=variant.literal))
+            for variant in chosen
+        }
+        for variant in chosen:
+            current = readings[variant.literal]
+            if current.missed:
+                raise UsageError(f"nothing on the page matches {query.within!r}: check the selector")
+            results[variant.name], seconds[variant.name] = _run(current, variant)
+    return results, seconds
 
 
-def _run(current: ResultPage, method: str, query: Query) -> tuple[Result, float]:
-    for engine in _ENGINES.get(query.settings.hmm_engine if method == "hmm" else method, ()):
+def _run(current: ResultPage, variant: Variant) -> tuple[Result, float]:
+    query = current.query
+    if variant.method in SOLVERS:
+        from segmenter.pipeline.lerman import evidence_for
+
+        evidence_for(current)
+    for engine in _ENGINES.get(query.settings.hmm_engine if variant.method == "hmm" else variant.method, ()):
         with suppress(ImportError):  # the method itself says what to install
             import_module(engine)
+    if variant.method not in SOLVERS:  # `auto` must not profit by evidence that it would not have gathered
+        current = copy(current)
+        current.evidence = None
     started = time.perf_counter()
-    lists = find_lists(current, method)
+    lists = variant.find_lists(current)
     seconds = time.perf_counter() - started
     reader, result = InferredReader(query, lists), Result(stop_reason="the pages asked for were read")
     result.records = add_page(result, Step.of(current, *reader.read(current)), reader)
     return result, seconds
 
 
-_Leaves = tuple[int, ...]
-
-
-def _text_leaves(page: Page, span: Span) -> _Leaves:
-    """Records are compared by their text: an icon at the edge is no disagreement."""
-    return tuple(leaf.index for leaf in page.leaves[span.start : span.stop] if leaf.text) or (span.start,)
-
-
-def _agreement(one: Sequence[_Leaves], other: Sequence[_Leaves]) -> float:
-    return 2 * len(set(one) & set(other)) / (len(one) + len(other)) if one or other else 1.0
-
-
-def _differences(page: Page, records: Mapping[str, Sequence[_Leaves]]) -> list[Difference]:
-    """Record numbers shift after one missed record, so each record is first paired with the one most like it."""
-    numbers = {
-        name: {leaf: number for number, leaves in enumerate(found, 1) for leaf in leaves}
-        for name, found in records.items()
-    }
+def _differences(page: Page, spans: Mapping[str, Sequence[Span]]) -> list[Difference]:
+    numbers = {name: numbered_text(page, own) for name, own in spans.items()}
     disputed: set[int] = set()
     for one, other in combinations(numbers.values(), 2):
-        shared = Counter((number, other[leaf]) for leaf, number in one.items() if leaf in other)
-        partners: dict[int, int] = {}
-        taken: set[int] = set()
-        for (mine, theirs), _ in shared.most_common():
-            if mine not in partners and theirs not in taken:
-                partners[mine] = theirs
-                taken.add(theirs)
-        disputed |= one.keys() ^ other.keys()
-        disputed |= {leaf for leaf in one.keys() & other.keys() if partners.get(one[leaf]) != other[leaf]}
+        disputed |= {*one, *other} - agreed(one, other)
     return [
         Difference(leaf, page.leaves[leaf].text, {name: found.get(leaf) for name, found in numbers.items()})
         for leaf in sorted(disputed)
-        if page.leaves[leaf].text
     ]

@@ -63,8 +63,8 @@ class Query:
             _require_selector(name, getattr(self, name))
         if not isinstance(self.settings, Settings):
             raise UsageError(f"`settings` must be a segmenter.Settings, not {type(self.settings).__name__}")
-        if self.literal and self.method not in SOLVERS:
-            raise UsageError("`literal` is the 2004 method as published: choose the method csp or hmm with it")
+        if self.literal and self.method == "auto":
+            raise UsageError("`literal` is a method as it was published: choose csp, hmm or tree with it")
         if self.template is not None and (self.method != "auto" or self.within or self.list_number or self.links):
             raise UsageError("a template says where the list is: leave out `method`, `within`, `links`, `list_number`")
 

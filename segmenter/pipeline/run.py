@@ -49,7 +49,7 @@ def extract(
         form: values for the page's search form, which is sent first.
         within: a CSS selector or an XPath; look only there.
         saved: a saved site, or a WARC or HAR file, to read instead of the network.
-        literal: with csp or hmm, the 2004 method as published.
+        literal: the method as published: Lerman et al. 2004 for csp and hmm, and MURIEL (Shen 2005) for tree.
         save: a folder that keeps every page, so that a second run fetches only what is missing.
         list_number: take this one of `Result.lists`, counted from 1.
         template: a site template, or its file, to apply instead of inferring anything.

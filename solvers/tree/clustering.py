@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from heapq import heapify, heappop, heappush
+from itertools import compress
 
 K = 5  # of k-link: where the thesis finds precision and recall about equal (3.6.2)
 
@@ -15,26 +17,40 @@ CRITERIA: dict[str, Callable[[int, int], bool]] = {
 }
 
 
-def agglomerate(linked: Sequence[Sequence[bool]], weights: Sequence[int], linkage: str) -> list[list[int]]:
-    """Clusters of items, each of which stands for `weights[item]` equal trees. The best-linked pair merges first."""
+def agglomerate(linked: Iterable[Sequence[bool]], weights: Sequence[int], linkage: str) -> list[list[int]]:
+    """Clusters of items, each of which stands for `weights[item]` equal trees.
+
+    The best-linked pair merges first, and of equally good pairs the earliest.
+    """
     merges = CRITERIA[linkage]
-    clusters = {item: [item] for item in range(len(weights))}
     sizes = list(weights)
-    links = [[value * sizes[one] * sizes[other] for other, value in enumerate(row)] for one, row in enumerate(linked)]
-    while True:
-        best, chosen = 0.0, None
-        for one in clusters:
-            for other in clusters:
-                if one < other and (count := links[one][other]):
-                    pairs = sizes[one] * sizes[other]
-                    if count / pairs > best and merges(count, pairs):
-                        best, chosen = count / pairs, (one, other)
-            if best == 1:
-                break
-        if chosen is None:
-            return list(clusters.values())
-        one, other = chosen
+    items = range(len(sizes))
+    clusters = {item: [item] for item in items}
+    # By cluster: how many pairs of trees link it with each other cluster.
+    links = [
+        {other: sizes[one] * sizes[other] for other in compress(items, row) if other != one}
+        for one, row in enumerate(linked)
+    ]
+
+    def share(one: int, other: int) -> float:
+        """Of the pairs between two clusters that are linked, or 0 if they may not merge."""
+        count, pairs = links[one].get(other, 0), sizes[one] * sizes[other]
+        return count / pairs if merges(count, pairs) else 0.0
+
+    queue = [(-1.0, one, other) for one in items for other in links[one] if one < other]
+    heapify(queue)
+    while queue:
+        queued, one, other = heappop(queue)
+        if one not in clusters or other not in clusters or share(one, other) != -queued:
+            continue
+        before = {third: share(one, third) for third in links[one]}
         clusters[one] += clusters.pop(other)
         sizes[one] += sizes[other]
-        for third in clusters:
-            links[one][third] = links[third][one] = links[one][third] + links[other][third]
+        for third, count in links[other].items():
+            del links[third][other]
+            if third != one:
+                links[one][third] = links[third][one] = links[one].get(third, 0) + count
+        for third in links[one]:
+            if (now := share(one, third)) and now != before.get(third):
+                heappush(queue, (-now, min(one, third), max(one, third)))
+    return list(clusters.values())

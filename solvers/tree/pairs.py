@@ -53,6 +53,11 @@ def decompose(shapes: Shapes, trees: Sequence[int], kind: Fragments) -> tuple[Ar
     return np.bincount(cells, minlength=len(trees) * width).reshape(-1, width).astype(float), list(components)
 
 
+def tag_path(tree: Node) -> tuple[str, ...]:
+    """3.1.4, from the tree up."""
+    return tree.tag, *(above.tag for above in tree.ancestors())
+
+
 def character_classes(text: str) -> str:
     """One letter for each run of digits, of words or of one mark (3.1.3): "32-G494" gives "9-a9"."""
     return "".join("9" if run[1] else "a" if run[2] else run[0] for run in _RUNS.finditer(text[:_MAX_CHARACTERS]))
@@ -124,7 +129,7 @@ def _content_size(pairs: _Pairs) -> Array:
 def _tree_context(pairs: _Pairs) -> Array:
     paths = pairs.outline.paths
     samples = {paths[node.index]: node for node in pairs.nodes}
-    spelled = {path: (node.tag, *(above.tag for above in node.ancestors())) for path, node in samples.items()}
+    spelled = {path: tag_path(node) for path, node in samples.items()}
     return pairs.sequences([spelled[paths[node.index]] for node in pairs.nodes])
 
 

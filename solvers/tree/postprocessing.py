@@ -79,12 +79,17 @@ def remerged(outline: Outline, clusters: Sequence[Trees], link: Linker) -> list[
                 pair = min(number, other), max(number, other)
                 gains[pair] += 1
                 witnesses.setdefault(pair, (node, neighbour))
-    linked = dict(zip(witnesses, link(list(witnesses.values())), strict=True))
+    linked = zip(witnesses, link(list(witnesses.values())), strict=True)
+    return merged_by_gain(clusters, Counter({pair: gains[pair] for pair, is_linked in linked if is_linked}))
+
+
+def merged_by_gain(clusters: Sequence[Trees], gains: Counter[tuple[int, int]]) -> list[Trees]:
+    """Merge these pairs of clusters, the greatest gain first, unless they overlap."""
     merged = _Merged(len(clusters))
     trees = [list(cluster) for cluster in clusters]
     for pair, _ in gains.most_common():
         one, other = sorted(map(merged.root, pair), key=lambda number: -len(trees[number]))
-        if linked[pair] and one != other and not any(_overlaps(node, trees[one]) for node in trees[other]):
+        if one != other and not any(_overlaps(node, trees[one]) for node in trees[other]):
             merged.join(one, other)
             for node in trees[other]:
                 insort(trees[one], node, key=_index)

@@ -22,6 +22,11 @@ class Shapes:
         self._known: dict[Node, int] = {}
         self._matches: dict[tuple[int, int], int] = {}
 
+    @property
+    def aligned(self) -> int:
+        """How many pairs of shapes have been aligned so far."""
+        return len(self._matches)
+
     def of(self, tree: Node) -> int:
         """The shape of what a tree shows."""
         known, numbers = self._known, self._numbers

@@ -12,7 +12,7 @@ from segmenter.solvers.tree import variation
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, ratio
 from segmenter.solvers.tree.outline import Member
 
-_LINKED = 5  # content units between two members that still count as contiguous (4.2)
+CONTIGUOUS = 5  # content units between two members that still count as contiguous (4.2)
 _SAMPLE = 5  # members of a cluster whose variation is measured
 _MAX_SEQUENCE = 60  # labels; variation is a share, and so many settle it
 
@@ -26,7 +26,7 @@ def contiguity(batch: ClusterBatch) -> Features:
     fill = batch.total(content[batch.stops] - content[batch.starts])
     return {
         "filled_cover_ratio": fill / (fill + batch.total(gaps)),
-        "indicator": (batch.total(gaps <= _LINKED) - 1) / links,
+        "indicator": (batch.total(gaps <= CONTIGUOUS) - 1) / links,
         "gap_deviation": np.sqrt(np.maximum(batch.total(gaps**2) / links - (batch.total(gaps) / links) ** 2, 0)),
     }
 

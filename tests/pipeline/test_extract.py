@@ -89,7 +89,7 @@ def test_a_list_number_corrects_the_guess():
         ({"method": "magic"}, "unknown method"),
         ({"pages": 0}, "`pages` must be"),
         ({"pages": "many"}, "`pages` must be"),
-        ({"literal": True}, "csp or hmm"),
+        ({"literal": True}, "csp, hmm or tree"),
         ({"within": "ul >"}, "not a valid CSS selector"),
         ({"within": "#nothing"}, "nothing on the page matches"),
         ({"list_number": 99}, "there is no list 99"),

@@ -5,6 +5,10 @@ from listings import SUBJECTS, card, framed, items, lists_of, page_of, row, show
 
 from segmenter.page import LeafKind, Page
 from segmenter.settings import LINKAGES, Settings
+from segmenter.solvers.tree import patterns
+from segmenter.solvers.tree.model import load_model
+from segmenter.solvers.tree.outline import Outline, spans_of
+from segmenter.solvers.tree.ranking import detect
 
 HEADER = "<tr><th>Name</th><th>Town</th><th>Price</th></tr>"
 ADVERT = (
@@ -110,6 +114,30 @@ def test_every_record_is_found_whole(layout, count):
 def test_every_linkage_finds_a_plain_list(linkage):
     records = [optional(item) for item in items(9)]
     assert found(page_of(f"<ul>{''.join(records)}</ul>"), linkage=linkage) == [*map(shown, records)]
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+def test_the_linkage_reaches_the_clustering_and_its_clusters_are_candidates(linkage, monkeypatch):
+    asked = []
+
+    def odd_kinds_apart(linked, weights, linkage):
+        asked.append(linkage)
+        return [group for group in (list(range(side, len(weights), 2)) for side in (0, 1)) if group]
+
+    # Nothing but clustering could pick the first, third and fifth of these.
+    records = [f"<p>{item.link} {item.blurb}{'<b>new</b>' * item.number}</p>" for item in items(6)]
+    page = page_of("and".join(records))
+    pairs = load_model().pairs
+
+    def has_odd_records():
+        clusters = detect(Outline(page), pairs, linkage).clusters
+        return [*map(shown, records[::2])] in ([page.text(*span) for span in spans_of(own)] for own in clusters)
+
+    assert not has_odd_records()
+    monkeypatch.setattr(patterns, "agglomerate", odd_kinds_apart)
+    found(page, linkage=linkage)
+    assert set(asked) == {linkage}
+    assert has_odd_records()
 
 
 def test_identical_records_are_all_kept():

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from functools import cache
+from itertools import combinations
 
 import pytest
 from hypothesis import given, settings
@@ -12,7 +13,7 @@ from segmenter.cues.notices import Notices
 from segmenter.page import Page
 from segmenter.solvers.tree import pairs, variation
 from segmenter.solvers.tree.batch import ClusterBatch
-from segmenter.solvers.tree.clustering import agglomerate
+from segmenter.solvers.tree.clustering import CRITERIA, agglomerate
 from segmenter.solvers.tree.features import THESIS_GROUPS, measure
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.patterns import find_patterns
@@ -165,6 +166,45 @@ def test_the_linkages_on_a_chain(linkage, weights, expected):
     assert agglomerate(linked, weights, linkage) == expected
 
 
+def naive_clusters(linked, weights, linkage):
+    """3.5.3 as it stands: every pair of clusters is looked at before each merge."""
+    clusters = [[item] for item in range(len(weights))]
+    while True:
+        merges = []
+        for one, other in combinations(clusters, 2):
+            count = sum(weights[a] * weights[b] for a in one for b in other if linked[a][b])
+            total = sum(weights[a] * weights[b] for a in one for b in other)
+            if count and CRITERIA[linkage](count, total):
+                merges.append((-count / total, one, other))
+        if not merges:
+            return clusters
+        _, one, other = min(merges)
+        clusters.remove(other)
+        one += other
+
+
+@pytest.mark.parametrize("linkage", CRITERIA)
+def test_clustering_equals_the_naive_version(linkage):
+    chance = random.Random(0)
+    for _ in range(150):
+        items, density = range(chance.randint(1, 11)), chance.random()
+        edges = {frozenset(pair) for pair in combinations(items, 2) if chance.random() < density}
+        linked = [[one == other or {one, other} in edges for other in items] for one in items]
+        weights = [chance.randint(1, 3) for _ in items]
+        assert agglomerate(linked, weights, linkage) == naive_clusters(linked, weights, linkage)
+
+
+@pytest.mark.parametrize(("linkage", "expected"), [("complete", ["ab", "cd"]), ("single", ["abcd"])])
+def test_the_linkage_decides_the_patterns(linkage, expected):
+    # Text between the paragraphs keeps re-merging from doing the clustering's work.
+    outline = outline_of("".join(f"<p id={x}>{x}{'<b>more</b>' * n}</p>apart" for n, x in enumerate("abcd")))
+
+    def neighbours(trees):
+        return [abs(len(one.children) - len(other.children)) <= 1 for one, other in trees]
+
+    assert ids(pattern for pattern in find_patterns(outline, neighbours, linkage) if pattern[0].tag == "p") == expected
+
+
 def test_piped_trees_become_their_most_specific_roots_and_their_clusters_merge():
     outline = outline_of("".join(f"<div id={x.upper()}><p id={x}><b>t</b>u</p></div>" for x in "abc"))
     assert ids(normalised([named(outline, "A", "B"), named(outline, "b", "c")])) == ["abc"]
@@ -196,7 +236,7 @@ def test_remerging_needs_a_link_and_a_gain_in_contiguity(linked, expected):
 
 
 def test_the_pair_classifier_decides_the_patterns():
-    outline = outline_of("".join(f"<p id={x}>{x}{'<b>more</b>' * (1 + n % 2)}" for n, x in enumerate("abcd")))
+    outline = outline_of("".join(f"<p id={x}>{x}{'<b>more</b>' * (1 + n % 2)}</p>apart" for n, x in enumerate("abcd")))
 
     def paragraphs(answer):
         patterns = find_patterns(outline, lambda trees: [answer] * len(trees), "complete")

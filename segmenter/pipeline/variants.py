@@ -1,0 +1,57 @@
+"""What `compare` and `evaluate` set side by side: each method, its published form, and a baseline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from segmenter.errors import UsageError
+from segmenter.page import Segmentation
+from segmenter.pipeline.methods import find_lists
+from segmenter.pipeline.query import SOLVERS
+from segmenter.pipeline.result_page import ResultPage
+from segmenter.settings import BASELINE, VARIANTS, require_choice
+
+_LITERAL = "-literal"
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str  # as the caller gave it
+    label: str  # one of `VARIANTS`: the same, unless `literal` turned it into the published form
+
+    @property
+    def method(self) -> str:
+        """The method to query with. The baseline takes the links that the solvers take."""
+        return SOLVERS[0] if self.label == BASELINE else self.label.removesuffix(_LITERAL)
+
+    @property
+    def literal(self) -> bool:
+        return self.label.endswith(_LITERAL)
+
+    def find_lists(self, current: ResultPage) -> list[Segmentation]:
+        return [_links_alone(current)] if self.label == BASELINE else find_lists(current, self.method)
+
+
+def variants(names: Sequence[str], literal: bool = False) -> list[Variant]:
+    """`literal` applies to csp and hmm, with `tree` left as their reference. Without them it applies to `tree`."""
+    for name in names:
+        require_choice("method", name, (*VARIANTS, "all"))
+    names = [own for name in names for own in (VARIANTS if name == "all" else [name])]
+    published = (set(names) & set(SOLVERS) or set(names) & {"tree"}) if literal else set()
+    if literal and not published:
+        raise UsageError("`literal` is a method as it was published: choose csp, hmm or tree with it")
+    labels = {name + _LITERAL * (name in published): name for name in names}
+    return [Variant(name, label) for label, name in labels.items()]
+
+
+def _links_alone(current: ResultPage) -> Segmentation:
+    """Each record runs from its detail link to the next one."""
+    from segmenter.pipeline.lerman import evidence_for
+    from segmenter.solvers.assignment import as_records, links_alone
+
+    evidence = evidence_for(current)
+    if evidence.whole is None:
+        return Segmentation((), BASELINE, warnings=evidence.warnings)
+    found = as_records(current.page, evidence.urls, evidence.whole, links_alone(evidence.whole))
+    return Segmentation(tuple(one.span for one in found), BASELINE, evidence.chance, tuple(one.url for one in found))

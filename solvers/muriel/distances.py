@@ -1,0 +1,103 @@
+"""The prefilter (3.5.1) and the distance matrix (3.5.2): which of a page's trees the pair classifier links."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
+
+from segmenter.page import Node
+from segmenter.settings import Limits
+from segmenter.solvers.muriel.model import ADTree
+from segmenter.solvers.tree.batch import Array, ratio
+from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.pairs import decompose, parent_child_pairs, tag_path, tags
+
+_CONTROLS = frozenset({"input", "select", "option", "optgroup", "textarea"})
+_ROWS = 256  # of the matrix, whose features are in memory together
+# Departure: after so many pairs of subtrees have been aligned on a page, the rest get an estimate, as 3.8.1 proposes.
+_MAX_ALIGNMENTS = 300_000
+
+
+def prefilter(outline: Outline) -> list[Node]:
+    """Elements below the top level that hold text or an image, and are no form controls."""
+    content = outline.content
+    return [
+        node
+        for node in outline.elements
+        if node.depth > 1 and content[node.stop] > content[node.start] and node.tag not in _CONTROLS
+    ]
+
+
+class Distances:
+    """Trees of one shape on one tag path have the same features, so the matrix has one row for each such kind."""
+
+    def __init__(self, outline: Outline, classifier: ADTree, limits: Limits | None = None) -> None:
+        self._outline = outline
+        kinds: defaultdict[tuple[int, int], list[Node]] = defaultdict(list)
+        for node in prefilter(outline):
+            kinds[outline.shapes.of(node), outline.paths[node.index]].append(node)
+        self.kinds = list(kinds.values())
+        if limits and len(kinds) > limits.tree_kinds:
+            raise limits.refusal("tree_kinds", f"MURIEL would compare {len(kinds):,} kinds of tree pair by pair")
+        self.kind_of = {node: number for number, kind in enumerate(self.kinds) for node in kind}
+        self.estimated = 0  # pairs of kinds whose alignment was not computed
+        self.linked = np.zeros((len(self.kinds), len(self.kinds)), bool)
+        if self.kinds:
+            self._classify(classifier)
+            self._unlink_overlaps()
+
+    def _classify(self, classifier: ADTree) -> None:
+        """Tree alignment is the slow feature, so it is computed only where its value could change the decision."""
+        shapes = self._outline.shapes
+        (alignment_cuts, context_cuts, pair_cuts), decisions = classifier.table()
+        # By the box of an upper bound on the alignment: whether all alignments up to it give one decision.
+        is_settled = np.logical_and.accumulate(decisions == decisions[0])
+        own = np.array([shapes.of(kind[0]) for kind in self.kinds])
+        sizes = np.array(shapes.sizes)[own]
+        bags = decompose(shapes, own.tolist(), tags)[0]
+        for first, contexts, cosines in self._cheap_features(own):
+            rows = np.arange(first, first + len(contexts))
+            boxes = np.digitize(contexts, context_cuts), np.digitize(cosines, pair_cuts)
+            totals = sizes[rows, None] + sizes
+            alignments = 2 * np.minimum(sizes[rows, None], sizes) / totals  # equation 3.22
+            is_open = ~is_settled[(np.digitize(alignments, alignment_cuts), *boxes)]
+            for row, flags in enumerate(is_open):
+                others = np.flatnonzero(flags[: first + row + 1])
+                # No more nodes can match than the two trees have tags in common.
+                bounds = 2 * np.minimum(bags[others], bags[first + row]).sum(axis=1) / totals[row, others]
+                alignments[row, others] = bounds
+                bounded = np.digitize(bounds, alignment_cuts), boxes[0][row, others], boxes[1][row, others]
+                others = others[~is_settled[bounded]]
+                for done, other in enumerate(others.tolist()):
+                    if shapes.aligned > _MAX_ALIGNMENTS:
+                        self.estimated += len(others) - done
+                        break
+                    alignments[row, other] = shapes.alignment(int(own[other]), int(own[first + row]))
+            self.linked[rows] = np.tril(decisions[(np.digitize(alignments, alignment_cuts), *boxes)], first)
+        self.linked |= self.linked.T
+
+    def _cheap_features(self, own: Array) -> Iterator[tuple[int, Array, Array]]:
+        """`tree_context` and `parent_child_pairs` of some kinds, from the one numbered, against all."""
+        numbers: dict[Sequence[str], int] = {}
+        places = np.array([numbers.setdefault(tag_path(kind[0]), len(numbers)) for kind in self.kinds])
+        contexts = cdist(list(numbers), list(numbers), scorer=Indel.normalized_similarity, dtype=np.float64)
+        vectors = decompose(self._outline.shapes, own.tolist(), parent_child_pairs)[0]
+        norms = np.linalg.norm(vectors, axis=1)
+        for first in range(0, len(own), _ROWS):
+            rows = slice(first, first + _ROWS)
+            yield first, contexts[places[rows]][:, places], ratio(vectors[rows] @ vectors.T, norms[rows, None] * norms)
+
+    def _unlink_overlaps(self) -> None:
+        """3.7.2: a tree is never linked with one that holds it."""
+        seen = set()
+        chains: dict[Node | None, tuple[int, ...]] = {}
+        for node in sorted(self.kind_of, key=lambda node: node.index):
+            above = next((chains[other] for other in node.ancestors() if other in chains), ())
+            chains[node] = chain = (*above, self.kind_of[node])
+            if chain not in seen:
+                seen.add(chain)
+                self.linked[chain[-1], list(above)] = self.linked[list(above), chain[-1]] = False

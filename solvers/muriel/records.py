@@ -1,0 +1,52 @@
+"""Record detection (chapter 4) and ranking (5.2): which patterns are records, and which of those comes first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from segmenter.cues.notices import Notices
+from segmenter.errors import ResultWarning
+from segmenter.page import Page, Segmentation
+from segmenter.settings import Settings
+from segmenter.solvers.muriel.distances import Distances
+from segmenter.solvers.muriel.model import load_muriel
+from segmenter.solvers.muriel.patterns import cluster, postprocess
+from segmenter.solvers.tree.batch import Array, ClusterBatch
+from segmenter.solvers.tree.features import THESIS_GROUPS, matrix, measure
+from segmenter.solvers.tree.outline import Outline, spans_of
+from segmenter.solvers.tree.postprocessing import Trees
+
+METHOD = "tree"
+
+
+def feature_rows(outline: Outline, patterns: Sequence[Trees], names: Sequence[str]) -> Array:
+    """A row for each pattern, with these of the thesis's cluster features."""
+    if not patterns:
+        return np.empty((0, len(names)))
+    labels = {node.index: number for number, trees in enumerate(patterns) for node in trees}
+    batch = ClusterBatch(outline, [[(node, node) for node in trees] for trees in patterns], Notices(), labels)
+    return matrix(measure(batch, THESIS_GROUPS), names)
+
+
+def ranked(margins: Array, key: Array) -> list[int]:
+    """The patterns that the SVM calls records, the greatest key first."""
+    return [number for number in np.argsort(-key, kind="stable").tolist() if margins[number] > 0]
+
+
+def find_records(page: Page, settings: Settings) -> list[Segmentation]:
+    """The record patterns, by the logistic ranking. If there are none, one list without spans says so."""
+    outline, model = Outline(page), load_muriel(settings.model)
+    distances = Distances(outline, model.pairs, settings.limits)
+    patterns = postprocess(outline, distances, cluster(distances, settings.linkage))
+    margins = model.clusters.margins(feature_rows(outline, patterns, model.clusters.features))
+    chances = model.clusters.chances(margins).tolist()
+    found = [
+        Segmentation(spans_of([(node, node) for node in patterns[number]]), METHOD, chances[number])
+        for number in ranked(margins, margins)
+    ]
+    reason = "MURIEL takes none of the page's patterns for records: without `literal`, more kinds of list are found"
+    return found or [
+        Segmentation((), METHOD, 1 - max(chances, default=0), warnings=(ResultWarning("no-list", reason),))
+    ]
