@@ -5,7 +5,8 @@ import json
 from segmenter import sample_sites
 from segmenter.evaluation.cases import load_cases
 
-CASES = {case.name: case for case in load_cases([sample_sites.FOLDER])}
+CASES = {case.name: case for case in load_cases(sample_sites.FOLDER / name for name in sample_sites.NAMES)}
+FOLDERS = [case.saved.parent for case in CASES.values()]  # without `flat/`, on which methods fail
 ORIGIN = "https://shop.example.org"
 WORDS = "amber birch cedar delta ember fjord grove heath inlet juniper knoll larch meadow north orchard pine".split()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,10 +12,13 @@ import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, say
+from segmenter.errors import UsageError
 from segmenter.output.flags import with_flags
 from segmenter.output.writing import require_writable
 
 if TYPE_CHECKING:
+    from segmenter.evaluation.cases import LabelledList
+    from segmenter.evaluation.verdicts import Verdicts
     from segmenter.pipeline.comparison import Comparison
 
 _SHOWN_DIFFERENCES = 20
@@ -30,50 +34,82 @@ _SHOWN_CHARACTERS = 60
 def command(methods: tuple[str, ...], literal: bool, format: str, report: Path | None, **flags: Any) -> Status:
     """Run several methods on one download, side by side.
 
-    The default methods are csp, hmm and tree.
+    The default methods are csp, hmm and tree. SOURCE is a URL, an HTML file, or the folder of a labelled case: then
+    the labels say which method is right, and --url picks one of its list pages.
 
     \b
     Example: segmenter compare https://library.example.org/search?q=salt --method csp,hmm --report salt.html
     """
+    from segmenter.evaluation.verdicts import judge
     from segmenter.pipeline.comparison import DEFAULT_METHODS, compare
 
     if report:
         require_writable(report)
+    labelled = _take_case(flags)
     with options.source_arguments(flags) as arguments:
         comparison = compare(methods=options.method_names(methods, DEFAULT_METHODS), literal=literal, **arguments)
+    verdicts = judge(comparison, labelled.records) if labelled else None
     if format == "json":
-        data = comparison.to_dict()
+        data = verdicts.added_to(comparison) if verdicts else comparison.to_dict()
         for method in data["methods"].values():
             method["warnings"] = list(map(with_flags, method["warnings"]))
         click.echo(json.dumps(data, indent=1, ensure_ascii=False))
     else:
-        _print(comparison)
+        _print(comparison, verdicts)
     if report:
         from segmenter.output.report import write_report
 
-        write_report(comparison.results, report, comparison)
+        write_report(comparison.results, report, comparison, verdicts)
     for name, result in comparison.results.items():
         for warning in result.warnings:
-            say("warning", f"{name}: {warning}")
+            say("warning", f"{comparison.variants[name]}: {warning}")
     if not any(comparison.results.values()):
         return Status.NO_LIST
     return Status.PARTIAL if any(result.failed for result in comparison.results.values()) else Status.DONE
 
 
-def _print(comparison: Comparison) -> None:
-    from segmenter.output.summary import comparison_table
+def _take_case(flags: dict[str, Any]) -> LabelledList | None:
+    """If SOURCE is a labelled case, point the flags at its saved list page, and give that page's labels."""
+    from segmenter.evaluation.cases import load_cases
+
+    folder = flags["source"].removesuffix("gold.json") or "."
+    if not os.path.isdir(folder):  # noqa: PTH112 - `Path.is_dir` raises on a long URL
+        return None
+    if any(flags[name] for name in ("saved", "save", "form")):
+        raise UsageError("a labelled case has its own saved pages: leave out --saved, --save and --form")
+    case, *others = load_cases([folder])
+    if others:
+        raise UsageError(
+            f"{folder} holds {len(others) + 1} cases: name one, or score them all with 'segmenter evaluate'"
+        )
+    labelled = next((own for own in case.lists if flags["url"] in (None, own.url)), None)
+    if labelled is None:
+        raise UsageError(f"--url must be one of the case's list pages: {', '.join(own.url for own in case.lists)}")
+    flags.update(source=labelled.url, saved=case.saved, url=None)
+    return labelled
+
+
+def _print(comparison: Comparison, verdicts: Verdicts | None) -> None:
+    from segmenter.output.summary import comparison_table, record_numbers, who_is_right
     from segmenter.output.terminal import print_grid
 
-    print_grid(*comparison_table(comparison), sys.stdout)
+    print_grid(*comparison_table(comparison, verdicts), sys.stdout)
+    if verdicts:
+        click.echo(f"\n{who_is_right(comparison, verdicts)}")
     differences = comparison.differences
     if not differences:
         click.echo("\nThe methods agree on every extract.")
         return
     click.echo(f"\nThe methods differ on {len(differences)} extract(s). Each column gives the record's number.\n")
-    rows = (
-        [item.text[:_SHOWN_CHARACTERS], *(str(number or "none") for number in item.records.values())]
-        for item in differences[:_SHOWN_DIFFERENCES]
-    )
-    print_grid(["extract", *comparison.results], rows, sys.stdout)
+    numbers = record_numbers(comparison.results, verdicts)
+    rows = []
+    for item in differences[:_SHOWN_DIFFERENCES]:
+        row = [item.text[:_SHOWN_CHARACTERS]]
+        row += [str(numbers[name][own - 1]) if own else "none" for name, own in item.records.items()]
+        if verdicts:
+            right = ", ".join(comparison.variants[name] for name in verdicts.right_about(item.leaf))
+            row += [str(verdicts.labelled(item.leaf) or "none"), right or "none"]
+        rows.append(row)
+    print_grid(["extract", *comparison.variants.values(), *(["labels", "right"] if verdicts else [])], rows, sys.stdout)
     if len(differences) > _SHOWN_DIFFERENCES:
         click.echo("--format json and --report show them all.")

@@ -59,7 +59,7 @@ def command(
     if report:
         from segmenter.output.report import write_report
 
-        write_report({run.method: run}, report)
+        write_report({run.method + "-literal" * flags["literal"]: run.first_page()}, report)
     return conclude(run, count, quiet=flags["quiet"], strict=flags["strict"])
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.matching import locate, match_records
 from segmenter.page import Page, Span
-from segmenter.pipeline.agreement import agreed, numbered_text
+from segmenter.page.agreement import agreed, numbered_text
 
 # Shen 2005, 5.2. The thesis's grades overlap; here a page has the best one that it earns.
 GRADES = ("perfect", "mostly perfect", "mostly correct", "mostly incorrect", "all incorrect")
@@ -70,7 +70,6 @@ def score_page(page: Page, spans: Sequence[Span], labelled: Sequence[LabelledRec
 class Extracts:
     """The text runs that a labelled or a found record holds, by leaf index."""
 
-    labelled: Mapping[int, int]  # the number of the labelled record, from 1
     right: frozenset[int]
     wrong: frozenset[int]
     missing: int  # labelled records that the page does not show; each counts as one wrong extract
@@ -89,7 +88,7 @@ def judge_extracts(page: Page, spans: Sequence[Span], labelled: Sequence[Labelle
             places[wanted] = spans[got]
     truth, found = numbered_text(page, places), numbered_text(page, spans)
     right = frozenset(agreed(truth, found))
-    return Extracts(truth, right, frozenset({*truth, *found} - right), places.count(None))
+    return Extracts(right, frozenset({*truth, *found} - right), places.count(None))
 
 
 def _overlap(one: Span, other: Span) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 from segmenter.errors import UsageError
 from segmenter.page import Page, Span
-from segmenter.pipeline.agreement import agreed, numbered_text, same_records
+from segmenter.page.agreement import agreed, numbered_text, same_records
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.outcome import add_page
 from segmenter.pipeline.query import SOLVERS, Form, Query, Source

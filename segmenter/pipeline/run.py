@@ -95,13 +95,17 @@ class Stream(Outcome):
         self._query = query
         self._template = _template_reader(query)
         self._names: tuple[list[str], list[str]] = [], []  # of the fields and of the detail fields
+        self._first_records: list[Record] = []
         self._records = self._run()
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Record:
-        return next(self._records)
+        record = next(self._records)
+        if self.pages_read == 1:
+            self._first_records.append(record)
+        return record
 
     def __enter__(self) -> Self:
         return self
@@ -119,6 +123,10 @@ class Stream(Outcome):
         if self.pages_read > 1:  # later pages may have added columns
             records = [padded(record, *self._names) for record in records]
         return Result.of(self, records)
+
+    def first_page(self) -> Result:
+        """The records read from the first result page, with the columns that the run has by now."""
+        return Result.of(self, [padded(record, *self._names) for record in self._first_records])
 
     def _run(self) -> Generator[Record, None, None]:
         query = self._query

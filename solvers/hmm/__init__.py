@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 
 import numpy as np
 
 from segmenter.solvers.assignment import Assignment
 from segmenter.solvers.hmm import literal, model
-from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Fit, Floats, Model, has_converged
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Fit, Floats, Ints, Model, has_converged
 from segmenter.solvers.hmm.states import Side
 from segmenter.templates.evidence import Extract, Slot
 
@@ -28,6 +28,9 @@ class HmmSolution:
     log_likelihoods: tuple[float, ...]  # EM's objective before each M-step
     finished: bool = True  # false if time ran out before EM converged
     parameters: Mapping[str, Floats] = field(default_factory=dict, compare=False, repr=False)  # what EM learned
+    # These two cover every extract that the model saw: by default, all of the main slot.
+    decoded: tuple[tuple[int | None, float], ...] = field(default=(), repr=False)  # column, or None outside; posterior
+    observed: Mapping[str, Ints] = field(default_factory=dict, compare=False, repr=False)  # its value in each table
 
 
 def solve_hmm(
@@ -50,9 +53,12 @@ def solve_hmm(
     chances = np.minimum((fit.posteriors * agrees).sum(axis=1), 1)
     known = [number for number, extract in enumerate(slot.extracts) if extract.pages]
     columns = np.minimum(columns, states.columns[~outside].max())
-    return assignment, _solution(
-        records[known], columns[known], chances[known], fit.model.period, fit, fit.model.tables
-    )
+    solution = _solution(records[known], columns[known], chances[known], fit.model.period, fit, fit.model.tables)
+    # The chance of the path's own answer: this linked record, one with no link, or none.
+    sure = np.where(sides <= Side.AFTER, chances, (fit.posteriors * (states.sides == sides[:, None])).sum(axis=1))
+    labels = [column if is_inside else None for column, is_inside in zip(columns.tolist(), inside, strict=True)]
+    decoded = zip(labels, np.minimum(sure, 1).tolist(), strict=True)
+    return assignment, replace(solution, decoded=tuple(decoded), observed=fit.model.observed)
 
 
 def solve_literal_hmm(extracts: Sequence[Extract], seconds: float, engine: str = "hmmlearn") -> HmmSolution:
@@ -62,6 +68,7 @@ def solve_literal_hmm(extracts: Sequence[Extract], seconds: float, engine: str =
     places, columns = np.divmod(fit.path, learned.columns)
     by_record = fit.posteriors.reshape(len(extracts), observed.modulus, -1).sum(axis=2)
     tables = {"advance": learned.advance, "ending": np.column_stack([1 - learned.ending, learned.ending])}
+    tables["types"] = learned.types
     return _solution(
         observed.records[rows, places], columns, np.minimum(by_record[rows, places], 1), learned.period, fit, tables
     )
@@ -90,4 +97,5 @@ def _solution(
         fit.objectives,
         has_converged(fit.objectives, fit.model),
         tables,
+        tuple(zip(columns.tolist(), posteriors.tolist(), strict=True)),
     )

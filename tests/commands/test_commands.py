@@ -142,7 +142,7 @@ def test_extract_writes_a_report(run, tmp_path):
 
 
 def test_evaluate_as_a_table_and_as_json(run):
-    figures = json.loads(run("evaluate", sample_sites.FOLDER, "--method", "csp,tree", "--format", "json")[1])
+    figures = json.loads(run("evaluate", *samples.FOLDERS, "--method", "csp,tree", "--format", "json")[1])
     labelled = sum(len(page.records) for case in samples.CASES.values() for page in case.lists)
     assert len(figures["cases"]) == 2 * len(samples.CASES)
     assert [(total["correct"], total["grades"]["perfect"]) for total in figures["overall"]] == [(labelled, 7)] * 2

@@ -34,7 +34,7 @@ def evaluate(*arguments):
 def written(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scores")
     outputs = [word for suffix in ("json", "csv", "md", "tex") for word in ("-o", folder / f"scores.{suffix}")]
-    printed = evaluate(sample_sites.FOLDER, "--method", "tree,tree-literal,links", "--seed", 3, *outputs)
+    printed = evaluate(*samples.FOLDERS, "--method", "tree,tree-literal,links", "--seed", 3, *outputs)
     return {"table": printed, **{path.suffix[1:]: path.read_text(encoding="utf-8") for path in folder.iterdir()}}
 
 
@@ -115,9 +115,18 @@ def test_every_format_has_the_same_figures(written):
     assert "95\\%" in written["tex"]
 
 
+def test_the_solvers_disagree_on_the_flat_sample_sites_and_beat_the_baseline():
+    data = json.loads(evaluate(sample_sites.FOLDER / "flat", "--method", "csp,hmm,links", "--format", "json"))
+    csp, hmm = ([row["f"] for row in data["cases"] if row["method"] == name] for name in ("csp", "hmm"))
+    assert sum(one != other for one, other in zip(csp, hmm, strict=True)) >= 3
+    assert min(data["overall"], key=lambda row: row["f"])["method"] == "links"
+
+
 def test_a_case_is_scored_once_though_two_folders_hold_it():
-    printed = evaluate(sample_sites.FOLDER, sample_sites.FOLDER / "library", "--method", "tree", "--format", "json")
-    assert len(json.loads(printed)["cases"]) == len(samples.CASES)
+    printed = evaluate(
+        sample_sites.FOLDER / "flat", sample_sites.FOLDER / "flat/parish-roll", "--method", "tree", "--format", "json"
+    )
+    assert len(json.loads(printed)["cases"]) == 6
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,12 @@
+from itertools import product
+
 import pytest
 import samples
 
 import segmenter
 from segmenter.errors import UsageError
+from segmenter.page import Span
+from segmenter.page.agreement import common_numbers
 from segmenter.web.saved import SavedSite
 
 
@@ -23,6 +27,25 @@ def test_the_extracts_on_which_methods_differ_are_listed(tmp_path):
     offers = [item.records for item in comparison.differences if item.text == "Offer"]
     assert offers == [{"csp": number - 1 or None, "tree": number} for number in range(1, 6)]
     assert comparison.agreement == {("csp", "tree"): 0}
+
+
+def test_default_and_published_variants_run_as_they_do_alone():
+    url, saved = samples.url_of("job-board"), samples.CASES["job-board"].saved
+    results = segmenter.compare(url, ["all"], saved=saved).results
+    for method, literal in product(("csp", "hmm", "tree"), (False, True)):
+        alone = segmenter.extract(url, method, saved=saved, literal=literal)
+        assert results[method + "-literal" * literal].records == alone.records
+    assert results["csp"].evidence.whole and not results["csp-literal"].evidence.whole
+
+
+def test_records_keep_one_number_across_lists():
+    page = segmenter.Page("<p>a<p>b<p>c<p>d<p>e<p>f")
+    first, second = [Span(1, 2), None, Span(3, 5)], [Span(0, 1), Span(3, 4), Span(4, 5)]
+    assert common_numbers(page, [first, second, [Span(0, 1), Span(1, 3), Span(5, 6)]]) == [
+        [1, 2, 3],
+        [4, 3, 5],
+        [4, 1, 6],
+    ]
 
 
 def test_one_method_is_no_comparison():

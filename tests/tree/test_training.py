@@ -12,6 +12,7 @@ import segmenter
 from segmenter import sample_sites
 from segmenter.commands.train import command
 from segmenter.errors import InputError, UsageError
+from segmenter.evaluation.cases import load_cases
 from segmenter.solvers.tree.features import GROUPS
 from segmenter.solvers.tree.model import load_model
 from segmenter.solvers.tree.pairs import PAIR_FEATURES
@@ -32,14 +33,15 @@ def train(*arguments):
 
 
 def test_training_is_repeatable_and_its_model_extracts(tmp_path):
+    cases = load_cases([sample_sites.FOLDER])
     printed = train(sample_sites.FOLDER, "-o", tmp_path / "one.json", "--keep-folds", tmp_path / "folds")
     assert train(sample_sites.FOLDER, "-o", tmp_path / "two.json") == printed
     assert (tmp_path / "one.json").read_bytes() == (tmp_path / "two.json").read_bytes()
     assert [line.split()[:3] for line in printed.splitlines()[3:5]] == [
-        [method, sample_sites.FOLDER.name, str(len(CASES))] for method in ("tree", "auto")
+        [method, sample_sites.FOLDER.name, str(len(cases))] for method in ("tree", "auto")
     ]
     folds = json.loads((tmp_path / "folds" / "folds.json").read_text())
-    assert set(folds) == {case.site for case in CASES.values()}
+    assert set(folds) == {case.site for case in cases}
     assert all(load_model(tmp_path / "folds" / name) for name in folds.values())
     page = page_of("".join(map(card, items(10))))
     assert len(segmenter.extract(page, "tree", settings=segmenter.Settings(model=tmp_path / "one.json")).records) == 10

@@ -1,0 +1,67 @@
+"""One self-contained HTML file that shows a result page's table, and how its records were found.
+
+It holds the page's text and none of its markup. It has no script, and loads nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from segmenter.files import replacing
+from segmenter.output.flags import with_flags
+from segmenter.output.report import diagnostics, page_text, tables
+from segmenter.output.report.markup import grid, note, short
+from segmenter.output.report.runs import Run, runs_of
+from segmenter.output.summary import comparison_table, constraints, who_is_right
+
+if TYPE_CHECKING:
+    from segmenter.evaluation.verdicts import Verdicts
+    from segmenter.pipeline.comparison import Comparison
+    from segmenter.pipeline.results import Result
+
+
+def write_report(
+    results: Mapping[str, Result], path: Path, comparison: Comparison | None = None, verdicts: Verdicts | None = None
+) -> None:
+    """Report on the first result page of one run, or of the runs of a comparison."""
+    runs = runs_of(results, comparison, verdicts)
+    style = files(__name__).joinpath("report.css").read_text(encoding="utf-8")
+    parts = [
+        '<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>Segmentation report</title>',
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">",
+        '<meta name="viewport" content="width=device-width">',
+        f"<style>{style}{page_text.choice_rules(runs)}</style><h1>Segmentation report</h1>",
+        *(_sections(runs, comparison, verdicts) if runs else [note("No page was read.")]),
+    ]
+    with replacing(path) as scratch:
+        scratch.write_text("\n".join(parts), encoding="utf-8", errors="replace")
+
+
+def _sections(runs: list[Run], comparison: Comparison | None, verdicts: Verdicts | None) -> Iterator[str]:
+    yield f'<p class="note">{short(runs[0].page.url, 110)}</p>'
+    if not comparison:
+        result = runs[0].result
+        method = " ".join(filter(None, (runs[0].name, constraints(result))))
+        later = f" on the first of {result.pages_read} pages" * (result.pages_read > 1)
+        yield f"<p>{len(result)} record(s){later}, by {escape(method)}, with confidence {result.confidence:.2f}.</p>"
+    elif verdicts:
+        yield f"<p><b>{escape(who_is_right(comparison, verdicts))}</b></p>"
+    for run in runs:
+        name = f"{run.name}: " * (len(runs) > 1)
+        yield from (f'<p class="warning">{escape(name + with_flags(warning))}</p>' for warning in run.result.warnings)
+    yield "<section>"  # the table stays in view while this scrolls
+    yield from tables.main_tables(runs)
+    yield from page_text.sides(runs, comparison, verdicts)
+    yield "</section>"
+    if comparison:
+        header, rows = comparison_table(comparison, verdicts)
+        yield "<h2>The methods</h2>" + grid(map(escape, header), (map(escape, row) for row in rows))
+    for run in runs:
+        yield from tables.other_lists(run, alone=comparison is None)
+    yield from diagnostics.extracts(runs, verdicts)
+    for run in runs:
+        yield from diagnostics.learned(run)

@@ -1,0 +1,92 @@
+"""The page's lines down the rows, coloured by record, with a column for each method."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from html import escape
+from typing import TYPE_CHECKING
+
+from segmenter.output.report.markup import badge, colour, mark, note, row
+from segmenter.output.report.runs import Run
+from segmenter.page import Gap, Leaf, Page
+
+if TYPE_CHECKING:
+    from segmenter.evaluation.verdicts import Verdicts
+    from segmenter.pipeline.comparison import Comparison
+    from segmenter.templates.evidence import Evidence
+
+_CONTEXT_LINES = 3  # of each long stretch outside all records, this many lines show at either end
+
+
+def choice_rules(runs: Sequence[Run]) -> str:
+    """Style rules that light up a record's row and text while the address ends in its anchor."""
+    anchors = (run.anchor(number) for run in runs for number in run.numbers)
+    return "".join(f"section:has(#{anchor}:target) .{anchor}{{--chosen:1}}" for anchor in anchors)
+
+
+def sides(runs: Sequence[Run], comparison: Comparison | None, verdicts: Verdicts | None) -> Iterator[str]:
+    disputed = {item.leaf for item in comparison.differences} if comparison else set()
+    columns: dict[str, Callable[[Leaf], str]] = {}
+    owned = {leaf for run in runs for leaf in run.owners}
+    legend = ["Each colour is a record."]
+    if verdicts:
+        labelled = {leaf: number for number, span in enumerate(verdicts.places, 1) if span for leaf in range(*span)}
+        columns["labels"] = partial(_in_record, labelled, (), None)
+        owned |= set(labelled)
+        legend.append("A red frame marks text that a method puts elsewhere than the labels do.")
+    elif len(runs) > 1:
+        legend.append("A red frame marks text on which the methods differ.")
+    for run in runs:
+        title = escape(run.name) + (f" {mark(run.verdict.f == 1)}" if run.verdict else "")
+        columns[title] = partial(_in_record, run.owners, run.verdict.extracts.wrong if run.verdict else disputed, run)
+    if evidence := next((run.result.evidence for run in runs if run.result.evidence), None):
+        columns["template and main slot"] = partial(_in_template, evidence)
+        legend.append("The page template is struck out, and the main slot is shaded.")
+    yield f'<h2>The page, by record</h2>{note(" ".join(legend))}<table class="sides">'
+    yield row(columns, "th") if len(columns) > 1 else ""
+    for line in _shown_lines(runs[0].page, owned):
+        yield row(f'<div dir="auto">{"".join(map(show, line)) or "⋮"}</div>' for show in columns.values())
+    yield "</table>"
+
+
+def _shown_lines(page: Page, owned: Collection[int]) -> Iterator[Sequence[Leaf]]:
+    """The lines in and near records, and an empty one for each stretch left out."""
+    lines = _lines(page)
+    inside = [not owned or any(leaf.index in owned for leaf in line) for line in lines]
+    was_near = True
+    for position, line in enumerate(lines):
+        is_near = any(inside[max(0, position - _CONTEXT_LINES) : position + _CONTEXT_LINES + 1])
+        if is_near or was_near:
+            yield line if is_near else ()
+        was_near = is_near
+
+
+def _lines(page: Page) -> list[list[Leaf]]:
+    """The leaves, broken at blocks; the cells of a table row stay on one line."""
+    lines: list[list[Leaf]] = []
+    for leaf in page.leaves:
+        if lines and (leaf.gap < Gap.LINE or lines[-1][-1].node.common_ancestor(leaf.node).tag == "tr"):
+            lines[-1].append(leaf)
+        else:
+            lines.append([leaf])
+    return lines
+
+
+def _span(leaf: Leaf, classes: Sequence[str], before: str = "") -> str:
+    text = escape(leaf.text or f"[{leaf.kind.name.lower()}]")
+    return f'{" " * (leaf.gap > Gap.NONE)}{before}<span class="{" ".join(classes)}">{text}</span>'
+
+
+def _in_record(owners: Mapping[int, int], framed: Collection[int], run: Run | None, leaf: Leaf) -> str:
+    classes, before = ["leaf", *["differs"] * (leaf.index in framed)], ""
+    if number := owners.get(leaf.index):
+        classes += [colour(number), *([run.anchor(number)] if run else [])]
+        if owners.get(leaf.index - 1) != number:
+            before = f'<span id="{run.anchor(number)}">{badge(number)}</span>' if run else badge(number)
+    return _span(leaf, classes, before)
+
+
+def _in_template(evidence: Evidence, leaf: Leaf) -> str:
+    in_slot = evidence.slot.start <= leaf.index < evidence.slot.stop
+    return _span(leaf, ["leaf", *["slot"] * in_slot, *["template"] * (leaf.index in evidence.template)])
