@@ -28,7 +28,8 @@ class DetailCheck:
         self._frame = {leaf.text for leaf in outside}
         self._own: dict[str, set[str]] = {}
         for span, texts in zip(spans, records, strict=True):
-            own = {text for text in texts - self._frame if 2 * counts[text] <= max(len(spans), 2)}
+            rare = {text for text in texts - self._frame if 2 * counts[text] <= max(len(spans), 2)}
+            own = {text for text in rare if counts[text] == 1} or rare  # a town or a subject may be on any page
             for link in {leaf.link for leaf in page.leaves[span.start : span.stop]}:
                 if url := page.link_url(link):
                     self._own.setdefault(canonical(url), set()).update(filter(None, own))
@@ -87,8 +88,9 @@ def _echoes(own: set[str], detail: Page) -> bool:
     words = set(_WORDS(shown))
     for text in map(str.casefold, own):
         parts = _WORDS(text)
-        if (len(text) >= _LEAST_CHARACTERS and text in shown) or (
-            len(parts) > 1 and sum(part in words for part in parts) >= _ECHOED_WORDS * len(parts)
-        ):
+        is_one_word = text.isascii() and text.isalpha()  # which any prose may have
+        if len(text) >= _LEAST_CHARACTERS and text in (titles.casefold() if is_one_word else shown):
+            return True
+        if len(parts) > 1 and sum(part in words for part in parts) > _ECHOED_WORDS * len(parts):
             return True
     return False

@@ -6,16 +6,20 @@ import re
 from collections.abc import Sequence
 
 from segmenter.cues.notices import stated_total
-from segmenter.page import Gap, Node, Page, Span
+from segmenter.cues.obstacles import is_subject
+from segmenter.cues.pager_words import page_number
+from segmenter.page import Gap, Leaf, Node, Page, Span
 from segmenter.page.embedded import scripts_in
 from segmenter.page.page import join_leaves
 
 _BEFORE, _AFTER = 40, 15  # leaves round the list, where its notices stand
 _LONGEST_LINE = 300
+TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total", "total-count", "content-range")
 _HITS = r"(?:results?|match(?:es)?|records?|hits|rows|items|entries)"
 _CUT_OFF = re.compile(
     rf"too many (?:\w+ )?{_HITS}|(?:matche[sd]|returned|found|produced) too many|{_HITS} (?:\w+ ){{0,2}}(?:truncated"
-    rf"|capped)|not all (?:\w+ )?{_HITS} (?:are|can|could)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
+    rf"|capped)|(?:max(?:imum)?\.? (?:number of )?{_HITS}|{_HITS} limit) (?:\w+ ){{0,3}}(?:reached|exceeded)"
+    rf"|not all (?:\w+ )?{_HITS} (?:are|can|could)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
     r"|demasiados resultados"
     r"|troppi risultati|te veel resultaten|muitos resultados|zbyt wiele wynik|слишком много (?:результат|совпад)"
     r"|多すぎ|结果过多"
@@ -34,6 +38,8 @@ _OF_SHOWING = re.compile(
     r"|exib|getoond|weergegeven|visa|vis|wyświetl|wynik|zobraz|показ|результат|göster|表示|显示"
 )
 _OF_SEVERAL = re.compile(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
+_BARE_TOTAL = re.compile(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in (?:all|total))?\.?")
+_PAGE_COUNT = re.compile(r"data-(?:(?:total|max(?:-?num)?|num)[-_]?pages?|last[-_]?page|page[-_]?count)")
 _SENTINEL = re.compile(
     r"sentinel|infinite|endless|load-?_?more|scroll-?_?(?:trigger|loader|anchor|status)|lazy-?list", re.I
 )
@@ -52,8 +58,13 @@ _THE_END = re.compile(
 
 def total_rows(page: Page, spans: Sequence[Span]) -> int | None:
     """How many records there are in all, by the page's words, its grid or its response."""
-    header = page.headers.get("x-total-count", "")
-    return _grid_rows(page, spans) or stated_total(page) or (int(header[:12]) if header.isdecimal() else None)
+    written = (
+        value.rpartition("/")[2]
+        for name, value in page.headers.items()
+        if name in TOTAL_HEADERS and "bytes" not in value
+    )
+    header = next(filter(str.isdecimal, written), "")
+    return _grid_rows(page, spans) or stated_total(page) or (int(header[:12]) if header else None)
 
 
 def _grid_rows(page: Page, spans: Sequence[Span]) -> int | None:
@@ -70,7 +81,9 @@ def _grid_rows(page: Page, spans: Sequence[Span]) -> int | None:
 def cap_notice(page: Page, spans: Sequence[Span], count: int) -> str | None:
     """The line near the list that says that the site gives no more than the `count` rows that were read."""
     number = rf"(?<![\d.,]){f'{count:,}'.replace(',', '[., ]?')}(?![.,]?\d)"
-    for line in _lines_around(page, spans):
+    start, stop = spans[0].start, spans[-1].stop
+    above = _lines(page.leaves[max(start - _BEFORE, 0) : start])
+    for line in (*above, *_lines(page.leaves[stop : stop + _AFTER])):
         text = line.lower()
         if _CUT_OFF.search(text):
             return line
@@ -80,16 +93,21 @@ def cap_notice(page: Page, spans: Sequence[Span], count: int) -> str | None:
                 continue
             if part or re.search(rf"{_BEFORE_COUNT} ?{number}|{number} ?{_AFTER_COUNT}", text):
                 return line
-    return None
+    return next((line for line in above if _counts_more(page, line.lower(), count)), None)
 
 
-def _lines_around(page: Page, spans: Sequence[Span]) -> list[str]:
-    start, stop = spans[0].start, spans[-1].stop
-    lines: list[str] = []
-    for part in (page.leaves[max(start - _BEFORE, 0) : start], page.leaves[stop : stop + _AFTER]):
-        starts = [at for at, leaf in enumerate(part) if leaf.gap >= Gap.LINE or not at]
-        runs = (part[first:last] for first, last in zip(starts, [*starts[1:], len(part)], strict=False))
-        lines += [join_leaves(run) for run in runs if any(leaf.text and leaf.link is None for leaf in run)]
+def _counts_more(page: Page, line: str, count: int) -> bool:
+    """As "Total: 312" does, or "312 doctors" on a page about doctors."""
+    match = _BARE_TOTAL.fullmatch(line)
+    if match is None or int(match[1].replace(",", "")) <= count:
+        return False
+    return is_subject(page, match[2]) if match[2] else "total" in line
+
+
+def _lines(leaves: Sequence[Leaf]) -> list[str]:
+    starts = [at for at, leaf in enumerate(leaves) if leaf.gap >= Gap.LINE or not at]
+    runs = (leaves[first:last] for first, last in zip(starts, [*starts[1:], len(leaves)], strict=False))
+    lines = [join_leaves(run) for run in runs if any(leaf.text and leaf.link is None for leaf in run)]
     return [line for line in lines if len(line) <= _LONGEST_LINE]
 
 
@@ -101,6 +119,10 @@ def grows_on_scrolling(page: Page, spans: Sequence[Span]) -> bool:
     if any(map(_is_sentinel, page.nodes[last.index : until])) or _LOADING_MORE.search(page.text(stop, stop + 2)):
         return True
     if any(node.attrs.get("aria-rowcount") == "-1" for node in last.ancestors()):
+        return True
+    near = (*last.ancestors(), *page.nodes[last.index : until])
+    counts = (value for node in near for name, value in node.attrs.items() if _PAGE_COUNT.fullmatch(name))
+    if any(count.isdecimal() and int(count[:9]) > (page_number(page.url) or 1) for count in counts):
         return True
     scripts = (code for _, code in scripts_in(page.html) if len(code) <= _LONGEST_LOADER)
     return any(_FETCHES.search(code) and _ON_SCROLL.search(code) and _COUNTS_PAGES.search(code) for code in scripts)

@@ -38,7 +38,7 @@ _OF_A_CHOICE = frozenset(
     "value".split()
 )
 _PAGING = re.compile(r"total|count|next|page|offset|cursor|more|found")
-_WRAPPERS = frozenset({"_source", "attributes", "document", "fields", "item", "node", "properties"})
+_WRAPPERS = frozenset({"_source", "attributes", "document", "fields", "item", "node", "properties", "resource"})
 _BOOKKEEPING = frozenset({"@context", "@type", "__typename", "__id", "cursor"})
 _OWN_LINK = re.compile(r"(?:(?:detail|details|product|item|html|web|canonical|absolute|page|seo|public|view)_)?"
                        r"(?:url|uri|href|link|path|permalink)|links_self(?:_href)?|self|id|canonical")  # fmt: skip

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 from urllib.parse import parse_qsl, unquote, urlsplit
+from weakref import WeakKeyDictionary
 
 from segmenter.cues import regions
 from segmenter.cues.notices import says_no_results
 from segmenter.cues.pager_markup import button_text
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Span
-from segmenter.page.nodes import Node
+from segmenter.page.nodes import Leaf, Node
 from segmenter.page.urls import canonical
 
 _LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewer, and most content has more
@@ -96,6 +97,7 @@ _AGREES = re.compile(
     re.IGNORECASE,
 )
 _AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
+_OWN_TEXTS: WeakKeyDictionary[Page, list[str]] = WeakKeyDictionary()  # several steps ask about one page
 
 # The warnings that mean that the site failed to give the page, and not that the page has no list.
 FAILURES = frozenset({"bot-check", "consent-wall", "error-page", "login-page"})
@@ -116,8 +118,8 @@ def trouble(page: Page) -> ResultWarning | None:
     if page.data is not None:
         quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_trouble(page.html) else None
     elif _has_less_text(page, _LITTLE_TEXT) and not says_no_results(page):
-        texts = (leaf.text[:_LITTLE_TEXT] for leaf in page.leaves if leaf.link is None)
-        quoted = next((text[:_QUOTED] for text in (*texts, *headings_of(page)) if _TROUBLE.search(text)), None)
+        texts = (*_own_texts(page), *headings_of(page))
+        quoted = next((text[:_QUOTED] for text in texts if _TROUBLE.search(text)), None)
     else:
         return None
     return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
@@ -267,14 +269,56 @@ def headings_of(page: Page) -> list[str]:
     return [*parts, page.text_of(main)[:300]] if main else parts
 
 
+def is_subject(page: Page, noun: str) -> bool:
+    """Whether the page's title or heading has this word, as that of a register of doctors has "doctors"."""
+    return any(noun.casefold() in re.findall(r"\w+", heading.casefold()) for heading in headings_of(page))
+
+
 def _has_less_text(page: Page, characters: int) -> bool:
-    return all(total < characters for total in accumulate(len(leaf.text) for leaf in page.leaves if leaf.link is None))
+    return sum(map(len, _own_texts(page))) < characters
+
+
+def _own_texts(page: Page) -> list[str]:
+    """The texts outside links, up to the length of a notice. The site's frame counts only if it is short."""
+    if page not in _OWN_TEXTS:
+        texts = _first_texts(page.leaves)
+        if sum(map(len, texts)) >= _LITTLE_TEXT:
+            content = [*islice(_outside_the_frame(page), _FRAME_LEAVES)]
+            texts = _first_texts(content) if len(content) < _FRAME_LEAVES else texts
+        _OWN_TEXTS[page] = texts
+    return _OWN_TEXTS[page]
+
+
+def _first_texts(leaves: Iterable[Leaf]) -> list[str]:
+    texts: list[str] = []
+    room = _LITTLE_TEXT
+    for leaf in (leaf for leaf in leaves if leaf.link is None):
+        texts += filter(None, [leaf.text[:_LITTLE_TEXT]])
+        if (room := room - len(leaf.text)) <= 0:
+            break
+    return texts
+
+
+def _outside_the_frame(page: Page) -> Iterator[Leaf]:
+    """A wrapper may be named for the side bar in it, so only the page's heading shows what is not its content."""
+    marks = page.find("h1", "main")
+    framed: dict[Node | None, bool] = {None: False}
+    for leaf in page.leaves:
+        for up in reversed([*takewhile(lambda up: up not in framed, leaf.node.ancestors())]):
+            is_frame = regions.of_element(up) & (regions.MARGIN | regions.NAVIGATION) if marks else up.tag == "footer"
+            framed[up] = framed[up.parent] or bool(is_frame and all(_are_apart(up, mark) for mark in marks))
+        if not framed.get(leaf.node.parent):
+            yield leaf
+
+
+def _are_apart(node: Node, mark: Node) -> bool:
+    return not node.contains(mark) and not mark.contains(node)
 
 
 def _is_bot_check(page: Page, headings: list[str]) -> bool:
     if not _has_less_text(page, _NO_TEXT):
         return any(_BOT_CHECK.match(heading) for heading in headings)
-    if any(map(_BOT_CHECK.search, [*headings, *(leaf.text for leaf in page.leaves if leaf.link is None)])):
+    if any(map(_BOT_CHECK.search, [*headings, *_own_texts(page)])):
         return True
     return len(page.leaves) < _BARE_LEAVES and bool(_CHALLENGE_MARKUP.search(page.html))
 

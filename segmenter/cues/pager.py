@@ -19,6 +19,7 @@ from urllib.parse import parse_qsl
 
 from segmenter.cues import pager_words as names
 from segmenter.cues.controls import SAYS_ONWARD, address_attribute, htmx, kind_of, options_of, postback_event
+from segmenter.cues.obstacles import is_subject
 from segmenter.cues.pager_markup import (
     LONGEST_LABEL,
     button_text,
@@ -59,6 +60,10 @@ _NUMBER = re.compile(
 )
 _PAGE_OF = re.compile(
     r"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{1,6}) ?(?:of|von|sur|de|di|van|z|av|из|/) ?(\d{1,6})\b", re.I
+)
+_PAGE_BOX = re.compile(r"\bpage:? (?:of|/) ?(\d{1,6})\b", re.IGNORECASE)
+_THE_REST = re.compile(
+    r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?"
 )
 _PAGE_WORD = re.compile(r"page|seite|p[aá]gina|strona|страниц|\b(?:p|pg)\b", re.IGNORECASE)
 _MAY_FETCH_ONWARD = re.compile(r"data-[\w-]{0,30}(?:next|more)")
@@ -138,6 +143,10 @@ class Pager(Generic[Sent]):
         near = f"{self._page.text(max(start - _BESIDE, 0), start)} | {self._page.text(stop, stop + _BESIDE)}"
         if any(int(own) < int(last) for own, last in _PAGE_OF.findall(near)):
             return True
+        if box := _PAGE_BOX.search(near):  # the page's own number is in a field
+            fields = (node for node in self._page.find("input") if start - _BESIDE <= node.start <= stop + _BESIDE)
+            typed = (node.attrs.get("value", "") for node in fields if kind_of(node) in ("text", "number"))
+            return any(value.isdecimal() and int(value[:9]) < int(box[1]) for value in typed)
         return any(sign == "option" for _, sign in self._signs)
 
     def _takes_script(self, node: Node, sign: str) -> bool:
@@ -197,7 +206,7 @@ class Pager(Generic[Sent]):
                 signs.append("arrow")
             elif labels[0] in names.DOUBLE_ARROWS and node.index not in after_arrow:
                 signs.append("double arrow")
-            elif any(map(names.says_more, said)):
+            elif any(map(names.says_more, said)) or any(self._offers_the_rest(node, one) for one in said):
                 signs.append("more")
             if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and is_named_next(page, node):
                 signs.append("name")
@@ -209,6 +218,12 @@ class Pager(Generic[Sent]):
             yield node, "number"
         yield from ((node, "option") for node in self._next_options())
         yield from ((node, "fetches onward") for node in self._fetching_onward())
+
+    def _offers_the_rest(self, node: Node, words: str) -> bool:
+        """A script's "Show all", or "More doctors" on a page about doctors."""
+        match = _THE_REST.fullmatch(words)
+        is_said = match is not None and (not match[1] or is_subject(self._page, match[1]))
+        return is_said and runs_script(node) and self.click(node) is None  # a link would lead to another list
 
     def _next_options(self) -> Iterator[Node]:
         """In a select of page numbers or ranges, the option after the chosen one."""

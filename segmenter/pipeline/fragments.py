@@ -36,6 +36,12 @@ def has_markup(data: Any) -> bool:
     return any(map(_MARKUP.match, texts))
 
 
+def holds_nothing(data: Any) -> bool:
+    """Whether JSON that brings no rows has a place for them that is empty, and is not just a message."""
+    values = data.values() if isinstance(data, dict) else ()
+    return not values or any(not value or (isinstance(value, dict) and holds_nothing(value)) for value in values)
+
+
 def record_nodes(page: Page, spans: Sequence[Span]) -> tuple[Node, list[Node]]:
     """The element that holds the records, and for each record the child of it in which the record starts."""
     firsts = [page.leaves[span.start].node for span in spans]

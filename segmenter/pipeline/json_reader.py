@@ -9,9 +9,9 @@ from dataclasses import replace
 from segmenter.cues.json_lists import DataList, Flat, arrays_in, flattened, is_address, link_key, lists_in
 from segmenter.cues.json_paging import Paging, paging_of
 from segmenter.cues.notices import says_no_results, stated_total
-from segmenter.errors import ResultWarning, UsageError
+from segmenter.errors import LimitError, ResultWarning, UsageError
 from segmenter.page import Page, Segmentation, Span
-from segmenter.page.embedded import embedded_data
+from segmenter.page.embedded import embedded_data, scripts_in
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.details import DetailPages
@@ -27,7 +27,8 @@ _CLEAR, _UNNAMED, _DOUBTFUL = 0.98, 0.85, 0.6  # the confidence in an array that
 _RIVAL = 0.5  # of the best array's score
 _SAME_KEYS = 0.5
 _OTHER_LISTS = 5
-_PLAIN_RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ]{5,}[A-Za-z0-9]")  # JSON spells these as the page does
+_PLAIN_RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ]{2,}[A-Za-z0-9]")  # JSON spells these as the page does
+_MOST_SIGNS = 8
 _RESERVED = ("detail_url", "page_url")
 
 
@@ -44,15 +45,20 @@ def _is_substantial(array: DataList) -> bool:
     return len(array.varied) >= 2 or array.is_named
 
 
-def fuller_list(page: Page, spans: Sequence[Span]) -> DataList | None:
-    """The array that starts with the records that the page shows, and goes on."""
+def shown_list(page: Page, spans: Sequence[Span]) -> DataList | None:
+    """The longest array that starts with the records that the page shows. None if the page says that those are all."""
     runs = [run for leaf in page.leaves[spans[-1].start : spans[-1].stop] for run in _PLAIN_RUN.findall(leaf.text[:80])]
-    sign = max(runs, key=len, default="")
-    if not sign or page.html.count(sign) < 2 or stated_total(page) == len(spans):
+    # The page may put a word of its own before a value, or after it.
+    signs = sorted(
+        {*runs, *(word for run in runs for word in run.split() if len(word) > 3)}, key=lambda one: (-len(one), one)
+    )
+    code = "".join(script for _, script in scripts_in(page.html))
+    sign = next((sign for sign in signs[:_MOST_SIGNS] if sign in code), "")
+    if not sign or stated_total(page) == len(spans):
         return None
     texts = [page.text(*span) for span in spans]
     arrays = (array for document in embedded_data(page, sign) for array in arrays_in(document).values())
-    for array in (array for array in arrays if len(array.members) > len(spans)):
+    for array in sorted((one for one in arrays if len(one.members) >= len(spans)), key=lambda one: -len(one.members)):
         is_alike = any(
             len(value) > 3 and value in texts[-1] for value in array.flat(array.members[len(spans) - 1]).values()
         )
@@ -63,6 +69,16 @@ def fuller_list(page: Page, spans: Sequence[Span]) -> DataList | None:
             if any(all(len(row.get(key, "")) > 3 and row[key] in text for row, text in shown) for key in telling):
                 return array
     return None
+
+
+def data_goes_on(page: Page, spans: Sequence[Span]) -> bool:
+    """Whether the data behind the records that the page shows says that there are more."""
+    try:
+        array = shown_list(page, spans)
+    except LimitError:
+        return False
+    paging = array and paging_of(array.holders[:1], page.url, len(spans))
+    return bool(paging and (paging.goes_on or (paging.total or 0) > len(spans)))
 
 
 class JsonReader:

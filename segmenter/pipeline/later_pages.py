@@ -252,7 +252,10 @@ def _texts_outside(step: Step) -> set[str]:
 
 def _says_that_it_is_empty(step: Step) -> bool:
     page = step.current.whole
-    is_blank = step.current.is_fragment and not page.text() and not is_error_data(step.current.answer.data)
+    data = step.current.answer.data
+    is_blank = (
+        step.current.is_fragment and not page.text() and not is_error_data(data) and fragments.holds_nothing(data)
+    )
     return (
         is_blank or says_no_results(page) or any(says_the_end(leaf.text[:200]) for leaf in page.leaves if not leaf.link)
     )

@@ -24,7 +24,7 @@ from segmenter.errors import FetchError, LimitError, ResultWarning, SegmenterErr
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
 from segmenter.page.unseen import Unveiling, frame_urls, json_twin, unveilings
-from segmenter.pipeline.json_reader import JsonReader, data_lists, fuller_list
+from segmenter.pipeline.json_reader import JsonReader, data_lists, shown_list
 from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import InferredReader, Reader
@@ -41,6 +41,7 @@ _log = logging.getLogger(__name__)
 
 _CREDIBLE = 0.7  # what a page does not show is taken only with a confidence that gets no warning
 _FIELDS = 3
+_MANY = 8  # members; a shorter array with no telling name is mostly some widget's settings
 _MOST_FRAMES = 6
 
 
@@ -173,15 +174,16 @@ def _embedded(current: ResultPage, found: Segmentation) -> Start | None:
             if found.spans:
                 return None
             raise
-        if arrays and (not found.spans or arrays[0].is_named):
+        is_likely = bool(arrays) and (len(arrays[0].members) >= _MANY or is_script_shell(page))
+        if arrays and (arrays[0].is_named or (is_likely and not found.spans)):
             return Start(current, JsonReader(query, arrays))
     if not found.spans or page.rendered or query.list_number or current.pager(found.spans).next_page():
         return None
     try:
-        array = fuller_list(page, found.spans)
+        array = shown_list(page, found.spans)
     except LimitError:  # the page shows a list, and the data may be anything
         return None
-    if array is None:
+    if array is None or len(array.members) == len(found.spans):
         return None
     links = [page.link_url(node) for node in record_links(page, found.spans, query.settings.model)]
     return Start(current, JsonReader(query, [array], links))

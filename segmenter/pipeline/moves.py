@@ -15,7 +15,7 @@ from segmenter.cues.pager_words import counted_on
 from segmenter.cues.state_changes import changes_state
 from segmenter.page import TEXT, Node, Page
 from segmenter.pipeline.fragments import record_nodes
-from segmenter.pipeline.json_reader import JsonReader
+from segmenter.pipeline.json_reader import JsonReader, data_goes_on
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.step import Step
@@ -113,7 +113,7 @@ class Moves:
         if self._control(step) is not None or current.pager(spans).has_later_pages():
             return True
         places = current.on_whole(spans) if step is self._first and not current.whole.rendered else ()
-        return bool(places) and grows_on_scrolling(current.whole, places)
+        return bool(places) and (grows_on_scrolling(current.whole, places) or data_goes_on(current.whole, places))
 
     def _control(self, step: Step) -> Node | None:
         """The control for more results that takes a script."""

@@ -44,7 +44,7 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]]) -> Req
     if _changes_data(form, request, button):
         raise UsageError(f"the form with {', '.join(values)} looks like an action, not a search, so it is not sent")
     is_changed = form.pairs(None, filled) != form.pairs(None, {})
-    return replace(request, is_search=True, form_text=page.text() if is_changed and form.has_view_state else None)
+    return replace(request, is_search=True, form_text=page.text() if is_changed else None)
 
 
 def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -> Form:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from segmenter.cues.extent import TOTAL_HEADERS
 from segmenter.errors import FetchError
 from segmenter.page import Node, Page
 from segmenter.page.urls import canonical
@@ -16,7 +17,7 @@ from segmenter.passwords import without_password
 from segmenter.settings import Settings
 
 BLANK = b"<!-- the answer was empty -->"
-KEPT_HEADERS = ("link", "refresh", "x-total-count")  # those of a response that say something of the list
+KEPT_HEADERS = ("link", "refresh", *TOTAL_HEADERS)  # those of a response that say something of the list
 
 
 class Element(NamedTuple):

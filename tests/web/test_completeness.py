@@ -47,6 +47,7 @@ PURPOSES = "".join(
 WALL = whole(framed(f"<h1>Before you continue</h1><p>We use cookies to:</p>{PURPOSES}<button>Accept all</button>"))
 LOGIN = whole(framed("<h1>Sign in</h1><form method=post><input name=user><input type=password name=pw></form>"))
 BUSY = whole(framed("<h1>Too many requests</h1><p>Please try again later.</p>"))
+SMALL_PRINT = f"<div id=foot><p>{'We are a registered charity. If the shop is shut, try again later. ' * 12}</div>"
 GZIP = {"Content-Encoding": "gzip"}
 # Each takes the page that it stands in for.
 FAILURES = {
@@ -54,6 +55,7 @@ FAILURES = {
     "unknown words": lambda page: whole(framed("<h1>Lamps</h1><p>Tafadhali subiri kidogo.</p>")),
     "bare error": lambda page: "<br><b>Warning</b>: mysqli_connect(): (HY000/2002)",
     "error as JSON": lambda page: Reply('{"error": "slow"}', headers={"Content-Type": "application/json"}),
+    "message as JSON": lambda page: Reply('{"status": "subiri"}', headers={"Content-Type": "application/json"}),
     "notice as a record": lambda page: whole(listing([])).replace("</ul>", '<li class="item">Subiri kidogo.</li></ul>'),
     "empty body": lambda page: "",
     "blank page": lambda page: "<html><body></body></html>",
@@ -131,7 +133,13 @@ def test_a_notice_that_an_earlier_run_saved_is_fetched_again(serve, tmp_path, ta
 
 @pytest.mark.parametrize(
     ("first", "code"),
-    [(BUSY, "error-page"), (redirect("/consent"), "consent-wall"), (WALL, "consent-wall"), (LOGIN, "login-page")],
+    [
+        (BUSY, "error-page"),
+        (BUSY.replace("</main>", f"</main>{SMALL_PRINT}"), "error-page"),
+        (redirect("/consent"), "consent-wall"),
+        (WALL, "consent-wall"),
+        (LOGIN, "login-page"),
+    ],
 )
 def test_a_notice_in_place_of_the_first_page_is_a_failure(serve, tmp_path, first, code):
     server = serve(site())
@@ -147,6 +155,10 @@ def test_a_notice_in_place_of_the_first_page_is_a_failure(serve, tmp_path, first
         main(["extract", url])
     (tmp_path / "jobs.jsonl").write_text(json.dumps({"name": "lamps", "source": url}))
     assert perform(*read_jobs(tmp_path / "jobs.jsonl")).entry.status == "failed"
+
+
+def test_small_print_is_no_notice(serve):
+    assert codes(extract(serve({"/": framed("<h1>Lamps</h1><p>We sell lamps.</p>") + SMALL_PRINT}).url)) == ["no-list"]
 
 
 def test_with_a_template_a_notice_in_unknown_words_is_a_failure_too(serve):
@@ -236,6 +248,11 @@ def test_rows_that_share_a_link_are_not_one_record(serve):
         ("Results are limited to 20.", True),
         ("Showing 20 of 312", True),
         ("20+ results", True),
+        ("Maximum number of results reached.", True),
+        ("Total: 312", True),
+        ("312 lamps", True),
+        ("312 stores", False),
+        ("1999 lamps", False),
         ("Es werden nur die ersten 20 Treffer angezeigt.", True),
         ("Seuls les 20 premiers résultats sont affichés.", True),
         ("Searches show only the first 500.", False),
@@ -262,10 +279,11 @@ def test_a_grid_states_its_size(serve, rows, warned):
     [
         BUSY,
         FAILURES["unknown words"](""),
+        whole(framed("<h1>Karibu</h1><p>From the heath to the amber coast, thank you.</p>")),
         redirect("/list"),
         whole(detail_pages([0])["/item/0"])[:-90],
     ],
-    ids=["notice", "unknown words", "the list", "cut"],
+    ids=["notice", "unknown words", "a word in common", "the list", "cut"],
 )
 @pytest.mark.parametrize("number", [0, 3])
 def test_a_page_in_place_of_a_detail_page_fills_no_cell(serve, tmp_path, stand_in, number):

@@ -250,3 +250,62 @@ def test_data_past_a_limit_is_refused_unless_the_page_shows_a_list(form, text, l
         len(extract(Page(framed(f"<ul>{''.join(map(card, range(5)))}</ul>{script}"), ORIGIN, limits=settings.limits)))
         == 5
     )
+
+
+def test_a_long_footer_does_not_make_a_shell_a_page():
+    footer = f"<footer>{'All prices include tax, and are subject to change. ' * 20}</footer>"
+    assert_lamps(extract(Page(shell(f"<script>state = {TEXT}</script>") + footer, ORIGIN)), 6)
+
+
+def test_a_few_settings_on_a_short_page_are_no_list():
+    teasers = json.dumps([{"name": word, "segments": f"for {word}"} for word in WORDS[:4]])
+    html = framed(f"<h1>Password</h1><p>{'We will send you a link. ' * 12}</p><script>teasers = {teasers}</script>")
+    assert len(extract(Page(html, ORIGIN))) == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "count", "warned"),
+    [
+        ({"hits": lamps(0, 9)}, 9, []),
+        ({"hits": lamps(0, 5), "total": 5}, 5, []),
+        ({"hits": lamps(0, 5), "total": 9}, 5, ["unworked-control"]),
+        ({"hits": lamps(0, 5), "hasNextPage": True}, 5, ["unworked-control"]),
+    ],
+)
+def test_the_data_behind_the_shown_records_tells_of_more(data, count, warned):
+    cards = "".join(card(number).replace('">', '">The ', 2).replace('item">The ', 'item">') for number in range(5))
+    result = extract(Page(framed(f"<ul>{cards}</ul><script>state = {json.dumps(data)}</script>"), ORIGIN))
+    assert (len(result), [warning.code for warning in result.warnings]) == (count, warned)
+
+
+@pytest.mark.parametrize(
+    ("paging", "target"),
+    [
+        ({"links": [{"rel": "self", "href": "/"}, {"rel": "next", "href": "/?x=2"}]}, "/?x=2"),
+        ({"link": [{"relation": "next", "url": "/?x=2"}]}, "/?x=2"),
+        ({"done": False, "nextRecordsUrl": "/?x=2"}, "/?x=2"),
+        ({"number": 0, "totalPages": 2, "totalElements": 9}, "/?page=1"),
+        ({"startAt": 0, "isLast": False}, "/?startAt=5"),
+        ({"offset": "itr8"}, "/?offset=itr8"),
+        ({"next_offset": 5}, "/?offset=5"),
+    ],
+)
+def test_other_ways_to_name_the_next_page(serve, paging, target):
+    first, second = json.dumps({"items": lamps(0, 5), **paging}), json.dumps({"items": lamps(5, 9), "last": True})
+    assert_lamps(extract(serve({"/": first, target: second}).url, pages="all"), 9)
+
+
+@pytest.mark.parametrize(
+    ("facts", "headers"),
+    [
+        ({"exceededTransferLimit": True}, {}),
+        ({"truncated": True}, {}),
+        ({"continue": {"continue": "-||"}}, {}),
+        ({"numberMatched": 9}, {}),
+        ({}, {"X-WP-Total": "9"}),
+        ({}, {"Content-Range": "items 0-4/9"}),
+    ],
+)
+def test_data_that_is_not_all_gets_a_warning(serve, facts, headers):
+    result = extract(serve({"/": Reply(json.dumps({"items": lamps(0, 5), **facts}), headers=headers)}).url, pages="all")
+    assert (len(result), len(result.warnings)) == (5, 1)

@@ -229,3 +229,21 @@ def test_a_list_that_never_ends_stops_at_the_limit(serve):
     url = serve({"/": paged(until_last(BUTTON)), "/more": more}).url
     result = extract(url, pages="all", settings=Settings(limits=Limits(result_pages=6)))
     assert (titles(result), codes(result)) == ([title(n) for n in range(30)], ["page-failed"])
+
+
+@pytest.mark.parametrize(
+    ("control", "goes_on"),
+    [
+        ("<button>Show all 47</button>", True),
+        ("<button>More lamps</button>", True),
+        ("<button>More filters</button>", False),
+        ("<a href=/lamps>View all</a>", False),
+        ("<p>Page <input value=1> of 5</p>", True),
+        ("<p>Page <input value=5> of 5</p>", False),
+        ("<div data-max-pages=5></div>", True),
+        ("<div data-max-pages=1></div>", False),
+    ],
+)
+def test_other_signs_that_a_script_has_more(serve, control, goes_on):
+    result = extract(serve({"/": listing(range(6)).replace("</main>", f"{control}</main>")}).url, pages="all")
+    assert (len(result), [warning.code for warning in result.warnings]) == (6, ["unworked-control"] * goes_on)
