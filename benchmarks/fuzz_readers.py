@@ -8,6 +8,7 @@ gets past the JSON parser. What loads is also used, since a file that loads and 
 Make each finding a test.
 """
 
+import gzip
 import json
 import random
 import shutil
@@ -26,6 +27,7 @@ with atheris.instrument_imports(include=["segmenter"]):
     from segmenter.models import files as model
     from segmenter.templates.site import load
     from segmenter.web.credentials import read_cookies
+    from segmenter.web.forms import search_request
 
 URL = "https://library.example.org/search?q=salt"
 CASE = sample_sites.FOLDER / "library"
@@ -57,7 +59,39 @@ JOB = {
     "pages": 2,
     "settings": {"delay": 1, "limits": {"depth": 9}},
 }
-DATA = {"total": 3, "next": None, "results": [{"id": n, "by": {"name": f"A{n}"}, "url": f"/{n}"} for n in range(3)]}
+DATA = {
+    "meta": {"total": 9, "page": 1, "pages": 3, "offset": 0, "next": "c3", "more": True},
+    "links": [{"rel": "next", "href": "?page=2"}],
+    "results": [{"id": n, "by": {"name": f"Author {n}"}, "tags": ["a"], "url": f"/{n}"} for n in range(3)],
+}
+ROWS = "<ul>" + "".join(f"<li><a href=/{n}>Author {n}</a> <i>{n} books</i></li>" for n in range(3)) + "</ul>"
+EMBEDDED = [
+    b"<div id=app></div><script>state = %s</script>",
+    b"<script type=application/json id=__NUXT_DATA__>%s</script>",
+    ROWS.encode() + b"<script type=application/ld+json>%s</script>",
+]
+MHTML = (
+    'Content-Type: multipart/related; boundary="B"; start=a\n\n--B\nContent-Type: text/html; charset=utf-8\n'
+    f'Content-Transfer-Encoding: quoted-printable\nContent-Location: {URL}\n\n<iframe src=3D"cid:b"></iframe>\n'
+    f"--B\nContent-Type: text/html\nContent-ID: <b>\n\n{ROWS}\n--B--\n"
+)
+FORM = """<form method=post><input name=q><input type=hidden name=__VIEWSTATE><input type=week name=w value=2020-W10>
+<input type=range name=r min=1 max=9e2 step=0.5 value=3><select name=s size=1><option>a</select>
+<a href="javascript:__doPostBack('find','')">Search</a></form>"""
+HAR_REQUEST = {"method": "GET", "url": URL, "postData": {"params": [{"name": "q", "value": "salt"}]}}
+HAR_RESPONSE = {
+    "status": 200,
+    "redirectURL": "",
+    "headers": [{"name": "Link", "value": "<?page=2>; rel=next"}],
+    "content": {"mimeType": "text/html", "text": json.dumps(DATA), "encoding": ""},
+}
+HAR = {"log": {"entries": [{"request": HAR_REQUEST, "response": HAR_RESPONSE}]}}
+ANSWER = b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(ROWS.encode(), mtime=0)
+WARC = b"WARC/1.1\r\nWARC-Type: response\r\nWARC-Target-URI: %s\r\nContent-Length: %d\r\n\r\n%s\r\n\r\n" % (
+    URL.encode(),
+    len(ANSWER),
+    ANSWER,
+)
 COOKIES = "# Netscape HTTP Cookie File\n#HttpOnly_.example.org\tTRUE\t/\tTRUE\t1999999999\tsid\tabc\n"
 
 
@@ -81,12 +115,23 @@ def target(name, folder):
         return path, json.dumps(JOB).encode(), lambda: read_jobs(path)
     if name == "cookies":
         return path, COOKIES.encode(), lambda: read_cookies(path)
-    if name in ("json", "embedded"):
-        page = json.dumps(DATA) if name == "json" else f"<div id=app></div><script>state = {json.dumps(DATA)}</script>"
-        return path, page.encode(), lambda: segmenter.extract(path)
+    if name in ("json", "mhtml"):
+        return path, (json.dumps(DATA) if name == "json" else MHTML).encode(), lambda: segmenter.extract(path)
+    if name == "embedded":  # the data alone is changed, and put in each place where a page may have it
+        return path, json.dumps(DATA).encode(), lambda: [extract_embedded(form, path.read_bytes()) for form in EMBEDDED]
+    if name == "form":
+        return path, FORM.encode(), lambda: search_request(segmenter.Page(path.read_bytes(), URL), {"q": "salt"})
+    if name in ("har", "warc"):
+        valid = json.dumps(HAR).encode() if name == "har" else WARC
+        return path, valid, lambda: segmenter.extract(URL, pages=2, saved=path)
     if name == "cases":
         return path, (CASE / "gold.json").read_bytes(), lambda: load_cases([folder])
-    sys.exit("name a reader: saved, template, model, jobs, cookies, json, embedded or cases")
+    sys.exit("name a reader: saved, template, model, jobs, cookies, json, embedded, mhtml, form, har, warc or cases")
+
+
+def extract_embedded(form, data):
+    with suppress(segmenter.SegmenterError):
+        segmenter.extract(segmenter.Page(form % data))
 
 
 def mutate(data, max_size, seed):

@@ -42,7 +42,7 @@ def checked(data: Any, kind: type[Checked], where: str, way_out: str) -> Checked
 
     try:
         return msgspec.convert(data, kind)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:  # JSON can spell half a character
         raise InputError(f"{where} cannot be used ({error}): {way_out}") from error
 
 

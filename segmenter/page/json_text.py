@@ -11,8 +11,11 @@ from segmenter.errors import InputError
 from segmenter.settings import Limits
 
 _JSON_TYPE = re.compile(r"\s*[\w.+-]+/(?:[\w.-]+[+-])?(?:nd)?jsonl?\b", re.IGNORECASE)
-# Some servers put a line before the data, so that it cannot be run as a script.
-_GUARD = re.compile(r"\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)?\s*")
+# What may stand before the data: comments, and a guard against running it as a script, a JSONP call or a code fence.
+_GUARD = re.compile(
+    r"(?:\s|(?://|#)[^\r\n]*|/\*.*?\*/)*+(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);|(?P<opened>[\w$.]+\(|```\w*))?\s*",
+    re.DOTALL,
+)
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[\]{"]')
 
 
@@ -31,13 +34,15 @@ def is_json(start: str, content_type: str) -> bool:
 
 def read_document(text: str, limits: Limits, name: str) -> Any:
     """A source that is JSON, or JSON Lines."""
-    text = _GUARD.sub("", text, count=1).rstrip()
+    guard = _GUARD.match(text)
+    assert guard is not None  # it may be empty
+    text = text[guard.end() :].rstrip(" \t\r\n);`" if guard["opened"] else None)
     try:
         data = loads(text, limits, name)
     except json.JSONDecodeError as error:
         with suppress(ValueError):
             if error.msg == "Extra data":
-                return [loads(line, limits, name) for line in text.split("\n") if line.strip()]
+                return [loads(line, limits, name) for line in re.split(r"[\r\n]", text) if line.strip()]
         raise DamagedJsonError(f"{name} is not valid JSON ({error}): it may have been cut short") from error
     if isinstance(data, dict) and isinstance(log := data.get("log"), dict) and {"version", "entries"} <= log.keys():
         raise InputError(f"{name} is a HAR file, not a page: give it to `saved`, and the list's URL as the source")

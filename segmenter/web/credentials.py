@@ -25,7 +25,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _FIELD = r"([^\x00-\x1f\x7f]*)"
 _COOKIE_LINE = re.compile(  # editors trim the tab before an empty value
-    rf"(#HttpOnly_)?([^\s#]+?)(?::\d+)?\t(\w+)\t{_FIELD}\t(\w+)\t(?:-\d+|(\d{{0,20}})(?:\.\d*)?)\t{_FIELD}(?:\t{_FIELD})?",
+    rf"(#HttpOnly_)?([^\s#]+?)(?::\d+)?\t(\w+)\t{_FIELD}\t(\w+)\t(?:-\d+|(\d{{0,20}})(?:\.\d*)?)\t{_FIELD}(?:\t{_FIELD})?\t*",
     re.ASCII,
 )
 
@@ -76,8 +76,8 @@ class Credentials:
 def read_cookies(path: Path) -> list[Cookie]:
     """The cookies.txt that browsers, curl and wget write, with its session cookies, which are logins."""
     lines = ["# Netscape HTTP Cookie File"]
-    for number, line in enumerate(read_text(path, "cookies file").split("\n"), 1):
-        if fields := _COOKIE_LINE.fullmatch(line.rstrip("\r")):
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, "cookies file")), 1):
+        if fields := _COOKIE_LINE.fullmatch(line):
             lines.append(_standard_line(fields))
         elif line.strip() and (not line.lstrip().startswith("#") or line.startswith("#HttpOnly_")):
             # The line is not quoted, as the library's error would quote it: it may hold a secret.

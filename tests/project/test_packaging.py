@@ -8,6 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import coverage
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -56,6 +57,16 @@ def test_the_demo_runs_in_a_clone_without_symbolic_links(source, tmp_path):
     # With -S the libraries are there, but no installed copy of the project can stand in.
     code = f"import sys, runpy; sys.path += {site.getsitepackages()!r}; runpy.run_path('cli.py', run_name='__main__')"
     assert len(run(sys.executable, "-S", "-c", code, "demo", cwd=clone).splitlines()) == 13
+
+
+def test_coverage_measures_all_three_source_folders(source, tmp_path):
+    """Two of them are imported through links."""
+    data = tmp_path / "coverage"
+    run(sys.executable, "-m", "coverage", "run", f"--data-file={data}", "cli.py", "demo", cwd=source)
+    measured = coverage.CoverageData(next(tmp_path.glob("coverage*")))
+    measured.read()
+    ran = [Path(file).relative_to(source.resolve()) for file in measured.measured_files() if measured.lines(file)]
+    assert {path.parts[0] for path in ran} == {"segmenter", "templates", "solvers"}
 
 
 @pytest.mark.full

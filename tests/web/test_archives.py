@@ -187,6 +187,7 @@ def test_an_mhtml_file_is_its_page_at_its_address():
     data = MHTML.format(base64.encodebytes("<a href=item>Соль</a>".encode("cp1251")).decode()).encode()
     page = Page(data)
     assert (page.text(), page.link_url(page.leaves[0].link)) == ("Соль", f"{ORIGIN}/item")
+    assert Page(data.replace(b"\n", b"")).text() == Page(data.replace(b"\r\n", b" \n")).text() == "Соль"
     with pytest.raises(InputError, match="MHTML file that is cut short"):
         Page(data[:-20])
 

@@ -10,6 +10,7 @@ from samples import detail_pages, listing
 
 from segmenter import Settings, extract
 from segmenter.errors import FetchError, InputError, UsageError
+from segmenter.web.credentials import read_cookies
 from segmenter.web.site import Site
 
 START = "https://www.example.org/list"
@@ -308,3 +309,10 @@ def test_robots_on_another_host_are_obeyed_and_get_no_credentials(internet, name
     with pytest.raises(FetchError, match=r"robots\.txt did not arrive: .* private address"):
         fetch()
     assert not [url for url in internet.sent if "inside" in url or "private" in url]
+
+
+@pytest.mark.parametrize("end", ["\r", "\t\n"])
+def test_a_cookies_file_may_end_its_lines_in_any_way(tmp_path, end):
+    lines = ["# Cookies", *(f"example.org\tFALSE\t/\tFALSE\t0\t{name}\t1" for name in "ab"), ""]
+    (tmp_path / "cookies.txt").write_bytes(end.join(lines).encode())
+    assert [(one.name, one.value) for one in read_cookies(tmp_path / "cookies.txt")] == [("a", "1"), ("b", "1")]

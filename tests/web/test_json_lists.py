@@ -309,3 +309,12 @@ def test_other_ways_to_name_the_next_page(serve, paging, target):
 def test_data_that_is_not_all_gets_a_warning(serve, facts, headers):
     result = extract(serve({"/": Reply(json.dumps({"items": lamps(0, 5), **facts}), headers=headers)}).url, pages="all")
     assert (len(result), len(result.warnings)) == (5, 1)
+
+
+@pytest.mark.parametrize("form", ["// Exported\n{}", "/**/ jQuery1_2({});\n", "```json\n{}\n```\n"])
+def test_what_stands_round_a_source_is_passed_over(form):
+    assert_lamps(extract(Page(form.format(json.dumps(lamps(0, 4))).encode(), ORIGIN)), 4)
+
+
+def test_json_lines_may_end_in_any_way():
+    assert_lamps(extract(Page("\r".join(map(json.dumps, lamps(0, 4))), ORIGIN)), 4)

@@ -64,6 +64,7 @@ def test_a_file_name_cannot_leave_the_folder(tmp_path, file):
         ('{"URL": {"file": "gone.html"}}', "cannot read 'gone.html'"),
         ('{"URL": {"file": "a\\u0000b"}}', "cannot read"),
         ('{"URL": {"file": "0.html", "url": "http://[x"}}', "no valid final URL"),
+        ('{"URL": {"file": "0.html", "headers": "\\ud800"}}', "cannot be used"),
         ('{"URL": {"file": "."}}', "not a file"),
     ],
 )
