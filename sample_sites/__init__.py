@@ -7,6 +7,8 @@ library          a table with missing cells, over two result pages
 museum-ru        Russian, in windows-1251
 white-pages      flat text, with repeated names and phone numbers
 
+`register` is a saved site with no labels: a search form that caps its results, and a file of names to search for.
+
 `flat/` has six more, for comparing the solvers. Their records have no element of their own and lack some fields, and
 they were chosen because `csp` and `hmm` disagree on them.
 

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from segmenter.page import Page
     from segmenter.pipeline.comparison import Comparison, compare
     from segmenter.pipeline.learning import learn
-    from segmenter.pipeline.results import Record, RecordList, Result
+    from segmenter.pipeline.results import Record, RecordList, Result, Search
     from segmenter.pipeline.run import Stream, extract, stream
     from segmenter.templates.site import SiteTemplate
 
 __version__ = VERSION
 __all__ = [
-    "Comparison", "Limits", "Page", "Record", "RecordList", "Result", "ResultWarning", "SegmenterError", "Settings",
-    "SiteTemplate", "Stream", "compare", "extract", "learn", "stream",
+    "Comparison", "Limits", "Page", "Record", "RecordList", "Result", "ResultWarning", "Search", "SegmenterError",
+    "Settings", "SiteTemplate", "Stream", "compare", "extract", "learn", "stream",
 ]  # fmt: skip
 
 # In a clone, `templates`, `solvers` and `sample_sites` are links to the folders beside this one. Where git makes no
@@ -37,6 +37,7 @@ _HOMES = {
     "Record": "pipeline.results",
     "RecordList": "pipeline.results",
     "Result": "pipeline.results",
+    "Search": "pipeline.results",
     "SiteTemplate": "templates.site",
     "Stream": "pipeline.run",
     "compare": "pipeline.comparison",

@@ -55,6 +55,10 @@ class FetchError(SegmenterError):
         self.status = status
 
 
+class LoginError(FetchError):
+    """Check the login's address and values. It is not tried again, since that may lock the account."""
+
+
 class LimitError(SegmenterError):
     """Raise the field of `Limits` that `limit` names, which stands at `value`, or give a smaller input."""
 

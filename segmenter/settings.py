@@ -23,6 +23,7 @@ BASELINE = "links"
 VARIANTS = (*METHODS, "csp-literal", "hmm-literal", "tree-literal", BASELINE)  # what can be compared and scored
 HMM_ENGINES = ("hmmlearn", "pomegranate")
 LINKAGES = ("complete", "single", "average", "k-link")
+_LONGEST_WAIT = 2_000_000  # seconds; a socket's timeout, in milliseconds, must fit 31 bits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,7 @@ class Limits:
     json_depth: int = 100
     detail_pages: int = 10_000  # for one result page
     result_pages: int = 10_000
+    searches: int = 10_000
     solver_seconds: float = 60.0
     tree_kinds: int = 3_000  # that MURIEL compares pair by pair
 
@@ -62,6 +64,8 @@ class Settings:
     allow_hosts: Sequence[str] = ()
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     cookies: StrPath | None = None
+    login: str | None = None
+    login_form: Mapping[str, str] = field(default_factory=dict, repr=False)
     proxy: str | None = field(default=None, repr=False)
     session: requests.Session | None = field(default=None, repr=False)
     render: bool = False
@@ -81,6 +85,9 @@ class Settings:
         _require_number("`Settings.retries`", self.retries, zero=True)
         _require_number("`Settings.concurrency`", self.concurrency, zero=False)
         _require_number("`Settings.timeout`", self.timeout, zero=False)
+        if self.timeout > _LONGEST_WAIT or (self.delay or 0) > _LONGEST_WAIT:
+            raise UsageError(f"`Settings.timeout` and `Settings.delay` are seconds, and at most {_LONGEST_WAIT:,}")
+        _require_login(self.login, self.login_form)
         if isinstance(self.allow_hosts, str):
             raise UsageError(f"`Settings.allow_hosts` takes a list of hosts: write [{self.allow_hosts!r}]")
 
@@ -88,6 +95,15 @@ class Settings:
 def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
         raise UsageError(f"unknown {name} {value!r}: choose one of {', '.join(choices)}")
+
+
+def _require_login(url: object, values: object) -> None:
+    if not isinstance(values, Mapping) or not all(isinstance(text, str) for pair in values.items() for text in pair):
+        raise UsageError("`Settings.login_form` maps the names of the login's fields to text")
+    if bool(url) != bool(values) or not isinstance(url, str | None):
+        raise UsageError(
+            "a login takes both its page's URL in `Settings.login` and its values in `Settings.login_form`"
+        )
 
 
 def _require_number(name: str, value: object, *, zero: bool) -> None:

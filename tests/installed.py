@@ -1,12 +1,19 @@
 """Real applications and libraries for live tests. Each set is installed once, in the user's cache folder."""
 
 import hashlib
+import json
 import os
+import re
+import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+import time
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+
+ADMIN_AND_TRAC = ["Trac==1.6", "setuptools<80", "Flask-Admin>=2,<3", "Flask-SQLAlchemy>=3.1,<4"]
+ACTS = re.compile(r"logout|delete|remove|basket|cart|/edit|/new|/admin/ticket|/prefs|batchmodify")
 
 
 def _cached(wanted, install):
@@ -35,3 +42,33 @@ def node_modules_with(packages):
         subprocess.run(["npm", "install", "--prefix", folder, *flags, *packages], check=True)
 
     return _cached(packages, install) / "node_modules"
+
+
+@contextmanager
+def running(python, script, rows, folder, database, tables):
+    """Gives the URL and the log. Afterwards the data must be as it was, and no request may have been an action."""
+    (folder / "rows.json").write_text(json.dumps(rows))
+    log = folder / "log.txt"
+    command = [python, Path(__file__).parent / "web" / "applications" / script, folder / "data", folder / "rows.json"]
+
+    def contents():
+        with closing(sqlite3.connect(folder / "data" / database)) as connection:
+            return [connection.execute(f"select * from {table}").fetchall() for table in tables]
+
+    def requests():
+        return log.read_text().splitlines()[1:]
+
+    with log.open("w") as stream, subprocess.Popen(command, stdout=stream) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while "\n" not in log.read_text():
+                assert process.poll() is None and time.monotonic() < deadline, "the application did not start"
+                time.sleep(0.1)
+            before = contents()
+            assert len(before[0]) == len(rows)
+            yield f"http://127.0.0.1:{log.read_text().split()[0]}", requests
+            assert contents() == before
+            assert requests()
+            assert [line for line in requests() if ACTS.search(line)] == []
+        finally:
+            process.kill()

@@ -36,6 +36,8 @@ class _Settings(TypedDict, total=False):
     allow_hosts: list[str]
     headers: dict[str, str]
     cookies: str
+    login: str
+    login_form: dict[str, str]
     proxy: str
     render: bool
     encoding: str
@@ -50,6 +52,7 @@ class _Line(TypedDict, total=False):
     name: str
     format: str
     raw: bool
+    types: bool
     source: str
     method: str
     pages: int | str
@@ -63,6 +66,9 @@ class _Line(TypedDict, total=False):
     template: str
     links: str
     next: str
+    each: dict[str, str | list[str | int]]
+    narrow: dict[str, str | list[str | int]]
+    columns: str | list[str] | dict[str, str]
     settings: dict[str, Any]
 
 
@@ -80,6 +86,7 @@ class Job:
     file: str  # in the output folder
     format: str
     raw: bool
+    types: bool
     query: Query
     fingerprint: str  # differs when the job would give another file
 
@@ -141,10 +148,15 @@ def _job(number: int, given: dict[str, Any], default_format: str) -> Job:
         arguments["source"] = _absolute(arguments["source"])
     settings = _checked(arguments.pop("settings", {}), _Settings, "setting")
     decisive = {key: value for key, value in settings.items() if key not in _PACE}
-    fingerprint = _fingerprint([format, raw, arguments, decisive], arguments.get("template"))
+    if "login_form" in decisive:  # a digest of a password would let others test their guesses
+        decisive["login_form"] = sorted(decisive["login_form"])
+    given, types = dict(arguments), arguments.pop("types", False)
     limits = Limits(**_checked(settings.pop("limits", {}), _Limits, "limit"))
     query = Query(**arguments, settings=replace(Settings(**settings), limits=limits))
-    return Job(number, name, f"{name}.{'txt' if format == 'table' else format}", format, raw, query, fingerprint)
+    # A file of values counts by what it holds, and names and columns by their order.
+    given |= {key: list(getattr(query, key).items()) for key in ("each", "narrow", "columns") if getattr(query, key)}
+    fingerprint = _fingerprint([format, raw, given, decisive], arguments.get("template"))
+    return Job(number, name, f"{name}.{'txt' if format == 'table' else format}", format, raw, types, query, fingerprint)
 
 
 def _checked(given: Mapping[str, Any], kind: type, what: str) -> dict[str, Any]:
@@ -171,7 +183,7 @@ def _absolute(path: str) -> str:
 
 
 def _require_file_name(name: str) -> None:
-    plain = all(unicodedata.category(character)[0] in "LMN" or character in "_-.+@=,() " for character in name)
+    plain = all(unicodedata.category(character)[0] in "LMN" or character in "_-.+@=,()&'’ " for character in name)
     if not plain or name[0] in ".- " or name[-1] in ". " or _DEVICE.match(name):
         raise InputError(f"the name {name!r} cannot be a file's: use letters and digits, with _ - . between them")
     if len(name.encode()) > _NAME_BYTES:

@@ -42,7 +42,7 @@ def failure(job: Job, cause: str) -> Product:
 def _extract(job: Job) -> Product:
     with tempfile.TemporaryDirectory(prefix="segmenter-") as folder, Stream(job.query) as run:
         path = Path(folder, job.file)
-        count = write_file(run, path, job.format, raw=job.raw)
+        count = write_file(run, path, job.format, raw=job.raw, types=job.types)
         content = path.read_bytes() if count else None
     # A notice or a page that scripts fill has no list either, and a rerun must try it again.
     if not count and (run.failed or any(warning.code == "needs-render" for warning in run.warnings)):
@@ -59,6 +59,6 @@ def _extract(job: Job) -> Product:
         warnings=[str(warning) for warning in run.warnings],
         failed_pages=run.failed,
         fingerprint=job.fingerprint,
-        notes=run.notes if job.query.save else [],
+        notes=run.notes if job.query.save or run.searches else [],
     )
     return Product(entry, content)

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import click
 
-from segmenter.commands.console import Status, log_shown, say
+from segmenter.commands.console import Status, log_shown, say, silence
 from segmenter.errors import SegmenterError, UsageError
 from segmenter.version import VERSION
 
@@ -57,7 +57,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     gc.set_threshold(_YOUNG_OBJECTS)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill keeps what Ctrl-C keeps
+    if sys.stderr is None:  # it was closed, and `print` would put messages into the table
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # type: ignore[unreachable,unused-ignore]  # noqa: PTH123, SIM115
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)  # a polite kill keeps what Ctrl-C keeps
     try:
         with cli.make_context("segmenter", list(arguments) or ["--help"]) as context:
             if "--verbose" in arguments:
@@ -67,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except click.exceptions.Exit as done:
         status = done.exit_code
     except BrokenPipeError:  # the reader has all that it wants, as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         status = Status.DONE
     except (KeyboardInterrupt, click.Abort):
         status = Status.INTERRUPTED

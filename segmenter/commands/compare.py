@@ -13,8 +13,8 @@ import click
 from segmenter.commands import options
 from segmenter.commands.console import Status, say
 from segmenter.errors import UsageError
+from segmenter.output.destinations import require_apart
 from segmenter.output.flags import with_flags
-from segmenter.output.writing import require_writable
 
 if TYPE_CHECKING:
     from segmenter.evaluation.cases import LabelledList
@@ -43,9 +43,8 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
     from segmenter.evaluation.verdicts import judge
     from segmenter.pipeline.comparison import DEFAULT_METHODS, compare
 
-    if report:
-        require_writable(report)
     labelled = _take_case(flags)
+    require_apart({"--report": report}, options.input_files(flags))
     with options.source_arguments(flags) as arguments:
         comparison = compare(methods=options.method_names(methods, DEFAULT_METHODS), literal=literal, **arguments)
     verdicts = judge(comparison, labelled.records) if labelled else None

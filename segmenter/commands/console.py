@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from segmenter.output.flags import with_flags
 from segmenter.output.summary import constraints
@@ -33,7 +34,15 @@ class Status(IntEnum):
 def say(kind: str, message: str) -> None:
     """One line on stderr. Messages quote pages, so escape codes are taken out."""
     line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(without_password(message))).split())
-    print(f"{kind}: {line}" if kind else line, file=sys.stderr)
+    try:
+        print(f"{kind}: {line}" if kind else line, file=sys.stderr, flush=True)
+    except OSError:  # nobody reads it any more, and the table matters more
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
+    """Send all that is and will be written to the stream nowhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class _LogLines(logging.Handler):
@@ -68,6 +77,8 @@ def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool 
         model = f" ({constraints(outcome)})" if constraints(outcome) else ""
         pages = f" from {outcome.pages_read} pages" if outcome.pages_read > 1 else ""
         stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
+        if searches := len(outcome.searches):
+            pages, stopped = f" from {searches:,} search{'es' * (searches != 1)}", ""
         records = f"{count:,} record{'s' * (count != 1)}{pages}"
         say("", f"{records} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}")
     return Status.PARTIAL if outcome.failed else Status.WARNED if strict and outcome.warnings else Status.DONE

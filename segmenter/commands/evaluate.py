@@ -14,7 +14,7 @@ from segmenter.commands import options
 from segmenter.commands.console import Status, progress, say
 from segmenter.errors import UsageError
 from segmenter.files import replacing
-from segmenter.output.writing import require_writable
+from segmenter.output.destinations import require_writable
 from segmenter.settings import Settings
 
 if TYPE_CHECKING:

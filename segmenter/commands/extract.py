@@ -11,7 +11,7 @@ import click
 from segmenter.commands import options
 from segmenter.commands.console import Status, conclude, say
 from segmenter.output import FORMATS, write_file, write_stream
-from segmenter.output.writing import require_writable
+from segmenter.output.destinations import require_apart
 
 if TYPE_CHECKING:
     from segmenter.pipeline.run import Stream
@@ -28,18 +28,29 @@ output_format = click.option(
 @options.method
 @click.option("--pages", default="1", metavar="N|all", help="How many result pages to follow.")
 @click.option("--next", metavar="SELECTOR", help="The control that gives more results, as CSS or XPath.")
+@click.option(
+    "--each",
+    multiple=True,
+    metavar="NAME=VALUES",
+    help="Search once for each value of this field or {NAME} in the URL: a,b or A..Z or @FILE or @FILE:COLUMN or *.",
+)
+@click.option(
+    "--narrow", multiple=True, metavar="NAME=VALUES", help="Likewise, but split only the searches that the site caps."
+)
 @options.details
 @options.list_number
 @options.literal
 @click.option("--template", type=options.PATH, metavar="FILE", help="Apply a site template from 'segmenter learn'.")
 @output
 @output_format
+@click.option("--columns", metavar="a,b,new=old", help="Keep just these columns, in this order, under these names.")
+@click.option("--types", is_flag=True, help="Write numbers, prices and dates as such, in the formats that have types.")
 @click.option("--raw", is_flag=True, help="In CSV, put no apostrophe before cells that look like formulas.")
 @options.report
 @options.strict
 @options.source
 def command(
-    pages: str, output: Path | None, format: str | None, raw: bool, report: Path | None, **flags: Any
+    pages: str, output: Path | None, format: str | None, raw: bool, types: bool, report: Path | None, **flags: Any
 ) -> Status:
     """Turn the list at SOURCE into a table.
 
@@ -49,26 +60,35 @@ def command(
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv
     """
     from segmenter import stream
+    from segmenter.pipeline.search_values import names_file
 
-    if report:
-        require_writable(report)
-    chosen = {name: flags[name] for name in ("method", "details", "list_number", "literal", "template", "next")}
+    many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
+    files = filter(None, (names_file(values) for given in many.values() for values in (given or {}).values()))
+    inputs = [*options.input_files(flags), *(("a file of values", path) for path, _ in files)]
+    require_apart({"-o": output, "--report": report}, inputs)
+    chosen = {
+        name: flags[name] for name in ("method", "details", "list_number", "literal", "template", "next", "columns")
+    }
+    chosen |= many
     count_or_all: Any = int(pages) if pages.isdecimal() else pages
     with options.source_arguments(flags) as arguments, stream(pages=count_or_all, **chosen, **arguments) as run:
-        count = write(run, output, format, raw)
-    if report:
+        count = write(run, output, format, raw=raw, types=types)
+    if report and run.chosen:
         from segmenter.output.report import write_report
 
         write_report({run.method + "-literal" * flags["literal"]: run.first_page()}, report)
     return conclude(run, count, quiet=flags["quiet"], strict=flags["strict"])
 
 
-def write(run: Stream, output: Path | None, format: str | None, raw: bool = False) -> int:
+def write(run: Stream, output: Path | None, format: str | None, **how: bool) -> int:
     try:
         if output and str(output) != "-":
-            return write_file(run, output, format, raw=raw)
-        return write_stream(run, sys.stdout, format or ("table" if sys.stdout.isatty() else "csv"), raw=raw)
+            return write_file(run, output, format, **how)
+        return write_stream(run, sys.stdout, format or ("table" if sys.stdout.isatty() else "csv"), **how)
     except KeyboardInterrupt:
+        run.close()
+        for note in run.notes:
+            say("note", note)
         for warning in run.warnings:
             say("warning", warning)
         raise

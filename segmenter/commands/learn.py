@@ -10,7 +10,7 @@ import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, say
-from segmenter.output.writing import require_writable
+from segmenter.output.destinations import require_apart
 
 
 @click.command()
@@ -30,9 +30,9 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     from segmenter.pipeline.learning import NoListError, learn
     from segmenter.templates.site.storage import as_json, load
 
-    if output:
-        require_writable(output)
-    if xpath and flags["source"].endswith(".json") and "://" not in flags["source"]:
+    is_template = xpath and flags["source"].endswith(".json") and "://" not in flags["source"]
+    require_apart({"-o": output}, [] if is_template else options.input_files(flags))
+    if is_template:
         template = load(flags["source"])
     else:
         chosen = {name: flags[name] for name in ("method", "details", "list_number", "literal")}

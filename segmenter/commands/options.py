@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -13,7 +14,7 @@ import click
 
 from segmenter.commands.console import progress
 from segmenter.errors import UsageError
-from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, VARIANTS, Limits, Settings, require_choice
+from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, VARIANTS, Limits, Settings, StrPath, require_choice
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -77,6 +78,10 @@ source = _group(
     click.option("--retries", type=int, metavar="N", help="How often to repeat a failed request."),
     click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Send this to the start host."),
     click.option("--cookies", type=PATH, metavar="FILE", help="A cookies.txt, as browsers export it."),
+    click.option("--login", metavar="URL", help="Log in first, by the form on this page."),
+    click.option(
+        "--login-form", multiple=True, metavar="NAME=VALUE", help="A field of that form; env:NAME reads a variable."
+    ),
     click.option("--proxy", metavar="URL", help="Send requests through this proxy."),
     click.option("--allow-host", "allow_hosts", multiple=True, metavar="HOST", help="Follow links to this host too."),
     click.option("--ignore-robots", is_flag=True, help="Fetch what robots.txt forbids; for sites that allow you to."),
@@ -105,8 +110,25 @@ def settings_from(flags: dict[str, Any]) -> Settings:
     given["headers"] = {
         name: value.strip() for name, value in _pairs(flags.get("headers", ()), ":", "--header 'NAME: VALUE'")
     }
+    given["login_form"] = mapping(flags.get("login_form", ()), "--login-form NAME=VALUE")
     given["limits"] = _limits(flags.get("limits", ()))
     return Settings(**given, robots=not flags.get("ignore_robots"))
+
+
+def mapping(written: Sequence[str], usage: str) -> dict[str, str]:
+    """For a flag that takes each name once."""
+    pairs = list(_pairs(written, "=", usage))
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise UsageError(f"{name!r} is given {count} times: write {usage} once for each name")
+    return dict(pairs)
+
+
+def input_files(flags: dict[str, Any]) -> list[tuple[str, StrPath | None]]:
+    """What a command reads, and must not write over."""
+    named = [(f"the file of --{name}", flags.get(name)) for name in ("template", "cookies", "model", "saved")]
+    indexes = [("a saved site's index", flags[name] / "pages.json") for name in ("saved", "save") if flags.get(name)]
+    return [("the source", flags["source"].removeprefix("file://")), *named, *indexes]
 
 
 def method_names(given: Sequence[str], default: Sequence[str]) -> list[str]:

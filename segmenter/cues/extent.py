@@ -96,6 +96,11 @@ def cap_notice(page: Page, spans: Sequence[Span], count: int) -> str | None:
     return next((line for line in above if _counts_more(page, line.lower(), count)), None)
 
 
+def too_many_notice(page: Page) -> str | None:
+    """The line in which a page with no records says that the search has too many."""
+    return next((line for line in _lines(page.leaves) if _CUT_OFF.search(line.lower())), None)
+
+
 def _counts_more(page: Page, line: str, count: int) -> bool:
     """As "Total: 312" does, or "312 doctors" on a page about doctors."""
     match = _BARE_TOTAL.fullmatch(line)

@@ -13,3 +13,15 @@ WRITING = re.compile(
     r"\b(?:post|comment|reply|register|create|save|upload|pay|check ?out|order|log ?in|sign ?(?:in|up)|message)\b", re.I
 )
 WRITING_ADDRESS = re.compile(r"(?<![/.])/[^?]*(?:newsletter|sign-?up|subscri|forgot|password|\bcreate\b)", re.I)
+ANY_CHOICE = re.compile(
+    r"[\s*_-]*(?:(?:any|all|alle|tous|toutes|todos|todas|tutti|(?:please )?(?:select|choose))(?![^\W_])[\s*_.-]*|$)",
+    re.I,
+)
+LOGGING_OUT = re.compile(
+    r"(?:log|sign)[ _-]?(?:out|off)|abmelden|ausloggen|d[ée]connexion|cerrar sesi[óo]n|uitloggen|wyloguj|выйти", re.I
+)
+WRONG_LOGIN = re.compile(
+    r"(?:invalid|incorrect|wrong|bad|unknown) (?:\w+ ){0,3}(?:password|credentials|login|user)"
+    r"|(?:password|credentials|login|authentication) (?:\w+ ){0,2}(?:invalid|incorrect|wrong|failed)",
+    re.IGNORECASE,
+)

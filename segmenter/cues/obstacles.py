@@ -201,7 +201,8 @@ def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     if little and _is_bot_check(page, headings):
         return ResultWarning("bot-check", f"the site answered with a bot check: pass it {_IN_A_BROWSER}")
     if _is_login(page, headings, moved=moved):
-        return ResultWarning("login-page", f"the site answered with a login page: log in {_IN_A_BROWSER}")
+        text = f"the site answered with a login page: use `Settings.login`, or log in {_IN_A_BROWSER}"
+        return ResultWarning("login-page", text)
     notice = next((heading for heading in headings if _NOT_FOUND.fullmatch(heading)), None)
     if notice and (little or moved or headings.count(notice) > 1):
         text = f'the site answered with an error page ("{notice}"): check the address in a browser'

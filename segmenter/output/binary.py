@@ -1,12 +1,14 @@
-"""xlsx, SQLite and Parquet. Every cell is text in all of them."""
+"""xlsx, SQLite and Parquet."""
 
 from __future__ import annotations
 
+import io
 import sqlite3
+import tempfile
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import datetime
-from itertools import islice
+from datetime import date, datetime
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,36 +19,67 @@ SQLITE_TABLE = "records"
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 _NARROWEST, _WIDEST = 8, 60
 _XLSX_CREATED = datetime(2000, 1, 1)  # fixed, so that equal tables are equal files
+_XLSX_FIRST_DAY = (1900, 3)  # Excel has no dates before 1900, and takes that year for a leap year
+_XLSX_FORMATS = {str: "@", date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+_SQLITE_TYPES = {int: "INTEGER", float: "REAL"}  # SQLite's own functions take dates as ISO text
+_PARQUET_TYPES = {str: "string", int: "int64", float: "float64", date: "date32", datetime: "timestamp[us]"}
 _PARQUET_GROUP = 10_000
 
 
 def write_xlsx(table: Table, path: Path) -> list[ResultWarning]:
     """Returns warnings."""
     import xlsxwriter
-    from rich.cells import cell_len
 
     if table.count >= _XLSX_ROWS or len(table.header) > _XLSX_COLUMNS:
         raise UsageError(f"a worksheet cannot hold {table.count:,} rows of {len(table.header):,} columns: write CSV")
-    widths = [cell_len(name) + 2 for name in table.header]  # room for the filter button
-    cut = 0
-    with path.open("wb") as out, xlsxwriter.Workbook(out, {"constant_memory": True}) as book:
+    packed = io.BytesIO()  # xlsxwriter leaves its archive open when a write to a file fails
+    with tempfile.TemporaryDirectory(prefix="segmenter-", ignore_cleanup_errors=True) as parts:
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": parts})
         book.set_properties({"created": _XLSX_CREATED})
-        sheet = book.add_worksheet("records")
-        text, bold = book.add_format({"num_format": "@"}), book.add_format({"num_format": "@", "bold": True})
-        for column, name in enumerate(table.header):
-            sheet.write_string(0, column, name, bold)
-        for number, row in enumerate(table, 1):
-            for column, value in enumerate(row):
-                if value:
-                    cut += len(value) > _XLSX_CHARACTERS
-                    _write_text(sheet, number, column, value[:_XLSX_CHARACTERS], text)
-                    widths[column] = max(widths[column], cell_len(value[:_WIDEST]))
-        for column, width in enumerate(widths):
-            sheet.set_column(column, column, min(max(width + 1, _NARROWEST), _WIDEST))
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, table.count, len(widths) - 1)
+        cut = _fill_sheet(book, table)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
     warning = f"{cut} cell(s) were cut to the {_XLSX_CHARACTERS:,} characters of xlsx: CSV keeps them whole"
     return [ResultWarning("cell-cut", warning)] if cut else []
+
+
+def _fill_sheet(book: Any, table: Table) -> int:
+    """Returns how many cells were cut."""
+    from rich.cells import cell_len
+
+    sheet = book.add_worksheet("records")
+    styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _XLSX_FORMATS.items()}
+    bold = book.add_format({"num_format": "@", "bold": True})
+    widths = [cell_len(name) + 2 for name in table.header]  # room for the filter button
+    cut = 0
+    for number, row in enumerate(chain([table.header], table)):
+        for column, value in enumerate(row):
+            if value is None or value == "":
+                continue
+            if isinstance(value, int | float):
+                sheet.write_number(number, column, value)
+            elif isinstance(value, date) and (value.year, value.month) >= _XLSX_FIRST_DAY:
+                sheet.write_datetime(number, column, value, styles[type(value)])
+            else:
+                fitting = _cut_for_excel(str(value))
+                cut += fitting != str(value)
+                _write_text(sheet, number, column, fitting, styles[str] if number else bold)
+            widths[column] = max(widths[column], cell_len(str(value)[:_WIDEST]))
+    for column, width in enumerate(widths):
+        sheet.set_column(column, column, min(max(width + 1, _NARROWEST), _WIDEST))
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, table.count, len(widths) - 1)
+    return cut
+
+
+def _cut_for_excel(text: str) -> str:
+    """Excel counts in UTF-16, where an emoji is two characters."""
+    if 2 * len(text) <= _XLSX_CHARACTERS:
+        return text
+    return text.encode("utf-16-le", "replace")[: 2 * _XLSX_CHARACTERS].decode("utf-16-le", "ignore")
 
 
 def _write_text(sheet: Any, row: int, column: int, value: str, style: Any) -> None:
@@ -58,21 +91,42 @@ def _write_text(sheet: Any, row: int, column: int, value: str, style: Any) -> No
 
 def write_sqlite(table: Table, path: Path) -> None:
     """Replace the table of records in one transaction, and leave the database's other tables alone."""
-    columns = ", ".join('"{}" TEXT'.format(name.replace('"', '""')) for name in _distinct_in_any_case(table.header))
+    names = (name.replace('"', '""') for name in _distinct_in_any_case(table.header))
+    kinds = (_SQLITE_TYPES.get(table.types.get(name, str), "TEXT") for name in table.header)
+    columns = ", ".join(f'"{name}" {kind}' for name, kind in zip(names, kinds, strict=True))
+    rows = ([str(value) if isinstance(value, date) else value for value in row] for row in table)
     existed = path.exists()
     try:
         with closing(sqlite3.connect(path, isolation_level=None)) as database:
             database.execute("BEGIN IMMEDIATE")
             database.execute(f"DROP TABLE IF EXISTS {SQLITE_TABLE}")
             database.execute(f"CREATE TABLE {SQLITE_TABLE} ({columns})")
-            database.executemany(f"INSERT INTO {SQLITE_TABLE} VALUES ({', '.join('?' * len(table.header))})", table)
+            database.executemany(f"INSERT INTO {SQLITE_TABLE} VALUES ({', '.join('?' * len(table.header))})", rows)
             database.execute("COMMIT")
     except BaseException as error:
         if not existed:
             path.unlink(missing_ok=True)
         if isinstance(error, sqlite3.Error):
-            raise InputError(f"cannot write the database {path}: {error}; name another file") from error
+            raise _unwritable(path, error) from error
         raise
+
+
+def require_database(path: Path) -> None:
+    """A file that is there must be a database whose table of records can be replaced. It is left as it is."""
+    if not path.exists():
+        return
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            database.execute(f"DROP TABLE IF EXISTS {SQLITE_TABLE}")
+            database.execute(f"CREATE TABLE {SQLITE_TABLE} (trial)")
+            database.execute("ROLLBACK")
+    except sqlite3.Error as error:
+        raise _unwritable(path, error) from error
+
+
+def _unwritable(path: Path, error: sqlite3.Error) -> InputError:
+    return InputError(f"cannot write the database {path}: {error}; name another file")
 
 
 def _distinct_in_any_case(names: Sequence[str]) -> list[str]:
@@ -91,7 +145,8 @@ def write_parquet(table: Table, path: Path) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    schema = pyarrow.schema([(name, pyarrow.string()) for name in table.header])
+    kinds = (pyarrow.type_for_alias(_PARQUET_TYPES[table.types.get(name, str)]) for name in table.header)
+    schema = pyarrow.schema(list(zip(table.header, kinds, strict=True)))
     rows = iter(table)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         while group := list(islice(rows, _PARQUET_GROUP)):

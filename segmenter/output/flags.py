@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-_SAME_NAME = """concurrency cookies delay details encoding folds form format hmm_engine linkage links literal
-method model narrow next pages proxy render retries save saved template timeout within"""
+_SAME_NAME = """columns concurrency cookies delay details each encoding folds form format hmm_engine linkage links
+literal login login_form method model narrow next pages proxy render retries save saved template timeout types within"""
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
     "allow_hosts": "--allow-host",
     "headers": "--header",

@@ -10,6 +10,7 @@ from segmenter.settings import require_choice
 
 TEXT_FORMATS = ("table", "csv", "tsv", "json", "jsonl")
 FORMATS = (*TEXT_FORMATS, "xlsx", "sqlite", "parquet")
+TYPED_FORMATS = ("xlsx", "parquet", "sqlite", "json", "jsonl")
 _SUFFIXES = {f".{name}": name for name in FORMATS[1:]} | {
     ".db": "sqlite",
     ".ndjson": "jsonl",

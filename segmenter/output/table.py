@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
-from typing import IO
+from typing import Any
 
 URL_COLUMNS = ("detail_url", "page_url")
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows that wait on disk until the last page has had its say on the header. It can be read more than once."""
+    """It can be read more than once. A value is text or None, unless `types` has its column."""
 
     header: Sequence[str]
     count: int
-    _spool: IO[str]
+    rows: Callable[[], Iterable[list[Any]]]
+    types: Mapping[str, type] = field(default_factory=dict)  # int, float, date or datetime
 
-    def __iter__(self) -> Iterator[list[str | None]]:
-        self._spool.seek(0)
-        for row in map(json.loads, self._spool):
-            yield [row.get(name, "") for name in self.header]
+    def __iter__(self) -> Iterator[list[Any]]:
+        return iter(self.rows())
+
+
+def unused(name: str, taken: Iterable[str]) -> str:
+    """The name, with a number if it is taken."""
+    names, unique, number = set(taken), name, 1
+    while unique in names:
+        number += 1
+        unique = f"{name}_{number}"
+    return unique
 
 
 def html_table(columns: Sequence[str], rows: Iterable[Mapping[str, str | None]]) -> str:

@@ -21,7 +21,7 @@ def write(table: Table, out: TextIO, format: str, raw: bool) -> None:
     elif format == "json":
         out.write("[")
         for number, row in enumerate(rows):
-            out.write(f"{',' if number else ''}\n  {json.dumps(row, ensure_ascii=False)}")
+            out.write(f"{',' if number else ''}\n  {_as_json(row)}")
         out.write("\n]\n" if table.count else "]\n")
     elif format == "table":
         from segmenter.output.terminal import print_records
@@ -33,13 +33,17 @@ def write(table: Table, out: TextIO, format: str, raw: bool) -> None:
         writer.writerows(table if raw else (map(defuse, row) for row in table))
 
 
-def write_lines(rows: Iterable[Mapping[str, str | None]], out: TextIO) -> int:
+def write_lines(rows: Iterable[Mapping[str, object]], out: TextIO) -> int:
     count = 0
     for row in rows:
-        out.write(json.dumps(row, ensure_ascii=False) + "\n")
+        out.write(_as_json(row) + "\n")
         out.flush()
         count += 1
     return count
+
+
+def _as_json(row: Mapping[str, object]) -> str:
+    return json.dumps(row, ensure_ascii=False, default=lambda day: day.isoformat())
 
 
 def defuse(value: str | None) -> str | None:

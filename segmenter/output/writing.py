@@ -5,22 +5,25 @@ from __future__ import annotations
 import json
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TextIO
 
-from segmenter.errors import ResultWarning, UsageError
+from segmenter.errors import ResultWarning, SegmenterError, UsageError
 from segmenter.files import replacing
-from segmenter.output.formats import TEXT_FORMATS, format_for
-from segmenter.output.table import URL_COLUMNS, Table
+from segmenter.output.destinations import require_writable
+from segmenter.output.formats import TEXT_FORMATS, TYPED_FORMATS, format_for
+from segmenter.output.table import Table
 from segmenter.settings import StrPath
 
 if TYPE_CHECKING:
-    from segmenter.pipeline.results import Record, Result
+    from segmenter.pipeline.results import Outcome, Record, Result
     from segmenter.pipeline.run import Stream
 
 
-def write_file(run: Result | Stream, path: StrPath, format: str | None = None, *, raw: bool = False) -> int:
+def write_file(
+    run: Result | Stream, path: StrPath, format: str | None = None, *, raw: bool = False, types: bool = False
+) -> int:
     """Write the run's table, all at once or not at all, and return the number of rows.
 
     With no rows, no file is touched. After Ctrl-C the rows so far are written, and the interrupt goes on.
@@ -29,35 +32,64 @@ def write_file(run: Result | Stream, path: StrPath, format: str | None = None, *
     path = Path(path)
     format = format_for(path, format)
     require_writable(path)
+    is_stream = isinstance(run, Iterator)  # its work is still to come, and it keeps no copy of its rows
+    if is_stream and format == "sqlite":
+        from segmenter.output.binary import require_database
+
+        require_database(path)
+
+    def write() -> None:
+        try:
+            _write(_for_format(table, run, format, types), path, format, raw, run)
+        except SegmenterError as error:
+            if is_stream:
+                error.args = (f"{error}{_rescued(table)}",)
+            raise
+
     with _spooled(run) as table:
-        if table.count:
-            _write(table, path, format, raw, run.warnings)
+        try:
+            if table.count:
+                write()
+        except KeyboardInterrupt:  # the work is done, so it takes a second one to throw it away
+            write()
+            run.warn([_interrupted(table.count)])
+            raise
     return table.count
 
 
-def write_stream(run: Result | Stream, out: TextIO, format: str, *, raw: bool = False) -> int:
-    """Write the run's table as text, and return the number of rows. JSON Lines go out as they come."""
+def write_stream(run: Result | Stream, out: TextIO, format: str, *, raw: bool = False, types: bool = False) -> int:
+    """Write the run's table as text, and return the number of rows. JSON Lines without types go out as they come."""
     from segmenter.output import text
 
     if format not in TEXT_FORMATS:
         raise UsageError(f"{format} is not text: give a file for it with -o")
-    if format == "jsonl":
+    if format == "jsonl" and not types:
         return text.write_lines((record.to_dict() for record in run), out)
     with _spooled(run) as table:
         if table.count or format == "json":
-            text.write(table, out, format, raw)
+            text.write(_for_format(table, run, format, types), out, format, raw)
     return table.count
 
 
-def require_writable(path: Path) -> None:
-    """Fail before the work and not after it."""
-    if path.is_dir():
-        raise UsageError(f"cannot write {path}: it is a folder; name a file")
-    if not path.parent.is_dir():
-        raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+def with_types(table: Table, run: Outcome) -> Table:
+    """The run gets the warnings."""
+    from segmenter.output.typed import typed
+
+    table, warnings = typed(table, run.language, run.search_columns)
+    run.warn(warnings)
+    return table
 
 
-def _write(table: Table, path: Path, format: str, raw: bool, warnings: list[ResultWarning]) -> None:
+def _for_format(table: Table, run: Outcome, format: str, types: bool) -> Table:
+    if types and format in TYPED_FORMATS:
+        return with_types(table, run)
+    note = f"{format} has no types, so every value stays text: `types` is for {', '.join(TYPED_FORMATS)}"
+    if types and note not in run.notes:
+        run.notes.append(note)
+    return table
+
+
+def _write(table: Table, path: Path, format: str, raw: bool, run: Outcome) -> None:
     from segmenter.output import binary, text
 
     if format == "sqlite":  # a transaction keeps it whole, and the database may hold the user's other tables
@@ -65,7 +97,7 @@ def _write(table: Table, path: Path, format: str, raw: bool, warnings: list[Resu
         return
     with replacing(path) as scratch:
         if format == "xlsx":
-            warnings += binary.write_xlsx(table, scratch)
+            run.warn(binary.write_xlsx(table, scratch))
         elif format == "parquet":
             binary.write_parquet(table, scratch)
         else:
@@ -73,16 +105,37 @@ def _write(table: Table, path: Path, format: str, raw: bool, warnings: list[Resu
                 text.write(table, out, format, raw)
 
 
+def _rescued(table: Table) -> str:
+    """Keep the rows in the folder for temporary files, and give the end of a message that says where."""
+    from segmenter.output import text
+
+    with suppress(OSError, SegmenterError):
+        folder = Path(tempfile.mkdtemp(prefix="segmenter-"))
+        with replacing(folder / "rows.csv") as scratch, scratch.open("w", encoding="utf-8", newline="") as out:
+            text.write(table, out, "csv", raw=False)
+        return f"; the {table.count:,} records are kept in {folder / 'rows.csv'}"
+    return ""
+
+
 @contextmanager
 def _spooled(run: Result | Stream) -> Iterator[Table]:
+    """The rows wait on disk until the last page has had its say on the header."""
     with tempfile.SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8", newline="\n") as spool:
         count, interrupt = _fill(spool, run)
-        yield Table([*run.columns, *URL_COLUMNS], count, spool)
+        header = run.header
+
+        def rows() -> Iterator[list[str | None]]:
+            spool.seek(0)
+            return ([row.get(name, "") for name in header] for row in map(json.loads, spool))
+
+        yield Table(header, count, rows)
     if interrupt:
-        run.warnings.append(
-            ResultWarning("interrupted", f"interrupted: the {count:,} records read so far were written")
-        )
+        run.warn([_interrupted(count)])
         raise interrupt
+
+
+def _interrupted(count: int) -> ResultWarning:
+    return ResultWarning("interrupted", f"interrupted: the {count:,} records read so far were written")
 
 
 def _fill(spool: IO[str], records: Iterable[Record]) -> tuple[int, KeyboardInterrupt | None]:

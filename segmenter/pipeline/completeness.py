@@ -66,6 +66,10 @@ class Tally:
         """So, or the latest page was short of the size that all before it had. Then a "next" there means nothing."""
         return self.has_total or (self._is_even and self._sizes[1] < self._sizes[0] and self.count >= (self.total or 0))
 
+    def exceeds(self, cap: int) -> bool:
+        """Whether the first page says that the search has more results than a site gives that stops at `cap`."""
+        return (self.total or 0) > cap or self._cap_notice(cap) is not None
+
     def warnings(self, ending: Ending, *, is_main_list: bool) -> Iterator[ResultWarning]:
         total = self.total if is_main_list else None
         short = (
@@ -84,7 +88,7 @@ class Tally:
             is_grid = not self._first.current.whole.rendered and "aria-rowcount" in self._first.current.whole.html
             scroll = f"scroll its grid with {_RENDER}, or " if is_grid else ""
             yield ResultWarning("capped", f"{short}: {ending.reason}; if the site caps its searches, {scroll}{_NARROW}")
-        elif is_main_list and (notice := self._cap_notice()):
+        elif is_main_list and (notice := self._cap_notice(self.count)):
             yield ResultWarning("capped", f'the site caps this search ("{notice}"): {_NARROW}')
         elif ending.kind is End.UNSURE:
             yield ResultWarning("unsure-end", f"the list may go on: {ending.reason}; check its last page in a browser")
@@ -96,6 +100,6 @@ class Tally:
         if self.gaps and not self.has_total:
             yield ResultWarning("unsure-end", "the grid jumped while it was scrolled, so rows may be missing")
 
-    def _cap_notice(self) -> str | None:
+    def _cap_notice(self, count: int) -> str | None:
         spans = self._first.current.on_whole(self._first.segmentation.spans)
-        return cap_notice(self._first.current.whole, spans, self.count) if spans else None
+        return cap_notice(self._first.current.whole, spans, count) if spans else None

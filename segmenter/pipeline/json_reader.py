@@ -136,7 +136,7 @@ class JsonReader:
         rows = [
             Row(self._cells(current.whole, flat), url) for flat, url in zip(array.rows, found.detail_urls, strict=True)
         ]
-        if self._query.details:
+        if current.query.details:
             self._add_details(current, found, array.rows, rows)
         return found, rows
 

@@ -139,7 +139,7 @@ class LaterPages:
         if is_cut_short(page, self._first.current.whole):
             raise WrongPageError(f"{request.url} stops in the middle: try later")
         current = self._result_page(page, request, last)
-        return Step.of(current, *self._reader.read(current))
+        return Step.read(current, self._reader, self._site)
 
     def _may_lead_nowhere(self, move: Move) -> bool:
         return move.way in (Way.GUESS, Way.SCROLL) or (move.way is not Way.LETTER and self._is_done(move))

@@ -29,6 +29,7 @@ from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import InferredReader, Reader
 from segmenter.pipeline.result_page import ResultPage
+from segmenter.pipeline.step import Step
 from segmenter.templates.links.records import record_links
 from segmenter.web.messages import Request
 from segmenter.web.paging import next_page
@@ -53,6 +54,11 @@ class Start:
     reader: Reader
     unveil: Unveiling | None = None
     refusal: ResultWarning | None = None  # why this page is not the list, whatever repeats on it
+
+    def first_step(self, site: Site) -> Step:
+        if self.refusal:
+            return Step(self.current, Segmentation((), self.current.query.method), [], self.refusal)
+        return Step.read(self.current, self.reader, site)
 
 
 def locate(page: Page, site: Site, query: Query, template: TemplateReader | None) -> Start:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -15,37 +15,52 @@ from segmenter.page import Page
 from segmenter.page.decoding import require_html
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import quotable
-from segmenter.pipeline.query import Query, Source
+from segmenter.pipeline.query import Form, Query, Source
 from segmenter.settings import Settings
+from segmenter.web.messages import Request
 from segmenter.web.site import Site
+
+_PIECE = 1 << 20
 
 
 @contextmanager
 def opened(query: Query) -> Iterator[tuple[Site, Page]]:
     """The site, and the page that the source gives once its form is sent."""
-    start = _start(query.source, query.settings)
+    with site_of(query.source, query) as (site, start):
+        page = start if isinstance(start, Page) else site.page(start)
+        yield site, page if query.form is None else site.page(filled_in(site, page, query.form))
+
+
+@contextmanager
+def site_of(source: Source, query: Query) -> Iterator[tuple[Site, Page | str]]:
+    """The site, and the source as a page or as a URL that is yet to be fetched."""
+    start = _start(source, query.settings)
     url = start.given_url if isinstance(start, Page) else start
     with Site(url, query.settings, saved=query.saved, save=query.save) as site:
-        page = start if isinstance(start, Page) else site.page(start)
-        if query.form is not None:
-            from segmenter.web.forms import search_request
+        yield site, start
 
-            try:
-                search = search_request(page, query.form)
-            except SegmenterError:
-                if why_no_list(page):  # a notice in place of the form must not stay in a saved site
-                    site.discard(site.request_for(page))
-                raise
-            page = site.page(search)
-        yield site, page
+
+def filled_in(site: Site, page: Page, values: Form, others: Sequence[str] = ()) -> Request:
+    """The request that the page's form makes of these values. The form has the fields in `others` too."""
+    from segmenter.web.forms import search_request
+
+    try:
+        return search_request(page, values, others)
+    except SegmenterError:
+        if why_no_list(page):  # a notice in place of the form must not stay in a saved site
+            site.discard(site.request_for(page))
+        raise
 
 
 def read_page(stream: BinaryIO, name: str, url: str, settings: Settings) -> Page:
     """The page in a file or a pipe, which is read no further than the limit."""
     limits = settings.limits
-    data = stream.read(int(limits.page_bytes) + 1)
-    if len(data) > limits.page_bytes:
-        raise limits.refusal("page_bytes", f"{name} has too many bytes")
+    received = bytearray()
+    while piece := stream.read(_PIECE):  # one read of the limit's size would claim that much memory
+        received += piece
+        if len(received) > limits.page_bytes:
+            raise limits.refusal("page_bytes", f"{name} has too many bytes")
+    data = bytes(received)
     require_html(data, "", name)
     return Page(data, url, encoding=settings.encoding, limits=limits)
 

@@ -11,7 +11,7 @@ from segmenter.cues.notices import says_no_results
 from segmenter.cues.obstacles import FAILURES, is_cut_short, leads_home, trouble
 from segmenter.cues.pager_letters import index_of
 from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
-from segmenter.page import Page, Segmentation
+from segmenter.page import Page
 from segmenter.pipeline.completeness import End, Ending, Tally
 from segmenter.pipeline.json_reader import JsonReader
 from segmenter.pipeline.later_pages import LaterPages, UnsureError
@@ -38,19 +38,27 @@ _CUT_SHORT = ResultWarning("cut-short", "the page stops in the middle, so its la
 class Pagination:
     """Iterates over the result pages. Afterwards it has the `ending`, and the warnings about completeness."""
 
-    def __init__(self, site: Site, page: Page, query: Query, template: TemplateReader | None = None) -> None:
+    def __init__(
+        self,
+        site: Site,
+        page: Page,
+        query: Query,
+        template: TemplateReader | None = None,
+        first: tuple[Start, Step] | None = None,
+    ) -> None:
+        """`first` is the page as one of many searches has read it. Such a search enters no A to Z index."""
         self._site = site
         self._query = query
         self._template = template
-        self._start, self.first = self._read_first(page)
-        letters = self._enter_index() if query.pages != 1 else None
+        self._start, self.first = first or self._read_first(page)
+        letters = [] if first else self._enter_index() if query.pages != 1 else None
         self.reader: Reader = self._start.reader
         total = self.reader.paging.total if isinstance(self.reader, JsonReader) else None
-        self._tally = Tally(self.first, total)
-        self._tally.add(len(self.first.rows), len(self.first.rows))
+        self.tally = Tally(self.first, total)
+        self.tally.add(len(self.first.rows), len(self.first.rows))
         self._moves = Moves(self.first, self.reader, query, letters)
         self._request = site.request_for(self.first.current.answer)
-        self._later = LaterPages(site, self._start, self.first, self._request, self._tally, self._moves)
+        self._later = LaterPages(site, self._start, self.first, self._request, self.tally, self._moves)
         self._idle = 0
         self.pages_read = 0
         self.ending = Ending(End.LAST_PAGE, "the page has no list")
@@ -60,7 +68,7 @@ class Pagination:
         while step is not None:
             self.pages_read += 1
             yield step
-            step = self._after(step) if self.first.rows else None
+            step = self._after(step) if self.first.rows and not self._site.is_halted else None
         _log.info("paging ended: %s", self.ending.reason)
 
     @property
@@ -72,17 +80,17 @@ class Pagination:
         return [self._request.url] if cause and cause.code in FAILURES else []
 
     def warnings(self) -> Iterator[ResultWarning]:
-        if not self.first.rows:
+        if not self.first.rows or self._site.is_halted:
             return
-        yield from self._tally.warnings(self.ending, is_main_list=not self._query.list_number)
-        is_alone = self.pages_read == 1 and self.ending.kind is End.LAST_PAGE and not self._tally.has_total
+        yield from self.tally.warnings(self.ending, is_main_list=not self._query.list_number)
+        is_alone = self.pages_read == 1 and self.ending.kind is End.LAST_PAGE and not self.tally.has_total
         if is_alone and is_cut_short(self.first.current.whole):
             yield _CUT_SHORT
         asked = self._site.request_for(self.first.current.answer)
         if not asked.is_search and leads_home(self.first.current.answer, asked.url):
             text = f"{asked.url} leads to the front page, so these rows may not be its list: check the address"
             yield ResultWarning("redirected", text)
-        if self._query.next and not self._moves.has_matched and not self._tally.has_total:
+        if self._query.next and not self._moves.has_matched and not self.tally.has_total:
             text = f"`next` ({self._query.next}) matches nothing, so only one page was read: check the selector"
             yield ResultWarning("unworked-control", text)
 
@@ -92,7 +100,7 @@ class Pagination:
         for tries in count(1):
             try:
                 start = locate(page, site, self._query, self._template)
-                step = _first_step(start, self._query)
+                step = start.first_step(site)
             except FetchError:
                 site.discard(request)
                 if not (trouble(page) and site.may_retry(request, tries)):
@@ -152,7 +160,7 @@ class Pagination:
                 return self._arrive(step, move)
             else:  # the browser has moved on all the same
                 last, self._request = step, move.request
-        if not self._tally.has_total and self._is_unworked(last, ending):
+        if not self.tally.has_total and self._is_unworked(last, ending):
             reason = "the browser got no more rows" if last.current.whole.rendered else _BY_SCRIPT
             return self._end(Ending(End.UNWORKED, reason))
         return self._end(ending or Ending(End.LAST_PAGE, "there is no next page"))
@@ -160,7 +168,7 @@ class Pagination:
     def _is_unworked(self, last: Step, ending: Ending | None) -> bool:
         if ending is not None or self._moves.has_tried(Way.GUESS):
             return False
-        return not (self._moves.has_tried(Way.PRESS) and self._tally.is_done) and self._moves.goes_on(last)
+        return not (self._moves.has_tried(Way.PRESS) and self.tally.is_done) and self._moves.goes_on(last)
 
     def _arrive(self, step: Step, move: Move) -> Step | None:
         self._idle = 0 if step.rows or move.in_browser else self._idle + 1
@@ -184,7 +192,7 @@ class Pagination:
         return self._failure(error)
 
     def _unsure(self, reason: str) -> Ending:
-        return Ending(End.LAST_PAGE if self._tally.is_done else End.UNSURE, reason)
+        return Ending(End.LAST_PAGE if self.tally.is_done else End.UNSURE, reason)
 
     def _failure(self, error: SegmenterError) -> Ending:
         return Ending(End.FAILED, f"result page {self.pages_read + 1} failed", error)
@@ -192,9 +200,3 @@ class Pagination:
     def _end(self, ending: Ending) -> Step | None:
         self.ending = ending
         return None
-
-
-def _first_step(start: Start, query: Query) -> Step:
-    if start.refusal:
-        return Step(start.current, Segmentation((), query.method), [], start.refusal)
-    return Step.of(start.current, *start.reader.read(start.current))

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import prod
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
 from segmenter.errors import UsageError
+from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
+from segmenter.pipeline.search_values import Values, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 
 if TYPE_CHECKING:
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 Source = StrPath | Page
 Form = Mapping[str, str | Sequence[str]]
+Columns = str | Sequence[str] | Mapping[str, str]
 PageCount = int | Literal["all"]
 
 SOLVERS = ("csp", "hmm")
@@ -39,6 +43,9 @@ class Query:
     template: StrPath | SiteTemplate | None = None
     links: str | None = None
     next: str | None = None
+    each: Mapping[str, Values] | None = None
+    narrow: Mapping[str, Values] | None = None
+    columns: Columns | None = None
     settings: Settings = field(default_factory=Settings)
 
     @classmethod
@@ -67,6 +74,44 @@ class Query:
             raise UsageError("`literal` is a method as it was published: choose csp, hmm or tree with it")
         if self.template is not None and (self.method != "auto" or self.within or self.list_number or self.links):
             raise UsageError("a template says where the list is: leave out `method`, `within`, `links`, `list_number`")
+        self._read_values()
+        if self.columns is not None:
+            object.__setattr__(self, "columns", _chosen(self.columns))
+
+    def _read_values(self) -> None:
+        """Ranges and files become lists here, so that a fault in them shows before any request."""
+        taken = dict.fromkeys(self.form or (), "form")
+        for argument in ("each", "narrow"):
+            if (given := getattr(self, argument)) is None:
+                continue
+            object.__setattr__(self, argument, read_values(argument, given, self.settings.limits) or None)
+            for name in given:
+                if taken.setdefault(name, argument) != argument:
+                    raise UsageError(f"{name!r} has values in both `{taken[name]}` and `{argument}`: leave one out")
+        count = prod(len(values) for values in (self.each or {}).values() if isinstance(values, tuple))
+        if count > self.settings.limits.searches:
+            raise self.settings.limits.refusal("searches", f"`each` makes {count:,} searches")
+
+    @property
+    def chosen_columns(self) -> Mapping[str, str] | None:
+        """Each new name with its old one."""
+        return self.columns if isinstance(self.columns, Mapping) else None
+
+
+def _chosen(columns: object) -> dict[str, str]:
+    items: Any = columns.split(",") if isinstance(columns, str) else columns
+    if isinstance(items, Mapping):
+        pairs = list(items.items())
+    elif isinstance(items, Sequence) and all(isinstance(item, str) for item in items):
+        pairs = [(item.partition("=")[0].strip(), item.split("=", 1)[-1].strip()) for item in items]
+    else:
+        pairs = []
+    if not pairs or not all(name and isinstance(name, str) for pair in pairs for name in pair):
+        raise UsageError(f"`columns` takes names, each as NAME or as NEW=OLD, not {columns!r}")
+    for at, (new, old) in enumerate(pairs):
+        if new in dict(pairs[:at]) or (new in URL_COLUMNS and new != old):
+            raise UsageError(f"the name {new!r} in `columns` is taken: choose another, as in NEW={old}")
+    return dict(pairs)
 
 
 def _require_selector(name: str, selector: object) -> None:

@@ -61,13 +61,18 @@ class InferredReader:
             found = replace(found, spans=(), detail_urls=())
         if not found.spans:
             return found, []
-        if self._query.details:
+        if current.query.details:
             current.details.expect(current.page, found.spans)
-        return found, self._tabulator.rows(current.page, found, current.details, with_details=self._query.details)
+        return found, self._tabulator.rows(current.page, found, current.details, with_details=current.query.details)
 
     def next_request(self, current: ResultPage, segmentation: Segmentation) -> Request | None:
         following = current.pager(segmentation.spans).next_page()
         return following.request if following else None
+
+    def hold_to(self, page: Page, found: Segmentation) -> None:
+        """Hold later pages to this list in place of the first page's. The columns stay."""
+        self._first = page, found
+        vars(self).pop("_rule", None)
 
     def _first_list(self, current: ResultPage) -> Segmentation:
         if current.missed and not says_no_results(current.whole):

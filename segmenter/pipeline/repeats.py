@@ -10,9 +10,9 @@ from typing import NamedTuple
 from segmenter.page.urls import canonical
 
 # Where on the list a link stood, and how the reader came to it.
-_TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
+TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
 _SAME_WORDS = 0.5
-_RANK = re.compile(r"^\W?\d+\W*\s")
+RANK = re.compile(r"^\W?\d+\W*\s")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -89,12 +89,12 @@ def _is_alike(record: Sighting, other: Sighting | None, usual: set[str]) -> bool
 def _identities(records: Sequence[Sighting]) -> list[int | None]:
     """Each record's link if the links tell the page's records apart, and else its link with its whole text."""
     links = [record.link and canonical(record.link) for record in records]
-    for names in ([link and _TRACKING.sub("", link).rstrip("?&") for link in links], links):
+    for names in ([link and TRACKING.sub("", link).rstrip("?&") for link in links], links):
         present = list(filter(None, names))
         if len(set(present)) == len(present):
             return [hash(name) if name else None for name in names]
     return [
-        hash((link, _RANK.sub("", record.text))) if link else None for link, record in zip(links, records, strict=True)
+        hash((link, RANK.sub("", record.text))) if link else None for link, record in zip(links, records, strict=True)
     ]
 
 
@@ -112,7 +112,7 @@ def _digest(records: Sequence[Sighting]) -> int:
 def _overlap(before: Sequence[Sighting], records: Sequence[Sighting]) -> int:
     """A rank before each row is left out, if the rows differ without it."""
     readings = [(list(before), list(records))]
-    unranked = [[record._replace(text=_RANK.sub("", record.text)) for record in page] for page in (before, records)]
+    unranked = [[record._replace(text=RANK.sub("", record.text)) for record in page] for page in (before, records)]
     if all(len(set(page)) == len(page) for page in unranked):
         readings.append((unranked[0], unranked[1]))
     sizes = range(min(len(before), len(records)), 0, -1)

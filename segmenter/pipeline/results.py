@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
+from datetime import date, datetime
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from segmenter.errors import DoubtError, ResultWarning
 from segmenter.lazy import LazyModule
 from segmenter.output import write_file
-from segmenter.output.table import URL_COLUMNS, html_table
+from segmenter.output.table import URL_COLUMNS, Table, html_table
+from segmenter.output.writing import with_types
 from segmenter.page import Page, Segmentation
 from segmenter.settings import Settings, StrPath
 
@@ -26,6 +28,7 @@ else:
     lerman_evidence = LazyModule("segmenter.templates.evidence")
 
 _NOTEBOOK_ROWS = 50
+_PANDAS_TYPES = {str: "string", int: "Int64", float: "Float64", date: "datetime64[s]", datetime: "datetime64[s]"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,17 @@ class Record:
         return {**self.fields, **self.detail_fields, "detail_url": self.detail_url, "page_url": self.page_url}
 
 
+@dataclass(frozen=True)
+class ChosenRecord(Record):
+    """A record of a run with `columns`, whose row has just those."""
+
+    header: tuple[str, ...] = field(repr=False)
+
+    def to_dict(self) -> dict[str, str | None]:
+        row = super().to_dict()
+        return {name: row[name] for name in self.header}
+
+
 def record_of(text: str, row: Row, page_url: str, columns: Sequence[str], detail_columns: Sequence[str] = ()) -> Record:
     return Record(
         text,
@@ -55,15 +69,6 @@ def record_of(text: str, row: Row, page_url: str, columns: Sequence[str], detail
 
 def _values(cells: Mapping[str, Cell], columns: Sequence[str]) -> dict[str, str]:
     return {name: cells[name].value if name in cells else "" for name in columns}
-
-
-def padded(record: Record, columns: Sequence[str], detail_columns: Sequence[str]) -> Record:
-    """The record with every column, in order."""
-    return replace(
-        record,
-        fields={name: record.fields.get(name, "") for name in columns},
-        detail_fields={name: record.detail_fields.get(name, "") for name in detail_columns},
-    )
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,18 @@ class RecordList:
         return f"<RecordList of {len(self.segmentation.spans)} records, confidence {self.confidence:.2f}>"
 
 
+@dataclass(frozen=True, slots=True)
+class Search:
+    """One search of a run with `each` or `narrow`. docs/searches.md explains the statuses."""
+
+    values: dict[str, str]
+    status: Literal["done", "empty", "failed", "capped", "split"]
+    records: int = 0  # that it added to the table
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in self.values.items()) or "the whole search"
+
+
 @dataclass(eq=False, repr=False)
 class Outcome:
     """All that a run knows besides its records."""
@@ -108,6 +125,20 @@ class Outcome:
     lists: list[RecordList] = field(default_factory=list)
     chosen: RecordList | None = None  # the first page and its segmentation, even if that is empty
     evidence: lerman_evidence.Evidence | None = None
+    searches: list[Search] = field(default_factory=list)
+    search_columns: list[str] = field(default_factory=list)  # those that hold the values searched for
+    chosen_header: list[str] | None = None  # as `columns` asks for it
+
+    @property
+    def header(self) -> list[str]:
+        """The names in a row of the table."""
+        return self.chosen_header or [*self.columns, *URL_COLUMNS]
+
+    @property
+    def language(self) -> str:
+        """That in which the first page says that it is written. It does not hold for numbers in JSON."""
+        roots = self.chosen.page.find("html") if self.chosen and self.method != "json" else []
+        return next((root.attrs.get("lang") or root.attrs.get("xml:lang", "") for root in roots), "")
 
     @property
     def diagnostics(self) -> Any:
@@ -152,25 +183,30 @@ class Result(Outcome):
     def __repr__(self) -> str:
         return f"<Result of {len(self)} records by {self.method}, confidence {self.confidence:.2f}: {self.columns}>"
 
-    def save(self, path: StrPath, format: str | None = None, *, raw: bool = False) -> None:
+    def save(self, path: StrPath, format: str | None = None, *, raw: bool = False, types: bool = False) -> None:
         """Write the file that the command's `-o` writes. With no records, no file is touched.
 
         Args:
             path: the file. Its extension sets the format: .csv, .tsv, .json, .jsonl, .xlsx, .sqlite or .parquet.
             format: the format, whatever the extension.
             raw: in CSV, put no apostrophe before cells that look like formulas.
+            types: write numbers, prices and dates as such, in the formats that have types.
         """
-        write_file(self, path, format, raw=raw)
+        write_file(self, path, format, raw=raw, types=types)
 
-    def to_pandas(self) -> pandas.DataFrame:
-        """The table, with every value as text."""
-        rows = [record.to_dict() for record in self.records]
-        return pandas.DataFrame(rows, columns=[*self.columns, *URL_COLUMNS], dtype="string")
+    def to_pandas(self, *, types: bool = False) -> pandas.DataFrame:
+        """The table, with every value as text. With `types`, numbers, prices and dates are such."""
+        header, rows = self.header, [record.to_dict() for record in self.records]
+        if not types:
+            return pandas.DataFrame(rows, columns=header, dtype="string")
+        table = with_types(Table(header, len(rows), lambda: ([row.get(n) for n in header] for row in rows)), self)
+        frame = pandas.DataFrame(list(table), columns=table.header, dtype=object)
+        return frame.astype({name: _PANDAS_TYPES[table.types.get(name, str)] for name in table.header})
 
     def _repr_html_(self) -> str:
         shown = f"the first {_NOTEBOOK_ROWS} of " if len(self) > _NOTEBOOK_ROWS else ""
         notes = [f"{shown}{len(self)} records by {self.method}, confidence {self.confidence:.2f}", *self.warnings]
-        table = html_table([*self.columns, "detail_url"], map(Record.to_dict, self.records[:_NOTEBOOK_ROWS]))
+        table = html_table(self.chosen_header or self.header[:-1], map(Record.to_dict, self.records[:_NOTEBOOK_ROWS]))
         # The classes keep MathJax from reading the text between two prices as a formula.
         lines = "".join(f"<p>{escape(note)}</p>" for note in notes)
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{lines}</div>'

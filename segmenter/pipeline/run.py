@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ParamSpec, Self
 
 from segmenter.lazy import LazyModule
-from segmenter.pipeline.opening import opened
-from segmenter.pipeline.outcome import add_page
+from segmenter.pipeline.header import Header
+from segmenter.pipeline.opening import opened, site_of
+from segmenter.pipeline.outcome import Batch, add_page
 from segmenter.pipeline.pagination import Pagination
-from segmenter.pipeline.query import Form, PageCount, Query, Source
-from segmenter.pipeline.results import Outcome, Record, Result, padded
+from segmenter.pipeline.query import Columns, Form, PageCount, Query, Source
+from segmenter.pipeline.results import Outcome, Record, Result
+from segmenter.pipeline.search_values import Values
 from segmenter.settings import Settings, StrPath
+from segmenter.web.site import Site
 
 if TYPE_CHECKING:
     from segmenter.pipeline.template_reader import TemplateReader
@@ -38,6 +42,9 @@ def extract(
     template: StrPath | site_templates.SiteTemplate | None = None,
     links: str | None = None,
     next: str | None = None,
+    each: Mapping[str, Values] | None = None,
+    narrow: Mapping[str, Values] | None = None,
+    columns: Columns | None = None,
     settings: Settings | None = None,
 ) -> Result:
     """Turn the list at `source`, a URL, an HTML file or a `Page`, into a table.
@@ -55,7 +62,11 @@ def extract(
         template: a site template, or its file, to apply instead of inferring anything.
         links: a CSS selector or an XPath for the links that lead to the detail pages.
         next: the same for the control that gives more results, where the guess fails.
-        settings: how to fetch, how to tune the methods, and the limits.
+        each: run the search for each of these values, by a field's name or a `{name}` in the URL. The values are a
+            list, or text: "a,b", "A..Z", "@names.txt", "@names.csv:column", or "*" for every choice of the field.
+        narrow: the same, but only a search that the site caps is split, by each name in turn.
+        columns: keep just these, in this order; "new=old" renames one.
+        settings: how to fetch and log in, how to tune the methods, and the limits.
 
     A page with no list gives an empty result with the reason in `warnings`. Failures raise `SegmenterError`.
     """
@@ -94,18 +105,17 @@ class Stream(Outcome):
         super().__init__(method=query.method)
         self._query = query
         self._template = _template_reader(query)
-        self._names: tuple[list[str], list[str]] = [], []  # of the fields and of the detail fields
-        self._first_records: list[Record] = []
+        self._first_records: Sequence[Record] = ()
+        self._header = Header(query)
+        if self._template is not None and (self._template.detail_columns or not query.details):
+            self._header.update(self._template, self)
         self._records = self._run()
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Record:
-        record = next(self._records)
-        if self.pages_read == 1:
-            self._first_records.append(record)
-        return record
+        return next(self._records)
 
     def __enter__(self) -> Self:
         return self
@@ -121,24 +131,57 @@ class Stream(Outcome):
         """The records not yet read, as a result."""
         records = list(self)
         if self.pages_read > 1:  # later pages may have added columns
-            records = [padded(record, *self._names) for record in records]
+            records = list(map(self._header.padded, records))
         return Result.of(self, records)
 
     def first_page(self) -> Result:
-        """The records read from the first result page, with the columns that the run has by now."""
-        return Result.of(self, [padded(record, *self._names) for record in self._first_records])
+        """The records of the page that the list was found on, with the columns that the run has by now."""
+        return Result.of(self, list(map(self._header.padded, self._first_records)))
 
     def _run(self) -> Generator[Record, None, None]:
+        with closing(self._many() if self._query.each or self._query.narrow else self._one()) as batches:
+            for records, reader, values in batches:
+                if records or reader.columns:
+                    self._header.update(reader, self)
+                shaped = self._header.shaped(records, values)
+                if not self._first_records and self._are_of_the_chosen_page(shaped):
+                    self._first_records = shaped
+                yield from shaped
+
+    def _are_of_the_chosen_page(self, records: Sequence[Record]) -> bool:
+        """Among many searches, that need not be the first."""
+        if self.chosen is None or not (self._query.each or self._query.narrow):
+            return True
+        page, spans = self.chosen.page, self.chosen.segmentation.spans
+        return [record.text for record in records] == [page.text(*span) for span in spans]
+
+    def _one(self) -> Generator[Batch, None, None]:
         query = self._query
         with opened(query) as (site, first):
             pagination = Pagination(site, first, query, self._template)
             for step in pagination:
                 records = add_page(self, step, pagination.reader)
-                self._names = list(pagination.reader.columns), list(pagination.reader.detail_columns)
                 if query.settings.progress and query.pages != 1:
                     query.settings.progress("result pages", self.pages_read, 0 if query.pages == "all" else query.pages)
-                yield from records
+                yield Batch(records, pagination.reader, {})
         self.stop_reason = pagination.ending.reason
         self.failed += pagination.failed
         self.warn([*site.warnings, *pagination.warnings()])
+        self._leave(site)
+
+    def _many(self) -> Generator[Batch, None, None]:
+        from segmenter.pipeline.search_form import Address, SearchForm
+        from segmenter.pipeline.searches import Searches
+
+        query = self._query
+        address = Address(query)
+        firsts = {name: str(next(iter(values))) for name, values in (query.each or {}).items()}
+        with site_of(address.source(firsts), query) as (site, start):
+            yield from Searches(site, SearchForm(site, query, address, start), query, self._template, self)
+        self.warn(site.warnings)
+        self._leave(site)
+
+    def _leave(self, site: Site) -> None:
         self.notes += site.notes
+        if site.is_halted:  # the interrupt has waited for the rows that were in hand
+            raise KeyboardInterrupt

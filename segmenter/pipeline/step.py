@@ -8,8 +8,11 @@ from functools import cached_property
 from segmenter.cues.obstacles import why_no_list
 from segmenter.errors import ResultWarning
 from segmenter.page import Segmentation
+from segmenter.pipeline.query import SOLVERS
+from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.tables import Row
+from segmenter.web.site import Site
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,17 @@ class Step:
         if self.segmentation.spans or self.segmentation.method == "json":
             return None
         return self.refusal or why_no_list(self.current.whole)
+
+    @classmethod
+    def read(cls, current: ResultPage, reader: Reader, site: Site) -> Step:
+        """An interrupt among the detail pages halts the site, and the page is read with those that have arrived."""
+        try:
+            return cls.of(current, *reader.read(current))
+        except KeyboardInterrupt:
+            if site.is_halted or not current.query.details or current.query.method in SOLVERS:  # they need them all
+                raise
+            site.halt()
+        return cls.of(current, *reader.read(current))
 
     @classmethod
     def of(cls, current: ResultPage, segmentation: Segmentation, rows: list[Row]) -> Step:

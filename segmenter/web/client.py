@@ -33,8 +33,8 @@ _BUSY = (429, 503)
 _PASSING = (408, 500, 502, 504, *_BUSY)
 _ASCII = "".join(map(chr, range(33, 127)))
 _ADVICE = {
-    401: "log in, and give the cookies to `Settings.cookies` or the key to `Settings.headers`",
-    403: "the site refuses this program, or wants the cookies of a login in `Settings.cookies`",
+    401: "use `Settings.login`, or give a login's cookies to `Settings.cookies` or a key to `Settings.headers`",
+    403: "the site refuses this program, or wants a login: use `Settings.login` or `Settings.cookies`",
     404: "check the address",
     407: "give the proxy's user and password in `Settings.proxy`",
     429: "try later, with a longer `Settings.delay`",
@@ -110,7 +110,7 @@ class Client:
         tries = 0
         while True:
             back_off = _back_off(tries)
-            last = (tries := tries + 1) > self._settings.retries
+            last = (tries := tries + 1) > self._settings.retries or request.is_login
             pace.wait_turn()
             try:
                 answer = self._transport.send(request, route, headers, cut=cut)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from segmenter.cues.controls import change_event, default_button_id, kind_of, options_of, postback_event, script_of
-from segmenter.cues.form_words import NOT_SENDING, SEARCHING, SENDING, WRITING, WRITING_ADDRESS
+from segmenter.cues.form_words import ANY_CHOICE, NOT_SENDING, SEARCHING, SENDING, WRITING, WRITING_ADDRESS
 from segmenter.cues.obstacles import why_no_list
 from segmenter.cues.pager_markup import button_text, hidden_labels
 from segmenter.cues.state_changes import changes_state
@@ -25,13 +25,14 @@ _MOST_LISTED = 30  # names or options in one line of error
 _Filled = dict[Node, list[str]]
 
 
-def search_request(page: Page, values: Mapping[str, str | Sequence[str]]) -> Request:
+def search_request(page: Page, values: Mapping[str, str | Sequence[str]], others: Sequence[str] = ()) -> Request:
     """What a browser sends once these fields are filled in. A field goes by its name, its id or its label.
 
     Selects, checkboxes and radio buttons take a value or a label. Naming a submit button presses that one.
+    The form has the fields in `others` too.
     """
     labels = _labels(page)
-    form = _choose_form(page, list(values), labels)
+    form = _choose_form(page, list(dict.fromkeys([*values, *others])), labels)
     filled: _Filled = {}
     for name, given in values.items():
         controls = _named(form, name, labels)
@@ -45,6 +46,52 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]]) -> Req
         raise UsageError(f"the form with {', '.join(values)} looks like an action, not a search, so it is not sent")
     is_changed = form.pairs(None, filled) != form.pairs(None, {})
     return replace(request, is_search=True, form_text=page.text() if is_changed else None)
+
+
+def choices_of(page: Page, name: str, others: Sequence[str]) -> dict[str, str]:
+    """The value of each choice of a select, radio buttons or checkboxes, by its label. The empty "any" is left out."""
+    labels = _labels(page)
+    controls = _named(_choose_form(page, [name, *others], labels), name, labels)
+    options = [node for node in options_of(page, controls[0]) if not is_disabled(node)]
+    captions = {node: node.attrs.get("label") or page.source_text(node) for node in options}
+    captions |= {node: labels.get(node, "") for node in controls if kind_of(node) in ("radio", "checkbox")}
+    choices: dict[str, str] = {}
+    for place, (node, label) in enumerate(captions.items()):
+        value = value_of(page, node)
+        if value.strip() and value not in choices.values() and not (place == 0 and _means_any(value, label)):
+            choices[f"{label} ({value})" if label in choices else label or value] = value
+    return choices
+
+
+def _means_any(value: str, label: str) -> bool:
+    return bool(ANY_CHOICE.fullmatch(value) or (value.strip("0-1") == "" and ANY_CHOICE.match(label)))
+
+
+def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[str]]:
+    """What the page's login form sends, and the names of its password fields. No message quotes a value."""
+    labels = _labels(page)
+    forms = [form for form in forms_of(page) if any(kind_of(node) == "password" for node in form.controls)]
+    if not forms:
+        raise InputError("it has no form with a password field: log in in a browser, and use `Settings.cookies`")
+    fitting = [form for form in forms if all(_named(form, name, labels) for name in values)]
+    if not fitting:
+        offers = " ".join(f"[{_listed(_fields(form))}]" for form in forms)
+        raise UsageError(f"`Settings.login_form` names a field that {_name(page)} lacks: its login has {offers}")
+    form = min(fitting, key=lambda form: len(list(_fields(form))))  # a form to register has more
+    filled: _Filled = {}
+    for name, value in values.items():
+        controls = _named(form, name, labels)
+        is_secret = kind_of(controls[0]) == "password"
+        filled.update({controls[0]: [value]} if is_secret else _fill(page, name, controls, [value], labels))
+    passwords = [node for node in form.controls if kind_of(node) == "password"]
+    if not (typed := [node for node in passwords if node in filled]):
+        raise UsageError(f"`Settings.login_form` lacks the password: give the field {passwords[0].attrs.get('name')!r}")
+    buttons = [node for node in form.controls if kind_of(node) in BUTTONS]
+    button = max(buttons, key=lambda node: (node in filled, node.index > typed[0].index), default=None)
+    request = form.request(button, filled)
+    if request is None or request.method == "GET":  # that would put the password in an address
+        raise InputError("its form is not sent by POST: log in in a browser, and use `Settings.cookies`")
+    return request, {node.attrs["name"] for node in typed}
 
 
 def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -> Form:
@@ -122,7 +169,7 @@ def _fill(page: Page, name: str, controls: Sequence[Node], texts: list[str], lab
     first, kind = controls[0], kind_of(controls[0])
     if kind in ("password", "file"):
         raise UsageError(
-            f"{name!r} is a {kind} field, and only search forms are sent: log in with `Settings.cookies` instead"
+            f"{name!r} is a {kind} field, and only search forms are sent: log in with `Settings.login` instead"
         )
     many = kind == "checkbox" or "multiple" in first.attrs or (kind not in ("radio", *BUTTONS) and len(controls) > 1)
     if len(texts) > 1 and not many:

@@ -51,6 +51,7 @@ class Request:
     content_type: str = ""
     referer: str = field(default="", compare=False, repr=False)  # the page whose form or pager this came from
     is_search: bool = field(default=False, compare=False, repr=False)  # it sends the search form
+    is_login: bool = field(default=False, compare=False, repr=False)  # it is sent once, whatever comes of it
     form_text: str | None = field(default=None, compare=False, repr=False)  # a search must change what this page shows
     headers: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)  # as a page's script adds
     action: Action | None = field(default=None, compare=False, repr=False)  # done in the browser ...

@@ -17,6 +17,7 @@ from segmenter.settings import Settings
 from segmenter.web.browser import Browser
 from segmenter.web.client import Client
 from segmenter.web.detail_rendering import DetailRendering
+from segmenter.web.login import Login
 from segmenter.web.messages import Request, Response, StatusError
 from segmenter.web.resume import Trail
 from segmenter.web.saved import SavingSite
@@ -34,6 +35,7 @@ class Online:
     ) -> None:
         self._settings = settings
         self._client = Client(start_url, scope, settings)
+        self._login = Login(self._client, start_url, scope, settings) if settings.login else None
         self._browser = Browser(self._client, scope, settings, warnings) if settings.render else None
         self._store = None if save is None else SavingSite(save, settings.limits, warnings)
         self._pool = ThreadPoolExecutor(max(int(settings.concurrency), 1), "segmenter-fetch")
@@ -121,6 +123,18 @@ class Online:
         self._started.clear()
         self._in_vain = 0
 
+    def begin_search(self) -> None:
+        self.forget()
+        self.forget()
+        self._has_steps.clear()
+        self._from_folder.clear()
+        self._trail.begin_search()
+        if self._login is not None:
+            self._login.begin_search()
+
+    def halt(self) -> None:
+        self._client.close()
+
     def close(self) -> None:
         self._client.close()
         self._pool.shutdown(cancel_futures=True)
@@ -175,14 +189,14 @@ class Online:
         return response
 
     def _download(self, request: Request) -> Response:
-        response = self._client.fetch(request)
+        response = self._login.step(request) if self._login else self._client.fetch(request)
         if self._browser is None or _is_data(response):
             return response
         self._tab_at = None
         return self._browser.open(response)
 
     def _download_detail(self, request: Request) -> Response:
-        response = self._client.fetch(request)
+        response = (self._login or self._client).fetch(request)
         return response if self._browser is None or _is_data(response) else self._rendering.of(response, self._browser)
 
     def _live_page(self, request: Request) -> Page:

@@ -11,6 +11,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 from urllib.parse import quote_plus, unquote_to_bytes
 
 from segmenter.page import Page
@@ -34,11 +35,13 @@ class Trail:
         self._renewed: dict[_Token, bytes] = {}  # an old token, and the value that has replaced it
         self._fresh: set[_Token] = set()
         self._changing: set[bytes] = set()  # the names of tokens
+        self._lead: set[Request] | None = None  # the steps before the first of several searches
         self._is_new = True
         self.has_session = False
 
     def add(self, request: Request, *, in_session: bool) -> None:
-        self._steps.append(request)
+        if request not in self._steps:
+            self._steps.append(request)
         if self._is_new or request.is_search or (in_session and not self.has_session):
             self._opening = len(self._steps)
         self._is_new = False
@@ -49,6 +52,13 @@ class Trail:
         if request in self._steps:
             self._opening -= self._steps.index(request) < self._opening
             self._steps.remove(request)
+
+    def begin_search(self) -> None:
+        """The server need not see the earlier search again, but only the steps that led to its form."""
+        if self._lead is None:
+            self._lead = set(takewhile(lambda step: not step.is_search, self._steps))
+        self._steps = deque(step for step in self._steps if step in self._lead)
+        self._opening, self._is_new = min(self._opening, len(self._steps)), True
 
     def __bool__(self) -> bool:
         return bool(self._steps)

@@ -56,6 +56,12 @@ class Source(Protocol):
 
     def forget(self) -> None: ...
 
+    def begin_search(self) -> None:
+        """Keep nothing of the search before: in a session, its addresses now mean other pages."""
+
+    def halt(self) -> None:
+        """Download no more."""
+
     def close(self) -> None: ...
 
 
@@ -72,6 +78,8 @@ class Site:
         if saved is not None and save is not None:
             raise UsageError("`saved` reads a site offline and `save` downloads one: give only one of them")
         self.warnings: list[ResultWarning] = []  # what the user should know of pages that did arrive
+        self.is_halted = False
+        self.is_needless: Callable[[str], bool] | None = None  # for a detail page whose record the run has
         self._settings = settings
         self._start_url = (is_web(start_url) and resolve(start_url, "")) or start_url
         self._scope = Scope(without_password(self._start_url), settings.allow_hosts)
@@ -96,7 +104,7 @@ class Site:
 
     def may_follow(self, url: str) -> bool:
         """Whether the URL is on the site and does not look like an action. Makes no request."""
-        return self._refusal(url) is None
+        return self._refusal(url) is None and not (self.is_needless and self.is_needless(url))
 
     def page(self, request: Request | str) -> Page:
         """The page at the end of any redirects and refreshes."""
@@ -108,6 +116,27 @@ class Site:
         if request.form_text is not None and request.form_text == page.text() and _IGNORED not in self.warnings:
             self.warnings.append(_IGNORED)
         return page
+
+    def begin_search(self) -> None:
+        """Call it before each of several searches, and before its form is loaded."""
+        if self._opened is not None:
+            self._opened.begin_search()
+
+    def search(self, request: Request) -> Page:
+        """The first page of one of several searches, which need not come from a form."""
+        page = self.page(replace(request, is_search=True))
+        self.adopt(page, request)
+        return page
+
+    def adopt(self, page: Page, request: Request) -> None:
+        """Take the page for the answer to this request."""
+        self._requests[page] = request
+
+    def halt(self) -> None:
+        """After an interrupt: from now on, only the pages that have arrived are to be had."""
+        self.is_halted = True
+        if self._opened is not None:
+            self._opened.halt()
 
     def request_for(self, page: Page) -> Request:
         """The request that `page` answered, before any redirect."""
@@ -249,6 +278,12 @@ class _Offline:
 
     def forget(self) -> None:
         """Nothing is kept."""
+
+    def begin_search(self) -> None:
+        """The archive tells searches apart by itself."""
+
+    def halt(self) -> None:
+        """Nothing is downloaded."""
 
     def close(self) -> None:
         """Nothing is open."""

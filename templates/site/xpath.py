@@ -10,7 +10,7 @@ from typing import Any
 from lxml import etree
 
 from segmenter.errors import InputError
-from segmenter.page import Node, Page
+from segmenter.page import TEXT, Node, Page
 
 SOLID_TEXT = "text()[normalize-space()]"  # white space between elements is a node in lxml, and none in a Page
 
@@ -73,6 +73,8 @@ def evaluate(path: str, element: Any) -> Any:
 
 def select(page: Page, path: str, context: Node | None = None) -> list[Node]:
     """The elements and pieces of text that the selector matches, in page order."""
+    if context is not None and context.tag == TEXT:  # a record that is a piece of text has nothing inside
+        return [context] if path.strip() == "." else []
     elements = page.elements
     element = elements.root if context is None else elements.element(context)
     nodes: list[Node] = []

@@ -45,6 +45,8 @@ def test_a_line_holds_the_arguments_of_extract(tmp_path, monkeypatch):
         (GOOD | {"settings": {"session": 1}}, "unknown setting"),
         (GOOD | {"settings": {"limits": {"depth": -1}}}, "above 0"),
         (GOOD | {"template": "absent.json"}, "cannot read the site template"),
+        (GOOD | {"each": {"q": "@absent.txt"}}, "cannot read the file of values"),
+        (GOOD | {"login": "/login"}, '"settings": {"login"'),
         (GOOD | {"version": 2}, "upgrade"),
         (GOOD | {"within": "\ud800"}, "broken character"),
     ],
@@ -77,6 +79,23 @@ def test_two_jobs_cannot_write_to_one_place(first, second, tmp_path):
     kept, refused = read_jobs(jobs_file(tmp_path, GOOD | first, GOOD | second))
     assert isinstance(kept, Job)
     assert "line 1 has the same" in refused.error
+
+
+def test_a_name_may_be_a_firm_s(tmp_path):
+    [job] = read_jobs(jobs_file(tmp_path, GOOD | {"name": "O'Neill & Sons"}))
+    assert job.file == "O'Neill & Sons.csv"
+
+
+def test_a_job_changes_with_its_file_of_values_and_its_columns_but_not_with_its_password(tmp_path):
+    def fingerprint(names="Ash", password="a", **more):
+        (tmp_path / "names.txt").write_text(names)
+        login = {"login": "/login", "login_form": {"password": password}}
+        line = GOOD | {"each": {"q": f"@{tmp_path / 'names.txt'}"}, "settings": login, "columns": {"a": "x", "b": "y"}}
+        return read_jobs(jobs_file(tmp_path, line | more))[0].fingerprint
+
+    assert fingerprint() == fingerprint(password="b") == fingerprint("Ash\r\n")
+    others = [fingerprint("Birch"), fingerprint(types=True), fingerprint(columns={"b": "y", "a": "x"})]
+    assert fingerprint() not in others
 
 
 def test_an_empty_jobs_file(tmp_path):

@@ -13,6 +13,7 @@ import psutil
 import pytest
 import samples
 from faulty_server import Reply, Server
+from register import PASSWORD, Register
 
 from segmenter.batch import cluster
 from segmenter.commands import main
@@ -68,6 +69,20 @@ def test_the_local_cluster_listens_on_loopback_alone(client):
     listening = [one for process in processes for one in process.net_connections() if one.status == "LISTEN"]
     assert len(listening) >= 3
     assert {one.laddr.ip for one in listening} == {"127.0.0.1"}
+
+
+def test_a_job_logs_in_searches_narrows_and_writes_types(batch, tmp_path):
+    site = Register(cap=10, lasts=1000)
+    server = Server(site.routes)
+    login = {"login": "/login", "login_form": {"user": "clerk", "password": PASSWORD}}
+    job = {"name": "Reed & O'Neill", "source": server.url, "settings": login, "format": "json", "types": True}
+    job |= {"each": {"supplier": ["00417", "Absent Ltd", "Reed Works"]}, "narrow": {"year": "*"}}
+    assert batch([job | {"columns": "supplier,ref,sum=amount"}]) == 0
+    server.stop()
+    rows = json.loads((tmp_path / "out" / "Reed & O'Neill.json").read_bytes())
+    assert (len(rows), rows[0]) == (27, {"supplier": "00417", "ref": "00428", "sum": 9876.5, "sum_currency": "£"})
+    assert "supplier=Absent Ltd" in summary(tmp_path / "out")[0]["notes"][0]
+    assert "s3same" not in (tmp_path / "out" / "summary.jsonl").read_text()
 
 
 def test_files_equal_those_of_single_runs(batch, tmp_path):

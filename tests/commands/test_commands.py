@@ -69,6 +69,15 @@ def test_a_saved_run_replays_offline(run, tmp_path):
         (b"<p>x", ["--limit", "page_bytes=2"], 1, "page_bytes"),
         (b"<p>x", ["--format", "xlsx"], 2, "-o"),
         (b"<p>x", ["--within", "p >"], 2, "selector"),
+        (b"<p>x", ["--timeout", "1e20"], 2, "--timeout"),
+        (b"<p>x", ["--limit", "page_bytes=1000000000000000000000"], 3, "no list"),
+        (b"<p>x", ["--each", "q"], 2, "--each NAME=VALUES"),
+        (b"<p>x", ["--each", "q=a", "--each", "q=b"], 2, "once for each name"),
+        (b"<p>x", ["--each", "q=@no-such-names.csv:name"], 1, "no-such-names.csv: No such file"),
+        (b"<p>x", ["--narrow", "year=2024..2015"], 2, "is empty"),
+        (b"<p>x", ["--each", "a=1..200", "--each", "b=1..200"], 1, "--limit searches=N"),
+        (b"<p>x", ["--login-form", "user=clerk"], 2, "--login "),
+        (b"<p>x", ["--columns", "a,a"], 2, "--columns"),
     ],
 )
 def test_bad_input_gets_one_line_and_its_status(run, tmp_path, content, flags, status, cause):
@@ -77,6 +86,36 @@ def test_bad_input_gets_one_line_and_its_status(run, tmp_path, content, flags, s
     got, out, err = run("extract", tmp_path / "page.html", *flags)
     assert (got, out, err.count("\n")) == (status, "", 1)
     assert cause in err
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "extract page.html --report page.html",
+        "extract page.html -o out.csv --report ./out.csv",
+        "extract page.html -o link.html --format csv",
+        "extract page.html --each q=@names.csv:name -o names.csv",
+        "extract page.html --cookies names.csv -o names.csv",
+        "compare page.html --report link.html",
+        "learn page.html -o page.html",
+    ],
+)
+def test_no_output_takes_the_place_of_an_input_or_another_output(run, tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    Path("page.html").write_text(samples.listing(range(5)))
+    Path("names.csv").write_text("name\nAsh\n")
+    Path("link.html").symlink_to("page.html")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, _, err = run(*words.split())
+    assert (status, "would write over" in err) == (2, True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_template_whose_records_are_text_gets_one_line(run, tmp_path):
+    template = json.loads(run("learn", *LIBRARY)[1])
+    (tmp_path / "t.json").write_text(json.dumps({**template, "records": {"path": "//text()"}}))
+    status, _, err = run("extract", *LIBRARY, "--template", tmp_path / "t.json")
+    assert (status, err.count("\n"), "no longer fits" in err) == (1, 1, True)
 
 
 def test_a_404_and_a_dead_host_get_one_line(run):

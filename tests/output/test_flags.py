@@ -29,7 +29,7 @@ def test_an_argument_is_printed_as_its_flag(message, printed):
 def test_the_flags_exist():
     commands = (cli.get_command(None, name) for name in cli.list_commands(None))
     offered = {flag for command in commands for option in command.params for flag in option.opts}
-    assert set(FLAGS.values()) - offered <= {"--narrow"}
+    assert set(FLAGS.values()) <= offered
 
 
 def test_a_warning_is_text_and_keeps_its_code_between_processes():

@@ -25,6 +25,7 @@ from segmenter.web.saved import SavedSite
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REGISTER = "https://register.example.org"
 BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -37,17 +38,22 @@ def blocks_of(page):
 
 
 class Members(BaseHTTPRequestHandler):
-    """The library's pages behind a login."""
+    """The library's pages behind a login, whose form has a token that goes with a cookie, as Django's has."""
 
+    form = b"""<form method="post"><input type="hidden" name="csrf" value="t0ken"><input name="user">
+        <input type="password" name="password"><button>Log in</button></form>"""
     saved = SavedSite(samples.CASES["library"].saved, Limits())
 
     def do_POST(self):
-        right = b"password=sesame" in self.rfile.read(int(self.headers["Content-Length"]))
+        sent = self.rfile.read(int(self.headers["Content-Length"]))
+        right = sent == b"csrf=t0ken&user=reader&password=sesame" and "csrf=t0ken" in self.headers.get("Cookie", "")
         self.answer(200 if right else 403, cookie="member=yes" if right else "member=no")
 
     def do_GET(self):
         found = self.saved.get(Request("https://library.example.org" + self.path))
-        if found and "member=yes" in self.headers.get("Cookie", ""):
+        if self.path == "/login":
+            self.answer(200, self.form, "csrf=t0ken")
+        elif found and "member=yes" in self.headers.get("Cookie", ""):
             self.answer(200, found.body)
         else:
             self.answer(403 if found else 404)
@@ -79,6 +85,7 @@ def origins():
             f"https://{case.site}": stack.enter_context(serving(case.saved, f"https://{case.site}"))
             for case in samples.CASES.values()
         }
+        served[REGISTER] = stack.enter_context(serving(sample_sites.FOLDER / "register" / "site", REGISTER))
         yield {**served, "https://members.example.org": stack.enter_context(members_site())}
 
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 import urllib3
 from faulty_server import Reply, Server
+from register import Register
 from requests.adapters import HTTPAdapter
 
 from segmenter.web import pacing
@@ -54,6 +55,17 @@ def serve(no_proxies):
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture
+def register(serve):
+    def start(*rows, **how):
+        site = Register(*rows, **how)
+        site.server = serve(site.routes)
+        site.url = site.server.url + "/"
+        return site
+
+    return start
 
 
 @pytest.fixture

@@ -1,17 +1,12 @@
 """Real applications on loopback, loaded with known rows. They are installed once, in the user's cache folder."""
 
 import csv
-import json
-import re
-import sqlite3
 import subprocess
 import sys
-import time
-from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from installed import python_with
+from installed import ADMIN_AND_TRAC, python_with, running
 from samples import WORDS
 
 from segmenter import extract
@@ -19,8 +14,6 @@ from segmenter import extract
 pytestmark = pytest.mark.full
 
 HERE = Path(__file__).parent
-REQUIREMENTS = ["Trac==1.6", "setuptools<80", "Flask-Admin>=2,<3", "Flask-SQLAlchemy>=3.1,<4"]
-ACTS = re.compile(r"logout|delete|remove|basket|cart|/edit|/new|/admin/ticket|/prefs|batchmodify")
 
 
 def phrase(number):
@@ -47,37 +40,7 @@ SALT_BOOKS = [row for row in BOOKS if "salt" in row["title"]]  # 31 of each: thr
 
 @pytest.fixture(scope="module")
 def python():
-    return python_with(REQUIREMENTS)
-
-
-@contextmanager
-def running(python, script, rows, folder, database, tables):
-    """Gives the URL and the log. Afterwards the data must be as it was, and no request may have been an action."""
-    (folder / "rows.json").write_text(json.dumps(rows))
-    log = folder / "log.txt"
-    command = [python, HERE / "applications" / script, folder / "data", folder / "rows.json"]
-
-    def contents():
-        with closing(sqlite3.connect(folder / "data" / database)) as connection:
-            return [connection.execute(f"select * from {table}").fetchall() for table in tables]
-
-    def requests():
-        return log.read_text().splitlines()[1:]
-
-    with log.open("w") as stream, subprocess.Popen(command, stdout=stream) as process:
-        try:
-            deadline = time.monotonic() + 120
-            while "\n" not in log.read_text():
-                assert process.poll() is None and time.monotonic() < deadline, "the application did not start"
-                time.sleep(0.1)
-            before = contents()
-            assert len(before[0]) == len(rows)
-            yield f"http://127.0.0.1:{log.read_text().split()[0]}", requests
-            assert contents() == before
-            assert requests()
-            assert [line for line in requests() if ACTS.search(line)] == []
-        finally:
-            process.kill()
+    return python_with(ADMIN_AND_TRAC)
 
 
 @pytest.fixture

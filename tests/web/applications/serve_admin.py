@@ -34,6 +34,7 @@ class Books(ModelView):
     column_list = ("title", "author", "year")
     column_details_list = ("title", "author", "year", "shelf")
     column_searchable_list = ("title",)
+    column_filters = ("author", "year", "shelf")
     column_extra_row_actions = [LinkRowAction("fa fa-times", "/remove/{row_id}")]  # noqa: RUF012
 
 

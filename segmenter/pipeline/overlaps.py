@@ -1,0 +1,89 @@
+"""Giving each record once, when a capped search and its narrower ones show the same records."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import parse_qsl
+
+from segmenter.page import Page
+from segmenter.page.urls import canonical
+from segmenter.pipeline.repeats import RANK, TRACKING
+from segmenter.pipeline.tables import Row
+
+_DIGITS = re.compile(r"\d+")
+
+
+class Key(NamedTuple):
+    """A record's identity, by each of three readings."""
+
+    link_and_title: int
+    link_and_text: int
+    text: int
+
+
+class Overlaps:
+    """The records of one search and of all that it is split into.
+
+    A link may carry the search that it was found by, and a row its rank there. The first page shows what to leave out.
+    """
+
+    def __init__(self) -> None:
+        self._telling: set[str] | None = None  # the parameters that tell the records' links apart
+        self._has_titles = False  # the links' texts differ
+        self._is_ranked = False
+        self._titles: dict[int, int] = {}  # by link
+        self._are_shared = False  # a search has shown one link on two records
+        self._are_places = False  # a link has had two titles, as one that means "the third hit" does
+        self._given: set[int] = set()
+
+    def keys(self, page: Page, rows: Sequence[tuple[str, Row]], links: set[int]) -> list[Key]:
+        """`links` has those of the search's earlier pages, and gets this page's."""
+        if self._telling is None and len(rows) > 1:
+            self._learn(page, rows)
+        keys = []
+        for written, row in rows:
+            text = RANK.sub("", written) if self._is_ranked else written
+            link = hash(row.detail_url and _reduced(row.detail_url, self._telling))
+            title = hash((self._has_titles and _title(page, row)) or text)
+            if row.detail_url:
+                self._are_shared |= link in links
+                self._are_places |= self._titles.setdefault(link, title) != title and link not in links
+                links.add(link)
+            keys.append(Key(hash((link, title)), hash((link, text, "")), hash(text)))
+        return keys
+
+    def identity(self, key: Key) -> int:
+        return key.link_and_text if self._are_shared else key.text if self._are_places else key.link_and_title
+
+    def note_given(self, urls: Iterable[str | None]) -> None:
+        self._given.update(map(hash, urls))
+
+    def has_given(self, url: str) -> bool:
+        """Whether this link's record is in the table, so that its detail page is not needed again."""
+        return not self._are_shared and not self._are_places and hash(url) in self._given
+
+    def _learn(self, page: Page, rows: Sequence[tuple[str, Row]]) -> None:
+        self._telling = _telling([row.detail_url for _, row in rows if row.detail_url])
+        self._has_titles = len({_title(page, row) for _, row in rows}) == len(rows)
+        ranks = [_DIGITS.findall(found[0]) if (found := RANK.match(text)) else [] for text, _ in rows]
+        is_counted = ranks == [[str(rank)] for rank in range(1, len(rows) + 1)]
+        self._is_ranked = is_counted and len({RANK.sub("", text) for text, _ in rows}) == len(rows)
+
+
+def _title(page: Page, row: Row) -> str:
+    texts = (cell for cell in row.cells.values() if cell.source == "text" and cell.leaves and row.detail_url)
+    return next((cell.value for cell in texts if page.link_url(page.leaves[cell.leaves[0]].link) == row.detail_url), "")
+
+
+def _telling(urls: Sequence[str]) -> set[str]:
+    queries = [dict(_reduced(url, None)[1]) for url in urls]
+    varied = {name for query in queries for name in query if query[name] != queries[0].get(name)}
+    plain = {name for name in varied if not TRACKING.search(f"?{name}=")}
+    return plain if len({_reduced(url, plain) for url in urls}) == len(set(urls)) else varied
+
+
+def _reduced(url: str, names: set[str] | None) -> tuple[str, tuple[tuple[str, str], ...]]:
+    path, _, query = canonical(url).partition("?")
+    return path, tuple(pair for pair in parse_qsl(query, keep_blank_values=True) if names is None or pair[0] in names)
