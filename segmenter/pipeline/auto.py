@@ -81,6 +81,14 @@ def by_tree(current: ResultPage) -> list[Segmentation]:
     return choice.pointed_at() or choice.lists(choice.ranking())
 
 
+def by_muriel(current: ResultPage) -> list[Segmentation]:
+    """The lists that the thesis's system finds. `links` only names their detail pages."""
+    from segmenter.solvers.muriel.records import find_records
+
+    lists = find_records(current.page, current.query.settings)
+    return list(map(_Choice(current)._with_links, lists)) if current.query.links else lists
+
+
 def by_choice(current: ResultPage) -> list[Segmentation]:
     """Like `by_tree`, but it stops at the fast path if that is sure, and asks the detail pages if it is not."""
     choice = _Choice(current)

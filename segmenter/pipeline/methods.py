@@ -17,10 +17,8 @@ def find_lists(current: ResultPage, method: str) -> list[Segmentation]:
         from segmenter.pipeline import lerman
 
         return [lerman.segment(current, method)]
-    if current.query.literal and method == "tree":
-        from segmenter.solvers.muriel.records import find_records
-
-        return find_records(current.page, current.query.settings)
     from segmenter.pipeline import auto
 
+    if current.query.literal and method == "tree":
+        return auto.by_muriel(current)
     return auto.by_tree(current) if method == "tree" else auto.by_choice(current)

@@ -150,6 +150,14 @@ def test_it_has_no_other_candidates():
     assert not {record.text for record in default} & {record.text for own in literal.lists for record in own.records}
 
 
+def test_links_name_the_detail_pages_and_later_pages_are_read():
+    html = "".join(samples.card(number, f"<a class=maker href=/maker/{number}>Maker</a>") for number in range(5))
+    result = segmenter.extract(Page(samples.framed(html), samples.ORIGIN), "tree", literal=True, links="a.maker")
+    assert [record.detail_url for record in result] == [f"{samples.ORIGIN}/maker/{number}" for number in range(5)]
+    saved = samples.CASES["library"].saved
+    assert len(segmenter.extract(samples.url_of("library"), "tree", "all", saved=saved, literal=True)) == 12
+
+
 def test_a_page_with_no_pattern_has_no_list():
     result = segmenter.extract(Page("<p>One line"), "tree", literal=True)
     assert (len(result), [warning.code for warning in result.warnings]) == (0, ["no-list"])

@@ -60,13 +60,32 @@ def test_the_table_is_the_output_files_first_page(name, tmp_path):
     assert max(len(cell.text_content()) for cell in tree.xpath("//table[@class='records']//td")) <= 60
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [*samples.arguments_for("library"), "--columns", "name=title,detail_url"],
+        ["https://library.example.org/", *samples.arguments_for("library")[1:], "--each", "q=salt"],
+    ],
+    ids=["columns", "each"],
+)
+def test_the_table_follows_the_flags_that_shape_the_output(arguments, tmp_path):
+    shown = [row[1:] for row in table_after(extract(tmp_path, *arguments), "The table")]
+    with (tmp_path / "table.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert shown == list(csv.reader(file))[:7]
+
+
 def test_the_other_lists_name_the_flag_that_takes_them(tmp_path):
     arguments = [*samples.arguments_for("library"), "--method", "tree"]
     _, first, (flag, count, _, text, _), *_ = table_after(extract(tmp_path, *arguments), "The lists that were found")
     assert first[-1] == "the table above"
     chosen = extract(tmp_path, *arguments, *flag.split())
     assert len(table_after(chosen, "The table")) == int(count) + 1
-    assert " ".join(chosen.xpath("//span[contains(@class, 'record-1-0')]/text()")).split() == text.split()
+    assert (
+        " ".join(
+            chosen.xpath("//*[@id='record-1-0']/following::span[substring-after(@class, 'high') = '0-0 low1']/text()")
+        ).split()
+        == text.split()
+    )
 
 
 @pytest.mark.parametrize("content", ["<p>Nothing here", json.dumps([{"name": f"<b>{n}", "size": n} for n in range(5)])])
@@ -121,11 +140,13 @@ def test_in_chromium_it_loads_nothing_and_a_row_leads_to_its_text(report):
         page.goto(report[0].as_uri())
         table = page.locator(".records:visible")
         table.get_by_text(samples.title(20)).click()
-        chosen = (
-            "all => all.filter(one => getComputedStyle(one).getPropertyValue('--chosen')).map(one => one.innerText)"
-        )
+        is_lit = "one => getComputedStyle(one).boxShadow.startsWith('rgb(255, 221, 87)')"
+        chosen = f"all => all.filter({is_lit}).map(one => one.innerText)"
         lit = page.locator(".leaf").evaluate_all(chosen)
-        top, text = page.locator(".tables").bounding_box(), page.locator(".leaf.record-21-0").first.bounding_box()
+        top, text = (
+            page.locator(".tables").bounding_box(),
+            page.locator(".sides").get_by_text(samples.title(20)).first.bounding_box(),
+        )
         page.locator("label", has_text="hmm-literal").click()
         rows, title, height = table.locator("tr").count(), page.title(), page.viewport_size["height"]
         browser.close()

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from segmenter.pipeline.comparison import Comparison
     from segmenter.pipeline.results import Result
 
+_OPEN_WARNINGS = 3
+
 
 def write_report(
     results: Mapping[str, Result], path: Path, comparison: Comparison | None = None, verdicts: Verdicts | None = None
@@ -50,9 +52,7 @@ def _sections(runs: list[Run], comparison: Comparison | None, verdicts: Verdicts
         yield f"<p>{len(result)} record(s){later}, by {escape(method)}, with confidence {result.confidence:.2f}.</p>"
     elif verdicts:
         yield f"<p><b>{escape(who_is_right(comparison, verdicts))}</b></p>"
-    for run in runs:
-        name = f"{run.name}: " * (len(runs) > 1)
-        yield from (f'<p class="warning">{escape(name + with_flags(warning))}</p>' for warning in run.result.warnings)
+    yield _warnings(runs)
     yield "<section>"  # the table stays in view while this scrolls
     yield from tables.main_tables(runs)
     yield from page_text.sides(runs, comparison, verdicts)
@@ -65,3 +65,16 @@ def _sections(runs: list[Run], comparison: Comparison | None, verdicts: Verdicts
     yield from diagnostics.extracts(runs, verdicts)
     for run in runs:
         yield from diagnostics.learned(run)
+
+
+def _warnings(runs: list[Run]) -> str:
+    """Each once, with the methods that gave it. Many are folded, so that they do not push the table out of view."""
+    methods: dict[str, list[str]] = {}
+    for run in runs:
+        for warning in run.result.warnings:
+            methods.setdefault(with_flags(warning), []).append(run.name)
+    lines = (f"{', '.join(names)}: " * (len(runs) > 1) + text for text, names in methods.items())
+    shown = "".join(f'<p class="warning">{escape(line)}</p>' for line in lines)
+    if len(methods) <= _OPEN_WARNINGS:
+        return shown
+    return f'<details><summary class="warning">{len(methods)} warnings</summary>{shown}</details>'

@@ -25,11 +25,12 @@ def note(text: str) -> str:
 
 
 def short(text: str, most: int) -> str:
-    """The text, cut to so many characters, with all of it as its tooltip. A long URL loses its start."""
+    """The text, cut to so many characters, with all of it as its tooltip. A long URL loses its host and more."""
     if len(text) <= most:
         return escape(text)
     if is_web(text):
-        end = unquote(text)[1 - most :]
+        host, slash, path = unquote(text).partition("//")[2].partition("/")
+        end = (slash + path if path else host)[1 - most :]
         cut = "…" + end[max(end.find("/", 0, most // 2), 0) :]
     else:
         cut = text[: most - 1] + "…"

@@ -21,8 +21,13 @@ _CONTEXT_LINES = 3  # of each long stretch outside all records, this many lines 
 
 def choice_rules(runs: Sequence[Run]) -> str:
     """Style rules that light up a record's row and text while the address ends in its anchor."""
-    anchors = (run.anchor(number) for run in runs for number in run.numbers)
-    return "".join(f"section:has(#{anchor}:target) .{anchor}{{--chosen:1}}" for anchor in anchors)
+    halves = {
+        name: half
+        for run in runs
+        for number in run.numbers
+        for name, half in zip(run.key(number).split(), ("high", "low"), strict=True)
+    }
+    return "".join(f"section:has(.{name}:target) .{name}{{--{half}:1}}" for name, half in halves.items())
 
 
 def sides(runs: Sequence[Run], comparison: Comparison | None, verdicts: Verdicts | None) -> Iterator[str]:
@@ -81,9 +86,10 @@ def _span(leaf: Leaf, classes: Sequence[str], before: str = "") -> str:
 def _in_record(owners: Mapping[int, int], framed: Collection[int], run: Run | None, leaf: Leaf) -> str:
     classes, before = ["leaf", *["differs"] * (leaf.index in framed)], ""
     if number := owners.get(leaf.index):
-        classes += [colour(number), *([run.anchor(number)] if run else [])]
+        classes += [colour(number), *([run.key(number)] if run else [])]
         if owners.get(leaf.index - 1) != number:
-            before = f'<span id="{run.anchor(number)}">{badge(number)}</span>' if run else badge(number)
+            before = f'<span id="{run.anchor(number)}" class="{run.key(number)}"></span>' if run else ""
+            before += badge(number)
     return _span(leaf, classes, before)
 
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from segmenter.pipeline.comparison import Comparison
     from segmenter.pipeline.results import Result
 
+_BASE = 50
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -36,6 +38,11 @@ class Run:
     def anchor(self, number: int) -> str:
         """The id of the place where a record starts in the page's text."""
         return f"record-{number}-{self.position}"
+
+    def key(self, number: int) -> str:
+        """Two classes that only this record has both of. A style rule for each record would slow a long report."""
+        high, low = divmod(number, _BASE)
+        return f"high{high}-{self.position} low{low}"
 
 
 def runs_of(results: Mapping[str, Result], comparison: Comparison | None, verdicts: Verdicts | None) -> list[Run]:

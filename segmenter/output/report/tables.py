@@ -42,7 +42,7 @@ def _rows(run: Run) -> Iterator[str]:
         verdict = mark(place in run.verdict.right_records) if run.verdict else ""
         cells = (value(text or "", _CELL_CHARACTERS) for text in record.to_dict().values())
         own = "".join(f'<td>{link} tabindex="-1" dir="auto">{cell}</a></td>' for cell in cells)
-        yield f'<tr class="{run.anchor(number)}"><td>{link}>{badge(number)}{verdict}</a></td>{own}</tr>'
+        yield f'<tr class="{run.key(number)}"><td>{link}>{badge(number)}{verdict}</a></td>{own}</tr>'
 
 
 def other_lists(run: Run, *, alone: bool) -> Iterator[str]:
