@@ -27,6 +27,9 @@ class Rule(Stored, frozen=True):
     below: float
     above: float  # from the threshold up
 
+    def __post_init__(self) -> None:
+        self.require_shapes(threshold=(), below=(), above=())
+
 
 class ADTree(Stored, frozen=True):
     """An alternating decision tree (A.1). Two trees are linked if the prediction nodes that they reach sum above 0."""
@@ -35,6 +38,7 @@ class ADTree(Stored, frozen=True):
     rules: tuple[Rule, ...]
 
     def __post_init__(self) -> None:
+        self.require_shapes(root=())
         require_known(tuple(rule.feature for rule in self.rules), PAIR_FEATURES.__contains__)
         if len(self.rules) > _MAX_RULES or not all(0 <= rule.parent <= 2 * i for i, rule in enumerate(self.rules)):
             raise ValueError(f"`rules` are not a tree of at most {_MAX_RULES} rules")

@@ -173,7 +173,10 @@ def test_the_shipped_model_has_the_features_of_the_thesis():
     assert (len(SHIPPED.clusters.features), len(SHIPPED.pairs.rules)) == (30, 10)
 
 
-@pytest.mark.parametrize(("key", "value", "cause"), [("parent", 5, "not a tree"), ("feature", "colour", "colour")])
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [("parent", 5, "not a tree"), ("feature", "colour", "colour"), ("below", np.nan, "finite")],
+)
 def test_a_damaged_model_is_refused(key, value, cause, tmp_path):
     data = json.loads(shipped("muriel").read_text())
     data["muriel"]["pairs"]["rules"][0][key] = value
