@@ -11,7 +11,7 @@ _CODES = (
     "EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|AUD|CAD|INR|JPY|CNY|BRL|MXN|ZAR|AED|SAR|EGP|KES|KSh|NGN|PKR|TND|MAD|UAH|CZK|"
     "HUF|RON|TRY|VND|Rs|Rp|RM|kr|zł|Kč|Ft|TL|DT|Dhs?|lei|руб|грн|лв|đ"
 )
-_CURRENCY = rf"(?:[A-Z]{{0,3}} ?[$£¥\u20a0-\u20bf￥円元원฿]|(?:{_CODES})\b\.?)"
+_CURRENCY = rf"(?:[A-Z]{{0,3}} ?[$£¥\u20a0-\u20bf￥円元원฿]|(?:{_CODES})(?![^\W\d])\.?)"
 _NUMBER = r"\d[\d.,' ]*"
 _AMOUNT = rf"(?:{_CURRENCY} ?{_NUMBER}-?|{_NUMBER}-? ?{_CURRENCY}(?:\d\d)?)"
 _MONTH = (
@@ -36,6 +36,7 @@ def _fits(pattern: str) -> re.Pattern[str]:
 _WITHOUT_DIGITS = (
     ("url", re.compile(r"(?:https?://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.(?:[a-z]{2,4}/\S*|com|org|net|edu|gov|io)")),
     ("email", re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),
+    ("price", _fits(r"free|gratis|gratuit|kostenlos")),
     ("month", _fits(_MONTH)),
     ("weekday", _fits(_WEEKDAY)),
 )
@@ -46,7 +47,7 @@ _WITH_DIGITS = (
     ("time", _fits(rf"(?:{_CLOCK})(?: ?[-–] ?(?:{_CLOCK}))?(?: \w{{1,6}})?")),
     ("date", _fits(rf"\D{{0,16}}(?:{_DAY})(?:[\W\d]|\w{{1,3}}\b|\w{{4,9}} \d){{0,30}}")),
     ("phone", re.compile(r"\+?\(?\d{2,4}\)?(?:[ -]\d{2,4})*[ -]\d{4}")),
-    ("percent", re.compile(r"\(?[-+]?[\d.,]+ ?%\)?")),
+    ("percent", re.compile(r"\(?(?:[-+−–] ?)?[\d.,]+ ?%\)?")),
     ("size", _fits(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?")),
     ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
 )

@@ -26,6 +26,7 @@ _MARK_OF = {mark: name for name, marks in _MARKS.items() for mark in marks}
 _OF_KIND = (
     *"records detail_page gap depth left_depth right_depth same_node same_place same_branch shared_classes".split(),
     *"same_kind completes same_link alike_links in_headed_cell left_named right_named named_apart parent_named".split(),
+    "term_pair",
     *(f"mark.{name}" for name in ("", *_MARKS)),
 )
 _STYLED = ("left", "right", "left_branch", "right_branch", "parent", "around")
@@ -33,7 +34,7 @@ _COUNTED = (
     *"spread repeats of_left of_right first last skips left_fixed length_apart".split(),
     *"of_parents parent_variation parent_single left_per_parent right_per_parent opens_parent closes_parent".split(),
     *"pair_spread pair_repeats pair_of_parents pair_same_kind pair_length_apart pair_length_spread pair_mixes".split(),
-    "fixed_twins",
+    *("fixed_twins", "same_text"),
 )
 _OF_SUBTREE = ("pieces", "characters", "recurs", "ends_colon", "linked", "opens_digit", "ends_sentence")
 _OF_NEIGHBOUR = ("recurs", "ends_colon", "characters")
@@ -46,7 +47,10 @@ FEATURES = (
     *(f"{side}.{name}" for side in ("before", "after") for name in _OF_NEIGHBOUR),
 )
 # What the decision on captions adds for the decision on joins.
-CAPTION_FEATURES = ("captioned", "under_heading", "caption_levels", "caption_pieces", "caption_ahead", "caption_odds")
+CAPTION_FEATURES = (
+    *("captioned", "under_heading", "caption_levels", "caption_pieces", "caption_ahead", "caption_odds"),
+    "leaves_caption",
+)
 
 _SUMMED, _NEAR = ([recurrence.FEATURES.index(name) for name in names] for names in (_OF_SUBTREE[2:], _OF_NEIGHBOUR))
 _BITS = 1 << np.arange(len(STYLES))
@@ -114,7 +118,8 @@ class Boundaries:
             self.row.kinds[at - 1] == self.row.kinds[at], _completes(one.text, other.text, mark),
             len(links) == 2 and links[0] is links[1], len(links) == 2 and len(folders) == 1,
             one.cell is not None and bool(one.cell.headers), bool(left_name), bool(right_name),
-            "" != left_name != right_name != "", bool(parent.name), *[mark == name for name in ("", *_MARKS)],
+            "" != left_name != right_name != "", bool(parent.name),
+            (left.tag, right.tag) in (("th", "td"), ("dt", "dd")), *[mark == name for name in ("", *_MARKS)],
         ))  # fmt: skip
         number = self._numbers.setdefault
         pair = number((left.path, right.path, gap, mark), len(self._numbers))  # between the same two siblings
@@ -178,6 +183,7 @@ class Boundaries:
             np.bincount(pair, described[kind, _OF_KIND.index("same_kind")])[pair] / pair_size, abs(usually_longer),
             np.bincount(pair, abs(longer - usually_longer))[pair] / pair_size,
             np.bincount(pair, mixes)[pair] / pair_size, np.bincount(twin, is_fixed * opens / size)[twin],
+            row.text[right] == row.text[right - 1],
         ]  # fmt: skip
 
     def _count_elements(self) -> tuple[Array, Array]:
@@ -199,10 +205,16 @@ class Boundaries:
         depths, right, is_caption = self.depth.tolist(), self.right.tolist(), (odds > 0).tolist()
         for opened in np.flatnonzero(odds > 0).tolist():
             is_heading = self.row.pieces[right[opened] - 1].place.styles & HEADING > 0
+            is_inside = True
             for at in range(opened + 1, len(odds)):
-                if is_caption[at] or right[at] - right[opened] != at - opened or depths[at] < depths[opened]:
+                if is_caption[at] or right[at] - right[opened] != at - opened:
                     break
-                rows[at, :4] = 1, is_heading, depths[at] - depths[opened], at - opened
+                is_inside = is_inside and depths[at] >= depths[opened]
+                if is_inside:
+                    rows[at, :4] = 1, is_heading, depths[at] - depths[opened], at - opened
+                elif self.row.pieces[right[at]].gap == Gap.BLOCK:
+                    rows[at, 6] = self.row.is_fixed[right[opened] - 1]
+                    break
         rows[:-1, 4], rows[:, 5] = odds[1:] * (self.right[1:] - self.right[:-1] == 1), odds
         return self.means(rows)
 

@@ -39,6 +39,7 @@ class Column:
         self.texts = [value.text for value in self.sample]
         self.borrowed = ""  # the name that the detail pages give its values
         self.alone = True  # no other column has its header
+        self.is_former_price = False
         self.name = ""
 
     @cached_property

@@ -11,16 +11,15 @@ from segmenter.cues.captions import COLONS
 from segmenter.cues.names import PREPOSITIONS
 from segmenter.models.classifiers import Array, Boosted
 from segmenter.page import Gap
-from segmenter.templates.fields import places
-from segmenter.templates.fields.boundaries import CAPTION_FEATURES, FEATURES, Boundaries
+from segmenter.templates.fields import places, priors
+from segmenter.templates.fields.boundaries import Boundaries
 from segmenter.templates.fields.grids import WHOLE
 from segmenter.templates.fields.pieces import CENTS, WORDS, Piece
 
 SPLIT, JOIN, CAPTION = range(3)
 Decisions = dict[Hashable, int]  # by kind of boundary
 
-_AT = {name: at for at, name in enumerate((*FEATURES, *CAPTION_FEATURES))}
-_SLIGHT, _WEAK, _FAIR, _STRONG, _NEVER = 0.5, 2, 3.5, 5, 9  # log odds
+_NEVER = 9  # log odds
 _TEXTS = (WORDS, CENTS, shown.PANEL)
 
 
@@ -33,7 +32,8 @@ def decide(found: Boundaries, captions: Boosted, joins: Boosted, earlier: Decisi
     features = found.features()
     odds = caption_odds(found, features, captions)
     rows = np.concatenate([features, found.caption_features(odds)], axis=1)
-    fresh = np.where(rows[:, _AT["caption_odds"]] > 0, CAPTION, joins.score(rows) + _join_priors(rows) > 0)
+    of = priors.features_of(rows)
+    fresh = np.where(of("caption_odds") > 0, CAPTION, joins.score(rows) + priors.for_joins(of) > 0)
     decided = [earlier.setdefault(key, decision) for key, decision in zip(found.kinds, fresh.tolist(), strict=True)]
     is_bare = (found.row.is_recurring_caption & found.row.is_caption_like).tolist()
     for at, kind in zip(found.right.tolist(), found.kind.tolist(), strict=True):
@@ -42,51 +42,24 @@ def decide(found: Boundaries, captions: Boosted, joins: Boosted, earlier: Decisi
             before[at] = SPLIT
         if at in found.row.continued or pieces[at].sort == CENTS:
             before[at] = JOIN
-        elif (
-            kinds[at] == "price" == kinds[at - 1]
-            and not marks[at]
-            and not (pieces[at].cell and pieces[at].cell.column == WHOLE)
-        ):
-            before[at] = SPLIT
+        elif kinds[at] == "price" == kinds[at - 1]:
+            before[at] = _between_prices(before[at], pieces[at], marks[at])
     return before
 
 
-def _join_priors(rows: Array) -> Array:
-    """Log odds for what holds on most sites, and is too rare in the labels to be learnt well."""
-
-    def of(name: str) -> Array:
-        return rows[:, _AT[name]]
-
-    are_alike = of("same_branch") * of("same_kind") * (of("left.opens_digit") < 0.5)
-    are_plain = of("same_branch") * (1 - of("right.is_classed")) * (1 - of("right.linked"))
-    after_price = (
-        of("left.price") * (1 - of("right.price")) * (1 - of("right_branch.is_loose")) * (of("right.recurs") < 0.3)
-    )
-    return np.asarray(
-        _WEAK * are_alike * of("same_place") * of("alike_links") * (of("parent_variation") > 0.1)  # such as tags
-        + _STRONG * of("completes") * (of("gap") < Gap.BLOCK)
-        + _STRONG
-        * of("in_headed_cell")
-        * are_plain
-        * (1 - of("left.opens_digit") * of("same_kind") * of("right.opens_digit"))
-        + of("detail_page") * (_SLIGHT + _WEAK * of("under_heading"))
-        - _FAIR * after_price * (1 - of("around.is_prose"))
-    )
+def _between_prices(decision: int, second: Piece, marks: Sequence[Piece]) -> int:
+    """Two prices are one value only as a range, or in an inner table."""
+    if second.cell and second.cell.column == WHOLE:
+        return decision
+    if not marks:
+        return SPLIT
+    return JOIN if marks[0].text in "-–—~" and second.gap <= Gap.SPACE else decision
 
 
 def caption_odds(found: Boundaries, features: Array, captions: Boosted) -> Array:
     """For each boundary. Besides the model, the markup of a caption counts."""
-
-    def of(name: str) -> Array:
-        return features[:, _AT[name]]
-
-    heads = np.maximum(of("left.is_heading") - of("left.is_h1"), of("left.is_term"))
-    heads *= of("right.is_heading") + of("right.is_term") == 0
-    has_twins = of("opens_parent") * of("closes_parent") * (of("fixed_twins") > 1.5) * (of("right.recurs") < 0.9)
-    priors = _FAIR * heads * of("detail_page") + _FAIR * has_twins * (1 - of("left.is_heading"))
-    odds = captions.score(features) + priors * of("left_fixed") * of("left.caption_like") * (1 - of("left.is_link"))
-    is_title = of("first") * of("left.is_heading")
-    odds -= (_SLIGHT + _NEVER * is_title) * (1 - of("left.ends_colon")) * (1 - of("detail_page"))
+    of = priors.features_of(features)
+    odds = captions.score(features) + priors.for_captions(of)
     in_title = of("same_node") * np.maximum(of("around.is_link"), of("around.is_heading")) > 0  # as in "Re: Glazes"
     in_line = (of("gap") < Gap.LINE) & ~in_title & (of("left.caption_like") > 0)
     # One fixed text is a caption in all its records, or in none.

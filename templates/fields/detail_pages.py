@@ -64,7 +64,7 @@ def _inner_tables(pages: Sequence[Page]) -> list[Grid]:
         grid: Grid = {}
         grids.append(grid)
         for table, rows in own:
-            if page.text_of(rows[0]) in several or len(pages) == 1:
+            if page.text_of(rows[0]) in several:
                 grid.setdefault(table.parent or table, []).append(GridCell(table, WHOLE, ()))
             else:
                 grid |= {rows[0]: [], **read_table(page, table, [rows[1:]])}

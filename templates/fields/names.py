@@ -73,6 +73,8 @@ def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: 
 def _given_name(column: Column) -> str:
     """What the page calls a column, if no other has a claim to that."""
     caption = column.caption.lower()
+    if column.is_former_price:
+        return "old_price"
     if column.header and column.alone:
         return slug(column.header) or slug(caption)
     return (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption)) or column.borrowed

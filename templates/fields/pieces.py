@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from segmenter.cues import shown
 from segmenter.cues.captions import COLONS, leading_caption
-from segmenter.cues.values import has_word
+from segmenter.cues.values import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
 from segmenter.templates.fields.grids import Grid, GridCell, read_grids
@@ -228,6 +228,8 @@ def text_of(pieces: Sequence[Piece]) -> str:
         elif piece.gap == Gap.BLOCK:
             shared = before.node.common_ancestor(piece.node)
             parts.append(_TABLE_JOINS.get(shared.tag, " ") if _is_table(shared) else " ")
+        elif kind_of(before.text) == "month" and piece.text[0].isdigit():
+            parts.append(" ")
         elif piece.gap or (
             piece.leaf and before.leaf and piece.leaf.index > before.leaf.index + 1 and piece.text[0].isalnum()
         ):

@@ -22,7 +22,7 @@ _OF_TEXT = (
     *"currency field_word preposition caption_like".split(),
 )
 FEATURES = (
-    *("characters", *_OF_TEXT, "linked", "shown", "recurs", "recurs_anywhere", "recurs_in_place"),
+    *("characters", *_OF_TEXT, "linked", "shown", "in_line", "recurs", "recurs_anywhere", "recurs_in_place"),
     *"place_recurs place_colons place_count place_spread place_variety".split(),
 )
 COLON = FEATURES.index("ends_colon")
@@ -105,6 +105,7 @@ class PieceRow:
         more = [
             [piece.place.styles & LINK > 0 for piece in self.pieces],
             [piece.sort != WORDS for piece in self.pieces],
+            [piece.gap <= Gap.SPACE for piece in self.pieces],
             *(recurs, (anywhere - 1) / others, (here - 1) / np.maximum(in_place - 1, 1)),
             *(np.bincount(path, recurs)[path] / size, np.bincount(path, own[:, COLON])[path] / size),
             *(size / in_place, in_place / self.count, np.bincount(path, 1 / here)[path] * in_place / size),

@@ -23,6 +23,7 @@ from segmenter.templates.fields.linked_data import linked_data, name_of_path
 from segmenter.templates.fields.model import FieldModel
 from segmenter.templates.fields.pieces import Piece, RecordPieces, read_records
 from segmenter.templates.fields.places import Place
+from segmenter.templates.fields.prices import with_reductions
 from segmenter.templates.fields.recurrence import PieceRow
 from segmenter.templates.fields.values import find_values, sort_pieces
 
@@ -67,9 +68,10 @@ class _Builder:
         before = decide(found, self._model.captions, self._model.joins, self._decisions)
         columns = list(map(Column, align(find_values(records, found, icons, before), self._model.same_field)))
         headers = Counter(column.header for column in columns)
-        used = set()
-        for column in sorted(columns, key=lambda column: -len(column.values)):
+        for column in columns:
             column.alone = not column.header or headers[column.header] == 1
+        columns, used = with_reductions(columns), set()
+        for column in sorted(columns, key=lambda column: -len(column.values)):
             if self._names and (name := self._earlier_name(column)) not in used:
                 column.name = name
                 used.add(name)

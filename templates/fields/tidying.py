@@ -44,6 +44,7 @@ def is_control(column: Column, records: int) -> bool:
     urls = {url for url, value in zip(column.urls, sample, strict=True) if url and _is_clicked(value)}
     return (
         few
+        and not column.caption
         and (column.distinct == 1 or not is_named)
         and repeats
         and len(urls) > max(column.distinct, _MOST * len(sample))

@@ -59,12 +59,14 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
     for piece in [piece for record in records for piece in record.pieces if piece.sort == IMAGE]:
         images[piece.place.path].append(piece)
     small = {path for path, own in images.items() if _are_icons(own)}
-    found = Sorted([], [], [])
+    found, ticked_off = Sorted([], [], []), _checklists(records)
     for record in records:
         running: list[Piece] = []
         icons: list[Piece] = []
         pictures = []
         for piece in record.pieces:
+            if piece.sort == shown.CONTROL and piece.place.path in ticked_off:
+                continue
             if piece.sort not in (IMAGE, BACKGROUND, shown.ICON):
                 running.append(piece)
             elif piece.sort == BACKGROUND or (piece.sort == IMAGE and piece.place.path not in small):
@@ -75,6 +77,15 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
         for part, own in zip(found, (running, icons, pictures), strict=True):
             part.append(own)
     return found
+
+
+def _checklists(records: Sequence[RecordPieces]) -> set[int]:
+    """The paths of boxes that stand before each item of a list, for the reader to tick. None is ticked."""
+    boxes = defaultdict(list)
+    for piece in (piece for record in records for piece in record.pieces if piece.sort == shown.CONTROL):
+        if piece.place.styles & places.ITEM:
+            boxes[piece.place.path].append(piece.text)
+    return {path for path, texts in boxes.items() if set(texts) == {shown.NO} and len(texts) > 3 * len(records)}
 
 
 def _are_icons(images: Sequence[Piece]) -> bool:

@@ -1,0 +1,139 @@
+"""Log odds for what holds on most sites, and is too rare in the labels to be learnt well.
+
+They are added to the classifiers' scores. Each is a product of features that lie between 0 and 1.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from segmenter.models.classifiers import Array
+from segmenter.page import Gap
+from segmenter.templates.fields.boundaries import CAPTION_FEATURES, FEATURES
+
+Feature = Callable[[str], Array]
+
+_AT = {name: at for at, name in enumerate((*FEATURES, *CAPTION_FEATURES))}
+_SENTENCE = math.log(60)  # characters
+
+FOR_CAPTION = {
+    "term and definition": 6.0,
+    "heading of a section": 3.5,
+    "one of a row of captions": 3.5,
+    "recurring, with a colon": 4.0,
+    "bare words in a list": -0.5,
+    "title": -9.0,
+    "word in a sentence": -4.0,
+    "colon in running text": -4.0,
+}
+FOR_JOIN = {
+    "tags": 2.0,
+    "parts of a date or an amount": 5.0,
+    "lines of a cell": 5.0,
+    "unbroken in a cell": 5.0,
+    "detail page": 0.5,
+    "section": 2.0,
+    "items of a list": 5.0,
+    "paragraphs": 2.0,
+    "preformatted lines": 4.0,
+    "after a price": -3.5,
+    "price under a title": -5.0,
+    "end of a title": -5.0,
+    "next section": -9.0,
+    "end of a fact": -6.0,
+    "address on its own line": -5.0,
+    "words with no space": -4.0,
+    "copy": -9.0,
+}
+
+
+def features_of(rows: Array) -> Feature:
+    return lambda name: rows[:, _AT[name]]
+
+
+def for_captions(of: Feature) -> Array:
+    detail, fixed, colon = of("detail_page"), of("left_fixed"), of("left.ends_colon")
+    is_short = of("left.caption_like") * (1 - of("left.is_link"))
+    is_usual = np.maximum(fixed, of("left.recurs_anywhere") > 0) + (of("records") == 1)
+    heads = np.maximum(of("left.is_heading") - of("left.is_h1"), of("left.is_term"))
+    heads = heads * (of("right.is_heading") + of("right.is_term") == 0)
+    has_twins = of("opens_parent") * of("closes_parent") * (of("fixed_twins") > 1.5) * (of("right.recurs") < 0.9)
+    is_rare = (of("records") > 2) * (of("left.recurs_anywhere") == 0)
+    holds = {
+        "term and definition": of("term_pair") * is_short * np.maximum(detail, fixed),
+        "heading of a section": heads * detail * is_usual * is_short,
+        "one of a row of captions": has_twins * (1 - of("left.is_heading")) * fixed * is_short,
+        "recurring, with a colon": colon * fixed * is_short * (1 - of("right.ends_colon")) * of("opens_parent"),
+        "bare words in a list": (1 - colon) * (1 - detail),
+        "title": (1 - colon) * (1 - detail) * of("first") * of("left.is_heading"),
+        "word in a sentence": (1 - colon)
+        * of("left.opens_lower")
+        * of("left.in_line")
+        * (of("before.characters") > 3.5),
+        "colon in running text": is_rare * (1 - of("term_pair")) * (of("right.characters") > _SENTENCE),
+    }
+    return np.asarray(sum(FOR_CAPTION[name] * holds[name] for name in holds))
+
+
+def for_joins(of: Feature) -> Array:
+    detail, gap, siblings = of("detail_page"), of("gap"), of("same_branch")
+    are_alike = siblings * of("same_kind") * (of("left.opens_digit") < 0.5) * of("same_place")
+    are_plain = siblings * (1 - of("right.is_classed")) * (1 - of("right.linked"))
+    are_numbers = of("left.opens_digit") * of("same_kind") * of("right.opens_digit")
+    varies = of("parent_variation") > 0.1
+    is_prose = np.maximum(of("around.is_prose"), detail * of("under_heading"))
+    after_price = of("left.price") * (1 - of("right.price")) * (1 - of("right_branch.is_loose"))
+    in_title = np.maximum(of("around.is_heading"), of("around.is_link"))
+    is_marked = np.maximum.reduce([of(f"{side}.is_{style}") for side in ("left", "right") for style in _EMPHASES])
+    has_address = np.maximum(of("left.address"), of("right.address")) * (1 - of("same_kind"))
+    holds = {
+        "tags": are_alike * of("alike_links") * varies,
+        "parts of a date or an amount": of("completes") * (gap < Gap.BLOCK),
+        "lines of a cell": of("in_headed_cell")
+        * are_plain
+        * (1 - are_numbers)
+        * (1 - of("left.date") * (1 - of("right.date"))),
+        "unbroken in a cell": of("in_headed_cell") * (gap == Gap.NONE) * of("mark.slash"),
+        "detail page": detail,
+        "section": detail * of("under_heading"),
+        "items of a list": detail
+        * siblings
+        * of("left_branch.is_item")
+        * varies
+        * (of("right_branch.pieces") < 1)
+        * (of("right_branch.recurs") < 0.5)
+        * (1 - of("right_branch.ends_colon")),
+        "paragraphs": siblings
+        * (gap >= Gap.BLOCK)
+        * of("left_branch.is_paragraph")
+        * varies
+        * (of("parent.characters") > _SENTENCE + 1)
+        * (of("left_branch.characters") > _SENTENCE),
+        "preformatted lines": of("same_node")
+        * of("around.is_pre")
+        * (gap >= Gap.LINE)
+        * np.maximum(detail, of("captioned")),
+        "after a price": after_price * (of("right.recurs") < 0.3) * (1 - of("around.is_prose")),
+        "price under a title": in_title * of("right.price") * (1 - of("left.price")) * (gap >= Gap.LINE),
+        "end of a title": np.maximum(of("left.is_h1"), of("left.is_heading") * (1 - detail))
+        * (1 - of("around.is_heading"))
+        * (gap == Gap.BLOCK)
+        * (1 - siblings),
+        "next section": of("right.is_heading") * (1 - of("around.is_heading")) * (of("right.recurs") > 0.3),
+        "end of a fact": of("leaves_caption"),
+        "address on its own line": has_address * (gap >= Gap.LINE) * of("captioned") * (1 - is_prose),
+        "words with no space": (gap == Gap.NONE)
+        * of("mark.")
+        * of("left.ends_word")
+        * of("right.opens_upper")
+        * of("right.is_classed")
+        * (1 - is_marked),
+        "copy": of("same_text") * (gap >= Gap.LINE) * (1 - detail),
+    }
+    return np.asarray(sum(FOR_JOIN[name] * holds[name] for name in holds))
+
+
+_EMPHASES = ("highlight", "bold", "italic", "raised")
