@@ -32,6 +32,8 @@ Fitted = TypeVar("Fitted")
 
 _UNLABELLED = 0.25  # the weight of a column that no label names: it may be worth having all the same
 _DOUBTFUL = 0.3
+_CAPTION_TREES, _JOIN_TREES, _RELEVANCE_TREES = (150, 3), (300, 3), (80, 3)  # how many, and how deep
+_UNITS = 16
 _PLACE_RECURS = recurrence.FEATURES.index("place_recurs")
 
 
@@ -51,16 +53,16 @@ def fit(tables: Sequence[LabelledTable], folds: Folds, progress: Progress | None
     found = [Boundaries(PieceRow(sort_pieces(table.records).running), detail=table.is_detail) for table in tables]
     described = [(table, own, own.features()) for table, own in zip(tables, found, strict=True) if own.kinds]
     examples = [_caption_examples(*one) for one in described]
-    captions = in_folds("captions", examples, lambda own: fit_trees(own, boundaries.FEATURES, 150, 3))
+    captions = in_folds("captions", examples, lambda own: fit_trees(own, boundaries.FEATURES, *_CAPTION_TREES))
     examples = [_join_examples(*one, captions[-1]) for one in described]
     features = (*boundaries.FEATURES, *boundaries.CAPTION_FEATURES)
-    joins = in_folds("joins", examples, lambda own: fit_trees(own, features, 300, 3))
+    joins = in_folds("joins", examples, lambda own: fit_trees(own, features, *_JOIN_TREES))
 
     values = [_values(table, own, captions[-1], joins[-1]) for table, own in zip(tables, found, strict=True)]
     examples = [
         _pair_examples(table, own) for table, own in zip(tables, values, strict=True) if len(own) > 1 and any(own)
     ]
-    same_field = in_folds("same_field", examples, lambda own: fit_network(own, alignment.FEATURES, 16))
+    same_field = in_folds("same_field", examples, lambda own: fit_network(own, alignment.FEATURES, _UNITS))
 
     columns = [_columns(table, alignment.align(own, same_field[-1])) for table, own in zip(tables, values, strict=True)]
     examples = [
@@ -68,7 +70,7 @@ def fit(tables: Sequence[LabelledTable], folds: Folds, progress: Progress | None
         for table, own in zip(tables, columns, strict=True)
         if table.is_detail and not table.is_variant
     ]
-    relevant = in_folds("relevance", examples, lambda own: fit_trees(own, relevance.FEATURES, 80, 3))
+    relevant = in_folds("relevance", examples, lambda own: fit_trees(own, relevance.FEATURES, *_RELEVANCE_TREES))
     named = [
         one
         for table, own in zip(tables, columns, strict=True)

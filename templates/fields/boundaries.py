@@ -49,7 +49,7 @@ FEATURES = (
 # What the decision on captions adds for the decision on joins.
 CAPTION_FEATURES = (
     *("captioned", "under_heading", "caption_levels", "caption_pieces", "caption_ahead", "caption_odds"),
-    "leaves_caption",
+    *("leaves_caption", "like_caption"),
 )
 
 _SUMMED, _NEAR = ([recurrence.FEATURES.index(name) for name in names] for names in (_OF_SUBTREE[2:], _OF_NEIGHBOUR))
@@ -209,6 +209,7 @@ class Boundaries:
             for at in range(opened + 1, len(odds)):
                 if is_caption[at] or right[at] - right[opened] != at - opened:
                     break
+                rows[at, 7] = self.row.path[right[at]] == self.row.path[right[opened] - 1]
                 is_inside = is_inside and depths[at] >= depths[opened]
                 if is_inside:
                     rows[at, :4] = 1, is_heading, depths[at] - depths[opened], at - opened

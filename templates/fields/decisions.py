@@ -88,7 +88,8 @@ def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece]) 
         is_struck = (styles ^ other.place.styles) & places.STRUCK and len(one.text) < 20
         return SPLIT if is_struck or (other.gap == Gap.COLUMN and other.place.depth < 4) else JOIN
     if decision == CAPTION:
-        return SPLIT if styles & places.BUTTON and not styles & places.HEADING else CAPTION
+        is_button = styles & places.BUTTON and not styles & places.HEADING and one.text[-1] not in COLONS
+        return SPLIT if is_button else CAPTION
     if (styles | other.place.styles) & places.RAISED and not other.gap and not marks:
         return JOIN
     return CAPTION if one.text in PREPOSITIONS and other.gap <= Gap.SPACE else SPLIT

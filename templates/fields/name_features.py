@@ -14,6 +14,7 @@ from itertools import pairwise
 
 from segmenter.cues.classes import words_of
 from segmenter.cues.names import MEANING, PREPOSITIONS, TOPICS, meaning_of
+from segmenter.cues.paths import HEADINGS
 from segmenter.cues.proper_nouns import NOUNS
 from segmenter.cues.shown import label_of
 from segmenter.cues.values import contained_kinds, number_in
@@ -97,12 +98,14 @@ def describe(columns: Sequence[Column], wanted: Sequence[Column], records: int, 
             f"{scope}:title:{offset}", f"before:{columns[at - 1].kind if at else 'nothing'}",
             f"after:{columns[at + 1].kind if at + 1 < len(columns) else 'nothing'}",
         ]  # fmt: skip
-        names += topics if not column.kind and lengths[column] < 50 else []
+        names += topics if lengths[column] < 50 else []
         if len(column.values) > 2:
             names.append(
                 "distinct:" + ("one" if column.distinct == 1 else str(int(3.3 * column.distinct / len(column.values))))
             )
-        names += [f"{scope}:longest"] * (column is longest) + ["priced_list"] * bool(prices)
+        names += (
+            [f"{scope}:first"] * (not at) + [f"{scope}:longest"] * (column is longest) + ["priced_list"] * bool(prices)
+        )
         names += _among_prices(column, prices) if column in prices else []
         features[f"{scope}:merit"] = max(merits[column] - merits[title], -5) / 3
         described.append(features | dict.fromkeys(names, 1.0))
@@ -122,7 +125,9 @@ def _title_merit(column: Column, length: float, records: int) -> float:
     return (
         2 * own / len(column.sample)
         + 2 * bool(column.styles & places.HEADING)
-        + bool(column.styles & places.H1)
+        + (0.4 * (3 - _heading_level(column)) if column.styles & places.HEADING else 0)
+        + (column.marked in ("title", "subject"))
+        - 2 * (column.marked == "subtitle")
         + 0.5 * bool(column.styles & places.BOLD)
         + 2 * column.distinct / len(column.values)
         + 2 * len(column.values) / records
@@ -130,6 +135,13 @@ def _title_merit(column: Column, length: float, records: int) -> float:
         - (length > 120)
         - 4 * (column.kind in _NOT_TITLES)
     )
+
+
+def _heading_level(column: Column) -> int:
+    place = column.sample[0].pieces[0].place
+    while place.depth and place.tag not in HEADINGS:
+        place = place.parent
+    return min(int(place.tag[1]), 4) if place.depth else 3
 
 
 def _among_prices(column: Column, prices: Sequence[Column]) -> list[str]:

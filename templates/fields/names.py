@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
 from segmenter.cues.names import MEANING, PREPOSITIONS, meaning_of, slug
-from segmenter.cues.values import is_address, unit_of
+from segmenter.cues.stock_values import stock_value
+from segmenter.cues.values import PRICE, is_address, unit_of
 from segmenter.models.softmax import Softmax
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name_features import Features, describe, tooltip
@@ -22,7 +23,7 @@ _PER_MERIT = 3  # log odds
 _LIKELY, _LIKELY_NUMBER = 0.2, 0.35  # a less likely name is worse than none, and a bare number may count anything
 _SURE = 0.5  # from here, the classifier overrules a vague class
 _MARKED, _TITLE, _CAPTIONED, _HEADED = 1.0, 3.0, 4.0, 5.0  # merits; the classifier's are below 1
-_ADDRESS_CHARACTERS = 90
+_ADDRESS_CHARACTERS, _STOCK_CHARACTERS = 90, 45
 _SHORT_DESCRIPTION = 25  # characters
 _RARE, _CERTAIN = 0.2, 0.8  # a guess from the odd record's value is seldom right
 _VAGUE = ("name", "subtitle", "number", "type", "badge", "tag", "id")
@@ -42,7 +43,15 @@ _SECOND = {
     "location": ("address",),
     "address": ("location",),
 }
-_LEAD = re.compile(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}?(?: by)?(?=:? -? ?(?:[^\w\s]?\d|[A-Z]))")
+_COUNTED = ("reviews", "comments", "views", "rooms")
+_GRADE = re.compile(r"[0-5](?:[.,]\d\d?)|5")
+_FORMS = (
+    ("price", re.compile(rf"(?:[^\W\d]{{2,8}} )?(?:{PRICE.pattern})\W{{0,3}}[^\d]{{0,14}}").fullmatch),
+    ("duration", re.compile(r"(?:\d+ ?(?:h|hrs?|hours?) ?\d+ ?m(?:ins?|inutes)?)", re.IGNORECASE).fullmatch),
+    ("rating", re.compile(r"\D{0,8}[0-5](?:[.,]\d\d?)? ?(?:/|out of|von|sur|de) ?5(?!\d)\D{0,10}").fullmatch),
+    ("url", re.compile(r"/[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}").fullmatch),
+)
+_LEAD = re.compile(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}(?=:? [^\w\s]?\d)|[A-Z][a-z]+(?:ed(?: [a-z]+)?|ing)(?= [A-Z])")
 
 Option = tuple[float, str]  # how much a column deserves a name, and the name
 Chances = dict[str, float]
@@ -102,49 +111,82 @@ def _title(
 
 def _guesses(column: Column, chances: Chances, features: Features, share: float) -> Iterator[Option]:
     wanted = 1 - chances.get(UNWANTED, 0)
-    weight = (wanted * share) ** 0.5
-    ranked = _ranked(column, chances, wanted)
+    weight = math.sqrt(wanted * share)
+    ranked = _ranked(column, chances, wanted, features)
     best, likeliest = ranked[0]
-    marked = column.marked
-    if (
-        "is:struck" in features
-        and "contains:price" in features
-        and "price:alone" not in features
-        and meaning_of(marked) != "old_price"
-    ):
-        yield _MARKED + 1, "old_price"
-    elif "price:above" in features and meaning_of(marked) in ("", "price") and chances.get("old_price", 0) > 0.1:
-        yield _MARKED + weight, "old_price"
-    if marked in ("title", "name"):
-        marked = "" if column.kind else "subtitle" if marked == "title" else marked
-    meaning = meaning_of(marked)
-    is_overruled = (marked in _VAGUE and best > _SURE and meaning != likeliest) or (
-        meaning == "description" and column.kind
-    )
-    if likeliest == "price" and "has:per" in features and "price:alone" not in features and marked in ("", "price"):
-        yield weight / 2, "unit_price"
-    if marked and not is_overruled:
-        yield _MARKED + weight * (0.3 + chances.get(meaning, 0.3)), marked
+    yield from _among_prices(column, chances, features, weight) if likeliest in ("price", "salary") else ()
     unit = "" if column.kind else usual(map(unit_of, column.texts))
-    for said in (unit * (len(unit) > 2), tooltip(column), _lead(column) if best < 0.9 and not column.kind else ""):
-        yield from [(weight, slug(said))] if slug(said) and column.distinct > 1 else []
+    if MEANING.get(unit) in _COUNTED:
+        yield _MARKED + 1, slug(unit)
+    if marked := _marked_name(column, best, likeliest):
+        yield _MARKED + weight * (0.3 + chances.get(meaning_of(marked), 0.3)), marked
+    if best < 1:
+        for said in (unit * (len(unit) > 2), tooltip(column), _lead(column) if best < 0.9 and not column.kind else ""):
+            yield from [(weight, slug(said))] if slug(said) and column.distinct > 1 else []
+    needed = _CERTAIN if share < _RARE else _LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY
     for chance, name in ranked:
-        if name == "description" and max(map(len, column.texts)) < _SHORT_DESCRIPTION:
-            continue
-        if share < _RARE and chance < _CERTAIN:
-            continue
-        if chance >= (_LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY):
+        if chance >= needed and (name != "description" or max(map(len, column.texts)) >= _SHORT_DESCRIPTION):
             yield from ((weight * chance, one) for one in (name, *_SECOND.get(name, ())))
     if column.kind:
         yield 0, column.kind
 
 
-def _ranked(column: Column, chances: Chances, wanted: float) -> list[Option]:
+def _among_prices(column: Column, chances: Chances, features: Features, weight: float) -> Iterator[Option]:
+    meaning = meaning_of(column.marked)
+    if "price:alone" in features:
+        return
+    if "is:struck" in features and meaning != "old_price":
+        yield _MARKED + 1, "old_price"
+    elif "price:above" in features and meaning in ("", "price"):
+        if "price:rarer" in features or chances.get("old_price", 0) > _LIKELY / 2:
+            yield _MARKED + 1, "old_price"
+    if "has:per" in features and "priced_list" in features and column.marked in ("", "price"):
+        yield weight / 2, "unit_price"
+
+
+def _marked_name(column: Column, best: float, likeliest: str) -> str:
+    """What the markup calls a column, unless that is vague and the values say otherwise."""
+    marked = column.marked
+    if marked in ("title", "name"):  # another column is the title
+        marked = "" if column.kind else "subtitle" if marked == "title" else marked
+    meaning = meaning_of(marked)
+    is_overruled = marked in _VAGUE and best > _SURE and meaning != likeliest
+    return "" if is_overruled or (meaning == "description" and column.kind) else marked
+
+
+def _by_form(column: Column, features: Features) -> str:
+    """The name that the form of the values leaves no doubt of."""
+    longest = max(map(len, column.texts))
+    if column.kind == "percent" and "priced_list" in features:
+        return "discount"
+    if column.kind == "number" and all(_GRADE.fullmatch(text) for text in column.texts):
+        is_fine = any(text[-1] not in "05" for text in column.texts if len(text) > 1)  # and so no number of rooms
+        return "rating" if is_fine and "topic:homes" not in features else ""
+    if (
+        column.kind == "number"
+        and "priced_list" in features
+        and all(text[0] + text[-1] == "()" for text in column.texts)
+    ):
+        return "reviews"
+    if column.kind:
+        return "" if column.kind in _OF_KIND else column.kind
+    if longest < _STOCK_CHARACTERS and (name := usual(map(stock_value, column.texts))):
+        return name
+    if longest < _ADDRESS_CHARACTERS and is_address(column.texts):
+        return "address"
+    forms = (
+        name for name, fits in _FORMS if 3 * sum(bool(fits(text)) for text in column.texts) > 2 * len(column.texts)
+    )
+    name = next(forms, "")
+    if name == "price" and MEANING.get(lead := column.texts[0].partition(" ")[0].lower()) in ("old_price", "discount"):
+        return MEANING[lead]
+    return "salary" if name == "price" and "topic:jobs" in features else name
+
+
+def _ranked(column: Column, chances: Chances, wanted: float, features: Features) -> list[Option]:
     """The likeliest names among those that the values allow."""
-    if column.kind and column.kind not in _OF_KIND:
-        return [(1, column.kind)]
-    if is_address(column.texts) and max(map(len, column.texts)) < _ADDRESS_CHARACTERS:
-        return [(1, "address")]
+    if name := _by_form(column, features):
+        return [(1, name)]
     if column.kind:
         fitting = {name: chances.get(name, 0) for name in _OF_KIND[column.kind]}
     else:
@@ -191,6 +233,23 @@ def choose(options: dict[Column, list[Option]], taken: Collection[str]) -> dict[
             chosen[column] = name
             used.add(name)
     return chosen
+
+
+def second_best(column: Column, options: Sequence[Option]) -> str:
+    """For a column whose names all went to others. A guess that lost to a better one is seldom right."""
+    if options and (options[0][0] > _SURE or column.kind not in ("", "number", "percent")):
+        return options[0][1]
+    return column.kind or NAMELESS
+
+
+def qualified(column: Column, name: str) -> str:
+    """A name for the second column of its kind, from the header or caption that it stands under or beside."""
+    section = usual(value.section for value in column.sample)
+    under = column.header or (section if section != column.caption else "")
+    words = [word for word in slug(under).split("_")[:3] if word and word not in PREPOSITIONS]
+    if not words or name.removesuffix("s") in (word.removesuffix("s") for word in words):
+        return name
+    return "_".join([*words, "note" if name == NAMELESS else name])
 
 
 def numbered(name: str, taken: Collection[str]) -> str:

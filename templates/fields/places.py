@@ -75,8 +75,8 @@ class Place:
         self.inherited: frozenset[str] = frozenset()
         if parent is not None:
             self.depth = parent.depth + 1
-            # A link around a whole card says nothing of the blocks in it.
-            lost = _NOT_INHERITED | (LINK if self.own & (BLOCK | HEADING) == BLOCK else 0)
+            # A link or a button around a whole card says nothing of the blocks in it.
+            lost = _NOT_INHERITED | (LINK | BUTTON if self.own & (BLOCK | HEADING) == BLOCK else 0)
             self.styles = parent.styles & ~lost | self.own
             self.inherited = parent.inherited.union(classes) if self.depth < _MAX_DEPTH else parent.inherited
             # Numbers for coarser views of the place: with first classes only, with none, and with blocks alone.

@@ -26,6 +26,7 @@ FOR_CAPTION = {
     "recurring, with a colon": 4.0,
     "bare words in a list": -0.5,
     "title": -9.0,
+    "before a heading": -4.0,
     "word in a sentence": -4.0,
     "colon in running text": -4.0,
 }
@@ -47,6 +48,8 @@ FOR_JOIN = {
     "address on its own line": -5.0,
     "words with no space": -4.0,
     "copy": -9.0,
+    "date after a link": -2.5,
+    "link in brackets": -4.0,
 }
 
 
@@ -68,6 +71,7 @@ def for_captions(of: Feature) -> Array:
         "one of a row of captions": has_twins * (1 - of("left.is_heading")) * fixed * is_short,
         "recurring, with a colon": colon * fixed * is_short * (1 - of("right.ends_colon")) * of("opens_parent"),
         "bare words in a list": (1 - colon) * (1 - detail),
+        "before a heading": (1 - colon) * of("right.is_heading") * (1 - of("left.is_term")),
         "title": (1 - colon) * (1 - detail) * of("first") * of("left.is_heading"),
         "word in a sentence": (1 - colon)
         * of("left.opens_lower")
@@ -122,7 +126,9 @@ def for_joins(of: Feature) -> Array:
         * (1 - of("around.is_heading"))
         * (gap == Gap.BLOCK)
         * (1 - siblings),
-        "next section": of("right.is_heading") * (1 - of("around.is_heading")) * (of("right.recurs") > 0.3),
+        "next section": of("right.is_heading")
+        * (1 - of("around.is_heading"))
+        * np.maximum(of("right.recurs") > 0.3, of("like_caption")),
         "end of a fact": of("leaves_caption"),
         "address on its own line": has_address * (gap >= Gap.LINE) * of("captioned") * (1 - is_prose),
         "words with no space": (gap == Gap.NONE)
@@ -131,6 +137,8 @@ def for_joins(of: Feature) -> Array:
         * of("right.opens_upper")
         * of("right.is_classed")
         * (1 - is_marked),
+        "date after a link": of("left.linked") * (1 - of("right.linked")) * of("right.date") * (1 - of("left.date")),
+        "link in brackets": of("mark.bracket") * of("left.linked") * of("right.linked") * (1 - of("same_link")),
         "copy": of("same_text") * (gap >= Gap.LINE) * (1 - detail),
     }
     return np.asarray(sum(FOR_JOIN[name] * holds[name] for name in holds))

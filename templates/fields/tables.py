@@ -107,8 +107,9 @@ class _Builder:
                 kept.append(column)
         for column in sorted(kept, key=lambda column: column not in chosen):
             if not column.name:
-                wanted = chosen.get(column) or (options[column][0][1] if options[column] else names.NAMELESS)
-                column.name = self._claim(wanted)
+                wanted = chosen.get(column) or names.second_best(column, options[column])
+                is_weak = wanted in self._claimed or wanted in (names.NAMELESS, "number")
+                column.name = self._claim(names.qualified(column, wanted) if is_weak else wanted)
                 self._by_key.setdefault(_key(column), column.name)
         self._by_key.pop(None, None)
         return kept, strays

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from segmenter.cues import shown
 from segmenter.cues.captions import COLONS, could_be_caption
+from segmenter.cues.names import MEANING
 from segmenter.cues.values import kind_of, value_kind
 from segmenter.page import Gap
 from segmenter.page.urls import image_source
@@ -178,8 +179,9 @@ def _is_marked(piece: Piece) -> bool:
 
 def _counts(number: Value, word: Piece, depths: Sequence[int]) -> bool:
     """Whether a word says what the number before it counts. The two stand closer together than to their neighbours."""
+    is_measure = number.kind in ("price", "counted") and MEANING.get(word.text.lower()) in ("price", "area", "salary")
     if (
-        number.kind != "number"
+        (number.kind != "number" and not is_measure)
         or number.caption
         or word.sort != WORDS
         or len(word.text) > 20
