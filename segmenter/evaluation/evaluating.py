@@ -67,9 +67,11 @@ def score_case(case: Case, variant: Variant, settings: Settings) -> CaseScore:
 
 
 def _run(case: Case, labelled: LabelledList, variant: Variant, settings: Settings) -> Result:
+    shared: dict[str, Any] = {"saved": case.saved, "settings": settings}
+    shared["details"] = any(record.detail_fields for record in labelled.records)
     if variant.label == BASELINE:
-        return run_variants(Query(labelled.url, saved=case.saved, settings=settings), [variant])[0][variant.name]
-    return extract(labelled.url, variant.method, saved=case.saved, literal=variant.literal, settings=settings)
+        return run_variants(Query(labelled.url, **shared), [variant])[0][variant.name]
+    return extract(labelled.url, variant.method, literal=variant.literal, **shared)
 
 
 @dataclass(frozen=True)

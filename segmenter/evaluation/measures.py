@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from segmenter.evaluation.cases import LabelledRecord
+from segmenter.evaluation.cells import score_cells
 from segmenter.evaluation.matching import match_records
 from segmenter.evaluation.scores import GOOD, MOSTLY_CORRECT, TOP, Counts, f_score, judge_extracts, score_page
 from segmenter.pipeline.results import RecordList, Result
@@ -34,6 +35,10 @@ MEASURES = {
     "good": Measure("Good"),
     "top_five": Measure("Top five"),
     "extracts": Measure("Extracts"),
+    "links": Measure("Links"),
+    "fields": Measure("Cells"),
+    "detail_fields": Measure("Detail cells"),
+    "names": Measure("Names"),
 }
 
 
@@ -45,6 +50,8 @@ def page_tallies(result: Result | None, labelled: Sequence[LabelledRecord]) -> t
         counts, f = score_page(page, spans, labelled)
         best = f if f >= MOSTLY_CORRECT else max([f, *(_f(other, labelled) for other in result.lists[:TOP])])
         extracts = judge_extracts(page, spans, labelled).accuracy
+    records, chosen = ([], None) if result is None else (result.records, result.chosen)
+    table = score_cells(records, labelled, None if chosen is None else chosen.page)
     return counts, {
         "precision": Tally(counts.correct, counts.correct + counts.incorrect + counts.non_records),
         "recall": Tally(counts.correct, counts.correct + counts.unsegmented),
@@ -53,6 +60,7 @@ def page_tallies(result: Result | None, labelled: Sequence[LabelledRecord]) -> t
         "good": Tally(f >= GOOD),
         "top_five": Tally(best >= MOSTLY_CORRECT),
         "extracts": Tally(extracts),
+        **{name: Tally(*share) for name, share in table.items()},
     }
 
 

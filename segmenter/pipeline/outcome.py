@@ -46,4 +46,5 @@ def add_page(outcome: Outcome, step: Step, reader: Reader) -> list[Record]:
     failed = warn.failed_details(step, query)
     outcome.failed += failed
     outcome.warn(warn.about_details(step, list(failed.values()), query))
+    outcome.warn(warn.about_detail_fields(step, reader.detail_columns) if outcome.pages_read == 1 else ())
     return [record_of(text, row, page.url, reader.columns, reader.detail_columns) for text, row in step.rows]

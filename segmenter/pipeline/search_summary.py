@@ -12,7 +12,8 @@ from segmenter.pipeline.results import Outcome, Search
 from segmenter.pipeline.step import Step
 
 _SPELLED_OUT = 3  # warnings of one kind; the rest are counted
-_OF_THE_LAYOUT = frozenset({"low-confidence", "no-address", "no-detail-links"})  # the same for every search
+# These are the same for every search.
+_OF_THE_LAYOUT = frozenset({"low-confidence", "no-address", "no-detail-links", "no-detail-fields"})
 _NAMED = {
     "empty": "no hit",
     "failed": "failed",

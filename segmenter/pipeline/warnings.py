@@ -74,3 +74,11 @@ def about_details(step: Step, causes: Sequence[str], query: Query) -> Iterator[R
         yield ResultWarning("detail-failed", f"{rest} more detail pages of {step.current.page.url} failed")
     if query.details and step.rows and not any(row.detail_url for _, row in step.rows):
         yield ResultWarning("no-detail-links", "the records have no detail links, so there are no detail fields")
+
+
+def about_detail_fields(step: Step, columns: Sequence[str]) -> Iterator[ResultWarning]:
+    details, urls = step.current.details, (row.detail_url for _, row in step.rows)
+    arrived = (url for url in urls if url and details.may_fetch(url) and not details.failure(url))
+    if step.current.query.details and not columns and any(arrived):
+        text = "the detail pages add no field: if scripts build them, try `Settings(render=True)`"
+        yield ResultWarning("no-detail-fields", text)

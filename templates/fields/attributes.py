@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from segmenter.cues.names import slug
 from segmenter.cues.shown import background_of, redirect_target
 from segmenter.cues.state_changes import changes_state
-from segmenter.cues.urls import host_of, same_site
+from segmenter.cues.urls import host_of
 from segmenter.page import Leaf
 from segmenter.page.visibility import clean
 from segmenter.templates.fields import places
@@ -63,7 +63,7 @@ def _leads_elsewhere(value: Value, leaf: Leaf, *, check: bool) -> str | None:
     url = page.link_url(leaf.link)
     if url is None or _is_same_page(url, value.record.url or "") or url.partition("#")[0] == page.url:
         return None
-    if (target := redirect_target(url)) and not same_site(host_of(target), host_of(page.url)):
+    if (target := redirect_target(url)) and host_of(target) != host_of(page.url):
         return None if _is_same_page(target, value.record.url or "") else target
     if not check:
         return url

@@ -137,9 +137,9 @@ def _among_prices(column: Column, chances: Chances, features: Features, weight: 
         return
     if "is:struck" in features and meaning != "old_price":
         yield _MARKED + 1, "old_price"
-    elif "price:above" in features and meaning in ("", "price"):
-        if "price:rarer" in features or chances.get("old_price", 0) > _LIKELY / 2:
-            yield _MARKED + 1, "old_price"
+    is_likely = "price:rarer" in features or chances.get("old_price", 0) > _LIKELY / 2
+    if "price:above" in features and meaning in ("", "price") and is_likely:
+        yield _MARKED + 1, "old_price"
     if "has:per" in features and "priced_list" in features and column.marked in ("", "price"):
         yield weight / 2, "unit_price"
 

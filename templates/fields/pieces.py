@@ -228,10 +228,10 @@ def text_of(pieces: Sequence[Piece]) -> str:
         elif piece.gap == Gap.BLOCK:
             shared = before.node.common_ancestor(piece.node)
             parts.append(_TABLE_JOINS.get(shared.tag, " ") if _is_table(shared) else " ")
-        elif kind_of(before.text) == "month" and piece.text[0].isdigit():
-            parts.append(" ")
-        elif piece.gap or (
-            piece.leaf and before.leaf and piece.leaf.index > before.leaf.index + 1 and piece.text[0].isalnum()
+        elif (
+            (kind_of(before.text) == "month" and piece.text[0].isdigit())
+            or piece.gap
+            or (piece.leaf and before.leaf and piece.leaf.index > before.leaf.index + 1 and piece.text[0].isalnum())
         ):
             parts.append(" ")
         parts.append(piece.text)

@@ -25,6 +25,7 @@ FOR_CAPTION = {
     "one of a row of captions": 3.5,
     "recurring, with a colon": 4.0,
     "bare words in a list": -0.5,
+    "phrase that ends in a preposition": 3.0,
     "title": -9.0,
     "before a heading": -4.0,
     "word in a sentence": -4.0,
@@ -50,6 +51,7 @@ FOR_JOIN = {
     "copy": -9.0,
     "date after a link": -2.5,
     "link in brackets": -4.0,
+    "links to different things": -4.0,
 }
 
 
@@ -72,6 +74,11 @@ def for_captions(of: Feature) -> Array:
         "recurring, with a colon": colon * fixed * is_short * (1 - of("right.ends_colon")) * of("opens_parent"),
         "bare words in a list": (1 - colon) * (1 - detail),
         "before a heading": (1 - colon) * of("right.is_heading") * (1 - of("left.is_term")),
+        "phrase that ends in a preposition": of("left.preposition")
+        * fixed
+        * is_short
+        * of("opens_parent")
+        * of("right.in_line"),
         "title": (1 - colon) * (1 - detail) * of("first") * of("left.is_heading"),
         "word in a sentence": (1 - colon)
         * of("left.opens_lower")
@@ -92,6 +99,7 @@ def for_joins(of: Feature) -> Array:
     after_price = of("left.price") * (1 - of("right.price")) * (1 - of("right_branch.is_loose"))
     in_title = np.maximum(of("around.is_heading"), of("around.is_link"))
     is_marked = np.maximum.reduce([of(f"{side}.is_{style}") for side in ("left", "right") for style in _EMPHASES])
+    are_two_links = of("left.linked") * of("right.linked") * (1 - of("same_link"))
     has_address = np.maximum(of("left.address"), of("right.address")) * (1 - of("same_kind"))
     holds = {
         "tags": are_alike * of("alike_links") * varies,
@@ -138,7 +146,8 @@ def for_joins(of: Feature) -> Array:
         * of("right.is_classed")
         * (1 - is_marked),
         "date after a link": of("left.linked") * (1 - of("right.linked")) * of("right.date") * (1 - of("left.date")),
-        "link in brackets": of("mark.bracket") * of("left.linked") * of("right.linked") * (1 - of("same_link")),
+        "link in brackets": of("mark.bracket") * are_two_links,
+        "links to different things": are_two_links * (1 - of("alike_links")) * (of("left.recurs") > 0.8),
         "copy": of("same_text") * (gap >= Gap.LINE) * (1 - detail),
     }
     return np.asarray(sum(FOR_JOIN[name] * holds[name] for name in holds))

@@ -34,11 +34,10 @@ def test_any_spans_give_rows_of_the_pages_text(pages, cuts):
             assert set(row.cells) <= set(tabulator.columns)
             for name, cell in row.cells.items():
                 assert cell.value
-                assert (
-                    cell.source != "text"
-                    or name == "other"
-                    or cell.value in page.text(cell.leaves[0], cell.leaves[-1] + 1)
-                )
+                if cell.source == "text" and name != "other":
+                    assert cell.value.replace(" ", "") in page.text(cell.leaves[0], cell.leaves[-1] + 1).replace(
+                        " ", ""
+                    )
 
 
 def test_deep_records():

@@ -4,8 +4,10 @@ import gc
 import json
 
 import pytest
+import samples
 from tabulating import NAMES, SITE, Shelf, by_column, items, rows_of
 
+import segmenter
 from segmenter.page import Page
 from segmenter.pipeline import details as details_module
 from segmenter.pipeline import tables
@@ -138,3 +140,69 @@ def test_many_pages_are_read_in_batches_with_the_same_columns(monkeypatch):
     assert shelf.asked == [f"{SITE}/item/{n}" for n in range(count)]
     gc.collect()
     assert sum(type(one) is Page and one.url.startswith(f"{SITE}/item/") for one in gc.get_objects()) < 30
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_section_under_a_heading_is_one_value(count):
+    def page(n):
+        care = "".join(f"<p>Step {n}.{k} {STORY}</p>" for k in range(n + 2))
+        parts = "".join(f"<li>{k + 1} pegs of size {n}" for k in range(n + 2))
+        return f"<h2>Care</h2>{care}<h2>Parts</h2><ul>{parts}</ul>"
+
+    assert fields(*map(page, range(count))) == {
+        "care": [" ".join(f"Step {n}.{k} {STORY}" for k in range(n + 2)) for n in range(count)],
+        "parts": [" ".join(f"{k + 1} pegs of size {n}" for k in range(n + 2)) for n in range(count)],
+    }
+
+
+def test_a_fact_is_not_glued_to_the_text_after_it():
+    found = fields(*(f"<div><p>Wood: {WOODS[n]}</p><p>Piece {n} {STORY}</p></div>" for n in range(3)))
+    assert found == {"wood": WOODS[:3], "description": [f"Piece {n} {STORY}" for n in range(3)]}
+
+
+def test_an_inner_table_keeps_its_rows_and_cells_apart():
+    page = "<h2>Sizes</h2><table><tr><th>Size<th>Left<tr><td>S{0}<td>4<tr><td>L{0}<td>{0}</table>"
+    assert fields(*map(page.format, range(2))) == {"sizes": [f"Size | Left; S{n} | 4; L{n} | {n}" for n in range(2)]}
+
+
+PRODUCT = {"@type": "Product", "name": "Cedar stool", "sku": "K1", "offers": {"price": "4.50"}}
+STORE = {"@type": "OnlineStore", "name": "Fen Crafts", "telephone": "1", "email": "a@x.org", "address": "Quay 1"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        [STORE, PRODUCT],
+        {"@graph": [{**PRODUCT, "offers": {"@id": "#o"}}, {"@id": "#o", "price": "4.50"}]},
+        {**PRODUCT, "sku": {"@value": "K1"}},
+        {"@graph": [{"@type": "WebPage", "mainEntity": PRODUCT}]},
+        {"@type": "schema:Product", "schema:name": "Cedar stool", "schema:sku": "K1", "offers": [{"price": "4.50"}]},
+    ],
+)
+def test_every_spelling_of_json_ld_gives_the_same(data):
+    page = Page(f'<script type="application/ld+json">{json.dumps(data)}</script><p>x</p>')
+    assert linked_data(page) == {"name": "Cedar stool", "sku": "K1", "offers.price": "4.50"}
+
+
+def test_microdata_adds_what_the_page_does_not_show():
+    page = '<div itemscope itemtype="https://schema.org/Product"><meta itemprop="sku" content="K{}"><p>Wood: {}</div>'
+    assert fields(*(page.format(n, WOODS[n]) for n in range(2))) == {"wood": WOODS[:2], "sku": ["K0", "K1"]}
+
+
+def test_one_caption_is_one_column_on_every_page():
+    tabulator, captions, found = Tabulator(), ["Wood", "Finish", "Height", "Maker", "Fuel"], []
+    for turn in range(12):
+        own = [captions[(turn + step) % 5] for step in (2, 0)]
+        facts = "<h1>{0}</h1><dl><dt>{1}<dd>{1} {3}<dt>{2}<dd>{2} {3}</dl>"
+        shelf = Shelf({f"/item/{n}": facts.format(NAMES[n], *own, 9 * turn + n) for n in range(3)})
+        found += [row.detail_cells for row in rows_of(items("", "", ""), shelf=shelf, tabulator=tabulator)]
+    assert sorted(tabulator.detail_columns) == sorted(map(str.lower, captions))
+    assert all(cell.value.lower().startswith(name) for row in found for name, cell in row.items())
+
+
+@pytest.mark.parametrize("adds", [False, True])
+def test_detail_pages_that_add_nothing_get_a_warning(adds, tmp_path):
+    pages = {f"/item/{n}": samples.framed(f"<h1>{samples.title(n)}</h1>{f'<p>Code: K{n}' * adds}") for n in range(6)}
+    samples.save(tmp_path, {"/list": samples.listing(range(6)), **pages})
+    result = segmenter.extract(f"{samples.ORIGIN}/list", saved=tmp_path, details=True)
+    assert [warning.code for warning in result.warnings] == ["no-detail-fields"] * (not adds)

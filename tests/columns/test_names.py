@@ -90,3 +90,24 @@ def test_a_single_record_has_named_columns():
 def test_a_class_does_not_call_a_date_a_description():
     found = columns(*(f'<p class="description">{day} May 2021</p>' for day in (3, 11, 27)))
     assert list(found) == ["date"]
+
+
+@pytest.mark.parametrize("name", ["test-id", "opright", "ofesi"])
+def test_a_class_that_means_nothing_is_no_name(name):
+    found = columns(*(f'<p class="{name}">{value}</p>' for value in ("Qx", "Vv", "Zk")))
+    assert list(found.values()) == [["Qx", "Vv", "Zk"]]
+    assert name.replace("-", "_") not in found
+
+
+@pytest.mark.parametrize(
+    ("values", "name"),
+    [
+        (("£19 a night", "£27 a night", "£8 a night"), "price"),
+        (("In stock", "Out of stock", "In stock"), "status"),
+        (("12 Kiln Road", "3 Ferry Lane", "40 Quay Street"), "address"),
+        (("4.3", "3.9", "4.8"), "rating"),
+        (("2h 07m", "1h 32m", "3h 00m"), "duration"),
+    ],
+)
+def test_the_form_of_the_values_names_them(values, name):
+    assert columns(*(f"<div>{value}</div>" for value in values)) == {name: list(values)}

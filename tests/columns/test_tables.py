@@ -141,3 +141,10 @@ def test_a_last_page_with_one_row_and_one_group_keeps_the_columns():
     rows_of(first, "tr.r", tabulator=tabulator)
     last = table(head.format("Sunday", row.format("Gull", 1)), "tr.r", tabulator=tabulator)
     assert last == {"boat": ["Gull"], "crew": ["1"], "group": ["Sunday"]}
+
+
+def test_a_changed_header_is_a_new_column():
+    page = "<table><tr><th>Boat<th>{}<tr class=r><td>Wren<td>$2<tr class=r><td>Teal<td>$5</table>"
+    tabulator = Tabulator()
+    rows_of(page.format("Bid"), "tr.r", tabulator=tabulator)
+    assert table(page.format("Fee"), "tr.r", tabulator=tabulator) == {"boat": ["Wren", "Teal"], "fee": ["$2", "$5"]}

@@ -141,3 +141,9 @@ def test_a_case_is_scored_once_though_two_folders_hold_it():
 def test_mistakes_are_refused_before_the_work(words, kind, cause):
     with pytest.raises(kind, match=cause):
         evaluate(sample_sites.FOLDER, *words)
+
+
+def test_links_cells_and_names_are_scored(written):
+    tree = json.loads(written["json"])["overall"][0]
+    assert min(tree[name] for name in ("links", "fields", "detail_fields", "names")) > 0.7
+    assert "Detail cells" in written["table"]

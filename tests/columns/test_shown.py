@@ -1,0 +1,112 @@
+"""What a reader sees beyond text nodes. Each kind goes into the table, and a site template gives it too."""
+
+import json
+
+import pytest
+from tabulating import NAMES, SITE, Shelf, by_column, columns, items, rows_of, table
+
+import segmenter
+from segmenter.templates.site import load
+from segmenter.templates.site.learn import learn_list
+from segmenter.templates.site.reading import read_list
+
+KINDS = {
+    "raised cents": ("<p>${}<sup>{}</sup></p>", [(24, 50), (7, "05"), (130, 99)], ["$24.50", "$7.05", "$130.99"]),
+    "footnote": ("<p>Seats: {}<sup>{}</sup></p>", [(120, 3), (85, 1), (40, "[a]")], ["120", "85", "40"]),
+    "unit": ("<p>Area: {} m<sup>2</sup></p>", [(12,), (85,), (40,)], ["12 m2", "85 m2", "40 m2"]),
+    "rating class": ('<p><span class="stars stars-{}"></span></p>', [(4,), ("3-5",), (1,)], ["4", "3.5", "1"]),
+    "rating label": (
+        '<div class="rating" aria-label="{} of 5"></div>',
+        [(4.5,), (3,), (2,)],
+        ["4.5 of 5", "3 of 5", "2 of 5"],
+    ),
+    "icon": ('<p><i class="ico" title="{}"></i></p>', [("Vegan",), ("Spicy",), ("Mild",)], ["Vegan", "Spicy", "Mild"]),
+    "input": ('<p>Stock: <input value="{}"></p>', [(3,), (12,), (7,)], ["3", "12", "7"]),
+    "select": (
+        "<p>Shelf: <select><option>None<option selected>{}</select></p>",
+        [("Top",), ("Low",), ("Back",)],
+        ["Top", "Low", "Back"],
+    ),
+    "checkbox": ("<p>Paid: <input type=checkbox {}></p>", [("checked",), ("",), ("checked",)], ["Yes", "No", "Yes"]),
+    "background": (
+        '<div class="photo" style="background-image: url(/p/{}.jpg)"></div>',
+        [(1,), (2,), (3,)],
+        [f"{SITE}/p/{n}.jpg" for n in (1, 2, 3)],
+    ),
+    "redirector": (
+        '<p><a href="/go?to=https%3A%2F%2F{}.example.org%2F&amp;s=1">Website</a></p>',
+        [("oak",), ("tin",), ("reed",)],
+        [f"https://{host}.example.org/" for host in ("oak", "tin", "reed")],
+    ),
+}
+
+
+def page_of(kind, order=(0, 1, 2)):
+    markup, arguments, _ = KINDS[kind]
+    return items(*(markup.format(*arguments[n]) + f"<div>{1990 + n}</div>" for n in order))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_table_has_what_a_reader_sees(kind):
+    assert KINDS[kind][2] in table(page_of(kind), "body > ul > li").values()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_site_template_reads_it_on_another_page(kind, tmp_path):
+    page = segmenter.Page(page_of(kind), f"{SITE}/list")
+    spans = [segmenter.page.Span(node.start, node.stop) for node in page.find("li")]
+    rows = rows_of(page.html)
+    cells = [row.cells for row in rows]
+    learn_list(page, spans, cells, [row.detail_url for row in rows], list(cells[0])).save(tmp_path / "site.json")
+    reading = read_list(load(tmp_path / "site.json"), segmenter.Page(page_of(kind, (2, 1, 0)), page.url))
+    assert KINDS[kind][2][::-1] in by_column(reading.cells).values()
+    assert not reading.warnings
+    assert json.loads((tmp_path / "site.json").read_text())["version"] == (1 if kind in ("unit", "footnote") else 2)
+
+
+def test_the_take_text_reads_text_nodes_alone(tmp_path):
+    template = {"format": "list-segmenter site template", "version": 1, "records": {"path": "//li"}}
+    (tmp_path / "site.json").write_text(json.dumps({**template, "columns": [{"name": "price", "path": "p"}]}))
+    result = segmenter.extract(segmenter.Page(page_of("raised cents")), template=tmp_path / "site.json")
+    assert [record.fields["price"] for record in result] == ["$2450", "$705", "$13099"]
+
+
+def test_a_time_gives_its_machine_readable_date():
+    found = columns(*(f'<time datetime="2031-04-0{n}">{n} days ago</time>' for n in (2, 5)))
+    assert found == {"date": ["2 days ago", "5 days ago"], "date_iso": ["2031-04-02", "2031-04-05"]}
+
+
+@pytest.mark.parametrize(("tick", "value"), [("✔", "✔"), ('<i class="fa fa-check"></i>', "Yes")])
+def test_a_column_in_which_every_row_is_ticked_is_kept(tick, value):
+    rows = "".join(f"<tr class=r><td>{name}<td>{tick}" for name in NAMES)
+    assert table(f"<table><tr><th>Item<th>Open{rows}</table>", "tr.r") == {"item": NAMES, "open": [value] * 6}
+
+
+@pytest.mark.parametrize("former", ["<span>{}</span>", "<del>{}</del>"])
+def test_a_former_price_in_the_usual_place_is_the_old_price(former):
+    reduced = f"<div>{former} <span class=now>{{}}</span></div>"
+    plain = "<div><span>{}</span></div>"
+    found = columns(plain.format("$9"), reduced.format("$30", "$24"), plain.format("$7"), reduced.format("$12", "$8"))
+    assert found == {"price": ["$9", "$24", "$7", "$8"], "old_price": ["", "$30", "", "$12"]}
+
+
+def test_a_row_that_unfolds_is_read_with_its_record():
+    notes = ["Open on market days, from eight.", "Ring the bell at the side door.", "Closed for the winter months."]
+    rows = "".join(
+        f"<tr class=r><td>{name}<td>{n}<tr hidden><td colspan=2>{notes[n]}" for n, name in enumerate(NAMES[:3])
+    )
+    assert notes in table(f"<table><tr><th>Item<th>Stall{rows}</table>", "tr.r").values()
+
+
+def test_a_detail_pages_tabs_and_form_are_read():
+    def page(n):
+        return (
+            f'<h1>{NAMES[n]}</h1><form><p><label>Keeper:</label> <input value="Keeper {n}"></p></form>'
+            f'<div role="tabpanel" hidden><dl><dt>Wood<dd>kind {n}</dl></div>'
+        )
+
+    rows = rows_of(items("", "", ""), shelf=Shelf({f"/item/{n}": page(n) for n in range(3)}))
+    assert by_column([row.detail_cells for row in rows]) == {
+        "keeper": [f"Keeper {n}" for n in range(3)],
+        "wood": [f"kind {n}" for n in range(3)],
+    }
