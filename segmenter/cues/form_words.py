@@ -9,6 +9,7 @@ SEARCHING = re.compile(
 )
 SENDING = re.compile(r"submit|apply|update|show|display|view|\bok\b", re.IGNORECASE)
 NOT_SENDING = re.compile(r"reset|clear|cancel|\bsave|log ?in|sign ?(?:in|up)|export|download|lucky", re.IGNORECASE)
+LOGGING_IN = re.compile(r"log ?[io]n|sign ?in|anmelden|connexion|entrar|accedi|inloggen", re.IGNORECASE)
 WRITING = re.compile(
     r"\b(?:post|comment|reply|register|create|save|upload|pay|check ?out|order|log ?in|sign ?(?:in|up)|message)\b", re.I
 )

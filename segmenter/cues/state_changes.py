@@ -41,6 +41,8 @@ def _phrase(verbs: str) -> re.Pattern[str]:
 
 _IS_COMMAND = _phrase(_COMMAND).fullmatch
 _IS_DOUBTFUL = _phrase(_DOUBTFUL).fullmatch
+_EDITOR_ADDRESS = re.compile(r"/(?:edit|new|create)(?![\w-])", re.IGNORECASE).search
+_IS_EDITING = _phrase("edit|(?:create )?new|create").fullmatch
 _HAS_COMMAND = re.compile(rf"\b(?:{_COMMAND})\b").search
 _NAMES_ITS_ITEM = re.compile(rf"(?:add|remove|move) .+ (?:to|from) (?:my |your |the )?{_BASKET}").fullmatch
 _BASKET_STEP = re.compile(rf"(?:^|/){_BASKET}(?:/index)?/(?:add|remove|update|change|clear|empty)\b", re.I).search
@@ -77,6 +79,14 @@ def changes_state(url: str, node: Node | None = None, text: str = "") -> bool:
     if node is not None and not names:  # a bare icon, as at `/item/7/follow`
         return bool((match := re.search(r"/\d+/(\w+)/?(?:\?|$)", url)) and _IS_DOUBTFUL(match[1]))
     return any(map(_IS_DOUBTFUL, names)) and any(_IS_DOUBTFUL(_words(name)) for name in _verbs_in(url))
+
+
+def opens_an_editor(url: str, node: Node, text: str) -> bool:
+    """Whether its label and its address agree that it leads to a form for writing, which may lock the record."""
+    if not _EDITOR_ADDRESS(url):
+        return False
+    labels = (text, node.attrs.get("title", ""), node.attrs.get("aria-label", ""))
+    return any(map(_IS_EDITING, map(_words, labels)))
 
 
 @lru_cache(maxsize=8192)

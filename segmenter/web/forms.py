@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from segmenter.cues.controls import change_event, default_button_id, kind_of, options_of, postback_event, script_of
-from segmenter.cues.form_words import ANY_CHOICE, NOT_SENDING, SEARCHING, SENDING, WRITING, WRITING_ADDRESS
+from segmenter.cues.form_words import ANY_CHOICE, LOGGING_IN, NOT_SENDING, SEARCHING, SENDING, WRITING, WRITING_ADDRESS
 from segmenter.cues.obstacles import why_no_list
 from segmenter.cues.pager_markup import button_text, hidden_labels
 from segmenter.cues.state_changes import changes_state
@@ -20,6 +21,7 @@ from segmenter.web.submission import BUTTONS, Form, forms_of, is_disabled, submi
 
 _YES = frozenset({"1", "checked", "on", "true", "yes"})
 _NO = frozenset({"", "0", "false", "no", "off"})
+_ROWS = 3  # so many controls of one name stand in the rows of a list
 _MOST_LISTED = 30  # names or options in one line of error
 
 _Filled = dict[Node, list[str]]
@@ -87,6 +89,8 @@ def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[s
     if not (typed := [node for node in passwords if node in filled]):
         raise UsageError(f"`Settings.login_form` lacks the password: give the field {passwords[0].attrs.get('name')!r}")
     buttons = [node for node in form.controls if kind_of(node) in BUTTONS]
+    buttons += [node for node in _postback_controls(form) if LOGGING_IN.search(_names(page, node))]
+    buttons.sort(key=lambda node: node.index)
     button = max(buttons, key=lambda node: (node in filled, node.index > typed[0].index), default=None)
     request = form.request(button, filled)
     if request is None or request.method == "GET":  # that would put the password in an address
@@ -224,31 +228,44 @@ def _choose_button(form: Form, filled: _Filled) -> Node | None:
     page = form.page
     start = min((node.index for node in filled), default=0)
     default = next(filter(None, map(default_button_id, filled)), "")
+    buttons = [node for node in form.controls if kind_of(node) in BUTTONS]
+    scripted = [node for node in _postback_controls(form) if _may_search(page, node, default)]
+
+    def is_harmless(node: Node) -> bool:
+        return not changes_state("", node, button_text(page, node)) and not NOT_SENDING.search(_names(page, node))
+
+    nearest = next((node.index for node in buttons if node.index > start and is_harmless(node)), len(page.nodes))
 
     def fitness(node: Node) -> tuple[bool, ...]:
         names, text = _names(page, node), button_text(page, node)
-        harmless = not changes_state("", node, text) and not NOT_SENDING.search(names)
+        harmless = is_harmless(node)
         searching, after = bool(SEARCHING.search(names)), node.index > start
         is_default, is_button = node.attrs.get("id") == default, node.tag in ("button", "input")
-        # A link may be "Advanced search", and its name is made of its page's.
+        # A link that only has the word in it may be "Advanced search".
         plain = searching and (is_button or not text or bool(SEARCHING.match(text)))
-        sending = bool(SENDING.search(text))
+        sending = bool(SENDING.search(text)) and (is_button or node.index < nearest)  # not a row's "View"
         return node in filled, harmless, is_default, after and plain, after and sending, plain, after, is_button
 
-    buttons = [node for node in form.controls if kind_of(node) in BUTTONS]
-    return max([*buttons, *_scripted_buttons(form, default)], key=fitness, default=None)
+    return max([*buttons, *scripted], key=fitness, default=None)
 
 
-def _scripted_buttons(form: Form, default: str) -> Iterator[Node]:
-    """What sends the form by a postback. Most such links sort, page or open a record, so a link needs a cue."""
+def _postback_controls(form: Form) -> list[Node]:
+    """The links and plain buttons that send the form by a postback, but not a grid's commands or those of its rows."""
     page = form.page
-    for node in page.nodes if form.has_view_state else page.nodes[form.node.index : form.node.end]:
-        event = postback_event(node) if node.attrs else None
-        if event is None or event[1] or is_disabled(node) or kind_of(node) in (*BUTTONS, "checkbox", "radio"):
-            continue
-        names = _names(page, node)
-        if kind_of(node) == "button" or node.attrs.get("id") == default or _says_sending(names):
-            yield node
+    nodes = page.nodes if form.has_view_state else page.nodes[form.node.index : form.node.end]
+    events = {node: event for node in nodes if node.attrs and (event := postback_event(node))}
+    kinds = {
+        node: (re.sub(r"\d+", "", target), button_text(page, node))
+        for node, (target, argument) in events.items()
+        if "$" not in argument
+    }
+    counts = Counter(kinds.values())
+    own = (node for node, kind in kinds.items() if counts[kind] < _ROWS and not is_disabled(node))
+    return [node for node in own if kind_of(node) not in (*BUTTONS, "checkbox", "radio")]
+
+
+def _may_search(page: Page, node: Node, default: str) -> bool:
+    return kind_of(node) == "button" or node.attrs.get("id") == default or _says_sending(_names(page, node))
 
 
 def _send(form: Form, filled: _Filled) -> tuple[Request | None, Node | None]:

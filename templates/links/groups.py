@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from segmenter.cues.classes import class_of
 from segmenter.cues.links import is_sponsored, leads_to_a_page, leads_up
 from segmenter.cues.paths import Paths, own_subtrees
-from segmenter.cues.state_changes import changes_state
+from segmenter.cues.state_changes import changes_state, opens_an_editor
 from segmenter.cues.urls import url_shape
 from segmenter.page import Node, Page
 from segmenter.page.visibility import BLOCKS
@@ -34,12 +34,16 @@ Group = tuple[Link, ...]
 
 
 def harmless_links(page: Page) -> list[Link]:
-    """The links to other pages, less advertisements and those that may change state.
+    """The links to other pages, less advertisements, a lone "Edit" or "New", and those that may change state.
 
     Where most links of one markup do, the others do too. So does any other link to the same URL, unless it has a
     title: a shop's basket button may lead to the product's own page.
     """
     links = list(_links(page))
+    editors = [link for link in links if opens_an_editor(link.url, link.node, page.text_of(link.node))]
+    shapes = Counter(link.shape for link in editors)  # a whole column of them may be all that a list has
+    lone = {link for link in editors if shapes[link.shape] == 1}
+    links = [link for link in links if link not in lone]
     changing = {link for link in links if changes_state(link.url, link.node, page.text_of(link.node))}
     if not changing:
         return links

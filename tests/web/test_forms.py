@@ -8,7 +8,7 @@ from samples import listing
 
 from segmenter import Page, extract
 from segmenter.errors import InputError, UsageError
-from segmenter.web.forms import search_request
+from segmenter.web.forms import login_request, search_request
 
 SITE = "https://library.example.org"
 
@@ -211,6 +211,16 @@ def options(target, action="", submits="true"):
 
 # Controls, of which the one with the id "press" is pressed; the action; and what is sent beside q and the view state.
 POSTBACKS = [
+    (
+        """<a id=press href="javascript:__doPostBack('b','Click')">Find</a>""",
+        "/",
+        {"T": "b", "__EVENTARGUMENT": "Click"},
+    ),
+    (
+        """<input id=press type=submit name=b value=Hae><a href="javascript:__doPostBack('g$ctl02$l','')">View</a>""",
+        "/",
+        {"b": "Hae"},
+    ),
     ("""<button id=press name=b onclick="__doPostBack('c$b','')">Finden</button>""", "/", {"T": "c$b", "b": ""}),
     ("""<input id=press type=submit name=b onclick="__doPostBack('b','');return false;">""", "/", {"T": "b"}),
     ("""<input id=press type=button name=b value=Weiter onclick="__doPostBack('b','')">""", "/", {"T": "b"}),
@@ -249,6 +259,12 @@ def test_a_field_that_posts_back_by_itself_and_a_panels_default_button():
     panel = """<div onkeypress="return WebForm_FireDefaultButton(event, 'own')"><input name=q>
     <a id=own href="javascript:__doPostBack('own','')">Hae</a></div><input type=submit name=site value=Search>"""
     assert dict(pairs(STATE + panel, q="a"))["__EVENTTARGET"] == "own"
+
+
+def test_a_login_by_a_link_button():
+    links = "".join(f"""<a href="javascript:__doPostBack('{name}','')">{name}</a>""" for name in ("Forgot", "Login"))
+    page = Page(f"<form method=post>{STATE}<input type=password name=p>{links}</form>", SITE)
+    assert dict(parse_qsl(login_request(page, {"p": "1"})[0].body.decode()))["__EVENTTARGET"] == "Login"
 
 
 def test_a_search_button_with_a_script_of_its_own():

@@ -1,7 +1,7 @@
 import pytest
 
 from segmenter import Page
-from segmenter.cues.state_changes import changes_state
+from segmenter.cues.state_changes import changes_state, opens_an_editor
 
 SITE = "https://shop.example.org"
 
@@ -76,3 +76,17 @@ def test_a_link_that_acts(html):
 )
 def test_a_link_that_only_shows(html):
     assert not link_acts(html)
+
+
+@pytest.mark.parametrize(
+    ("path", "label", "opens"),
+    [
+        ("/b/edit/?id=4", "Edit Record", True),
+        ("/b/new", "Create", True),
+        ("/b/4/edit", "Salt", False),
+        ("/news", "New", False),
+    ],
+)
+def test_a_link_to_an_editor(path, label, opens):
+    [link] = Page(f"<a href={path}>{label}</a>").find("a")
+    assert opens_an_editor(path, link, label) is opens
