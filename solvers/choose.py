@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from segmenter.cues.links import leads_up
+from segmenter.cues.page_kinds import is_directory
 from segmenter.errors import ResultWarning
 from segmenter.page import Segmentation, Span
 from segmenter.page.segmentation import SURE
 from segmenter.solvers.tree.context import query_words
 from segmenter.solvers.tree.lone import announced_record
 from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.tree.pointed import sole_table
 from segmenter.solvers.tree.ranking import RIGHT, Proposal, Ranking
 from segmenter.templates.links.probing import Probe
 
 METHOD = "tree"
-# Below even odds, because a doubtful list comes with a warning, and a list withheld costs the user a second run.
-PRESENT = 0.4
+PRESENT = 0.5  # the chance from which a page has a list
+_SHORT, _PRESENT_IF_SHORT = 3, 0.6  # a block or two that look like records are on almost any page
 
-_ANNOUNCED = 0.8  # the confidence in a record that only a notice of one result points to
+_DECLARED = 0.8  # the confidence in records that only a notice of one result, or a table's header, points to
 _DENIED = 0.2  # a factor on the odds of a list: "no events found" may be about another part of the page
 # Factors on the odds of a list, by what its detail pages show.
 _CONFIRMED, _UNRELATED, _BOILERPLATE = 8.0, 0.5, 0.03
@@ -37,8 +40,13 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
         presence = _scaled(presence, _DENIED)
     span = announced_record(outline, notices.leaves[0]) if notices.total == 1 else None
     if span and not (presence >= PRESENT and _fits_one_result(outline, span, proposals[0].spans, presence)):
-        return _after(Segmentation((span,), METHOD, _ANNOUNCED), proposals)
-    if presence >= PRESENT:
+        return _after(Segmentation((span,), METHOD, _DECLARED), proposals)
+    chance = presence * proposals[0].chance if proposals else 0
+    if chance < SURE and (rows := sole_table(outline)):
+        is_best = bool(proposals) and _agreement(outline, rows, proposals[0].spans) == 1
+        return _after(Segmentation(rows, METHOD, max(_DECLARED, chance * is_best)), proposals[is_best:])
+    needed = _PRESENT_IF_SHORT if proposals and len(proposals[0].spans) < _SHORT else PRESENT
+    if proposals and (presence >= needed or _lists_files(outline, proposals[0].spans)):
         return [Segmentation(proposal.spans, METHOD, presence * proposal.chance) for proposal in proposals]
     if any(len(table.header) > 1 and not table.rows for table in outline.tables):
         return _after(nothing("no-results", "the page's table has a header and no rows", 1 - presence), proposals)
@@ -46,6 +54,13 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
     if proposals:
         reason = "the page has no main list, only the like of menus and side boxes: `list_number=1` takes the best"
     return _after(nothing("no-list", reason, 1 - presence), proposals, presence)
+
+
+def _lists_files(outline: Outline, spans: Sequence[Span]) -> bool:
+    """Whether the page is a directory's, and these are its entries and not the links that sort them."""
+    leaves, links = outline.page.leaves, (index for index in range(*spans[0]) if outline.targets[index])
+    is_file = any(outline.targets[index][0] != "?" and not leads_up(leaves[index].text) for index in links)
+    return is_file and is_directory(outline.page)
 
 
 def _fits_one_result(outline: Outline, span: Span, spans: Sequence[Span], presence: float) -> bool:
@@ -107,7 +122,7 @@ def with_opinion(
     if _agreement(outline, best.spans, solved.spans) >= RIGHT:
         both = max(ours, theirs, min(1 - (1 - ours) * (1 - theirs), _MOST_CERTAIN) if min(ours, theirs) > 0.5 else 0)
         return [replace(solved if is_flat else best, confidence=both), *lists[1:]]
-    if is_flat and best.spans:  # the ranker had no way to tell
+    if is_flat:  # the ranker had no way to tell
         ours = min(ours, 0.5)
     weights = ours * (1 - theirs), theirs * (1 - ours)
     first, second = (weight / (1 - ours * theirs) for weight in weights)

@@ -116,7 +116,7 @@ def _read(page: Page) -> Notices:
         return Notices(max(totals), None, max(totals) == 0, tuple(index for _, index in counts), True)
     denials = {leaf.index: line for leaf, line in lines if _NONE.search(line) and _is_about_the_list(leaf)}
     if 0 < len(denials) <= _MAX_READINGS:
-        return Notices(None, None, True, tuple(denials), any(map(_OF_SEARCH, denials.values())))
+        return Notices(None, None, True, tuple(denials), bool(_OF_SEARCH(denials[min(denials)])))
     return Notices()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,6 +25,7 @@ _PROBES = (2, 2, 1)  # detail pages for the best list, the second and the third
 _CONTENDER = 0.03  # a list with less chance than this is not worth a request
 _EVIDENCE_PAGES = 20  # for the HMM, which carries what they teach to the other records
 _FEW_LINKS = 3
+_LINE = 60  # characters
 
 _log = logging.getLogger(__name__)
 
@@ -64,6 +66,19 @@ class _Choice:
             urls = [self.page.link_url(link) for link in self.links]
         return replace(found, detail_urls=tuple(urls))
 
+    def has_loose_lines(self) -> bool:
+        """Whether most of the text is short lines in one element, beside links that may stand apart from them."""
+        sizes: defaultdict[Node | None, list[int]] = defaultdict(list)
+        for leaf in self.page.leaves:
+            if leaf.text and leaf.link is None:
+                sizes[leaf.node.parent].append(len(leaf.text))
+        lines = max(sizes.values(), key=len, default=[])
+        is_loose = len(lines) >= 2 * _FEW_LINKS and self.outline.characters[-1] / 2 < sum(lines) < _LINE * len(lines)
+        return is_loose and self._has_links()
+
+    def _has_links(self) -> bool:
+        return any(len(own) >= _FEW_LINKS for own in link_families(self.outline, 4))
+
     def is_flat(self, ranking: Ranking) -> bool:
         """Whether there are links to follow, and the best list is cut out of flat text or is mere lines of it."""
         if not ranking.proposals or len(spans := ranking.proposals[0].spans) < 2:
@@ -72,7 +87,7 @@ class _Choice:
         lines = sum(texts[stop] - texts[start] == 1 and leaves[start].gap > Gap.SPACE for start, stop in spans)
         linked = sum(leaves[start].link is not None for start, _ in spans)
         is_loose = 2 * lines > len(spans) > 2 * linked
-        return (ranking.is_flat or is_loose) and any(len(own) >= _FEW_LINKS for own in link_families(self.outline, 4))
+        return (ranking.is_flat or is_loose) and self._has_links()
 
 
 def by_tree(current: ResultPage) -> list[Segmentation]:
@@ -103,7 +118,9 @@ def by_choice(current: ResultPage) -> list[Segmentation]:
         lists = choice.lists(ranking := choice.ranking())
     is_denied = ranking.notices.no_results and not lists[0].spans
     is_flat = choice.is_flat(ranking) and (ranking.presence > _CONTENDER or not choice.page.find("h1", "article"))
-    if is_denied or not ranking.proposals or (lists[0].confidence >= SURE and not is_flat):
+    is_loose = not lists[0].spans and choice.has_loose_lines()
+    is_flat = is_flat or is_loose
+    if is_denied or not (is_flat or (ranking.proposals and lists[0].confidence < SURE)):
         return lists
     _log.debug("asking the detail pages: confidence %.2f%s", lists[0].confidence, ", flat markup" * is_flat)
     probes = [] if is_flat else _probes(current, ranking)
@@ -116,7 +133,7 @@ def by_choice(current: ResultPage) -> list[Segmentation]:
         from segmenter.pipeline import lerman
 
         solved = lerman.segment(current, "hmm", most_pages=_EVIDENCE_PAGES)
-        if ranking.presence >= PRESENT or solved.confidence >= SURE:
+        if ranking.presence >= PRESENT or solved.confidence >= (PRESENT if is_loose else SURE):
             return with_opinion(choice.outline, lists, solved, is_flat)
     return lists
 
@@ -133,7 +150,7 @@ def _probes(current: ResultPage, ranking: Ranking) -> list[Probe | None]:
         wanted += [fresh[(2 * step + 1) * len(fresh) // (2 * count)] for step in range(count)]
     pages = dict(current.details.fetch(wanted))
     records = ([(*own[url], detail) for url, detail in pages.items() if url in own] for own in links)
-    return [probe(current.page, own) if own else None for own in records]
+    return [probe(current.page, own, listed) if own else None for own, listed in zip(records, links, strict=True)]
 
 
 def _links(current: ResultPage, spans: Sequence[Span]) -> dict[str, tuple[Span, Node]]:

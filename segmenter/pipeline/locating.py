@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -82,7 +82,7 @@ def locate(page: Page, site: Site, query: Query, template: TemplateReader | None
         return shown
     if _merit(page, lists[0]) < SURE and (unseen := _unseen(shown, lists[0], site)):
         return unseen
-    if embedded := _embedded(current, lists[0]):
+    if embedded := _embedded(current, lists):
         return embedded
     if not is_pointed_at and lists[0].spans and _merit(page, lists[0]) < _CREDIBLE:
         if cause := trouble(page):
@@ -168,9 +168,9 @@ def _weight(page: Page, found: Segmentation) -> float:
     return len(page.text(start, stop)) * min((stop - start) / len(found.spans), _FIELDS)
 
 
-def _embedded(current: ResultPage, found: Segmentation) -> Start | None:
+def _embedded(current: ResultPage, lists: Sequence[Segmentation]) -> Start | None:
     """The page's JSON, if the page shows no list, or only the start of the same one with no pager to the rest."""
-    page, query = current.whole, current.query
+    page, query, found = current.whole, current.query, lists[0]
     if query.method != "auto" or query.links:
         return None
     if _merit(page, found) < _CREDIBLE and (is_script_shell(page) or has_little_text(page)):
@@ -191,6 +191,12 @@ def _embedded(current: ResultPage, found: Segmentation) -> Start | None:
         return None
     if array is None or len(array.members) == len(found.spans):
         return None
+    if query.pages == 1:  # what it shows is the first result page
+        text = (
+            f'the page shows {len(found.spans):,} of {len(array.members):,} records, and `pages="all"` reads the rest'
+        )
+        noted = replace(found, warnings=(*found.warnings, ResultWarning("more-pages", text)))
+        return Start(current, InferredReader(query, [noted, *lists[1:]]))
     links = [page.link_url(node) for node in record_links(page, found.spans, query.settings.model)]
     return Start(current, JsonReader(query, [array], links))
 

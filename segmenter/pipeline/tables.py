@@ -34,6 +34,7 @@ class Tabulator:
     """Makes the rows of one run, with the same columns on every result page."""
 
     def __init__(self, model: StrPath | None = None) -> None:
+        self._model = model
         self._taken: set[str] = set()
         self._list = ListTable(load_model(model), self._taken)
         self._details = DetailTable(load_model(model), self._taken)
@@ -52,7 +53,7 @@ class Tabulator:
         spans = segmentation.spans
         if not spans:
             return []
-        urls = _detail_urls(page, segmentation)
+        urls = _detail_urls(page, segmentation, self._model)
         if with_details:  # their captions may name the list's columns
             list(details.fetch(url for url in urls[:_NAMING_PAGES] if url and details.may_fetch(url)))
         at_hand: dict[str | None, Page] = {url: detail for url in urls if url and (detail := details.at_hand(url))}
@@ -97,10 +98,10 @@ def _batches(pages: Iterable[tuple[str, Page]]) -> Iterator[list[tuple[str, Page
         yield batch
 
 
-def _detail_urls(page: Page, segmentation: Segmentation) -> list[str | None]:
+def _detail_urls(page: Page, segmentation: Segmentation, model: StrPath | None) -> list[str | None]:
     """The links that a solver's evidence gave, and else each record's own."""
     given = segmentation.detail_urls or [None] * len(segmentation.spans)
     if all(given):
         return list(given)
-    links = record_links(page, segmentation.spans)
+    links = record_links(page, segmentation.spans, model)
     return [url or page.link_url(link) for url, link in zip(given, links, strict=True)]

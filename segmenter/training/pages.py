@@ -14,6 +14,7 @@ import numpy as np
 
 from segmenter.cues import regions
 from segmenter.cues.breaks import has_content, strongest_break
+from segmenter.cues.notices import read_notices
 from segmenter.errors import SegmenterError
 from segmenter.evaluation.cases import Case, LabelledRecord
 from segmenter.evaluation.matching import locate
@@ -22,6 +23,7 @@ from segmenter.page.elements import Elements
 from segmenter.settings import Settings
 from segmenter.solvers.tree.batch import ClusterBatch
 from segmenter.solvers.tree.context import pager_leaves
+from segmenter.solvers.tree.presence import is_answer
 from segmenter.web.site import Site
 
 LABELLED = "labelled"
@@ -29,7 +31,10 @@ LABELLED = "labelled"
 WEIGHTS = {
     LABELLED: 1.0,
     "emptied": 0.2,
-    "one record": 0.25,
+    "one hit": 0.3,
+    "one record": 0.1,
+    "not found": 0.1,
+    "service page": 0.15,
     "two records": 0.15,
     "few records": 0.4,
     "titles only": 0.15,
@@ -45,9 +50,11 @@ WEIGHTS = {
 
 _STATED = 0.6  # of the cut pages that stated a total; many sites do so in words that we do not know
 _FEW = (3, 6)
-_DETAIL_PAGES = 3
+_DETAIL_PAGES = 4
 _HEADLINE, _PARAGRAPH, _PARAGRAPHS = 50, (90, 600), (1, 9)  # characters, characters, and how many
 _ASIDES = ("Related products", "You may also like", "Similar items", "Most read", "Recommended for you")
+_MISSING = 0.25  # of the pages with such an aside
+_NOT_FOUND = ("Page not found", "404", "Error 404", "Seite nicht gefunden", "Sorry, that page was not found")
 _MIN_TITLE = 13  # characters; shorter links alone would be a menu to any reader
 
 
@@ -105,13 +112,17 @@ def variants(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
             cut = range(spans[count - 1].stop if count else whole.start, whole.stop)
             states = batch.notices.total and chance.random() < _STATED
             notice = f"<p>{count or 'No'} result{'s' * (count != 1)}</p>" if states else ""
-            yield TrainingPage(
-                kind, without(page, of_long_lists.union(cut), notice, whole.start), source.records[:count]
-            )
+            short = without(page, of_long_lists.union(cut), notice, whole.start)
+            is_hit = count == 1 and is_answer(short, read_notices(short))
+            yield TrainingPage("one hit" if is_hit else kind, short, source.records[:count])
     if few < len(spans):
         cut = range(spans[few - 1].stop, whole.stop)
         lead = f"{_article(source, chance)}<h2>{chance.choice(_ASIDES)}</h2>"
-        yield TrainingPage("related", without(page, of_long_lists.union(cut), lead, whole.start), ())
+        headings = set((batch.leaf_hints & regions.TITLE).nonzero()[0].tolist())
+        if is_missing := chance.random() < _MISSING:
+            lead = f"<h1>{chance.choice(_NOT_FOUND)}</h1>"
+        gone = of_long_lists.union(cut, headings.difference(whole) if is_missing else ())
+        yield TrainingPage("not found" if is_missing else "related", without(page, gone, lead, whole.start), ())
     framed = batch.leaf_hints & regions.FRAME > 0
     if not framed[whole.start : whole.stop].all():
         content = ~framed & (batch.leaf_hints & regions.TITLE == 0)

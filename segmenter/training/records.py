@@ -36,13 +36,17 @@ SHIPPED_GROUPS = (
 _PRESENCE = {
     LIST_SCORE: 3.0,
     "page.address_of_one_thing": 0.5,
+    "page.says_one_thing": 0.3,
+    "page.says_not_found": 0.3,
+    "page.says_service": 0.3,
+    "page.stray": 0.5,
     "page.size": 0.5,
     "extent.members": 0.5,
     "structure.single": 0.5,
     QUICK: 0.3,
 }
-_CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5, FLAT: 0.5, QUICK: 0.3, "anchors.best": 0.5, "structure.headed": 0.5}
-_VARIANT_SHARE = 0.3  # of their weight, in the last two classifiers, which must be calibrated on real pages
+_CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5, FLAT: 0.5, QUICK: 0.3, "anchors.best": 0.5, "structure.odd_first": 0.3}
+_VARIANT_SHARE = 0.15  # of their weight, in the last two classifiers, which must be calibrated on real pages
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import random
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from segmenter.cues import regions
 from segmenter.cues.breaks import has_content
 from segmenter.cues.links import is_title
 from segmenter.evaluation.cases import LabelledRecord
@@ -17,6 +18,23 @@ from segmenter.training.pages import TrainingPage, shortened, without
 _ROWS, _COLUMNS = (1, 1, 2, 3, 4, 4, 6, 12, 30), (2, 2, 3, 4, 6, 9, 20, 60)
 _STRIPES = (("odd", "even"), ("light", "dark"), ("", "shade"), ("row-a", "row-b"))
 _LONG = 150  # paragraphs
+_SERVICE_PAGES = 0.5  # of the labelled pages get such a variant
+_SERVICES = {
+    "login": "Sign in",
+    "account/password": "Forgot your password?",
+    "contact": "Contact us",
+    "signup": "Create an account",
+    "about-us": "About us",
+    "privacy": "Privacy policy",
+    "page": "Your details",
+}
+_INPUTS = ("Name", "E-mail address", "Password", "Telephone", "Postcode", "Subject", "Your message", "Remember me")
+_FORM_ROWS = (
+    "<p><label>{}</label><input></p>",
+    "<tr><td>{}:</td><td><input> required</td></tr>",
+    '<div class="row"><label>{}</label> <span>*</span><input></div>',
+    "<li>{}<br><input></li>",
+)
 
 
 def laid_out_otherwise(source: TrainingPage, spans: Sequence[Span]) -> Iterator[TrainingPage]:
@@ -24,6 +42,8 @@ def laid_out_otherwise(source: TrainingPage, spans: Sequence[Span]) -> Iterator[
     chance = random.Random(source.page.url)
     yield rewritten(source, spans, chance, linked=chance.random() < 0.8)
     yield chance.choice((rewritten, _plain_table))(source, spans, chance)
+    if chance.random() < _SERVICE_PAGES:
+        yield _service_page(source, spans, chance)
     if len(spans) > 4 and (
         variant := chance.choice((_striped, _with_long_record, _featured, _featured))(source, spans, chance)
     ):
@@ -48,6 +68,21 @@ def _plain_table(source: TrainingPage, spans: Sequence[Span], chance: random.Ran
     return TrainingPage(
         "table", without(source.page, range(spans[0].start, spans[-1].stop), markup, spans[0].start), records
     )
+
+
+def _service_page(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage:
+    """A form and a few sections of text take the place of all but the frame."""
+    page, (path, heading) = source.page, chance.choice(list(_SERVICES.items()))
+    row = chance.choice(_FORM_ROWS)
+    form = "".join(map(row.format, chance.sample(_INPUTS, chance.randint(2, 6))))
+    form = {"<tr": "<table>{}</table>", "<li": "<ul>{}</ul>"}.get(row[:3], "{}").format(form)
+    texts = [escape(record.text) for record in chance.choices(source.records, k=chance.choice((0, 1, 2, 3)))]
+    sections = "".join(f"<div><h2>{text[:20]}</h2><p>{text[20:] * chance.randint(1, 3)}</p></div>" for text in texts)
+    hints = regions.of_nodes(page)
+    gone = {leaf.index for leaf in page.leaves if not hints[leaf.node.index] & (regions.NAVIGATION | regions.MARGIN)}
+    gone.update(range(spans[0].start, spans[-1].stop))
+    shown = without(page, gone, f"<h1>{heading}</h1><form>{form}</form>{sections}", spans[0].start)
+    return TrainingPage("service page", Page(shown.elements.root, page.resolve(f"/{path}") or ""), ())
 
 
 def _striped(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage | None:

@@ -17,12 +17,11 @@ from segmenter.solvers.tree.anchors import anchored, with_featured
 from segmenter.solvers.tree.outline import Cluster, Member, Outline
 from segmenter.solvers.tree.shortlist import Region, Shortlist
 from segmenter.solvers.tree.siblings import sibling_families
-from segmenter.solvers.tree.tables import TableRows, row_families
+from segmenter.solvers.tree.tables import row_families
 
 _MAX_ELSEWHERE = 4  # weak regions, which are there to be the page's other lists
 _MAX_CLASSES = 3  # of one element
 _NOT_RECORDS = regions.ADVERT | regions.PAGER
-_CROWDED = 2.5  # texts in a cell
 _MIN_STEP = 0.1  # in likeness, between the odd members and the rest
 
 _Key = tuple[int, ...]
@@ -128,7 +127,7 @@ def _identity(outline: Outline, member: Member) -> str:
 
 def _possible(outline: Outline, clusters: Sequence[Cluster]) -> Iterator[Cluster]:
     """Not the copy of another cluster for phones, and no other cut of a plain table than into its rows."""
-    plain = [table for table in outline.tables if table.is_plain and table.rows and not _holds_lists(outline, table)]
+    plain = [table for table in outline.tables if table.is_plain and table.rows and not outline.holds_lists(table)]
     wide = [own for own in clusters if own and not outline.hints[own[0][0].index] & regions.PHONE]
     for own in filter(None, clusters):
         first, last = own[len(own) // 2]
@@ -146,12 +145,6 @@ def _possible(outline: Outline, clusters: Sequence[Cluster]) -> Iterator[Cluster
             ):
                 continue
         yield own
-
-
-def _holds_lists(outline: Outline, table: TableRows) -> bool:
-    """A calendar has a header too, but its records are in its cells."""
-    row = table.rows[len(table.rows) // 2]
-    return outline.texts[row.stop] - outline.texts[row.start] > _CROWDED * len(table.header)
 
 
 def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:

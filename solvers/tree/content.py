@@ -11,6 +11,7 @@ from segmenter.cues import regions
 from segmenter.page import Gap, LeafKind
 from segmenter.solvers.tree.batch import ClusterBatch, Features, following, ratio, running_total
 
+_PAGE_SIZES = (10, 12, 15, 16, 20, 24, 25, 30, 36, 40, 48, 50, 60, 100)
 _SHORT = 60  # characters; a price or a date in a longer text is no field
 _has_date = re.compile(r"\d(?:(?<=\b[12])[09]\d\d(?!\d)|:\d\d|[./-]\d\d?[./-]\d)").search
 _has_price = re.compile(r"[$€£¥₹₽円元]|[.,](?<=\d.)\d\d(?![\d.])").search
@@ -27,7 +28,7 @@ def extent(batch: ClusterBatch) -> Features:
     cover = batch.offsets[batch.high] - batch.offsets[batch.low]
     return {
         "members": np.log(batch.sizes),
-        "round_number": (batch.sizes >= 10) & ((batch.sizes % 5 == 0) | (batch.sizes % 12 == 0)),
+        "round_number": np.isin(batch.sizes, _PAGE_SIZES),
         "characters": batch.mean(np.log(batch.characters)),
         "smallest": batch.least(batch.characters) / size,
         "largest": np.log(batch.most(batch.characters) / size),

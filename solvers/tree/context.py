@@ -99,6 +99,8 @@ def landmarks(batch: ClusterBatch) -> Features:
         before_pager < _DIRECTLY
     )
     after_title = _nearness_before(titles, batch.low)
+    unframed = running_total(batch.lengths * (batch.leaf_hints & regions.FRAME == 0))
+    has_other_matter = unframed[batch.low] - (unframed[titles[0]] if len(titles) else 0) > _SENTENCE
     stated = {batch.notices.shown, batch.notices.total}
     return {
         **{f"in_{name}": share for name, share in zip(regions.NAMES, shares, strict=True)},
@@ -109,7 +111,7 @@ def landmarks(batch: ClusterBatch) -> Features:
         "after_title": after_title,
         "before_title": batch.high <= (titles[0] if len(titles) else -1),
         "after_aside": announced,
-        "is_extra": extra & (after_title > 0) & (not batch.notices.total),
+        "is_extra": extra & (after_title > 0) & has_other_matter & (not batch.notices.total),
         "holds_title": _holds(batch, titles),
         "after_notice": _nearness_before(notices, batch.low),
         "after_pager": _nearness_before(pagers, batch.low),

@@ -21,6 +21,7 @@ _LONG_RECORD, _MANY = 600, 4  # characters and leaves; more makes a tree no like
 _MENU_ENTRY, _MENU_WEIGHT = 40, 0.25  # characters and a factor, so that a site's menus do not crowd out a short list
 _IMAGE_UNITS = 10  # of an image that states no size: an icon of 32 by 32 pixels
 _MAX_IMAGE_UNITS = 400
+_CROWDED = 2.5  # texts in a cell
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
 _NESTING = frozenset({"div", "article", "section", "blockquote"})
@@ -108,6 +109,11 @@ class Outline:
     @cached_property
     def tables(self) -> list[TableRows]:
         return tables_of(self.page, self.elements)
+
+    def holds_lists(self, table: TableRows) -> bool:
+        """A calendar has a header too, but its records are in its cells."""
+        row = table.rows[len(table.rows) // 2]
+        return self.texts[row.stop] - self.texts[row.start] > _CROWDED * len(table.header)
 
     def member(self, span: Span) -> Member:
         """The highest nodes that a span starts and ends with."""

@@ -1,16 +1,34 @@
-"""The records of a table or a list that the user points at. No ranker has a say in them."""
+"""The records of a table or a list that the user points at, or that is all a page has. No ranker has a say in them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from segmenter.cues import regions
 from segmenter.page import Node, Span
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.tables import is_table
 
 _LISTS = frozenset({"ul", "ol", "menu", "dl"})
 _ITEMS = frozenset({"tr", "li"})
+_SOLE = 0.6  # of the page's own text
+_SENTENCE = 40  # characters, which any page may have beside its table
+
+
+def sole_table(outline: Outline) -> tuple[Span, ...]:
+    """The rows of a table whose header names every cell, if the page has little else but its frame and headings."""
+    headed = [
+        table for table in outline.tables if table.header and not outline.hints[table.table.index] & regions.FRAME
+    ]
+    if len(headed) != 1 or not (table := headed[0]).is_plain or not table.rows or outline.holds_lists(table):
+        return ()
+    start, stop, leaves = table.table.start, table.table.stop, outline.page.leaves
+    beside = regions.FRAME | regions.HEADING | regions.CONTROL
+    rest = [leaf for leaf in (*leaves[:start], *leaves[stop:]) if not outline.hints[leaf.node.index] & beside]
+    own = outline.characters[stop] - outline.characters[start]
+    is_sole = own >= _SOLE * (own + sum(len(leaf.text) for leaf in rest) - _SENTENCE)
+    return tuple(Span(row.start, row.stop) for row in table.rows if is_sole)
 
 
 def pointed_records(outline: Outline, selected: Sequence[Node]) -> list[Span] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from segmenter.cues.urls import url_shape
 from segmenter.solvers.tree.batch import ClusterBatch, Features
 from segmenter.solvers.tree.outline import Cluster, Outline
 
@@ -14,6 +15,7 @@ def structure(batch: ClusterBatch) -> Features:
     outline = batch.outline
     headed = {row: table for table in outline.tables if table.header for row in table.rows}
     rows = []
+    starts = {(cluster[0][0].start, cluster[-1][1].stop, len(cluster)) for cluster in batch.clusters}
     for cluster in batch.clusters:
         first, last = cluster[len(cluster) // 2]
         table = headed.get(first) or headed.get(cluster[0][0])
@@ -26,10 +28,13 @@ def structure(batch: ClusterBatch) -> Features:
                 first.tag in ("td", "th"),
                 _doubled(outline, sample),
                 len(cluster) == 1,
-                len(cluster) > 2 and outline.unnested[cluster[0][0].index] != outline.unnested[first.index],
+                is_odd := len(cluster) > 2 and outline.unnested[cluster[0][0].index] != outline.unnested[first.index],
+                is_odd
+                and (cluster[1][0].start, cluster[-1][1].stop, len(cluster) - 1) in starts
+                and _leads(outline, cluster),
             )
         )
-    names = "headed", "plain", "of_its_table", "cells", "doubled", "single", "odd_first"
+    names = "headed", "plain", "of_its_table", "cells", "doubled", "single", "odd_first", "featured"
     return dict(zip(names, np.array(rows, float).T, strict=True))
 
 
@@ -42,3 +47,13 @@ def _doubled(outline: Outline, sample: Cluster) -> float:
         half = places[first.start : middle]
         count += len(half) > 1 and half == places[middle : last.stop] and len(set(half)) > 1
     return count / len(sample)
+
+
+def _leads(outline: Outline, cluster: Cluster) -> bool:
+    """Whether the first member stands right above the second, shows as much, and links to a page of the same kind."""
+    (first, last), (second, end) = cluster[:2]
+    own, theirs = (set(filter(None, outline.targets[one.start : other.stop])) for one, other in cluster[:2])
+    texts = outline.texts
+    is_full = 3 * (texts[last.stop] - texts[first.start]) >= 2 * (texts[end.stop] - texts[second.start])
+    is_akin = not {*map(url_shape, own - theirs)}.isdisjoint(map(url_shape, theirs - own))
+    return is_full and is_akin and texts[second.start] - texts[last.stop] < 2

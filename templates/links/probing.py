@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from segmenter.page.tokens import words
 from segmenter.templates.links.groups import Link
 
 _ECHO = 0.2  # the share of a record's own words that its page must repeat; lists often say more than their details
+_BOX = 12  # links; a side box seldom has more, and a page has far fewer to its neighbours
 _REACH = 30  # leaves on either side of a link that count as near it
 
 
@@ -36,12 +37,15 @@ class Probe(NamedTuple):
         return self.echoes >= 0.5
 
 
-def probe(page: Page, records: Sequence[tuple[Span, Node, Page]]) -> Probe:
-    """Of some records, each with its link and the page behind it."""
+def probe(page: Page, records: Sequence[tuple[Span, Node, Page]], listed: Collection[str] = ()) -> Probe:
+    """Of some records, each with its link and the page behind it.
+
+    With `listed`, the addresses of all records, a page lists them again only if it has about as many such links.
+    """
     wanted = {number: set(words(page.text(*span))) for number, (span, _, _) in enumerate(records)}
     shown = {number: _word_counts(detail) for number, (_, _, detail) in enumerate(records)}
     echoes = fmean(_echoes(number, wanted, shown) for number in wanted)
-    return Probe(echoes, fmean(_lists_again(page, link, detail) for _, link, detail in records))
+    return Probe(echoes, fmean(_lists_again(page, link, detail, listed) for _, link, detail in records))
 
 
 def records_apart(page: Page, links: Sequence[Link], probed: Mapping[int, Page]) -> Span | None:
@@ -93,10 +97,16 @@ def _echoes(number: int, wanted: Mapping[int, set[str]], shown: Mapping[int, Cou
     return repeated > 0 and repeated >= _ECHO * min(len(own), _REACH)
 
 
-def _lists_again(page: Page, link: Node, detail: Page) -> bool:
-    """Whether the page behind a link has a link of the same kind in the same place."""
+def _lists_again(page: Page, link: Node, detail: Page, listed: Collection[str]) -> bool:
+    """Whether the page behind a link has links of the same kind in the same place."""
     paths = Paths(classes=True)
     path, shape = paths.of(link), url_shape(page.link_url(link) or "")
-    candidates = {leaf.link for leaf in detail.leaves if leaf.link and leaf.link.depth == link.depth}
-    urls = (detail.link_url(node) for node in candidates if paths.of(node) == path)
-    return any(url and url_shape(url) == shape for url in urls)
+
+    def alike(shown: Page) -> set[str]:
+        candidates = {leaf.link for leaf in shown.leaves if leaf.link and leaf.link.depth == link.depth}
+        urls = (shown.link_url(node) for node in candidates if paths.of(node) == path)
+        return {url.partition("#")[0] for url in urls if url and url_shape(url) == shape}
+
+    if not listed:
+        return bool(alike(detail))
+    return 3 * len(alike(detail) - alike(page).difference(listed)) >= 2 * min(len(listed), _BOX)

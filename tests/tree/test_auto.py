@@ -76,7 +76,7 @@ def test_pages_that_fail_change_nothing(choose):
 
 
 def test_related_items_are_no_list_when_their_pages_have_such_a_box_too(choose):
-    box = f'<div class="offers">{"".join(card(item, "offer") for item in items(4, seed=9))}</div>'
+    box = f'<div class="offers">{"".join(card(item, "offer") for item in items(12, seed=9))}</div>'
     lists, _ = choose(details_of(OFFERS, box), {"offer": 0.95}, presence=0.8)
     assert not lists[0].spans
     assert lists[1].spans == spans_of("offer")

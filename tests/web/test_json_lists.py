@@ -101,10 +101,10 @@ def test_what_is_no_data_of_records_is_left_alone(script):
 )
 def test_the_data_is_used_when_the_page_shows_only_its_start(shown, method, count):
     data = [{**lamp(number), "url": None, "id": number} for number in range(6)]
-    result = extract(
-        Page(framed(f"<ul>{''.join(map(card, shown))}</ul><script>lamps = {json.dumps(data)}</script>"), ORIGIN)
-    )
+    page = Page(framed(f"<ul>{''.join(map(card, shown))}</ul><script>lamps = {json.dumps(data)}</script>"), ORIGIN)
+    result, first = extract(page, pages="all"), extract(page)
     assert (result.method, len(result), result[-1].detail_url) == (method, count, f"{ORIGIN}/item/5")
+    assert (len(first), "more-pages" in [warning.code for warning in first.warnings]) == (len(shown), method == "json")
 
 
 def test_values_stay_as_they_are_written(tmp_path):
@@ -274,7 +274,7 @@ def test_a_few_settings_on_a_short_page_are_no_list():
 )
 def test_the_data_behind_the_shown_records_tells_of_more(data, count, warned):
     cards = "".join(card(number).replace('">', '">The ', 2).replace('item">The ', 'item">') for number in range(5))
-    result = extract(Page(framed(f"<ul>{cards}</ul><script>state = {json.dumps(data)}</script>"), ORIGIN))
+    result = extract(Page(framed(f"<ul>{cards}</ul><script>state = {json.dumps(data)}</script>"), ORIGIN), pages="all")
     assert (len(result), [warning.code for warning in result.warnings]) == (count, warned)
 
 
