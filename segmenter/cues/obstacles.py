@@ -117,7 +117,7 @@ def trouble(page: Page) -> ResultWarning | None:
     """The notice of a rate limit, maintenance or a fault, on a page that shows little else."""
     if page.data is not None:
         quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_trouble(page.html) else None
-    elif _has_less_text(page, _LITTLE_TEXT) and not says_no_results(page):
+    elif has_little_text(page) and not says_no_results(page):
         texts = (*_own_texts(page), *headings_of(page))
         quoted = next((text[:_QUOTED] for text in texts if _TROUBLE.search(text)), None)
     else:
@@ -185,7 +185,11 @@ def _has_its_end(page: Page) -> bool:
 
 
 def has_little_text(page: Page) -> bool:
-    return _has_less_text(page, _LITTLE_TEXT)
+    return sum(map(len, _own_texts(page))) < _LITTLE_TEXT
+
+
+def has_next_to_no_text(page: Page) -> bool:
+    return sum(map(len, _own_texts(page))) < _NO_TEXT
 
 
 def is_fragment(page: Page) -> bool:
@@ -196,7 +200,7 @@ def is_fragment(page: Page) -> bool:
 def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     """Why a page that came with the status 200 is a failure all the same. `asked_for` is the URL before redirects."""
     headings = headings_of(page)
-    little = _has_less_text(page, _LITTLE_TEXT)
+    little = has_little_text(page)
     moved = bool(asked_for) and asked_for != page.url and _path(asked_for) != _path(page.url)
     if little and _is_bot_check(page, headings):
         return ResultWarning("bot-check", f"the site answered with a bot check: pass it {_IN_A_BROWSER}")
@@ -257,7 +261,7 @@ def refresh_target(page: Page) -> str | None:
 
 def _head(page: Page) -> list[Node]:
     """The nodes before the first visible one, or all of a page that shows next to nothing."""
-    return page.nodes if _has_less_text(page, _NO_TEXT) else page.nodes[: page.leaves[0].node.index]
+    return page.nodes if has_next_to_no_text(page) else page.nodes[: page.leaves[0].node.index]
 
 
 def headings_of(page: Page) -> list[str]:
@@ -265,7 +269,7 @@ def headings_of(page: Page) -> list[str]:
     title = next((node for node in _head(page) if node.tag == "title"), None)
     parts = _TITLE_PARTS.split(page.source_text(title)[:300]) if title else []
     main = next((node for node in page.find("h1") if node.stop > node.start), None)
-    if main is None and _has_less_text(page, _NO_TEXT):
+    if main is None and has_next_to_no_text(page):
         parts += [leaf.text[:300] for leaf in page.leaves if leaf.text and leaf.link is None][:1]
     return [*parts, page.text_of(main)[:300]] if main else parts
 
@@ -273,10 +277,6 @@ def headings_of(page: Page) -> list[str]:
 def is_subject(page: Page, noun: str) -> bool:
     """Whether the page's title or heading has this word, as that of a register of doctors has "doctors"."""
     return any(noun.casefold() in re.findall(r"\w+", heading.casefold()) for heading in headings_of(page))
-
-
-def _has_less_text(page: Page, characters: int) -> bool:
-    return sum(map(len, _own_texts(page))) < characters
 
 
 def _own_texts(page: Page) -> list[str]:
@@ -317,7 +317,7 @@ def _are_apart(node: Node, mark: Node) -> bool:
 
 
 def _is_bot_check(page: Page, headings: list[str]) -> bool:
-    if not _has_less_text(page, _NO_TEXT):
+    if not has_next_to_no_text(page):
         return any(_BOT_CHECK.match(heading) for heading in headings)
     if any(map(_BOT_CHECK.search, [*headings, *_own_texts(page)])):
         return True
@@ -328,7 +328,7 @@ def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
     """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
     sent_to_login = moved and bool(_LOGIN_PATH.search(_path(page.url)))
     titles = sum(bool(_LOGIN.fullmatch(heading)) for heading in headings)
-    titled = titles > 1 or (titles and len(page.leaves) < _FRAME_LEAVES and _has_less_text(page, _LITTLE_TEXT))
+    titled = titles > 1 or (titles and len(page.leaves) < _FRAME_LEAVES and has_little_text(page))
     if not (sent_to_login or titled or len(page.leaves) < _BARE_LEAVES):
         return False
     has_password = any(node.attrs.get("type", "").lower() == "password" for node in page.find("input"))
@@ -339,7 +339,7 @@ def is_script_shell(page: Page) -> bool:
     """Whether the page's scripts have yet to fill it. Ask only of a page that shows no list."""
     if not any("json" not in node.attrs.get("type", "") for node in page.find("script")):
         return False
-    little = _has_less_text(page, _LITTLE_TEXT)
+    little = has_little_text(page)
     mounted = (node.attrs.get("id", node.tag) for node in page.nodes if node.stop - node.start <= 1)
     if little and (not _MOUNT_POINTS.isdisjoint(mounted) or _TEMPLATE_MARK.search(page.text())):
         return True
@@ -348,7 +348,7 @@ def is_script_shell(page: Page) -> bool:
     if _WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
         return True
     to_be_filled = any(not node.children and "id" in node.attrs for node in page.find("div", "main", "tbody", "ul"))
-    return _has_less_text(page, _NO_TEXT) and (to_be_filled or len(page.text()) < 20) and not trouble(page)
+    return has_next_to_no_text(page) and (to_be_filled or len(page.text()) < 20) and not trouble(page)
 
 
 def awaits_results(page: Page) -> bool:

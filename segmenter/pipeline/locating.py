@@ -13,6 +13,7 @@ from segmenter.cues.obstacles import (
     awaits_results,
     consent_wall,
     has_little_text,
+    has_next_to_no_text,
     is_script_shell,
     obstacle,
     single_hit,
@@ -180,7 +181,7 @@ def _embedded(current: ResultPage, lists: Sequence[Segmentation]) -> Start | Non
             if found.spans:
                 return None
             raise
-        is_likely = bool(arrays) and (len(arrays[0].members) >= _MANY or is_script_shell(page))
+        is_likely = bool(arrays) and (len(arrays[0].members) >= _MANY or has_next_to_no_text(page))
         if arrays and (arrays[0].is_named or (is_likely and not found.spans)):
             return Start(current, JsonReader(query, arrays))
     if not found.spans or page.rendered or query.list_number or current.pager(found.spans).next_page():

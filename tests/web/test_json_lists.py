@@ -260,6 +260,7 @@ def test_a_long_footer_does_not_make_a_shell_a_page():
 def test_a_few_settings_on_a_short_page_are_no_list():
     teasers = json.dumps([{"name": word, "segments": f"for {word}"} for word in WORDS[:4]])
     html = framed(f"<h1>Password</h1><p>{'We will send you a link. ' * 12}</p><script>teasers = {teasers}</script>")
+    html += "<noscript>This site requires JavaScript.</noscript>"
     assert len(extract(Page(html, ORIGIN))) == 0
 
 
