@@ -29,7 +29,7 @@ from segmenter.page.visibility import BLOCKS
 from segmenter.settings import StrPath
 from segmenter.templates.extracts import Runs
 
-_UNDECIDED = 0.3  # a factor on the log odds of a cut among equal breaks, where they rest on habit alone
+_UNDECIDED = 0.1  # a factor on the log odds of a cut among equal breaks, where they rest on habit alone
 _NO_RECORD = -8.0  # the log odds of what has no detail link, and says that it is paid for or leads to the parent folder
 _USUAL = 0.3  # of the records
 _has_digit = re.compile(r"\d").search
@@ -84,6 +84,7 @@ class Markup:
     breaks: Array  # ... and for those after breaks of one kind
     cut: Array  # the log odds that a record starts or ends before it
     inside: Array  # the log odds that it belongs to a record
+    is_open: bool = False  # the break between records also comes inside them
 
 
 def read_markup(page: Page, runs: Runs, anchors: Sequence[int], model: BoundaryModel) -> Markup:
@@ -92,7 +93,10 @@ def read_markup(page: Page, runs: Runs, anchors: Sequence[int], model: BoundaryM
     features = survey.features()
     cut, inside = (network.score(as_rows(features, network.features)) for network in (model.cut, model.inside))
     inside = np.where(features["piece_paid"] & ~features["piece_linked"], np.minimum(inside, _NO_RECORD), inside)
-    return Markup(survey.fields, survey.breaks, np.where(survey.undecided(), _UNDECIDED * cut, cut), inside)
+    undecided = survey.undecided()
+    return Markup(
+        survey.fields, survey.breaks, np.where(undecided, _UNDECIDED * cut, cut), inside, bool(undecided.any())
+    )
 
 
 def as_rows(features: dict[str, Array], names: Sequence[str]) -> Array:

@@ -18,13 +18,14 @@ from segmenter.training.fits import fit_network
 from segmenter.training.folds import Folds, Progress, counted
 from segmenter.training.layouts import rewritten
 from segmenter.training.links import link_scores
-from segmenter.training.pages import TrainingPage, labelled_pages, shortened, true_spans
+from segmenter.training.pages import LABELLED, TrainingPage, labelled_pages, shortened, true_spans
 
 _REWRITTEN = 16  # variants of each case
 _GROUPS, _USEFUL = 2, 0.75  # groups of links from each page, and the least F: the link model will err like the second
 _MISTAKEN, _MANY = 0.3, 5  # of the pages with so many links, and one link in so many
 _AROUND = 60  # leaves before the first record and after the last
 _PLAIN, _RARE = 40, 25  # extracts drawn from a page: of all, and of those at an edge or in a record with no link
+_FLAT, _FLAT_WEIGHT = 150, 6  # ... and from a real page whose records are no elements, and how often: those are few
 
 
 class Examples(NamedTuple):
@@ -66,7 +67,7 @@ def _of_page(site: str, source: TrainingPage, chance: random.Random) -> Iterator
     if not groups or len(spans) < len(source.records):
         return
     scores = link_scores(source, ([link.target for link in group] for group in groups))
-    for best in np.argsort(-scores, kind="stable")[: _GROUPS if source.kind == "labelled" else 1]:
+    for best in np.argsort(-scores, kind="stable")[: _GROUPS if source.kind == LABELLED else 1]:
         if scores[best] < _USEFUL:
             return
         links = _mistaken([link.node.start for link in groups[best]], page, chance)
@@ -84,8 +85,17 @@ def _of_page(site: str, source: TrainingPage, chance: random.Random) -> Iterator
             np.flatnonzero(cut)[:: 1 + len(spans) // 5]
         )
         drawn = sorted({*_some(range(len(records)), _PLAIN, chance), *_some(sorted(rare - {-1}), _RARE, chance)})
+        if source.kind == LABELLED and not _are_elements(page, spans):
+            drawn = _some(range(len(records)), _FLAT, chance) * _FLAT_WEIGHT
         rows = as_rows(Survey(page, runs, anchors).features(), FEATURES)
         yield Examples(site, rows[drawn].astype(np.float32), cut[drawn], inside[drawn])
+
+
+def _are_elements(page: Page, spans: Sequence[Span]) -> bool:
+    holders = (page.leaves[start].node.common_ancestor(page.leaves[stop - 1].node) for start, stop in spans)
+    return 2 * sum(page.text_of(node) == page.text(*span) for node, span in zip(holders, spans, strict=True)) > len(
+        spans
+    )
 
 
 def _mistaken(links: list[int], page: Page, chance: random.Random) -> list[int]:

@@ -27,12 +27,14 @@ _UNLINKED = 2.0  # a record with no link
 _FRAGMENT = 5.0  # ... and more, if it is not half as long as the others
 _SECOND_LINK = 4.0  # a record that holds another's link too
 _ODD_START, _ODD_END = 2.5, 2.0  # a record that opens or closes with another kind of extract than the others do
+_UNMARKED = 0.55  # a factor on those two, where all extracts have one markup and only their token types differ
 _REPEATED_FIELD = 3.0
 _SUREST = 9.0  # so that detail pages can overrule any markup but ...
 _RULED_OUT = 7.0  # ... a cut with less odds than this, which gets no variable
 _KINDS = 4  # of extract that are tried as the records' first, and as their last
 _ONCE = 0.8  # a field that is single in this share of the gaps between links comes once in a record
 _AS_OFTEN = 1.5
+_AGREEING = 1.5  # a factor on the odds of one decision, for the other records that were decided alike
 _UNIT = 0.05  # costs are whole numbers of this
 
 
@@ -187,7 +189,8 @@ class _Model:
         pairs = list(pairwise(self.blocks))
         opening = [((kinds[new.extracts[0]], breaks[new.extracts[0]]), new) for _, new in pairs]
         closing = [(kinds[old.extracts[-1]], new) for old, new in pairs]
-        for edges, amount in ((opening, _ODD_START), (closing, _ODD_END)):
+        share = _share_of_edge_costs(self.slot)
+        for edges, amount in ((opening, share * _ODD_START), (closing, share * _ODD_END)):
             counts = Counter(kind for kind, _ in edges)
             chosen = {kind: self.model.new_bool_var("") for kind, _ in counts.most_common(_KINDS)}
             if len(chosen) > 1:
@@ -217,6 +220,11 @@ class _Model:
                 between = [other.cut for other in self.blocks[earlier + 1 : number + 1]]
                 self.soft([*between, block.outside], _REPEATED_FIELD)
             last.update(dict.fromkeys(own, number))
+
+
+def _share_of_edge_costs(slot: Slot) -> float:
+    listed = (kinds[slot.anchors[0] : slot.anchors[-1]] for kinds in (slot.markup.fields, slot.markup.breaks))
+    return _UNMARKED if slot.markup.is_open and all(np.bincount(own).max() > _ONCE * len(own) for own in listed) else 1
 
 
 def _kinds(slot: Slot) -> list[tuple[int, int]]:
@@ -264,13 +272,14 @@ def _certainty(slot: Slot, inside: Array, starts: Array) -> Array:
     cuts = starts | (np.diff(inside, prepend=False) & ~inside)
     kinds = np.array([hash(kind) for kind in _kinds(slot)])
     usual = kinds == Counter(kinds[starts].tolist()).most_common(1)[0][0] if starts.any() else starts
+    odd_start = _ODD_START * _share_of_edge_costs(slot)
     # Moving a cut by one extract would give that extract to the other record, and change how a record opens.
     for_cut = (
-        slot.markup.cut + np.maximum(before - after, 0) + np.roll(np.maximum(after - before, 0), 1) + _ODD_START * usual
+        slot.markup.cut + np.maximum(before - after, 0) + np.roll(np.maximum(after - before, 0), 1) + odd_start * usual
     )
     of_cut = np.where(
-        cuts, for_cut, _UNLINKED + _ODD_START * ~usual + np.maximum(before, after).clip(0) - slot.markup.cut
+        cuts, for_cut, _UNLINKED + odd_start * ~usual + np.maximum(before, after).clip(0) - slot.markup.cut
     )
     of_cut[~inside & ~cuts] = of_cut[0] = np.inf
     of_side = np.where(inside, slot.markup.inside + np.maximum(np.maximum(before, after), 0), -slot.markup.inside)
-    return np.asarray((1 + np.tanh(np.minimum(of_cut, of_side) / 2)) / 2)
+    return np.asarray((1 + np.tanh(_AGREEING * np.minimum(of_cut, of_side) / 2)) / 2)

@@ -37,7 +37,9 @@ def solve_hmm(
     slot: Slot, seconds: float, engine: str = "hmmlearn", iterations: int = MAX_ITERATIONS
 ) -> tuple[Assignment, HmmSolution]:
     """Bootstrap from the links, train by EM, and decode the whole slot."""
-    fit = _train(model.bootstrap(slot), seconds, engine, iterations)
+    points = model.starting_points(slot)[: None if iterations else 1]
+    fits = [_train(start, seconds / len(points), engine, iterations) for start in points]
+    fit = max(fits, key=lambda fit: fit.objectives[-1:])
     states, rows = fit.model.states, np.arange(len(fit.path))
     sides, columns, starts = states.sides[fit.path], states.columns[fit.path], states.starts[fit.path]
     inside, outside = sides != Side.OUTSIDE, states.sides == Side.OUTSIDE

@@ -21,9 +21,10 @@ Tables = dict[str, Floats]  # each row is a distribution
 
 _MAX_COLUMNS = 8  # the cost grows with the square of this; a longer record has several extracts in a column
 _SUREST = 9.0  # in log odds; so that detail pages can overrule any markup
-_PRIOR = 2.0  # extracts' worth of the first parameters in every table
+_PRIOR = 4.0  # extracts' worth of the first parameters in every table
 _FIXED_PRIOR = 100.0  # for what one page must not teach: that records have two links, or that most text is outside
 _NEXT_COLUMN = 4.0  # before training, each column skipped makes a step this many times less likely
+_LINK_COLUMNS, _SELDOM = 4, 0.002  # the columns that EM tries the link in, and its first chance of an earlier one
 _COMMON = 0.4  # a text that this share of the records has is a form of its own, as a caption is
 
 
@@ -92,6 +93,16 @@ def bootstrap(slot: Slot) -> Model:
     for name, values in observed.items():
         priors[name] = np.tile(_PRIOR * np.bincount(values) / len(values), (given[name].max() + 1, 1))
     return Model(states, _fixed_emissions(slot, states), observed, given, priors, _normalised(priors))
+
+
+def starting_points(slot: Slot) -> list[Model]:
+    """EM finds a local optimum. Where the markup leaves cuts open, it also starts with the link in each column."""
+    first = bootstrap(slot)
+    if not slot.markup.is_open:
+        return [first]
+    columns = np.arange(len(first.tables["link"]))
+    links = (np.where(columns < column, _SELDOM, 1 - _SELDOM) for column in columns[:_LINK_COLUMNS])
+    return [first, *(replace(first, tables={**first.tables, "link": np.column_stack([1 - at, at])}) for at in links)]
 
 
 def _observed(slot: Slot) -> dict[str, Ints]:
