@@ -102,8 +102,11 @@ def read_jobs(path: Path, format: str = "csv") -> list[Job | BadLine]:
     """One entry for each line that is not blank. `format` is for the jobs that name none."""
     entries: list[Job | BadLine] = []
     claims: dict[tuple[str, str], int] = {}
+    text = read_text(path, "jobs file")
+    if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
+        raise InputError(f"the jobs file {path} is a JSON array: write each job on a line, with no comma between them")
     # Not splitlines(): a JSON string may hold U+2028.
-    for number, line in enumerate(read_text(path, "jobs file").split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip():
             continue
         name = None
@@ -185,7 +188,7 @@ def _absolute(path: str) -> str:
 def _require_file_name(name: str) -> None:
     plain = all(unicodedata.category(character)[0] in "LMN" or character in "_-.+@=,()&'’ " for character in name)
     if not plain or name[0] in ".- " or name[-1] in ". " or _DEVICE.match(name):
-        raise InputError(f"the name {name!r} cannot be a file's: use letters and digits, with _ - . between them")
+        raise InputError(f"the name {name!r} cannot be a file's: use letters and digits, with spaces and _ - . & ' between them")
     if len(name.encode()) > _NAME_BYTES:
         raise InputError(f"the name is too long for a file's: keep it within {_NAME_BYTES} bytes")
     if _folded(name) == Path(SUMMARY).stem:

@@ -100,8 +100,8 @@ def _from_file(name: str, path: Path, column: str | None) -> Iterator[str]:
         raise InputError(f"the file of values {path} is not UTF-8 text: save it as UTF-8")
     is_table = column is not None or path.suffix.lower() in _TABLES
     cells = _column(text, path, column, name) if is_table else _lines(text, path)
-    # macOS may write an accent as a character of its own, which a site's search does not match.
-    cleaned = (unicodedata.normalize("NFC", " ".join(cell.strip().splitlines())) for cell in cells)
+    # A site's search matches neither a no-break space nor an accent that macOS wrote as a character of its own.
+    cleaned = (unicodedata.normalize("NFC", re.sub(r"\r\n|\s", " ", cell.strip())) for cell in cells)
     return (found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in cleaned if cell)
 
 

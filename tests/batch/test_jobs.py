@@ -98,6 +98,13 @@ def test_a_job_changes_with_its_file_of_values_and_its_columns_but_not_with_its_
     assert fingerprint() not in others
 
 
+def test_the_line_ends_of_any_system_and_an_array_of_jobs(tmp_path):
+    lines = [json.dumps(GOOD | {"name": name}) for name in "abc"]
+    assert [job.name for job in read_jobs(jobs_file(tmp_path, "{}\r{}\r\n{}".format(*lines)))] == ["a", "b", "c"]
+    with pytest.raises(InputError, match="is a JSON array"):
+        read_jobs(jobs_file(tmp_path, json.dumps([GOOD], indent=1)))
+
+
 def test_an_empty_jobs_file(tmp_path):
     with pytest.raises(InputError, match="is empty"):
         read_jobs(jobs_file(tmp_path, " "))

@@ -36,7 +36,7 @@ def test_lists_and_ranges(given, expected):
         ("names.txt", LINES.encode()),
         ("names.txt", codecs.BOM_UTF8 + f"\r\n {LINES} \n\n".replace("\n", "\r\n").encode()),
         ("names.txt", LINES.replace("Müller, Söhne", '"Müller, Söhne"').replace("\n", "\r").encode("utf-16")),
-        ("names.txt", LINES.replace("é", "e\u0301").encode()),
+        ("names.txt", LINES.replace("é ", "e\u0301\xa0").encode()),
         ("a:b.csv:name", TABLE.encode()),
         ("names.csv", TABLE.encode()),
         ("names.csv:Name", codecs.BOM_UTF8 + GERMAN.encode()),
