@@ -64,7 +64,7 @@ class Settings:
     allow_hosts: Sequence[str] = ()
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     cookies: StrPath | None = None
-    login: str | None = None
+    login: str | None = field(default=None, repr=False)
     login_form: Mapping[str, str] = field(default_factory=dict, repr=False)
     proxy: str | None = field(default=None, repr=False)
     session: requests.Session | None = field(default=None, repr=False)

@@ -188,7 +188,9 @@ def _absolute(path: str) -> str:
 def _require_file_name(name: str) -> None:
     plain = all(unicodedata.category(character)[0] in "LMN" or character in "_-.+@=,()&'’ " for character in name)
     if not plain or name[0] in ".- " or name[-1] in ". " or _DEVICE.match(name):
-        raise InputError(f"the name {name!r} cannot be a file's: use letters and digits, with spaces and _ - . & ' between them")
+        raise InputError(
+            f"the name {name!r} cannot be a file's: use letters and digits, with spaces and _ - . & ' between them"
+        )
     if len(name.encode()) > _NAME_BYTES:
         raise InputError(f"the name is too long for a file's: keep it within {_NAME_BYTES} bytes")
     if _folded(name) == Path(SUMMARY).stem:

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, urlsplit
 
 from segmenter.cues.obstacles import FAILURES
 from segmenter.errors import LoginError, SegmenterError, UsageError
 from segmenter.page import Page
-from segmenter.pipeline.layout import Layout, Sample
+from segmenter.pipeline.layout import FULL, Layout, Sample
 from segmenter.pipeline.query import SOLVERS, Query
 from segmenter.pipeline.search_form import SearchForm
-from segmenter.pipeline.warnings import LOW_CONFIDENCE
 from segmenter.web.messages import Request
 from segmenter.web.site import Site
 
-_FOR_A_SECOND = 5  # searches after the model's, for one more that has hits
-_FOR_A_SURE_ONE = 10  # then a full page is taken, however low the confidence
+_FOR_A_SURE_ONE = 10  # searches; then the best full page is taken, whatever the doubt
 _FOR_A_FULL_ONE = 100  # then a page with one or two hits is taken
 _MOST_REFUSED = 10
 _BYTES_IN_MEMORY = 1_000_000
@@ -39,11 +37,11 @@ class Pending:
 class LookAhead:
     """After `teach`, it iterates over the searches that were sent."""
 
-    def __init__(self, site: Site, form: SearchForm, query: Query, total: int) -> None:
+    def __init__(self, site: Site, form: SearchForm, query: Query, advance: Callable[[int], None]) -> None:
         self._site = site
         self._form = form
         self._query = query
-        self._total = total
+        self._advance = advance
         self._waiting = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115 (closed by `close`)
         self._count = 0
         self._refused = 0
@@ -53,25 +51,23 @@ class LookAhead:
         self._waiting.close()
 
     def teach(self, layout: Layout, searches: Iterator[dict[str, str]]) -> None:
-        best: list[Sample] = []  # the model and the runner-up
-        previous, since = None, 0
+        best: Sample | None = None
+        previous: Sample | None = None
         try:
             for values in searches:
                 if sample := self._sample(values):
-                    for other in filter(None, {*best, previous}):
+                    for other in filter(None, {best, previous}):
                         other.compare_with(sample)
                         sample.compare_with(other)
-                    best = sorted([*best, sample], key=lambda one: one.merit, reverse=True)[:2]
-                    if sample in best and sample.needs_session and self._query.details:
-                        sample.fetch_details()  # while the server still has this search
-                    previous = sample
-                since = 0 if best[:1] == [sample] else since + 1
-                if self._refused >= _MOST_REFUSED or (best and self._is_enough(best, since)):
+                    best, previous = best if best and best.merit >= sample.merit else sample, sample
+                if self._refused >= _MOST_REFUSED or (best and self._is_enough(best)):
                     break
         except KeyboardInterrupt:
             self._site.halt()
-        if best and best[0].step.rows:
-            layout.learn(best[0], best[1] if best[1:] else None)
+        if best and best.step.rows:
+            if self._query.details and best.needs_session and best.values != values and not self._site.is_halted:
+                self._site.search(self._form.request(best.values))  # its detail pages are to come
+            layout.learn(best)
         elif self._misuse is not None:
             raise self._misuse
 
@@ -88,13 +84,11 @@ class LookAhead:
                 self._site.adopt(search.page, search.request)
             yield search
 
-    def _is_enough(self, best: list[Sample], since: int) -> bool:
-        model = best[0]
-        if not model.is_full:
+    def _is_enough(self, model: Sample) -> bool:
+        """One page alone does not show that its list is no menu."""
+        if model.size < FULL:
             return bool(model.step.rows) and self._count >= _FOR_A_FULL_ONE
-        is_sure = model.step.segmentation.confidence >= LOW_CONFIDENCE or self._count >= _FOR_A_SURE_ONE
-        has_second = len(best) > 1 and best[1].merit[:2] == (True, True)
-        return is_sure and (has_second or since >= _FOR_A_SECOND)
+        return self._count >= (2 if model.is_beyond_doubt else _FOR_A_SURE_ONE)
 
     def _sample(self, values: dict[str, str]) -> Sample | None:
         search, sample = Pending(values), None
@@ -102,21 +96,20 @@ class LookAhead:
             request = self._form.request(values)
             page = self._site.search(request)
             search = Pending(values, request, page)
-            sample = Sample(page, self._site, self._query)
+            sample = Sample(values, page, self._site, self._query)
             sample.needs_session = self._needs_session(request, sample)
             search = replace(search, needs_session=sample.needs_session)
             cause = sample.step.why_empty
             self._refused = self._refused + 1 if cause and cause.code in FAILURES else 0
-        except LoginError:
-            raise
         except UsageError as error:
             self._misuse = self._misuse or error
         except SegmenterError as error:
+            if isinstance(error, LoginError) and not self._count:
+                raise
             search = search if search.page else replace(search, error=error)
         pickle.dump(search, self._waiting)
         self._count += 1
-        if self._query.settings.progress:
-            self._query.settings.progress("searches", self._count, self._total)
+        self._advance(self._count - 1)
         return sample
 
     def _needs_session(self, request: Request, sample: Sample) -> bool:
@@ -127,7 +120,10 @@ class LookAhead:
         onward = sample.start.reader.next_request(step.current, step.segmentation) if self._query.pages != 1 else None
         if not is_in_address(request, sample.page):
             return onward is not None or self._query.details or self._query.method in SOLVERS
-        return onward is not None and not _pairs(request) <= _pairs(onward)
+        searched = {
+            (name, value) for name, value in _pairs(request) if name in sample.values or value in sample.values.values()
+        }
+        return onward is not None and not (searched or _pairs(request)) <= _pairs(onward)
 
 
 def is_in_address(request: Request, page: Page) -> bool:

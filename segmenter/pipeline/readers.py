@@ -72,7 +72,8 @@ class InferredReader:
     def hold_to(self, page: Page, found: Segmentation) -> None:
         """Hold later pages to this list in place of the first page's. The columns stay."""
         self._first = page, found
-        vars(self).pop("_rule", None)
+        for name in ("_rule", "_strays"):
+            vars(self).pop(name, None)
 
     def _first_list(self, current: ResultPage) -> Segmentation:
         if current.missed and not says_no_results(current.whole):
@@ -89,7 +90,10 @@ class InferredReader:
 
     def _later_list(self, current: ResultPage, first: Segmentation) -> Segmentation:
         rule = self._rule
-        carried = Segmentation(rule.spans(current.page) if rule else (), first.method, first.confidence)
+        spans = (
+            span for span in (rule.spans(current.page) if rule else ()) if current.page.text(*span) not in self._strays
+        )
+        carried = Segmentation(tuple(spans), first.method, first.confidence)
         if first.method in SOLVERS:
             solved = find_lists(current, first.method)[0]
             if len(carried.spans) > _TOO_FEW_TO_SOLVE or not carried.spans or len(solved.spans) == len(carried.spans):
@@ -111,6 +115,16 @@ class InferredReader:
         from segmenter.templates.site.records import learn_records
 
         return learn_records(self._first[0], self._first[1].spans) if self._first else None
+
+    @cached_property
+    def _strays(self) -> set[str]:
+        """The texts that the rule takes beside the first page's records, such as a header row's."""
+        if self._first is None or self._rule is None:
+            return set()
+        page, records = self._first[0], self._first[1].spans
+        inside = {leaf for record in records for leaf in range(*record)}
+        beside = (span for span in self._rule.spans(page) if inside.isdisjoint(range(*span)))
+        return {page.text(*span) for span in beside} - {page.text(*record) for record in records}
 
 
 def _is_notice(page: Page, found: Segmentation, first: Page, model: Segmentation) -> bool:

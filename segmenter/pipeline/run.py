@@ -178,7 +178,8 @@ class Stream(Outcome):
         firsts = {name: str(next(iter(values))) for name, values in (query.each or {}).items()}
         with site_of(address.source(firsts), query) as (site, start):
             yield from Searches(site, SearchForm(site, query, address, start), query, self._template, self)
-        self.warn(site.warnings)
+        # One search with no hit may look like the form's page. Of several, the summary can tell better.
+        self.warn(one for one in site.warnings if one.code != "search-ignored" or len(self.searches) == 1)
         self._leave(site)
 
     def _leave(self, site: Site) -> None:

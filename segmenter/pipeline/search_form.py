@@ -29,8 +29,9 @@ class Address:
         self._source = query.source
         given = {**(query.each or {}), **(query.narrow or {})}
         is_url = isinstance(query.source, str) and is_web(query.source.strip())
-        self.names = {unquote(name) for name in _PLACE.findall(str(query.source))} if is_url else set()
-        if unknown := sorted(self.names - given.keys()):
+        places = {unquote(name) for name in _PLACE.findall(str(query.source))} if is_url else set()
+        self.names = places & given.keys()
+        if unknown := sorted(filter(str.isidentifier, places - self.names)):  # braces round a GUID are the site's own
             raise UsageError(f"the URL has {{{unknown[0]}}}, but `each` has values only for {', '.join(given)}")
         for name in self.names:
             if given[name] == EVERY_CHOICE:
@@ -42,9 +43,12 @@ class Address:
 
     def source(self, values: Mapping[str, str]) -> Source:
         """A place with no value, as before a search is narrowed, is left empty."""
-        if not self.names:
-            return self._source
-        return _PLACE.sub(lambda place: quote(values.get(unquote(place[1]), ""), safe=""), str(self._source))
+
+        def filled(place: re.Match[str]) -> str:
+            name = unquote(place[1])
+            return quote(values.get(name, ""), safe="") if name in self.names else place[0]
+
+        return _PLACE.sub(filled, str(self._source)) if self.names else self._source
 
 
 class SearchForm:

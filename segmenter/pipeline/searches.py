@@ -87,6 +87,7 @@ class Searches:
         self._layout = Layout(site, self._query, template)
         self._summary = SearchSummary(outcome)
         self._total = form.count
+        self._done = 0
         self._refused = 0
         self._cap: int | None = None  # the rows that the site gave for a search that it capped
 
@@ -97,7 +98,7 @@ class Searches:
             self._summary.close()
 
     def _each_of(self, searches: Iterator[dict[str, str]], parent: _Tree | None) -> Iterator[Batch]:
-        with closing(LookAhead(self._site, self._form, self._query, self._total)) as ahead:
+        with closing(LookAhead(self._site, self._form, self._query, self._advance)) as ahead:
             if not self._layout.is_known:
                 ahead.teach(self._layout, searches)
             if self._layout.model is not None:
@@ -160,7 +161,7 @@ class Searches:
             may_skip = is_in_address(request, page) and self._query.method not in SOLVERS
             self._site.is_needless = tree.overlaps.has_given if may_skip else None
             try:
-                first = self._layout.read(page)
+                first = self._layout.read(page, search.values)
             except WrongPageError as error:
                 self._site.discard(request)
                 if is_live and not self._site.may_retry(request, tries):
@@ -180,6 +181,8 @@ class Searches:
             new = replace(step, rows=self._new_rows(step.current.page, step.rows, tree))
             self._summary.describe(step, pagination.reader)
             self._summary.count_page(step)
+            if self._query.settings.progress and self._query.pages != 1:
+                self._query.settings.progress("result pages", self._summary.pages_read, 0)
             records = add_page(own, new, pagination.reader)
             tree.overlaps.note_given(record.detail_url for record in records if self._narrow)
             yield Batch(records, pagination.reader, search.values)
@@ -232,6 +235,11 @@ class Searches:
         if entry.status in ("failed", "capped"):
             tree.mark_gap()
         done = self._summary.add(entry, own)
-        if self._query.settings.progress:
-            self._query.settings.progress("searches", done, self._total)
+        self._advance(done)
         return done - 1
+
+    def _advance(self, done: int) -> None:
+        """The searches that were sent ahead have been counted already."""
+        if self._query.settings.progress and done > self._done:
+            self._done = done
+            self._query.settings.progress("searches", done, self._total)

@@ -86,6 +86,16 @@ def test_trac_query_by_a_post_form_with_a_token_is_resumed_and_replayed(trac, tm
     assert len(requests()) == asked
 
 
+def test_trac_query_for_each_of_several_words(trac):
+    start = f"{trac[0]}/query?summary=~x&col=id&col=summary&col=owner&col=reporter&order=id"
+    words = ["salt 41", "nothing", "salt", "sugar 4"]
+    result = extract(start, each={"0_summary": words}, pages="all")
+    assert [(record.fields["0_summary"], record.fields["summary"]) for record in result] == [
+        (word, row["summary"]) for word in words for row in TICKETS if word in row["summary"]
+    ]
+    assert result.warnings == []
+
+
 @pytest.mark.parametrize("method", ["auto", "csp"])
 def test_flask_admin_by_the_command(admin, tmp_path, method):
     url, requests = admin

@@ -64,6 +64,15 @@ def test_a_page_with_no_hit_gives_no_row_whatever_else_it_shows(register, no_hit
     assert statuses(result) == {f"supplier={name}": "empty" for name in NO_HIT}
 
 
+def test_a_page_that_is_full_only_of_what_other_searches_show_too_does_not_teach(register):
+    def with_offers(rows, link):
+        return cards([*MANY[100:102], *rows], link) if len(rows) == 1 else cards(rows, link)
+
+    hits = {"Ash": 1, "Birch": 1, "Cedar": 9}
+    result = extract(register(contracts(hits), shown=with_offers, says="").url, each={"supplier": list(hits)})
+    assert "supplier=Cedar" in result.chosen.page.url
+
+
 def test_searches_that_all_have_one_hit(register, monkeypatch):
     monkeypatch.setattr(look_ahead, "_FOR_A_FULL_ONE", 3)
     hits = {"Ash": 1, "Birch": 1, "Cedar": 1, "Dune": 1, "Elm": 6, "Fir": 2}
@@ -90,7 +99,7 @@ def test_a_template_reads_every_search(register):
 @pytest.mark.parametrize("place", ["{supplier}", "%7Bsupplier%7D"])
 def test_a_value_is_escaped_in_the_url(register, place):
     site = register()
-    assert holds(extract(f"{site.url}find?supplier={place}", **EACH), site.rows)
+    assert holds(extract(f"{site.url}find?supplier={place}&view={{F9E6-5D32}}", **EACH), site.rows)
     assert site.searches == [{"supplier": name} for name in NAMES]
 
 
@@ -164,7 +173,7 @@ def test_rows_stream_and_progress_counts_searches(register):
         assert next(run).fields["supplier"] == "Reed Works"
         assert len(site.searches) == 2
         list(run)
-    assert calls[-1] == ("searches", 5, 5)
+    assert calls == [("searches", done, 5) for done in range(1, 6)]
 
 
 def test_an_interrupt_while_the_layout_is_sought_keeps_the_rows_in_hand(register):
