@@ -11,7 +11,7 @@ from segmenter.cues.extent import too_many_notice
 from segmenter.cues.notices import says_no_results, stated_total
 from segmenter.cues.obstacles import BUILT_BY_SCRIPTS, FAILURES, is_cut_short, obstacle, single_hit, why_no_list
 from segmenter.errors import DriftError, FetchError, ResultWarning, UsageError
-from segmenter.page import Page, Segmentation
+from segmenter.page import Leaf, Page, Segmentation
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.json_reader import JsonReader
 from segmenter.pipeline.locating import Start, locate
@@ -46,6 +46,7 @@ class Sample:
         self._own = [{leaf.text for leaf in shown.leaves[start:stop]} for start, stop in self.step.segmentation.spans]
         self._texts = {leaf.text for one in (whole, shown) for leaf in one.leaves}
         self.frame = self._texts.difference(*self._own)
+        self.outside = _marks(shown.leaves) - _marks(_inside(shown, self.step.segmentation))
         self.needs_session = False  # its links may mean other pages after another search
 
     def compare_with(self, other: Sample) -> None:
@@ -132,7 +133,7 @@ class Layout:
         if is_cut_short(current.answer, self.model.current.answer):
             raise WrongPageError(f"{current.answer.url} stops in the middle: try later")
         try:
-            self._learn_if_fuller(current, frame)
+            self._learn_if_fuller(current)
             step = start.first_step(self._site)
         except (DriftError, UsageError):  # the best list on the page is not laid out like the model's
             own = {leaf.text for leaf in current.page.leaves if _WORDS(leaf.text)} - frame
@@ -141,16 +142,21 @@ class Layout:
                     f"{current.whole.url} is not laid out like the other searches: extract it alone"
                 ) from None
             return self._no_rows(start)
-        return self._no_rows(start) if step.rows and _texts(current.page, step.segmentation) <= frame else step
+        return self._no_rows(start) if self._is_frame(current.page, step.segmentation) else step
 
-    def _learn_if_fuller(self, current: ResultPage, frame: set[str]) -> None:
+    def _learn_if_fuller(self, current: ResultPage) -> None:
         """A rule that one or two records taught may miss the next, as in a striped table."""
         if self._size < FULL and isinstance(self.reader, InferredReader) and not self._query.list_number:
             found = find_lists(current, "tree")[0]
-            is_new = not _texts(current.page, found) <= frame
+            is_new = not self._is_frame(current.page, found)
             if len(found.spans) > self._size and found.confidence >= LOW_CONFIDENCE and is_new:
                 self.reader.hold_to(current.page, found)
                 self._size = len(found.spans)
+
+    def _is_frame(self, page: Page, found: Segmentation) -> bool:
+        """Whether the model's page has this very list beside its records, as it has a menu."""
+        marks = _marks(_inside(page, found))
+        return self._sample is not None and bool(marks) and marks <= self._sample.outside
 
     def _no_rows(self, start: Start) -> Step:
         return Step(start.current, Segmentation((), self._query.method), [], start.refusal)
@@ -171,8 +177,13 @@ class Layout:
         return None
 
 
-def _texts(page: Page, found: Segmentation) -> set[str]:
-    return {leaf.text for start, stop in found.spans for leaf in page.leaves[start:stop] if leaf.text}
+def _inside(page: Page, found: Segmentation) -> list[Leaf]:
+    return [leaf for start, stop in found.spans for leaf in page.leaves[start:stop]]
+
+
+def _marks(leaves: Iterable[Leaf]) -> set[tuple[str, int, str]]:
+    """Each text with its place: a side bar may show a record's text too, but in other markup."""
+    return {(leaf.text, leaf.node.depth, (leaf.node.parent or leaf.node).tag) for leaf in leaves if leaf.text}
 
 
 def _share_words(frame: Iterable[str], page: Iterable[str]) -> bool:

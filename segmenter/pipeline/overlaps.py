@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
@@ -70,6 +72,56 @@ class Overlaps:
         ranks = [_DIGITS.findall(found[0]) if (found := RANK.match(text)) else [] for text, _ in rows]
         is_counted = ranks == [[str(rank)] for rank in range(1, len(rows) + 1)]
         self._is_ranked = is_counted and len({RANK.sub("", text) for text, _ in rows}) == len(rows)
+
+
+@dataclass
+class Branch:
+    """A search while it is read, and then while those that it is split into are."""
+
+    overlaps: Overlaps
+    parent: Branch | None = None
+    links: set[int] = field(default_factory=set)  # on its own pages
+    shown: Counter[int] = field(default_factory=Counter)  # how often they have each record
+    most: Counter[int] = field(default_factory=Counter)  # how often any one search in it has
+    keys: list[Key] = field(default_factory=list)  # of its own records
+    below: set[int] = field(default_factory=set)  # the records that its narrower searches show
+    count: int = 0  # of the distinct records in it
+    total: int = 0  # as its page states it
+    has_gap: bool = False  # a search in it has a warning for rows that are missing
+
+    @property
+    def lineage(self) -> list[Branch]:
+        return [self, *(self.parent.lineage if self.parent else ())]
+
+    @property
+    def depth(self) -> int:
+        return len(self.lineage) - 1
+
+    def shortfall(self, name: str) -> str | None:
+        """Why the narrower searches, by the values of `name`, do not seem to cover this one."""
+        if self.total > len(self.keys):
+            short = f"the page states {self.total:,} results, but the values of {name} gave {self.count:,}"
+            return short if self.count < self.total else None
+        missed = sum(self.overlaps.identity(key) not in self.below for key in self.keys)
+        return f"no value of {name} found {missed:,} of its records, so others may be missing" if missed else None
+
+    def mark_gap(self) -> None:
+        for branch in self.lineage:
+            branch.has_gap = True
+
+    def admit(self, key: Key) -> bool:
+        """Whether a record of this search is new to the table. Equal rows within one search all are."""
+        self.shown.update(key)
+        self.keys.append(key)
+        for branch in self.lineage[1:]:
+            branch.below.update(key)
+        identity, is_new = self.overlaps.identity(key), False
+        for branch in self.lineage:
+            is_new = self.shown[identity] > branch.most[identity]
+            branch.count += is_new
+            for reading in key:
+                branch.most[reading] = max(branch.most[reading], self.shown[reading])
+        return is_new
 
 
 def _title(page: Page, row: Row) -> str:

@@ -65,7 +65,7 @@ class SearchSummary:
         if len(searches) > 1 and len(self._first_pages) == 1 and not statuses["empty"] and not statuses["failed"]:
             text = "every search gave the same rows: the site may ignore the values, so check the names of the fields"
             outcome.warn([ResultWarning("search-ignored", text)])
-        if statuses["empty"] == len(searches):
+        if searches and statuses["empty"] == len(searches):
             outcome.warn([ResultWarning("no-results", f"none of the {len(searches):,} searches has a hit")])
         for status, label in _NAMED.items():
             if statuses[status]:  # type: ignore[index]

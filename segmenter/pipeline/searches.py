@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain, count
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,7 @@ from segmenter.pipeline.layout import Layout
 from segmenter.pipeline.locating import Start
 from segmenter.pipeline.look_ahead import LookAhead, Pending, is_in_address
 from segmenter.pipeline.outcome import Batch, add_page
-from segmenter.pipeline.overlaps import Key, Overlaps
+from segmenter.pipeline.overlaps import Branch, Overlaps
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import SOLVERS, Query
 from segmenter.pipeline.results import Outcome, Search, record_of
@@ -35,43 +34,6 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _MOST_REFUSED = 10  # searches in a row that got a notice; then the site is left alone
-
-
-@dataclass
-class _Tree:
-    """A search while it is read, and then while those that it is split into are."""
-
-    overlaps: Overlaps
-    parent: _Tree | None = None
-    links: set[int] = field(default_factory=set)  # on its own pages
-    shown: Counter[int] = field(default_factory=Counter)  # how often they have each record
-    most: Counter[int] = field(default_factory=Counter)  # how often any one search in it has
-    count: int = 0  # of the distinct records in it
-    total: int = 0  # as its page states it
-    has_gap: bool = False  # a search in it has a warning for rows that are missing
-
-    @property
-    def lineage(self) -> list[_Tree]:
-        return [self, *(self.parent.lineage if self.parent else ())]
-
-    @property
-    def depth(self) -> int:
-        return len(self.lineage) - 1
-
-    def mark_gap(self) -> None:
-        for tree in self.lineage:
-            tree.has_gap = True
-
-    def admit(self, key: Key) -> bool:
-        """Whether a record of this search is new to the table. Equal rows within one search all are."""
-        self.shown.update(key)
-        identity, is_new = self.overlaps.identity(key), False
-        for tree in self.lineage:
-            is_new = self.shown[identity] > tree.most[identity]
-            tree.count += is_new
-            for reading in key:
-                tree.most[reading] = max(tree.most[reading], self.shown[reading])
-        return is_new
 
 
 class Searches:
@@ -97,7 +59,7 @@ class Searches:
         finally:
             self._summary.close()
 
-    def _each_of(self, searches: Iterator[dict[str, str]], parent: _Tree | None) -> Iterator[Batch]:
+    def _each_of(self, searches: Iterator[dict[str, str]], parent: Branch | None) -> Iterator[Batch]:
         with closing(LookAhead(self._site, self._form, self._query, self._advance)) as ahead:
             if not self._layout.is_known:
                 ahead.teach(self._layout, searches)
@@ -107,27 +69,27 @@ class Searches:
             for search in chain(ahead, unsent):
                 if self._site.is_halted and search.page is None:
                     return
-                yield from self._search(search, _Tree(parent.overlaps if parent else Overlaps(), parent))
+                yield from self._search(search, Branch(parent.overlaps if parent else Overlaps(), parent))
 
-    def _search(self, search: Pending, tree: _Tree) -> Iterator[Batch]:
+    def _search(self, search: Pending, branch: Branch) -> Iterator[Batch]:
         _log.info("search: %s", Search(search.values, "done"))
         own, added = Outcome(), 0
-        for batch in self._read(search, tree, own):
+        for batch in self._read(search, branch, own):
             added += len(batch.records)
             yield batch
         codes = {warning.code for warning in own.warnings}
         entry = Search(search.values, "done" if own.pages_read else "empty", added)
         if codes & {"search-failed", "page-failed"}:
-            self._end(replace(entry, status="failed"), own, tree)
-        elif "capped" in codes and self._may_split(tree, own):
-            yield from self._split(replace(entry, status="split"), own, tree)
+            self._end(replace(entry, status="failed"), own, branch)
+        elif "capped" in codes and self._may_split(branch, own):
+            yield from self._split(replace(entry, status="split"), own, branch)
         else:
-            self._end(replace(entry, status="capped") if "capped" in codes else entry, own, tree)
+            self._end(replace(entry, status="capped") if "capped" in codes else entry, own, branch)
 
-    def _read(self, search: Pending, tree: _Tree, own: Outcome) -> Iterator[Batch]:
+    def _read(self, search: Pending, branch: Branch, own: Outcome) -> Iterator[Batch]:
         """`own` gets the search's warnings, and counts its pages that have hits."""
         try:
-            start, first = self._first_page(search, tree)
+            start, first = self._first_page(search, branch)
         except SegmenterError as error:
             if isinstance(error, LoginError) and not self._summary.pages_read:
                 raise
@@ -136,17 +98,17 @@ class Searches:
             return
         if first.rows:
             pagination = Pagination(self._site, start.current.answer, self._query, first=(start, first))
-            yield from self._pages(pagination, search, tree, own)
+            yield from self._pages(pagination, search, branch, own)
             return
         self._summary.count_page(first)
         if first.refusal and first.refusal.code == "single-hit":
-            yield self._single_hit(first.current.whole, search, tree, own)
+            yield self._single_hit(first.current.whole, search, branch, own)
         elif notice := too_many_notice(first.current.whole):
             own.warn([ResultWarning("capped", f'the site refuses this search ("{notice}"): split it with `narrow`')])
         elif not search.values and not self._query.form and not says_no_results(first.current.whole):
             own.warn([ResultWarning("capped", "the site shows nothing for an empty search")])
 
-    def _first_page(self, search: Pending, tree: _Tree) -> tuple[Start, Step]:
+    def _first_page(self, search: Pending, branch: Branch) -> tuple[Start, Step]:
         """A page that is no answer is asked for again, and is not left in a saved site."""
         if search.error is not None:
             raise search.error
@@ -159,7 +121,7 @@ class Searches:
                 request = self._form.request(search.values)
                 page = self._site.search(request)
             may_skip = is_in_address(request, page) and self._query.method not in SOLVERS
-            self._site.is_needless = tree.overlaps.has_given if may_skip else None
+            self._site.is_needless = branch.overlaps.has_given if may_skip else None
             try:
                 first = self._layout.read(page, search.values)
             except WrongPageError as error:
@@ -174,17 +136,17 @@ class Searches:
         self._refused = 0
         return first
 
-    def _pages(self, pagination: Pagination, search: Pending, tree: _Tree, own: Outcome) -> Iterator[Batch]:
-        tree.total = pagination.tally.total or 0
-        cap = self._cap if tree.depth < len(self._narrow) and self._query.pages == "all" else None
+    def _pages(self, pagination: Pagination, search: Pending, branch: Branch, own: Outcome) -> Iterator[Batch]:
+        branch.total = pagination.tally.total or 0
+        cap = self._cap if branch.depth < len(self._narrow) and self._query.pages == "all" else None
         for step in pagination:
-            new = replace(step, rows=self._new_rows(step.current.page, step.rows, tree))
+            new = replace(step, rows=self._new_rows(step.current.page, step.rows, branch))
             self._summary.describe(step, pagination.reader)
             self._summary.count_page(step)
             if self._query.settings.progress and self._query.pages != 1:
                 self._query.settings.progress("result pages", self._summary.pages_read, 0)
             records = add_page(own, new, pagination.reader)
-            tree.overlaps.note_given(record.detail_url for record in records if self._narrow)
+            branch.overlaps.note_given(record.detail_url for record in records if self._narrow)
             yield Batch(records, pagination.reader, search.values)
             # The narrower searches will have the rest, so the later pages of a search known to be capped are spared.
             if cap and own.pages_read == 1 and pagination.tally.exceeds(cap):
@@ -195,25 +157,25 @@ class Searches:
         if any(warning.code == "capped" for warning in own.warnings):
             self._cap = max(self._cap or 0, pagination.tally.count)
 
-    def _new_rows(self, page: Page, rows: list[tuple[str, Row]], tree: _Tree) -> list[tuple[str, Row]]:
+    def _new_rows(self, page: Page, rows: list[tuple[str, Row]], branch: Branch) -> list[tuple[str, Row]]:
         if not self._narrow:
             return rows
-        keys = tree.overlaps.keys(page, rows, tree.links)
-        return [row for row, key in zip(rows, keys, strict=True) if tree.admit(key)]
+        keys = branch.overlaps.keys(page, rows, branch.links)
+        return [row for row, key in zip(rows, keys, strict=True) if branch.admit(key)]
 
-    def _single_hit(self, page: Page, search: Pending, tree: _Tree, own: Outcome) -> Batch:
-        reader, rows = self._layout.reader, self._new_rows(page, [("", Row({}, page.url))], tree)
+    def _single_hit(self, page: Page, search: Pending, branch: Branch, own: Outcome) -> Batch:
+        reader, rows = self._layout.reader, self._new_rows(page, [("", Row({}, page.url))], branch)
         text = "the site went straight to the only hit, so its row has nothing but its detail_url"
         own.warn([ResultWarning("single-hit", text)] * len(rows))
         own.pages_read = 1
         records = [record_of("", row, page.url, reader.columns, reader.detail_columns) for _, row in rows]
         return Batch(records, reader, search.values)
 
-    def _may_split(self, tree: _Tree, own: Outcome) -> bool:
-        if tree.depth >= len(self._narrow) or self._site.is_halted:
+    def _may_split(self, branch: Branch, own: Outcome) -> bool:
+        if branch.depth >= len(self._narrow) or self._site.is_halted:
             return False
         limits = self._query.settings.limits
-        total = self._total + len(self._form.values[self._narrow[tree.depth]])
+        total = self._total + len(self._form.values[self._narrow[branch.depth]])
         if total > limits.searches:
             refusal = limits.refusal("searches", f"to split it would make {total:,} searches")
             own.warnings.insert(0, ResultWarning("capped", str(refusal)))
@@ -221,19 +183,18 @@ class Searches:
         self._total = total
         return True
 
-    def _split(self, entry: Search, own: Outcome, tree: _Tree) -> Iterator[Batch]:
-        name = self._narrow[tree.depth]
+    def _split(self, entry: Search, own: Outcome, branch: Branch) -> Iterator[Batch]:
+        name = self._narrow[branch.depth]
         own.warnings = [warning for warning in own.warnings if warning.code != "capped"]
-        place = self._end(entry, own, tree)
-        yield from self._each_of(({**entry.values, name: value} for value in self._form.values[name]), tree)
-        if tree.count < tree.total and not tree.has_gap and not self._site.is_halted:
-            text = f"the page states {tree.total:,} results, but the values of {name} gave {tree.count:,}: add more"
-            self._summary.still_capped(place, ResultWarning("capped", text))
-            tree.mark_gap()
+        place = self._end(entry, own, branch)
+        yield from self._each_of(({**entry.values, name: value} for value in self._form.values[name]), branch)
+        if not branch.has_gap and not self._site.is_halted and (shortfall := branch.shortfall(name)):
+            self._summary.still_capped(place, ResultWarning("capped", f"{shortfall}: add values"))
+            branch.mark_gap()
 
-    def _end(self, entry: Search, own: Outcome, tree: _Tree) -> int:
+    def _end(self, entry: Search, own: Outcome, branch: Branch) -> int:
         if entry.status in ("failed", "capped"):
-            tree.mark_gap()
+            branch.mark_gap()
         done = self._summary.add(entry, own)
         self._advance(done)
         return done - 1

@@ -73,6 +73,13 @@ def test_a_page_that_is_full_only_of_what_other_searches_show_too_does_not_teach
     assert "supplier=Cedar" in result.chosen.page.url
 
 
+def test_a_hit_that_a_side_bar_shows_too_is_a_hit(register):
+    row = contracts()[-1]
+    latest = "".join(f"<em>{row[name]}</em> " for name in ("ref", "title", "supplier", "amount"))
+    site = register(aside=f"<aside>{latest}</aside>", says="")
+    assert holds(extract(site.url, **EACH), site.rows)
+
+
 def test_searches_that_all_have_one_hit(register, monkeypatch):
     monkeypatch.setattr(look_ahead, "_FOR_A_FULL_ONE", 3)
     hits = {"Ash": 1, "Birch": 1, "Cedar": 1, "Dune": 1, "Elm": 6, "Fir": 2}
@@ -242,6 +249,13 @@ def test_a_search_that_stays_capped_or_is_not_covered_gets_a_warning(register):
     result = extract(site.url, form={"dept": "Roads"}, narrow={"year": "2019..2022"}, pages="all")
     assert len(result.warnings) == 1
     assert f"states 65 results, but the values of year gave {len(result)}" in result.warnings[0]
+
+
+def test_with_no_total_the_records_that_no_narrower_search_finds_show_that_values_are_missing(register):
+    site = register(MANY, cap=30, says="Only the first 30 matches are shown.")
+    result = extract(site.url, narrow={"year": YEARS[1:]}, pages="all")
+    missed = sum(row["year"] == YEARS[0] for row in MANY[:30])
+    assert [f"no value of year found {missed} of its records" in warning for warning in result.warnings] == [True]
 
 
 def test_a_search_that_the_site_refuses_as_too_wide_is_split(register):
