@@ -125,6 +125,23 @@ def test_a_wrong_password_is_an_error_after_one_try(django):
     assert requests()[before:] == ["GET /robots.txt", "GET /accounts/login/", "POST /accounts/login/"]
 
 
+def test_the_login_recipe_of_the_cookbook(django, monkeypatch):
+    cookbook = (Path(__file__).parents[2] / "docs" / "cookbook.md").read_text(encoding="utf-8")
+    recipe = cookbook.partition("```python\n")[2].partition("```")[0].replace("https://members.example.org", django[0])
+    changes = {
+        "/login": "/accounts/login/?next=/",
+        '"user": "reader"': '"username": "clerk"',
+        '"q": "salt"': '"year": "2020"',
+    }
+    for old, new in changes.items():
+        recipe = recipe.replace(old, new)
+    monkeypatch.setenv("LIBRARY_PASSWORD", PASSWORD)
+    subprocess.run([sys.executable, "-c", recipe], check=True)
+    assert table(Path("books.csv").read_text("utf-8"), "ref") == [
+        [row["ref"]] for row in CONTRACTS if row["year"] == "2020"
+    ]
+
+
 def test_narrowing_gives_every_row_once_with_fewer_requests_than_every_combination(django):
     url, requests = django
     counts = {}
