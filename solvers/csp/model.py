@@ -223,8 +223,9 @@ class _Model:
 
 
 def _share_of_edge_costs(slot: Slot) -> float:
-    listed = (kinds[slot.anchors[0] : slot.anchors[-1]] for kinds in (slot.markup.fields, slot.markup.breaks))
-    return _UNMARKED if slot.markup.is_open and all(np.bincount(own).max() > _ONCE * len(own) for own in listed) else 1
+    between = np.setdiff1d(np.arange(slot.anchors[0], slot.anchors[-1]), slot.anchors)
+    counts = (np.bincount(kinds[between], minlength=1) for kinds in (slot.markup.fields, slot.markup.breaks))
+    return _UNMARKED if slot.markup.is_open and all(own.max() > _ONCE * len(between) for own in counts) else 1
 
 
 def _kinds(slot: Slot) -> list[tuple[int, int]]:
