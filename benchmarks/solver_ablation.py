@@ -63,7 +63,7 @@ def main():
     scores, differing = defaultdict(lambda: defaultdict(list)), defaultdict(list)
     for folder in options.folders:
         for case in load_cases([folder]):
-            model = options.folds / models[case.site] if models else None
+            model = options.folds / models[case.site] if case.site in models else None
             pages = [(labelled.records, answers(case, labelled, model)) for labelled in case.lists]
             differing[folder] += [found["`csp`"] != found["`hmm`"] for _, found in pages]
             for name in RUNS:

@@ -112,7 +112,7 @@ def _factor(probe: Probe | None) -> float:
 
 
 def with_opinion(
-    outline: Outline, lists: Sequence[Segmentation], solved: Segmentation, is_flat: bool
+    outline: Outline, lists: Sequence[Segmentation], solved: Segmentation, presence: float, is_flat: bool
 ) -> list[Segmentation]:
     """The lists after the HMM's answer. Each of two answers that differ is right only if the other is wrong."""
     best = lists[0]
@@ -121,7 +121,11 @@ def with_opinion(
     ours, theirs = (min(found.confidence, _MOST_CERTAIN) for found in (best, solved))
     if _agreement(outline, best.spans, solved.spans) >= RIGHT:
         both = max(ours, theirs, min(1 - (1 - ours) * (1 - theirs), _MOST_CERTAIN) if min(ours, theirs) > 0.5 else 0)
-        return [replace(solved if is_flat else best, confidence=both), *lists[1:]]
+        # Teasers have detail pages too, so where the ranker sees the markup it alone says whether this is a main list.
+        return [
+            replace(solved, confidence=both) if is_flat else replace(best, confidence=min(both, presence)),
+            *lists[1:],
+        ]
     if is_flat:  # the ranker had no way to tell
         ours = min(ours, 0.5)
     weights = ours * (1 - theirs), theirs * (1 - ours)

@@ -126,15 +126,14 @@ def by_choice(current: ResultPage) -> list[Segmentation]:
     probes = [] if is_flat else _probes(current, ranking)
     if probes:
         lists = choice.lists(ranking := weighed(ranking, probes))
-    is_unsettled = (
-        lists[0].confidence < SURE and len(lists[0].spans) > 1 and any(one and one.confirms for one in probes)
-    )
+    is_confirmed = any(one and one.confirms for one in probes)
+    is_unsettled = len(lists[0].spans) > 1 and lists[0].confidence < (SURE if is_confirmed else PRESENT)
     if is_flat or is_unsettled:
         from segmenter.pipeline import lerman
 
         solved = lerman.segment(current, "hmm", most_pages=_EVIDENCE_PAGES)
         if ranking.presence >= PRESENT or solved.confidence >= (PRESENT if is_loose else SURE):
-            return with_opinion(choice.outline, lists, solved, is_flat)
+            return with_opinion(choice.outline, lists, solved, ranking.presence, is_flat)
     return lists
 
 

@@ -12,6 +12,7 @@ from math import sqrt
 
 from segmenter.cues import regions
 from segmenter.cues.classes import class_of, meaningful_classes
+from segmenter.cues.urls import url_shape
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
 from segmenter.solvers.tree.shapes import Shapes
@@ -111,9 +112,11 @@ class Outline:
         return tables_of(self.page, self.elements)
 
     def holds_lists(self, table: TableRows) -> bool:
-        """A calendar has a header too, but its records are in its cells."""
+        """A calendar has a header too, as two lists side by side may, but their records are in the cells."""
         row = table.rows[len(table.rows) // 2]
-        return self.texts[row.stop] - self.texts[row.start] > _CROWDED * len(table.header)
+        texts = self.texts[row.stop] - self.texts[row.start]
+        links = {target: url_shape(target) for target in self.targets[row.start : row.stop] if target}
+        return texts > _CROWDED * len(table.header) or (len(links) == texts > 1 and len({*links.values()}) == 1)
 
     def member(self, span: Span) -> Member:
         """The highest nodes that a span starts and ends with."""
