@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from segmenter.cues.links import leads_up
 from segmenter.cues.page_kinds import is_directory
+from segmenter.cues.searches import query_words
 from segmenter.errors import ResultWarning
 from segmenter.page import Segmentation, Span
 from segmenter.page.segmentation import SURE
-from segmenter.solvers.tree.context import query_words
 from segmenter.solvers.tree.lone import announced_record
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.pointed import sole_table

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from segmenter.cues import regions
 from segmenter.cues.notices import says_no_results
 from segmenter.cues.pager_markup import button_text
+from segmenter.cues.searches import is_search_field
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Span
 from segmenter.page.nodes import Leaf, Node
@@ -56,7 +57,6 @@ _CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
 _WAITING = re.compile(r"\bloading\b|please wait|(?:enable|activate|requires?|needs?|turn on) javascript", re.I)
 _RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
-_QUERY_NAME = re.compile(r"[qsk]|kw|wd|.*(?:query|search|keyword|term).*", re.IGNORECASE)
 _ONE_THING = re.compile(r"product|article|book|profile|video\.|music\.")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
 _FOR_RESULTS = re.compile(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
@@ -220,7 +220,7 @@ def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> R
     Many searches redirect to their results too. Those pages say that they are results, or the query is in their URL.
     """
     pairs = parse_qsl(urlsplit(asked_for).query) + parse_qsl(body.decode("latin-1"))
-    is_search = is_search or any(_QUERY_NAME.fullmatch(name) for name, _ in pairs)
+    is_search = is_search or any(is_search_field(name) for name, _ in pairs)
     # The last step stays the same if only a language or a session was added to the path.
     if not is_search or _path(asked_for).rpartition("/")[2] == _path(page.url).rpartition("/")[2]:
         return None

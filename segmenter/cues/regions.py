@@ -73,6 +73,11 @@ _FOR_PHONES = re.compile(
     r"\b(?:(?:sm|md|lg|xl):hidden|d-(?:sm|md|lg|xl)-none|hidden-(?:md|lg|desktop)|visible-(?:xs|phone)|show-for-small-only"
     r"|hide-for-(?:medium|large)|(?:is-)?hidden-tablet|hide-(?:on-)?desktop)\b|(?i:mobile|phone[-_]only)"
 )
+_ASIDE = re.compile(
+    r"relat(?:ed|ion)|relacion|similar|\balso\b|you m(?:ay|ight)|recommend|suggest|popul[aä]|viewed|most read|trending"
+    r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
+    r"|correlat|gerelateerd|похож|相关|相關|推荐|推薦|関連|おすすめ|관련"
+)
 _WRAPPER_SHARE = 0.7  # of the page's text
 _MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
 
@@ -109,6 +114,11 @@ def _stands_beside_content(page: Page, node: Node) -> bool:
     """A long side bar has the page's heading outside it, unlike a `header` that was never closed."""
     marks = [mark for mark in page.find("h1", "main") if mark.stop > mark.start]
     return bool(marks) and not any(map(node.contains, marks))
+
+
+def announces_aside(heading: str) -> bool:
+    """Whether it reads like "Related products", "Most read" or "3 comments"."""
+    return _ASIDE.search(heading.lower()) is not None
 
 
 def of_element(node: Node) -> int:

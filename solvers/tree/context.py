@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from math import log
-from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 
 from segmenter.cues import regions
 from segmenter.cues.pager_words import reads_next
-from segmenter.page import Gap, Node, Page
-from segmenter.page.tokens import words
+from segmenter.cues.searches import query_words
+from segmenter.page import Gap, Node
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, following, ratio, running_total
 from segmenter.solvers.tree.outline import Cluster, Outline
 
@@ -27,14 +26,7 @@ _SAMPLE = 10  # members whose markup is looked at
 _SENTENCE, _LABEL = 80, 16  # characters
 _FULL_PAGE = 10  # records; no site shows fewer than so many of more
 _FAR = 200  # leaves
-_ASIDE = re.compile(
-    r"relat(?:ed|ion)|relacion|similar|\balso\b|you m(?:ay|ight)|recommend|suggest|popul[aä]|viewed|most read|trending"
-    r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
-    r"|correlat|gerelateerd|похож|相关|相關|推荐|推薦|関連|おすすめ|관련"
-)
 _DIRECTLY = 0.7  # in nearness: within four leaves
-_SEARCH_FIELD = re.compile(r"^[qskp]$|query|search|keyword|term|^(?:kw|qt|wd|text)$", re.IGNORECASE)
-_MAX_QUERY_WORDS = 5
 
 
 def markup(batch: ClusterBatch) -> Features:
@@ -128,7 +120,7 @@ def _aside_headings(batch: ClusterBatch) -> Array:
     """Short lines that announce a list as an extra: "Related products", "Most read", "3 comments"."""
     lines = ((batch.linked == 0) & (batch.breaks >= Gap.LINE) & (batch.lengths > 1) & (batch.lengths < 50)).nonzero()[0]
     texts = [batch.leaves[index].text for index in lines.tolist()]
-    announcing = {text for text in set(texts) if _ASIDE.search(text.lower())}
+    announcing = {text for text in set(texts) if regions.announces_aside(text)}
     found = lines[np.array([text in announcing for text in texts], bool)]
     return np.asarray(found[batch.leaf_hints[found] & regions.TITLE == 0])  # the page's own title announces its list
 
@@ -167,18 +159,6 @@ def _query_leaves(batch: ClusterBatch) -> Array:
         return np.zeros(len(batch.leaves))
     search = re.compile("|".join(map(re.escape, query))).search
     return batch.of_leaves([search(leaf.text.lower()) is not None for leaf in batch.leaves])
-
-
-def query_words(page: Page) -> list[str]:
-    """What was searched for, going by the address and by what the search box still holds."""
-    fields = parse_qsl(urlsplit(page.url).query)
-    fields += [
-        (node.attrs.get("name", ""), node.attrs.get("value", ""))
-        for node in page.find("input")
-        if node.attrs.get("type", "text").lower() in ("text", "search")
-    ]
-    found = (word for name, value in fields if _SEARCH_FIELD.search(name) for word in words(value[:100]))
-    return list(dict.fromkeys(word for word in found if len(word) > 2 or not word.isascii()))[:_MAX_QUERY_WORDS]
 
 
 def rivals(batch: ClusterBatch) -> Features:

@@ -8,9 +8,9 @@ import numpy as np
 
 from segmenter.cues import page_kinds
 from segmenter.cues.notices import Notices
+from segmenter.cues.searches import query_words
 from segmenter.page import Page
 from segmenter.solvers.tree.batch import ClusterBatch, Features
-from segmenter.solvers.tree.context import query_words
 
 _SLUG = re.compile(r"(?:[^\W\d]+[-_]){3}|\d{5}(?:\.\w+|/)?$")
 _SERIAL = re.compile(r"id=\d{4,}(?:&|$)", re.IGNORECASE)

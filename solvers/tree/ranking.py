@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmenter.cues.notices import Notices, read_notices
+from segmenter.cues.searches import query_words
 from segmenter.models.classifiers import Boosted
 from segmenter.page import Node, Span
 from segmenter.solvers.tree.anchors import is_flat, link_families
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features
 from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
-from segmenter.solvers.tree.context import query_words
 from segmenter.solvers.tree.features import AGREEMENT, FLAT, LIST_SCORE, QUICK, matrix, measure
 from segmenter.solvers.tree.lone import lone_candidates
 from segmenter.solvers.tree.model import Model

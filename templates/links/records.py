@@ -21,6 +21,7 @@ from segmenter.templates.links.model import load_link_model
 _LEVELS = 3  # of ancestors that tell one place from another
 _MIN_DISTINCT = 0.3  # below this share of distinct addresses, links lead to categories and not to records
 _MIN_COVERAGE = 0.15  # rarer links are mentions in the text
+_ADVERTISER = 5.0  # log odds against such a group
 _SHORTEST_HOST = 7  # characters; a shorter one may stand in a query by chance
 
 Place = tuple[object, ...]
@@ -63,6 +64,12 @@ class Places:
         if 2 * sum(map(self._changes_state, links[:3])) > len(links[:3]):
             return False
         return len(links) >= _MIN_COVERAGE * len(self._records) or any(is_title(link.node) for link in links)
+
+    def is_advertisers(self, place: Place) -> bool:
+        """Whether the links there are no titles, and all lead to one other site. Few labelled pages have such links."""
+        hosts = {host_of(link.url) for link in sample_of(self.groups[place])}
+        is_away = len(hosts) == 1 and bool(self._host) and not same_site(hosts.pop(), self._host)
+        return is_away and not is_title(self.groups[place][0].node)
 
     def own_links(self, best: Place, scores: dict[Place, float]) -> list[Node | None]:
         """Each record's link at the best place, or else the best that can stand in for it."""
@@ -130,7 +137,8 @@ def record_links(page: Page, spans: Sequence[Span], model: StrPath | None = None
     places = Places(page, spans)
     scores = dict.fromkeys(places.groups, 0.0)
     if len(scores) > 1:
-        scores = dict(zip(scores, load_link_model(model).scores(places.features()).tolist(), strict=True))
+        fitted = zip(scores, load_link_model(model).scores(places.features()).tolist(), strict=True)
+        scores = {place: score - _ADVERTISER * places.is_advertisers(place) for place, score in fitted}
     best = next(filter(places.may_be_own, sorted(scores, key=scores.__getitem__, reverse=True)), None)
     return [None] * len(spans) if best is None else places.own_links(best, scores)
 

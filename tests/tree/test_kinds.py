@@ -7,6 +7,7 @@ from listings import SUBJECTS, FakeSite, card, items, lists_of, page_of, row, sh
 
 import segmenter
 from segmenter.page import Page
+from segmenter.solvers.tree.outline import Outline
 
 HEADER = "<tr><th>Name</th><th>Town</th><th>Price</th></tr>"
 STOCK = items(8)
@@ -160,3 +161,30 @@ def test_tree_makes_no_request_however_unsure_it_is():
     assert not site.requested
     lists_of(page, "auto", site)
     assert site.requested
+
+
+@pytest.mark.parametrize("count", [0, 1, 2])
+def test_a_directory_of_one_file_is_a_list_and_an_empty_one_is_not(count):
+    sorting = " ".join(f'<a href="?C={name[0]}">{name}</a>' for name in ("Name", "Modified", "Size"))
+    lines = [f'<a href="map-{day}.pdf">map-{day}.pdf</a>      0{day}-Mar-2024 10:15     731\n' for day in (1, 2)]
+    body = f'<h1>Index of /pub/</h1><pre>{sorting}<hr><a href="../">../</a>\n{"".join(lines[:count])}</pre>'
+    found = texts_of(Page(body, "https://a.example/pub/"))
+    assert [text.split()[0] for text in found] == ["map-1.pdf", "map-2.pdf"][:count]
+
+
+def test_a_class_that_holds_the_word_even_still_tells_two_lists_apart():
+    rows = [card(item, ("event", "notice")[item.number % 3 == 2]) for item in items(12)]
+    outline = Outline(page_of("".join(rows) + card(STOCK[0], "even")))
+    styles = [outline.styles[node.index] for node in outline.page.find("div") if node.classes]
+    assert styles == [("event",), ("event",), ("notice",)] * 4 + [()]
+
+
+@pytest.mark.parametrize("suffix", ["com", "co.uk"])
+def test_an_advert_on_another_host_is_no_detail_link(suffix):
+    def entry(item):
+        advert = f'<a href="https://ads.other.{suffix}{item.href}">{item.title} deal</a>'
+        return f'<li><span>{item.title}</span> {advert} <a href="{item.href}">Details</a> {item.price}</li>'
+
+    page = page_of(f"<ul>{''.join(map(entry, STOCK))}</ul>", url=f"https://shop.example.{suffix}/browse")
+    links = [record.detail_url for record in segmenter.extract(page, "tree").records]
+    assert links == [f"https://shop.example.{suffix}{item.href}" for item in STOCK]
