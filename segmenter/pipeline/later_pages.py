@@ -46,6 +46,7 @@ from segmenter.web.site import Site
 _log = logging.getLogger(__name__)
 
 _PAST_THE_END = (400, 404, 410, 416, 422)  # what servers answer for a page after the last
+_SMALLEST_PAGE = 5  # records
 _WORDS = re.compile(r"[^\W\d_]+").findall
 
 
@@ -213,7 +214,9 @@ class LaterPages:
             raise WrongPageError(f"{url} shows no records, though the page after it does")
         if not self._still_shows(last, last_request):
             raise WrongPageError(f"{url} shows no records, and now neither does the page before: the session was lost")
-        if not is_said or not (beyond or is_json or says_the_end(page.text())):
+        # "No results" may be a failure too, so it is believed only after a first page that looks like the last.
+        was_short = self._pages == 1 and self._size < _SMALLEST_PAGE
+        if not is_said or not ((beyond and was_short) or is_json or says_the_end(page.text())):
             raise UnsureError("the next page has no records")
         return True
 

@@ -202,13 +202,13 @@ def test_a_next_link_on_a_short_last_page_is_no_failure(serve, after):
 @pytest.mark.parametrize(
     ("changes", "count", "warned"),
     [
-        ({"/list?page=4": NONE}, 15, []),
+        ({"/list?page=4": NONE}, 15, ["unsure-end"]),
         ({"/list?page=3": NONE}, 10, ["page-failed"]),
         ({"/list?page=4": NONE, "/list?page=3": in_turn(page_of(3), NONE)}, 15, ["page-failed"]),
     ],
-    ids=["the end", "the page after it has records", "the session is lost"],
+    ids=["it may be the end", "the page after it has records", "the session is lost"],
 )
-def test_no_results_ends_a_list_only_if_the_pages_round_it_agree(serve, changes, count, warned):
+def test_no_results_after_a_full_page_gets_a_warning(serve, changes, count, warned):
     result = extract(serve({**site(), **changes}).url + "/list", pages="all")
     assert (len(result), codes(result)) == (count, warned)
 
