@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice, tee
 from urllib.parse import parse_qsl, unquote, urlsplit
 from weakref import WeakKeyDictionary
 
@@ -246,10 +246,8 @@ def leads_home(page: Page, asked_for: str) -> bool:
 
 def refresh_target(page: Page) -> str | None:
     """Where a refresh sends the browser at once. One inside `noscript` is meant for other visitors."""
-    metas = (
-        node for node in _head(page) if node.tag == "meta" and node.attrs.get("http-equiv", "").lower() == "refresh"
-    )
-    shown = (node for node in metas if all(up.tag != "noscript" for up in node.ancestors()))
+    metas = (node for node in page.find("meta") if node.attrs.get("http-equiv", "").lower() == "refresh")
+    shown = (node for node in metas if _is_in_head(page, node) and all(up.tag != "noscript" for up in node.ancestors()))
     for content in (page.headers.get("refresh", ""), *(node.attrs.get("content", "") for node in shown)):
         match = _REFRESH.match(content)
         if match and int(match[1]) <= _LONGEST_REFRESH:
@@ -259,14 +257,14 @@ def refresh_target(page: Page) -> str | None:
     return None
 
 
-def _head(page: Page) -> list[Node]:
-    """The nodes before the first visible one, or all of a page that shows next to nothing."""
-    return page.nodes if has_next_to_no_text(page) else page.nodes[: page.leaves[0].node.index]
+def _is_in_head(page: Page, node: Node) -> bool:
+    """Whether it comes before the first visible node, or anywhere on a page that shows next to nothing."""
+    return not page.leaves or node.index < page.leaves[0].node.index or has_next_to_no_text(page)
 
 
 def headings_of(page: Page) -> list[str]:
     """The parts of the title, and the first main heading."""
-    title = next((node for node in _head(page) if node.tag == "title"), None)
+    title = next((node for node in page.find("title")[:1] if _is_in_head(page, node)), None)
     parts = _TITLE_PARTS.split(page.source_text(title)[:300]) if title else []
     main = next((node for node in page.find("h1") if node.stop > node.start), None)
     if main is None and has_next_to_no_text(page):
@@ -284,8 +282,10 @@ def _own_texts(page: Page) -> list[str]:
     if page not in _OWN_TEXTS:
         texts = _first_texts(page.leaves)
         if sum(map(len, texts)) >= _LITTLE_TEXT:
-            content = [*islice(_outside_the_frame(page), _FRAME_LEAVES)]
-            texts = _first_texts(content) if len(content) < _FRAME_LEAVES else texts
+            read, counted = tee(islice(_outside_the_frame(page), _FRAME_LEAVES))
+            own = _first_texts(read)
+            if sum(map(len, own)) < _LITTLE_TEXT and len([*counted]) < _FRAME_LEAVES:
+                texts = own
         _OWN_TEXTS[page] = texts
     return _OWN_TEXTS[page]
 
@@ -293,22 +293,28 @@ def _own_texts(page: Page) -> list[str]:
 def _first_texts(leaves: Iterable[Leaf]) -> list[str]:
     texts: list[str] = []
     room = _LITTLE_TEXT
-    for leaf in (leaf for leaf in leaves if leaf.link is None):
-        texts += filter(None, [leaf.text[:_LITTLE_TEXT]])
-        if (room := room - len(leaf.text)) <= 0:
-            break
+    for leaf in leaves:
+        if leaf.link is None and leaf.text:
+            texts.append(leaf.text[:_LITTLE_TEXT])
+            if (room := room - len(leaf.text)) <= 0:
+                break
     return texts
 
 
 def _outside_the_frame(page: Page) -> Iterator[Leaf]:
     """A wrapper may be named for the side bar in it, so only the page's heading shows what is not its content."""
     marks = page.find("h1", "main")
-    framed: dict[Node | None, bool] = {None: False}
+    frame_stop = 0
     for leaf in page.leaves:
-        for up in reversed([*takewhile(lambda up: up not in framed, leaf.node.ancestors())]):
+        if leaf.index < frame_stop:
+            continue
+        up = leaf.node.parent
+        while up is not None and up.start == leaf.index:  # those that start earlier are known to be no frame
             is_frame = regions.of_element(up) & (regions.MARGIN | regions.NAVIGATION) if marks else up.tag == "footer"
-            framed[up] = framed[up.parent] or bool(is_frame and all(_are_apart(up, mark) for mark in marks))
-        if not framed.get(leaf.node.parent):
+            if is_frame and all(_are_apart(up, mark) for mark in marks):
+                frame_stop = up.stop
+            up = up.parent
+        if leaf.index >= frame_stop:
             yield leaf
 
 

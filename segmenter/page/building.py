@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
+from segmenter.errors import SegmenterError
 from segmenter.page.nodes import NO_ATTRS, TEXT, Event, Gap, Leaf, LeafKind, Node
 from segmenter.page.separators import divide, gap_of, may_divide, preformatted, separators_in
 from segmenter.page.urls import link_target
@@ -18,22 +19,15 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
     nodes: list[Node] = []
     parent: Node | None = None
     elements = depth = 0
-    max_depth, max_elements = limits.depth, limits.elements
     for text, tag, attrs in events:
         space = text if text.isspace() else ""
         if text and not space and parent is not None:
-            node = Node(TEXT, NO_ATTRS, parent, len(nodes), depth)
-            node.text = text
-            nodes.append(node)
+            nodes.append(Node(TEXT, NO_ATTRS, parent, len(nodes), depth, text))
         if tag:
-            node = Node(tag, attrs, parent, len(nodes), depth)
-            node.space_before = space
-            nodes.append(node)
-            if depth > max_depth:
-                raise limits.refusal("depth", f"{name} nests its elements too deeply")
-            if elements == max_elements:
-                raise limits.refusal("elements", f"{name} has too many elements")
-            parent = node
+            parent = Node(tag, attrs, parent, len(nodes), depth, space_before=space)
+            nodes.append(parent)
+            if depth > limits.depth or elements == limits.elements:
+                raise too_large(depth, limits, name)
             elements += 1
             depth += 1
         elif parent is not None:
@@ -42,6 +36,12 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
             parent = parent.parent
             depth -= 1
     return nodes
+
+
+def too_large(depth: int, limits: Limits, name: str) -> SegmenterError:
+    if depth > limits.depth:
+        return limits.refusal("depth", f"{name} nests its elements too deeply")
+    return limits.refusal("elements", f"{name} has too many elements")
 
 
 def number_leaves(nodes: Sequence[Node], only: Collection[int] = ()) -> list[Leaf]:
@@ -96,7 +96,7 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
                         gap, count = none, count + 1
                 node.stop = count
                 continue
-            if not gap and node.text[:1].isspace():
+            if not gap and node.text[0].isspace():
                 gap = space
             if text := clean(node.text):
                 if may_divide(node.text):
@@ -107,19 +107,24 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
                     leaves.append(Leaf(count, of_text, text, node, gap, link))
                     gap, count = none, count + 1
                 node.stop = count
-            if not gap and node.text[-1:].isspace():
+            if not gap and node.text[-1].isspace():
                 gap = space
             continue
         if node.space_before:
             gap = _widened(gap, gap_of(node.space_before)) if index < pre_until else gap or space
-        attrs = node.attrs
         if tag in NEVER_SHOWN:
             skip_until = node.end
             continue
-        if attrs and node.depth > 1 and is_hidden(attrs) and index not in revealed:
-            hidden.append(node)
-            skip_until = node.end
-            continue
+        if attrs := node.attrs:
+            if is_hidden(attrs) and node.depth > 1 and index not in revealed:
+                hidden.append(node)
+                skip_until = node.end
+                continue
+            if "style" in attrs and keeps_lines(attrs["style"]):
+                pre_until = max(pre_until, node.end)
+            if (tag == "a" or "onclick" in attrs or "data-href" in attrs) and link_target(node) is not None:
+                outer_links.append(link)
+                link = node
         inside = node
         if only and index in only:
             shown_until, gap = max(shown_until, node.end), block
@@ -127,11 +132,8 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
             gap = block
         elif tag == "br" and gap < blank_line:
             gap = line if gap < line else blank_line
-        if tag in PREFORMATTED or ("style" in attrs and keeps_lines(attrs["style"])):
+        if tag in PREFORMATTED:
             pre_until = max(pre_until, node.end)
-        if (tag == "a" or "onclick" in attrs or "data-href" in attrs) and link_target(node) is not None:
-            outer_links.append(link)
-            link = node
         if tag == "img" and index < shown_until:
             leaves.append(Leaf(count, of_image, "", node, gap, link))
             gap, count = none, count + 1

@@ -25,7 +25,16 @@ class Node:
         "text",
     )  # fmt: skip
 
-    def __init__(self, tag: str, attrs: Mapping[str, str], parent: Node | None, index: int, depth: int) -> None:
+    def __init__(
+        self,
+        tag: str,
+        attrs: Mapping[str, str],
+        parent: Node | None,
+        index: int,
+        depth: int,
+        text: str = "",
+        space_before: str = "",
+    ) -> None:
         self.tag = tag
         self.attrs = attrs
         self.parent = parent
@@ -34,8 +43,8 @@ class Node:
         self.index = index
         self.end = index + 1
         self.start = self.stop = 0
-        self.text = ""  # as in the source; only text nodes have any
-        self.space_before = ""  # the white space that stood alone before this node ...
+        self.text = text  # as in the source; only text nodes have any
+        self.space_before = space_before  # the white space that stood alone before this node ...
         self.space_last = ""  # ... or before its end tag
         if parent is not None:
             if parent.children:

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 _START = 200  # characters that tell JSON from HTML
 _FACTS = ("url", "given_url", "encoding", "html", "limits", "data", "headers", "rendered")
 _CLICKED = frozenset({"onclick", "data-href", "data-url", "hx-get"})
-_SCRIPTED = "#scripted"  # no element has this tag
 
 
 class Page:
@@ -80,12 +79,19 @@ class Page:
         if is_json(self.html[:_START], content_type):
             self.data = read_document(self.html, self.limits, name)
         markup = self.html if self.data is None else ""
-        self._build(parse(markup, self.limits, name) if isinstance(content, bytes | str) else from_lxml(content))
+        if isinstance(content, bytes | str):
+            self._hold(parse(markup, self.limits, self._name))
+        else:
+            self._hold(build_nodes(from_lxml(content), self.limits, self._name))
 
-    def _build(self, events: Iterable[Event], only: frozenset[int] = frozenset()) -> None:
+    @property
+    def _name(self) -> str:
+        return self.url or "the page"
+
+    def _hold(self, nodes: list[Node], only: frozenset[int] = frozenset()) -> None:
         self._only = only
-        self.nodes = build_nodes(events, self.limits, self.url or "the page")
-        self.leaves = number_leaves(self.nodes, only)
+        self.nodes = nodes
+        self.leaves = number_leaves(nodes, only)
         self._resolved: dict[str, str | None] = {}
 
     def _facts(self) -> dict[str, Any]:
@@ -96,8 +102,9 @@ class Page:
         return self._facts(), list(replay(self.root)), self._only
 
     def __setstate__(self, state: tuple[dict[str, Any], Iterable[Event], frozenset[int]]) -> None:
-        vars(self).update(state[0])
-        self._build(*state[1:])
+        facts, events, only = state
+        vars(self).update(facts)
+        self._hold(build_nodes(events, self.limits, self._name), only)
 
     def __repr__(self) -> str:
         return f"<Page {self.url or 'with no URL'}: {len(self.leaves)} leaves>"
@@ -120,22 +127,20 @@ class Page:
 
     def find(self, *tags: str) -> list[Node]:
         """The elements with one of these tags, shown or not."""
-        found = [node for tag in set(tags) for node in self._by_tag.get(tag, ())]
-        return found if len(tags) == 1 else sorted(found, key=attrgetter("index"))
+        if len(tags) == 1:
+            return list(self._by_tag.get(tags[0], ()))
+        return sorted([node for tag in set(tags) for node in self._by_tag.get(tag, ())], key=attrgetter("index"))
 
-    @property
+    @cached_property
     def scripted(self) -> list[Node]:
         """The elements of any tag that act on a click, shown or not."""
-        return self._by_tag.get(_SCRIPTED, [])
+        return [node for node in self.nodes if node.attrs and not _CLICKED.isdisjoint(node.attrs)]
 
     @cached_property
     def _by_tag(self) -> dict[str, list[Node]]:
         found: defaultdict[str, list[Node]] = defaultdict(list)
         for node in self.nodes:
-            if node.tag != TEXT:
-                found[node.tag].append(node)
-                if node.attrs and not _CLICKED.isdisjoint(node.attrs):
-                    found[_SCRIPTED].append(node)
+            found[node.tag].append(node)
         return found
 
     @cached_property
@@ -181,7 +186,10 @@ class Page:
 
     def rewritten(self, html: str) -> Page:
         """A page from the same response, with another source."""
-        return self.rebuilt(parse(html, self.limits, self.url or "the page"), html=html, data=None)
+        page = Page.__new__(Page)
+        vars(page).update(self._facts(), html=html, data=None)
+        page._hold(parse(html, self.limits, self._name))
+        return page
 
 
 def join_leaves(leaves: Iterable[Leaf]) -> str:

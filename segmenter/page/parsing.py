@@ -1,18 +1,19 @@
-"""HTML text, or a user's lxml tree, to a stream of events."""
+"""HTML text to nodes, and a user's lxml tree to a stream of events."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from sys import intern
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from segmenter.page.bounds import check_markup
-from segmenter.page.building import build_nodes
+from segmenter.page.building import build_nodes, too_large
 from segmenter.page.composing import composed, prepared
-from segmenter.page.nodes import END, NO_ATTRS, Event
+from segmenter.page.nodes import END, NO_ATTRS, TEXT, Event, Node
 from segmenter.settings import Limits
 
 _CODE = frozenset({"script", "style"})
@@ -20,39 +21,57 @@ _USUALLY_CLOSED = ("<img", "<br", "<meta", "<link", "<input", "<path")
 _SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*?[\"'\s]|\s?)/>", re.IGNORECASE)
 
 
-def parse(html: str, limits: Limits, name: str) -> Iterator[Event]:
+def parse(html: str, limits: Limits, name: str) -> list[Node]:
     """The tree that a browser shows, less its comments. Text that only a comment divides is one piece."""
     html = html.replace("\0", "") if "\0" in html else html
     check_markup(html, limits, name)
     source, is_in_parts = prepared(html)
-    return composed(build_nodes(_events(source), limits, name), html) if is_in_parts else _events(source)
+    nodes = _copied(LexborHTMLParser(_close_self_closed(source).encode("utf-8", "replace")).root, limits, name)
+    return build_nodes(composed(nodes, html), limits, name) if is_in_parts else nodes
 
 
-def _events(html: str) -> Iterator[Event]:
-    node = LexborHTMLParser(_close_self_closed(html).encode("utf-8", "replace")).root
-    open_nodes: list[LexborNode] = []
+def _copied(source: LexborNode | None, limits: Limits, name: str) -> list[Node]:
+    """The parser's tree as `build_nodes` would make it. Every page comes this way, so it goes without events."""
+    nodes: list[Node] = []
+    following: list[LexborNode | None] = []  # what comes after each open element
+    tags: dict[int, str] = {}  # one string for each tag, as equal strings that are one object compare faster
+    parent: Node | None = None
+    elements = depth = 0
+    max_depth, max_elements = limits.depth, limits.elements
     text = ""
     while True:
-        if node is None:
-            yield text, END, NO_ATTRS
-            node, text = open_nodes.pop().next, ""
-            if not open_nodes:
-                return
-        elif (tag := node.tag) == "-text":
-            text += node.text_content or ""
-            node = node.next
-        elif not tag or tag < "A":  # a comment or a doctype, whose names start with a mark
-            node = node.next
-        else:
-            attrs: Any = node.attributes
-            for value in attrs.values():
-                if value is None:
-                    attrs = {key: value or "" for key, value in attrs.items()}
-                    break
-            yield text, tag, attrs
+        if source is not None:
+            if (piece := source.text_content) is not None:
+                text += piece
+                source = source.next
+                continue
+            if not (tag := tags.get(source.tag_id, "")):
+                tag = tags[source.tag_id] = intern(source.tag or "")
+            if tag < "A":  # a comment or a doctype, whose names start with a mark
+                source = source.next
+                continue
+        if text and not text.isspace():
+            nodes.append(Node(TEXT, NO_ATTRS, parent, len(nodes), depth, text))
             text = ""
-            open_nodes.append(node)
-            node = None if tag in _CODE and not _is_data(attrs) else node.first_child
+        if source is not None:
+            attrs: Any = source.attributes or NO_ATTRS
+            if attrs and not all(attrs.values()):  # one that is written with no value has None
+                attrs = {key: value or "" for key, value in attrs.items()}
+            parent = Node(tag, attrs, parent, len(nodes), depth, "", text)
+            nodes.append(parent)
+            if depth > max_depth or elements == max_elements:
+                raise too_large(depth, limits, name)
+            elements += 1
+            depth += 1
+            following.append(source.next)
+            source = None if tag in _CODE and not _is_data(attrs) else source.first_child
+        elif parent is not None:
+            parent.end, parent.space_last = len(nodes), text
+            parent, source = parent.parent, following.pop()
+            depth -= 1
+        if not depth:
+            return nodes
+        text = ""
 
 
 def from_lxml(tree: Any) -> Iterator[Event]:

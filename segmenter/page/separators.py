@@ -16,7 +16,9 @@ _HABIT = 3  # times in one element's own text; punctuation that comes less often
 
 _SEPARATOR = rf"[{_BULLETS}]+|(?<![^ ])[{_BARS}]+(?![^ ])"
 _PUNCTUATION = re.compile(r"(?<=\s)(?:[-–—/*#+]|::|//|--)(?=\s)|;(?=\s)")
-may_divide = re.compile(rf"[{_BULLETS}{_BARS};]|\s[-–—/*:#+]+\s").search
+_DASHES = r"\-–—/*:#+"
+# A mark that always may, or a run of dashes between spaces. A pattern that starts with one set is searched far faster.
+may_divide = re.compile(rf"[{_BULLETS}{_BARS};{_DASHES}](?:(?<![{_DASHES}])|(?<=\s.)[{_DASHES}]*\s)").search
 _LAYOUT = re.compile(r"(\s*\n\s*|[ \xa0]*\t\s*|[ \xa0]{2,}\s*)")
 _is_separator = re.compile(rf"[{_BULLETS}{_BARS}]+|[-–—/*:#+;]{{1,2}}").fullmatch
 
