@@ -21,7 +21,6 @@ from segmenter.templates.fields.name_features import describe
 from segmenter.templates.fields.names import UNWANTED
 from segmenter.templates.fields.pieces import Piece
 from segmenter.templates.fields.recurrence import COLON, PieceRow
-from segmenter.templates.fields.tables import candidates
 from segmenter.templates.fields.tidying import is_control, without_copies
 from segmenter.templates.fields.values import Value, find_values, sort_pieces
 from segmenter.training.field_fits import Examples, NameExample, fit_names, fit_network, fit_trees, has_both_answers
@@ -198,7 +197,11 @@ def _pair_examples(table: LabelledTable, values: Sequence[Sequence[Value]]) -> E
 def _columns(table: LabelledTable, aligned: Sequence[list[Value]]) -> dict[Column, str | None]:
     """The columns that extraction would judge, each with its label."""
     columns, labels, count = list(map(Column, aligned)), _labels_of(table), len(table.records)
-    columns = candidates(columns, count) if table.is_detail else [one for one in columns if not is_control(one, count)]
+    columns = (
+        relevance.candidates(columns, count)
+        if table.is_detail
+        else [one for one in columns if not is_control(one, count)]
+    )
     return {
         column: Counter(_label_of(value, labels) for value in column.values).most_common(1)[0][0]
         for column in without_copies(columns)

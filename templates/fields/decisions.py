@@ -35,9 +35,10 @@ def decide(found: Boundaries, captions: Boosted, joins: Boosted, earlier: Decisi
     of = priors.features_of(rows)
     fresh = np.where(of("caption_odds") > 0, CAPTION, joins.score(rows) + priors.for_joins(of) > 0)
     decided = [earlier.setdefault(key, decision) for key, decision in zip(found.kinds, fresh.tolist(), strict=True)]
+    is_usual = found.row.is_usual.tolist()
     is_bare = (found.row.is_recurring_caption & found.row.is_caption_like).tolist()
     for at, kind in zip(found.right.tolist(), found.kind.tolist(), strict=True):
-        before[at] = _corrected(decided[kind], pieces[at - 1], pieces[at], marks[at])
+        before[at] = _corrected(decided[kind], pieces[at - 1], pieces[at], marks[at], is_usual=is_usual[at - 1])
         if before[at] == JOIN and (is_bare[at] or is_bare[at - 1]) and pieces[at].gap >= Gap.LINE:
             before[at] = SPLIT
         if at in found.row.continued or pieces[at].sort == CENTS:
@@ -72,7 +73,7 @@ def caption_odds(found: Boundaries, features: Array, captions: Boosted) -> Array
     return np.where(is_sure, np.maximum(pooled, 1), np.where(is_empty, -_NEVER, pooled))
 
 
-def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece]) -> int:
+def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece], *, is_usual: bool) -> int:
     """The decision, unless the markup or the form of the texts leaves no doubt."""
     if one.cell is not other.cell:
         return SPLIT if decision == JOIN or (one.cell and one.cell.column == WHOLE) else decision
@@ -82,7 +83,7 @@ def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece]) 
         return SPLIT
     styles = one.place.styles
     if other.sort not in _TEXTS:
-        is_label = one.text[-1] in COLONS or (other.sort == shown.CONTROL and styles & places.TERM)
+        is_label = one.text[-1] in COLONS or (other.sort == shown.CONTROL and styles & places.TERM and is_usual)
         return CAPTION if decision == CAPTION or is_label else SPLIT
     if decision == JOIN:
         is_struck = (styles ^ other.place.styles) & places.STRUCK and len(one.text) < 20

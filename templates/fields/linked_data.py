@@ -71,7 +71,8 @@ def plain_json_ld(page: Page) -> dict[str, str]:
 def name_of_path(path: str) -> str:
     steps = [step for step in path.split(".") if step not in _HOLDERS] or [path]
     steps = steps[:-1] if len(steps) > 1 and steps[-1] in ("name", "value") else steps[-2:]
-    return "_".join(filter(None, map(name_of_property, steps)))
+    names = list(filter(None, map(name_of_property, steps)))
+    return names[-1] if names and names[0] in names[-1].split("_") else "_".join(names)
 
 
 def _documents(page: Page) -> Iterator[Entity]:

@@ -252,5 +252,10 @@ def qualified(column: Column, name: str) -> str:
     return "_".join([*words, "note" if name == NAMELESS else name])
 
 
+def is_nameless(name: str) -> bool:
+    """Whether a name says nothing, or only that its column is the second of a kind."""
+    return name.removeprefix("detail_") == NAMELESS or name.rpartition("_")[2].isdigit()
+
+
 def numbered(name: str, taken: Collection[str]) -> str:
     return name if name not in taken else next(one for n in count(2) if (one := f"{name}_{n}") not in taken)

@@ -52,6 +52,7 @@ class RecordPieces:
     title: Node | None = None  # the heading of a detail page
     labels: Mapping[int, object] = field(default_factory=dict)  # by leaf: the column that other evidence gives it
     listed: Mapping[str, str] = field(default_factory=dict)  # for a detail page: the list's values, to compare with
+    amounts: Mapping[str, float] = field(default_factory=dict)  # and its prices
 
 
 def read_records(page: Page, spans: Sequence[Span], root: Place, like: Sequence[Node] = ()) -> list[RecordPieces]:

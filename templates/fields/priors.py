@@ -30,6 +30,8 @@ FOR_CAPTION = {
     "before a heading": -4.0,
     "word in a sentence": -4.0,
     "colon in running text": -4.0,
+    "of one record of a list": -6.0,
+    "rare, in the middle of a line": -4.0,
 }
 FOR_JOIN = {
     "tags": 2.0,
@@ -49,6 +51,7 @@ FOR_JOIN = {
     "address on its own line": -5.0,
     "words with no space": -4.0,
     "copy": -9.0,
+    "constant words that end a line": 3.0,
     "date after a link": -2.5,
     "link in brackets": -4.0,
     "links to different things": -4.0,
@@ -79,6 +82,12 @@ def for_captions(of: Feature) -> Array:
         * is_short
         * of("opens_parent")
         * of("right.in_line"),
+        "of one record of a list": is_rare * (1 - detail) * (1 - of("term_pair")) * (of("fixed_twins") < 1.5),
+        "rare, in the middle of a line": (of("records") > 2)
+        * (of("left.recurs_anywhere") < 0.3)
+        * of("left.in_line")
+        * (1 - of("first"))
+        * (of("before.characters") > 3),
         "title": (1 - colon) * (1 - detail) * of("first") * of("left.is_heading"),
         "word in a sentence": (1 - colon)
         * of("left.opens_lower")
@@ -148,6 +157,13 @@ def for_joins(of: Feature) -> Array:
         "date after a link": of("left.linked") * (1 - of("right.linked")) * of("right.date") * (1 - of("left.date")),
         "link in brackets": of("mark.bracket") * are_two_links,
         "links to different things": are_two_links * (1 - of("alike_links")) * (of("left.recurs") > 0.8),
+        "constant words that end a line": of("right.opens_lower")
+        * (of("right.recurs") > 0.8)
+        * (gap == Gap.SPACE)
+        * of("mark.")
+        * (1 - of("right.linked"))
+        * of("closes_parent")
+        * of("left.opens_digit"),
         "copy": of("same_text") * (gap >= Gap.LINE) * (1 - detail),
     }
     return np.asarray(sum(FOR_JOIN[name] * holds[name] for name in holds))

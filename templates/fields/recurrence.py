@@ -113,6 +113,7 @@ class PieceRow:
         self.features = np.concatenate([own, np.array(more, np.float32).T], axis=1)
         # Many records have this very text here, or nearly all of those that have the place.
         self.is_fixed: Array = (recurs >= _FIXED) | ((here > 2) & (here > 0.8 * in_place))
+        self.is_usual: Array = (anywhere > 1) | (self.count < 3)
         self.is_caption_like: Array = own[:, FEATURES.index("caption_like")] > 0
         self.is_recurring_caption: Array = (own[:, COLON] > 0) & (anywhere >= np.clip(_FIXED * self.count, 2, 4))
 

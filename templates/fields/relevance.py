@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from segmenter.cues import regions
+from segmenter.cues import regions, shown
 from segmenter.cues.names import meaning_of, slug
 from segmenter.models.classifiers import Array
 from segmenter.templates.fields.columns import Column
 from segmenter.templates.fields.pieces import WORDS
 from segmenter.templates.fields.places import STYLES
+from segmenter.templates.fields.tidying import is_control
 
 FEATURES = (
     "pages", "filled", "distinct", "constant", "captioned", "known_caption", "caption_words", "repeated_caption",
@@ -21,6 +23,41 @@ FEATURES = (
     *(f"is_{style}" for style in STYLES),
     *(f"in_{region}" for region in regions.NAMES),
 )  # fmt: skip
+
+
+_LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share)\b", re.IGNORECASE).match
+_ENOUGH_PAGES = 4  # to take a text that all of them have for the site's
+_NOTICE_CHARACTERS = 150
+
+
+def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
+    """Less the controls, the links to other records, and what is the same on all pages and no fact."""
+    own_forms = {_form(column) for column in columns if column.sort == shown.CONTROL and column.distinct > 1}
+
+    def is_boilerplate(column: Column) -> bool:
+        if column.distinct > 1 or len(column.values) == 1:
+            return False
+        if len(column.values) == pages >= _ENOUGH_PAGES:
+            # Such as a calculator's fields, and the terms of delivery.
+            is_blank_form = column.sort == shown.CONTROL and _form(column) not in own_forms
+            if is_blank_form or len(column.texts[0]) > _NOTICE_CHARACTERS:
+                return True
+        return not column.key and not column.marked
+
+    def leads_away(column: Column) -> bool:
+        return bool(_LEADS_AWAY(column.caption)) and any(column.urls)
+
+    return [
+        one for one in columns if one.name or not (is_boilerplate(one) or is_control(one, pages) or leads_away(one))
+    ]
+
+
+def _form(column: Column) -> int:
+    """The path of the form that a column's controls stand in."""
+    place = column.values[0].pieces[0].place
+    while place.depth and place.tag != "form":
+        place = place.parent
+    return place.path
 
 
 def features(columns: Sequence[Column], pages: int) -> Array:

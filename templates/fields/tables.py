@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from segmenter.cues.names import slug
+from segmenter.cues.values import kind_of, number_in
 from segmenter.page import Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.fields import names, relevance, tidying
@@ -30,7 +30,6 @@ from segmenter.templates.fields.values import find_values, sort_pieces
 RESERVED = ("detail_url", "page_url")
 _RELEVANT = -4.0  # log odds; labels name only a few of the columns that are worth having
 _CAPTIONED = 1.5
-_LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share)\b", re.IGNORECASE).match
 _REPEATED = 0.9  # of a detail field's values; if the list has as many, it is the list's column
 
 Row = dict[str, Cell]
@@ -126,11 +125,16 @@ class _Builder:
             self._by_key[key] = self._claim(name)
         return self._by_key[key]
 
-    def _text_cells(self, columns: Sequence[Column]) -> Iterator[tuple[str, Cells]]:
+    def _text_cells(self, columns: Sequence[Column], records: Sequence[RecordPieces]) -> dict[str, Cells]:
+        table: dict[str, Cells] = {}
         for column in columns:
-            yield column.name, column.cells()
+            table[column.name] = column.cells()
             for ending, cells in companions(column, links=not self._IS_DETAIL):
-                yield self._name_for((column.name, ending, None), f"{column.name}_{ending}"), cells
+                key = column.name, ending, None
+                is_odd = names.is_nameless(column.name) and is_sparse(len(cells), records)
+                if key in self._by_key or not (is_odd or (ending == "url" and _has(table, cells))):
+                    table[self._name_for(key, f"{column.name}_{ending}")] = cells
+        return table
 
     def _rows(
         self, records: Sequence[RecordPieces], table: Mapping[str, Cells], columns: Sequence[Column]
@@ -197,7 +201,7 @@ class ListTable(_Builder):
         columns = tidying.without_copies([column for column in columns if column not in controls])
         borrow_names(columns, captions)
         columns, strays = self._name(columns, every)
-        table = dict(self._text_cells(columns))
+        table = self._text_cells(columns, every)
         for name, cells in pictures.items():
             table[self._name_for(name, name)] = cells
         table = dict(sorted(table.items(), key=lambda item: item[0] != "image" or not _leads(item[1])))
@@ -242,9 +246,12 @@ class DetailTable(_Builder):
         records = read_detail_pages([(page, title_of(listed)) for page, listed in pages], frame, self._root)
         for record, (_, listed) in zip(records, pages, strict=True):
             record.listed = {name: _folded(cell.value) for name, cell in listed.items()}
+            record.amounts = {
+                name: number_in(cell.value) for name, cell in listed.items() if kind_of(cell.value) == "price"
+            }
         every = [*self._examples, *records]
         columns, pictures = self._columns(every)
-        columns = candidates(columns, len(every))
+        columns = relevance.candidates(columns, len(every))
         odds = self._model.relevance.score(relevance.features(columns, len(every)))
         columns = [
             column
@@ -252,7 +259,7 @@ class DetailTable(_Builder):
             if column.name or own + _CAPTIONED * bool(column.key) > _RELEVANT
         ]
         columns, strays = self._name(_without_listed(tidying.without_copies(columns)), every)
-        table = dict(self._text_cells(columns))
+        table = self._text_cells(columns, every)
         for name, cells in pictures.items():
             if name in self._by_key or (name == "image" and not is_sparse(len(cells), every) and not _listed_as(cells)):
                 table[self._name_for(name, name)] = cells
@@ -262,25 +269,14 @@ class DetailTable(_Builder):
                 is_varied and not _listed_as(cells) and not any(_says_the_same(cells, own) for own in table.values())
             )
             name = name_of_path(path)
-            if LINKED + path in self._by_key or (is_new and name and name not in self._claimed):
+            is_new = is_new and not _is_listed_number(cells)
+            if LINKED + path in self._by_key or (
+                is_new and name and self._claimed.isdisjoint((name, self._PREFIX + name))
+            ):
                 table[self._name_for(LINKED + path, name)] = cells
         if strays:
             table[self._name_for(OTHER, OTHER)] = tidying.gathered(strays)
         return self._rows(records, table, columns)
-
-
-def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
-    """Less the controls, and the texts with no caption that are the same on all pages."""
-    return [
-        column
-        for column in columns
-        if column.name
-        or (
-            (column.key or column.distinct > 1 or len(column.values) == 1 or column.marked)
-            and not tidying.is_control(column, pages)
-            and not (_LEADS_AWAY(column.caption) and any(column.urls))
-        )
-    ]
 
 
 def _linked_cells(records: Sequence[RecordPieces]) -> dict[str, Cells]:
@@ -300,6 +296,16 @@ def _says_the_same(cells: Cells, others: Cells) -> bool:
         record in others and _folded(others[record].value) == _folded(cell.value) for record, cell in cells.items()
     )
     return same >= _REPEATED * len(cells)
+
+
+def _is_listed_number(cells: Cells) -> bool:
+    """Linked data spell the list's "$1,200.00" as 1200."""
+    if any(kind_of(cell.value) != "number" for cell in cells.values()):
+        return False
+    matches: Counter[str] = Counter()
+    for record, cell in cells.items():
+        matches.update([name for name, amount in record.amounts.items() if amount == number_in(cell.value)])
+    return any(count >= _REPEATED * len(cells) for count in matches.values())
 
 
 def _listed_as(cells: Cells) -> str | None:

@@ -109,8 +109,10 @@ class FieldLearner:
         own = {match.nodes[0] for _, match in self._places} if not self._run else set()
         inside = [node for node in nodes if node in self._inside]
         paths = [induce(inside, scope).path] if inside else []
-        # The record itself, or a link around it.
-        paths += ["." if node in own else f"ancestor::{node.tag}[1]" for node in nodes if node not in self._inside]
+        # The record itself, a link around it, or the panel that unfolds after it.
+        for node in (node for node in nodes if node not in self._inside):
+            axis = "ancestor" if node.start < node.stop else "following-sibling"
+            paths.append("." if node in own else f"{axis}::{node.tag}[1]")
         return " | ".join(filter(None, dict.fromkeys(paths)))
 
     @cached_property

@@ -206,3 +206,11 @@ def test_detail_pages_that_add_nothing_get_a_warning(adds, tmp_path):
     samples.save(tmp_path, {"/list": samples.listing(range(6)), **pages})
     result = segmenter.extract(f"{samples.ORIGIN}/list", saved=tmp_path, details=True)
     assert [warning.code for warning in result.warnings] == ["no-detail-fields"] * (not adds)
+
+
+def test_a_calculator_on_every_page_is_left_out_and_the_records_own_form_is_not():
+    page = (
+        "<form><p><label>Keeper:</label> <input value=K{}><p><label>State:</label> <input value=Open></form>"
+        "<div><form><p><label>Years:</label> <input value=30></form></div>"
+    )
+    assert fields(*map(page.format, range(4))) == {"keeper": ["K0", "K1", "K2", "K3"], "state": ["Open"] * 4}

@@ -111,3 +111,8 @@ def test_a_class_that_means_nothing_is_no_name(name):
 )
 def test_the_form_of_the_values_names_them(values, name):
     assert columns(*(f"<div>{value}</div>" for value in values)) == {name: list(values)}
+
+
+def test_a_label_that_names_its_record_is_no_caption():
+    control = '<p class="price">$9</p><label for=q{0}>Quantity of {1}</label><input id=q{0} value=1>'
+    assert list(columns(*(control.format(n, name) for n, name in enumerate(NAMES)))) == ["price"]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from tabulating import NAMES, SITE, Shelf, by_column, columns, items, rows_of, table
+from tabulating import NAMES, SITE, Shelf, by_column, columns, items, rows_of, spans_of, table
 
 import segmenter
 from segmenter.templates.site import load
@@ -54,7 +54,7 @@ def test_the_table_has_what_a_reader_sees(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_site_template_reads_it_on_another_page(kind, tmp_path):
     page = segmenter.Page(page_of(kind), f"{SITE}/list")
-    spans = [segmenter.page.Span(node.start, node.stop) for node in page.find("li")]
+    spans = spans_of(page, "li")
     rows = rows_of(page.html)
     cells = [row.cells for row in rows]
     learn_list(page, spans, cells, [row.detail_url for row in rows], list(cells[0])).save(tmp_path / "site.json")
@@ -95,7 +95,12 @@ def test_a_row_that_unfolds_is_read_with_its_record():
     rows = "".join(
         f"<tr class=r><td>{name}<td>{n}<tr hidden><td colspan=2>{notes[n]}" for n, name in enumerate(NAMES[:3])
     )
-    assert notes in table(f"<table><tr><th>Item<th>Stall{rows}</table>", "tr.r").values()
+    html = f"<table><tr><th>Item<th>Stall{rows}</table>"
+    assert notes in table(html, "tr.r").values()
+    page = segmenter.Page(html, SITE)
+    cells = [row.cells for row in rows_of(html, "tr.r")]
+    template = learn_list(page, spans_of(page, "tr.r"), cells, [None] * 3, list(cells[0]))
+    assert notes in by_column(read_list(template, page).cells).values()
 
 
 def test_a_detail_pages_tabs_and_form_are_read():
