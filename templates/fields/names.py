@@ -114,7 +114,7 @@ def _guesses(column: Column, chances: Chances, features: Features, share: float)
     weight = math.sqrt(wanted * share)
     ranked = _ranked(column, chances, wanted, features)
     best, likeliest = ranked[0]
-    yield from _among_prices(column, chances, features, weight) if likeliest in ("price", "salary") else ()
+    yield from _among_prices(column, chances, features, weight) if "price" in (likeliest, column.kind) else ()
     unit = "" if column.kind else usual(map(unit_of, column.texts))
     if MEANING.get(unit) in _COUNTED:
         yield _MARKED + 1, slug(unit)

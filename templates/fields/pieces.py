@@ -15,7 +15,7 @@ from segmenter.cues.values import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
 from segmenter.templates.fields.grids import Grid, GridCell, read_grids
-from segmenter.templates.fields.places import Place
+from segmenter.templates.fields.places import CLASSED, HIGHLIGHT, LINK, Place
 
 WORDS, MARK, CENTS, IMAGE, BACKGROUND = "words", "mark", "cents", "image", "background"
 
@@ -237,6 +237,19 @@ def text_of(pieces: Sequence[Piece]) -> str:
             parts.append(" ")
         parts.append(piece.text)
     return "".join(parts)
+
+
+def _are_set_apart(one: Piece, other: Piece) -> bool:
+    """Whether two words have no space between them only because a style sheet gives them one."""
+    if not (one.text[-1].isalnum() and other.sort == WORDS):
+        return False
+    if one.place is other.place and one.node.parent is not other.node.parent:  # such as tags
+        return (
+            len(one.text) > 2 < len(other.text)
+            and bool(one.place.parent.own & (LINK | CLASSED))
+            and not one.place.styles & HIGHLIGHT
+        )
+    return other.text[0].isdigit() and kind_of(one.text) == "month"
 
 
 def shown_text(page: Page, nodes: Sequence[Node], within: Span | None = None) -> str:

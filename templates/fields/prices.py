@@ -25,7 +25,10 @@ def with_reductions(columns: Sequence[Column]) -> list[Column]:
         shared = [record for record in those if record in these]
         if not shared or len(shared) == len(these) or full.header != partial.header:
             continue
-        if all(_is_reduced(these[record], those[record]) for record in shared) and not _are_struck(full):
+        others = {value.record for one in prices if one not in (full, partial) for value in one.values}
+        if _are_struck(full) and not others.isdisjoint(these):
+            continue
+        if all(_is_reduced(these[record], those[record]) for record in shared):
             place = {value.record: at for at, value in enumerate(full.values)}
             current = Column(sorted((these | those).values(), key=lambda one: place.get(one.record, len(place))))
             former = Column([these[record] for record in shared])

@@ -27,6 +27,7 @@ FOR_CAPTION = {
     "bare words in a list": -0.5,
     "phrase that ends in a preposition": 3.0,
     "title": -9.0,
+    "usual value": -5.0,
     "before a heading": -4.0,
     "word in a sentence": -4.0,
     "colon in running text": -4.0,
@@ -51,6 +52,8 @@ FOR_JOIN = {
     "address on its own line": -5.0,
     "words with no space": -4.0,
     "copy": -9.0,
+    "link to read on": -5.0,
+    "recurring first word": -2.5,
     "constant words that end a line": 3.0,
     "date after a link": -2.5,
     "link in brackets": -4.0,
@@ -88,6 +91,7 @@ def for_captions(of: Feature) -> Array:
         * of("left.in_line")
         * (1 - of("first"))
         * (of("before.characters") > 3),
+        "usual value": of("left.stock_value") * (1 - colon) * (1 - of("left.is_term")),
         "title": (1 - colon) * (1 - detail) * of("first") * of("left.is_heading"),
         "word in a sentence": (1 - colon)
         * of("left.opens_lower")
@@ -164,6 +168,16 @@ def for_joins(of: Feature) -> Array:
         * (1 - of("right.linked"))
         * of("closes_parent")
         * of("left.opens_digit"),
+        "link to read on": of("right.linked")
+        * (1 - of("left.linked"))
+        * (of("right.recurs_in_place") > 0.9)
+        * of("closes_parent")
+        * (of("left.characters") > _SENTENCE),
+        "recurring first word": (of("right.opening_recurs") > 0.7)
+        * (of("right.recurs") < 0.3)
+        * of("right.opens_upper")
+        * (1 - of("same_node"))
+        * (1 - is_prose),
         "copy": of("same_text") * (gap >= Gap.LINE) * (1 - detail),
     }
     return np.asarray(sum(FOR_JOIN[name] * holds[name] for name in holds))

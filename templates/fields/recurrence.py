@@ -11,6 +11,7 @@ import numpy as np
 
 from segmenter.cues.captions import COLONS, could_be_caption
 from segmenter.cues.names import MEANING, PREPOSITIONS
+from segmenter.cues.stock_values import stock_value
 from segmenter.cues.values import CURRENCY, value_kind
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
@@ -19,11 +20,11 @@ from segmenter.templates.fields.places import LINK
 
 _OF_TEXT = (
     *"opens_lower opens_upper opens_digit ends_colon ends_sentence ends_word price date number address".split(),
-    *"currency field_word preposition caption_like".split(),
+    *"currency field_word preposition caption_like stock_value".split(),
 )
 FEATURES = (
     *("characters", *_OF_TEXT, "linked", "shown", "in_line", "recurs", "recurs_anywhere", "recurs_in_place"),
-    *"place_recurs place_colons place_count place_spread place_variety".split(),
+    *"place_recurs place_colons place_count place_spread place_variety opening_recurs".split(),
 )
 COLON = FEATURES.index("ends_colon")
 
@@ -102,6 +103,8 @@ class PieceRow:
         here = self.records_with(np.unique(path * len(texts) + text, return_inverse=True)[1])
         anywhere, in_place, size = self.records_with(text), self.records_with(path), np.bincount(path)[path]
         recurs = (here - 1) / others
+        openings: dict[str, int] = {}
+        opening = np.array([openings.setdefault(one[:20].partition(" ")[0], len(openings)) for one in texts], int)
         more = [
             [piece.place.styles & LINK > 0 for piece in self.pieces],
             [piece.sort != WORDS for piece in self.pieces],
@@ -109,6 +112,7 @@ class PieceRow:
             *(recurs, (anywhere - 1) / others, (here - 1) / np.maximum(in_place - 1, 1)),
             *(np.bincount(path, recurs)[path] / size, np.bincount(path, own[:, COLON])[path] / size),
             *(size / in_place, in_place / self.count, np.bincount(path, 1 / here)[path] * in_place / size),
+            (self.records_with(opening[text]) - 1) / others,
         ]
         self.features = np.concatenate([own, np.array(more, np.float32).T], axis=1)
         # Many records have this very text here, or nearly all of those that have the place.
@@ -134,7 +138,7 @@ def _belongs_to_left(around: Sequence[Piece]) -> bool:
 
 
 def _describe_text(text: str, kind: str) -> tuple[float, ...]:
-    words = (False,) * 4
+    words = (False,) * 5
     if len(text) <= _CAPTION_CHARACTERS and kind in ("words", "mark"):
         words = _describe_words(text)
     return math.log(len(text)), *_describe_ends(text[0], text[-1], kind), *words
@@ -149,11 +153,12 @@ def _describe_ends(first: str, last: str, kind: str) -> tuple[bool, ...]:
     )
 
 
-def _describe_words(text: str) -> tuple[bool, bool, bool, bool]:
+def _describe_words(text: str) -> tuple[bool, ...]:
     words = text.lower().rstrip(":： .").split() or [""]
     return (
         len(text) < 5 and CURRENCY.fullmatch(text) is not None,
         len(words) < 4 and (words[0] in MEANING or words[-1] in MEANING),
         words[-1] in PREPOSITIONS,
         len(words) < 8 and could_be_caption(text.lstrip("*%( ")),
+        len(words) < 4 and text[-1] not in COLONS and bool(stock_value(text)),
     )

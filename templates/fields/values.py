@@ -144,7 +144,7 @@ def _values(
             else:
                 last.pieces.append(first)
                 last.text, last.kind = text_of(last.pieces), "counted"
-        elif before[stop] == CAPTION and (not caption or _is_marked(first)):
+        elif before[stop] == CAPTION and (not caption or _is_marked(first) or depths[stop] > depths[start] + 1):
             caption = section = text_of(pieces[start:stop]).rstrip(COLONS + " ")
             level = depths[stop]
         elif is_single and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=fixed[start]):
