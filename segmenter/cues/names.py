@@ -87,13 +87,14 @@ _FACTS = frozenset(
     telephone time title topic town track transmission type university updated url user username vendor venue version
     views village volume votes wage website weekday winner year zip
     adresse anbieter auteur autor autore categoria categorie ciudad datum fecha firma hersteller kategorie lieu locatie
-    marca marke marque ort plaats precio preco preis prezzo prijs prix quelle stadt verlag ville""".split()
+    marca marke marque ort plaats quelle stadt verlag ville""".split()
 )
 _WHOLE_CLASS_FACTS = frozenset("color colour end length level position size start weight".split())  # also styles
 _SPELLINGS = {
     "addr": "address", "amount": "price", "cat": "category", "cats": "categories", "datetime": "date",
     "desc": "description", "descr": "description", "heading": "title", "headline": "title", "intro": "summary",
     "lang": "language", "loc": "location", "qty": "quantity", "tel": "phone", "timestamp": "date",
+    **dict.fromkeys(("precio", "preco", "preis", "prezzo", "prijs", "prix"), "price"),
 }  # fmt: skip
 QUALIFIERS = frozenset("due end first last max min new old original regular sale special start total unit".split())
 _WRAPPERS = frozenset(
@@ -137,7 +138,7 @@ def name_of_property(identifier: str) -> str:
 def name_in_class(written: str) -> str:
     """The field that a class names, such as `seller` in `card__seller-name`, or ""."""
     if written in _WHOLE_CLASS_FACTS or written in _FACTS:
-        return written
+        return _SPELLINGS.get(written, written)
     if _STYLE_CLASS.match(written):
         return ""
     words = [_SPELLINGS.get(word, word) for word in words_of(written)]

@@ -13,7 +13,7 @@ _PHRASES = {
     "badge": r"(?:new|sale|hot|top|featured|sponsored|trending|exclusive|limited|clearance)(?: (?:product|arrival|"
     r"seller|deal|rated|pick|edition))?|on sale|best ?sellers?|neu|nouveau|nuevo|novo|nuovo|nieuw|promo|oferta|"
     r"angebot|новинка|хит|акция",
-    "job_type": r"(?:full|part)[- ]?time|contract|freelance|internship|permanent|temporary|vollzeit|teilzeit|cdi|cdd",
+    "type": r"(?:full|part)[- ]?time|contract|freelance|internship|permanent|temporary|vollzeit|teilzeit|cdi|cdd",
     "level": r"beginner|intermediate|advanced|expert|all levels|junior|senior|(?:entry|mid|senior)[- ]level",
     "language": r"english|german|french|spanish|italian|dutch|portuguese|russian|polish|chinese|japanese|deutsch|"
     r"français|español|nederlands",

@@ -109,8 +109,8 @@ def _name_in(nodes: Sequence[Node]) -> str:
         return named[-1]
     for node in nodes:
         hooks = (node.attrs[name] for name in ("data-testid", "data-test", "rel") if name in node.attrs)
-        if name := next(filter(None, map(name_in_class, (*node.classes, *hooks))), ""):
-            return name
+        if named := list(filter(None, map(name_in_class, (*node.classes, *hooks)))):
+            return min(named, key=lambda name: name in ("subtitle", "tag", "badge"))  # these are also styles
     return ""
 
 

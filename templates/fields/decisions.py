@@ -68,14 +68,16 @@ def caption_odds(found: Boundaries, features: Array, captions: Boosted) -> Array
     group = np.where(row.is_fixed[left], len(odds) + 2 * row.text[left] + in_line[kind], kind)
     pooled = np.bincount(group, (odds - _NEVER * in_title)[kind])[group] / np.bincount(group)[group]
     is_sure, text = row.is_recurring_caption[left] & in_line[kind], row.text[left]
-    # If its value is mostly on its own line, the next line is no value of it.
-    is_empty = (2 * np.bincount(text, is_sure) > np.bincount(text))[text] & (of("gap")[kind] >= Gap.LINE)
+    # If its value is often on its own line, the next line is no value of it.
+    is_empty = (3 * np.bincount(text, is_sure) > np.bincount(text))[text] & (of("gap")[kind] >= Gap.LINE)
     return np.where(is_sure, np.maximum(pooled, 1), np.where(is_empty, -_NEVER, pooled))
 
 
 def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece], *, is_usual: bool) -> int:
     """The decision, unless the markup or the form of the texts leaves no doubt."""
     if one.cell is not other.cell:
+        if one.cell and other.cell and "" != one.cell.header_row == other.cell.header_row:  # an inner table goes on
+            return JOIN
         return SPLIT if decision == JOIN or (one.cell and one.cell.column == WHOLE) else decision
     if one.cell and one.cell.column == WHOLE:
         return JOIN
@@ -93,4 +95,4 @@ def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece], 
         return SPLIT if is_button else CAPTION
     if (styles | other.place.styles) & places.RAISED and not other.gap and not marks:
         return JOIN
-    return CAPTION if one.text in PREPOSITIONS and other.gap <= Gap.SPACE else SPLIT
+    return CAPTION if one.text.lower() in PREPOSITIONS and other.gap <= Gap.SPACE else SPLIT

@@ -65,7 +65,7 @@ def _inner_tables(pages: Sequence[Page]) -> list[Grid]:
         grids.append(grid)
         for table, rows in own:
             if page.text_of(rows[0]) in several:
-                grid.setdefault(table.parent or table, []).append(GridCell(table, WHOLE, ()))
+                grid.setdefault(table.parent or table, []).append(GridCell(table, WHOLE, (), page.text_of(rows[0])))
             else:
                 grid |= {rows[0]: [], **read_table(page, table, [rows[1:]])}
     return grids

@@ -23,6 +23,7 @@ class GridCell(NamedTuple):
     node: Node
     column: int
     headers: tuple[str, ...]  # one for each headed column that it spans
+    header_row: str = ""  # of an inner table that is read whole
 
 
 Grid = dict[Node, list[GridCell]]  # by row; a row's cells may reach down from a row above

@@ -154,7 +154,7 @@ def _among_prices(column: Column, prices: Sequence[Column]) -> list[str]:
         number_in(one.text) / (number_in(theirs[one.record]) or 1) for one in column.sample if one.record in theirs
     ]
     ratio = sorted(ratios)[len(ratios) // 2] if ratios else 1
-    ratio = 1 if ratio > 1 >= min(ratios) else ratio  # a former price is always the higher
+    ratio = 1 if ratio > 1 >= sorted(ratios)[len(ratios) // 5] else ratio  # a former price is the higher nearly always
     size = (
         "far_below"
         if ratio < 0.4

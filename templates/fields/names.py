@@ -6,12 +6,14 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
+from statistics import fmean
 
 from segmenter.cues.names import MEANING, PREPOSITIONS, meaning_of, slug
 from segmenter.cues.stock_values import stock_value
 from segmenter.cues.values import PRICE, is_address, unit_of
 from segmenter.models.softmax import Softmax
 from segmenter.templates.fields.columns import Column, usual
+from segmenter.templates.fields.grids import WHOLE
 from segmenter.templates.fields.name_features import Features, describe, tooltip
 from segmenter.templates.fields.pieces import WORDS
 
@@ -24,7 +26,7 @@ _LIKELY, _LIKELY_NUMBER = 0.2, 0.35  # a less likely name is worse than none, an
 _SURE = 0.5  # from here, the classifier overrules a vague class
 _MARKED, _TITLE, _CAPTIONED, _HEADED = 1.0, 3.0, 4.0, 5.0  # merits; the classifier's are below 1
 _ADDRESS_CHARACTERS, _STOCK_CHARACTERS = 90, 45
-_SHORT_DESCRIPTION = 25  # characters
+_SHORT_DESCRIPTION = 25  # characters, on average
 _RARE, _CERTAIN = 0.2, 0.8  # a guess from the odd record's value is seldom right
 _VAGUE = ("name", "subtitle", "number", "type", "badge", "tag", "id")
 _COUNTS = ("rating", "reviews", "comments", "views", "id", "position", "rooms", "area", "size", "duration")
@@ -49,7 +51,7 @@ _FORMS = (
     ("price", re.compile(rf"(?:[^\W\d]{{2,8}} )?(?:{PRICE.pattern})\W{{0,3}}[^\d]{{0,14}}").fullmatch),
     ("duration", re.compile(r"(?:\d+ ?(?:h|hrs?|hours?) ?\d+ ?m(?:ins?|inutes)?)", re.IGNORECASE).fullmatch),
     ("rating", re.compile(r"\D{0,8}[0-5](?:[.,]\d\d?)? ?(?:/|out of|von|sur|de) ?5(?!\d)\D{0,10}").fullmatch),
-    ("url", re.compile(r"/[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}").fullmatch),
+    ("url", re.compile(r"/[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}|\([a-z\d.-]+\.[a-z]{2,6}\)").fullmatch),
 )
 _LEAD = re.compile(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}(?=:? [^\w\s]?\d)|[A-Z][a-z]+(?:ed(?: [a-z]+)?|ing)(?= [A-Z])")
 
@@ -83,10 +85,20 @@ def _given_name(column: Column) -> str:
     """What the page calls a column, if no other has a claim to that."""
     caption = column.caption.lower()
     if column.is_former_price:
-        return "old_price"
+        return column.marked if meaning_of(column.marked) == "old_price" else "old_price"
     if column.header and column.alone:
         return slug(column.header) or slug(caption)
-    return (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption)) or column.borrowed
+    return (
+        (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption))
+        or column.borrowed
+        or _table_name(column)
+    )
+
+
+def _table_name(column: Column) -> str:
+    """An inner table with no heading goes by its first header."""
+    first = column.values[0].pieces[0]
+    return slug(first.text) if first.cell and first.cell.column == WHOLE else ""
 
 
 def _page_title(columns: Sequence[Column]) -> Column | None:
@@ -125,7 +137,7 @@ def _guesses(column: Column, chances: Chances, features: Features, share: float)
             yield from [(weight, slug(said))] if slug(said) and column.distinct > 1 else []
     needed = _CERTAIN if share < _RARE else _LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY
     for chance, name in ranked:
-        if chance >= needed and (name != "description" or max(map(len, column.texts)) >= _SHORT_DESCRIPTION):
+        if chance >= needed and (name != "description" or fmean(map(len, column.texts)) >= _SHORT_DESCRIPTION):
             yield from ((weight * chance, one) for one in (name, *_SECOND.get(name, ())))
     if column.kind:
         yield 0, column.kind

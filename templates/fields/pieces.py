@@ -229,18 +229,16 @@ def text_of(pieces: Sequence[Piece]) -> str:
         elif piece.gap == Gap.BLOCK:
             shared = before.node.common_ancestor(piece.node)
             parts.append(_TABLE_JOINS.get(shared.tag, " ") if _is_table(shared) else " ")
-        elif (
-            (kind_of(before.text) == "month" and piece.text[0].isdigit())
-            or piece.gap
-            or (piece.leaf and before.leaf and piece.leaf.index > before.leaf.index + 1 and piece.text[0].isalnum())
-        ):
+        elif piece.gap or _are_set_apart(before, piece):
             parts.append(" ")
         parts.append(piece.text)
     return "".join(parts)
 
 
 def _are_set_apart(one: Piece, other: Piece) -> bool:
-    """Whether two words have no space between them only because a style sheet gives them one."""
+    """Whether two words with no space between them are parted by a picture, or surely by a style sheet."""
+    if one.leaf and other.leaf and other.leaf.index > one.leaf.index + 1:
+        return other.text[0].isalnum()
     if not (one.text[-1].isalnum() and other.sort == WORDS):
         return False
     if one.place is other.place and one.node.parent is not other.node.parent:  # such as tags

@@ -10,6 +10,7 @@ import numpy as np
 
 from segmenter.cues import regions, shown
 from segmenter.cues.names import meaning_of, slug
+from segmenter.cues.stock_values import stock_value
 from segmenter.models.classifiers import Array
 from segmenter.templates.fields.columns import Column
 from segmenter.templates.fields.pieces import WORDS
@@ -25,7 +26,7 @@ FEATURES = (
 )  # fmt: skip
 
 
-_LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share)\b", re.IGNORECASE).match
+_LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE).match
 _ENOUGH_PAGES = 4  # to take a text that all of them have for the site's
 _NOTICE_CHARACTERS = 150
 
@@ -42,7 +43,7 @@ def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
             is_blank_form = column.sort == shown.CONTROL and _form(column) not in own_forms
             if is_blank_form or len(column.texts[0]) > _NOTICE_CHARACTERS:
                 return True
-        return not column.key and not column.marked
+        return not (column.key or column.marked or stock_value(column.texts[0][:40]) == "status")
 
     def leads_away(column: Column) -> bool:
         return bool(_LEADS_AWAY(column.caption)) and any(column.urls)

@@ -27,7 +27,11 @@ def is_control(column: Column, records: int) -> bool:
     sample, is_named = column.sample, bool(column.header or column.caption)
     if column.sort == shown.CONTROL:
         is_choice = column.texts[0] == shown.NO and len(column.values) > 1  # such as "Compare"
-        return column.distinct == 1 and not column.header and (is_choice or not column.caption)
+        first = sample[0].pieces[0]
+        selects_row = first.cell is not None and not first.cell.column and "value" in first.node.attrs
+        if column.header:
+            return column.distinct == 1 and column.texts[0] == shown.NO and selects_row
+        return column.distinct == 1 and (is_choice or not column.caption)
     if column.sort in (shown.ICON, IMAGE):
         is_everywhere = column.distinct == 1 and len(column.values) > _MOST * records
         return 2 * sum(map(_is_clicked, sample)) > len(sample) or (is_everywhere and not (is_named and column.alone))
