@@ -33,7 +33,7 @@ def decide(found: Boundaries, captions: Boosted, joins: Boosted, earlier: Decisi
     odds = caption_odds(found, features, captions)
     rows = np.concatenate([features, found.caption_features(odds)], axis=1)
     of = priors.features_of(rows)
-    fresh = np.where(of("caption_odds") > 0, CAPTION, joins.score(rows) + priors.for_joins(of) > 0)
+    fresh = np.where(of("caption_odds") > 0, CAPTION, joins.score(rows) + sum(priors.for_joins(of)) > 0)
     decided = [earlier.setdefault(key, decision) for key, decision in zip(found.kinds, fresh.tolist(), strict=True)]
     is_usual = found.row.is_usual.tolist()
     is_bare = (found.row.is_recurring_caption & found.row.is_caption_like).tolist()
@@ -60,7 +60,7 @@ def _between_prices(decision: int, second: Piece, marks: Sequence[Piece]) -> int
 def caption_odds(found: Boundaries, features: Array, captions: Boosted) -> Array:
     """For each boundary. Besides the model, the markup of a caption counts."""
     of = priors.features_of(features)
-    odds = captions.score(features) + priors.for_captions(of)
+    odds = captions.score(features) + sum(priors.for_captions(of))
     in_title = of("same_node") * np.maximum(of("around.is_link"), of("around.is_heading")) > 0  # as in "Re: Glazes"
     in_line = (of("gap") < Gap.LINE) & ~in_title & (of("left.caption_like") > 0)
     # One fixed text is a caption in all its records, or in none.

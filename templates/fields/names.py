@@ -30,7 +30,7 @@ _SHORT_DESCRIPTION = 25  # characters, on average
 _RARE, _CERTAIN = 0.2, 0.8  # a guess from the odd record's value is seldom right
 _VAGUE = ("name", "subtitle", "number", "type", "badge", "tag", "id")
 _COUNTS = ("rating", "reviews", "comments", "views", "id", "position", "rooms", "area", "size", "duration")
-_NEED_DIGITS = frozenset({*_COUNTS, "price", "old_price", "discount", "phone", "time", "year"})
+_NEED_DIGITS = frozenset({*_COUNTS, "price", "old_price", "discount", "phone", "time", "year", "address"})
 # The names that a kind of value allows.
 _OF_KIND = {
     "price": ("price", "discount", "salary"),
@@ -112,6 +112,7 @@ def _title(
     columns: Sequence[Column], chances: dict[Column, Chances], described: dict[Column, Features]
 ) -> Column | None:
     wordy = [column for column in chances if column.kind in ("", "year", "month") and column.sort == WORDS]
+    wordy = [column for column in wordy if _by_form(column, described[column]) not in ("url", "price")] or wordy
     best = max(
         wordy,
         key=lambda one: math.log(chances[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"],
@@ -204,6 +205,8 @@ def _ranked(column: Column, chances: Chances, wanted: float, features: Features)
     else:
         has_digits = 2 * sum(any(map(str.isdigit, text[:60])) for text in column.texts) >= len(column.texts)
         barred = {UNWANTED, "title", *(() if has_digits else _NEED_DIGITS)}
+        if min(map(len, column.texts)) > _ADDRESS_CHARACTERS:
+            barred.add("date")
         fitting = {name: chance for name, chance in chances.items() if name not in barred}
     total = math.sqrt(wanted) if column.kind in ("", "number", "percent") else sum(fitting.values())
     return sorted(((chance / max(total, 1e-9), name) for name, chance in fitting.items()), reverse=True)[:2]

@@ -138,7 +138,7 @@ def _belongs_to_left(around: Sequence[Piece]) -> bool:
 
 
 def _describe_text(text: str, kind: str) -> tuple[float, ...]:
-    words = (False,) * 5
+    words: tuple[bool, ...] = (False,) * 5
     if len(text) <= _CAPTION_CHARACTERS and kind in ("words", "mark"):
         words = _describe_words(text)
     return math.log(len(text)), *_describe_ends(text[0], text[-1], kind), *words

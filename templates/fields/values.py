@@ -136,6 +136,8 @@ def _values(
     last: Value | None = None
     for start, stop in zip(starts, [*starts[1:], end], strict=False):
         first, is_single = pieces[start], stop == start + 1
+        if is_single and fixed[start] and _repeats_header(first):
+            continue
         if last and is_single and _labels_checkbox(last, first):
             last.caption = first.text
         elif is_single and fixed[start] and last and not caption and _counts(last, first, depths[start - 1 : stop + 1]):
@@ -156,6 +158,14 @@ def _values(
             section = section if depths[start] >= level else ""
             last.caption, last.section, caption = caption, section, ""
             yield last
+
+
+def _repeats_header(piece: Piece) -> bool:
+    """A table may repeat its headers in each row for narrow screens, in an element of their own."""
+    cell, label = piece.cell, piece.node.parent
+    if cell is None or piece.text.rstrip(COLONS) not in cell.headers or piece.place.styles & places.LINK:
+        return False
+    return label is not None and label.parent is cell.node and len(cell.node.children) > 1
 
 
 def _is_empty_caption(piece: Piece, *, is_fixed: bool) -> bool:

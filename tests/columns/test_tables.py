@@ -148,3 +148,15 @@ def test_a_changed_header_is_a_new_column():
     tabulator = Tabulator()
     rows_of(page.format("Bid"), "tr.r", tabulator=tabulator)
     assert table(page.format("Fee"), "tr.r", tabulator=tabulator) == {"boat": ["Wren", "Teal"], "fee": ["$2", "$5"]}
+
+
+def test_a_header_that_each_row_repeats_is_no_value():
+    row = "<td>{}<td><span class=narrow>Crew</span><span>{}</span>"
+    found = grid("<tr><th>Boat<th>Crew", row.format("Wren", 2), row.format("Teal", ""), row.format("Coot", 3))
+    assert found == {"boat": ["Wren", "Teal", "Coot"], "crew": ["2", "", "3"]}
+
+
+def test_the_boxes_that_select_rows_are_no_column():
+    row = "<td><input type=checkbox name=ids value={}><td>{}<td><input type=checkbox>"
+    found = grid("<tr><th>All<th>Boat<th>Paid", row.format(1, "Wren"), row.format(2, "Teal"))
+    assert found == {"boat": ["Wren", "Teal"], "paid": ["No", "No"]}
