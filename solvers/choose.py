@@ -25,7 +25,7 @@ _DECLARED = 0.8  # the confidence in records that only a notice of one result, o
 _DENIED = 0.2  # a factor on the odds of a list: "no events found" may be about another part of the page
 # Factors on the odds of a list, by what its detail pages show.
 _CONFIRMED, _UNRELATED, _BOILERPLATE = 8.0, 0.5, 0.03
-_MOST_CERTAIN = 0.995
+_MOST_CERTAIN, _WITHOUT_EVIDENCE = 0.995, 0.5
 
 
 def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
@@ -119,6 +119,8 @@ def with_opinion(
     if not solved.spans:
         return list(lists)
     ours, theirs = (min(found.confidence, _MOST_CERTAIN) for found in (best, solved))
+    if solved.warnings and best.spans:  # with no evidence it has only the markup, which the ranker has seen too
+        theirs, is_flat = min(theirs, _WITHOUT_EVIDENCE), False
     if _agreement(outline, best.spans, solved.spans) >= RIGHT:
         both = max(ours, theirs, min(1 - (1 - ours) * (1 - theirs), _MOST_CERTAIN) if min(ours, theirs) > 0.5 else 0)
         # Teasers have detail pages too, so where the ranker sees the markup it alone says whether this is a main list.

@@ -127,7 +127,7 @@ def by_choice(current: ResultPage) -> list[Segmentation]:
     if probes:
         lists = choice.lists(ranking := weighed(ranking, probes))
     is_confirmed = any(one and one.confirms for one in probes)
-    is_unsettled = len(lists[0].spans) > 1 and lists[0].confidence < (SURE if is_confirmed else PRESENT)
+    is_unsettled = is_confirmed and len(lists[0].spans) > 1 and lists[0].confidence < SURE
     if is_flat or is_unsettled:
         from segmenter.pipeline import lerman
 

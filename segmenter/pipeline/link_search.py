@@ -17,6 +17,7 @@ _PROBED_GROUPS = 6
 _PROBED_PAGES = 3  # of each group, and its first as many if most of those fail
 _SAME_PAGES = 0.8  # the share of their pages that two groups have in common if they are readings of one list
 _BY_ACCIDENT = 0.2  # the chance that pages confirm links that are not the main list's
+_APART_BY_ACCIDENT = 0.001  # ... and that their own texts stand elsewhere on the page, in the order of the links
 _MOST = 0.75  # of the links; a group with fewer on the site mixes two kinds of link
 
 # How well each outcome of a probe speaks for a group.
@@ -86,7 +87,7 @@ def _chance(choice: Probed, probes: Sequence[Probed], candidates: Sequence[Candi
     """That the chosen links are the main list's, by Bayes' rule. Groups that lead to much the same pages agree."""
     targets = {link.target for link in choice.candidate.links}
     supports = {probe.candidate.links: probe.support for probe in probes}
-    by_accident = min(choice.support, _BY_ACCIDENT)
+    by_accident = min(choice.support, _APART_BY_ACCIDENT if choice.apart else _BY_ACCIDENT)
     against = max(0.0, 1 - sum(candidate.chance for candidate in candidates)) * by_accident
     in_favour = 0.0
     for candidate in candidates:

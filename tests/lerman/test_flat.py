@@ -3,6 +3,7 @@
 import pytest
 from flat_sites import FAULTS, JOINS, flat_site, values_of
 from lerman_sites import HOST
+from listings import lists_of
 
 from segmenter.pipeline import lerman
 from segmenter.pipeline.details import DetailPages
@@ -76,3 +77,11 @@ def test_the_hmm_gives_each_kind_of_value_one_column():
     assert {found.columns[span.start] for span in found.spans} == {0}
     assert len(lasts) == 1
     assert len(set(found.columns.values())) == max(map(len, records))
+
+
+@pytest.mark.parametrize("join", ["lines", "paragraphs", "bullets"])
+@pytest.mark.parametrize("fault", ["apart", "first optional"])
+def test_auto_asks_the_hmm_on_flat_text(join, fault):
+    site, records = flat_site(join, fault, 1)
+    found = lists_of(site.page, "auto", site)[0]
+    assert (records_of(site, found), found.method) == (records, "hmm")

@@ -1,11 +1,15 @@
 """How `auto` uses detail pages. The ranking is given, so that each test starts from a known doubt."""
 
+from dataclasses import replace
+
 import pytest
 from listings import SUBJECTS, FakeSite, card, items, lists_of, page_of, shown
 
 from segmenter.cues.notices import Notices
 from segmenter.page import Segmentation, Span
 from segmenter.pipeline import auto, lerman
+from segmenter.solvers.choose import with_opinion
+from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.ranking import Proposal, Ranking
 
 STOCK, OFFERS, EVENTS = items(10), items(12, seed=1), items(8, seed=2)
@@ -93,3 +97,11 @@ def test_the_solver_takes_over_where_the_links_are_good_and_the_markup_is_not(ch
     lists, _ = choose(details_of(STOCK), {"item": 0.1}, solver=lambda: solved)
     assert lists[0].method == method
     assert spans_of("item") in [found.spans for found in lists]
+
+
+def test_a_solver_that_had_no_detail_pages_does_not_overrule_the_ranker():
+    ranked = Segmentation(spans_of("item"), "tree", 0.8)
+    solved = Segmentation(spans_of("offer"), "hmm", 0.97)
+    blind = replace(solved, warnings=("none of the detail pages could be read",))
+    chosen = [with_opinion(Outline(PAGE), [ranked], one, 1.0, True)[0].method for one in (solved, blind)]
+    assert chosen == ["hmm", "tree"]
