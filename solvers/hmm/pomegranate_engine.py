@@ -10,6 +10,12 @@ import numpy as np
 from segmenter.errors import MissingExtraError
 from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, Fit, Floats, Model, should_stop
 
+try:  # with this module, and so before the solver's clock starts: it takes seconds
+    from pomegranate.distributions import Bernoulli
+    from pomegranate.hmm import SparseHMM
+except ImportError as error:
+    raise MissingExtraError.of('`Settings(hmm_engine="pomegranate")`', "pomegranate") from error
+
 _LEAST_EDGE = 1e-30  # pomegranate takes no edge of probability 0, and wants one into every state
 
 
@@ -40,12 +46,6 @@ def _expect(model: Chain, edges: Any) -> tuple[float, Floats, Floats]:
 
 
 def _chain(model: Chain, edges: Any) -> Any:
-    try:
-        from pomegranate.distributions import Bernoulli
-        from pomegranate.hmm import SparseHMM
-    except ImportError as error:
-        raise MissingExtraError.of('`Settings(hmm_engine="pomegranate")`', "pomegranate") from error
-
     matrix = np.maximum(model.transitions(), _LEAST_EDGE)
     states = [Bernoulli([0.5]) for _ in matrix]  # they only name the states: emissions are handed over ready
     return SparseHMM(

@@ -148,6 +148,7 @@ def test_memory_grows_no_faster_than_the_records():
 def test_without_pomegranate_the_error_says_how_to_install_it(monkeypatch):
     for name in ("pomegranate", "pomegranate.distributions", "pomegranate.hmm"):
         monkeypatch.setitem(sys.modules, name, None)
+    monkeypatch.delitem(sys.modules, "segmenter.solvers.hmm.pomegranate_engine", raising=False)
     rows = people(5)
     with pytest.raises(MissingExtraError, match=r"pip install .*\[pomegranate\]"):
         MemorySite(table(rows), detail_pages(rows)).solve("hmm", hmm_engine="pomegranate")
