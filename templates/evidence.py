@@ -56,6 +56,7 @@ class Slot:
     read: frozenset[int]  # the records whose page came
     links_apart: bool = False  # the anchors hold no link, but the first text that their record's page alone shows
 
+    @cached_property
     def support(self) -> Array:
         """How much likelier each extract's D is in the record of the next link than in none, in log odds; and below
         that, in the record of the link before. It is 0 where no page shows the extract, or where that page failed."""
@@ -117,7 +118,10 @@ class Observer:
         self._read.update(self._records[target])
         for leaves, wordings in self._finder.find(detail):
             if self._literal or not self._points_at_another_record(detail, leaves, target):
-                self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
+                key = tuple([mark(leaf) for leaf in leaves])
+                if key not in self._blocks:
+                    self._blocks[key] = wordings, []
+                self._blocks[key][1].append(target)
 
     def _points_at_another_record(self, detail: Page, leaves: Sequence[Leaf], target: str) -> bool:
         """Whether the block is part of a "next" or "related" box: mostly links to other records of the list."""
@@ -129,7 +133,7 @@ class Observer:
                 if (other := self._targets.get(key)) is None:
                     other = self._targets[key] = (detail.link_url(leaf.link) or "").partition("#")[0]
                 foreign += len(leaf.text) if other != target and other in self._records else 0
-        return 2 * foreign > sum(len(leaf.text) for leaf in leaves)
+        return foreign > 0 and 2 * foreign > sum(len(leaf.text) for leaf in leaves)
 
     def whole(self, model: BoundaryModel) -> Slot | None:
         """None if fewer than two records have a link or a text of their own in the slot."""

@@ -110,8 +110,8 @@ class Finder:
 
     def find(self, page: Page) -> Iterator[tuple[Sequence[Leaf], list[int]]]:
         """Each block of the page that shows any of the texts, with their numbers, once for each time shown."""
-        leaves = page.leaves
-        starts = [leaf.index for leaf in leaves if leaf.gap == Gap.BLOCK or not leaf.index]
+        leaves, block = page.leaves, Gap.BLOCK
+        starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
         for start, stop in zip(starts, [*starts[1:], len(leaves)], strict=False):
             text = leaves[start].text if stop == start + 1 else page.text(start, stop)
             found = self._remembered.get(text)
@@ -126,12 +126,12 @@ class Finder:
         root = self._root
         found = []
         for start in [start for start, token in enumerate(tokens) if token in root]:
-            branch = root
-            for stop, token in enumerate(tokens[start : start + _INDEXED], start + 1):
-                if token not in branch:
-                    break
-                branch = branch[token]
-                for number, rest in branch.get(None, ()):
-                    if not rest or tokens[stop : stop + len(rest)] == rest:
-                        found.append(number)
+            branch, stop = root[tokens[start]], start + 1
+            while branch is not None:
+                if None in branch:
+                    for number, rest in branch[None]:
+                        if not rest or tokens[stop : stop + len(rest)] == rest:
+                            found.append(number)
+                branch = branch.get(tokens[stop]) if stop < len(tokens) else None
+                stop += 1
         return found

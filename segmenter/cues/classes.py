@@ -15,16 +15,20 @@ _STATE_WORD = re.compile(
     rf"\b(?:{_STRIPES}|alternat(?:e|ing)|clearfix)\b|\b(?:is )?(?:{_STATES})(?=(?: (?:{_HOLDERS}))?$)"
     rf"|\b(?:{_STRIPES}|{_STATES})(?=(?:{_HOLDERS})$)|(?<=\w{{3}})(?:odd|even|(?<=row)alt)$"
 )
+_names_a_state = re.compile(f"{_STRIPES}|{_STATES}|clearfix").search  # spares most names the pattern above
 _OF_ONE_ITEM = re.compile(
     rf"\d{{3}}|(?:^|[-_])(?:{_STRIPES}|{_STATES}|open|closed|new|hover|paged?|is|has|no|status|category|tag|instock"
     r"|loaded)(?:$|[-_\d])",
     re.IGNORECASE,
 )
 _WORDS = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
+_PLAIN_WORDS = re.compile(r"[a-z]+")
 
 
 def words_of(name: str) -> list[str]:
     """`searchResult`, `search-result` and `search_result_2` alike give `search` and `result`."""
+    if name.isascii() and name.islower():
+        return _PLAIN_WORDS.findall(name)
     return [word.lower() for word in _WORDS.findall(name)]
 
 
@@ -42,7 +46,8 @@ def class_of(node: Node) -> str:
 
 @lru_cache(maxsize=8192)
 def _meaning(name: str) -> str:
-    return "-".join(_STATE_WORD.sub("", " ".join(words_of(name))).split())
+    words = " ".join(words_of(name))
+    return "-".join((_STATE_WORD.sub("", words) if _names_a_state(words) else words).split())
 
 
 def may_change(name: str) -> bool:

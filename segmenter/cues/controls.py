@@ -20,6 +20,7 @@ _ADDRESS = re.compile(r"(?:https?://|\.{0,2}/|\?|[\w./-]+\?|[\w/-]+\.(?:html?|ph
 _NOT_A_PAGE = re.compile(r"\.(?:avif|css|gif|jpe?g|js|png|svg|webp)(?:\?|$)", re.IGNORECASE)
 _OTHER_USE = re.compile(r"prev|track|analytic|ping|beacon|push|redirect|login|base|original|current|first|last")
 _FETCHED = re.compile(r"next|more|url|uri|href|link|src|path|endpoint|ajax|get|load|action|source|request|page")
+_WRITING = [f"{start}hx-{name}" for start in ("", "data-") for name in ("put", "patch", "delete", "confirm")]
 SAYS_ONWARD = re.compile(r"next|more")
 
 
@@ -91,4 +92,4 @@ def address_attribute(node: Node) -> str | None:
 
 
 def writes_by_script(node: Node) -> bool:
-    return any(htmx(node, method) for method in ("put", "patch", "delete", "confirm"))
+    return any(map(node.attrs.get, _WRITING))

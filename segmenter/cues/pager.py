@@ -246,15 +246,12 @@ class Pager(Generic[Sent]):
         if not any(map(html.__contains__, _FETCHING_MARKUP)) and not _MAY_FETCH_ONWARD.search(html):
             return []
         last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
-        found = [
-            node
-            for node in self._page.nodes
-            if node.attrs and (attribute := address_attribute(node))
-            if SAYS_ONWARD.search(attribute) or attribute == "src" or _IN_VIEW.search(htmx(node, "trigger"))
-        ]
-        if sum(map(self._in_record, found)) > 1:  # each row fetches something of its own
-            found = [node for node in found if not self._in_record(node)]
-        return [node for node in found if node.stop >= last.start and node.start <= last.stop + _UNDER]
+        nodes = self._page.nodes
+        found = [node for node in nodes if node.stop >= last.start and node.start <= last.stop + _UNDER]
+        found = list(filter(_fetches_onward, found))
+        if found and sum(map(self._in_record, filter(_fetches_onward, nodes))) > 1:  # each row fetches its own thing
+            return [node for node in found if not self._in_record(node)]
+        return found
 
     def leads_back(self) -> bool:
         said = (names.words(label) for labels in self._controls.values() for label in labels)
@@ -430,6 +427,12 @@ class _Number:
     def of(cls, match: re.Match[str] | None, node: Node, position: int, *, link: Node | None) -> _Number:
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (None, None)
         return cls(first, last, node, position, link)
+
+
+def _fetches_onward(node: Node) -> bool:
+    if not node.attrs or not (attribute := address_attribute(node)):
+        return False
+    return bool(SAYS_ONWARD.search(attribute) or attribute == "src" or _IN_VIEW.search(htmx(node, "trigger")))
 
 
 def _says_another_step(words: str) -> bool:

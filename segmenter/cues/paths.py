@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
 from segmenter.cues.classes import class_of
 from segmenter.page import Node
@@ -24,6 +25,8 @@ class Paths:
         self._known: dict[Node, int] = {}
 
     def of(self, node: Node | None) -> int:
+        if node in self._known:
+            return self._known[node]
         pending = []
         while node is not None and node not in self._known:
             pending.append(node)
@@ -41,10 +44,9 @@ class Paths:
 def own_subtrees(nodes: Sequence[Node]) -> list[Node]:
     """For each of two or more nodes in page order, the largest subtree that holds it and neither neighbour."""
     subtrees = []
-    for number, node in enumerate(nodes):
-        before = nodes[number - 1].index if number else -1
-        after = nodes[number + 1].index if number + 1 < len(nodes) else float("inf")
-        while node.parent is not None and before < node.parent.index and node.parent.end <= after:
-            node = node.parent
+    indexes = [-1, *[node.index for node in nodes], inf]
+    for node, before, after in zip(nodes, indexes, indexes[2:], strict=False):
+        while (parent := node.parent) is not None and before < parent.index and parent.end <= after:
+            node = parent
         subtrees.append(node)
     return subtrees

@@ -78,6 +78,7 @@ _ASIDE = re.compile(
     r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
     r"|correlat|gerelateerd|похож|相关|相關|推荐|推薦|関連|おすすめ|관련"
 )
+_may_be_for_phones = re.compile("hid|none|visible|small|mobile|phone").search  # far quicker than the pattern above
 _WRAPPER_SHARE = 0.7  # of the page's text
 _MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
 
@@ -133,7 +134,7 @@ def of_element(node: Node) -> int:
 
 @lru_cache(maxsize=8192)
 def _of_name(name: str) -> int:
-    hints = PHONE if _FOR_PHONES.search(name) else 0
+    hints = PHONE if _may_be_for_phones(name.lower()) and _FOR_PHONES.search(name) else 0
     for word in words_of(name):
         hints |= _OF_WORD.get(word, 0)
     return hints

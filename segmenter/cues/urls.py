@@ -23,7 +23,8 @@ def url_shape(url: str) -> Hashable:
 
 def host_of(url: str) -> str:
     """Empty for a relative address."""
-    return _PORT.sub("", _parts(url)[0])
+    host = _parts(url)[0]
+    return _PORT.sub("", host) if ":" in host else host
 
 
 def _parts(url: str) -> tuple[str, ...]:

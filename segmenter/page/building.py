@@ -22,10 +22,9 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
     for text, tag, attrs in events:
         space = text if text.isspace() else ""
         if text and not space and parent is not None:
-            nodes.append(Node(TEXT, NO_ATTRS, parent, len(nodes), depth, text))
+            Node(nodes, TEXT, NO_ATTRS, parent, depth, text, "")
         if tag:
-            parent = Node(tag, attrs, parent, len(nodes), depth, space_before=space)
-            nodes.append(parent)
+            parent = Node(nodes, tag, attrs, parent, depth, "", space)
             if depth > limits.depth or elements == limits.elements:
                 raise too_large(depth, limits, name)
             elements += 1
@@ -67,8 +66,10 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
     separators: Callable[..., re.Pattern[str]] = cache(separators_in)
     pre_until = 0  # white space shows in the nodes before this index
     gap, count, skip_until, shown_until = block, 0, 0, 0 if only else len(nodes)
-    for node in (*nodes, Node(TEXT, NO_ATTRS, None, len(nodes), 0)):  # the last one closes all that is open
-        index, tag = node.index, node.tag
+    ended = [*nodes]
+    Node(ended, TEXT, NO_ATTRS, None, 0, "", "")  # it closes all that is open
+    for node in ended:
+        index = node.index
         if index < skip_until:
             node.start = node.stop = count
             continue
@@ -85,7 +86,7 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
                 gap = _widened(gap, gap_of(inside.space_last)) if inside.end <= pre_until else gap or space
             inside = inside.parent
         node.start = node.stop = count
-        if tag == TEXT:
+        if (tag := node.tag) == TEXT:
             if index >= shown_until:
                 continue
             if index < pre_until:

@@ -11,7 +11,6 @@ TEXT = "#text"
 Event = tuple[str, str, Mapping[str, str]]
 END = ""  # the tag of an event that ends the open element
 NO_ATTRS: Mapping[str, str] = {}  # shared; a read-only proxy would slow every look at a node
-_NO_CHILDREN: list[Node] = []  # shared, as half of all nodes have none
 
 
 class Node:
@@ -21,36 +20,45 @@ class Node:
     """
 
     __slots__ = (
-        "attrs", "children", "depth", "end", "index", "parent", "space_before", "space_last", "start", "stop", "tag",
-        "text",
+        "_children", "_nodes", "attrs", "depth", "end", "index", "parent", "space_before", "space_last", "start",
+        "stop", "tag", "text",
     )  # fmt: skip
 
     def __init__(
         self,
+        nodes: list[Node],
         tag: str,
         attrs: Mapping[str, str],
         parent: Node | None,
-        index: int,
         depth: int,
-        text: str = "",
-        space_before: str = "",
+        text: str,
+        space_before: str,
     ) -> None:
+        """The node adds itself to `nodes`."""
         self.tag = tag
         self.attrs = attrs
         self.parent = parent
-        self.children: list[Node] = _NO_CHILDREN
         self.depth = depth
-        self.index = index
+        self.index = index = len(nodes)
         self.end = index + 1
         self.start = self.stop = 0
         self.text = text  # as in the source; only text nodes have any
         self.space_before = space_before  # the white space that stood alone before this node ...
         self.space_last = ""  # ... or before its end tag
-        if parent is not None:
-            if parent.children:
-                parent.children.append(self)
-            else:
-                parent.children = [self]
+        self._nodes = nodes
+        self._children: list[Node] | None = None
+        nodes.append(self)
+
+    @property
+    def children(self) -> list[Node]:
+        """Listed when first asked for: those of most nodes never are."""
+        if self._children is None:
+            children, index = [], self.index + 1
+            while index < self.end:
+                children.append(child := self._nodes[index])
+                index = child.end
+            self._children = children
+        return self._children
 
     @property
     def classes(self) -> list[str]:

@@ -51,14 +51,13 @@ def _copied(source: LexborNode | None, limits: Limits, name: str) -> list[Node]:
                 source = source.next
                 continue
         if text and not text.isspace():
-            nodes.append(Node(TEXT, NO_ATTRS, parent, len(nodes), depth, text))
+            Node(nodes, TEXT, NO_ATTRS, parent, depth, text, "")
             text = ""
         if source is not None:
             attrs: Any = source.attributes or NO_ATTRS
             if attrs and not all(attrs.values()):  # one that is written with no value has None
                 attrs = {key: value or "" for key, value in attrs.items()}
-            parent = Node(tag, attrs, parent, len(nodes), depth, "", text)
-            nodes.append(parent)
+            parent = Node(nodes, tag, attrs, parent, depth, "", text)
             if depth > max_depth or elements == max_elements:
                 raise too_large(depth, limits, name)
             elements += 1

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 import unicodedata
 from enum import IntFlag
-from functools import lru_cache
+from functools import cache, lru_cache, reduce
+from operator import or_
 
 # Scripts that are written without spaces: each character is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff"
 # Combining marks, which `\w` leaves out: those of Latin, Cyrillic, Hebrew, Arabic and the Indic scripts.
 _MARKS = "".join(chr(code) for code in range(0x300, 0xE00) if unicodedata.category(chr(code))[0] == "M")
 _WORD = rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]+|[{_MARKS}]+)+"
-_WORDS = re.compile(_WORD)
+_WORDS = re.compile(rf"[a-z]++(?![^\x00-\x7f])|{_WORD}")  # the first branch only saves time
 _ASCII_WORDS = re.compile(r"[a-z]+|\d+")
 _TOKENS = re.compile(rf"{_WORD}|\S")
 
@@ -52,7 +53,9 @@ def token_type(token: str) -> TokenType:
 
 def token_types(text: str) -> TokenType:
     """Every type that occurs in a leaf's text."""
-    types = 0
-    for first in {token[0] for token in tokenize(text)}:
-        types |= token_type(first).value
-    return TokenType(types) or TokenType.HTML
+    return _together(frozenset([token_type(token[0]) for token in tokenize(text)]))
+
+
+@cache
+def _together(types: frozenset[TokenType]) -> TokenType:
+    return reduce(or_, types) if types else TokenType.HTML

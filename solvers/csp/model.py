@@ -7,6 +7,7 @@ record of the link before it, to that of the link after it, to a record with no 
 from __future__ import annotations
 
 import time
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
@@ -66,10 +67,11 @@ class _Model:
         self.markup()
         self.shared_edges()
         self.no_repeated_field()
-        variables = list(map(self.model.get_bool_var_from_proto_index, self._costs))
-        self.model.minimize(
-            cp_model.LinearExpr.weighted_sum(variables, [round(cost / _UNIT) for cost in self._costs.values()])
-        )
+        # Written into the model as numbers: `minimize` would make an object of each variable again.
+        costs = {index: round(cost / _UNIT) for index, cost in sorted(self._costs.items())}
+        objective = self.model.proto.objective
+        objective.vars.extend([index for index, cost in costs.items() if cost])
+        objective.coeffs.extend([cost for cost in costs.values() if cost])
 
     def _blocks(self) -> list[_Block]:
         slot, new = self.slot, self.model.new_bool_var
@@ -81,7 +83,7 @@ class _Model:
         opens[np.array(anchors[1:])[np.diff(numbers) == 0]] = True  # no block has two links
         blocks = []
         for start, stop in pairwise([*np.flatnonzero(opens).tolist(), count]):
-            link = int(np.searchsorted(anchors, start))
+            link = bisect_left(anchors, start)
             has_link = link < len(anchors) and anchors[link] < stop
             following = new("") if link < len(anchors) else False
             preceding = new("") if link and not has_link else False
@@ -136,7 +138,7 @@ class _Model:
         Extracts at the same position of a page count for its record only as often as the page has them.
         """
         slot = self.slot
-        before, after = slot.support().tolist()
+        before, after = slot.support.tolist()
         rivals: defaultdict[tuple[int, int], list[tuple[Literal, float]]] = defaultdict(list)
         positions = {}
         for block in self.blocks:
@@ -174,13 +176,14 @@ class _Model:
 
     def markup(self) -> None:
         """Records start and end where the markup suggests, and hold what looks like part of one."""
+        if_cut, if_not = np.logaddexp(0, -self._cut).tolist(), np.logaddexp(0, self._cut).tolist()
         for block in self.blocks:
             first = block.extracts.start
             self.cost(block.outside, float(self._inside[first : block.extracts.stop].sum()))
             if first:
                 # The odds of a cut say nothing where both extracts are outside.
-                self.cost(block.cut, float(np.logaddexp(0, -self._cut[first])))
-                self.soft([block.cut, block.outside], float(np.logaddexp(0, self._cut[first])))
+                self.cost(block.cut, if_cut[first])
+                self.soft([block.cut, block.outside], if_not[first])
 
     def shared_edges(self) -> None:
         """Records open with one kind of extract and break, and close with one kind. The solver chooses which."""
@@ -269,7 +272,7 @@ def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
 
 def _certainty(slot: Slot, inside: Array, starts: Array) -> Array:
     """CP-SAT gives no chances. These are from the odds that the model itself has for each decision, taken alone."""
-    before, after = slot.support() * ~np.isin(np.arange(len(inside)), slot.anchors)
+    before, after = slot.support * ~np.isin(np.arange(len(inside)), slot.anchors)
     cuts = starts | (np.diff(inside, prepend=False) & ~inside)
     kinds = np.array([hash(kind) for kind in _kinds(slot)])
     usual = kinds == Counter(kinds[starts].tolist()).most_common(1)[0][0] if starts.any() else starts

@@ -144,7 +144,7 @@ def _fixed_emissions(slot: Slot, states: States) -> Floats:
     """P(links | R) P(D | R) P(markup | S), each up to a factor."""
     count = len(slot.extracts)
     linked = np.isin(np.arange(count), slot.anchors)
-    before, after = np.exp(slot.support())
+    before, after = np.exp(slot.support)
     by_side = np.empty((count, len(Side)))
     by_side[:, Side.BEFORE] = before * ~linked * (np.arange(count) < slot.anchors[-1])
     by_side[:, Side.AT] = linked

@@ -40,11 +40,12 @@ def harmless_links(page: Page) -> list[Link]:
     title: a shop's basket button may lead to the product's own page.
     """
     links = list(_links(page))
-    editors = [link for link in links if opens_an_editor(link.url, link.node, page.text_of(link.node))]
+    labels = {link: page.text_of(link.node) for link in links}
+    editors = [link for link in links if opens_an_editor(link.url, link.node, labels[link])]
     shapes = Counter(link.shape for link in editors)  # a whole column of them may be all that a list has
     lone = {link for link in editors if shapes[link.shape] == 1}
     links = [link for link in links if link not in lone]
-    changing = {link for link in links if changes_state(link.url, link.node, page.text_of(link.node))}
+    changing = {link for link in links if changes_state(link.url, link.node, labels[link])}
     if not changing:
         return links
     for alike in _divide(links, lambda link: (link.markup, link.shape, link.turn)):
@@ -54,7 +55,7 @@ def harmless_links(page: Page) -> list[Link]:
     suspects -= {
         link.target
         for link in links
-        if link.target in suspects and link not in changing and len(page.text_of(link.node)) >= _TITLE
+        if link.target in suspects and link not in changing and len(labels[link]) >= _TITLE
     }
     return [link for link in links if link not in changing and link.target not in suspects]
 
@@ -165,6 +166,9 @@ def _divide(links: Iterable[Link], key: Callable[[Link], Hashable]) -> list[Grou
 
 def _one_for_each_record(links: Iterable[Link]) -> Group:
     """Neighbouring links to one page, such as a picture and a title, belong to one record."""
+    links = tuple(links)
+    if len({link.target for link in links}) == len(links):
+        return links
     runs = [list(run) for _, run in groupby(links, key=lambda link: link.target)]
     # Links of one markup are several records' that share a page, unless most records have their own link twice.
     twice = 2 * sum(len({(link.markup, link.url) for link in run}) < len(run) for run in runs if len(run) > 1) > len(

@@ -40,7 +40,7 @@ def drawn(seed, count=7):
 
 def cost_of(slot, roles):
     """Of a string of (s)tart, (i)nside and (o)utside, written from the constraints' definitions."""
-    markup, (before, after) = slot.markup, slot.support()
+    markup, (before, after) = slot.markup, slot.support
     records, total = [], 0.0
     cuts = [i > 0 and (role == "s" or (role == "o" and roles[i - 1] != "o")) for i, role in enumerate(roles)]
     for i, role in enumerate(roles):
