@@ -171,7 +171,8 @@ def _is_teaser(page: Page, box: Node) -> bool:
     if box.tag in ("p", "td", "dd") or box.stop - box.start == 1:
         return False
     first = page.leaves[box.start]
-    if first.link is None and first.text and _may_be_caption(first.node, first.text):
+    opening = next((leaf for leaf in page.leaves[box.start : box.stop] if leaf.text or leaf.link), first)
+    if opening.link is None and opening.text and _may_be_caption(opening.node, opening.text):
         return False
     linked = [leaf for leaf in page.leaves[box.start : box.stop] if leaf.link]
     has_title = any(not leaf.text or " " in leaf.text or leaf.text[0].isupper() for leaf in linked)

@@ -49,6 +49,7 @@ def for_captions(of: Feature) -> Iterator[Array]:
     yield _prior(-_SLIGHT, 1 - colon, 1 - detail)
     yield _prior(-_STRONG, is_bare, of("left.stock_value"))
     yield _prior(-_FAIR, is_bare, of("right.is_heading"))
+    yield _prior(-_FAIR, is_bare, of("same_branch"), of("left_branch.is_item"))  # the first item of a list
     # A colon in one record's running text.
     is_unique = (of("records") > 2) * (of("left.recurs_anywhere") == 0) * (1 - of("term_pair"))
     yield _prior(-_FAIR, is_unique, np.maximum(of("right.characters") > _SENTENCE, 1 - detail))

@@ -214,3 +214,14 @@ def test_a_calculator_on_every_page_is_left_out_and_the_records_own_form_is_not(
         "<div><form><p><label>Years:</label> <input value=30></form></div>"
     )
     assert fields(*map(page.format, range(4))) == {"keeper": ["K0", "K1", "K2", "K3"], "state": ["Open"] * 4}
+
+
+def test_a_fact_whose_links_look_like_other_records_is_no_teaser():
+    row = '<tr><td><img src="/dot.gif" width=8>{}:<td><a href="/item/{}">{}</a>'
+    found = fields(
+        *(
+            f"<table>{row.format('Topic', 70 + n, f'Kind {n}')}{row.format('Area', 80 + n, f'Zone {n}')}</table>"
+            for n in range(3)
+        )
+    )
+    assert found == {"topic": ["Kind 0", "Kind 1", "Kind 2"], "area": ["Zone 0", "Zone 1", "Zone 2"]}
