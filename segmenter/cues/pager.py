@@ -198,15 +198,16 @@ class Pager(Generic[Sent]):
                 yield node, "rel"
             said = [names.words(label) for label in labels if label]
             signs = []
+            says_more = any(map(names.says_more, said))  # as "load more" does too
             if any(map(names.says_next, said)):
                 yield node, "label"
-            elif any(map(names.says_load_more, said)):
+            elif says_more and any(map(names.says_load_more, said)):
                 signs.append("load more")
             elif labels[0] in names.SINGLE_ARROWS:
                 signs.append("arrow")
             elif labels[0] in names.DOUBLE_ARROWS and node.index not in after_arrow:
                 signs.append("double arrow")
-            elif any(map(names.says_more, said)) or any(self._offers_the_rest(node, one) for one in said):
+            elif says_more or any(self._offers_the_rest(node, one) for one in said):
                 signs.append("more")
             if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and is_named_next(page, node):
                 signs.append("name")
@@ -247,7 +248,7 @@ class Pager(Generic[Sent]):
             return []
         last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
         nodes = self._page.nodes
-        found = [node for node in nodes if node.stop >= last.start and node.start <= last.stop + _UNDER]
+        found = [node for node in nodes if node.attrs and node.stop >= last.start and node.start <= last.stop + _UNDER]
         found = list(filter(_fetches_onward, found))
         if found and sum(map(self._in_record, filter(_fetches_onward, nodes))) > 1:  # each row fetches its own thing
             return [node for node in found if not self._in_record(node)]

@@ -48,9 +48,14 @@ def clean(text: str) -> str:
 
 
 def is_hidden(attrs: Mapping[str, str]) -> bool:
-    if "hidden" in attrs or ("style" in attrs and _HIDING_STYLE.search(attrs["style"])):
+    if "hidden" in attrs or ("style" in attrs and _style_hides(attrs["style"])):
         return True
     return "class" in attrs and _hides(attrs["class"])
+
+
+def _style_hides(style: str) -> bool:
+    lower = style.lower()  # looking for two words spares most styles the pattern
+    return ("none" in lower or "hidden" in lower) and _HIDING_STYLE.search(style) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -245,6 +245,7 @@ def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
     built = _Model(slot)
     solver = new_solver(seconds, deadline)
     # The constraints form a chain, whose linear relaxation is nearly exact.
+    solver.parameters.cp_model_presolve = False  # it removes little, and takes longer than the search
     solver.parameters.linearization_level = 2
     solver.parameters.add_lp_constraints_lazily = False
     status = solver.solve(built.model)

@@ -25,7 +25,7 @@ _MAX_IMAGE_UNITS = 400
 _CROWDED = 2.5  # texts in a cell
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
-_NESTING = frozenset({"div", "article", "section", "blockquote"})
+_NESTING = frozenset({"div", "article", "section", "blockquote", "li"})
 _has_digit = re.compile(r"\d").search
 
 # The first and the last of a run of siblings. They are one node when the record is a single tree, as in the thesis.
@@ -75,7 +75,7 @@ class Outline:
             self.elements.append(node)
             reopened = tag == parent.tag and tag in _FORMATTING
             paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
-            if (outer := _its_like(node, parent)) is not None:
+            if tag in _NESTING and (outer := _its_like(node, parent)) is not None:
                 unnested[index] = unnested[outer.index]
                 self.nested.append(node)
             elif unnested[above] == paths[above] or reopened:
@@ -187,7 +187,7 @@ class Outline:
 def _its_like(node: Node, parent: Node) -> Node | None:
     """The element of the same kind, a level or three up, that this one follows some text of."""
     name = node.attrs.get("class")
-    if (not name or node.tag not in _NESTING) and node.tag != "li":
+    if not name and node.tag != "li":
         return None
     outer: Node | None = parent
     for _ in range(3):

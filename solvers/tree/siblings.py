@@ -46,7 +46,7 @@ def _sibling_sets(outline: Outline, parents: int, contending: float) -> list[lis
     sets: defaultdict[Hashable, list[Node]] = defaultdict(list)
     weights: defaultdict[Hashable, float] = defaultdict(float)
     for parent in (outline.page.root, *outline.elements):
-        if len(parent.children) >= _MIN_CHILDREN and parent.tag != "tr":
+        if parent.stop - parent.start >= _MIN_CHILDREN and parent.tag != "tr":
             children = [child for child in parent.children if child.stop > child.start]
             if len(children) >= _MIN_CHILDREN:
                 key = outline.paths[parent.index], parent.depth, outline.styles[parent.index][:1]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from itertools import accumulate, pairwise
 from statistics import fmean, median
 from typing import TYPE_CHECKING, TypeVar
@@ -50,6 +51,8 @@ class LinkFeatures:
         self._page = page
         self._host = host_of(page.base)
         self._known: dict[tuple[Node, Span], tuple[float, ...]] = {}
+        self._alone: dict[Node, tuple[float, ...]] = {}
+        self._target: Callable[[Node], str] = cache(lambda link: (page.link_url(link) or "").partition("#")[0])
 
     def of(self, sample: Sequence[tuple[Node, Span]], distinct: float) -> dict[str, float]:
         """Of some links with their records. `distinct` is the share of different addresses in the whole group."""
@@ -62,25 +65,36 @@ class LinkFeatures:
         return {**features, "distinct": distinct, "worded": worded * features["labelled"]}
 
     def _of_link(self, node: Node, record: Span) -> tuple[float, ...]:
-        page = self._page
-        url = (page.link_url(node) or "").partition("#")[0]
-        near = page.leaves[max(record.start, node.start - _NEAR) : min(record.stop, node.start + _NEAR)]
-        text = page.text(node.start, min(node.stop, node.start + _NEAR))
+        near = self._page.leaves[max(record.start, node.start - _NEAR) : min(record.stop, node.start + _NEAR)]
         lengths: dict[Node, int] = {}
         for leaf in near:
             if leaf.link is not None:
                 lengths[leaf.link] = lengths.get(leaf.link, 0) + len(leaf.text)
-        same = [link for link in lengths if (page.link_url(link) or "").partition("#")[0] == url]
+        url = self._target(node)
+        same = [link for link in lengths if self._target(link) == url]
+        if node not in self._alone:
+            self._alone[node] = self._of_link_alone(node, url)
+        label, labelled, numeric, *leads = self._alone[node]
         return (
             any(map(is_title, same)),
-            math.log(3 + min(len(text), _LONG_TITLE)),
-            bool(text),
-            text.isdecimal(),
-            any(leaf.node.tag == "img" and leaf.link in same for leaf in near),
+            label,
+            labelled,
+            numeric,
+            any(leaf.link in same for leaf in near if leaf.node.tag == "img"),
             len(same) > 1,
             next(iter(lengths), node) in same,
             next((leaf.link for leaf in near if leaf.text), None) in same,
             max(lengths, key=lengths.__getitem__, default=node) in same,
+            *leads,
+        )
+
+    def _of_link_alone(self, node: Node, url: str) -> tuple[float, ...]:
+        """What is the same whichever record a group gives the link."""
+        text = self._page.text(node.start, min(node.stop, node.start + _NEAR))
+        return (
+            math.log(3 + min(len(text), _LONG_TITLE)),
+            bool(text),
+            text.isdecimal(),
             same_site(host_of(url), self._host),
             says_open(node, text),
             is_about_others(node, url),
@@ -147,6 +161,8 @@ class ListFeatures:
         return len(subtrees) / max(alike, len(subtrees))
 
 
-def _commonest_share(values: Iterable[Hashable]) -> float:
+def _commonest_share(values: Sequence[Hashable]) -> float:
+    if values.count(values[0]) == len(values):  # as in most groups
+        return 1.0
     counts = Counter(values)
     return max(counts.values()) / counts.total()
