@@ -74,7 +74,8 @@ def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: 
         title = _page_title(unnamed) if detail else _title(columns, chances, described)
         for column in unnamed:
             if column is title:
-                options[column] = [(_TITLE, column.marked if column.marked in ("name", "subject") else "title")]
+                best = column.marked if column.marked in ("name", "subject") else "title"
+                options[column] = [(_TITLE, best), (_TITLE, "name")]  # a caption may have taken the first
             options[column] += _guesses(column, chances[column], described[column], len(column.values) / records)
     for header in dict.fromkeys(column.header for column in unnamed if not column.alone):
         _give_header(slug(header), [column for column in unnamed if column.header == header], options)
