@@ -15,9 +15,10 @@ from segmenter.settings import Settings
 @click.command()
 @click.argument("site", type=click.Choice(sample_sites.NAMES), default="library", metavar="[SITE]")
 @options.method
+@options.literal
 @extract.output
 @extract.output_format
-def command(site: str, method: str, output: Path | None, format: str | None) -> Status:
+def command(site: str, method: str, literal: bool, output: Path | None, format: str | None) -> Status:
     """Serve a sample site on loopback, and extract it with its detail pages.
 
     SITE is library (the default), camping-shop, evening-classes, job-board, museum-ru or white-pages.
@@ -31,7 +32,8 @@ def command(site: str, method: str, output: Path | None, format: str | None) -> 
 
     case = load_cases([sample_sites.FOLDER / site])[0]
     with serving(case.saved, case.lists[0].url) as url, progress() as show:
-        say("", f"$ segmenter extract '{url}' --pages all --details{'' if method == 'auto' else f' --method {method}'}")
-        run = stream(url, method, pages="all", details=True, settings=Settings(progress=show))
+        flags = f" --method {method}" * (method != "auto") + " --literal" * literal
+        say("", f"$ segmenter extract '{url}' --pages all --details{flags}")
+        run = stream(url, method, pages="all", details=True, literal=literal, settings=Settings(progress=show))
         count = extract.write(run, output, format)
     return conclude(run, count)

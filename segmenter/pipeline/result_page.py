@@ -10,7 +10,7 @@ from segmenter.errors import SegmenterError
 from segmenter.page import Page, Span
 from segmenter.page.unseen import Unveiling
 from segmenter.pipeline.details import DetailPages
-from segmenter.pipeline.query import Query
+from segmenter.pipeline.query import SOLVERS, Query
 from segmenter.web.messages import Request
 from segmenter.web.paging import other_page, pager_of
 from segmenter.web.site import Site
@@ -54,7 +54,9 @@ class ResultPage:
     def pager(self, spans: Sequence[Span]) -> Pager[Request]:
         """The page's pager, which lies outside its records. The first call settles which those are."""
         if self._pager is None:
-            self._pager = pager_of(self.whole, self.on_whole(spans))
+            # As published, the solvers' last record takes the rest of the slot, where the pager may be.
+            is_open = self.query.literal and self.query.method in SOLVERS
+            self._pager = pager_of(self.whole, self.on_whole(spans[:-1] if is_open else spans))
         return self._pager
 
     def on_whole(self, spans: Sequence[Span]) -> Sequence[Span]:

@@ -37,6 +37,12 @@ def rows_of(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+@pytest.mark.parametrize("method", ["csp", "hmm", "tree"])
+def test_the_demo_reads_every_page_by_a_method_as_published(run, method):
+    status, out, err = run("demo", "--method", method, "--literal")
+    assert (status, len(rows_of(out)), "12 records from 2 pages" in err) == (0, 12, True)
+
+
 @pytest.mark.parametrize("method", ["auto", "csp"])
 def test_the_demo_extracts_a_sample_site_over_http(run, method):
     status, out, err = run("demo", "--method", method)

@@ -6,7 +6,6 @@ command, and the lines below it must be in its output; a block with `title=NAME`
 
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -123,7 +122,9 @@ def test_the_examples_run(page, origins, tmp_path):
 
 
 def test_the_command_line_reference_is_current():
-    reference = runpy.run_path(str(ROOT / "docs" / "cli_reference.py"))["reference"]()
+    reference = execute(
+        [sys.executable, "-X", "utf8", "docs/cli_reference.py"], ROOT
+    )  # click keeps state between tests
     assert (ROOT / "docs" / "cli.md").read_text(encoding="utf-8") == reference, "run make docs"
 
 

@@ -78,7 +78,7 @@ def test_the_demo_runs_from_a_wheel_and_from_a_git_url(source, wheel, tmp_path):
     programs = tmp_path / "env" / "bin"
     for origin in (wheel, f"git+{source.as_uri()}"):
         run(programs / "pip", "install", "--quiet", origin, cwd=tmp_path)
-        for method in ("auto", "csp"):
-            table = run(programs / "segmenter", "demo", "--method", method, cwd=tmp_path)
+        for method in ("auto", "csp", "hmm", "tree --literal"):
+            table = run(programs / "segmenter", "demo", "--method", *method.split(), cwd=tmp_path)
             assert (len(table.splitlines()), "The Salt Road,Imke Varrow,2011" in table) == (13, True)
         run(programs / "pip", "uninstall", "--quiet", "--yes", "list-segmenter", cwd=tmp_path)
