@@ -108,7 +108,7 @@ class Observer:
         texts = dict.fromkeys(text for _, text in self._runs)
         self._wordings = {text: numbers.setdefault(tuple(split(text)), len(numbers)) for text in texts}
         self._finder = Finder(list({number: text for text, number in self._wordings.items()}.values()), literal=literal)
-        self._blocks: dict[tuple[Mark, ...], tuple[list[int], list[str]]] = {}  # wordings shown, and on which pages
+        self._blocks: dict[tuple[Mark, ...], tuple[tuple[int, ...], list[str]]] = {}  # wordings, and on which pages
         self._targets: dict[tuple[str, str | None], str] = {}
         self._read: set[int] = set()
         self.pages_seen = 0

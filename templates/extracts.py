@@ -100,15 +100,15 @@ class Finder:
     def __init__(self, texts: Sequence[str], *, literal: bool) -> None:
         self._split = tokenize if literal else words
         self._root: dict[Any, Any] = {}
-        self._remembered: dict[str, list[int]] = {}
+        self._remembered: dict[str, tuple[int, ...]] = {}
         for number, text in enumerate(texts):
             for phrase in verbatim(text) if literal else readings(text):
                 branch = self._root
                 for token in phrase[:_INDEXED]:
                     branch = branch.setdefault(token, {})
-                branch.setdefault(None, []).append((number, list(phrase[_INDEXED:])))
+                branch.setdefault(None, []).append((number, phrase[_INDEXED:]))
 
-    def find(self, page: Page) -> Iterator[tuple[Sequence[Leaf], list[int]]]:
+    def find(self, page: Page) -> Iterator[tuple[Sequence[Leaf], tuple[int, ...]]]:
         """Each block of the page that shows any of the texts, with their numbers, once for each time shown."""
         leaves, block = page.leaves, Gap.BLOCK
         starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
@@ -122,7 +122,7 @@ class Finder:
             if found:
                 yield leaves[start:stop], found
 
-    def _search(self, tokens: list[str]) -> list[int]:
+    def _search(self, tokens: list[str]) -> tuple[int, ...]:
         root = self._root
         found = []
         for start in [start for start, token in enumerate(tokens) if token in root]:
@@ -130,8 +130,8 @@ class Finder:
             while branch is not None:
                 if None in branch:
                     for number, rest in branch[None]:
-                        if not rest or tokens[stop : stop + len(rest)] == rest:
+                        if not rest or tuple(tokens[stop : stop + len(rest)]) == rest:
                             found.append(number)
                 branch = branch.get(tokens[stop]) if stop < len(tokens) else None
                 stop += 1
-        return found
+        return tuple(found)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, Required, TypedDict
 
 from segmenter.errors import InputError, ResultWarning
@@ -226,8 +227,9 @@ def _locked(folder: Path) -> Any:
 
 def read_page_file(path: Path, limits: Limits, name: str) -> bytes:
     """A page's bytes, unless there are too many or the file is a pipe or device that might never end."""
-    size = path.stat().st_size
-    if not path.is_file():
+    status = path.stat()
+    size = status.st_size
+    if not S_ISREG(status.st_mode):
         raise OSError(0, "it is not a file")
     if size > limits.page_bytes:
         raise limits.refusal("page_bytes", f"{name} has {size:,} bytes")

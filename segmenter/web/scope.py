@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -31,6 +32,7 @@ class Origin(NamedTuple):
         return f"{self.scheme}://{self.place}"
 
 
+@lru_cache(maxsize=1024)  # a link is checked when it is chosen, and again when it is requested
 def origin_of(url: str) -> Origin | None:
     """None unless the URL is http or https and has a host."""
     try:
