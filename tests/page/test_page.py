@@ -66,6 +66,20 @@ def test_a_deep_page_pickles_whole():
     assert (copy.text(), copy.url, len(copy.nodes)) == ("a bc", page.url, len(page.nodes))
 
 
+def test_the_parser_and_a_replay_build_the_same_nodes():
+    def described(page):
+        return [
+            (node.tag, node.attrs, node.depth, node.end, node.text, node.space_before, node.space_last)
+            for node in page.nodes
+        ]
+
+    page = Page("<ul> <li hidden>o<!-- x -->ne</li>\n<li><b>two</b> <script>code</script> three<br> </ul>")
+    assert [child.tag for child in page.find("li")[1].children] == ["b", "script", "#text", "br"]
+    assert page.find("li")[0].attrs == {"hidden": ""}
+    assert [node.text for node in page.nodes if node.text] == ["one", "two", " three"]
+    assert described(pickle.loads(pickle.dumps(page))) == described(page)
+
+
 def test_an_lxml_tree_is_read_as_it_stands():
     tree = lxml.html.fromstring("<div><table><tr><td>a<!-- c -->b</td></tr></table><p>c</p>d</div>")
     page = Page(tree)
