@@ -89,7 +89,8 @@ _FACTS = frozenset(
     adresse anbieter auteur autor autore categoria categorie ciudad datum fecha firma hersteller kategorie lieu locatie
     marca marke marque ort plaats quelle stadt verlag ville""".split()
 )
-_WHOLE_CLASS_FACTS = frozenset("color colour end length level position size start weight".split())  # also styles
+# As part of a class, these are mostly about styles or scripts.
+_WHOLE_CLASS_FACTS = frozenset("color colour end file length level position size start weight".split())
 _SPELLINGS = {
     "addr": "address", "amount": "price", "cat": "category", "cats": "categories", "datetime": "date",
     "desc": "description", "descr": "description", "heading": "title", "headline": "title", "intro": "summary",
@@ -102,6 +103,7 @@ _WRAPPERS = frozenset(
     "list row text txt value wrap wrapper".split()
 )
 _STRUCTURAL = frozenset({"url", "offers", "item", "item_list_element", "main_entity"})
+_TECHNICAL = (("test", "id"), ("entity", "reference"))
 _STYLE_CLASS = re.compile(r"(?:text|font|[mp][trblxyse]?|justify|items|align|bg|fa|icon|is|has|a|d|u|w)-|.*:")
 _SIGNS = {"#": "number", "№": "number", "%": "percent"}
 _MAX_WORDS = 5
@@ -149,7 +151,7 @@ def name_in_class(written: str) -> str:
     before, last = ["", "", *words][-2:]
     if last in QUALIFIERS and before in _FACTS:
         return f"{last}_{before}"
-    if last not in _FACTS or (before, last) == ("test", "id"):
+    if last not in _FACTS or (before, last) in _TECHNICAL:
         return ""
     if last in ("name", "title") and before in _FACTS and before != "event":
         return before

@@ -33,9 +33,14 @@ def captions_of(page: Page) -> dict[str, str]:
         caption, rest = split_caption(leaf.text)
         if caption:
             found.setdefault(rest, caption)
-        if caption := as_caption(before.text) or _term(before, leaf):
+        if (caption := as_caption(before.text) or _term(before, leaf)) and not _leads_on(caption, leaf):
             found.setdefault(leaf.text, caption)
     return found
+
+
+def _leads_on(caption: str, value: Leaf) -> bool:
+    """The link to the next page of a thread may well have this page's title."""
+    return value.link is not None and slug(caption).partition("_")[0] in ("next", "prev", "previous")
 
 
 def _term(before: Leaf, value: Leaf) -> str:

@@ -12,7 +12,7 @@ from segmenter.cues.values import kind_of
 from segmenter.page import TEXT, Node
 from segmenter.templates.fields import places
 from segmenter.templates.fields.cells import SHOWN, Cell
-from segmenter.templates.fields.pieces import MARK, WORDS, RecordPieces
+from segmenter.templates.fields.pieces import MARK, WORDS, Piece, RecordPieces
 from segmenter.templates.fields.values import Value
 
 OTHER = "other"
@@ -75,7 +75,7 @@ class Column:
     @cached_property
     def urls(self) -> list[str | None]:
         """Where each value of the sample links to."""
-        leaves = [(value.record.page, value.pieces[len(value.pieces) // 2].leaf) for value in self.sample]
+        leaves = [(value.record.page, _middle(value).leaf) for value in self.sample]
         return [page.link_url(leaf.link) if leaf and leaf.link else None for page, leaf in leaves]
 
     @property
@@ -85,6 +85,12 @@ class Column:
 
     def cells(self) -> Cells:
         return {value.record: cell_of(value) for value in self.values}
+
+
+def _middle(value: Value) -> Piece:
+    """A stop or a bracket beside a link is no part of it."""
+    pieces = [piece for piece in value.pieces if piece.sort != MARK] or value.pieces
+    return pieces[len(pieces) // 2]
 
 
 def cell_of(value: Value) -> Cell:

@@ -47,13 +47,13 @@ def read_grids(page: Page, records: Sequence[Sequence[Node]]) -> Grid:
 
 def _without_titles(grid: Grid, firsts: Sequence[Sequence[GridCell]]) -> Grid:
     """Where tables differ only in their first header, that is each table's title, and no column's name."""
-    if (
-        len({cells[0].headers for cells in firsts if cells}) < 2
-        or len({tuple(cell.headers for cell in cells[1:]) for cells in firsts}) > 1
-    ):
+    at = min((cell.column for cells in firsts for cell in cells if cell.headers), default=0)
+    titles = {cell.headers for cells in firsts for cell in cells if cell.column == at}
+    others = {tuple(cell.headers for cell in cells if cell.column > at) for cells in firsts}
+    if len(titles) < 2 or len(others) > 1 or (at and others == {()}):
         return grid
     return {
-        row: [cell._replace(headers=()) if not cell.column else cell for cell in cells] for row, cells in grid.items()
+        row: [cell._replace(headers=()) if cell.column == at else cell for cell in cells] for row, cells in grid.items()
     }
 
 

@@ -166,7 +166,9 @@ def _among_prices(column: Column, prices: Sequence[Column]) -> list[str]:
         if ratio < 4
         else "far_above"
     )
-    return [f"price:{size}", f"price:{'fullest' if fullest is column else 'rarer'}"]
+    priced = {value.record for one in prices if one is not column for value in one.values}
+    is_sole = fullest is column and any(value.record not in priced for value in column.values)  # in some record
+    return [f"price:{size}", f"price:{'fullest' if fullest is column else 'rarer'}", *["price:sole"] * is_sole]
 
 
 def _of_values(column: Column) -> Features:

@@ -25,8 +25,10 @@ _PER_MERIT = 3  # log odds
 _LIKELY, _LIKELY_NUMBER = 0.2, 0.35  # a less likely name is worse than none, and a bare number may count anything
 _SURE = 0.5  # from here, the classifier overrules a vague class
 _MARKED, _TITLE, _CAPTIONED, _HEADED = 1.0, 3.0, 4.0, 5.0  # merits; the classifier's are below 1
+_TIE, _TITLE_TIE = 0.1, 0.5  # of merit, and of log odds
 _ADDRESS_CHARACTERS, _STOCK_CHARACTERS = 90, 45
 _SHORT_DESCRIPTION = 25  # characters, on average
+_MOST = 0.7
 _RARE, _CERTAIN = 0.2, 0.8  # a guess from the odd record's value is seldom right
 _VAGUE = ("name", "subtitle", "number", "type", "badge", "tag", "id")
 _COUNTS = ("rating", "reviews", "comments", "views", "id", "position", "rooms", "area", "size", "duration")
@@ -89,11 +91,17 @@ def _given_name(column: Column) -> str:
         return column.marked if meaning_of(column.marked) == "old_price" else "old_price"
     if column.header and column.alone:
         return slug(column.header) or slug(caption)
-    return (
-        (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption))
-        or column.borrowed
-        or _table_name(column)
-    )
+    if _is_part_of_prose(column) or (column.marked and stock_value(caption) == "badge"):
+        return ""
+    borrowed = "" if column.borrowed == "price" == column.kind else column.borrowed  # it may be a former price
+    return (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption)) or borrowed or _table_name(column)
+
+
+def _is_part_of_prose(column: Column) -> bool:
+    """Whether the caption is only how some of the descriptions begin."""
+    is_prose = meaning_of(column.marked) == "description" or usual(one.kind for one in column.sample) == "prose"
+    captioned = sum(value.caption == column.caption for value in column.values)
+    return bool(column.caption) and is_prose and captioned < _MOST * len(column.values)
 
 
 def _table_name(column: Column) -> str:
@@ -114,11 +122,12 @@ def _title(
 ) -> Column | None:
     wordy = [column for column in chances if column.kind in ("", "year", "month") and column.sort == WORDS]
     wordy = [column for column in wordy if _by_form(column, described[column]) not in ("url", "price")] or wordy
-    best = max(
-        wordy,
-        key=lambda one: math.log(chances[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"],
-        default=None,
-    )
+    odds = {
+        one: math.log(chances[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"] for one in wordy
+    }
+    best = max(wordy, key=odds.__getitem__, default=None)
+    if best and best.marked:  # of two that the markup calls alike, the first
+        best = next(one for one in wordy if one.marked == best.marked and odds[one] > odds[best] - _TITLE_TIE)
     is_named = any(meaning_of(one.name or _given_name(one)) == "title" for one in columns if one not in chances)
     return best if best and chances[best].get("title", 0) > (_SURE if is_named else _POSSIBLE) else None
 
@@ -126,6 +135,8 @@ def _title(
 def _guesses(column: Column, chances: Chances, features: Features, share: float) -> Iterator[Option]:
     wanted = 1 - chances.get(UNWANTED, 0)
     weight = math.sqrt(wanted * share)
+    if column.kind == "date" and _is_introduced(column.texts[0]):
+        weight *= 1 - _TIE
     ranked = _ranked(column, chances, wanted, features)
     best, likeliest = ranked[0]
     yield from _among_prices(column, chances, features, weight) if "price" in (likeliest, column.kind) else ()
@@ -134,6 +145,8 @@ def _guesses(column: Column, chances: Chances, features: Features, share: float)
         yield _MARKED + 1, slug(unit)
     if marked := _marked_name(column, best, likeliest):
         yield _MARKED + weight * (0.3 + chances.get(meaning_of(marked), 0.3)), marked
+        if column.kind == "number" and meaning_of(marked) == likeliest:
+            return  # a second `score` is no `rating`
     if best < 1:
         for said in (unit * (len(unit) > 2), tooltip(column), _lead(column) if best < 0.9 and not column.kind else ""):
             yield from [(weight, slug(said))] if slug(said) and column.distinct > 1 else []
@@ -145,6 +158,12 @@ def _guesses(column: Column, chances: Chances, features: Features, share: float)
         yield 0, column.kind
 
 
+def _is_introduced(date: str) -> bool:
+    """A date such as "Posted Nov 16" gives way to one that stands alone."""
+    word = date.partition(" ")[0].lower()
+    return word in PREPOSITIONS or MEANING.get(word) == "date"
+
+
 def _among_prices(column: Column, chances: Chances, features: Features, weight: float) -> Iterator[Option]:
     meaning = meaning_of(column.marked)
     if "price:alone" in features:
@@ -152,8 +171,10 @@ def _among_prices(column: Column, chances: Chances, features: Features, weight: 
     if "is:struck" in features and meaning != "old_price":
         yield _MARKED + 1, "old_price"
     is_likely = "price:rarer" in features or chances.get("old_price", 0) > _LIKELY / 2
-    if "price:above" in features and meaning in ("", "price") and is_likely:
+    if "price:above" in features and meaning in ("", "price") and is_likely and "price:sole" not in features:
         yield _MARKED + 1, "old_price"
+    if "price:sole" in features and not column.marked and chances.get("price", 0) > _SURE:
+        yield _MARKED + 1, "price"  # and not a rarer one that is marked so
     if "has:per" in features and "priced_list" in features and column.marked in ("", "price"):
         yield weight / 2, "unit_price"
 
@@ -165,6 +186,7 @@ def _marked_name(column: Column, best: float, likeliest: str) -> str:
         marked = "" if column.kind else "subtitle" if marked == "title" else marked
     meaning = meaning_of(marked)
     is_overruled = marked in _VAGUE and best > _SURE and meaning != likeliest
+    is_overruled = is_overruled and (marked, likeliest) != ("badge", "category")
     return "" if is_overruled or (meaning == "description" and column.kind) else marked
 
 
@@ -224,11 +246,12 @@ def _lead(column: Column) -> str:
 
 def _give_header(name: str, columns: Sequence[Column], options: dict[Column, list[Option]]) -> None:
     """Of the values in one cell, the header names the one that it describes, or else the first that most rows have."""
-    most, meaning = max(len(column.values) for column in columns), meaning_of(name)
+    most = max(len(column.values) for column in columns)
+    meanings = {meaning_of(part) for part in (name, *name.split("_"))} - {""}
 
     def merit(column: Column) -> tuple[bool, ...]:
         guess = meaning_of(options[column][0][1]) if options[column] else ""
-        return 2 * len(column.values) > most, column.sort == WORDS, guess == "title", bool(meaning) and guess == meaning
+        return 2 * len(column.values) > most, column.sort == WORDS, guess == "title", guess in meanings
 
     if name:
         options[max(columns, key=merit)] = [(_HEADED, name)]
@@ -237,10 +260,16 @@ def _give_header(name: str, columns: Sequence[Column], options: dict[Column, lis
 def choose(options: dict[Column, list[Option]], taken: Collection[str]) -> dict[Column, str]:
     """Give each name to the column that deserves it most. The columns left out have no name to themselves."""
     claims = []
+    leaders: dict[tuple[str, str], float] = {}
     for number, (column, own) in enumerate(options.items()):
         merit = math.inf
         for rank, (deserved, name) in enumerate(own):
             merit = min(merit, deserved)
+            if not rank and column.marked and not _may_be_abridged(column, name):
+                grounds = name, column.marked  # of columns that the markup calls alike, the first wins
+                leader = leaders.get(grounds, -math.inf)
+                merit = min(merit, leader) if merit < leader + _TIE else merit
+                leaders[grounds] = max(leader, merit)
             claims.append((-merit, rank, number, name, column))
     chosen: dict[Column, str] = {}
     used = set(taken)
@@ -249,6 +278,11 @@ def choose(options: dict[Column, list[Option]], taken: Collection[str]) -> dict[
             chosen[column] = name
             used.add(name)
     return chosen
+
+
+def _may_be_abridged(column: Column, name: str) -> bool:
+    """An excerpt often comes before the whole text, and a calendar leaf such as "Jul 11" before the whole date."""
+    return name == "description" or (column.kind == "date" and len(re.findall(r"\d+", column.texts[0])) < 2)
 
 
 def second_best(column: Column, options: Sequence[Option]) -> str:

@@ -8,6 +8,7 @@ from itertools import permutations
 from segmenter.cues.values import number_in
 from segmenter.templates.fields import places
 from segmenter.templates.fields.columns import Column, by_record
+from segmenter.templates.fields.pieces import WORDS
 from segmenter.templates.fields.values import Value
 
 _MAX_RATIO = 4  # a price that is lower still is of something else, such as postage or an instalment
@@ -28,6 +29,8 @@ def with_reductions(columns: Sequence[Column]) -> list[Column]:
         others = {value.record for one in prices if one not in (full, partial) for value in one.values}
         if _are_struck(full) and not others.isdisjoint(these):
             continue
+        if _are_apart(columns, full, partial):
+            continue
         if all(_is_reduced(these[record], those[record]) for record in shared):
             place = {value.record: at for at, value in enumerate(full.values)}
             current = Column(sorted((these | those).values(), key=lambda one: place.get(one.record, len(place))))
@@ -36,6 +39,17 @@ def with_reductions(columns: Sequence[Column]) -> list[Column]:
             current.alone, former.alone = full.alone, partial.alone
             return [current if one is full else former if one is partial else one for one in columns]
     return list(columns)
+
+
+def _are_apart(columns: Sequence[Column], full: Column, partial: Column) -> bool:
+    """Whether words of another field lead to the lower price, as to that of a subscription. A struck price is none."""
+    between = columns[columns.index(full) + 1 : columns.index(partial)]
+    records = {value.record for value in partial.values}
+    is_struck = any(value.pieces[0].place.styles & places.STRUCK for value in full.values)
+    return not is_struck and any(
+        one.sort == WORDS and not one.kind and len(one.texts[0].split()) > 2 and records <= by_record(one).keys()
+        for one in between
+    )
 
 
 def _is_reduced(former: Value, current: Value) -> bool:

@@ -146,7 +146,9 @@ def _values(
             else:
                 last.pieces.append(first)
                 last.text, last.kind = text_of(last.pieces), "counted"
-        elif before[stop] == CAPTION and (not caption or _is_marked(first) or depths[stop] > depths[start] + 1):
+        elif (before[stop] == CAPTION and (not caption or _is_marked(first) or depths[stop] > depths[start] + 1)) or (
+            is_single and fixed[start] and not caption and stop < end and _names_price(first, pieces[stop])
+        ):
             caption = section = text_of(pieces[start:stop]).rstrip(COLONS + " ")
             level = depths[stop]
         elif is_single and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=fixed[start]):
@@ -185,6 +187,12 @@ def _labels_checkbox(box: Value, label: Piece) -> bool:
 
 def _is_marked(piece: Piece) -> bool:
     return piece.text[-1] in COLONS or bool(piece.place.styles & (places.TERM | places.HEADING | places.BOLD))
+
+
+def _names_price(words: Piece, after: Piece) -> bool:
+    """As "Our price" does, just before an amount on its line."""
+    is_called_so = words.text.count(" ") < 2 and MEANING.get(words.text.rpartition(" ")[2].lower()) == "price"
+    return is_called_so and after.gap <= Gap.SPACE and after.cell is words.cell and kind_of(after.text) == "price"
 
 
 def _counts(number: Value, word: Piece, depths: Sequence[int]) -> bool:

@@ -116,3 +116,65 @@ def test_the_form_of_the_values_names_them(values, name):
 def test_a_label_that_names_its_record_is_no_caption():
     control = '<p class="price">$9</p><label for=q{0}>Quantity of {1}</label><input id=q{0} value=1>'
     assert list(columns(*(control.format(n, name) for n, name in enumerate(NAMES)))) == ["price"]
+
+
+def test_of_two_dates_the_one_that_stands_alone_is_the_date():
+    body = "<p><b>Nov {}, 2031</b></p><div>Posted Oct {}, 2031 11:47 AM</div>"
+    assert columns(*(body.format(n, n + 9) for n in (1, 2, 3)))["date"] == [f"Nov {n}, 2031" for n in (1, 2, 3)]
+
+
+def test_a_stop_after_a_link_leaves_it_the_title():
+    people = {"Ida Marsh": "Clerk of Oxby 1957 (Works)", "Tom Holt": "Mayor of Ely 2003 (Parks)", "Una Reeve": "Warden"}
+    html = "".join(
+        f'<li><a href="/who/{n}">{name}</a>. <small>{post}.</small>' for n, (name, post) in enumerate(people.items())
+    )
+    assert table(html)["title"] == [f"{name}." for name in people]
+
+
+def test_words_for_a_price_just_before_it_are_its_caption():
+    body = "<div>Ida {0} / <i>Published 199{0}</i> <br>Our Price <b>${0}.95</b> <font>You Save ${0}.00</font></div>"
+    found = columns(*map(body.format, (6, 7, 8)))
+    assert found["our_price"] == ["$6.95", "$7.95", "$8.95"]
+    assert list(columns(*(f'<div><a href="/club">Club price</a> ${n}.95</div>' for n in (1, 2, 3)))) == ["club_price"]
+
+
+def test_a_caption_that_opens_only_some_descriptions_is_not_their_name():
+    texts = ["The set includes: a jug and six cups", "A tall lamp for a porch", "The set includes: two lids and a pan"]
+    assert list(columns(*(f'<div class="desc">{text}</div>' for text in (*texts, "A mat of reeds")))) == ["description"]
+
+
+def test_the_price_of_a_subscription_is_no_reduction():
+    offer = '<div><div class="pitch">Subscribe and save</div><div class="offer-price">${}.00</div></div>'
+    found = columns(*(f"<div><span>${n}.00</span></div>" + offer.format(n - 5) * (n < 40) for n in (20, 30, 40, 50)))
+    assert found["price"] == ["$20.00", "$30.00", "$40.00", "$50.00"]
+    assert "old_price" not in found
+
+
+def test_a_former_price_does_not_borrow_the_caption_of_both_prices():
+    prices = [("$59.00", "$49.00"), ("$99.00", "$79.00"), ("$30.00", "$25.00"), ("", "$45.00")]
+    shown = [f'<div><span class="was">{old}</span> <span class="price">{new}</span></div>' for old, new in prices]
+    pages = {f"/item/{n}": f"<h1>{NAMES[n]}</h1><b>Price:</b>{one}" for n, one in enumerate(shown)}
+    found = table(items(*shown), shelf=Shelf(pages))
+    assert list(zip(found["old_price"], found["price"], strict=True)) == prices
+
+
+def test_a_link_to_the_next_message_lends_no_caption():
+    pages = {
+        f"/item/{n}": f'<h1>{name}</h1><ul><li>Next by date: <a href="/item/9">{name}</a></ul>'
+        for n, name in enumerate(NAMES[:3])
+    }
+    assert table(items("", "", ""), shelf=Shelf(pages))["title"] == NAMES[:3]
+
+
+def test_the_titles_of_tables_name_no_column_though_a_blank_header_is_before_them():
+    def listed(area, names):
+        rows = "".join(f'<tr><td></td><td><a href="/{name[:3]}">{name}</a><td>{len(name)}' for name in names)
+        return f"<table><thead><tr><th></th><th>{area}<th>Stock</thead><tbody>{rows}</table>"
+
+    found = table(listed("Oxby", NAMES[:3]) + listed("Ely", NAMES[3:]), "tbody tr")
+    assert found["title"] == NAMES
+
+
+def test_of_two_columns_that_the_markup_calls_alike_the_first_gets_the_name():
+    body = '<div class="location">Oxby {0}</div><p class="location">Ely{0}, MN</p>'
+    assert columns(*map(body.format, (1, 2, 3)))["location"] == ["Oxby 1", "Oxby 2", "Oxby 3"]
