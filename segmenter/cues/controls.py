@@ -1,11 +1,12 @@
-"""What a control is, and what its markup says that a click on it does."""
+"""What a control is, what it is called, and what its markup says that a click on it does."""
 
 from __future__ import annotations
 
 import re
 from urllib.parse import unquote
 
-from segmenter.page import Node, Page
+from segmenter.page import TEXT, Node, Page
+from segmenter.page.visibility import clean
 
 _POSTBACK = re.compile(
     r"""__doPostBack\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
@@ -22,9 +23,10 @@ _OTHER_USE = re.compile(r"prev|track|analytic|ping|beacon|push|redirect|login|ba
 _FETCHED = re.compile(r"next|more|url|uri|href|link|src|path|endpoint|ajax|get|load|action|source|request|page")
 _WRITING = [f"{start}hx-{name}" for start in ("", "data-") for name in ("put", "patch", "delete", "confirm")]
 SAYS_ONWARD = re.compile(r"next|more")
+LONGEST_LABEL = 40
 
 
-def kind_of(control: Node) -> str:
+def control_type(control: Node) -> str:
     """An `input`'s or a `button`'s type, or the tag of another control."""
     written = control.attrs.get("type", "").strip().lower()
     if control.tag == "button":
@@ -34,6 +36,52 @@ def kind_of(control: Node) -> str:
 
 def options_of(page: Page, select: Node) -> list[Node]:
     return [node for node in page.nodes[select.index : select.end] if node.tag == "option"]
+
+
+def password_fields(page: Page) -> list[Node]:
+    return [node for node in page.find("input") if control_type(node) == "password"]
+
+
+def button_text(page: Page, button: Node) -> str:
+    shown = page.source_text(button) if button.tag != "input" else button.attrs.get("value", "")
+    return shown or button.attrs.get("alt", "")
+
+
+def hidden_labels(page: Page, node: Node) -> list[str]:
+    inside = page.nodes[node.index : node.end]
+    labels = [part.attrs.get(name, "") for part in inside for name in ("aria-label", "title", "alt")]
+    return [label for label in (button_text(page, node), *labels) if 0 < len(label) <= LONGEST_LABEL]
+
+
+def button_names(page: Page, button: Node) -> str:
+    """All the words that tell what a button does: its labels, its name and its icons' classes."""
+    # Only the last part of a name: ASP.NET prefixes it with those of all the panels around it.
+    own = button.attrs.get("name") or (postback_event(button) or [""])[0] or button.attrs.get("id", "")
+    icons = (node.attrs.get("class", "") for node in page.nodes[button.index + 1 : button.end] if not node.children)
+    return " ".join([*hidden_labels(page, button), re.split(r"[$:_]", own)[-1], *icons])
+
+
+def field_labels(page: Page) -> dict[Node, str]:
+    """What each control is called on the page."""
+    written = {node.attrs["for"]: _own_text(page, node) for node in page.find("label") if "for" in node.attrs}
+    labels = {}
+    for node in page.find("input", "select", "textarea"):
+        around = next((up for up in node.ancestors() if up.tag == "label"), None)
+        after = page.nodes[node.end] if node.end < len(page.nodes) else node
+        beside = after.text if control_type(node) in ("checkbox", "radio") and after.parent is node.parent else ""
+        labels[node] = (
+            written.get(node.attrs.get("id", ""))
+            or (around and _own_text(page, around))
+            or node.attrs.get("aria-label")
+            or node.attrs.get("placeholder")
+            or clean(beside)
+        )
+    return labels
+
+
+def _own_text(page: Page, label: Node) -> str:
+    texts = (node for node in page.nodes[label.index : label.end] if node.tag == TEXT and node.parent is not None)
+    return clean(" ".join(node.text for node in texts if node.parent and node.parent.tag not in ("option", "textarea")))
 
 
 def script_of(node: Node) -> str:

@@ -20,9 +20,8 @@ _CUT_OFF = re.compile(
     rf"too many (?:\w+ )?{_HITS}|(?:matche[sd]|returned|found|produced) too many|{_HITS} (?:\w+ ){{0,2}}(?:truncated"
     rf"|capped)|(?:max(?:imum)?\.? (?:number of )?{_HITS}|{_HITS} limit) (?:\w+ ){{0,3}}(?:reached|exceeded)"
     rf"|not all (?:\w+ )?{_HITS} (?:are|can|could)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
-    r"|demasiados resultados"
-    r"|troppi risultati|te veel resultaten|muitos resultados|zbyt wiele wynik|слишком много (?:результат|совпад)"
-    r"|多すぎ|结果过多"
+    r"|demasiados resultados|troppi risultati|te veel resultaten|muitos resultados|zbyt wiele wynik"
+    r"|слишком много (?:результат|совпад)|多すぎ|结果过多"
 )
 # These count only beside the very number of rows that the run has.
 _BEFORE_COUNT = (
@@ -34,8 +33,7 @@ _BEFORE_COUNT = (
 _AFTER_COUNT = r"(?:\+|premi[eè]re?s|primer[oa]s|件まで|件のみ)"
 _OF_SHOWING = re.compile(
     rf"show|display|list|return|limit|found|refine|narrow|{_HITS}|zeig|treffer|ergebnis|affich|r[ée]sult|muestr|mostr"
-    r"|risultat"
-    r"|exib|getoond|weergegeven|visa|vis|wyświetl|wynik|zobraz|показ|результат|göster|表示|显示"
+    r"|risultat|exib|getoond|weergegeven|visa|vis|wyświetl|wynik|zobraz|показ|результат|göster|表示|显示"
 )
 _OF_SEVERAL = re.compile(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
 _BARE_TOTAL = re.compile(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in (?:all|total))?\.?")
@@ -76,6 +74,19 @@ def _grid_rows(page: Page, spans: Sequence[Span]) -> int | None:
     rows = (node for node in page.nodes[grid.index : grid.end] if node.tag == "tr" or node.attrs.get("role") == "row")
     others = {row.attrs.get("aria-rowindex") or row for row in rows if not spans[0].start <= row.start < spans[-1].stop}
     return max(int(grid.attrs["aria-rowcount"][:12]) - len(others), 0)
+
+
+def has_counted_grid(page: Page) -> bool:
+    """Whether a grid states its number of rows, as one does that shows only those in view."""
+    return "aria-rowcount" in page.html
+
+
+def row_indexes(page: Page, spans: Sequence[Span]) -> list[str]:
+    """Each record's `aria-rowindex`, or ""."""
+    if "aria-rowindex" not in page.html:
+        return [""] * len(spans)
+    above = (page.leaves[span.start].node.ancestors() for span in spans)
+    return [next((up.attrs["aria-rowindex"] for up in ups if "aria-rowindex" in up.attrs), "") for ups in above]
 
 
 def cap_notice(page: Page, spans: Sequence[Span], count: int) -> str | None:

@@ -14,7 +14,7 @@ WRITING = re.compile(
     r"\b(?:post|comment|reply|register|create|save|upload|pay|check ?out|order|log ?in|sign ?(?:in|up)|message)\b", re.I
 )
 WRITING_ADDRESS = re.compile(r"(?<![/.])/[^?]*(?:newsletter|sign-?up|subscri|forgot|password|\bcreate\b)", re.I)
-ANY_CHOICE = re.compile(
+_ANY_CHOICE = re.compile(
     r"[\s*_-]*(?:(?:any|all|alle|tous|toutes|todos|todas|tutti|(?:please )?(?:select|choose))(?![^\W_])[\s*_.-]*|$)",
     re.I,
 )
@@ -26,3 +26,17 @@ WRONG_LOGIN = re.compile(
     r"|(?:password|credentials|login|authentication) (?:\w+ ){0,2}(?:invalid|incorrect|wrong|failed)",
     re.IGNORECASE,
 )
+
+
+def says_search(label: str) -> bool:
+    """A bare "Go" may send any form."""
+    return bool(SEARCHING.search(label)) and label.strip().lower() != "go"
+
+
+def says_sending(names: str) -> bool:
+    return bool(SEARCHING.search(names) or SENDING.search(names))
+
+
+def means_any(value: str, label: str) -> bool:
+    """Whether a choice is the one that leaves its field open, as "All counties" with the value 0."""
+    return bool(_ANY_CHOICE.fullmatch(value) or (value.strip("0-1") == "" and _ANY_CHOICE.match(label)))

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, count
 from typing import Any
 
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 Flat = dict[str, str]
 
 _EACH = "*"  # in a path, every member of an array
@@ -21,6 +21,10 @@ _MOST_VALUES = 5_000  # in one record; references can multiply them without end
 _RICH = 3  # fields that vary; an array with so many holds records, and the arrays in them are values
 _MOST_FIELDS = 8  # more make an array no likelier
 _SEPARATOR = "; "
+CLEAR = 0.98  # the confidence in the best array, ...
+_UNNAMED = 0.85  # ... in one that neither its key nor any paging marks as results ...
+_DOUBTFUL = 0.6  # ... and in one that has a rival
+_RIVAL = 0.5  # of the best array's score
 
 _RESULTS = re.compile(
     r"(?:^|_)(?:results?|items|hits|records|rows|docs|entries|products|listings?|edges|nodes|data|list|members?|element"
@@ -52,7 +56,7 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 class DataList:
     """The members of one array, or of the arrays that stand in one place in the members of another."""
 
-    path: Path
+    path: KeyPath
     holders: Sequence[Mapping[str, Any]]  # the objects round it, the nearest first: they have its paging
     entities: Mapping[str, Any] = field(repr=False)  # what a `__ref` stands for
     members: list[Any] = field(default_factory=list, repr=False)
@@ -85,15 +89,21 @@ class DataList:
     @property
     def is_furniture(self) -> bool:
         """A menu, a filter or the like: by its place, or by having nothing but a label and a target."""
-        if any(_FURNITURE.search(snake_case(key)) for key in self.path if key != "@graph") or self.path[-1:] == (
-            "@graph",
-        ):
+        keys = (snake_case(key) for key in self.path if key != "@graph")
+        if self.path[-1:] == ("@graph",) or any(map(_FURNITURE.search, keys)):
             return True
         return not self.is_named and self.keys <= _OF_A_CHOICE
 
     @property
     def has_paging(self) -> bool:
         return any(_PAGING.search(key.lower()) for holder in self.holders[:1] for key in holder)
+
+    @property
+    def is_substantial(self) -> bool:
+        """Enough to be taken for results among the other data in a page."""
+        if len(self.members) < 3:
+            return self.is_named and (self.has_paging or len(self.varied) >= _RICH)
+        return len(self.varied) >= 2 or self.is_named
 
     def flat(self, member: Any) -> Flat:
         if isinstance(member, list):
@@ -113,7 +123,21 @@ def lists_in(documents: Iterable[Any], *, keep_empty: bool = False) -> list[Data
     return sorted(found, key=lambda array: -array.score)
 
 
-def _outer(path: Path) -> Path:
+def confidences(arrays: Sequence[DataList]) -> list[float]:
+    """For arrays in the order of `lists_in`. One that has the first one's values is the same list, and no rival."""
+    best = arrays[0]
+    values = {row.get(key) for row in best.sample for key in best.varied}
+    rivals = [
+        other
+        for other in arrays[1:]
+        if other.score >= _RIVAL * best.score
+        if not any(all(row.get(key) in values for row in other.sample[:3]) for key in other.varied)
+    ]
+    chance = _DOUBTFUL if rivals or best.is_furniture else CLEAR if best.is_named or best.has_paging else _UNNAMED
+    return [chance * (array.score / best.score if best.score else 1) / (1 + (array is not best)) for array in arrays]
+
+
+def _outer(path: KeyPath) -> KeyPath:
     return path[: len(path) - 1 - path[::-1].index(_EACH)]
 
 
@@ -140,14 +164,14 @@ def _values(member: Any) -> Iterable[Any]:
     return [*member.values(), *(value for wrapped in inner for value in wrapped.values())]
 
 
-def arrays_in(document: Any) -> dict[Path, DataList]:
+def arrays_in(document: Any) -> dict[KeyPath, DataList]:
     """Every array of records, with no score."""
-    found: dict[Path, DataList] = {}
+    found: dict[KeyPath, DataList] = {}
     entities: dict[str, Any] = {}
     seen: set[int] = set()
-    pending: list[tuple[Any, Path, tuple[Mapping[str, Any], ...]]] = [(document, (), ())] * isinstance(
-        document, dict | list
-    )
+    if not isinstance(document, dict | list):
+        return found
+    pending: list[tuple[Any, KeyPath, tuple[Mapping[str, Any], ...]]] = [(document, (), ())]
     while pending:
         value, path, holders = pending.pop()
         if id(value) in seen:
@@ -204,7 +228,7 @@ def _column_names(holders: Sequence[Mapping[str, Any]], width: int) -> list[str]
 
 def flattened(record: Any, entities: Mapping[str, Any]) -> Flat:
     """A record's values as text, under their keys' paths. The values in an array are joined."""
-    values: defaultdict[Path, list[str]] = defaultdict(list)
+    values: defaultdict[KeyPath, list[str]] = defaultdict(list)
     for _, (path, text) in zip(range(_MOST_VALUES), _leaves(record, (), entities, 2 * _DEEPEST_KEY), strict=False):
         values[path] += filter(None, [text])
     flat: Flat = {}
@@ -217,7 +241,7 @@ def flattened(record: Any, entities: Mapping[str, Any]) -> Flat:
     return flat
 
 
-def _leaves(value: Any, path: Path, entities: Mapping[str, Any], room: int) -> Iterator[tuple[Path, str]]:
+def _leaves(value: Any, path: KeyPath, entities: Mapping[str, Any], room: int) -> Iterator[tuple[KeyPath, str]]:
     if isinstance(value, dict) and isinstance(reference := value.get("__ref"), str):
         value = entities.get(reference)
     if isinstance(value, dict | list) and not room:
@@ -235,7 +259,7 @@ def _leaves(value: Any, path: Path, entities: Mapping[str, Any], room: int) -> I
 
 
 @lru_cache(maxsize=4096)
-def _name(path: Path) -> str:
+def _name(path: KeyPath) -> str:
     return "_".join(filter(None, map(snake_case, path))) or "value"
 
 

@@ -97,7 +97,7 @@ _SPELLINGS = {
     "lang": "language", "loc": "location", "qty": "quantity", "tel": "phone", "timestamp": "date",
     **dict.fromkeys(("precio", "preco", "preis", "prezzo", "prijs", "prix"), "price"),
 }  # fmt: skip
-QUALIFIERS = frozenset("due end first last max min new old original regular sale special start total unit".split())
+_QUALIFIERS = frozenset("due end first last max min new old original regular sale special start total unit".split())
 _WRAPPERS = frozenset(
     "area block box cell col column container content count field holder info inner item items label line link links "
     "list row text txt value wrap wrapper".split()
@@ -149,10 +149,10 @@ def name_in_class(written: str) -> str:
     while words and words[-1] in _WRAPPERS:
         words.pop()
     before, last = ["", "", *words][-2:]
-    if last in QUALIFIERS and before in _FACTS:
+    if last in _QUALIFIERS and before in _FACTS:
         return f"{last}_{before}"
     if last not in _FACTS or (before, last) in _TECHNICAL:
         return ""
     if last in ("name", "title") and before in _FACTS and before != "event":
         return before
-    return f"{before}_{last}" if before in QUALIFIERS or (before and last in ("number", "id")) else last
+    return f"{before}_{last}" if before in _QUALIFIERS or (before and last in ("number", "id")) else last

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from segmenter.cues.values import has_digit
 from segmenter.page import Gap, Leaf, Node, Page
 from segmenter.page.page import join_leaves
 
@@ -60,7 +61,6 @@ _NONE = re.compile(
     r"|没有找到|沒有找到|未找到|找不到|見つかりません|該当する.{0,12}ありません|결과가 없습니다|لا توجد نتائج"
 )
 # Cheap tests that spare most lines the patterns above.
-_has_digit = re.compile(r"\d").search
 _may_count = re.compile(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]").search
 _OF_SEARCH = re.compile(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索").search
 _ELSEWHERE = re.compile(r"cart|basket|warenkorb|panier|wishlist|compare|autocomplete|suggest|dropdown|modal", re.I)
@@ -99,7 +99,7 @@ def _read(page: Page) -> Notices:
     bare: list[tuple[int, int]] = []
     lines = list(_lines(page))
     for leaf, line in lines:
-        if _has_digit(line) and _may_count(line):
+        if has_digit(line) and _may_count(line):
             if (match := _RANGE.search(line)) and _is_range(line, match):
                 ranges.append((_number(match[3]), int(match[2]) - max(int(match[1]), 1) + 1, leaf.index))
             elif match := next(filter(None, (pattern.search(line) for pattern in _COUNTS)), None):

@@ -9,13 +9,24 @@ from itertools import islice, tee
 from urllib.parse import parse_qsl, unquote, urlsplit
 from weakref import WeakKeyDictionary
 
-from segmenter.cues import regions
+from segmenter.cues import open_graph, regions
+from segmenter.cues.controls import button_text, password_fields
 from segmenter.cues.notices import says_no_results
-from segmenter.cues.pager_markup import button_text
+from segmenter.cues.obstacle_words import (
+    AGREES,
+    BOT_CHECK,
+    CONSENT_ADDRESS,
+    COOKIES,
+    LOGIN_HEADING,
+    LOGIN_PATH,
+    NOT_FOUND,
+    TROUBLE,
+    WAITING,
+)
+from segmenter.cues.scripts import running_scripts
 from segmenter.cues.searches import is_search_field
 from segmenter.errors import ResultWarning
-from segmenter.page import Page, Span
-from segmenter.page.nodes import Leaf, Node
+from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.urls import canonical
 
 _LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewer, and most content has more
@@ -28,36 +39,9 @@ _LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show,
 
 _IN_A_BROWSER = "in a browser, and give that browser's cookies to `Settings.cookies`"
 _TITLE_PARTS = re.compile(r"\s[-|–—·:»/]+\s|[|:]\s")
-_NOT_FOUND = re.compile(
-    r"(?:(?:oops|sorry|error|http|fehler|erreur|ошибка|404|410)\W*)*"
-    r"(?:404|(?:(?:the|this|that|requested) )*(?:(?:page|file|item|product|record|article|document|listing) )?"
-    r"(?:(?:was |is )?not found|(?:could not|cannot|can.t|couldn.t) be found|does(?: not|n.t) exist"
-    r"|(?:is )?no longer (?:available|exists))|no such (?:page|item|record)|(?:seite )?nicht gefunden"
-    r"|page (?:introuvable|non trouvée)|página (?:no|não) encontrada|pagina (?:non trovata|niet gevonden)"
-    r"|nie znaleziono strony|страница не найдена|ページが見つかりません(?:でした)?|页面不存在|页面未找到|找不到网页"
-    r"|(?:your )?session (?:has )?(?:expired|timed out))(?:\W*(?:404|error))*\W*",
-    re.IGNORECASE,
-)
-_LOGIN = re.compile(
-    r"(?:please |user |member |customer )?(?:log ?[io]n|sign[ -]?in|authentication)(?: required| to .{1,40})?\W*"
-    r"|anmeld(?:en|ung)|connexion|se connecter|iniciar sesión|entrar|accedi|inloggen|logowanie"
-    r"|вход|ログイン|登录|로그인",
-    re.IGNORECASE,
-)
-_LOGIN_PATH = re.compile(r"\b(?:log[-_]?[io]n|sign[-_]?in|sso|authenticate|authorize)\b", re.IGNORECASE)
-_BOT_CHECK = re.compile(
-    r"^(?:just a moment|attention required)\W*$|checking (?:your browser|if the site connection)"
-    r"|are you a (?:human|robot)"
-    r"|(?:verify|verifying|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)|robot check"
-    r"|making sure you.re not a bot|unusual traffic|pardon our interruption|(?:complete|solve) the (?:captcha|security)"
-    r"|enable javascript and cookies to continue|ddos protection|incapsula incident",
-    re.IGNORECASE,
-)
 _CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
-_WAITING = re.compile(r"\bloading\b|please wait|(?:enable|activate|requires?|needs?|turn on) javascript", re.I)
 _RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
-_ONE_THING = re.compile(r"product|article|book|profile|video\.|music\.")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
 _FOR_RESULTS = re.compile(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
 _NOSCRIPT_TEXT = re.compile(r"<noscript\b(.{0,300})", re.IGNORECASE | re.DOTALL)
@@ -65,37 +49,6 @@ _PAGE_END = re.compile(r"</(?:html|body)", re.IGNORECASE)
 _LIST_TAG = re.compile(r"<(/?(?:div|head|main|table|ul))[\s>]", re.IGNORECASE)
 _DOCUMENT = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
 _TEMPLATE_MARK = re.compile(r"\{\{[^{}]+\}\}")
-_TROUBLE = re.compile(
-    r"too many (?:requests|connections)|rate.?limit|slow down|request (?:limit|quota|was blocked)|quota exceeded"
-    r"|throttled|(?:try|come back|check back)(?: again)? (?:later|in a (?:few|moment|minute))"
-    r"|temporarily (?:unavailable|down|blocked)|(?:service|site|server|system) (?:is )?(?:currently )?(?:unavailable"
-    r"|(?:too )?busy|overloaded|down)|be (?:right )?back soon|(?:for|under|undergoing|scheduled) maintenance"
-    r"|(?:internal )?server error|bad gateway|gateway time-?out|access denied|something went wrong"
-    r"|error (?:has )?occurred|(?:fatal|database|application|runtime|unexpected) error|uncaught \w+|error establishing"
-    r"|sqlstate|traceback \(most|session (?:has )?(?:expired|timed out)|couldn.t find that page|zu viele anfragen"
-    r"|wartungsarbeiten|später (?:noch einmal|erneut|wieder)|fehler (?:ist )?aufgetreten|sitzung (?:ist )?abgelaufen"
-    r"|trop de requêtes|réessayer (?:plus tard|ultérieurement)|en maintenance|erreur (?:est survenue|interne)"
-    r"|session a expiré|demasiadas (?:solicitudes|peticiones)|(?:de nuevo|nuevamente) más tarde|en mantenimiento"
-    r"|se ha producido un error|troppe richieste|riprova più tardi|in manutenzione|novamente mais tarde|em manutenção"
-    r"|ocorreu um erro|te veel (?:verzoeken|aanvragen)|later (?:opnieuw|nog eens)|spróbuj (?:ponownie )?później"
-    r"|przerwa techniczna|слишком много запросов|(?:повторите попытку|попробуйте) позже|технические работы"
-    r"|произошла ошибка|メンテナンス中|アクセスが集中|エラーが発生|请求过于频繁|访问过于频繁|稍后(?:再试|重试)"
-    r"|系统维护|점검 중|잠시 후 다시",
-    re.IGNORECASE,
-)
-_COOKIES = re.compile(
-    r"cookie|consent|your privacy|before you continue|einwilligung|zustimmung|bevor sie|datenschutz|avant de continuer"
-    r"|vie privée|antes de continuar|prima di continuare|toestemming|privacidad|согласи",
-    re.IGNORECASE,
-)
-_CONSENT_ADDRESS = re.compile(
-    r"consent|gdpr|privacy|zustimmung|cookies?(?:[-_]?(?:wall|gate|notice|check|sett|pref)|/?$)", re.IGNORECASE
-)
-_AGREES = re.compile(
-    r"(?:yes,? )?(?:i )?(?:accept|agree|allow|consent)\b|(?:alle )?(?:akzeptieren|zustimmen|einverstanden)|(?:tout "
-    r"|j.)?accepte|acept|accett|aceit|akkoord|(?:alles )?accepteren|akceptuj|zgadzam|godkänn|принять|同意",
-    re.IGNORECASE,
-)
 _AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
 _OWN_TEXTS: WeakKeyDictionary[Page, list[str]] = WeakKeyDictionary()  # several steps ask about one page
 
@@ -119,7 +72,7 @@ def trouble(page: Page) -> ResultWarning | None:
         quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_trouble(page.html) else None
     elif has_little_text(page) and not says_no_results(page):
         texts = (*_own_texts(page), *headings_of(page))
-        quoted = next((text[:_QUOTED] for text in texts if _TROUBLE.search(text)), None)
+        quoted = next((text[:_QUOTED] for text in texts if TROUBLE.search(text)), None)
     else:
         return None
     return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
@@ -135,7 +88,7 @@ def is_error_data(data: object) -> bool:
 
 
 def _is_trouble(text: str) -> bool:
-    return len(text) < _LITTLE_TEXT and bool(_TROUBLE.search(text))
+    return len(text) < _LITTLE_TEXT and bool(TROUBLE.search(text))
 
 
 def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") -> ResultWarning | None:
@@ -146,11 +99,11 @@ def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") ->
     if sent_to_consent(page, asked_for):
         is_wall = True
     elif not spans:
-        is_wall = any(map(_COOKIES.search, headings_of(page))) and bool(_agreeing(page)) and not says_no_results(page)
+        is_wall = any(map(COOKIES.search, headings_of(page))) and bool(_agreeing(page)) and not says_no_results(page)
     else:
         start, stop = spans[0].start, spans[-1].stop
-        is_wall = bool(_COOKIES.search(page.text(max(start - _AFTER_PURPOSES, 0), start))) and any(
-            0 <= button.start - stop <= _AFTER_PURPOSES and not _COOKIES.search(page.text(stop, button.start))
+        is_wall = bool(COOKIES.search(page.text(max(start - _AFTER_PURPOSES, 0), start))) and any(
+            0 <= button.start - stop <= _AFTER_PURPOSES and not COOKIES.search(page.text(stop, button.start))
             for button in _agreeing(page)
         )
     text = f"the site answered with a consent wall: make your choice {_IN_A_BROWSER}"
@@ -158,13 +111,13 @@ def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") ->
 
 
 def sent_to_consent(page: Page, asked_for: str) -> bool:
-    is_there = _CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not _CONSENT_ADDRESS.search(asked_for)
+    is_there = CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not CONSENT_ADDRESS.search(asked_for)
     return bool(asked_for and is_there and _agreeing(page))
 
 
 def _agreeing(page: Page) -> list[Node]:
     controls = (node for node in page.find("a", "button", "input") if node.end - node.index < _BARE_LEAVES)
-    return [node for node in controls if _AGREES.match(button_text(page, node))]
+    return [node for node in controls if AGREES.match(button_text(page, node))]
 
 
 def is_cut_short(page: Page, whole: Page | None = None) -> bool:
@@ -207,7 +160,7 @@ def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     if _is_login(page, headings, moved=moved):
         text = f"the site answered with a login page: use `Settings.login`, or log in {_IN_A_BROWSER}"
         return ResultWarning("login-page", text)
-    notice = next((heading for heading in headings if _NOT_FOUND.fullmatch(heading)), None)
+    notice = next((heading for heading in headings if NOT_FOUND.fullmatch(heading)), None)
     if notice and (little or moved or headings.count(notice) > 1):
         text = f'the site answered with an error page ("{notice}"): check the address in a browser'
         return ResultWarning("error-page", text)
@@ -229,8 +182,8 @@ def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> R
     kept = set(pairs) & set(parse_qsl(arrived.query))
     if _RESULTS.search(f"{main} {unquote(arrived.path)}") or kept or _is_front(page.url):
         return None
-    kinds = (node.attrs.get("content", "") for node in page.find("meta") if node.attrs.get("property") == "og:type")
-    if not (re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}") or any(map(_ONE_THING.match, kinds))):
+    is_item_address = re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}")
+    if not (is_item_address or open_graph.is_one_thing(page) or open_graph.is_article(page)):
         return None
     return ResultWarning(
         "single-hit",
@@ -324,26 +277,25 @@ def _are_apart(node: Node, mark: Node) -> bool:
 
 def _is_bot_check(page: Page, headings: list[str]) -> bool:
     if not has_next_to_no_text(page):
-        return any(_BOT_CHECK.match(heading) for heading in headings)
-    if any(map(_BOT_CHECK.search, [*headings, *_own_texts(page)])):
+        return any(BOT_CHECK.match(heading) for heading in headings)
+    if any(map(BOT_CHECK.search, [*headings, *_own_texts(page)])):
         return True
     return len(page.leaves) < _BARE_LEAVES and bool(_CHALLENGE_MARKUP.search(page.html))
 
 
 def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
     """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
-    sent_to_login = moved and bool(_LOGIN_PATH.search(_path(page.url)))
-    titles = sum(bool(_LOGIN.fullmatch(heading)) for heading in headings)
+    sent_to_login = moved and bool(LOGIN_PATH.search(_path(page.url)))
+    titles = sum(bool(LOGIN_HEADING.fullmatch(heading)) for heading in headings)
     titled = titles > 1 or (titles and len(page.leaves) < _FRAME_LEAVES and has_little_text(page))
     if not (sent_to_login or titled or len(page.leaves) < _BARE_LEAVES):
         return False
-    has_password = any(node.attrs.get("type", "").lower() == "password" for node in page.find("input"))
-    return has_password or bool(sent_to_login and titled)  # some ask for the name first
+    return bool(password_fields(page) or (sent_to_login and titled))  # some ask for the name first
 
 
 def is_script_shell(page: Page) -> bool:
     """Whether the page's scripts have yet to fill it. Ask only of a page that shows no list."""
-    if not any("json" not in node.attrs.get("type", "") for node in page.find("script")):
+    if not running_scripts(page):
         return False
     little = has_little_text(page)
     mounted = (node.attrs.get("id", node.tag) for node in page.nodes if node.stop - node.start <= 1)
@@ -351,7 +303,7 @@ def is_script_shell(page: Page) -> bool:
         return True
     if says_no_results(page) or not little:
         return False
-    if _WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
+    if WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
         return True
     to_be_filled = any(not node.children and "id" in node.attrs for node in page.find("div", "main", "tbody", "ul"))
     return has_next_to_no_text(page) and (to_be_filled or len(page.text()) < 20) and not trouble(page)

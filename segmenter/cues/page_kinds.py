@@ -5,30 +5,23 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote, urlsplit
 
+from segmenter.cues import open_graph
+from segmenter.cues.obstacle_words import MENTIONS_NOT_FOUND, SERVICE_PAGE
 from segmenter.cues.obstacles import headings_of
 from segmenter.page import Page
 from segmenter.page.tokens import words
 
-_ONE_THING = re.compile(r"product(?![.:]group)|book|profile|video\.|music\.")
 _TYPED = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
 _THINGS = frozenset("Article BlogPosting Book Event JobPosting Movie NewsArticle Product ProductGroup Recipe".split())
 _LISTS = frozenset("CollectionPage ItemList SearchResultsPage".split())
-_MISSING = re.compile(r"(?<!\d)404(?!\d)|not found|nicht gefunden|introuvable|no encontrad|non trovat|не найден", re.I)
-_SERVICE = re.compile(
-    r"log[-_ ]?[io]n(?![a-z])|sign[-_ ]?(?:in|up)(?![a-z])|passwor[dt]|\b(?:contact(?:[-_ ]?us|o)?|kontakt|anmeld\w+"
-    r"|about[-_ ]?us|error|privacy|terms|impressum|checkout|cart|basket|connexion|iniciar[- ]sesi[oó]n)(?:\.\w+)?\W*$"
-    r"|^(?:contact|log ?in|sign in)\b",
-    re.IGNORECASE,
-)
 _OF_AN_ARTICLE = ("article:published_time", "article:section", "article:tag", "product:price:amount", "og:price:amount")
 _SLUG_WORDS = 3
 
 
 def says_one_thing(page: Page) -> bool:
     """Whether its metadata describe one product, article or the like."""
-    for node in page.find("meta"):
-        if node.attrs.get("property") == "og:type" and _ONE_THING.match(node.attrs.get("content", "")):
-            return True
+    if open_graph.is_one_thing(page):
+        return True
     types = [name for script in page.find("script") for data in script.children for name in _TYPED.findall(data.text)]
     return _LISTS.isdisjoint(types) and 0 < sum(name in _THINGS for name in types) <= 2
 
@@ -47,13 +40,13 @@ def is_named_for_its_heading(page: Page) -> bool:
 
 def says_not_found(page: Page) -> bool:
     """Whether its title or main heading has the words of an error page, however much else it shows."""
-    return any(map(_MISSING.search, headings_of(page)))
+    return any(map(MENTIONS_NOT_FOUND.search, headings_of(page)))
 
 
 def says_service_page(page: Page) -> bool:
     """Whether its address or a short heading is that of a login, a contact form, the small print or the like."""
     named = [urlsplit(page.url).path, *(heading for heading in headings_of(page) if heading.count(" ") < 5)]
-    return any(map(_SERVICE.search, named))
+    return any(map(SERVICE_PAGE.search, named))
 
 
 def is_directory(page: Page) -> bool:

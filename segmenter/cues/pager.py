@@ -17,32 +17,38 @@ from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
 from urllib.parse import parse_qsl
 
-from segmenter.cues import pager_words as names
-from segmenter.cues.controls import SAYS_ONWARD, address_attribute, htmx, kind_of, options_of, postback_event
+from segmenter.cues import pager_words
+from segmenter.cues.controls import (
+    LONGEST_LABEL,
+    SAYS_ONWARD,
+    address_attribute,
+    button_text,
+    control_type,
+    hidden_labels,
+    htmx,
+    options_of,
+    postback_event,
+)
 from segmenter.cues.obstacles import is_subject
 from segmenter.cues.pager_markup import (
-    LONGEST_LABEL,
-    button_text,
-    hidden_labels,
-    is_disabled,
     is_in_calendar,
     is_marked_current,
     is_named_next,
     is_shown,
+    looks_disabled,
     names_of,
     runs_script,
     surroundings,
 )
 from segmenter.cues.state_changes import changes_state
 from segmenter.cues.urls import host_of
-from segmenter.page import Page, Span
-from segmenter.page.nodes import Node
+from segmenter.page import Node, Page, Span
 from segmenter.page.urls import canonical, is_web, link_target
 
 _WEIGHTS = {
     "rel": 4, "label": 4, "number": 4, "option": 4,  # strong
-    "arrow": 3, "name": 3, "counts on": 3, "load more": 3, "double arrow": 2, "more": 2, "fetches onward": 2,  # weak
-    "paged address": 2, "in a pager": 2, "adds rows": 2, "under the list": 1,  # these only second another sign
+    "arrow": 3, "name": 3, "next address": 3, "load more": 3, "double arrow": 2, "more": 2, "fetches next": 2,  # weak
+    "paged address": 2, "in a pager": 2, "adds rows": 2, "under the list": 1,  # these only support another sign
 }  # fmt: skip
 _ENOUGH = 4
 _MOST_ALIKE = 24
@@ -66,7 +72,7 @@ _THE_REST = re.compile(
     r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?"
 )
 _PAGE_WORD = re.compile(r"page|seite|p[aá]gina|strona|страниц|\b(?:p|pg)\b", re.IGNORECASE)
-_MAY_FETCH_ONWARD = re.compile(r"data-[\w-]{0,30}(?:next|more)")
+_MAY_FETCH_NEXT = re.compile(r"data-[\w-]{0,30}(?:next|more)")
 _FETCHING_MARKUP = ("hx-get", "<turbo-frame", "<include-fragment")
 _NUMBER_AT_END = re.compile(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
 
@@ -117,7 +123,7 @@ class Pager(Generic[Sent]):
             request = self.click(node)
             if request is not None and not self._is_other_step(request, node, sign):
                 steps[request.key].append(NextPage(request, node))
-                signs[request.key].update([sign, *self._seconding(node, request)])
+                signs[request.key].update([sign, *self._supporting_signs(node, request)])
         weights = {key: sum(_WEIGHTS[sign] for sign in found) for key, found in signs.items()}
         enough = [key for key, weight in weights.items() if weight >= _ENOUGH]
         if not enough:
@@ -130,7 +136,7 @@ class Pager(Generic[Sent]):
         found = [
             (_WEIGHTS[sign], -self._distance(node), node)
             for node, sign in [*self._signs, *self._bare_texts()]
-            if node.tag not in ("link", "option") and not is_disabled(node) and self._takes_script(node, sign)
+            if node.tag not in ("link", "option") and not looks_disabled(node) and self._takes_script(node, sign)
             if not changes_state("", node, button_text(self._page, node))
         ]
         # Numbers come last, as it is least certain which of them is the current one.
@@ -145,12 +151,12 @@ class Pager(Generic[Sent]):
             return True
         if box := _PAGE_BOX.search(near):  # the page's own number is in a field
             fields = (node for node in self._page.find("input") if start - _BESIDE <= node.start <= stop + _BESIDE)
-            typed = (node.attrs.get("value", "") for node in fields if kind_of(node) in ("text", "number"))
+            typed = (node.attrs.get("value", "") for node in fields if control_type(node) in ("text", "number"))
             return any(value.isdecimal() and int(value[:9]) < int(box[1]) for value in typed)
         return any(sign == "option" for _, sign in self._signs)
 
     def _takes_script(self, node: Node, sign: str) -> bool:
-        if names.OTHER_WIDGET_NAME.search(surroundings(node)) or not is_shown(node):
+        if pager_words.OTHER_WIDGET_NAME.search(surroundings(node)) or not is_shown(node):
             return False
         # In the browser, the script that fetches an address is there to do it.
         if self.click(node) is not None and not (address_attribute(node) and node.attrs.get("href", "#") == "#"):
@@ -173,7 +179,11 @@ class Pager(Generic[Sent]):
         for leaf in self._page.leaves[stop : stop + _UNDER]:
             holder = leaf.node.parent
             is_bare = holder is not None and not any(up in self._controls for up in leaf.node.ancestors())
-            if holder is not None and is_bare and names.says_load_more(names.words(leaf.text[:LONGEST_LABEL])):
+            if (
+                holder is not None
+                and is_bare
+                and pager_words.says_load_more(pager_words.words(leaf.text[:LONGEST_LABEL]))
+            ):
                 yield holder, "load more"
 
     @cached_property
@@ -190,35 +200,35 @@ class Pager(Generic[Sent]):
 
     def _all_signs(self) -> Iterator[tuple[Node, str]]:
         page = self._page
-        arrows = (node.index for node, labels in self._controls.items() if labels[0] in names.SINGLE_ARROWS)
+        arrows = (node.index for node, labels in self._controls.items() if labels[0] in pager_words.SINGLE_ARROWS)
         following = str(self._next_number)
         after_arrow = {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
         for node, labels in self._controls.items():
             if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
                 yield node, "rel"
-            said = [names.words(label) for label in labels if label]
+            said = [pager_words.words(label) for label in labels if label]
             signs = []
-            says_more = any(map(names.says_more, said))  # as "load more" does too
-            if any(map(names.says_next, said)):
+            says_more = any(map(pager_words.says_more, said))  # as "load more" does too
+            if any(map(pager_words.says_next, said)):
                 yield node, "label"
-            elif says_more and any(map(names.says_load_more, said)):
+            elif says_more and any(map(pager_words.says_load_more, said)):
                 signs.append("load more")
-            elif labels[0] in names.SINGLE_ARROWS:
+            elif labels[0] in pager_words.SINGLE_ARROWS:
                 signs.append("arrow")
-            elif labels[0] in names.DOUBLE_ARROWS and node.index not in after_arrow:
+            elif labels[0] in pager_words.DOUBLE_ARROWS and node.index not in after_arrow:
                 signs.append("double arrow")
             elif says_more or any(self._offers_the_rest(node, one) for one in said):
                 signs.append("more")
             if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and is_named_next(page, node):
                 signs.append("name")
-            if following in node.attrs.get("href", "") and self._counts_on(node, labels[0]):
-                signs.append("counts on")
+            if following in node.attrs.get("href", "") and self._is_next_address(node, labels[0]):
+                signs.append("next address")
             if signs and not any(map(_says_another_step, said)):
                 yield from ((node, sign) for sign in signs)
         for node in self._numbered(+1):
             yield node, "number"
         yield from ((node, "option") for node in self._next_options())
-        yield from ((node, "fetches onward") for node in self._fetching_onward())
+        yield from ((node, "fetches next") for node in self._fetching_next())
 
     def _offers_the_rest(self, node: Node, words: str) -> bool:
         """A script's "Show all", or "More doctors" on a page about doctors."""
@@ -241,22 +251,22 @@ class Pager(Generic[Sent]):
             ]
             yield from options[(chosen or [0])[-1] + 1 :][:1]
 
-    def _fetching_onward(self) -> list[Node]:
+    def _fetching_next(self) -> list[Node]:
         """The element whose address a script fetches when it comes into view, or whose attribute is called "next"."""
         html = self._page.html
-        if not any(map(html.__contains__, _FETCHING_MARKUP)) and not _MAY_FETCH_ONWARD.search(html):
+        if not any(map(html.__contains__, _FETCHING_MARKUP)) and not _MAY_FETCH_NEXT.search(html):
             return []
         last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
         nodes = self._page.nodes
         found = [node for node in nodes if node.attrs and node.stop >= last.start and node.start <= last.stop + _UNDER]
-        found = list(filter(_fetches_onward, found))
-        if found and sum(map(self._in_record, filter(_fetches_onward, nodes))) > 1:  # each row fetches its own thing
+        found = list(filter(_fetches_next, found))
+        if found and sum(map(self._in_record, filter(_fetches_next, nodes))) > 1:  # each row fetches its own thing
             return [node for node in found if not self._in_record(node)]
         return found
 
     def leads_back(self) -> bool:
-        said = (names.words(label) for labels in self._controls.values() for label in labels)
-        return any(map(names.says_previous, said)) or next(self.backward(), None) is not None
+        said = (pager_words.words(label) for labels in self._controls.values() for label in labels)
+        return any(map(pager_words.says_previous, said)) or next(self.backward(), None) is not None
 
     def backward(self) -> Iterator[Node]:
         yield from islice(self._numbered(-1), _MOST_ALIKE)
@@ -264,10 +274,10 @@ class Pager(Generic[Sent]):
             node
             for node, labels in self._controls.items()
             if "prev" in node.attrs.get("rel", "").lower().split()
-            or any(names.says_previous(names.words(label)) for label in labels)
+            or any(pager_words.says_previous(pager_words.words(label)) for label in labels)
         )
         for node in islice(labelled, _MOST_ALIKE):
-            if (request := self.click(node)) and any(self._seconding(node, request)):
+            if (request := self.click(node)) and any(self._supporting_signs(node, request)):
                 yield node
 
     @cached_property
@@ -288,7 +298,7 @@ class Pager(Generic[Sent]):
         by_role = (node for node in page.nodes if node.attrs.get("role") == "button") if page.rendered else ()
         nodes = sorted({*page.find(*_CONTROL_TAGS), *page.scripted, *by_role}, key=attrgetter("index"))
         small = (node for node in nodes if node.end - node.index <= _LABEL_NODES and not self._in_record(node))
-        return [node for node in small if node.tag != "input" or kind_of(node) in ("submit", "image", "button")]
+        return [node for node in small if node.tag != "input" or control_type(node) in ("submit", "image", "button")]
 
     def _in_record(self, node: Node) -> bool:
         at = bisect_right(self._starts, node.start) - 1
@@ -321,7 +331,7 @@ class Pager(Generic[Sent]):
         linked: set[int] = set()
         for node, labels in self._controls.items():
             match = _NUMBER.fullmatch(labels[0])
-            if match or labels[0] in names.ELLIPSES:
+            if match or labels[0] in pager_words.ELLIPSES:
                 numbers.append(_Number.of(match, node, node.start, link=node))
                 linked.update(range(node.start, node.stop))
         for position in sorted({number.position + offset for number in numbers for offset in (-2, -1, 1, 2)} - linked):
@@ -332,7 +342,7 @@ class Pager(Generic[Sent]):
 
     def _is_current(self, number: _Number) -> bool:
         link = number.link
-        if link is None or is_disabled(link):
+        if link is None or looks_disabled(link):
             return True
         if is_marked_current(link):
             return True
@@ -347,27 +357,27 @@ class Pager(Generic[Sent]):
         event = postback_event(number.node)
         if event is not None:
             return not event[1] or event[1].endswith(f"${wanted}")
-        return names.page_number(link_target(number.node) or "") == wanted
+        return pager_words.page_number(link_target(number.node) or "") == wanted
 
     @property
     def _next_number(self) -> int:
         return (1 if self._own_number is None else self._own_number) + 1
 
-    def _counts_on(self, node: Node, label: str) -> bool:
+    def _is_next_address(self, node: Node, label: str) -> bool:
         """The address is this page's with its page number one higher."""
         number = self._next_number
-        if names.page_number(node.attrs["href"].partition("#")[0]) != number:
+        if pager_words.page_number(node.attrs["href"].partition("#")[0]) != number:
             return False
         if label.isdecimal() and int(label) != number:  # counted from 0, so the page after the first is number 1
             return self._own_number is not None
         url = self._page.resolve(node.attrs["href"]) or ""
-        return names.same_list(url, self._page.url)
+        return pager_words.same_list(url, self._page.url)
 
     @cached_property
     def _own_number(self) -> int | None:
-        return names.page_number(self._page.url)
+        return pager_words.page_number(self._page.url)
 
-    def _seconding(self, node: Node, request: Target) -> Iterator[str]:
+    def _supporting_signs(self, node: Node, request: Target) -> Iterator[str]:
         if address_attribute(node) and self._follows_records(node) and self._spans:
             yield "under the list"
         if _IN_VIEW.search(htmx(node, "trigger")) and "end" in htmx(node, "swap"):
@@ -375,15 +385,19 @@ class Pager(Generic[Sent]):
         if self._is_among_pages(node):
             yield "in a pager"
         control = " ".join(postback_event(node) or [node.attrs.get("name", "")]).lower()
-        if names.is_paged(request.url) if request.method == "GET" and not control else re.search("page|next", control):
+        if (
+            pager_words.is_paged(request.url)
+            if request.method == "GET" and not control
+            else re.search("page|next", control)
+        ):
             yield "paged address"
 
     def _is_among_pages(self, node: Node) -> bool:
-        named = names.PAGER_NAME.search(surroundings(node))
-        return bool(named) or not self._counting.isdisjoint(range(node.start - _NEAR, node.start + _NEAR + 1))
+        named = pager_words.PAGER_NAME.search(surroundings(node))
+        return bool(named) or not self._number_runs.isdisjoint(range(node.start - _NEAR, node.start + _NEAR + 1))
 
     @cached_property
-    def _counting(self) -> set[int]:
+    def _number_runs(self) -> set[int]:
         """Where numbers stand that count up by one."""
         pairs = ((one, two) for one, two in pairwise(self._numbers) if two.position - one.position <= _NEAR)
         runs = (pair for pair in pairs if pair[0].last is not None and pair[1].first == pair[0].last + 1)
@@ -403,15 +417,19 @@ class Pager(Generic[Sent]):
             return False
         # "More" mostly leads from a teaser to another list, or unfolds a text.
         is_fetched = sign == "load more" and address_attribute(node) is not None
-        if sign in ("more", "load more") and not names.is_paged(there) and not is_fetched:
+        if sign in ("more", "load more") and not pager_words.is_paged(there) and not is_fetched:
             return True
-        if same_path and changed and all(names.SIZE_OR_ORDER.search(n) or names.DATE_PART.search(n) for n in changed):
+        if (
+            same_path
+            and changed
+            and all(pager_words.SIZE_OR_ORDER.search(n) or pager_words.DATE_PART.search(n) for n in changed)
+        ):
             return True
-        number, own = names.page_number(there), self._own_number
+        number, own = pager_words.page_number(there), self._own_number
         if sign != "number" and number is not None and own is not None and number <= own:
             return True
         elsewhere = is_web(here) and sign != "number" and _host(here) != _host(there)
-        return elsewhere or bool(names.OTHER_WIDGET_NAME.search(surroundings(node)))
+        return elsewhere or bool(pager_words.OTHER_WIDGET_NAME.search(surroundings(node)))
 
 
 @dataclass(frozen=True)
@@ -430,14 +448,14 @@ class _Number:
         return cls(first, last, node, position, link)
 
 
-def _fetches_onward(node: Node) -> bool:
+def _fetches_next(node: Node) -> bool:
     if not node.attrs or not (attribute := address_attribute(node)):
         return False
     return bool(SAYS_ONWARD.search(attribute) or attribute == "src" or _IN_VIEW.search(htmx(node, "trigger")))
 
 
 def _says_another_step(words: str) -> bool:
-    return bool(names.says_previous(words) or names.says_last(words))
+    return bool(pager_words.says_previous(words) or pager_words.says_last(words))
 
 
 def _query(url: str) -> set[tuple[str, str]]:
@@ -454,9 +472,9 @@ def _is_of_pages(page: Page, select: Node, options: Sequence[Node]) -> bool:
     numbers = [_Number.of(label, select, 0, link=None) for label in labels if label]
     if len(numbers) < 2 or numbers[0].first != 1 or any(a.last != (b.first or 0) - 1 for a, b in pairwise(numbers)):
         return False
-    if names.SIZE_OR_ORDER.search(select.attrs.get("name", "")):
+    if pager_words.SIZE_OR_ORDER.search(select.attrs.get("name", "")):
         return False
     words = [names_of(select), select.attrs.get("aria-label", ""), select.attrs.get("onchange", "")]
     words += [page.source_text(options[1]), page.text(max(select.start - 1, 0), select.start)[-12:]]
-    is_named = _PAGE_WORD.search(" ".join(words)) or names.PAGER_NAME.search(surroundings(select))
-    return bool(is_named or numbers[0].last != 1 or names.is_paged(options[1].attrs.get("value", "")))
+    is_named = _PAGE_WORD.search(" ".join(words)) or pager_words.PAGER_NAME.search(surroundings(select))
+    return bool(is_named or numbers[0].last != 1 or pager_words.is_paged(options[1].attrs.get("value", "")))

@@ -6,33 +6,21 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from segmenter.cues import pager_words as names
-from segmenter.page import Page
-from segmenter.page.nodes import Node
+from segmenter.cues import pager_words
+from segmenter.cues.controls import button_text
+from segmenter.page import Node, Page
 from segmenter.page.visibility import is_hidden
 
-_LEVELS = 4  # how far above its links a pager's own element lies
-LONGEST_LABEL = 40
+PAGER_LEVELS = 4  # how far above its links a pager's own element lies
 _HANDLER = re.compile(r"onclick|(?:data-)?(?:hx-(?:get|post)|ng-click|page|action)$|@click|(?:v-on|x-on|wire):click")
 _NAMING = frozenset({"class", "id", "name", "src"})
 
 
 def is_in_calendar(link: Node) -> bool:
     """Four to six rows of seven cells, below perhaps a row or two of headings."""
-    row = next((up for up in islice(link.ancestors(), _LEVELS) if up.tag == "tr"), None)
+    row = next((up for up in islice(link.ancestors(), PAGER_LEVELS) if up.tag == "tr"), None)
     rows = row.parent.children if row is not None and row.parent is not None else []
     return len(rows) <= 8 and sum(len(week.children) == 7 for week in rows) >= 4
-
-
-def button_text(page: Page, button: Node) -> str:
-    shown = page.source_text(button) if button.tag != "input" else button.attrs.get("value", "")
-    return shown or button.attrs.get("alt", "")
-
-
-def hidden_labels(page: Page, node: Node) -> list[str]:
-    inside = page.nodes[node.index : node.end]
-    labels = [part.attrs.get(name, "") for part in inside for name in ("aria-label", "title", "alt")]
-    return [label for label in (button_text(page, node), *labels) if 0 < len(label) <= LONGEST_LABEL]
 
 
 def runs_script(node: Node) -> bool:
@@ -42,10 +30,13 @@ def runs_script(node: Node) -> bool:
     return node.attrs.get("type") == "button" or bool(re.match(r"\s*javascript:\s*(?!void)\w|#.", href))
 
 
-def is_disabled(node: Node) -> bool:
+def looks_disabled(node: Node) -> bool:
+    """A link has no `disabled` attribute, so a class or ARIA says it."""
     return any(
-        "disabled" in part.attrs or part.attrs.get("aria-disabled") == "true" or _has_class(part, names.DISABLED_NAME)
-        for part in (node, *wrappers(node))
+        "disabled" in part.attrs
+        or part.attrs.get("aria-disabled") == "true"
+        or _has_class(part, pager_words.DISABLED_NAME)
+        for part in (node, *_wrappers(node))
     )
 
 
@@ -54,9 +45,9 @@ def is_shown(node: Node) -> bool:
 
 
 def is_marked_current(link: Node) -> bool:
-    parts = (link, *link.children, *wrappers(link))
+    parts = (link, *link.children, *_wrappers(link))
     return any(
-        part.attrs.get("aria-current", "false") != "false" or names.CURRENT_NAME.search(names_of(part))
+        part.attrs.get("aria-current", "false") != "false" or pager_words.CURRENT_NAME.search(names_of(part))
         for part in parts
     )
 
@@ -68,23 +59,23 @@ def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
 
 def is_named_next(page: Page, node: Node) -> bool:
     """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
-    parts = page.nodes[node.index : node.end] + wrappers(node)
+    parts = page.nodes[node.index : node.end] + _wrappers(node)
     values = [value for part in parts for key, value in part.attrs.items() if key in _NAMING]
     if not any(map(_names_next, values)):
         return False
     written = " ".join(value.rpartition("/")[2].lower() for value in values)
-    if names.NOT_NEXT_NAME.search(written):
+    if pager_words.NOT_NEXT_NAME.search(written):
         return False
-    shown = names.words(button_text(page, node) if node.tag == "input" else page.text_of(node))
+    shown = pager_words.words(button_text(page, node) if node.tag == "input" else page.text_of(node))
     return not shown or ("next" in written and len(shown.split()) <= 2 and not shown.isdecimal())
 
 
 @lru_cache(maxsize=4096)
 def _names_next(value: str) -> bool:
-    return bool(names.NEXT_NAME.search(value.rpartition("/")[2].lower()))
+    return bool(pager_words.NEXT_NAME.search(value.rpartition("/")[2].lower()))
 
 
-def wrappers(node: Node) -> list[Node]:
+def _wrappers(node: Node) -> list[Node]:
     """The `li` or `span` that holds this link and nothing else."""
     return [node.parent] if node.parent is not None and len(node.parent.children) == 1 else []
 
@@ -94,5 +85,5 @@ def names_of(node: Node) -> str:
 
 
 def surroundings(node: Node) -> str:
-    around = [node, *(up for up in islice(node.ancestors(), _LEVELS) if up.tag not in ("body", "html"))]
+    around = [node, *(up for up in islice(node.ancestors(), PAGER_LEVELS) if up.tag not in ("body", "html"))]
     return " ".join(f"{names_of(part)} {part.attrs.get('aria-label', '').lower()}" for part in around)

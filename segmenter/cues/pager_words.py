@@ -60,8 +60,8 @@ CURRENT_NAME = re.compile(r"(?<![a-z])(?:active|current|selected|cur|curr|on|sel
 DISABLED_NAME = re.compile(r"disabled|inactive|unavailable")
 
 _COUNTER = r"(?:[a-z_@]*page|pagina|paged|page_?(?:no|num|number|nr|index)|pagen_\d|seite|strona|pg|pn|p)"
-PAGE_NUMBER = re.compile(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!\w)", re.IGNORECASE)
-POSITION = re.compile(
+_PAGE_NUMBER = re.compile(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!\w)", re.IGNORECASE)
+_POSITION = re.compile(
     r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE
 )
 _OFFSET = re.compile(r"[?&;/](?:%24|[$_])?(?:start\w{0,5}|offset|ofs|from|skip)[=/](\d{1,9})(?![\w-])", re.IGNORECASE)
@@ -82,17 +82,17 @@ def reads_next(label: str) -> bool:
 
 def is_paged(url: str) -> bool:
     """Whether the address holds a page number or a position in a list."""
-    return bool(PAGE_NUMBER.search(url) or POSITION.search(url))
+    return bool(_PAGE_NUMBER.search(url) or _POSITION.search(url))
 
 
 def page_number(url: str) -> int | None:
-    numbers = PAGE_NUMBER.findall(url)
+    numbers = _PAGE_NUMBER.findall(url)
     return int(numbers[-1]) if numbers else None
 
 
 def counted_on(url: str, step: int) -> str | None:
     """The address of the page after this one, if it has a page number, or an offset that grows by `step`."""
-    for pattern, growth in ((PAGE_NUMBER, 1), (_OFFSET, step)):
+    for pattern, growth in ((_PAGE_NUMBER, 1), (_OFFSET, step)):
         if match := next(reversed(list(pattern.finditer(url))), None):
             return f"{url[: match.start(1)]}{int(match[1]) + growth}{url[match.end(1) :]}"
     return None
@@ -100,6 +100,6 @@ def counted_on(url: str, step: int) -> str | None:
 
 def same_list(one: str, other: str) -> bool:
     """Whether two addresses differ in their page number alone."""
-    parts = (re.split(r"[/?&]|index\.\w+", PAGE_NUMBER.sub("&", canonical(url))) for url in (one, other))
+    parts = (re.split(r"[/?&]|index\.\w+", _PAGE_NUMBER.sub("&", canonical(url))) for url in (one, other))
     first, second = (sorted(filter(None, found)) for found in parts)
     return first == second

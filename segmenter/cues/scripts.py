@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from segmenter.page import Page
+from segmenter.page import Node, Page
+
+
+def running_scripts(page: Page) -> list[Node]:
+    """The `script` elements that hold code, and not data."""
+    return [node for node in page.find("script") if "json" not in node.attrs.get("type", "")]
 
 
 def script_profile(page: Page) -> Hashable | None:
@@ -12,7 +17,7 @@ def script_profile(page: Page) -> Hashable | None:
 
     None for a page that runs no script.
     """
-    scripts = [node for node in page.find("script") if "json" not in node.attrs.get("type", "")]
+    scripts = running_scripts(page)
     if not scripts and "onload" not in page.html:
         return None
     empty = (node for node in page.nodes if "id" in node.attrs and not node.children and node.tag != "input")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
+from segmenter.cues.controls import options_of
 from segmenter.cues.values import CURRENCY, has_word
 from segmenter.page import TEXT, Gap, Leaf, Node, Page
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden
@@ -91,7 +92,7 @@ def _control_value(page: Page, node: Node) -> str:
     if node.tag == "textarea":
         return page.source_text(node)
     if node.tag == "select":
-        options = [part for part in page.nodes[node.index : node.end] if part.tag == "option"]
+        options = options_of(page, node)
         chosen = [one for one in options if "selected" in one.attrs] or options[: "multiple" not in node.attrs]
         return ", ".join(page.source_text(one) for one in chosen if one.attrs.get("value") != "")
     kind = node.attrs.get("type", "").lower()

@@ -10,7 +10,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from segmenter.cues.controls import writes_by_script
-from segmenter.page.nodes import TEXT, Node
+from segmenter.page import TEXT, Node
 
 _BASKET = r"(?:shopping ?)?(?:cart|basket|bag|trolley|wish ?list|watch ?list|favou?rites?|compare|comparison)"
 _COMMAND = (

@@ -11,6 +11,8 @@ from typing import Any
 _PARTS = re.compile(r"(?:(?:[a-z]+:)?//(?:[^/?#@]*@)?([^/?#]*))?([^?#]*)\??([^=&;#]*)")
 _DIGITS = re.compile(r"\d+")
 _PORT = re.compile(r":\d+$")
+# Parameters that say where on the list a link stood, and how the reader came to it.
+TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
 
 
 def url_shape(url: str) -> Hashable:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-DIVIDERS = "/|·•~"
 _CODES = (
     "EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|AUD|CAD|INR|JPY|CNY|BRL|MXN|ZAR|AED|SAR|EGP|KES|KSh|NGN|PKR|TND|MAD|UAH|CZK|"
     "HUF|RON|TRY|VND|Rs|Rp|RM|kr|zł|Kč|Ft|TL|DT|Dhs?|lei|руб|грн|лв|đ"
@@ -29,33 +28,33 @@ CURRENCY = re.compile(_CURRENCY)
 PRICE = re.compile(rf"(?:{_NUMBER}[-–] ?|{_AMOUNT} ?[-–] ?)?{_AMOUNT}[ *]*")
 
 
-def _fits(pattern: str) -> re.Pattern[str]:
+def _caseless(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
 _WITHOUT_DIGITS = (
     ("url", re.compile(r"(?:https?://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.(?:[a-z]{2,4}/\S*|com|org|net|edu|gov|io)")),
     ("email", re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),
-    ("price", _fits(r"free|gratis|gratuit|kostenlos")),
-    ("month", _fits(_MONTH)),
-    ("weekday", _fits(_WEEKDAY)),
+    ("price", _caseless(r"free|gratis|gratuit|kostenlos")),
+    ("month", _caseless(_MONTH)),
+    ("weekday", _caseless(_WEEKDAY)),
 )
 _WITH_DIGITS = (
     ("year", re.compile(r"\(?(?:1[5-9]|20)\d\d\)?")),
     ("price", PRICE),
     *_WITHOUT_DIGITS[:2],
-    ("time", _fits(rf"(?:{_CLOCK})(?: ?[-–] ?(?:{_CLOCK}))?(?: \w{{1,6}})?")),
-    ("date", _fits(rf"\D{{0,16}}(?:{_DAY})(?:[\W\d]|\w{{1,3}}\b|\w{{4,9}} \d){{0,30}}")),
+    ("time", _caseless(rf"(?:{_CLOCK})(?: ?[-–] ?(?:{_CLOCK}))?(?: \w{{1,6}})?")),
+    ("date", _caseless(rf"\D{{0,16}}(?:{_DAY})(?:[\W\d]|\w{{1,3}}\b|\w{{4,9}} \d){{0,30}}")),
     ("phone", re.compile(r"\+?\(?\d{2,4}\)?(?:[ -]\d{2,4})*[ -]\d{4}")),
     ("percent", re.compile(r"\(?(?:[-+−–] ?)?[\d.,]+ ?%\)?")),
-    ("size", _fits(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?")),
+    ("size", _caseless(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?")),
     ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
 )
 _COUNTED = re.compile(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
 _CONTAINED = [
     ("price", re.compile(_AMOUNT).search),
-    ("date", _fits(_DAY).search),
-    ("time", _fits(_CLOCK).search),
+    ("date", _caseless(_DAY).search),
+    ("time", _caseless(_CLOCK).search),
     ("year", re.compile(r"\b(?:19|20)\d\d\b").search),
     ("percent", re.compile(r"\d ?%").search),
 ]
@@ -64,9 +63,12 @@ _ADDRESS = re.compile(
     r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
 )
 _WORD = re.compile(r"[^\W_]")
-_DIGIT = re.compile(r"\d")
 _MAX_KIND_CHARACTERS = 60
 _PROSE_CHARACTERS = 70
+
+LEADING_RANK = re.compile(r"^\W?\d+\W*\s")  # as in "12. Title"
+has_digit = re.compile(r"\d").search
+letter_runs = re.compile(r"[^\W\d_]+").findall  # a text's words, less its numbers
 
 
 @lru_cache(maxsize=8192)
@@ -74,7 +76,7 @@ def kind_of(text: str) -> str:
     """The kind of a value, or "" for ordinary words."""
     if len(text) > _MAX_KIND_CHARACTERS:
         return "url" if text.startswith(("http://", "https://", "www.")) and " " not in text else ""
-    kinds = _WITH_DIGITS if _DIGIT.search(text) else () if " " in text else _WITHOUT_DIGITS
+    kinds = _WITH_DIGITS if has_digit(text) else () if " " in text else _WITHOUT_DIGITS
     for kind, pattern in kinds:
         if pattern.fullmatch(text):
             return kind
@@ -93,7 +95,7 @@ def value_kind(text: str) -> str:
 
 def contained_kinds(text: str) -> list[str]:
     """The kinds of value that stand somewhere in a text."""
-    return [kind for kind, search in _CONTAINED if search(text)] if _DIGIT.search(text) else []
+    return [kind for kind, search in _CONTAINED if search(text)] if has_digit(text) else []
 
 
 def number_in(text: str) -> float:

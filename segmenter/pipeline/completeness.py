@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from segmenter.cues.extent import cap_notice, total_rows
+from segmenter.cues.extent import cap_notice, has_counted_grid, total_rows
 from segmenter.errors import ResultWarning, SegmenterError
 from segmenter.pipeline.step import Step
 
@@ -85,7 +85,7 @@ class Tally:
             text = f"{short or 'the list goes on'}: {ending.reason}; {render}name its control with `next`"
             yield ResultWarning("unworked-control", text)
         elif short:
-            is_grid = not self._first.current.whole.rendered and "aria-rowcount" in self._first.current.whole.html
+            is_grid = not self._first.current.whole.rendered and has_counted_grid(self._first.current.whole)
             scroll = f"scroll its grid with {_RENDER}, or " if is_grid else ""
             yield ResultWarning("capped", f"{short}: {ending.reason}; if the site caps its searches, {scroll}{_NARROW}")
         elif is_main_list and (notice := self._cap_notice(self.count)):

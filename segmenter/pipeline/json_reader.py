@@ -6,7 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from segmenter.cues.json_lists import DataList, Flat, arrays_in, flattened, is_address, link_key, lists_in
+from segmenter.cues.json_lists import (
+    CLEAR,
+    DataList,
+    Flat,
+    arrays_in,
+    confidences,
+    flattened,
+    is_address,
+    link_key,
+    lists_in,
+)
 from segmenter.cues.json_paging import Paging, paging_of
 from segmenter.cues.notices import says_no_results, stated_total
 from segmenter.errors import LimitError, ResultWarning, UsageError
@@ -23,8 +33,6 @@ from segmenter.web.messages import Request
 from segmenter.web.paging import request_to
 
 METHOD = "json"
-_CLEAR, _UNNAMED, _DOUBTFUL = 0.98, 0.85, 0.6  # the confidence in an array that has no rival, or has no telling name
-_RIVAL = 0.5  # of the best array's score
 _SAME_KEYS = 0.5
 _OTHER_LISTS = 5
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ]{2,}[A-Za-z0-9]")  # JSON spells these as the page does
@@ -36,13 +44,7 @@ def data_lists(page: Page) -> list[DataList]:
     """The arrays of a JSON source, or those in a page that could be its results. The likeliest is first."""
     if page.data is not None:
         return lists_in([page.data])
-    return [array for array in lists_in(embedded_data(page)) if not array.is_furniture and _is_substantial(array)]
-
-
-def _is_substantial(array: DataList) -> bool:
-    if len(array.members) < 3:
-        return array.is_named and (array.has_paging or len(array.varied) >= 3)
-    return len(array.varied) >= 2 or array.is_named
+    return [array for array in lists_in(embedded_data(page)) if not array.is_furniture and array.is_substantial]
 
 
 def shown_list(page: Page, spans: Sequence[Span]) -> DataList | None:
@@ -118,12 +120,12 @@ class JsonReader:
         if array is not None:
             self.paging = paging_of(array.holders, current.whole.url, len(array.members))
         if array is None or not array.members:
-            return Segmentation((), METHOD, _CLEAR, warnings=("the data has no records",)), []
+            return Segmentation((), METHOD, CLEAR, warnings=("the data has no records",)), []
         urls = [[self._url_of(current.whole, flat) for flat in one.rows] for one in arrays]
         current.page = current.whole.rebuilt(_tables(arrays, urls), html="", data=None)
         lists = [
             Segmentation(tuple(Span(row.start, row.stop) for row in body.children), METHOD, chance, tuple(own))
-            for body, own, chance in zip(current.page.find("tbody"), urls, _confidences(arrays), strict=True)
+            for body, own, chance in zip(current.page.find("tbody"), urls, confidences(arrays), strict=True)
         ]
         found = lists[arrays.index(array)]
         if is_first:
@@ -216,20 +218,6 @@ def _json_details(urls: Sequence[str], details: DetailPages) -> dict[str, Flat]:
             data = inner
         fields[url] = {key: value for key, value in flattened(data, {}).items() if value}
     return fields
-
-
-def _confidences(arrays: Sequence[DataList]) -> list[float]:
-    """An array that has the best one's values is the same list, written twice."""
-    best = arrays[0]
-    values = {row.get(key) for row in best.sample for key in best.varied}
-    rivals = [
-        other
-        for other in arrays[1:]
-        if other.score >= _RIVAL * best.score
-        if not any(all(row.get(key) in values for row in other.sample[:3]) for key in other.varied)
-    ]
-    chance = _DOUBTFUL if rivals or best.is_furniture else _CLEAR if best.is_named or best.has_paging else _UNNAMED
-    return [chance * (array.score / best.score if best.score else 1) / (1 + (array is not best)) for array in arrays]
 
 
 def _link_pattern(flats: Sequence[Flat], links: Sequence[str | None]) -> tuple[str, str, str] | None:

@@ -7,12 +7,11 @@ the first page's, and new ones. Whatever else comes is asked for again, and then
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from segmenter.cues.extent import says_the_end
+from segmenter.cues.extent import row_indexes, says_the_end
 from segmenter.cues.notices import says_no_results
 from segmenter.cues.obstacles import (
     consent_wall,
@@ -27,6 +26,7 @@ from segmenter.cues.obstacles import (
 )
 from segmenter.cues.pager_letters import index_of
 from segmenter.cues.pager_words import counted_on
+from segmenter.cues.values import letter_runs
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.page.decoding import EmptyPageError
@@ -47,7 +47,6 @@ _log = logging.getLogger(__name__)
 
 _PAST_THE_END = (400, 404, 410, 416, 422)  # what servers answer for a page after the last
 _SMALLEST_PAGE = 5  # records
-_WORDS = re.compile(r"[^\W\d_]+").findall
 
 
 class UnsureError(Exception):
@@ -236,11 +235,7 @@ class LaterPages:
 
 
 def _sightings(step: Step) -> list[Sighting]:
-    page = step.current.page
-    places = [""] * len(step.rows)
-    if "aria-rowindex" in page.html:
-        above = (page.leaves[span.start].node.ancestors() for span in step.segmentation.spans)
-        places = [next((up.attrs["aria-rowindex"] for up in ups if "aria-rowindex" in up.attrs), "") for ups in above]
+    places = row_indexes(step.current.page, step.segmentation.spans)
     return [Sighting(text, row.detail_url, place) for (text, row), place in zip(step.rows, places, strict=True)]
 
 
@@ -267,11 +262,11 @@ def _says_that_it_is_empty(step: Step) -> bool:
 def _is_bare_frame(step: Step, last: Step, move: Move) -> bool:
     """It is the page before without its records, and has no words of its own. A letter's page may say anything."""
     page = step.current.whole
-    own = {word for leaf in page.leaves for word in _WORDS(leaf.text)}
-    frame = {word for text in _texts_outside(last) for word in _WORDS(text)}
+    own = {word for leaf in page.leaves for word in letter_runs(leaf.text)}
+    frame = {word for text in _texts_outside(last) for word in letter_runs(text)}
     if move.way is Way.LETTER:
         return bool(index_of(page))
-    linked = {word for leaf in page.leaves if leaf.link for word in _WORDS(leaf.text)}
+    linked = {word for leaf in page.leaves if leaf.link for word in letter_runs(leaf.text)}
     return own <= frame | linked and 2 * len(own & frame) >= len(frame)
 
 
@@ -288,13 +283,13 @@ def _is_elsewhere(step: Step, last: Step) -> bool:
 def _heading(step: Step) -> set[str]:
     page, spans = step.current.page, step.segmentation.spans
     headings = (node for node in page.find("h1") if node.stop <= spans[0].start and not page.leaves[node.start].link)
-    return {word for node in headings for word in _WORDS(page.text_of(node).lower())}
+    return {word for node in headings for word in letter_runs(page.text_of(node).lower())}
 
 
 def _new_notice(step: Step, last: Step) -> str | None:
     """Words that have appeared right under the rows, and do not say that the list has ended."""
     page, stop = step.current.page, step.segmentation.spans[-1].stop
-    known = {word for leaf in last.current.page.leaves for word in _WORDS(leaf.text)}
+    known = {word for leaf in last.current.page.leaves for word in letter_runs(leaf.text)}
     text = page.text(stop, stop + 1)
-    is_plain = bool(text) and page.leaves[stop].link is None and not known.issuperset(_WORDS(text))
+    is_plain = bool(text) and page.leaves[stop].link is None and not known.issuperset(letter_runs(text))
     return text[:100] if is_plain and not says_the_end(text) and not says_no_results(page) else None

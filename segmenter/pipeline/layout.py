@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from segmenter.cues.extent import too_many_notice
 from segmenter.cues.notices import says_no_results, stated_total
 from segmenter.cues.obstacles import BUILT_BY_SCRIPTS, FAILURES, is_cut_short, obstacle, single_hit, why_no_list
+from segmenter.cues.values import letter_runs
 from segmenter.errors import DriftError, FetchError, ResultWarning, UsageError
 from segmenter.page import Leaf, Page, Segmentation
 from segmenter.page.segmentation import SURE
@@ -31,7 +31,6 @@ FULL = 3  # records; fewer do not show what repeats
 _AMPLE = 8  # more teach little more
 _NOTICE_TEXTS = 3  # of its own on a page with no hit: the notice, the query, a hint
 _SHARED_WORDS = 0.25  # of the site's frame; a page with less is not the site's own page for no hit
-_WORDS = re.compile(r"[^\W\d_]+").findall
 
 
 class Sample:
@@ -136,7 +135,7 @@ class Layout:
             self._learn_if_fuller(current)
             step = start.first_step(self._site)
         except (DriftError, UsageError):  # the best list on the page is not laid out like the model's
-            own = {leaf.text for leaf in current.page.leaves if _WORDS(leaf.text)} - frame
+            own = {leaf.text for leaf in current.page.leaves if letter_runs(leaf.text)} - frame
             if len(own) > _NOTICE_TEXTS and not too_many_notice(current.whole):
                 raise DriftError(
                     f"{current.whole.url} is not laid out like the other searches: extract it alone"
@@ -187,5 +186,5 @@ def _marks(leaves: Iterable[Leaf]) -> set[tuple[str, int, str]]:
 
 
 def _share_words(frame: Iterable[str], page: Iterable[str]) -> bool:
-    ours, theirs = ({word for text in texts for word in _WORDS(text.lower())} for texts in (frame, page))
+    ours, theirs = ({word for text in texts for word in letter_runs(text.lower())} for texts in (frame, page))
     return len(ours & theirs) >= _SHARED_WORDS * min(len(ours), len(theirs))

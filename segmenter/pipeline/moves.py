@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from segmenter.cues.controls import address_attribute
+from segmenter.cues.controls import address_attribute, button_text
 from segmenter.cues.extent import grows_on_scrolling
 from segmenter.cues.json_paging import Paging, paging_of
 from segmenter.cues.pager_letters import letters_after
-from segmenter.cues.pager_markup import button_text, is_disabled, is_shown
+from segmenter.cues.pager_markup import is_shown, looks_disabled
 from segmenter.cues.pager_words import counted_on
 from segmenter.cues.state_changes import changes_state
 from segmenter.page import TEXT, Node, Page
@@ -128,7 +128,7 @@ class Moves:
             self.has_matched = True
             inner = [part for part in page.nodes[node.index : node.end] if part.tag in ("a", "button", "input")]
             node = inner[0] if len(inner) == 1 and not address_attribute(node) else node
-            if is_shown(node) and not is_disabled(node) and not changes_state("", node, button_text(page, node)):
+            if is_shown(node) and not looks_disabled(node) and not changes_state("", node, button_text(page, node)):
                 found.append(node)
         return found
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+from segmenter.cues.urls import TRACKING
+from segmenter.cues.values import LEADING_RANK
 from segmenter.page import Page
 from segmenter.page.urls import canonical
-from segmenter.pipeline.repeats import RANK, TRACKING
 from segmenter.pipeline.tables import Row
 
 _DIGITS = re.compile(r"\d+")
@@ -46,7 +47,7 @@ class Overlaps:
             self._learn(page, rows)
         keys = []
         for written, row in rows:
-            text = RANK.sub("", written) if self._is_ranked else written
+            text = LEADING_RANK.sub("", written) if self._is_ranked else written
             link = hash(row.detail_url and _reduced(row.detail_url, self._telling))
             title = hash((self._has_titles and _title(page, row)) or text)
             if row.detail_url:
@@ -69,9 +70,9 @@ class Overlaps:
     def _learn(self, page: Page, rows: Sequence[tuple[str, Row]]) -> None:
         self._telling = _telling([row.detail_url for _, row in rows if row.detail_url])
         self._has_titles = len({_title(page, row) for _, row in rows}) == len(rows)
-        ranks = [_DIGITS.findall(found[0]) if (found := RANK.match(text)) else [] for text, _ in rows]
+        ranks = [_DIGITS.findall(found[0]) if (found := LEADING_RANK.match(text)) else [] for text, _ in rows]
         is_counted = ranks == [[str(rank)] for rank in range(1, len(rows) + 1)]
-        self._is_ranked = is_counted and len({RANK.sub("", text) for text, _ in rows}) == len(rows)
+        self._is_ranked = is_counted and len({LEADING_RANK.sub("", text) for text, _ in rows}) == len(rows)
 
 
 @dataclass

@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from segmenter.cues.urls import TRACKING
+from segmenter.cues.values import LEADING_RANK
 from segmenter.page.urls import canonical
 
-# Where on the list a link stood, and how the reader came to it.
-TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
 _SAME_WORDS = 0.5
-RANK = re.compile(r"^\W?\d+\W*\s")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -94,7 +93,8 @@ def _identities(records: Sequence[Sighting]) -> list[int | None]:
         if len(set(present)) == len(present):
             return [hash(name) if name else None for name in names]
     return [
-        hash((link, RANK.sub("", record.text))) if link else None for link, record in zip(links, records, strict=True)
+        hash((link, LEADING_RANK.sub("", record.text))) if link else None
+        for link, record in zip(links, records, strict=True)
     ]
 
 
@@ -112,7 +112,9 @@ def _digest(records: Sequence[Sighting]) -> int:
 def _overlap(before: Sequence[Sighting], records: Sequence[Sighting]) -> int:
     """A rank before each row is left out, if the rows differ without it."""
     readings = [(list(before), list(records))]
-    unranked = [[record._replace(text=RANK.sub("", record.text)) for record in page] for page in (before, records)]
+    unranked = [
+        [record._replace(text=LEADING_RANK.sub("", record.text)) for record in page] for page in (before, records)
+    ]
     if all(len(set(page)) == len(page) for page in unranked):
         readings.append((unranked[0], unranked[1]))
     sizes = range(min(len(before), len(records)), 0, -1)

@@ -8,7 +8,7 @@ from itertools import product
 from math import prod
 from urllib.parse import quote, unquote
 
-from segmenter.cues.controls import kind_of
+from segmenter.cues.controls import control_type
 from segmenter.errors import UsageError
 from segmenter.page import Page
 from segmenter.page.urls import is_web, resolve
@@ -90,7 +90,7 @@ class SearchForm:
             name: self._sent.get(name, {}).get(values[name], values[name]) for name in self._fields if name in values
         }
         request = filled_in(self._site, self.page, {**self._fixed, **typed}, self._fields)
-        has_token = request.method != "GET" and any(kind_of(node) == "hidden" for node in self.page.find("input"))
+        has_token = request.method != "GET" and any(control_type(node) == "hidden" for node in self.page.find("input"))
         self._page_url = None if has_token else url
         return request
 

@@ -7,14 +7,32 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from segmenter.cues.controls import change_event, default_button_id, kind_of, options_of, postback_event, script_of
-from segmenter.cues.form_words import ANY_CHOICE, LOGGING_IN, NOT_SENDING, SEARCHING, SENDING, WRITING, WRITING_ADDRESS
+from segmenter.cues.controls import (
+    button_names,
+    button_text,
+    change_event,
+    control_type,
+    default_button_id,
+    field_labels,
+    options_of,
+    postback_event,
+    script_of,
+)
+from segmenter.cues.form_words import (
+    LOGGING_IN,
+    NOT_SENDING,
+    SEARCHING,
+    SENDING,
+    WRITING,
+    WRITING_ADDRESS,
+    means_any,
+    says_search,
+    says_sending,
+)
 from segmenter.cues.obstacles import why_no_list
-from segmenter.cues.pager_markup import button_text, hidden_labels
 from segmenter.cues.state_changes import changes_state
 from segmenter.errors import InputError, UsageError
-from segmenter.page import Page
-from segmenter.page.nodes import TEXT, Node
+from segmenter.page import Node, Page
 from segmenter.page.visibility import clean
 from segmenter.web.messages import Request
 from segmenter.web.submission import BUTTONS, Form, forms_of, is_disabled, submitted_by_script, value_of
@@ -33,7 +51,7 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]], others
     Selects, checkboxes and radio buttons take a value or a label. Naming a submit button presses that one.
     The form has the fields in `others` too.
     """
-    labels = _labels(page)
+    labels = field_labels(page)
     form = _choose_form(page, list(dict.fromkeys([*values, *others])), labels)
     filled: _Filled = {}
     for name, given in values.items():
@@ -52,27 +70,23 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]], others
 
 def choices_of(page: Page, name: str, others: Sequence[str]) -> dict[str, str]:
     """The value of each choice of a select, radio buttons or checkboxes, by its label. The empty "any" is left out."""
-    labels = _labels(page)
+    labels = field_labels(page)
     controls = _named(_choose_form(page, [name, *others], labels), name, labels)
     options = [node for node in options_of(page, controls[0]) if not is_disabled(node)]
     captions = {node: node.attrs.get("label") or page.source_text(node) for node in options}
-    captions |= {node: labels.get(node, "") for node in controls if kind_of(node) in ("radio", "checkbox")}
+    captions |= {node: labels.get(node, "") for node in controls if control_type(node) in ("radio", "checkbox")}
     choices: dict[str, str] = {}
     for place, (node, label) in enumerate(captions.items()):
         value = value_of(page, node)
-        if value.strip() and value not in choices.values() and not (place == 0 and _means_any(value, label)):
+        if value.strip() and value not in choices.values() and not (place == 0 and means_any(value, label)):
             choices[f"{label} ({value})" if label in choices else label or value] = value
     return choices
 
 
-def _means_any(value: str, label: str) -> bool:
-    return bool(ANY_CHOICE.fullmatch(value) or (value.strip("0-1") == "" and ANY_CHOICE.match(label)))
-
-
 def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[str]]:
     """What the page's login form sends, and the names of its password fields. No message quotes a value."""
-    labels = _labels(page)
-    forms = [form for form in forms_of(page) if any(kind_of(node) == "password" for node in form.controls)]
+    labels = field_labels(page)
+    forms = [form for form in forms_of(page) if any(control_type(node) == "password" for node in form.controls)]
     if not forms:
         raise InputError("it has no form with a password field: log in in a browser, and use `Settings.cookies`")
     fitting = [form for form in forms if all(_named(form, name, labels) for name in values)]
@@ -83,13 +97,13 @@ def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[s
     filled: _Filled = {}
     for name, value in values.items():
         controls = _named(form, name, labels)
-        is_secret = kind_of(controls[0]) == "password"
+        is_secret = control_type(controls[0]) == "password"
         filled.update({controls[0]: [value]} if is_secret else _fill(page, name, controls, [value], labels))
-    passwords = [node for node in form.controls if kind_of(node) == "password"]
+    passwords = [node for node in form.controls if control_type(node) == "password"]
     if not (typed := [node for node in passwords if node in filled]):
         raise UsageError(f"`Settings.login_form` lacks the password: give the field {passwords[0].attrs.get('name')!r}")
-    buttons = [node for node in form.controls if kind_of(node) in BUTTONS]
-    buttons += [node for node in _postback_controls(form) if LOGGING_IN.search(_names(page, node))]
+    buttons = [node for node in form.controls if control_type(node) in BUTTONS]
+    buttons += [node for node in _postback_controls(form) if LOGGING_IN.search(button_names(page, node))]
     buttons.sort(key=lambda node: node.index)
     button = max(buttons, key=lambda node: (node in filled, node.index > typed[0].index), default=None)
     request = form.request(button, filled)
@@ -114,8 +128,8 @@ def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -
         """A sort or pager form often repeats the search's fields as hidden ones."""
         button = _choose_button(form, {})
         request = form.request(button)
-        typed = sum(kind_of(_named(form, name, labels)[0]) != "hidden" for name in names)
-        described = " ".join([*form.node.attrs.values(), _names(page, button) if button else ""])
+        typed = sum(control_type(_named(form, name, labels)[0]) != "hidden" for name in names)
+        described = " ".join([*form.node.attrs.values(), button_names(page, button) if button else ""])
         return (
             request is not None and not _changes_data(form, request, button),
             typed,
@@ -128,38 +142,30 @@ def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -
 def _changes_data(form: Form, request: Request, button: Node | None) -> bool:
     """Judged by the form's own words. The user's search terms, which may well be "delete", play no part."""
     address = request.url if request.method == "POST" else request.url.partition("?")[0]
-    hidden = (node.attrs for node in form.controls if kind_of(node) == "hidden")
+    hidden = (node.attrs for node in form.controls if control_type(node) == "hidden")
     fixed = "&".join(f"{attrs.get('name', '')}={attrs.get('value', '')[:60]}" for attrs in hidden)
     overridden = re.search(r"(?:^|&)_method=(?:delete|put|patch)", fixed, re.IGNORECASE)
     label = button_text(form.page, button) if button else ""
     writes = form.is_login or WRITING.search(label) or WRITING_ADDRESS.search(address)
-    if request.method == "POST" and writes and not _says_search(label):
+    if request.method == "POST" and writes and not says_search(label):
         return True
     return bool(overridden) or changes_state(address) or changes_state(f"?{fixed}") or changes_state("", button, label)
 
 
-def _says_sending(names: str) -> bool:
-    return bool(SEARCHING.search(names) or SENDING.search(names))
-
-
-def _says_search(label: str) -> bool:
-    return bool(SEARCHING.search(label)) and label.strip().lower() != "go"
-
-
 def _fields(form: Form) -> Iterable[str]:
-    shown = (node for node in form.controls if kind_of(node) not in ("hidden", "button", "reset", *BUTTONS))
+    shown = (node for node in form.controls if control_type(node) not in ("hidden", "button", "reset", *BUTTONS))
     return dict.fromkeys(name for node in shown if (name := node.attrs.get("name")))
 
 
 def _named(form: Form, name: str, labels: Mapping[Node, str]) -> list[Node]:
     named = (node for node in form.controls if node.attrs.get("name"))
-    controls = [node for node in named if kind_of(node) not in ("button", "reset") or postback_event(node)]
+    controls = [node for node in named if control_type(node) not in ("button", "reset") or postback_event(node)]
     if not any(node.attrs["name"] == name for node in controls):
         known = (node for node in controls if name == node.attrs.get("id") or _same(name, labels.get(node)))
         name = next((node.attrs["name"] for node in known), "")
     found = [node for node in controls if node.attrs["name"] == name]
     # Frameworks put a hidden field of the same name before a checkbox, to send when it is off.
-    return [node for node in found if kind_of(node) != "hidden"] or found
+    return [node for node in found if control_type(node) != "hidden"] or found
 
 
 def _texts(name: str, given: object) -> list[str]:
@@ -170,7 +176,7 @@ def _texts(name: str, given: object) -> list[str]:
 
 
 def _fill(page: Page, name: str, controls: Sequence[Node], texts: list[str], labels: Mapping[Node, str]) -> _Filled:
-    first, kind = controls[0], kind_of(controls[0])
+    first, kind = controls[0], control_type(controls[0])
     if kind in ("password", "file"):
         raise UsageError(
             f"{name!r} is a {kind} field, and only search forms are sent: log in with `Settings.login` instead"
@@ -202,7 +208,7 @@ def _entered(page: Page, name: str, control: Node, texts: list[str]) -> list[str
 
 def _ticked(page: Page, name: str, texts: Sequence[str], captions: Mapping[Node, str]) -> list[Node]:
     boxes = list(captions)
-    if len(texts) == 1 and kind_of(boxes[0]) == "checkbox" and _find(page, texts[0], captions) is None:
+    if len(texts) == 1 and control_type(boxes[0]) == "checkbox" and _find(page, texts[0], captions) is None:
         if texts[0].lower() in _NO:
             return []
         if texts[0].lower() in _YES and len(boxes) == 1:
@@ -228,16 +234,16 @@ def _choose_button(form: Form, filled: _Filled) -> Node | None:
     page = form.page
     start = min((node.index for node in filled), default=0)
     default = next(filter(None, map(default_button_id, filled)), "")
-    buttons = [node for node in form.controls if kind_of(node) in BUTTONS]
+    buttons = [node for node in form.controls if control_type(node) in BUTTONS]
     scripted = [node for node in _postback_controls(form) if _may_search(page, node, default)]
 
     def is_harmless(node: Node) -> bool:
-        return not changes_state("", node, button_text(page, node)) and not NOT_SENDING.search(_names(page, node))
+        return not changes_state("", node, button_text(page, node)) and not NOT_SENDING.search(button_names(page, node))
 
     nearest = next((node.index for node in buttons if node.index > start and is_harmless(node)), len(page.nodes))
 
     def fitness(node: Node) -> tuple[bool, ...]:
-        names, text = _names(page, node), button_text(page, node)
+        names, text = button_names(page, node), button_text(page, node)
         harmless = is_harmless(node)
         searching, after = bool(SEARCHING.search(names)), node.index > start
         is_default, is_button = node.attrs.get("id") == default, node.tag in ("button", "input")
@@ -261,58 +267,28 @@ def _postback_controls(form: Form) -> list[Node]:
     }
     counts = Counter(kinds.values())
     own = (node for node, kind in kinds.items() if counts[kind] < _ROWS and not is_disabled(node))
-    return [node for node in own if kind_of(node) not in (*BUTTONS, "checkbox", "radio")]
+    return [node for node in own if control_type(node) not in (*BUTTONS, "checkbox", "radio")]
 
 
 def _may_search(page: Page, node: Node, default: str) -> bool:
-    return kind_of(node) == "button" or node.attrs.get("id") == default or _says_sending(_names(page, node))
+    return control_type(node) == "button" or node.attrs.get("id") == default or says_sending(button_names(page, node))
 
 
 def _send(form: Form, filled: _Filled) -> tuple[Request | None, Node | None]:
     """The request, and what is pressed for it. No request if only a script can tell what is sent."""
     page, button = form.page, _choose_button(form, filled)
-    if button is not None and (button in filled or _says_sending(_names(page, button))):
+    if button is not None and (button in filled or says_sending(button_names(page, button))):
         return form.request(button, filled), button
     if changed := [node for node in filled if change_event(node)]:
         return form.changed(changed[-1], filled), None
     inside = page.nodes[form.node.index : form.node.end]
-    scripted = [node for node in inside if script_of(node) != ";" and SEARCHING.search(_names(page, node))]
+    scripted = [node for node in inside if script_of(node) != ";" and SEARCHING.search(button_names(page, node))]
     for node in scripted:
         if request := submitted_by_script(forms_of(page), node, filled):
             return request, node
     if form.has_view_state and button is None and scripted:  # with no event, the server would run no search
         return None, None
     return form.request(button, filled), button
-
-
-def _names(page: Page, button: Node) -> str:
-    # Only the last part of a name: ASP.NET prefixes it with those of all the panels around it.
-    own = button.attrs.get("name") or (postback_event(button) or [""])[0] or button.attrs.get("id", "")
-    icons = (node.attrs.get("class", "") for node in page.nodes[button.index + 1 : button.end] if not node.children)
-    return " ".join([*hidden_labels(page, button), re.split(r"[$:_]", own)[-1], *icons])
-
-
-def _labels(page: Page) -> dict[Node, str]:
-    """What each control is called on the page."""
-    written = {node.attrs["for"]: _own_text(page, node) for node in page.find("label") if "for" in node.attrs}
-    labels = {}
-    for node in page.find("input", "select", "textarea"):
-        around = next((up for up in node.ancestors() if up.tag == "label"), None)
-        after = page.nodes[node.end] if node.end < len(page.nodes) else node
-        beside = after.text if kind_of(node) in ("checkbox", "radio") and after.parent is node.parent else ""
-        labels[node] = (
-            written.get(node.attrs.get("id", ""))
-            or (around and _own_text(page, around))
-            or node.attrs.get("aria-label")
-            or node.attrs.get("placeholder")
-            or clean(beside)
-        )
-    return labels
-
-
-def _own_text(page: Page, label: Node) -> str:
-    texts = (node for node in page.nodes[label.index : label.end] if node.tag == TEXT and node.parent is not None)
-    return clean(" ".join(node.text for node in texts if node.parent and node.parent.tag not in ("option", "textarea")))
 
 
 def _same(given: str, shown: str | None) -> bool:

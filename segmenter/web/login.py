@@ -10,9 +10,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from segmenter.cues.controls import kind_of
-from segmenter.cues.form_words import LOGGING_OUT, WRONG_LOGIN
-from segmenter.cues.obstacles import has_little_text, is_error_data
+from segmenter.cues.controls import password_fields
+from segmenter.cues.logins import asks_for_login, refuses_login
 from segmenter.errors import FetchError, InputError, LoginError, UsageError
 from segmenter.page import Page
 from segmenter.page.urls import resolve
@@ -128,14 +127,9 @@ class Login:
         return response
 
     def _asks_for_login(self, response: Response) -> bool:
-        """Some sites keep the form in every page, but only a user who is logged in is offered the way out."""
-        if not _HAS_PASSWORD(response.body):
+        if not _HAS_PASSWORD(response.body):  # spares most responses a parse
             return False
-        page = response.page(self._settings)
-        fields = {node.attrs.get("name") for node in page.find("input") if kind_of(node) == "password"}
-        controls = (node for node in page.find("a", "button", "form", "input") if kind_of(node) != "hidden")
-        names = (" ".join([*node.attrs.values(), page.source_text(node)[:40]]) for node in controls)
-        return bool(fields & self._password_fields) and not any(map(LOGGING_OUT.search, names))
+        return asks_for_login(response.page(self._settings), self._password_fields)
 
     def _log_in(self) -> None:
         """One try. Its failure stands for the rest of the run, since more tries may lock the account."""
@@ -151,7 +145,7 @@ class Login:
 
     def _send_form(self, page: Page) -> None:
         is_known = bool(self._password_fields)
-        if is_known and not any(kind_of(node) == "password" for node in page.find("input")):
+        if is_known and not password_fields(page):
             return  # the session holds, and the site has sent us on
         request, self._password_fields = login_request(page, self._values)
         if refusal := self._scope.refusal(request.url):
@@ -167,7 +161,7 @@ class Login:
                     f"the site answers {error.status}: check `Settings.login_form`", status=error.status
                 ) from None
             return
-        if self._asks_for_login(response) or (response.body.strip() and _is_refusal(response.page(self._settings))):
+        if self._asks_for_login(response) or (response.body.strip() and refuses_login(response.page(self._settings))):
             raise FetchError("the site refused it: check the values of `Settings.login_form`")
 
     def _walk_again(self) -> None:
@@ -178,12 +172,6 @@ class Login:
         )
         for step in opening:
             self._trail.add(step, in_session=True)
-
-
-def _is_refusal(page: Page) -> bool:
-    if page.data is not None:
-        return is_error_data(page.data)
-    return has_little_text(page) and bool(WRONG_LOGIN.search(page.text())) and not LOGGING_OUT.search(page.text())
 
 
 def _resolved(given: Mapping[str, str]) -> dict[str, str]:

@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import cached_property
 from urllib.parse import urlencode
 
-from segmenter.cues.controls import address_attribute, htmx, kind_of, postback_event, script_of
+from segmenter.cues.controls import address_attribute, button_text, control_type, htmx, postback_event, script_of
 from segmenter.cues.pager import NextPage, Pager
-from segmenter.cues.pager_markup import button_text, is_disabled
+from segmenter.cues.pager_markup import looks_disabled
 from segmenter.cues.pager_words import same_list
 from segmenter.cues.state_changes import changes_state
 from segmenter.errors import UsageError
@@ -68,7 +68,7 @@ class _Clicks:
         self._page = page
 
     def request(self, node: Node) -> Request | None:
-        request = None if is_disabled(node) else self._unguarded(node)
+        request = None if looks_disabled(node) else self._unguarded(node)
         if request is None:
             return None
         address = "" if same_list(request.url, self._page.url) else request.url
@@ -79,7 +79,7 @@ class _Clicks:
         target = node.attrs.get("href") if node.tag == "link" else link_target(node)
         if node.tag == "option":
             return self._chosen(node)
-        if postback_event(node) and kind_of(node) not in BUTTONS:
+        if postback_event(node) and control_type(node) not in BUTTONS:
             holders = (form for form in self._forms if form.node.contains(node) or form.has_view_state)
             return next((form.request(node) for form in holders), None)
         if not target and "submit(" in script_of(node):
@@ -90,7 +90,7 @@ class _Clicks:
             return self._fetched(node, attribute)
         if target:
             return request_to(self._page, target)
-        if kind_of(node) in BUTTONS:
+        if control_type(node) in BUTTONS:
             owners = (form for form in self._forms if node in form.controls and not form.is_login)
             return next((form.request(node) for form in owners), None)
         return None

@@ -12,7 +12,7 @@ from urllib.parse import quote_plus
 
 from w3lib.encoding import resolve_encoding
 
-from segmenter.cues.controls import change_event, kind_of, options_of, postback_action, postback_event, script_of
+from segmenter.cues.controls import change_event, control_type, options_of, postback_action, postback_event, script_of
 from segmenter.page import Page
 from segmenter.page.nodes import TEXT, Node
 from segmenter.web.input_values import ASCII_SPACE, initial_value
@@ -47,7 +47,7 @@ class Form:
     def request(self, pressed: Node | None, filled: Filled | None = None) -> Request | None:
         """What is sent when a button or a postback link is pressed. None if the form's action is no address."""
         event = postback_event(pressed) if pressed else None
-        is_submitter = pressed is not None and kind_of(pressed) in BUTTONS
+        is_submitter = pressed is not None and control_type(pressed) in BUTTONS
         if pressed is not None and event and _CANCELS.search(script_of(pressed)):
             is_submitter = False
         submitter = pressed if is_submitter else None
@@ -69,7 +69,7 @@ class Form:
     @property
     def is_login(self) -> bool:
         """It takes a password. ASP.NET has one form for the whole page, so there that may be a box in a corner."""
-        return any(kind_of(node) == "password" for node in self.controls) and not self.has_view_state
+        return any(control_type(node) == "password" for node in self.controls) and not self.has_view_state
 
     @property
     def has_view_state(self) -> bool:
@@ -86,10 +86,10 @@ class Form:
         last_checked = {
             node.attrs.get("name"): node
             for node in self.controls
-            if kind_of(node) == "radio" and "checked" in node.attrs
+            if control_type(node) == "radio" and "checked" in node.attrs
         }
         for node in self.controls:
-            name, kind = node.attrs.get("name", ""), kind_of(node)
+            name, kind = node.attrs.get("name", ""), control_type(node)
             if kind == "image" and node is submitter:
                 pairs += [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
             elif not name or kind in ("image", "button", "reset") or (kind == "submit" and node is not submitter):
@@ -121,7 +121,9 @@ class Form:
             return Request(f"{url.partition('?')[0]}?{query}".removesuffix("?"), referer=self.page.url)
         body, content_type = query.encode(), "application/x-www-form-urlencoded"
         if setting("enctype").lower() == "multipart/form-data":
-            uploads = {self._bytes(node.attrs.get("name", "")) for node in self.controls if kind_of(node) == "file"}
+            uploads = {
+                self._bytes(node.attrs.get("name", "")) for node in self.controls if control_type(node) == "file"
+            }
             body, content_type = _multipart(encoded, uploads)
         elif setting("enctype").lower() == "text/plain":
             body, content_type = b"".join(b"%s=%s\r\n" % pair for pair in encoded), "text/plain"
@@ -192,7 +194,7 @@ def submitted_by_script(forms: Sequence[Form], node: Node, typed: Filled | None 
 
 
 def _initial_values(page: Page, node: Node) -> list[str]:
-    kind = kind_of(node)
+    kind = control_type(node)
     if kind in ("checkbox", "radio"):
         return [value_of(page, node)] if "checked" in node.attrs else []
     if kind == "textarea":

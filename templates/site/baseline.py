@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from segmenter.cues.headers import is_header_row
+from segmenter.cues.values import has_digit
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.templates.fields import Cell
 from segmenter.templates.site.fields import Field, MatchedRecords, is_position
@@ -30,7 +31,7 @@ def header_of(records: MatchedRecords) -> tuple[str, ...]:
     marked = [row for row in above if is_header_row(row)]
     for row in marked or reversed(above):
         texts = tuple(page.text_of(cell)[:_HEADING_CHARACTERS] for cell in row.children)
-        if marked or (len(texts) == len(first.children) and not any(map(_has_digit, texts))):
+        if marked or (len(texts) == len(first.children) and not any(map(has_digit, texts))):
             return texts
     return ()
 
@@ -93,7 +94,7 @@ def frame_of(around: Sequence[Leaf]) -> tuple[str, ...]:
     """Some words from the top and the bottom of the page, by which a page with no records is known as the site's."""
     plain = list(
         dict.fromkeys(
-            leaf.text for leaf in around if 2 < len(leaf.text) <= _FRAME_CHARACTERS and not _has_digit(leaf.text)
+            leaf.text for leaf in around if 2 < len(leaf.text) <= _FRAME_CHARACTERS and not has_digit(leaf.text)
         )
     )
     return tuple(dict.fromkeys([*plain[:_FRAME_TEXTS], *plain[-_FRAME_TEXTS:]]))
@@ -117,7 +118,3 @@ def has_link(page: Page, leaves: Sequence[Leaf], start: str) -> bool:
 
 def _path(url: str) -> str:
     return re.sub(r"\A\w+://[^/]*", "", url)
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))

@@ -9,19 +9,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from segmenter.cues.pager_markup import PAGER_LEVELS
 from segmenter.cues.pager_words import CURRENT_NAME, NEXT_NAME
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.predicates import labels, names, node_test
 from segmenter.templates.site.xpath import normal_space, quote
 
 _LABELS = ("aria-label", "title", "value", "alt")
-_LEVELS = 4  # how far above its links a pager's own element lies
 _NUMBERED = "[number(.) > 0]"
 
 
 def pager_paths(page: Page, link: Node) -> Iterator[str]:
     """Selectors for this link, the soundest first: each on the whole page, and then in the pager alone."""
-    above = (label for up in list(link.ancestors())[:_LEVELS] for label in labels(up)[:1])
+    above = (label for up in list(link.ancestors())[:PAGER_LEVELS] for label in labels(up)[:1])
     holder = next((label for label in above if not NEXT_NAME.search(label.lower())), None)
     for path in _ways(page, link):
         if holder:

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from segmenter.cues.captions import could_be_caption, leading_caption
 from segmenter.cues.classes import may_change
+from segmenter.cues.values import has_digit
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.xpath import SOLID_TEXT, normal_space, quote
 
@@ -209,7 +210,7 @@ class PagePredicates:
         if node.tag not in ("th", "dt") and any("href" in part.attrs or "itemprop" in part.attrs for part in parts):
             return None  # a value, though on a page filtered by it every record has the same
         texts = [part.text for part in parts if part.tag == TEXT]
-        if len(texts) != 1 or not could_be_caption((text := normal_space(texts[0])).strip()) or re.search(r"\d", text):
+        if len(texts) != 1 or not could_be_caption((text := normal_space(texts[0])).strip()) or has_digit(text):
             return None
         return quote(text) if text.replace("\xa0", " ").isprintable() else None
 

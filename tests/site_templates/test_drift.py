@@ -90,6 +90,16 @@ def test_a_renamed_column_is_noticed_in_a_single_record():
         read("cards", sites.html("cards", [8]).replace('"price"', '"cost"'))
 
 
+def test_a_plain_header_row_with_a_raised_digit_is_held_to():
+    def listing(*headings):
+        header = "".join(f"<td><b>{heading}</b></td>" for heading in ("Lamp", *headings, "Price per m²"))
+        return sites.page(sites.html("table", range(8)).replace(sites.HEADER, f"<tr>{header}</tr>"))
+
+    template = segmenter.learn(listing("Maker", "Town"))
+    with pytest.raises(DriftError, match="header was"):
+        segmenter.extract(listing("Town", "Maker"), template=template)
+
+
 def test_a_renamed_optional_column_is_noticed():
     def listing(numbers, name):
         cards = (samples.card(n, f'<p class="{name}">Save {n}%</p>' * (n % 3 > 0)) for n in numbers)

@@ -198,6 +198,13 @@ def test_a_search_that_redirects_to_its_results_is_no_single_hit(serve, target):
     assert titles(extract(f"{server.url}/find?q=amber")) == TITLES[:5]
 
 
+@pytest.mark.parametrize(("kind", "rows"), [("product.group", 5), ("product", 0), ("article", 0)])
+def test_a_search_that_leads_to_a_shops_category_is_no_single_hit(serve, kind, rows):
+    page = listing(range(5)).replace("<title>", f'<meta property="og:type" content="{kind}"><title>')
+    server = serve({"/find": redirect("/lamps"), "/lamps": page})
+    assert titles(extract(f"{server.url}/find?q=lamps")) == TITLES[:rows]
+
+
 @pytest.mark.parametrize(
     ("page", "advice"),
     [
