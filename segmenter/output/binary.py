@@ -28,22 +28,31 @@ _PARQUET_GROUP = 10_000
 
 def write_xlsx(table: Table, path: Path) -> list[ResultWarning]:
     """Returns warnings."""
-    import xlsxwriter
-
     if table.count >= _XLSX_ROWS or len(table.header) > _XLSX_COLUMNS:
         raise UsageError(f"a worksheet cannot hold {table.count:,} rows of {len(table.header):,} columns: write CSV")
-    packed = io.BytesIO()  # xlsxwriter leaves its archive open when a write to a file fails
-    with tempfile.TemporaryDirectory(prefix="segmenter-", ignore_cleanup_errors=True) as parts:
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": parts})
-        book.set_properties({"created": _XLSX_CREATED})
-        cut = _fill_sheet(book, table)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
-    path.write_bytes(packed.getbuffer())
+    try:
+        with tempfile.TemporaryDirectory(prefix="segmenter-", ignore_cleanup_errors=True) as parts:
+            packed, cut = _workbook(table, {"constant_memory": True, "tmpdir": parts})
+    except OSError:  # the folder for temporary files is full
+        packed, cut = _workbook(table, {"in_memory": True})
+    path.write_bytes(packed)
     warning = f"{cut} cell(s) were cut to the {_XLSX_CHARACTERS:,} characters of xlsx: CSV keeps them whole"
     return [ResultWarning("cell-cut", warning)] if cut else []
+
+
+def _workbook(table: Table, options: dict[str, Any]) -> tuple[memoryview, int]:
+    """The file's bytes, and how many cells were cut."""
+    import xlsxwriter
+
+    packed = io.BytesIO()  # xlsxwriter leaves its archive open when a write to a file fails
+    book = xlsxwriter.Workbook(packed, options)
+    book.set_properties({"created": _XLSX_CREATED})
+    cut = _fill_sheet(book, table)
+    try:
+        book.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
+    return packed.getbuffer(), cut
 
 
 def _fill_sheet(book: Any, table: Table) -> int:

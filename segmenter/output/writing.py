@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from segmenter.errors import ResultWarning, SegmenterError, UsageError
+from segmenter.errors import InputError, ResultWarning, SegmenterError, UsageError
 from segmenter.files import replacing
 from segmenter.output.destinations import require_writable
 from segmenter.output.formats import TEXT_FORMATS, TYPED_FORMATS, format_for
 from segmenter.output.table import Table
 from segmenter.settings import StrPath
+from segmenter.spool import Spool
 
 if TYPE_CHECKING:
-    from segmenter.pipeline.results import Outcome, Record, Result
+    from segmenter.pipeline.results import Outcome, Result
     from segmenter.pipeline.run import Stream
 
 
@@ -90,62 +90,57 @@ def _for_format(table: Table, run: Outcome, format: str, types: bool) -> Table:
 
 
 def _write(table: Table, path: Path, format: str, raw: bool, run: Outcome) -> None:
-    from segmenter.output import binary, text
+    from segmenter.output import binary
 
     if format == "sqlite":  # a transaction keeps it whole, and the database may hold the user's other tables
         binary.write_sqlite(table, path)
-        return
-    with replacing(path) as scratch:
-        if format == "xlsx":
+    elif format == "xlsx":
+        with replacing(path) as scratch:
             run.warn(binary.write_xlsx(table, scratch))
-        elif format == "parquet":
+    elif format == "parquet":
+        with replacing(path) as scratch:
             binary.write_parquet(table, scratch)
-        else:
-            with scratch.open("w", encoding="utf-8", newline="") as out:
-                text.write(table, out, format, raw)
+    else:
+        _write_text(table, path, format, raw)
+
+
+def _write_text(table: Table, path: Path, format: str, raw: bool) -> None:
+    from segmenter.output import text
+
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as out:
+        text.write(table, out, format, raw)
 
 
 def _rescued(table: Table) -> str:
     """Keep the rows in the folder for temporary files, and give the end of a message that says where."""
-    from segmenter.output import text
-
-    with suppress(OSError, SegmenterError):
+    with suppress(OSError):
         folder = Path(tempfile.mkdtemp(prefix="segmenter-"))
-        with replacing(folder / "rows.csv") as scratch, scratch.open("w", encoding="utf-8", newline="") as out:
-            text.write(table, out, "csv", raw=False)
-        return f"; the {table.count:,} records are kept in {folder / 'rows.csv'}"
-    return ""
+        with suppress(InputError):
+            _write_text(table, folder / "rows.csv", "csv", raw=False)
+            return f"; the {table.count:,} records are kept in {folder / 'rows.csv'}"
+        folder.rmdir()
+    return f"; the {table.count:,} records are lost, as the folder for temporary files cannot take them either"
 
 
 @contextmanager
 def _spooled(run: Result | Stream) -> Iterator[Table]:
     """The rows wait on disk until the last page has had its say on the header."""
-    with tempfile.SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8", newline="\n") as spool:
-        count, interrupt = _fill(spool, run)
+    spool: Spool[dict[str, str | None]] = Spool()
+    interrupt = None
+    with closing(spool):
+        try:
+            for record in run:
+                spool.add(record.to_dict())
+        except KeyboardInterrupt as caught:
+            if not spool:
+                raise
+            interrupt = caught
         header = run.header
-
-        def rows() -> Iterator[list[str | None]]:
-            spool.seek(0)
-            return ([row.get(name, "") for name in header] for row in map(json.loads, spool))
-
-        yield Table(header, count, rows)
+        yield Table(header, len(spool), lambda: ([row.get(name, "") for name in header] for row in spool))
     if interrupt:
-        run.warn([_interrupted(count)])
+        run.warn([_interrupted(len(spool))])
         raise interrupt
 
 
 def _interrupted(count: int) -> ResultWarning:
     return ResultWarning("interrupted", f"interrupted: the {count:,} records read so far were written")
-
-
-def _fill(spool: IO[str], records: Iterable[Record]) -> tuple[int, KeyboardInterrupt | None]:
-    count = 0
-    try:
-        for record in records:
-            spool.write(json.dumps(record.to_dict()) + "\n")
-            count += 1
-    except KeyboardInterrupt as interrupt:
-        if not count:
-            raise
-        return count, interrupt
-    return count, None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, urlsplit
@@ -14,13 +12,13 @@ from segmenter.page import Page
 from segmenter.pipeline.layout import FULL, Layout, Sample
 from segmenter.pipeline.query import SOLVERS, Query
 from segmenter.pipeline.search_form import SearchForm
+from segmenter.spool import Spool
 from segmenter.web.messages import Request
 from segmenter.web.site import Site
 
 _FOR_A_SURE_ONE = 10  # searches; then the best full page is taken, whatever the doubt
 _FOR_A_FULL_ONE = 100  # then a page with one or two hits is taken
 _MOST_REFUSED = 10
-_BYTES_IN_MEMORY = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,7 @@ class LookAhead:
         self._form = form
         self._query = query
         self._advance = advance
-        self._waiting = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115 (closed by `close`)
-        self._count = 0
+        self._waiting: Spool[Pending] = Spool()
         self._refused = 0
         self._misuse: UsageError | None = None  # such as a selector that matches nothing, as on a page with no hit
 
@@ -72,13 +69,12 @@ class LookAhead:
             raise self._misuse
 
     def __iter__(self) -> Iterator[Pending]:
-        self._waiting.seek(0)
-        is_latest = self._count == 1  # the server has seen no other search since
-        for _ in range(self._count):
-            search: Pending = pickle.load(self._waiting)
+        is_latest = len(self._waiting) == 1  # the server has seen no other search since
+        for search in self._waiting:
             if search.needs_session and not is_latest and not self._site.is_halted:
-                search = Pending(search.values)
-            elif search.request is not None and search.page is not None:
+                yield Pending(search.values)
+                continue
+            if search.request is not None and search.page is not None:
                 if not is_latest:
                     self._site.begin_search()
                 self._site.adopt(search.page, search.request)
@@ -87,8 +83,8 @@ class LookAhead:
     def _is_enough(self, model: Sample) -> bool:
         """One page alone does not show that its list is no menu."""
         if model.size < FULL:
-            return bool(model.step.rows) and self._count >= _FOR_A_FULL_ONE
-        return self._count >= (2 if model.is_beyond_doubt else _FOR_A_SURE_ONE)
+            return bool(model.step.rows) and len(self._waiting) >= _FOR_A_FULL_ONE
+        return len(self._waiting) >= (2 if model.is_beyond_doubt else _FOR_A_SURE_ONE)
 
     def _sample(self, values: dict[str, str]) -> Sample | None:
         search, sample = Pending(values), None
@@ -104,12 +100,11 @@ class LookAhead:
         except UsageError as error:
             self._misuse = self._misuse or error
         except SegmenterError as error:
-            if isinstance(error, LoginError) and not self._count:
+            if isinstance(error, LoginError) and not self._waiting:
                 raise
             search = search if search.page else replace(search, error=error)
-        pickle.dump(search, self._waiting)
-        self._count += 1
-        self._advance(self._count - 1)
+        self._waiting.add(search)
+        self._advance(len(self._waiting) - 1)
         return sample
 
     def _needs_session(self, request: Request, sample: Sample) -> bool:

@@ -108,12 +108,33 @@ def test_a_closed_stderr_costs_no_row_and_puts_no_message_in_the_table(shop, tmp
     assert len(json.loads(done.stdout)) == 125
 
 
-def test_a_full_disk_is_one_line(shop, tmp_path):
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)); import segmenter.__main__"
-    words = [sys.executable, "-B", "-c", f"{limit}; segmenter.commands.main()", "extract", shop.url + "/long"]
-    done = subprocess.run([*words, "-o", tmp_path / "out.xlsx"], capture_output=True, text=True, check=False)
-    assert re.fullmatch(r"error: cannot write \S+: File too large\n", done.stderr)
+def with_file_size_limit(size):
+    """The command, on a disk that fills up."""
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size})); import segmenter.__main__"
+    return [sys.executable, "-B", "-c", f"{limit}; segmenter.commands.main()"]
+
+
+def test_a_full_disk_is_one_line_that_says_that_the_rows_are_lost(shop, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    words = [*with_file_size_limit(2000), "extract", shop.url + "/long", "-o", tmp_path / "out.xlsx"]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert re.fullmatch(r"error: cannot write \S+: File too large; the 60 records are lost, .*\n", done.stderr)
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+
+
+@pytest.mark.parametrize("room", [100, 1_500_000])
+@pytest.mark.parametrize("name", ["-", "out.xlsx"])
+def test_a_temporary_folder_that_fills_up_costs_no_row(tmp_path, name, room):
+    rows = [{"title": f"Lamp {number}", "story": f"{number} {'a' * 10_000}"} for number in range(400)]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    # The workbook is packed, so it fits where its parts do not.
+    words = [*with_file_size_limit(room if name == "-" else max(room, 100_000)), "extract", "rows.json", "-q"]
+    done = subprocess.run([*words, "-o", name], capture_output=True, text=True, check=True, cwd=tmp_path)
+    written = (
+        csv.reader(done.stdout.splitlines()) if name == "-" else openpyxl.load_workbook(tmp_path / name).active.values
+    )
+    assert [list(row[:2]) for row in written] == [["title", "story"], *([*row.values()] for row in rows)]
+    assert done.stderr == ""
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import samples
 
 ROOT = Path(__file__).parents[2]
 LEVELS = [
-    {"errors", "passwords", "settings", "files", "lazy", "version", "sample_sites"},
+    {"errors", "passwords", "settings", "files", "lazy", "spool", "version", "sample_sites"},
     {"page", "models"},
     {"cues"},
     {"templates"},

@@ -322,3 +322,11 @@ def test_an_unknown_column_is_refused_after_one_page_or_with_a_template_none(reg
 def test_a_bad_choice_of_columns(columns):
     with pytest.raises(UsageError, match="`columns`"):
         stream("page.html", columns=columns)
+
+
+@pytest.mark.parametrize("folder", [".", "gone"])
+def test_the_searches_sent_ahead_wait_on_disk_or_else_in_memory(register, tmp_path, monkeypatch, folder):
+    monkeypatch.setattr("segmenter.spool._BLOCK_BYTES", 1)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / folder))
+    site = register()
+    assert holds(extract(site.url, **EACH), site.rows)
