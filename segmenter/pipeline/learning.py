@@ -81,17 +81,23 @@ def _on_whole_page(
     """The spans and cells in the leaves of the whole page, which is what a template is applied to."""
     if part is whole:
         return found.spans, [row.cells for row in rows]
-    numbers = {leaf.node.index: leaf.index for leaf in whole.leaves}
-    if any(leaf.node.index not in numbers for span in found.spans for leaf in part.leaves[span.start : span.stop]):
+    numbers = {place: index for index, place in enumerate(_places(whole))}
+    places = _places(part)
+    if any(place not in numbers for span in found.spans for place in places[span.start : span.stop]):
         raise InputError(
             "the page hides this list, and a site template reads only what is shown: use extract with `within`"
         )
-    moved = [numbers.get(leaf.node.index, 0) for leaf in part.leaves]
+    moved = [numbers.get(place, 0) for place in places]
     spans = [Span(moved[start], moved[stop - 1] + 1) for start, stop in found.spans]
     return spans, [
         {name: cell._replace(leaves=tuple(moved[index] for index in cell.leaves)) for name, cell in row.cells.items()}
         for row in rows
     ]
+
+
+def _places(page: Page) -> list[tuple[int, int]]:
+    """Each leaf's node, and its number in that node: separators divide a text into several leaves."""
+    return [(leaf.node.index, leaf.index - leaf.node.start) for leaf in page.leaves]
 
 
 def _with_detail_fields(

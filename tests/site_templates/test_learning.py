@@ -81,6 +81,14 @@ def test_learning_within_a_part_reads_the_whole_page():
     assert sites.rows(markup, template) == sites.expected(range(30, 34))
 
 
+def test_learning_within_a_part_whose_records_start_with_a_divided_text():
+    record = f"<li>{{maker}} | {{town}}<br>{sites.LINK}<br>{{price}}</li>"
+    markup = f"<ul id=hits>{''.join(record.format(**sites.values(number)) for number in range(8))}</ul>"
+    template = segmenter.learn(sites.page(markup), within="#hits")
+    assert template.records.path == "//ul[@id='hits']/li"
+    assert [row >= {sites.values(n)["price"]} for n, row in enumerate(sites.rows(markup, template))] == [True] * 8
+
+
 def test_a_column_that_no_selector_gives_is_named(monkeypatch):
     rows = tables.Tabulator.rows
 
