@@ -69,9 +69,9 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
 
 def _take_case(flags: dict[str, Any]) -> LabelledList | None:
     """If SOURCE is a labelled case, point the flags at its saved list page, and give that page's labels."""
-    from segmenter.evaluation.cases import load_cases
+    from segmenter.evaluation.cases import LABELS_FILE, load_cases
 
-    folder = flags["source"].removesuffix("gold.json") or "."
+    folder = flags["source"].removesuffix(LABELS_FILE) or "."
     if not os.path.isdir(folder):  # noqa: PTH112 - `Path.is_dir` raises on a long URL
         return None
     if any(flags[name] for name in ("saved", "save", "form")):

@@ -14,7 +14,7 @@ from segmenter.commands import options
 from segmenter.commands.console import Status, progress, say
 from segmenter.errors import UsageError
 from segmenter.files import replacing
-from segmenter.output.destinations import require_writable
+from segmenter.output.destinations import require_apart
 from segmenter.settings import Settings
 
 if TYPE_CHECKING:
@@ -60,11 +60,12 @@ def command(
     for path in outputs:
         if path.suffix.lower() not in _FORMATS:
             raise UsageError(f"cannot tell the format of {path}: end its name with one of {', '.join(_FORMATS)}")
-        require_writable(path)
     settings = options.settings_from(flags)
     if settings.model is not None:
         require_model(settings.model)
     loaded = list({case.saved.resolve(): case for case in load_cases(cases)}.values())  # folders may overlap
+    inputs = [("the file of --model", settings.model), *(("a labels file", case.labels_file) for case in loaded)]
+    require_apart({f"-o {path}": path for path in outputs}, inputs)
     scores: list[CaseScore] = []
     with progress(flags["quiet"]) as show:
         for done, case in enumerate(loaded, 1):

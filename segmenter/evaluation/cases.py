@@ -12,6 +12,7 @@ from segmenter.files import checked, read_json
 from segmenter.settings import StrPath
 
 VERSION = 1
+LABELS_FILE = "gold.json"
 
 
 @dataclass(frozen=True)
@@ -51,14 +52,18 @@ class Case:
     saved: Path
     lists: tuple[LabelledList, ...]
 
+    @property
+    def labels_file(self) -> Path:
+        return self.saved.with_name(LABELS_FILE)
+
 
 def load_cases(folders: Iterable[StrPath]) -> list[Case]:
     """Every case in or below these folders."""
     cases = []
     for folder in map(Path, folders):
-        found = sorted(folder.rglob("gold.json"))
+        found = sorted(folder.rglob(LABELS_FILE))
         if not found:
-            raise InputError(f"no labelled case under {folder}: a case is a folder with gold.json and site/")
+            raise InputError(f"no labelled case under {folder}: a case is a folder with {LABELS_FILE} and site/")
         cases += [_load_case(path) for path in found]
     return cases
 

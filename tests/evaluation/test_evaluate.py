@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -141,6 +142,14 @@ def test_a_case_is_scored_once_though_two_folders_hold_it():
 def test_mistakes_are_refused_before_the_work(words, kind, cause):
     with pytest.raises(kind, match=cause):
         evaluate(sample_sites.FOLDER, *words)
+
+
+def test_the_scores_do_not_take_the_place_of_the_labels(tmp_path):
+    labels = shutil.copytree(sample_sites.FOLDER / "library", tmp_path / "library") / "gold.json"
+    before = labels.read_bytes()
+    with pytest.raises(UsageError, match="would write over a labels file"):
+        evaluate(tmp_path, "-o", labels)
+    assert labels.read_bytes() == before
 
 
 def test_links_cells_and_names_are_scored(written):
