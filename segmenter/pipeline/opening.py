@@ -91,7 +91,7 @@ def _start(source: Source, settings: Settings) -> Page | str:
     if name.lower().startswith("file://"):
         from urllib.request import url2pathname
 
-        name = url2pathname(name[len("file://") :])
+        name = url2pathname(re.sub(r"(?i)^file://(?:localhost(?=/))?", "", name))
     elif scheme := re.match(r"([a-zA-Z][\w+.-]+)://", name):
         raise UsageError(f"{scheme[1]}:// is not supported: give an http or https URL, or an HTML file")
     return read_file(Path(name), settings)

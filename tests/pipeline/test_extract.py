@@ -42,6 +42,7 @@ def test_every_kind_of_source_gives_the_same_records(tmp_path):
     path = tmp_path / "list page.html"
     path.write_text(html)
     sources = [path, str(path), path.as_uri(), Page(html), Page(html.encode(), LIST), Page(lxml.html.fromstring(html))]
+    sources.append(path.as_uri().replace("file://", "file://localhost"))
     for source in sources:
         assert titles(segmenter.extract(source, "tree")) == [title(number) for number in range(5)]
 
