@@ -26,7 +26,7 @@ FILES = {
 
 
 class Endless(BaseHTTPRequestHandler):
-    def do_GET(self):
+    def do_GET(self) -> None:
         self.send_response(404 if self.path == "/robots.txt" else 200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
@@ -35,11 +35,11 @@ class Endless(BaseHTTPRequestHandler):
             while time.monotonic() < deadline:
                 self.wfile.write(b"<p>more</p>" * 5_000)
 
-    def log_message(self, *_):
-        pass
+    def log_message(self, *_: object) -> None:
+        """Keep quiet."""
 
 
-def measure(source):
+def measure(source: Path | str) -> tuple[float, float, str]:
     """Seconds, megabytes and the last line on stderr."""
     started = time.perf_counter()
     words = [sys.executable, "-m", "segmenter", "extract", str(source)]
@@ -49,7 +49,7 @@ def measure(source):
     return time.perf_counter() - started, usage.ru_maxrss / 1024, said
 
 
-def main():
+def main() -> None:
     results = {"an ordinary page": measure(sample_sites.FOLDER / "library" / "site" / "list-1.html")}
     with tempfile.TemporaryDirectory() as scratch, ThreadingHTTPServer(("127.0.0.1", 0), Endless) as server:
         for name, (text, count) in FILES.items():

@@ -22,7 +22,7 @@ import lxml.html
 
 import segmenter
 from segmenter.evaluation.cases import Case, LabelledList, load_cases
-from segmenter.evaluation.matching import match_records, squeeze
+from segmenter.evaluation.matching import letters, match_records
 from segmenter.templates.site import SiteTemplate
 from segmenter.web.site import Site
 
@@ -64,10 +64,6 @@ def found_by_xpath(template: SiteTemplate, page: segmenter.Page, result: segment
                     nodes = context.xpath(paths["columns"][field.name], namespaces=paths["namespaces"], n=number + 1)
                 text = "".join(node if isinstance(node, str) else node.text_content() for node in nodes)
                 yield letters(value) in letters(text)
-
-
-def letters(text: str) -> str:
-    return "".join(filter(str.isalnum, squeeze(text)))
 
 
 def first_page(case: Case) -> segmenter.Page:

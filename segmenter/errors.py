@@ -90,3 +90,8 @@ class DoubtError(SegmenterError):
     def __init__(self, *args: object, warnings: Sequence[ResultWarning] = ()) -> None:
         super().__init__(*args)
         self.warnings = list(warnings)
+
+
+def cause_of(error: BaseException) -> str:
+    """For a message that names the file or the address itself: the system's words, without its number and path."""
+    return str(getattr(error, "strerror", None) or error)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from segmenter.errors import InputError
+from segmenter.errors import InputError, cause_of
 
 Checked = TypeVar("Checked")
 
@@ -62,7 +62,7 @@ def replacing(path: Path) -> Iterator[Path]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+        raise InputError(f"cannot write {path}: {cause_of(error)}") from error
     finally:
         if os.path.lexists(scratch):
             scratch.unlink()

@@ -82,7 +82,7 @@ def run_jobs(client: Any, jobs: Sequence[Job]) -> Iterator[Product]:
     ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
     while True:
         for job in islice(waiting, _IN_FLIGHT - len(running)):
-            future = client.submit(_perform_politely, job, pure=False)
+            future = client.submit(_perform_at_shared_rate, job, pure=False)
             running[future] = job
             future.add_done_callback(ended.put)
         if not running:
@@ -94,14 +94,14 @@ def run_jobs(client: Any, jobs: Sequence[Job]) -> Iterator[Product]:
 
 def _next_ended(client: Any, ended: queue.SimpleQueue[Any]) -> Any:
     """Dask itself would wait for ever for a worker to come."""
-    staffed = time.monotonic()
+    had_worker_at = time.monotonic()
     while True:
         try:
             return ended.get(timeout=_POLL)
         except queue.Empty:
             if _workers(client):
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > PATIENCE:
+                had_worker_at = time.monotonic()
+            elif time.monotonic() - had_worker_at > PATIENCE:
                 raise ClusterError(
                     f"the cluster has had no worker for {PATIENCE:.0f} s: start one, and rerun"
                 ) from None
@@ -155,7 +155,7 @@ class _SchedulerRate:
         return sync(self._worker.loop, getattr(self._worker.scheduler, handler), **arguments)
 
 
-def _perform_politely(job: Job) -> Product:
+def _perform_at_shared_rate(job: Job) -> Product:
     from distributed import get_worker
 
     token = RATE.set(_SchedulerRate(get_worker()))

@@ -78,11 +78,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except Exception as error:
         if "--verbose" in arguments:
             traceback.print_exc()
-        status = _complain(error)
+        status = _report_error(error)
     sys.exit(int(status or 0))
 
 
-def _complain(error: Exception) -> Status:
+def _report_error(error: Exception) -> Status:
     if isinstance(error, click.UsageError):
         command = error.ctx.command_path if error.ctx else "segmenter"
         say("error", f"{error.format_message()} See '{command} --help'.")

@@ -61,7 +61,7 @@ def command(
     with progress(quiet) as show:
 
         def report(entry: Entry) -> None:
-            _tell(entry)
+            _print_messages(entry)
             if show:
                 show("jobs", next(ended), len(batch.todo))
 
@@ -73,7 +73,7 @@ def command(
     return Status.WARNED if strict and warned and status == Status.DONE else status
 
 
-def _tell(entry: Entry) -> None:
+def _print_messages(entry: Entry) -> None:
     if entry.status == "failed":
         say("error", f"{entry.name} (line {entry.line}): {entry.error}")
     for note in entry.notes:

@@ -107,7 +107,7 @@ def _print(comparison: Comparison, verdicts: Verdicts | None) -> None:
         row += [str(numbers[name][own - 1]) if own else "none" for name, own in item.records.items()]
         if verdicts:
             right = ", ".join(comparison.variants[name] for name in verdicts.right_about(item.leaf))
-            row += [str(verdicts.labelled(item.leaf) or "none"), right or "none"]
+            row += [str(verdicts.owners.get(item.leaf) or "none"), right or "none"]
         rows.append(row)
     print_grid(["extract", *comparison.variants.values(), *(["labels", "right"] if verdicts else [])], rows, sys.stdout)
     if len(differences) > _SHOWN_DIFFERENCES:

@@ -51,7 +51,7 @@ def score_cells(records: Sequence[Record], labelled: Sequence[LabelledRecord], p
 
 def _is_same_link(url: str, record: Record | None) -> bool:
     found = record.detail_url if record else None
-    return found is not None and canonical(found.partition("#")[0]) == canonical(url.partition("#")[0])
+    return found is not None and canonical(found) == canonical(url)
 
 
 def _matches(labels: Sequence[Cells], rows: Sequence[Cells]) -> Iterator[_Match]:

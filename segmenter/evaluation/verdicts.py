@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from segmenter.evaluation.cases import LabelledRecord
@@ -34,12 +35,13 @@ class Verdicts:
             scores = {**asdict(own.counts), "f": own.f, "extracts": own.extracts.accuracy, "right": own.f == 1}
             data["methods"][name].update(scores)
         for plain, item in zip(data["differences"], comparison.differences, strict=True):
-            plain.update(labelled=self.labelled(item.leaf), right=self.right_about(item.leaf))
+            plain.update(labelled=self.owners.get(item.leaf), right=self.right_about(item.leaf))
         return data
 
-    def labelled(self, leaf: int) -> int | None:
-        """The number of the labelled record that holds this leaf."""
-        return next((n for n, span in enumerate(self.places, 1) if span and span.start <= leaf < span.stop), None)
+    @cached_property
+    def owners(self) -> dict[int, int]:
+        """For each leaf in a labelled record, that record's number."""
+        return {leaf: number for number, span in enumerate(self.places, 1) if span for leaf in range(*span)}
 
     def right_about(self, leaf: int) -> list[str]:
         return [name for name, own in self.methods.items() if leaf not in own.extracts.wrong]

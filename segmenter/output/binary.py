@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import sqlite3
 import tempfile
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import date, datetime
 from itertools import chain, islice
 from pathlib import Path
@@ -106,36 +106,33 @@ def write_sqlite(table: Table, path: Path) -> None:
     rows = ([str(value) if isinstance(value, date) else value for value in row] for row in table)
     existed = path.exists()
     try:
-        with closing(sqlite3.connect(path, isolation_level=None)) as database:
-            database.execute("BEGIN IMMEDIATE")
-            database.execute(f"DROP TABLE IF EXISTS {SQLITE_TABLE}")
-            database.execute(f"CREATE TABLE {SQLITE_TABLE} ({columns})")
+        with _new_table(path, columns) as database:
             database.executemany(f"INSERT INTO {SQLITE_TABLE} VALUES ({', '.join('?' * len(table.header))})", rows)
             database.execute("COMMIT")
-    except BaseException as error:
+    except BaseException:
         if not existed:
             path.unlink(missing_ok=True)
-        if isinstance(error, sqlite3.Error):
-            raise _unwritable(path, error) from error
         raise
 
 
 def require_database(path: Path) -> None:
     """A file that is there must be a database whose table of records can be replaced. It is left as it is."""
-    if not path.exists():
-        return
+    if path.exists():
+        with _new_table(path, "trial") as database:
+            database.execute("ROLLBACK")
+
+
+@contextmanager
+def _new_table(path: Path, columns: str) -> Iterator[sqlite3.Connection]:
+    """An open transaction in which the table of records has been made anew."""
     try:
         with closing(sqlite3.connect(path, isolation_level=None)) as database:
             database.execute("BEGIN IMMEDIATE")
             database.execute(f"DROP TABLE IF EXISTS {SQLITE_TABLE}")
-            database.execute(f"CREATE TABLE {SQLITE_TABLE} (trial)")
-            database.execute("ROLLBACK")
+            database.execute(f"CREATE TABLE {SQLITE_TABLE} ({columns})")
+            yield database
     except sqlite3.Error as error:
-        raise _unwritable(path, error) from error
-
-
-def _unwritable(path: Path, error: sqlite3.Error) -> InputError:
-    return InputError(f"cannot write the database {path}: {error}; name another file")
+        raise InputError(f"cannot write the database {path}: {error}; name another file") from error
 
 
 def _distinct_in_any_case(names: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from segmenter.errors import UsageError
+from segmenter.errors import UsageError, cause_of
 from segmenter.settings import StrPath
 
 
@@ -28,9 +28,7 @@ def require_writable(path: Path) -> None:
     except UsageError:
         raise
     except (OSError, ValueError, RuntimeError) as error:
-        raise UsageError(
-            f"cannot write {path}: {getattr(error, 'strerror', None) or error}; name another file"
-        ) from error
+        raise UsageError(f"cannot write {path}: {cause_of(error)}; name another file") from error
 
 
 def require_apart(outputs: Mapping[str, Path | None], inputs: Iterable[tuple[str, StrPath | None]]) -> None:

@@ -30,7 +30,7 @@ class Ending:
     error: SegmenterError | None = None
 
 
-class Tally:
+class RowCount:
     """What has been read, beside what the site says there is."""
 
     def __init__(self, first: Step, total: int | None) -> None:

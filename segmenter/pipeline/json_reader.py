@@ -19,13 +19,14 @@ from segmenter.cues.json_lists import (
 )
 from segmenter.cues.json_paging import Paging, paging_of
 from segmenter.cues.notices import says_no_results, stated_total
-from segmenter.errors import LimitError, ResultWarning, UsageError
+from segmenter.errors import LimitError, ResultWarning
+from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.embedded import embedded_data, scripts_in
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.details import DetailPages
-from segmenter.pipeline.query import Query
+from segmenter.pipeline.query import Query, numbered_list
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.tables import Row, Tabulator
 from segmenter.templates.fields import Cell
@@ -37,7 +38,6 @@ _SAME_KEYS = 0.5
 _OTHER_LISTS = 5
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ]{2,}[A-Za-z0-9]")  # JSON spells these as the page does
 _MOST_SIGNS = 8
-_RESERVED = ("detail_url", "page_url")
 
 
 def data_lists(page: Page) -> list[DataList]:
@@ -90,9 +90,7 @@ class JsonReader:
         """`shown` are the links of the first records, if the page shows those."""
         self._query = query
         self._arrays = list(arrays[:_OTHER_LISTS])
-        if (number := query.list_number or 1) > len(self._arrays):
-            raise UsageError(f"there is no list {number}: the page has {len(self._arrays)}")
-        first = self._arrays[number - 1]
+        first = numbered_list(self._arrays, query.list_number or 1)
         self._path, self._keys = first.path, first.keys
         self._link = link_key(first.sample)
         self._pattern = None if self._link else _link_pattern(first.sample, shown)
@@ -173,7 +171,7 @@ class JsonReader:
 
     def _name(self, names: dict[str, str], key: str) -> str:
         if key not in names:
-            name, taken = key, {*self._names.values(), *self._detail_names.values(), *_RESERVED}
+            name, taken = key, {*self._names.values(), *self._detail_names.values(), *URL_COLUMNS}
             while name in taken:
                 name = f"{name}_2" if names is self._names else f"detail_{name}"
             names[key] = name

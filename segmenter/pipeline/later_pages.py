@@ -33,11 +33,11 @@ from segmenter.page.decoding import EmptyPageError
 from segmenter.page.json_text import DamagedJsonError
 from segmenter.page.urls import canonical
 from segmenter.pipeline import fragments
-from segmenter.pipeline.completeness import Tally
+from segmenter.pipeline.completeness import RowCount
 from segmenter.pipeline.json_reader import JsonReader, data_lists
 from segmenter.pipeline.locating import Start
 from segmenter.pipeline.moves import KEPT_ROWS, Move, Moves, Way
-from segmenter.pipeline.repeats import Seen, Sifted, Sighting
+from segmenter.pipeline.repeats import Deduped, RecordKey, SeenRecords
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.step import Step
 from segmenter.web.messages import Request, StatusError, WrongPageError
@@ -54,21 +54,23 @@ class UnsureError(Exception):
 
 
 class LaterPages:
-    def __init__(self, site: Site, start: Start, first: Step, request: Request, tally: Tally, moves: Moves) -> None:
+    def __init__(
+        self, site: Site, start: Start, first: Step, request: Request, row_count: RowCount, moves: Moves
+    ) -> None:
         self._site = site
         self._reader = start.reader
         self._unveil = start.unveil
         self._first = first
         self._query = first.current.query
-        self._tally = tally
+        self._row_count = row_count
         self._moves = moves
         self._read = {request.key, canonical(first.current.whole.url)}
-        self._seen = Seen()
-        self._last: tuple[Sequence[Sighting], Sifted] | None = None  # of the page that `take` gave last
+        self._seen = SeenRecords()
+        self._last: tuple[Sequence[RecordKey], Deduped] | None = None  # of the page that `take` gave last
         self._size = len(first.rows)
         self._pages = 1
         if self._query.pages != 1 or first.current.whole.rendered:
-            self._seen.add(_sightings(first))
+            self._seen.add(_record_keys(first))
 
     def has_read(self, request: Request) -> bool:
         return request.key in self._read
@@ -80,7 +82,7 @@ class LaterPages:
             try:
                 step = self._fetch(move, last)
                 if step is None or step.segmentation.spans:
-                    return step and self._sifted(step, move, last)
+                    return step and self._without_repeats(step, move, last)
                 if self._is_the_end(step, move, last, last_request, tries):
                     break
             except (WrongPageError, DriftError, DamagedJsonError, EmptyPageError) as error:
@@ -91,26 +93,26 @@ class LaterPages:
         return None
 
     @property
-    def has_turned(self) -> bool:
+    def showed_hidden_rows(self) -> bool:
         """The last press showed rows that the first page held already, hidden, so another may bring new ones."""
         return self._last is not None and self._last[1].is_part
 
     def keep(self, step: Step, move: Move) -> None:
         """Count the page that `take` gave last as read."""
         assert self._last is not None
-        sightings, sifted = self._last
+        keys, deduped = self._last
         # A list that grows in place, or is scrolled through, shows rows again by design.
-        is_joined = move.way is Way.SCROLL or sifted.overlap >= min(
+        is_joined = move.way is Way.SCROLL or deduped.overlap >= min(
             self._size, KEPT_ROWS if move.in_browser else self._size
         )
-        carried = sifted.overlap if is_joined and sifted.new else 0
-        carried = len(sightings) if move.in_browser and sifted.is_part else carried
-        self._tally.repeats += len(sightings) - len(sifted.new) - carried
-        self._tally.gaps += move.way is Way.SCROLL and len(sifted.new) == len(sightings)
-        self._tally.add(len(sifted.new), len(sightings) - carried, starts_chain=move.way is Way.LETTER)
-        self._seen.add(sightings)
+        carried = deduped.overlap if is_joined and deduped.new else 0
+        carried = len(keys) if move.in_browser and deduped.is_part else carried
+        self._row_count.repeats += len(keys) - len(deduped.new) - carried
+        self._row_count.gaps += move.way is Way.SCROLL and len(deduped.new) == len(keys)
+        self._row_count.add(len(deduped.new), len(keys) - carried, starts_chain=move.way is Way.LETTER)
+        self._seen.add(keys)
         self._read.add(move.request.key)
-        self._size, self._pages = len(sightings), self._pages + 1
+        self._size, self._pages = len(keys), self._pages + 1
 
     def _fetch(self, move: Move, last: Step) -> Step | None:
         request = move.request
@@ -122,7 +124,7 @@ class LaterPages:
                 return None
             raise
         except WrongPageError:
-            if self._tally.is_done:  # past the end, a script's request may get any answer
+            if self._row_count.is_done:  # past the end, a script's request may get any answer
                 return None
             raise
         finally:
@@ -145,7 +147,7 @@ class LaterPages:
         return move.way in (Way.GUESS, Way.SCROLL) or (move.way is not Way.LETTER and self._is_done(move))
 
     def _is_done(self, move: Move) -> bool:
-        return self._tally.has_total or (self._tally.is_done and move.way is not Way.NUMBER)
+        return self._row_count.has_total or (self._row_count.is_done and move.way is not Way.NUMBER)
 
     def _result_page(self, page: Page, request: Request, last: Step) -> ResultPage:
         first, spans = self._first.current, self._first.segmentation.spans
@@ -161,13 +163,13 @@ class LaterPages:
         current.graft(*fragments.grafted(first.page, spans, current.whole))
         return current
 
-    def _sifted(self, step: Step, move: Move, last: Step) -> Step | None:
-        sightings = _sightings(step)
-        sifted = self._seen.sift(sightings)
-        self._last = sightings, sifted
+    def _without_repeats(self, step: Step, move: Move, last: Step) -> Step | None:
+        keys = _record_keys(step)
+        deduped = self._seen.dedupe(keys)
+        self._last = keys, deduped
         page, url = step.current.whole, move.request.url
-        if sifted.new:
-            if move.way is not Way.LETTER and not move.in_browser and _is_elsewhere(step, last):
+        if deduped.new:
+            if move.way is not Way.LETTER and not move.in_browser and _is_another_list(step, last):
                 raise WrongPageError(
                     f"{url} is no page of this list: it has no pager, and another heading or only menus"
                 )
@@ -176,16 +178,16 @@ class LaterPages:
                 raise WrongPageError(f'in place of more rows, {page.url} shows "{notice}": try later')
         elif self._may_lead_nowhere(move) or self._moves.has_scrolled:  # a link may be for those who cannot scroll
             return None
-        elif self._leads_back(step, move, sifted):
+        elif self._leads_back(step, move, deduped):
             raise WrongPageError(f"{url} gives an earlier page again: the session may have been lost")
-        return replace(step, rows=[step.rows[position] for position in sifted.new])
+        return replace(step, rows=[step.rows[position] for position in deduped.new])
 
-    def _leads_back(self, step: Step, move: Move, sifted: Sifted) -> bool:
+    def _leads_back(self, step: Step, move: Move, deduped: Deduped) -> bool:
         """A list that has shifted by a whole page repeats the last one too, but its pager goes on."""
         arrived = canonical(step.current.whole.url)
         if arrived != canonical(move.request.url) and arrived in self._read:
             return True
-        if not sifted.is_first_page or move.way is Way.LETTER:
+        if not deduped.is_first_page or move.way is Way.LETTER:
             return False
         onward = self._moves.named(step)
         return self._pages > 1 or onward is None or onward.request.key in (*self._read, move.request.key)
@@ -197,7 +199,7 @@ class LaterPages:
         is_said = self._reader.is_empty if isinstance(self._reader, JsonReader) else _says_that_it_is_empty(step)
         if cause := None if is_said else trouble(step.current.answer):
             raise WrongPageError(f"{url}: {cause}")
-        if not is_said and (is_json or not _is_bare_frame(step, last, move)):
+        if not is_said and (is_json or not _is_boilerplate_only(step, last, move)):
             cause = why_no_list(page)
             raise WrongPageError(
                 f"{url}: {cause}" if cause else f"{url} shows no records, though the pager leads there"
@@ -225,18 +227,18 @@ class LaterPages:
         except (WrongPageError, DriftError):
             self._site.discard(move.request)
             return False
-        return step is not None and bool(step.rows and self._seen.sift(_sightings(step)).new)
+        return step is not None and bool(step.rows and self._seen.dedupe(_record_keys(step)).new)
 
     def _still_shows(self, last: Step, request: Request) -> bool:
         """A site that has lost the session says "no results" on every page."""
-        page = None if request.action or last.current.answer.data is not None else self._site.page_anew(request)
+        page = None if request.action or last.current.answer.data is not None else self._site.refetch(request)
         shown = _texts(last.current.page, last.segmentation.spans) - _texts_outside(last)
         return page is None or any(leaf.text in shown for leaf in (self._unveil(page) if self._unveil else page).leaves)
 
 
-def _sightings(step: Step) -> list[Sighting]:
+def _record_keys(step: Step) -> list[RecordKey]:
     places = row_indexes(step.current.page, step.segmentation.spans)
-    return [Sighting(text, row.detail_url, place) for (text, row), place in zip(step.rows, places, strict=True)]
+    return [RecordKey(text, row.detail_url, place) for (text, row), place in zip(step.rows, places, strict=True)]
 
 
 def _texts(page: Page, spans: Sequence[Span]) -> set[str]:
@@ -259,7 +261,7 @@ def _says_that_it_is_empty(step: Step) -> bool:
     )
 
 
-def _is_bare_frame(step: Step, last: Step, move: Move) -> bool:
+def _is_boilerplate_only(step: Step, last: Step, move: Move) -> bool:
     """It is the page before without its records, and has no words of its own. A letter's page may say anything."""
     page = step.current.whole
     own = {word for leaf in page.leaves for word in letter_runs(leaf.text)}
@@ -270,7 +272,7 @@ def _is_bare_frame(step: Step, last: Step, move: Move) -> bool:
     return own <= frame | linked and 2 * len(own & frame) >= len(frame)
 
 
-def _is_elsewhere(step: Step, last: Step) -> bool:
+def _is_another_list(step: Step, last: Step) -> bool:
     """A front page may show teasers in the list's own markup, and the menu of a notice may fit the rule for records."""
     own, before = _heading(step), _heading(last)
     is_menu = _texts(step.current.page, step.segmentation.spans) <= _texts_outside(last)

@@ -45,7 +45,7 @@ class Sample:
         self._own = [{leaf.text for leaf in shown.leaves[start:stop]} for start, stop in self.step.segmentation.spans]
         self._texts = {leaf.text for one in (whole, shown) for leaf in one.leaves}
         self.frame = self._texts.difference(*self._own)
-        self.outside = _marks(shown.leaves) - _marks(_inside(shown, self.step.segmentation))
+        self.outside = _placed_texts(shown.leaves) - _placed_texts(_inside(shown, self.step.segmentation))
         self.needs_session = False  # its links may mean other pages after another search
 
     def compare_with(self, other: Sample) -> None:
@@ -58,7 +58,7 @@ class Sample:
         return len(self._own)
 
     @property
-    def merit(self) -> tuple[bool, bool, bool, int, float]:
+    def rank(self) -> tuple[bool, bool, bool, int, float]:
         confidence = self.step.segmentation.confidence
         return bool(self.step.rows), self.size > 0, confidence >= LOW_CONFIDENCE, min(self.size, _AMPLE), confidence
 
@@ -105,7 +105,8 @@ class Layout:
         if cause is not None:
             raise WrongPageError(cause, url=request.url)
         start = self._start(page)
-        step = self._no_rows(start) if start.refusal or self._is_denied(start.current.whole) else self._step(start)
+        is_empty = start.refusal or self._says_no_results(start.current.whole)
+        step = self._no_rows(start) if is_empty else self._step(start)
         if not step.rows and (doubt := self._doubt(step)):
             raise (FetchError if doubt is BUILT_BY_SCRIPTS else WrongPageError)(doubt, url=request.url)
         return start, step
@@ -121,7 +122,7 @@ class Layout:
         hit = None if is_like_model else single_hit(page, request.url, request.body, is_search=request.is_search)
         return Start(current, self.reader, unveil, None if stated_total(page) or says_no_results(page) else hit)
 
-    def _is_denied(self, page: Page) -> bool:
+    def _says_no_results(self, page: Page) -> bool:
         """Suggestions may stand where the hits would, so a page that says "no results" is believed."""
         return self.model is not None and says_no_results(page) and not says_no_results(self.model.current.whole)
 
@@ -154,8 +155,8 @@ class Layout:
 
     def _is_frame(self, page: Page, found: Segmentation) -> bool:
         """Whether the model's page has this very list beside its records, as it has a menu."""
-        marks = _marks(_inside(page, found))
-        return self._sample is not None and bool(marks) and marks <= self._sample.outside
+        texts = _placed_texts(_inside(page, found))
+        return self._sample is not None and bool(texts) and texts <= self._sample.outside
 
     def _no_rows(self, start: Start) -> Step:
         return Step(start.current, Segmentation((), self._query.method), [], start.refusal)
@@ -180,7 +181,7 @@ def _inside(page: Page, found: Segmentation) -> list[Leaf]:
     return [leaf for start, stop in found.spans for leaf in page.leaves[start:stop]]
 
 
-def _marks(leaves: Iterable[Leaf]) -> set[tuple[str, int, str]]:
+def _placed_texts(leaves: Iterable[Leaf]) -> set[tuple[str, int, str]]:
     """Each text with its place: a side bar may show a record's text too, but in other markup."""
     return {(leaf.text, leaf.node.depth, (leaf.node.parent or leaf.node).tag) for leaf in leaves if leaf.text}
 

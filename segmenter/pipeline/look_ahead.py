@@ -18,7 +18,7 @@ from segmenter.web.site import Site
 
 _FOR_A_SURE_ONE = 10  # searches; then the best full page is taken, whatever the doubt
 _FOR_A_FULL_ONE = 100  # then a page with one or two hits is taken
-_MOST_REFUSED = 10
+MOST_REFUSED = 10  # searches in a row that got a notice; then the site is left alone
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class LookAhead:
         self._advance = advance
         self._waiting: Spool[Pending] = Spool()
         self._refused = 0
-        self._misuse: UsageError | None = None  # such as a selector that matches nothing, as on a page with no hit
+        self._usage_error: UsageError | None = None  # such as a selector that matches nothing, as on a page with no hit
 
     def close(self) -> None:
         self._waiting.close()
@@ -56,8 +56,8 @@ class LookAhead:
                     for other in filter(None, {best, previous}):
                         other.compare_with(sample)
                         sample.compare_with(other)
-                    best, previous = best if best and best.merit >= sample.merit else sample, sample
-                if self._refused >= _MOST_REFUSED or (best and self._is_enough(best)):
+                    best, previous = best if best and best.rank >= sample.rank else sample, sample
+                if self._refused >= MOST_REFUSED or (best and self._is_enough(best)):
                     break
         except KeyboardInterrupt:
             self._site.halt()
@@ -65,8 +65,8 @@ class LookAhead:
             if self._query.details and best.needs_session and best.values != values and not self._site.is_halted:
                 self._site.search(self._form.request(best.values))  # its detail pages are to come
             layout.learn(best)
-        elif self._misuse is not None:
-            raise self._misuse
+        elif self._usage_error is not None:
+            raise self._usage_error
 
     def __iter__(self) -> Iterator[Pending]:
         is_latest = len(self._waiting) == 1  # the server has seen no other search since
@@ -98,7 +98,7 @@ class LookAhead:
             cause = sample.step.why_empty
             self._refused = self._refused + 1 if cause and cause.code in FAILURES else 0
         except UsageError as error:
-            self._misuse = self._misuse or error
+            self._usage_error = self._usage_error or error
         except SegmenterError as error:
             if isinstance(error, LoginError) and not self._waiting:
                 raise

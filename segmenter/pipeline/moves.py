@@ -19,7 +19,7 @@ from segmenter.pipeline.json_reader import JsonReader, data_goes_on
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.step import Step
-from segmenter.web.messages import Action, Request, describe
+from segmenter.web.messages import Action, Request, element_of
 from segmenter.web.paging import BY_SCRIPT, follow, linked_by_header, request_to
 
 KEPT_ROWS = 3  # of the rows that were read, the browser shows these again, so that the next ones are seen to join on
@@ -54,7 +54,9 @@ class Moves:
         self._letters = letters
         self._tried: set[Way] = set()
         self._worked = 0
-        self._counts = False  # the page's script counts the pages, and its answers do not say where the next one is
+        self._script_counts_pages = (
+            False  # the page's script counts the pages, and its answers do not say where the next one is
+        )
         self.has_scrolled = False  # scrolling has brought rows
         self.has_matched = False  # the user's selector for "next" has matched on some page
 
@@ -98,7 +100,7 @@ class Moves:
             request = next(filter(None, (follow(page, node) for node in self._selected(page))), None)
             return Move(request, Way.LINK) if request else None
         request = self._reader.next_request(step.current, step.segmentation) or linked_by_header(page)
-        if request is None and (paging := _paging_round(step)) and paging.address and paging.goes_on:
+        if request is None and (paging := _paging_of_fragment(step)) and paging.address and paging.goes_on:
             request = request_to(page, paging.address, BY_SCRIPT)
         if request is None:
             return None
@@ -140,9 +142,9 @@ class Moves:
             return Move(guess, Way.NUMBER if paging.goes_on else Way.GUESS) if guess else None
         # If the first rows that a button's script fetched came with no new button, the script counts the pages.
         is_bare = step.current.is_fragment and request.headers == BY_SCRIPT
-        self._counts = is_bare and (self._counts or self._worked == 1)
-        url = counted_on(request.url, count) if self._counts else None
-        if url is None or ((stated := _paging_round(step)) and stated.is_stated):
+        self._script_counts_pages = is_bare and (self._script_counts_pages or self._worked == 1)
+        url = counted_on(request.url, count) if self._script_counts_pages else None
+        if url is None or ((stated := _paging_of_fragment(step)) and stated.is_stated):
             return None
         return Move(replace(request, url=url), Way.GUESS)
 
@@ -158,13 +160,13 @@ class Moves:
         elements = [top for top in tops if top.tag != TEXT] or [holder]
         kept = elements[-KEPT_ROWS:][0]
         is_whole = len(set(elements)) == len(spans)  # or a record would be cut in two
-        read = (describe(page, elements[0]), describe(page, kept)) if is_whole else None
+        read = (element_of(page, elements[0]), element_of(page, kept)) if is_whole else None
         return after.then(
-            Action(describe(step.current.whole, control) if control else None, describe(page, elements[-1]), read)
+            Action(element_of(step.current.whole, control) if control else None, element_of(page, elements[-1]), read)
         )
 
 
-def _paging_round(step: Step) -> Paging | None:
+def _paging_of_fragment(step: Step) -> Paging | None:
     """What the JSON says in which a fragment came."""
     data = step.current.answer.data if step.current.is_fragment else None
     return paging_of([data], step.current.answer.url, len(step.segmentation.spans)) if isinstance(data, dict) else None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from segmenter.cues.obstacles import why_no_list
-from segmenter.errors import InputError, SegmenterError, UsageError
+from segmenter.errors import InputError, SegmenterError, UsageError, cause_of
 from segmenter.page import Page
 from segmenter.page.decoding import require_html
 from segmenter.page.urls import is_web, resolve
@@ -74,7 +74,7 @@ def read_file(path: Path, settings: Settings, url: str | None = None) -> Page:
     except (OSError, ValueError) as error:
         if "<" in str(path):
             raise UsageError("the source looks like HTML: pass segmenter.Page(html, url)") from error
-        cause = getattr(error, "strerror", None) or error
+        cause = cause_of(error)
         raise InputError(
             f"cannot read {quotable(str(path))}: {cause}; give an HTML file, or a URL with its https://"
         ) from None

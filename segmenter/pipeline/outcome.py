@@ -15,7 +15,7 @@ from segmenter.pipeline.step import Step
 _log = logging.getLogger(__name__)
 
 
-class Batch(NamedTuple):
+class PageRecords(NamedTuple):
     """The new records of one result page."""
 
     records: list[Record]

@@ -33,42 +33,44 @@ class Overlaps:
     """
 
     def __init__(self) -> None:
-        self._telling: set[str] | None = None  # the parameters that tell the records' links apart
+        self._id_parameters: set[str] | None = None  # the parameters that tell the records' links apart
         self._has_titles = False  # the links' texts differ
         self._is_ranked = False
         self._titles: dict[int, int] = {}  # by link
-        self._are_shared = False  # a search has shown one link on two records
-        self._are_places = False  # a link has had two titles, as one that means "the third hit" does
+        self._links_are_shared = False  # a search has shown one link on two records
+        self._links_are_positions = False  # a link has had two titles, as one that means "the third hit" does
         self._given: set[int] = set()
 
     def keys(self, page: Page, rows: Sequence[tuple[str, Row]], links: set[int]) -> list[Key]:
         """`links` has those of the search's earlier pages, and gets this page's."""
-        if self._telling is None and len(rows) > 1:
+        if self._id_parameters is None and len(rows) > 1:
             self._learn(page, rows)
         keys = []
         for written, row in rows:
             text = LEADING_RANK.sub("", written) if self._is_ranked else written
-            link = hash(row.detail_url and _reduced(row.detail_url, self._telling))
+            link = hash(row.detail_url and _reduced(row.detail_url, self._id_parameters))
             title = hash((self._has_titles and _title(page, row)) or text)
             if row.detail_url:
-                self._are_shared |= link in links
-                self._are_places |= self._titles.setdefault(link, title) != title and link not in links
+                self._links_are_shared |= link in links
+                self._links_are_positions |= self._titles.setdefault(link, title) != title and link not in links
                 links.add(link)
             keys.append(Key(hash((link, title)), hash((link, text, "")), hash(text)))
         return keys
 
     def identity(self, key: Key) -> int:
-        return key.link_and_text if self._are_shared else key.text if self._are_places else key.link_and_title
+        if self._links_are_shared:
+            return key.link_and_text
+        return key.text if self._links_are_positions else key.link_and_title
 
     def note_given(self, urls: Iterable[str | None]) -> None:
         self._given.update(map(hash, urls))
 
     def has_given(self, url: str) -> bool:
         """Whether this link's record is in the table, so that its detail page is not needed again."""
-        return not self._are_shared and not self._are_places and hash(url) in self._given
+        return not self._links_are_shared and not self._links_are_positions and hash(url) in self._given
 
     def _learn(self, page: Page, rows: Sequence[tuple[str, Row]]) -> None:
-        self._telling = _telling([row.detail_url for _, row in rows if row.detail_url])
+        self._id_parameters = _id_parameters([row.detail_url for _, row in rows if row.detail_url])
         self._has_titles = len({_title(page, row) for _, row in rows}) == len(rows)
         ranks = [_DIGITS.findall(found[0]) if (found := LEADING_RANK.match(text)) else [] for text, _ in rows]
         is_counted = ranks == [[str(rank)] for rank in range(1, len(rows) + 1)]
@@ -130,7 +132,7 @@ def _title(page: Page, row: Row) -> str:
     return next((cell.value for cell in texts if page.link_url(page.leaves[cell.leaves[0]].link) == row.detail_url), "")
 
 
-def _telling(urls: Sequence[str]) -> set[str]:
+def _id_parameters(urls: Sequence[str]) -> set[str]:
     queries = [dict(_reduced(url, None)[1]) for url in urls]
     varied = {name for query in queries for name in query if query[name] != queries[0].get(name)}
     plain = {name for name in varied if not TRACKING.search(f"?{name}=")}

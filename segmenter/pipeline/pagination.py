@@ -12,7 +12,7 @@ from segmenter.cues.obstacles import FAILURES, is_cut_short, leads_home, trouble
 from segmenter.cues.pager_letters import index_of
 from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page
-from segmenter.pipeline.completeness import End, Ending, Tally
+from segmenter.pipeline.completeness import End, Ending, RowCount
 from segmenter.pipeline.json_reader import JsonReader
 from segmenter.pipeline.later_pages import LaterPages, UnsureError
 from segmenter.pipeline.locating import Start, locate
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-_MOST_IDLE = 3  # pages in a row with nothing new; so far a list may shift while it is read
+_MOST_REPEATED_PAGES = 3  # pages in a row with nothing new; so far a list may shift while it is read
 _NAMED = (Way.LINK, Way.NUMBER)
 _BY_SCRIPT = "only a script can fetch the next page"
 _CUT_SHORT = ResultWarning("cut-short", "the page stops in the middle, so its last records may be missing: try later")
@@ -54,12 +54,12 @@ class Pagination:
         letters = [] if first else self._enter_index() if query.pages != 1 else None
         self.reader: Reader = self._start.reader
         total = self.reader.paging.total if isinstance(self.reader, JsonReader) else None
-        self.tally = Tally(self.first, total)
-        self.tally.add(len(self.first.rows), len(self.first.rows))
+        self.row_count = RowCount(self.first, total)
+        self.row_count.add(len(self.first.rows), len(self.first.rows))
         self._moves = Moves(self.first, self.reader, query, letters)
         self._request = site.request_for(self.first.current.answer)
-        self._later = LaterPages(site, self._start, self.first, self._request, self.tally, self._moves)
-        self._idle = 0
+        self._later = LaterPages(site, self._start, self.first, self._request, self.row_count, self._moves)
+        self._repeated_pages = 0
         self.pages_read = 0
         self.ending = Ending(End.LAST_PAGE, "the page has no list")
 
@@ -82,15 +82,15 @@ class Pagination:
     def warnings(self) -> Iterator[ResultWarning]:
         if not self.first.rows or self._site.is_halted:
             return
-        yield from self.tally.warnings(self.ending, is_main_list=not self._query.list_number)
-        is_alone = self.pages_read == 1 and self.ending.kind is End.LAST_PAGE and not self.tally.has_total
+        yield from self.row_count.warnings(self.ending, is_main_list=not self._query.list_number)
+        is_alone = self.pages_read == 1 and self.ending.kind is End.LAST_PAGE and not self.row_count.has_total
         if is_alone and is_cut_short(self.first.current.whole):
             yield _CUT_SHORT
         asked = self._site.request_for(self.first.current.answer)
         if not asked.is_search and leads_home(self.first.current.answer, asked.url):
             text = f"{asked.url} leads to the front page, so these rows may not be its list: check the address"
             yield ResultWarning("redirected", text)
-        if self._query.next and not self._moves.has_matched and not self.tally.has_total:
+        if self._query.next and not self._moves.has_matched and not self.row_count.has_total:
             text = f"`next` ({self._query.next}) matches nothing, so only one page was read: check the selector"
             yield ResultWarning("unworked-control", text)
 
@@ -156,11 +156,11 @@ class Pagination:
                 ending = ending or (
                     Ending(End.LAST_PAGE, "the next page has no records") if move.way in _NAMED else None
                 )
-            elif step.rows or not move.in_browser or (move.way is Way.PRESS and self._later.has_turned):
+            elif step.rows or not move.in_browser or (move.way is Way.PRESS and self._later.showed_hidden_rows):
                 return self._arrive(step, move)
             else:  # the browser has moved on all the same
                 last, self._request = step, move.request
-        if not self.tally.has_total and self._is_unworked(last, ending):
+        if not self.row_count.has_total and self._is_unworked(last, ending):
             reason = "the browser got no more rows" if last.current.whole.rendered else _BY_SCRIPT
             return self._end(Ending(End.UNWORKED, reason))
         return self._end(ending or Ending(End.LAST_PAGE, "there is no next page"))
@@ -168,13 +168,13 @@ class Pagination:
     def _is_unworked(self, last: Step, ending: Ending | None) -> bool:
         if ending is not None or self._moves.has_tried(Way.GUESS):
             return False
-        return not (self._moves.has_tried(Way.PRESS) and self.tally.is_done) and self._moves.goes_on(last)
+        return not (self._moves.has_tried(Way.PRESS) and self.row_count.is_done) and self._moves.goes_on(last)
 
     def _arrive(self, step: Step, move: Move) -> Step | None:
-        self._idle = 0 if step.rows or move.in_browser else self._idle + 1
+        self._repeated_pages = 0 if step.rows or move.in_browser else self._repeated_pages + 1
         if limit := self._limit(move):
             return self._end(limit)
-        if self._idle >= _MOST_IDLE:
+        if self._repeated_pages >= _MOST_REPEATED_PAGES:
             return self._end(Ending(End.UNSURE, "the next page repeats the records of an earlier one"))
         self._later.keep(step, move)
         self._moves.worked(move)
@@ -192,7 +192,7 @@ class Pagination:
         return self._failure(error)
 
     def _unsure(self, reason: str) -> Ending:
-        return Ending(End.LAST_PAGE if self.tally.is_done else End.UNSURE, reason)
+        return Ending(End.LAST_PAGE if self.row_count.is_done else End.UNSURE, reason)
 
     def _failure(self, error: SegmenterError) -> Ending:
         return Ending(End.FAILED, f"result page {self.pages_read + 1} failed", error)

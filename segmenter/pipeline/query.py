@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS
@@ -21,8 +21,10 @@ Source = StrPath | Page
 Form = Mapping[str, str | Sequence[str]]
 Columns = str | Sequence[str] | Mapping[str, str]
 PageCount = int | Literal["all"]
+Found = TypeVar("Found")
 
 SOLVERS = ("csp", "hmm")
+LITERAL_NEEDS_METHOD = "`literal` is a method as it was published: choose csp, hmm or tree with it"
 _SELECTORS = ("within", "links", "next")
 
 
@@ -71,7 +73,7 @@ class Query:
         if not isinstance(self.settings, Settings):
             raise UsageError(f"`settings` must be a segmenter.Settings, not {type(self.settings).__name__}")
         if self.literal and self.method == "auto":
-            raise UsageError("`literal` is a method as it was published: choose csp, hmm or tree with it")
+            raise UsageError(LITERAL_NEEDS_METHOD)
         if self.template is not None and (self.method != "auto" or self.within or self.list_number or self.links):
             raise UsageError("a template says where the list is: leave out `method`, `within`, `links`, `list_number`")
         self._read_values()
@@ -96,6 +98,13 @@ class Query:
     def chosen_columns(self) -> Mapping[str, str] | None:
         """Each new name with its old one."""
         return self.columns if isinstance(self.columns, Mapping) else None
+
+
+def numbered_list(lists: Sequence[Found], number: int) -> Found:
+    """The one that `list_number` asks for."""
+    if number > len(lists):
+        raise UsageError(f"there is no list {number}: the page has {len(lists)}")
+    return lists[number - 1]
 
 
 def _chosen(columns: object) -> dict[str, str]:

@@ -11,7 +11,7 @@ from segmenter.errors import DriftError, ResultWarning, UsageError
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.methods import find_lists
-from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.pipeline.query import SOLVERS, Query, numbered_list
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.tables import Row, Tabulator
 from segmenter.web.messages import Request
@@ -72,7 +72,7 @@ class InferredReader:
     def hold_to(self, page: Page, found: Segmentation) -> None:
         """Hold later pages to this list in place of the first page's. The columns stay."""
         self._first = page, found
-        for name in ("_rule", "_strays"):
+        for name in ("_rule", "_non_record_texts"):
             vars(self).pop(name, None)
 
     def _first_list(self, current: ResultPage) -> Segmentation:
@@ -80,18 +80,16 @@ class InferredReader:
             raise UsageError(f"nothing on the page matches {self._query.within!r}: check the selector")
         found = self._found or find_lists(current, self._query.method)
         self.lists = [candidate for candidate in found if candidate.spans]
-        chosen = found[0]
-        if number := self._query.list_number:
-            if number > len(self.lists):
-                raise UsageError(f"there is no list {number}: the page has {len(self.lists)}")
-            chosen = self.lists[number - 1]
+        chosen = numbered_list(self.lists, number) if (number := self._query.list_number) else found[0]
         self._first = current.page, chosen
         return chosen
 
     def _later_list(self, current: ResultPage, first: Segmentation) -> Segmentation:
         rule = self._rule
         spans = (
-            span for span in (rule.spans(current.page) if rule else ()) if current.page.text(*span) not in self._strays
+            span
+            for span in (rule.spans(current.page) if rule else ())
+            if current.page.text(*span) not in self._non_record_texts
         )
         carried = Segmentation(tuple(spans), first.method, first.confidence)
         if first.method in SOLVERS:
@@ -117,7 +115,7 @@ class InferredReader:
         return learn_records(self._first[0], self._first[1].spans) if self._first else None
 
     @cached_property
-    def _strays(self) -> set[str]:
+    def _non_record_texts(self) -> set[str]:
         """The texts that the rule takes beside the first page's records, such as a header row's."""
         if self._first is None or self._rule is None:
             return set()

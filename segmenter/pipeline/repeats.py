@@ -15,29 +15,29 @@ _SAME_WORDS = 0.5
 _DIGITS = re.compile(r"\d+")
 
 
-class Sighting(NamedTuple):
+class RecordKey(NamedTuple):
     text: str
     link: str | None
     place: str = ""  # its `aria-rowindex`, which tells equal rows apart
 
 
-class Sifted(NamedTuple):
+class Deduped(NamedTuple):
     new: list[int]  # the positions of the records that were not read before
     overlap: int  # how many records at its start stood at the end of the page before
     is_first_page: bool  # they are exactly those of the first page
     is_part: bool = False  # they are a stretch of the first page that has not come alone before
 
 
-class Seen:
+class SeenRecords:
     """Keeps a number for each linked record and for each page, and the last page's records."""
 
     def __init__(self) -> None:
         self._links: dict[int, int] = {}  # a link, and the words of its record
-        self._first: Sequence[Sighting] = ()
+        self._first: Sequence[RecordKey] = ()
         self._page_set: set[int] = set()
-        self._last: Sequence[Sighting] = ()
+        self._last: Sequence[RecordKey] = ()
 
-    def sift(self, records: Sequence[Sighting]) -> Sifted:
+    def dedupe(self, records: Sequence[RecordKey]) -> Deduped:
         """A record with a link of its own is the same record wherever it stands, whatever its counter or rank says.
 
         Rows without one can be equal by chance, as in a ledger, so they count only where the end of one page is the
@@ -46,9 +46,9 @@ class Seen:
         page = _digest(records)
         overlap = _overlap(self._last, records)
         if page in self._page_set:
-            return Sifted([], overlap, page == _digest(self._first))
+            return Deduped([], overlap, page == _digest(self._first))
         if len(records) > 2 and _is_stretch(records, self._first):
-            return Sifted([], overlap, False, is_part=True)
+            return Deduped([], overlap, False, is_part=True)
         before = dict(zip(_identities(self._last), self._last, strict=True))
         counts = Counter(word for record in records for word in _vocabulary(record))
         usual = {word for word, count in counts.items() if 2 * count > len(records) > 2}
@@ -60,9 +60,9 @@ class Seen:
             )
             if position >= overlap and not is_known:
                 new.append(position)
-        return Sifted(new, overlap, False)
+        return Deduped(new, overlap, False)
 
-    def add(self, records: Sequence[Sighting]) -> None:
+    def add(self, records: Sequence[RecordKey]) -> None:
         self._first = self._first or records
         self._page_set.add(_digest(records))
         identities = zip(_identities(records), records, strict=True)
@@ -70,22 +70,22 @@ class Seen:
         self._last = records
 
 
-def _is_stretch(records: Sequence[Sighting], page: Sequence[Sighting]) -> bool:
+def _is_stretch(records: Sequence[RecordKey], page: Sequence[RecordKey]) -> bool:
     starts = (at for at, record in enumerate(page) if record == records[0])
     return any(list(page[at : at + len(records)]) == list(records) for at in starts)
 
 
-def _vocabulary(record: Sighting) -> set[str]:
+def _vocabulary(record: RecordKey) -> set[str]:
     return set(_DIGITS.sub("", record.text).split())
 
 
-def _is_alike(record: Sighting, other: Sighting | None, usual: set[str]) -> bool:
+def _is_alike(record: RecordKey, other: RecordKey | None, usual: set[str]) -> bool:
     """As when "59 minutes ago" has become "1 hour ago"."""
     own, theirs = (_vocabulary(one) - usual if one else set() for one in (record, other))
     return len(own & theirs) > _SAME_WORDS * max(len(own), len(theirs))
 
 
-def _identities(records: Sequence[Sighting]) -> list[int | None]:
+def _identities(records: Sequence[RecordKey]) -> list[int | None]:
     """Each record's link if the links tell the page's records apart, and else its link with its whole text."""
     links = [record.link and canonical(record.link) for record in records]
     for names in ([link and TRACKING.sub("", link).rstrip("?&") for link in links], links):
@@ -98,18 +98,18 @@ def _identities(records: Sequence[Sighting]) -> list[int | None]:
     ]
 
 
-def _words(record: Sighting) -> int:
+def _words(record: RecordKey) -> int:
     return hash(_DIGITS.sub("", record.text))
 
 
-def _digest(records: Sequence[Sighting]) -> int:
+def _digest(records: Sequence[RecordKey]) -> int:
     pairs = zip(_identities(records), records, strict=True)
     return hash(
         frozenset((record.text, record.place) if link is None else (link, _words(record)) for link, record in pairs)
     )
 
 
-def _overlap(before: Sequence[Sighting], records: Sequence[Sighting]) -> int:
+def _overlap(before: Sequence[RecordKey], records: Sequence[RecordKey]) -> int:
     """A rank before each row is left out, if the rows differ without it."""
     readings = [(list(before), list(records))]
     unranked = [

@@ -27,6 +27,8 @@ else:
     pandas = LazyModule("pandas")
     lerman_evidence = LazyModule("segmenter.templates.evidence")
 
+SearchStatus = Literal["done", "empty", "failed", "capped", "split"]
+
 _NOTEBOOK_ROWS = 50
 _PANDAS_TYPES = {str: "string", int: "Int64", float: "Float64", date: "datetime64[s]", datetime: "datetime64[s]"}
 
@@ -103,7 +105,7 @@ class Search:
     """One search of a run with `each` or `narrow`. docs/searches.md explains the statuses."""
 
     values: dict[str, str]
-    status: Literal["done", "empty", "failed", "capped", "split"]
+    status: SearchStatus
     records: int = 0  # that it added to the table
 
     def __str__(self) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Self
 from segmenter.lazy import LazyModule
 from segmenter.pipeline.header import Header
 from segmenter.pipeline.opening import opened, site_of
-from segmenter.pipeline.outcome import Batch, add_page
+from segmenter.pipeline.outcome import PageRecords, add_page
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Columns, Form, PageCount, Query, Source
 from segmenter.pipeline.results import Outcome, Record, Result
@@ -139,8 +139,10 @@ class Stream(Outcome):
         return Result.of(self, list(map(self._header.padded, self._first_records)))
 
     def _run(self) -> Generator[Record, None, None]:
-        with closing(self._many() if self._query.each or self._query.narrow else self._one()) as batches:
-            for records, reader, values in batches:
+        with closing(
+            self._many_searches() if self._query.each or self._query.narrow else self._single_search()
+        ) as pages:
+            for records, reader, values in pages:
                 if records or reader.columns:
                     self._header.update(reader, self)
                 shaped = self._header.shaped(records, values)
@@ -155,7 +157,7 @@ class Stream(Outcome):
         page, spans = self.chosen.page, self.chosen.segmentation.spans
         return [record.text for record in records] == [page.text(*span) for span in spans]
 
-    def _one(self) -> Generator[Batch, None, None]:
+    def _single_search(self) -> Generator[PageRecords, None, None]:
         query = self._query
         with opened(query) as (site, first):
             pagination = Pagination(site, first, query, self._template)
@@ -163,13 +165,13 @@ class Stream(Outcome):
                 records = add_page(self, step, pagination.reader)
                 if query.settings.progress and query.pages != 1:
                     query.settings.progress("result pages", self.pages_read, 0 if query.pages == "all" else query.pages)
-                yield Batch(records, pagination.reader, {})
+                yield PageRecords(records, pagination.reader, {})
         self.stop_reason = pagination.ending.reason
         self.failed += pagination.failed
         self.warn([*site.warnings, *pagination.warnings()])
-        self._leave(site)
+        self._finish(site)
 
-    def _many(self) -> Generator[Batch, None, None]:
+    def _many_searches(self) -> Generator[PageRecords, None, None]:
         from segmenter.pipeline.search_form import Address, SearchForm
         from segmenter.pipeline.searches import Searches
 
@@ -180,9 +182,9 @@ class Stream(Outcome):
             yield from Searches(site, SearchForm(site, query, address, start), query, self._template, self)
         # One search with no hit may look like the form's page. Of several, the summary can tell better.
         self.warn(one for one in site.warnings if one.code != "search-ignored" or len(self.searches) == 1)
-        self._leave(site)
+        self._finish(site)
 
-    def _leave(self, site: Site) -> None:
+    def _finish(self, site: Site) -> None:
         self.notes += site.notes
         if site.is_halted:  # the interrupt has waited for the rows that were in hand
             raise KeyboardInterrupt

@@ -8,17 +8,13 @@ from dataclasses import replace
 from segmenter.errors import ResultWarning
 from segmenter.pipeline.outcome import describe
 from segmenter.pipeline.readers import Reader
-from segmenter.pipeline.results import Outcome, Search
+from segmenter.pipeline.results import Outcome, Search, SearchStatus
 from segmenter.pipeline.step import Step
 
 _SPELLED_OUT = 3  # warnings of one kind; the rest are counted
 # These are the same for every search.
 _OF_THE_LAYOUT = frozenset({"low-confidence", "no-address", "no-detail-links", "no-detail-fields"})
-_NAMED = {
-    "empty": "no hit",
-    "failed": "failed",
-    "capped": "still capped",
-}
+_NAMED: dict[SearchStatus, str] = {"empty": "no hit", "failed": "failed", "capped": "still capped"}
 
 
 class SearchSummary:
@@ -68,9 +64,9 @@ class SearchSummary:
         if searches and statuses["empty"] == len(searches):
             outcome.warn([ResultWarning("no-results", f"none of the {len(searches):,} searches has a hit")])
         for status, label in _NAMED.items():
-            if statuses[status]:  # type: ignore[index]
+            if statuses[status]:
                 names = "; ".join(str(search) for search in searches if search.status == status)
-                outcome.notes.append(f"{label} ({statuses[status]:,} of {len(searches):,} searches): {names}")  # type: ignore[index]
+                outcome.notes.append(f"{label} ({statuses[status]:,} of {len(searches):,} searches): {names}")
         outcome.stop_reason = "the searches were run"
 
     def _warn(self, search: Search, warning: ResultWarning) -> None:

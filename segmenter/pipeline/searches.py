@@ -15,8 +15,8 @@ from segmenter.errors import FetchError, LoginError, ResultWarning, SegmenterErr
 from segmenter.page import Page
 from segmenter.pipeline.layout import Layout
 from segmenter.pipeline.locating import Start
-from segmenter.pipeline.look_ahead import LookAhead, Pending, is_in_address
-from segmenter.pipeline.outcome import Batch, add_page
+from segmenter.pipeline.look_ahead import MOST_REFUSED, LookAhead, Pending, is_in_address
+from segmenter.pipeline.outcome import PageRecords, add_page
 from segmenter.pipeline.overlaps import Branch, Overlaps
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import SOLVERS, Query
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
     from segmenter.pipeline.template_reader import TemplateReader
 
 _log = logging.getLogger(__name__)
-
-_MOST_REFUSED = 10  # searches in a row that got a notice; then the site is left alone
 
 
 class Searches:
@@ -53,13 +51,13 @@ class Searches:
         self._refused = 0
         self._cap: int | None = None  # the rows that the site gave for a search that it capped
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[PageRecords]:
         try:
             yield from self._each_of(self._form.searches(), None)
         finally:
             self._summary.close()
 
-    def _each_of(self, searches: Iterator[dict[str, str]], parent: Branch | None) -> Iterator[Batch]:
+    def _each_of(self, searches: Iterator[dict[str, str]], parent: Branch | None) -> Iterator[PageRecords]:
         with closing(LookAhead(self._site, self._form, self._query, self._advance)) as ahead:
             if not self._layout.is_known:
                 ahead.teach(self._layout, searches)
@@ -71,12 +69,12 @@ class Searches:
                     return
                 yield from self._search(search, Branch(parent.overlaps if parent else Overlaps(), parent))
 
-    def _search(self, search: Pending, branch: Branch) -> Iterator[Batch]:
+    def _search(self, search: Pending, branch: Branch) -> Iterator[PageRecords]:
         _log.info("search: %s", Search(search.values, "done"))
         own, added = Outcome(), 0
-        for batch in self._read(search, branch, own):
-            added += len(batch.records)
-            yield batch
+        for page in self._read(search, branch, own):
+            added += len(page.records)
+            yield page
         codes = {warning.code for warning in own.warnings}
         entry = Search(search.values, "done" if own.pages_read else "empty", added)
         if codes & {"search-failed", "page-failed"}:
@@ -86,7 +84,7 @@ class Searches:
         else:
             self._end(replace(entry, status="capped") if "capped" in codes else entry, own, branch)
 
-    def _read(self, search: Pending, branch: Branch, own: Outcome) -> Iterator[Batch]:
+    def _read(self, search: Pending, branch: Branch, own: Outcome) -> Iterator[PageRecords]:
         """`own` gets the search's warnings, and counts its pages that have hits."""
         try:
             start, first = self._first_page(search, branch)
@@ -112,8 +110,8 @@ class Searches:
         """A page that is no answer is asked for again, and is not left in a saved site."""
         if search.error is not None:
             raise search.error
-        if self._refused >= _MOST_REFUSED:
-            raise FetchError(f"it was not sent, as the site refused {_MOST_REFUSED} searches in a row: try later")
+        if self._refused >= MOST_REFUSED:
+            raise FetchError(f"it was not sent, as the site refused {MOST_REFUSED} searches in a row: try later")
         page, request = search.page, search.request
         for tries in count(1):
             is_live = page is None
@@ -136,8 +134,8 @@ class Searches:
         self._refused = 0
         return first
 
-    def _pages(self, pagination: Pagination, search: Pending, branch: Branch, own: Outcome) -> Iterator[Batch]:
-        branch.total = pagination.tally.total or 0
+    def _pages(self, pagination: Pagination, search: Pending, branch: Branch, own: Outcome) -> Iterator[PageRecords]:
+        branch.total = pagination.row_count.total or 0
         cap = self._cap if branch.depth < len(self._narrow) and self._query.pages == "all" else None
         for step in pagination:
             new = replace(step, rows=self._new_rows(step.current.page, step.rows, branch))
@@ -147,15 +145,15 @@ class Searches:
                 self._query.settings.progress("result pages", self._summary.pages_read, 0)
             records = add_page(own, new, pagination.reader)
             branch.overlaps.note_given(record.detail_url for record in records if self._narrow)
-            yield Batch(records, pagination.reader, search.values)
+            yield PageRecords(records, pagination.reader, search.values)
             # The narrower searches will have the rest, so the later pages of a search known to be capped are spared.
-            if cap and own.pages_read == 1 and pagination.tally.exceeds(cap):
+            if cap and own.pages_read == 1 and pagination.row_count.exceeds(cap):
                 own.warn([ResultWarning("capped", "the site caps this search")])
                 return
         own.failed += pagination.failed
         own.warn(pagination.warnings())
         if any(warning.code == "capped" for warning in own.warnings):
-            self._cap = max(self._cap or 0, pagination.tally.count)
+            self._cap = max(self._cap or 0, pagination.row_count.count)
 
     def _new_rows(self, page: Page, rows: list[tuple[str, Row]], branch: Branch) -> list[tuple[str, Row]]:
         if not self._narrow:
@@ -163,13 +161,13 @@ class Searches:
         keys = branch.overlaps.keys(page, rows, branch.links)
         return [row for row, key in zip(rows, keys, strict=True) if branch.admit(key)]
 
-    def _single_hit(self, page: Page, search: Pending, branch: Branch, own: Outcome) -> Batch:
+    def _single_hit(self, page: Page, search: Pending, branch: Branch, own: Outcome) -> PageRecords:
         reader, rows = self._layout.reader, self._new_rows(page, [("", Row({}, page.url))], branch)
         text = "the site went straight to the only hit, so its row has nothing but its detail_url"
         own.warn([ResultWarning("single-hit", text)] * len(rows))
         own.pages_read = 1
         records = [record_of("", row, page.url, reader.columns, reader.detail_columns) for _, row in rows]
-        return Batch(records, reader, search.values)
+        return PageRecords(records, reader, search.values)
 
     def _may_split(self, branch: Branch, own: Outcome) -> bool:
         if branch.depth >= len(self._narrow) or self._site.is_halted:
@@ -183,7 +181,7 @@ class Searches:
         self._total = total
         return True
 
-    def _split(self, entry: Search, own: Outcome, branch: Branch) -> Iterator[Batch]:
+    def _split(self, entry: Search, own: Outcome, branch: Branch) -> Iterator[PageRecords]:
         name = self._narrow[branch.depth]
         own.warnings = [warning for warning in own.warnings if warning.code != "capped"]
         place = self._end(entry, own, branch)

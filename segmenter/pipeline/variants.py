@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from segmenter.errors import UsageError
 from segmenter.page import Segmentation
 from segmenter.pipeline.methods import find_lists
-from segmenter.pipeline.query import SOLVERS
+from segmenter.pipeline.query import LITERAL_NEEDS_METHOD, SOLVERS
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.settings import BASELINE, VARIANTS, require_choice
 
@@ -40,7 +40,7 @@ def variants(names: Sequence[str], literal: bool = False) -> list[Variant]:
     names = [own for name in names for own in (VARIANTS if name == "all" else [name])]
     published = (set(names) & set(SOLVERS) or set(names) & {"tree"}) if literal else set()
     if literal and not published:
-        raise UsageError("`literal` is a method as it was published: choose csp, hmm or tree with it")
+        raise UsageError(LITERAL_NEEDS_METHOD)
     labels = {name + _LITERAL * (name in published): name for name in names}
     return [Variant(name, label) for label, name in labels.items()]
 

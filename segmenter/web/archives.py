@@ -18,9 +18,8 @@ from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Limits
 from segmenter.web.codings import CHUNK, CodingError, CutShortError, decoded
-from segmenter.web.messages import Request, Response, StatusError, kept_headers
+from segmenter.web.messages import MOST_REDIRECTS, Request, Response, StatusError, kept_headers
 
-_MOST_REDIRECTS = 10
 _LONGEST_FORM = 10_000_000
 _PARTIAL = 206
 _START = 1_000  # bytes that tell a file's kind
@@ -36,10 +35,13 @@ class _Capture:
     read: Callable[[], Response | None]
 
     @property
+    def is_page(self) -> bool:
+        return self.status // 100 == 2 and self.status != _PARTIAL
+
+    @property
     def rank(self) -> tuple[bool, bool, bool]:
         """Of several answers to one request, the latest of the highest rank counts."""
-        is_page = self.status // 100 == 2 and self.status != _PARTIAL
-        return is_page and self.has_body, is_page, bool(self.location)
+        return self.is_page and self.has_body, self.is_page, bool(self.location)
 
 
 class Archive:
@@ -56,18 +58,18 @@ class Archive:
             raise InputError(f"{path} holds no web page: give a WARC or HAR file, or the folder that `save` made")
 
     def get(self, request: Request) -> Response | None:
-        for _ in range(_MOST_REDIRECTS):
+        for _ in range(MOST_REDIRECTS):
             capture = self._captures.get(request.key)
             if capture is None:
                 return None
-            if capture.status // 100 == 2 and capture.status != _PARTIAL:
+            if capture.is_page:
                 response = capture.read()
                 return response and replace(response, url=request.url)
             if capture.status // 100 != 3 or not capture.location:
                 cause = f"{request.url} answered {capture.status} in {self._path}"
                 raise StatusError(f"{cause}: archive it again", status=capture.status)
             target = without_password(resolve(capture.location, request.url) or capture.location)
-            request = replace(request, url=target) if capture.status in (307, 308) else Request(target)
+            request = request.redirected(capture.status, target)
         raise StatusError(f"{request.url} redirects without end in {self._path}: archive it again")
 
 

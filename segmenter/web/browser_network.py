@@ -40,6 +40,7 @@ _MOST_REQUESTS = 300  # for one page or one step; a script that polls must not k
 _STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for all pages
 _FIRST_TAG = re.compile(rb"<[\w-]+")
 _SHORT_ANSWER = 2_000
+_MOST_WARNINGS = 10
 
 
 def encoded(html: str, encoding: str) -> tuple[str, bytes]:
@@ -60,18 +61,18 @@ class Visit:
         self.is_step = self.is_press = False
         self.failure: str | None = None  # in this step, of a route that has given data before
         self.doubt: str | None = None  # of any other, which may have nothing to do with the rows
-        self._oddity: str | None = None
-        self._forms: dict[str, tuple[bytes, bool]] = {}  # by route: how its data starts, and whether it has an array
+        self._rowless: str | None = None  # JSON with no array, from a route that has given one
+        self._shapes: dict[str, tuple[bytes, bool]] = {}  # by route: how its data starts, and whether it has an array
 
     def clock(self) -> float:
         return time.monotonic() - self.waited
 
     def begin_step(self, *, is_press: bool) -> None:
         self.earlier_requests, self.is_step, self.is_press = self.requests, True, is_press
-        self.failure = self.doubt = self._oddity = None
+        self.failure = self.doubt = self._rowless = None
 
     def failure_of_step(self, *, has_moved: bool) -> str | None:
-        return self.failure or (None if has_moved else self.doubt or self._oddity)
+        return self.failure or (None if has_moved else self.doubt or self._rowless)
 
     def note_data(self, url: str, answer: Answer | SegmenterError) -> None:
         """A script's request for data has ended. A 404 may just be the page after the last."""
@@ -81,23 +82,23 @@ class Visit:
         elif answer.status >= 300:
             fault = f"{url} answers {answer.status}" if answer.status >= 400 and answer.status != 404 else ""
         else:
-            fault = self._wrong_form(url, route, answer.body.strip())
-        if fault and route in self._forms:
+            fault = self._wrong_shape(url, route, answer.body.strip())
+        if fault and route in self._shapes:
             self.failure = fault
         elif fault:
             self.doubt = fault
 
-    def _wrong_form(self, url: str, route: str, body: bytes) -> str:
+    def _wrong_shape(self, url: str, route: str, body: bytes) -> str:
         """A route's answers start alike: with a row's tag, or as JSON with an array."""
         start = _FIRST_TAG.match(body)
-        form = (start[0], True) if start else (body[:1], b"[" in body)
-        usual, text = self._forms.get(route, form), body[:_SHORT_ANSWER].decode(errors="replace")
-        is_other = len(body) in range(1, _SHORT_ANSWER) and usual[1] and form != usual and not says_the_end(text)
+        shape = (start[0], True) if start else (body[:1], b"[" in body)
+        usual, text = self._shapes.get(route, shape), body[:_SHORT_ANSWER].decode(errors="replace")
+        is_other = len(body) in range(1, _SHORT_ANSWER) and usual[1] and shape != usual and not says_the_end(text)
         if is_other and not usual[0].startswith(b"<"):  # one route may serve many kinds of JSON
-            self._oddity = f"{url} answers with no rows"
+            self._rowless = f"{url} answers with no rows"
         if (is_other and usual[0].startswith(b"<")) or (len(body) < _SHORT_ANSWER and is_notice_in_place_of_data(text)):
             return f"{url} answers with a notice in place of its data"
-        self._forms[route] = usual
+        self._shapes[route] = usual
         return ""
 
 
@@ -126,11 +127,11 @@ class Network:
     @contextmanager
     def serving(self, visit: Visit) -> Iterator[None]:
         self._visit = visit
-        self._lend_cookies()
+        self._cookies_to_browser()
         yield
-        self._take_cookies()
+        self._cookies_from_browser()
         if visit.is_step and visit.doubt:
-            self._warn(f"the browser went without a part of the page: {visit.doubt}")
+            self._warn_of_gap(visit.doubt)
 
     def _serve(self, asked: Any) -> None:
         visit, began, answer = self._visit, time.monotonic(), None
@@ -140,7 +141,7 @@ class Network:
             elif visit is not None and asked["frameId"] == visit.frame:
                 answer = self._document(asked, visit)
         except SegmenterError as error:
-            self._warn(f"the browser went without a part of the page: {error}")
+            self._warn_of_gap(str(error))
         if visit is not None:
             visit.waited += time.monotonic() - began
         reply: dict[str, Any] = {"requestId": asked["requestId"]}
@@ -192,7 +193,7 @@ class Network:
         if is_rows:
             visit.note_data(url, answer)
         if (answer.status >= 500 or answer.status in (401, 403, 429)) and not (is_rows and visit.is_step):
-            self._warn(f"the browser went without a part of the page: {url} answers {answer.status}")
+            self._warn_of_gap(f"{url} answers {answer.status}")
         held = sum(len(kept.body) for kept in self._static.values())
         if kind in _STATIC and answer.status == 200 and held < _STATIC_BYTES:
             self._static[url] = answer
@@ -202,11 +203,11 @@ class Network:
         """A redirect goes back to the browser, which then asks for its target."""
         self._require_allowed(asked["url"], visit)
         visit.requests += 1
-        self._take_cookies()
+        self._cookies_from_browser()
         headers = {name: value for name, value in asked["headers"].items() if not _OWN_HEADERS.fullmatch(name)}
         body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
         answer, target = self._client.hop(Request(without_password(asked["url"]), asked["method"], body), headers)
-        self._lend_cookies()
+        self._cookies_to_browser()
         return Answer(answer.status, {**answer.headers, "Location": target}, b"") if target else answer
 
     def _require_allowed(self, url: str, visit: Visit) -> None:
@@ -217,7 +218,7 @@ class Network:
         if visit.requests - visit.earlier_requests >= _MOST_REQUESTS:
             raise FetchError(f"{visit.response.url} makes more than {_MOST_REQUESTS} requests")
 
-    def _lend_cookies(self) -> None:
+    def _cookies_to_browser(self) -> None:
         """Scripts read tokens from cookies. What the browser itself would send is never used."""
         for cookie in self._home_cookies():
             if not any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "HTTPOnly"))):
@@ -226,7 +227,7 @@ class Network:
                         [{"name": cookie.name, "value": cookie.value or "", "url": self._home.url}]
                     )
 
-    def _take_cookies(self) -> None:
+    def _cookies_from_browser(self) -> None:
         """Keep the cookies that scripts have set or changed."""
         known = self._home_cookies()
         for found in self._context.cookies(self._home.url):
@@ -244,6 +245,7 @@ class Network:
             one for one in jar if not one.domain or any(name.endswith(f".{one.domain.lstrip('.')}") for name in names)
         ]
 
-    def _warn(self, warning: str) -> None:
-        if warning not in self._warnings and len(self._warnings) < 10:
+    def _warn_of_gap(self, cause: str) -> None:
+        warning = f"the browser went without a part of the page: {cause}"
+        if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
             self._warnings.append(ResultWarning("render-incomplete", warning))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from urllib.parse import quote
 
@@ -18,14 +18,13 @@ from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.web import pacing
 from segmenter.web.addresses import addresses_of, is_public
-from segmenter.web.messages import BLANK, Request, Response, StatusError, kept_headers
+from segmenter.web.messages import BLANK, MOST_REDIRECTS, Request, Response, StatusError, kept_headers
 from segmenter.web.rate import RATE
 from segmenter.web.scope import Origin, Scope, origin_of
 from segmenter.web.transport import LOCATION, PRODUCT, Answer, PassingError, Route, Transport
 
 _log = logging.getLogger(__name__)
 
-_MOST_REDIRECTS = 10
 _ROBOTS_REDIRECTS = 5  # RFC 9309, 2.3.1.2
 _ROBOTS_BYTES = 512_000  # RFC 9309, 2.5
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -87,16 +86,15 @@ class Client:
     def _follow(self, request: Request, headers: Mapping[str, str]) -> tuple[str, Answer, bool]:
         """The last URL, its answer whatever the status, and whether cookies came or went."""
         first, in_session = request.url, bool(self.credentials.cookies())
-        for _ in range(_MOST_REDIRECTS + 1):
+        for _ in range(MOST_REDIRECTS + 1):
             answer, target = self.hop(request, headers)
             in_session = in_session or "Set-Cookie" in answer.headers
             if target is None:
                 return request.url, answer, in_session
             if refusal := self._scope.refusal(target):
                 raise FetchError(f"{request.url} redirects to {target}, which {refusal}")
-            same = answer.status in (307, 308)
-            request = replace(request, url=target) if same else Request(target, referer=request.referer)
-        raise FetchError(f"{first} redirects more than {_MOST_REDIRECTS} times: open it in a browser to see why")
+            request = request.redirected(answer.status, target)
+        raise FetchError(f"{first} redirects more than {MOST_REDIRECTS} times: open it in a browser to see why")
 
     def close(self) -> None:
         self._closed.set()

@@ -60,7 +60,7 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]], others
     request, button = _send(form, filled)
     if request is None:
         raise InputError(
-            f"the form on {_name(page)} is sent by a script: search in a browser and give the result's URL"
+            f"the form on {_where(page)} is sent by a script: search in a browser and give the result's URL"
         )
     if _changes_data(form, request, button):
         raise UsageError(f"the form with {', '.join(values)} looks like an action, not a search, so it is not sent")
@@ -72,8 +72,7 @@ def choices_of(page: Page, name: str, others: Sequence[str]) -> dict[str, str]:
     """The value of each choice of a select, radio buttons or checkboxes, by its label. The empty "any" is left out."""
     labels = field_labels(page)
     controls = _named(_choose_form(page, [name, *others], labels), name, labels)
-    options = [node for node in options_of(page, controls[0]) if not is_disabled(node)]
-    captions = {node: node.attrs.get("label") or page.source_text(node) for node in options}
+    captions = _option_labels(page, controls[0])
     captions |= {node: labels.get(node, "") for node in controls if control_type(node) in ("radio", "checkbox")}
     choices: dict[str, str] = {}
     for place, (node, label) in enumerate(captions.items()):
@@ -92,7 +91,7 @@ def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[s
     fitting = [form for form in forms if all(_named(form, name, labels) for name in values)]
     if not fitting:
         offers = " ".join(f"[{_listed(_fields(form))}]" for form in forms)
-        raise UsageError(f"`Settings.login_form` names a field that {_name(page)} lacks: its login has {offers}")
+        raise UsageError(f"`Settings.login_form` names a field that {_where(page)} lacks: its login has {offers}")
     form = min(fitting, key=lambda form: len(list(_fields(form))))  # a form to register has more
     filled: _Filled = {}
     for name, value in values.items():
@@ -116,13 +115,15 @@ def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -
     forms = [form for form in forms_of(page) if form.controls]
     if not forms:
         cause = why_no_list(page) or "give the page that has the search form, or leave out `form`"
-        raise InputError(f"{_name(page)} has no form: {cause}")
+        raise InputError(f"{_where(page)} has no form: {cause}")
     fitting = [form for form in forms if all(_named(form, name, labels) for name in names)]
     if not fitting:
         unknown = [name for name in names if not any(_named(form, name, labels) for form in forms)]
         cause = f"has the field {unknown[0]!r}" if unknown else f"has all of {', '.join(names)}"
         offers = dict.fromkeys(f"[{offer}]" for form in forms if (offer := _listed(_fields(form))))
-        raise UsageError(f"no form on {_name(page)} {cause}: its forms have {_listed(offers, ' ') or 'no named field'}")
+        raise UsageError(
+            f"no form on {_where(page)} {cause}: its forms have {_listed(offers, ' ') or 'no named field'}"
+        )
 
     def fitness(form: Form) -> tuple[bool, int, bool]:
         """A sort or pager form often repeats the search's fields as hidden ones."""
@@ -200,10 +201,14 @@ def _fill(page: Page, name: str, controls: Sequence[Node], texts: list[str], lab
 def _entered(page: Page, name: str, control: Node, texts: list[str]) -> list[str]:
     if control.tag != "select":
         return texts
-    options = [node for node in options_of(page, control) if not is_disabled(node)]
-    captions = {node: node.attrs.get("label") or page.source_text(node) for node in options}
+    captions = _option_labels(page, control)
     chosen = {_pick(page, name, text, captions) for text in texts}
-    return [value_of(page, node) for node in options if node in chosen]
+    return [value_of(page, node) for node in captions if node in chosen]
+
+
+def _option_labels(page: Page, select: Node) -> dict[Node, str]:
+    options = (node for node in options_of(page, select) if not is_disabled(node))
+    return {node: node.attrs.get("label") or page.source_text(node) for node in options}
 
 
 def _ticked(page: Page, name: str, texts: Sequence[str], captions: Mapping[Node, str]) -> list[Node]:
@@ -301,5 +306,5 @@ def _listed(items: Iterable[str], separator: str = ", ") -> str:
     return separator.join(found[:_MOST_LISTED]) + rest
 
 
-def _name(page: Page) -> str:
+def _where(page: Page) -> str:
     return page.url or "the page"

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from segmenter.errors import InputError
+from segmenter.errors import InputError, cause_of
 from segmenter.settings import Limits
 from segmenter.web.messages import Request, Response
 from segmenter.web.saved import read_page_file
@@ -43,7 +43,7 @@ class LocalFiles:
                 path /= "index.html"
             return Response(request.url, "", read_page_file(path, self._limits, str(path)))
         except (OSError, ValueError) as error:
-            raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+            raise InputError(f"cannot read {path}: {cause_of(error)}") from error
 
 
 def _path(url: str) -> Path | None:

@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 _FROM_ENVIRONMENT = "env:"
 _UNAUTHORISED = (401, 403, 419, 440)  # the last two are Laravel's and IIS's for a session that has ended
-_MOST_IN_VAIN = 3  # new logins after which the page was refused all the same, as one that the account may not see
+_MOST_FUTILE_LOGINS = 3  # new logins after which the page was refused all the same, as one that the account may not see
 _MOST_SENDINGS = 4  # of one request, while other threads' requests use up each new session
 _HAS_PASSWORD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE).search
 
@@ -45,11 +45,11 @@ class Login:
         self._values = _resolved(settings.login_form)
         self._password_fields: set[str] = set()
         self._lock = threading.Condition()
-        self._under_way = 0
+        self._in_flight = 0
         self._is_ending = False  # a request was refused, and the others must end before a new login
         self._session = 0  # how many there have been
         self._has_worked = False  # the present one has brought a page
-        self._in_vain = 0
+        self._futile_logins = 0
         self._failure: LoginError | None = None
         self._opening: dict[Request, Response] = {}  # the form's page, and the search that is being read
         self._last: tuple[Request, Response] | None = None
@@ -80,18 +80,18 @@ class Login:
             refusal = answer
             with self._lock:
                 # A request that is sent on to the login page may get it a new token, and spoil the one in hand.
-                self._lock.wait_for(lambda: not self._under_way)
+                self._lock.wait_for(lambda: not self._in_flight)
                 self._is_ending = False
                 self._lock.notify_all()
                 if session != self._session:
                     continue
-                if has_renewed or not self._has_worked or self._in_vain >= _MOST_IN_VAIN:
-                    self._in_vain += has_renewed
+                if has_renewed or not self._has_worked or self._futile_logins >= _MOST_FUTILE_LOGINS:
+                    self._futile_logins += has_renewed
                     break
                 _log.info("%s is refused, so the session may have ended", request.url)
                 has_renewed = True
                 self._log_in()
-                self._walk_again()
+                self._repeat_opening()
         raise refusal
 
     def _in_session(self, request: Request) -> tuple[int, Response | FetchError]:
@@ -101,12 +101,12 @@ class Login:
                 self._log_in()
             renewed = self._trail.renewed(request) if self._trail is not None else request
             session, answer = self._session, None
-            self._under_way += 1
+            self._in_flight += 1
         try:
             answer = self._answer(renewed)
         finally:
             with self._lock:
-                self._under_way -= 1
+                self._in_flight -= 1
                 self._has_worked |= isinstance(answer, Response)
                 self._is_ending |= isinstance(answer, FetchError)
                 self._lock.notify_all()
@@ -164,7 +164,7 @@ class Login:
         if self._asks_for_login(response) or (response.body.strip() and refuses_login(response.page(self._settings))):
             raise FetchError("the site refused it: check the values of `Settings.login_form`")
 
-    def _walk_again(self) -> None:
+    def _repeat_opening(self) -> None:
         """The new session knows nothing of the search, and has other tokens than the pages in hand."""
         opening = dict(self._opening)
         self._trail = Trail(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from segmenter.page.urls import canonical
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 
+MOST_REDIRECTS = 10
 BLANK = b"<!-- the answer was empty -->"
 KEPT_HEADERS = ("link", "refresh", *TOTAL_HEADERS)  # those of a response that say something of the list
 
@@ -29,7 +30,7 @@ class Element(NamedTuple):
     of: int  # how many they are: if the browser counts otherwise, it presses nothing
 
 
-def describe(page: Page, node: Node) -> Element:
+def element_of(page: Page, node: Node) -> Element:
     classes = node.attrs.get("class", "")
     alike = [other for other in page.find(node.tag) if other.attrs.get("class", "") == classes]
     return Element(node.tag, classes, alike.index(node), len(alike))
@@ -61,6 +62,10 @@ class Request:
         """A step in the browser. Its name follows from the steps before it, and not from the page's markup."""
         body = json.dumps([self.key, "press" if action.control else "scroll"]).encode()
         return Request(self.url, "STEP", body, action=action, after=self)
+
+    def redirected(self, status: int, url: str) -> Request:
+        """What a browser sends next. Only 307 and 308 keep the method and the body."""
+        return replace(self, url=url) if status in (307, 308) else Request(url, referer=self.referer)
 
     @property
     def name(self) -> str:

@@ -23,7 +23,7 @@ from segmenter.web.resume import Trail
 from segmenter.web.saved import SavingSite
 from segmenter.web.scope import Scope
 
-_MOST_IN_VAIN = 3  # then the site is taken to be in no passing trouble
+_MOST_FAILED_PAGES = 3  # then the site is taken to be in no passing trouble
 _BYTES_IN_MEMORY = 16_000_000  # of one result page's detail pages; the rest wait in a temporary file
 
 
@@ -39,29 +39,29 @@ class Online:
         self._browser = Browser(self._client, scope, settings, warnings) if settings.render else None
         self._store = None if save is None else SavingSite(save, settings.limits, warnings)
         self._pool = ThreadPoolExecutor(max(int(settings.concurrency), 1), "segmenter-fetch")
-        self._under_way: dict[str, Future[Response]] = {}
-        self._kept, self._older = _Kept(), _Kept()
+        self._in_flight: dict[str, Future[Response]] = {}
+        self._cache, self._older_cache = _Cache(), _Cache()
         self._unsaved: set[str] = set()
         self._trail = Trail(lambda step: self._parse(self._saved(step) or self._download(step)), self._live_page)
         self._rendering = DetailRendering(settings)
         self._tab_at: str | None = None  # the request whose page the browser has open
         self._resumed = False  # the server has seen the saved steps again
-        self._has_steps: set[str] = set()
+        self._steps_taken: set[str] = set()
         self._started: set[str] = set()  # of the present result page's detail pages
         self._from_folder: set[str] = set()
-        self._in_vain = 0  # pages of the present result page that were wrong at every try
+        self._failed_pages = 0  # pages of the present result page that were wrong at every try
 
     def get(self, request: Request) -> Response:
         key = request.key
-        if (known := self._kept.get(key) or self._older.get(key)) is not None:
+        if (known := self._cache.get(key) or self._older_cache.get(key)) is not None:
             return known
         if (saved := self._saved(request)) is not None:
-            if key not in self._has_steps:
-                self._has_steps.add(key)
+            if key not in self._steps_taken:
+                self._steps_taken.add(key)
                 if request.action is None:
                     self._trail.add(request, in_session=saved.in_session)
             return saved
-        self._has_steps.add(key)
+        self._steps_taken.add(key)
         response = self._keep(key, lambda: self._step(request))
         self._tab_at = key
         return response
@@ -69,17 +69,17 @@ class Online:
     def start(self, request: Request) -> Callable[[], Response]:
         key = request.key
         self._started.add(key)
-        if key not in self._kept and (earlier := self._older.response(key)) is not None:
-            self._kept.put(key, earlier)  # its record stands on two result pages
-        if key not in self._under_way and key not in self._kept:
+        if key not in self._cache and (earlier := self._older_cache.response(key)) is not None:
+            self._cache.put(key, earlier)  # its record stands on two result pages
+        if key not in self._in_flight and key not in self._cache:
             if (saved := self._saved(request)) is not None:
                 return lambda: saved
             live = self._trail.renewed_link(request) if self._needs_session else request
-            self._under_way[key] = self._pool.submit(self._download_detail, live)
+            self._in_flight[key] = self._pool.submit(self._download_detail, live)
 
         def finish() -> Response:
-            download = self._under_way.pop(key, None)
-            return self._keep(key, download.result) if download else self._kept.get(key) or self.start(request)()
+            download = self._in_flight.pop(key, None)
+            return self._keep(key, download.result) if download else self._cache.get(key) or self.start(request)()
 
         return finish
 
@@ -90,43 +90,43 @@ class Online:
 
     def discard(self, request: Request) -> None:
         self._tab_at = None if self._tab_at == request.key else self._tab_at
-        self._kept.drop(request.key)
-        self._older.drop(request.key)
+        self._cache.drop(request.key)
+        self._older_cache.drop(request.key)
         if self._store is not None:
             self._store.remove(request)
             self._trail.remove(request)
 
     def may_retry(self, request: Request, tries: int) -> bool:
-        if request.key not in self._has_steps and request.key not in self._started:
+        if request.key not in self._steps_taken and request.key not in self._started:
             return False  # it is a page that the caller brought
         # What came from the folder has not been tried at all.
         if request.key in self._from_folder:
             self._from_folder.remove(request.key)
-        elif tries > self._settings.retries or self._in_vain >= _MOST_IN_VAIN:
-            self._in_vain += 1
+        elif tries > self._settings.retries or self._failed_pages >= _MOST_FAILED_PAGES:
+            self._failed_pages += 1
             return False
         else:
             self._client.back_off(request.url, tries)
         self.discard(request)
         return True
 
-    def anew(self, request: Request) -> Response:
+    def refetch(self, request: Request) -> Response:
         return self._step(request)
 
     def forget(self) -> None:
         """The last generation stays for `get`: the next result page may have been read early, for its template."""
-        self._older.close()
-        self._kept, self._older = _Kept(), self._kept
-        for download in self._under_way.values():
+        self._older_cache.close()
+        self._cache, self._older_cache = _Cache(), self._cache
+        for download in self._in_flight.values():
             download.cancel()
-        self._under_way.clear()
+        self._in_flight.clear()
         self._started.clear()
-        self._in_vain = 0
+        self._failed_pages = 0
 
     def begin_search(self) -> None:
         self.forget()
-        self.forget()
-        self._has_steps.clear()
+        self.forget()  # the older generation too
+        self._steps_taken.clear()
         self._from_folder.clear()
         self._trail.begin_search()
         if self._login is not None:
@@ -138,8 +138,8 @@ class Online:
     def close(self) -> None:
         self._client.close()
         self._pool.shutdown(cancel_futures=True)
-        self._kept.close()
-        self._older.close()
+        self._cache.close()
+        self._older_cache.close()
         try:
             if self._store is not None:
                 self._store.close()
@@ -209,9 +209,9 @@ class Online:
         try:
             response = download()
         except SegmenterError as error:
-            self._kept.put(key, error)
+            self._cache.put(key, error)
             raise
-        self._kept.put(key, response)
+        self._cache.put(key, response)
         if self._store is not None:
             self._unsaved.add(key)
         return response
@@ -221,15 +221,15 @@ def _is_data(response: Response) -> bool:
     return is_json(response.body[:200].decode("latin-1"), response.content_type)
 
 
-def _spool() -> tempfile.SpooledTemporaryFile[bytes]:
+def _body_file() -> tempfile.SpooledTemporaryFile[bytes]:
     return tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)
 
 
-class _Kept:
+class _Cache:
     """Answers by request. A failure is kept too, and raised again."""
 
     def __init__(self) -> None:
-        self._bodies = _spool()
+        self._bodies = _body_file()
         self._answers: dict[str, tuple[Response, int, int] | SegmenterError] = {}
 
     def __contains__(self, key: str) -> bool:
@@ -244,7 +244,7 @@ class _Kept:
             self._bodies.flush()
         except OSError:  # the disk is full, so what is wanted again is downloaded again
             self.close()
-            self._bodies, self._answers = _spool(), {}
+            self._bodies, self._answers = _body_file(), {}
 
     def drop(self, key: str) -> None:
         self._answers.pop(key, None)

@@ -14,6 +14,7 @@ from dataclasses import replace
 from itertools import takewhile
 from urllib.parse import quote_plus, unquote_to_bytes
 
+from segmenter.cues.controls import control_type
 from segmenter.page import Page
 from segmenter.page.urls import canonical
 from segmenter.web.messages import Request
@@ -115,7 +116,7 @@ def _tokens(page: Page) -> dict[bytes, list[bytes]]:
             in_links[_plain(name)].add(_plain(value))
     tokens = defaultdict(list, {name: list(values) for name, values in in_links.items() if len(values) == 1})
     for node in page.find("input"):
-        if node.attrs.get("type", "").lower() == "hidden":
+        if control_type(node) == "hidden":
             field, content = (node.attrs.get(key, "").encode(page.encoding, "replace") for key in ("name", "value"))
             tokens[field].append(content)
     return tokens

@@ -11,7 +11,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import Any, Required, TypedDict
 
-from segmenter.errors import InputError, ResultWarning
+from segmenter.errors import InputError, ResultWarning, cause_of
 from segmenter.files import checked, read_json, replacing
 from segmenter.page.urls import canonical, resolve
 from segmenter.settings import Limits
@@ -23,7 +23,7 @@ JOURNAL = "pages.journal"  # entries that are not yet in the index, one on a lin
 LOCK = ".lock"
 
 
-class Entry(TypedDict, total=False):
+class _Entry(TypedDict, total=False):
     """What the index has for one request. Other fields are kept, and ignored."""
 
     file: Required[str]
@@ -71,13 +71,13 @@ class SavedSite:
             saved_at=self._saved_at(entry),
         )
 
-    def _saved_at(self, entry: Entry) -> datetime | None:
+    def _saved_at(self, entry: _Entry) -> datetime | None:
         try:
             return datetime.fromisoformat(str(entry.get("saved"))).astimezone(UTC)
         except (ValueError, OverflowError):
             return datetime.fromtimestamp((self._folder / entry["file"]).stat().st_mtime, UTC)
 
-    def _plain_entry(self, request: Request) -> Entry | None:
+    def _plain_entry(self, request: Request) -> _Entry | None:
         if request.name in self._entries:
             return self._entries[request.name]
         if self._names is None:
@@ -93,7 +93,7 @@ class SavedSite:
                     raise InputError(f"the saved site names {file!r}, which is outside its folder: save the site again")
             return read_page_file(path, self._limits, url)
         except (OSError, ValueError, RuntimeError) as error:
-            cause = getattr(error, "strerror", None) or error
+            cause = cause_of(error)
             raise InputError(f"cannot read {file!r} in {self._folder} ({cause}): save the site again") from error
 
 
@@ -117,7 +117,7 @@ class SavingSite(SavedSite):
                 if not (folder / INDEX).exists() or not (folder / INDEX).stat().st_size:
                     _write_index(folder, {})
             except (OSError, ValueError) as error:
-                cause = getattr(error, "strerror", None) or error
+                cause = cause_of(error)
                 raise InputError(f"cannot save to {folder} ({cause}): give a folder that can be written") from error
             super().__init__(folder, limits)
             self._indexed = len(self._entries)
@@ -132,7 +132,7 @@ class SavingSite(SavedSite):
         # As is one that a power cut left empty, or with zeros for its last block.
         return response if response and response.body.strip() and not response.body.endswith(bytes(8)) else None
 
-    def _saved_at(self, entry: Entry) -> datetime | None:
+    def _saved_at(self, entry: _Entry) -> datetime | None:
         return None if entry["file"] in self._written else super()._saved_at(entry)
 
     def remove(self, request: Request) -> None:
@@ -153,7 +153,7 @@ class SavingSite(SavedSite):
             return (f"AFTER {self._opening} {request.key}",) * 2
         return request.name, request.key
 
-    def _append(self, entries: dict[str, Entry]) -> None:
+    def _append(self, entries: dict[str, _Entry]) -> None:
         with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
             journal.write(json.dumps(entries) + "\n")
 
@@ -163,7 +163,7 @@ class SavingSite(SavedSite):
             yield
         except (OSError, InputError) as error:
             if not self._has_failed:
-                cause = getattr(error.__cause__ or error, "strerror", None) or error
+                cause = cause_of(error.__cause__ or error)
                 text = f"not every page could be saved to {self._folder} ({cause}): a rerun fetches those it lacks"
                 self._warnings.append(ResultWarning("save-failed", text))
             self._has_failed = True
@@ -247,17 +247,17 @@ def _key(name: str) -> str:
     return canonical(name)
 
 
-def _checked(index: Any, path: Path) -> dict[str, Entry]:
+def _checked(index: Any, path: Path) -> dict[str, _Entry]:
     if not isinstance(index, dict):
         raise InputError(f"{path} is not an object of URLs: save the site again")
     if (version := index.pop("version", VERSION)) != VERSION:
         raise InputError(f"{path} has version {version!r}: upgrade list-segmenter to read it")
     for name, entry in index.items():
-        checked(entry, Entry, f"the entry for {name!r} in {path}", "save the site again")
+        checked(entry, _Entry, f"the entry for {name!r} in {path}", "save the site again")
     return index
 
 
-def _read_journal(path: Path) -> dict[str, Entry]:
+def _read_journal(path: Path) -> dict[str, _Entry]:
     entries = {}
     try:
         # What follows the last line break is a line that a kill cut short.
@@ -268,7 +268,7 @@ def _read_journal(path: Path) -> dict[str, Entry]:
     return entries
 
 
-def _write_index(folder: Path, entries: dict[str, Entry]) -> None:
+def _write_index(folder: Path, entries: dict[str, _Entry]) -> None:
     lines = ",\n".join(f" {json.dumps(name)}: {json.dumps(entry)}" for name, entry in entries.items())
     with replacing(folder / INDEX) as scratch:
         scratch.write_text(f"{{\n{lines}\n}}\n", encoding="ascii")

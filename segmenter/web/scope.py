@@ -61,9 +61,8 @@ class Scope:
             return "is not an http or https address"
         if not self.includes(origin):
             return f'is on another site: allow it with `Settings(allow_hosts=["{origin.place}"])`'
-        if changes_state(url) and not same_list(
-            url, self._start_url
-        ):  # the user chose that list, whatever it is called
+        # The user chose the start URL's list, whatever it is called.
+        if changes_state(url) and not same_list(url, self._start_url):
             return "looks like an action, such as logging out or deleting, and is never requested"
         return None
 

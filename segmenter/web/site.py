@@ -51,7 +51,7 @@ class Source(Protocol):
     def may_retry(self, request: Request, tries: int) -> bool:
         """Whether there is a point in asking again after so many tries. If so, it has discarded and waited."""
 
-    def anew(self, request: Request) -> Response | None:
+    def refetch(self, request: Request) -> Response | None:
         """What the server answers now, if there is one to ask. Nothing is kept."""
 
     def forget(self) -> None: ...
@@ -165,9 +165,9 @@ class Site:
         self._reused.pop(request.key, None)
         return True
 
-    def page_anew(self, request: Request) -> Page | None:
+    def refetch(self, request: Request) -> Page | None:
         """The page as the server gives it now. None if there is no server to ask."""
-        response = self._opened.anew(request) if self._opened is not None and is_web(request.url) else None
+        response = self._opened.refetch(request) if self._opened is not None and is_web(request.url) else None
         return response.page(self._settings) if response else None
 
     def was_saved(self, page: Page) -> bool:
@@ -273,7 +273,7 @@ class _Offline:
     def may_retry(self, request: Request, tries: int) -> bool:
         return False
 
-    def anew(self, request: Request) -> Response | None:
+    def refetch(self, request: Request) -> Response | None:
         return None
 
     def forget(self) -> None:

@@ -17,7 +17,7 @@ from requests.adapters import HTTPAdapter
 from requests.structures import CaseInsensitiveDict
 from requests.utils import get_environ_proxies, select_proxy
 
-from segmenter.errors import FetchError, UsageError
+from segmenter.errors import FetchError, UsageError, cause_of
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.version import VERSION
@@ -228,7 +228,7 @@ def _root_cause(error: BaseException) -> str:
     for _ in range(10):
         wrapped = [getattr(cause, "reason", None), *cause.args, cause.__cause__]
         cause = next((inner for inner in wrapped if isinstance(inner, BaseException)), cause)
-    return without_password(" ".join(str(getattr(cause, "strerror", None) or cause).split()))[:200]
+    return without_password(" ".join(cause_of(cause).split()))[:200]
 
 
 def _is_stock(adapter: object) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from segmenter.cues.captions import COLONS
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED, SHOWN
@@ -277,4 +278,4 @@ def _tidied(field: Field, examples: Sequence[Example], wanted: _Wanted) -> Field
 def _usual(edges: Counter[str], examples: int) -> str:
     """The text that stands beside the value. What only one record has there is another value, unless it has a colon."""
     edge, count = next(((edge, count) for edge, count in edges.most_common(2) if edge), ("", 0))
-    return edge if 2 * count > examples > 1 or count > 2 or edge.endswith((":", "：")) else ""
+    return edge if 2 * count > examples > 1 or count > 2 or edge.endswith(tuple(COLONS)) else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -152,7 +153,7 @@ class MatchedRecords:
         if path not in self._selected:
             if self.run:
                 each = zip(*map(self._select_in_runs, branches(path)), strict=True)
-                found = [sorted({node for nodes in parts for node in nodes}, key=_index) for parts in each]
+                found = [sorted({node for nodes in parts for node in nodes}, key=attrgetter("index")) for parts in each]
             else:
                 found = [select(self.page, path, match.nodes[0]) for match in self.matches]
             self._selected[path] = found
@@ -188,7 +189,3 @@ class MatchedRecords:
 
 def is_position(predicate: str) -> bool:
     return predicate == "last()" or (predicate.isascii() and predicate.isdigit() and len(predicate) < 10)
-
-
-def _index(node: Node) -> int:
-    return node.index

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from segmenter.cues.captions import COLONS
 from segmenter.page import TEXT, Node
 from segmenter.templates.site.predicates import Cost, PagePredicates, Predicates, labels, names, node_test
 from segmenter.templates.site.xpath import SOLID_TEXT, step
@@ -28,7 +29,7 @@ _LISTED_TAGS = ("li", "tr", "dt")  # their parent says what they are, and their 
 _CONTAINERS = ("div", "section", "main")
 _TOP = ""  # the predicate of a node that lies directly in its record
 _ABOUT_TEXT = ("normalize-space(", "starts-with(normalize-space(")
-_CAPTION_MARK = re.compile(r"[:：]\s*['\"]")
+_CAPTION_MARK = re.compile(rf"[{COLONS}]\s*['\"]")
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,7 @@ def _matrix(evidence: Evidence, runs: Sequence[Run], verdicts: Verdicts | None) 
     )
     columns = {"extract": [short(extract.text, 60) for extract in shown]}
     if verdicts:
-        labelled = {leaf: number for number, span in enumerate(verdicts.places, 1) if span for leaf in range(*span)}
-        columns["labels"] = [badge(labelled.get(extract.span.start)) for extract in shown]
+        columns["labels"] = [badge(verdicts.owners.get(extract.span.start)) for extract in shown]
     legend = "A dot means that the detail page of that record shows the extract."
     for run in runs:
         columns[escape(run.name)] = [badge(run.owners.get(extract.span.start)) for extract in shown]

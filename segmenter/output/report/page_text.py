@@ -36,9 +36,8 @@ def sides(runs: Sequence[Run], comparison: Comparison | None, verdicts: Verdicts
     owned = {leaf for run in runs for leaf in run.owners}
     legend = ["Each colour is a record."]
     if verdicts:
-        labelled = {leaf: number for number, span in enumerate(verdicts.places, 1) if span for leaf in range(*span)}
-        columns["labels"] = partial(_in_record, labelled, (), None)
-        owned |= set(labelled)
+        columns["labels"] = partial(_in_record, verdicts.owners, (), None)
+        owned |= set(verdicts.owners)
         legend.append("A red frame marks text that a method puts elsewhere than the labels do.")
     elif len(runs) > 1:
         legend.append("A red frame marks text on which the methods differ.")
