@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from segmenter.page import Gap, Leaf, Node, Page, Span
 from segmenter.page.separators import is_separator
@@ -35,7 +36,7 @@ _OF_GAP = {
 }
 
 
-class Break(NamedTuple):
+class Break(Struct, frozen=True, gc=False):
     leaf: int  # the one after it
     opens: Node  # the highest node that starts there
     divider: Divider
@@ -73,7 +74,8 @@ def strongest_break(page: Page, after: int, before: int) -> Break:
     if before <= after + 1:
         return break_before(page, before)
     breaks = [break_before(page, index) for index in range(after + 1, before + 1)]
-    return max(breaks, key=lambda one: one.strength)._replace(divider=max([one.divider for one in breaks]))
+    strongest = max(breaks, key=lambda one: one.strength)
+    return Break(strongest.leaf, strongest.opens, max([one.divider for one in breaks]))
 
 
 def breaks_round(page: Page, runs: Sequence[Span], within: Span) -> list[Break]:

@@ -22,9 +22,9 @@ def build_nodes(events: Iterable[Event], limits: Limits, name: str) -> list[Node
     for text, tag, attrs in events:
         space = text if text.isspace() else ""
         if text and not space and parent is not None:
-            Node(nodes, TEXT, NO_ATTRS, parent, depth, text, "")
+            nodes.append(Node(nodes, TEXT, NO_ATTRS, parent, depth, len(nodes), len(nodes) + 1, text))
         if tag:
-            parent = Node(nodes, tag, attrs, parent, depth, "", space)
+            nodes.append(parent := Node(nodes, tag, attrs, parent, depth, len(nodes), len(nodes) + 1, "", space))
             if depth > limits.depth or elements == limits.elements:
                 raise too_large(depth, limits, name)
             elements += 1
@@ -66,9 +66,8 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
     separators: Callable[..., re.Pattern[str]] = cache(separators_in)
     pre_until = 0  # white space shows in the nodes before this index
     gap, count, skip_until, shown_until = block, 0, 0, 0 if only else len(nodes)
-    ended = [*nodes]
-    Node(ended, TEXT, NO_ATTRS, None, 0, "", "")  # it closes all that is open
-    for node in ended:
+    closing = Node([], TEXT, NO_ATTRS, None, 0, len(nodes), len(nodes))  # it ends all that is open
+    for node in [*nodes, closing]:
         index = node.index
         if index < skip_until:
             node.start = node.stop = count
@@ -85,9 +84,10 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
             elif inside.space_last:
                 gap = _widened(gap, gap_of(inside.space_last)) if inside.end <= pre_until else gap or space
             inside = inside.parent
-        node.start = node.stop = count
+        node.start = count
         if (tag := node.tag) == TEXT:
             if index >= shown_until:
+                node.stop = count
                 continue
             if index < pre_until:
                 for before, text in preformatted(node.text, separators(inside)):
@@ -97,29 +97,30 @@ def _walk(  # noqa: C901 - every page passes through here node by node, and call
                         gap, count = none, count + 1
                 node.stop = count
                 continue
-            if not gap and node.text[0].isspace():
+            written = node.text
+            if not gap and written[0].isspace():
                 gap = space
-            if text := clean(node.text):
-                if may_divide(node.text):
+            if text := clean(written):
+                if may_divide(written):
                     for before, piece in divide(text, separators(inside)):
                         leaves.append(Leaf(count, of_text, piece, node, gap or before, link))
                         gap, count = none, count + 1
                 else:
                     leaves.append(Leaf(count, of_text, text, node, gap, link))
                     gap, count = none, count + 1
-                node.stop = count
-            if not gap and node.text[-1].isspace():
+            node.stop = count
+            if not gap and written[-1].isspace():
                 gap = space
             continue
         if node.space_before:
             gap = _widened(gap, gap_of(node.space_before)) if index < pre_until else gap or space
         if tag in NEVER_SHOWN:
-            skip_until = node.end
+            node.stop, skip_until = count, node.end
             continue
         if attrs := node.attrs:
             if is_hidden(attrs) and node.depth > 1 and index not in revealed:
                 hidden.append(node)
-                skip_until = node.end
+                node.stop, skip_until = count, node.end
                 continue
             if "style" in attrs and keeps_lines(attrs["style"]):
                 pre_until = max(pre_until, node.end)

@@ -1,9 +1,15 @@
-"""The compact tree, and its visible leaves. Nothing changes them once their page is built."""
+"""The compact tree, and its visible leaves. Nothing changes them once their page is built.
+
+A page has thousands of each, so they are msgspec structs, which are made in a third of the time of other objects. With
+`gc=False` the garbage collector passes a struct by: that is for those that nothing they refer to can refer back to.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
+
+from msgspec import Struct
 
 TEXT = "#text"
 
@@ -13,41 +19,25 @@ END = ""  # the tag of an event that ends the open element
 NO_ATTRS: Mapping[str, str] = {}  # shared; a read-only proxy would slow every look at a node
 
 
-class Node:
+class Node(Struct, eq=False):
     """An element or, with the tag `TEXT`, a piece of text. White space between elements makes no node.
 
     `page.nodes[node.index : node.end]` is its subtree and `page.leaves[node.start : node.stop]` what it shows.
     """
 
-    __slots__ = (
-        "_children", "_nodes", "attrs", "depth", "end", "index", "parent", "space_before", "space_last", "start",
-        "stop", "tag", "text",
-    )  # fmt: skip
-
-    def __init__(
-        self,
-        nodes: list[Node],
-        tag: str,
-        attrs: Mapping[str, str],
-        parent: Node | None,
-        depth: int,
-        text: str,
-        space_before: str,
-    ) -> None:
-        """The node adds itself to `nodes`."""
-        self.tag = tag
-        self.attrs = attrs
-        self.parent = parent
-        self.depth = depth
-        self.index = index = len(nodes)
-        self.end = index + 1
-        self.start = self.stop = 0
-        self.text = text  # as in the source; only text nodes have any
-        self.space_before = space_before  # the white space that stood alone before this node ...
-        self.space_last = ""  # ... or before its end tag
-        self._nodes = nodes
-        self._children: list[Node] | None = None
-        nodes.append(self)
+    _nodes: list[Node]
+    tag: str
+    attrs: Mapping[str, str]
+    parent: Node | None
+    depth: int
+    index: int
+    end: int
+    text: str = ""  # as in the source; only text nodes have any
+    space_before: str = ""  # the white space that stood alone before this node ...
+    space_last: str = ""  # ... or before its end tag
+    start: int = 0
+    stop: int = 0
+    _children: list[Node] | None = None
 
     @property
     def children(self) -> list[Node]:
@@ -102,21 +92,18 @@ class Gap(IntEnum):
     BLOCK = 5
 
 
-class Leaf:
+class Leaf(Struct, eq=False, gc=False):
     """One visible thing. `text` is empty unless the kind is text; `link` is the nearest link around it.
 
     A text node has several leaves if it is divided, as `separators.py` says.
     """
 
-    __slots__ = ("gap", "index", "kind", "link", "node", "text")
-
-    def __init__(self, index: int, kind: LeafKind, text: str, node: Node, gap: Gap, link: Node | None) -> None:
-        self.index = index
-        self.kind = kind
-        self.text = text
-        self.node = node
-        self.gap = gap
-        self.link = link
+    index: int
+    kind: LeafKind
+    text: str
+    node: Node
+    gap: Gap
+    link: Node | None
 
     def __repr__(self) -> str:
         return f"<leaf {self.index} {self.kind.name.lower()} {self.text[:40]!r}>"

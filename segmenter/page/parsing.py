@@ -36,28 +36,25 @@ def _copied(source: LexborNode | None, limits: Limits, name: str) -> list[Node]:
     following: list[LexborNode | None] = []  # what comes after each open element
     tags: dict[int, str] = {}  # one string for each tag, as equal strings that are one object compare faster
     parent: Node | None = None
-    elements = depth = 0
+    count = elements = depth = 0
     max_depth, max_elements = limits.depth, limits.elements
     text = ""
     while True:
         if source is not None:
-            if (piece := source.text_content) is not None:
-                text += piece
-                source = source.next
-                continue
-            if not (tag := tags.get(source.tag_id, "")):
+            if (tag := tags.get(source.tag_id)) is None:
                 tag = tags[source.tag_id] = intern(source.tag or "")
-            if tag < "A":  # a comment or a doctype, whose names start with a mark
+            if tag < "A":  # text, a comment or a doctype, whose names start with a mark
+                text += source.text_content or ""
                 source = source.next
                 continue
         if text and not text.isspace():
-            Node(nodes, TEXT, NO_ATTRS, parent, depth, text, "")
+            nodes.append(Node(nodes, TEXT, NO_ATTRS, parent, depth, count, count := count + 1, text))
             text = ""
         if source is not None:
             attrs: Any = source.attributes or NO_ATTRS
-            if attrs and not all(attrs.values()):  # one that is written with no value has None
+            if attrs and None in attrs.values():  # one that is written with no value
                 attrs = {key: value or "" for key, value in attrs.items()}
-            parent = Node(nodes, tag, attrs, parent, depth, "", text)
+            nodes.append(parent := Node(nodes, tag or "", attrs, parent, depth, count, count := count + 1, "", text))
             if depth > max_depth or elements == max_elements:
                 raise too_large(depth, limits, name)
             elements += 1
@@ -65,7 +62,9 @@ def _copied(source: LexborNode | None, limits: Limits, name: str) -> list[Node]:
             following.append(source.next)
             source = None if tag in _CODE and not _is_data(attrs) else source.first_child
         elif parent is not None:
-            parent.end, parent.space_last = len(nodes), text
+            parent.end = count
+            if text:
+                parent.space_last = text
             parent, source = parent.parent, following.pop()
             depth -= 1
         if not depth:

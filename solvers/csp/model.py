@@ -9,11 +9,11 @@ from __future__ import annotations
 import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from ortools.sat.python import cp_model
 
 from segmenter.models.classifiers import Array
@@ -39,8 +39,7 @@ _AGREEING = 1.5  # a factor on the odds of one decision, for the other records t
 _UNIT = 0.05  # costs are whole numbers of this
 
 
-@dataclass(frozen=True)
-class _Block:
+class _Block(Struct, frozen=True, gc=False):
     extracts: range
     link: int  # the number of its own link, or of the next one
     has_link: bool

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from segmenter.cues.headers import is_header_row, reads_as_header
 from segmenter.page import Node, Page
@@ -19,7 +20,7 @@ _CELL_ROLES = ("cell", "gridcell", "rowheader")
 _Placed = list[tuple[Node, int, int]]  # a row's cells, each with its first column and its width
 
 
-class GridCell(NamedTuple):
+class GridCell(Struct, gc=False):
     node: Node
     column: int
     headers: tuple[str, ...]  # one for each headed column that it spans
@@ -53,7 +54,7 @@ def _without_titles(grid: Grid, firsts: Sequence[Sequence[GridCell]]) -> Grid:
     if len(titles) < 2 or len(others) > 1 or (at and others == {()}):
         return grid
     return {
-        row: [cell._replace(headers=()) if cell.column == at else cell for cell in cells] for row, cells in grid.items()
+        row: [GridCell(cell.node, at, ()) if cell.column == at else cell for cell in cells] for row, cells in grid.items()
     }
 
 
@@ -97,7 +98,9 @@ def _place(table: Node) -> dict[Node, _Placed]:
                 if node.tag in ("td", "th"):
                     while column in above:
                         column += above[column][1]
-                    width, height = max(_span(node, "colspan"), 1), _span(node, "rowspan") or len(section.children)
+                    width = height = 1
+                    if "colspan" in node.attrs or "rowspan" in node.attrs:
+                        width, height = max(_span(node, "colspan"), 1), _span(node, "rowspan") or len(section.children)
                     cells.append((node, column, width))
                     if height > 1 and len(reaching) < _MAX_REACHING:
                         reaching[column] = (node, width, height - 1)
@@ -107,9 +110,7 @@ def _place(table: Node) -> dict[Node, _Placed]:
 
 
 def _span(cell: Node, name: str) -> int:
-    if name not in cell.attrs:
-        return 1
-    written = cell.attrs[name].strip()
+    written = cell.attrs.get(name, "").strip()
     if not (written.isascii() and written.isdigit()):
         return 1
     return min(int(written[:9]), _MAX_SPAN) if name == "colspan" else int(written[:9])

@@ -9,6 +9,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from msgspec import Struct
+
 from segmenter.cues import shown
 from segmenter.cues.captions import COLONS, leading_caption
 from segmenter.cues.values import has_word, kind_of
@@ -24,21 +26,16 @@ _RAISED_CHARACTERS = 10
 _SEARCHED_LEVELS = 12
 
 
-class Piece:
+class Piece(Struct, eq=False, gc=False):
     """`sort` is one of this module's constants, or says what `cues.shown` took the element for."""
 
-    __slots__ = ("cell", "gap", "leaf", "node", "place", "sort", "text")
-
-    def __init__(
-        self, text: str, sort: str, node: Node, place: Place, gap: Gap, leaf: Leaf | None, cell: GridCell | None
-    ) -> None:
-        self.text = text
-        self.sort = sort
-        self.node = node
-        self.place = place
-        self.gap = gap
-        self.leaf = leaf
-        self.cell = cell
+    text: str
+    sort: str
+    node: Node
+    place: Place
+    gap: Gap
+    leaf: Leaf | None
+    cell: GridCell | None
 
 
 @dataclass(eq=False)

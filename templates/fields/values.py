@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from segmenter.cues import shown
 from segmenter.cues.captions import COLONS, could_be_caption
 from segmenter.cues.names import MEANING
@@ -28,23 +30,27 @@ _OPENS = re.compile(r"""[(（\[{"'“‘«#@+<~.…-]+""").fullmatch
 _CLOSES = re.compile(r"""[)）\]}"'”’»>.。!?…+*/]+[.,;:]?|[.,]-""").fullmatch
 
 
-class Value:
-    __slots__ = ("caption", "fixed", "header", "kind", "outer", "pieces", "record", "section", "text")
+class Value(Struct, eq=False, gc=False):
+    record: RecordPieces
+    pieces: list[Piece]
+    header: str
+    text: str
+    kind: str
+    outer: places.Place  # the highest that holds nothing of its neighbours
+    fixed: bool = False  # many records have this very text here
+    caption: str = ""
+    section: str = ""  # the caption that it stands under, after that caption's own value
 
-    def __init__(self, record: RecordPieces, pieces: list[Piece], depth: int, *, fixed: bool = False) -> None:
-        first = pieces[0]
-        self.record = record
-        self.pieces = pieces
-        self.header = first.cell.headers[0] if first.cell and first.cell.headers else ""
-        text = text_of(pieces)
-        self.text = text if self.header and first.cell and first.cell.node.start == first.node.start else trim(text)
-        self.kind = value_kind(self.text)
-        self.outer = first.place.at_depth(
-            depth + 1 + (first.cell is not None and not depth)
-        )  # the highest that holds nothing of its neighbours
-        self.fixed = fixed  # many records have this very text here
-        self.caption = ""
-        self.section = ""  # the caption that it stands under, after that caption's own value
+
+def _value(record: RecordPieces, pieces: list[Piece], depth: int, fixed: bool = False) -> Value:
+    first = pieces[0]
+    cell = first.cell
+    header = cell.headers[0] if cell and cell.headers else ""
+    text = first.text if len(pieces) == 1 else text_of(pieces)
+    if not (header and cell and cell.node.start == first.node.start):
+        text = trim(text)
+    outer = first.place.at_depth(depth + 1 + (cell is not None and not depth))
+    return Value(record, pieces, header, text, value_kind(text), outer, fixed)
 
 
 class Sorted(NamedTuple):
@@ -138,7 +144,7 @@ def _values(
         first, is_single = pieces[start], stop == start + 1
         if is_single and fixed[start] and _repeats_header(first):
             continue
-        if last and is_single and _labels_checkbox(last, first):
+        if last and is_single and last.pieces[0].node.tag == "input" and _labels_checkbox(last, first):
             last.caption = first.text
         elif is_single and fixed[start] and last and not caption and _counts(last, first, depths[start - 1 : stop + 1]):
             if first.gap > Gap.SPACE or not first.text.islower():
@@ -156,7 +162,7 @@ def _values(
         else:
             after = row.last_marks[number] if stop == end else row.marks[stop]
             run = [first] if is_single and not after and not row.marks[start] else _with_marks(row, start, stop, after)
-            last = Value(record, run, max(depths[start], depths[stop]), fixed=is_single and fixed[start])
+            last = _value(record, run, max(depths[start], depths[stop]), is_single and fixed[start])
             section = section if depths[start] >= level else ""
             last.caption, last.section, caption = caption, section, ""
             yield last
@@ -179,7 +185,7 @@ def _is_empty_caption(piece: Piece, *, is_fixed: bool) -> bool:
 
 def _labels_checkbox(box: Value, label: Piece) -> bool:
     node = box.pieces[0].node
-    if node.tag != "input" or box.caption or box.header or node.attrs.get("type") != "checkbox":
+    if box.caption or box.header or node.attrs.get("type") != "checkbox":
         return False
     parent = label.node.parent or label.node
     return parent.tag == "label" and (parent.contains(node) or parent.attrs.get("for") == node.attrs.get("id", ""))
@@ -244,7 +250,7 @@ def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece
             runs[-1] += [icon] * all(icon.text != other.text for other in runs[-1][-9:])
         else:
             runs.append([icon])
-    added = [Value(record, run, run[0].place.depth - 2) for run in runs[:_MAX_VALUES]]
+    added = [_value(record, run, run[0].place.depth - 2) for run in runs[:_MAX_VALUES]]
     return sorted([*values, *added], key=lambda value: value.pieces[0].node.index)
 
 

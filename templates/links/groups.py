@@ -5,8 +5,9 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby, pairwise
+
+from msgspec import Struct
 
 from segmenter.cues.classes import class_of
 from segmenter.cues.links import is_sponsored, leads_to_a_page, leads_up
@@ -20,8 +21,7 @@ _MOST_ADDED = 0.7
 _TITLE = 4  # letters; a shorter label ("x", "del") is no sign that a link is harmless
 
 
-@dataclass(frozen=True, eq=False)
-class Link:
+class Link(Struct, frozen=True, eq=False, gc=False):
     node: Node
     url: str
     target: str  # the URL less its fragment: equal for links to one page

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from segmenter.cues.links import is_sponsored, is_title
 from segmenter.cues.state_changes import changes_state
@@ -27,7 +28,7 @@ _SHORTEST_HOST = 7  # characters; a shorter one may stand in a query by chance
 Place = tuple[object, ...]
 
 
-class RecordLink(NamedTuple):
+class RecordLink(Struct, frozen=True, gc=False):
     node: Node
     url: str
     place: Place
