@@ -6,7 +6,6 @@ what the extracts next to it turn out to be: weighing all that is the solvers' j
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from segmenter.cues.headers import is_header_row
 from segmenter.cues.links import leads_up
 from segmenter.cues.paths import Paths
 from segmenter.cues.urls import host_of, same_site, url_shape
+from segmenter.cues.values import has_digit
 from segmenter.models.classifiers import Array, Network, Stored
 from segmenter.models.files import load_part, require_known
 from segmenter.page import Leaf, Node, Page
@@ -32,7 +32,6 @@ from segmenter.templates.extracts import Runs
 _UNDECIDED = 0.1  # a factor on the log odds of a cut among equal breaks, where they rest on habit alone
 _NO_RECORD = -8.0  # the log odds of what has no detail link, and says that it is paid for or leads to the parent folder
 _USUAL = 0.3  # of the records
-_has_digit = re.compile(r"\d").search
 _HINTS = {
     "heading": regions.HEADING,
     "header_cell": regions.HEADER_CELL,
@@ -118,7 +117,7 @@ class Survey:
         self._linked = np.isin(self._index, self._anchors)
         self._size = float(np.median(np.diff(self._anchors)))
         self._paths = Paths()
-        self._digits = np.array([_has_digit(text) is not None for text in runs.texts])
+        self._digits = np.array([has_digit(text) is not None for text in runs.texts])
         self.fields = _numbers(map(self._field, self._leaves, self._linked.tolist()))
         self.breaks = _numbers(
             (one.opens.depth, one.divider, one.opens.tag, class_of(one.opens)) for one in self._breaks

@@ -11,7 +11,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
@@ -206,10 +206,10 @@ class Pager(Generic[Sent]):
         for node, labels in self._controls.items():
             if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
                 yield node, "rel"
-            said = [pager_words.words(label) for label in labels if label]
+            said = [words for words in map(pager_words.words, labels) if _may_lead_on(words)]
             signs = []
-            says_more = any(map(pager_words.says_more, said))  # as "load more" does too
-            if any(map(pager_words.says_next, said)):
+            says_more = bool(said) and any(map(pager_words.says_more, said))  # as "load more" does too
+            if said and any(map(pager_words.says_next, said)):
                 yield node, "label"
             elif says_more and any(map(pager_words.says_load_more, said)):
                 signs.append("load more")
@@ -217,13 +217,13 @@ class Pager(Generic[Sent]):
                 signs.append("arrow")
             elif labels[0] in pager_words.DOUBLE_ARROWS and node.index not in after_arrow:
                 signs.append("double arrow")
-            elif says_more or any(self._offers_the_rest(node, one) for one in said):
+            elif says_more or (said and any(self._offers_the_rest(node, one) for one in said)):
                 signs.append("more")
             if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and is_named_next(page, node):
                 signs.append("name")
             if following in node.attrs.get("href", "") and self._is_next_address(node, labels[0]):
                 signs.append("next address")
-            if signs and not any(map(_says_another_step, said)):
+            if signs and not any(map(_says_another_step, labels)):
                 yield from ((node, sign) for sign in signs)
         for node in self._numbered(+1):
             yield node, "number"
@@ -253,13 +253,13 @@ class Pager(Generic[Sent]):
 
     def _fetching_next(self) -> list[Node]:
         """The element whose address a script fetches when it comes into view, or whose attribute is called "next"."""
-        html = self._page.html
-        if not any(map(html.__contains__, _FETCHING_MARKUP)) and not _MAY_FETCH_NEXT.search(html):
+        if not self._spans and not _may_fetch(self._page.html):
             return []
         last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
         nodes = self._page.nodes
-        found = [node for node in nodes if node.attrs and node.stop >= last.start and node.start <= last.stop + _UNDER]
-        found = list(filter(_fetches_next, found))
+        found = [node for node in nodes if node.stop >= last.start and node.start <= last.stop + _UNDER and node.attrs]
+        if (found := list(filter(_fetches_next, found))) and not _may_fetch(self._page.html):
+            return []
         if found and sum(map(self._in_record, filter(_fetches_next, nodes))) > 1:  # each row fetches its own thing
             return [node for node in found if not self._in_record(node)]
         return found
@@ -448,13 +448,24 @@ class _Number:
         return cls(first, last, node, position, link)
 
 
+def _may_fetch(html: str) -> bool:
+    return any(map(html.__contains__, _FETCHING_MARKUP)) or _MAY_FETCH_NEXT.search(html) is not None
+
+
 def _fetches_next(node: Node) -> bool:
     if not node.attrs or not (attribute := address_attribute(node)):
         return False
     return bool(SAYS_ONWARD.search(attribute) or attribute == "src" or _IN_VIEW.search(htmx(node, "trigger")))
 
 
-def _says_another_step(words: str) -> bool:
+@lru_cache(maxsize=4096)
+def _may_lead_on(words: str) -> bool:
+    """Most labels do not, and a site's menus come again on each of its pages."""
+    return bool(pager_words.says_more(words) or pager_words.says_next(words) or _THE_REST.fullmatch(words))
+
+
+def _says_another_step(label: str) -> bool:
+    words = pager_words.words(label)
     return bool(pager_words.says_previous(words) or pager_words.says_last(words))
 
 

@@ -59,8 +59,8 @@ def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
 
 def is_named_next(page: Page, node: Node) -> bool:
     """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
-    parts = page.nodes[node.index : node.end] + _wrappers(node)
-    values = [value for part in parts for key, value in part.attrs.items() if key in _NAMING]
+    parts = page.nodes[node.index - _is_only_child(node) : node.end]
+    values = [value for part in parts if part.attrs for key, value in part.attrs.items() if key in _NAMING]
     if not any(map(_names_next, values)):
         return False
     written = " ".join(value.rpartition("/")[2].lower() for value in values)
@@ -77,7 +77,11 @@ def _names_next(value: str) -> bool:
 
 def _wrappers(node: Node) -> list[Node]:
     """The `li` or `span` that holds this link and nothing else."""
-    return [node.parent] if node.parent is not None and len(node.parent.children) == 1 else []
+    return [node.parent] if node.parent is not None and _is_only_child(node) else []
+
+
+def _is_only_child(node: Node) -> bool:
+    return node.parent is not None and node.parent.index == node.index - 1 and node.parent.end == node.end
 
 
 def names_of(node: Node) -> str:

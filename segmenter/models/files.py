@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ _WAY_OUT = "make it again with 'segmenter train'"
 Part = TypeVar("Part")
 
 
+@cache
 def shipped(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.json")
 

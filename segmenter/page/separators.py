@@ -32,8 +32,9 @@ def is_separator(text: str) -> bool:
 
 def separators_in(element: Node) -> re.Pattern[str]:
     """What divides the element's own text."""
-    counts = Counter(mark for child in element.children if child.text for mark in _PUNCTUATION.findall(child.text))
-    return _pattern(tuple(mark for mark, count in counts.items() if count >= _HABIT))
+    marks = [mark for child in element.children if child.text for mark in _PUNCTUATION.findall(child.text)]
+    counts = Counter(marks).items() if len(marks) >= _HABIT else ()
+    return _pattern(tuple([mark for mark, count in counts if count >= _HABIT]))
 
 
 @lru_cache(maxsize=256)

@@ -28,7 +28,7 @@ def extent(batch: ClusterBatch) -> Features:
     cover = batch.offsets[batch.high] - batch.offsets[batch.low]
     return {
         "members": np.log(batch.sizes),
-        "round_number": np.isin(batch.sizes, _PAGE_SIZES),
+        "round_number": np.array([size in _PAGE_SIZES for size in batch.sizes.tolist()]),
         "characters": batch.mean(np.log(batch.characters)),
         "smallest": batch.least(batch.characters) / size,
         "largest": np.log(batch.most(batch.characters) / size),

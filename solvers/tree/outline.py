@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from copy import copy
@@ -13,6 +12,7 @@ from math import sqrt
 from segmenter.cues import regions
 from segmenter.cues.classes import class_of, meaningful_classes
 from segmenter.cues.urls import url_shape
+from segmenter.cues.values import has_digit
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
 from segmenter.solvers.tree.shapes import Shapes
@@ -26,7 +26,6 @@ _CROWDED = 2.5  # texts in a cell
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
 _NESTING = frozenset({"div", "article", "section", "blockquote", "li"})
-_has_digit = re.compile(r"\d").search
 
 # The first and the last of a run of siblings. They are one node when the record is a single tree, as in the thesis.
 Member = tuple[Node, Node]
@@ -168,7 +167,7 @@ class Outline:
     @cached_property
     def digits(self) -> list[bool]:
         """For each leaf, whether it shows one."""
-        return [_has_digit(leaf.text) is not None for leaf in self.page.leaves]
+        return [has_digit(leaf.text) is not None for leaf in self.page.leaves]
 
     @cached_property
     def targets(self) -> list[str]:

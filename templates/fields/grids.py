@@ -54,7 +54,8 @@ def _without_titles(grid: Grid, firsts: Sequence[Sequence[GridCell]]) -> Grid:
     if len(titles) < 2 or len(others) > 1 or (at and others == {()}):
         return grid
     return {
-        row: [GridCell(cell.node, at, ()) if cell.column == at else cell for cell in cells] for row, cells in grid.items()
+        row: [GridCell(cell.node, at, ()) if cell.column == at else cell for cell in cells]
+        for row, cells in grid.items()
     }
 
 
