@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from segmenter.cues.links import leads_up
 from segmenter.cues.page_kinds import is_directory
+from segmenter.cues.regions import is_aside
 from segmenter.cues.searches import query_words
 from segmenter.errors import ResultWarning
-from segmenter.page import Segmentation, Span
+from segmenter.page import Page, Segmentation, Span
 from segmenter.page.segmentation import SURE
 from segmenter.solvers.tree.lone import announced_record
 from segmenter.solvers.tree.outline import Outline
@@ -26,6 +27,8 @@ _DENIED = 0.2  # a factor on the odds of a list: "no events found" may be about 
 # Factors on the odds of a list, by what its detail pages show.
 _CONFIRMED, _UNRELATED, _BOILERPLATE = 8.0, 0.5, 0.03
 _MOST_CERTAIN, _WITHOUT_EVIDENCE = 0.995, 0.5
+_ASIDE = 0.5  # a factor on the confidence in a list in a menu or a side bar
+_FIELDS = 3  # leaves; more make a record no less like a menu's entry
 
 
 def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
@@ -142,3 +145,18 @@ def _agreement(outline: Outline, one: Sequence[Span], other: Sequence[Span]) -> 
     """The F of two lists by their text: an icon at the edge is no disagreement."""
     own, theirs = ({(outline.texts[start], outline.texts[stop]) for start, stop in spans} for spans in (one, other))
     return 2 * len(own & theirs) / (len(own) + len(theirs))
+
+
+def merit(page: Page, found: Segmentation) -> float:
+    """The confidence, to compare with lists that the page hides. A menu may be the best that it shows."""
+    return found.confidence * (_ASIDE if stands_aside(page, found) else 1) if found.spans else 0
+
+
+def stands_aside(page: Page, found: Segmentation) -> bool:
+    return is_aside(page.leaves[found.spans[0].start].node)
+
+
+def bulk(page: Page, found: Segmentation) -> float:
+    """A list's text, which counts for more where a record has several fields, as a menu's entries do not."""
+    start, stop = found.spans[0].start, found.spans[-1].stop
+    return len(page.text(start, stop)) * min((stop - start) / len(found.spans), _FIELDS)

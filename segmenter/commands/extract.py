@@ -26,7 +26,7 @@ output_format = click.option(
 
 @click.command()
 @options.method
-@click.option("--pages", default="1", metavar="N|all", help="How many result pages to follow.")
+@click.option("--pages", default="1", show_default=True, metavar="N|all", help="How many result pages to follow.")
 @click.option("--next", metavar="SELECTOR", help="The control that gives more results, as CSS or XPath.")
 @click.option(
     "--each",
@@ -35,7 +35,10 @@ output_format = click.option(
     help="Search once for each value of this field or {NAME} in the URL: a,b or A..Z or @FILE or @FILE:COLUMN or *.",
 )
 @click.option(
-    "--narrow", multiple=True, metavar="NAME=VALUES", help="Likewise, but split only the searches that the site caps."
+    "--narrow",
+    multiple=True,
+    metavar="NAME=VALUES",
+    help="Split only the searches that the site caps. VALUES are as for --each.",
 )
 @options.details
 @options.list_number
@@ -54,7 +57,7 @@ def command(
 ) -> Status:
     """Turn the list at SOURCE into a table.
 
-    SOURCE is a URL, an HTML file, or - for standard input.
+    SOURCE is a URL, a file of HTML, MHTML or JSON, or - for standard input.
 
     \b
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv

@@ -30,7 +30,9 @@ def _group(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-method = click.option("--method", type=click.Choice(METHODS), default="auto", help="How to find the records.")
+method = click.option(
+    "--method", type=click.Choice(METHODS), default="auto", show_default=True, help="How to find the records."
+)
 methods = click.option(
     "--method",
     "methods",
@@ -67,15 +69,29 @@ source = _group(
     click.option("--links", metavar="SELECTOR", help="The links that lead to the detail pages, as CSS or XPath."),
     click.option("--url", metavar="URL", help="Where a file or standard input came from, to resolve its links."),
     click.option("--encoding", metavar="NAME", help="Read pages in this encoding, whatever they declare."),
-    click.option("--saved", type=PATH, metavar="DIR", help="Read this saved site, WARC or HAR file instead."),
+    click.option("--saved", type=PATH, metavar="PATH", help="Read pages from this saved site, WARC or HAR file."),
     click.option(
         "--save", type=PATH, metavar="DIR", help="Keep every page here; a rerun fetches only what is missing."
     ),
     click.option("--render", is_flag=True, help="Run each page's scripts in Chromium first."),
-    click.option("--delay", type=float, metavar="SECONDS", help="The least time between requests to one host."),
-    click.option("--concurrency", type=int, metavar="N", help="The most requests in flight."),
-    click.option("--timeout", type=float, metavar="SECONDS", help="The deadline for each download."),
-    click.option("--retries", type=int, metavar="N", help="How often to repeat a failed request."),
+    click.option(
+        "--delay",
+        type=float,
+        metavar="SECONDS",
+        help="The least time between requests to one host.  [default: 0.5, and 0 on loopback]",
+    ),
+    click.option(
+        "--concurrency", type=int, metavar="N", help=f"The most requests in flight.  [default: {Settings.concurrency}]"
+    ),
+    click.option(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"The deadline for each download.  [default: {Settings.timeout:g}]",
+    ),
+    click.option(
+        "--retries", type=int, metavar="N", help=f"How often to repeat a failed request.  [default: {Settings.retries}]"
+    ),
     click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Send this to the start host."),
     click.option("--cookies", type=PATH, metavar="FILE", help="A cookies.txt, as browsers export it."),
     click.option("--login", metavar="URL", help="Log in first, by the form on this page."),

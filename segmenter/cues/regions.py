@@ -117,6 +117,13 @@ def _stands_beside_content(page: Page, node: Node) -> bool:
     return bool(marks) and not any(map(node.contains, marks))
 
 
+def is_aside(node: Node) -> bool:
+    """Whether a tag or an ARIA role, and no mere class, puts it in a menu or a side bar."""
+    return any(
+        up.tag in ("aside", "nav") or up.attrs.get("role") in ("complementary", "navigation") for up in node.ancestors()
+    )
+
+
 def announces_aside(heading: str) -> bool:
     """Whether it reads like "Related products", "Most read" or "3 comments"."""
     return _ASIDE.search(heading.lower()) is not None

@@ -105,6 +105,11 @@ class Leaf(Struct, eq=False, gc=False):
     gap: Gap
     link: Node | None
 
+    @property
+    def origin(self) -> tuple[int, int]:
+        """Its node and its number in that node, which are the same on a part of the page that `within` made."""
+        return self.node.index, self.index - self.node.start
+
     def __repr__(self) -> str:
         return f"<leaf {self.index} {self.kind.name.lower()} {self.text[:40]!r}>"
 

@@ -114,7 +114,7 @@ def by_choice(current: ResultPage) -> list[Segmentation]:
     # The fast path may miss a short list. So it cannot say "none", nor give more records than the page says it has.
     is_possible = 0 < len(lists[0].spans) <= (ranking.notices.total or len(choice.page.leaves))
     if lists[0].confidence < SURE or not is_possible:
-        _log.debug("the fast path is unsure (%.2f), so all candidates are ranked", lists[0].confidence)
+        _log.info("the fast path is unsure (%.2f), so all candidates are ranked", lists[0].confidence)
         lists = choice.lists(ranking := choice.ranking())
     is_denied = ranking.notices.no_results and not lists[0].spans
     is_flat = choice.is_flat(ranking) and (ranking.presence > _CONTENDER or not choice.page.find("h1", "article"))
@@ -122,7 +122,7 @@ def by_choice(current: ResultPage) -> list[Segmentation]:
     is_flat = is_flat or is_loose
     if is_denied or not (is_flat or (ranking.proposals and lists[0].confidence < SURE)):
         return lists
-    _log.debug("asking the detail pages: confidence %.2f%s", lists[0].confidence, ", flat markup" * is_flat)
+    _log.info("asking the detail pages: confidence %.2f%s", lists[0].confidence, ", flat markup" * is_flat)
     probes = [] if is_flat else _probes(current, ranking)
     if probes:
         lists = choice.lists(ranking := weighed(ranking, probes))

@@ -92,7 +92,7 @@ class DetailPages:
     def _arrivals(self, urls: Iterable[str]) -> Iterator[tuple[str, Page]]:
         keys = {url: canonical(url) for url in urls}
         if (size := len(self.requested.union(keys.values()))) > self._settings.limits.detail_pages:
-            raise self._settings.limits.refusal("detail_pages", f"the list has {size:,} detail pages")
+            raise self._settings.limits.refusal("detail_pages", f"the list has at least {size:,} detail pages")
         self.requested.update(keys.values())
         missing = dict.fromkeys(url for url, key in keys.items() if key not in self._kept and key not in self._failures)
         arriving = self._site.pages(missing) if self._site else iter(())

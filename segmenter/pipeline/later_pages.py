@@ -179,6 +179,8 @@ class LaterPages:
         elif self._may_lead_nowhere(move) or self._moves.has_scrolled:  # a link may be for those who cannot scroll
             return None
         elif self._leads_back(step, move, deduped):
+            if self._query.list_number:
+                raise WrongPageError(f"{url} shows the same records again: the pager may be another list's")
             raise WrongPageError(f"{url} gives an earlier page again: the session may have been lost")
         return replace(step, rows=[step.rows[position] for position in deduped.new])
 

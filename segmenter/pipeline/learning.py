@@ -81,8 +81,8 @@ def _on_whole_page(
     """The spans and cells in the leaves of the whole page, which is what a template is applied to."""
     if part is whole:
         return found.spans, [row.cells for row in rows]
-    numbers = {place: index for index, place in enumerate(_places(whole))}
-    places = _places(part)
+    numbers = {leaf.origin: leaf.index for leaf in whole.leaves}
+    places = [leaf.origin for leaf in part.leaves]
     if any(place not in numbers for span in found.spans for place in places[span.start : span.stop]):
         raise InputError(
             "the page hides this list, and a site template reads only what is shown: use extract with `within`"
@@ -93,11 +93,6 @@ def _on_whole_page(
         {name: cell._replace(leaves=tuple(moved[index] for index in cell.leaves)) for name, cell in row.cells.items()}
         for row in rows
     ]
-
-
-def _places(page: Page) -> list[tuple[int, int]]:
-    """Each leaf's node, and its number in that node: separators divide a text into several leaves."""
-    return [(leaf.node.index, leaf.index - leaf.node.start) for leaf in page.leaves]
 
 
 def _with_detail_fields(

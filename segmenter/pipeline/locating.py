@@ -31,6 +31,7 @@ from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import InferredReader, Reader
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.step import Step
+from segmenter.solvers.choose import bulk, merit, stands_aside
 from segmenter.templates.links.records import record_links
 from segmenter.web.messages import Request
 from segmenter.web.paging import next_page
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _CREDIBLE = 0.7  # what a page does not show is taken only with a confidence that gets no warning
-_FIELDS = 3
 _MANY = 8  # members; a shorter array with no telling name is mostly some widget's settings
 _MOST_FRAMES = 6
 
@@ -81,14 +81,14 @@ def locate(page: Page, site: Site, query: Query, template: TemplateReader | None
         return _refused(shown, wall, query)
     if not lists[0].spans and says_no_results(page) and not is_script_shell(page):
         return shown
-    if _merit(page, lists[0]) < SURE and (unseen := _unseen(shown, lists[0], site)):
+    if merit(page, lists[0]) < SURE and (unseen := _unseen(shown, lists[0], site)):
         return unseen
     if embedded := _embedded(current, lists):
         return embedded
-    if not is_pointed_at and lists[0].spans and _merit(page, lists[0]) < _CREDIBLE:
+    if not is_pointed_at and lists[0].spans and merit(page, lists[0]) < _CREDIBLE:
         if cause := trouble(page):
             return _refused(shown, cause, query)
-        if _stands_aside(page, lists[0]) and not page.rendered and awaits_results(page) and is_script_shell(page):
+        if stands_aside(page, lists[0]) and not page.rendered and awaits_results(page) and is_script_shell(page):
             return _refused(shown, BUILT_BY_SCRIPTS, query)
     if not lists[0].spans and not is_pointed_at and (frames := frame_urls(page)) and has_little_text(page):
         text = (
@@ -118,16 +118,6 @@ def _has_numbered_pages(page: Page) -> bool:
     return following is not None and is_paged(following.request.url)
 
 
-def _merit(page: Page, found: Segmentation) -> float:
-    """A menu or a side bar may be the best that a page shows, however regular it is."""
-    return found.confidence * (0.5 if _stands_aside(page, found) else 1) if found.spans else 0
-
-
-def _stands_aside(page: Page, found: Segmentation) -> bool:
-    above = page.leaves[found.spans[0].start].node.ancestors()
-    return any(up.tag in ("aside", "nav") or up.attrs.get("role") in ("complementary", "navigation") for up in above)
-
-
 def _other_views(page: Page, site: Site) -> Iterator[tuple[Page, Unveiling | None]]:
     """The page with each way to show what it hides, and then its frames and theirs."""
     for unveil in unveilings(page):
@@ -146,27 +136,21 @@ def _other_views(page: Page, site: Site) -> Iterator[tuple[Page, Unveiling | Non
 def _unseen(shown: Start, found: Segmentation, site: Site) -> Start | None:
     """The fullest credible list that the page does not show itself, if that beats what it shows."""
     page, query = shown.current.whole, shown.current.query
-    floor = max(_CREDIBLE, _merit(page, found))
-    best, most = None, _weight(page, found) if floor > _CREDIBLE else 0.0
+    floor = max(_CREDIBLE, merit(page, found))
+    best, most = None, bulk(page, found) if floor > _CREDIBLE else 0.0
     for view, unveil in _other_views(page, site):
         current = ResultPage(view, site, query, None, unveil)
         lists = find_lists(current, query.method)
         spans = lists[0].spans
-        if _merit(current.page, lists[0]) < floor:
+        if merit(current.page, lists[0]) < floor:
             continue
         if unveil and all(current.page.text(*span) in page.text() for span in (spans[0], spans[-1])):
             continue  # the page shows this one
-        if (size := _weight(current.page, lists[0])) > most:
+        if (size := bulk(current.page, lists[0])) > most:
             best, most = Start(current, InferredReader(query, lists), unveil), size
     if best is not None:
         _log.info("%s: the list is in %s", page.url, "hidden markup" if best.unveil else best.current.whole.url)
     return best
-
-
-def _weight(page: Page, found: Segmentation) -> float:
-    """Its text, which counts for more where a record has several fields, as a menu's entries do not."""
-    start, stop = found.spans[0].start, found.spans[-1].stop
-    return len(page.text(start, stop)) * min((stop - start) / len(found.spans), _FIELDS)
 
 
 def _embedded(current: ResultPage, lists: Sequence[Segmentation]) -> Start | None:
@@ -174,7 +158,7 @@ def _embedded(current: ResultPage, lists: Sequence[Segmentation]) -> Start | Non
     page, query, found = current.whole, current.query, lists[0]
     if query.method != "auto" or query.links:
         return None
-    if _merit(page, found) < _CREDIBLE and (is_script_shell(page) or has_little_text(page)):
+    if merit(page, found) < _CREDIBLE and (is_script_shell(page) or has_little_text(page)):
         try:
             arrays = data_lists(page)
         except LimitError:

@@ -68,9 +68,8 @@ class ResultPage:
             return moved if moved[0].start >= 0 and moved[-1].stop <= len(self.whole.leaves) else ()
         if not self._is_part:
             return ()
-        places = {(leaf.node.index, leaf.text): leaf.index for leaf in self.whole.leaves}
-        edges = [self.page.leaves[at] for start, stop in spans for at in (start, stop - 1)]
-        found = [places.get((leaf.node.index, leaf.text), -1) for leaf in edges]
+        places = {leaf.origin: leaf.index for leaf in self.whole.leaves}
+        found = [places.get(self.page.leaves[at].origin, -1) for start, stop in spans for at in (start, stop - 1)]
         return (
             () if -1 in found else [Span(first, last + 1) for first, last in zip(found[::2], found[1::2], strict=True)]
         )

@@ -297,7 +297,7 @@ def qualified(column: Column, name: str) -> str:
     section = usual(value.section for value in column.sample)
     under = column.header or (section if section != column.caption else "")
     words = [word for word in slug(under).split("_")[:3] if word and word not in PREPOSITIONS]
-    if not words or name.removesuffix("s") in (word.removesuffix("s") for word in words):
+    if not words or name.removesuffix("s") in (word.removesuffix("s") for word in (*words, slug(under))):
         return name
     return "_".join([*words, "note" if name == NAMELESS else name])
 

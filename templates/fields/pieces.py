@@ -81,6 +81,10 @@ def find_tops(page: Page, spans: Sequence[Span], like: Sequence[Node] = ()) -> l
     """The siblings that make up each record, at the same level of the tree for all."""
     lowest = [page.leaves[span.start].node.common_ancestor(page.leaves[span.stop - 1].node) for span in spans]
     holders = [_holder(node, spans, number) for number, node in enumerate(lowest)]
+    if len(spans) == 1:  # in nested tables it fills several holders that look alike, and only their depth differs
+        known = {(holder.depth, _level(holder)) for holder in like}
+        above = (lowest[0], *lowest[0].ancestors())
+        holders = [next((node for node in above if (node.depth, _level(node)) in known), holders[0])]
     levels = {holder: _level(holder) for holder in {*like, *holders}}
     usual = Counter(levels[holder] for holder in (*like, *holders)).most_common(1)[0][0]
     return [

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from segmenter.cues.names import slug
 from segmenter.cues.values import kind_of, number_in
 from segmenter.page import Node, Page, Span
 from segmenter.page.tokens import words
@@ -16,7 +15,7 @@ from segmenter.templates.fields.attributes import companions, link_cells, pictur
 from segmenter.templates.fields.borrowing import borrow_names, label_flat_records
 from segmenter.templates.fields.boundaries import Boundaries
 from segmenter.templates.fields.cells import LINKED, Cell
-from segmenter.templates.fields.columns import OTHER, Cells, Column, is_sparse, usual
+from segmenter.templates.fields.columns import OTHER, Cells, Column, is_sparse
 from segmenter.templates.fields.decisions import Decisions, decide
 from segmenter.templates.fields.detail_pages import Frame, read_detail_pages
 from segmenter.templates.fields.linked_data import linked_data, name_of_path
@@ -177,6 +176,7 @@ class ListTable(_Builder):
     def __init__(self, model: FieldModel, taken: set[str]) -> None:
         super().__init__(model, taken)
         self._holders: list[Node] = []
+        self._controls: dict[tuple[str, str], str] = {}  # their names, by header and by the words that they showed
 
     def add(
         self,
@@ -197,7 +197,9 @@ class ListTable(_Builder):
         captions = label_flat_records(records, details, labels)
         every = [*self._examples, *records]
         columns, pictures = self._columns(every)
-        controls = [column for column in columns if not column.name and tidying.is_control(column, len(every))]
+        controls = {
+            column: name for column in columns if not column.name and (name := self._control(column, len(every)))
+        }
         columns = tidying.without_copies([column for column in columns if column not in controls])
         borrow_names(columns, captions)
         columns, strays = self._name(columns, every)
@@ -205,13 +207,22 @@ class ListTable(_Builder):
         for name, cells in pictures.items():
             table[self._name_for(name, name)] = cells
         table = dict(sorted(table.items(), key=lambda item: item[0] != "image" or not _leads(item[1])))
-        for column in controls:
-            label = slug(column.header if column.alone and column.header else usual(column.texts))
+        for column, name in controls.items():
             if not is_sparse(len(column.values), every) and (cells := link_cells(column)) and not _has(table, cells):
-                table[self._name_for((label, "control", None), f"{label or 'link'}_url")] = cells
+                table[self._name_for((name, "control", None), f"{name}_url")] = cells
         if strays:
             table[self._name_for(OTHER, OTHER)] = tidying.gathered(strays)
         return self._rows(records, table, columns)
+
+    def _control(self, column: Column, records: int) -> str:
+        """The name of a column of controls, or "". Words that were a control on an earlier page are one on this."""
+        earlier = [self._controls.get((value.header, value.text)) for value in column.values]
+        if not all(earlier) and not tidying.is_control(column, records):
+            return ""
+        name = next(filter(None, earlier), "") or tidying.name_of_control(column)
+        if column.distinct <= tidying.FEW_TEXTS and tidying.is_worded_link(column):
+            self._controls.update({(value.header, value.text): name for value in column.values})
+        return name
 
 
 def _leads(pictures: Cells) -> bool:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 from segmenter.cues import shown
-from segmenter.cues.names import name_in_class
+from segmenter.cues.names import name_in_class, slug
 from segmenter.cues.state_changes import changes_state
 from segmenter.cues.values import has_word
 from segmenter.page import Node
 from segmenter.templates.fields import places
 from segmenter.templates.fields.cells import Cell
-from segmenter.templates.fields.columns import Cells, Column, cell_of
+from segmenter.templates.fields.columns import Cells, Column, cell_of, usual
 from segmenter.templates.fields.pieces import IMAGE, WORDS
 from segmenter.templates.fields.values import Value
 
-_FEW_TEXTS = 3  # a button says one of a few things: "Add to basket", "Choose options"
+FEW_TEXTS = 3  # a button says one of a few things: "Add to basket", "Choose options"
 _MAX_CHARACTERS = 40
 _MAX_LEAVES = 3  # of a control: an icon, its words, and words for screen readers
 _MOST = 0.8
@@ -34,10 +34,11 @@ def is_control(column: Column, records: int) -> bool:
         return column.distinct == 1 and (is_choice or not column.caption)
     if column.sort in (shown.ICON, IMAGE):
         is_everywhere = column.distinct == 1 and len(column.values) > _MOST * records
-        return 2 * sum(map(_is_clicked, sample)) > len(sample) or (is_everywhere and not (is_named and column.alone))
+        is_clicked = 2 * sum(map(_is_clicked, sample)) > len(sample) and not _names_things(column)
+        return is_clicked or (is_everywhere and not (is_named and column.alone))
     if column.sort != WORDS or column.kind or column.styles & places.HEADING:
         return False
-    few = column.distinct <= _FEW_TEXTS and max(map(len, column.texts)) <= _MAX_CHARACTERS
+    few = column.distinct <= FEW_TEXTS and max(map(len, column.texts)) <= _MAX_CHARACTERS
     patterned = len(sample) > 2 and len({text.partition(" ")[0] for text in column.texts}) == 1  # "Compare Item A"
     if not (few or patterned) or not all(map(has_word, column.texts)) or column.texts[0][0].isdigit():
         return False
@@ -53,6 +54,36 @@ def is_control(column: Column, records: int) -> bool:
         and repeats
         and len(urls) > max(column.distinct, _MOST * len(sample))
     )
+
+
+def _names_things(icons: Column) -> bool:
+    """Whether linked pictures each stand for a thing with a page of its own, as logos and avatars do."""
+    linked = [(url, value) for url, value in zip(icons.urls, icons.sample, strict=True) if url != value.record.url]
+    labels = {value.text for url, value in linked if url and not (_is_button(value, False) or _is_shown_too(value))}
+    return icons.sort == IMAGE and len(labels) > FEW_TEXTS and not _shared_words(labels)
+
+
+def _is_shown_too(icon: Value) -> bool:
+    return any(piece.sort == WORDS and piece.text == icon.text for piece in icon.record.pieces)
+
+
+def is_worded_link(column: Column) -> bool:
+    return column.sort == WORDS and all(column.urls)
+
+
+def name_of_control(column: Column) -> str:
+    """Its header, or what it says in every record: "Map of Oxby" and "Map of Ely" give `map_of`."""
+    if column.alone and column.header:
+        return slug(column.header) or "link"
+    if column.sort != WORDS and any(map(_is_shown_too, column.sample)):
+        return "link"
+    is_usual = column.texts.count(text := usual(column.texts)) > 1 or column.distinct == 1
+    return slug(text if is_usual else _shared_words(column.texts)) or "link"
+
+
+def _shared_words(texts: Collection[str]) -> str:
+    first, *others = map(str.split, texts)
+    return " ".join(word for word in first if all(word in other for other in others))
 
 
 def _around(value: Value) -> list[Node]:

@@ -127,10 +127,20 @@ def find_values(
         is_caption = before[at + 1] == CAPTION or (piece.text[-1] in COLONS and fixed[at])
         if is_caption and not (fixed[at - 1] and depths[at] > depths[at + 1] and piece.gap <= Gap.LINE):
             before[at] = SPLIT
+    varied = _varied_pictures(icons)
+    texts = (list(_values(record, row, number, before, depths, fixed)) for number, record in enumerate(records))
     return [
-        _in_each_headed_column(_with_icons(list(_values(record, row, number, before, depths, fixed)), record, own))
-        for number, (record, own) in enumerate(zip(records, icons, strict=True))
+        _in_each_headed_column(_with_icons(values, record, own, varied))
+        for values, record, own in zip(texts, records, icons, strict=True)
     ]
+
+
+def _varied_pictures(icons: Sequence[Sequence[Piece]]) -> set[int]:
+    """The paths where small pictures have ever new labels, as avatars do. A row of buttons has the same few."""
+    labels = defaultdict(list)
+    for icon in (icon for own in icons for icon in own if icon.sort == IMAGE):
+        labels[icon.place.path].append(icon.text.partition(" ")[0])
+    return {path for path, own in labels.items() if len(set(own)) > max(_FEW_PICTURES, len(own) / 2)}
 
 
 def _values(
@@ -240,13 +250,13 @@ def _with_marks(row: PieceRow, start: int, stop: int, after: Sequence[Piece]) ->
     return run
 
 
-def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece]) -> list[Value]:
+def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece], varied: set[int]) -> list[Value]:
     """The values, and among them one for each run of icons."""
     if not icons:
         return values
     runs: list[list[Piece]] = []
     for icon in icons:
-        if runs and runs[-1][-1].place.tags == icon.place.tags and _are_neighbours(runs[-1][-1], icon):
+        if runs and runs[-1][-1].place.tags == icon.place.tags and _are_neighbours(runs[-1][-1], icon, varied):
             runs[-1] += [icon] * all(icon.text != other.text for other in runs[-1][-9:])
         else:
             runs.append([icon])
@@ -254,9 +264,9 @@ def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece
     return sorted([*values, *added], key=lambda value: value.pieces[0].node.index)
 
 
-def _are_neighbours(one: Piece, other: Piece) -> bool:
-    between = other.node.start - one.node.stop
-    return one.cell is other.cell and not between and not (one.place.styles & (places.LINK | places.BUTTON))
+def _are_neighbours(one: Piece, other: Piece, varied: set[int]) -> bool:
+    is_control = one.place.styles & (places.LINK | places.BUTTON) and one.place.path not in varied
+    return one.cell is other.cell and other.node.start == one.node.stop and not is_control
 
 
 def _in_each_headed_column(values: list[Value]) -> list[Value]:

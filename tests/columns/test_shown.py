@@ -115,3 +115,25 @@ def test_a_detail_pages_tabs_and_form_are_read():
         "keeper": [f"Keeper {n}" for n in range(3)],
         "wood": [f"kind {n}" for n in range(3)],
     }
+
+
+def linked_picture(address, label):
+    return f'<a href="{address}"><img src="{address}.png" width=20 height=20 alt="{label}"></a>'
+
+
+def test_a_linked_logo_is_a_value_and_does_not_name_its_column():
+    makers = ["Alder", "Birchwood", "Coot", "Dunlin", "Egret"]
+    found = columns(*(f'<p class="brand">{linked_picture(f"/by/{maker}", maker)}</p>' for maker in makers))
+    assert found == {"brand": makers, "brand_url": [f"https://shop.example.org/by/{maker}" for maker in makers]}
+
+
+def test_a_row_of_avatars_is_one_value():
+    crews = [[f"{name}{number}" for name in ("wren", "teal", "coot")] for number in range(5)]
+    rows = ("".join(linked_picture(f"/u/{name}", name) for name in crew) for crew in crews)
+    assert columns(*(f'<p class="authors">{row}</p>' for row in rows)) == {"authors": list(map(", ".join, crews))}
+
+
+@pytest.mark.parametrize(("label", "name"), [("Download {}", "download_url"), ("{}", "link_url")])
+def test_an_icon_that_names_its_record_is_a_link_with_no_record_in_its_name(label, name):
+    found = columns(*(f"<p>{linked_picture(f'/get/{n}', label.format(NAMES[n]))}</p>" for n in range(5)))
+    assert found == {name: [f"https://shop.example.org/get/{n}" for n in range(5)]}

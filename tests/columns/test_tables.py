@@ -1,8 +1,11 @@
 """Tables as grids, group headings, and one set of columns over result pages."""
 
-from tabulating import NAMES, by_column, items, rows_of, table
+from types import SimpleNamespace
+
+from tabulating import NAMES, SITE, by_column, items, rows_of, table
 
 from segmenter.pipeline.tables import Tabulator
+from segmenter.templates.fields.names import qualified
 
 
 def grid(head, *rows):
@@ -160,3 +163,29 @@ def test_the_boxes_that_select_rows_are_no_column():
     row = "<td><input type=checkbox name=ids value={}><td>{}<td><input type=checkbox>"
     found = grid("<tr><th>All<th>Boat<th>Paid", row.format(1, "Wren"), row.format(2, "Teal"))
     assert found == {"boat": ["Wren", "Teal"], "paid": ["No", "No"]}
+
+
+def test_a_link_that_was_a_control_stays_one_when_rows_come_again():
+    row = '<tr class=r><td><a href="/item/{1}">{0}</a><td><a href="/files/{1}.pdf">Notice</a>'
+    tabulator = Tabulator()
+    for numbers in ((0, 1, 2), (0, 1, 2), (3, 4)):
+        rows = "".join(row.format(NAMES[number], number) for number in numbers)
+        found = table(f"<table><tr><th>Item<th>Notice{rows}</table>", "tr.r", tabulator=tabulator)
+    assert tabulator.columns == ["item", "notice_url"]
+    assert found["notice_url"] == [f"{SITE}/files/3.pdf", f"{SITE}/files/4.pdf"]
+
+
+def test_a_last_page_with_one_record_in_nested_tables_keeps_the_columns():
+    record = "<tr class=r><td><b>{}</b><td>{}<tr class=r><td colspan=2><i>Made by hand in {}.</i>"
+    page = "<table><tr><td><table>{}</table></table>"
+    tabulator = Tabulator()
+    first = "".join(map(record.format, NAMES[:3], ("Oak", "Tin", "Reed"), ("Oxby", "Ely", "Rye")))
+    names = list(table(page.format(first), "tr.r", siblings=2, tabulator=tabulator))
+    last = table(page.format(record.format(NAMES[3], "Slate", "Deal")), "tr.r", siblings=2, tabulator=tabulator)
+    assert last == dict(zip(names, [[NAMES[3]], ["Slate"], ["Made by hand in Deal."]], strict=True))
+
+
+def test_a_second_column_under_a_header_of_two_words_does_not_say_it_twice():
+    column = SimpleNamespace(header="Job title", caption="", sample=[SimpleNamespace(section="")])
+    assert qualified(column, "job_title") == "job_title"
+    assert qualified(column, "date") == "job_title_date"

@@ -144,3 +144,10 @@ def test_too_many_detail_pages_are_refused(tmp_path):
     site = save(tmp_path, {"/list": listing(range(12)), **detail_pages(range(12))})
     with pytest.raises(SegmenterError, match="detail_pages"):
         segmenter.extract(LIST, saved=site, details=True, settings=Settings(limits=Limits(detail_pages=8)))
+
+
+def test_a_side_list_that_every_page_shows_does_not_blame_the_session():
+    result = segmenter.extract(
+        samples.url_of("library"), saved=samples.CASES["library"].saved, list_number=2, pages="all"
+    )
+    assert any("the pager may be another list's" in warning for warning in result.warnings)
