@@ -58,6 +58,7 @@ _CONTAINED = [
     ("year", re.compile(r"\b(?:19|20)\d\d\b").search),
     ("percent", re.compile(r"\d ?%").search),
 ]
+_MOMENT = _caseless(rf"(?:{_DAY})(?:,? \d{{4}})?|{_CLOCK}")
 _FIRST_NUMBER = re.compile(r"([0-9]+(?:[.,' ][0-9]{3}(?![0-9]))*)(?:[.,]([0-9]{1,2}))?")
 _ADDRESS = re.compile(
     r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
@@ -96,6 +97,12 @@ def value_kind(text: str) -> str:
 def contained_kinds(text: str) -> list[str]:
     """The kinds of value that stand somewhere in a text."""
     return [kind for kind, search in _CONTAINED if search(text)] if has_digit(text) else []
+
+
+def moments_in(text: str) -> tuple[str, ...]:
+    """The dates and times of day in a text, less those that change as one reads: "2 days ago", or running seconds."""
+    found = (match[0] for match in _MOMENT.finditer(text))
+    return tuple(moment for moment in found if "ago" not in moment.lower() and moment.count(":") < 2)
 
 
 def number_in(text: str) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from segmenter.cues.urls import TRACKING
-from segmenter.cues.values import LEADING_RANK
+from segmenter.cues.values import LEADING_RANK, kind_of, moments_in
 from segmenter.page import Page
 from segmenter.page.urls import canonical
 from segmenter.pipeline.tables import Row
@@ -36,6 +36,7 @@ class Overlaps:
         self._id_parameters: set[str] | None = None  # the parameters that tell the records' links apart
         self._has_titles = False  # the links' texts differ
         self._is_ranked = False
+        self._is_dated = False  # so a link may come again for another record, as that of a weekly class does
         self._titles: dict[int, int] = {}  # by link
         self._links_are_shared = False  # a search has shown one link on two records
         self._links_are_positions = False  # a link has had two titles, as one that means "the third hit" does
@@ -54,7 +55,8 @@ class Overlaps:
                 self._links_are_shared |= link in links
                 self._links_are_positions |= self._titles.setdefault(link, title) != title and link not in links
                 links.add(link)
-            keys.append(Key(hash((link, title)), hash((link, text, "")), hash(text)))
+            self._is_dated |= bool(dates := _dates(row))
+            keys.append(Key(hash((link, title, dates)), hash((link, text, "")), hash(text)))
         return keys
 
     def identity(self, key: Key) -> int:
@@ -67,7 +69,8 @@ class Overlaps:
 
     def has_given(self, url: str) -> bool:
         """Whether this link's record is in the table, so that its detail page is not needed again."""
-        return not self._links_are_shared and not self._links_are_positions and hash(url) in self._given
+        is_sure = not (self._links_are_shared or self._links_are_positions or self._is_dated)
+        return is_sure and hash(url) in self._given
 
     def _learn(self, page: Page, rows: Sequence[tuple[str, Row]]) -> None:
         self._id_parameters = _id_parameters([row.detail_url for _, row in rows if row.detail_url])
@@ -130,6 +133,12 @@ class Branch:
 def _title(page: Page, row: Row) -> str:
     texts = (cell for cell in row.cells.values() if cell.source == "text" and cell.leaves and row.detail_url)
     return next((cell.value for cell in texts if page.link_url(page.leaves[cell.leaves[0]].link) == row.detail_url), "")
+
+
+def _dates(row: Row) -> frozenset[str]:
+    """Only of cells that are dates: an excerpt may show other dates for another search."""
+    cells = (cell.value for cell in row.cells.values() if kind_of(cell.value) in ("date", "time"))
+    return frozenset(moment for cell in cells for moment in moments_in(cell))
 
 
 def _id_parameters(urls: Sequence[str]) -> set[str]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from segmenter.cues.urls import TRACKING
-from segmenter.cues.values import LEADING_RANK
+from segmenter.cues.values import LEADING_RANK, moments_in
 from segmenter.page.urls import canonical
 
 _SAME_WORDS = 0.5
@@ -43,17 +43,18 @@ class SeenRecords:
         Rows without one can be equal by chance, as in a ledger, so they count only where the end of one page is the
         start of the next, or where a whole page comes again.
         """
-        page = _digest(records)
+        identities = _identities(records)
+        page = _digest(records, identities)
         overlap = _overlap(self._last, records)
         if page in self._page_set:
-            return Deduped([], overlap, page == _digest(self._first))
+            return Deduped([], overlap, page == _digest(self._first, _identities(self._first)))
         if len(records) > 2 and _is_stretch(records, self._first):
             return Deduped([], overlap, False, is_part=True)
         before = dict(zip(_identities(self._last), self._last, strict=True))
         counts = Counter(word for record in records for word in _vocabulary(record))
         usual = {word for word, count in counts.items() if 2 * count > len(records) > 2}
         new: list[int] = []
-        for position, (record, link) in enumerate(zip(records, _identities(records), strict=True)):
+        for position, (record, link) in enumerate(zip(records, identities, strict=True)):
             # Rows may share a link, as a supplier's contracts do. Those differ in their words.
             is_known = link in self._links and (
                 self._links[link] == _words(record) or _is_alike(record, before.get(link), usual)
@@ -64,9 +65,10 @@ class SeenRecords:
 
     def add(self, records: Sequence[RecordKey]) -> None:
         self._first = self._first or records
-        self._page_set.add(_digest(records))
-        identities = zip(_identities(records), records, strict=True)
-        self._links.update((link, _words(record)) for link, record in identities if link is not None)
+        identities = _identities(records)
+        self._page_set.add(_digest(records, identities))
+        pairs = zip(identities, records, strict=True)
+        self._links.update((link, _words(record)) for link, record in pairs if link is not None)
         self._last = records
 
 
@@ -86,12 +88,16 @@ def _is_alike(record: RecordKey, other: RecordKey | None, usual: set[str]) -> bo
 
 
 def _identities(records: Sequence[RecordKey]) -> list[int | None]:
-    """Each record's link if the links tell the page's records apart, and else its link with its whole text."""
+    """Each record's link if the links tell the page's records apart, and else its link with its whole text.
+
+    Its dates and times count too: a weekly class is listed again and again, with one link and the same words.
+    """
     links = [record.link and canonical(record.link) for record in records]
     for names in ([link and TRACKING.sub("", link).rstrip("?&") for link in links], links):
         present = list(filter(None, names))
         if len(set(present)) == len(present):
-            return [hash(name) if name else None for name in names]
+            pairs = zip(names, records, strict=True)
+            return [hash((name, moments_in(record.text))) if name else None for name, record in pairs]
     return [
         hash((link, LEADING_RANK.sub("", record.text))) if link else None
         for link, record in zip(links, records, strict=True)
@@ -102,8 +108,8 @@ def _words(record: RecordKey) -> int:
     return hash(_DIGITS.sub("", record.text))
 
 
-def _digest(records: Sequence[RecordKey]) -> int:
-    pairs = zip(_identities(records), records, strict=True)
+def _digest(records: Sequence[RecordKey], identities: Sequence[int | None]) -> int:
+    pairs = zip(identities, records, strict=True)
     return hash(
         frozenset((record.text, record.place) if link is None else (link, _words(record)) for link, record in pairs)
     )

@@ -220,8 +220,9 @@ def test_no_results_after_a_full_page_gets_a_warning(serve, changes, count, warn
         lambda html, place: html.replace("<h3>", f"<span class=rank>{place}.</span><h3>"),
         lambda html, place: html.replace("</li>", f"<p class=views>{place * 37} views</p></li>"),
         lambda html, place: re.sub(r"(/item/\d+)", rf"\1?pos={place}", html),
+        lambda html, place: html.replace("</li>", f"<p>{place} min ago, ends in 1:02:{place:02}</p></li>"),
     ],
-    ids=["rank", "counter", "place in the link"],
+    ids=["rank", "counter", "place in the link", "running time"],
 )
 def test_a_list_that_shifts_gives_each_record_once_and_goes_on(serve, shift, dress):
     def page(asked):
@@ -232,6 +233,18 @@ def test_a_list_that_shifts_gives_each_record_once_and_goes_on(serve, shift, dre
 
     result = extract(serve({"/list": page}).url + "/list", pages="all")
     assert (numbers(result), codes(result)) == (list(range(30 - shift)), ["repeats"])
+
+
+@pytest.mark.parametrize("when", ["{} March 2031", "2031-03-0{}", "1{}:30"])
+def test_a_weekly_class_with_one_link_is_a_record_for_each_date(serve, when):
+    def page(asked):
+        week = int(asked.fields.get("page", 1))
+        cards = "".join(card(n).replace("</li>", f"<p>{when.format(week)}</p></li>") for n in range(5))
+        following = f'<a href="/list?page={week + 1}">Next</a>' * (week < 3)
+        return framed(f'<h1>Classes</h1><ul class="results">{cards}</ul>{following}')
+
+    result = extract(serve({"/list": page}).url + "/list", pages="all")
+    assert (numbers(result), codes(result)) == ([*range(5)] * 3, [])
 
 
 def test_rows_that_share_a_link_are_not_one_record(serve):

@@ -241,6 +241,17 @@ def test_a_record_is_known_again_when_its_link_carries_the_search_or_it_has_none
         ]
 
 
+def test_a_record_that_recurs_at_other_dates_under_one_link_comes_for_each_date(register):
+    rows = [{**row, "year": year} for year in YEARS for row in MANY[:5]]
+
+    def dated(shown, link):
+        return table([{**row, "amount": f"4 March {row['year']}"} for row in shown], link)
+
+    result = extract(register(rows, cap=5, size=5, shown=dated).url, narrow={"year": YEARS}, pages="all", details=True)
+    found = [(record.fields["amount"], record.detail_fields["officer"][-5:]) for record in result]
+    assert (found, result.warnings) == ([(f"4 March {row['year']}", row["ref"]) for row in rows], [])
+
+
 def test_a_search_that_stays_capped_or_is_not_covered_gets_a_warning(register):
     site = register(MANY, cap=20)
     result = extract(site.url, narrow={"dept": "*"}, pages="all")
