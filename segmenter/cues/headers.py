@@ -14,11 +14,15 @@ _TOTAL = re.compile(
 _MAX_CHARACTERS = 60  # of one column's name
 
 
+def shown_cells(row: Node) -> list[Node]:
+    return [cell for cell in row.children if cell.stop > cell.start]
+
+
 def is_header_row(row: Node) -> bool:
     """Whether the markup says so. One header cell alone names its own row."""
     if row.parent is not None and row.parent.tag == "thead":
         return True
-    cells = [cell for cell in row.children if cell.stop > cell.start]
+    cells = shown_cells(row)
     if row.tag != "tr" and len(cells) == 1:  # a grid may wrap its cells
         cells = cells[0].children
     return 2 * sum([cell.tag == "th" or cell.attrs.get("role") == "columnheader" for cell in cells]) > len(cells)

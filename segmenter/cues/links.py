@@ -24,6 +24,7 @@ _PARENT = re.compile(
     r"|\.\.[/\\]?",
     re.IGNORECASE,
 )
+_ONWARD = re.compile(r"\W*(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE)
 _LONGEST_PARENT = 34
 _OPENING_WORDS = 4
 
@@ -57,6 +58,11 @@ def leads_to_a_page(url: str) -> bool:
 
 def is_sponsored(link: Node) -> bool:
     return "sponsored" in link.attrs.get("rel", "")
+
+
+def captions_navigation(caption: str) -> bool:
+    """Whether a link under this caption leads away from a detail page's record, and says nothing of it."""
+    return _ONWARD.match(caption) is not None
 
 
 def leads_up(label: str) -> bool:

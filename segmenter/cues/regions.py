@@ -69,6 +69,14 @@ _OF_WORD = {
     }.items()
     for word in words.split()
 }
+# The hints above are weighed by a model. These drop text from a detail page outright, so they are fewer.
+BOILERPLATE_ROLES = frozenset("navigation banner contentinfo search dialog menu menubar tablist toolbar".split())
+_BOILERPLATE_WORDS = frozenset(
+    "nav navbar navigation menu breadcrumb breadcrumbs crumb crumbs pager pagination related similar recommended "
+    "recommendations upsell upsells recent popular share sharing social cookie cookies newsletter modal comments "
+    "respond advert ad ads toc prev next previous skip toolbar".split()
+)
+_STATES = ("has", "with", "no", "is", "tag", "category")  # `has-sidebar` is no side bar
 _FOR_PHONES = re.compile(
     r"\b(?:(?:sm|md|lg|xl):hidden|d-(?:sm|md|lg|xl)-none|hidden-(?:md|lg|desktop)|visible-(?:xs|phone)|show-for-small-only"
     r"|hide-for-(?:medium|large)|(?:is-)?hidden-tablet|hide-(?:on-)?desktop)\b|(?i:mobile|phone[-_]only)"
@@ -122,6 +130,13 @@ def is_aside(node: Node) -> bool:
     return any(
         up.tag in ("aside", "nav") or up.attrs.get("role") in ("complementary", "navigation") for up in node.ancestors()
     )
+
+
+@lru_cache(maxsize=8192)
+def names_boilerplate(written: str) -> bool:
+    """Whether a class or an id leaves no doubt that its element is no part of a record."""
+    names = map(words_of, written.split())
+    return any(own and own[0] not in _STATES and not _BOILERPLATE_WORDS.isdisjoint(own) for own in names)
 
 
 def announces_aside(heading: str) -> bool:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from segmenter.cues import regions
 from segmenter.cues.classes import class_of
 from segmenter.cues.headers import is_header_row, is_total_row
-from segmenter.cues.links import leads_up
 from segmenter.page import Gap, Node, Span
 from segmenter.solvers.tree.anchors import anchored, with_featured
 from segmenter.solvers.tree.outline import Cluster, Member, Outline
@@ -106,9 +105,8 @@ def _lines(outline: Outline) -> Iterator[list[Member]]:
 
 def _without_copies(outline: Outline, members: list[Member]) -> list[Member]:
     """Less a directory's parent, and less the second showing of a list that is there for phones and for desktops."""
-    leaves = outline.page.leaves
-    for number, (first, last) in enumerate(members[:2]):
-        if any(leaf.link and leads_up(leaf.text) for leaf in leaves[first.start : min(last.stop, first.start + 3)]):
+    for number, member in enumerate(members[:2]):
+        if outline.is_parent_line(member):
             members = members[number + 1 :]
             break
     half = len(members) // 2

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from segmenter.cues import regions
 from segmenter.cues.headers import is_header_row
-from segmenter.cues.links import is_title, leads_up
+from segmenter.cues.links import is_title
 from segmenter.cues.notices import Notices
 from segmenter.page import Gap, Leaf, Node, Span
 from segmenter.solvers.tree.outline import Cluster, Outline
@@ -92,12 +92,7 @@ def lone_candidates(outline: Outline, notices: Notices, query: Sequence[str]) ->
     for nodes in (_only_items(outline), _round_titles(outline, searched)):
         distinct = {(outline.texts[node.start], outline.texts[node.stop]): node for node in nodes}
         found += [(node, node) for node in sorted(distinct.values(), key=prior, reverse=True)[:_CANDIDATES]]
-    leaves = outline.page.leaves
-    return [
-        [(first, last)]
-        for first, last in found
-        if not any(leaf.link and leads_up(leaf.text) for leaf in leaves[first.start : min(last.stop, first.start + 3)])
-    ]
+    return [[member] for member in found if not outline.is_parent_line(member)]
 
 
 def _only_items(outline: Outline) -> Iterator[Node]:

@@ -11,6 +11,7 @@ from math import sqrt
 
 from segmenter.cues import regions
 from segmenter.cues.classes import class_of, meaningful_classes
+from segmenter.cues.links import leads_up
 from segmenter.cues.urls import url_shape
 from segmenter.cues.values import has_digit
 from segmenter.page import TEXT, Node, Page, Span
@@ -23,6 +24,7 @@ _MENU_ENTRY, _MENU_WEIGHT = 40, 0.25  # characters and a factor, so that a site'
 _IMAGE_UNITS = 10  # of an image that states no size: an icon of 32 by 32 pixels
 _MAX_IMAGE_UNITS = 400
 _CROWDED = 2.5  # texts in a cell
+_OPENING = 3  # leaves; an icon or two may stand before a line's link
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
 _NESTING = frozenset({"div", "article", "section", "blockquote", "li"})
@@ -116,6 +118,12 @@ class Outline:
         texts = self.texts[row.stop] - self.texts[row.start]
         links = {target: url_shape(target) for target in self.targets[row.start : row.stop] if target}
         return texts > _CROWDED * len(table.header) or (len(links) == texts > 1 and len({*links.values()}) == 1)
+
+    def is_parent_line(self, member: Member) -> bool:
+        """Whether it is the line of a directory listing that leads to the parent folder."""
+        first, last = member
+        opening = self.page.leaves[first.start : min(last.stop, first.start + _OPENING)]
+        return any(leaf.link and leads_up(leaf.text) for leaf in opening)
 
     def member(self, span: Span) -> Member:
         """The highest nodes that a span starts and ends with."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from segmenter.cues.captions import COLONS, as_caption, could_be_caption, split_caption
+from segmenter.cues.links import captions_navigation
 from segmenter.cues.names import slug
 from segmenter.page import Leaf, Page
 from segmenter.templates.fields.columns import Column
@@ -40,7 +41,7 @@ def captions_of(page: Page) -> dict[str, str]:
 
 def _leads_on(caption: str, value: Leaf) -> bool:
     """The link to the next page of a thread may well have this page's title."""
-    return value.link is not None and slug(caption).partition("_")[0] in ("next", "prev", "previous")
+    return value.link is not None and captions_navigation(caption)
 
 
 def _term(before: Leaf, value: Leaf) -> str:

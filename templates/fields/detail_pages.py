@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from segmenter.cues.captions import COLONS
-from segmenter.cues.classes import words_of
-from segmenter.cues.headers import is_header_row
+from segmenter.cues.headers import is_header_row, shown_cells
 from segmenter.cues.paths import HEADINGS
+from segmenter.cues.regions import BOILERPLATE_ROLES, names_boilerplate
 from segmenter.cues.urls import url_shape
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.tokens import words
@@ -18,13 +17,6 @@ from segmenter.templates.fields.grids import WHOLE, Grid, GridCell, read_table
 from segmenter.templates.fields.pieces import PieceReader, RecordPieces
 from segmenter.templates.fields.places import Place
 
-_OUTSIDE_ROLES = frozenset("navigation banner contentinfo search dialog menu menubar tablist toolbar".split())
-_OUTSIDE_WORDS = frozenset(
-    "nav navbar navigation menu breadcrumb breadcrumbs crumb crumbs pager pagination related similar recommended "
-    "recommendations upsell upsells recent popular share sharing social cookie cookies newsletter modal comments "
-    "respond advert ad ads toc prev next previous skip toolbar".split()
-)
-_STATES = ("has", "with", "no", "is", "tag", "category")  # `has-sidebar` is no side bar
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
 _TEASER_LEAVES = 12
 _MIN_TITLE_CHARACTERS = 12  # a shorter title may well be an ordinary word elsewhere
@@ -73,7 +65,7 @@ def _inner_tables(pages: Sequence[Page]) -> list[Grid]:
 
 def _headed_rows(page: Page, table: Node) -> list[Node]:
     rows = [row for section in table.children for row in section.children if row.tag == "tr" and row.stop > row.start]
-    if len(rows) < 2 or not is_header_row(rows[0]) or sum(cell.stop > cell.start for cell in rows[0].children) < 2:
+    if len(rows) < 2 or not is_header_row(rows[0]) or len(shown_cells(rows[0])) < 2:
         return []
     cells = rows[1].children
     if len(cells) < 2 or any(page.leaves[row.start].text.endswith(tuple(COLONS)) for row in rows[:2]):
@@ -123,7 +115,7 @@ def _navigation(page: Page) -> Iterator[Node]:
         if node.tag == TEXT or node.depth < 2:
             continue
         attrs, parent = node.attrs, node.parent
-        if node.tag in ("nav", "dialog") or attrs.get("role") in _OUTSIDE_ROLES:
+        if node.tag in ("nav", "dialog") or attrs.get("role") in BOILERPLATE_ROLES:
             yield node
         elif node.tag == "button" or (
             node.tag == "a" and attrs.get("href", "").startswith("#") and attrs["href"] != "#"
@@ -134,15 +126,9 @@ def _navigation(page: Page) -> Iterator[Node]:
         elif node.tag in ("header", "footer") or attrs.get("id") in ("header", "footer"):
             if not any(above.tag in ("article", "main", "section") for above in node.ancestors()):
                 yield node
-        elif attrs and (_names_navigation(attrs.get("class", "")) or _names_navigation(attrs.get("id", ""))):
+        elif attrs and (names_boilerplate(attrs.get("class", "")) or names_boilerplate(attrs.get("id", ""))):
             below = {part.tag for part in page.nodes[node.index : node.end]}
             yield from [node] * ("table" not in below or "a" in below)  # related rows are the record's own
-
-
-@lru_cache(maxsize=8192)
-def _names_navigation(written: str) -> bool:
-    names = map(words_of, written.split())
-    return any(own and own[0] not in _STATES and not _OUTSIDE_WORDS.isdisjoint(own) for own in names)
 
 
 def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:

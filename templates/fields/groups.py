@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
+from segmenter.cues.headers import shown_cells
+from segmenter.cues.paths import HEADINGS
 from segmenter.cues.values import has_word, kind_of
 from segmenter.page import Gap, Leaf, Page, Span
 from segmenter.page.page import join_leaves
@@ -14,7 +16,7 @@ from segmenter.templates.fields.cells import Cell, trim
 
 HeadingKind = tuple[object, ...]
 
-_HEADING_TAGS = frozenset("h1 h2 h3 h4 h5 h6 caption legend summary dt th".split())
+_HEADING_TAGS = HEADINGS | {"caption", "legend", "summary", "dt", "th"}
 _LOOK_BACK = 40  # leaves before a record in which its heading may stand
 _MAX_CHARACTERS = 100
 _MAX_LEVELS = 2
@@ -65,7 +67,7 @@ def _markup_of(line: Sequence[Leaf]) -> HeadingKind:
     block = next((node for node in line[0].node.ancestors() if node.tag in BLOCKS), None)
     if block is None or block.parent is None:
         return ()
-    if block.tag in ("td", "th") and sum(cell.stop > cell.start for cell in block.parent.children) > 1:
+    if block.tag in ("td", "th") and len(shown_cells(block.parent)) > 1:
         return ()
     inner = line[0].node.parent
     return block.tag, block.depth, *block.classes[:1], inner.tag if inner and block.tag not in _HEADING_TAGS else ""

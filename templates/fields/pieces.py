@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from segmenter.cues import shown
 from segmenter.cues.captions import COLONS, leading_caption
+from segmenter.cues.headers import shown_cells
 from segmenter.cues.values import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
@@ -270,4 +271,4 @@ def _is_table(node: Node) -> bool:
     """Whether it is a row of several cells, or holds such rows."""
     while node.tag in ("table", "tbody", "thead") and node.children:
         node = node.children[-1]
-    return node.tag == "tr" and sum(cell.stop > cell.start for cell in node.children) > 1
+    return node.tag == "tr" and len(shown_cells(node)) > 1

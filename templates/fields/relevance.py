@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from segmenter.cues import regions, shown
+from segmenter.cues.links import captions_navigation
 from segmenter.cues.names import meaning_of, slug
 from segmenter.cues.stock_values import stock_value
 from segmenter.models.classifiers import Array
@@ -26,7 +26,6 @@ FEATURES = (
 )  # fmt: skip
 
 
-_LEADS_AWAY = re.compile(r"(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE).match
 _ENOUGH_PAGES = 4  # to take a text that all of them have for the site's
 _NOTICE_CHARACTERS = 150
 
@@ -46,7 +45,7 @@ def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
         return not (column.key or column.marked or stock_value(column.texts[0][:40]) == "status")
 
     def leads_away(column: Column) -> bool:
-        return bool(_LEADS_AWAY(column.caption)) and any(column.urls)
+        return captions_navigation(column.caption) and any(column.urls)
 
     return [
         one for one in columns if one.name or not (is_boilerplate(one) or is_control(one, pages) or leads_away(one))
