@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
 from urllib.parse import parse_qsl
@@ -31,19 +31,17 @@ from segmenter.cues.controls import (
 )
 from segmenter.cues.obstacles import is_subject
 from segmenter.cues.pager_markup import (
-    is_in_calendar,
-    is_marked_current,
     is_named_next,
     is_shown,
     looks_disabled,
-    names_of,
     runs_script,
     surroundings,
 )
+from segmenter.cues.pager_numbers import PageNumbers, is_select_of_pages
 from segmenter.cues.state_changes import changes_state
 from segmenter.cues.urls import host_of
 from segmenter.page import Node, Page, Span
-from segmenter.page.urls import canonical, is_web, link_target
+from segmenter.page.urls import canonical, is_web
 
 _WEIGHTS = {
     "rel": 4, "label": 4, "number": 4, "option": 4,  # strong
@@ -52,7 +50,6 @@ _WEIGHTS = {
 }  # fmt: skip
 _ENOUGH = 4
 _MOST_ALIKE = 24
-_NEAR = 3  # leaves between neighbours in a pager, which may have separators
 _UNDER = 6  # leaves between the last record and a control for more of them
 _BESIDE = 15  # and between the records and their pager
 _IN_VIEW = re.compile(r"revealed|intersect")
@@ -60,10 +57,6 @@ _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
 _has_letter = re.compile(r"[^\W\d_]").search
-_NUMBER = re.compile(
-    r"(?:page ?|seite |[^\W\d]+ (?=\d+ ?(?:[-–]|to ) ?\d))?[\[(<|, ]*(\d{1,6})(?: ?(?:[-–]|to) ?(\d{1,6}))?[\])>|,. ]*",
-    re.IGNORECASE,
-)
 _PAGE_OF = re.compile(
     r"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{1,6}) ?(?:of|von|sur|de|di|van|z|av|из|/) ?(\d{1,6})\b", re.I
 )
@@ -71,10 +64,8 @@ _PAGE_BOX = re.compile(r"\bpage:? (?:of|/) ?(\d{1,6})\b", re.IGNORECASE)
 _THE_REST = re.compile(
     r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?"
 )
-_PAGE_WORD = re.compile(r"page|seite|p[aá]gina|strona|страниц|\b(?:p|pg)\b", re.IGNORECASE)
 _MAY_FETCH_NEXT = re.compile(r"data-[\w-]{0,30}(?:next|more)")
 _FETCHING_MARKUP = ("hx-get", "<turbo-frame", "<include-fragment")
-_NUMBER_AT_END = re.compile(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
 
 
 class Target(Protocol):
@@ -225,7 +216,7 @@ class Pager(Generic[Sent]):
                 signs.append("next address")
             if signs and not any(map(_says_another_step, labels)):
                 yield from ((node, sign) for sign in signs)
-        for node in self._numbered(+1):
+        for node in self._numbers.beside_current(+1):
             yield node, "number"
         yield from ((node, "option") for node in self._next_options())
         yield from ((node, "fetches next") for node in self._fetching_next())
@@ -240,7 +231,7 @@ class Pager(Generic[Sent]):
         """In a select of page numbers or ranges, the option after the chosen one."""
         for select in self._page.find("select"):
             options = options_of(self._page, select)
-            if self._in_record(select) or not _is_of_pages(self._page, select, options):
+            if self._in_record(select) or not is_select_of_pages(self._page, select, options):
                 continue
             here = canonical(self._page.url)
             chosen = [at for at, option in enumerate(options) if "selected" in option.attrs] or [
@@ -253,7 +244,7 @@ class Pager(Generic[Sent]):
 
     def _fetching_next(self) -> list[Node]:
         """The element whose address a script fetches when it comes into view, or whose attribute is called "next"."""
-        if not self._spans and not _may_fetch(self._page.html):
+        if not self._spans and not _may_fetch(self._page.html):  # with no records, every node would be looked at
             return []
         last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
         nodes = self._page.nodes
@@ -269,7 +260,7 @@ class Pager(Generic[Sent]):
         return any(map(pager_words.says_previous, said)) or next(self.backward(), None) is not None
 
     def backward(self) -> Iterator[Node]:
-        yield from islice(self._numbered(-1), _MOST_ALIKE)
+        yield from islice(self._numbers.beside_current(-1), _MOST_ALIKE)
         labelled = (
             node
             for node, labels in self._controls.items()
@@ -313,51 +304,9 @@ class Pager(Generic[Sent]):
             return 0
         return min(abs(node.start - self._spans[-1].stop), abs(self._spans[0].start - node.start) + 1)
 
-    def _numbered(self, step: int) -> Iterator[Node]:
-        """The links that stand beside the current page's number and bear the next (or the previous) one."""
-        for before, after in pairwise(self._numbers):
-            here, there = (before, after) if step > 0 else (after, before)
-            if there.link is None or not 0 <= after.position - before.position <= _NEAR:
-                continue
-            # ASP.NET shows ten numbers at a time, and "..." for the one after them.
-            elided = step > 0 and there.first is None and here.last is not None and self._leads_to(there, here.last + 1)
-            follows = before.last is not None and after.first == before.last + 1
-            if (elided or follows) and self._is_current(here) and not is_in_calendar(there.link):
-                yield there.link
-
     @cached_property
-    def _numbers(self) -> list[_Number]:
-        numbers = []
-        linked: set[int] = set()
-        for node, labels in self._controls.items():
-            match = _NUMBER.fullmatch(labels[0])
-            if match or labels[0] in pager_words.ELLIPSES:
-                numbers.append(_Number.of(match, node, node.start, link=node))
-                linked.update(range(node.start, node.stop))
-        for position in sorted({number.position + offset for number in numbers for offset in (-2, -1, 1, 2)} - linked):
-            leaf = self._page.leaves[position] if 0 <= position < len(self._page.leaves) else None
-            if leaf and leaf.link is None and (match := _NUMBER_AT_END.search(leaf.text[-40:])):
-                numbers.append(_Number.of(match, leaf.node, position, link=None))
-        return sorted(numbers, key=lambda number: number.node.index)
-
-    def _is_current(self, number: _Number) -> bool:
-        link = number.link
-        if link is None or looks_disabled(link):
-            return True
-        if is_marked_current(link):
-            return True
-        if link.tag != "a" or runs_script(link):
-            return False
-        if (url := self._page.link_url(link)) is None:  # if its neighbours lead nowhere too, a script works them all
-            near = (other.link for other in self._numbers if 0 < abs(other.position - number.position) <= _NEAR)
-            return any(other is not None and link_target(other) for other in near)
-        return canonical(url) == canonical(self._page.url)
-
-    def _leads_to(self, number: _Number, wanted: int) -> bool:
-        event = postback_event(number.node)
-        if event is not None:
-            return not event[1] or event[1].endswith(f"${wanted}")
-        return pager_words.page_number(link_target(number.node) or "") == wanted
+    def _numbers(self) -> PageNumbers:
+        return PageNumbers(self._page, self._controls)
 
     @property
     def _next_number(self) -> int:
@@ -394,14 +343,7 @@ class Pager(Generic[Sent]):
 
     def _is_among_pages(self, node: Node) -> bool:
         named = pager_words.PAGER_NAME.search(surroundings(node))
-        return bool(named) or not self._number_runs.isdisjoint(range(node.start - _NEAR, node.start + _NEAR + 1))
-
-    @cached_property
-    def _number_runs(self) -> set[int]:
-        """Where numbers stand that count up by one."""
-        pairs = ((one, two) for one, two in pairwise(self._numbers) if two.position - one.position <= _NEAR)
-        runs = (pair for pair in pairs if pair[0].last is not None and pair[1].first == pair[0].last + 1)
-        return {number.position for run in runs for number in run}
+        return bool(named) or self._numbers.are_near(node)
 
     def _is_other_step(self, request: Target, node: Node, sign: str) -> bool:
         """It leads to this page again, to another size or order of it, back, or through some other widget."""
@@ -432,22 +374,6 @@ class Pager(Generic[Sent]):
         return elsewhere or bool(pager_words.OTHER_WIDGET_NAME.search(surroundings(node)))
 
 
-@dataclass(frozen=True)
-class _Number:
-    """A page's number in a pager, or the range of records on that page. An ellipsis has neither."""
-
-    first: int | None
-    last: int | None
-    node: Node
-    position: int  # among the leaves
-    link: Node | None
-
-    @classmethod
-    def of(cls, match: re.Match[str] | None, node: Node, position: int, *, link: Node | None) -> _Number:
-        first, last = (int(match[1]), int(match[2] or match[1])) if match else (None, None)
-        return cls(first, last, node, position, link)
-
-
 def _may_fetch(html: str) -> bool:
     return any(map(html.__contains__, _FETCHING_MARKUP)) or _MAY_FETCH_NEXT.search(html) is not None
 
@@ -475,17 +401,3 @@ def _query(url: str) -> set[tuple[str, str]]:
 
 def _host(url: str) -> str:
     return host_of(url).removeprefix("www.")
-
-
-def _is_of_pages(page: Page, select: Node, options: Sequence[Node]) -> bool:
-    """Its options count up from 1, and something calls them pages: a count of guests or of rows is no pager."""
-    labels = [_NUMBER.fullmatch(re.sub(r" (?:of|von|/) \d+$", "", page.source_text(option))) for option in options[:3]]
-    numbers = [_Number.of(label, select, 0, link=None) for label in labels if label]
-    if len(numbers) < 2 or numbers[0].first != 1 or any(a.last != (b.first or 0) - 1 for a, b in pairwise(numbers)):
-        return False
-    if pager_words.SIZE_OR_ORDER.search(select.attrs.get("name", "")):
-        return False
-    words = [names_of(select), select.attrs.get("aria-label", ""), select.attrs.get("onchange", "")]
-    words += [page.source_text(options[1]), page.text(max(select.start - 1, 0), select.start)[-12:]]
-    is_named = _PAGE_WORD.search(" ".join(words)) or pager_words.PAGER_NAME.search(surroundings(select))
-    return bool(is_named or numbers[0].last != 1 or pager_words.is_paged(options[1].attrs.get("value", "")))

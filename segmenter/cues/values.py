@@ -59,6 +59,7 @@ _CONTAINED = [
     ("percent", re.compile(r"\d ?%").search),
 ]
 _MOMENT = _caseless(rf"(?:{_DAY})(?:,? \d{{4}})?|{_CLOCK}")
+_RUNNING = _caseless(r"\bago\b|:\d\d:").search
 _FIRST_NUMBER = re.compile(r"([0-9]+(?:[.,' ][0-9]{3}(?![0-9]))*)(?:[.,]([0-9]{1,2}))?")
 _ADDRESS = re.compile(
     r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
@@ -102,7 +103,7 @@ def contained_kinds(text: str) -> list[str]:
 def moments_in(text: str) -> tuple[str, ...]:
     """The dates and times of day in a text, less those that change as one reads: "2 days ago", or running seconds."""
     found = (match[0] for match in _MOMENT.finditer(text))
-    return tuple(moment for moment in found if "ago" not in moment.lower() and moment.count(":") < 2)
+    return tuple(moment for moment in found if not _RUNNING(moment))
 
 
 def number_in(text: str) -> float:

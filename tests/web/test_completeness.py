@@ -235,7 +235,7 @@ def test_a_list_that_shifts_gives_each_record_once_and_goes_on(serve, shift, dre
     assert (numbers(result), codes(result)) == (list(range(30 - shift)), ["repeats"])
 
 
-@pytest.mark.parametrize("when", ["{} March 2031", "2031-03-0{}", "1{}:30"])
+@pytest.mark.parametrize("when", ["{} March 2031", "{} de agosto", "2031-03-0{}", "1{}:30"])
 def test_a_weekly_class_with_one_link_is_a_record_for_each_date(serve, when):
     def page(asked):
         week = int(asked.fields.get("page", 1))
