@@ -26,8 +26,8 @@ with atheris.instrument_imports(include=["segmenter"]):
     from segmenter.evaluation.cases import load_cases
     from segmenter.models import files as model
     from segmenter.templates.site import load
-    from segmenter.web.credentials import read_cookies
-    from segmenter.web.forms import search_request
+    from segmenter.web.forms.filling import search_request
+    from segmenter.web.http.credentials import read_cookies
 
 URL = "https://library.example.org/search?q=salt"
 CASE = sample_sites.FOLDER / "library"

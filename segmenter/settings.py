@@ -19,6 +19,7 @@ else:
 StrPath = str | PathLike[str]
 
 METHODS = ("auto", "csp", "hmm", "tree")
+SOLVERS = ("csp", "hmm")
 BASELINE = "links"
 VARIANTS = (*METHODS, "csp-literal", "hmm-literal", "tree-literal", BASELINE)  # what can be compared and scored
 HMM_ENGINES = ("hmmlearn", "pomegranate")

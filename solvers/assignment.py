@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.cues.breaks import without_separators
+from segmenter.cues.markup.breaks import without_separators
 from segmenter.models.classifiers import Array
 from segmenter.page import Page, Span
-from segmenter.templates.evidence import Evidence, Slot
+from segmenter.templates.evidence.observing import Evidence, Slot
 
 
 class Found(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from segmenter.cues.links import leads_up
-from segmenter.cues.page_kinds import is_directory
-from segmenter.cues.regions import is_aside
-from segmenter.cues.searches import query_words
+from segmenter.cues.controls.links import leads_up
+from segmenter.cues.markup.regions import is_aside
+from segmenter.cues.status.page_kinds import is_directory
+from segmenter.cues.status.searches import query_words
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.segmentation import SURE

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
-from segmenter.templates.evidence import Extract, ordered_chain
+from segmenter.templates.evidence.observing import Extract, ordered_chain
 
 _SLACK = 1  # records on either side, because a link of the chain may itself be wrong
 

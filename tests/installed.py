@@ -49,7 +49,7 @@ def running(python, script, rows, folder, database, tables):
     """Gives the URL and the log. Afterwards the data must be as it was, and no request may have been an action."""
     (folder / "rows.json").write_text(json.dumps(rows))
     log = folder / "log.txt"
-    command = [python, Path(__file__).parent / "web" / "applications" / script, folder / "data", folder / "rows.json"]
+    command = [python, Path(__file__).parent / "live" / "applications" / script, folder / "data", folder / "rows.json"]
 
     def contents():
         with closing(sqlite3.connect(folder / "data" / database)) as connection:

@@ -4,10 +4,10 @@ import random
 
 from segmenter.errors import FetchError
 from segmenter.page import Page, Span
-from segmenter.pipeline import lerman
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
-from segmenter.templates.evidence import Extract
+from segmenter.solvers import lerman
+from segmenter.templates.evidence.observing import Extract
 
 HOST = "https://people.example.org"
 FIRST = "Ada Bram Cleo Dov Edda Finn Greta Hugo Ines Joris Kaia Lev Mina Noor Otto Pia Quin Rhea Sven Tova".split()

@@ -3,7 +3,7 @@
 from segmenter.errors import InputError
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
-from segmenter.pipeline.tables import Tabulator
+from segmenter.pipeline.reading.tabulating import Tabulator
 from segmenter.settings import Settings
 
 SITE = "https://shop.example.org"

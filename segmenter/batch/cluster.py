@@ -13,7 +13,7 @@ from typing import Any
 from segmenter.batch.jobs import Job
 from segmenter.batch.work import Product, failure, perform
 from segmenter.errors import MissingExtraError, SegmenterError, UsageError
-from segmenter.web.rate import RATE, HostRate
+from segmenter.web.http.rate import RATE, HostRate
 
 PATIENCE = 60.0  # seconds with no worker, after which the batch gives up; a lost worker restarts well within it
 _LOOPBACK = "127.0.0.1"

@@ -53,8 +53,8 @@ def command(
     from segmenter.evaluation.cases import load_cases
     from segmenter.evaluation.evaluating import CaseScore, Evaluation, score_case
     from segmenter.models.files import require_model
-    from segmenter.pipeline.query import SOLVERS
     from segmenter.pipeline.variants import variants
+    from segmenter.settings import SOLVERS
 
     chosen = variants(options.method_names(methods, SOLVERS if literal else ["auto"]), literal)
     for path in outputs:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from segmenter.cues.captions import split_caption
-from segmenter.cues.names import meaning_of, slug
+from segmenter.cues.markup.captions import split_caption
+from segmenter.cues.values.names import meaning_of, slug
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.matching import letters, match_records
 from segmenter.page import Page

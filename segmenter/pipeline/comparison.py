@@ -16,21 +16,21 @@ from segmenter.page import Page, Span
 from segmenter.page.agreement import agreed, numbered_text, same_records
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.outcome import add_page
-from segmenter.pipeline.query import SOLVERS, Form, Query, Source
+from segmenter.pipeline.query import Form, Query, Source
 from segmenter.pipeline.readers import InferredReader
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.results import Result
 from segmenter.pipeline.step import Step
 from segmenter.pipeline.variants import Variant, variants
-from segmenter.settings import VARIANTS, Settings, StrPath
+from segmenter.settings import SOLVERS, VARIANTS, Settings, StrPath
 
 DEFAULT_METHODS = ("csp", "hmm", "tree")
 _ENGINES = {  # imported before the clock starts
-    "auto": ("segmenter.pipeline.auto",),
+    "auto": ("segmenter.solvers.auto",),
     "csp": ("ortools.sat.python.cp_model",),
     "hmmlearn": ("hmmlearn.base",),
     "pomegranate": ("hmmlearn.base", "pomegranate.hmm"),
-    "tree": ("segmenter.pipeline.auto", "segmenter.solvers.muriel.records"),
+    "tree": ("segmenter.solvers.auto", "segmenter.solvers.muriel.records"),
 }
 
 
@@ -119,15 +119,15 @@ def run_variants(query: Query, chosen: Sequence[Variant]) -> tuple[dict[str, Res
 def _run(current: ResultPage, variant: Variant) -> tuple[Result, float]:
     query = current.query
     if variant.method in SOLVERS:
-        from segmenter.pipeline.lerman import evidence_for
+        from segmenter.solvers.lerman import evidence_for
 
-        evidence_for(current)
+        evidence_for(current.problem)
     for engine in _ENGINES.get(query.settings.hmm_engine if variant.method == "hmm" else variant.method, ()):
         with suppress(ImportError):  # the method itself says what to install
             import_module(engine)
     if variant.method not in SOLVERS:  # `auto` must not profit by evidence that it would not have gathered
         current = copy(current)
-        current.evidence = None
+        current.problem = replace(current.problem, evidence=None)
     started = time.perf_counter()
     lists = variant.find_lists(current)
     seconds = time.perf_counter() - started

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from segmenter.cues.extent import cap_notice, has_counted_grid, total_rows
+from segmenter.cues.paging.extent import cap_notice, has_counted_grid, total_rows
 from segmenter.errors import ResultWarning, SegmenterError
 from segmenter.pipeline.step import Step
 

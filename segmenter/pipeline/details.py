@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import Protocol
 
-from segmenter.cues.detail_pages import ENOUGH_EXAMPLES, DetailCheck
+from segmenter.cues.status.detail_pages import ENOUGH_EXAMPLES, DetailCheck
 from segmenter.errors import FetchError, InputError, SegmenterError
 from segmenter.page import Page, Span
 from segmenter.page.urls import canonical
 from segmenter.settings import Settings
-from segmenter.web.messages import Request
+from segmenter.web.http.messages import Request
 
 _KEPT_NODES = 300_000  # about 100 MB of parsed pages; past it, pages are parsed again when asked for again
 _KEPT_PAGES = 24  # if their fields are not wanted: the probes, and the first few, which may name the columns

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from segmenter.cues.json_lists import (
+from segmenter.cues.json.lists import (
     CLEAR,
     DataList,
     Flat,
@@ -17,8 +17,8 @@ from segmenter.cues.json_lists import (
     link_key,
     lists_in,
 )
-from segmenter.cues.json_paging import Paging, paging_of
-from segmenter.cues.notices import says_no_results, stated_total
+from segmenter.cues.json.paging import Paging, paging_of
+from segmenter.cues.status.notices import says_no_results, stated_total
 from segmenter.errors import LimitError, ResultWarning
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
@@ -27,10 +27,10 @@ from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.query import Query, numbered_list
+from segmenter.pipeline.reading.tabulating import Row, Tabulator
 from segmenter.pipeline.result_page import ResultPage
-from segmenter.pipeline.tables import Row, Tabulator
 from segmenter.templates.fields import Cell
-from segmenter.web.messages import Request
+from segmenter.web.http.messages import Request
 from segmenter.web.paging import request_to
 
 METHOD = "json"

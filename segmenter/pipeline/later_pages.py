@@ -11,9 +11,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from segmenter.cues.extent import row_indexes, says_the_end
-from segmenter.cues.notices import says_no_results
-from segmenter.cues.obstacles import (
+from segmenter.cues.paging.extent import row_indexes, says_the_end
+from segmenter.cues.paging.letters import index_of
+from segmenter.cues.paging.words import counted_on
+from segmenter.cues.status.notices import says_no_results
+from segmenter.cues.status.obstacles import (
     consent_wall,
     is_cut_short,
     is_error_data,
@@ -24,9 +26,7 @@ from segmenter.cues.obstacles import (
     trouble,
     why_no_list,
 )
-from segmenter.cues.pager_letters import index_of
-from segmenter.cues.pager_words import counted_on
-from segmenter.cues.values import letter_runs
+from segmenter.cues.values.kinds import letter_runs
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.page.decoding import EmptyPageError
@@ -40,7 +40,7 @@ from segmenter.pipeline.moves import KEPT_ROWS, Move, Moves, Way
 from segmenter.pipeline.repeats import Deduped, RecordKey, SeenRecords
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.step import Step
-from segmenter.web.messages import Request, StatusError, WrongPageError
+from segmenter.web.http.messages import Request, StatusError, WrongPageError
 from segmenter.web.site import Site
 
 _log = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from segmenter.cues.extent import too_many_notice
-from segmenter.cues.notices import says_no_results, stated_total
-from segmenter.cues.obstacles import BUILT_BY_SCRIPTS, FAILURES, is_cut_short, obstacle, single_hit, why_no_list
-from segmenter.cues.values import letter_runs
+from segmenter.cues.paging.extent import too_many_notice
+from segmenter.cues.status.notices import says_no_results, stated_total
+from segmenter.cues.status.obstacles import BUILT_BY_SCRIPTS, FAILURES, is_cut_short, obstacle, single_hit, why_no_list
+from segmenter.cues.values.kinds import letter_runs
 from segmenter.errors import DriftError, FetchError, ResultWarning, UsageError
 from segmenter.page import Leaf, Page, Segmentation
 from segmenter.page.segmentation import SURE
@@ -21,7 +21,7 @@ from segmenter.pipeline.readers import InferredReader, Reader
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.step import Step
 from segmenter.pipeline.warnings import LOW_CONFIDENCE
-from segmenter.web.messages import WrongPageError
+from segmenter.web.http.messages import WrongPageError
 from segmenter.web.site import Site
 
 if TYPE_CHECKING:

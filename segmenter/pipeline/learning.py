@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from segmenter.cues.shown import unfolded
+from segmenter.cues.markup.widgets import unfolded
 from segmenter.errors import InputError, ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.passwords import without_password
@@ -16,7 +16,7 @@ from segmenter.pipeline.json_reader import JsonReader
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Form, Query, Source
-from segmenter.pipeline.tables import Row
+from segmenter.pipeline.reading.tabulating import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
 from segmenter.templates.site import SiteTemplate

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from segmenter.cues.notices import says_no_results, stated_total
-from segmenter.cues.obstacles import (
+from segmenter.cues.paging.words import is_paged
+from segmenter.cues.status.notices import says_no_results, stated_total
+from segmenter.cues.status.obstacles import (
     BUILT_BY_SCRIPTS,
     awaits_results,
     consent_wall,
@@ -20,7 +21,6 @@ from segmenter.cues.obstacles import (
     trouble,
     why_no_list,
 )
-from segmenter.cues.pager_words import is_paged
 from segmenter.errors import FetchError, LimitError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
@@ -33,7 +33,7 @@ from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.step import Step
 from segmenter.solvers.choose import bulk, merit, stands_aside
 from segmenter.templates.links.records import record_links
-from segmenter.web.messages import Request
+from segmenter.web.http.messages import Request
 from segmenter.web.paging import next_page
 from segmenter.web.site import Site
 

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, urlsplit
 
-from segmenter.cues.obstacles import FAILURES
+from segmenter.cues.status.obstacles import FAILURES
 from segmenter.errors import LoginError, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.pipeline.layout import FULL, Layout, Sample
-from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.pipeline.query import Query
 from segmenter.pipeline.search_form import SearchForm
+from segmenter.settings import SOLVERS
 from segmenter.spool import Spool
-from segmenter.web.messages import Request
+from segmenter.web.http.messages import Request
 from segmenter.web.site import Site
 
 _FOR_A_SURE_ONE = 10  # searches; then the best full page is taken, whatever the doubt

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from segmenter.cues.controls import address_attribute, button_text
-from segmenter.cues.extent import grows_on_scrolling
-from segmenter.cues.json_paging import Paging, paging_of
-from segmenter.cues.pager_letters import letters_after
-from segmenter.cues.pager_markup import is_shown, looks_disabled
-from segmenter.cues.pager_words import counted_on
-from segmenter.cues.state_changes import changes_state
+from segmenter.cues.controls.controls import address_attribute, button_text
+from segmenter.cues.controls.state_changes import changes_state
+from segmenter.cues.json.paging import Paging, paging_of
+from segmenter.cues.paging.extent import grows_on_scrolling
+from segmenter.cues.paging.letters import letters_after
+from segmenter.cues.paging.markup import is_shown, looks_disabled
+from segmenter.cues.paging.words import counted_on
 from segmenter.page import TEXT, Node, Page
 from segmenter.pipeline.fragments import record_nodes
 from segmenter.pipeline.json_reader import JsonReader, data_goes_on
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.step import Step
-from segmenter.web.messages import Action, Request, element_of
+from segmenter.web.http.messages import Action, Request, element_of
 from segmenter.web.paging import BY_SCRIPT, follow, linked_by_header, request_to
 
 KEPT_ROWS = 3  # of the rows that were read, the browser shows these again, so that the next ones are seen to join on

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from segmenter.cues.obstacles import why_no_list
+from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import InputError, SegmenterError, UsageError, cause_of
 from segmenter.page import Page
 from segmenter.page.decoding import require_html
@@ -17,7 +17,7 @@ from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import quotable
 from segmenter.pipeline.query import Form, Query, Source
 from segmenter.settings import Settings
-from segmenter.web.messages import Request
+from segmenter.web.http.messages import Request
 from segmenter.web.site import Site
 
 _PIECE = 1 << 20
@@ -42,7 +42,7 @@ def site_of(source: Source, query: Query) -> Iterator[tuple[Site, Page | str]]:
 
 def filled_in(site: Site, page: Page, values: Form, others: Sequence[str] = ()) -> Request:
     """The request that the page's form makes of these values. The form has the fields in `others` too."""
-    from segmenter.web.forms import search_request
+    from segmenter.web.forms.filling import search_request
 
     try:
         return search_request(page, values, others)

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.query import SOLVERS
 from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.results import Outcome, Record, RecordList, record_of
 from segmenter.pipeline.step import Step
+from segmenter.settings import SOLVERS
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def describe(outcome: Outcome, step: Step, reader: Reader) -> None:
     """Note how the list was found on the page that stands for the run."""
     found, page = step.segmentation, step.current.page
     outcome.method, outcome.confidence = found.method, found.confidence
-    outcome.evidence = step.current.evidence if found.method in SOLVERS else None
+    outcome.evidence = step.current.problem.evidence if found.method in SOLVERS else None
     outcome.chosen = RecordList(page, found)
     outcome.lists = [RecordList(page, candidate) for candidate in reader.lists]
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from segmenter.cues.urls import TRACKING
-from segmenter.cues.values import LEADING_RANK, kind_of, moments_in
+from segmenter.cues.controls.urls import TRACKING
+from segmenter.cues.values.kinds import LEADING_RANK, kind_of, moments_in
 from segmenter.page import Page
 from segmenter.page.urls import canonical
-from segmenter.pipeline.tables import Row
+from segmenter.pipeline.reading.tabulating import Row
 
 _DIGITS = re.compile(r"\d+")
 

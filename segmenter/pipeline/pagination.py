@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import TYPE_CHECKING
 
-from segmenter.cues.notices import says_no_results
-from segmenter.cues.obstacles import FAILURES, is_cut_short, leads_home, trouble
-from segmenter.cues.pager_letters import index_of
+from segmenter.cues.paging.letters import index_of
+from segmenter.cues.status.notices import says_no_results
+from segmenter.cues.status.obstacles import FAILURES, is_cut_short, leads_home, trouble
 from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.pipeline.completeness import End, Ending, RowCount
@@ -20,7 +20,7 @@ from segmenter.pipeline.moves import Move, Moves, Way
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import Reader
 from segmenter.pipeline.step import Step
-from segmenter.web.messages import Request
+from segmenter.web.http.messages import Request
 from segmenter.web.paging import follow
 from segmenter.web.site import Site
 

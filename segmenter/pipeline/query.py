@@ -23,7 +23,6 @@ Columns = str | Sequence[str] | Mapping[str, str]
 PageCount = int | Literal["all"]
 Found = TypeVar("Found")
 
-SOLVERS = ("csp", "hmm")
 LITERAL_NEEDS_METHOD = "`literal` is a method as it was published: choose csp, hmm or tree with it"
 _SELECTORS = ("within", "links", "next")
 

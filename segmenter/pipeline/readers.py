@@ -6,15 +6,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from segmenter.cues.notices import says_no_results
+from segmenter.cues.status.notices import says_no_results
 from segmenter.errors import DriftError, ResultWarning, UsageError
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.methods import find_lists
-from segmenter.pipeline.query import SOLVERS, Query, numbered_list
+from segmenter.pipeline.query import Query, numbered_list
+from segmenter.pipeline.reading.tabulating import Row, Tabulator
 from segmenter.pipeline.result_page import ResultPage
-from segmenter.pipeline.tables import Row, Tabulator
-from segmenter.web.messages import Request
+from segmenter.settings import SOLVERS
+from segmenter.web.http.messages import Request
 
 if TYPE_CHECKING:
     from segmenter.templates.site.records import RecordRule

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from segmenter.cues.urls import TRACKING
-from segmenter.cues.values import LEADING_RANK, moments_in
+from segmenter.cues.controls.urls import TRACKING
+from segmenter.cues.values.kinds import LEADING_RANK, moments_in
 from segmenter.page.urls import canonical
 
 _SAME_WORDS = 0.5

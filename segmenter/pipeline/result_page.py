@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import cached_property
 
-from segmenter.cues.pager import Pager
+from segmenter.cues.paging.pager import Pager
 from segmenter.errors import SegmenterError
 from segmenter.page import Page, Span
 from segmenter.page.unseen import Unveiling
 from segmenter.pipeline.details import DetailPages
-from segmenter.pipeline.query import SOLVERS, Query
-from segmenter.web.messages import Request
+from segmenter.pipeline.query import Query
+from segmenter.settings import SOLVERS
+from segmenter.solvers.problem import Problem
+from segmenter.web.http.messages import Request
 from segmenter.web.paging import other_page, pager_of
 from segmenter.web.site import Site
-
-if TYPE_CHECKING:
-    from segmenter.templates.evidence import Evidence
 
 
 class ResultPage:
@@ -36,12 +35,16 @@ class ResultPage:
         self.page = whole.within(regions) if regions else whole
         self.missed = regions == []  # `within` matches nothing here
         self.details = DetailPages(site, query.settings, read_twice=query.details)
-        self.evidence: Evidence | None = None  # once a solver has gathered it
         self._site = site
         self._previous = previous
         self._pager: Pager[Request] | None = None
         self._shift: int | None = None
         self._is_part = bool(regions)
+
+    @cached_property
+    def problem(self) -> Problem:
+        query = self.query
+        return Problem(self.page, self.details, query.settings, query.literal, query.links, query.within, self.sibling)
 
     @property
     def is_fragment(self) -> bool:

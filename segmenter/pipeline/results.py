@@ -20,12 +20,12 @@ from segmenter.settings import Settings, StrPath
 if TYPE_CHECKING:
     import pandas
 
-    from segmenter.pipeline.tables import Row
-    from segmenter.templates import evidence as lerman_evidence
+    from segmenter.pipeline.reading.tabulating import Row
+    from segmenter.templates.evidence import observing as lerman_evidence
     from segmenter.templates.fields import Cell
 else:
     pandas = LazyModule("pandas")
-    lerman_evidence = LazyModule("segmenter.templates.evidence")
+    lerman_evidence = LazyModule("segmenter.templates.evidence.observing")
 
 SearchStatus = Literal["done", "empty", "failed", "capped", "split"]
 
@@ -87,7 +87,7 @@ class RecordList:
     @cached_property
     def records(self) -> list[Record]:
         from segmenter.pipeline.details import DetailPages
-        from segmenter.pipeline.tables import Tabulator
+        from segmenter.pipeline.reading.tabulating import Tabulator
 
         tabulator = Tabulator()
         rows = tabulator.rows(self.page, self.segmentation, DetailPages(None, Settings()), with_details=False)

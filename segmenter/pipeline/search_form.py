@@ -8,15 +8,15 @@ from itertools import product
 from math import prod
 from urllib.parse import quote, unquote
 
-from segmenter.cues.controls import control_type
+from segmenter.cues.controls.controls import control_type
 from segmenter.errors import UsageError
 from segmenter.page import Page
 from segmenter.page.urls import is_web, resolve
 from segmenter.pipeline.opening import filled_in
 from segmenter.pipeline.query import Query, Source
 from segmenter.pipeline.search_values import EVERY_CHOICE, Values
-from segmenter.web.forms import choices_of, search_request
-from segmenter.web.messages import Request
+from segmenter.web.forms.filling import choices_of, search_request
+from segmenter.web.http.messages import Request
 from segmenter.web.site import Site
 
 _PLACE = re.compile(r"(?:\{|%7B)([^\s{}\"/&=]+?)(?:\}|%7D)", re.IGNORECASE)

@@ -9,8 +9,8 @@ from dataclasses import replace
 from itertools import chain, count
 from typing import TYPE_CHECKING
 
-from segmenter.cues.extent import too_many_notice
-from segmenter.cues.notices import says_no_results
+from segmenter.cues.paging.extent import too_many_notice
+from segmenter.cues.status.notices import says_no_results
 from segmenter.errors import FetchError, LoginError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.pipeline.layout import Layout
@@ -19,13 +19,14 @@ from segmenter.pipeline.look_ahead import MOST_REFUSED, LookAhead, Pending, is_i
 from segmenter.pipeline.outcome import PageRecords, add_page
 from segmenter.pipeline.overlaps import Branch, Overlaps
 from segmenter.pipeline.pagination import Pagination
-from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome, Search, record_of
 from segmenter.pipeline.search_form import SearchForm
 from segmenter.pipeline.search_summary import SearchSummary
 from segmenter.pipeline.step import Step
-from segmenter.pipeline.tables import Row
-from segmenter.web.messages import WrongPageError
+from segmenter.settings import SOLVERS
+from segmenter.web.http.messages import WrongPageError
 from segmenter.web.site import Site
 
 if TYPE_CHECKING:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from segmenter.cues.obstacles import why_no_list
+from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import ResultWarning
 from segmenter.page import Segmentation
-from segmenter.pipeline.query import SOLVERS
 from segmenter.pipeline.readers import Reader
+from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.result_page import ResultPage
-from segmenter.pipeline.tables import Row
+from segmenter.settings import SOLVERS
 from segmenter.web.site import Site
 
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from os import PathLike
 
-from segmenter.cues.notices import says_no_results
-from segmenter.cues.obstacles import why_no_list
+from segmenter.cues.status.notices import says_no_results
+from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import UsageError
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.result_page import ResultPage
-from segmenter.pipeline.tables import Row
 from segmenter.settings import StrPath
 from segmenter.templates.site import SiteTemplate, load
 from segmenter.templates.site.fields import DETAIL_URL
 from segmenter.templates.site.reading import DetailReading, Reading, read_list
 from segmenter.templates.site.xpath import branches, outer_marks, select
-from segmenter.web.messages import Request, WrongPageError
+from segmenter.web.http.messages import Request, WrongPageError
 from segmenter.web.paging import follow
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from segmenter.errors import UsageError
 from segmenter.page import Segmentation
 from segmenter.pipeline.methods import find_lists
-from segmenter.pipeline.query import LITERAL_NEEDS_METHOD, SOLVERS
+from segmenter.pipeline.query import LITERAL_NEEDS_METHOD
 from segmenter.pipeline.result_page import ResultPage
-from segmenter.settings import BASELINE, VARIANTS, require_choice
+from segmenter.settings import BASELINE, SOLVERS, VARIANTS, require_choice
 
 _LITERAL = "-literal"
 
@@ -30,7 +30,7 @@ class Variant:
         return self.label.endswith(_LITERAL)
 
     def find_lists(self, current: ResultPage) -> list[Segmentation]:
-        return [_links_alone(current)] if self.label == BASELINE else find_lists(current, self.method)
+        return find_lists(current, BASELINE if self.label == BASELINE else self.method)
 
 
 def variants(names: Sequence[str], literal: bool = False) -> list[Variant]:
@@ -43,15 +43,3 @@ def variants(names: Sequence[str], literal: bool = False) -> list[Variant]:
         raise UsageError(LITERAL_NEEDS_METHOD)
     labels = {name + _LITERAL * (name in published): name for name in names}
     return [Variant(name, label) for label, name in labels.items()]
-
-
-def _links_alone(current: ResultPage) -> Segmentation:
-    """Each record runs from its detail link to the next one."""
-    from segmenter.pipeline.lerman import evidence_for
-    from segmenter.solvers.assignment import as_records, links_alone
-
-    evidence = evidence_for(current)
-    if evidence.whole is None:
-        return Segmentation((), BASELINE, warnings=evidence.warnings)
-    found = as_records(current.page, evidence.urls, evidence.whole, links_alone(evidence.whole))
-    return Segmentation(tuple(one.span for one in found), BASELINE, evidence.chance, tuple(one.url for one in found))

@@ -6,12 +6,13 @@ import os
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
-from segmenter.cues.obstacles import why_no_list
+from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import ResultWarning
 from segmenter.page import Segmentation
 from segmenter.page.urls import is_web
-from segmenter.pipeline.query import SOLVERS, Query
+from segmenter.pipeline.query import Query
 from segmenter.pipeline.step import Step
+from segmenter.settings import SOLVERS
 
 LOW_CONFIDENCE = 0.7
 _NAMED_FAILURES = 3  # for each result page; `failed` has them all

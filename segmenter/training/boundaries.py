@@ -11,8 +11,8 @@ import numpy as np
 from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Array
 from segmenter.page import Page, Span
-from segmenter.templates.boundaries import FEATURES, BoundaryModel, Survey, as_rows
-from segmenter.templates.extracts import text_runs
+from segmenter.templates.evidence.boundaries import FEATURES, BoundaryModel, Survey, as_rows
+from segmenter.templates.evidence.extracts import text_runs
 from segmenter.templates.links.groups import group_links, harmless_links
 from segmenter.training.fits import fit_network
 from segmenter.training.folds import Folds, Progress, counted

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from segmenter.cues.captions import split_caption
-from segmenter.cues.shown import unfolded
+from segmenter.cues.markup.captions import split_caption
+from segmenter.cues.markup.widgets import unfolded
 from segmenter.errors import SegmenterError
 from segmenter.evaluation.cases import Case, LabelledRecord
 from segmenter.evaluation.matching import letters, locate

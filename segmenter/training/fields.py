@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from segmenter.cues.captions import could_be_caption
-from segmenter.cues.names import PREPOSITIONS, VOCABULARY, meaning_of, slug
+from segmenter.cues.markup.captions import could_be_caption
+from segmenter.cues.values.names import PREPOSITIONS, VOCABULARY, meaning_of, slug
 from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Array, Boosted
 from segmenter.templates.fields import alignment, boundaries, places, recurrence, relevance

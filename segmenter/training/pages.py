@@ -12,9 +12,9 @@ from statistics import median
 
 import numpy as np
 
-from segmenter.cues import regions
-from segmenter.cues.breaks import has_content, strongest_break
-from segmenter.cues.notices import read_notices
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.breaks import has_content, strongest_break
+from segmenter.cues.status.notices import read_notices
 from segmenter.errors import SegmenterError
 from segmenter.evaluation.cases import Case, LabelledRecord
 from segmenter.evaluation.matching import locate

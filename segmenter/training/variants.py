@@ -6,9 +6,9 @@ import random
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from segmenter.cues import regions
-from segmenter.cues.breaks import has_content
-from segmenter.cues.links import is_title
+from segmenter.cues.controls.links import is_title
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.breaks import has_content
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.page import Page, Span
 from segmenter.page.elements import Elements

@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from segmenter.settings import Limits
-from segmenter.web.messages import Request
-from segmenter.web.saved import SavedSite
+from segmenter.web.http.messages import Request
+from segmenter.web.store.saved import SavedSite
 
 
 class _Server(ThreadingHTTPServer):

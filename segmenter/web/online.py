@@ -9,19 +9,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from segmenter.cues.obstacles import obstacle
+from segmenter.cues.status.obstacles import obstacle
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.page.json_text import is_json
 from segmenter.settings import Settings
-from segmenter.web.browser import Browser
-from segmenter.web.client import Client
-from segmenter.web.detail_rendering import DetailRendering
-from segmenter.web.login import Login
-from segmenter.web.messages import Request, Response, StatusError
-from segmenter.web.resume import Trail
-from segmenter.web.saved import SavingSite
-from segmenter.web.scope import Scope
+from segmenter.web.browser.chromium import Browser
+from segmenter.web.browser.detail_rendering import DetailRendering
+from segmenter.web.forms.login import Login
+from segmenter.web.http.client import Client
+from segmenter.web.http.messages import Request, Response, StatusError
+from segmenter.web.http.scope import Scope
+from segmenter.web.store.resume import Trail
+from segmenter.web.store.saved import SavingSite
 
 _MOST_FAILED_PAGES = 3  # then the site is taken to be in no passing trouble
 _BYTES_IN_MEMORY = 16_000_000  # of one result page's detail pages; the rest wait in a temporary file

@@ -9,16 +9,23 @@ from contextlib import suppress
 from functools import cached_property
 from urllib.parse import urlencode
 
-from segmenter.cues.controls import address_attribute, button_text, control_type, htmx, postback_event, script_of
-from segmenter.cues.pager import NextPage, Pager
-from segmenter.cues.pager_markup import looks_disabled
-from segmenter.cues.pager_words import same_list
-from segmenter.cues.state_changes import changes_state
+from segmenter.cues.controls.controls import (
+    address_attribute,
+    button_text,
+    control_type,
+    htmx,
+    postback_event,
+    script_of,
+)
+from segmenter.cues.controls.state_changes import changes_state
+from segmenter.cues.paging.markup import looks_disabled
+from segmenter.cues.paging.pager import NextPage, Pager
+from segmenter.cues.paging.words import same_list
 from segmenter.errors import UsageError
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import link_target
-from segmenter.web.messages import Request
-from segmenter.web.submission import BUTTONS, Form, forms_of, submitted_by_script, value_of
+from segmenter.web.forms.submission import BUTTONS, Form, forms_of, submitted_by_script, value_of
+from segmenter.web.http.messages import Request
 
 BY_SCRIPT = (("X-Requested-With", "XMLHttpRequest"),)
 # onchange="location = '/list?page=' + this.value"

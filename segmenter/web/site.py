@@ -13,18 +13,18 @@ from pathlib import Path
 from typing import Protocol, Self
 from weakref import WeakKeyDictionary
 
-from segmenter.cues.obstacles import leads_home, obstacle, refresh_target
-from segmenter.cues.state_changes import changes_state
+from segmenter.cues.controls.state_changes import changes_state
+from segmenter.cues.status.obstacles import leads_home, obstacle, refresh_target
 from segmenter.errors import FetchError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Settings, StrPath
-from segmenter.web.archives import Archive
-from segmenter.web.local import LocalFiles
-from segmenter.web.messages import Request, Response, StatusError
-from segmenter.web.saved import SavedSite
-from segmenter.web.scope import Scope
+from segmenter.web.http.messages import Request, Response, StatusError
+from segmenter.web.http.scope import Scope
+from segmenter.web.store.archives import Archive
+from segmenter.web.store.local import LocalFiles
+from segmenter.web.store.saved import SavedSite
 
 _MOST_REFRESHES = 5
 _FULL_PAGE = 50  # leaves; a page that only redirects has a line or two

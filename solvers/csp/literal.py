@@ -13,7 +13,7 @@ from ortools.sat.python import cp_model
 
 from segmenter.solvers.csp.engine import SOLVED, CspSolution, new_solver
 from segmenter.solvers.windows import observed_in, windows
-from segmenter.templates.evidence import Extract
+from segmenter.templates.evidence.observing import Extract
 
 Variables = list[dict[int, cp_model.IntVar]]
 

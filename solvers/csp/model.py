@@ -19,7 +19,7 @@ from ortools.sat.python import cp_model
 from segmenter.models.classifiers import Array
 from segmenter.solvers.assignment import Assignment
 from segmenter.solvers.csp.engine import SOLVED, CspSolution, new_solver
-from segmenter.templates.evidence import Slot
+from segmenter.templates.evidence.observing import Slot
 
 Literal = Any  # a Boolean variable, its negation, or a constant
 

@@ -13,7 +13,7 @@ from segmenter.solvers.assignment import Assignment
 from segmenter.solvers.hmm import literal, model
 from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Fit, Floats, Ints, Model, has_converged
 from segmenter.solvers.hmm.states import Side
-from segmenter.templates.evidence import Extract, Slot
+from segmenter.templates.evidence.observing import Extract, Slot
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ import numpy as np
 from segmenter.page.tokens import TokenType
 from segmenter.solvers.hmm.chain import Floats, Ints
 from segmenter.solvers.windows import observed_in, windows
-from segmenter.templates.evidence import Extract
+from segmenter.templates.evidence.observing import Extract
 
 STEPS = (0.95, 0.05)  # the chance that a new record is the next one, and the one after it
 FLOOR = 0.01  # keeps every token type and every record length possible

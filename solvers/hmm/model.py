@@ -15,7 +15,7 @@ import numpy as np
 
 from segmenter.solvers.hmm.chain import Floats, Ints
 from segmenter.solvers.hmm.states import OPENING_COLUMNS, Side, States, states_for
-from segmenter.templates.evidence import Slot
+from segmenter.templates.evidence.observing import Slot
 
 Tables = dict[str, Floats]  # each row is a distribution
 

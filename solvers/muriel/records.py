@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segmenter.cues.notices import Notices
+from segmenter.cues.status.notices import Notices
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation
 from segmenter.settings import Settings

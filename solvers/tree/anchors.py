@@ -9,11 +9,11 @@ from math import sqrt
 
 import numpy as np
 
-from segmenter.cues import regions
-from segmenter.cues.breaks import break_before
-from segmenter.cues.links import is_title
-from segmenter.cues.paths import own_subtrees
-from segmenter.cues.urls import url_shape
+from segmenter.cues.controls.links import is_title
+from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.breaks import break_before
+from segmenter.cues.markup.paths import own_subtrees
 from segmenter.page import Gap, Node, Span
 from segmenter.page.visibility import BLOCKS
 from segmenter.solvers.tree.batch import ClusterBatch, Features

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.cues.notices import Notices
+from segmenter.cues.status.notices import Notices
 from segmenter.page import Node
 from segmenter.solvers.tree.outline import Cluster, Outline
 

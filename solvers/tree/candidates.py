@@ -8,9 +8,9 @@ from itertools import chain, pairwise
 from math import inf, sqrt
 from typing import NamedTuple
 
-from segmenter.cues import regions
-from segmenter.cues.classes import class_of
-from segmenter.cues.headers import is_header_row, is_total_row
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.classes import class_of
+from segmenter.cues.markup.headers import is_header_row, is_total_row
 from segmenter.page import Gap, Node, Span
 from segmenter.solvers.tree.anchors import anchored, with_featured
 from segmenter.solvers.tree.outline import Cluster, Member, Outline

@@ -7,7 +7,7 @@ from collections import Counter
 
 import numpy as np
 
-from segmenter.cues import regions
+from segmenter.cues.markup import regions
 from segmenter.page import Gap, LeafKind
 from segmenter.solvers.tree.batch import ClusterBatch, Features, following, ratio, running_total
 

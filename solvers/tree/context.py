@@ -8,9 +8,9 @@ from math import log
 
 import numpy as np
 
-from segmenter.cues import regions
-from segmenter.cues.pager_words import reads_next
-from segmenter.cues.searches import query_words
+from segmenter.cues.markup import regions
+from segmenter.cues.paging.words import reads_next
+from segmenter.cues.status.searches import query_words
 from segmenter.page import Gap, Node
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, following, ratio, running_total
 from segmenter.solvers.tree.outline import Cluster, Outline

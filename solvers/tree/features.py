@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from segmenter.cues.notices import Notices
+from segmenter.cues.status.notices import Notices
 from segmenter.page import Page
 from segmenter.solvers.tree import anchors, content, context, presence, regularity, structure, thesis
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features

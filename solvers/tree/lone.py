@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from segmenter.cues import regions
-from segmenter.cues.headers import is_header_row
-from segmenter.cues.links import is_title
-from segmenter.cues.notices import Notices
+from segmenter.cues.controls.links import is_title
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.headers import is_header_row
+from segmenter.cues.status.notices import Notices
 from segmenter.page import Gap, Leaf, Node, Span
 from segmenter.solvers.tree.outline import Cluster, Outline
 

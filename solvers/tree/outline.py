@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import accumulate
 from math import sqrt
 
-from segmenter.cues import regions
-from segmenter.cues.classes import class_of, meaningful_classes
-from segmenter.cues.links import leads_up
-from segmenter.cues.urls import url_shape
-from segmenter.cues.values import has_digit
+from segmenter.cues.controls.links import leads_up
+from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.classes import class_of, meaningful_classes
+from segmenter.cues.values.kinds import has_digit
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
 from segmenter.solvers.tree.shapes import Shapes

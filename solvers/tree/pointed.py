@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from segmenter.cues import regions
+from segmenter.cues.markup import regions
 from segmenter.page import Node, Span
 from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.tables import is_table

@@ -6,9 +6,9 @@ import re
 
 import numpy as np
 
-from segmenter.cues import page_kinds
-from segmenter.cues.notices import Notices
-from segmenter.cues.searches import query_words
+from segmenter.cues.status import page_kinds
+from segmenter.cues.status.notices import Notices
+from segmenter.cues.status.searches import query_words
 from segmenter.page import Page
 from segmenter.solvers.tree.batch import ClusterBatch, Features
 

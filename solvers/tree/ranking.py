@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmenter.cues.notices import Notices, read_notices
-from segmenter.cues.searches import query_words
+from segmenter.cues.status.notices import Notices, read_notices
+from segmenter.cues.status.searches import query_words
 from segmenter.models.classifiers import Boosted
 from segmenter.page import Node, Span
 from segmenter.solvers.tree.anchors import is_flat, link_families

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from segmenter.cues.urls import url_shape
+from segmenter.cues.controls.urls import url_shape
 from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, following, ranges, ratio
 
 _CORE = 0.6  # a field that this share of the members has belongs to the record's template

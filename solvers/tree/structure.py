@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from segmenter.cues.urls import url_shape
+from segmenter.cues.controls.urls import url_shape
 from segmenter.solvers.tree.batch import ClusterBatch, Features
 from segmenter.solvers.tree.outline import Cluster, Outline
 

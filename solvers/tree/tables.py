@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from segmenter.cues.headers import is_header_row, is_total_row
-from segmenter.cues.links import leads_up
+from segmenter.cues.controls.links import leads_up
+from segmenter.cues.markup.headers import is_header_row, is_total_row
 from segmenter.page import Node, Page
 
 _GRIDS = frozenset({"table", "grid", "treegrid"})

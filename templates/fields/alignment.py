@@ -15,8 +15,8 @@ from itertools import combinations
 
 import numpy as np
 
-from segmenter.cues.urls import url_shape
-from segmenter.cues.values import unit_of
+from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.values.kinds import unit_of
 from segmenter.models.classifiers import Array, Network
 from segmenter.templates.fields import places
 from segmenter.templates.fields.values import Value

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from urllib.parse import unquote
 
-from segmenter.cues.names import slug
-from segmenter.cues.shown import background_of, redirect_target
-from segmenter.cues.state_changes import changes_state
-from segmenter.cues.urls import host_of
+from segmenter.cues.controls.state_changes import changes_state
+from segmenter.cues.controls.urls import host_of
+from segmenter.cues.markup.widgets import background_of, redirect_target
+from segmenter.cues.values.names import slug
 from segmenter.page import Leaf
 from segmenter.page.visibility import clean
 from segmenter.templates.fields import places

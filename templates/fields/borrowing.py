@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from segmenter.cues.captions import COLONS, as_caption, could_be_caption, split_caption
-from segmenter.cues.links import captions_navigation
-from segmenter.cues.names import slug
+from segmenter.cues.controls.links import captions_navigation
+from segmenter.cues.markup.captions import COLONS, as_caption, could_be_caption, split_caption
+from segmenter.cues.values.names import slug
 from segmenter.page import Leaf, Page
 from segmenter.templates.fields.columns import Column
 from segmenter.templates.fields.pieces import WORDS, RecordPieces

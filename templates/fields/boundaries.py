@@ -12,8 +12,8 @@ from itertools import chain
 
 import numpy as np
 
-from segmenter.cues.captions import COLONS
-from segmenter.cues.values import kind_of
+from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.values.kinds import kind_of
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
 from segmenter.templates.fields import recurrence

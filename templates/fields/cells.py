@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from segmenter.cues.values import has_word
+from segmenter.cues.values.kinds import has_word
 
 SHOWN = "shown"  # the source of a value that is more than its text nodes, or less
 LINKED = "@ld:"  # how the source of a value from linked data begins

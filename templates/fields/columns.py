@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from segmenter.cues.names import name_in_class, name_of_property, slug
-from segmenter.cues.values import kind_of
+from segmenter.cues.values.kinds import kind_of
+from segmenter.cues.values.names import name_in_class, name_of_property, slug
 from segmenter.page import TEXT, Node
 from segmenter.templates.fields import places
 from segmenter.templates.fields.cells import SHOWN, Cell

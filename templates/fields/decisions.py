@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from segmenter.cues import shown
-from segmenter.cues.captions import COLONS
-from segmenter.cues.names import PREPOSITIONS
+from segmenter.cues.markup import widgets
+from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.values.names import PREPOSITIONS
 from segmenter.models.classifiers import Array, Boosted
 from segmenter.page import Gap
 from segmenter.templates.fields import places, priors
@@ -20,7 +20,7 @@ SPLIT, JOIN, CAPTION = range(3)
 Decisions = dict[Hashable, int]  # by kind of boundary
 
 _NEVER = 9  # log odds
-_TEXTS = (WORDS, CENTS, shown.PANEL)
+_TEXTS = (WORDS, CENTS, widgets.PANEL)
 
 
 def decide(found: Boundaries, captions: Boosted, joins: Boosted, earlier: Decisions) -> list[int]:
@@ -85,7 +85,7 @@ def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece], 
         return SPLIT
     styles = one.place.styles
     if other.sort not in _TEXTS:
-        is_label = one.text[-1] in COLONS or (other.sort == shown.CONTROL and styles & places.TERM and is_usual)
+        is_label = one.text[-1] in COLONS or (other.sort == widgets.CONTROL and styles & places.TERM and is_usual)
         return CAPTION if decision == CAPTION or is_label else SPLIT
     if decision == JOIN:
         is_struck = (styles ^ other.place.styles) & places.STRUCK and len(one.text) < 20

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
 
-from segmenter.cues.captions import COLONS
-from segmenter.cues.headers import is_header_row, shown_cells
-from segmenter.cues.paths import HEADINGS
-from segmenter.cues.regions import BOILERPLATE_ROLES, names_boilerplate
-from segmenter.cues.urls import url_shape
+from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.markup.headers import is_header_row, shown_cells
+from segmenter.cues.markup.paths import HEADINGS
+from segmenter.cues.markup.regions import BOILERPLATE_ROLES, names_boilerplate
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.fields.grids import WHOLE, Grid, GridCell, read_table

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from segmenter.cues.headers import is_header_row, reads_as_header
+from segmenter.cues.markup.headers import is_header_row, reads_as_header
 from segmenter.page import Node, Page
 
 WHOLE = -1  # as a cell's column: all that is in it is one value

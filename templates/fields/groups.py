@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
-from segmenter.cues.headers import shown_cells
-from segmenter.cues.paths import HEADINGS
-from segmenter.cues.values import has_word, kind_of
+from segmenter.cues.markup.headers import shown_cells
+from segmenter.cues.markup.paths import HEADINGS
+from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import Gap, Leaf, Page, Span
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import BLOCKS

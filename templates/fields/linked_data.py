@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from segmenter.cues.names import name_of_property
+from segmenter.cues.values.names import name_of_property
 from segmenter.page import Page
 from segmenter.page.visibility import clean
 

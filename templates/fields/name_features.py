@@ -12,12 +12,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from segmenter.cues.classes import words_of
-from segmenter.cues.names import MEANING, PREPOSITIONS, TOPICS, meaning_of
-from segmenter.cues.paths import HEADINGS
-from segmenter.cues.proper_nouns import NOUNS
-from segmenter.cues.shown import label_of
-from segmenter.cues.values import contained_kinds, number_in
+from segmenter.cues.markup.classes import words_of
+from segmenter.cues.markup.paths import HEADINGS
+from segmenter.cues.markup.widgets import label_of
+from segmenter.cues.values.kinds import contained_kinds, number_in
+from segmenter.cues.values.names import MEANING, PREPOSITIONS, TOPICS, meaning_of
+from segmenter.cues.values.proper_nouns import NOUNS
 from segmenter.page import Node
 from segmenter.templates.fields import places
 from segmenter.templates.fields.columns import Column

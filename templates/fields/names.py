@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from statistics import fmean
 
-from segmenter.cues.names import MEANING, PREPOSITIONS, meaning_of, slug
-from segmenter.cues.stock_values import stock_value
-from segmenter.cues.values import PRICE, is_address, unit_of
+from segmenter.cues.values.common_values import stock_value
+from segmenter.cues.values.kinds import PRICE, is_address, unit_of
+from segmenter.cues.values.names import MEANING, PREPOSITIONS, meaning_of, slug
 from segmenter.models.softmax import Softmax
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.grids import WHOLE

@@ -11,10 +11,10 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from segmenter.cues import shown
-from segmenter.cues.captions import COLONS, leading_caption
-from segmenter.cues.headers import shown_cells
-from segmenter.cues.values import has_word, kind_of
+from segmenter.cues.markup import widgets
+from segmenter.cues.markup.captions import COLONS, leading_caption
+from segmenter.cues.markup.headers import shown_cells
+from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
 from segmenter.templates.fields.grids import Grid, GridCell, read_grids
@@ -184,7 +184,7 @@ class PieceReader:
 
     def _add_text(self, leaf: Leaf, place: Place, cell: GridCell | None) -> None:
         text, gap, node = leaf.text, leaf.gap, leaf.node
-        if len(text) <= _RAISED_CHARACTERS and (raised := shown.raised_text(self._page, leaf)) is not None:
+        if len(text) <= _RAISED_CHARACTERS and (raised := widgets.raised_text(self._page, leaf)) is not None:
             if raised:
                 self.pieces.append(Piece(raised, CENTS, node, place, Gap.NONE, leaf, cell))
             return
@@ -202,15 +202,15 @@ class PieceReader:
         page, attrs = self._page, node.attrs
         leaf = page.leaves[node.start] if node.start < node.stop else None
         if node.tag == "img" and leaf:
-            self.pieces.append(Piece(shown.label_of(page, node), IMAGE, node, place, leaf.gap, leaf, cell))
+            self.pieces.append(Piece(widgets.label_of(page, node), IMAGE, node, place, leaf.gap, leaf, cell))
             return True
         is_hidden_here = leaf is None and is_hidden(attrs)
-        if ("style" in attrs or "data-bg" in attrs) and not is_hidden_here and shown.background_of(page, node):
+        if ("style" in attrs or "data-bg" in attrs) and not is_hidden_here and widgets.background_of(page, node):
             self.pieces.append(Piece("", BACKGROUND, node, place, Gap.BLOCK, None, cell))
         if leaf is not None and leaf.node is not node:
             return False
-        if found := shown.shown_by(page, node):
-            gap = Gap.BLOCK if node.tag in BLOCKS or found[0] == shown.PANEL else Gap.SPACE
+        if found := widgets.shown_by(page, node):
+            gap = Gap.BLOCK if node.tag in BLOCKS or found[0] == widgets.PANEL else Gap.SPACE
             self.pieces += [Piece(text, found[0], node, place, gap, leaf, cell) for text in found[1]]
         return bool(found) or is_hidden_here or node.tag in NEVER_SHOWN
 
@@ -226,7 +226,7 @@ def text_of(pieces: Sequence[Piece]) -> str:
         return pieces[0].text
     parts = [pieces[0].text]
     for before, piece in pairwise(pieces):
-        if piece.sort == before.sort and piece.sort in (shown.ICON, IMAGE):
+        if piece.sort == before.sort and piece.sort in (widgets.ICON, IMAGE):
             parts.append(", ")
         elif piece.gap == Gap.BLOCK:
             shared = before.node.common_ancestor(piece.node)
@@ -257,8 +257,8 @@ def shown_text(page: Page, nodes: Sequence[Node], within: Span | None = None) ->
     reader = PieceReader(page)
     for node in nodes:
         reader.read(node, Place().plain(node.tag), within)
-    icons = {piece.text: piece for piece in reader.pieces if piece.text and piece.sort in (shown.ICON, IMAGE)}
-    pieces = [piece for piece in reader.pieces if piece.sort not in (shown.ICON, IMAGE, BACKGROUND)] or [
+    icons = {piece.text: piece for piece in reader.pieces if piece.text and piece.sort in (widgets.ICON, IMAGE)}
+    pieces = [piece for piece in reader.pieces if piece.sort not in (widgets.ICON, IMAGE, BACKGROUND)] or [
         *icons.values()
     ]
     return text_of(pieces) if pieces else ""

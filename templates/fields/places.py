@@ -6,9 +6,9 @@ import re
 from collections.abc import Hashable
 from functools import lru_cache
 
-from segmenter.cues.classes import meaningful_classes
-from segmenter.cues.names import name_in_class
-from segmenter.cues.paths import HEADINGS
+from segmenter.cues.markup.classes import meaningful_classes
+from segmenter.cues.markup.paths import HEADINGS
+from segmenter.cues.values.names import name_in_class
 from segmenter.page import TEXT, Node
 from segmenter.page.visibility import BLOCKS
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import permutations
 
-from segmenter.cues.values import number_in
+from segmenter.cues.values.kinds import number_in
 from segmenter.templates.fields import places
 from segmenter.templates.fields.columns import Column, by_record
 from segmenter.templates.fields.pieces import WORDS

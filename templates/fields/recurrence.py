@@ -9,10 +9,10 @@ from itertools import chain
 
 import numpy as np
 
-from segmenter.cues.captions import COLONS, could_be_caption
-from segmenter.cues.names import MEANING, PREPOSITIONS
-from segmenter.cues.stock_values import stock_value
-from segmenter.cues.values import CURRENCY, value_kind
+from segmenter.cues.markup.captions import COLONS, could_be_caption
+from segmenter.cues.values.common_values import stock_value
+from segmenter.cues.values.kinds import CURRENCY, value_kind
+from segmenter.cues.values.names import MEANING, PREPOSITIONS
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
 from segmenter.templates.fields.pieces import MARK, WORDS, Piece

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segmenter.cues import regions, shown
-from segmenter.cues.links import captions_navigation
-from segmenter.cues.names import meaning_of, slug
-from segmenter.cues.stock_values import stock_value
+from segmenter.cues.controls.links import captions_navigation
+from segmenter.cues.markup import regions, widgets
+from segmenter.cues.values.common_values import stock_value
+from segmenter.cues.values.names import meaning_of, slug
 from segmenter.models.classifiers import Array
 from segmenter.templates.fields.columns import Column
 from segmenter.templates.fields.pieces import WORDS
@@ -32,14 +32,14 @@ _NOTICE_CHARACTERS = 150
 
 def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
     """Less the controls, the links to other records, and what is the same on all pages and no fact."""
-    own_forms = {_form(column) for column in columns if column.sort == shown.CONTROL and column.distinct > 1}
+    own_forms = {_form(column) for column in columns if column.sort == widgets.CONTROL and column.distinct > 1}
 
     def is_boilerplate(column: Column) -> bool:
         if column.distinct > 1 or len(column.values) == 1:
             return False
         if len(column.values) == pages >= _ENOUGH_PAGES:
             # Such as a calculator's fields, and the terms of delivery.
-            is_blank_form = column.sort == shown.CONTROL and _form(column) not in own_forms
+            is_blank_form = column.sort == widgets.CONTROL and _form(column) not in own_forms
             if is_blank_form or len(column.texts[0]) > _NOTICE_CHARACTERS:
                 return True
         return not (column.key or column.marked or stock_value(column.texts[0][:40]) == "status")

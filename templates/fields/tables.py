@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from segmenter.cues.values import kind_of, number_in
+from segmenter.cues.values.kinds import kind_of, number_in
 from segmenter.page import Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.fields import names, relevance, tidying

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from itertools import islice
 
-from segmenter.cues import shown
-from segmenter.cues.names import name_in_class, slug
-from segmenter.cues.state_changes import changes_state
-from segmenter.cues.values import has_word
+from segmenter.cues.controls.state_changes import changes_state
+from segmenter.cues.markup import widgets
+from segmenter.cues.values.kinds import has_word
+from segmenter.cues.values.names import name_in_class, slug
 from segmenter.page import Node
 from segmenter.templates.fields import places
 from segmenter.templates.fields.cells import Cell
@@ -25,14 +25,14 @@ _MOST = 0.8
 def is_control(column: Column, records: int) -> bool:
     """Whether its words are there to be clicked, and say nothing of the record."""
     sample, is_named = column.sample, bool(column.header or column.caption)
-    if column.sort == shown.CONTROL:
-        is_choice = column.texts[0] == shown.NO and len(column.values) > 1  # such as "Compare"
+    if column.sort == widgets.CONTROL:
+        is_choice = column.texts[0] == widgets.NO and len(column.values) > 1  # such as "Compare"
         first = sample[0].pieces[0]
         selects_row = first.cell is not None and not first.cell.column and "value" in first.node.attrs
         if column.header:
-            return column.distinct == 1 and column.texts[0] == shown.NO and selects_row
+            return column.distinct == 1 and column.texts[0] == widgets.NO and selects_row
         return column.distinct == 1 and (is_choice or not column.caption)
-    if column.sort in (shown.ICON, IMAGE):
+    if column.sort in (widgets.ICON, IMAGE):
         is_everywhere = column.distinct == 1 and len(column.values) > _MOST * records
         is_clicked = 2 * sum(map(_is_clicked, sample)) > len(sample) and not _names_things(column)
         return is_clicked or (is_everywhere and not (is_named and column.alone))

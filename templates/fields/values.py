@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from segmenter.cues import shown
-from segmenter.cues.captions import COLONS, could_be_caption
-from segmenter.cues.names import MEANING
-from segmenter.cues.values import kind_of, value_kind
+from segmenter.cues.markup import widgets
+from segmenter.cues.markup.captions import COLONS, could_be_caption
+from segmenter.cues.values.kinds import kind_of, value_kind
+from segmenter.cues.values.names import MEANING
 from segmenter.page import Gap
 from segmenter.page.urls import image_source
 from segmenter.page.visibility import BLOCKS
@@ -72,9 +72,9 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
         icons: list[Piece] = []
         pictures = []
         for piece in record.pieces:
-            if piece.sort == shown.CONTROL and piece.place.path in ticked_off:
+            if piece.sort == widgets.CONTROL and piece.place.path in ticked_off:
                 continue
-            if piece.sort not in (IMAGE, BACKGROUND, shown.ICON):
+            if piece.sort not in (IMAGE, BACKGROUND, widgets.ICON):
                 running.append(piece)
             elif piece.sort == BACKGROUND or (piece.sort == IMAGE and piece.place.path not in small):
                 pictures.append(piece)
@@ -89,15 +89,15 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
 def _checklists(records: Sequence[RecordPieces]) -> set[int]:
     """The paths of boxes that stand before each item of a list, for the reader to tick. None is ticked."""
     boxes = defaultdict(list)
-    for piece in (piece for record in records for piece in record.pieces if piece.sort == shown.CONTROL):
+    for piece in (piece for record in records for piece in record.pieces if piece.sort == widgets.CONTROL):
         if piece.place.styles & places.ITEM:
             boxes[piece.place.path].append(piece.text)
-    return {path for path, texts in boxes.items() if set(texts) == {shown.NO} and len(texts) > 3 * len(records)}
+    return {path for path, texts in boxes.items() if set(texts) == {widgets.NO} and len(texts) > 3 * len(records)}
 
 
 def _are_icons(images: Sequence[Piece]) -> bool:
     """Small images, or a few that stand for a few values, such as flags."""
-    if all(shown.is_small(piece.node) for piece in images):
+    if all(widgets.is_small(piece.node) for piece in images):
         return True
     labels = {piece.text for piece in images}
     if len(labels) > min(_FEW_PICTURES, len(images) / 2):

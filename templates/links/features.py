@@ -10,11 +10,11 @@ from itertools import accumulate, pairwise
 from statistics import fmean, median
 from typing import TYPE_CHECKING, TypeVar
 
-from segmenter.cues import regions
-from segmenter.cues.classes import class_of
-from segmenter.cues.links import is_about_others, is_title, leads_to_a_page, says_open
-from segmenter.cues.paths import Paths, own_subtrees
-from segmenter.cues.urls import host_of, same_site
+from segmenter.cues.controls.links import is_about_others, is_title, leads_to_a_page, says_open
+from segmenter.cues.controls.urls import host_of, same_site
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.classes import class_of
+from segmenter.cues.markup.paths import Paths, own_subtrees
 from segmenter.page import Node, Page, Span
 from segmenter.page.visibility import BLOCKS
 

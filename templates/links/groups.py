@@ -9,11 +9,11 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
-from segmenter.cues.classes import class_of
-from segmenter.cues.links import is_sponsored, leads_to_a_page, leads_up
-from segmenter.cues.paths import Paths, own_subtrees
-from segmenter.cues.state_changes import changes_state, opens_an_editor
-from segmenter.cues.urls import url_shape
+from segmenter.cues.controls.links import is_sponsored, leads_to_a_page, leads_up
+from segmenter.cues.controls.state_changes import changes_state, opens_an_editor
+from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.markup.classes import class_of
+from segmenter.cues.markup.paths import Paths, own_subtrees
 from segmenter.page import Node, Page
 from segmenter.page.visibility import BLOCKS
 

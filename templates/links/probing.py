@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from segmenter.cues.breaks import has_content
-from segmenter.cues.paths import Paths, own_subtrees
-from segmenter.cues.urls import url_shape
+from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.markup.breaks import has_content
+from segmenter.cues.markup.paths import Paths, own_subtrees
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.links.groups import Link

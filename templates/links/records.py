@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from segmenter.cues.links import is_sponsored, is_title
-from segmenter.cues.state_changes import changes_state
-from segmenter.cues.urls import host_of, same_site, url_shape
+from segmenter.cues.controls.links import is_sponsored, is_title
+from segmenter.cues.controls.state_changes import changes_state
+from segmenter.cues.controls.urls import host_of, same_site, url_shape
 from segmenter.page import Node, Page, Span
 from segmenter.settings import StrPath
 from segmenter.templates.links.features import LinkFeatures, sample_of

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from segmenter.cues.headers import is_header_row
-from segmenter.cues.values import has_digit
+from segmenter.cues.markup.headers import is_header_row
+from segmenter.cues.values.kinds import has_digit
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.templates.fields import Cell
 from segmenter.templates.site.fields import Field, MatchedRecords, is_position

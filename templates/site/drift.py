@@ -14,7 +14,7 @@ from textwrap import shorten
 
 from msgspec.structs import replace
 
-from segmenter.cues.values import kind_of
+from segmenter.cues.values.kinds import kind_of
 from segmenter.errors import DriftError
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from segmenter.cues.captions import COLONS
+from segmenter.cues.markup.captions import COLONS
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED, SHOWN

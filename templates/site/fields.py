@@ -10,7 +10,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from segmenter.cues.shown import background_of, redirect_target
+from segmenter.cues.markup.widgets import background_of, redirect_target
 from segmenter.page import Node, Page, Span
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import clean

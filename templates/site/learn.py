@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from segmenter.cues.notices import says_no_results
+from segmenter.cues.status.notices import says_no_results
 from segmenter.errors import InputError
 from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell

@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from segmenter.cues.pager_markup import PAGER_LEVELS
-from segmenter.cues.pager_words import CURRENT_NAME, NEXT_NAME
+from segmenter.cues.paging.markup import PAGER_LEVELS
+from segmenter.cues.paging.words import CURRENT_NAME, NEXT_NAME
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.predicates import labels, names, node_test
 from segmenter.templates.site.xpath import normal_space, quote

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from segmenter.cues.captions import could_be_caption, leading_caption
-from segmenter.cues.classes import may_change
-from segmenter.cues.values import has_digit
+from segmenter.cues.markup.captions import could_be_caption, leading_caption
+from segmenter.cues.markup.classes import may_change
+from segmenter.cues.values.kinds import has_digit
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.site.xpath import SOLID_TEXT, normal_space, quote
 

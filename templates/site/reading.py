@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from segmenter.cues.notices import read_notices, says_no_results
-from segmenter.cues.shown import unfolded
+from segmenter.cues.markup.widgets import unfolded
+from segmenter.cues.status.notices import read_notices, says_no_results
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from segmenter.cues.captions import COLONS
+from segmenter.cues.markup.captions import COLONS
 from segmenter.page import TEXT, Node
 from segmenter.templates.site.predicates import Cost, PagePredicates, Predicates, labels, names, node_test
 from segmenter.templates.site.xpath import SOLID_TEXT, step

@@ -7,7 +7,7 @@ import segmenter
 from segmenter.errors import UsageError
 from segmenter.page import Span
 from segmenter.page.agreement import common_numbers
-from segmenter.web.saved import SavedSite
+from segmenter.web.store.saved import SavedSite
 
 
 def test_methods_that_agree_have_no_differences_and_share_one_download(monkeypatch):

@@ -19,8 +19,8 @@ import samples
 
 from segmenter import Limits, sample_sites
 from segmenter.web.demo import serving
-from segmenter.web.messages import Request
-from segmenter.web.saved import SavedSite
+from segmenter.web.http.messages import Request
+from segmenter.web.store.saved import SavedSite
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

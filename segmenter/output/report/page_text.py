@@ -14,7 +14,7 @@ from segmenter.page import Gap, Leaf, Page
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts
     from segmenter.pipeline.comparison import Comparison
-    from segmenter.templates.evidence import Evidence
+    from segmenter.templates.evidence.observing import Evidence
 
 _CONTEXT_LINES = 3  # of each long stretch outside all records, this many lines show at either end
 

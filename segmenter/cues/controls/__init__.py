@@ -1,0 +1,1 @@
+"""What links, buttons and addresses are called, and what they do."""

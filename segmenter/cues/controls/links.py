@@ -1,0 +1,70 @@
+"""What the markup and the words of one link say of where it leads."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from segmenter.cues.markup.paths import HEADINGS
+from segmenter.page import Node
+
+_TITLE_CLASS = re.compile(r"title|headline|heading|subject|(?<!user)name|permalink|bookmark", re.IGNORECASE)
+_OPENS = re.compile(
+    r"\b(?:details?|view|more|show|read|open|info|full|mehr|weiterlesen|ansehen|voir|lire|détails?|ver|leer|más|detalles?"
+    r"|dettagli|leggi|meer|подробнее)\b|詳細|详情",
+    re.IGNORECASE,
+)
+_ABOUT_OTHERS = re.compile(
+    r"(?<![a-z])(?:authors?|users?|profile|avatar|tags?|categor(?:y|ies)|comments?|cached?|similar|share|login|edit)(?![a-z])",
+    re.IGNORECASE,
+)
+_NOT_A_PAGE = re.compile(r"^(?:mailto|tel):|\.(?:jpe?g|png|gif|webp|svg|css|rss|ics)(?:\?|$)", re.IGNORECASE)
+_PARENT = re.compile(
+    r"\W{0,3}(?:(?:(?:up )?to (?:the )?)?(?:parent|higher level) (?:directory|folder)|up one level|go up)\W{0,3}"
+    r"|\.\.[/\\]?",
+    re.IGNORECASE,
+)
+_ONWARD = re.compile(r"\W*(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE)
+_LONGEST_PARENT = 34
+_OPENING_WORDS = 4
+
+
+def is_title(link: Node) -> bool:
+    """Whether it is in a heading, holds one, or is named as a title."""
+    parent = link.parent or link
+    near = (link, parent, parent.parent or parent, *link.children[:3])
+    return any(one.tag in HEADINGS or _names_a_title(one.attrs.get("class", "")) for one in near)
+
+
+@lru_cache(maxsize=4096)
+def _names_a_title(classes: str) -> bool:
+    return _TITLE_CLASS.search(classes) is not None
+
+
+def says_open(link: Node, text: str) -> bool:
+    """A short label, or an icon's tooltip, such as "View record"."""
+    label = text or link.attrs.get("title") or link.attrs.get("aria-label") or ""
+    return label.count(" ") < _OPENING_WORDS and _OPENS.search(label) is not None
+
+
+def is_about_others(link: Node, url: str) -> bool:
+    """Whether it leads to an author, a category, the comments or the like."""
+    return bool(_ABOUT_OTHERS.search(f"{url.split('/', 3)[-1][:40]} {link.attrs.get('class')} {link.attrs.get('rel')}"))
+
+
+def leads_to_a_page(url: str) -> bool:
+    return _NOT_A_PAGE.search(url) is None
+
+
+def is_sponsored(link: Node) -> bool:
+    return "sponsored" in link.attrs.get("rel", "")
+
+
+def captions_navigation(caption: str) -> bool:
+    """Whether a link under this caption leads away from a detail page's record, and says nothing of it."""
+    return _ONWARD.match(caption) is not None
+
+
+def leads_up(label: str) -> bool:
+    """Whether a link with this label is the line of a directory listing that leads to the parent folder."""
+    return len(label) <= _LONGEST_PARENT and _PARENT.fullmatch(label) is not None

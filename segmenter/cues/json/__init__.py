@@ -1,0 +1,1 @@
+"""Where a piece of JSON has its records, and what it says of the rest."""

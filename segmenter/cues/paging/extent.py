@@ -1,0 +1,154 @@
+"""What a page says of the rows that it does not show: a cap on the search, a grid's size, a list that grows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from segmenter.cues.paging.words import page_number
+from segmenter.cues.status.notices import stated_total
+from segmenter.cues.status.obstacles import is_subject
+from segmenter.page import Gap, Leaf, Node, Page, Span
+from segmenter.page.embedded import scripts_in
+from segmenter.page.page import join_leaves
+
+_BEFORE, _AFTER = 40, 15  # leaves round the list, where its notices stand
+_LONGEST_LINE = 300
+TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total", "total-count", "content-range")
+_HITS = r"(?:results?|match(?:es)?|records?|hits|rows|items|entries)"
+_CUT_OFF = re.compile(
+    rf"too many (?:\w+ )?{_HITS}|(?:matche[sd]|returned|found|produced) too many|{_HITS} (?:\w+ ){{0,2}}(?:truncated"
+    rf"|capped)|(?:max(?:imum)?\.? (?:number of )?{_HITS}|{_HITS} limit) (?:\w+ ){{0,3}}(?:reached|exceeded)"
+    rf"|not all (?:\w+ )?{_HITS} (?:are|can|could)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
+    r"|demasiados resultados|troppi risultati|te veel resultaten|muitos resultados|zbyt wiele wynik"
+    r"|слишком много (?:результат|совпад)|多すぎ|结果过多"
+)
+# These count only beside the very number of rows that the run has.
+_BEFORE_COUNT = (
+    r"(?:first|top|only|limited to|limit of|maximum(?: of)?|max\.?|at most|up to|capped at|more than|over|latest"
+    r"|most recent|ersten?|nur|maximal|mehr als|begrenzt auf|seulement|seule?s les|limit[ée]e?s? [àa]|plus de"
+    r"|primer[oa]s|solo|más de|prim[ie]|primeir[oa]s|apenas|eerste|maximaal|meer dan|första|første|pierwsz\w+|prvních"
+    r"|первые|только|более|ilk|最初の|上位|前)"
+)
+_AFTER_COUNT = r"(?:\+|premi[eè]re?s|primer[oa]s|件まで|件のみ)"
+_OF_SHOWING = re.compile(
+    rf"show|display|list|return|limit|found|refine|narrow|{_HITS}|zeig|treffer|ergebnis|affich|r[ée]sult|muestr|mostr"
+    r"|risultat|exib|getoond|weergegeven|visa|vis|wyświetl|wynik|zobraz|показ|результат|göster|表示|显示"
+)
+_OF_SEVERAL = re.compile(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
+_BARE_TOTAL = re.compile(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in (?:all|total))?\.?")
+_PAGE_COUNT = re.compile(r"data-(?:(?:total|max(?:-?num)?|num)[-_]?pages?|last[-_]?page|page[-_]?count)")
+_SENTINEL = re.compile(
+    r"sentinel|infinite|endless|load-?_?more|scroll-?_?(?:trigger|loader|anchor|status)|lazy-?list", re.I
+)
+_LONGEST_LOADER = 5_000  # characters; a longer script is a library, which can do all these things
+_ON_SCROLL = re.compile(r"IntersectionObserver|[\"']scroll[\"']|onscroll|\.scroll\(")
+_FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios")
+_COUNTS_PAGES = re.compile(r"\b(?:page|offset|cursor|start|skip|from|after)\w*\s*(?:[=:]|\+\+|\+=)", re.IGNORECASE)
+_LOADING_MORE = re.compile(r"loading more|scroll (?:down )?(?:for|to (?:load|see)) more", re.IGNORECASE)
+_THE_END = re.compile(
+    r"\bno (?:more|further)\b|\bend of\b|\bthat.?s (?:all|everything|it)\b|reached the end"
+    r"|\ball (?:\w+ ){0,2}(?:loaded|shown)|nothing (?:more|else|left)|keine weiteren|plus (?:de|d.autres) |no hay más"
+    r"|não há mais|nessun altro|geen \w+ meer|brak (?:więcej|kolejnych)|больше нет|没有更多|これ以上",
+    re.IGNORECASE,
+)
+
+
+def total_rows(page: Page, spans: Sequence[Span]) -> int | None:
+    """How many records there are in all, by the page's words, its grid or its response."""
+    written = (
+        value.rpartition("/")[2]
+        for name, value in page.headers.items()
+        if name in TOTAL_HEADERS and "bytes" not in value
+    )
+    header = next(filter(str.isdecimal, written), "")
+    return _grid_rows(page, spans) or stated_total(page) or (int(header[:12]) if header else None)
+
+
+def _grid_rows(page: Page, spans: Sequence[Span]) -> int | None:
+    """`aria-rowcount` counts the rows of headings too."""
+    above = page.leaves[spans[0].start].node.ancestors() if spans else ()
+    grid = next((node for node in above if node.attrs.get("aria-rowcount", "").isdecimal()), None)
+    if grid is None:
+        return None
+    rows = (node for node in page.nodes[grid.index : grid.end] if node.tag == "tr" or node.attrs.get("role") == "row")
+    others = {row.attrs.get("aria-rowindex") or row for row in rows if not spans[0].start <= row.start < spans[-1].stop}
+    return max(int(grid.attrs["aria-rowcount"][:12]) - len(others), 0)
+
+
+def has_counted_grid(page: Page) -> bool:
+    """Whether a grid states its number of rows, as one does that shows only those in view."""
+    return "aria-rowcount" in page.html
+
+
+def row_indexes(page: Page, spans: Sequence[Span]) -> list[str]:
+    """Each record's `aria-rowindex`, or ""."""
+    if "aria-rowindex" not in page.html:
+        return [""] * len(spans)
+    above = (page.leaves[span.start].node.ancestors() for span in spans)
+    return [next((up.attrs["aria-rowindex"] for up in ups if "aria-rowindex" in up.attrs), "") for ups in above]
+
+
+def cap_notice(page: Page, spans: Sequence[Span], count: int) -> str | None:
+    """The line near the list that says that the site gives no more than the `count` rows that were read."""
+    number = rf"(?<![\d.,]){f'{count:,}'.replace(',', '[., ]?')}(?![.,]?\d)"
+    start, stop = spans[0].start, spans[-1].stop
+    above = _lines(page.leaves[max(start - _BEFORE, 0) : start])
+    for line in (*above, *_lines(page.leaves[stop : stop + _AFTER])):
+        text = line.lower()
+        if _CUT_OFF.search(text):
+            return line
+        if str(count)[-3:] in text and _OF_SHOWING.search(text) and not _OF_SEVERAL.search(text):
+            part = re.search(rf"(?<![-–\d] )(?<![-–])(?<!to )(?<!page ){number} (?:\w+ )?(?:out )?of (\d[\d,]*)", text)
+            if part and int(part[1].replace(",", "")) <= count:
+                continue
+            if part or re.search(rf"{_BEFORE_COUNT} ?{number}|{number} ?{_AFTER_COUNT}", text):
+                return line
+    return next((line for line in above if _counts_more(page, line.lower(), count)), None)
+
+
+def too_many_notice(page: Page) -> str | None:
+    """The line in which a page with no records says that the search has too many."""
+    return next((line for line in _lines(page.leaves) if _CUT_OFF.search(line.lower())), None)
+
+
+def _counts_more(page: Page, line: str, count: int) -> bool:
+    """As "Total: 312" does, or "312 doctors" on a page about doctors."""
+    match = _BARE_TOTAL.fullmatch(line)
+    if match is None or int(match[1].replace(",", "")) <= count:
+        return False
+    return is_subject(page, match[2]) if match[2] else "total" in line
+
+
+def _lines(leaves: Sequence[Leaf]) -> list[str]:
+    starts = [at for at, leaf in enumerate(leaves) if leaf.gap >= Gap.LINE or not at]
+    runs = (leaves[first:last] for first, last in zip(starts, [*starts[1:], len(leaves)], strict=False))
+    lines = [join_leaves(run) for run in runs if any(leaf.text and leaf.link is None for leaf in run)]
+    return [line for line in lines if len(line) <= _LONGEST_LINE]
+
+
+def grows_on_scrolling(page: Page, spans: Sequence[Span]) -> bool:
+    """Whether a script adds rows when the reader nears the end: by the marker that it watches, or by its code."""
+    stop = spans[-1].stop
+    last = page.leaves[stop - 1].node
+    until = page.leaves[stop + 1].node.index if stop + 1 < len(page.leaves) else len(page.nodes)
+    if any(map(_is_sentinel, page.nodes[last.index : until])) or _LOADING_MORE.search(page.text(stop, stop + 2)):
+        return True
+    if any(node.attrs.get("aria-rowcount") == "-1" for node in last.ancestors()):
+        return True
+    near = (*last.ancestors(), *page.nodes[last.index : until])
+    counts = (value for node in near for name, value in node.attrs.items() if _PAGE_COUNT.fullmatch(name))
+    if any(count.isdecimal() and int(count[:9]) > (page_number(page.url) or 1) for count in counts):
+        return True
+    scripts = (code for _, code in scripts_in(page.html) if len(code) <= _LONGEST_LOADER)
+    return any(_FETCHES.search(code) and _ON_SCROLL.search(code) and _COUNTS_PAGES.search(code) for code in scripts)
+
+
+def _is_sentinel(node: Node) -> bool:
+    names = f"{node.attrs.get('class', '')} {node.attrs.get('id', '')}"
+    return node.start == node.stop and not node.children and bool(_SENTINEL.search(names))
+
+
+def says_the_end(text: str) -> bool:
+    """As in "No more results"."""
+    return bool(_THE_END.search(text))

@@ -1,0 +1,335 @@
+"""Pages that stand in for the one that was asked for: script shells, bot checks, logins and error pages."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
+from urllib.parse import parse_qsl, unquote, urlsplit
+from weakref import WeakKeyDictionary
+
+from segmenter.cues.controls.controls import button_text, password_fields
+from segmenter.cues.markup import regions
+from segmenter.cues.markup.scripts import running_scripts
+from segmenter.cues.status import open_graph
+from segmenter.cues.status.notices import says_no_results
+from segmenter.cues.status.obstacle_words import (
+    AGREES,
+    BOT_CHECK,
+    CONSENT_ADDRESS,
+    COOKIES,
+    LOGIN_HEADING,
+    LOGIN_PATH,
+    NOT_FOUND,
+    TROUBLE,
+    WAITING,
+)
+from segmenter.cues.status.searches import is_search_field
+from segmenter.errors import ResultWarning
+from segmenter.page import Leaf, Node, Page, Span
+from segmenter.page.urls import canonical
+
+_LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewer, and most content has more
+_NO_TEXT = 200  # a frame with a name, a footer and "Loading"
+_BARE_LEAVES = 8  # a page with so few has no menu, and room for one thing only
+_FRAME_LEAVES = 120  # a site's menus and footer
+_QUOTED = 100  # characters of a notice
+_DOCUMENT_START = 5_000
+_LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show, not a redirect
+
+_IN_A_BROWSER = "in a browser, and give that browser's cookies to `Settings.cookies`"
+_TITLE_PARTS = re.compile(r"\s[-|–—·:»/]+\s|[|:]\s")
+_CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
+_MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
+_RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
+_FOR_RESULTS = re.compile(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
+_NOSCRIPT_TEXT = re.compile(r"<noscript\b(.{0,300})", re.IGNORECASE | re.DOTALL)
+_PAGE_END = re.compile(r"</(?:html|body)", re.IGNORECASE)
+_LIST_TAG = re.compile(r"<(/?(?:div|head|main|table|ul))[\s>]", re.IGNORECASE)
+_DOCUMENT = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
+_TEMPLATE_MARK = re.compile(r"\{\{[^{}]+\}\}")
+_AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
+_OWN_TEXTS: WeakKeyDictionary[Page, list[str]] = WeakKeyDictionary()  # several steps ask about one page
+
+# The warnings that mean that the site failed to give the page, and not that the page has no list.
+FAILURES = frozenset({"bot-check", "consent-wall", "error-page", "login-page"})
+BUILT_BY_SCRIPTS = ResultWarning("needs-render", "the page is built by scripts: run them with `Settings(render=True)`")
+
+
+def why_no_list(page: Page) -> ResultWarning | None:
+    """What the page is, if it is plainly not the one that holds the list, and what to do about it."""
+    if reason := obstacle(page) or consent_wall(page):
+        return reason
+    if not page.rendered and is_script_shell(page):
+        return BUILT_BY_SCRIPTS
+    return trouble(page)
+
+
+def trouble(page: Page) -> ResultWarning | None:
+    """The notice of a rate limit, maintenance or a fault, on a page that shows little else."""
+    if page.data is not None:
+        quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_trouble(page.html) else None
+    elif has_little_text(page) and not says_no_results(page):
+        texts = (*_own_texts(page), *headings_of(page))
+        quoted = next((text[:_QUOTED] for text in texts if TROUBLE.search(text)), None)
+    else:
+        return None
+    return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
+
+
+def is_notice_in_place_of_data(text: str) -> bool:
+    """For the answer to a script's request."""
+    return _is_trouble(text) or bool(re.match(r"""\s*\{\s*"error"\s*:\s*["{t1-9]""", text))
+
+
+def is_error_data(data: object) -> bool:
+    return isinstance(data, dict) and bool(data.get("error") or data.get("errors") or data.keys() == {"detail"})
+
+
+def _is_trouble(text: str) -> bool:
+    return len(text) < _LITTLE_TEXT and bool(TROUBLE.search(text))
+
+
+def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") -> ResultWarning | None:
+    """A page that only asks for consent, whose purposes or partners may pass for the list in `spans`.
+
+    A banner on a real list says the same, but it has its own text between the records and its buttons.
+    """
+    if sent_to_consent(page, asked_for):
+        is_wall = True
+    elif not spans:
+        is_wall = any(map(COOKIES.search, headings_of(page))) and bool(_agreeing(page)) and not says_no_results(page)
+    else:
+        start, stop = spans[0].start, spans[-1].stop
+        is_wall = bool(COOKIES.search(page.text(max(start - _AFTER_PURPOSES, 0), start))) and any(
+            0 <= button.start - stop <= _AFTER_PURPOSES and not COOKIES.search(page.text(stop, button.start))
+            for button in _agreeing(page)
+        )
+    text = f"the site answered with a consent wall: make your choice {_IN_A_BROWSER}"
+    return ResultWarning("consent-wall", text) if is_wall else None
+
+
+def sent_to_consent(page: Page, asked_for: str) -> bool:
+    is_there = CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not CONSENT_ADDRESS.search(asked_for)
+    return bool(asked_for and is_there and _agreeing(page))
+
+
+def _agreeing(page: Page) -> list[Node]:
+    controls = (node for node in page.find("a", "button", "input") if node.end - node.index < _BARE_LEAVES)
+    return [node for node in controls if AGREES.match(button_text(page, node))]
+
+
+def is_cut_short(page: Page, whole: Page | None = None) -> bool:
+    """Whether the source stops in the middle. `whole` is another page of the site, which shows how its pages end."""
+    if not page.html or page.data is not None or page.rendered or _has_its_end(page):
+        return False
+    if whole is not None:
+        return _has_its_end(whole) and not whole.rendered and not is_fragment(page)
+    if page.html.rfind("<") > page.html.rfind(">"):
+        return True
+    # A page that closes its head and its rows would close its list too.
+    counts = Counter(tag.lower() for tag in _LIST_TAG.findall(page.html))
+    return counts["/head"] > 0 and any(counts[tag] > counts[f"/{tag}"] for tag in ("div", "main", "table", "ul"))
+
+
+def _has_its_end(page: Page) -> bool:
+    return "</html" in page.html[-_DOCUMENT_START:] or bool(_PAGE_END.search(page.html))
+
+
+def has_little_text(page: Page) -> bool:
+    return sum(map(len, _own_texts(page))) < _LITTLE_TEXT
+
+
+def has_next_to_no_text(page: Page) -> bool:
+    return sum(map(len, _own_texts(page))) < _NO_TEXT
+
+
+def is_fragment(page: Page) -> bool:
+    """Whether the source is a piece for a script to put into a page."""
+    return page.data is not None or not _DOCUMENT.search(page.html, 0, _DOCUMENT_START)
+
+
+def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
+    """Why a page that came with the status 200 is a failure all the same. `asked_for` is the URL before redirects."""
+    headings = headings_of(page)
+    little = has_little_text(page)
+    moved = bool(asked_for) and asked_for != page.url and _path(asked_for) != _path(page.url)
+    if little and _is_bot_check(page, headings):
+        return ResultWarning("bot-check", f"the site answered with a bot check: pass it {_IN_A_BROWSER}")
+    if _is_login(page, headings, moved=moved):
+        text = f"the site answered with a login page: use `Settings.login`, or log in {_IN_A_BROWSER}"
+        return ResultWarning("login-page", text)
+    notice = next((heading for heading in headings if NOT_FOUND.fullmatch(heading)), None)
+    if notice and (little or moved or headings.count(notice) > 1):
+        text = f'the site answered with an error page ("{notice}"): check the address in a browser'
+        return ResultWarning("error-page", text)
+    return None
+
+
+def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> ResultWarning | None:
+    """Says so if a search was redirected to its only hit, whose "related" list is not the result.
+
+    Many searches redirect to their results too. Those pages say that they are results, or the query is in their URL.
+    """
+    pairs = parse_qsl(urlsplit(asked_for).query) + parse_qsl(body.decode("latin-1"))
+    is_search = is_search or any(is_search_field(name) for name, _ in pairs)
+    # The last step stays the same if only a language or a session was added to the path.
+    if not is_search or _path(asked_for).rpartition("/")[2] == _path(page.url).rpartition("/")[2]:
+        return None
+    arrived = urlsplit(page.url)
+    main = next((page.text_of(node) for node in page.find("h1")), "")
+    kept = set(pairs) & set(parse_qsl(arrived.query))
+    if _RESULTS.search(f"{main} {unquote(arrived.path)}") or kept or _is_front(page.url):
+        return None
+    is_item_address = re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}")
+    if not (is_item_address or open_graph.is_one_thing(page) or open_graph.is_article(page)):
+        return None
+    return ResultWarning(
+        "single-hit",
+        f"the search has a single hit, and the site went straight to its page: to read a list on {page.url} all the "
+        "same, give that URL",
+    )
+
+
+def leads_home(page: Page, asked_for: str) -> bool:
+    """Whether a link to a record was redirected to the front page, as many sites do in place of a 404."""
+    return _is_front(page.url) and not _is_front(asked_for)
+
+
+def refresh_target(page: Page) -> str | None:
+    """Where a refresh sends the browser at once. One inside `noscript` is meant for other visitors."""
+    metas = (node for node in page.find("meta") if node.attrs.get("http-equiv", "").lower() == "refresh")
+    shown = (node for node in metas if _is_in_head(page, node) and all(up.tag != "noscript" for up in node.ancestors()))
+    for content in (page.headers.get("refresh", ""), *(node.attrs.get("content", "") for node in shown)):
+        match = _REFRESH.match(content)
+        if match and int(match[1]) <= _LONGEST_REFRESH:
+            url = page.resolve(match[2] or match[3] or match[4] or "")
+            if url and canonical(url) != canonical(page.url):
+                return url
+    return None
+
+
+def _is_in_head(page: Page, node: Node) -> bool:
+    """Whether it comes before the first visible node, or anywhere on a page that shows next to nothing."""
+    return not page.leaves or node.index < page.leaves[0].node.index or has_next_to_no_text(page)
+
+
+def headings_of(page: Page) -> list[str]:
+    """The parts of the title, and the first main heading."""
+    title = next((node for node in page.find("title")[:1] if _is_in_head(page, node)), None)
+    parts = _TITLE_PARTS.split(page.source_text(title)[:300]) if title else []
+    main = next((node for node in page.find("h1") if node.stop > node.start), None)
+    if main is None and has_next_to_no_text(page):
+        parts += [leaf.text[:300] for leaf in page.leaves if leaf.text and leaf.link is None][:1]
+    return [*parts, page.text_of(main)[:300]] if main else parts
+
+
+def is_subject(page: Page, noun: str) -> bool:
+    """Whether the page's title or heading has this word, as that of a register of doctors has "doctors"."""
+    return any(noun.casefold() in re.findall(r"\w+", heading.casefold()) for heading in headings_of(page))
+
+
+def _own_texts(page: Page) -> list[str]:
+    """The texts outside links, up to the length of a notice. The site's frame counts only if it is short."""
+    if page not in _OWN_TEXTS:
+        texts = _first_texts(page.leaves)
+        if sum(map(len, texts)) >= _LITTLE_TEXT:
+            read, counted = tee(islice(_outside_the_frame(page), _FRAME_LEAVES))
+            own = _first_texts(read)
+            if sum(map(len, own)) < _LITTLE_TEXT and len([*counted]) < _FRAME_LEAVES:
+                texts = own
+        _OWN_TEXTS[page] = texts
+    return _OWN_TEXTS[page]
+
+
+def _first_texts(leaves: Iterable[Leaf]) -> list[str]:
+    texts: list[str] = []
+    room = _LITTLE_TEXT
+    for leaf in leaves:
+        if leaf.link is None and leaf.text:
+            texts.append(leaf.text[:_LITTLE_TEXT])
+            if (room := room - len(leaf.text)) <= 0:
+                break
+    return texts
+
+
+def _outside_the_frame(page: Page) -> Iterator[Leaf]:
+    """A wrapper may be named for the side bar in it, so only the page's heading shows what is not its content."""
+    marks = page.find("h1", "main")
+    frame_stop = 0
+    for leaf in page.leaves:
+        if leaf.index < frame_stop:
+            continue
+        up = leaf.node.parent
+        while up is not None and up.start == leaf.index:  # those that start earlier are known to be no frame
+            is_frame = regions.of_element(up) & (regions.MARGIN | regions.NAVIGATION) if marks else up.tag == "footer"
+            if is_frame and all(_are_apart(up, mark) for mark in marks):
+                frame_stop = up.stop
+            up = up.parent
+        if leaf.index >= frame_stop:
+            yield leaf
+
+
+def _are_apart(node: Node, mark: Node) -> bool:
+    return not node.contains(mark) and not mark.contains(node)
+
+
+def _is_bot_check(page: Page, headings: list[str]) -> bool:
+    if not has_next_to_no_text(page):
+        return any(BOT_CHECK.match(heading) for heading in headings)
+    if any(map(BOT_CHECK.search, [*headings, *_own_texts(page)])):
+        return True
+    return len(page.leaves) < _BARE_LEAVES and bool(_CHALLENGE_MARKUP.search(page.html))
+
+
+def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
+    """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
+    sent_to_login = moved and bool(LOGIN_PATH.search(_path(page.url)))
+    titles = sum(bool(LOGIN_HEADING.fullmatch(heading)) for heading in headings)
+    titled = titles > 1 or (titles and len(page.leaves) < _FRAME_LEAVES and has_little_text(page))
+    if not (sent_to_login or titled or len(page.leaves) < _BARE_LEAVES):
+        return False
+    return bool(password_fields(page) or (sent_to_login and titled))  # some ask for the name first
+
+
+def is_script_shell(page: Page) -> bool:
+    """Whether the page's scripts have yet to fill it. Ask only of a page that shows no list."""
+    if not running_scripts(page):
+        return False
+    little = has_little_text(page)
+    mounted = (node.attrs.get("id", node.tag) for node in page.nodes if node.stop - node.start <= 1)
+    if little and (not _MOUNT_POINTS.isdisjoint(mounted) or _TEMPLATE_MARK.search(page.text())):
+        return True
+    if says_no_results(page) or not little:
+        return False
+    if WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
+        return True
+    to_be_filled = any(not node.children and "id" in node.attrs for node in page.find("div", "main", "tbody", "ul"))
+    return has_next_to_no_text(page) and (to_be_filled or len(page.text()) < 20) and not trouble(page)
+
+
+def awaits_results(page: Page) -> bool:
+    """Whether its content has an empty place for results, or a table of headings alone that a script can find."""
+    hints = regions.of_nodes(page)
+    for node in page.find("div", "ol", "section", "table", "tbody", "ul"):
+        name = node.attrs.get("id", "")
+        if node.parent is None or hints[node.parent.index] & regions.FRAME:
+            continue
+        if not node.children and _FOR_RESULTS.search(name) and "map" not in name:
+            return True
+        if node.tag == "table" and all(part.tag != "td" for part in page.nodes[node.index : node.end]):
+            return any("id" in part.attrs or "data-url" in part.attrs for part in (node, *node.children))
+    return False
+
+
+def _path(url: str) -> str:
+    try:
+        return urlsplit(url).path.rstrip("/")
+    except ValueError:
+        return url
+
+
+def _is_front(url: str) -> bool:
+    return "?" not in url and bool(re.fullmatch(r"(?:/(?:index|default|home)(?:\.\w+)?)?", _path(url), re.IGNORECASE))

@@ -1,0 +1,107 @@
+"""From a page's records to rows of named cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from segmenter.cues.markup.widgets import unfolded
+from segmenter.page import Page, Segmentation, Span
+from segmenter.pipeline.details import DetailPages
+from segmenter.settings import StrPath
+from segmenter.templates.fields import Cell
+from segmenter.templates.fields.detail_pages import Frame, frame_of
+from segmenter.templates.fields.groups import HeadingKind, group_headings, name_of_groups
+from segmenter.templates.fields.model import load_model
+from segmenter.templates.fields.names import numbered
+from segmenter.templates.fields.tables import DetailPage, DetailTable, ListTable, title_of
+from segmenter.templates.links.records import record_links
+
+_BATCH_NODES = 150_000  # about 50 MB of parsed detail pages are aligned at a time
+_NAMING_PAGES = 3
+
+
+@dataclass
+class Row:
+    """One record's filled cells. The leaves of `detail_cells` are those of its detail page."""
+
+    cells: dict[str, Cell]
+    detail_url: str | None = None
+    detail_cells: dict[str, Cell] = field(default_factory=dict)
+
+
+class Tabulator:
+    """Makes the rows of one run, with the same columns on every result page."""
+
+    def __init__(self, model: StrPath | None = None) -> None:
+        self._model = model
+        self._taken: set[str] = set()
+        self._list = ListTable(load_model(model), self._taken)
+        self._details = DetailTable(load_model(model), self._taken)
+        self._groups: dict[HeadingKind, str] = {}
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self._list.names, *self._groups.values()]
+
+    @property
+    def detail_columns(self) -> list[str]:
+        return list(self._details.names)
+
+    def rows(self, page: Page, segmentation: Segmentation, details: DetailPages, *, with_details: bool) -> list[Row]:
+        """A row for each record. Nothing is fetched unless `with_details` is set."""
+        spans = segmentation.spans
+        if not spans:
+            return []
+        urls = _detail_urls(page, segmentation, self._model)
+        if with_details:  # their captions may name the list's columns
+            list(details.fetch(url for url in urls[:_NAMING_PAGES] if url and details.may_fetch(url)))
+        at_hand: dict[str | None, Page] = {url: detail for url in urls if url and (detail := details.at_hand(url))}
+        found = self._list.add(page, spans, urls, at_hand, segmentation.columns)
+        rows = [Row(cells, url) for cells, url in zip(found, urls, strict=True)]
+        self._add_groups(page, spans, rows)
+        if with_details:
+            self._add_details(frame_of(page, spans, (title_of(row.cells) for row in rows)), rows, details)
+        return rows
+
+    def _add_details(self, frame: Frame, rows: Sequence[Row], details: DetailPages) -> None:
+        owners: dict[str, list[Row]] = {}
+        for row in rows:
+            if row.detail_url and details.may_fetch(row.detail_url):
+                owners.setdefault(row.detail_url, []).append(row)
+        for batch in _batches(details.fetch(owners)):
+            pages = [DetailPage(unfolded(page), owners[url][0].cells) for url, page in batch]
+            for (url, _), cells in zip(batch, self._details.add(pages, frame), strict=True):
+                for row in owners[url]:
+                    row.detail_cells = dict(cells)
+
+    def _add_groups(self, page: Page, spans: Sequence[Span], rows: Sequence[Row]) -> None:
+        for kind, cells in group_headings(page, spans, self._groups).items():
+            if kind not in self._groups:
+                self._groups[kind] = numbered(name_of_groups(cells, self._taken), self._taken)
+                self._taken.add(self._groups[kind])
+            for row, cell in zip(rows, cells, strict=True):
+                if cell is not None:
+                    row.cells[self._groups[kind]] = cell
+
+
+def _batches(pages: Iterable[tuple[str, Page]]) -> Iterator[list[tuple[str, Page]]]:
+    batch: list[tuple[str, Page]] = []
+    nodes = 0
+    for url, page in pages:
+        batch.append((url, page))
+        nodes += len(page.nodes)
+        if nodes > _BATCH_NODES:
+            yield batch
+            batch, nodes = [], 0
+    if batch:
+        yield batch
+
+
+def _detail_urls(page: Page, segmentation: Segmentation, model: StrPath | None) -> list[str | None]:
+    """The links that a solver's evidence gave, and else each record's own."""
+    given = segmentation.detail_urls or [None] * len(segmentation.spans)
+    if all(given):
+        return list(given)
+    links = record_links(page, segmentation.spans, model)
+    return [url or page.link_url(link) for url, link in zip(given, links, strict=True)]

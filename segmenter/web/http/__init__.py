@@ -1,0 +1,1 @@
+"""The HTTP client, with its guards and its manners."""

@@ -1,0 +1,113 @@
+"""Requests and responses as plain data."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from segmenter.cues.paging.extent import TOTAL_HEADERS
+from segmenter.errors import FetchError
+from segmenter.page import Node, Page
+from segmenter.page.urls import canonical
+from segmenter.passwords import without_password
+from segmenter.settings import Settings
+
+MOST_REDIRECTS = 10
+BLANK = b"<!-- the answer was empty -->"
+KEPT_HEADERS = ("link", "refresh", *TOTAL_HEADERS)  # those of a response that say something of the list
+
+
+class Element(NamedTuple):
+    """How the browser finds a node of its last snapshot again."""
+
+    tag: str
+    classes: str
+    number: int  # among the elements with that tag and those classes
+    of: int  # how many they are: if the browser counts otherwise, it presses nothing
+
+
+def element_of(page: Page, node: Node) -> Element:
+    classes = node.attrs.get("class", "")
+    alike = [other for other in page.find(node.tag) if other.attrs.get("class", "") == classes]
+    return Element(node.tag, classes, alike.index(node), len(alike))
+
+
+class Action(NamedTuple):
+    """A press in the browser, or with no control a scroll."""
+
+    control: Element | None
+    last_row: Element
+    read_rows: tuple[Element, Element] | None  # from the one up to the other, rows need not be shown again
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    method: str = "GET"
+    body: bytes = field(default=b"", repr=False)
+    content_type: str = ""
+    referer: str = field(default="", compare=False, repr=False)  # the page whose form or pager this came from
+    is_search: bool = field(default=False, compare=False, repr=False)  # it sends the search form
+    is_login: bool = field(default=False, compare=False, repr=False)  # it is sent once, whatever comes of it
+    form_text: str | None = field(default=None, compare=False, repr=False)  # a search must change what this page shows
+    headers: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)  # as a page's script adds
+    action: Action | None = field(default=None, compare=False, repr=False)  # done in the browser ...
+    after: Request | None = field(default=None, compare=False, repr=False)  # ... on the page that this gave
+
+    def then(self, action: Action) -> Request:
+        """A step in the browser. Its name follows from the steps before it, and not from the page's markup."""
+        body = json.dumps([self.key, "press" if action.control else "scroll"]).encode()
+        return Request(self.url, "STEP", body, action=action, after=self)
+
+    def redirected(self, status: int, url: str) -> Request:
+        """What a browser sends next. Only 307 and 308 keep the method and the body."""
+        return replace(self, url=url) if status in (307, 308) else Request(url, referer=self.referer)
+
+    @property
+    def name(self) -> str:
+        """What a saved site files the answer under. A body may hold a secret, so only its digest shows."""
+        return self._with_body(self.url.partition("#")[0])
+
+    @property
+    def key(self) -> str:
+        """Equal for the same request, however its URL is written."""
+        return self._with_body(canonical(self.url))
+
+    def _with_body(self, url: str) -> str:
+        return url if self.method == "GET" else f"{self.method} {url} {hashlib.sha256(self.body).hexdigest()[:32]}"
+
+
+@dataclass(frozen=True)
+class Response:
+    """A successful answer, after any redirects."""
+
+    url: str
+    content_type: str
+    body: bytes = field(repr=False)
+    in_session: bool = False  # cookies came or went with it, so it may depend on the requests before it
+    rendered: bool = False  # the body is a browser's document after its scripts ran
+    headers: Mapping[str, str] = field(default_factory=dict)  # the `KEPT_HEADERS`
+    saved_at: datetime | None = field(default=None, compare=False)  # if it was read from a saved site's folder
+
+    def page(self, settings: Settings) -> Page:
+        encoding = None if self.rendered else settings.encoding
+        body = self.body if self.body.strip() or "refresh" not in self.headers else BLANK
+        page = Page(body, self.url, content_type=self.content_type, encoding=encoding, limits=settings.limits)
+        page.headers, page.rendered = self.headers, self.rendered
+        return page
+
+
+class StatusError(FetchError):
+    """The server answered, but not with the page."""
+
+
+class WrongPageError(FetchError):
+    """The server answered as if all were well, but not with the page. Another try may bring it."""
+
+
+def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name.lower(): without_password(value) for name, value in headers.items() if name.lower() in KEPT_HEADERS}

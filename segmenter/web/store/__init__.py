@@ -1,0 +1,1 @@
+"""Pages on disk: saved sites, archives and local files."""

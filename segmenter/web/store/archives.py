@@ -1,0 +1,252 @@
+"""A WARC or HAR file read as a saved site."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64decode
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Required, TypedDict
+from urllib.parse import quote, urlencode
+
+from segmenter.errors import InputError, MissingExtraError, SegmenterError
+from segmenter.files import checked, read_json
+from segmenter.page.decoding import kind_of_file
+from segmenter.page.urls import is_web, resolve
+from segmenter.passwords import without_password
+from segmenter.settings import Limits
+from segmenter.web.http.codings import CHUNK, CodingError, CutShortError, decoded
+from segmenter.web.http.messages import MOST_REDIRECTS, Request, Response, StatusError, kept_headers
+
+_LONGEST_FORM = 10_000_000
+_PARTIAL = 206
+_START = 1_000  # bytes that tell a file's kind
+_PLAIN_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<{\[][^\x00-\x08\x0e-\x1a]*")
+
+
+@dataclass(frozen=True)
+class _Capture:
+    request: Request
+    status: int
+    location: str
+    has_body: bool
+    read: Callable[[], Response | None]
+
+    @property
+    def is_page(self) -> bool:
+        return self.status // 100 == 2 and self.status != _PARTIAL
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool]:
+        """Of several answers to one request, the latest of the highest rank counts."""
+        return self.is_page and self.has_body, self.is_page, bool(self.location)
+
+
+class Archive:
+    """One pass notes where each response lies; bodies are read when they are asked for."""
+
+    def __init__(self, path: Path, limits: Limits) -> None:
+        self._path = path
+        self._captures: dict[str, _Capture] = {}
+        for capture in _captures_in(path, limits):
+            earlier = self._captures.get(key := capture.request.key)
+            if earlier is None or capture.rank >= earlier.rank:
+                self._captures[key] = capture
+        if not self._captures:
+            raise InputError(f"{path} holds no web page: give a WARC or HAR file, or the folder that `save` made")
+
+    def get(self, request: Request) -> Response | None:
+        for _ in range(MOST_REDIRECTS):
+            capture = self._captures.get(request.key)
+            if capture is None:
+                return None
+            if capture.is_page:
+                response = capture.read()
+                return response and replace(response, url=request.url)
+            if capture.status // 100 != 3 or not capture.location:
+                cause = f"{request.url} answered {capture.status} in {self._path}"
+                raise StatusError(f"{cause}: archive it again", status=capture.status)
+            target = without_password(resolve(capture.location, request.url) or capture.location)
+            request = request.redirected(capture.status, target)
+        raise StatusError(f"{request.url} redirects without end in {self._path}: archive it again")
+
+
+def _captures_in(path: Path, limits: Limits) -> list[_Capture]:
+    try:
+        with path.open("rb") as stream:
+            start = stream.read(_START)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
+        return list(_har_captures(path))
+    if not start.startswith((b"WARC/", b"\x1f\x8b")) and (kind := kind_of_file(start)):
+        raise InputError(f"{path} is {kind}: give a WARC file, plain or gzipped, a HAR file, or a saved site's folder")
+    return _Warc(path, limits).captures()
+
+
+def _request(url: str, method: str, body: bytes) -> Request:
+    return Request(without_password(url), method.upper(), body)
+
+
+class _Warc:
+    def __init__(self, path: Path, limits: Limits) -> None:
+        try:
+            from warcio.archiveiterator import ArchiveIterator
+        except ImportError as error:
+            raise MissingExtraError.of("reading a WARC file", "warc") from error
+        self._iterate = ArchiveIterator
+        self._path = path
+        self._limits = limits
+        self._originals: dict[str, int] = {}  # by digest, where a body lies that a revisit may refer to
+
+    def captures(self) -> list[_Capture]:
+        try:
+            return self._index()
+        except Exception as error:  # warcio raises many kinds, and plain Exception, on a damaged file
+            raise self._damaged(error) from error
+
+    def _index(self) -> list[_Capture]:
+        answers: list[tuple[_Capture, str, str]] = []
+        requests: dict[str, Request] = {}  # by the id of either record of the exchange, as either may name the other
+        with self._path.open("rb") as stream:
+            records = self._iterate(stream)
+            for record in records:
+                header, http = record.rec_headers.get_header, record.http_headers
+                url, own, other, digest = (
+                    header(f"WARC-{name}") or ""
+                    for name in ("Target-URI", "Record-ID", "Concurrent-To", "Payload-Digest")
+                )
+                url = url.strip("<>")
+                if record.rec_type == "request" and http is not None and http.protocol != "GET":
+                    body = record.content_stream().read(_LONGEST_FORM)
+                    requests[own] = requests[other or own] = _request(url, http.protocol, body)
+                elif record.rec_type in ("response", "resource", "revisit") and is_web(url):
+                    status = http.get_statuscode() if http else "200"
+                    location = quote(http.get_header("Location", "") if http else "", "%/:?#[]@!$&'()*+,;=")
+                    is_revisit, has_body = record.rec_type == "revisit", bool(record.raw_stream.read(1))
+                    offset = None if is_revisit else records.get_record_offset()
+                    if offset is not None and digest:
+                        self._originals[digest] = offset
+                    read = partial(self._read, url, offset, digest)
+                    code = int(status) if status.isdecimal() else 0
+                    capture = _Capture(_request(url, "GET", b""), code, location, has_body or is_revisit, read)
+                    answers.append((capture, own, other))
+        return [
+            replace(capture, request=requests.get(own) or requests.get(other) or capture.request)
+            for capture, own, other in answers
+        ]
+
+    def _read(self, url: str, offset: int | None, digest: str) -> Response | None:
+        if (offset := self._originals.get(digest) if offset is None else offset) is None:
+            return None
+        try:
+            with self._path.open("rb") as stream:
+                stream.seek(offset)
+                record: Any = next(self._iterate(stream))
+                headers = record.http_headers or record.rec_headers
+                body = self._body(record, headers.get_header, url)
+        except CutShortError:
+            raise InputError(f"{url} is cut short in {self._path}: archive it again") from None
+        except CodingError as error:
+            raise InputError(f"{url} came {error} in {self._path}: archive it again") from error
+        except SegmenterError:
+            raise
+        except Exception as error:
+            raise self._damaged(error) from error
+        return Response(url, headers.get_header("Content-Type", ""), body, headers=kept_headers(dict(headers.headers)))
+
+    def _body(self, record: Any, header: Callable[[str, str], str], url: str) -> bytes:
+        from warcio.bufferedreaders import ChunkedDataReader
+
+        is_chunked = header("Transfer-Encoding", "").lower() == "chunked"
+        stream = ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream
+        sent = self._within_limit(iter(partial(stream.read, CHUNK), b""), url)
+        record.raw_stream.read()
+        if getattr(record.raw_stream, "limit", 0) or record.rec_headers.get_header("WARC-Truncated"):
+            raise CutShortError
+        if _PLAIN_TEXT.fullmatch(sent[:_START]):  # recorders in a browser keep the header of a body that they decoded
+            return sent
+        return self._within_limit(decoded([sent], header("Content-Encoding", "")), url)
+
+    def _within_limit(self, chunks: Iterable[bytes], url: str) -> bytes:
+        body = bytearray()
+        for chunk in chunks:
+            body += chunk
+            if len(body) > self._limits.page_bytes:
+                raise self._limits.refusal("page_bytes", f"{url} has more than {self._limits.page_bytes:,} bytes")
+        return bytes(body)
+
+    def _damaged(self, error: Exception) -> InputError:
+        if "non-chunked gzip" in str(error):
+            return InputError(f"{self._path} is gzipped as a whole, and not record by record: unpack it first")
+        cause = " ".join(str(error).split())[:80] or type(error).__name__
+        return InputError(
+            f"cannot read {self._path} as WARC ({cause!r}): give a whole archive, or a saved site's folder"
+        )
+
+
+class _Pair(TypedDict, total=False):
+    name: Required[str]
+    value: str
+
+
+class _Content(TypedDict, total=False):
+    mimeType: str | None
+    text: str | None
+    encoding: str | None
+    params: list[_Pair] | None
+
+
+class _HarRequest(TypedDict, total=False):
+    method: Required[str]
+    url: Required[str]
+    postData: _Content | None
+
+
+class _HarResponse(TypedDict, total=False):
+    status: Required[int]
+    headers: list[_Pair]
+    content: _Content
+    redirectURL: str | None
+
+
+class _HarEntry(TypedDict):
+    request: _HarRequest
+    response: _HarResponse
+
+
+def _har_captures(path: Path) -> Iterator[_Capture]:
+    """HAR 1.2, as a browser's developer tools export it."""
+    data = read_json(path, "HAR file")
+    if not isinstance(log := data.get("log"), dict):
+        raise InputError(f"{path} is JSON, but no HAR file: for a saved site, give its folder")
+    for entry in checked(log.get("entries"), list[_HarEntry], f"the HAR file {path}", "export it again"):
+        asked, answer = entry["request"], entry["response"]
+        if not is_web(asked["url"]):
+            continue
+        posted = asked.get("postData") or {}
+        body = posted.get("text") or urlencode(
+            [(one["name"], one.get("value", "")) for one in posted.get("params") or ()]
+        )
+        request = _request(asked["url"], asked["method"], body.encode(errors="replace"))
+        headers = {one["name"].lower(): one.get("value", "") for one in answer.get("headers", ())}
+        content = answer.get("content", {})
+        location = answer.get("redirectURL") or headers.get("location", "")
+        status = 200 if answer["status"] == 304 and content.get("text") else answer["status"]  # from the cache
+        read = partial(_har_response, request.url, content, headers, path)
+        yield _Capture(request, status, location, bool(content.get("text")), read)
+
+
+def _har_response(url: str, content: _Content, headers: dict[str, str], path: Path) -> Response:
+    text, kind = content.get("text"), headers.get("content-type") or content.get("mimeType") or ""
+    if text is None:
+        raise InputError(f"{path} has no content for {url}: export it again, with its content")
+    if content.get("encoding") != "base64":  # the browser has decoded it, whatever it declares
+        kind = f"{kind.partition(';')[0]}; charset=utf-8"
+        return Response(url, kind, text.encode(errors="replace"), headers=kept_headers(headers))
+    try:
+        return Response(url, kind, b64decode(text), headers=kept_headers(headers))
+    except ValueError as error:
+        raise InputError(f"the content of {url} is damaged in {path}: export it again") from error

@@ -1,0 +1,204 @@
+"""The steps of Lerman et al. 2004, in order: detail links, template, extracts, evidence, and a solver."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from statistics import fmean, median
+from typing import TYPE_CHECKING
+
+from segmenter.cues.markup.breaks import break_before
+from segmenter.cues.status.notices import read_notices
+from segmenter.errors import ResultWarning
+from segmenter.page import Page, Segmentation, Span
+from segmenter.settings import BASELINE, Settings, StrPath
+from segmenter.solvers.assignment import Assignment, Found, as_published, as_records, links_alone
+from segmenter.solvers.link_search import search_links
+from segmenter.solvers.problem import DetailSource, Problem
+from segmenter.templates.evidence.boundaries import load_boundary_model
+from segmenter.templates.evidence.observing import Evidence, Observer, Slot
+from segmenter.templates.evidence.page_template import find_template, main_slot, marks, slot_around
+from segmenter.templates.links.groups import Link, named_links
+from segmenter.templates.links.model import load_link_model
+from segmenter.templates.links.probing import spread
+from segmenter.templates.links.ranking import Candidate, rank_links
+
+if TYPE_CHECKING:
+    from segmenter.solvers.csp import CspSolution
+    from segmenter.solvers.hmm import HmmSolution
+
+_FAR_FETCHED = 0.1  # links with less chance than this are a list's only if their pages confirm it
+_ROOM = 10  # leaves
+_SURE = 0.98  # even on the right links, and where the model has no doubt, a cut can be wrong
+_DOUBT = 10  # so a tenth of the records in doubt halves the confidence
+_WAY_OUT = '`method="tree"` reads the list page alone'
+
+
+def segment(problem: Problem, method: str, most_pages: int | None = None) -> Segmentation:
+    """Segment a result page with `csp` or `hmm`."""
+    return solve(
+        problem.page, evidence_for(problem, most_pages), method, literal=problem.literal, settings=problem.settings
+    )
+
+
+def segment_by_links(problem: Problem) -> Segmentation:
+    """The baseline: each record runs from its detail link to the next one."""
+    evidence = evidence_for(problem)
+    if evidence.whole is None:
+        return Segmentation((), BASELINE, warnings=evidence.warnings)
+    found = as_records(problem.page, evidence.urls, evidence.whole, links_alone(evidence.whole))
+    return Segmentation(tuple(one.span for one in found), BASELINE, evidence.chance, tuple(one.url for one in found))
+
+
+def evidence_for(problem: Problem, most_pages: int | None = None) -> Evidence:
+    """Gathered once, for both solvers. With `most_pages`, from so many detail pages and no second list page."""
+    if problem.evidence is None:
+        problem.evidence = gather(
+            problem.page,
+            None if most_pages else problem.sibling(),
+            problem.details,
+            literal=problem.literal,
+            links=problem.links,
+            model=problem.settings.model,
+            most_pages=most_pages,
+        )
+    return problem.evidence
+
+
+def gather(
+    page: Page,
+    sibling: Page | None,
+    details: DetailSource,
+    *,
+    literal: bool,
+    links: str | None = None,
+    model: StrPath | None = None,
+    most_pages: int | None = None,
+) -> Evidence:
+    """Find the detail links, fetch their pages, and note which of them show each extract of the main slot."""
+    candidates = [Candidate(named_links(page, links), 1.0)] if links else rank_links(page, load_link_model(model))
+    if links and len(candidates[0].links) < 2:
+        return Evidence(warnings=(f"`links` ({links}) matches fewer than two links to other pages: {_WAY_OUT}",))
+    choice, chance = search_links(page, candidates, details)
+    if choice is None or (not choice.is_confirmed and chance < _FAR_FETCHED):
+        return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
+    if not links and not choice.is_confirmed and _is_denied(page, choice.candidate.links):
+        return Evidence(warnings=(ResultWarning("no-results", "the page says that there are no results"),))
+    group = choice.candidate.links
+    if literal:  # the paper has one record for each detail page
+        group = tuple(group[number] for number in spread(group, len(group)))
+
+    linked = choice.apart or Span(group[0].node.start, max(link.node.stop for link in group))
+    others = [marks(sibling)] if sibling is not None and _has_other_records(sibling, group) else choice.frames
+    template = find_template(page, others, linked)
+    slot = choice.apart or (main_slot(page, template) if literal else _slot_of(page, template, group))
+
+    observer = Observer(page, slot, group, literal=literal, apart=choice.apart is not None)
+    targets = list(filter(details.may_fetch, dict.fromkeys(link.target for link in group)))
+    for target, detail in details.fetch(targets[:most_pages]):
+        observer.observe(target, detail)
+    whole = observer.whole(load_boundary_model(model))
+    extracts = tuple(extract for extract in (whole.extracts if whole else observer.extracts()) if extract.pages)
+    is_short = not observer.shown or not (literal or whole)
+    warnings = (_why_no_evidence(len(targets), observer.pages_seen, whole is None),) if is_short else ()
+    return Evidence(tuple(link.url for link in group), slot, template, extracts, chance, warnings, whole)
+
+
+def _is_denied(page: Page, links: Sequence[Link]) -> bool:
+    notices = read_notices(page)
+    return notices.no_results and notices.leaves[0] < links[-1].node.start
+
+
+def _slot_of(page: Page, template: Collection[int], links: Sequence[Link]) -> Span:
+    """The slot that holds the links, and room for a record at either end: the last one's price may be template."""
+    slot = slot_around(page, template, links[0].node.start)
+    room = _ROOM + 2 * int(median(after.node.start - before.node.start for before, after in pairwise(links)))
+    start, stop = min(slot.start, links[0].node.start - room), max(slot.stop, links[-1].node.stop + room)
+    return Span(max(start, 0), min(stop, len(page.leaves)))
+
+
+def _why_no_evidence(wanted: int, seen: int, is_fatal: bool) -> str:
+    if not wanted:
+        cause = "the detail pages are on another site (see `Settings.allow_hosts`)"
+    elif seen < 2:
+        cause = f"{'only one' if seen else 'none'} of the detail pages could be read"
+    else:
+        cause = "no text of the list is on some detail pages and not on others"
+    return f"{cause}: {_WAY_OUT if is_fatal else 'the records rest on their links and markup alone'}"
+
+
+def _has_other_records(sibling: Page, links: Sequence[Link]) -> bool:
+    """A pager can lead back to the same records, and then all of the page would look like template."""
+    theirs = {sibling.link_url(leaf.link) for leaf in sibling.leaves}
+    return 2 * sum(link.url in theirs for link in links) <= len(links)
+
+
+def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, settings: Settings) -> Segmentation:
+    """Segment the page with `csp` or `hmm`. If that finds no records, the warnings say why."""
+    if not evidence.extracts or not (literal or evidence.whole):
+        return Segmentation((), method, warnings=evidence.warnings)
+    seconds = settings.limits.solver_seconds
+    columns: dict[int, int] = {}
+    if evidence.whole is None:
+        solution = _solve_literal(evidence, method, settings)
+        found = as_published(evidence, solution.records)
+        soundness = _regularity(page, found) * len(found) / len(evidence.urls)
+    else:
+        assignment, solution = _solve(evidence.whole, method, settings)
+        found = as_records(page, evidence.urls, evidence.whole, assignment)
+        soundness = 1 / (1 + (_DOUBT * (1 - fmean([record.chance for record in found] or [0]))) ** 2)
+        columns = assignment.columns_of_leaves(evidence.whole)
+    warnings = list(evidence.warnings)
+    if literal and 0 < len(found) < len(evidence.urls):
+        warnings.append(
+            f"{len(evidence.urls) - len(found)} of {len(evidence.urls)} detail pages failed or gave no evidence, "
+            "so their text joined another record or was left out: without `literal` they are kept"
+        )
+    if not solution.finished:
+        outcome = "its answer may not be the best" if found else "it has no answer"
+        warnings.append(
+            f"{method} ran out of time, so {outcome}: allow over {seconds:g} s with `Limits(solver_seconds=N)`"
+        )
+    return Segmentation(
+        tuple(record.span for record in found),
+        method,
+        _SURE * evidence.chance * soundness,
+        tuple(record.url for record in found),
+        tuple(warnings),
+        columns,
+        solution,
+    )
+
+
+def _solve(slot: Slot, method: str, settings: Settings) -> tuple[Assignment, CspSolution | HmmSolution]:
+    if method == "csp":
+        from segmenter.solvers.csp import solve_csp
+
+        return solve_csp(slot, settings.limits.solver_seconds)
+    from segmenter.solvers.hmm import solve_hmm
+
+    return solve_hmm(slot, settings.limits.solver_seconds, settings.hmm_engine)
+
+
+def _solve_literal(evidence: Evidence, method: str, settings: Settings) -> CspSolution | HmmSolution:
+    if method == "csp":
+        from segmenter.solvers.csp import solve_literal_csp
+
+        return solve_literal_csp(evidence.extracts, settings.limits.solver_seconds)
+    from segmenter.solvers.hmm import solve_literal_hmm
+
+    return solve_literal_hmm(evidence.extracts, settings.limits.solver_seconds, settings.hmm_engine)
+
+
+def _regularity(page: Page, found: Sequence[Found]) -> float:
+    """The share of records with no stronger break inside than at their ends: the soundness of a literal result."""
+    breaks = (
+        [break_before(page, index).strength for index in range(found[0].span.start, found[-1].span.stop + 1)]
+        if found
+        else []
+    )
+    sound = 0
+    for (start, stop), _, _ in found:
+        own = breaks[start - found[0].span.start : stop - found[0].span.start + 1]
+        sound += min(own[0], own[-1]) >= max(own[1:-1], default=min(own))
+    return sound / max(len(found), 1)

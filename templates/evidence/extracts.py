@@ -1,0 +1,137 @@
+"""Extracts, the text runs of the main slot, and the search for them on detail pages (Lerman et al. 2004, 3.3)."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from segmenter.cues.markup.breaks import Break, breaks_round, has_content
+from segmenter.page import TEXT, Gap, Leaf, Page, Span
+from segmenter.page.tokens import tokenize, words
+
+Phrase = tuple[str, ...]
+
+_SEPARATOR = re.compile(r"[~|·•：]|: | [-–—/] ")
+_EMPHASIS = frozenset("b em font i mark span strong u".split())
+_ELLIPSES = ("…", "...", "[…]", "[...]")
+_LONG = 8  # words; so many identify a text, and a list's excerpt may differ from the original after them
+_NAME = 4  # words; a text this short may be a name, written family name first on one page only
+_INDEXED = 8  # tokens of a phrase that the index holds; the rest is compared
+_REMEMBERED = 20_000  # blocks of text; those of the frame come first, and come again on every page
+
+
+class Runs(NamedTuple):
+    """The text runs of a slot."""
+
+    spans: list[Span]
+    texts: list[str]
+    breaks: list[Break]  # before each, and after the last
+
+    def holding(self, leaves: Sequence[int]) -> list[int]:
+        """The numbers of the runs that these leaves belong to."""
+        edges = [one.leaf for one in self.breaks]
+        return [bisect_right(edges, leaf) - 1 for leaf in leaves]
+
+    def extent(self, run: int) -> Span:
+        """The run with the images, icons and separators that go with it."""
+        return Span(self.breaks[run].leaf, self.breaks[run + 1].leaf)
+
+
+def text_runs(page: Page, slot: Span, links: Collection[int] = ()) -> Runs:
+    """A run reads on through a highlighted word. The first leaves of `links` start one, even if they are images."""
+    starts = set(links)
+    spans: list[Span] = []
+    for leaf in page.leaves[slot.start : slot.stop]:
+        if leaf.index in starts:
+            spans.append(Span(leaf.index, leaf.index + 1))
+        elif has_content(leaf):
+            if spans and spans[-1].stop == leaf.index and _continues(page.leaves[leaf.index - 1], leaf):
+                spans[-1] = Span(spans[-1].start, leaf.index + 1)
+            else:
+                spans.append(Span(leaf.index, leaf.index + 1))
+    return Runs(spans, [page.text(*span) for span in spans], breaks_round(page, spans, slot))
+
+
+def literal_runs(page: Page, slot: Span) -> list[tuple[Span, str]]:
+    """The paper ends a run at every tag and separator."""
+    leaves = page.leaves[slot.start : slot.stop]
+    parts = ((leaf.index, part.strip()) for leaf in leaves if has_content(leaf) for part in _SEPARATOR.split(leaf.text))
+    return [(Span(index, index + 1), part) for index, part in parts if part]
+
+
+def _continues(before: Leaf, leaf: Leaf) -> bool:
+    """Whether one of two neighbours is emphasised within the other's sentence."""
+    if leaf.gap > Gap.SPACE or not before.text or leaf.link is not before.link:
+        return False
+    inner, outer = sorted((before.node, leaf.node), key=lambda node: -node.depth)
+    holder = inner.parent
+    if holder is None or holder.tag not in _EMPHASIS or holder.parent is not outer.parent or outer.tag != TEXT:
+        return False
+    return (before.text[-1].isalnum() or before.text[-1] in "-'’") and (leaf.text[0].isalnum() or leaf.text[0] in "-'’")
+
+
+def verbatim(text: str) -> list[Phrase]:
+    return [tuple(tokenize(text))]
+
+
+def readings(text: str) -> list[Phrase]:
+    """The ways in which a detail page may write this text: whole, less its caption, reordered or spaced otherwise."""
+    whole = tuple(words(text))
+    if text.endswith(_ELLIPSES) and len(whole) > 1:
+        whole = whole[:-1]  # it may be half a word
+    found = [whole[:_LONG]]
+    if len(whole) > 2 * _LONG:
+        found += [whole[_LONG : 2 * _LONG], whole[-_LONG:]]
+    if 1 < len(whole) <= _NAME:
+        found.append(("".join(whole),))
+        if all(word.isalpha() for word in whole):
+            found += [whole[turn:] + whole[:turn] for turn in range(1, len(whole))]
+    caption, _, value = text.replace("：", ":").partition(":")
+    if value and len(words(caption)) <= _NAME and not caption[-1:].isdigit():
+        found.append(tuple(words(value)[:_LONG]))
+    return [phrase for phrase in dict.fromkeys(found) if phrase]
+
+
+class Finder:
+    """Finds many texts on a page at once, as whole tokens, through a tree of their first tokens."""
+
+    def __init__(self, texts: Sequence[str], *, literal: bool) -> None:
+        self._split = tokenize if literal else words
+        self._root: dict[Any, Any] = {}
+        self._remembered: dict[str, tuple[int, ...]] = {}
+        for number, text in enumerate(texts):
+            for phrase in verbatim(text) if literal else readings(text):
+                branch = self._root
+                for token in phrase[:_INDEXED]:
+                    branch = branch.setdefault(token, {})
+                branch.setdefault(None, []).append((number, phrase[_INDEXED:]))
+
+    def find(self, page: Page) -> Iterator[tuple[Sequence[Leaf], tuple[int, ...]]]:
+        """Each block of the page that shows any of the texts, with their numbers, once for each time shown."""
+        leaves, block = page.leaves, Gap.BLOCK
+        starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
+        for start, stop in zip(starts, [*starts[1:], len(leaves)], strict=False):
+            text = leaves[start].text if stop == start + 1 else page.text(start, stop)
+            found = self._remembered.get(text)
+            if found is None:
+                found = self._search(self._split(text))
+                if len(self._remembered) < _REMEMBERED:
+                    self._remembered[text] = found
+            if found:
+                yield leaves[start:stop], found
+
+    def _search(self, tokens: list[str]) -> tuple[int, ...]:
+        root = self._root
+        found = []
+        for start in [start for start, token in enumerate(tokens) if token in root]:
+            branch, stop = root[tokens[start]], start + 1
+            while branch is not None:
+                if None in branch:
+                    for number, rest in branch[None]:
+                        if not rest or tuple(tokens[stop : stop + len(rest)]) == rest:
+                            found.append(number)
+                branch = branch.get(tokens[stop]) if stop < len(tokens) else None
+                stop += 1
+        return tuple(found)

@@ -1,0 +1,236 @@
+"""What the detail pages show of the list page's extracts (Lerman et al. 2004, 3.3 and figure 1)."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from math import log
+
+import numpy as np
+
+from segmenter.models.classifiers import Array
+from segmenter.page import Leaf, Page, Span
+from segmenter.page.tokens import TokenType, token_types, tokenize, words
+from segmenter.page.urls import link_target
+from segmenter.templates.evidence.boundaries import BoundaryModel, Markup, read_markup
+from segmenter.templates.evidence.extracts import Finder, literal_runs, text_runs
+from segmenter.templates.evidence.page_template import Mark, mark
+from segmenter.templates.links.groups import Link
+
+UNIQUE = 12  # the weight of text that one page shows; text on n pages weighs an nth of it
+OWN_LINK = 5 * UNIQUE  # no stray match or two may outweigh the link that defines a record
+
+_SHOWN = 0.9  # the chance that a record's page shows an extract of it that has evidence ...
+_STRAY = 0.015  # ... and that another record's page does by accident
+_TEMPLATE_SHARE = 0.9  # of the detail pages; a "recent items" box lacks an item on that item's own page
+_TEMPLATE_PAGES = 4  # among fewer pages, a value that all happen to share looks like the template
+_NO_SLOT = Span(0, 0)
+
+
+@dataclass(frozen=True)
+class Extract:
+    """A text run E_i of the main slot, and the detail pages D_i that show it."""
+
+    span: Span
+    text: str
+    pages: tuple[int, ...]  # ascending indexes into `Evidence.urls`
+    weight: int = 1
+    types: TokenType = TokenType.HTML
+    # Extracts with one `wording` stand at the same positions of a detail page; `positions` counts those, by page.
+    wording: int = -1
+    positions: Mapping[int, int] = field(default_factory=dict, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The whole main slot, as the default models see it."""
+
+    extracts: tuple[Extract, ...]  # those with no evidence too
+    edges: tuple[int, ...]  # the leaf that each starts at, with its images and icons; and the end of the last
+    anchors: tuple[int, ...]  # the extracts that hold the records' links; two or more
+    records: tuple[int, ...]  # for each of those, an index into `Evidence.urls`
+    markup: Markup
+    read: frozenset[int]  # the records whose page came
+    links_apart: bool = False  # the anchors hold no link, but the first text that their record's page alone shows
+
+    @cached_property
+    def support(self) -> Array:
+        """How much likelier each extract's D is in the record of the next link than in none, in log odds; and below
+        that, in the record of the link before. It is 0 where no page shows the extract, or where that page failed."""
+        support = np.zeros((2, len(self.extracts)))
+        following = np.searchsorted(self.anchors, range(len(self.extracts))).tolist()
+        for number, (extract, link) in enumerate(zip(self.extracts, following, strict=True)):
+            if pages := extract.pages:
+                by_chance = min(_SHOWN, _STRAY + (len(pages) - 1) / max(len(self.read) - 1, 1))
+                for side, own in enumerate((link, link - 1)):
+                    if 0 <= own < len(self.records):
+                        record = self.records[own]
+                        if record in extract.positions or record == pages[0]:
+                            support[side, number] = log(_SHOWN / by_chance)
+                        elif record in self.read:
+                            support[side, number] = log((1 - _SHOWN) / (1 - by_chance))
+        return support
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the solvers know. If it has no extracts, `warnings` says why."""
+
+    urls: tuple[str, ...] = ()  # a detail page for each record, in order
+    slot: Span = _NO_SLOT
+    template: frozenset[int] = frozenset()
+    extracts: tuple[Extract, ...] = ()  # those that some pages show, but not all, and the records' links
+    chance: float = 0.0  # that these are the main list's detail links
+    warnings: tuple[str, ...] = ()
+    whole: Slot | None = field(default=None, repr=False, compare=False)  # for the default models
+
+
+class Observer:
+    """Digests detail pages one at a time, and keeps only where they show the list page's text."""
+
+    def __init__(self, page: Page, slot: Span, links: Sequence[Link], *, literal: bool, apart: bool = False) -> None:
+        """With `apart`, the links do not stand in their records."""
+        self._page = page
+        self._slot = slot
+        self._links = links
+        self._literal = literal
+        self._records: dict[str, list[int]] = defaultdict(list)
+        for record, link in enumerate(links):
+            self._records[link.target].append(record)
+        self._apart = apart
+        self._whole = None if literal else text_runs(page, slot, () if apart else [link.node.start for link in links])
+        self._runs = literal_runs(page, slot) if self._whole is None else list(zip(*self._whole[:2], strict=True))
+        split = tokenize if literal else words
+        numbers: dict[tuple[str, ...], int] = {}
+        texts = dict.fromkeys(text for _, text in self._runs)
+        self._wordings = {text: numbers.setdefault(tuple(split(text)), len(numbers)) for text in texts}
+        self._finder = Finder(list({number: text for text, number in self._wordings.items()}.values()), literal=literal)
+        self._blocks: dict[tuple[Mark, ...], tuple[tuple[int, ...], list[str]]] = {}  # wordings, and on which pages
+        self._targets: dict[tuple[str, str | None], str] = {}
+        self._read: set[int] = set()
+        self.pages_seen = 0
+
+    def observe(self, target: str, detail: Page) -> None:
+        self.pages_seen += 1
+        self._read.update(self._records[target])
+        for leaves, wordings in self._finder.find(detail):
+            if self._literal or not self._points_at_another_record(detail, leaves, target):
+                key = tuple([mark(leaf) for leaf in leaves])
+                if key not in self._blocks:
+                    self._blocks[key] = wordings, []
+                self._blocks[key][1].append(target)
+
+    def _points_at_another_record(self, detail: Page, leaves: Sequence[Leaf], target: str) -> bool:
+        """Whether the block is part of a "next" or "related" box: mostly links to other records of the list."""
+        foreign = 0
+        for leaf in leaves:
+            if leaf.link is not None and leaf.text:
+                # Menus come again on every page, and resolving a link costs more than all the rest.
+                key = leaf.text, link_target(leaf.link)
+                if (other := self._targets.get(key)) is None:
+                    other = self._targets[key] = (detail.link_url(leaf.link) or "").partition("#")[0]
+                foreign += len(leaf.text) if other != target and other in self._records else 0
+        return foreign > 0 and 2 * foreign > sum(len(leaf.text) for leaf in leaves)
+
+    def whole(self, model: BoundaryModel) -> Slot | None:
+        """None if fewer than two records have a link or a text of their own in the slot."""
+        runs, extracts = self._whole, self.extracts()
+        if runs is None:
+            return None
+        if self._apart:
+            anchors = {extracts[number].pages[0]: number for number in reversed(ordered_chain(extracts))}
+        else:
+            anchors = dict(enumerate(runs.holding([link.node.start for link in self._links])))
+        if len(anchors) < 2:
+            return None
+        records, places = zip(*sorted(anchors.items()), strict=True)
+        markup = read_markup(self._page, runs, places, model)
+        edges = tuple(one.leaf for one in runs.breaks)
+        return Slot(extracts, edges, places, records, markup, frozenset(self._read), self._apart)
+
+    def extracts(self) -> tuple[Extract, ...]:
+        """All of them. One that every page shows, or none, has no `pages`."""
+        shown = self.shown
+        distinct = {id(positions): positions for positions in shown.values()}
+        ordered = {key: tuple(sorted(positions)) for key, positions in distinct.items()}
+        pages = {wording: ordered[id(positions)] for wording, positions in shown.items()}
+        own = {} if self._literal or self._apart else dict(self._own_links())
+        found = []
+        for run, text in self._runs:
+            wording = self._wordings[text]
+            linked = [own.pop(index) for index in range(*run) if index in own]
+            if linked:
+                record, weight = max(linked, key=lambda link: link[1])
+                found.append(Extract(run, text, (record,), weight, token_types(text)))
+            elif wording in shown:
+                weight = 1 if self._literal else max(1, UNIQUE // len(pages[wording]))
+                found.append(Extract(run, text, pages[wording], weight, token_types(text), wording, shown[wording]))
+            else:
+                found.append(Extract(run, text, (), 0, token_types(text)))
+        return tuple(found)
+
+    @cached_property
+    def shown(self) -> dict[int, Mapping[int, int]]:
+        """For each wording that tells pages apart, how often each record's page shows it. Ask after the last page."""
+        by_target: dict[int, Counter[str]] = defaultdict(Counter)
+        for wordings, targets in self._blocks.values():
+            if not self._is_template(targets):
+                for wording in wordings:
+                    by_target[wording].update(targets)
+        # Where many records share a page, one mapping for each wording would grow with the square of their number.
+        by_record = cache(lambda counts: {record: n for target, n in counts for record in self._records[target]})
+        return {
+            wording: by_record(tuple(counts.items()))
+            for wording, counts in by_target.items()
+            if len(counts) < self.pages_seen
+        }
+
+    def _is_template(self, targets: Sequence[str]) -> bool:
+        """Whether a block belongs to the detail pages' template. A value in every page's menu still marks its own."""
+        if self._literal or self.pages_seen < _TEMPLATE_PAGES:
+            return False
+        return len(set(targets)) >= _TEMPLATE_SHARE * self.pages_seen
+
+    def _own_links(self) -> Iterator[tuple[int, tuple[int, int]]]:
+        """Each leaf that links to the page of a record beside it, with that record and its weight."""
+        starts = [link.node.start for link in self._links]
+        for leaf in self._page.leaves[self._slot.start : self._slot.stop]:
+            before = bisect_right(starts, leaf.index) - 1
+            if before >= 0 and starts[before] == leaf.index:
+                yield leaf.index, (before, OWN_LINK)
+            elif url := self._page.link_url(leaf.link):
+                for record in range(max(before, 0), min(before + 2, len(starts))):
+                    if self._links[record].target == url.partition("#")[0]:
+                        yield leaf.index, (record, UNIQUE)
+                        break
+
+
+def ordered_chain(extracts: Sequence[Extract]) -> list[int]:
+    """Indexes of the heaviest run of single-page extracts whose records never go back."""
+    single = [index for index, extract in enumerate(extracts) if len(extract.pages) == 1]
+    size = max((extracts[index].pages[0] for index in single), default=0) + 1
+    heaviest = [(0, -1)] * (size + 1)  # a Fenwick tree of (weight of a chain, its last index), by last record
+    previous = {}
+
+    def best_up_to(place: int) -> tuple[int, int]:
+        best = (0, -1)
+        while place:
+            best = max(best, heaviest[place])
+            place &= place - 1
+        return best
+
+    for index in single:
+        place = extracts[index].pages[0] + 1
+        weight, previous[index] = best_up_to(place)
+        while place <= size:
+            heaviest[place] = max(heaviest[place], (weight + extracts[index].weight, index))
+            place += place & -place
+    chain = []
+    index = best_up_to(size)[1]
+    while index >= 0:
+        chain.append(index)
+        index = previous[index]
+    return chain[::-1]
