@@ -123,7 +123,7 @@ def variants(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
             lead = f"<h1>{chance.choice(_NOT_FOUND)}</h1>"
         gone = of_long_lists.union(cut, headings.difference(whole) if is_missing else ())
         yield TrainingPage("not found" if is_missing else "related", without(page, gone, lead, whole.start), ())
-    framed = batch.leaf_hints & regions.FRAME > 0
+    framed = batch.leaf_hints & regions.BOILERPLATE > 0
     if not framed[whole.start : whole.stop].all():
         content = ~framed & (batch.leaf_hints & regions.TITLE == 0)
         yield TrainingPage("frame only", without(page, {*whole, *content.nonzero()[0].tolist()}), ())

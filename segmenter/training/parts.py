@@ -15,7 +15,8 @@ from segmenter.evaluation.cases import Case
 from segmenter.files import replacing
 from segmenter.models.files import as_json
 from segmenter.settings import require_choice
-from segmenter.training import boundaries, fields, links, records
+from segmenter.training import boundaries, links, records
+from segmenter.training.fields import steps as fields
 from segmenter.training.folds import Folds, Progress
 
 # Gives a part for each fold, and last one from all cases; or nothing, if the cases have no labels for that part.

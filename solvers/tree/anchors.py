@@ -20,7 +20,7 @@ from segmenter.solvers.tree.batch import ClusterBatch, Features
 from segmenter.solvers.tree.outline import Cluster, Outline
 
 _FEATURED, _REACH = 3, 40  # records before a list, and the leaves that each may be from the next
-_ELSEWHERE = regions.FRAME | regions.ADVERT | regions.PAGER | regions.TITLE
+_ELSEWHERE = regions.BOILERPLATE | regions.ADVERT | regions.PAGER | regions.TITLE
 
 
 def anchored(outline: Outline, links: Sequence[Node]) -> Iterator[Cluster]:

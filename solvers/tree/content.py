@@ -23,7 +23,7 @@ def extent(batch: ClusterBatch) -> Features:
     leaves = batch.stops - batch.starts
     texts = batch.within(batch.lengths > 0)
     size = batch.mean(batch.characters)
-    outside_frame = batch.leaf_hints & regions.FRAME == 0
+    outside_frame = batch.leaf_hints & regions.BOILERPLATE == 0
     gaps = batch.gaps(batch.offsets)
     cover = batch.offsets[batch.high] - batch.offsets[batch.low]
     return {

@@ -91,7 +91,7 @@ def landmarks(batch: ClusterBatch) -> Features:
         before_pager < _DIRECTLY
     )
     after_title = _nearness_before(titles, batch.low)
-    unframed = running_total(batch.lengths * (batch.leaf_hints & regions.FRAME == 0))
+    unframed = running_total(batch.lengths * (batch.leaf_hints & regions.BOILERPLATE == 0))
     has_other_matter = unframed[batch.low] - (unframed[titles[0]] if len(titles) else 0) > _SENTENCE
     stated = {batch.notices.shown, batch.notices.total}
     return {

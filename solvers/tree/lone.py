@@ -13,7 +13,9 @@ from segmenter.cues.status.notices import Notices
 from segmenter.page import Gap, Leaf, Node, Span
 from segmenter.solvers.tree.outline import Cluster, Outline
 
-_ELSEWHERE = regions.FRAME | regions.RELATED | regions.ADVERT | regions.PAGER | regions.COMMENTS | regions.HEADER_CELL
+_ELSEWHERE = (
+    regions.BOILERPLATE | regions.RELATED | regions.ADVERT | regions.PAGER | regions.COMMENTS | regions.HEADER_CELL
+)
 _ITEM_TAGS = frozenset({"li", "tr", "article"})
 _MIN_FIELDS = 2
 _CANDIDATES, _LEVELS = 5, 2

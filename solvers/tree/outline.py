@@ -210,7 +210,7 @@ def _its_like(node: Node, parent: Node) -> Node | None:
 
 def _weight(size: int, leaves: int, marks: int) -> float:
     weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
-    return weight * _MENU_WEIGHT if size < _MENU_ENTRY and marks & regions.FRAME else weight
+    return weight * _MENU_WEIGHT if size < _MENU_ENTRY and marks & regions.BOILERPLATE else weight
 
 
 def _image_units(node: Node) -> int:

@@ -19,12 +19,12 @@ _SENTENCE = 40  # characters, which any page may have beside its table
 def sole_table(outline: Outline) -> tuple[Span, ...]:
     """The rows of a table whose header names every cell, if the page has little else but its frame and headings."""
     headed = [
-        table for table in outline.tables if table.header and not outline.hints[table.table.index] & regions.FRAME
+        table for table in outline.tables if table.header and not outline.hints[table.table.index] & regions.BOILERPLATE
     ]
     if len(headed) != 1 or not (table := headed[0]).is_plain or not table.rows or outline.holds_lists(table):
         return ()
     start, stop, leaves = table.table.start, table.table.stop, outline.page.leaves
-    beside = regions.FRAME | regions.HEADING | regions.CONTROL
+    beside = regions.BOILERPLATE | regions.HEADING | regions.CONTROL
     rest = [leaf for leaf in (*leaves[:start], *leaves[stop:]) if not outline.hints[leaf.node.index] & beside]
     own = outline.characters[stop] - outline.characters[start]
     is_sole = own >= _SOLE * (own + sum(len(leaf.text) for leaf in rest) - _SENTENCE)

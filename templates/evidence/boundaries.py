@@ -35,7 +35,7 @@ _USUAL = 0.3  # of the records
 _HINTS = {
     "heading": regions.HEADING,
     "header_cell": regions.HEADER_CELL,
-    "frame": regions.FRAME,
+    "frame": regions.BOILERPLATE,
     "extra": regions.PAGER | regions.ADVERT | regions.RELATED | regions.FORM,
 }
 _OF_BREAK = (

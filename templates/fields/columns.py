@@ -10,10 +10,10 @@ from typing import TypeVar
 from segmenter.cues.values.kinds import kind_of
 from segmenter.cues.values.names import name_in_class, name_of_property, slug
 from segmenter.page import TEXT, Node
-from segmenter.templates.fields import places
 from segmenter.templates.fields.cells import SHOWN, Cell
-from segmenter.templates.fields.pieces import MARK, WORDS, Piece, RecordPieces
-from segmenter.templates.fields.values import Value
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import MARK, WORDS, Piece, RecordPieces
+from segmenter.templates.fields.split.values import Value
 
 OTHER = "other"
 _SAMPLE = 12
@@ -51,9 +51,9 @@ class Column:
         return usual(map(kind_of, self.texts))
 
     @cached_property
-    def sort(self) -> str:
-        sort = usual([value.pieces[-1].sort for value in self.sample])
-        return WORDS if sort == MARK else sort
+    def type(self) -> str:
+        last = usual([value.pieces[-1].type for value in self.sample])
+        return WORDS if last == MARK else last
 
     @cached_property
     def styles(self) -> int:
@@ -89,16 +89,16 @@ class Column:
 
 def _middle(value: Value) -> Piece:
     """A stop or a bracket beside a link is no part of it."""
-    pieces = [piece for piece in value.pieces if piece.sort != MARK] or value.pieces
+    pieces = [piece for piece in value.pieces if piece.type != MARK] or value.pieces
     return pieces[len(pieces) // 2]
 
 
 def cell_of(value: Value) -> Cell:
     first = value.pieces[0]
-    if len(value.pieces) == 1 and first.sort == WORDS and first.leaf:
+    if len(value.pieces) == 1 and first.type == WORDS and first.leaf:
         return Cell(value.text, (first.leaf.index,))
     leaves = tuple(dict.fromkeys([piece.leaf.index for piece in value.pieces if piece.leaf]))
-    is_text = all(piece.sort in (WORDS, MARK) for piece in value.pieces)
+    is_text = all(piece.type in (WORDS, MARK) for piece in value.pieces)
     return (
         Cell(value.text, leaves)
         if is_text

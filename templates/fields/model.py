@@ -6,7 +6,8 @@ from segmenter.models.classifiers import Boosted, Network, Stored
 from segmenter.models.files import load_part
 from segmenter.models.softmax import Softmax
 from segmenter.settings import StrPath
-from segmenter.templates.fields import alignment, boundaries, relevance
+from segmenter.templates.fields.align import alignment, relevance
+from segmenter.templates.fields.split import neighbours
 
 
 class FieldModel(Stored, frozen=True):
@@ -20,8 +21,8 @@ class FieldModel(Stored, frozen=True):
 
     def __post_init__(self) -> None:
         expected = {
-            "captions": boundaries.FEATURES,
-            "joins": (*boundaries.FEATURES, *boundaries.CAPTION_FEATURES),
+            "captions": neighbours.FEATURES,
+            "joins": (*neighbours.FEATURES, *neighbours.CAPTION_FEATURES),
             "same_field": alignment.FEATURES,
             "relevance": relevance.FEATURES,
         }

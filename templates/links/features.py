@@ -136,7 +136,7 @@ class ListFeatures:
             "even": fmean([step / 2 <= other <= step * 2 + 1 for other in steps]),
             "links_only": median([self._text(a, b) - self._linked[b] + self._linked[a] for a, b in gaps]) == 0,
             "blocks": fmean([subtree.tag in BLOCKS for _, subtree in sample]),
-            "in_frame": fmean([hint & regions.FRAME > 0 for hint in hints]),
+            "in_frame": fmean([hint & regions.BOILERPLATE > 0 for hint in hints]),
             "in_main": fmean([hint & (regions.MAIN | regions.RESULTS) > 0 for hint in hints]),
             "in_extras": fmean([hint & _EXTRAS > 0 for hint in hints]),
             "one_shape": _commonest_share([link.shape for link in links]),

@@ -15,7 +15,7 @@ from segmenter.cues.markup.captions import COLONS
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED, SHOWN
-from segmenter.templates.fields.pieces import shown_text
+from segmenter.templates.fields.read.pieces import shown_text
 from segmenter.templates.site.fields import LINKED_DATA, TEXTS, Field, MatchedRecords
 from segmenter.templates.site.predicates import PagePredicates, labels
 from segmenter.templates.site.records import Match, Texts

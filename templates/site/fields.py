@@ -16,8 +16,8 @@ from segmenter.page.page import join_leaves
 from segmenter.page.visibility import clean
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED, SHOWN, trim
-from segmenter.templates.fields.linked_data import linked_data, plain_json_ld
-from segmenter.templates.fields.pieces import BACKGROUND, shown_text
+from segmenter.templates.fields.read.linked_data import linked_data, plain_json_ld
+from segmenter.templates.fields.read.pieces import BACKGROUND, shown_text
 from segmenter.templates.site.records import Match
 from segmenter.templates.site.xpath import branches, first_step, select, step
 

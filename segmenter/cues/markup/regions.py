@@ -30,7 +30,7 @@ NAMES = {
     "form": FORM,
     "apart": APART,
 }
-FRAME = NAVIGATION | MARGIN | FILTER
+BOILERPLATE = NAVIGATION | MARGIN | FILTER
 # A wrapper round most of the page is often named for one thing in it ("has-sidebar"), which says nothing of the rest.
 LOCAL = NAVIGATION | MARGIN | FILTER | RELATED | COMMENTS | ADVERT | PAGER | FORM | ITEM | APART | PHONE
 

@@ -315,7 +315,7 @@ def awaits_results(page: Page) -> bool:
     hints = regions.of_nodes(page)
     for node in page.find("div", "ol", "section", "table", "tbody", "ul"):
         name = node.attrs.get("id", "")
-        if node.parent is None or hints[node.parent.index] & regions.FRAME:
+        if node.parent is None or hints[node.parent.index] & regions.BOILERPLATE:
             continue
         if not node.children and _FOR_RESULTS.search(name) and "map" not in name:
             return True

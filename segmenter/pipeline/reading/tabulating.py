@@ -10,11 +10,11 @@ from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import StrPath
 from segmenter.templates.fields import Cell
-from segmenter.templates.fields.detail_pages import Frame, frame_of
-from segmenter.templates.fields.groups import HeadingKind, group_headings, name_of_groups
 from segmenter.templates.fields.model import load_model
-from segmenter.templates.fields.names import numbered
-from segmenter.templates.fields.tables import DetailPage, DetailTable, ListTable, title_of
+from segmenter.templates.fields.name.names import numbered
+from segmenter.templates.fields.read.detail_pages import Boilerplate, boilerplate_of
+from segmenter.templates.fields.read.groups import HeadingKind, group_headings, name_of_groups
+from segmenter.templates.fields.table import DetailPage, DetailTable, ListTable, title_of
 from segmenter.templates.links.records import record_links
 
 _BATCH_NODES = 150_000  # about 50 MB of parsed detail pages are aligned at a time
@@ -61,17 +61,17 @@ class Tabulator:
         rows = [Row(cells, url) for cells, url in zip(found, urls, strict=True)]
         self._add_groups(page, spans, rows)
         if with_details:
-            self._add_details(frame_of(page, spans, (title_of(row.cells) for row in rows)), rows, details)
+            self._add_details(boilerplate_of(page, spans, (title_of(row.cells) for row in rows)), rows, details)
         return rows
 
-    def _add_details(self, frame: Frame, rows: Sequence[Row], details: DetailPages) -> None:
+    def _add_details(self, boilerplate: Boilerplate, rows: Sequence[Row], details: DetailPages) -> None:
         owners: dict[str, list[Row]] = {}
         for row in rows:
             if row.detail_url and details.may_fetch(row.detail_url):
                 owners.setdefault(row.detail_url, []).append(row)
         for batch in _batches(details.fetch(owners)):
             pages = [DetailPage(unfolded(page), owners[url][0].cells) for url, page in batch]
-            for (url, _), cells in zip(batch, self._details.add(pages, frame), strict=True):
+            for (url, _), cells in zip(batch, self._details.add(pages, boilerplate), strict=True):
                 for row in owners[url]:
                     row.detail_cells = dict(cells)
 

@@ -12,7 +12,7 @@ from segmenter.page import Page
 from segmenter.pipeline import details as details_module
 from segmenter.pipeline.reading import tabulating
 from segmenter.pipeline.reading.tabulating import Tabulator
-from segmenter.templates.fields.linked_data import linked_data
+from segmenter.templates.fields.read.linked_data import linked_data
 
 TOP = '<div><a href="/">Home</a> <a href="/sale">Sale</a> <span>Free delivery this week</span></div>'
 BOTTOM = "<div><p>Fen Crafts Limited</p><p>Open: every day</p></div>"

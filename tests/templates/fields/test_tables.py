@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from tabulating import NAMES, SITE, by_column, items, rows_of, table
 
 from segmenter.pipeline.reading.tabulating import Tabulator
-from segmenter.templates.fields.names import qualified
+from segmenter.templates.fields.name.names import qualified
 
 
 def grid(head, *rows):

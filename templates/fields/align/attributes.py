@@ -14,11 +14,11 @@ from segmenter.cues.markup.widgets import background_of, redirect_target
 from segmenter.cues.values.names import slug
 from segmenter.page import Leaf
 from segmenter.page.visibility import clean
-from segmenter.templates.fields import places
 from segmenter.templates.fields.cells import Cell
 from segmenter.templates.fields.columns import Cells, Column, cell_of, is_sparse
-from segmenter.templates.fields.pieces import IMAGE, Piece, RecordPieces
-from segmenter.templates.fields.values import Value
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import IMAGE, Piece, RecordPieces
+from segmenter.templates.fields.split.values import Value
 
 # A link that hands the record's address to another page: share, translate, log in and return.
 _HANDS_ON = re.compile(r"[?&;][\w-]+=(?:[^&]*https?(?::|%3A)|%2F)|^mailto:\?", re.IGNORECASE)
@@ -133,7 +133,7 @@ def picture_columns(records: Sequence[RecordPieces], pictures: Sequence[Sequence
         for url, piece in kept:
             name = _picture_name(piece)
             cells = columns.setdefault(name if record not in columns.get(name, ()) else "more_images", {})
-            cell = Cell(url, (piece.leaf.index,) if piece.leaf else (), piece.sort, piece.node.index)
+            cell = Cell(url, (piece.leaf.index,) if piece.leaf else (), piece.type, piece.node.index)
             before = cells.get(record)
             cells[record] = (
                 before._replace(value=f"{before.value} {url}", leaves=before.leaves + cell.leaves) if before else cell
@@ -142,7 +142,7 @@ def picture_columns(records: Sequence[RecordPieces], pictures: Sequence[Sequence
 
 
 def _address(record: RecordPieces, piece: Piece) -> str | None:
-    return record.page.image_url(piece.node) if piece.sort == IMAGE else background_of(record.page, piece.node)
+    return record.page.image_url(piece.node) if piece.type == IMAGE else background_of(record.page, piece.node)
 
 
 def _picture_name(piece: Piece) -> str:

@@ -9,22 +9,23 @@ from typing import NamedTuple
 from segmenter.cues.values.kinds import kind_of, number_in
 from segmenter.page import Node, Page, Span
 from segmenter.page.tokens import words
-from segmenter.templates.fields import names, relevance, tidying
-from segmenter.templates.fields.alignment import align, caption_key
-from segmenter.templates.fields.attributes import companions, link_cells, picture_columns
-from segmenter.templates.fields.borrowing import borrow_names, label_flat_records
-from segmenter.templates.fields.boundaries import Boundaries
+from segmenter.templates.fields.align import relevance, tidying
+from segmenter.templates.fields.align.alignment import align, caption_key
+from segmenter.templates.fields.align.attributes import companions, link_cells, picture_columns
+from segmenter.templates.fields.align.prices import with_reductions
 from segmenter.templates.fields.cells import LINKED, Cell
 from segmenter.templates.fields.columns import OTHER, Cells, Column, is_sparse
-from segmenter.templates.fields.decisions import Decisions, decide
-from segmenter.templates.fields.detail_pages import Frame, read_detail_pages
-from segmenter.templates.fields.linked_data import linked_data, name_of_path
 from segmenter.templates.fields.model import FieldModel
-from segmenter.templates.fields.pieces import Piece, RecordPieces, read_records
-from segmenter.templates.fields.places import Place
-from segmenter.templates.fields.prices import with_reductions
-from segmenter.templates.fields.recurrence import PieceRow
-from segmenter.templates.fields.values import find_values, sort_pieces
+from segmenter.templates.fields.name import names
+from segmenter.templates.fields.name.borrowing import borrow_names, label_flat_records
+from segmenter.templates.fields.read.detail_pages import Boilerplate, read_detail_pages
+from segmenter.templates.fields.read.linked_data import linked_data, name_of_path
+from segmenter.templates.fields.read.pieces import Piece, RecordPieces, read_records
+from segmenter.templates.fields.read.places import Place
+from segmenter.templates.fields.split.decisions import Decisions, decide
+from segmenter.templates.fields.split.neighbours import Boundaries
+from segmenter.templates.fields.split.recurrence import PieceRow
+from segmenter.templates.fields.split.values import find_values, sort_pieces
 
 RESERVED = ("detail_url", "page_url")
 _RELEVANT = -4.0  # log odds; labels name only a few of the columns that are worth having
@@ -228,7 +229,7 @@ class ListTable(_Builder):
 def _leads(pictures: Cells) -> bool:
     """Whether the picture comes before the record's first text."""
     record, cell = next(iter(pictures.items()))
-    return all(piece.sort != "words" or piece.node.index > (cell.node or 0) for piece in record.pieces)
+    return all(piece.type != "words" or piece.node.index > (cell.node or 0) for piece in record.pieces)
 
 
 def _has(table: Mapping[str, Cells], cells: Cells) -> bool:
@@ -252,9 +253,9 @@ class DetailTable(_Builder):
     _PREFIX = "detail_"
     _EXAMPLES, _PAGES = 8, 24
 
-    def add(self, pages: Sequence[DetailPage], frame: Frame) -> list[Row]:
+    def add(self, pages: Sequence[DetailPage], boilerplate: Boilerplate) -> list[Row]:
         """The filled cells of each page: what it says of its own record, less what the list already shows."""
-        records = read_detail_pages([(page, title_of(listed)) for page, listed in pages], frame, self._root)
+        records = read_detail_pages([(page, title_of(listed)) for page, listed in pages], boilerplate, self._root)
         for record, (_, listed) in zip(records, pages, strict=True):
             record.listed = {name: _folded(cell.value) for name, cell in listed.items()}
             record.amounts = {

@@ -17,8 +17,8 @@ from segmenter.cues.markup.headers import shown_cells
 from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
-from segmenter.templates.fields.grids import Grid, GridCell, read_grids
-from segmenter.templates.fields.places import CLASSED, HIGHLIGHT, LINK, Place
+from segmenter.templates.fields.read.grids import Grid, GridCell, read_grids
+from segmenter.templates.fields.read.places import CLASSED, HIGHLIGHT, LINK, Place
 
 WORDS, MARK, CENTS, IMAGE, BACKGROUND = "words", "mark", "cents", "image", "background"
 
@@ -28,10 +28,10 @@ _SEARCHED_LEVELS = 12
 
 
 class Piece(Struct, eq=False, gc=False):
-    """`sort` is one of this module's constants, or says what `cues.shown` took the element for."""
+    """`type` is one of this module's constants, or says what `widgets` took the element for."""
 
     text: str
-    sort: str
+    type: str
     node: Node
     place: Place
     gap: Gap
@@ -226,7 +226,7 @@ def text_of(pieces: Sequence[Piece]) -> str:
         return pieces[0].text
     parts = [pieces[0].text]
     for before, piece in pairwise(pieces):
-        if piece.sort == before.sort and piece.sort in (widgets.ICON, IMAGE):
+        if piece.type == before.type and piece.type in (widgets.ICON, IMAGE):
             parts.append(", ")
         elif piece.gap == Gap.BLOCK:
             shared = before.node.common_ancestor(piece.node)
@@ -241,7 +241,7 @@ def _are_set_apart(one: Piece, other: Piece) -> bool:
     """Whether two words with no space between them are parted by a picture, or surely by a style sheet."""
     if one.leaf and other.leaf and other.leaf.index > one.leaf.index + 1:
         return other.text[0].isalnum()
-    if not (one.text[-1].isalnum() and other.sort == WORDS):
+    if not (one.text[-1].isalnum() and other.type == WORDS):
         return False
     if one.place is other.place and one.node.parent is not other.node.parent:  # such as tags
         return (
@@ -257,8 +257,8 @@ def shown_text(page: Page, nodes: Sequence[Node], within: Span | None = None) ->
     reader = PieceReader(page)
     for node in nodes:
         reader.read(node, Place().plain(node.tag), within)
-    icons = {piece.text: piece for piece in reader.pieces if piece.text and piece.sort in (widgets.ICON, IMAGE)}
-    pieces = [piece for piece in reader.pieces if piece.sort not in (widgets.ICON, IMAGE, BACKGROUND)] or [
+    icons = {piece.text: piece for piece in reader.pieces if piece.text and piece.type in (widgets.ICON, IMAGE)}
+    pieces = [piece for piece in reader.pieces if piece.type not in (widgets.ICON, IMAGE, BACKGROUND)] or [
         *icons.values()
     ]
     return text_of(pieces) if pieces else ""

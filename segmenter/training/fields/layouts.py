@@ -34,38 +34,36 @@ _CAPTIONED = (
 
 def variants(seed: str, labelled: Sequence[Cells]) -> Iterator[tuple[Page, list[Cells]]]:
     """Pages whose body's children are records, with their cells."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     for layout in (_lines, _inline, _captioned):
         rows: list[Cells] = [
-            {name: text for name, text in row.items() if 0 < len(text) < _MAX_CHARACTERS and chance.random() > _MISSING}
-            for row in labelled[: chance.choice(_RECORDS)]
+            {name: text for name, text in row.items() if 0 < len(text) < _MAX_CHARACTERS and rng.random() > _MISSING}
+            for row in labelled[: rng.choice(_RECORDS)]
         ]
         if (rows := [row for row in rows if row]) and max(map(len, rows)) > 2:
-            yield Page("".join(layout(rows, chance)), "https://example.org/"), rows
+            yield Page("".join(layout(rows, rng)), "https://example.org/"), rows
 
 
-def _lines(rows: Sequence[Cells], chance: random.Random) -> Iterator[str]:
-    (around, between), linked = chance.choice(_LINES), chance.choice([*rows[0], ""])
+def _lines(rows: Sequence[Cells], rng: random.Random) -> Iterator[str]:
+    (around, between), linked = rng.choice(_LINES), rng.choice([*rows[0], ""])
     for number, row in enumerate(rows):
         marked = (
-            f"<a href=/{number}>{escape(text)}</a>"
-            if name == linked and chance.random() > 2 * _MISSING
-            else escape(text)
+            f"<a href=/{number}>{escape(text)}</a>" if name == linked and rng.random() > 2 * _MISSING else escape(text)
             for name, text in row.items()
         )
         yield around.format(between.join(marked))
 
 
-def _inline(rows: Sequence[Cells], chance: random.Random) -> Iterator[str]:
+def _inline(rows: Sequence[Cells], rng: random.Random) -> Iterator[str]:
     names = dict.fromkeys(name for row in rows for name in row)
-    tags, ends = ({name: chance.choice(own) for name in names} for own in (_INLINE, (" ", " ", " ", "<br>", " | ")))
+    tags, ends = ({name: rng.choice(own) for name in names} for own in (_INLINE, (" ", " ", " ", "<br>", " | ")))
     for row in rows:
         parts = (f"{ends[name]}<{tags[name]}>{escape(text)}</{tags[name]}>" for name, text in row.items())
         yield f"<div>{''.join(parts)}</div>"
 
 
-def _captioned(rows: Sequence[Cells], chance: random.Random) -> Iterator[str]:
-    around, fact = chance.choice(_CAPTIONED)
+def _captioned(rows: Sequence[Cells], rng: random.Random) -> Iterator[str]:
+    around, fact = rng.choice(_CAPTIONED)
     for row in rows:
         facts = (
             fact.format(name.replace("_", " ").capitalize(), escape(text))

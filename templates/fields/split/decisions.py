@@ -11,10 +11,11 @@ from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.names import PREPOSITIONS
 from segmenter.models.classifiers import Array, Boosted
 from segmenter.page import Gap
-from segmenter.templates.fields import places, priors
-from segmenter.templates.fields.boundaries import Boundaries
-from segmenter.templates.fields.grids import WHOLE
-from segmenter.templates.fields.pieces import CENTS, WORDS, Piece
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.grids import WHOLE
+from segmenter.templates.fields.read.pieces import CENTS, WORDS, Piece
+from segmenter.templates.fields.split import priors
+from segmenter.templates.fields.split.neighbours import Boundaries
 
 SPLIT, JOIN, CAPTION = range(3)
 Decisions = dict[Hashable, int]  # by kind of boundary
@@ -41,7 +42,7 @@ def decide(found: Boundaries, captions: Boosted, joins: Boosted, earlier: Decisi
         before[at] = _corrected(decided[kind], pieces[at - 1], pieces[at], marks[at], is_usual=is_usual[at - 1])
         if before[at] == JOIN and (is_bare[at] or is_bare[at - 1]) and pieces[at].gap >= Gap.LINE:
             before[at] = SPLIT
-        if at in found.row.continued or pieces[at].sort == CENTS:
+        if at in found.row.continued or pieces[at].type == CENTS:
             before[at] = JOIN
         elif kinds[at] == "price" == kinds[at - 1]:
             before[at] = _between_prices(before[at], pieces[at], marks[at])
@@ -81,11 +82,11 @@ def _corrected(decision: int, one: Piece, other: Piece, marks: Sequence[Piece], 
         return SPLIT if decision == JOIN or (one.cell and one.cell.column == WHOLE) else decision
     if one.cell and one.cell.column == WHOLE:
         return JOIN
-    if one.sort not in _TEXTS:
+    if one.type not in _TEXTS:
         return SPLIT
     styles = one.place.styles
-    if other.sort not in _TEXTS:
-        is_label = one.text[-1] in COLONS or (other.sort == widgets.CONTROL and styles & places.TERM and is_usual)
+    if other.type not in _TEXTS:
+        is_label = one.text[-1] in COLONS or (other.type == widgets.CONTROL and styles & places.TERM and is_usual)
         return CAPTION if decision == CAPTION or is_label else SPLIT
     if decision == JOIN:
         is_struck = (styles ^ other.place.styles) & places.STRUCK and len(one.text) < 20

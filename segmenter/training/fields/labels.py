@@ -14,10 +14,10 @@ from segmenter.evaluation.cases import Case, LabelledRecord
 from segmenter.evaluation.matching import letters, locate
 from segmenter.page import Page, Span
 from segmenter.settings import Settings
-from segmenter.templates.fields.detail_pages import frame_of, read_detail_pages
-from segmenter.templates.fields.pieces import MARK, Piece, RecordPieces, read_records
-from segmenter.templates.fields.places import Place
-from segmenter.training.field_variants import variants
+from segmenter.templates.fields.read.detail_pages import boilerplate_of, read_detail_pages
+from segmenter.templates.fields.read.pieces import MARK, Piece, RecordPieces, read_records
+from segmenter.templates.fields.read.places import Place
+from segmenter.training.fields.layouts import variants
 from segmenter.web.site import Site
 
 _MAX_RECORDS, _MAX_DETAIL_PAGES = 60, 12
@@ -82,7 +82,7 @@ def _detail_tables(
         except SegmenterError:
             continue
         cells.append(label.detail_fields)
-    records = read_detail_pages(pages, frame_of(page, spans, map(title, labels)), Place())
+    records = read_detail_pages(pages, boilerplate_of(page, spans, map(title, labels)), Place())
     yield from _with_parts(case.site, records, cells, is_detail=True)
 
 
@@ -129,7 +129,7 @@ def _likeliest(runs: Sequence[list[Piece]], name: str, record: RecordPieces, vot
 
 
 def _occurrences(record: RecordPieces, texts: Mapping[str, str]) -> Iterator[tuple[str, list[list[Piece]]]]:
-    pieces = [piece for piece in record.pieces if piece.text and piece.sort not in (MARK, "image", "icon")]
+    pieces = [piece for piece in record.pieces if piece.text and piece.type not in (MARK, "image", "icon")]
     plain = [letters(piece.text) for piece in pieces]
     offsets = [0, *accumulate(map(len, plain))]
     starts = {offset: at for at, offset in enumerate(offsets)}

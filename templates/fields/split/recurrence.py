@@ -15,8 +15,8 @@ from segmenter.cues.values.kinds import CURRENCY, value_kind
 from segmenter.cues.values.names import MEANING, PREPOSITIONS
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
-from segmenter.templates.fields.pieces import MARK, WORDS, Piece
-from segmenter.templates.fields.places import LINK
+from segmenter.templates.fields.read.pieces import MARK, WORDS, Piece
+from segmenter.templates.fields.read.places import LINK
 
 _OF_TEXT = (
     *"opens_lower opens_upper opens_digit ends_colon ends_sentence ends_word price date number address".split(),
@@ -86,7 +86,7 @@ class PieceRow:
     def _add(self, pieces: Sequence[Piece]) -> None:
         marks: tuple[Piece, ...] = ()
         for piece in pieces:
-            if piece.sort == MARK:
+            if piece.type == MARK:
                 marks = (*marks[-_MAX_MARKS:], piece)
             else:
                 self.pieces.append(piece)
@@ -107,7 +107,7 @@ class PieceRow:
         opening = np.array([openings.setdefault(one[:20].partition(" ")[0], len(openings)) for one in texts], int)
         more = [
             [piece.place.styles & LINK > 0 for piece in self.pieces],
-            [piece.sort != WORDS for piece in self.pieces],
+            [piece.type != WORDS for piece in self.pieces],
             [piece.gap <= Gap.SPACE for piece in self.pieces],
             *(recurs, (anywhere - 1) / others, (here - 1) / np.maximum(in_place - 1, 1)),
             *(np.bincount(path, recurs)[path] / size, np.bincount(path, own[:, COLON])[path] / size),

@@ -12,10 +12,10 @@ from segmenter.cues.markup import regions, widgets
 from segmenter.cues.values.common_values import stock_value
 from segmenter.cues.values.names import meaning_of, slug
 from segmenter.models.classifiers import Array
+from segmenter.templates.fields.align.tidying import is_control
 from segmenter.templates.fields.columns import Column
-from segmenter.templates.fields.pieces import WORDS
-from segmenter.templates.fields.places import STYLES
-from segmenter.templates.fields.tidying import is_control
+from segmenter.templates.fields.read.pieces import WORDS
+from segmenter.templates.fields.read.places import STYLES
 
 FEATURES = (
     "pages", "filled", "distinct", "constant", "captioned", "known_caption", "caption_words", "repeated_caption",
@@ -32,14 +32,14 @@ _NOTICE_CHARACTERS = 150
 
 def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
     """Less the controls, the links to other records, and what is the same on all pages and no fact."""
-    own_forms = {_form(column) for column in columns if column.sort == widgets.CONTROL and column.distinct > 1}
+    own_forms = {_form(column) for column in columns if column.type == widgets.CONTROL and column.distinct > 1}
 
     def is_boilerplate(column: Column) -> bool:
         if column.distinct > 1 or len(column.values) == 1:
             return False
         if len(column.values) == pages >= _ENOUGH_PAGES:
             # Such as a calculator's fields, and the terms of delivery.
-            is_blank_form = column.sort == widgets.CONTROL and _form(column) not in own_forms
+            is_blank_form = column.type == widgets.CONTROL and _form(column) not in own_forms
             if is_blank_form or len(column.texts[0]) > _NOTICE_CHARACTERS:
                 return True
         return not (column.key or column.marked or stock_value(column.texts[0][:40]) == "status")
@@ -77,7 +77,7 @@ def features(columns: Sequence[Column], pages: int) -> Array:
                 bool(caption), bool(meaning_of(slug(caption))), len(caption.split()), caption in captions,
                 bool(first.section), math.log(sum(map(len, column.texts)) / len(sample)),
                 sum(len(value.pieces) for value in sample) / len(sample), any(map(str.isdigit, first.text[:40])),
-                bool(column.kind), sum(map(bool, column.urls)) / len(sample), column.sort == WORDS,
+                bool(column.kind), sum(map(bool, column.urls)) / len(sample), column.type == WORDS,
                 number / len(columns), bool(title and title.index <= piece.node.index),
                 title.depth - title.common_ancestor(piece.node).depth if title else -1,
                 any("itemprop" in node.attrs for node in column.elements[0]), paths.count(paths[number]),

@@ -13,9 +13,9 @@ from segmenter.cues.values.kinds import PRICE, is_address, unit_of
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, meaning_of, slug
 from segmenter.models.softmax import Softmax
 from segmenter.templates.fields.columns import Column, usual
-from segmenter.templates.fields.grids import WHOLE
-from segmenter.templates.fields.name_features import Features, describe, tooltip
-from segmenter.templates.fields.pieces import WORDS
+from segmenter.templates.fields.name.name_features import Features, describe, tooltip
+from segmenter.templates.fields.read.grids import WHOLE
+from segmenter.templates.fields.read.pieces import WORDS
 
 NAMELESS = "text"
 UNWANTED = "none"  # the classifier's class for columns that nobody labelled
@@ -58,7 +58,7 @@ _FORMS = (
 _LEAD = re.compile(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}(?=:? [^\w\s]?\d)|[A-Z][a-z]+(?:ed(?: [a-z]+)?|ing)(?= [A-Z])")
 
 Option = tuple[float, str]  # how much a column deserves a name, and the name
-Chances = dict[str, float]
+Probabilities = dict[str, float]
 
 
 def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: bool) -> dict[Column, list[Option]]:
@@ -70,15 +70,15 @@ def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: 
     if unnamed := [column for column in options if not options[column]]:
         described = dict(zip(unnamed, describe(columns, unnamed, records, detail=detail), strict=True))
         rows = model.probabilities(list(described.values())).tolist()
-        chances = {
+        probabilities = {
             column: dict(zip(model.classes, row, strict=True)) for column, row in zip(unnamed, rows, strict=True)
         }
-        title = _page_title(unnamed) if detail else _title(columns, chances, described)
+        title = _page_title(unnamed) if detail else _title(columns, probabilities, described)
         for column in unnamed:
             if column is title:
                 best = column.marked if column.marked in ("name", "subject") else "title"
                 options[column] = [(_TITLE, best), (_TITLE, "name")]  # a caption may have taken the first
-            options[column] += _guesses(column, chances[column], described[column], len(column.values) / records)
+            options[column] += _guesses(column, probabilities[column], described[column], len(column.values) / records)
     for header in dict.fromkeys(column.header for column in unnamed if not column.alone):
         _give_header(slug(header), [column for column in unnamed if column.header == header], options)
     return options
@@ -111,49 +111,50 @@ def _table_name(column: Column) -> str:
 
 
 def _page_title(columns: Sequence[Column]) -> Column | None:
-    firsts = ((column, column.sample[0]) for column in columns if column.sort == WORDS)
+    firsts = ((column, column.sample[0]) for column in columns if column.type == WORDS)
     return next(
         (column for column, one in firsts if one.record.title and one.record.title.contains(one.pieces[0].node)), None
     )
 
 
 def _title(
-    columns: Sequence[Column], chances: dict[Column, Chances], described: dict[Column, Features]
+    columns: Sequence[Column], probabilities: dict[Column, Probabilities], described: dict[Column, Features]
 ) -> Column | None:
-    wordy = [column for column in chances if column.kind in ("", "year", "month") and column.sort == WORDS]
+    wordy = [column for column in probabilities if column.kind in ("", "year", "month") and column.type == WORDS]
     wordy = [column for column in wordy if _by_form(column, described[column]) not in ("url", "price")] or wordy
     odds = {
-        one: math.log(chances[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"] for one in wordy
+        one: math.log(probabilities[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"]
+        for one in wordy
     }
     best = max(wordy, key=odds.__getitem__, default=None)
     if best and best.marked:  # of two that the markup calls alike, the first
         best = next(one for one in wordy if one.marked == best.marked and odds[one] > odds[best] - _TITLE_TIE)
-    is_named = any(meaning_of(one.name or _given_name(one)) == "title" for one in columns if one not in chances)
-    return best if best and chances[best].get("title", 0) > (_SURE if is_named else _POSSIBLE) else None
+    is_named = any(meaning_of(one.name or _given_name(one)) == "title" for one in columns if one not in probabilities)
+    return best if best and probabilities[best].get("title", 0) > (_SURE if is_named else _POSSIBLE) else None
 
 
-def _guesses(column: Column, chances: Chances, features: Features, share: float) -> Iterator[Option]:
-    wanted = 1 - chances.get(UNWANTED, 0)
+def _guesses(column: Column, probabilities: Probabilities, features: Features, share: float) -> Iterator[Option]:
+    wanted = 1 - probabilities.get(UNWANTED, 0)
     weight = math.sqrt(wanted * share)
     if column.kind == "date" and _is_introduced(column.texts[0]):
         weight *= 1 - _TIE
-    ranked = _ranked(column, chances, wanted, features)
+    ranked = _ranked(column, probabilities, wanted, features)
     best, likeliest = ranked[0]
-    yield from _among_prices(column, chances, features, weight) if "price" in (likeliest, column.kind) else ()
+    yield from _among_prices(column, probabilities, features, weight) if "price" in (likeliest, column.kind) else ()
     unit = "" if column.kind else usual(map(unit_of, column.texts))
     if MEANING.get(unit) in _COUNTED:
         yield _MARKED + 1, slug(unit)
     if marked := _marked_name(column, best, likeliest):
-        yield _MARKED + weight * (0.3 + chances.get(meaning_of(marked), 0.3)), marked
+        yield _MARKED + weight * (0.3 + probabilities.get(meaning_of(marked), 0.3)), marked
         if column.kind == "number" and meaning_of(marked) == likeliest:
             return  # a second `score` is no `rating`
     if best < 1:
         for said in (unit * (len(unit) > 2), tooltip(column), _lead(column) if best < 0.9 and not column.kind else ""):
             yield from [(weight, slug(said))] if slug(said) and column.distinct > 1 else []
     needed = _CERTAIN if share < _RARE else _LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY
-    for chance, name in ranked:
-        if chance >= needed and (name != "description" or fmean(map(len, column.texts)) >= _SHORT_DESCRIPTION):
-            yield from ((weight * chance, one) for one in (name, *_SECOND.get(name, ())))
+    for probability, name in ranked:
+        if probability >= needed and (name != "description" or fmean(map(len, column.texts)) >= _SHORT_DESCRIPTION):
+            yield from ((weight * probability, one) for one in (name, *_SECOND.get(name, ())))
     if column.kind:
         yield 0, column.kind
 
@@ -164,16 +165,16 @@ def _is_introduced(date: str) -> bool:
     return word in PREPOSITIONS or MEANING.get(word) == "date"
 
 
-def _among_prices(column: Column, chances: Chances, features: Features, weight: float) -> Iterator[Option]:
+def _among_prices(column: Column, probabilities: Probabilities, features: Features, weight: float) -> Iterator[Option]:
     meaning = meaning_of(column.marked)
     if "price:alone" in features:
         return
     if "is:struck" in features and meaning != "old_price":
         yield _MARKED + 1, "old_price"
-    is_likely = "price:rarer" in features or chances.get("old_price", 0) > _LIKELY / 2
+    is_likely = "price:rarer" in features or probabilities.get("old_price", 0) > _LIKELY / 2
     if "price:above" in features and meaning in ("", "price") and is_likely and "price:sole" not in features:
         yield _MARKED + 1, "old_price"
-    if "price:sole" in features and not column.marked and chances.get("price", 0) > _SURE:
+    if "price:sole" in features and not column.marked and probabilities.get("price", 0) > _SURE:
         yield _MARKED + 1, "price"  # and not a rarer one that is marked so
     if "has:per" in features and "priced_list" in features and column.marked in ("", "price"):
         yield weight / 2, "unit_price"
@@ -219,20 +220,20 @@ def _by_form(column: Column, features: Features) -> str:
     return "salary" if name == "price" and "topic:jobs" in features else name
 
 
-def _ranked(column: Column, chances: Chances, wanted: float, features: Features) -> list[Option]:
+def _ranked(column: Column, probabilities: Probabilities, wanted: float, features: Features) -> list[Option]:
     """The likeliest names among those that the values allow."""
     if name := _by_form(column, features):
         return [(1, name)]
     if column.kind:
-        fitting = {name: chances.get(name, 0) for name in _OF_KIND[column.kind]}
+        fitting = {name: probabilities.get(name, 0) for name in _OF_KIND[column.kind]}
     else:
         has_digits = 2 * sum(any(map(str.isdigit, text[:60])) for text in column.texts) >= len(column.texts)
         barred = {UNWANTED, "title", *(() if has_digits else _NEED_DIGITS)}
         if min(map(len, column.texts)) > _ADDRESS_CHARACTERS:
             barred.add("date")
-        fitting = {name: chance for name, chance in chances.items() if name not in barred}
+        fitting = {name: probability for name, probability in probabilities.items() if name not in barred}
     total = math.sqrt(wanted) if column.kind in ("", "number", "percent") else sum(fitting.values())
-    return sorted(((chance / max(total, 1e-9), name) for name, chance in fitting.items()), reverse=True)[:2]
+    return sorted(((probability / max(total, 1e-9), name) for name, probability in fitting.items()), reverse=True)[:2]
 
 
 def _lead(column: Column) -> str:
@@ -251,7 +252,7 @@ def _give_header(name: str, columns: Sequence[Column], options: dict[Column, lis
 
     def merit(column: Column) -> tuple[bool, ...]:
         guess = meaning_of(options[column][0][1]) if options[column] else ""
-        return 2 * len(column.values) > most, column.sort == WORDS, guess == "title", guess in meanings
+        return 2 * len(column.values) > most, column.type == WORDS, guess == "title", guess in meanings
 
     if name:
         options[max(columns, key=merit)] = [(_HEADED, name)]

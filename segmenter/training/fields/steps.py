@@ -12,19 +12,21 @@ from segmenter.cues.markup.captions import could_be_caption
 from segmenter.cues.values.names import PREPOSITIONS, VOCABULARY, meaning_of, slug
 from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Array, Boosted
-from segmenter.templates.fields import alignment, boundaries, places, recurrence, relevance
-from segmenter.templates.fields.boundaries import Boundaries
+from segmenter.templates.fields.align import alignment, relevance
+from segmenter.templates.fields.align.tidying import is_control, without_copies
 from segmenter.templates.fields.columns import Column
-from segmenter.templates.fields.decisions import caption_odds, decide
 from segmenter.templates.fields.model import FieldModel, load_model
-from segmenter.templates.fields.name_features import describe
-from segmenter.templates.fields.names import UNWANTED
-from segmenter.templates.fields.pieces import Piece
-from segmenter.templates.fields.recurrence import COLON, PieceRow
-from segmenter.templates.fields.tidying import is_control, without_copies
-from segmenter.templates.fields.values import Value, find_values, sort_pieces
-from segmenter.training.field_fits import Examples, NameExample, fit_names, fit_network, fit_trees, has_both_answers
-from segmenter.training.field_labels import LabelledTable, labelled_tables
+from segmenter.templates.fields.name.name_features import describe
+from segmenter.templates.fields.name.names import UNWANTED
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import Piece
+from segmenter.templates.fields.split import neighbours, recurrence
+from segmenter.templates.fields.split.decisions import caption_odds, decide
+from segmenter.templates.fields.split.neighbours import Boundaries
+from segmenter.templates.fields.split.recurrence import COLON, PieceRow
+from segmenter.templates.fields.split.values import Value, find_values, sort_pieces
+from segmenter.training.fields.fitting import Examples, NameExample, fit_names, fit_network, fit_trees, has_both_answers
+from segmenter.training.fields.labels import LabelledTable, labelled_tables
 from segmenter.training.folds import Folds, Progress, counted
 
 Fitted = TypeVar("Fitted")
@@ -52,9 +54,9 @@ def fit(tables: Sequence[LabelledTable], folds: Folds, progress: Progress | None
     found = [Boundaries(PieceRow(sort_pieces(table.records).running), detail=table.is_detail) for table in tables]
     described = [(table, own, own.features()) for table, own in zip(tables, found, strict=True) if own.kinds]
     examples = [_caption_examples(*one) for one in described]
-    captions = in_folds("captions", examples, lambda own: fit_trees(own, boundaries.FEATURES, *_CAPTION_TREES))
+    captions = in_folds("captions", examples, lambda own: fit_trees(own, neighbours.FEATURES, *_CAPTION_TREES))
     examples = [_join_examples(*one, captions[-1]) for one in described]
-    features = (*boundaries.FEATURES, *boundaries.CAPTION_FEATURES)
+    features = (*neighbours.FEATURES, *neighbours.CAPTION_FEATURES)
     joins = in_folds("joins", examples, lambda own: fit_trees(own, features, *_JOIN_TREES))
 
     values = [_values(table, own, captions[-1], joins[-1]) for table, own in zip(tables, found, strict=True)]

@@ -13,33 +13,33 @@ from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.regions import BOILERPLATE_ROLES, names_boilerplate
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.tokens import words
-from segmenter.templates.fields.grids import WHOLE, Grid, GridCell, read_table
-from segmenter.templates.fields.pieces import PieceReader, RecordPieces
-from segmenter.templates.fields.places import Place
+from segmenter.templates.fields.read.grids import WHOLE, Grid, GridCell, read_table
+from segmenter.templates.fields.read.pieces import PieceReader, RecordPieces
+from segmenter.templates.fields.read.places import Place
 
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
 _TEASER_LEAVES = 12
 _MIN_TITLE_CHARACTERS = 12  # a shorter title may well be an ordinary word elsewhere
 
 
-class Frame(NamedTuple):
+class Boilerplate(NamedTuple):
     """What the list page shows of the site and of its other records."""
 
     pairs: frozenset[tuple[str, str]]  # neighbouring texts around the list
     titles: frozenset[str]
 
 
-def frame_of(page: Page, spans: Sequence[Span], titles: Iterable[str]) -> Frame:
+def boilerplate_of(page: Page, spans: Sequence[Span], titles: Iterable[str]) -> Boilerplate:
     around = (page.leaves[: spans[0].start], page.leaves[spans[-1].stop :])
     pairs = frozenset(pair for leaves in around for pair in pairwise(leaf.text for leaf in leaves if leaf.text))
-    return Frame(pairs, frozenset(title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS))
+    return Boilerplate(pairs, frozenset(title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS))
 
 
-def read_detail_pages(pages: Sequence[tuple[Page, str]], frame: Frame, root: Place) -> list[RecordPieces]:
+def read_detail_pages(pages: Sequence[tuple[Page, str]], boilerplate: Boilerplate, root: Place) -> list[RecordPieces]:
     """Each page, with the title that the list gives it, as one large record."""
     records = []
     for (page, title), grid in zip(pages, _inner_tables([page for page, _ in pages]), strict=True):
-        heading, skipped = _outside(page, frame, title)
+        heading, skipped = _outside(page, boilerplate, title)
         body = (page.find("body") or [page.root])[0]
         reader = PieceReader(page, grid, skipped)
         reader.read(body, root.plain("body"))
@@ -73,19 +73,19 @@ def _headed_rows(page: Page, table: Node) -> list[Node]:
     return [] if cells[0].tag == "th" and len(cells) == 2 else rows  # captions, with their values
 
 
-def _outside(page: Page, frame: Frame, title: str) -> tuple[Node | None, set[Node]]:
-    """The page's own heading, and the nodes of the site's frame, its navigation and other records' teasers."""
+def _outside(page: Page, boilerplate: Boilerplate, title: str) -> tuple[Node | None, set[Node]]:
+    """The page's own heading, and the nodes of the site's boilerplate, its navigation and other records' teasers."""
     texts = [leaf for leaf in page.leaves if leaf.text]
     skipped = {
         leaf.node
         for one, other in pairwise(texts)
-        if (one.text, other.text) in frame.pairs
+        if (one.text, other.text) in boilerplate.pairs
         for leaf in (one, other)
         if not _may_be_caption(leaf.node, leaf.text)
     }
     sizes = [0, *accumulate([0 if leaf.node in skipped else len(leaf.text) for leaf in page.leaves])]
     heading = _heading(page, skipped, title)
-    others = [leaf.node for leaf in texts if leaf.text in frame.titles and leaf.text != title]
+    others = [leaf.node for leaf in texts if leaf.text in boilerplate.titles and leaf.text != title]
     for node in (*_navigation(page), *_teasers(page, others)):
         small = sizes[node.stop] - sizes[node.start] <= _MAX_BOX_SHARE * sizes[-1] or node.tag == "nav"
         if not (heading and node.contains(heading)) and (small or (heading and _is_mostly_links(page, node))):

@@ -18,8 +18,8 @@ import numpy as np
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.values.kinds import unit_of
 from segmenter.models.classifiers import Array, Network
-from segmenter.templates.fields import places
-from segmenter.templates.fields.values import Value
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.split.values import Value
 
 _EQUAL = (
     "path", "outer_path", "tags", "outer_tags", "blocks", "tag", "outer_tag", "kind", "sort", "shape", "gap", "first",
@@ -131,7 +131,7 @@ def _describe(values: Sequence[Value], at: int) -> tuple[Hashable, ...]:
         shape = pattern.sub(sign, shape)
     return (
         place.path, outer.path, place.tags, outer.tags, place.blocks, place.parent.tag, outer.tag, value.kind,
-        first.sort, shape[:5], first.gap, not at, after is None, before and before.outer.path,
+        first.type, shape[:5], first.gap, not at, after is None, before and before.outer.path,
         after and after.outer.path, before and before.kind, after and after.kind, bool(value.caption),
         *[place.styles & style for style in _STYLES], url is not None and url == value.record.url,
         unit_of(value.text).rstrip("s"), value.text if value.fixed else "",
@@ -260,8 +260,8 @@ class _Profile:
                 if these[0] != those[0] or any(a and b for a, b in zip(these[1:], those[1:], strict=True)):
                     continue
                 odds = self._sums[one, [types[id(value)] for value in columns[other]]].mean() / self._sizes[one]
-                chance = -len(partial[other]) * math.log(1 - len(partial[one]) / (records + 1))
-                if odds + min(chance, _MAX_APARTNESS) > _HALVES:
+                apartness = -len(partial[other]) * math.log(1 - len(partial[one]) / (records + 1))
+                if odds + min(apartness, _MAX_APARTNESS) > _HALVES:
                     columns[one] += columns.pop(other)
                     partial[one] |= partial[other]
                     self._keys[one] = np.maximum(these, those)

@@ -17,12 +17,12 @@ from segmenter.cues.values.names import MEANING
 from segmenter.page import Gap
 from segmenter.page.urls import image_source
 from segmenter.page.visibility import BLOCKS
-from segmenter.templates.fields import places
-from segmenter.templates.fields.boundaries import Boundaries
 from segmenter.templates.fields.cells import trim
-from segmenter.templates.fields.decisions import CAPTION, JOIN, SPLIT
-from segmenter.templates.fields.pieces import BACKGROUND, IMAGE, WORDS, Piece, RecordPieces, text_of
-from segmenter.templates.fields.recurrence import PieceRow
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import BACKGROUND, IMAGE, WORDS, Piece, RecordPieces, text_of
+from segmenter.templates.fields.split.decisions import CAPTION, JOIN, SPLIT
+from segmenter.templates.fields.split.neighbours import Boundaries
+from segmenter.templates.fields.split.recurrence import PieceRow
 
 _MAX_VALUES = 1000  # of one record; the rest is one value
 _FEW_PICTURES = 12
@@ -63,7 +63,7 @@ class Sorted(NamedTuple):
 
 def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
     images = defaultdict(list)
-    for piece in [piece for record in records for piece in record.pieces if piece.sort == IMAGE]:
+    for piece in [piece for record in records for piece in record.pieces if piece.type == IMAGE]:
         images[piece.place.path].append(piece)
     small = {path for path, own in images.items() if _are_icons(own)}
     found, ticked_off = Sorted([], [], []), _checklists(records)
@@ -72,11 +72,11 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
         icons: list[Piece] = []
         pictures = []
         for piece in record.pieces:
-            if piece.sort == widgets.CONTROL and piece.place.path in ticked_off:
+            if piece.type == widgets.CONTROL and piece.place.path in ticked_off:
                 continue
-            if piece.sort not in (IMAGE, BACKGROUND, widgets.ICON):
+            if piece.type not in (IMAGE, BACKGROUND, widgets.ICON):
                 running.append(piece)
-            elif piece.sort == BACKGROUND or (piece.sort == IMAGE and piece.place.path not in small):
+            elif piece.type == BACKGROUND or (piece.type == IMAGE and piece.place.path not in small):
                 pictures.append(piece)
             elif piece.text:
                 is_due = running and (running[-1].text[-1] in COLONS or running[-1].place.styles & places.TERM)
@@ -89,7 +89,7 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
 def _checklists(records: Sequence[RecordPieces]) -> set[int]:
     """The paths of boxes that stand before each item of a list, for the reader to tick. None is ticked."""
     boxes = defaultdict(list)
-    for piece in (piece for record in records for piece in record.pieces if piece.sort == widgets.CONTROL):
+    for piece in (piece for record in records for piece in record.pieces if piece.type == widgets.CONTROL):
         if piece.place.styles & places.ITEM:
             boxes[piece.place.path].append(piece.text)
     return {path for path, texts in boxes.items() if set(texts) == {widgets.NO} and len(texts) > 3 * len(records)}
@@ -138,7 +138,7 @@ def find_values(
 def _varied_pictures(icons: Sequence[Sequence[Piece]]) -> set[int]:
     """The paths where small pictures have ever new labels, as avatars do. A row of buttons has the same few."""
     labels = defaultdict(list)
-    for icon in (icon for own in icons for icon in own if icon.sort == IMAGE):
+    for icon in (icon for own in icons for icon in own if icon.type == IMAGE):
         labels[icon.place.path].append(icon.text.partition(" ")[0])
     return {path for path, own in labels.items() if len(set(own)) > max(_FEW_PICTURES, len(own) / 2)}
 
@@ -217,7 +217,7 @@ def _counts(number: Value, word: Piece, depths: Sequence[int]) -> bool:
     if (
         (number.kind != "number" and not is_measure)
         or number.caption
-        or word.sort != WORDS
+        or word.type != WORDS
         or len(word.text) > 20
         or kind_of(number.text) == "year"
     ):

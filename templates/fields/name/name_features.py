@@ -19,10 +19,10 @@ from segmenter.cues.values.kinds import contained_kinds, number_in
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, TOPICS, meaning_of
 from segmenter.cues.values.proper_nouns import NOUNS
 from segmenter.page import Node
-from segmenter.templates.fields import places
 from segmenter.templates.fields.columns import Column
-from segmenter.templates.fields.pieces import RecordPieces
-from segmenter.templates.fields.places import STYLES
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import RecordPieces
+from segmenter.templates.fields.read.places import STYLES
 
 Features = dict[str, float]
 
@@ -177,7 +177,7 @@ def _of_values(column: Column) -> Features:
     features = {
         name: count / len(texts) for name, count in counts.items() if 2 * count > len(texts) or name[:5] != "word:"
     }
-    features[f"kind:{column.kind}"] = features[f"sort:{column.sort}"] = 1
+    features[f"kind:{column.kind}"] = features[f"sort:{column.type}"] = 1
     if column.kind == "number" and len(column.values) > 2:
         numbers = [number_in(value.text) for value in column.values[:8]]
         steps = {after - before for before, after in pairwise(numbers)}

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from segmenter.cues.values.kinds import number_in
-from segmenter.templates.fields import places
 from segmenter.templates.fields.columns import Column, by_record
-from segmenter.templates.fields.pieces import WORDS
-from segmenter.templates.fields.values import Value
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import WORDS
+from segmenter.templates.fields.split.values import Value
 
 _MAX_RATIO = 4  # a price that is lower still is of something else, such as postage or an instalment
 _MAX_COLUMNS = 6
@@ -47,7 +47,7 @@ def _are_apart(columns: Sequence[Column], full: Column, partial: Column) -> bool
     records = {value.record for value in partial.values}
     is_struck = any(value.pieces[0].place.styles & places.STRUCK for value in full.values)
     return not is_struck and any(
-        one.sort == WORDS and not one.kind and len(one.texts[0].split()) > 2 and records <= by_record(one).keys()
+        one.type == WORDS and not one.kind and len(one.texts[0].split()) > 2 and records <= by_record(one).keys()
         for one in between
     )
 

@@ -11,8 +11,8 @@ from segmenter.cues.markup.captions import COLONS, as_caption, could_be_caption,
 from segmenter.cues.values.names import slug
 from segmenter.page import Leaf, Page
 from segmenter.templates.fields.columns import Column
-from segmenter.templates.fields.pieces import WORDS, RecordPieces
-from segmenter.templates.fields.places import LINK, LOOSE
+from segmenter.templates.fields.read.pieces import WORDS, RecordPieces
+from segmenter.templates.fields.read.places import LINK, LOOSE
 
 _NAMING_PAGES = 3
 
@@ -72,7 +72,7 @@ def label_flat_records(
 
 def _is_flat(records: Sequence[RecordPieces]) -> bool:
     """Whether most texts are lines or paragraphs like their neighbours, with no header, caption or class."""
-    pieces = [piece for record in records[:30] for piece in record.pieces if piece.sort == WORDS]
+    pieces = [piece for record in records[:30] for piece in record.pieces if piece.type == WORDS]
     plain = [
         piece for piece in pieces if piece.cell is None and not piece.place.inherited and piece.text[-1] not in COLONS
     ]

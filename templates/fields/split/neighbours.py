@@ -16,10 +16,10 @@ from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import kind_of
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
-from segmenter.templates.fields import recurrence
-from segmenter.templates.fields.pieces import Piece
-from segmenter.templates.fields.places import HEADING, STYLES, Place
-from segmenter.templates.fields.recurrence import PieceRow
+from segmenter.templates.fields.read.pieces import Piece
+from segmenter.templates.fields.read.places import HEADING, STYLES, Place
+from segmenter.templates.fields.split import recurrence
+from segmenter.templates.fields.split.recurrence import PieceRow
 
 _MARKS = {"colon": COLONS, "comma": ",;、，&+", "dash": "-–—~", "bar": "|·•◦▪●■", "slash": "/", "bracket": "()[]"}
 _MARK_OF = {mark: name for name, marks in _MARKS.items() for mark in marks}

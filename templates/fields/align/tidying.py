@@ -10,11 +10,11 @@ from segmenter.cues.markup import widgets
 from segmenter.cues.values.kinds import has_word
 from segmenter.cues.values.names import name_in_class, slug
 from segmenter.page import Node
-from segmenter.templates.fields import places
 from segmenter.templates.fields.cells import Cell
 from segmenter.templates.fields.columns import Cells, Column, cell_of, usual
-from segmenter.templates.fields.pieces import IMAGE, WORDS
-from segmenter.templates.fields.values import Value
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import IMAGE, WORDS
+from segmenter.templates.fields.split.values import Value
 
 FEW_TEXTS = 3  # a button says one of a few things: "Add to basket", "Choose options"
 _MAX_CHARACTERS = 40
@@ -25,18 +25,18 @@ _MOST = 0.8
 def is_control(column: Column, records: int) -> bool:
     """Whether its words are there to be clicked, and say nothing of the record."""
     sample, is_named = column.sample, bool(column.header or column.caption)
-    if column.sort == widgets.CONTROL:
+    if column.type == widgets.CONTROL:
         is_choice = column.texts[0] == widgets.NO and len(column.values) > 1  # such as "Compare"
         first = sample[0].pieces[0]
         selects_row = first.cell is not None and not first.cell.column and "value" in first.node.attrs
         if column.header:
             return column.distinct == 1 and column.texts[0] == widgets.NO and selects_row
         return column.distinct == 1 and (is_choice or not column.caption)
-    if column.sort in (widgets.ICON, IMAGE):
+    if column.type in (widgets.ICON, IMAGE):
         is_everywhere = column.distinct == 1 and len(column.values) > _MOST * records
         is_clicked = 2 * sum(map(_is_clicked, sample)) > len(sample) and not _names_things(column)
         return is_clicked or (is_everywhere and not (is_named and column.alone))
-    if column.sort != WORDS or column.kind or column.styles & places.HEADING:
+    if column.type != WORDS or column.kind or column.styles & places.HEADING:
         return False
     few = column.distinct <= FEW_TEXTS and max(map(len, column.texts)) <= _MAX_CHARACTERS
     patterned = len(sample) > 2 and len({text.partition(" ")[0] for text in column.texts}) == 1  # "Compare Item A"
@@ -60,22 +60,22 @@ def _names_things(icons: Column) -> bool:
     """Whether linked pictures each stand for a thing with a page of its own, as logos and avatars do."""
     linked = [(url, value) for url, value in zip(icons.urls, icons.sample, strict=True) if url != value.record.url]
     labels = {value.text for url, value in linked if url and not (_is_button(value, False) or _is_shown_too(value))}
-    return icons.sort == IMAGE and len(labels) > FEW_TEXTS and not _shared_words(labels)
+    return icons.type == IMAGE and len(labels) > FEW_TEXTS and not _shared_words(labels)
 
 
 def _is_shown_too(icon: Value) -> bool:
-    return any(piece.sort == WORDS and piece.text == icon.text for piece in icon.record.pieces)
+    return any(piece.type == WORDS and piece.text == icon.text for piece in icon.record.pieces)
 
 
 def is_worded_link(column: Column) -> bool:
-    return column.sort == WORDS and all(column.urls)
+    return column.type == WORDS and all(column.urls)
 
 
 def name_of_control(column: Column) -> str:
     """Its header, or what it says in every record: "Map of Oxby" and "Map of Ely" give `map_of`."""
     if column.alone and column.header:
         return slug(column.header) or "link"
-    if column.sort != WORDS and any(map(_is_shown_too, column.sample)):
+    if column.type != WORDS and any(map(_is_shown_too, column.sample)):
         return "link"
     is_usual = column.texts.count(text := usual(column.texts)) > 1 or column.distinct == 1
     return slug(text if is_usual else _shared_words(column.texts)) or "link"
@@ -119,7 +119,7 @@ def without_copies(columns: Sequence[Column]) -> list[Column]:
     """Less the columns whose every value stands in another, unless the page gives them a name of their own."""
     holders: dict[tuple[object, str], list[Column]] = {}
     texts: dict[Column, dict[object, str]] = {}
-    for column in sorted(columns, key=lambda one: (not one.name, one.sort != WORDS, -len(one.values), one.key is None)):
+    for column in sorted(columns, key=lambda one: (not one.name, one.type != WORDS, -len(one.values), one.key is None)):
         first = column.values[0]
         others = holders.get((first.record, first.text), [])
         own = {value.record: value.text for value in column.values}

@@ -12,7 +12,7 @@ import numpy as np
 
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
-from segmenter.templates.fields.boundaries import CAPTION_FEATURES, FEATURES
+from segmenter.templates.fields.split.neighbours import CAPTION_FEATURES, FEATURES
 
 Feature = Callable[[str], Array]
 

@@ -1,0 +1,1 @@
+"""Values to columns: which are one field, and which columns a table has."""

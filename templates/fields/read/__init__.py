@@ -1,0 +1,1 @@
+"""Records and detail pages to pieces: what each shows, and where."""

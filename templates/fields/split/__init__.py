@@ -1,0 +1,1 @@
+"""Pieces to values: which neighbours are one value, and which text is a caption."""
