@@ -15,17 +15,23 @@ from segmenter.errors import InputError, cause_of
 Checked = TypeVar("Checked")
 
 
-def read_text(path: Path, what: str) -> str:
-    """The text of a file in UTF-8, or in the UTF-16 that Windows tools write. `what` names it in errors."""
+def read_bytes(path: Path, what: str) -> bytes:
+    """The content of a file. `what` names it in errors."""
     try:
-        data = path.read_bytes()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the {what} {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"the {what} {path} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
     except ValueError as error:
         raise InputError(f"cannot read the {what} {str(path)!r}: {error}") from error
+
+
+def read_text(path: Path, what: str) -> str:
+    """The text of a file in UTF-8, or in the UTF-16 that Windows tools write."""
+    data = read_bytes(path, what)
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"the {what} {path} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
 
 
 def read_json(path: Path, what: str) -> Any:

@@ -48,4 +48,15 @@ def _as_json(row: Mapping[str, object]) -> str:
 
 def defuse(value: str | None) -> str | None:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{value}" if value and value.startswith(_FORMULA_START) and not _PLAIN_NUMBER.fullmatch(value) else value
+    return f"'{value}" if value and _needs_apostrophe(value) else value
+
+
+def restore(cell: str) -> str:
+    """The value that `defuse` wrote as this cell."""
+    return cell[1:] if cell.startswith("'") and _needs_apostrophe(cell) else cell
+
+
+def _needs_apostrophe(value: str) -> bool:
+    """A formula that already has apostrophes gets one more, or `restore` would take the value's own."""
+    bare = value.lstrip("'")
+    return bare.startswith(_FORMULA_START) and not _PLAIN_NUMBER.fullmatch(bare)

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Final
 
 from segmenter.errors import InputError, UsageError
-from segmenter.files import read_text
+from segmenter.files import read_bytes
+from segmenter.output.text import restore
+from segmenter.page.decoding import decode, kind_of_file
 from segmenter.settings import Limits
 
 Values = str | Iterable[str | int]
@@ -95,13 +97,16 @@ def _range(written: str, first: str, last: str) -> Iterator[str]:
 def _from_file(name: str, path: Path, column: str | None) -> Iterator[str]:
     if path.suffix.lower() in _WORKBOOKS:
         raise InputError(f"the file of values {path} is a workbook: save its sheet as CSV UTF-8")
-    text = read_text(path, "file of values")
-    if "\0" in text:
-        raise InputError(f"the file of values {path} is not UTF-8 text: save it as UTF-8")
+    data = read_bytes(path, "file of values")
+    if kind := kind_of_file(data):
+        raise InputError(f"the file of values {path} is {kind}: save it as CSV UTF-8")
+    text, _ = decode(data)
+    if "\0" in text or "\ufffd" in text:
+        raise InputError(f"the file of values {path} has bytes that are not text: save it as UTF-8")
     is_table = column is not None or path.suffix.lower() in _TABLES
     cells = _column(text, path, column, name) if is_table else _lines(text, path)
     # A site's search matches neither a no-break space nor an accent that macOS wrote as a character of its own.
-    cleaned = (unicodedata.normalize("NFC", re.sub(r"\r\n|\s", " ", cell.strip())) for cell in cells)
+    cleaned = (unicodedata.normalize("NFC", re.sub(r"\r\n|\s", " ", restore(cell.strip()).strip())) for cell in cells)
     return (found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in cleaned if cell)
 
 
@@ -157,4 +162,4 @@ def _no_column(text: str, path: Path, column: str | None) -> UsageError:
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", restore(name)).casefold().split())

@@ -20,7 +20,7 @@ from segmenter.web.forms.login import Login
 from segmenter.web.http.client import Client
 from segmenter.web.http.messages import Request, Response, StatusError
 from segmenter.web.http.scope import Scope
-from segmenter.web.store.resume import Trail
+from segmenter.web.store.resume import TokenRenewal
 from segmenter.web.store.saved import SavingSite
 
 _MOST_FAILED_PAGES = 3  # then the site is taken to be in no passing trouble
@@ -42,7 +42,7 @@ class Online:
         self._in_flight: dict[str, Future[Response]] = {}
         self._cache, self._older_cache = _Cache(), _Cache()
         self._unsaved: set[str] = set()
-        self._trail = Trail(lambda step: self._parse(self._saved(step) or self._download(step)), self._live_page)
+        self._trail = TokenRenewal(lambda step: self._parse(self._saved(step) or self._download(step)), self._live_page)
         self._rendering = DetailRendering(settings)
         self._tab_at: str | None = None  # the request whose page the browser has open
         self._resumed = False  # the server has seen the saved steps again

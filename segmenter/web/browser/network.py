@@ -26,7 +26,7 @@ from segmenter.web.http.client import Client
 from segmenter.web.http.credentials import make_cookie
 from segmenter.web.http.messages import Request, Response, kept_headers
 from segmenter.web.http.scope import Scope, origin_of
-from segmenter.web.http.transport import LOCATION, Answer
+from segmenter.web.http.transport import LOCATION, RawResponse
 
 _DATA = frozenset({"Fetch", "XHR"})
 _STATIC = frozenset({"Script", "Stylesheet"})
@@ -74,7 +74,7 @@ class Visit:
     def failure_of_step(self, *, has_moved: bool) -> str | None:
         return self.failure or (None if has_moved else self.doubt or self._rowless)
 
-    def note_data(self, url: str, answer: Answer | SegmenterError) -> None:
+    def note_data(self, url: str, answer: RawResponse | SegmenterError) -> None:
         """A script's request for data has ended. A 404 may just be the page after the last."""
         route = re.sub(r"\d+", "", url.partition("?")[0])
         if isinstance(answer, SegmenterError):
@@ -112,7 +112,7 @@ class Network:
         self._scope = scope
         self._settings = settings
         self._warnings = warnings
-        self._static: dict[str, Answer] = {}
+        self._static: dict[str, RawResponse] = {}
         self._visit: Visit | None = None
         self._session: Any = None
         self._context: Any = None
@@ -154,7 +154,7 @@ class Network:
             reply.update(responseCode=answer.status, responsePhrase="-", body=b64encode(answer.body).decode())
             self._session.send("Fetch.fulfillRequest", reply)
 
-    def _document(self, asked: Any, visit: Visit) -> Answer | None:
+    def _document(self, asked: Any, visit: Visit) -> RawResponse | None:
         """The page itself, which is at hand, or the page that one of its scripts moves on to."""
         content_type, body, url = visit.response.content_type, visit.response.body, asked["request"]["url"]
         headers = visit.response.headers
@@ -172,9 +172,9 @@ class Network:
         visit.requests = visit.requests or 1
         html, visit.encoding = decode(body, content_type, self._settings.encoding, url)
         content_type, body = encoded(html, visit.encoding)
-        return Answer(200, {"Content-Type": content_type, **headers}, body)
+        return RawResponse(200, {"Content-Type": content_type, **headers}, body)
 
-    def _resource(self, asked: Any, visit: Visit) -> Answer | None:
+    def _resource(self, asked: Any, visit: Visit) -> RawResponse | None:
         kind, request = asked["resourceType"], asked["request"]
         url = request["url"]
         is_picture = request["headers"].get("Accept", "").startswith("image/")
@@ -199,7 +199,7 @@ class Network:
             self._static[url] = answer
         return answer
 
-    def _hop(self, asked: Any, visit: Visit) -> Answer:
+    def _hop(self, asked: Any, visit: Visit) -> RawResponse:
         """A redirect goes back to the browser, which then asks for its target."""
         self._require_allowed(asked["url"], visit)
         visit.requests += 1
@@ -208,7 +208,7 @@ class Network:
         body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
         answer, target = self._client.hop(Request(without_password(asked["url"]), asked["method"], body), headers)
         self._cookies_to_browser()
-        return Answer(answer.status, {**answer.headers, "Location": target}, b"") if target else answer
+        return RawResponse(answer.status, {**answer.headers, "Location": target}, b"") if target else answer
 
     def _require_allowed(self, url: str, visit: Visit) -> None:
         if refusal := self._scope.refusal(url):

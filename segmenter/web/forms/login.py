@@ -21,7 +21,7 @@ from segmenter.web.forms.filling import login_request
 from segmenter.web.http.client import Client
 from segmenter.web.http.messages import Request, Response, StatusError
 from segmenter.web.http.scope import Scope
-from segmenter.web.store.resume import Trail
+from segmenter.web.store.resume import TokenRenewal
 
 _log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Login:
         self._failure: LoginError | None = None
         self._opening: dict[Request, Response] = {}  # the form's page, and the search that is being read
         self._last: tuple[Request, Response] | None = None
-        self._trail: Trail | None = None
+        self._renewal: TokenRenewal | None = None
 
     def begin_search(self) -> None:
         with self._lock:
@@ -99,7 +99,7 @@ class Login:
             self._lock.wait_for(lambda: not self._is_ending)
             if self._failure is not None or not self._session:
                 self._log_in()
-            renewed = self._trail.renewed(request) if self._trail is not None else request
+            renewed = self._renewal.renewed(request) if self._renewal is not None else request
             session, answer = self._session, None
             self._in_flight += 1
         try:
@@ -167,11 +167,11 @@ class Login:
     def _repeat_opening(self) -> None:
         """The new session knows nothing of the search, and has other tokens than the pages in hand."""
         opening = dict(self._opening)
-        self._trail = Trail(
+        self._renewal = TokenRenewal(
             lambda step: opening[step].page(self._settings), lambda step: self._client.fetch(step).page(self._settings)
         )
         for step in opening:
-            self._trail.add(step, in_session=True)
+            self._renewal.add(step, in_session=True)
 
 
 def _resolved(given: Mapping[str, str]) -> dict[str, str]:

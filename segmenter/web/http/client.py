@@ -21,7 +21,7 @@ from segmenter.web.http.addresses import addresses_of, is_public
 from segmenter.web.http.messages import BLANK, MOST_REDIRECTS, Request, Response, StatusError, kept_headers
 from segmenter.web.http.rate import RATE
 from segmenter.web.http.scope import Origin, Scope, origin_of
-from segmenter.web.http.transport import LOCATION, PRODUCT, Answer, PassingError, Route, Transport
+from segmenter.web.http.transport import LOCATION, PRODUCT, RawResponse, Route, TransientError, Transport
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ _ROBOTS_REDIRECTS = 5  # RFC 9309, 2.3.1.2
 _ROBOTS_BYTES = 512_000  # RFC 9309, 2.5
 _REDIRECTS = (301, 302, 303, 307, 308)
 _BUSY = (429, 503)
-_PASSING = (408, 500, 502, 504, *_BUSY)
+_TRANSIENT = (408, 500, 502, 504, *_BUSY)
 _ASCII = "".join(map(chr, range(33, 127)))
 _ADVICE = {
     401: "use `Settings.login`, or give a login's cookies to `Settings.cookies` or a key to `Settings.headers`",
@@ -73,7 +73,7 @@ class Client:
         kind = answer.headers.get("Content-Type", "")
         return Response(url, kind, body, in_session=in_session, headers=kept_headers(answer.headers))
 
-    def hop(self, request: Request, headers: Mapping[str, str]) -> tuple[Answer, str | None]:
+    def hop(self, request: Request, headers: Mapping[str, str]) -> tuple[RawResponse, str | None]:
         """One request, and where its answer redirects to. The caller has checked the URL against the scope."""
         self._require_robots(request.url)
         answer = self._send(request, headers)
@@ -83,7 +83,7 @@ class Client:
         """Wait before a page is asked for again that came with a good status and was wrong."""
         self._pace(_origin(url)).sleep(_back_off(tries - 1))
 
-    def _follow(self, request: Request, headers: Mapping[str, str]) -> tuple[str, Answer, bool]:
+    def _follow(self, request: Request, headers: Mapping[str, str]) -> tuple[str, RawResponse, bool]:
         """The last URL, its answer whatever the status, and whether cookies came or went."""
         first, in_session = request.url, bool(self.credentials.cookies())
         for _ in range(MOST_REDIRECTS + 1):
@@ -100,7 +100,7 @@ class Client:
         self._closed.set()
         self._transport.close()
 
-    def _send(self, request: Request, headers: Mapping[str, str], *, cut: int | None = None) -> Answer:
+    def _send(self, request: Request, headers: Mapping[str, str], *, cut: int | None = None) -> RawResponse:
         """One hop, tried again while its failure may pass."""
         origin = _origin(request.url)
         route, pace = self._route(origin), self._pace(origin)
@@ -112,7 +112,7 @@ class Client:
             pace.wait_turn()
             try:
                 answer = self._transport.send(request, route, headers, cut=cut)
-            except PassingError as error:
+            except TransientError as error:
                 _log.info("%s %s failed: %s", request.method, request.url, error)
                 if last:
                     pace.failed()
@@ -124,11 +124,11 @@ class Client:
                 pace.rest(max(pacing.retry_after(answer.headers.get("Retry-After")) or 0, back_off))
                 if last:
                     pace.failed()
-            elif answer.status not in _PASSING:
+            elif answer.status not in _TRANSIENT:
                 pace.succeeded()
             elif not last:
                 pace.sleep(back_off)
-            if last or answer.status not in _PASSING:
+            if last or answer.status not in _TRANSIENT:
                 return answer
 
     def _route(self, origin: Origin) -> Route:
@@ -217,7 +217,7 @@ def _origin(url: str) -> Origin:
     return origin
 
 
-def _location(url: str, answer: Answer) -> str | None:
+def _location(url: str, answer: RawResponse) -> str | None:
     """Where a redirect leads. Its bytes are passed on as they came, whatever encoding they are in."""
     written = answer.headers.get(LOCATION)
     if answer.status not in _REDIRECTS or not written:

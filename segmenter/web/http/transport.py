@@ -36,7 +36,7 @@ _POLL = 0.1  # seconds between looks at whether the run has ended
 _SKIPPED_BODY = 16_384  # bytes of an error page or a redirect that are read, so that the connection can be used again
 
 
-class PassingError(FetchError):
+class TransientError(FetchError):
     """A failure that another try may not meet."""
 
 
@@ -50,7 +50,7 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Answer:
+class RawResponse:
     status: int
     headers: Mapping[str, str] = field(repr=False)
     body: bytes = field(repr=False)  # cut short unless the status is a success
@@ -69,13 +69,15 @@ class Transport:
         if settings.session is not None and not isinstance(settings.session, requests.Session):
             raise UsageError(f"session takes a requests.Session, not a {type(settings.session).__name__}")
 
-    def send(self, request: Request, route: Route, headers: Mapping[str, str], *, cut: int | None = None) -> Answer:
+    def send(
+        self, request: Request, route: Route, headers: Mapping[str, str], *, cut: int | None = None
+    ) -> RawResponse:
         """With `cut`, a longer body is cut there instead of being refused.
 
         A socket's timeout counts from the last byte, so a server that drips never trips it. The exchange therefore
         runs in a thread of its own, which is left behind at the deadline.
         """
-        outcome: Future[Answer] = Future()
+        outcome: Future[RawResponse] = Future()
         opened: list[requests.Response] = []
         abandoned = threading.Event()
 
@@ -85,7 +87,7 @@ class Transport:
                     opened.append(response)
                     self.credentials.take(response)
                     body = self._read(response, request.url, cut, abandoned.is_set)
-                outcome.set_result(Answer(response.status_code, response.headers, body))
+                outcome.set_result(RawResponse(response.status_code, response.headers, body))
             except BaseException as error:
                 outcome.set_exception(self._explained(error, request.url))
 
@@ -173,8 +175,8 @@ class Transport:
                 raise limits.refusal("page_bytes", f"{url} has more than {limits.page_bytes:,} bytes")
         return bytes(body[:cut])
 
-    def _too_slow(self, url: str) -> PassingError:
-        return PassingError(
+    def _too_slow(self, url: str) -> TransientError:
+        return TransientError(
             f"{url} did not arrive in {self._settings.timeout:g} s: try later, or raise `Settings.timeout`"
         )
 
@@ -189,13 +191,13 @@ class Transport:
         if isinstance(error, faults.ProxyError) or (
             isinstance(error, faults.ConnectionError) and "SOCKS" in str(error)
         ):
-            return PassingError(f"the proxy gave no way to {url} ({_root_cause(error)}): check `Settings.proxy`")
+            return TransientError(f"the proxy gave no way to {url} ({_root_cause(error)}): check `Settings.proxy`")
         if isinstance(error, faults.ChunkedEncodingError | CutShortError):
-            return PassingError(f"{url} was cut short by the server: try later")
+            return TransientError(f"{url} was cut short by the server: try later")
         if isinstance(error, CodingError):
             return FetchError(f"{url} came {error}: {_UNCOMPRESSED}")
         if isinstance(error, faults.ConnectionError):
-            return PassingError(f"cannot reach {url} ({_root_cause(error)}): check the address and the network")
+            return TransientError(f"cannot reach {url} ({_root_cause(error)}): check the address and the network")
         if isinstance(error, faults.InvalidHeader):  # its message would quote the value
             return FetchError(
                 f"a header to or from {url} is not valid: check `Settings.headers` and `Settings.cookies`"

@@ -25,7 +25,7 @@ _PART = re.compile(rb'(; name="([^"]*)"\r\n\r\n)(.*?)(?=\r\n--)', re.DOTALL)
 _Token = tuple[bytes, bytes]
 
 
-class Trail:
+class TokenRenewal:
     """The steps that the saved site answered in this run, and that the server has therefore not seen."""
 
     def __init__(self, saved: Callable[[Request], Page], live: Callable[[Request], Page]) -> None:

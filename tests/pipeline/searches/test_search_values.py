@@ -1,8 +1,9 @@
 import codecs
+import random
 
 import pytest
 
-from segmenter import Limits, SegmenterError
+from segmenter import Limits, Record, Result, SegmenterError
 from segmenter.pipeline.search_values import read_values
 
 NAMES = ("Café Noël", "Müller, Söhne", "O'Neill & Sons", "00417")
@@ -39,6 +40,8 @@ def test_lists_and_ranges(given, expected):
         ("names.txt", LINES.replace("é ", "e\u0301\xa0").encode()),
         ("a:b.csv:name", TABLE.encode()),
         ("names.csv", TABLE.encode()),
+        ("names.csv", GERMAN.encode("cp1252")),
+        ("names.txt", LINES.encode("cp1252")),
         ("names.csv:Name", codecs.BOM_UTF8 + GERMAN.encode()),
         ("names.csv:name", f"sep=;\nOur suppliers;;\n{GERMAN}".encode()),
         ("names.txt:name", GERMAN.replace(";", "\t").encode("utf-16")),
@@ -57,7 +60,8 @@ def test_a_file_as_it_is_really_saved(tmp_path, name, content):
         ("names.csv:name", None, r"names.csv: No such file"),
         ("names.csv:supplier", GERMAN.encode(), "no column 'supplier': its first row has id, name"),
         ("names.csv", b"id,supplier\n1,Ash", "name a column"),
-        ("names.csv:name", TABLE.encode("cp1252"), "save it as UTF-8"),
+        ("names.csv:name", codecs.BOM_UTF8 + TABLE.encode("cp1252"), "save it as UTF-8"),
+        ("names.csv:name", b"PK\x03\x04name", "an office document"),
         ("names.csv:name", TABLE.encode("utf-16-le"), "save it as UTF-8"),
         ("names.csv:name", TABLE.replace('"', "").encode(), "line 3 .* more cells"),
         ("names.csv:name", TABLE.replace('e"', "e").encode(), "line 3 .* quotes"),
@@ -86,3 +90,13 @@ def test_a_file_that_cannot_be_used_gets_its_cause(tmp_path, name, content, caus
 def test_bad_values(given, cause):
     with pytest.raises(SegmenterError, match=cause):
         values(given)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_a_column_that_we_wrote_is_read_as_the_site_showed_it(tmp_path, suffix):
+    rng = random.Random(5)
+    starts = ("", "'", "''", "+", "-", "@", "=", "'+", "'=", "＋")
+    shown = tuple(f"{rng.choice(starts)}{number}{rng.choice(('', ' 496', 'x', '%'))}" for number in range(300))
+    records = [Record("", {"+/-": value}, None, {}, "") for value in shown]
+    Result(columns=["+/-"], records=records).save(tmp_path / f"out.{suffix}")
+    assert values(f"@{tmp_path}/out.{suffix}:+/-") == shown
