@@ -19,10 +19,10 @@ from segmenter.pipeline.query import Form, Query, Source
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.xpath import select
 from segmenter.templates.site import SiteTemplate
 from segmenter.templates.site.learn import learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
-from segmenter.templates.site.xpath import select
 from segmenter.web.paging import follow, next_page
 
 # Detail pages to learn from. More only slow the learning: the selectors are tested on every page in any case.

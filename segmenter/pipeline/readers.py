@@ -18,7 +18,7 @@ from segmenter.settings import SOLVERS
 from segmenter.web.http.messages import Request
 
 if TYPE_CHECKING:
-    from segmenter.templates.site.records import RecordRule
+    from segmenter.templates.selectors.records import RecordRule
 
 _TOO_FEW_TO_SOLVE = 2  # with so few detail pages, evidence cannot tell a record's text from the template's
 
@@ -111,7 +111,7 @@ class InferredReader:
 
     @cached_property
     def _rule(self) -> RecordRule | None:
-        from segmenter.templates.site.records import learn_records
+        from segmenter.templates.selectors.records import learn_records
 
         return learn_records(self._first[0], self._first[1].spans) if self._first else None
 

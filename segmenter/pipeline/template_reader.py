@@ -13,10 +13,10 @@ from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.settings import StrPath
+from segmenter.templates.selectors.fields import DETAIL_URL
+from segmenter.templates.selectors.xpath import branches, outer_marks, select
 from segmenter.templates.site import SiteTemplate, load
-from segmenter.templates.site.fields import DETAIL_URL
 from segmenter.templates.site.reading import DetailReading, Reading, read_list
-from segmenter.templates.site.xpath import branches, outer_marks, select
 from segmenter.web.http.messages import Request, WrongPageError
 from segmenter.web.paging import follow
 

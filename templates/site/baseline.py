@@ -10,10 +10,10 @@ from segmenter.cues.markup.headers import is_header_row
 from segmenter.cues.values.kinds import has_digit
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.templates.fields import Cell
-from segmenter.templates.site.fields import Field, MatchedRecords, is_position
-from segmenter.templates.site.predicates import stable_class
-from segmenter.templates.site.records import Match
-from segmenter.templates.site.xpath import branches, first_step, step
+from segmenter.templates.selectors.fields import Field, MatchedRecords, is_position
+from segmenter.templates.selectors.predicates import stable_class
+from segmenter.templates.selectors.records import Match
+from segmenter.templates.selectors.xpath import branches, first_step, step
 
 _HEADING_CHARACTERS = 60
 _FRAME_TEXTS = 6  # from each end of the page

@@ -19,9 +19,9 @@ from segmenter.errors import DriftError
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.fields import DETAIL_URL, TEXTS, Field, MatchedRecords
+from segmenter.templates.selectors.records import Match
 from segmenter.templates.site.baseline import beside, header_of, label_of, markup_of
-from segmenter.templates.site.fields import DETAIL_URL, TEXTS, Field, MatchedRecords
-from segmenter.templates.site.records import Match
 from segmenter.templates.site.template import SiteTemplate
 
 ENOUGH = 3  # fewer values than this say nothing of a column

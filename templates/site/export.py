@@ -8,10 +8,10 @@ from typing import Any
 from lxml import etree
 
 from segmenter.page import Page
-from segmenter.templates.site.fields import PROPERTIES, TEXTS, Field, is_position
-from segmenter.templates.site.records import RecordRule
+from segmenter.templates.selectors.fields import PROPERTIES, TEXTS, Field, is_position
+from segmenter.templates.selectors.records import RecordRule
+from segmenter.templates.selectors.xpath import STRING, branches, evaluate, first_step, standard, step
 from segmenter.templates.site.template import SiteTemplate
-from segmenter.templates.site.xpath import STRING, branches, evaluate, first_step, standard, step
 
 NAMESPACES = {"set": "http://exslt.org/sets"}
 

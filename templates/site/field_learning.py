@@ -16,11 +16,11 @@ from segmenter.page import TEXT, Node, Page
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED, SHOWN
 from segmenter.templates.fields.read.pieces import shown_text
-from segmenter.templates.site.fields import LINKED_DATA, TEXTS, Field, MatchedRecords
-from segmenter.templates.site.predicates import PagePredicates, labels
-from segmenter.templates.site.records import Match, Texts
-from segmenter.templates.site.selectors import SearchSpace, induce
-from segmenter.templates.site.xpath import branches
+from segmenter.templates.selectors.fields import LINKED_DATA, TEXTS, Field, MatchedRecords
+from segmenter.templates.selectors.induction import SearchSpace, induce
+from segmenter.templates.selectors.predicates import PagePredicates, labels
+from segmenter.templates.selectors.records import Match, Texts
+from segmenter.templates.selectors.xpath import branches
 
 _JOINS = ("", ", ", "; ", " | ")
 _LEVELS = 3  # above a value, in which an element may show just that value

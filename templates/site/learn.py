@@ -10,6 +10,8 @@ from segmenter.cues.status.notices import says_no_results
 from segmenter.errors import InputError
 from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords
+from segmenter.templates.selectors.records import RecordRule, Texts, learn_records
 from segmenter.templates.site.baseline import (
     beside,
     counts_of,
@@ -23,8 +25,6 @@ from segmenter.templates.site.baseline import (
 from segmenter.templates.site.drift import ENOUGH, lookalikes, with_expectations
 from segmenter.templates.site.export import works_in_lxml
 from segmenter.templates.site.field_learning import FieldLearner
-from segmenter.templates.site.fields import DETAIL_URL, Field, MatchedRecords
-from segmenter.templates.site.records import RecordRule, Texts, learn_records
 from segmenter.templates.site.template import Baseline, SiteTemplate
 
 Row = Mapping[str, Cell]

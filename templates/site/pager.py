@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from segmenter.cues.paging.markup import PAGER_LEVELS
 from segmenter.cues.paging.words import CURRENT_NAME, NEXT_NAME
 from segmenter.page import TEXT, Node, Page
-from segmenter.templates.site.predicates import labels, names, node_test
-from segmenter.templates.site.xpath import normal_space, quote
+from segmenter.templates.selectors.predicates import labels, names, node_test
+from segmenter.templates.selectors.xpath import normal_space, quote
 
 _LABELS = ("aria-label", "title", "value", "alt")
 _NUMBERED = "[number(.) > 0]"

@@ -11,6 +11,8 @@ from segmenter.cues.status.notices import read_notices, says_no_results
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.fields import MatchedRecords
+from segmenter.templates.selectors.xpath import branches, outer_marks, select
 from segmenter.templates.site.baseline import has_link, share_of_frame
 from segmenter.templates.site.drift import (
     FieldValues,
@@ -21,9 +23,7 @@ from segmenter.templates.site.drift import (
     sample,
     unknown_markup,
 )
-from segmenter.templates.site.fields import MatchedRecords
 from segmenter.templates.site.template import SiteTemplate
-from segmenter.templates.site.xpath import branches, outer_marks, select
 
 _NOTICE_TEXTS = 3  # what an empty page may show in place of its records
 _BARE_TEXTS = 12  # a page with no more than this has no room for a list

@@ -17,10 +17,10 @@ from msgspec.structs import asdict
 from segmenter.errors import InputError
 from segmenter.files import checked, read_text, replacing
 from segmenter.settings import StrPath
-from segmenter.templates.site.fields import DETAIL_URL, PROPERTIES, Field, Share
-from segmenter.templates.site.records import RecordRule
+from segmenter.templates.selectors.fields import DETAIL_URL, PROPERTIES, Field, Share
+from segmenter.templates.selectors.records import RecordRule
+from segmenter.templates.selectors.xpath import branches, first_step, require_selector
 from segmenter.templates.site.template import Baseline, SiteTemplate
-from segmenter.templates.site.xpath import branches, first_step, require_selector
 
 FORMAT = "list-segmenter site template"
 VERSION = 2

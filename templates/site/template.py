@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from segmenter.settings import StrPath
-from segmenter.templates.site.fields import Field
-from segmenter.templates.site.records import RecordRule
+from segmenter.templates.selectors.fields import Field
+from segmenter.templates.selectors.records import RecordRule
 
 Count = Annotated[int, Meta(ge=0)]
 

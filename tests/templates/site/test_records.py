@@ -9,7 +9,7 @@ from samples import framed
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.matching import locate
 from segmenter.page import Span
-from segmenter.templates.site.records import learn_records
+from segmenter.templates.selectors.records import learn_records
 
 
 def texts(layout, numbers):

@@ -11,9 +11,9 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from segmenter.page import TEXT, Node, Page, Span
-from segmenter.templates.site.predicates import PagePredicates
-from segmenter.templates.site.selectors import SearchSpace, induce
-from segmenter.templates.site.xpath import select
+from segmenter.templates.selectors.induction import SearchSpace, induce
+from segmenter.templates.selectors.predicates import PagePredicates
+from segmenter.templates.selectors.xpath import select
 
 _MIN_FIT = 0.7  # below this F-measure on its own page, a rule describes some other list
 _ITEM_TAGS = ("li", "tr", "article", "dt")

@@ -13,7 +13,7 @@ from segmenter.cues.markup.captions import could_be_caption, leading_caption
 from segmenter.cues.markup.classes import may_change
 from segmenter.cues.values.kinds import has_digit
 from segmenter.page import TEXT, Node, Page
-from segmenter.templates.site.xpath import SOLID_TEXT, normal_space, quote
+from segmenter.templates.selectors.xpath import SOLID_TEXT, normal_space, quote
 
 
 class Cost(IntEnum):

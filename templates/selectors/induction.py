@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from segmenter.cues.markup.captions import COLONS
 from segmenter.page import TEXT, Node
-from segmenter.templates.site.predicates import Cost, PagePredicates, Predicates, labels, names, node_test
-from segmenter.templates.site.xpath import SOLID_TEXT, step
+from segmenter.templates.selectors.predicates import Cost, PagePredicates, Predicates, labels, names, node_test
+from segmenter.templates.selectors.xpath import SOLID_TEXT, step
 
 _LEVELS = 14  # ancestors that a path may mention
 _MAX_BRANCHES = 4  # a longer union lists this page's nodes and describes nothing

@@ -18,8 +18,8 @@ from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED, SHOWN, trim
 from segmenter.templates.fields.read.linked_data import linked_data, plain_json_ld
 from segmenter.templates.fields.read.pieces import BACKGROUND, shown_text
-from segmenter.templates.site.records import Match
-from segmenter.templates.site.xpath import branches, first_step, select, step
+from segmenter.templates.selectors.records import Match
+from segmenter.templates.selectors.xpath import branches, first_step, select, step
 
 DETAIL_URL = "detail_url"  # the name of the detail link's field
 LINKED_DATA = "linked-data"
