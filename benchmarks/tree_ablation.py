@@ -26,9 +26,10 @@ from segmenter.evaluation.cases import Case, load_cases
 from segmenter.models.classifiers import Boosted
 from segmenter.page import Page
 from segmenter.settings import LINKAGES
-from segmenter.solvers.tree.features import GROUPS, LIST_SCORE, THESIS_GROUPS, measure
-from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.pairs import PAIR_FEATURES
+from segmenter.solvers.muriel.features import THESIS_GROUPS
+from segmenter.solvers.muriel.pairs import PAIR_FEATURES
+from segmenter.solvers.outline import Outline
+from segmenter.solvers.tree.features import GROUPS, LIST_SCORE, measure
 from segmenter.solvers.tree.ranking import detect
 from segmenter.training.examples import ClusterExample
 from segmenter.training.folds import Folds

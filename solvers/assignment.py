@@ -18,7 +18,7 @@ from segmenter.templates.evidence.observing import Evidence, Slot
 class Found(NamedTuple):
     span: Span
     url: str | None
-    chance: float = 1.0  # that the record has just these extracts
+    probability: float = 1.0  # that the record has just these extracts
 
 
 @dataclass(frozen=True)

@@ -4,25 +4,20 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 from segmenter.errors import UsageError
-from segmenter.page import Gap, Node, Segmentation, Span
+from segmenter.page import Gap, Node, Segmentation
 from segmenter.page.segmentation import SURE
-from segmenter.solvers.choose import METHOD, PRESENT, nothing, segmentations, weighed, with_opinion
+from segmenter.solvers.choose import METHOD, PRESENT, combine_with_hmm, nothing, segmentations
+from segmenter.solvers.outline import Outline
+from segmenter.solvers.probing import CONTENDER, probe_lists, weighed
 from segmenter.solvers.problem import Problem
 from segmenter.solvers.tree.anchors import link_families
-from segmenter.solvers.tree.model import load_model
-from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.pointed import pointed_records
-from segmenter.solvers.tree.ranking import Ranking, rank
+from segmenter.solvers.tree.ranking import Effort, Ranking, load_model, rank
 from segmenter.templates.links.groups import named_links
-from segmenter.templates.links.probing import Probe, probe
-from segmenter.templates.links.records import record_links
 
-_PROBES = (2, 2, 1)  # detail pages for the best list, the second and the third
-_CONTENDER = 0.03  # a list with less chance than this is not worth a request
 _EVIDENCE_PAGES = 20  # for the HMM, which carries what they teach to the other records
 _FEW_LINKS = 3
 _LINE = 60  # characters
@@ -30,7 +25,7 @@ _LINE = 60  # characters
 _log = logging.getLogger(__name__)
 
 
-class _Choice:
+class _Chooser:
     def __init__(self, problem: Problem) -> None:
         self.page, self.problem = problem.page, problem
         self.outline = Outline(self.page)
@@ -45,9 +40,9 @@ class _Choice:
             return [nothing("no-results", f"what {self.problem.within!r} selects has no rows", 1.0)]
         return [self._with_links(Segmentation(tuple(spans), METHOD, 1.0))]
 
-    def ranking(self, *, quick: bool = False) -> Ranking:
+    def ranking(self, effort: Effort) -> Ranking:
         settings = self.problem.settings
-        found = rank(self.outline, load_model(settings.model), None if quick else settings.linkage, self.links)
+        found = rank(self.outline, load_model(settings.model), effort, self.links)
         # A user who points at a part of the page says that it has a list.
         return replace(found, presence=max(found.presence, SURE)) if self.page.selected and found.proposals else found
 
@@ -92,8 +87,8 @@ class _Choice:
 
 def segment_tree(problem: Problem) -> list[Segmentation]:
     """The page's lists, best first, from the page alone. With no main list, the first has no spans and says why."""
-    choice = _Choice(problem)
-    return choice.pointed_at() or choice.lists(choice.ranking())
+    choice = _Chooser(problem)
+    return choice.pointed_at() or choice.lists(choice.ranking(Effort(linkage=problem.settings.linkage)))
 
 
 def segment_muriel(problem: Problem) -> list[Segmentation]:
@@ -101,29 +96,29 @@ def segment_muriel(problem: Problem) -> list[Segmentation]:
     from segmenter.solvers.muriel.records import find_records
 
     lists = find_records(problem.page, problem.settings)
-    return list(map(_Choice(problem)._with_links, lists)) if problem.links else lists
+    return list(map(_Chooser(problem)._with_links, lists)) if problem.links else lists
 
 
 def segment_auto(problem: Problem) -> list[Segmentation]:
     """Like `segment_tree`, but it stops at the fast path if that is sure, and asks the detail pages if it is not."""
-    choice = _Choice(problem)
+    choice = _Chooser(problem)
     if pointed := choice.pointed_at():
         return pointed
-    ranking = choice.ranking(quick=True)
+    ranking = choice.ranking(Effort(is_quick=True))
     lists = choice.lists(ranking)
     # The fast path may miss a short list. So it cannot say "none", nor give more records than the page says it has.
     is_possible = 0 < len(lists[0].spans) <= (ranking.notices.total or len(choice.page.leaves))
     if lists[0].confidence < SURE or not is_possible:
         _log.info("the fast path is unsure (%.2f), so all candidates are ranked", lists[0].confidence)
-        lists = choice.lists(ranking := choice.ranking())
+        lists = choice.lists(ranking := choice.ranking(Effort()))
     is_denied = ranking.notices.no_results and not lists[0].spans
-    is_flat = choice.is_flat(ranking) and (ranking.presence > _CONTENDER or not choice.page.find("h1", "article"))
+    is_flat = choice.is_flat(ranking) and (ranking.presence > CONTENDER or not choice.page.find("h1", "article"))
     is_loose = not lists[0].spans and choice.has_loose_lines()
     is_flat = is_flat or is_loose
     if is_denied or not (is_flat or (ranking.proposals and lists[0].confidence < SURE)):
         return lists
     _log.info("asking the detail pages: confidence %.2f%s", lists[0].confidence, ", flat markup" * is_flat)
-    probes = [] if is_flat else _probes(problem, ranking)
+    probes = [] if is_flat else probe_lists(problem, ranking)
     if probes:
         lists = choice.lists(ranking := weighed(ranking, probes))
     is_confirmed = any(one and one.confirms for one in probes)
@@ -133,28 +128,5 @@ def segment_auto(problem: Problem) -> list[Segmentation]:
 
         solved = lerman.segment(problem, "hmm", most_pages=_EVIDENCE_PAGES)
         if ranking.presence >= PRESENT or solved.confidence >= (PRESENT if is_loose else SURE):
-            return with_opinion(choice.outline, lists, solved, ranking.presence, is_flat)
+            return combine_with_hmm(choice.page, lists, solved, ranking.presence, is_flat)
     return lists
-
-
-def _probes(problem: Problem, ranking: Ranking) -> list[Probe | None]:
-    allowed = problem.settings.limits.detail_pages
-    contenders = [proposal.spans for proposal in ranking.proposals[: len(_PROBES)] if proposal.chance >= _CONTENDER]
-    links = [_links(problem, spans) for spans in contenders]
-    wanted: list[str] = []
-    for own, count in zip(links, _PROBES, strict=False):
-        # Readings of one list share their links, and so the pages already asked for.
-        fresh = [url for url in own if url not in wanted]
-        count = min(count - (len(own) - len(fresh)), len(fresh), allowed - len(wanted))
-        wanted += [fresh[(2 * step + 1) * len(fresh) // (2 * count)] for step in range(count)]
-    pages = dict(problem.details.fetch(wanted))
-    records = ([(*own[url], detail) for url, detail in pages.items() if url in own] for own in links)
-    return [probe(problem.page, own, listed) if own else None for own, listed in zip(records, links, strict=True)]
-
-
-def _links(problem: Problem, spans: Sequence[Span]) -> dict[str, tuple[Span, Node]]:
-    """The records' own addresses that may be requested, each with its record and its link."""
-    page = problem.page
-    found = zip(spans, record_links(page, spans, problem.settings.model), strict=True)
-    urls = {(page.link_url(node) or "").partition("#")[0]: (span, node) for span, node in found if node}
-    return {url: record for url, record in urls.items() if problem.details.may_fetch(url)}

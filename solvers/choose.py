@@ -11,12 +11,12 @@ from segmenter.cues.status.page_kinds import is_directory
 from segmenter.cues.status.searches import query_words
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
+from segmenter.page.agreement import same_records
 from segmenter.page.segmentation import SURE
+from segmenter.solvers.outline import Outline
 from segmenter.solvers.tree.lone import announced_record
-from segmenter.solvers.tree.outline import Outline
 from segmenter.solvers.tree.pointed import sole_table
 from segmenter.solvers.tree.ranking import RIGHT, Proposal, Ranking
-from segmenter.templates.links.probing import Probe
 
 METHOD = "tree"
 PRESENT = 0.5  # the chance from which a page has a list
@@ -24,8 +24,6 @@ _SHORT, _PRESENT_IF_SHORT = 3, 0.6  # a block or two that look like records are 
 
 _DECLARED = 0.8  # the confidence in records that only a notice of one result, or a table's header, points to
 _DENIED = 0.2  # a factor on the odds of a list: "no events found" may be about another part of the page
-# Factors on the odds of a list, by what its detail pages show.
-_CONFIRMED, _UNRELATED, _BOILERPLATE = 8.0, 0.5, 0.03
 _MOST_CERTAIN, _WITHOUT_EVIDENCE = 0.995, 0.5
 _ASIDE = 0.5  # a factor on the confidence in a list in a menu or a side bar
 _FIELDS = 3  # leaves; more make a record no less like a menu's entry
@@ -34,23 +32,24 @@ _FIELDS = 3  # leaves; more make a record no less like a menu's entry
 def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
     """The page's lists, best first. If it has no main list, one without spans comes first and says why."""
     notices, proposals, presence = ranking.notices, ranking.proposals, ranking.presence
+    probability = presence * proposals[0].probability if proposals else 0
     if notices.no_results:
         before = not proposals or notices.leaves[0] <= proposals[0].spans[0].start
-        if presence * (proposals[0].chance if proposals else 0) < SURE or (before and _is_search(outline, ranking)):
+        if probability < SURE or (before and _is_search(outline, ranking)):
             return _after(
                 nothing("no-results", "the page says that there are no results", max(SURE, 1 - presence)), proposals
             )
-        presence = _scaled(presence, _DENIED)
+        presence = scaled(presence, _DENIED)
     span = announced_record(outline, notices.leaves[0]) if notices.total == 1 else None
     if span and not (presence >= PRESENT and _fits_one_result(outline, span, proposals[0].spans, presence)):
         return _after(Segmentation((span,), METHOD, _DECLARED), proposals)
-    chance = presence * proposals[0].chance if proposals else 0
-    if chance < SURE and (rows := sole_table(outline)):
-        is_best = bool(proposals) and _agreement(outline, rows, proposals[0].spans) == 1
-        return _after(Segmentation(rows, METHOD, max(_DECLARED, chance * is_best)), proposals[is_best:])
+    probability = presence * proposals[0].probability if proposals else 0
+    if probability < SURE and (rows := sole_table(outline)):
+        is_best = bool(proposals) and same_records(outline.page, rows, proposals[0].spans) == 1
+        return _after(Segmentation(rows, METHOD, max(_DECLARED, probability * is_best)), proposals[is_best:])
     needed = _PRESENT_IF_SHORT if proposals and len(proposals[0].spans) < _SHORT else PRESENT
     if proposals and (presence >= needed or _lists_files(outline, proposals[0].spans)):
-        return [Segmentation(proposal.spans, METHOD, presence * proposal.chance) for proposal in proposals]
+        return [Segmentation(proposal.spans, METHOD, presence * proposal.probability) for proposal in proposals]
     if any(len(table.header) > 1 and not table.rows for table in outline.tables):
         return _after(nothing("no-results", "the page's table has a header and no rows", 1 - presence), proposals)
     reason = "nothing on the page repeats like records"
@@ -84,38 +83,15 @@ def nothing(code: str, reason: str, confidence: float) -> Segmentation:
 def _after(first: Segmentation, proposals: Sequence[Proposal], presence: float | None = None) -> list[Segmentation]:
     left = 1 - first.confidence if presence is None else presence
     others = (proposal for proposal in proposals if proposal.spans != first.spans)
-    return [first, *(Segmentation(proposal.spans, METHOD, left * proposal.chance) for proposal in others)]
+    return [first, *(Segmentation(proposal.spans, METHOD, left * proposal.probability) for proposal in others)]
 
 
-def _scaled(chance: float, factor: float) -> float:
-    return chance * factor / (chance * factor + 1 - chance)
+def scaled(probability: float, factor: float) -> float:
+    return probability * factor / (probability * factor + 1 - probability)
 
 
-def weighed(ranking: Ranking, probes: Sequence[Probe | None]) -> Ranking:
-    """The ranking after these probes of its first proposals, by Bayes's rule.
-
-    A probe tells which list is the page's, and not where its records end: the doubt between readings stays.
-    """
-    factors = [*map(_factor, probes), *[1.0] * (len(ranking.proposals) - len(probes))]
-    weights = [proposal.chance * factor for proposal, factor in zip(ranking.proposals, factors, strict=True)]
-    total = sum(weights) + max(1 - sum(proposal.chance for proposal in ranking.proposals), 0) * factors[0]
-    if not total:
-        return ranking
-    order = sorted(range(len(weights)), key=lambda number: -weights[number])
-    proposals = tuple(Proposal(ranking.proposals[number].spans, weights[number] / total) for number in order)
-    # A lone record's link confirms nothing: the teaser of any page leads to a page that repeats it.
-    total = min(total, 1) if len(proposals[0].spans) == 1 else total
-    return replace(ranking, proposals=proposals, presence=_scaled(ranking.presence, total))
-
-
-def _factor(probe: Probe | None) -> float:
-    if probe is None:
-        return 1.0
-    return _BOILERPLATE if probe.lists_again == 1 else _CONFIRMED if probe.confirms else _UNRELATED
-
-
-def with_opinion(
-    outline: Outline, lists: Sequence[Segmentation], solved: Segmentation, presence: float, is_flat: bool
+def combine_with_hmm(
+    page: Page, lists: Sequence[Segmentation], solved: Segmentation, presence: float, is_flat: bool
 ) -> list[Segmentation]:
     """The lists after the HMM's answer. Each of two answers that differ is right only if the other is wrong."""
     best = lists[0]
@@ -124,7 +100,7 @@ def with_opinion(
     ours, theirs = (min(found.confidence, _MOST_CERTAIN) for found in (best, solved))
     if solved.warnings and best.spans:  # with no evidence it has only the markup, which the ranker has seen too
         theirs, is_flat = min(theirs, _WITHOUT_EVIDENCE), False
-    if _agreement(outline, best.spans, solved.spans) >= RIGHT:
+    if same_records(page, best.spans, solved.spans) >= RIGHT:
         both = max(ours, theirs, min(1 - (1 - ours) * (1 - theirs), _MOST_CERTAIN) if min(ours, theirs) > 0.5 else 0)
         # Teasers have detail pages too, so where the ranker sees the markup it alone says whether this is a main list.
         return [
@@ -141,13 +117,7 @@ def with_opinion(
     return [ordered[0], *(found for found in (ordered[1], *lists[1:]) if found.spans)]
 
 
-def _agreement(outline: Outline, one: Sequence[Span], other: Sequence[Span]) -> float:
-    """The F of two lists by their text: an icon at the edge is no disagreement."""
-    own, theirs = ({(outline.texts[start], outline.texts[stop]) for start, stop in spans} for spans in (one, other))
-    return 2 * len(own & theirs) / (len(own) + len(theirs))
-
-
-def merit(page: Page, found: Segmentation) -> float:
+def score(page: Page, found: Segmentation) -> float:
     """The confidence, to compare with lists that the page hides. A menu may be the best that it shows."""
     return found.confidence * (_ASIDE if stands_aside(page, found) else 1) if found.spans else 0
 
@@ -156,7 +126,7 @@ def stands_aside(page: Page, found: Segmentation) -> bool:
     return is_aside(page.leaves[found.spans[0].start].node)
 
 
-def bulk(page: Page, found: Segmentation) -> float:
+def text_size(page: Page, found: Segmentation) -> float:
     """A list's text, which counts for more where a record has several fields, as a menu's entries do not."""
     start, stop = found.spans[0].start, found.spans[-1].stop
     return len(page.text(start, stop)) * min((stop - start) / len(found.spans), _FIELDS)

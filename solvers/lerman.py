@@ -13,15 +13,14 @@ from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.settings import BASELINE, Settings, StrPath
 from segmenter.solvers.assignment import Assignment, Found, as_published, as_records, links_alone
-from segmenter.solvers.link_search import search_links
+from segmenter.solvers.probing import search_links
 from segmenter.solvers.problem import DetailSource, Problem
-from segmenter.templates.evidence.boundaries import load_boundary_model
+from segmenter.templates.evidence.markup import load_boundary_model
 from segmenter.templates.evidence.observing import Evidence, Observer, Slot
 from segmenter.templates.evidence.page_template import find_template, main_slot, marks, slot_around
 from segmenter.templates.links.groups import Link, named_links
-from segmenter.templates.links.model import load_link_model
-from segmenter.templates.links.probing import spread
-from segmenter.templates.links.ranking import Candidate, rank_links
+from segmenter.templates.links.probing import distinct
+from segmenter.templates.links.ranking import Candidate, load_link_model, rank_links
 
 if TYPE_CHECKING:
     from segmenter.solvers.csp import CspSolution
@@ -47,7 +46,9 @@ def segment_by_links(problem: Problem) -> Segmentation:
     if evidence.whole is None:
         return Segmentation((), BASELINE, warnings=evidence.warnings)
     found = as_records(problem.page, evidence.urls, evidence.whole, links_alone(evidence.whole))
-    return Segmentation(tuple(one.span for one in found), BASELINE, evidence.chance, tuple(one.url for one in found))
+    return Segmentation(
+        tuple(one.span for one in found), BASELINE, evidence.probability, tuple(one.url for one in found)
+    )
 
 
 def evidence_for(problem: Problem, most_pages: int | None = None) -> Evidence:
@@ -79,14 +80,14 @@ def gather(
     candidates = [Candidate(named_links(page, links), 1.0)] if links else rank_links(page, load_link_model(model))
     if links and len(candidates[0].links) < 2:
         return Evidence(warnings=(f"`links` ({links}) matches fewer than two links to other pages: {_WAY_OUT}",))
-    choice, chance = search_links(page, candidates, details)
-    if choice is None or (not choice.is_confirmed and chance < _FAR_FETCHED):
+    choice, probability = search_links(page, candidates, details)
+    if choice is None or (not choice.is_confirmed and probability < _FAR_FETCHED):
         return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
     if not links and not choice.is_confirmed and _is_denied(page, choice.candidate.links):
         return Evidence(warnings=(ResultWarning("no-results", "the page says that there are no results"),))
     group = choice.candidate.links
     if literal:  # the paper has one record for each detail page
-        group = tuple(group[number] for number in spread(group, len(group)))
+        group = tuple(group[number] for number in distinct(group))
 
     linked = choice.apart or Span(group[0].node.start, max(link.node.stop for link in group))
     others = [marks(sibling)] if sibling is not None and _has_other_records(sibling, group) else choice.frames
@@ -101,7 +102,7 @@ def gather(
     extracts = tuple(extract for extract in (whole.extracts if whole else observer.extracts()) if extract.pages)
     is_short = not observer.shown or not (literal or whole)
     warnings = (_why_no_evidence(len(targets), observer.pages_seen, whole is None),) if is_short else ()
-    return Evidence(tuple(link.url for link in group), slot, template, extracts, chance, warnings, whole)
+    return Evidence(tuple(link.url for link in group), slot, template, extracts, probability, warnings, whole)
 
 
 def _is_denied(page: Page, links: Sequence[Link]) -> bool:
@@ -146,7 +147,7 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
     else:
         assignment, solution = _solve(evidence.whole, method, settings)
         found = as_records(page, evidence.urls, evidence.whole, assignment)
-        soundness = 1 / (1 + (_DOUBT * (1 - fmean([record.chance for record in found] or [0]))) ** 2)
+        soundness = 1 / (1 + (_DOUBT * (1 - fmean([record.probability for record in found] or [0]))) ** 2)
         columns = assignment.columns_of_leaves(evidence.whole)
     warnings = list(evidence.warnings)
     if literal and 0 < len(found) < len(evidence.urls):
@@ -162,7 +163,7 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
     return Segmentation(
         tuple(record.span for record in found),
         method,
-        _SURE * evidence.chance * soundness,
+        _SURE * evidence.probability * soundness,
         tuple(record.url for record in found),
         tuple(warnings),
         columns,

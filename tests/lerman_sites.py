@@ -7,7 +7,7 @@ from segmenter.page import Page, Span
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers import lerman
-from segmenter.templates.evidence.observing import Extract
+from segmenter.templates.evidence.extracts import Extract
 
 HOST = "https://people.example.org"
 FIRST = "Ada Bram Cleo Dov Edda Finn Greta Hugo Ines Joris Kaia Lev Mina Noor Otto Pia Quin Rhea Sven Tova".split()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -78,6 +78,13 @@ class Network(Stored, frozen=True):
         units = np.maximum(inputs @ self.hidden + self.hidden_bias, 0)
         return np.asarray(units @ self.output + inputs @ self.direct + self.bias)
 
+    def with_linear(self, feature: str, weight: float) -> Network:
+        """The network with one more feature, which only adds to the score."""
+        means, scales, direct = np.append(self.means, 0), np.append(self.scales, 1), np.append(self.direct, weight)
+        hidden = np.pad(self.hidden, ((0, 1), (0, 0)))
+        features = (*self.features, feature)
+        return Network(features, means, scales, hidden, self.hidden_bias, self.output, direct, self.bias)
+
 
 def standardised(rows: Array, means: Array, scales: Array) -> Array:
     return np.asarray(np.clip((rows - means) / scales, -_MAX_DEVIATIONS, _MAX_DEVIATIONS))
@@ -94,3 +101,8 @@ class Logistic(Stored, frozen=True):
     def probability(self, values: Mapping[str, float]) -> float:
         odds = self.bias + float(self.weights @ [values[name] for name in self.features])
         return (1 + math.tanh(odds / 2)) / 2
+
+
+def matrix(features: Mapping[str, Array], names: Sequence[str]) -> Array:
+    """The named features as columns."""
+    return np.array([features[name] for name in names], float).T

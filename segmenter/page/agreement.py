@@ -56,9 +56,10 @@ def common_numbers(page: Page, lists: Sequence[Sequence[Span | None]]) -> list[l
 
 
 def same_records(page: Page, one: Sequence[Span], other: Sequence[Span]) -> float:
-    """The share of the records of both that are the same in both."""
-    mine, theirs = (
-        {tuple(leaf.index for leaf in page.leaves[start:stop] if leaf.text) or (start,) for start, stop in spans}
-        for spans in (one, other)
-    )
-    return 2 * len(mine & theirs) / (len(one) + len(other)) if one or other else 1.0
+    """The F of two lists: the share of the records of both that are the same in both."""
+
+    def extent(span: Span) -> tuple[int, int]:
+        first = next((index for index in range(*span) if page.leaves[index].text), span.start)
+        return first, next((index for index in reversed(range(*span)) if page.leaves[index].text), first)
+
+    return 2 * len({*map(extent, one)} & {*map(extent, other)}) / (len(one) + len(other)) if one or other else 1.0

@@ -31,7 +31,7 @@ from segmenter.pipeline.query import Query
 from segmenter.pipeline.readers import InferredReader, Reader
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.pipeline.step import Step
-from segmenter.solvers.choose import bulk, merit, stands_aside
+from segmenter.solvers.choose import score, stands_aside, text_size
 from segmenter.templates.links.records import record_links
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import next_page
@@ -81,11 +81,11 @@ def locate(page: Page, site: Site, query: Query, template: TemplateReader | None
         return _refused(shown, wall, query)
     if not lists[0].spans and says_no_results(page) and not is_script_shell(page):
         return shown
-    if merit(page, lists[0]) < SURE and (unseen := _unseen(shown, lists[0], site)):
+    if score(page, lists[0]) < SURE and (unseen := _unseen(shown, lists[0], site)):
         return unseen
     if embedded := _embedded(current, lists):
         return embedded
-    if not is_pointed_at and lists[0].spans and merit(page, lists[0]) < _CREDIBLE:
+    if not is_pointed_at and lists[0].spans and score(page, lists[0]) < _CREDIBLE:
         if cause := trouble(page):
             return _refused(shown, cause, query)
         if stands_aside(page, lists[0]) and not page.rendered and awaits_results(page) and is_script_shell(page):
@@ -136,17 +136,17 @@ def _other_views(page: Page, site: Site) -> Iterator[tuple[Page, Unveiling | Non
 def _unseen(shown: Start, found: Segmentation, site: Site) -> Start | None:
     """The fullest credible list that the page does not show itself, if that beats what it shows."""
     page, query = shown.current.whole, shown.current.query
-    floor = max(_CREDIBLE, merit(page, found))
-    best, most = None, bulk(page, found) if floor > _CREDIBLE else 0.0
+    floor = max(_CREDIBLE, score(page, found))
+    best, most = None, text_size(page, found) if floor > _CREDIBLE else 0.0
     for view, unveil in _other_views(page, site):
         current = ResultPage(view, site, query, None, unveil)
         lists = find_lists(current, query.method)
         spans = lists[0].spans
-        if merit(current.page, lists[0]) < floor:
+        if score(current.page, lists[0]) < floor:
             continue
         if unveil and all(current.page.text(*span) in page.text() for span in (spans[0], spans[-1])):
             continue  # the page shows this one
-        if (size := bulk(current.page, lists[0])) > most:
+        if (size := text_size(current.page, lists[0])) > most:
             best, most = Start(current, InferredReader(query, lists), unveil), size
     if best is not None:
         _log.info("%s: the list is in %s", page.url, "hidden markup" if best.unveil else best.current.whole.url)
@@ -158,7 +158,7 @@ def _embedded(current: ResultPage, lists: Sequence[Segmentation]) -> Start | Non
     page, query, found = current.whole, current.query, lists[0]
     if query.method != "auto" or query.links:
         return None
-    if merit(page, found) < _CREDIBLE and (is_script_shell(page) or has_little_text(page)):
+    if score(page, found) < _CREDIBLE and (is_script_shell(page) or has_little_text(page)):
         try:
             arrays = data_lists(page)
         except LimitError:

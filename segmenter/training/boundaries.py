@@ -9,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.evaluation.cases import Case
-from segmenter.models.classifiers import Array
+from segmenter.models.classifiers import Array, matrix
 from segmenter.page import Page, Span
-from segmenter.templates.evidence.boundaries import FEATURES, BoundaryModel, Survey, as_rows
 from segmenter.templates.evidence.extracts import text_runs
+from segmenter.templates.evidence.markup import FEATURES, BoundaryFeatures, BoundaryModel
 from segmenter.templates.links.groups import group_links, harmless_links
-from segmenter.training.fits import fit_network
+from segmenter.training.augment.cuts import shortened
+from segmenter.training.augment.layouts import rewritten
+from segmenter.training.fit import fit_network
 from segmenter.training.folds import Folds, Progress, counted
-from segmenter.training.layouts import rewritten
 from segmenter.training.links import link_scores
-from segmenter.training.pages import LABELLED, TrainingPage, labelled_pages, shortened, true_spans
+from segmenter.training.pages import LABELLED, TrainingPage, labelled_pages, true_spans
 
 _REWRITTEN = 16  # variants of each case
 _GROUPS, _USEFUL = 2, 0.75  # groups of links from each page, and the least F: the link model will err like the second
@@ -48,20 +49,20 @@ def fit(examples: Sequence[Examples]) -> BoundaryModel:
 
 
 def examples_of(case: Case) -> Iterator[Examples]:
-    chance = random.Random(case.name)
+    rng = random.Random(case.name)
     for number, source in enumerate(labelled_pages(case)):
         spans = true_spans(source)
         if len(spans) < 2 or len(spans) < len(source.records):
             continue
         pages = [source]
         if not number and len(spans) > 2:
-            pages.append(shortened(source, spans, chance.randint(2, min(5, len(spans) - 1))))
-            pages += [rewritten(source, spans, chance, framed=not turn) for turn in range(_REWRITTEN)]
+            pages.append(shortened(source, spans, rng.randint(2, min(5, len(spans) - 1))))
+            pages += [rewritten(source, spans, rng, framed=not turn) for turn in range(_REWRITTEN)]
         for page in pages:
-            yield from _of_page(case.site, page, chance)
+            yield from _of_page(case.site, page, rng)
 
 
-def _of_page(site: str, source: TrainingPage, chance: random.Random) -> Iterator[Examples]:
+def _of_page(site: str, source: TrainingPage, rng: random.Random) -> Iterator[Examples]:
     page, spans = source.page, true_spans(source)
     groups = group_links(harmless_links(page))
     if not groups or len(spans) < len(source.records):
@@ -70,7 +71,7 @@ def _of_page(site: str, source: TrainingPage, chance: random.Random) -> Iterator
     for best in np.argsort(-scores, kind="stable")[: _GROUPS if source.kind == LABELLED else 1]:
         if scores[best] < _USEFUL:
             return
-        links = _mistaken([link.node.start for link in groups[best]], page, chance)
+        links = _mistaken([link.node.start for link in groups[best]], page, rng)
         start, stop = min(spans[0].start, links[0]), max(spans[-1].stop, links[-1] + 1)
         runs = text_runs(page, Span(max(0, start - _AROUND), min(len(page.leaves), stop + _AROUND)), links)
         owners = np.full(len(page.leaves), -1)
@@ -84,10 +85,10 @@ def _of_page(site: str, source: TrainingPage, chance: random.Random) -> Iterator
         rare |= {int(anchor) for anchor in anchors if records[anchor] < 0} | set(
             np.flatnonzero(cut)[:: 1 + len(spans) // 5]
         )
-        drawn = sorted({*_some(range(len(records)), _PLAIN, chance), *_some(sorted(rare - {-1}), _RARE, chance)})
+        drawn = sorted({*_some(range(len(records)), _PLAIN, rng), *_some(sorted(rare - {-1}), _RARE, rng)})
         if source.kind == LABELLED and not _are_elements(page, spans):
-            drawn = _some(range(len(records)), _FLAT, chance) * _FLAT_WEIGHT
-        rows = as_rows(Survey(page, runs, anchors).features(), FEATURES)
+            drawn = _some(range(len(records)), _FLAT, rng) * _FLAT_WEIGHT
+        rows = matrix(BoundaryFeatures(page, runs, anchors).features(), FEATURES)
         yield Examples(site, rows[drawn].astype(np.float32), cut[drawn], inside[drawn])
 
 
@@ -98,13 +99,13 @@ def _are_elements(page: Page, spans: Sequence[Span]) -> bool:
     )
 
 
-def _mistaken(links: list[int], page: Page, chance: random.Random) -> list[int]:
+def _mistaken(links: list[int], page: Page, rng: random.Random) -> list[int]:
     """Now and then a group lacks a few of the records' links, or has some other links of those records too."""
-    if len(links) < _MANY or chance.random() > _MISTAKEN:
+    if len(links) < _MANY or rng.random() > _MISTAKEN:
         return links
     others = [leaf.index for leaf in page.leaves[links[0] : links[-1]] if leaf.link and leaf.link.start == leaf.index]
-    return sorted(set(links) ^ set(_some(others, len(links) // _MANY, chance)))
+    return sorted(set(links) ^ set(_some(others, len(links) // _MANY, rng)))
 
 
-def _some(items: Sequence[int], count: int, chance: random.Random) -> list[int]:
-    return chance.sample(items, min(count, len(items)))
+def _some(items: Sequence[int], count: int, rng: random.Random) -> list[int]:
+    return rng.sample(items, min(count, len(items)))

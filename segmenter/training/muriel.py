@@ -14,11 +14,16 @@ from segmenter.errors import InputError
 from segmenter.evaluation.cases import Case
 from segmenter.evaluation.scores import GOOD, MOSTLY_CORRECT, TOP
 from segmenter.models.classifiers import Array
-from segmenter.solvers.muriel.model import ADTree, MurielModel, Svm, cluster_features
-from segmenter.solvers.muriel.records import ranked
+from segmenter.page import Span
+from segmenter.solvers.muriel.distances import AllPairs
+from segmenter.solvers.muriel.features import cluster_features
+from segmenter.solvers.muriel.model import PAIR_FEATURES, ADTree, MurielModel, Svm
+from segmenter.solvers.muriel.patterns import cluster
+from segmenter.solvers.muriel.postprocessing import postprocess
+from segmenter.solvers.muriel.records import feature_rows, ranked
+from segmenter.training.examples import PairExamples, cluster_scores, pair_examples, single_tree_pages
+from segmenter.training.fit import fit_adtree, fit_svm
 from segmenter.training.folds import Folds, Progress, counted
-from segmenter.training.muriel_examples import Clusters, Pairs, cluster_examples, pair_examples
-from segmenter.training.muriel_fits import fit_adtree, fit_svm
 
 _TOO_FEW = "too few sites have records that are single elements to train MURIEL on: add cases, or lower --folds"
 _site = attrgetter("site")
@@ -31,17 +36,27 @@ class Measure(NamedTuple):
     thesis: float | None  # on its own 41 test pages
 
 
+class Clusters(NamedTuple):
+    """The patterns of one page."""
+
+    site: str
+    rows: Array
+    f_scores: Array
+    best: Sequence[float]  # the precision, recall and F of the best pattern (3.6.1) ...
+    best_before: Sequence[float]  # ... and of the best cluster before post-processing
+
+
 def train(
     cases: Sequence[Case], folds: Folds, linkage: str = "complete", progress: Progress | None = None
 ) -> tuple[list[MurielModel], list[Measure]]:
     """A model for each fold, and last one from all cases; and the cross-validated measures."""
     with threadpool_limits(1):
-        pairs = [page for case in counted("pairs", cases, progress) for page in pair_examples(case)]
+        pairs = [page for case in counted("pairs", cases, progress) for page in pair_examples(case, PAIR_FEATURES)]
         trees = [_fit_pairs(own) for own in folds.training_sets(pairs, _site)]
         clusters = [
             page
             for case in counted("clusters", cases, progress)
-            for page in cluster_examples(case, trees[folds.of_site[case.site]], linkage)
+            for page in _cluster_examples(case, trees[folds.of_site[case.site]], linkage)
         ]
         svms = [_fit_clusters(own) for own in folds.training_sets(clusters, _site)]
     margins = [svms[folds.of_site[page.site]].margins(page.rows) for page in clusters]
@@ -54,7 +69,21 @@ def train(
     return [MurielModel(*classifiers) for classifiers in zip(trees, svms, strict=True)], measures
 
 
-def _fit_pairs(pages: Sequence[Pairs]) -> ADTree:
+def _cluster_examples(case: Case, pairs: ADTree, linkage: str) -> Iterator[Clusters]:
+    """The clusters that pattern detection itself finds: the thesis's second way of making examples."""
+    for source, outline, _ in single_tree_pages(case):
+        distances = AllPairs(outline, pairs)
+        clusters = cluster(distances, linkage)
+        patterns = postprocess(outline, distances, clusters)
+        scores, before = (
+            cluster_scores(source, [[Span(node.start, node.stop) for node in trees] for trees in own])
+            for own in (patterns, clusters)
+        )
+        best, best_before = (max(own.tolist(), key=lambda row: row[2], default=[0.0] * 3) for own in (scores, before))
+        yield Clusters(case.site, feature_rows(outline, patterns, cluster_features()), scores[:, 2], best, best_before)
+
+
+def _fit_pairs(pages: Sequence[PairExamples]) -> ADTree:
     if not pages:
         raise InputError(_TOO_FEW)
     return fit_adtree(np.vstack([page.rows for page in pages]), np.concatenate([page.linked for page in pages]))
@@ -81,7 +110,7 @@ def _rates(stage: str, truth: Array, said: Array, thesis: Sequence[float | None]
     return map(Measure, [stage] * 3, ("error", "precision", "recall"), values, thesis)
 
 
-def _pair_measures(pages: Sequence[Pairs], answers: Sequence[Array]) -> Iterator[Measure]:
+def _pair_measures(pages: Sequence[PairExamples], answers: Sequence[Array]) -> Iterator[Measure]:
     truth = np.concatenate([page.linked for page in pages])
     return _rates("pair classifier", truth, np.concatenate(answers), (0.017, None, None))  # 3.6.2, note 8
 

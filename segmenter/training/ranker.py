@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmenter.models.classifiers import Network, standardised
-from segmenter.solvers.tree.batch import Array, ranges, running_total
+from segmenter.models.classifiers import Array, Network, standardised
+from segmenter.solvers.clusters import ranges, running_total
 
 _MEMBERS, _UNITS = 5, 24  # networks that are averaged, and the hidden units of each
 _STEPS, _PAGES_PER_STEP, _RATE = 1200, 64, 0.01
@@ -30,11 +30,11 @@ class _Pages:
     worth: Array  # of each row's cluster as an answer
     edges: Array  # each page's first row, and the end
     listless: Array  # for each page, the worth of the answer "no list"
-    chances: Array  # of each page to be drawn
+    probabilities: Array  # of each page to be drawn
 
 
 @dataclass(frozen=True)
-class Choice:
+class Contest:
     """The candidates of one page."""
 
     rows: Array  # of features
@@ -44,20 +44,20 @@ class Choice:
 
 
 def fit_ranker(
-    choices: Sequence[Choice], features: Sequence[str], units: int = _UNITS, dropout: float = 0.25
+    contests: Sequence[Contest], features: Sequence[str], units: int = _UNITS, dropout: float = 0.25
 ) -> Network:
     """`dropout` is the share of features hidden in each step, so that no one convention of markup is relied on."""
-    rows = np.vstack([example.rows for example in choices])
+    rows = np.vstack([example.rows for example in contests])
     means, scales = (
         _significant(rows.mean(axis=0)),
         _significant(np.where(rows.std(axis=0) > 1e-6, rows.std(axis=0), 1)),
     )
-    weights = np.array([example.weight for example in choices])
+    weights = np.array([example.weight for example in contests])
     pages = _Pages(
         standardised(rows, means, scales).astype(np.float32),
-        np.concatenate([_worth(example.f_scores) for example in choices]),
-        running_total(np.array([len(example.rows) for example in choices])),
-        np.array([not example.has_answer for example in choices], float),
+        np.concatenate([_worth(example.f_scores) for example in contests]),
+        running_total(np.array([len(example.rows) for example in contests])),
+        np.array([not example.has_answer for example in contests], float),
         weights / weights.sum(),
     )
     hidden, hidden_bias, output, direct, bias = zip(
@@ -80,15 +80,15 @@ def _significant(values: Array) -> Array:
 
 def _descend(pages: _Pages, units: int, dropout: float, seed: int) -> _Weights:
     """Adam, with a rate that falls to nothing."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     width = pages.rows.shape[1]
-    starts = chance.normal(0, 0.05, (width, units)), np.zeros(units), chance.normal(0, 0.1, units), np.zeros(width)
+    starts = rng.normal(0, 0.05, (width, units)), np.zeros(units), rng.normal(0, 0.1, units), np.zeros(width)
     weights = [part.astype(np.float32) for part in (*starts, np.full(1, _START))]
     momenta, squares = ([np.zeros_like(part) for part in weights] for _ in range(2))
     for step in range(1, _STEPS + 1):
-        drawn = chance.choice(len(pages.chances), _PAGES_PER_STEP, p=pages.chances)
+        drawn = rng.choice(len(pages.probabilities), _PAGES_PER_STEP, p=pages.probabilities)
         numbers, owners = ranges(pages.edges[drawn], pages.edges[drawn + 1])
-        kept = (chance.random((len(drawn), width), np.float32) > dropout) / np.float32(1 - dropout)
+        kept = (rng.random((len(drawn), width), np.float32) > dropout) / np.float32(1 - dropout)
         slopes = gradient(
             weights, pages.rows[numbers] * kept[owners], owners, pages.worth[numbers], pages.listless[drawn]
         )

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import Case
-from segmenter.models.classifiers import Boosted, Logistic, Network
-from segmenter.solvers.tree.features import AGREEMENT, FLAT, GROUPS, LIST_SCORE, QUICK, feature_names, group_of, matrix
-from segmenter.solvers.tree.model import Model
-from segmenter.solvers.tree.pairs import PAIR_FEATURES
-from segmenter.solvers.tree.ranking import GOOD, RIGHT, distinct_lists, summary
-from segmenter.training.examples import ClusterExample, cluster_examples, pair_examples
-from segmenter.training.fits import fit_logistic, fit_pairs
+from segmenter.models.classifiers import Boosted, Logistic, Network, matrix
+from segmenter.solvers.muriel.pairs import PAIR_FEATURES
+from segmenter.solvers.tree.features import AGREEMENT, FLAT, GROUPS, LIST_SCORE, QUICK, feature_names, group_of
+from segmenter.solvers.tree.ranking import GOOD, RIGHT, RecordModel, distinct_lists, summary
+from segmenter.training.examples import ClusterExample, PairExamples, cluster_examples, pair_examples
+from segmenter.training.fit import fit_logistic, fit_pairs
 from segmenter.training.folds import Folds, Progress, counted
 from segmenter.training.pages import LABELLED
-from segmenter.training.ranker import Choice, fit_ranker
+from segmenter.training.ranker import Contest, fit_ranker
 
 # Chosen by benchmarks/tree_ablation.py: the features left out cost time and gain nothing.
 SHIPPED_PAIR_FEATURES = ("parent_child_triplets", "content_size", "tree_context", "class_attributes")
@@ -66,7 +67,7 @@ class Recipe:
         return [name for name in feature_names() if group_of(name) in self.groups]
 
 
-def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe: Recipe) -> list[Model]:
+def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe: Recipe) -> list[RecordModel]:
     pairs = fit_pair_models(cases, folds, recipe, progress)
     examples = gather_clusters(cases, folds, pairs, recipe, progress)
     sets = folds.training_sets(examples, lambda example: example.case.site)
@@ -74,7 +75,7 @@ def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe
     # The last two classifiers must learn how the ranker does on pages that it has not seen.
     ranked = [ranked_page(one, rankers[folds.of_site[one.case.site]]) for one in examples]
     calibrations = map(_calibrate, folds.training_sets(ranked, lambda page: page.example.case.site))
-    return [Model(pair, ranker, *last) for pair, ranker, last in zip(pairs, rankers, calibrations, strict=True)]
+    return [RecordModel(pair, ranker, *last) for pair, ranker, last in zip(pairs, rankers, calibrations, strict=True)]
 
 
 def fit_clusters(examples: Sequence[ClusterExample], features: Sequence[str]) -> Network:
@@ -84,10 +85,10 @@ def fit_clusters(examples: Sequence[ClusterExample], features: Sequence[str]) ->
     ]
     if not any(example.f_scores.max() >= GOOD for example in usable):
         raise InputError("no labelled list could be found on its page: check that gold.json has the pages' own text")
-    choices = [
-        Choice(matrix(one.features, features), one.f_scores, one.f_scores.max() >= GOOD, one.weight) for one in usable
+    contests = [
+        Contest(matrix(one.features, features), one.f_scores, one.f_scores.max() >= GOOD, one.weight) for one in usable
     ]
-    return fit_ranker(choices, features)
+    return fit_ranker(contests, features)
 
 
 def fit_pair_models(
@@ -95,8 +96,20 @@ def fit_pair_models(
 ) -> list[Boosted]:
     """One for each fold, and last one from all cases."""
     features = recipe.pair_features
-    examples = [example for case in counted("pairs", cases, progress) for example in pair_examples(case, features)]
-    return [fit_pairs(own, features) for own in folds.training_sets(examples, lambda example: example.site)]
+    pages = [
+        page for case in counted("pairs", cases, progress) for page in pair_examples(case, features, same_tag=True)
+    ]
+    return [_fit_pairs(own, features) for own in folds.training_sets(pages, lambda page: page.site)]
+
+
+def _fit_pairs(pages: Sequence[PairExamples], features: Sequence[str]) -> Boosted:
+    """Every list weighs the same, long or short (3.6.2). One pair of each answer is added, which few cases may lack."""
+    if not pages:
+        raise InputError("too few of the labelled records are single elements to train on: add cases from more sites")
+    rows = np.vstack([np.zeros(len(features)), np.ones(len(features)), *(page.rows for page in pages)])
+    weights = [np.where(page.linked, 1 / page.linked.sum(), 1 / max((~page.linked).sum(), 1)) for page in pages]
+    linked = np.concatenate([[False, True], *(page.linked for page in pages)])
+    return fit_pairs(rows, linked, np.concatenate([[1, 1], *weights]), features)
 
 
 def gather_clusters(

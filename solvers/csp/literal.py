@@ -12,8 +12,7 @@ from collections.abc import Iterator, Sequence
 from ortools.sat.python import cp_model
 
 from segmenter.solvers.csp.engine import SOLVED, CspSolution, new_solver
-from segmenter.solvers.windows import observed_in, windows
-from segmenter.templates.evidence.observing import Extract
+from segmenter.templates.evidence.extracts import Extract, observed_in, windows
 
 Variables = list[dict[int, cp_model.IntVar]]
 

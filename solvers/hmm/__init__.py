@@ -11,9 +11,10 @@ import numpy as np
 
 from segmenter.solvers.assignment import Assignment
 from segmenter.solvers.hmm import literal, model
-from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Fit, Floats, Ints, Model, has_converged
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, ChainT, Fit, Floats, Ints, has_converged
 from segmenter.solvers.hmm.states import Side
-from segmenter.templates.evidence.observing import Extract, Slot
+from segmenter.templates.evidence.extracts import Extract
+from segmenter.templates.evidence.observing import Slot
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,12 @@ def solve_hmm(
     is_after = (sides == Side.AFTER) | (following == len(slot.anchors))
     records = np.array(slot.records)[following - is_after]
     agrees = np.where(is_after[:, None], states.sides == Side.AFTER, states.sides <= Side.AT)
-    chances = np.minimum((fit.posteriors * agrees).sum(axis=1), 1)
+    probabilities = np.minimum((fit.posteriors * agrees).sum(axis=1), 1)
     known = [number for number, extract in enumerate(slot.extracts) if extract.pages]
     columns = np.minimum(columns, states.columns[~outside].max())
-    solution = _solution(records[known], columns[known], chances[known], fit.model.period, fit, fit.model.tables)
+    solution = _solution(records[known], columns[known], probabilities[known], fit.model.period, fit, fit.model.tables)
     # The chance of the path's own answer: this linked record, one with no link, or none.
-    sure = np.where(sides <= Side.AFTER, chances, (fit.posteriors * (states.sides == sides[:, None])).sum(axis=1))
+    sure = np.where(sides <= Side.AFTER, probabilities, (fit.posteriors * (states.sides == sides[:, None])).sum(axis=1))
     labels = [column if is_inside else None for column, is_inside in zip(columns.tolist(), inside, strict=True)]
     decoded = zip(labels, np.minimum(sure, 1).tolist(), strict=True)
     return assignment, replace(solution, decoded=tuple(decoded), observed=fit.model.observed)
@@ -76,9 +77,9 @@ def solve_literal_hmm(extracts: Sequence[Extract], seconds: float, engine: str =
     )
 
 
-def _train(start: Model, seconds: float, engine: str, iterations: int) -> Fit[Model]:
+def _train(start: ChainT, seconds: float, engine: str, iterations: int) -> Fit[ChainT]:
     run = import_module(f"{__name__}.{engine}_engine").fit
-    fit: Fit[Model] = run(start, time.monotonic() + seconds, iterations)
+    fit: Fit[ChainT] = run(start, time.monotonic() + seconds, iterations)
     return fit
 
 
@@ -87,7 +88,7 @@ def _solution(
     columns: np.ndarray,
     posteriors: Floats,
     period: Floats,
-    fit: Fit[Model],
+    fit: Fit[ChainT],
     tables: Mapping[str, Floats],
 ) -> HmmSolution:
     return HmmSolution(

@@ -41,14 +41,14 @@ class Chain(Protocol):
         """The M-step. `steps` has the expected count of each pair of states."""
 
 
-Model = TypeVar("Model", bound=Chain)
+ChainT = TypeVar("ChainT", bound=Chain)
 
 
 @dataclass(frozen=True)
-class Fit(Generic[Model]):
+class Fit(Generic[ChainT]):
     """What an engine returns."""
 
-    model: Model
+    model: ChainT
     objectives: tuple[float, ...]  # before each M-step
     path: Ints  # Viterbi's state for each extract
     posteriors: Floats  # of each state, for each extract

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from hmmlearn.base import BaseHMM, ConvergenceMonitor
 
-from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, Fit, Floats, Ints, Model, should_stop
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, Ints, should_stop
 
 
-def fit(start: Model, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit[Model]:
+def fit(start: ChainT, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit[ChainT]:
     chain = _TiedChain(start, deadline, iterations)
     lengths = start.lengths
     rows = np.arange(sum(lengths))[:, None]  # hmmlearn's samples are row numbers; the model knows the rows

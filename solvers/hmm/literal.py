@@ -16,8 +16,7 @@ import numpy as np
 
 from segmenter.page.tokens import TokenType
 from segmenter.solvers.hmm.chain import Floats, Ints
-from segmenter.solvers.windows import observed_in, windows
-from segmenter.templates.evidence.observing import Extract
+from segmenter.templates.evidence.extracts import Extract, observed_in, windows
 
 STEPS = (0.95, 0.05)  # the chance that a new record is the next one, and the one after it
 FLOOR = 0.01  # keeps every token type and every record length possible
@@ -124,7 +123,7 @@ class Parameters:
     def transitions(self) -> Floats:
         """P(R, C | R', C'). State `r * columns + c` is column c of a record with R mod W = r."""
         same = np.eye(self.observed.modulus)
-        onward = sum(chance * np.roll(same, step, axis=1) for step, chance in enumerate(STEPS, 1))
+        onward = sum(probability * np.roll(same, step, axis=1) for step, probability in enumerate(STEPS, 1))
         within = (1 - self.ending)[:, None] * self.advance
         between = np.outer(self.ending, np.eye(self.columns)[0])
         return np.asarray(np.kron(same, within) + np.kron(onward, between), dtype=np.float64)
@@ -177,6 +176,6 @@ def _ratio(part: Floats, whole: Floats, otherwise: Floats) -> Floats:
     return np.where(whole > 1e-12, part / np.maximum(whole, 1e-12), otherwise)
 
 
-def _bounded(chances: Floats) -> Floats:
+def _bounded(probabilities: Floats) -> Floats:
     """Unlike pseudo-counts, bounds leave the M-step an exact maximum, so no step lowers the likelihood."""
-    return np.clip(chances, FLOOR, 1 - FLOOR)
+    return np.clip(probabilities, FLOOR, 1 - FLOOR)

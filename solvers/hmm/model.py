@@ -29,7 +29,7 @@ _COMMON = 0.4  # a text that this share of the records has is a form of its own,
 
 
 @dataclass(frozen=True)
-class Model:
+class SlotChain:
     states: States
     fixed: Floats  # the emissions that EM leaves alone, by extract and state
     observed: dict[str, Ints]  # by table: each extract's value
@@ -79,7 +79,7 @@ class Model:
         return np.asarray(np.linalg.solve((np.eye(len(ending)) - going_on).T, opening) * ending, float)
 
 
-def bootstrap(slot: Slot) -> Model:
+def bootstrap(slot: Slot) -> SlotChain:
     """Records are as long as the links suggest, and all columns look the same."""
     lengths = np.diff(slot.anchors)
     usual = float(np.median(lengths))
@@ -92,10 +92,10 @@ def bootstrap(slot: Slot) -> Model:
     priors = _step_priors(columns, float(longest))
     for name, values in observed.items():
         priors[name] = np.tile(_PRIOR * np.bincount(values) / len(values), (given[name].max() + 1, 1))
-    return Model(states, _fixed_emissions(slot, states), observed, given, priors, _normalised(priors))
+    return SlotChain(states, _fixed_emissions(slot, states), observed, given, priors, _normalised(priors))
 
 
-def starting_points(slot: Slot) -> list[Model]:
+def starting_points(slot: Slot) -> list[SlotChain]:
     """EM finds a local optimum. Where the markup leaves cuts open, it also starts with the link in each column."""
     first = bootstrap(slot)
     if not slot.markup.is_open:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from segmenter.errors import MissingExtraError
-from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, Fit, Floats, Model, should_stop
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, should_stop
 
 try:  # with this module, and so before the solver's clock starts: it takes seconds
     from pomegranate.distributions import Bernoulli
@@ -19,7 +19,7 @@ except ImportError as error:
 _LEAST_EDGE = 1e-30  # pomegranate takes no edge of probability 0, and wants one into every state
 
 
-def fit(start: Model, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit[Model]:
+def fit(start: ChainT, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit[ChainT]:
     edges = np.nonzero(start.transitions())
     model = start
     history: list[float] = []
@@ -38,10 +38,10 @@ def _expect(model: Chain, edges: Any) -> tuple[float, Floats, Floats]:
     log_likelihood = 0.0
     posteriors = []
     for emissions, offset in _stretches(model):
-        counts, states, _, _, log_chance = chain.forward_backward(emissions=emissions)
+        counts, states, _, _, log_probability = chain.forward_backward(emissions=emissions)
         steps[edges] += counts[0].numpy()
         posteriors.append(np.exp(states[0].numpy().astype(np.float64)))
-        log_likelihood += float(log_chance[0]) + offset
+        log_likelihood += float(log_probability[0]) + offset
     return log_likelihood, np.concatenate(posteriors), steps
 
 

@@ -36,7 +36,7 @@ class State(NamedTuple):
     start: bool  # S; outside, it marks the first extract after a record
 
 
-class Choice(NamedTuple):
+class Factor(NamedTuple):
     """One factor of a step: in the row `given` of a table, the outcome `taken`."""
 
     table: str
@@ -44,7 +44,7 @@ class Choice(NamedTuple):
     taken: int
 
 
-def choices(old: State, new: State) -> list[Choice] | None:
+def factors_of(old: State, new: State) -> list[Factor] | None:
     """The factors of P(new | old), or None if there is no such step."""
     outside = old.side == Side.OUTSIDE
     goes_on = new.side != Side.OUTSIDE and not new.start
@@ -52,22 +52,22 @@ def choices(old: State, new: State) -> list[Choice] | None:
         return None if outside or new.column < old.column else _within_record(old, new)
     if old.side == Side.BEFORE or (new.side == Side.OUTSIDE and new.start == outside):
         return None
-    found = [] if outside else [Choice("ending", old.column, 1)]
-    found.append(Choice("leaving", outside, new.side == Side.OUTSIDE))
+    found = [] if outside else [Factor("ending", old.column, 1)]
+    found.append(Factor("leaving", outside, new.side == Side.OUTSIDE))
     if new.side != Side.OUTSIDE:
-        found += [Choice("opening", 0, new.column), Choice("unlinked", 0, new.side == Side.UNLINKED)]
-        found += [Choice("link", new.column, new.side == Side.AT)] * (new.side != Side.UNLINKED)
+        found += [Factor("opening", 0, new.column), Factor("unlinked", 0, new.side == Side.UNLINKED)]
+        found += [Factor("link", new.column, new.side == Side.AT)] * (new.side != Side.UNLINKED)
     return found
 
 
-def _within_record(old: State, new: State) -> list[Choice] | None:
-    advance = Choice("advance", old.column, new.column)
+def _within_record(old: State, new: State) -> list[Factor] | None:
+    advance = Factor("advance", old.column, new.column)
     if old.side == Side.BEFORE:
-        return [advance, Choice("link", new.column, new.side == Side.AT)] if new.side <= Side.AT else None
-    going_on = [Choice("ending", old.column, 0), advance]
+        return [advance, Factor("link", new.column, new.side == Side.AT)] if new.side <= Side.AT else None
+    going_on = [Factor("ending", old.column, 0), advance]
     if old.side == Side.UNLINKED:
         return going_on if new.side == Side.UNLINKED else None
-    return [*going_on, Choice("second_link", 0, new.side == Side.AT)] if new.side in (Side.AT, Side.AFTER) else None
+    return [*going_on, Factor("second_link", 0, new.side == Side.AT)] if new.side in (Side.AT, Side.AFTER) else None
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def states_for(columns: int) -> States:
     allowed = np.zeros((len(states), len(states)))
     factors: dict[str, list[tuple[int, ...]]] = {}
     for (one, old), (other, new) in product(enumerate(states), repeat=2):
-        for table, given, taken in choices(old, new) or ():
+        for table, given, taken in factors_of(old, new) or ():
             allowed[one, other] = 1
             factors.setdefault(table, []).append((one, other, given, taken))
     sides, numbers, starts = map(np.array, zip(*states, strict=True))

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import combinations, compress
 
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
+from segmenter.models.classifiers import Array
 from segmenter.page import Node
 from segmenter.settings import Limits
+from segmenter.solvers.clusters import ratio
 from segmenter.solvers.muriel.model import ADTree
-from segmenter.solvers.tree.batch import Array, ratio
-from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.pairs import decompose, parent_child_pairs, tag_path, tags
+from segmenter.solvers.muriel.pairs import decompose, parent_child_pairs, tag_path, tags
+from segmenter.solvers.outline import Outline
 
 _CONTROLS = frozenset({"input", "select", "option", "optgroup", "textarea"})
 _ROWS = 256  # of the matrix, whose features are in memory together
 # Departure: after so many pairs of subtrees have been aligned on a page, the rest get an estimate, as 3.8.1 proposes.
 _MAX_ALIGNMENTS = 300_000
+_BLOCKS, _EXEMPLARS = 4, 10  # tag paths, and kinds of tree on each
+_CONTENDING = 0.3  # of the weight of the heaviest block
+
+Trees = list[Node]
+Linker = Callable[[Sequence[tuple[Node, Node]]], Sequence[bool]]  # a pair classifier
 
 
 def prefilter(outline: Outline) -> list[Node]:
@@ -33,20 +40,77 @@ def prefilter(outline: Outline) -> list[Node]:
 
 
 class Distances:
-    """Trees of one shape on one tag path have the same features, so the matrix has one row for each such kind."""
+    """Which kinds of tree the pair classifier links. Trees of one kind have the same features, and share a row."""
+
+    def __init__(self, kinds: list[Trees]) -> None:
+        self.kinds = kinds
+        self.kind_of = {node: number for number, kind in enumerate(kinds) for node in kind}
+        self.linked = np.zeros((len(kinds), len(kinds)), bool)
+
+    def _unlink_overlaps(self) -> None:
+        """3.7.2: a tree is never linked with one that holds it."""
+        seen = set()
+        chains: dict[Node | None, tuple[int, ...]] = {}
+        for node in sorted(self.kind_of, key=lambda node: node.index):
+            above = next((chains[other] for other in node.ancestors() if other in chains), ())
+            chains[node] = chain = (*above, self.kind_of[node])
+            if chain not in seen:
+                seen.add(chain)
+                self.linked[chain[-1], list(above)] = self.linked[list(above), chain[-1]] = False
+
+
+class FewPairs(Distances):
+    """In linear time, by blocking (3.8): only the commonest kinds on the tag paths with most text get a row.
+
+    Each rarer kind joins the first of those that it is linked with.
+    """
+
+    def __init__(self, outline: Outline, link: Linker) -> None:
+        blocks = heaviest_blocks(outline)
+        rare = [(one, kind) for block in blocks for kind in block[_EXEMPLARS:] for one in block[:_EXEMPLARS]]
+        joined: set[Node] = set()
+        for exemplar, kind in compress(rare, link([(exemplar[0], kind[0]) for exemplar, kind in rare])):
+            if kind[0] not in joined:
+                joined.add(kind[0])
+                exemplar += kind
+        super().__init__([kind for block in blocks for kind in block[:_EXEMPLARS]])
+        trees = [kind[0] for kind in self.kinds]
+        pairs = [(one, other) for one, other in combinations(trees, 2) if one.tag == other.tag]
+        for one, other in compress(pairs, link(pairs)):
+            self.linked[self.kind_of[one], self.kind_of[other]] = True
+        self.linked |= self.linked.T | np.eye(len(trees), dtype=bool)
+        self._unlink_overlaps()
+
+
+def heaviest_blocks(outline: Outline) -> list[list[Trees]]:
+    """For the tag paths with most text, their trees by shape and classes, the commonest kind first."""
+    blocks: dict[Hashable, list[Trees]] = {}
+    for weight, block in outline.blocks:
+        key = len(block), block[0].start, block[-1].stop  # one level of a pipe will do
+        if len(blocks) < _BLOCKS and weight >= _CONTENDING * outline.blocks[0][0] and key not in blocks:
+            blocks[key] = sorted(_kinds(outline, block, outline.styles), key=len, reverse=True)
+    return list(blocks.values())
+
+
+def _kinds(outline: Outline, trees: Trees, marks: Sequence[Hashable]) -> list[Trees]:
+    """The trees by their shape and by their mark, which goes by `Node.index`."""
+    kinds: defaultdict[Hashable, Trees] = defaultdict(list)
+    for node in trees:
+        kinds[outline.shapes.of(node), marks[node.index]].append(node)
+    return list(kinds.values())
+
+
+class AllPairs(Distances):
+    """As published: every tree against every other. A kind is one shape on one tag path."""
 
     def __init__(self, outline: Outline, classifier: ADTree, limits: Limits | None = None) -> None:
-        self._outline = outline
-        kinds: defaultdict[tuple[int, int], list[Node]] = defaultdict(list)
-        for node in prefilter(outline):
-            kinds[outline.shapes.of(node), outline.paths[node.index]].append(node)
-        self.kinds = list(kinds.values())
+        kinds = _kinds(outline, prefilter(outline), outline.paths)
         if limits and len(kinds) > limits.tree_kinds:
             raise limits.refusal("tree_kinds", f"MURIEL would compare {len(kinds):,} kinds of tree pair by pair")
-        self.kind_of = {node: number for number, kind in enumerate(self.kinds) for node in kind}
+        super().__init__(kinds)
+        self._outline = outline
         self.estimated = 0  # pairs of kinds whose alignment was not computed
-        self.linked = np.zeros((len(self.kinds), len(self.kinds)), bool)
-        if self.kinds:
+        if kinds:
             self._classify(classifier)
             self._unlink_overlaps()
 
@@ -90,14 +154,3 @@ class Distances:
         for first in range(0, len(own), _ROWS):
             rows = slice(first, first + _ROWS)
             yield first, contexts[places[rows]][:, places], ratio(vectors[rows] @ vectors.T, norms[rows, None] * norms)
-
-    def _unlink_overlaps(self) -> None:
-        """3.7.2: a tree is never linked with one that holds it."""
-        seen = set()
-        chains: dict[Node | None, tuple[int, ...]] = {}
-        for node in sorted(self.kind_of, key=lambda node: node.index):
-            above = next((chains[other] for other in node.ancestors() if other in chains), ())
-            chains[node] = chain = (*above, self.kind_of[node])
-            if chain not in seen:
-                seen.add(chain)
-                self.linked[chain[-1], list(above)] = self.linked[list(above), chain[-1]] = False

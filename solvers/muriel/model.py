@@ -7,15 +7,10 @@ import numpy as np
 from segmenter.models.classifiers import Array, Stored
 from segmenter.models.files import load_part, require_known
 from segmenter.settings import StrPath
-from segmenter.solvers.tree.features import THESIS_GROUPS, feature_names, group_of
+from segmenter.solvers.muriel.features import cluster_features
 
 PAIR_FEATURES = ("tree_alignment", "tree_context", "parent_child_pairs")  # of the baseline pair classifier (3.6.2)
 _MAX_RULES = 100  # the thesis has 10, and the table of decisions grows with the cube
-
-
-def cluster_features() -> tuple[str, ...]:
-    """The 30 of figure A-8."""
-    return tuple(name for name in feature_names() if group_of(name) in THESIS_GROUPS)
 
 
 class Rule(Stored, frozen=True):
@@ -76,7 +71,7 @@ class Svm(Stored, frozen=True):
         """Above 0 for a record cluster."""
         return np.asarray(rows @ self.weights + self.bias)
 
-    def chances(self, margins: Array) -> Array:
+    def probabilities(self, margins: Array) -> Array:
         return np.asarray((1 + np.tanh((self.slope * margins + self.intercept) / 2)) / 2)
 
 

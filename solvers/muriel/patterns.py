@@ -1,27 +1,29 @@
-"""Pattern detection (chapter 3): from a page's trees to clusters, with every pair of trees compared."""
+"""Pattern detection (chapter 3): from the pair classifier's yes or no to clusters of alike trees."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from heapq import heapify, heappop, heappush
+from itertools import compress
 from operator import attrgetter
 
-import numpy as np
+from segmenter.solvers.muriel.distances import Distances, Trees
+from segmenter.solvers.muriel.postprocessing import postprocess
+from segmenter.solvers.outline import Outline
 
-from segmenter.page import TEXT, Node
-from segmenter.solvers.muriel.distances import Distances
-from segmenter.solvers.tree.clustering import agglomerate
-from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.postprocessing import (
-    Trees,
-    merged_by_gain,
-    normalised,
-    without_overlaps,
-    without_singletons,
-)
-from segmenter.solvers.tree.thesis import CONTIGUOUS
+K = 5  # of k-link: where the thesis finds precision and recall about equal (3.6.2)
+
+# Whether two clusters merge, given how many of the pairs between them are linked and how many there are.
+CRITERIA: dict[str, Callable[[int, int], bool]] = {
+    "complete": lambda linked, pairs: linked == pairs,
+    "single": lambda linked, pairs: linked > 0,
+    "average": lambda linked, pairs: 2 * linked >= pairs,
+    "k-link": lambda linked, pairs: linked >= min(K, pairs),
+}
+
+
+def find_patterns(outline: Outline, distances: Distances, linkage: str) -> list[Trees]:
+    return postprocess(outline, distances, cluster(distances, linkage))
 
 
 def cluster(distances: Distances, linkage: str) -> list[Trees]:
@@ -31,32 +33,40 @@ def cluster(distances: Distances, linkage: str) -> list[Trees]:
     return [sorted((node for kind in group for node in kinds[kind]), key=attrgetter("index")) for group in groups]
 
 
-def postprocess(outline: Outline, distances: Distances, clusters: Sequence[Trees]) -> list[Trees]:
-    """The five steps of 3.7.6."""
-    apart = list(chain.from_iterable(map(without_overlaps, normalised(clusters))))
-    kinds = [list({distances.kind_of[node] for node in trees if node in distances.kind_of}) for trees in apart]
-    gains = _contiguity_gains(outline, apart)
-    single_linked = Counter(
-        {pair: gain for pair, gain in gains.items() if distances.linked[np.ix_(kinds[pair[0]], kinds[pair[1]])].any()}
-    )
-    merged = without_singletons(merged_by_gain(apart, single_linked))
-    return [trees for trees in merged if not all(map(_is_bare, trees))]
+def agglomerate(linked: Iterable[Sequence[bool]], weights: Sequence[int], linkage: str) -> list[list[int]]:
+    """Clusters of items, each of which stands for `weights[item]` equal trees.
 
+    The best-linked pair merges first, and of equally good pairs the earliest.
+    """
+    merges = CRITERIA[linkage]
+    sizes = list(weights)
+    items = range(len(sizes))
+    clusters = {item: [item] for item in items}
+    # By cluster: how many pairs of trees link it with each other cluster.
+    links = [
+        {other: sizes[one] * sizes[other] for other in compress(items, row) if other != one}
+        for one, row in enumerate(linked)
+    ]
 
-def _contiguity_gains(outline: Outline, clusters: Sequence[Trees]) -> Counter[tuple[int, int]]:
-    """For two clusters, how many trees of one are contiguous (4.2) with a tree of the other."""
-    content = outline.content
-    starts = sorted((content[node.start], number) for number, trees in enumerate(clusters) for node in trees)
-    gains: Counter[tuple[int, int]] = Counter()
-    for number, trees in enumerate(clusters):
-        for node in trees:
-            end = content[node.stop]
-            near = starts[bisect_left(starts, (end, 0)) : bisect_right(starts, (end + CONTIGUOUS, len(clusters)))]
-            gains.update((min(number, other), max(number, other)) for other in sorted({o for _, o in near} - {number}))
-    return gains
+    def share(one: int, other: int) -> float:
+        """Of the pairs between two clusters that are linked, or 0 if they may not merge."""
+        count, pairs = links[one].get(other, 0), sizes[one] * sizes[other]
+        return count / pairs if merges(count, pairs) else 0.0
 
-
-def _is_bare(root: Node) -> bool:
-    """Whether a normalised tree is a pipe down to one text or image, which the prefilter would have left out."""
-    shown = [child for child in root.children if child.stop > child.start]
-    return not shown or (len(shown) == 1 and shown[0].tag == TEXT)
+    queue = [(-1.0, one, other) for one in items for other in links[one] if one < other]
+    heapify(queue)
+    while queue:
+        queued, one, other = heappop(queue)
+        if one not in clusters or other not in clusters or share(one, other) != -queued:
+            continue
+        before = {third: share(one, third) for third in links[one]}
+        clusters[one] += clusters.pop(other)
+        sizes[one] += sizes[other]
+        for third, count in links[other].items():
+            del links[third][other]
+            if third != one:
+                links[one][third] = links[third][one] = links[one].get(third, 0) + count
+        for third in links[one]:
+            if (now := share(one, third)) and now != before.get(third):
+                heappush(queue, (-now, min(one, third), max(one, third)))
+    return list(clusters.values())

@@ -8,15 +8,15 @@ import numpy as np
 
 from segmenter.cues.status.notices import Notices
 from segmenter.errors import ResultWarning
+from segmenter.models.classifiers import Array, matrix
 from segmenter.page import Page, Segmentation
 from segmenter.settings import Settings
-from segmenter.solvers.muriel.distances import Distances
+from segmenter.solvers.clusters import ClusterBatch
+from segmenter.solvers.muriel.distances import AllPairs, Trees
+from segmenter.solvers.muriel.features import THESIS_GROUPS
 from segmenter.solvers.muriel.model import load_muriel
-from segmenter.solvers.muriel.patterns import cluster, postprocess
-from segmenter.solvers.tree.batch import Array, ClusterBatch
-from segmenter.solvers.tree.features import THESIS_GROUPS, matrix, measure
-from segmenter.solvers.tree.outline import Outline, spans_of
-from segmenter.solvers.tree.postprocessing import Trees
+from segmenter.solvers.muriel.patterns import find_patterns
+from segmenter.solvers.outline import Outline, spans_of
 
 METHOD = "tree"
 
@@ -27,7 +27,7 @@ def feature_rows(outline: Outline, patterns: Sequence[Trees], names: Sequence[st
         return np.empty((0, len(names)))
     labels = {node.index: number for number, trees in enumerate(patterns) for node in trees}
     batch = ClusterBatch(outline, [[(node, node) for node in trees] for trees in patterns], Notices(), labels)
-    return matrix(measure(batch, THESIS_GROUPS), names)
+    return matrix(batch.measure(THESIS_GROUPS), names)
 
 
 def ranked(margins: Array, key: Array) -> list[int]:
@@ -38,15 +38,14 @@ def ranked(margins: Array, key: Array) -> list[int]:
 def find_records(page: Page, settings: Settings) -> list[Segmentation]:
     """The record patterns, by the logistic ranking. If there are none, one list without spans says so."""
     outline, model = Outline(page), load_muriel(settings.model)
-    distances = Distances(outline, model.pairs, settings.limits)
-    patterns = postprocess(outline, distances, cluster(distances, settings.linkage))
+    patterns = find_patterns(outline, AllPairs(outline, model.pairs, settings.limits), settings.linkage)
     margins = model.clusters.margins(feature_rows(outline, patterns, model.clusters.features))
-    chances = model.clusters.chances(margins).tolist()
+    probabilities = model.clusters.probabilities(margins).tolist()
     found = [
-        Segmentation(spans_of([(node, node) for node in patterns[number]]), METHOD, chances[number])
+        Segmentation(spans_of([(node, node) for node in patterns[number]]), METHOD, probabilities[number])
         for number in ranked(margins, margins)
     ]
     reason = "MURIEL takes none of the page's patterns for records: without `literal`, more kinds of list are found"
     return found or [
-        Segmentation((), METHOD, 1 - max(chances, default=0), warnings=(ResultWarning("no-list", reason),))
+        Segmentation((), METHOD, 1 - max(probabilities, default=0), warnings=(ResultWarning("no-list", reason),))
     ]

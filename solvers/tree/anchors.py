@@ -16,8 +16,8 @@ from segmenter.cues.markup.breaks import break_before
 from segmenter.cues.markup.paths import own_subtrees
 from segmenter.page import Gap, Node, Span
 from segmenter.page.visibility import BLOCKS
-from segmenter.solvers.tree.batch import ClusterBatch, Features
-from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.solvers.clusters import ClusterBatch, Features
+from segmenter.solvers.outline import Cluster, Outline
 
 _FEATURED, _REACH = 3, 40  # records before a list, and the leaves that each may be from the next
 _ELSEWHERE = regions.BOILERPLATE | regions.ADVERT | regions.PAGER | regions.TITLE

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.headers import is_header_row, is_total_row
+from segmenter.cues.markup.table_rows import row_families
 from segmenter.page import Gap, Node, Span
+from segmenter.solvers.outline import Cluster, Member, Outline
 from segmenter.solvers.tree.anchors import anchored, with_featured
-from segmenter.solvers.tree.outline import Cluster, Member, Outline
 from segmenter.solvers.tree.shortlist import Region, Shortlist
 from segmenter.solvers.tree.siblings import sibling_families
-from segmenter.solvers.tree.tables import row_families
 
 _MAX_ELSEWHERE = 4  # weak regions, which are there to be the page's other lists
 _MAX_CLASSES = 3  # of one element

@@ -9,7 +9,7 @@ import numpy as np
 
 from segmenter.cues.markup import regions
 from segmenter.page import Gap, LeafKind
-from segmenter.solvers.tree.batch import ClusterBatch, Features, following, ratio, running_total
+from segmenter.solvers.clusters import ClusterBatch, Features, following, ratio, running_total
 
 _PAGE_SIZES = (10, 12, 15, 16, 20, 24, 25, 30, 36, 40, 48, 50, 60, 100)
 _SHORT = 60  # characters; a price or a date in a longer text is no field

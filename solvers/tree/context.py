@@ -11,9 +11,10 @@ import numpy as np
 from segmenter.cues.markup import regions
 from segmenter.cues.paging.words import reads_next
 from segmenter.cues.status.searches import query_words
+from segmenter.models.classifiers import Array
 from segmenter.page import Gap, Node
-from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, following, ratio, running_total
-from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.solvers.clusters import ClusterBatch, Features, following, ratio, running_total
+from segmenter.solvers.outline import Cluster, Outline
 
 _TAGS = {
     "rows": ("tr",),

@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 
-import numpy as np
+from segmenter.solvers.clusters import ClusterBatch, Features, smallest_batch
+from segmenter.solvers.muriel.features import THESIS_GROUPS
+from segmenter.solvers.tree import anchors, content, context, presence, regularity, structure
 
-from segmenter.cues.status.notices import Notices
-from segmenter.page import Page
-from segmenter.solvers.tree import anchors, content, context, presence, regularity, structure, thesis
-from segmenter.solvers.tree.batch import Array, ClusterBatch, Features
-from segmenter.solvers.tree.outline import Outline
-
-THESIS_GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
-    "contiguity": thesis.contiguity,
-    "statistics": thesis.statistics,
-    "periodicity": thesis.periodicity,
-    "compression": thesis.compression,
-    "dissimilarity": thesis.dissimilarity,
-}
 GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
     **THESIS_GROUPS,
     "extent": content.extent,
@@ -52,18 +41,9 @@ def group_of(name: str) -> str:
 def measure(batch: ClusterBatch, groups: Iterable[str]) -> Features:
     """The features of these groups and of those that they build on."""
     wanted = {needed for group in groups for needed in (group, *_NEEDS.get(group, ()))}
-    for group, compute in GROUPS.items():
-        if group in wanted:
-            batch.measured.update({f"{group}.{name}": values for name, values in compute(batch).items()})
-    return batch.measured
-
-
-def matrix(features: Features, names: Sequence[str]) -> Array:
-    return np.array([features[name] for name in names], float).T
+    return batch.measure({group: compute for group, compute in GROUPS.items() if group in wanted})
 
 
 @cache
 def feature_names() -> tuple[str, ...]:
-    """All of them, read off the smallest list there is."""
-    outline = Outline(Page("<p>one<p>two"))
-    return tuple(measure(ClusterBatch(outline, [[(node, node) for node in outline.trees]], Notices(), {}), GROUPS))
+    return tuple(smallest_batch().measure(GROUPS))

@@ -11,7 +11,7 @@ from segmenter.cues.markup import regions
 from segmenter.cues.markup.headers import is_header_row
 from segmenter.cues.status.notices import Notices
 from segmenter.page import Gap, Leaf, Node, Span
-from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.solvers.outline import Cluster, Outline
 
 _ELSEWHERE = (
     regions.BOILERPLATE | regions.RELATED | regions.ADVERT | regions.PAGER | regions.COMMENTS | regions.HEADER_CELL

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from segmenter.cues.markup import regions
+from segmenter.cues.markup.table_rows import is_table
 from segmenter.page import Node, Span
-from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.tables import is_table
+from segmenter.solvers.outline import Outline
 
 _LISTS = frozenset({"ul", "ol", "menu", "dl"})
 _ITEMS = frozenset({"tr", "li"})

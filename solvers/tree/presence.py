@@ -10,7 +10,7 @@ from segmenter.cues.status import page_kinds
 from segmenter.cues.status.notices import Notices
 from segmenter.cues.status.searches import query_words
 from segmenter.page import Page
-from segmenter.solvers.tree.batch import ClusterBatch, Features
+from segmenter.solvers.clusters import ClusterBatch, Features
 
 _SLUG = re.compile(r"(?:[^\W\d]+[-_]){3}|\d{5}(?:\.\w+|/)?$")
 _SERIAL = re.compile(r"id=\d{4,}(?:&|$)", re.IGNORECASE)

@@ -1,38 +1,91 @@
-"""Record detection (chapter 4) and the ranking of clusters (5.2)."""
+"""Record detection (chapter 4) and the ranking of clusters (5.2), by the part `records` of a model."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from msgspec import structs
 
 from segmenter.cues.status.notices import Notices, read_notices
 from segmenter.cues.status.searches import query_words
-from segmenter.models.classifiers import Boosted
+from segmenter.models.classifiers import Array, Boosted, Logistic, Network, Stored, matrix
+from segmenter.models.files import load_part, require_known
 from segmenter.page import Node, Span
+from segmenter.settings import StrPath
+from segmenter.solvers.clusters import ClusterBatch, Features
+from segmenter.solvers.muriel.distances import FewPairs
+from segmenter.solvers.muriel.pairs import PAIR_FEATURES, compare
+from segmenter.solvers.muriel.patterns import find_patterns
+from segmenter.solvers.outline import Outline, spans_of
 from segmenter.solvers.tree.anchors import is_flat, link_families
-from segmenter.solvers.tree.batch import Array, ClusterBatch, Features
 from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
-from segmenter.solvers.tree.features import AGREEMENT, FLAT, LIST_SCORE, QUICK, matrix, measure
+from segmenter.solvers.tree.features import (
+    AGREEMENT,
+    FLAT,
+    LIST_SCORE,
+    OF_RANKING,
+    QUICK,
+    feature_names,
+    group_of,
+    measure,
+)
 from segmenter.solvers.tree.lone import lone_candidates
-from segmenter.solvers.tree.model import Model
-from segmenter.solvers.tree.outline import Outline, spans_of
-from segmenter.solvers.tree.pairs import compare
-from segmenter.solvers.tree.patterns import find_patterns
 
 GOOD = 0.8  # the F of the thesis's grade "mostly perfect"
 RIGHT = 0.95  # the F from which a list counts as right, for its confidence
 _SAME_LIST = 0.5  # the F from which two clusters are readings of one list
 _MAX_LISTS = 10
-_NAMED_LINKS = 50.0  # the log odds that a cluster loses if it has none of them
+_RULED_OUT = 50.0  # in log odds
+_SINGLE = "structure.single"
 _EDGE = 1e-4  # keeps log odds finite
+
+
+class RecordModel(Stored, frozen=True):
+    pairs: Boosted  # whether two trees belong to one pattern (3.2)
+    clusters: Network  # how much a cluster looks like the page's list (4.5)
+    presence: Logistic  # whether the page has a list at all
+    confidence: Logistic  # whether the best cluster is that list
+
+    def __post_init__(self) -> None:
+        require_known(self.pairs.features, PAIR_FEATURES.__contains__)
+        require_known(self.clusters.features, set(feature_names()).__contains__)
+        for calibration in (self.presence, self.confidence):
+            require_known(calibration.features, {*feature_names(), *OF_RANKING}.__contains__)
+
+    @property
+    def groups(self) -> frozenset[str]:
+        """Of the cluster features that it uses."""
+        return frozenset(map(group_of, (*self.clusters.features, *self.presence.features, *self.confidence.features)))
+
+
+def load_model(path: StrPath | None = None) -> RecordModel:
+    """The classifiers in this file, or the shipped ones."""
+    return _converted(load_part("records", RecordModel, path))
+
+
+@lru_cache(maxsize=8)
+def _converted(model: RecordModel) -> RecordModel:
+    """A ranker that cannot tell a cluster of one from others has never seen any, so it is made to refuse them."""
+    if _SINGLE in model.clusters.features:
+        return model
+    return structs.replace(model, clusters=model.clusters.with_linear(_SINGLE, -_RULED_OUT))
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Which candidates to look at."""
+
+    is_quick: bool = False  # the fast path: only the likeliest regions, and no lone records
+    linkage: str | None = None  # with one, pattern detection adds its clusters
 
 
 @dataclass(frozen=True)
 class Proposal:
     spans: tuple[Span, ...]
-    chance: float  # that these are the records, if the page has a list
+    probability: float  # that these are the records, if the page has a list
 
 
 @dataclass(frozen=True)
@@ -43,46 +96,45 @@ class Ranking:
     is_flat: bool = False  # the markup does not set the best list's records apart
 
 
-def rank(outline: Outline, model: Model, linkage: str | None, links: Sequence[Node] = ()) -> Ranking:
-    """With no linkage it is the fast path: no pattern detection, no lone records, and only the likeliest regions.
+def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[Node] = ()) -> Ranking:
+    """The page's lists.
 
     With `links`, only the clusters compete that come nearest to having one of those in each record.
     """
-    batch = detect(outline, model.pairs, linkage, links, lone=model.ranks_lone_records)
+    batch = detect(outline, model.pairs, effort, links)
     if batch is None:
         return Ranking((), 0.0, read_notices(outline.page))
     weighed = (*model.presence.features, *model.confidence.features)
     measured = measure(batch, model.groups | {"anchors"} if links else model.groups)
     scores = model.clusters.score(matrix(measured, model.clusters.features))
     if links:
-        scores -= _NAMED_LINKS * (1 - measured["anchors.heaviest"])
+        scores -= _RULED_OUT * (1 - measured["anchors.heaviest"])
     lists = distinct_lists(batch.member_keys(), scores)
     flat = is_flat(outline, spans_of(batch.clusters[lists[0][0]]))
     best = summary({name: measured[name] for name in weighed if name in measured}, scores, *lists[0])
-    best |= {FLAT: flat, QUICK: linkage is None}
+    best |= {FLAT: flat, QUICK: effort.is_quick}
     first = model.confidence.probability(best)
     # The others share what chance the best leaves, in the proportions that the cluster classifier gives them.
     rest = (1 - first) / max(1 - lists[0][1], _EDGE)
-    chances = [first, *(min(first, agreement * rest) for _, agreement in lists[1:])]
+    probabilities = [first, *(min(first, agreement * rest) for _, agreement in lists[1:])]
     proposals = tuple(
-        Proposal(spans_of(batch.clusters[number]), chance) for (number, _), chance in zip(lists, chances, strict=True)
+        Proposal(spans_of(batch.clusters[number]), probability)
+        for (number, _), probability in zip(lists, probabilities, strict=True)
     )
     return Ranking(proposals, 1.0 if links else model.presence.probability(best), batch.notices, flat)
 
 
-def detect(
-    outline: Outline, pairs: Boosted, linkage: str | None, links: Sequence[Node] = (), *, lone: bool = True
-) -> ClusterBatch | None:
+def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Node] = ()) -> ClusterBatch | None:
     """The page's candidate clusters, if it has any."""
 
     def link(trees: Sequence[tuple[Node, Node]]) -> list[bool]:
         return (pairs.score(compare(outline, trees, pairs.features)) > 0).tolist() if trees else []
 
-    patterns = find_patterns(outline, link, linkage) if linkage else []
-    budget, notices = FAR if linkage else NEAR, read_notices(outline.page)
+    patterns = find_patterns(outline, FewPairs(outline, link), effort.linkage) if effort.linkage else []
+    budget, notices = NEAR if effort.is_quick else FAR, read_notices(outline.page)
     families = [links] if len(links) > 1 else link_families(outline, budget.links)
     clusters = candidates(outline, patterns, families, budget)
-    if linkage and lone:
+    if not effort.is_quick:
         known = {spans_of(cluster) for cluster in clusters if len(cluster) == 1}
         more = {spans_of(one): one for one in lone_candidates(outline, notices, query_words(outline.page))}
         clusters += [cluster for spans, cluster in more.items() if spans not in known]

@@ -7,7 +7,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from segmenter.cues.controls.urls import url_shape
-from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, following, ranges, ratio
+from segmenter.models.classifiers import Array
+from segmenter.solvers.clusters import ClusterBatch, Features, following, ranges, ratio
 
 _CORE = 0.6  # a field that this share of the members has belongs to the record's template
 _REPEATED = 1.8  # times a member

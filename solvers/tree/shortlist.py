@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from math import exp, log
 from typing import NamedTuple
 
-from segmenter.solvers.tree.outline import Member, Outline
+from segmenter.solvers.outline import Member, Outline
 
 _FAMILIES_ELSEWHERE = 6
 _MAX_FAMILIES = 150

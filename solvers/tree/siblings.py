@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from segmenter.page import Node
-from segmenter.solvers.tree.outline import Member, Outline
+from segmenter.solvers.outline import Member, Outline
 
 _MIN_CHILDREN = 4  # two records of two siblings
 _MAX_MARKERS = 4  # labels that are tried as the start of a record, commonest first

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from segmenter.cues.controls.urls import url_shape
-from segmenter.solvers.tree.batch import ClusterBatch, Features
-from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.solvers.clusters import ClusterBatch, Features
+from segmenter.solvers.outline import Cluster, Outline
 
 _SAMPLE = 3
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from segmenter.models.classifiers import Array
 from segmenter.page import Leaf, Page, Span
-from segmenter.page.tokens import TokenType, token_types, tokenize, words
+from segmenter.page.tokens import token_types, tokenize, words
 from segmenter.page.urls import link_target
-from segmenter.templates.evidence.boundaries import BoundaryModel, Markup, read_markup
-from segmenter.templates.evidence.extracts import Finder, literal_runs, text_runs
+from segmenter.templates.evidence.extracts import Extract, Finder, literal_runs, ordered_chain, text_runs
+from segmenter.templates.evidence.markup import BoundaryModel, Markup, read_markup
 from segmenter.templates.evidence.page_template import Mark, mark
 from segmenter.templates.links.groups import Link
 
@@ -28,20 +28,6 @@ _STRAY = 0.015  # ... and that another record's page does by accident
 _TEMPLATE_SHARE = 0.9  # of the detail pages; a "recent items" box lacks an item on that item's own page
 _TEMPLATE_PAGES = 4  # among fewer pages, a value that all happen to share looks like the template
 _NO_SLOT = Span(0, 0)
-
-
-@dataclass(frozen=True)
-class Extract:
-    """A text run E_i of the main slot, and the detail pages D_i that show it."""
-
-    span: Span
-    text: str
-    pages: tuple[int, ...]  # ascending indexes into `Evidence.urls`
-    weight: int = 1
-    types: TokenType = TokenType.HTML
-    # Extracts with one `wording` stand at the same positions of a detail page; `positions` counts those, by page.
-    wording: int = -1
-    positions: Mapping[int, int] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -83,7 +69,7 @@ class Evidence:
     slot: Span = _NO_SLOT
     template: frozenset[int] = frozenset()
     extracts: tuple[Extract, ...] = ()  # those that some pages show, but not all, and the records' links
-    chance: float = 0.0  # that these are the main list's detail links
+    probability: float = 0.0  # that these are the main list's detail links
     warnings: tuple[str, ...] = ()
     whole: Slot | None = field(default=None, repr=False, compare=False)  # for the default models
 
@@ -206,31 +192,3 @@ class Observer:
                     if self._links[record].target == url.partition("#")[0]:
                         yield leaf.index, (record, UNIQUE)
                         break
-
-
-def ordered_chain(extracts: Sequence[Extract]) -> list[int]:
-    """Indexes of the heaviest run of single-page extracts whose records never go back."""
-    single = [index for index, extract in enumerate(extracts) if len(extract.pages) == 1]
-    size = max((extracts[index].pages[0] for index in single), default=0) + 1
-    heaviest = [(0, -1)] * (size + 1)  # a Fenwick tree of (weight of a chain, its last index), by last record
-    previous = {}
-
-    def best_up_to(place: int) -> tuple[int, int]:
-        best = (0, -1)
-        while place:
-            best = max(best, heaviest[place])
-            place &= place - 1
-        return best
-
-    for index in single:
-        place = extracts[index].pages[0] + 1
-        weight, previous[index] = best_up_to(place)
-        while place <= size:
-            heaviest[place] = max(heaviest[place], (weight + extracts[index].weight, index))
-            place += place & -place
-    chain = []
-    index = best_up_to(size)[1]
-    while index >= 0:
-        chain.append(index)
-        index = previous[index]
-    return chain[::-1]

@@ -39,8 +39,9 @@ _EXTRAS = regions.RELATED | regions.COMMENTS | regions.ADVERT | regions.PAGER
 Item = TypeVar("Item")
 
 
-def sample_of(items: Sequence[Item]) -> list[Item]:
-    count = min(_SAMPLE, len(items))
+def sample_of(items: Sequence[Item], count: int = _SAMPLE) -> list[Item]:
+    """So many items from all over the sequence: a stray at either end must not decide."""
+    count = min(count, len(items))
     return [items[(2 * step + 1) * len(items) // (2 * count)] for step in range(count)]
 
 

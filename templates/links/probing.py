@@ -19,11 +19,9 @@ _BOX = 12  # links; a side box seldom has more, and a page has far fewer to its 
 _REACH = 30  # leaves on either side of a link that count as near it
 
 
-def spread(links: Sequence[Link], count: int) -> list[int]:
-    """Indexes of links to different pages from all over the group: a stray link at either end must not decide."""
-    first = list({link.target: number for number, link in reversed(list(enumerate(links)))}.values())[::-1]
-    count = min(count, len(first))
-    return [first[(2 * step + 1) * len(first) // (2 * count)] for step in range(count)]
+def distinct(links: Sequence[Link]) -> list[int]:
+    """The index of the first link to each page."""
+    return sorted({link.target: number for number, link in reversed(list(enumerate(links)))}.values())
 
 
 class Probe(NamedTuple):

@@ -17,7 +17,7 @@ from segmenter.cues.controls.urls import host_of, same_site, url_shape
 from segmenter.page import Node, Page, Span
 from segmenter.settings import StrPath
 from segmenter.templates.links.features import LinkFeatures, sample_of
-from segmenter.templates.links.model import load_link_model
+from segmenter.templates.links.ranking import load_link_model
 
 _LEVELS = 3  # of ancestors that tell one place from another
 _MIN_DISTINCT = 0.3  # below this share of distinct addresses, links lead to categories and not to records

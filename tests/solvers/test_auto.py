@@ -8,8 +8,7 @@ from listings import SUBJECTS, FakeSite, card, items, lists_of, page_of, shown
 from segmenter.cues.status.notices import Notices
 from segmenter.page import Segmentation, Span
 from segmenter.solvers import auto, lerman
-from segmenter.solvers.choose import with_opinion
-from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.choose import combine_with_hmm
 from segmenter.solvers.tree.ranking import Proposal, Ranking
 
 STOCK, OFFERS, EVENTS = items(10), items(12, seed=1), items(8, seed=2)
@@ -25,7 +24,7 @@ def spans_of(name):
     return tuple(Span(node.start, node.stop) for node in PAGE.nodes if node.classes == [name])
 
 
-def by_choice(page, site):
+def segment_auto(page, site):
     return lists_of(page, "auto", site)
 
 
@@ -35,19 +34,19 @@ def no_opinion():
 
 @pytest.fixture
 def choose(monkeypatch):
-    def run(bodies, chances, presence=0.99, solver=no_opinion):
-        proposals = tuple(Proposal(spans_of(name), chance) for name, chance in chances.items())
+    def run(bodies, probabilities, presence=0.99, solver=no_opinion):
+        proposals = tuple(Proposal(spans_of(name), probability) for name, probability in probabilities.items())
         monkeypatch.setattr(auto, "rank", lambda *_: Ranking(proposals, presence, Notices()))
         site = FakeSite(bodies)
         monkeypatch.setattr(lerman, "segment", lambda *_, **__: solver())
-        return by_choice(PAGE, site), site.requested
+        return segment_auto(PAGE, site), site.requested
 
     return run
 
 
 def test_nothing_is_fetched_when_the_tree_is_sure():
     site = FakeSite(details_of(STOCK))
-    lists = by_choice(page_of("".join(map(card, STOCK))), site)
+    lists = segment_auto(page_of("".join(map(card, STOCK))), site)
     assert (len(lists[0].spans), lists[0].method, site.requested) == (10, "tree", [])
 
 
@@ -56,7 +55,7 @@ def test_two_records_are_found_beside_menus_that_the_fast_path_prefers():
         f'<li><a href="/shelf/{item.number}">{item.title}</a> ({item.number})</li>' for item in items(90, 3)
     )
     page = page_of(f"<h1>Search</h1><p>2 results</p>{''.join(map(card, STOCK[:2]))}", shelves)
-    lists = by_choice(page, FakeSite({}))
+    lists = segment_auto(page, FakeSite({}))
     assert [page.text(*span) for span in lists[0].spans] == [shown(card(item)) for item in STOCK[:2]]
 
 
@@ -103,5 +102,5 @@ def test_a_solver_that_had_no_detail_pages_does_not_overrule_the_ranker():
     ranked = Segmentation(spans_of("item"), "tree", 0.8)
     solved = Segmentation(spans_of("offer"), "hmm", 0.97)
     blind = replace(solved, warnings=("none of the detail pages could be read",))
-    chosen = [with_opinion(Outline(PAGE), [ranked], one, 1.0, True)[0].method for one in (solved, blind)]
+    chosen = [combine_with_hmm(PAGE, [ranked], one, 1.0, True)[0].method for one in (solved, blind)]
     assert chosen == ["hmm", "tree"]

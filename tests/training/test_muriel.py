@@ -11,7 +11,7 @@ from listings import SUBJECTS, card, framed, items, page_of, shown
 import segmenter
 from segmenter.commands.train import command
 from segmenter.errors import InputError, UsageError
-from segmenter.training.muriel_fits import fit_adtree, fit_svm
+from segmenter.training.fit import fit_adtree, fit_svm
 
 
 def train(*arguments):
@@ -39,13 +39,13 @@ def test_an_adtree_learns_a_box():
 
 
 def test_the_svm_favours_recall_and_its_curve_gives_true_chances():
-    chance = np.random.default_rng(0)
-    is_record = chance.random(1500) < 0.1
-    rows = 500 + 100 * (chance.normal(size=(1500, 1)) + 2 * is_record[:, None])
+    rng = np.random.default_rng(0)
+    is_record = rng.random(1500) < 0.1
+    rows = 500 + 100 * (rng.normal(size=(1500, 1)) + 2 * is_record[:, None])
     svm = fit_svm(rows, is_record, ["statistics.cluster_size"])
     margins = svm.margins(rows)
     assert (margins[is_record] > 0).mean() > 0.9 > 0.6 < (margins[~is_record] < 0).mean()
-    assert svm.chances(margins).mean() == pytest.approx(is_record.mean(), abs=0.005)
+    assert svm.probabilities(margins).mean() == pytest.approx(is_record.mean(), abs=0.005)
 
 
 @pytest.mark.parametrize(("labelled", "count"), [(lambda cards, _: cards, 8), (lambda _, subjects: subjects, 14)])

@@ -12,7 +12,8 @@ from segmenter.page.tokens import TokenType
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.templates.evidence.observing import Evidence, Extract
+    from segmenter.templates.evidence.extracts import Extract
+    from segmenter.templates.evidence.observing import Evidence
 
 _PAGES, _EXTRACTS = 40, 300
 _LIKELIEST, _WORTH_SHOWING = 3, 0.1  # values of an observed variable in one column, and the least chance of each

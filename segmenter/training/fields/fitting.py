@@ -15,7 +15,7 @@ from sklearn.neural_network import MLPClassifier
 
 from segmenter.models.classifiers import Array, Boosted, Network, standardised
 from segmenter.models.softmax import Softmax
-from segmenter.training.fits import as_boosted
+from segmenter.training.fit import as_boosted
 
 _DIGITS = 3
 _MIN_SITES = 4  # that must share a word of the pages before the model may hold it

@@ -33,6 +33,6 @@ print(slow.hours > before, found.diagnostics.finished, len(found.spans))
     [("csp", "hmmlearn"), ("hmm", "hmmlearn"), pytest.param("hmm", "pomegranate", marks=pytest.mark.full)],
 )
 def test_a_slow_import_takes_none_of_the_solvers_time(method, engine, request):
-    arguments = [sys.executable, "-c", SCRIPT, str(request.path.parents[1]), method, engine]
+    arguments = [sys.executable, "-c", SCRIPT, str(request.path.parents[2]), method, engine]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["True", "True", "8"]

@@ -8,7 +8,7 @@ from lerman_sites import HOST, MemorySite, detail_pages, framed, people, table, 
 
 from segmenter.pipeline.details import DetailPages
 from segmenter.settings import Settings
-from segmenter.solvers.link_search import search_links
+from segmenter.solvers.probing import search_links
 from segmenter.templates.evidence.observing import UNIQUE
 from segmenter.templates.links.groups import named_links
 from segmenter.templates.links.ranking import Candidate
@@ -65,7 +65,8 @@ def test_a_basket_button_that_leads_to_the_detail_page_does_not_hide_it():
 def after_probing(site):
     """The links that win, if the list page alone favours those of the first cell."""
     candidates = [
-        Candidate(named_links(site.page, f"td:nth-child({n}) a"), chance) for n, chance in ((1, 0.8), (2, 0.2))
+        Candidate(named_links(site.page, f"td:nth-child({n}) a"), probability)
+        for n, probability in ((1, 0.8), (2, 0.2))
     ]
     return tuple(
         link.url for link in search_links(site.page, candidates, DetailPages(site, Settings()))[0].candidate.links

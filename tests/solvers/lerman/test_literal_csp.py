@@ -10,7 +10,7 @@ from lerman_sites import MemorySite, detail_pages, extracts_of, people, table
 
 from segmenter.settings import Limits
 from segmenter.solvers.csp import solve_literal_csp as solve_csp
-from segmenter.solvers.windows import observed_in, ordered_chain, windows
+from segmenter.templates.evidence.extracts import observed_in, ordered_chain, windows
 
 SECONDS = 30
 

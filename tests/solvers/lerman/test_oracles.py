@@ -14,19 +14,17 @@ from segmenter.solvers.csp import model as csp
 from segmenter.solvers.csp import solve_csp
 from segmenter.solvers.hmm import hmmlearn_engine, solve_hmm
 from segmenter.solvers.hmm.model import bootstrap
-from segmenter.templates.evidence.boundaries import Markup
+from segmenter.templates.evidence.markup import Markup
 from segmenter.templates.evidence.observing import Slot
 
 
 def drawn(seed, count=7):
-    chance = random.Random(seed)
-    anchors = tuple(sorted(chance.sample(range(count), 3)))
-    pages = [
-        {anchors.index(i)} if i in anchors else set(chance.sample(range(3), chance.randint(0, 1))) for i in range(count)
-    ]
+    rng = random.Random(seed)
+    anchors = tuple(sorted(rng.sample(range(count), 3)))
+    pages = [{anchors.index(i)} if i in anchors else set(rng.sample(range(3), rng.randint(0, 1))) for i in range(count)]
     kinds, odds = (
         [np.array([draw() for _ in range(count)]) for _ in range(2)]
-        for draw in (lambda: chance.randrange(2), lambda: chance.gauss(0.5, 2))
+        for draw in (lambda: rng.randrange(2), lambda: rng.gauss(0.5, 2))
     )
     return Slot(
         tuple(extracts_of(pages)),
@@ -101,18 +99,18 @@ def steps_from(model, old):
     ends = 1 if kind == "out" else 0 if kind == "before" else t["ending"][column, 1]
     leaves = t["leaving"][int(kind == "out")]
     yield ("out", columns, kind != "out"), ends * leaves[1]
-    for first, chance in enumerate(ends * leaves[0] * t["opening"][0]):
-        yield ("unlinked", first, True), chance * t["unlinked"][0, 1]
-        yield ("before", first, True), chance * t["unlinked"][0, 0] * t["link"][first, 0]
-        yield ("at", first, True), chance * t["unlinked"][0, 0] * t["link"][first, 1]
+    for first, rng in enumerate(ends * leaves[0] * t["opening"][0]):
+        yield ("unlinked", first, True), rng * t["unlinked"][0, 1]
+        yield ("before", first, True), rng * t["unlinked"][0, 0] * t["link"][first, 0]
+        yield ("at", first, True), rng * t["unlinked"][0, 0] * t["link"][first, 1]
     for later in range(column, columns):
-        chance = (1 - ends) * t["advance"][column, later]
+        rng = (1 - ends) * t["advance"][column, later]
         if kind == "unlinked":
-            yield (kind, later, False), chance
+            yield (kind, later, False), rng
         else:
             plain, link = t["link"][later] if kind == "before" else t["second_link"][0]
-            yield ("before" if kind == "before" else "after", later, False), chance * plain
-            yield ("at", later, False), chance * link
+            yield ("before" if kind == "before" else "after", later, False), rng * plain
+            yield ("at", later, False), rng * link
 
 
 def dense(model, first):
@@ -127,14 +125,14 @@ def dense(model, first):
     for i, fixed in enumerate(model.fixed):
         sums, paths = defaultdict(float), {}
         for old in forward:
-            for new, chance in steps_from(model if i else first, old):
+            for new, rng in steps_from(model if i else first, old):
                 n = number[new]
-                chance *= fixed[n] * math.prod(
+                rng *= fixed[n] * math.prod(
                     model.tables[name][model.given[name][n], values[i]] for name, values in model.observed.items()
                 )
-                sums[new] += forward[old] * chance
+                sums[new] += forward[old] * rng
                 paths[new] = max(
-                    paths.get(new, (-1, [])), (best[old][0] * chance, [*best[old][1], n]), key=lambda path: path[0]
+                    paths.get(new, (-1, [])), (best[old][0] * rng, [*best[old][1], n]), key=lambda path: path[0]
                 )
         scale = sum(sums.values())
         forward, best = (

@@ -15,11 +15,13 @@ from segmenter import Limits, Page, Settings
 from segmenter.errors import InputError, LimitError
 from segmenter.models.files import as_json, shipped
 from segmenter.solvers.muriel import distances
-from segmenter.solvers.muriel.distances import Distances, prefilter
-from segmenter.solvers.muriel.model import PAIR_FEATURES, ADTree, MurielModel, Rule, Svm, cluster_features, load_muriel
-from segmenter.solvers.muriel.patterns import cluster, postprocess
-from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.pairs import compare
+from segmenter.solvers.muriel.distances import AllPairs, prefilter
+from segmenter.solvers.muriel.features import cluster_features
+from segmenter.solvers.muriel.model import PAIR_FEATURES, ADTree, MurielModel, Rule, Svm, load_muriel
+from segmenter.solvers.muriel.pairs import compare
+from segmenter.solvers.muriel.patterns import cluster
+from segmenter.solvers.muriel.postprocessing import postprocess
+from segmenter.solvers.outline import Outline
 
 SHIPPED = load_muriel()
 ALIKE = ADTree(0, (Rule(0, "tree_alignment", 0.8, -1, 1),))
@@ -41,14 +43,14 @@ def ids(clusters):
 
 
 def random_page(seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
 
     def tree(depth):
-        tag = chance.choice(["div", "span", "section"])
-        inner = "".join(tree(depth - 1) for _ in range(chance.randint(1, 3))) if depth else "text"
+        tag = rng.choice(["div", "span", "section"])
+        inner = "".join(tree(depth - 1) for _ in range(rng.randint(1, 3))) if depth else "text"
         return f"<{tag}>{inner}</{tag}>"
 
-    return Page("".join(tree(chance.randint(1, 3)) for _ in range(8)))
+    return Page("".join(tree(rng.randint(1, 3)) for _ in range(8)))
 
 
 def varied_cards(count=9):
@@ -80,7 +82,7 @@ def test_an_adtree_sums_every_path_that_it_reaches():
 def test_the_distance_matrix_equals_classifying_every_pair(classifier, seed, monkeypatch):
     monkeypatch.setattr(distances, "_ROWS", 7)
     outline = Outline(random_page(seed))
-    matrix = Distances(outline, classifier)
+    matrix = AllPairs(outline, classifier)
     pairs = list(combinations(matrix.kinds, 2))
     said = classifier.links(compare(outline, [(one[0], other[0]) for one, other in pairs], PAIR_FEATURES))
     apart = [not any(a.contains(b) or b.contains(a) for a in one for b in other) for one, other in pairs]
@@ -91,9 +93,9 @@ def test_the_distance_matrix_equals_classifying_every_pair(classifier, seed, mon
 
 def test_past_its_budget_alignment_is_estimated_from_the_tags(monkeypatch):
     page = Page("<p><b><i>x</i></b></p><p><i><b>x</b></i></p>")
-    exact = Distances(Outline(page), ALIKE)
+    exact = AllPairs(Outline(page), ALIKE)
     monkeypatch.setattr(distances, "_MAX_ALIGNMENTS", -1)
-    estimated = Distances(Outline(page), ALIKE)
+    estimated = AllPairs(Outline(page), ALIKE)
     one, other = (exact.kind_of[node] for node in page.find("p"))
     assert (exact.linked[one, other], exact.estimated) == (False, 0)
     assert (estimated.linked[one, other], estimated.estimated > 0) == (True, True)
@@ -104,20 +106,20 @@ def test_complete_link_needs_every_pair(linkage, expected):
     outline = Outline(
         Page("".join(f"<p id={x}>{'<b>x</b>' * n}</p>far apart" for x, n in zip("abc", (4, 6, 8), strict=True)))
     )
-    assert ids(cluster(Distances(outline, ALIKE), linkage)) == expected
+    assert ids(cluster(AllPairs(outline, ALIKE), linkage)) == expected
 
 
 @pytest.mark.parametrize(("between", "expected"), [("", ["abc"]), ("|", ["abc"]), ("far apart", ["ab"])])
 def test_clusters_merge_again_if_one_pair_is_linked_and_they_are_contiguous(between, expected):
     paragraphs = (f"<p id={x}>{'<b>words</b>' * n}</p>" for x, n in zip("abc", (4, 6, 8), strict=True))
     outline = Outline(Page(between.join(paragraphs)))
-    matrix = Distances(outline, ALIKE)
+    matrix = AllPairs(outline, ALIKE)
     assert ids(postprocess(outline, matrix, cluster(matrix, "complete"))) == expected
 
 
 def test_trees_that_hold_one_text_are_no_pattern():
     outline = Outline(Page("<ul>" + "<li><a href=/x>Menu</a></li>" * 4))
-    matrix = Distances(outline, SHIPPED.pairs)
+    matrix = AllPairs(outline, SHIPPED.pairs)
     assert (max(map(len, clusters := cluster(matrix, "complete"))), postprocess(outline, matrix, clusters)) == (4, [])
 
 

@@ -7,26 +7,24 @@ from listings import SUBJECTS, FakeSite, card, items, lists_of, page_of, row, sh
 
 import segmenter
 from segmenter.page import Page
-from segmenter.solvers.tree.outline import Outline
+from segmenter.solvers.outline import Outline
 
 HEADER = "<tr><th>Name</th><th>Town</th><th>Price</th></tr>"
 STOCK = items(8)
 
 
-def plain_table(chance, rows, columns):
+def plain_table(rng, rows, columns):
     """Its markup, and the text of each row."""
     words = " ".join(item.blurb for item in items(9)).lower().replace(".", "").split()
-    kinds = [chance.choice((0, 1, 3)) for _ in range(columns)]
-    stripes, is_linked = chance.choice((("", ""), ("odd", "even"), ("r1", "r2"))), chance.random() < 0.5
-    texts = [
-        [" ".join(chance.sample(words, kind)) or str(chance.randrange(10**4)) for kind in kinds] for _ in range(rows)
-    ]
+    kinds = [rng.choice((0, 1, 3)) for _ in range(columns)]
+    stripes, is_linked = rng.choice((("", ""), ("odd", "even"), ("r1", "r2"))), rng.random() < 0.5
+    texts = [[" ".join(rng.sample(words, kind)) or str(rng.randrange(10**4)) for kind in kinds] for _ in range(rows)]
     body = "".join(
         f'<tr class="{stripes[number % 2]}"><td>{f"<a href=/row/{number}>{first}</a>" if is_linked else first}'
         f"<td>{'<td>'.join(rest)}"
         for number, (first, *rest) in enumerate(texts)
     )
-    header = "".join(f"<th>{chance.choice(words).title()} {number}" for number in range(columns))
+    header = "".join(f"<th>{rng.choice(words).title()} {number}" for number in range(columns))
     return f"<table><tr>{header}{body}</table>", [" ".join(cells) for cells in texts]
 
 
@@ -36,20 +34,20 @@ SIZES = [(rows, columns) for rows in (1, 2, 3, 4, 9, 50) for columns in (2, 3, 7
 @pytest.mark.parametrize(("rows", "columns"), [*SIZES, (1, 200), (40, 200), (2000, 2), (2000, 9)])
 def test_a_plain_table_gives_exactly_its_rows(rows, columns):
     for seed in range(4 if rows * columns < 1000 else 1):
-        chance = random.Random(f"{rows} {columns} {seed}")
-        markup, texts = plain_table(chance, rows, columns)
+        rng = random.Random(f"{rows} {columns} {seed}")
+        markup, texts = plain_table(rng, rows, columns)
         page = page_of(f"<h1>Stock</h1>{markup}", SUBJECTS * (seed % 2)) if seed < 3 else Page(markup)
         assert texts_of(page) == texts, seed
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_one_very_long_record_does_not_change_the_list(seed):
-    chance = random.Random(seed)
-    things = items(chance.randint(4, 20), seed)
+    rng = random.Random(seed)
+    things = items(rng.randint(4, 20), seed)
     records = [card(item).replace("</div>", f"<p>{item.blurb}</p></div>") for item in things]
-    tag = chance.choice(("p", "li"))
-    more = "".join(f"<{tag}>{item.blurb}</{tag}>" for item in items(chance.choice((30, 300)), 50))
-    long = chance.randrange(len(records))
+    tag = rng.choice(("p", "li"))
+    more = "".join(f"<{tag}>{item.blurb}</{tag}>" for item in items(rng.choice((30, 300)), 50))
+    long = rng.randrange(len(records))
     records[long] = records[long].replace("</div>", f"<ul>{more}</ul></div>" if tag == "li" else f"{more}</div>")
     assert texts_of(page_of(f"<h1>Stock</h1><div>{''.join(records)}</div>", SUBJECTS)) == [*map(shown, records)]
 

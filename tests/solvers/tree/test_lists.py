@@ -5,10 +5,9 @@ from listings import SUBJECTS, card, framed, items, lists_of, page_of, row, show
 
 from segmenter.page import LeafKind, Page
 from segmenter.settings import LINKAGES, Settings
-from segmenter.solvers.tree import patterns
-from segmenter.solvers.tree.model import load_model
-from segmenter.solvers.tree.outline import Outline, spans_of
-from segmenter.solvers.tree.ranking import detect
+from segmenter.solvers.muriel import patterns
+from segmenter.solvers.outline import Outline, spans_of
+from segmenter.solvers.tree.ranking import Effort, detect, load_model
 
 HEADER = "<tr><th>Name</th><th>Town</th><th>Price</th></tr>"
 ADVERT = (
@@ -126,11 +125,11 @@ def test_the_linkage_reaches_the_clustering_and_its_clusters_are_candidates(link
 
     # Nothing but clustering could pick the first, third and fifth of these.
     records = [f"<p>{item.link} {item.blurb}{'<b>new</b>' * item.number}</p>" for item in items(6)]
-    page = page_of("and".join(records))
+    page = page_of("and then".join(records))
     pairs = load_model().pairs
 
     def has_odd_records():
-        clusters = detect(Outline(page), pairs, linkage).clusters
+        clusters = detect(Outline(page), pairs, Effort(linkage=linkage)).clusters
         return [*map(shown, records[::2])] in ([page.text(*span) for span in spans_of(own)] for own in clusters)
 
     assert not has_odd_records()

@@ -14,15 +14,15 @@ from sklearn.neural_network import MLPRegressor
 from segmenter.errors import InputError
 from segmenter.models.classifiers import Network
 from segmenter.models.files import as_json, shipped
-from segmenter.solvers.tree.model import load_model
-from segmenter.training.fits import as_boosted, as_logistic
+from segmenter.solvers.tree.ranking import load_model
+from segmenter.training.fit import as_boosted, as_logistic
 from segmenter.training.ranker import gradient
 from segmenter.training.records import Recipe
 
 SHIPPED = shipped("records")
 NAMES = ("a", "b", "c", "d")
-CHANCE = np.random.default_rng(0)
-ROWS, UNSEEN = CHANCE.uniform(-1, 1, (2, 300, 4)).round(2)
+RNG = np.random.default_rng(0)
+ROWS, UNSEEN = RNG.uniform(-1, 1, (2, 300, 4)).round(2)
 ANSWERS = ROWS[:, 0] * ROWS[:, 1] + ROWS[:, 2] / 2 > 0.1
 
 

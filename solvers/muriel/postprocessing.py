@@ -2,24 +2,50 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
 
-from segmenter.page import TEXT, Node
-from segmenter.solvers.tree.outline import Outline
+import numpy as np
 
-Trees = list[Node]
-Linker = Callable[[Sequence[tuple[Node, Node]]], Sequence[bool]]  # the pair classifier
+from segmenter.page import TEXT, Node
+from segmenter.solvers.muriel.distances import Distances, Trees
+from segmenter.solvers.muriel.features import CONTIGUOUS
+from segmenter.solvers.outline import Outline
 
 _index = attrgetter("index")
 
 
-def without_singletons(clusters: Iterable[Trees]) -> list[Trees]:
-    """3.7.1."""
-    return [cluster for cluster in clusters if len(cluster) > 1]
+def postprocess(outline: Outline, distances: Distances, clusters: Sequence[Trees]) -> list[Trees]:
+    """The five steps of 3.7.6."""
+    apart = list(chain.from_iterable(map(without_overlaps, normalised(clusters))))
+    kinds = [list({distances.kind_of[node] for node in trees if node in distances.kind_of}) for trees in apart]
+    gains = _contiguity_gains(outline, apart)
+    single_linked = Counter(
+        {pair: gain for pair, gain in gains.items() if distances.linked[np.ix_(kinds[pair[0]], kinds[pair[1]])].any()}
+    )
+    return [trees for trees in merged_by_gain(apart, single_linked) if len(trees) > 1 and not all(map(_is_bare, trees))]
+
+
+def _contiguity_gains(outline: Outline, clusters: Sequence[Trees]) -> Counter[tuple[int, int]]:
+    """For two clusters, how many trees of one are contiguous (4.2) with a tree of the other."""
+    content = outline.content
+    starts = sorted((content[node.start], number) for number, trees in enumerate(clusters) for node in trees)
+    gains: Counter[tuple[int, int]] = Counter()
+    for number, trees in enumerate(clusters):
+        for node in trees:
+            end = content[node.stop]
+            near = starts[bisect_left(starts, (end, 0)) : bisect_right(starts, (end + CONTIGUOUS, len(clusters)))]
+            gains.update((min(number, other), max(number, other)) for other in sorted({o for _, o in near} - {number}))
+    return gains
+
+
+def _is_bare(root: Node) -> bool:
+    """Whether a normalised tree is a pipe down to one text or image, which the prefilter would have left out."""
+    shown = [child for child in root.children if child.stop > child.start]
+    return not shown or (len(shown) == 1 and shown[0].tag == TEXT)
 
 
 def most_specific_root(tree: Node) -> Node:
@@ -64,25 +90,6 @@ def without_overlaps(cluster: Trees) -> list[Trees]:
     return [layer[::-1] for layer in layers]
 
 
-def remerged(outline: Outline, clusters: Sequence[Trees], link: Linker) -> list[Trees]:
-    """Merge clusters that do not overlap, have a linked pair and gain contiguity, the greatest gain first (3.7.5)."""
-    texts = outline.texts
-    starting = {
-        (texts[node.start], node.tag): (number, node) for number, cluster in enumerate(clusters) for node in cluster
-    }
-    gains: Counter[tuple[int, int]] = Counter()
-    witnesses: dict[tuple[int, int], tuple[Node, Node]] = {}
-    for number, cluster in enumerate(clusters):
-        for node in cluster:
-            other, neighbour = starting.get((texts[node.stop], node.tag), (number, node))
-            if other != number:
-                pair = min(number, other), max(number, other)
-                gains[pair] += 1
-                witnesses.setdefault(pair, (node, neighbour))
-    linked = zip(witnesses, link(list(witnesses.values())), strict=True)
-    return merged_by_gain(clusters, Counter({pair: gains[pair] for pair, is_linked in linked if is_linked}))
-
-
 def merged_by_gain(clusters: Sequence[Trees], gains: Counter[tuple[int, int]]) -> list[Trees]:
     """Merge these pairs of clusters, the greatest gain first, unless they overlap."""
     merged = _Merged(len(clusters))
@@ -100,11 +107,6 @@ def merged_by_gain(clusters: Sequence[Trees], gains: Counter[tuple[int, int]]) -
 def _overlaps(node: Node, cluster: Trees) -> bool:
     after = bisect_left(cluster, node.index, key=_index)
     return any(other.contains(node) or node.contains(other) for other in cluster[max(after - 1, 0) : after + 1])
-
-
-def postprocess(outline: Outline, clusters: Sequence[Trees], link: Linker) -> list[Trees]:
-    apart = list(chain.from_iterable(map(without_overlaps, normalised(clusters))))
-    return without_singletons(remerged(outline, apart, link))
 
 
 class _Merged:

@@ -9,10 +9,11 @@ from itertools import pairwise
 import numpy as np
 from rapidfuzz.distance import Indel
 
+from segmenter.models.classifiers import Array
 from segmenter.page import Node
-from segmenter.solvers.tree.batch import Array, ratio
-from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.shapes import Shapes
+from segmenter.solvers.clusters import ratio
+from segmenter.solvers.outline import Outline
+from segmenter.solvers.shapes import Shapes
 
 _WIDTH = 256  # of a vector of fragments; on a page with more kinds of them, some share a component
 _CHUNK = 4096  # pairs whose vectors are in memory together

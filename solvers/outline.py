@@ -13,11 +13,11 @@ from segmenter.cues.controls.links import leads_up
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of, meaningful_classes
+from segmenter.cues.markup.table_rows import TableRows, tables_of
 from segmenter.cues.values.kinds import has_digit
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
-from segmenter.solvers.tree.shapes import Shapes
-from segmenter.solvers.tree.tables import TableRows, tables_of
+from segmenter.solvers.shapes import Shapes
 
 _LONG_RECORD, _MANY = 600, 4  # characters and leaves; more makes a tree no likelier to be a record
 _MENU_ENTRY, _MENU_WEIGHT = 40, 0.25  # characters and a factor, so that a site's menus do not crowd out a short list

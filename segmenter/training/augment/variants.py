@@ -12,8 +12,9 @@ from segmenter.cues.markup.breaks import has_content
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.page import Page, Span
 from segmenter.page.elements import Elements
-from segmenter.training.layouts import rewritten
-from segmenter.training.pages import TrainingPage, shortened, without
+from segmenter.training.augment.cuts import shortened, without
+from segmenter.training.augment.layouts import rewritten
+from segmenter.training.pages import TrainingPage
 
 _ROWS, _COLUMNS = (1, 1, 2, 3, 4, 4, 6, 12, 30), (2, 2, 3, 4, 6, 9, 20, 60)
 _STRIPES = (("odd", "even"), ("light", "dark"), ("", "shade"), ("row-a", "row-b"))
@@ -39,27 +40,25 @@ _FORM_ROWS = (
 
 def laid_out_otherwise(source: TrainingPage, spans: Sequence[Span]) -> Iterator[TrainingPage]:
     """`spans` are the page's records, which are two or more."""
-    chance = random.Random(source.page.url)
-    yield rewritten(source, spans, chance, linked=chance.random() < 0.8)
-    yield chance.choice((rewritten, _plain_table))(source, spans, chance)
-    if chance.random() < _SERVICE_PAGES:
-        yield _service_page(source, spans, chance)
+    rng = random.Random(source.page.url)
+    yield rewritten(source, spans, rng, linked=rng.random() < 0.8)
+    yield rng.choice((rewritten, _plain_table))(source, spans, rng)
+    if rng.random() < _SERVICE_PAGES:
+        yield _service_page(source, spans, rng)
     if len(spans) > 4 and (
-        variant := chance.choice((_striped, _with_long_record, _featured, _featured))(source, spans, chance)
+        variant := rng.choice((_striped, _with_long_record, _featured, _featured))(source, spans, rng)
     ):
         yield variant
 
 
-def _plain_table(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage:
+def _plain_table(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -> TrainingPage:
     words = [word for record in source.records[:20] for word in record.text.split()[:30]]
-    kinds = [
-        chance.choice((0, 1, 3)) if column else chance.choice((0, 1, 2, 3)) for column in range(chance.choice(_COLUMNS))
-    ]
-    stripes, is_linked = chance.choice((("", ""), *_STRIPES)), chance.random() < 0.3
-    header = "".join(f"<th>{escape(chance.choice(words))}</th>" for _ in kinds)
+    kinds = [rng.choice((0, 1, 3)) if column else rng.choice((0, 1, 2, 3)) for column in range(rng.choice(_COLUMNS))]
+    stripes, is_linked = rng.choice((("", ""), *_STRIPES)), rng.random() < 0.3
+    header = "".join(f"<th>{escape(rng.choice(words))}</th>" for _ in kinds)
     rows, records = [], []
-    for number in range(chance.choice(_ROWS)):
-        texts = [" ".join(chance.choices(words, k=kind)) or f"{chance.random() * 900:.1f}" for kind in kinds]
+    for number in range(rng.choice(_ROWS)):
+        texts = [" ".join(rng.choices(words, k=kind)) or f"{rng.random() * 900:.1f}" for kind in kinds]
         cells = [escape(text) for text in texts]
         cells[0] = f'<a href="/entry/{number}">{cells[0]}</a>' if is_linked else cells[0]
         rows.append(f'<tr class="{stripes[number % 2]}"><td>{"</td><td>".join(cells)}</td></tr>')
@@ -70,14 +69,14 @@ def _plain_table(source: TrainingPage, spans: Sequence[Span], chance: random.Ran
     )
 
 
-def _service_page(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage:
+def _service_page(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -> TrainingPage:
     """A form and a few sections of text take the place of all but the frame."""
-    page, (path, heading) = source.page, chance.choice(list(_SERVICES.items()))
-    row = chance.choice(_FORM_ROWS)
-    form = "".join(map(row.format, chance.sample(_INPUTS, chance.randint(2, 6))))
+    page, (path, heading) = source.page, rng.choice(list(_SERVICES.items()))
+    row = rng.choice(_FORM_ROWS)
+    form = "".join(map(row.format, rng.sample(_INPUTS, rng.randint(2, 6))))
     form = {"<tr": "<table>{}</table>", "<li": "<ul>{}</ul>"}.get(row[:3], "{}").format(form)
-    texts = [escape(record.text) for record in chance.choices(source.records, k=chance.choice((0, 1, 2, 3)))]
-    sections = "".join(f"<div><h2>{text[:20]}</h2><p>{text[20:] * chance.randint(1, 3)}</p></div>" for text in texts)
+    texts = [escape(record.text) for record in rng.choices(source.records, k=rng.choice((0, 1, 2, 3)))]
+    sections = "".join(f"<div><h2>{text[:20]}</h2><p>{text[20:] * rng.randint(1, 3)}</p></div>" for text in texts)
     hints = regions.of_nodes(page)
     gone = {leaf.index for leaf in page.leaves if not hints[leaf.node.index] & (regions.NAVIGATION | regions.MARGIN)}
     gone.update(range(spans[0].start, spans[-1].stop))
@@ -85,9 +84,9 @@ def _service_page(source: TrainingPage, spans: Sequence[Span], chance: random.Ra
     return TrainingPage("service page", Page(shown.elements.root, page.resolve(f"/{path}") or ""), ())
 
 
-def _striped(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage | None:
-    count = chance.choice((4, 4, len(spans) - len(spans) % 2))
-    elements, stripes = Elements(source.page.nodes), chance.choice(_STRIPES)
+def _striped(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -> TrainingPage | None:
+    count = rng.choice((4, 4, len(spans) - len(spans) % 2))
+    elements, stripes = Elements(source.page.nodes), rng.choice(_STRIPES)
     for number, span in enumerate(spans):
         node = source.page.leaves[span.start].node.common_ancestor(source.page.leaves[span.stop - 1].node)
         if not node.children or (node.start, node.stop) != span:
@@ -99,12 +98,12 @@ def _striped(source: TrainingPage, spans: Sequence[Span], chance: random.Random)
     return TrainingPage("striped", shortened(striped, spans, count).page, source.records[:count])
 
 
-def _with_long_record(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage | None:
-    page, number = source.page, chance.randrange(len(spans))
+def _with_long_record(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -> TrainingPage | None:
+    page, number = source.page, rng.randrange(len(spans))
     holder = page.leaves[spans[number].stop - 1].node.parent
     if holder is None or holder.start < spans[number].start or holder.stop > spans[number].stop:
         return None
-    texts = [record.text[:200] for record in chance.choices(source.records, k=chance.randint(10, _LONG))]
+    texts = [record.text[:200] for record in rng.choices(source.records, k=rng.randint(10, _LONG))]
     elements = Elements(page.nodes)
     elements.element(holder).extend(Page(f"<p>{'<p>'.join(map(escape, texts))}").elements.root.findall("body/p"))
     records = list(source.records)
@@ -112,7 +111,7 @@ def _with_long_record(source: TrainingPage, spans: Sequence[Span], chance: rando
     return TrainingPage("long record", Page(elements.root, page.url), records)
 
 
-def _featured(source: TrainingPage, spans: Sequence[Span], chance: random.Random) -> TrainingPage | None:
+def _featured(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -> TrainingPage | None:
     """The first record stands out above the list, in markup of its own."""
     page = source.page
     leaves = [leaf for leaf in page.leaves[slice(*spans[0])] if has_content(leaf)]
@@ -124,5 +123,5 @@ def _featured(source: TrainingPage, spans: Sequence[Span], chance: random.Random
         else f"<p>{escape(leaf.text)}</p>"
         for leaf in leaves
     )
-    markup = f'<section class="{chance.choice(("lead", "hero", "top-story", "featured"))}">{"".join(parts)}</section>'
+    markup = f'<section class="{rng.choice(("lead", "hero", "top-story", "featured"))}">{"".join(parts)}</section>'
     return TrainingPage("featured", without(page, range(*spans[0]), markup, spans[0].start), source.records)

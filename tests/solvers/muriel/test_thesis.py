@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from segmenter.cues.status.notices import Notices
 from segmenter.page import Page
-from segmenter.solvers.tree import pairs, variation
-from segmenter.solvers.tree.batch import ClusterBatch
-from segmenter.solvers.tree.clustering import CRITERIA, agglomerate
-from segmenter.solvers.tree.features import THESIS_GROUPS, measure
-from segmenter.solvers.tree.outline import Outline
-from segmenter.solvers.tree.patterns import find_patterns
-from segmenter.solvers.tree.postprocessing import normalised, remerged, without_overlaps, without_singletons
+from segmenter.solvers.clusters import ClusterBatch
+from segmenter.solvers.muriel import features as variation
+from segmenter.solvers.muriel import pairs
+from segmenter.solvers.muriel.distances import FewPairs
+from segmenter.solvers.muriel.patterns import CRITERIA, agglomerate, find_patterns
+from segmenter.solvers.muriel.postprocessing import normalised, without_overlaps
+from segmenter.solvers.outline import Outline
 
 FIGURE_3_2 = "<table><tr><td><img src=a><font>one</font><a href=b><font>two</font></a></td></tr></table>"
 
@@ -185,24 +185,31 @@ def naive_clusters(linked, weights, linkage):
 
 @pytest.mark.parametrize("linkage", CRITERIA)
 def test_clustering_equals_the_naive_version(linkage):
-    chance = random.Random(0)
+    rng = random.Random(0)
     for _ in range(150):
-        items, density = range(chance.randint(1, 11)), chance.random()
-        edges = {frozenset(pair) for pair in combinations(items, 2) if chance.random() < density}
+        items, density = range(rng.randint(1, 11)), rng.random()
+        edges = {frozenset(pair) for pair in combinations(items, 2) if rng.random() < density}
         linked = [[one == other or {one, other} in edges for other in items] for one in items]
-        weights = [chance.randint(1, 3) for _ in items]
+        weights = [rng.randint(1, 3) for _ in items]
         assert agglomerate(linked, weights, linkage) == naive_clusters(linked, weights, linkage)
 
 
 @pytest.mark.parametrize(("linkage", "expected"), [("complete", ["ab", "cd"]), ("single", ["abcd"])])
 def test_the_linkage_decides_the_patterns(linkage, expected):
     # Text between the paragraphs keeps re-merging from doing the clustering's work.
-    outline = outline_of("".join(f"<p id={x}>{x}{'<b>more</b>' * n}</p>apart" for n, x in enumerate("abcd")))
+    outline = outline_of("".join(f"<p id={x}>{x}{'<b>more</b>' * (n + 1)}</p>far apart" for n, x in enumerate("abcd")))
 
     def neighbours(trees):
         return [abs(len(one.children) - len(other.children)) <= 1 for one, other in trees]
 
-    assert ids(pattern for pattern in find_patterns(outline, neighbours, linkage) if pattern[0].tag == "p") == expected
+    assert (
+        ids(
+            pattern
+            for pattern in find_patterns(outline, FewPairs(outline, neighbours), linkage)
+            if pattern[0].tag == "p"
+        )
+        == expected
+    )
 
 
 def test_piped_trees_become_their_most_specific_roots_and_their_clusters_merge():
@@ -223,23 +230,16 @@ def greedy(cluster):
 @settings(max_examples=80, deadline=None, derandomize=True)
 def test_overlaps_are_resolved_as_by_the_greedy_algorithm(tree, seed):
     first, *others = outline_of(f"<div>{tree}</div>").trees
-    chance = random.Random(seed)
-    cluster = [first, *(node for node in others if chance.random() < 0.7)]
+    rng = random.Random(seed)
+    cluster = [first, *(node for node in others if rng.random() < 0.7)]
     assert without_overlaps(cluster) == greedy(cluster)
 
 
-@pytest.mark.parametrize(("linked", "expected"), [(True, ["abc", "de"]), (False, ["ac", "de"])])
-def test_remerging_needs_a_link_and_a_gain_in_contiguity(linked, expected):
-    outline = outline_of("<p id=a>1<p id=b>2<p id=c>3</p>far away<p id=d>4<p id=e>5")
-    clusters = [named(outline, *group) for group in ("ac", "b", "de")]
-    assert ids(without_singletons(remerged(outline, clusters, lambda trees: [linked] * len(trees)))) == expected
-
-
 def test_the_pair_classifier_decides_the_patterns():
-    outline = outline_of("".join(f"<p id={x}>{x}{'<b>more</b>' * (1 + n % 2)}</p>apart" for n, x in enumerate("abcd")))
+    outline = outline_of("".join(f"<p id={x}>{x}{'<b>y</b>' * (1 + n % 2)}</p>far apart" for n, x in enumerate("abcd")))
 
     def paragraphs(answer):
-        patterns = find_patterns(outline, lambda trees: [answer] * len(trees), "complete")
+        patterns = find_patterns(outline, FewPairs(outline, lambda trees: [answer] * len(trees)), "complete")
         return ids(pattern for pattern in patterns if pattern[0].tag == "p")
 
     assert (paragraphs(True), paragraphs(False)) == (["abcd"], ["ac", "bd"])
@@ -252,7 +252,7 @@ def test_the_thirty_cluster_features():
     )
     clusters = [[(node, node) for node in nodes] for nodes in (named(outline, *"abc"), outline.page.find("i"))]
     labels = {first.index: number for number, cluster in enumerate(clusters) for first, _ in cluster}
-    features = measure(ClusterBatch(outline, clusters, Notices(), labels), THESIS_GROUPS)
+    features = ClusterBatch(outline, clusters, Notices(), labels).measure(variation.THESIS_GROUPS)
     assert len(features) == 30
     expected = {
         "contiguity.filled_cover_ratio": [30 / 40, 12 / 34],

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Hashable, Sequence
-from itertools import accumulate
+from functools import cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 
+from segmenter.models.classifiers import Array
 from segmenter.page import Node
-from segmenter.solvers.tree import variation
-from segmenter.solvers.tree.batch import Array, ClusterBatch, Features, ratio
-from segmenter.solvers.tree.outline import Member
+from segmenter.solvers.clusters import ClusterBatch, Features, ratio, smallest_batch
+from segmenter.solvers.outline import Member
+from segmenter.solvers.shapes import Shapes
 
 CONTIGUOUS = 5  # content units between two members that still count as contiguous (4.2)
 _SAMPLE = 5  # members of a cluster whose variation is measured
 _MAX_SEQUENCE = 60  # labels; variation is a share, and so many settle it
 
 _Forest = tuple[Node, ...]
+_MAX_PERIOD = 12  # labels; no record is a longer run of siblings
 
 
 def contiguity(batch: ClusterBatch) -> Features:
@@ -56,17 +60,17 @@ def _ranks(values: Array) -> Array:
     return np.asarray(np.searchsorted(np.sort(-values), -values) + 1)
 
 
-def periodicity(batch: ClusterBatch) -> Features:
-    return _variation(batch, lambda forest: variation.periodicity(_sequence(batch, forest)))
+def _periodicity_group(batch: ClusterBatch) -> Features:
+    return _variation(batch, lambda forest: periodicity(_sequence(batch, forest)))
 
 
-def compression(batch: ClusterBatch) -> Features:
-    return _variation(batch, lambda forest: variation.compression(_sequence(batch, forest)))
+def _compression_group(batch: ClusterBatch) -> Features:
+    return _variation(batch, lambda forest: compression(_sequence(batch, forest)))
 
 
-def dissimilarity(batch: ClusterBatch) -> Features:
+def _dissimilarity_group(batch: ClusterBatch) -> Features:
     shapes = batch.outline.shapes
-    return _variation(batch, lambda forest: variation.dissimilarity(shapes, [shapes.of(n) for n in forest]))
+    return _variation(batch, lambda forest: dissimilarity(shapes, [shapes.of(n) for n in forest]))
 
 
 def _variation(batch: ClusterBatch, measure: Callable[[_Forest], float]) -> Features:
@@ -122,3 +126,46 @@ def _sequence(batch: ClusterBatch, forest: _Forest) -> list[Hashable]:
         else:
             labels.append(node.tag)
     return labels
+
+
+def periodicity(labels: Sequence[Hashable]) -> float:
+    """The shortest repeat plus what it leaves uncovered, as a share of the sequence (equation 4.6)."""
+    spelled = _spell(labels)
+    best = len(spelled)
+    for length in range(1, min(_MAX_PERIOD, len(spelled) // 2) + 1):
+        if length >= best:
+            break
+        for gram in {spelled[start : start + length] for start in range(len(spelled) - length + 1)}:
+            best = min(best, length + len(spelled) - length * spelled.count(gram))
+    return best / len(spelled)
+
+
+def compression(labels: Sequence[Hashable]) -> float:
+    """Equation 4.8."""
+    data = _spell(labels).encode()
+    return min(1.0, len(zlib.compress(data)) / len(data))
+
+
+def dissimilarity(shapes: Shapes, trees: Sequence[int]) -> float:
+    """The mean distance by tree alignment between consecutive trees (equation 4.9)."""
+    return sum(1 - shapes.alignment(one, other) for one, other in pairwise(trees)) / max(len(trees) - 1, 1)
+
+
+def _spell(labels: Sequence[Hashable]) -> str:
+    letters: dict[Hashable, str] = {}
+    return "".join([letters.setdefault(label, chr(len(letters))) for label in labels])
+
+
+THESIS_GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
+    "contiguity": contiguity,
+    "statistics": statistics,
+    "periodicity": _periodicity_group,
+    "compression": _compression_group,
+    "dissimilarity": _dissimilarity_group,
+}
+
+
+@cache
+def cluster_features() -> tuple[str, ...]:
+    """The names of the 30."""
+    return tuple(smallest_batch().measure(THESIS_GROUPS))

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from segmenter.cues.status.notices import Notices
-from segmenter.page import Node
-from segmenter.solvers.tree.outline import Cluster, Outline
+from segmenter.models.classifiers import Array
+from segmenter.page import Node, Page
+from segmenter.solvers.outline import Cluster, Outline
 
-Array = NDArray[Any]
 Features = dict[str, Array]  # each has one value for each cluster
 
 
@@ -48,6 +47,12 @@ class ClusterBatch:
         self.characters = self.offsets[self.stops] - self.offsets[self.starts]  # of each member
         self.text = self.total(self.characters)  # of each cluster
         self.measured: Features = {}
+
+    def measure(self, groups: Mapping[str, Callable[[ClusterBatch], Features]]) -> Features:
+        """All features so far, after these groups have added theirs. A name is `group.feature`."""
+        for group, compute in groups.items():
+            self.measured.update({f"{group}.{name}": values for name, values in compute(self).items()})
+        return self.measured
 
     def of_leaves(self, values: Iterable[float]) -> Array:
         return np.fromiter(values, float, len(self.leaves))
@@ -112,6 +117,12 @@ class ClusterBatch:
     def leaf_hints(self) -> Array:
         hints = self.outline.hints
         return np.array([hints[leaf.node.index] for leaf in self.leaves], int)
+
+
+def smallest_batch() -> ClusterBatch:
+    """The smallest list there is, to read the features' names off."""
+    outline = Outline(Page("<p>one<p>two"))
+    return ClusterBatch(outline, [[(node, node) for node in outline.trees]], Notices(), {})
 
 
 def running_total(values: Array) -> Array:

@@ -14,7 +14,8 @@ from html import escape
 from segmenter.cues.markup.breaks import has_content
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.page import Page, Span
-from segmenter.training.pages import TrainingPage, without
+from segmenter.training.augment.cuts import without
+from segmenter.training.pages import TrainingPage
 
 Values = Sequence[str]  # one record's, as markup
 
@@ -54,53 +55,51 @@ class Layout:
     header: str = ""
 
 
-def _lines(chance: random.Random) -> Layout:
-    between = chance.choice(("<br>", "<br>", "<br><br>", "<hr>", "<p></p>"))
-    return Layout(
-        lambda values, _: "<br>".join(values), between, aside=chance.choice(("<h3>{}</h3>", "<p><b>{}</b></p>"))
-    )
+def _lines(rng: random.Random) -> Layout:
+    between = rng.choice(("<br>", "<br>", "<br><br>", "<hr>", "<p></p>"))
+    return Layout(lambda values, _: "<br>".join(values), between, aside=rng.choice(("<h3>{}</h3>", "<p><b>{}</b></p>")))
 
 
-def _blocks(chance: random.Random) -> Layout:
-    tag = chance.choice(("p", "div"))
-    first = chance.choice((tag, tag, "h4", f"{tag} class=lead"))
-    named = chance.random() < 0.4
+def _blocks(rng: random.Random) -> Layout:
+    tag = rng.choice(("p", "div"))
+    first = rng.choice((tag, tag, "h4", f"{tag} class=lead"))
+    named = rng.random() < 0.4
 
     def record(values: Values, _: int) -> str:
         blocks = (f"<{tag}{f' class={_CAPTIONS[n]}' * named}>{value}</{tag}>" for n, value in enumerate(values[1:]))
         return f"<{first}>{values[0]}</{first.split()[0]}>{''.join(blocks)}"
 
-    return Layout(record, chance.choice(("", "", "<hr>")), aside="<h2>{}</h2>")
+    return Layout(record, rng.choice(("", "", "<hr>")), aside="<h2>{}</h2>")
 
 
-def _one_line(chance: random.Random) -> Layout:
-    separator = chance.choice(_SEPARATORS)
-    between = chance.choice(("<br>", "<br>", separator)) if separator in _SEPARATORS[:4] else "<br>"
+def _one_line(rng: random.Random) -> Layout:
+    separator = rng.choice(_SEPARATORS)
+    between = rng.choice(("<br>", "<br>", separator)) if separator in _SEPARATORS[:4] else "<br>"
     return Layout(lambda values, _: separator.join(values), between)
 
 
-def _preformatted(chance: random.Random) -> Layout:
-    separator, between = chance.choice((("    ", "\n"), ("    ", "\n"), ("\n", "\n"), ("\n  ", "\n\n")))
-    header = "    ".join(_CAPTIONS[:4]) + "<hr>" if separator.isspace() and chance.random() < 0.3 else ""
+def _preformatted(rng: random.Random) -> Layout:
+    separator, between = rng.choice((("    ", "\n"), ("    ", "\n"), ("\n", "\n"), ("\n  ", "\n\n")))
+    header = "    ".join(_CAPTIONS[:4]) + "<hr>" if separator.isspace() and rng.random() < 0.3 else ""
     return Layout(lambda values, _: separator.join(values), between, "pre", header=header)
 
 
-def _definitions(chance: random.Random) -> Layout:
-    separator = chance.choice(("</dd><dd>", "<br>", ", "))
+def _definitions(rng: random.Random) -> Layout:
+    separator = rng.choice(("</dd><dd>", "<br>", ", "))
     return Layout(
         lambda values, _: f"<dt>{values[0]}</dt>" + f"<dd>{separator.join(values[1:])}</dd>" * (len(values) > 1),
         holder="dl",
     )
 
 
-def _items(chance: random.Random) -> Layout:
-    holder, tag = chance.choice((("ul", "li"), ("ol", "li"), ("div", "p"), ("div", "div")))
-    separator = chance.choice((*_SEPARATORS, "<br>", "<br>", "<br>"))
+def _items(rng: random.Random) -> Layout:
+    holder, tag = rng.choice((("ul", "li"), ("ol", "li"), ("div", "p"), ("div", "div")))
+    separator = rng.choice((*_SEPARATORS, "<br>", "<br>", "<br>"))
     return Layout(lambda values, _: f"<{tag}>{separator.join(values)}</{tag}>", holder=holder)
 
 
-def _cards(chance: random.Random) -> Layout:
-    stripes = chance.choice((("", ""), ("", ""), (" odd", " even"), (" left", " right")))
+def _cards(rng: random.Random) -> Layout:
+    stripes = rng.choice((("", ""), ("", ""), (" odd", " even"), (" left", " right")))
 
     def record(values: Values, number: int) -> str:
         parts = "".join(f"<div class={name}>{value}</div>" for name, value in zip(_CAPTIONS, values, strict=False))
@@ -109,11 +108,11 @@ def _cards(chance: random.Random) -> Layout:
     return Layout(record)
 
 
-def _table(chance: random.Random, rows: int = 1) -> Layout:
-    stripes = chance.choice(
+def _table(rng: random.Random, rows: int = 1) -> Layout:
+    stripes = rng.choice(
         (("", ""), (" class=odd", " class=even"), (" class=light", " class=dark"), ("", " class=shade"))
     )
-    cell = chance.choice(("<th>{}", "<th>{}", "<td><b>{}</b>", "<td>{}", ""))
+    cell = rng.choice(("<th>{}", "<th>{}", "<td><b>{}</b>", "<td>{}", ""))
 
     def record(values: Values, number: int) -> str:
         cells, opening = [f"<td>{value}</td>" for value in values], f"<tr{stripes[number % 2]}>"
@@ -121,19 +120,19 @@ def _table(chance: random.Random, rows: int = 1) -> Layout:
             return f"{opening}{''.join(cells[:2])}</tr>{opening}{''.join(cells[2:]) or '<td></td>'}</tr>"
         return f"{opening}{''.join(cells)}</tr>"
 
-    header = cell and "<tr>" + "".join(cell.format(name) for name in chance.sample(_CAPTIONS, 4)) + "</tr>"
+    header = cell and "<tr>" + "".join(cell.format(name) for name in rng.sample(_CAPTIONS, 4)) + "</tr>"
     return Layout(record, holder="table", aside="<tr><td colspan=4><b>{}</b></td></tr>", header=header)
 
 
-def _thread(chance: random.Random) -> Layout:
+def _thread(rng: random.Random) -> Layout:
     """Replies inside the entry that they answer, or entries whose tag is never closed."""
-    tag, opening, closing = chance.choice((("li", "<ul>", "</ul>"), ("div", "<div>", "</div>"), ("div", "", "")))
-    name = chance.choice(("", " class=entry")) if tag == "li" else " class=entry"
+    tag, opening, closing = rng.choice((("li", "<ul>", "</ul>"), ("div", "<div>", "</div>"), ("div", "", "")))
+    name = rng.choice(("", " class=entry")) if tag == "li" else " class=entry"
     depth = 0
 
     def record(values: Values, number: int) -> str:
         nonlocal depth
-        level = chance.randint(0, depth + 1) if opening and number else depth + bool(number)
+        level = rng.randint(0, depth + 1) if opening and number else depth + bool(number)
         before = opening if level > depth else f"</{tag}>{closing}" * (depth - level) + f"</{tag}>" * bool(number)
         depth = level
         return f"{before}<{tag}{name}><b>{values[0]}</b> {''.join(f'<p>{value}</p>' for value in values[1:])}"
@@ -141,35 +140,35 @@ def _thread(chance: random.Random) -> Layout:
     return Layout(record, holder="ul" if tag == "li" else "section", aside="")
 
 
-def _two_rows(chance: random.Random) -> Layout:
-    return _table(chance, rows=2)
+def _two_rows(rng: random.Random) -> Layout:
+    return _table(rng, rows=2)
 
 
 _LAYOUTS = (*[_lines, _blocks] * 3, _one_line, _preformatted, _definitions, _items, _cards, _table, _table, _two_rows)
 
 
 def rewritten(
-    source: TrainingPage, spans: Sequence[Span], chance: random.Random, *, linked: bool = True, framed: bool = True
+    source: TrainingPage, spans: Sequence[Span], rng: random.Random, *, linked: bool = True, framed: bool = True
 ) -> TrainingPage:
     """`spans` are the page's records. With `framed` the rest of the page stays, which takes far longer."""
-    layout = chance.choice(_LAYOUTS + (_thread, _thread, _cards, _table) * framed)(chance)
-    habits = _Habits.drawn(chance, linked)
+    layout = rng.choice(_LAYOUTS + (_thread, _thread, _cards, _table) * framed)(rng)
+    habits = _Habits.drawn(rng, linked)
     is_flat = layout.holder == "pre" or layout.between in _SEPARATORS
     parts, records = [], []
-    for number, span in enumerate(spans[: chance.choice(_COUNTS)]):
+    for number, span in enumerate(spans[: rng.choice(_COUNTS)]):
         url = source.records[number].detail_url or source.page.resolve(f"/entry/{number}")
-        url = url if linked and chance.random() >= habits.unlinked else None
-        values = habits.values(source.page, span, url, number, chance, keep_empty=layout.holder == "table")
+        url = url if linked and rng.random() >= habits.unlinked else None
+        values = habits.values(source.page, span, url, number, rng, keep_empty=layout.holder == "table")
         before = ""
-        if layout.aside and not is_flat and habits.headed and (not number or chance.random() < habits.headed):
-            before = layout.aside.format(chance.choice(_GROUPS))
-        if number and layout.aside and not layout.between and chance.random() < habits.advertised:
+        if layout.aside and not is_flat and habits.headed and (not number or rng.random() < habits.headed):
+            before = layout.aside.format(rng.choice(_GROUPS))
+        if number and layout.aside and not layout.between and rng.random() < habits.advertised:
             before = layout.record(_ADVERTS[: habits.width], number) + before
         if before and layout.holder in ("table", "ul", "dl") and habits.extra_at:  # each group in a holder of its own
-            before = f"</{layout.holder}></section><section><h2>{chance.choice(_GROUPS)}</h2><{layout.holder}>"
+            before = f"</{layout.holder}></section><section><h2>{rng.choice(_GROUPS)}</h2><{layout.holder}>"
         parts.append(before + (written := layout.record(values, number)))
         records.append(LabelledRecord(_shown(layout, written), detail_url=url))
-    markup = _framed(layout, layout.between.join(parts), chance)
+    markup = _framed(layout, layout.between.join(parts), rng)
     if not framed:
         return TrainingPage("rewritten", Page(_FRAME.format(markup), source.page.url), records)
     return TrainingPage(
@@ -192,22 +191,22 @@ class _Habits:
     advertised: float
 
     @classmethod
-    def drawn(cls, chance: random.Random, linked: bool) -> _Habits:
-        link = chance.choice(_OWN_LINKS) if chance.random() < 0.2 else ""
-        link_at = chance.choice((0, -1, -1, 2) if link else (0, 0, 0, 1, 1, 2, -1))
-        extra = chance.choice(("", "", *_CONSTANTS, *(_OTHER_LINKS if linked else ())))
-        rates = (chance.choice(options) for options in ((0, 0, 0.15, 0.3), (0, 0.3), (0, 0, 0, 0.25), (0, 0, 0, 0.1)))
+    def drawn(cls, rng: random.Random, linked: bool) -> _Habits:
+        link = rng.choice(_OWN_LINKS) if rng.random() < 0.2 else ""
+        link_at = rng.choice((0, -1, -1, 2) if link else (0, 0, 0, 1, 1, 2, -1))
+        extra = rng.choice(("", "", *_CONSTANTS, *(_OTHER_LINKS if linked else ())))
+        rates = (rng.choice(options) for options in ((0, 0, 0.15, 0.3), (0, 0.3), (0, 0, 0, 0.25), (0, 0, 0, 0.1)))
         return cls(
-            chance.randint(2, _MAX_VALUES),
+            rng.randint(2, _MAX_VALUES),
             link,
             link_at,
-            extra * (chance.random() < 0.7),
-            chance.choice((0, 1, 9)),
+            extra * (rng.random() < 0.7),
+            rng.choice((0, 1, 9)),
             *rates,
         )
 
     def values(
-        self, page: Page, span: Span, url: str | None, number: int, chance: random.Random, *, keep_empty: bool
+        self, page: Page, span: Span, url: str | None, number: int, rng: random.Random, *, keep_empty: bool
     ) -> list[str]:
         texts = [leaf.text[:_MAX_CHARACTERS] for leaf in page.leaves[span.start : span.stop] if has_content(leaf)]
         values = [escape(text) for text in texts[: self.width]] or [f"Entry {number}"]
@@ -217,17 +216,17 @@ class _Habits:
             values.insert(at, self.link.format(escape(url)))
         elif url:
             values[at] = f'<a href="{escape(url)}">{values[at]}</a>'
-        if len(values) > 2 and chance.random() < self.missing and (lost := chance.randrange(len(values))) != at:
+        if len(values) > 2 and rng.random() < self.missing and (lost := rng.randrange(len(values))) != at:
             values[lost : lost + 1] = [""] * keep_empty
         if self.extra:
             values.insert(self.extra_at, self.extra.format(number + 101))
         return values
 
 
-def _framed(layout: Layout, body: str, chance: random.Random) -> str:
+def _framed(layout: Layout, body: str, rng: random.Random) -> str:
     """The list in its holder, often with a line above it and one below, which may share that holder."""
-    above, below = (chance.choice(texts) * (chance.random() < 0.5) for texts in (_INTRODUCTIONS, _ENDINGS))
-    if layout.holder == "div" and chance.random() < 0.5:
+    above, below = (rng.choice(texts) * (rng.random() < 0.5) for texts in (_INTRODUCTIONS, _ENDINGS))
+    if layout.holder == "div" and rng.random() < 0.5:
         if "<br>" in layout.between or layout.between == "<hr>":
             return f"<div>{above and above + layout.between}{body}{below and layout.between + below}</div>"
         return f"<div>{above and f'<p>{above}</p>'}{body}{below and f'<p>{below}</p>'}</div>"

@@ -22,7 +22,7 @@ from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.headers import is_header_row
 from segmenter.cues.markup.paths import Paths
 from segmenter.cues.values.kinds import has_digit
-from segmenter.models.classifiers import Array, Network, Stored
+from segmenter.models.classifiers import Array, Network, Stored, matrix
 from segmenter.models.files import load_part, require_known
 from segmenter.page import Leaf, Node, Page
 from segmenter.page.visibility import BLOCKS
@@ -88,21 +88,17 @@ class Markup:
 
 def read_markup(page: Page, runs: Runs, anchors: Sequence[int], model: BoundaryModel) -> Markup:
     """`anchors` are the runs that hold the records' links; there must be two or more."""
-    survey = Survey(page, runs, anchors)
-    features = survey.features()
-    cut, inside = (network.score(as_rows(features, network.features)) for network in (model.cut, model.inside))
+    boundaries = BoundaryFeatures(page, runs, anchors)
+    features = boundaries.features()
+    cut, inside = (network.score(matrix(features, network.features)) for network in (model.cut, model.inside))
     inside = np.where(features["piece_paid"] & ~features["piece_linked"], np.minimum(inside, _NO_RECORD), inside)
-    undecided = survey.undecided()
+    undecided = boundaries.undecided()
     return Markup(
-        survey.fields, survey.breaks, np.where(undecided, _UNDECIDED * cut, cut), inside, bool(undecided.any())
+        boundaries.fields, boundaries.breaks, np.where(undecided, _UNDECIDED * cut, cut), inside, bool(undecided.any())
     )
 
 
-def as_rows(features: dict[str, Array], names: Sequence[str]) -> Array:
-    return np.array([features[name] for name in names], float).T
-
-
-class Survey:
+class BoundaryFeatures:
     """The runs of a slot, in gaps: gap j runs from just after link j - 1 up to link j, and the last has no link."""
 
     def __init__(self, page: Page, runs: Runs, anchors: Sequence[int]) -> None:

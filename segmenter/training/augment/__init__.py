@@ -1,0 +1,1 @@
+"""Pages made from labelled ones: what users bring, and labelled pages seldom are."""
