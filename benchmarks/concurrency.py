@@ -47,7 +47,7 @@ def serve(latency: float, port: Connection) -> None:
 def seconds(url: str, count: int, settings: Settings) -> float:
     start = time.perf_counter()
     with Site(url, settings) as site:
-        answers = site.pages(f"{url}/item/{number}" for number in range(count))
+        answers = site.fetch_many(f"{url}/item/{number}" for number in range(count))
         arrived = sum(isinstance(answer, Page) for _, answer in answers)
     if arrived != count:
         sys.exit(f"only {arrived} of {count} pages arrived")

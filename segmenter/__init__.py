@@ -13,8 +13,8 @@ from segmenter.version import VERSION
 
 if TYPE_CHECKING:
     from segmenter.page import Page
-    from segmenter.pipeline.comparison import Comparison, compare
-    from segmenter.pipeline.learning import learn
+    from segmenter.pipeline.compare import Comparison, compare
+    from segmenter.pipeline.learn import learn
     from segmenter.pipeline.results import Record, RecordList, Result, Search
     from segmenter.pipeline.run import Stream, extract, stream
     from segmenter.templates.site import SiteTemplate
@@ -32,7 +32,7 @@ if Path(__file__).with_name("templates").is_file():
 
 # Loaded on first use, so that `segmenter --help` loads no parser and no engine.
 _HOMES = {
-    "Comparison": "pipeline.comparison",
+    "Comparison": "pipeline.compare",
     "Page": "page",
     "Record": "pipeline.results",
     "RecordList": "pipeline.results",
@@ -40,9 +40,9 @@ _HOMES = {
     "Search": "pipeline.results",
     "SiteTemplate": "templates.site",
     "Stream": "pipeline.run",
-    "compare": "pipeline.comparison",
+    "compare": "pipeline.compare",
     "extract": "pipeline.run",
-    "learn": "pipeline.learning",
+    "learn": "pipeline.learn",
     "stream": "pipeline.run",
 }
 

@@ -4,7 +4,7 @@ import random
 
 from segmenter.errors import FetchError
 from segmenter.page import Page, Span
-from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers import lerman
 from segmenter.templates.evidence.extracts import Extract
@@ -59,7 +59,7 @@ class MemorySite:
     def may_follow(self, url):
         return url.startswith(HOST)
 
-    def pages(self, urls):
+    def fetch_many(self, urls, check=None, at_hand=None):
         for url in urls:
             self.requests.append(path := url.removeprefix(HOST))
             yield url, Page(self._pages[path], url) if path in self._pages else FetchError(f"{url}: 404")

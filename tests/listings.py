@@ -90,7 +90,7 @@ class FakeSite:
     def may_follow(self, url):
         return url.startswith(ORIGIN)
 
-    def pages(self, urls):
+    def fetch_many(self, urls, check=None, at_hand=None):
         for url in urls:
             self.requested.append(url)
             yield url, Page(framed(self.bodies[url]), url) if url in self.bodies else FetchError(f"{url}: 404")

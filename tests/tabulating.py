@@ -2,7 +2,7 @@
 
 from segmenter.errors import InputError
 from segmenter.page import Page, Segmentation, Span
-from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Tabulator
 from segmenter.settings import Settings
 
@@ -20,7 +20,7 @@ class Shelf:
     def may_follow(self, url):
         return url.startswith(SITE)
 
-    def pages(self, urls):
+    def fetch_many(self, urls, check=None, at_hand=None):
         for url in urls:
             self.asked.append(url)
             html = self.html.get(url.removeprefix(SITE))

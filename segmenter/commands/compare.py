@@ -19,7 +19,7 @@ from segmenter.output.flags import with_flags
 if TYPE_CHECKING:
     from segmenter.evaluation.cases import LabelledList
     from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.pipeline.comparison import Comparison
+    from segmenter.pipeline.compare import Comparison
 
 _SHOWN_DIFFERENCES = 20
 _SHOWN_CHARACTERS = 60
@@ -41,7 +41,7 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
     Example: segmenter compare https://library.example.org/search?q=salt --method csp,hmm --report salt.html
     """
     from segmenter.evaluation.verdicts import judge
-    from segmenter.pipeline.comparison import DEFAULT_METHODS, compare
+    from segmenter.pipeline.compare import DEFAULT_METHODS, compare
 
     labelled = _take_case(flags)
     require_apart({"--report": report}, options.input_files(flags))

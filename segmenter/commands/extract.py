@@ -63,7 +63,7 @@ def command(
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv
     """
     from segmenter import stream
-    from segmenter.pipeline.search_values import names_file
+    from segmenter.pipeline.searches.values import names_file
 
     many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
     files = filter(None, (names_file(values) for given in many.values() for values in (given or {}).values()))

@@ -27,7 +27,7 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     \b
     Example: segmenter learn https://library.example.org/ --form q=salt --details -o library.json
     """
-    from segmenter.pipeline.learning import NoListError, learn
+    from segmenter.pipeline.learn import NoListError, learn
     from segmenter.templates.site.storage import as_json, load
 
     is_template = xpath and flags["source"].endswith(".json") and "://" not in flags["source"]

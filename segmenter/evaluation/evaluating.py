@@ -16,7 +16,7 @@ from segmenter.evaluation.measures import MEASURES, Tally, case_tally, page_tall
 from segmenter.evaluation.scores import GRADES, Counts, grade
 from segmenter.evaluation.statistics import Estimate, difference, estimate
 from segmenter.models.classifiers import Array
-from segmenter.pipeline.comparison import run_variants
+from segmenter.pipeline.compare import run_variants
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.results import Result
 from segmenter.pipeline.run import extract

@@ -11,7 +11,7 @@ from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.matching import locate, match_records
 from segmenter.evaluation.scores import Counts, Extracts, judge_extracts, score_page
 from segmenter.page import Span
-from segmenter.pipeline.comparison import Comparison
+from segmenter.pipeline.compare import Comparison
 from segmenter.pipeline.results import RecordList
 
 

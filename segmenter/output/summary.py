@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.pipeline.comparison import Comparison
+    from segmenter.pipeline.compare import Comparison
     from segmenter.pipeline.results import Outcome
 
 

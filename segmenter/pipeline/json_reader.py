@@ -25,8 +25,8 @@ from segmenter.page import Page, Segmentation, Span
 from segmenter.page.embedded import embedded_data, scripts_in
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
-from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.query import Query, numbered_list
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Row, Tabulator
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.templates.fields import Cell

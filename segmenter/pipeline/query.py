@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
-from segmenter.pipeline.search_values import Values, read_values
+from segmenter.pipeline.searches.values import Values, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 
 if TYPE_CHECKING:

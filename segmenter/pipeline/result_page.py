@@ -9,8 +9,8 @@ from segmenter.cues.paging.pager import Pager
 from segmenter.errors import SegmenterError
 from segmenter.page import Page, Span
 from segmenter.page.unseen import Unveiling
-from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.settings import SOLVERS
 from segmenter.solvers.problem import Problem
 from segmenter.web.http.messages import Request

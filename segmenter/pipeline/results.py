@@ -86,7 +86,7 @@ class RecordList:
 
     @cached_property
     def records(self) -> list[Record]:
-        from segmenter.pipeline.details import DetailPages
+        from segmenter.pipeline.reading.details import DetailPages
         from segmenter.pipeline.reading.tabulating import Tabulator
 
         tabulator = Tabulator()

@@ -14,7 +14,7 @@ from segmenter.pipeline.outcome import PageRecords, add_page
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Columns, Form, PageCount, Query, Source
 from segmenter.pipeline.results import Outcome, Record, Result
-from segmenter.pipeline.search_values import Values
+from segmenter.pipeline.searches.values import Values
 from segmenter.settings import Settings, StrPath
 from segmenter.web.site import Site
 
@@ -173,7 +173,7 @@ class Stream(Outcome):
 
     def _many_searches(self) -> Generator[PageRecords, None, None]:
         from segmenter.pipeline.search_form import Address, SearchForm
-        from segmenter.pipeline.searches import Searches
+        from segmenter.pipeline.searches.splitting import Searches
 
         query = self._query
         address = Address(query)

@@ -14,7 +14,7 @@ from segmenter.page import Page
 from segmenter.page.urls import is_web, resolve
 from segmenter.pipeline.opening import filled_in
 from segmenter.pipeline.query import Query, Source
-from segmenter.pipeline.search_values import EVERY_CHOICE, Values
+from segmenter.pipeline.searches.values import EVERY_CHOICE, Values
 from segmenter.web.forms.filling import choices_of, search_request
 from segmenter.web.http.messages import Request
 from segmenter.web.site import Site

@@ -9,7 +9,7 @@ from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import UsageError
 from segmenter.page import Page, Segmentation, Span
-from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.result_page import ResultPage
 from segmenter.settings import StrPath

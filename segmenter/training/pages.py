@@ -57,7 +57,7 @@ def detail_pages(case: Case) -> Iterator[TrainingPage]:
     labelled = max(case.lists, key=lambda labelled: len(labelled.records))
     urls = list(dict.fromkeys(record.detail_url for record in labelled.records if record.detail_url))
     with Site(labelled.url, Settings(), saved=case.saved) as site:
-        for _, page in site.pages(random.Random(case.name).sample(urls, min(_DETAIL_PAGES, len(urls)))):
+        for _, page in site.fetch_many(random.Random(case.name).sample(urls, min(_DETAIL_PAGES, len(urls)))):
             if not isinstance(page, SegmenterError):
                 yield TrainingPage("detail", page, ())
 

@@ -142,7 +142,7 @@ class Site:
         """The request that `page` answered, before any redirect."""
         return self._requests.get(page) or Request(page.url)
 
-    def pages(self, urls: Iterable[str]) -> Iterator[tuple[str, Page | SegmenterError]]:
+    def fetch_many(self, urls: Iterable[str]) -> Iterator[tuple[str, Page | SegmenterError]]:
         """One answer for each URL, in order. A login page or an error page with the status 200 is an error."""
         # Twice the number of threads keeps them busy while the caller digests a page.
         ahead: deque[tuple[str, Callable[[], Page]]] = deque()

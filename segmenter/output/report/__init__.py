@@ -20,7 +20,7 @@ from segmenter.output.summary import comparison_table, constraints, who_is_right
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.pipeline.comparison import Comparison
+    from segmenter.pipeline.compare import Comparison
     from segmenter.pipeline.results import Result
 
 _OPEN_WARNINGS = 3

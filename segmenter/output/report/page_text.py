@@ -13,7 +13,7 @@ from segmenter.page import Gap, Leaf, Page
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.pipeline.comparison import Comparison
+    from segmenter.pipeline.compare import Comparison
     from segmenter.templates.evidence.observing import Evidence
 
 _CONTEXT_LINES = 3  # of each long stretch outside all records, this many lines show at either end

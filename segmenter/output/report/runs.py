@@ -12,7 +12,7 @@ from segmenter.page import Page, Segmentation
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdict, Verdicts
-    from segmenter.pipeline.comparison import Comparison
+    from segmenter.pipeline.compare import Comparison
     from segmenter.pipeline.results import Result
 
 _BASE = 50

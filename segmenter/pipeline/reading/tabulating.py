@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from segmenter.cues.markup.widgets import unfolded
 from segmenter.page import Page, Segmentation, Span
-from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.settings import StrPath
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.model import load_model
@@ -50,21 +50,30 @@ class Tabulator:
 
     def rows(self, page: Page, segmentation: Segmentation, details: DetailPages, *, with_details: bool) -> list[Row]:
         """A row for each record. Nothing is fetched unless `with_details` is set."""
-        spans = segmentation.spans
-        if not spans:
+        if not segmentation.spans:
             return []
-        urls = _detail_urls(page, segmentation, self._model)
+        linked = with_links(page, segmentation, self._model)
+        rows = self.list_rows(page, linked, details, with_details=with_details)
+        if with_details:
+            self.add_details(page, segmentation.spans, rows, details)
+        return rows
+
+    def list_rows(
+        self, page: Page, segmentation: Segmentation, details: DetailPages, *, with_details: bool
+    ) -> list[Row]:
+        """The rows as the list shows them, for a segmentation that has been through `with_links`."""
+        spans, urls = segmentation.spans, segmentation.detail_urls
         if with_details:  # their captions may name the list's columns
             list(details.fetch(url for url in urls[:_NAMING_PAGES] if url and details.may_fetch(url)))
         at_hand: dict[str | None, Page] = {url: detail for url in urls if url and (detail := details.at_hand(url))}
         found = self._list.add(page, spans, urls, at_hand, segmentation.columns)
         rows = [Row(cells, url) for cells, url in zip(found, urls, strict=True)]
         self._add_groups(page, spans, rows)
-        if with_details:
-            self._add_details(boilerplate_of(page, spans, (title_of(row.cells) for row in rows)), rows, details)
         return rows
 
-    def _add_details(self, boilerplate: Boilerplate, rows: Sequence[Row], details: DetailPages) -> None:
+    def add_details(self, page: Page, spans: Sequence[Span], rows: Sequence[Row], details: DetailPages) -> None:
+        """Fill in the detail cells of these rows, which may be only some of the page's."""
+        boilerplate = boilerplate_of(page, spans, (title_of(row.cells) for row in rows))
         owners: dict[str, list[Row]] = {}
         for row in rows:
             if row.detail_url and details.may_fetch(row.detail_url):
@@ -74,6 +83,11 @@ class Tabulator:
             for (url, _), cells in zip(batch, self._details.add(pages, boilerplate), strict=True):
                 for row in owners[url]:
                     row.detail_cells = dict(cells)
+
+    def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
+        """The cells of detail pages that no list leads to, under the names of `detail_columns`."""
+        unlisted = [DetailPage(unfolded(page), {}) for page in pages]
+        return self._details.add(unlisted, Boilerplate(frozenset(), frozenset()))
 
     def _add_groups(self, page: Page, spans: Sequence[Span], rows: Sequence[Row]) -> None:
         for kind, cells in group_headings(page, spans, self._groups).items():
@@ -98,10 +112,11 @@ def _batches(pages: Iterable[tuple[str, Page]]) -> Iterator[list[tuple[str, Page
         yield batch
 
 
-def _detail_urls(page: Page, segmentation: Segmentation, model: StrPath | None) -> list[str | None]:
-    """The links that a solver's evidence gave, and else each record's own."""
+def with_links(page: Page, segmentation: Segmentation, model: StrPath | None) -> Segmentation:
+    """The segmentation with a detail URL for each record: the one that a solver's evidence gave, or else its own."""
     given = segmentation.detail_urls or [None] * len(segmentation.spans)
     if all(given):
-        return list(given)
+        return segmentation
     links = record_links(page, segmentation.spans, model)
-    return [url or page.link_url(link) for url, link in zip(given, links, strict=True)]
+    urls = tuple(url or page.link_url(link) for url, link in zip(given, links, strict=True))
+    return replace(segmentation, detail_urls=urls)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from segmenter import Limits, Record, Result, SegmenterError
-from segmenter.pipeline.search_values import read_values
+from segmenter.pipeline.searches.values import read_values
 
 NAMES = ("Café Noël", "Müller, Söhne", "O'Neill & Sons", "00417")
 LINES = "\n".join(NAMES)

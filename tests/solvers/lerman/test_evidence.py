@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from lerman_sites import HOST, MemorySite, detail_pages, framed, people, table, texts_of
 
-from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers.probing import search_links
 from segmenter.templates.evidence.observing import UNIQUE

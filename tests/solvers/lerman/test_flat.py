@@ -5,7 +5,7 @@ from flat_sites import FAULTS, JOINS, flat_site, values_of
 from lerman_sites import HOST
 from listings import lists_of
 
-from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.warnings import LOW_CONFIDENCE
 from segmenter.settings import Settings
 from segmenter.solvers import lerman

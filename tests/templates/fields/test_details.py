@@ -9,7 +9,7 @@ from tabulating import NAMES, SITE, Shelf, by_column, items, rows_of
 
 import segmenter
 from segmenter.page import Page
-from segmenter.pipeline import details as details_module
+from segmenter.pipeline.reading import details as details_module
 from segmenter.pipeline.reading import tabulating
 from segmenter.pipeline.reading.tabulating import Tabulator
 from segmenter.templates.fields.read.linked_data import linked_data

@@ -4,7 +4,7 @@ import pytest
 from tabulating import NAMES, SITE, Shelf, items, rows_of, spans_of
 
 from segmenter.page import Page, Segmentation
-from segmenter.pipeline.details import DetailPages
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Tabulator
 from segmenter.settings import Settings
 from segmenter.templates.links.records import record_links

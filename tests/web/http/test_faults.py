@@ -27,7 +27,7 @@ def fetch(server, path="/", **options):
 
 def fetch_all(server, paths, **options):
     with Site(server.url, Settings(**options)) as site:
-        return [answer for _, answer in site.pages(server.url + path for path in paths)]
+        return [answer for _, answer in site.fetch_many(server.url + path for path in paths)]
 
 
 def dripping(start):
@@ -89,7 +89,7 @@ def test_a_busy_answer_rests_the_whole_host_and_slows_it(serve, bookings):
     server = serve({**routes, "/0": in_turn(Reply("", 429, {"Retry-After": "0.3"}), PAGE)})
     with Site(server.url, Settings(concurrency=2, robots=False)) as site:
         server.routes["/1"] = lambda asked: time.sleep(0.15) or PAGE
-        pages = [page.text() for _, page in site.pages(server.url + path for path in routes)]
+        pages = [page.text() for _, page in site.fetch_many(server.url + path for path in routes)]
     refused = next(asked.time for asked in server.log if asked.target == "/0")
     assert pages == ["A page with a few words"] * 6
     assert min(asked.time for asked in server.log[2:]) >= refused + 0.3
@@ -242,14 +242,14 @@ def test_pages_are_fetched_together_and_come_in_order_with_shared_cookies(serve)
     server = serve({"/": Reply(PAGE, headers={"Set-Cookie": "visit=1"}), "/item": item})
     with Site(server.url, Settings(concurrency=4)) as site:
         site.page(server.url)
-        texts = [page.text() for _, page in site.pages(f"{server.url}/item?n={n}" for n in range(8))]
+        texts = [page.text() for _, page in site.fetch_many(f"{server.url}/item?n={n}" for n in range(8))]
     assert texts == [f"Item {n} for visit=1" for n in range(8)]
 
 
 def test_the_look_ahead_is_bounded(serve):
     server = serve({"/": PAGE})
     with Site(server.url, Settings(concurrency=2)) as site:
-        next(site.pages(f"{server.url}/?{number}" for number in itertools.count()))
+        next(site.fetch_many(f"{server.url}/?{number}" for number in itertools.count()))
     assert 1 <= len(server.targets) <= 5
 
 
@@ -258,11 +258,11 @@ def test_nothing_is_downloaded_twice_until_it_is_forgotten(serve):
     urls = [server.url + path for path in ("/a", "/gone", "/a#top", "/gone")]
     with Site(server.url, Settings()) as site:
         for _ in range(2):
-            assert [isinstance(answer, FetchError) for _, answer in site.pages(urls)] == [False, True, False, True]
+            assert [isinstance(answer, FetchError) for _, answer in site.fetch_many(urls)] == [False, True, False, True]
         assert sorted(server.targets) == ["/a", "/gone"]
         site.forget()
         site.forget()  # a record may stand on two result pages in a row
-        list(site.pages(urls))
+        list(site.fetch_many(urls))
     assert len(server.targets) == 4
 
 

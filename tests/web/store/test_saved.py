@@ -136,7 +136,7 @@ def test_a_file_reaches_its_neighbours_and_nothing_else(tmp_path):
     assert site.page(f"{base}/items/1/").text() == "In site/items/1/index.html"
     assert site.page(f"{base}/view.php?id=2").text() == "In site/view.php?id=2"
     barred = [f"{base}/{name}" for name in ("../out.html", "%2e%2e/out.html", "link.html", ".hidden", "keys.txt")]
-    assert all(isinstance(answer, FetchError) for _, answer in site.pages([*barred, f"{ORIGIN}/"]))
+    assert all(isinstance(answer, FetchError) for _, answer in site.fetch_many([*barred, f"{ORIGIN}/"]))
 
 
 def test_a_full_folder_ends_the_saving_and_not_the_run(serve, tmp_path, monkeypatch):

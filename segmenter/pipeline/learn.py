@@ -11,11 +11,11 @@ from segmenter.errors import InputError, ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.passwords import without_password
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.details import DetailPages
 from segmenter.pipeline.json_reader import JsonReader
 from segmenter.pipeline.opening import opened
 from segmenter.pipeline.pagination import Pagination
 from segmenter.pipeline.query import Form, Query, Source
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell

@@ -1,0 +1,1 @@
+"""Following a list over its result pages, and knowing why it ended."""
