@@ -15,11 +15,15 @@ from typing import Any, TypedDict
 from segmenter.errors import InputError, SegmenterError
 from segmenter.files import checked, read_text
 from segmenter.output import format_for
+from segmenter.output.destinations import KEPT
+from segmenter.pipeline.inputs import input_files
 from segmenter.pipeline.query import Query
 from segmenter.settings import Limits, Settings
 
 VERSION = 1
 SUMMARY = "summary.jsonl"
+
+Inputs = list[tuple[str, Path]]  # the files that a line names, with what they are called
 
 # What a line may hold. A key whose value is null counts as absent.
 _Limits = TypedDict(  # type: ignore[misc]
@@ -89,6 +93,7 @@ class Job:
     types: bool
     query: Query
     fingerprint: str  # differs when the job would give another file
+    inputs: Inputs
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ class BadLine:
     line: int
     name: str | None
     error: str
+    inputs: Inputs  # its files are wanted again once the line is mended
 
 
 def read_jobs(path: Path, format: str = "csv") -> list[Job | BadLine]:
@@ -109,13 +115,15 @@ def read_jobs(path: Path, format: str = "csv") -> list[Job | BadLine]:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip():
             continue
-        name = None
+        name, inputs = None, []
         try:
             given = _parse(line)
             name = given["name"] if isinstance(given.get("name"), str) else None
-            entries.append(_claim(_job(number, given, format), claims))
+            settings = given.get("settings")
+            inputs = input_files(given | (settings if isinstance(settings, dict) else {}))
+            entries.append(_claim(_job(number, given, format, inputs), claims))
         except SegmenterError as error:
-            entries.append(BadLine(number, name, str(error)))
+            entries.append(BadLine(number, name, str(error), inputs))
     if not entries:
         raise InputError(
             f'the jobs file {path} is empty: give it lines like {{"name": "books", "source": "https://..."}}'
@@ -136,7 +144,7 @@ def _parse(line: str) -> dict[str, Any]:
     return given
 
 
-def _job(number: int, given: dict[str, Any], default_format: str) -> Job:
+def _job(number: int, given: dict[str, Any], default_format: str, inputs: Inputs) -> Job:
     if given.get("version", VERSION) != VERSION:
         raise InputError(f"the job has version {given['version']!r}: upgrade list-segmenter to read it")
     arguments = _checked(given, _Line, "key")
@@ -159,7 +167,8 @@ def _job(number: int, given: dict[str, Any], default_format: str) -> Job:
     # A file of values counts by what it holds, and names and columns by their order.
     given |= {key: list(getattr(query, key).items()) for key in ("each", "narrow", "columns") if getattr(query, key)}
     fingerprint = _fingerprint([format, raw, given, decisive], arguments.get("template"))
-    return Job(number, name, f"{name}.{'txt' if format == 'table' else format}", format, raw, types, query, fingerprint)
+    file = f"{name}.{'txt' if format == 'table' else format}"
+    return Job(number, name, file, format, raw, types, query, fingerprint, inputs)
 
 
 def _checked(given: Mapping[str, Any], kind: type, what: str) -> dict[str, Any]:
@@ -195,6 +204,8 @@ def _require_file_name(name: str) -> None:
         raise InputError(f"the name is too long for a file's: keep it within {_NAME_BYTES} bytes")
     if _folded(name) == Path(SUMMARY).stem:
         raise InputError(f"the name {name!r} is kept for the summary: choose another")
+    if _folded(name).endswith(KEPT):
+        raise InputError(f"a name that ends in {KEPT} is kept for an older table: choose another")
 
 
 def _folded(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +11,10 @@ from segmenter.batch.cluster import connected, run_jobs
 from segmenter.batch.jobs import SUMMARY, BadLine, Job, read_jobs
 from segmenter.batch.summary import Entry, append_to_summary, read_summary, write_summary
 from segmenter.batch.work import Product
-from segmenter.errors import InputError, UsageError
-from segmenter.files import replacing
+from segmenter.errors import InputError, ResultWarning, UsageError
+from segmenter.output.destinations import overwritten, replace_table
+from segmenter.output.sqlite import read_sqlite, require_database
+from segmenter.output.writing import kept_warnings, write_table
 
 
 class Batch:
@@ -27,6 +30,7 @@ class Batch:
         if any(target.exists() and target.samefile(jobs_file) for target in targets):
             raise UsageError(f"the batch would write over its jobs file {jobs_file}: choose another folder")
         earlier = {entry.name: entry for entry in read_summary(self.summary) if entry.status != "invalid"}
+        self._inputs = {file: f"{what} of line {job.line}" for job in jobs for what, file in job.inputs}
         self._entries = {job.line: self._first_entry(job, earlier.get(job.name)) for job in jobs}
         self.todo = [job for job in jobs if isinstance(job, Job) and self._entries[job.line].status == "pending"]
 
@@ -60,14 +64,40 @@ class Batch:
             written = earlier.status == "done" and (self._folder / job.file).is_file()
             if written or earlier.status == "empty":
                 return replace(earlier, line=job.line)
+        try:
+            self._require_room(job, earlier)
+        except InputError as error:
+            return Entry(job.line, job.name, "invalid", error=str(error))
         return Entry(job.line, job.name, "pending", fingerprint=job.fingerprint)
+
+    def _require_room(self, job: Job, earlier: Entry | None) -> None:
+        """Refuse a job whose file would take the place of something of the user's."""
+        path = self._folder / job.file
+        if not path.exists():
+            return
+        is_own = earlier is not None and earlier.file == job.file  # another job may read what this one wrote
+        inputs = job.inputs if is_own else ((what, file) for file, what in self._inputs.items())
+        if lost := overwritten(path, inputs):
+            raise InputError(f"the job would write over {lost}: choose another name or another folder")
+        if job.format == "sqlite":
+            require_database(path, job.query.chosen_columns)
 
     def _store(self, product: Product) -> Entry:
         entry, content = product
-        if entry.file is not None and content is not None:
-            try:
-                with replacing(self._folder / entry.file) as scratch:
-                    scratch.write_bytes(content)
-            except InputError as error:
-                return replace(entry, status="failed", file=None, records=0, error=str(error))
-        return entry
+        if entry.file is None or content is None:
+            return entry
+        try:
+            warnings = _deliver(content, self._folder / entry.file, complete=entry.status == "done")
+        except (InputError, OSError) as error:
+            return replace(entry, status="failed", file=None, records=0, error=str(error))
+        return replace(entry, warnings=[*entry.warnings, *map(str, warnings)])
+
+
+def _deliver(content: bytes, path: Path, *, complete: bool) -> list[ResultWarning]:
+    """Put a worker's file in its place, as `extract` would have written it there."""
+    if path.suffix != ".sqlite" or not path.exists():
+        return kept_warnings(path, replace_table(path, lambda scratch: scratch.write_bytes(content), complete=complete))
+    with tempfile.TemporaryDirectory(prefix="segmenter-") as folder:
+        (received := Path(folder, path.name)).write_bytes(content)
+        with read_sqlite(received) as table:
+            return write_table(table, path, "sqlite", complete=complete)

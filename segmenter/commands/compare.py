@@ -56,7 +56,7 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
     else:
         _print(comparison, verdicts)
     if report:
-        from segmenter.output.report import write_report
+        from segmenter.report.document import write_report
 
         write_report(comparison.results, report, comparison, verdicts)
     for name, result in comparison.results.items():
@@ -89,8 +89,8 @@ def _take_case(flags: dict[str, Any]) -> LabelledList | None:
 
 
 def _print(comparison: Comparison, verdicts: Verdicts | None) -> None:
-    from segmenter.output.summary import comparison_table, record_numbers, who_is_right
     from segmenter.output.terminal import print_grid
+    from segmenter.report.summary import comparison_table, record_numbers, who_is_right
 
     print_grid(*comparison_table(comparison, verdicts), sys.stdout)
     if verdicts:

@@ -12,8 +12,8 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, TextIO
 
 from segmenter.output.flags import with_flags
-from segmenter.output.summary import constraints
 from segmenter.passwords import without_password
+from segmenter.report.summary import constraints
 
 if TYPE_CHECKING:
     from segmenter.pipeline.results import Outcome

@@ -63,12 +63,9 @@ def command(
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv
     """
     from segmenter import stream
-    from segmenter.pipeline.searches.values import names_file
 
     many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
-    files = filter(None, (names_file(values) for given in many.values() for values in (given or {}).values()))
-    inputs = [*options.input_files(flags), *(("a file of values", path) for path, _ in files)]
-    require_apart({"-o": output, "--report": report}, inputs)
+    require_apart({"-o": output, "--report": report}, options.input_files(flags | many))
     chosen = {
         name: flags[name] for name in ("method", "details", "list_number", "literal", "template", "next", "columns")
     }
@@ -77,7 +74,7 @@ def command(
     with options.source_arguments(flags) as arguments, stream(pages=count_or_all, **chosen, **arguments) as run:
         count = write(run, output, format, raw=raw, types=types)
     if report and run.chosen:
-        from segmenter.output.report import write_report
+        from segmenter.report.document import write_report
 
         write_report({run.method + "-literal" * flags["literal"]: run.first_page()}, report)
     return conclude(run, count, quiet=flags["quiet"], strict=flags["strict"])

@@ -14,7 +14,7 @@ import click
 
 from segmenter.commands.console import progress
 from segmenter.errors import UsageError
-from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, VARIANTS, Limits, Settings, StrPath, require_choice
+from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, VARIANTS, Limits, Settings, require_choice
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -140,11 +140,11 @@ def mapping(written: Sequence[str], usage: str) -> dict[str, str]:
     return dict(pairs)
 
 
-def input_files(flags: dict[str, Any]) -> list[tuple[str, StrPath | None]]:
+def input_files(flags: dict[str, Any]) -> list[tuple[str, Path]]:
     """What a command reads, and must not write over."""
-    named = [(f"the file of --{name}", flags.get(name)) for name in ("template", "cookies", "model", "saved")]
-    indexes = [("a saved site's index", flags[name] / "pages.json") for name in ("saved", "save") if flags.get(name)]
-    return [("the source", flags["source"].removeprefix("file://")), *named, *indexes]
+    from segmenter.pipeline import inputs
+
+    return inputs.input_files(flags)
 
 
 def method_names(given: Sequence[str], default: Sequence[str]) -> list[str]:

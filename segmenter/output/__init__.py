@@ -1,4 +1,4 @@
-"""Rows to files, terminals and reports."""
+"""Rows to files and terminals."""
 
 from segmenter.output.formats import FORMATS, format_for
 from segmenter.output.writing import write_file, write_stream

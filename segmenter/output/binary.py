@@ -1,27 +1,22 @@
-"""xlsx, SQLite and Parquet."""
+"""xlsx and Parquet."""
 
 from __future__ import annotations
 
 import io
-import sqlite3
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from datetime import date, datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from segmenter.errors import InputError, ResultWarning, UsageError
+from segmenter.errors import ResultWarning, UsageError
 from segmenter.output.table import Table
 
-SQLITE_TABLE = "records"
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 _NARROWEST, _WIDEST = 8, 60
 _XLSX_CREATED = datetime(2000, 1, 1)  # fixed, so that equal tables are equal files
 _XLSX_FIRST_DAY = (1900, 3)  # Excel has no dates before 1900, and takes that year for a leap year
 _XLSX_FORMATS = {str: "@", date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
-_SQLITE_TYPES = {int: "INTEGER", float: "REAL"}  # SQLite's own functions take dates as ISO text
 _PARQUET_TYPES = {str: "string", int: "int64", float: "float64", date: "date32", datetime: "timestamp[us]"}
 _PARQUET_GROUP = 10_000
 
@@ -96,55 +91,6 @@ def _write_text(sheet: Any, row: int, column: int, value: str, style: Any) -> No
         sheet.write_rich_string(row, column, value[0], value[1], value[2:], style)
     else:
         sheet.write_string(row, column, value, style)
-
-
-def write_sqlite(table: Table, path: Path) -> None:
-    """Replace the table of records in one transaction, and leave the database's other tables alone."""
-    names = (name.replace('"', '""') for name in _distinct_in_any_case(table.header))
-    kinds = (_SQLITE_TYPES.get(table.types.get(name, str), "TEXT") for name in table.header)
-    columns = ", ".join(f'"{name}" {kind}' for name, kind in zip(names, kinds, strict=True))
-    rows = ([str(value) if isinstance(value, date) else value for value in row] for row in table)
-    existed = path.exists()
-    try:
-        with _new_table(path, columns) as database:
-            database.executemany(f"INSERT INTO {SQLITE_TABLE} VALUES ({', '.join('?' * len(table.header))})", rows)
-            database.execute("COMMIT")
-    except BaseException:
-        if not existed:
-            path.unlink(missing_ok=True)
-        raise
-
-
-def require_database(path: Path) -> None:
-    """A file that is there must be a database whose table of records can be replaced. It is left as it is."""
-    if path.exists():
-        with _new_table(path, "trial") as database:
-            database.execute("ROLLBACK")
-
-
-@contextmanager
-def _new_table(path: Path, columns: str) -> Iterator[sqlite3.Connection]:
-    """An open transaction in which the table of records has been made anew."""
-    try:
-        with closing(sqlite3.connect(path, isolation_level=None)) as database:
-            database.execute("BEGIN IMMEDIATE")
-            database.execute(f"DROP TABLE IF EXISTS {SQLITE_TABLE}")
-            database.execute(f"CREATE TABLE {SQLITE_TABLE} ({columns})")
-            yield database
-    except sqlite3.Error as error:
-        raise InputError(f"cannot write the database {path}: {error}; name another file") from error
-
-
-def _distinct_in_any_case(names: Sequence[str]) -> list[str]:
-    """SQLite takes `Name` and `name` for one column."""
-    distinct: dict[str, str] = {}
-    for name in names:
-        unique, number = name, 1
-        while unique.lower() in distinct:
-            number += 1
-            unique = f"{name}_{number}"
-        distinct[unique.lower()] = unique
-    return list(distinct.values())
 
 
 def write_parquet(table: Table, path: Path) -> None:

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import re
-from html import escape
+from html import escape, unescape
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from segmenter.errors import InputError
 from segmenter.page.decoding import decode
 from segmenter.page.urls import is_web, resolve
 
+if TYPE_CHECKING:
+    from email.message import Message
+
 _HEAD = 4_000  # characters in which the headers or the mark stand
 _MHTML = re.compile(rb"(?:[\w-]+:.*\n|[ \t].*\n)*?Content-Type:\s*multipart/related", re.IGNORECASE)
 # Chromium and Internet Explorer write the first, and the SingleFile extension the second.
 _MARK = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+?)\s*(?:-->|\s)")
-_FRAME = re.compile(r'(<iframe\b[^<>]*?\s)src="cid:([^"]*)"', re.IGNORECASE)
+_IN_TAG = r"""(?:[^<>"']|"[^"]*"|'[^']*')"""
+_VALUE = r"""\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)"""
+_FRAME = re.compile(rf"<i?frame(?=\s){_IN_TAG}*?\ssrc{_VALUE}{_IN_TAG}*>(?:[^<]*</iframe>)?", re.IGNORECASE)
+_FRAMESET = re.compile(r"<(/?)frameset\b[^<>]*>", re.IGNORECASE)
+_LINK = re.compile(rf"(<(?:a|img)(?=\s){_IN_TAG}*?\s(?:href|src)){_VALUE}", re.IGNORECASE)
+_DEEPEST_FRAME = 10
 SAVED_BESIDE = re.compile(r"(?:\./)?[^/:?]+_files/")  # where the browser has put the page's images and frames
 
 
@@ -35,10 +45,59 @@ def read_mhtml(data: bytes, encoding: str | None, name: str) -> tuple[str, str, 
         body = part.get_payload(decode=True)
         texts[part] = decode(body if isinstance(body, bytes) else b"", str(part["Content-Type"]), encoding)
     main = next((part for part in parts if part["Content-ID"] == archive.get_param("start", "")), parts[0])
-    frames = {str(part["Content-ID"]).strip("<>"): texts[part][0] for part in parts if part is not main}
-    html = _FRAME.sub(lambda frame: f'{frame[1]}srcdoc="{escape(frames.pop(frame[2], ""))}"', texts[main][0])
-    location = main["Content-Location"] or archive["Snapshot-Content-Location"] or ""
-    return html, texts[main][1], _web_address("".join(str(location).split()))
+    url = _web_address(_location(main) or "".join(str(archive["Snapshot-Content-Location"] or "").split()))
+    frames = _Frames()
+    for part in parts:
+        if part is not main:
+            frames.add(str(part["Content-ID"]), resolve(_location(part), url or "") or "", texts[part][0])
+    return frames.inlined(texts[main][0], url or ""), texts[main][1], url
+
+
+def _location(part: Message) -> str:
+    return "".join(str(part["Content-Location"] or "").split())
+
+
+class _Frames:
+    """The parts that a frame may name, by Content-ID or by Content-Location (RFC 2557, 8.2 and 8.3)."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, tuple[str, str]] = {}
+        self._used: set[tuple[str, str]] = set()  # each is shown once, so that no file grows without bound
+
+    def add(self, content_id: str, url: str, html: str) -> None:
+        self._parts[f"cid:{content_id.strip().strip('<>')}"] = self._parts[url.partition("#")[0]] = (html, url)
+
+    def inlined(self, html: str, url: str, depth: int = 0) -> str:
+        """The document with its frames' documents in `srcdoc`, and with theirs in place."""
+
+        def inline(frame: re.Match[str]) -> str:
+            source = _attribute(frame[1])
+            name = f"cid:{unquote(source[4:])}" if source[:4].lower() == "cid:" else resolve(source, url) or source
+            part = self._parts.get(name.partition("#")[0])
+            if not source or part is None or part in self._used or depth >= _DEEPEST_FRAME:
+                return frame[0]
+            self._used.add(part)
+            base = part[1] if is_web(part[1]) else url
+            inner = _with_whole_links(self.inlined(part[0], base, depth + 1), base)
+            return f"<div>{inner}</div>" if depth else f'<iframe srcdoc="{escape(inner)}"></iframe>'
+
+        framed = _FRAME.sub(inline, html)
+        return html if framed == html else _FRAMESET.sub(r"<\1div>", framed)
+
+
+def _with_whole_links(html: str, url: str) -> str:
+    """A frame's links start at its own address, and not at that of the page in which it will stand."""
+
+    def whole(link: re.Match[str]) -> str:
+        written = _attribute(link[2])
+        target = None if written.startswith("#") else resolve(written, url)
+        return f'{link[1]}="{escape(target)}"' if target else link[0]
+
+    return _LINK.sub(whole, html)
+
+
+def _attribute(written: str) -> str:
+    return unescape(written[1:-1] if written[0] in "\"'" else written).strip()
 
 
 def _as_sent(data: bytes) -> bytes:

@@ -102,7 +102,7 @@ class Stream(Outcome):
     """An iterator over records. It has the attributes of a `Result`, which fill in as it is read."""
 
     def __init__(self, query: Query) -> None:
-        super().__init__(method=query.method)
+        super().__init__(method=query.method, chosen_header=list(query.chosen_columns or ()) or None)
         self._query = query
         self._template = _template_reader(query)
         self._first_records: Sequence[Record] = ()

@@ -17,7 +17,7 @@ LEVELS = [
     {"solvers", "web", "output"},
     {"pipeline"},
     {"evaluation"},
-    {"batch", "training"},
+    {"batch", "training", "report"},
     {"commands"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}
@@ -25,22 +25,31 @@ NETWORK = {"socket", "ssl", "http", "requests", "urllib3", "playwright"}
 ENGINES = {"ortools", "hmmlearn", "sklearn", "scipy", "pandas", "torch", "pomegranate", "dask", "playwright"}
 
 
-def imports():
-    """(file, its layer, the imported module) for every import that runs."""
-    for path in [path for folder in ("segmenter", "templates", "solvers") for path in (ROOT / folder).rglob("*.py")]:
-        layer = next(part for part in path.relative_to(ROOT).with_suffix("").parts if part != "segmenter")
-        if layer.startswith("__"):
-            continue
-        tree = ast.parse(path.read_text(encoding="utf-8"))
-        tree.body = [
-            node for node in tree.body if not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test))
+MODULES = {
+    ".".join(
+        [
+            "segmenter",
+            *(part for part in path.relative_to(ROOT).with_suffix("").parts if part not in ("segmenter", "__init__")),
         ]
+    ): path
+    for folder in ("segmenter", "templates", "solvers")
+    for path in (ROOT / folder).rglob("*.py")
+}
+
+
+def imports():
+    """(module, its layer, what it imports) for every import, those made for types too."""
+    for name, path in MODULES.items():
+        if name in ("segmenter", "segmenter.__main__"):
+            continue
+        layer = name.split(".")[1]
+        tree = ast.parse(path.read_text(encoding="utf-8"))
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
-                yield from ((path.name, layer, alias.name) for alias in node.names)
+                yield from ((name, layer, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 assert not node.level, f"{path} has a relative import"
-                yield from ((path.name, layer, f"{node.module}.{alias.name}") for alias in node.names)
+                yield from ((name, layer, f"{node.module}.{alias.name}") for alias in node.names)
 
 
 def test_imports_point_down():
@@ -56,7 +65,8 @@ def test_imports_point_down():
 
 
 def test_only_the_web_layer_opens_sockets():
-    assert {layer for _, layer, module in imports() if module.split(".")[0] in NETWORK} == {"web"}
+    users = {layer for _, layer, module in imports() if module.split(".")[0] in NETWORK}
+    assert users == {"web", "settings"}  # the settings name the type of a user's session
 
 
 def loaded_by(*arguments):

@@ -8,7 +8,6 @@ import re
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from segmenter.cues.controls.controls import password_fields
 from segmenter.cues.status.logins import asks_for_login, refuses_login
@@ -150,8 +149,6 @@ class Login:
         request, self._password_fields = login_request(page, self._values)
         if refusal := self._scope.refusal(request.url):
             raise FetchError(f"its form is sent to {request.url}, which {refusal}")
-        if urlsplit(page.url).scheme == "https" and urlsplit(request.url).scheme != "https":
-            raise FetchError(f"its form would send the password unencrypted, to {request.url}")
         _log.info("logging in at %s", self._url)
         try:
             response = self._client.fetch(replace(request, is_login=True))

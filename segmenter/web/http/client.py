@@ -86,7 +86,11 @@ class Client:
     def _follow(self, request: Request, headers: Mapping[str, str]) -> tuple[str, RawResponse, bool]:
         """The last URL, its answer whatever the status, and whether cookies came or went."""
         first, in_session = request.url, bool(self.credentials.cookies())
+        sender = request.referer
         for _ in range(MOST_REDIRECTS + 1):
+            if request.is_login:
+                _require_no_downgrade(sender, request.url)
+            sender = request.url
             answer, target = self.hop(request, headers)
             in_session = in_session or "Set-Cookie" in answer.headers
             if target is None:
@@ -215,6 +219,13 @@ def _origin(url: str) -> Origin:
     if origin is None:
         raise FetchError(f"{url} is not an http or https address: check it")
     return origin
+
+
+def _require_no_downgrade(sender: str, url: str) -> None:
+    """Refuse to take a password from https to http, whether a form or a redirect says so."""
+    source, target = origin_of(sender), _origin(url)
+    if source is not None and source.scheme == "https" and target.scheme != "https":
+        raise FetchError(f"the site would have the password sent unencrypted, to {target.url}")
 
 
 def _location(url: str, answer: RawResponse) -> str | None:

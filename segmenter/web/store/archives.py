@@ -90,6 +90,16 @@ def _request(url: str, method: str, body: bytes) -> Request:
     return Request(without_password(url), method.upper(), body)
 
 
+def _combined(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Headers by their names in lower case. Several `Link` lines are one list (RFC 8288, 3.5)."""
+    headers: dict[str, str] = {}
+    for written, value in lines:
+        name = written.lower()
+        earlier = [headers[name]] if name == "link" and name in headers else []
+        headers[name] = ", ".join([*earlier, *value.splitlines()])
+    return headers
+
+
 class _Warc:
     def __init__(self, path: Path, limits: Limits) -> None:
         try:
@@ -155,7 +165,9 @@ class _Warc:
             raise
         except Exception as error:
             raise self._damaged(error) from error
-        return Response(url, headers.get_header("Content-Type", ""), body, headers=kept_headers(dict(headers.headers)))
+        return Response(
+            url, headers.get_header("Content-Type", ""), body, headers=kept_headers(_combined(headers.headers))
+        )
 
     def _body(self, record: Any, header: Callable[[str, str], str], url: str) -> bytes:
         from warcio.bufferedreaders import ChunkedDataReader
@@ -231,7 +243,7 @@ def _har_captures(path: Path) -> Iterator[_Capture]:
             [(one["name"], one.get("value", "")) for one in posted.get("params") or ()]
         )
         request = _request(asked["url"], asked["method"], body.encode(errors="replace"))
-        headers = {one["name"].lower(): one.get("value", "") for one in answer.get("headers", ())}
+        headers = _combined((one["name"], one.get("value", "")) for one in answer.get("headers", ()))
         content = answer.get("content", {})
         location = answer.get("redirectURL") or headers.get("location", "")
         status = 200 if answer["status"] == 304 and content.get("text") else answer["status"]  # from the cache

@@ -1,11 +1,13 @@
 import logging
+import random
+from itertools import pairwise
 
 import pytest
 from faulty_server import Reply
 from register import HITS, PASSWORD, contracts, framed
 
 from segmenter import Settings, extract
-from segmenter.errors import LoginError, UsageError
+from segmenter.errors import FetchError, LoginError, UsageError
 
 EACH = {"each": {"supplier": list(HITS)}, "pages": "all"}
 OFFICERS = [f"Officer of {row['ref']}" for row in contracts()]
@@ -107,3 +109,17 @@ def test_the_password_goes_into_no_address_and_to_no_other_site(internet, names,
     with pytest.raises(LoginError, match=cause):
         extract("https://shop.example.org/", settings=as_clerk(delay=0))
     assert list(internet.sent) == ["https://shop.example.org/robots.txt", "https://shop.example.org/login"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_chain_of_redirects_takes_the_password_from_https_to_http(internet, names, seed):
+    rng, names["shop.example.org"] = random.Random(seed), "93.184.216.34"
+    hops = [f"{rng.choice(['http', 'https'])}://shop.example.org/{number}" for number in range(4)]
+    first = "https://shop.example.org/login"
+    internet.pages[first] = f'<form method=post action="{hops[0]}"><input type=password name=word></form>'
+    for hop, target in pairwise([*hops, "https://shop.example.org/home"]):
+        internet.pages[hop] = Reply("", rng.choice([307, 308]), {"Location": target})
+    settings = Settings(login=first, login_form={"word": "s3same"}, delay=0)
+    with pytest.raises(FetchError, match="unencrypted" if any("http:" in hop for hop in hops) else "404"):
+        extract("https://shop.example.org/", settings=settings)
+    assert [url for url, sent in internet.sent.items() if url.startswith("http:") and sent.body] == []

@@ -192,6 +192,40 @@ def test_an_mhtml_file_is_its_page_at_its_address():
         Page(data[:-20])
 
 
+@pytest.mark.parametrize(
+    "outer",
+    [
+        '<iframe src="cid:list%40shop"></iframe>',
+        f"<IFRAME title='a > b' SRC='{ORIGIN}/goods/list?a=1&amp;b=2#top'>No frames</IFRAME>",
+        "<frameset rows=*><frame src=goods/list?a=1&b=2><noframes>No frames</noframes></frameset>",
+        '<iframe src="/middle"></iframe>',
+    ],
+)
+def test_a_frame_of_an_mhtml_file_is_found_by_either_name(outer):
+    parts = [
+        ("Content-Location: " + ORIGIN, outer),
+        ("Content-Location: /middle", '<frameset><frame src="/middle"><frame src="cid:list@shop"></frameset>'),
+        (f"Content-ID: <list@shop>\nContent-Location: {ORIGIN}/goods/list?a=1&b=2", listing(range(5))),
+    ]
+    body = "".join(f"--cut\nContent-Type: text/html\n{names}\n\n{html}\n" for names, html in parts)
+    data = f"Content-Type: multipart/related; boundary=cut\n\n{body}--cut--\n".replace('"/item', '"item')
+    assert [record.detail_url for record in extract(Page(data.encode()))] == [
+        f"{ORIGIN}/goods/item/{number}" for number in range(5)
+    ]
+
+
+def test_every_link_header_of_an_archived_answer_counts(tmp_path):
+    lines = [("Link", '</?c=2>; rel="next"'), ("link", '</>; rel="first"')]
+    entry = har_entry("/", "<p>List")
+    entry["response"]["headers"] = [{"name": name, "value": value} for name, value in lines]
+    (tmp_path / "site.har").write_text(json.dumps({"log": {"entries": [entry]}}))
+    for archive in (
+        tmp_path / "site.har",
+        write_warc(tmp_path / "site.warc", [("/", "200 OK", "<p>List", lines, None)]),
+    ):
+        assert read(archive).headers["link"] == '</?c=2>; rel="next", </>; rel="first"'
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("path", ["/list", "/framed", "/shadow"])
 def test_what_chromium_saves_gives_the_rows_of_the_site(serve, tmp_path, path):

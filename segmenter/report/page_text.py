@@ -7,9 +7,9 @@ from functools import partial
 from html import escape
 from typing import TYPE_CHECKING
 
-from segmenter.output.report.markup import badge, colour, mark, note, row
-from segmenter.output.report.runs import Run
 from segmenter.page import Gap, Leaf, Page
+from segmenter.report.markup import badge, colour, mark, note, row
+from segmenter.report.runs import Run
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from segmenter.output.summary import record_numbers
 from segmenter.page import Page, Segmentation
+from segmenter.report.summary import record_numbers
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdict, Verdicts

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 from segmenter.files import replacing
 from segmenter.output.flags import with_flags
-from segmenter.output.report import diagnostics, page_text, tables
-from segmenter.output.report.markup import grid, note, short
-from segmenter.output.report.runs import Run, runs_of
-from segmenter.output.summary import comparison_table, constraints, who_is_right
+from segmenter.report import diagnostics, page_text, tables
+from segmenter.report.markup import grid, note, short
+from segmenter.report.runs import Run, runs_of
+from segmenter.report.summary import comparison_table, constraints, who_is_right
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts
@@ -31,7 +31,7 @@ def write_report(
 ) -> None:
     """Report on the first result page of one run, or of the runs of a comparison."""
     runs = runs_of(results, comparison, verdicts)
-    style = files(__name__).joinpath("report.css").read_text(encoding="utf-8")
+    style = files("segmenter.report").joinpath("report.css").read_text(encoding="utf-8")
     parts = [
         '<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>Segmentation report</title>',
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">",

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from segmenter.output.report.markup import badge, grid, note, short
-from segmenter.output.report.runs import Run
 from segmenter.page.tokens import TokenType
+from segmenter.report.markup import badge, grid, note, short
+from segmenter.report.runs import Run
 
 if TYPE_CHECKING:
     from segmenter.evaluation.verdicts import Verdicts

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from segmenter.output.report.markup import badge, grid, mark, note, row, short, value
-from segmenter.output.report.runs import Run
+from segmenter.report.markup import badge, grid, mark, note, row, short, value
+from segmenter.report.runs import Run
 
 _CELL_CHARACTERS, _SAMPLE_CHARACTERS = 60, 110
 _OTHER_LISTS = 10

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import segmenter
 from segmenter.commands.extract import command
-from segmenter.output.report import write_report
+from segmenter.report.document import write_report
 
 HOSTILE = '<p>&lt;script&gt;document.title="ran"&lt;/script&gt; &lt;img src=/seen&gt;</p><script>alert(1)</script>'
 COUNT = 30
