@@ -87,7 +87,7 @@ class DetailPages:
         if self._site is None or not self._site.may_retry(Request(url), tries):
             return None
         del self._failures[canonical(url)]
-        return self._keep(canonical(url), next(self._site.pages([url]))[1])
+        return self._keep(canonical(url), next(self._site.fetch_many([url]))[1])
 
     def _arrivals(self, urls: Iterable[str]) -> Iterator[tuple[str, Page]]:
         keys = {url: canonical(url) for url in urls}
@@ -95,7 +95,7 @@ class DetailPages:
             raise self._settings.limits.refusal("detail_pages", f"the list has at least {size:,} detail pages")
         self.requested.update(keys.values())
         missing = dict.fromkeys(url for url, key in keys.items() if key not in self._kept and key not in self._failures)
-        arriving = self._site.pages(missing) if self._site else iter(())
+        arriving = self._site.fetch_many(missing) if self._site else iter(())
         done = 0
         for url, key in keys.items():
             page = self._kept.get(key)
