@@ -40,8 +40,11 @@ class _Chooser:
             return [nothing("no-results", f"what {self.problem.within!r} selects has no rows", 1.0)]
         return [self._with_links(Segmentation(tuple(spans), METHOD, 1.0))]
 
-    def ranking(self, effort: Effort) -> Ranking:
-        settings = self.problem.settings
+    def ranking(self, *, quick: bool = False, linkage: str | None = None) -> Ranking:
+        settings, effort = (
+            self.problem.settings,
+            Effort(quick, linkage, self.problem.is_search or bool(self.page.selected)),
+        )
         found = rank(self.outline, load_model(settings.model), effort, self.links)
         # A user who points at a part of the page says that it has a list.
         return replace(found, presence=max(found.presence, SURE)) if self.page.selected and found.proposals else found
@@ -88,7 +91,7 @@ class _Chooser:
 def segment_tree(problem: Problem) -> list[Segmentation]:
     """The page's lists, best first, from the page alone. With no main list, the first has no spans and says why."""
     choice = _Chooser(problem)
-    return choice.pointed_at() or choice.lists(choice.ranking(Effort(linkage=problem.settings.linkage)))
+    return choice.pointed_at() or choice.lists(choice.ranking(linkage=problem.settings.linkage))
 
 
 def segment_muriel(problem: Problem) -> list[Segmentation]:
@@ -104,13 +107,13 @@ def segment_auto(problem: Problem) -> list[Segmentation]:
     choice = _Chooser(problem)
     if pointed := choice.pointed_at():
         return pointed
-    ranking = choice.ranking(Effort(is_quick=True))
+    ranking = choice.ranking(quick=True)
     lists = choice.lists(ranking)
-    # The fast path may miss a short list. So it cannot say "none", nor give more records than the page says it has.
-    is_possible = 0 < len(lists[0].spans) <= (ranking.notices.total or len(choice.page.leaves))
+    # The fast path may miss a short list. So it cannot say "none", nor give far more records than the page says it has.
+    is_possible = 0 < len(lists[0].spans) <= 1 + 2 * (ranking.notices.total or len(choice.page.leaves))
     if lists[0].confidence < SURE or not is_possible:
         _log.info("the fast path is unsure (%.2f), so all candidates are ranked", lists[0].confidence)
-        lists = choice.lists(ranking := choice.ranking(Effort()))
+        lists = choice.lists(ranking := choice.ranking())
     is_denied = ranking.notices.no_results and not lists[0].spans
     is_flat = choice.is_flat(ranking) and (ranking.presence > CONTENDER or not choice.page.find("h1", "article"))
     is_loose = not lists[0].spans and choice.has_loose_lines()

@@ -26,7 +26,9 @@ class ClusterBatch:
         notices: Notices,
         labels: dict[int, int],
         link_families: Sequence[Sequence[Node]] = (),
+        is_answer: bool = False,
     ) -> None:
+        self.is_answer = is_answer  # there is evidence that the page answers a search
         self.link_families = link_families
         self.outline = outline
         self.leaves = outline.page.leaves

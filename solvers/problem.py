@@ -30,4 +30,5 @@ class Problem:
     links: str | None = None  # the user's selector of the detail links
     within: str | None = None  # the user's selector that `page` was cut down by
     sibling: Callable[[], Page | None] = lambda: None  # fetches a second list page
+    is_search: bool = False  # the page answers a search, or goes on with a list: so one record may be its list
     evidence: Evidence | None = None  # once a solver has gathered it, for the other

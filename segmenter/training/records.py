@@ -11,8 +11,17 @@ from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Boosted, Logistic, Network, matrix
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES
-from segmenter.solvers.tree.features import AGREEMENT, FLAT, GROUPS, LIST_SCORE, QUICK, feature_names, group_of
-from segmenter.solvers.tree.ranking import GOOD, RIGHT, RecordModel, distinct_lists, summary
+from segmenter.solvers.tree.features import (
+    AGREEMENT,
+    FLAT,
+    GROUPS,
+    LIST_SCORE,
+    OF_COUNT,
+    QUICK,
+    feature_names,
+    group_of,
+)
+from segmenter.solvers.tree.ranking import GOOD, RIGHT, RecordModel, distinct_lists, score_clusters, summary
 from segmenter.training.examples import ClusterExample, PairExamples, cluster_examples, pair_examples
 from segmenter.training.fit import fit_logistic, fit_pairs
 from segmenter.training.folds import Folds, Progress, counted
@@ -64,7 +73,7 @@ class Recipe:
 
     @property
     def cluster_features(self) -> list[str]:
-        return [name for name in feature_names() if group_of(name) in self.groups]
+        return [name for name in feature_names() if group_of(name) in self.groups and name != OF_COUNT[-1]]
 
 
 def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe: Recipe) -> list[RecordModel]:
@@ -138,7 +147,7 @@ class RankedPage:
 
 
 def ranked_page(example: ClusterExample, ranker: Network) -> RankedPage:
-    scores = ranker.score(matrix(example.features, ranker.features))
+    scores = score_clusters(ranker, example.features, example.spans)
     best, agreement = distinct_lists(example.spans, scores)[0]
     return RankedPage(
         example,

@@ -26,6 +26,7 @@ _HINTS = np.array([*regions.NAMES.values()])[:, None]
 _SAMPLE = 10  # members whose markup is looked at
 _SENTENCE, _LABEL = 80, 16  # characters
 _FULL_PAGE = 10  # records; no site shows fewer than so many of more
+_FEW = 4  # records
 _FAR = 200  # leaves
 _DIRECTLY = 0.7  # in nearness: within four leaves
 
@@ -94,7 +95,8 @@ def landmarks(batch: ClusterBatch) -> Features:
     after_title = _nearness_before(titles, batch.low)
     unframed = running_total(batch.lengths * (batch.leaf_hints & regions.BOILERPLATE == 0))
     has_other_matter = unframed[batch.low] - (unframed[titles[0]] if len(titles) else 0) > _SENTENCE
-    stated = {batch.notices.shown, batch.notices.total}
+    stated = np.array([batch.notices.shown or np.inf, batch.notices.total or np.inf])
+    slack = np.where(batch.sizes > _FEW, 1 + batch.sizes // 10, 0)  # a count is often out of date
     return {
         **{f"in_{name}": share for name, share in zip(regions.NAMES, shares, strict=True)},
         "text_before": ratio(main[batch.low], main[-1]),
@@ -109,9 +111,9 @@ def landmarks(batch: ClusterBatch) -> Features:
         "after_notice": _nearness_before(notices, batch.low),
         "after_pager": _nearness_before(pagers, batch.low),
         "before_pager": before_pager,
-        "as_stated": np.array([size in stated for size in batch.sizes.tolist()]),
-        "over_stated": batch.sizes > (batch.notices.total or np.inf),
-        "under_stated": batch.sizes < min(batch.notices.shown or batch.notices.total or 0, _FULL_PAGE),
+        "as_stated": np.abs(batch.sizes - stated[:, None]).min(axis=0) <= slack,
+        "over_stated": batch.sizes - slack > stated[1],
+        "under_stated": batch.sizes + slack < min(batch.notices.shown or batch.notices.total or 0, _FULL_PAGE),
         "after_denial": (_nearness_before(notices, batch.low) > 0) & batch.notices.no_results,
         "query_words": batch.share_with(_query_leaves(batch)),
     }

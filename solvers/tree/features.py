@@ -31,6 +31,8 @@ LIST_SCORE, AGREEMENT, FLAT, QUICK = OF_RANKING = (
     "ranking.flat",
     "ranking.quick",
 )
+# These compare a cluster's size with a number. The shipped model does without the last, which one record more undoes.
+OF_COUNT = ("landmarks.as_stated", "landmarks.over_stated", "landmarks.under_stated", "extent.round_number")
 _NEEDS = {"rivals": ("extent", "regularity")}
 
 

@@ -38,10 +38,10 @@ def page_kind(batch: ClusterBatch) -> Features:
         "size": np.log(len(batch.leaves)),
     }
     features = {name: np.full(len(batch.clusters), float(value)) for name, value in values.items()}
-    return features | {"stray": (batch.sizes == 1) & (not is_answer(page, batch.notices))}
+    return features | {"stray": (batch.sizes == 1) & (not batch.is_answer)}
 
 
-def is_answer(page: Page, notices: Notices) -> bool:
+def answers_a_search(page: Page, notices: Notices) -> bool:
     """Whether anything says that the page answers a question. If not, a block with no like is seldom a list of one."""
     asks = bool(query_words(page)) or _OF_A_LIST.search(page.url.partition("//")[2].partition("/")[2]) is not None
     return asks or bool(notices.total) or page_kinds.is_directory(page)

@@ -33,6 +33,7 @@ from segmenter.solvers.tree.features import (
     measure,
 )
 from segmenter.solvers.tree.lone import lone_candidates
+from segmenter.solvers.tree.presence import answers_a_search
 
 GOOD = 0.8  # the F of the thesis's grade "mostly perfect"
 RIGHT = 0.95  # the F from which a list counts as right, for its confidence
@@ -80,6 +81,7 @@ class Effort:
 
     is_quick: bool = False  # the fast path: only the likeliest regions, and no lone records
     linkage: str | None = None  # with one, pattern detection adds its clusters
+    is_search: bool = False  # the caller knows that the page answers a search
 
 
 @dataclass(frozen=True)
@@ -106,10 +108,11 @@ def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[N
         return Ranking((), 0.0, read_notices(outline.page))
     weighed = (*model.presence.features, *model.confidence.features)
     measured = measure(batch, model.groups | {"anchors"} if links else model.groups)
-    scores = model.clusters.score(matrix(measured, model.clusters.features))
+    members = batch.member_keys()
+    scores = score_clusters(model.clusters, measured, members)
     if links:
         scores -= _RULED_OUT * (1 - measured["anchors.heaviest"])
-    lists = distinct_lists(batch.member_keys(), scores)
+    lists = distinct_lists(members, scores)
     flat = is_flat(outline, spans_of(batch.clusters[lists[0][0]]))
     best = summary({name: measured[name] for name in weighed if name in measured}, scores, *lists[0])
     best |= {FLAT: flat, QUICK: effort.is_quick}
@@ -134,16 +137,40 @@ def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Nod
     budget, notices = NEAR if effort.is_quick else FAR, read_notices(outline.page)
     families = [links] if len(links) > 1 else link_families(outline, budget.links)
     clusters = candidates(outline, patterns, families, budget)
-    if not effort.is_quick:
+    is_answer = effort.is_search or answers_a_search(outline.page, notices)
+    if is_answer and not effort.is_quick:
         known = {spans_of(cluster) for cluster in clusters if len(cluster) == 1}
         more = {spans_of(one): one for one in lone_candidates(outline, notices, query_words(outline.page))}
         clusters += [cluster for spans, cluster in more.items() if spans not in known]
-    else:
-        clusters = [cluster for cluster in clusters if len(cluster) > 1]
+    else:  # one record is a list only on evidence, which may be a table's header
+        headed = {row for table in outline.tables if table.header and not effort.is_quick for row in table.rows}
+        clusters = [cluster for cluster in clusters if len(cluster) > 1 or cluster[0][0] in headed]
     if not clusters:
         return None
     labels = {node.index: number for number, pattern in enumerate(patterns) for node in pattern}
-    return ClusterBatch(outline, clusters, notices, labels, families)
+    return ClusterBatch(outline, clusters, notices, labels, families, is_answer)
+
+
+def score_clusters(ranker: Network, measured: Features, members: Sequence[Sequence[Hashable]]) -> Array:
+    """Each cluster's log odds. A count may help to choose a list, but never adds or drops a record.
+
+    So all readings of one list are scored as if the page stated no count, and share what the count does for their best.
+    """
+    rows = matrix(measured, ranker.features)
+    counted = ranker.score(rows)
+    columns = [number for number, name in enumerate(ranker.features) if name in OF_COUNT]
+    if not rows[:, columns].any():
+        return counted
+    rows[:, columns] = 0
+    scores = ranker.score(rows)
+    left = {number: frozenset(members[number]) for number in np.argsort(-scores, kind="stable").tolist()}
+    while left:
+        best, own = next(iter(left.items()))
+        readings = [number for number, other in left.items() if 2 * len(own & other) >= min(len(own), len(other))]
+        scores[readings] += counted[best] - scores[best]
+        for number in readings:
+            del left[number]
+    return scores
 
 
 def distinct_lists(members: Sequence[Sequence[Hashable]], scores: Array) -> list[tuple[int, float]]:

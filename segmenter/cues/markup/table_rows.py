@@ -52,7 +52,7 @@ def _read(page: Page, table: Node, rows: Sequence[Node]) -> TableRows:
             headers.append(row)
         elif first := next((leaf.text for leaf in page.leaves[row.start : row.stop] if leaf.text), ""):
             data += [row] * (not leads_up(first))
-    while len(data) > 1 and is_total_row(page, data[-1]):
+    while (len(data) > 1 or (data and headers)) and is_total_row(page, data[-1]):
         data.pop()
     above = [row for row in headers if not data or row.index < data[0].index]
     return TableRows(

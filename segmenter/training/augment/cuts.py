@@ -17,7 +17,7 @@ from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.elements import Elements
 from segmenter.solvers.clusters import ClusterBatch
 from segmenter.solvers.tree.context import pager_leaves
-from segmenter.solvers.tree.presence import is_answer
+from segmenter.solvers.tree.presence import answers_a_search
 from segmenter.training.pages import TrainingPage
 
 _STATED = 0.6  # of the cut pages that stated a total; many sites do so in words that we do not know
@@ -51,7 +51,7 @@ def cut_down(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
             states = batch.notices.total and rng.random() < _STATED
             notice = f"<p>{count or 'No'} result{'s' * (count != 1)}</p>" if states else ""
             short = without(page, of_long_lists.union(cut), notice, whole.start)
-            is_hit = count == 1 and is_answer(short, read_notices(short))
+            is_hit = count == 1 and answers_a_search(short, read_notices(short))
             yield TrainingPage("one hit" if is_hit else kind, short, source.records[:count])
     if few < len(spans):
         cut = range(spans[few - 1].stop, whole.stop)
