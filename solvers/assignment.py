@@ -14,6 +14,8 @@ from segmenter.models.classifiers import Array
 from segmenter.page import Page, Span
 from segmenter.templates.evidence.observing import Evidence, Slot
 
+NO_COLUMN = -1
+
 
 class Found(NamedTuple):
     span: Span
@@ -39,8 +41,8 @@ class Assignment:
     def columns_of_leaves(self, slot: Slot) -> dict[int, int]:
         if self.columns is None:
             return {}
-        labelled = zip(slot.extracts, self.columns.tolist(), self.inside.tolist(), strict=True)
-        return {leaf: column for extract, column, inside in labelled if inside for leaf in range(*extract.span)}
+        labelled = zip(slot.extracts, self.columns.tolist(), self.inside & (self.columns != NO_COLUMN), strict=True)
+        return {leaf: column for extract, column, is_known in labelled if is_known for leaf in range(*extract.span)}
 
 
 def links_alone(slot: Slot) -> Assignment:

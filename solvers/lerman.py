@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from math import exp, lgamma, log
 from statistics import fmean, median
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from segmenter.settings import BASELINE, Settings, StrPath
 from segmenter.solvers.assignment import Assignment, Found, as_published, as_records, links_alone
 from segmenter.solvers.probing import search_links
 from segmenter.solvers.problem import DetailSource, Problem
+from segmenter.solvers.tree.ranking import RIGHT
 from segmenter.templates.evidence.markup import load_boundary_model
 from segmenter.templates.evidence.observing import Evidence, Observer, Slot
 from segmenter.templates.evidence.page_template import find_template, main_slot, marks, slot_around
@@ -30,6 +32,7 @@ _FAR_FETCHED = 0.1  # links with less chance than this are a list's only if thei
 _ROOM = 10  # leaves
 _SURE = 0.98  # even on the right links, and where the model has no doubt, a cut can be wrong
 _DOUBT = 10  # so a tenth of the records in doubt halves the confidence
+_LEAST = 1e-3
 _WAY_OUT = '`method="tree"` reads the list page alone'
 
 
@@ -147,7 +150,7 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
     else:
         assignment, solution = _solve(evidence.whole, method, settings)
         found = as_records(page, evidence.urls, evidence.whole, assignment)
-        soundness = 1 / (1 + (_DOUBT * (1 - fmean([record.probability for record in found] or [0]))) ** 2)
+        soundness = _soundness([record.probability for record in found] or [0], evidence.whole.markup.is_open)
         columns = assignment.columns_of_leaves(evidence.whole)
     warnings = list(evidence.warnings)
     if literal and 0 < len(found) < len(evidence.urls):
@@ -189,6 +192,19 @@ def _solve_literal(evidence: Evidence, method: str, settings: Settings) -> CspSo
     from segmenter.solvers.hmm import solve_literal_hmm
 
     return solve_literal_hmm(evidence.extracts, settings.limits.solver_seconds, settings.hmm_engine)
+
+
+def _soundness(probabilities: Sequence[float], is_open: bool) -> float:
+    """That the list is right, from its records' probabilities.
+
+    Where the markup leaves the cuts open, each errs by itself and spoils two records. So their count is Poisson's.
+    """
+    soundness = 1 / (1 + (_DOUBT * (1 - fmean(probabilities))) ** 2)
+    if not is_open:
+        return soundness
+    rate = -sum(log(max(own, _LEAST)) for own in probabilities) / 2 + _LEAST
+    allowed = int((1 - RIGHT) * len(probabilities) / 2)
+    return min(soundness, sum(exp(wrong * log(rate) - rate - lgamma(wrong + 1)) for wrong in range(allowed + 1)))
 
 
 def _regularity(page: Page, found: Sequence[Found]) -> float:

@@ -9,7 +9,8 @@ from __future__ import annotations
 import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import groupby, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from msgspec import Struct
 from ortools.sat.python import cp_model
 
 from segmenter.models.classifiers import Array
-from segmenter.solvers.assignment import Assignment
+from segmenter.solvers.assignment import NO_COLUMN, Assignment
 from segmenter.solvers.csp.engine import SOLVED, CspSolution, new_solver
+from segmenter.templates.evidence.captions import ABSENT
 from segmenter.templates.evidence.observing import Slot
 
 Literal = Any  # a Boolean variable, its negation, or a constant
@@ -51,6 +53,15 @@ class _Block(Struct, frozen=True, gc=False):
     cut: Literal  # a record starts or ends just before it
 
 
+class _Cell(Struct, frozen=True, gc=False):
+    """An extract as one record's value in one column."""
+
+    extract: int
+    link: int
+    column: int
+    chosen: Literal
+
+
 class _Model:
     def __init__(self, slot: Slot) -> None:
         self.slot = slot
@@ -61,7 +72,11 @@ class _Model:
         self.blocks = self._blocks()
         self.uniqueness()
         self.consecutiveness()
-        self.observation_and_position()
+        self.cells: list[_Cell] = []
+        if slot.columns is None:
+            self.observation_and_position()
+        else:
+            self.captions(slot.columns)
         self.own_link()
         self.markup()
         self.shared_edges()
@@ -162,6 +177,42 @@ class _Model:
             for literal, (_, support) in zip(counted, claims, strict=True):
                 self.cost(literal, -support)
 
+    def captions(self, odds: Array) -> None:
+        """Observation and position, where the pages' captions name the columns.
+
+        An extract counts by what its record's page has in its column. A record has each column once, in their order.
+        """
+        slot = self.slot
+        anchors = list(slot.anchors)
+        of_links = odds[0, anchors].argmax(axis=1)
+        is_known = odds[0, anchors].max(axis=1) > 0
+        usual = np.bincount(of_links[is_known], minlength=odds.shape[2])
+        shares = (odds.max(axis=0) > 0).mean(axis=0)  # where its page failed, a value takes the commonest column
+        values: defaultdict[tuple[int, int], list[_Cell]] = defaultdict(list)  # by link and extract
+        for block in self.blocks:
+            sides = [(block.following, block.link), (block.preceding, block.link - 1)]
+            for number, (literal, link) in product(block.extracts, sides):
+                if literal is False or slot.markup.inside[number] < -_RULED_OUT:
+                    continue
+                own = odds[int(number > anchors[link]), number]
+                columns = np.flatnonzero(own > ABSENT)
+                if usual.max() >= _ONCE * is_known.sum() > 0:  # the links keep to one column, and the rest to its sides
+                    columns = columns[np.sign(columns - usual.argmax()) == np.sign(number - anchors[link])]
+                cells = [_Cell(number, link, column, self.model.new_bool_var("")) for column in columns.tolist()]
+                self.model.add_at_most_one([_no(literal), *(cell.chosen for cell in cells)])
+                self.cost(literal, -ABSENT)
+                for cell in cells:
+                    self.cost(cell.chosen, ABSENT - own[cell.column] - shares[cell.column])
+                values[link, number] = cells
+        self.cells = [cell for cells in values.values() for cell in cells]
+        for _, cells in groupby(sorted(self.cells, key=_place), key=_place):
+            self.model.add_at_most_one([cell.chosen for cell in cells])
+        for (link, number), cells in values.items():
+            for cell in cells:
+                rivals = [one for one in cells if one.column >= cell.column]
+                rivals += [one for one in values.get((link, number + 1), ()) if one.column <= cell.column]
+                self.model.add_at_most_one([one.chosen for one in rivals])
+
     def own_link(self) -> None:
         """A record holds its own link, and no other's."""
         usual = np.median(np.diff(self.slot.anchors))
@@ -224,6 +275,10 @@ class _Model:
             last.update(dict.fromkeys(own, number))
 
 
+def _place(cell: _Cell) -> tuple[int, int]:
+    return cell.link, cell.column
+
+
 def _share_of_edge_costs(slot: Slot) -> float:
     between = np.setdiff1d(np.arange(slot.anchors[0], slot.anchors[-1]), slot.anchors)
     counts = (np.bincount(kinds[between], minlength=1) for kinds in (slot.markup.fields, slot.markup.breaks))
@@ -267,12 +322,30 @@ def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
         for record, extract in zip(records, slot.extracts, strict=True)
     )
     solution = CspSolution(tuple(shown), relaxed, finished=status == cp_model.OPTIMAL)
-    return Assignment(inside, starts, _certainty(slot, inside, starts)), solution
+    if slot.columns is None:
+        return Assignment(inside, starts, _certainty(slot, slot.support, inside, starts)), solution
+    cells = [cell for cell in built.cells if status in SOLVED and solver.boolean_value(cell.chosen)]
+    columns = np.full(count, NO_COLUMN)
+    columns[[cell.extract for cell in cells]] = [cell.column for cell in cells]
+    support = _free_support(slot, slot.columns, cells)
+    return Assignment(inside, starts, _certainty(slot, support, inside, starts), columns), solution
 
 
-def _certainty(slot: Slot, inside: Array, starts: Array) -> Array:
+def _free_support(slot: Slot, odds: Array, cells: Sequence[_Cell]) -> Array:
+    """By side, each extract's odds in the best column that no other extract has taken."""
+    holders = np.full((len(slot.anchors) + 1, odds.shape[2]), -1)
+    for cell in cells:
+        holders[cell.link, cell.column] = cell.extract
+    numbers = np.arange(len(slot.extracts))
+    following = np.searchsorted(slot.anchors, numbers)
+    taken = np.array([holders[following], holders[following - 1]])
+    return np.asarray(np.where((taken < 0) | (taken == numbers[:, None]), odds, ABSENT).max(axis=2))
+
+
+def _certainty(slot: Slot, support: Array, inside: Array, starts: Array) -> Array:
     """CP-SAT gives no chances. These are from the odds that the model itself has for each decision, taken alone."""
-    before, after = slot.support * ~np.isin(np.arange(len(inside)), slot.anchors)
+    linked = np.isin(np.arange(len(inside)), slot.anchors)
+    before, after = support * ~linked
     cuts = starts | (np.diff(inside, prepend=False) & ~inside)
     kinds = np.array([hash(kind) for kind in _kinds(slot)])
     usual = kinds == Counter(kinds[starts].tolist()).most_common(1)[0][0] if starts.any() else starts
@@ -284,6 +357,10 @@ def _certainty(slot: Slot, inside: Array, starts: Array) -> Array:
     of_cut = np.where(
         cuts, for_cut, _UNLINKED + odd_start * ~usual + np.maximum(before, after).clip(0) - slot.markup.cut
     )
+    opening = slot.markup.cut + odd_start * usual
+    later = np.where(linked, np.inf, opening - np.roll(opening, -1) + before - after)
+    earlier = np.where(np.roll(linked, 1), np.inf, opening - np.roll(opening - after + before, 1))
+    of_cut = np.where(starts & np.roll(inside, 1), np.minimum.reduce([of_cut, later, earlier]), of_cut)
     of_cut[~inside & ~cuts] = of_cut[0] = np.inf
     of_side = np.where(inside, slot.markup.inside + np.maximum(np.maximum(before, after), 0), -slot.markup.inside)
     return np.asarray((1 + np.tanh(_AGREEING * np.minimum(of_cut, of_side) / 2)) / 2)

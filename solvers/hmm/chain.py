@@ -62,3 +62,9 @@ def has_converged(history: Sequence[float], model: Chain) -> bool:
 
 def should_stop(history: Sequence[float], model: Chain, deadline: float) -> bool:
     return has_converged(history, model) or time.monotonic() > deadline
+
+
+def last_columns(opening: Floats, advance: Floats, ending: Floats) -> Floats:
+    """P(pi): the probability that a record ends in each column, over all the ways of skipping or repeating columns."""
+    visits = np.linalg.solve((np.eye(len(ending)) - (1 - ending)[:, None] * advance).T, opening)
+    return np.asarray(visits * ending, float)

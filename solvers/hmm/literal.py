@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from segmenter.page.tokens import TokenType
-from segmenter.solvers.hmm.chain import Floats, Ints
+from segmenter.solvers.hmm.chain import Floats, Ints, last_columns
 from segmenter.templates.evidence.extracts import Extract, observed_in, windows
 
 STEPS = (0.95, 0.05)  # the chance that a new record is the next one, and the one after it
@@ -99,7 +99,7 @@ class Parameters:
     observed: Observations
     types: Floats  # P(T | C): for each column, the chance of each token type
     advance: Floats  # P(C | C') within a record: always to a later column, but that the last repeats
-    ending: Floats  # P(pi = c | pi >= c): the chance that a record ends after column c
+    ending: Floats  # the probability that a record ends after column c, if it has that column
     tolerance: float = 1e-3
 
     @property
@@ -113,8 +113,7 @@ class Parameters:
     @cached_property
     def period(self) -> Floats:
         """P(pi): the chance that a record's last column is the first, the second, and so on."""
-        going_on = np.concatenate([[1.0], np.cumprod(1 - self.ending[:-1])])
-        return np.asarray(going_on * np.append(self.ending[:-1], 1.0), dtype=np.float64)
+        return last_columns(np.eye(self.columns)[0], self.advance, self.ending)
 
     def starts(self) -> Floats:
         """A stretch starts in the first column of any record."""

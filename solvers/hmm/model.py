@@ -2,7 +2,8 @@
 
 Hidden: R, C and S, or "outside" (states.py). Observed, with distributions that EM learns on the page: the token types
 T, the field F (tag and class), the form of the text, the break B before the extract, and whether any page shows it.
-Observed, with fixed distributions: which pages do (D), the links, and what the markup says of boundaries.
+Observed, with fixed distributions: which pages do and under which caption (D), the links, and what the markup says of
+boundaries.
 """
 
 from __future__ import annotations
@@ -13,13 +14,14 @@ from typing import Self
 
 import numpy as np
 
-from segmenter.solvers.hmm.chain import Floats, Ints
-from segmenter.solvers.hmm.states import OPENING_COLUMNS, Side, States, states_for
+from segmenter.solvers.hmm.chain import Floats, Ints, last_columns
+from segmenter.solvers.hmm.states import Side, States, states_for
 from segmenter.templates.evidence.observing import Slot
 
 Tables = dict[str, Floats]  # each row is a distribution
 
 _MAX_COLUMNS = 8  # the cost grows with the square of this; a longer record has several extracts in a column
+_OPENINGS = 2  # a record may lack its first column; where captions name the columns, any number of them
 _SUREST = 9.0  # in log odds; so that detail pages can overrule any markup
 _PRIOR = 4.0  # extracts' worth of the first parameters in every table
 _FIXED_PRIOR = 100.0  # for what one page must not teach: that records have two links, or that most text is outside
@@ -74,9 +76,8 @@ class SlotChain:
     def period(self) -> Floats:
         """P(pi): the chance that a record's last column is the first, the second, and so on."""
         ending = self.tables["ending"][:, 1]
-        going_on = (1 - ending)[:, None] * self.tables["advance"]
-        opening = np.pad(self.tables["opening"][0], (0, len(ending) - OPENING_COLUMNS))
-        return np.asarray(np.linalg.solve((np.eye(len(ending)) - going_on).T, opening) * ending, float)
+        opening = np.pad(self.tables["opening"][0], (0, len(ending) - self.tables["opening"].size))
+        return last_columns(opening, self.tables["advance"], ending)
 
 
 def bootstrap(slot: Slot) -> SlotChain:
@@ -84,21 +85,24 @@ def bootstrap(slot: Slot) -> SlotChain:
     lengths = np.diff(slot.anchors)
     usual = float(np.median(lengths))
     longest = np.quantile(lengths[lengths <= 1.5 * usual + 1], 0.9, method="higher")
-    columns = int(np.clip(longest, OPENING_COLUMNS, _MAX_COLUMNS))
-    states = states_for(columns)
+    if slot.columns is None:
+        columns, openings = int(np.clip(longest, _OPENINGS, _MAX_COLUMNS)), _OPENINGS
+    else:
+        columns = openings = slot.columns.shape[2]
+    states = states_for(columns, openings)
     observed = _observed(slot)
     opens = np.where(states.sides == Side.OUTSIDE, columns + 2, columns + 1)
     given = dict.fromkeys(observed, states.columns) | {"break": np.where(states.starts, opens, states.columns)}
-    priors = _step_priors(columns, float(longest))
+    priors = _step_priors(columns, openings, float(longest))
     for name, values in observed.items():
         priors[name] = np.tile(_PRIOR * np.bincount(values) / len(values), (given[name].max() + 1, 1))
     return SlotChain(states, _fixed_emissions(slot, states), observed, given, priors, _normalised(priors))
 
 
 def starting_points(slot: Slot) -> list[SlotChain]:
-    """EM finds a local optimum. Where the markup leaves cuts open, it also starts with the link in each column."""
+    """EM finds a local optimum. Where markup and captions leave cuts open, it starts with the link in each column."""
     first = bootstrap(slot)
-    if not slot.markup.is_open:
+    if not slot.markup.is_open or slot.columns is not None:
         return [first]
     columns = np.arange(len(first.tables["link"]))
     links = (np.where(columns < column, _SELDOM, 1 - _SELDOM) for column in columns[:_LINK_COLUMNS])
@@ -122,7 +126,7 @@ def _observed(slot: Slot) -> dict[str, Ints]:
     }
 
 
-def _step_priors(columns: int, length: float) -> Tables:
+def _step_priors(columns: int, openings: int, length: float) -> Tables:
     distance = np.arange(columns) - np.arange(columns)[:, None]
     advance = np.where(distance > 0, _NEXT_COLUMN ** (1.0 - np.abs(distance)), 0.0)
     advance += np.eye(columns) * max(0.05, length / columns - 1)
@@ -132,7 +136,7 @@ def _step_priors(columns: int, length: float) -> Tables:
         "advance": advance,
         "ending": np.column_stack([1 - ending, ending]),
         "link": np.column_stack([1 - link, link]),
-        "opening": np.array([[0.9, 0.1]]),
+        "opening": np.array([[0.9, *[0.1] * (openings - 1)]]),
         "unlinked": np.array([[0.95, 0.05]]),
     }
     fixed = {"leaving": np.array([[0.9, 0.1], [0.2, 0.8]]), "second_link": np.array([[0.98, 0.02]])}
@@ -141,22 +145,27 @@ def _step_priors(columns: int, length: float) -> Tables:
 
 
 def _fixed_emissions(slot: Slot, states: States) -> Floats:
-    """P(links | R) P(D | R) P(markup | S), each up to a factor."""
+    """P(links | R) P(D | R, C) P(markup | S), each up to a factor."""
     count = len(slot.extracts)
     linked = np.isin(np.arange(count), slot.anchors)
-    before, after = np.exp(slot.support)
+    before, after = np.exp(slot.support if slot.columns is None else 0 * slot.support)
     by_side = np.empty((count, len(Side)))
     by_side[:, Side.BEFORE] = before * ~linked * (np.arange(count) < slot.anchors[-1])
     by_side[:, Side.AT] = linked
     by_side[:, Side.AFTER] = after * ~linked
     by_side[:, Side.UNLINKED] = ~linked
-    by_side[:, Side.OUTSIDE] = np.where(linked, 1 / before, 1)
+    by_side[:, Side.OUTSIDE] = np.where(linked, np.exp(-slot.support[0]), 1)
+    by_state = by_side[:, states.sides]
+    if slot.columns is not None:
+        is_linked = states.sides <= Side.AFTER
+        odds = slot.columns[(states.sides[is_linked] == Side.AFTER).astype(int), :, states.columns[is_linked]]
+        by_state[:, is_linked] *= np.exp(odds.T)
     cut, inside = (np.exp(np.clip(odds, -_SUREST, _SUREST)) for odds in (slot.markup.cut, slot.markup.inside))
     outside = states.sides == Side.OUTSIDE
     by_cut = np.where(states.starts, cut[:, None], 1) / (1 + cut[:, None])
     by_cut[:, -1] = 1
     by_cut[0] = 1  # nothing comes before the first extract
-    return np.asarray(by_side[:, states.sides] * by_cut * np.where(outside, 1, inside[:, None]) / (1 + inside[:, None]))
+    return np.asarray(by_state * by_cut * np.where(outside, 1, inside[:, None]) / (1 + inside[:, None]))
 
 
 def _transitions(states: States, tables: Tables) -> Floats:

@@ -17,8 +17,6 @@ from numpy.typing import NDArray
 
 from segmenter.solvers.hmm.chain import Floats, Ints
 
-OPENING_COLUMNS = 2  # a record may lack its first column
-
 
 class Side(IntEnum):
     """R, relative to the links."""
@@ -82,9 +80,9 @@ class States:
 
 
 @cache
-def states_for(columns: int) -> States:
-    """The last state is the plain one outside all records."""
-    opening = product((Side.BEFORE, Side.AT, Side.UNLINKED), range(OPENING_COLUMNS), [True])
+def states_for(columns: int, openings: int) -> States:
+    """A record opens in one of the first `openings` columns. The last state is the plain one outside all records."""
+    opening = product((Side.BEFORE, Side.AT, Side.UNLINKED), range(openings), [True])
     inside = product((Side.BEFORE, Side.AT, Side.AFTER, Side.UNLINKED), range(columns), [False])
     states = [State(*state) for state in (*opening, *inside, *product([Side.OUTSIDE], [columns], (True, False)))]
     allowed = np.zeros((len(states), len(states)))

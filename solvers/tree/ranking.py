@@ -26,6 +26,7 @@ from segmenter.solvers.tree.features import (
     AGREEMENT,
     FLAT,
     LIST_SCORE,
+    OF_COUNT,
     OF_RANKING,
     QUICK,
     feature_names,

@@ -131,13 +131,16 @@ class Finder:
         starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
         for start, stop in zip(starts, [*starts[1:], len(leaves)], strict=False):
             text = leaves[start].text if stop == start + 1 else page.text(start, stop)
-            found = self._remembered.get(text)
-            if found is None:
-                found = self._search(self._split(text))
-                if len(self._remembered) < _REMEMBERED:
-                    self._remembered[text] = found
-            if found:
+            if found := self.in_text(text):
                 yield leaves[start:stop], found
+
+    def in_text(self, text: str) -> tuple[int, ...]:
+        found = self._remembered.get(text)
+        if found is None:
+            found = self._search(self._split(text))
+            if len(self._remembered) < _REMEMBERED:
+                self._remembered[text] = found
+        return found
 
     def _search(self, tokens: list[str]) -> tuple[int, ...]:
         root = self._root

@@ -29,7 +29,7 @@ from segmenter.page.visibility import BLOCKS
 from segmenter.settings import StrPath
 from segmenter.templates.evidence.extracts import Runs
 
-_UNDECIDED = 0.1  # a factor on the log odds of a cut among equal breaks, where they rest on habit alone
+UNDECIDED = 0.1  # a factor on the log odds of a cut among equal breaks, where they rest on habit alone
 _NO_RECORD = -8.0  # the log odds of what has no detail link, and says that it is paid for or leads to the parent folder
 _USUAL = 0.3  # of the records
 _HINTS = {
@@ -94,7 +94,7 @@ def read_markup(page: Page, runs: Runs, anchors: Sequence[int], model: BoundaryM
     inside = np.where(features["piece_paid"] & ~features["piece_linked"], np.minimum(inside, _NO_RECORD), inside)
     undecided = boundaries.undecided()
     return Markup(
-        boundaries.fields, boundaries.breaks, np.where(undecided, _UNDECIDED * cut, cut), inside, bool(undecided.any())
+        boundaries.fields, boundaries.breaks, np.where(undecided, UNDECIDED * cut, cut), inside, bool(undecided.any())
     )
 
 

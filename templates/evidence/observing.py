@@ -5,18 +5,22 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from math import log
+from itertools import pairwise
+from math import inf, log
+from statistics import median
 
 import numpy as np
 
+from segmenter.cues.markup.paths import own_subtrees
 from segmenter.models.classifiers import Array
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import token_types, tokenize, words
 from segmenter.page.urls import link_target
+from segmenter.templates.evidence.captions import Facts, column_odds, read_facts
 from segmenter.templates.evidence.extracts import Extract, Finder, literal_runs, ordered_chain, text_runs
-from segmenter.templates.evidence.markup import BoundaryModel, Markup, read_markup
+from segmenter.templates.evidence.markup import UNDECIDED, BoundaryModel, Markup, read_markup
 from segmenter.templates.evidence.page_template import Mark, mark
 from segmenter.templates.links.groups import Link
 
@@ -27,6 +31,10 @@ _SHOWN = 0.9  # the chance that a record's page shows an extract of it that has 
 _STRAY = 0.015  # ... and that another record's page does by accident
 _TEMPLATE_SHARE = 0.9  # of the detail pages; a "recent items" box lacks an item on that item's own page
 _TEMPLATE_PAGES = 4  # among fewer pages, a value that all happen to share looks like the template
+_CLEAR = 3.0  # in log odds
+_MISLEADING = 0.25  # of the gaps between links that the pages speak of
+_LOOSE = 0.8  # of the leaves between the links; with less in the links' own subtrees, records are no elements
+_NEAR = 2  # records
 _NO_SLOT = Span(0, 0)
 
 
@@ -41,6 +49,8 @@ class Slot:
     markup: Markup
     read: frozenset[int]  # the records whose page came
     links_apart: bool = False  # the anchors hold no link, but the first text that their record's page alone shows
+    is_loose: bool = False  # the records have no element of their own
+    columns: Array | None = None  # the log odds by side, extract and column, where the pages' captions give them
 
     @cached_property
     def support(self) -> Array:
@@ -58,7 +68,35 @@ class Slot:
                             support[side, number] = log(_SHOWN / by_chance)
                         elif record in self.read:
                             support[side, number] = log((1 - _SHOWN) / (1 - by_chance))
-        return support
+        return support + self._by_elimination(support) if self.is_loose else support
+
+    @cached_property
+    def sides_read(self) -> Array:
+        """By side and extract, as `support`: whether that record's page came."""
+        read = np.array([*(record in self.read for record in self.records), False])
+        following = np.searchsorted(self.anchors, range(len(self.extracts)))
+        return np.array([read[following], read[following - 1]])
+
+    def _by_elimination(self, support: Array) -> Array:
+        """Between a page that came and one that failed, text that no page shows counts for the one that failed: as
+        much as pages do show their records' other extracts of that kind."""
+        places = np.arange(len(self.extracts))
+        between = (places > self.anchors[0]) & (places < self.anchors[-1]) & ~np.isin(places, self.anchors)
+        kinds = np.unique([self.markup.fields, [one.types for one in self.extracts]], axis=1, return_inverse=True)[1]
+        kinds, known = kinds.ravel(), between & self.sides_read.all(axis=0)
+        unshown = (np.bincount(kinds, known & (support.max(axis=0) <= 0)) + 1) / (np.bincount(kinds, known) + 1)
+        is_left = between & ~support.any(axis=0) & self.sides_read.any(axis=0)
+        return np.asarray(-np.log(unshown)[kinds] * is_left * ~self.sides_read)
+
+    def contradicts_markup(self) -> bool:
+        """Whether, between many pairs of links, the detail pages rule out the cut that the markup favours."""
+        leads = np.append(0, (self.support[1] - self.support[0]).cumsum())  # for a cut before each extract
+        verdicts = [
+            own.max() - own[self.markup.cut[start + 1 : stop + 1].argmax()] > _CLEAR
+            for start, stop in pairwise(self.anchors)
+            if np.ptp(own := leads[start + 1 : stop + 1]) > _CLEAR
+        ]
+        return sum(verdicts) >= max(2, _MISLEADING * len(verdicts))
 
 
 @dataclass(frozen=True)
@@ -97,11 +135,15 @@ class Observer:
         self._blocks: dict[tuple[Mark, ...], tuple[tuple[int, ...], list[str]]] = {}  # wordings, and on which pages
         self._targets: dict[tuple[str, str | None], str] = {}
         self._read: set[int] = set()
+        self._is_loose = not literal and (apart or _are_loose(links))
+        self._facts: dict[int, Facts] = {}
         self.pages_seen = 0
 
     def observe(self, target: str, detail: Page) -> None:
         self.pages_seen += 1
         self._read.update(self._records[target])
+        if self._is_loose:
+            self._facts |= dict.fromkeys(self._records[target], read_facts(detail, self._finder))
         for leaves, wordings in self._finder.find(detail):
             if self._literal or not self._points_at_another_record(detail, leaves, target):
                 key = tuple([mark(leaf) for leaf in leaves])
@@ -127,7 +169,7 @@ class Observer:
         if runs is None:
             return None
         if self._apart:
-            anchors = {extracts[number].pages[0]: number for number in reversed(ordered_chain(extracts))}
+            anchors = _own_texts(extracts)
         else:
             anchors = dict(enumerate(runs.holding([link.node.start for link in self._links])))
         if len(anchors) < 2:
@@ -135,7 +177,24 @@ class Observer:
         records, places = zip(*sorted(anchors.items()), strict=True)
         markup = read_markup(self._page, runs, places, model)
         edges = tuple(one.leaf for one in runs.breaks)
-        return Slot(extracts, edges, places, records, markup, frozenset(self._read), self._apart)
+        slot = Slot(extracts, edges, places, records, markup, frozenset(self._read), self._apart, self._is_loose)
+        return self._with_captions(slot) if self._is_loose else slot
+
+    def _with_captions(self, slot: Slot) -> Slot:
+        """Where the markup is silent, or the pages show that it misleads, it gives way to them and their captions."""
+        markup, is_misleading = slot.markup, slot.contradicts_markup()
+        if not (markup.is_open or is_misleading):
+            return slot
+        wordings = [self._wordings[extract.text] for extract in slot.extracts]
+        columns = column_odds(wordings, slot.anchors, [self._facts.get(record) for record in slot.records])
+        # The first record may start, and the last may end, further out than the networks expect.
+        is_shown = (slot.support if columns is None else columns.max(axis=2)).max(axis=0) > _CLEAR / 2
+        is_among = is_shown & np.roll(is_shown, 1)
+        is_among[slot.anchors[0] + 1 : slot.anchors[-1] + 1] |= is_misleading
+        cut = np.where(is_among & is_misleading, UNDECIDED * markup.cut, markup.cut)
+        cut = np.where(is_shown | np.roll(is_shown, 1), cut.clip(-_CLEAR), cut)
+        inside = np.where(is_shown, markup.inside.clip(0), markup.inside)
+        return replace(slot, markup=replace(markup, cut=cut, inside=inside, is_open=True), columns=columns)
 
     def extracts(self) -> tuple[Extract, ...]:
         """All of them. One that every page shows, or none, has no `pages`."""
@@ -192,3 +251,22 @@ class Observer:
                     if self._links[record].target == url.partition("#")[0]:
                         yield leaf.index, (record, UNIQUE)
                         break
+
+
+def _are_loose(links: Sequence[Link]) -> bool:
+    subtrees = own_subtrees([link.node for link in links])
+    filled = [(one.stop - one.start) / max(other.start - one.start, 1) for one, other in pairwise(subtrees)]
+    return bool(filled) and median(filled) < _LOOSE
+
+
+def _own_texts(extracts: Sequence[Extract]) -> dict[int, int]:
+    """For records whose links stand apart, an extract that is theirs, in order: one that only their page shows, or
+    else one between their neighbours' that those pages do not show."""
+    chain = [(number, extracts[number].pages[0]) for number in ordered_chain(extracts)]
+    anchors = {record: number for number, record in reversed(chain)}
+    for (start, first), (stop, last) in pairwise([(-1, -1), *chain, (len(extracts), inf)]):
+        for number in range(start + 1, stop):
+            near = [record for record in extracts[number].pages if first <= record <= first + _NEAR]
+            if near and first < near[0] < last and last not in near and (len(near) == 1 or near[0] == first + 1):
+                anchors[first := near[0]] = number
+    return anchors
