@@ -12,6 +12,7 @@ import numpy as np
 from segmenter.cues.markup.breaks import without_separators
 from segmenter.models.classifiers import Array
 from segmenter.page import Page, Span
+from segmenter.settings import BASELINE
 from segmenter.templates.evidence.observing import Evidence, Slot
 
 NO_COLUMN = -1
@@ -52,6 +53,18 @@ def links_alone(slot: Slot) -> Assignment:
     return Assignment(
         (places >= slot.anchors[0]) & (places < stop), np.isin(places, slot.anchors), np.ones(len(places))
     )
+
+
+def markup_alone(slot: Slot) -> Assignment:
+    """The baseline with no solver: each of the two networks' decisions is taken by itself."""
+    markup = slot.own_markup or slot.markup
+    inside = markup.inside > 0
+    starts = inside & ((markup.cut > 0) | np.diff(inside, prepend=False))
+    margins = np.minimum(np.abs(markup.inside), np.where(inside, np.abs(markup.cut), np.inf))
+    return Assignment(inside, starts, (1 + np.tanh(margins / 2)) / 2)
+
+
+BASELINES = {BASELINE: links_alone, "markup": markup_alone}
 
 
 def as_records(page: Page, urls: Sequence[str], slot: Slot, assignment: Assignment) -> list[Found]:

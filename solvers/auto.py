@@ -18,7 +18,6 @@ from segmenter.solvers.tree.pointed import pointed_records
 from segmenter.solvers.tree.ranking import Effort, Ranking, load_model, rank
 from segmenter.templates.links.groups import named_links
 
-_EVIDENCE_PAGES = 20  # for the HMM, which carries what they teach to the other records
 _FEW_LINKS = 3
 _LINE = 60  # characters
 
@@ -129,7 +128,7 @@ def segment_auto(problem: Problem) -> list[Segmentation]:
     if is_flat or is_unsettled:
         from segmenter.solvers import lerman
 
-        solved = lerman.segment(problem, "hmm", most_pages=_EVIDENCE_PAGES)
+        solved = lerman.consult(problem)
         if ranking.presence >= PRESENT or solved.confidence >= (PRESENT if is_loose else SURE):
             return combine_with_hmm(choice.page, lists, solved, ranking.presence, is_flat)
     return lists

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from math import exp, lgamma, log
 from statistics import fmean, median
@@ -12,8 +13,10 @@ from segmenter.cues.markup.breaks import break_before
 from segmenter.cues.status.notices import read_notices
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
-from segmenter.settings import BASELINE, Settings, StrPath
-from segmenter.solvers.assignment import Assignment, Found, as_published, as_records, links_alone
+from segmenter.page.agreement import same_records
+from segmenter.page.segmentation import SURE
+from segmenter.settings import Settings, StrPath
+from segmenter.solvers.assignment import BASELINES, Assignment, Found, as_published, as_records
 from segmenter.solvers.probing import search_links
 from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import RIGHT
@@ -33,25 +36,35 @@ _ROOM = 10  # leaves
 _SURE = 0.98  # even on the right links, and where the model has no doubt, a cut can be wrong
 _DOUBT = 10  # so a tenth of the records in doubt halves the confidence
 _LEAST = 1e-3
+_FIRST_PAGES = 20  # for `auto`: the HMM carries what they teach to the other records
+_DISPUTED = 0.6  # a factor on the confidence in either of two answers that differ
 _WAY_OUT = '`method="tree"` reads the list page alone'
 
 
 def segment(problem: Problem, method: str, most_pages: int | None = None) -> Segmentation:
-    """Segment a result page with `csp` or `hmm`."""
-    return solve(
-        problem.page, evidence_for(problem, most_pages), method, literal=problem.literal, settings=problem.settings
-    )
+    """Segment a result page with `csp`, `hmm`, a baseline or an ablation."""
+    evidence = evidence_for(problem, most_pages)
+    return solve(problem.page, evidence, method, literal=problem.literal, settings=problem.settings)
 
 
-def segment_by_links(problem: Problem) -> Segmentation:
-    """The baseline: each record runs from its detail link to the next one."""
-    evidence = evidence_for(problem)
-    if evidence.whole is None:
-        return Segmentation((), BASELINE, warnings=evidence.warnings)
-    found = as_records(problem.page, evidence.urls, evidence.whole, links_alone(evidence.whole))
-    return Segmentation(
-        tuple(one.span for one in found), BASELINE, evidence.probability, tuple(one.url for one in found)
-    )
+def consult(problem: Problem) -> Segmentation:
+    """For `auto`: the HMM's answer from some detail pages, and the CSP's too where the markup leaves the cuts open.
+
+    Two solvers that disagree are the best sign of doubt.
+    """
+    first = segment(problem, "hmm", _FIRST_PAGES)
+    slot = evidence_for(problem).whole
+    if slot is None or not slot.markup.is_open or first.warnings or not first.spans:
+        return first
+    if first.confidence < SURE and len(evidence_for(problem).urls) > _FIRST_PAGES:
+        problem.evidence = None  # the pages that were read taught too little of the other records
+        first = segment(problem, "hmm", problem.settings.limits.detail_pages)
+    second = segment(problem, "csp")
+    best = max(first, second, key=lambda found: found.confidence)
+    agreement = same_records(problem.page, first.spans, second.spans)
+    if agreement == 1:
+        return replace(first, confidence=best.confidence)
+    return replace(best, confidence=best.confidence * agreement * (1 if agreement >= RIGHT else _DISPUTED))
 
 
 def evidence_for(problem: Problem, most_pages: int | None = None) -> Evidence:
@@ -138,11 +151,12 @@ def _has_other_records(sibling: Page, links: Sequence[Link]) -> bool:
 
 
 def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, settings: Settings) -> Segmentation:
-    """Segment the page with `csp` or `hmm`. If that finds no records, the warnings say why."""
-    if not evidence.extracts or not (literal or evidence.whole):
+    """If the method finds no records, the warnings say why."""
+    if not (evidence.whole or (literal and evidence.extracts)):
         return Segmentation((), method, warnings=evidence.warnings)
     seconds = settings.limits.solver_seconds
     columns: dict[int, int] = {}
+    solution: CspSolution | HmmSolution | None
     if evidence.whole is None:
         solution = _solve_literal(evidence, method, settings)
         found = as_published(evidence, solution.records)
@@ -158,7 +172,7 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
             f"{len(evidence.urls) - len(found)} of {len(evidence.urls)} detail pages failed or gave no evidence, "
             "so their text joined another record or was left out: without `literal` they are kept"
         )
-    if not solution.finished:
+    if solution and not solution.finished:
         outcome = "its answer may not be the best" if found else "it has no answer"
         warnings.append(
             f"{method} ran out of time, so {outcome}: allow over {seconds:g} s with `Limits(solver_seconds=N)`"
@@ -174,14 +188,18 @@ def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, setting
     )
 
 
-def _solve(slot: Slot, method: str, settings: Settings) -> tuple[Assignment, CspSolution | HmmSolution]:
-    if method == "csp":
+def _solve(slot: Slot, method: str, settings: Settings) -> tuple[Assignment, CspSolution | HmmSolution | None]:
+    solver, _, removed = method.partition("-no-")
+    if solver in BASELINES:
+        return BASELINES[solver](slot), None
+    slot = {"evidence": slot.without_evidence, "markup": slot.without_markup}.get(removed, lambda: slot)()
+    if solver == "csp":
         from segmenter.solvers.csp import solve_csp
 
         return solve_csp(slot, settings.limits.solver_seconds)
     from segmenter.solvers.hmm import solve_hmm
 
-    return solve_hmm(slot, settings.limits.solver_seconds, settings.hmm_engine)
+    return solve_hmm(slot, settings.limits.solver_seconds, settings.hmm_engine, trains=removed != "em")
 
 
 def _solve_literal(evidence: Evidence, method: str, settings: Settings) -> CspSolution | HmmSolution:

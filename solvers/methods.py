@@ -6,13 +6,16 @@ from segmenter.page import Segmentation
 from segmenter.settings import BASELINE, SOLVERS
 from segmenter.solvers.problem import Problem
 
+# The networks alone, and each default solver with one part taken away. They take a problem that is not `literal`.
+ABLATIONS = ("markup", "csp-no-evidence", "csp-no-markup", "hmm-no-evidence", "hmm-no-markup", "hmm-no-em")
+
 
 def find_lists(problem: Problem, method: str) -> list[Segmentation]:
     """The lists that the method finds, best first. If the first has no spans, the page has no main list."""
-    if method in (*SOLVERS, BASELINE):
+    if method in (*SOLVERS, BASELINE, *ABLATIONS):
         from segmenter.solvers import lerman
 
-        return [lerman.segment_by_links(problem) if method == BASELINE else lerman.segment(problem, method)]
+        return [lerman.segment(problem, method)]
     from segmenter.solvers import auto
 
     if method == "tree":

@@ -35,10 +35,10 @@ class HmmSolution:
 
 
 def solve_hmm(
-    slot: Slot, seconds: float, engine: str = "hmmlearn", iterations: int = MAX_ITERATIONS
+    slot: Slot, seconds: float, engine: str = "hmmlearn", *, trains: bool = True
 ) -> tuple[Assignment, HmmSolution]:
     """Bootstrap from the links, train by EM, and decode the whole slot."""
-    points = model.starting_points(slot)[: None if iterations else 1]
+    points, iterations = (model.starting_points(slot), MAX_ITERATIONS) if trains else ([model.bootstrap(slot)], 0)
     fits = [_train(start, seconds / len(points), engine, iterations) for start in points]
     fit = max(fits, key=lambda fit: fit.objectives[-1:])
     states, rows = fit.model.states, np.arange(len(fit.path))
@@ -98,7 +98,7 @@ def _solution(
         int(period.argmax()) + 1,
         tuple(period.tolist()),
         fit.objectives,
-        has_converged(fit.objectives, fit.model),
+        not fit.objectives or has_converged(fit.objectives, fit.model),
         tables,
         tuple(zip(columns.tolist(), posteriors.tolist(), strict=True)),
     )

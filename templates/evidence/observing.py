@@ -51,6 +51,7 @@ class Slot:
     links_apart: bool = False  # the anchors hold no link, but the first text that their record's page alone shows
     is_loose: bool = False  # the records have no element of their own
     columns: Array | None = None  # the log odds by side, extract and column, where the pages' captions give them
+    own_markup: Markup | None = None  # as the networks gave it, if `markup` has given way to the pages
 
     @cached_property
     def support(self) -> Array:
@@ -87,6 +88,15 @@ class Slot:
         unshown = (np.bincount(kinds, known & (support.max(axis=0) <= 0)) + 1) / (np.bincount(kinds, known) + 1)
         is_left = between & ~support.any(axis=0) & self.sides_read.any(axis=0)
         return np.asarray(-np.log(unshown)[kinds] * is_left * ~self.sides_read)
+
+    def without_evidence(self) -> Slot:
+        """For an ablation: the links stay, and what their pages show is hidden."""
+        extracts = tuple(replace(extract, pages=(), positions={}) for extract in self.extracts)
+        return replace(self, extracts=extracts, markup=self.own_markup or self.markup, read=frozenset(), columns=None)
+
+    def without_markup(self) -> Slot:
+        blank = 0 * self.markup.fields
+        return replace(self, markup=Markup(blank, blank, 1.0 * blank, 1.0 * blank, is_open=True))
 
     def contradicts_markup(self) -> bool:
         """Whether, between many pairs of links, the detail pages rule out the cut that the markup favours."""
@@ -194,7 +204,9 @@ class Observer:
         cut = np.where(is_among & is_misleading, UNDECIDED * markup.cut, markup.cut)
         cut = np.where(is_shown | np.roll(is_shown, 1), cut.clip(-_CLEAR), cut)
         inside = np.where(is_shown, markup.inside.clip(0), markup.inside)
-        return replace(slot, markup=replace(markup, cut=cut, inside=inside, is_open=True), columns=columns)
+        return replace(
+            slot, markup=replace(markup, cut=cut, inside=inside, is_open=True), columns=columns, own_markup=markup
+        )
 
     def extracts(self) -> tuple[Extract, ...]:
         """All of them. One that every page shows, or none, has no `pages`."""

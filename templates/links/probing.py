@@ -60,8 +60,8 @@ def records_apart(page: Page, links: Sequence[Link], probed: Mapping[int, Page])
             if len(owners := [number for number, text in shown.items() if phrase in text]) == 1:
                 places[owners[0]].append(leaf)
         counts = Counter(leaf.text for own in places.values() for leaf in own)
-        found = [[leaf for leaf in own if counts[leaf.text] == 1] for own in places.values()]
-        if all(found) and sum(len(leaf.text) for own in found for leaf in own) > 2 * labels:
+        found = [kept for own in places.values() if (kept := [leaf for leaf in own if counts[leaf.text] == 1])]
+        if len(found) >= max(2, len(places) - 1) and sum(len(leaf.text) for own in found for leaf in own) > 2 * labels:
             middles = [own[len(own) // 2].index for own in found]
             if middles == sorted(middles):
                 return side

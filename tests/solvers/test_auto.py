@@ -38,7 +38,7 @@ def choose(monkeypatch):
         proposals = tuple(Proposal(spans_of(name), probability) for name, probability in probabilities.items())
         monkeypatch.setattr(auto, "rank", lambda *_: Ranking(proposals, presence, Notices()))
         site = FakeSite(bodies)
-        monkeypatch.setattr(lerman, "segment", lambda *_, **__: solver())
+        monkeypatch.setattr(lerman, "consult", lambda *_, **__: solver())
         return segment_auto(PAGE, site), site.requested
 
     return run
