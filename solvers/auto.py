@@ -129,6 +129,8 @@ def segment_auto(problem: Problem) -> list[Segmentation]:
         from segmenter.solvers import lerman
 
         solved = lerman.consult(problem)
+        slot = lerman.evidence_for(problem).whole
+        is_flat = is_flat or bool(slot and slot.markup.is_open)
         if ranking.presence >= PRESENT or solved.confidence >= (PRESENT if is_loose else SURE):
             return combine_with_hmm(choice.page, lists, solved, ranking.presence, is_flat)
     return lists

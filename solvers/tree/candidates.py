@@ -70,7 +70,7 @@ def candidates(
     loose = chain(_lines(outline), *(anchored(outline, family) for family in links))
     featured = filter(None, (with_featured(outline, members) for members in single[:2] if len(members) > 1))
     found = chain(declared, single, several, variants, featured, (_with_text(outline, own) for own in loose), others)
-    return _distinct(outline, _possible(outline, [_without_copies(outline, members) for members in found if members]))
+    return _distinct(outline, _possible(outline, [_without_parent(outline, members) for members in found if members]))
 
 
 def _nested_families(outline: Outline) -> Iterator[list[Node]]:
@@ -103,19 +103,10 @@ def _lines(outline: Outline) -> Iterator[list[Member]]:
                 yield [(first, last) for first, last in members if any(outline.targets[first.start : last.stop])]
 
 
-def _without_copies(outline: Outline, members: list[Member]) -> list[Member]:
-    """Less a directory's parent, and less the second showing of a list that is there for phones and for desktops."""
-    for number, member in enumerate(members[:2]):
-        if outline.is_parent_line(member):
-            members = members[number + 1 :]
-            break
-    half = len(members) // 2
-    if half < 2 or len(members) % 2 or members[half][0].parent is members[half - 1][0].parent:
-        return members
-    keys = (_identity(outline, member) for pair in zip(members[:half], members[half:], strict=True) for member in pair)
-    if all(key == next(keys) for key in keys) and _identity(outline, members[0]) != _identity(outline, members[1]):
-        return members[half:] if outline.hints[members[0][0].index] & regions.PHONE else members[:half]
-    return members
+def _without_parent(outline: Outline, members: list[Member]) -> list[Member]:
+    """Less a directory's line for its parent, and what stands above that."""
+    parents = (number + 1 for number, member in enumerate(members[:2]) if outline.is_parent_line(member))
+    return members[next(parents, 0) :]
 
 
 def _identity(outline: Outline, member: Member) -> str:

@@ -19,7 +19,7 @@ from segmenter.solvers.clusters import ClusterBatch, Features
 from segmenter.solvers.muriel.distances import FewPairs
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES, compare
 from segmenter.solvers.muriel.patterns import find_patterns
-from segmenter.solvers.outline import Outline, spans_of
+from segmenter.solvers.outline import Cluster, Outline, spans_of
 from segmenter.solvers.tree.anchors import is_flat, link_families
 from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
 from segmenter.solvers.tree.features import (
@@ -34,11 +34,13 @@ from segmenter.solvers.tree.features import (
     measure,
 )
 from segmenter.solvers.tree.lone import lone_candidates
+from segmenter.solvers.tree.members import with_look_alikes, without_copies
 from segmenter.solvers.tree.presence import answers_a_search
 
 GOOD = 0.8  # the F of the thesis's grade "mostly perfect"
 RIGHT = 0.95  # the F from which a list counts as right, for its confidence
 _SAME_LIST = 0.5  # the F from which two clusters are readings of one list
+_CHECKED = 0.03  # a list that is less probable is not worth the time to check its members
 _MAX_LISTS = 10
 _RULED_OUT = 50.0  # in log odds
 _SINGLE = "structure.single"
@@ -121,11 +123,16 @@ def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[N
     # The others share what chance the best leaves, in the proportions that the cluster classifier gives them.
     rest = (1 - first) / max(1 - lists[0][1], _EDGE)
     probabilities = [first, *(min(first, agreement * rest) for _, agreement in lists[1:])]
-    proposals = tuple(
-        Proposal(spans_of(batch.clusters[number]), probability)
-        for (number, _), probability in zip(lists, probabilities, strict=True)
+    found = (
+        _records(outline, batch.clusters[number], is_checked=own >= _CHECKED)
+        for (number, _), own in zip(lists, probabilities, strict=True)
     )
+    proposals = tuple(map(Proposal, found, probabilities))
     return Ranking(proposals, 1.0 if links else model.presence.probability(best), batch.notices, flat)
+
+
+def _records(outline: Outline, cluster: Cluster, *, is_checked: bool) -> tuple[Span, ...]:
+    return with_look_alikes(outline, spans_of(without_copies(outline, cluster))) if is_checked else spans_of(cluster)
 
 
 def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Node] = ()) -> ClusterBatch | None:

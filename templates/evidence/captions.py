@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -139,10 +140,12 @@ def _tags(captions: Collection[Caption]) -> set[str]:
 
 def _in_list_order(matches: Sequence[_Match]) -> list[Caption]:
     """The captions by how many others their values mostly come after, in the list's records."""
-    by_link: defaultdict[int, list[_Match]] = defaultdict(list)
-    for match in _unambiguous(matches):
-        by_link[match.link].append(match)
-    earlier = Counter((one.caption, other.caption) for own in by_link.values() for one, other in combinations(own, 2))
+    rivals = Counter(match[1:] for match in matches)  # a value may match an extract of the next record too
+    earlier: defaultdict[tuple[Caption, Caption], float] = defaultdict(float)
+    for _, own in groupby(matches, key=lambda match: match.link):
+        for one, other in combinations(sorted(own), 2):
+            weight = (rivals[one[1:]] * rivals[other[1:]]) ** -2 / (other.extract - one.extract or inf)
+            earlier[one.caption, other.caption] += weight
     captions = list(dict.fromkeys(match.caption for match in matches))
     ahead = np.array([[earlier[one, other] > earlier[other, one] for other in captions] for one in captions])
     for middle in range(len(captions)):  # two rare fields may never meet in one record
