@@ -92,7 +92,8 @@ def with_types(table: Table, run: Run) -> Table:
     """The run gets the warnings."""
     from segmenter.output.typed import typed
 
-    table, warnings = typed(table, run.language, run.search_columns)
+    table, warnings, notes = typed(table, run.language, run.search_columns)
+    run.notes += [note for note in notes if note not in run.notes]
     run.warn(warnings)
     return table
 

@@ -14,7 +14,7 @@ from segmenter.page.building import build_nodes, number_leaves
 from segmenter.page.decoding import decode, require_html
 from segmenter.page.json_text import is_json, read_document
 from segmenter.page.nodes import TEXT, Event, Leaf, Node, replay
-from segmenter.page.parsing import from_lxml, parse
+from segmenter.page.parsing import parse, parse_lxml
 from segmenter.page.snapshots import SAVED_BESIDE, is_mhtml, read_mhtml, saved_from
 from segmenter.page.urls import image_source, is_web, link_target, resolve
 from segmenter.page.visibility import clean
@@ -82,7 +82,7 @@ class Page:
         if isinstance(content, bytes | str):
             self._hold(parse(markup, self.limits, self._name))
         else:
-            self._hold(build_nodes(from_lxml(content), self.limits, self._name))
+            self._hold(parse_lxml(content, self.limits, self._name))
 
     @property
     def _name(self) -> str:

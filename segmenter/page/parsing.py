@@ -14,9 +14,11 @@ from segmenter.page.bounds import check_markup
 from segmenter.page.building import build_nodes, too_large
 from segmenter.page.composing import composed, prepared
 from segmenter.page.nodes import END, NO_ATTRS, TEXT, Event, Node
+from segmenter.page.styles import applies_on_screen, apply_styles
 from segmenter.settings import Limits
 
 _CODE = frozenset({"script", "style"})
+_STYLES = "style:not(noscript *, [shadowroot] *)"
 _USUALLY_CLOSED = ("<img", "<br", "<meta", "<link", "<input", "<path")
 _SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*?[\"'\s]|\s?)/>", re.IGNORECASE)
 
@@ -26,8 +28,22 @@ def parse(html: str, limits: Limits, name: str) -> list[Node]:
     html = html.replace("\0", "") if "\0" in html else html
     check_markup(html, limits, name)
     source, is_in_parts = prepared(html)
-    nodes = _copied(LexborHTMLParser(_close_self_closed(source).encode("utf-8", "replace")).root, limits, name)
+    tree = LexborHTMLParser(_close_self_closed(source).encode("utf-8", "replace"))
+    nodes = _copied(tree.root, limits, name)
+    apply_styles(nodes, [style.text() for style in tree.css(_STYLES) if _is_on_screen(style.attributes)])
     return build_nodes(composed(nodes, html), limits, name) if is_in_parts else nodes
+
+
+def parse_lxml(tree: Any, limits: Limits, name: str) -> list[Node]:
+    """The nodes of an lxml element or tree."""
+    nodes = build_nodes(from_lxml(tree), limits, name)
+    styles = tree.xpath(".//style[not(ancestor::noscript or ancestor::template)]")
+    apply_styles(nodes, [style.text or "" for style in styles if _is_on_screen(style.attrib)])
+    return nodes
+
+
+def _is_on_screen(attrs: Mapping[str, str | None]) -> bool:
+    return applies_on_screen(attrs.get("media") or "") and "amp-boilerplate" not in attrs
 
 
 def _copied(source: LexborNode | None, limits: Limits, name: str) -> list[Node]:

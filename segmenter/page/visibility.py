@@ -1,4 +1,4 @@
-"""What a reader sees of an element, judged without style sheets."""
+"""What a reader sees of an element, by its own tag and attributes."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from segmenter.page.nodes import TEXT, Node
 
 # Not `head` as a whole: in a tree from lxml it holds the content of a page that has no `body` tag.
 NEVER_SHOWN = frozenset(
-    "audio canvas datalist iframe noembed noframes noscript rp script select style svg template textarea title "
-    "video".split()
+    "audio canvas datalist iframe noembed noframes noscript rp rt rtc script select style svg template textarea "
+    "title video".split()
 )
 BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure "
@@ -22,12 +22,14 @@ BLOCKS = frozenset(
 PREFORMATTED = frozenset({"pre", "listing", "xmp", "plaintext"})
 keeps_lines = re.compile(r"white-space\s*:\s*pre").search
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_READER_ONLY_CLASSES = frozenset(
-    "element-invisible offscreen screen-reader-only screen-reader-text show-for-sr sr-only visually-hidden "
-    "visuallyhidden".split()
+_PREFIX = r"(?:(?:tw|u|uk|gt|ng|is|govuk)[-:])?"  # of a framework's classes
+_FOR_READERS = re.compile(
+    rf"{_PREFIX}(?:element-invisible|offscreen|screen-reader-(?:only|text)|show-for-sr|sr-only|visually-?hidden)"
 )
-_HIDING_CLASSES = frozenset({"d-none", "hidden", "hide", "is-hidden"})
-_SHOWN_WHEN_WIDE = re.compile(r"(?:\bd-)?\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+_HIDING_CLASS = re.compile(rf"{_PREFIX}(?:d-none|hidden|hide)")
+_WIDE = r"(?:sm|md|lg|\d?x+l|tablet|laptop|desktop|widescreen|fullhd|min-\[\w+\])"
+_DISPLAY = r"(?:block|flex|grid|inline|table|contents|list-item|not-sr-only)"
+_SHOWN_WHEN_WIDE = re.compile(rf"\b{_WIDE}[:-]!?(?:tw-)?{_DISPLAY}|\bis-{_DISPLAY}-{_WIDE}")
 # Joiners spell words in Persian and Indic scripts and build emoji, so they stay unless ASCII or an end touches them.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ue000-\uf8ff\ufeff]"
@@ -60,10 +62,10 @@ def _style_hides(style: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _hides(written: str) -> bool:
-    classes = written.split()
-    if not _READER_ONLY_CLASSES.isdisjoint(classes):
-        return True
-    return not _HIDING_CLASSES.isdisjoint(classes) and not _SHOWN_WHEN_WIDE.search(written)
+    hiding = [name for name in written.split() if _FOR_READERS.fullmatch(name) or _HIDING_CLASS.fullmatch(name)]
+    if any(map(_FOR_READERS.fullmatch, hiding)):
+        return ":not-sr-only" not in written or not _SHOWN_WHEN_WIDE.search(written)
+    return bool(hiding) and not _SHOWN_WHEN_WIDE.search(written)
 
 
 def paged_by_script(nodes: Sequence[Node], hidden: Sequence[Node], shown_characters: int) -> set[int]:

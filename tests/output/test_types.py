@@ -17,7 +17,7 @@ from segmenter.output.typed import typed
 
 def read(texts, language="", name="a", **others):
     rows = [list(row) for row in zip(texts, *others.values(), strict=True)]
-    table, warnings = typed(Table([name, *others], len(rows), lambda: rows), language, ())
+    table, warnings, _ = typed(Table([name, *others], len(rows), lambda: rows), language, ())
     return [row[0] for row in table], [warning.code for warning in warnings]
 
 
@@ -50,6 +50,15 @@ def read(texts, language="", name="a", **others):
         ("es", ["5 de marzo de 2021"], [date(2021, 3, 5)]),
         ("ru", ["5 марта 2021 г."], [date(2021, 3, 5)]),
         ("en", ["March 5, 2021, 12:30 a.m.", "2021-03-05"], [datetime(2021, 3, 5, 0, 30), datetime(2021, 3, 5)]),
+        ("en", ["May 5, 2021, noon", "May 5, 2021, 9 a.m."], [datetime(2021, 5, 5, 12), datetime(2021, 5, 5, 9)]),
+        ("en", ["May 5, 2021, midnight", "May 5, 2021, 4pm"], [datetime(2021, 5, 5), datetime(2021, 5, 5, 16)]),
+        ("en", ["$.99", "$1.20", "Rs.99", "Rs. 12"], [0.99, 1.2, 99.0, 12.0]),
+        ("de", ["- 30,00 €", "–4,50 €", "+ 2,00 €"], [-30.0, -4.5, 2.0]),
+        ("hu", ["12 990 Ft", "12 Ft"], [12990, 12]),
+        ("en", ["RM 12.50"], [12.5]),
+        ("ar", ["1,299.50 ر.س.", "١٢٫٥٠ د.إ"], [1299.5, 12.5]),
+        ("en", ["$3.459", "$3.5"], [3.459, 3.5]),
+        ("en", ["4.10", "4.25", "7"], [4.1, 4.25, 7.0]),
         ("", ["2021-03-05T14:30:05"], [datetime(2021, 3, 5, 14, 30, 5)]),
     ],
 )
@@ -66,7 +75,9 @@ def test_values_that_are_read_one_way(language, texts, values):
         ["1.5", "1,5"], ["1,2,3"], ["12 kg"], ["FIC 930"], ["3E5"], ["NaN"], ["12%"],
         ["1.234567890123456"], ["12", "2021-03-04"],
         ["2021-02-30"], ["13/04/2021", "04/13/2021"], ["03/04/21"], ["March 2021"], ["yesterday"], ["$5 - $9"],
-        ["2021-03-05T14:30:05+02:00"], ["", "-"], ["²"],
+        ["2021-03-05T14:30:05+02:00"], ["", "-"], ["²"], ["101 102", "103"], ["12 Ft"], ["12.50 Ft"], ["10 KGS"],
+        ["RM-101"], ["RM 101"], ["4.1", "4.10"], ["4.20", "4.9"], ["13/03/2565"], ["1401/01/02"], ["< 0.03"],
+        ["2021-03-05", "2021-03-05 00:00"], ["from $10"], ["May 5, 2021, 9"],
     ],
 )  # fmt: skip
 def test_values_that_stay_text(texts):
@@ -82,7 +93,7 @@ def test_a_column_that_is_named_for_a_code_stays_text(name):
     ("language", "text"),
     [
         ("", "1,234"), ("es", "1.234"), ("no such", "1.234"), ("en", "03/04/2021"), ("", "03.04.2021"),
-        ("en-US", "03.04.2021"),
+        ("en-US", "03.04.2021"), ("und", "03/04/2021"), ("en", "Rp 15.000"), ("de", "$1,200"), ("en", "$3.459"),
     ],
 )  # fmt: skip
 def test_an_ambiguous_column_stays_text_with_a_warning(language, text):
@@ -91,6 +102,18 @@ def test_an_ambiguous_column_stays_text_with_a_warning(language, text):
 
 def test_the_language_is_not_believed_where_another_column_goes_against_it():
     assert read(["1.234"], "en", price=["12,50 €"]) == (["1.234"], ["ambiguous-type"])
+
+
+def test_a_note_names_the_columns_that_look_typed_and_stay_text():
+    rows = [["$4", "Oak", "7"], ["$5", "Ash", "8"], ["on request", "Elm", "9"]]
+    (note,) = typed(Table(["price", "wood", "stock"], 3, lambda: rows), "en", ()).notes
+    assert note.endswith(": price ('on request')")
+
+
+def test_the_numbers_of_json_have_one_spelling():
+    rows = [["4.125", "2e-05", "12345678901234567890"], ["3", "51.142857142857146", "1"]]
+    table = typed(Table(["a", "b", "c"], 2, lambda: rows), "de", (), numbers=("a", "b", "c")).table
+    assert list(table) == [[4.125, 2e-05, "12345678901234567890"], [3.0, 51.142857142857146, "1"]]
 
 
 ROWS = [

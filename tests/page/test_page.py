@@ -20,6 +20,8 @@ from segmenter.page.tokens import TokenType, token_types, tokenize, words
         ("a<script>x()</script><style>p{}</style><select><option>o</select><noscript>n</noscript>b", "ab"),
         ('a <i hidden>x</i><i style="color:red; DISPLAY: none">y</i><i class="k sr-only">z</i>b', "a b"),
         ('<i class="d-none">x</i><i class="hidden md:block">wide</i>', "wide"),
+        ('<i class="hidden 2xl:table-cell">a</i> <i class="d-none d-xxl-table-cell">b</i><i class=tw-hidden>c', "a b"),
+        ("<ruby>絵本<rp>(</rp><rt>えほん</rt><rp>)</rp></ruby>の<ruby>会<rt>かい</ruby>", "絵本の会"),
         ("Book&shy;keep\u200bing&nbsp;&nbsp;\u200e£1\x1b", "Bookkeeping £1"),
         ("می\u200cخواهم", "می\u200cخواهم"),
         ("<p>a</p></body></html><p>b</p>", "a b"),
@@ -27,6 +29,32 @@ from segmenter.page.tokens import TokenType, token_types, tokenize, words
 )
 def test_visible_text(html, text):
     assert Page(html).text() == text
+
+
+@pytest.mark.parametrize(
+    ("css", "text"),
+    [
+        (".off{display:none}", "A C"),
+        ("/* .on{display:none} */ #c, p > i.off { color: red; visibility: hidden }", "A"),
+        ("div .off{display:none} div > .on{display:none}", "A C"),
+        ("i[data-state=b]{display:none}", "A C"),
+        (".tab{display:none} .tab.on{display:inline}", "A C"),
+        (".tab.on{display:inline} .tab{display:none!important}", "C"),
+        (".tab{display:none} .tab:first-child{display:inline}", "A B C"),
+        (".off{display:none} p:hover .off{display:inline}", "A C"),
+        (".off{display:none} @media (min-width:90em){.\\32 xl\\:show{display:inline}}", "A B C"),
+        ("@media print{.off{display:none}} @media (max-width:40em){.on{display:none}}", "A B C"),
+        ("@media screen{.off{display:none}} .on::before{display:none} i:not(.on){display:none}", "A C"),
+        ("u{display:none} body{display:none} }}{", "A B C"),
+    ],
+)
+@pytest.mark.parametrize("read", [str, lxml.html.fromstring])
+def test_a_pages_own_style_counts(css, text, read):
+    body = '<i class="tab on">A</i> <i class="tab off 2xl:show" data-state=b>B</i> <u id=c style="display:inline">C</u>'
+    unused = "<style media=print>i{display:none}</style><noscript><style>i{display:none}</style></noscript>"
+    page = Page(read(f"<html><style>{css}</style><body>{unused}<div><p>{body}</p></div>"))
+    assert page.text() == text
+    assert pickle.loads(pickle.dumps(page)).text() == text
 
 
 def test_records_that_a_script_pages_through_count():

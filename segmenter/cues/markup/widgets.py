@@ -1,15 +1,16 @@
-"""What a reader sees beyond text nodes: icons, ratings, form controls, raised cents, folded and late content."""
+"""What a reader sees beyond text nodes: icons, ratings, form controls, folded and late content."""
 
 from __future__ import annotations
 
 import re
+from base64 import urlsafe_b64decode
 from collections.abc import Iterator
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
 from segmenter.cues.controls.controls import options_of
-from segmenter.cues.values.kinds import CURRENCY, has_word
-from segmenter.page import TEXT, Gap, Leaf, Node, Page
+from segmenter.cues.values.kinds import has_word
+from segmenter.page import TEXT, Node, Page
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden
 
 ICON, RATING, CONTROL, PANEL = "icon", "rating", "control", "panel"
@@ -27,15 +28,25 @@ _GRADE = re.compile(
     re.IGNORECASE,
 )
 _GRADE_WORDS = ("one", "two", "three", "four", "five")
-_EMPTY_STAR = re.compile(r"empty|off\b|-o\b|outline|border|\bfar\b|regular|gr[ae]y|inactive|muted").search
-_FULL_STAR = re.compile(r"fill|full|\bon\b|-on\b|\bactive|checked|solid").search
+_EMPTY_STAR = re.compile(
+    r"empty|off\b|-o\b|outline|border|\bfar\b|regular|gr[ae]y|inactive|muted|secondary|text-light|unchecked|unfilled"
+    r"|disabled|\bbi-star(?![\w-])"
+).search
+_FULL_STAR = re.compile(r"fill|full|\bon\b|\bactive|checked|solid|text-(?:warning|yellow|amber)|gold").search
+_PLAIN_STAR = re.compile(r"\S*(?:star|icon|rating)s?|fas?|fa-(?:\d?x[sl]?|sm|lg|fw)|[mp][a-z]?-\d|[wh]-\d").fullmatch
 _WIDTH = re.compile(r"(?<![\w-])width\s*:\s*([\d.]+%)")
-_TICK = re.compile(r"(?<![a-z])(?:(check(?:mark)?|tick|yes|true|ok)|times|cross|xmark|no|false|x)(?![a-z]|-[a-z]{7})")
-_ICON_FONT = re.compile(r"icon|\b(?:fa[srb]?|bi|mdi)\b").search
-_FOOTNOTE = re.compile(r"\[[\w ]{1,8}\]|[*†‡§]+|\d{1,2}\)")
-_CENTS_CLASS = re.compile(r"cent(?!er|re)|fraction|decimal|penny|pence|sup", re.IGNORECASE).search
+_SHAPE = r"(?:circle|square|fill(?:ed)?|solid|outline|bold|thick|mark|sign|alt|lg|sm|o|small|green|red)"
+_TICK = re.compile(
+    rf"(?:(?:\w*icons?|fa|bi|mdi|ti)[-_]+)?(?:{_SHAPE}-)?"
+    rf"(?:(check(?:mark|2)?|tick|yes|true|ok)|times|cross|xmark|no|false|x)(?:[-_](?:{_SHAPE}|icon))*"
+).fullmatch
+_ICON_FONT = re.compile(r"icon|\b(?:fa[srb]?|bi|mdi|ti)\b").search
+_GREYED = re.compile(r"disabled|inactive|invisible|\boff\b|opacity").search
 _PANEL_CLASS = re.compile(r"tab-?(?:pane|content|panel|body)|tabs?_+(?:panel|content)|accordion|collaps", re.IGNORECASE)
-_REDIRECT = re.compile(r"[?&][\w-]*=(https?(?::|%3A)(?:/|%2F)[^&#]+)", re.IGNORECASE)
+_PASSES_ON = re.compile(r"shar[ei]|tweet|submit|translat|log_?in|sign_?in|cache|/intent|/pin/", re.IGNORECASE).search
+_TARGET_NAMES = re.compile(r"ur[li]|u|to|goto|target|dest\w*|link|href|redir\w*|site|website|out", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?(?::|%(?:25)?3A)(?:/|%(?:25)?2F)", re.IGNORECASE)
+_HOST = re.compile(r"(?://)?((?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov|info))(?:/\S*)?)")
 _STREAMED = re.compile(r"[BP]:(\w+)")
 _IDS: WeakKeyDictionary[Page, dict[str, int]] = WeakKeyDictionary()
 
@@ -63,8 +74,8 @@ def label_of(page: Page, node: Node) -> str:
     """The words that stand for an icon."""
     attrs = node.attrs
     label = attrs.get("alt") or attrs.get("aria-label") or attrs.get("title") or attrs.get("data-original-title")
-    if not label and node.tag == "svg" and node.children and node.children[0].tag == "title":
-        label = page.source_text(node.children[0])
+    if not label and node.tag == "svg":
+        label = next((page.source_text(child) for child in node.children if child.tag == "title"), "")
     return label if label and len(label := clean(label)) <= _MAX_LABEL and has_word(label) else ""
 
 
@@ -82,10 +93,35 @@ def background_of(page: Page, node: Node) -> str | None:
 
 def redirect_target(url: str) -> str | None:
     """The address that a link such as `/out?url=https%3A...` counts clicks on and sends the reader to."""
-    found = _REDIRECT.search(url)
-    if found is None or re.search(r"shar|tweet|submit|translat|log_?in|sign_?in|cache", url[: found.start()]):
+    start, _, query = url.partition("#")[0].partition("?")
+    origin, _, path = start.partition("//")[2].partition("/")
+    if _PASSES_ON(f"/{path}") or origin.startswith(("translate.", "webcache.")):
         return None
-    return unquote(found[1]) if found[1][4:9].lower().lstrip("s").startswith("%3a") else found[1]
+    if found := _ADDRESS.search(path):
+        return _decoded(url[len(start) - len(path) + found.start() :] if ":" in found[0] else path[found.start() :])
+    targets = []
+    for pair in query.split("&") if query else ():
+        name, _, value = ("", "", query) if _ADDRESS.match(pair) else pair.partition("=")
+        if _PASSES_ON(pair[: len(name) + 9]) and not _ADDRESS.match(value):
+            return None
+        if target := _decoded(value):
+            targets.append(target)
+        elif _TARGET_NAMES.fullmatch(name) and (host := _HOST.fullmatch(unquote(value))):
+            targets.append(f"http://{host[1]}")
+    # Beside its target, a link may say which of the site's pages it stands on.
+    return min(targets, key=lambda target: f"//{origin}" in target) if targets else _decoded(path.rpartition("/")[2])
+
+
+def _decoded(written: str) -> str | None:
+    """The address in a part of a URL: as it is, percent-encoded once or twice, or in Base64."""
+    if written.startswith("aHR0c"):
+        try:
+            written = urlsafe_b64decode(f"{unquote(written)}==").decode()
+        except ValueError:
+            return None
+    while (found := _ADDRESS.match(written)) and "%" in found[0]:
+        written = unquote(written)
+    return written if found and written.isprintable() else None
 
 
 def _control_value(page: Page, node: Node) -> str:
@@ -114,12 +150,33 @@ def _grade(node: Node) -> str:
     for part in (node, *node.children[:2]):
         if width := _WIDTH.search(part.attrs.get("style", "")):
             return width[1]
-    stars = [names for child in node.children if "star" in (names := child.attrs.get("class", "").lower())]
-    if not stars or len(stars) > 10 or len(stars) < len(node.children):
+    return _full_stars(node)
+
+
+def _full_stars(row: Node) -> str:
+    """How many of a row of stars are full, or "" if only a style sheet could tell."""
+    stars = [_look_of(child) for child in row.children[:11]]
+    if not stars or len(stars) > 10 or not all("star" in star for star in stars):
         return ""
-    marked = any(map(_FULL_STAR, stars))
-    full = [not _EMPTY_STAR(star) and (not marked or bool(_FULL_STAR(star))) for star in stars]
-    return f"{sum(0.5 if 'half' in star else on for star, on in zip(stars, full, strict=True)):g}"
+    has_full = any(_FULL_STAR(star) and not _EMPTY_STAR(star) for star in stars)
+    has_empty = any(map(_EMPTY_STAR, stars))
+    count = 0.0
+    for star in stars:
+        if "half" in star:
+            count += 0.5
+        elif not _EMPTY_STAR(star) and (_FULL_STAR(star) or not has_full):
+            count += 1
+    whole = [star for star in stars if "half" not in star and not _EMPTY_STAR(star)]
+    if has_full:
+        is_clear = len({star for star in whole if _FULL_STAR(star)}) == 1
+    else:
+        is_clear = len(set(whole)) <= 1 and (has_empty or all(map(_PLAIN_STAR, " ".join(whole).split())))
+    return f"{count:g}" if is_clear else ""
+
+
+def _look_of(star: Node) -> str:
+    parts = (part.attrs.get(name) for part in (star, *star.children[:1]) for name in ("class", "style", "href"))
+    return " ".join(filter(None, parts)).lower()
 
 
 def _fills_cell(node: Node) -> bool:
@@ -127,7 +184,7 @@ def _fills_cell(node: Node) -> bool:
     for _ in range(3):
         if (parent := node.parent) is None or parent.start < parent.stop or parent.tag == "button":
             return False
-        if parent.tag in ("td", "dd"):
+        if parent.tag in ("td", "dd") or parent.attrs.get("role") in ("cell", "gridcell"):
             return True
         node = parent
     return False
@@ -135,8 +192,10 @@ def _fills_cell(node: Node) -> bool:
 
 def _tick(node: Node) -> str:
     names = node.attrs.get("class", "").lower()
-    found = _ICON_FONT(names) and _TICK.search(names)
-    return (YES if found[1] else NO) if found and _fills_cell(node) and not _has_hidden_sibling(node) else ""
+    if not _ICON_FONT(names) or _GREYED(names) or not _fills_cell(node) or _has_hidden_sibling(node):
+        return ""
+    answers = {YES if found[1] else NO for found in map(_TICK, names.split()) if found}
+    return answers.pop() if len(answers) == 1 else ""
 
 
 def _has_hidden_sibling(node: Node) -> bool:
@@ -206,29 +265,3 @@ def _lines(page: Page, root: Node) -> Iterator[str]:
         line += node.text if node.tag == TEXT else node.space_before
         index = node.end if node.tag in NEVER_SHOWN else index + 1
     yield from filter(None, [clean(line)])
-
-
-def raised_text(page: Page, leaf: Leaf) -> str | None:
-    """How a short text after another reads: "" for a footnote mark, ".50" for raised cents, None if as written."""
-    text, parent = leaf.text, leaf.node.parent
-    if parent is None or not leaf.index or leaf.gap > Gap.SPACE:
-        return None
-    before = page.leaves[leaf.index - 1].text
-    around = (parent, parent.parent or parent, (parent.parent or parent).parent or parent)
-    raised = next((node for node in around if node.tag == "sup"), None)
-    after_number = before[-1:].isdigit()
-    if after_number and len(text) == 2 and text.isdecimal() and not re.search(r"[.,]\d\d$", before):
-        near = page.leaves[max(leaf.index - 2, 0) : leaf.index + 2]
-        is_set_off = raised is not None or _CENTS_CLASS(parent.attrs.get("class", ""))
-        if is_set_off and parent.tag != "a" and any(CURRENCY.search(one.text) for one in near):
-            leads = any(CURRENCY.search(one.text) for one in near if one.index < leaf.index)
-            return ("." if leads and "." not in before else ",") + text
-    if raised is None or not before:
-        return None
-    whole = page.text_of(raised)
-    inside = [*page.nodes[raised.index : raised.end], raised.parent or raised]
-    if _FOOTNOTE.fullmatch(whole) or (len(whole) < 4 and any("#" in node.attrs.get("href", "") for node in inside)):
-        return ""
-    if after_number and re.fullmatch(r"-?\d{1,2}|[a-d]", whole):
-        return f"^{text}" if re.search(r"(?<![\d.,])10$", before) else ""
-    return None

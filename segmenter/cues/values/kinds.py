@@ -14,8 +14,10 @@ _CURRENCY = rf"(?:[A-Z]{{0,3}} ?[$£¥\u20a0-\u20bf￥円元원฿]|(?:{_CODES})
 _NUMBER = r"\d[\d.,' ]*"
 _AMOUNT = rf"(?:{_CURRENCY} ?{_NUMBER}-?|{_NUMBER}-? ?{_CURRENCY}(?:\d\d)?)"
 _MONTH = (
-    r"(?:jan|feb|f[eé]v|m[aä]r|a[pbv]r|ma[yi]|ju[nli]|aug|ago|sep|o[ck]t|nov|de[cz]|d[ié]c|ene)"
-    r"(?:uary?|ruary?|ch|il|e|y|i|z|ust|t|tember|ober|ember|ero|rero|zo|o|io|sto|tiembre|ubre|iembre)?\b\.?"
+    r"(?:jan(?:uary?|vier)?|ene(?:ro)?|feb(?:ruary?|ruari|rero)?|f[eé]v(?:r|rier)?|mar(?:ch|s|zo)?|märz?|apr(?:il)?|"
+    r"abr(?:il)?|avr(?:il)?|ma[yi]|mayo|jun[ei]?|junio|juin|jul[yi]?|julio|juil(?:let)?|aug(?:ust)?|ago(?:sto)?|août|"
+    r"sep(?:t|tember|tiembre|tembre)?|o[ck]t(?:ober|ubre|obre)?|nov(?:ember|iembre|embre)?|de[cz](?:ember)?|"
+    r"d[ié]c(?:iembre|embre)?)\b\.?"
 )
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?|today|tomorrow|yesterday"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?|\d{1,2} ?[ap]\.?m\.?"

@@ -14,6 +14,7 @@ from msgspec import Struct
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS, leading_caption
 from segmenter.cues.markup.headers import shown_cells
+from segmenter.cues.markup.raised import raised_text
 from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
@@ -184,7 +185,7 @@ class PieceReader:
 
     def _add_text(self, leaf: Leaf, place: Place, cell: GridCell | None) -> None:
         text, gap, node = leaf.text, leaf.gap, leaf.node
-        if len(text) <= _RAISED_CHARACTERS and (raised := widgets.raised_text(self._page, leaf)) is not None:
+        if len(text) <= _RAISED_CHARACTERS and (raised := raised_text(self._page, leaf)) is not None:
             if raised:
                 self.pieces.append(Piece(raised, CENTS, node, place, Gap.NONE, leaf, cell))
             return

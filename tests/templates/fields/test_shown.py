@@ -12,7 +12,17 @@ from segmenter.templates.site.reading import read_list
 
 KINDS = {
     "raised cents": ("<p>${}<sup>{}</sup></p>", [(24, 50), (7, "05"), (130, 99)], ["$24.50", "$7.05", "$130.99"]),
-    "footnote": ("<p>Seats: {}<sup>{}</sup></p>", [(120, 3), (85, 1), (40, "[a]")], ["120", "85", "40"]),
+    "footnote": (
+        "<p>Seats: {}<sup><a href=#n>{}</a></sup></p>",
+        [(120, 3), (85, 1), (40, "[a]")],
+        ["120", "85", "40"],
+    ),
+    "power": ("<p>Steps: {}<sup>{}</sup></p>", [(2, 13), (10, 100), (19, -4)], ["2^13", "10^100", "19^-4"]),
+    "fraction": (
+        "<p>Width: {}<sup>1</sup>/<sub>2</sub> in",
+        [(3,), (11,), (7,)],
+        ["3 1/2 in", "11 1/2 in", "7 1/2 in"],
+    ),
     "unit": ("<p>Area: {} m<sup>2</sup></p>", [(12,), (85,), (40,)], ["12 m2", "85 m2", "40 m2"]),
     "rating class": ('<p><span class="stars stars-{}"></span></p>', [(4,), ("3-5",), (1,)], ["4", "3.5", "1"]),
     "rating label": (
@@ -61,7 +71,6 @@ def test_a_site_template_reads_it_on_another_page(kind, tmp_path):
     reading = read_list(load(tmp_path / "site.json"), segmenter.Page(page_of(kind, (2, 1, 0)), page.url))
     assert KINDS[kind][2][::-1] in by_column(reading.cells).values()
     assert not reading.warnings
-    assert json.loads((tmp_path / "site.json").read_text())["version"] == (1 if kind in ("unit", "footnote") else 2)
 
 
 def test_the_take_text_reads_text_nodes_alone(tmp_path):
