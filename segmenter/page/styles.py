@@ -1,4 +1,4 @@
-"""What a page's own `style` elements hide or strike out, on a wide screen and before any click."""
+"""What a page's own `style` elements hide or strike out on a wide screen."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _DECLARATION = re.compile(r"(?<![\w-])(display|visibility|text-decoration)(?:-li
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BRACE = re.compile(r"([{}])")
 _OTHER_MEDIA = re.compile(r"print|speech|max-|\bnot\b|<|portrait|prefers-|hover|pointer|scripting|forced")
-_NOT_AT_REST = re.compile(r"(?<!\\):(?::|hover|focus|active|target|before|after|-)")
+_PSEUDO_ELEMENT = re.compile(r"(?<!\\):(?::|before|after|-)")
 _NAME = r"(?:[\w-]|\\3\d ?|\\.)+"
 _PART = re.compile(rf"""([.#]?)({_NAME})|\[([\w-]+)(?:=["']?([^\]"']*)["']?)?\]|\*|(\s*>\s*|\s+)|(.)""")
 _UNKNOWN_PART = re.compile(r"(?<!\\):[\w-]+(?:\([^()]*\))?|\[[\w-]+[~|^$*]=[^\]]*\]|^.*[+~]\s*")
@@ -108,13 +108,13 @@ def _by_test(nodes: Sequence[Node]) -> dict[_Test, list[Node]]:
 
 
 def _rules(declared: Sequence[tuple[str, str, str, bool]], elements: Mapping[_Test, list[Node]]) -> Iterator[_Rule]:
-    """Those that may match. A selector that is not understood hides nothing, and shows all that it might."""
+    """Those that may match. One with `:hover` or the like hides nothing, and shows all that it might."""
     for number, (selectors, name, value, is_important) in enumerate(declared):
         has_effect = _EFFECTS[name] in value
         for selector in map(str.strip, selectors.split(",")):
             last = selector.rpartition(".")[2]
             is_absent = "." in selector and last.replace("-", "_").isidentifier() and (".", last) not in elements
-            if is_absent or _NOT_AT_REST.search(selector):
+            if is_absent or _PSEUDO_ELEMENT.search(selector):
                 continue
             known = _UNKNOWN_PART.sub("", selector)
             if (known == selector or not has_effect) and (steps := _steps(known)):

@@ -41,7 +41,7 @@ def test_visible_text(html, text):
         (".tab{display:none} .tab.on{display:inline}", "A C"),
         (".tab.on{display:inline} .tab{display:none!important}", "C"),
         (".tab{display:none} .tab:first-child{display:inline}", "A B C"),
-        (".off{display:none} p:hover .off{display:inline}", "A C"),
+        (".off{display:none} p:hover .off{display:inline}", "A B C"),
         (".off{display:none} @media (min-width:90em){.\\32 xl\\:show{display:inline}}", "A B C"),
         ("@media print{.off{display:none}} @media (max-width:40em){.on{display:none}}", "A B C"),
         ("@media screen{.off{display:none}} .on::before{display:none} i:not(.on){display:none}", "A C"),
