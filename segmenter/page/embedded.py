@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from segmenter.page.flight import flight_data
 from segmenter.page.json_text import Number, loads, too_deep
 from segmenter.page.page import Page
 
@@ -16,7 +17,11 @@ _RESCANS = 6  # how often a script is gone through for the data inside code, whi
 _SCRIPT_START = re.compile(r"<script\b([^<>]*)>", re.IGNORECASE)
 _SCRIPT_END = re.compile(r"</script", re.IGNORECASE)
 _DATA_TYPE = re.compile(r"""type\s*=\s*["']?[\w/.+-]*json""", re.IGNORECASE)
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+_STRING = r""""(?:[^"\\\n]++|\\(?s:.))*+"|'(?:[^'\\\n]++|\\(?s:.))*+'|`(?:[^`\\$]++|\\(?s:.)|\$(?!\{))*+`"""
+_ESCAPE = re.compile(
+    r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,6})\}|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))", re.DOTALL
+)
+_ESCAPED = dict(zip("bfnrtv", "\b\f\n\r\t\v", strict=True)) | dict.fromkeys("\n\r\u2028\u2029", "")
 # An object or an array that is assigned, passed or returned, or the text that JSON.parse is given.
 _LITERAL = re.compile(rf"""JSON\.parse\(\s*(?P<quoted>{_STRING})|(?:[=(,]|\breturn)\s*(?=[\[{{])|:\s*(?=\[\s*[\[{{])""")
 _NAME_BEFORE = re.compile(r"""([\w$]+)["'\]\s]*=?\s*$""")
@@ -27,7 +32,6 @@ _DATA_ONLY = re.compile(
     rf"(?:\s++|//[^\n]*+|{_STRING}|[\[\]{{}},:]|[\w$]++(?=\s*:)|-?[\d.]++(?:[eE][+-]?\d+)?|true\b|false\b|null\b)*+"
 )
 _FLIGHT = re.compile(rf"__next_f\.push\(\[1,\s*({_STRING})")
-_FLIGHT_ROW = re.compile(r"^[\da-f]+:([\[{].*)$", re.MULTILINE)
 
 
 def embedded_data(page: Page, containing: str = "") -> Iterator[Any]:
@@ -82,7 +86,7 @@ class _Reader:
             if len(text) < _SHORTEST:
                 continue
             try:
-                data = self.loads(self._javascript(f"[{text}]")[0]) if match["quoted"] else self._javascript(text)
+                data = self.loads(_string_value(text)) if match["quoted"] else self._javascript(text)
             except ValueError:  # code, which may have data further in
                 continue
             name = _NAME_BEFORE.search(script[max(match.start() - _SHORTEST, 0) : match.start()])
@@ -90,13 +94,10 @@ class _Reader:
             position = end
 
     def flight(self, containing: str) -> Iterator[Any]:
-        """Next.js streams one text in pieces, with a piece of JSON on each of its lines."""
-        with suppress(ValueError):
-            text = "".join(json.loads(piece) for piece in _FLIGHT.findall(self._page.html))
-            for row in _FLIGHT_ROW.findall(text):
-                if containing in row:
-                    with suppress(ValueError):
-                        yield self.loads(row)
+        """Next.js streams one text in pieces."""
+        text = "".join(map(_string_value, _FLIGHT.findall(self._page.html)))
+        if containing in text:
+            yield from flight_data(text, self.loads)
 
     def _end_of(self, script: str, start: int) -> int:
         depth = 0
@@ -113,7 +114,7 @@ class _Reader:
         """JSON, or JavaScript that is nothing but data. A variable's name must never pass for a value."""
         with suppress(ValueError):
             return self.loads(text)
-        text = _STRING_OR_CONSTANT.sub(lambda token: _CONSTANTS.get(token[1], token[0]), text)
+        text = _STRING_OR_CONSTANT.sub(lambda token: _CONSTANTS.get(token[1]) or _as_json(token[0]), text)
         if not _DATA_ONLY.fullmatch(text):
             raise ValueError("not data")
         import chompjs
@@ -123,6 +124,26 @@ class _Reader:
     def _require_size(self, size: int) -> None:
         if size > self._limits.json_bytes:
             raise self._limits.refusal("json_bytes", f"the JSON in {self._name} is too large")
+
+
+def _as_json(literal: str) -> str:
+    return json.dumps(_string_value(literal), ensure_ascii=False)
+
+
+def _string_value(literal: str) -> str:
+    """The text of a JavaScript string, given with its quotes (ECMA-262, "String Literals")."""
+    if "\\" not in literal:
+        return literal[1:-1]
+    with suppress(ValueError):
+        return str(json.loads(literal))
+    units = _ESCAPE.sub(_unescaped, literal[1:-1])
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape[5] is not None:
+        return _ESCAPED.get(escape[5], escape[5])
+    return chr(int(escape[4], 8) if escape[4] else int(escape[1] or escape[2] or escape[3], 16) % 0x110000)
 
 
 def _revived(values: Any, depth: int) -> Any:

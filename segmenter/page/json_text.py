@@ -50,7 +50,7 @@ def read_document(text: str, limits: Limits, name: str) -> Any:
 
 
 class DamagedJsonError(InputError):
-    """It starts as JSON and does not go on so."""
+    """It starts as JSON, or as a feed, and does not go on so."""
 
 
 def loads(text: str, limits: Limits, name: str) -> Any:
@@ -65,6 +65,15 @@ def loads(text: str, limits: Limits, name: str) -> Any:
             raise too_deep(limits, name)
         level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]
     return data
+
+
+def dumps(data: Any) -> str:
+    """The JSON of what `loads` gave, with no spaces."""
+    if isinstance(data, dict):
+        return "{" + ",".join(f"{json.dumps(key)}:{dumps(value)}" for key, value in data.items()) + "}"
+    if isinstance(data, list):
+        return "[" + ",".join(map(dumps, data)) + "]"
+    return data if isinstance(data, Number) else json.dumps(data)
 
 
 def too_deep(limits: Limits, name: str) -> Exception:

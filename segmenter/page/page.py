@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from segmenter.errors import InputError, UsageError
 from segmenter.page.building import build_nodes, number_leaves
 from segmenter.page.decoding import decode, require_html
+from segmenter.page.feeds import is_feed, read_feed, unpacked
 from segmenter.page.json_text import is_json, read_document
 from segmenter.page.nodes import TEXT, Event, Leaf, Node, replay
 from segmenter.page.parsing import parse, parse_lxml
@@ -43,7 +44,7 @@ class Page:
     limits: Limits
     nodes: list[Node]
     leaves: list[Leaf]
-    data: Any = None  # for a source that is JSON, which has no leaves
+    data: Any = None  # for a source that is JSON or a feed, which has no leaves
     headers: Mapping[str, str] = MappingProxyType({})  # the few of its response that say something of the list
     rendered: bool = False  # it is a browser's document after its scripts ran
 
@@ -59,6 +60,8 @@ class Page:
         self.given_url, url = url, without_password(url)
         self.limits, self.html, origin = limits or Limits(), "", None
         name = url or "the page"
+        if isinstance(content, bytes):
+            content = unpacked(content, self.limits)
         if isinstance(content, bytes | str) and len(content) > self.limits.page_bytes:
             raise self.limits.refusal("page_bytes", f"{name} has {len(content):,} bytes")
         if isinstance(content, bytes) and is_mhtml(content):
@@ -78,6 +81,8 @@ class Page:
         self.encoding = encoding or "utf-8"
         if is_json(self.html[:_START], content_type):
             self.data = read_document(self.html, self.limits, name)
+        elif is_feed(self.html):
+            self.data = read_feed(self.html, self.limits, name)
         markup = self.html if self.data is None else ""
         if isinstance(content, bytes | str):
             self._hold(parse(markup, self.limits, self._name))

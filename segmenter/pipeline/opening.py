@@ -13,6 +13,7 @@ from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import InputError, SegmenterError, UsageError, cause_of
 from segmenter.page import Page
 from segmenter.page.decoding import require_html
+from segmenter.page.feeds import unpacked
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import quotable
 from segmenter.pipeline.query import Form, Query, Source
@@ -60,7 +61,7 @@ def read_page(stream: BinaryIO, name: str, url: str, settings: Settings) -> Page
         received += piece
         if len(received) > limits.page_bytes:
             raise limits.refusal("page_bytes", f"{name} has too many bytes")
-    data = bytes(received)
+    data = unpacked(bytes(received), limits)
     require_html(data, "", name)
     return Page(data, url, encoding=settings.encoding, limits=limits)
 

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import chain, count
+from functools import cached_property
 from typing import Any
 
-KeyPath = tuple[str, ...]
-Flat = dict[str, str]
+from segmenter.cues.json import shapes
+from segmenter.cues.json.records import WRAPPERS, Flat, JsonRecord, KeyNames, KeyPath, record_of, snake_case
 
 _EACH = "*"  # in a path, every member of an array
 _SAMPLE = 30  # records that an array is judged by
-_DEEPEST_KEY = 6  # levels of a record that become columns
-_MOST_VALUES = 5_000  # in one record; references can multiply them without end
 _RICH = 3  # fields that vary; an array with so many holds records, and the arrays in them are values
 _MOST_FIELDS = 8  # more make an array no likelier
-_SEPARATOR = "; "
 CLEAR = 0.98  # the confidence in the best array, ...
 _UNNAMED = 0.85  # ... in one that neither its key nor any paging marks as results ...
 _DOUBTFUL = 0.6  # ... and in one that has a rival
@@ -42,8 +38,6 @@ _OF_A_CHOICE = frozenset(
     "value".split()
 )
 _PAGING = re.compile(r"total|count|next|page|offset|cursor|more|found")
-_WRAPPERS = frozenset({"_source", "attributes", "document", "fields", "item", "node", "properties", "resource"})
-_BOOKKEEPING = frozenset({"@context", "@type", "__typename", "__id", "cursor"})
 _OWN_LINK = re.compile(r"(?:(?:detail|details|product|item|html|web|canonical|absolute|page|seo|public|view)_)?"
                        r"(?:url|uri|href|link|path|permalink)|links_self(?:_href)?|self|id|canonical")  # fmt: skip
 _ANY_LINK = re.compile(r".*_(?:url|uri|href|link|path)")
@@ -59,16 +53,26 @@ class DataList:
     path: KeyPath
     holders: Sequence[Mapping[str, Any]]  # the objects round it, the nearest first: they have its paging
     entities: Mapping[str, Any] = field(repr=False)  # what a `__ref` stands for
-    members: list[Any] = field(default_factory=list, repr=False)
+    members: shapes.Members = field(default_factory=list, repr=False)
+    is_object: bool = False  # they are made from an object, which is less sure to be a list than an array is
     score: float = 0.0
+    names: KeyNames = field(default_factory=KeyNames, repr=False)  # a later page's array takes the first's
 
     @cached_property
-    def rows(self) -> list[Flat]:
-        return [self.flat(member) for member in self.members]
+    def records(self) -> list[JsonRecord]:
+        return [*self._first_records, *(record_of(member, self.entities) for member in self.members[_SAMPLE:])]
+
+    @cached_property
+    def _first_records(self) -> list[JsonRecord]:
+        return [record_of(member, self.entities) for member in self.members[:_SAMPLE]]
 
     @cached_property
     def sample(self) -> list[Flat]:
-        return [self.flat(member) for member in self.members[:_SAMPLE]]
+        return self.names.rows(self._first_records)
+
+    @cached_property
+    def rows(self) -> list[Flat]:
+        return [*self.sample, *self.names.rows(self.records[_SAMPLE:])]
 
     @cached_property
     def keys(self) -> set[str]:
@@ -101,15 +105,14 @@ class DataList:
     @property
     def is_substantial(self) -> bool:
         """Enough to be taken for results among the other data in a page."""
+        if self.is_object and not (self.path and self.is_named):
+            return False
         if len(self.members) < 3:
             return self.is_named and (self.has_paging or len(self.varied) >= _RICH)
         return len(self.varied) >= 2 or self.is_named
 
     def flat(self, member: Any) -> Flat:
-        if isinstance(member, list):
-            names = _column_names(self.holders, len(member))
-            member = dict(zip(names, member, strict=True))
-        return flattened(member, self.entities)
+        return self.names.rows([record_of(member, self.entities)])[0]
 
 
 def lists_in(documents: Iterable[Any], *, keep_empty: bool = False) -> list[DataList]:
@@ -148,7 +151,9 @@ def _score(array: DataList, outer: DataList | None) -> float:
     score *= (3 if array.is_named else 1) * (2 if array.has_paging else 1) * (0.05 if array.is_furniture else 1)
     if not any(_WORD.search(row.get(key, "")) for row in array.sample[:3] for key in array.varied):
         score *= 0.3
-    if outer is not None:
+    if array.is_object:
+        score *= 0.5
+    if outer is not None and outer.members:
         own = sum(not isinstance(value, list | dict) for value in _values(outer.members[0]))
         if own >= _RICH and (outer.is_named or not array.is_named):
             score *= 0.02
@@ -157,10 +162,8 @@ def _score(array: DataList, outer: DataList | None) -> float:
     return score
 
 
-def _values(member: Any) -> Iterable[Any]:
-    if not isinstance(member, dict):
-        return member if isinstance(member, list) else ()
-    inner = (member[key] for key in _WRAPPERS & member.keys() if isinstance(member[key], dict))
+def _values(member: dict[str, Any]) -> Iterable[Any]:
+    inner = (member[key] for key in WRAPPERS & member.keys() if isinstance(member[key], dict))
     return [*member.values(), *(value for wrapped in inner for value in wrapped.values())]
 
 
@@ -179,19 +182,25 @@ def arrays_in(document: Any) -> dict[KeyPath, DataList]:
         seen.add(id(value))
         if isinstance(value, dict) and value.get("@type") == "BreadcrumbList":
             continue
-        members = _members(value)
-        if members is not None:
-            found.setdefault(path, DataList(path, holders, entities)).members += members
-        if isinstance(value, list) or members:
-            inner = value if isinstance(value, list) else list(value.values())
-            pending += [
-                (member, (*path, _EACH), holders) for member in reversed(inner) if isinstance(member, dict | list)
-            ]
+        if isinstance(value, list) and (parts := shapes.enveloped(value)):
+            pending.append((parts[1], path, (parts[0], *holders[:2])))
+            continue
+        if isinstance(value, list) or shapes.has_ids_for_keys(value):
+            if isinstance(value, list):
+                members, inner = shapes.array_members(value, holders[0] if holders else {}), value
+            else:
+                members, inner = shapes.object_members(value), list(value.values())
+            if members is not None:
+                found.setdefault(path, DataList(path, holders, entities)).members += members
+            pending += [(one, (*path, _EACH), holders) for one in reversed(inner) if isinstance(one, dict | list)]
             continue
         if "ROOT_QUERY" in value:  # Apollo keeps each object once, under a key
             entities.update(value)
             value = {"ROOT_QUERY": value["ROOT_QUERY"]}
         around = (value, *holders[:2])
+        if _EACH not in path and (members := shapes.object_members(value)):
+            beside = {key: one for key, one in value.items() if not isinstance(one, dict | list)}
+            found[path] = DataList(path, (beside, *holders[:2]) if beside else holders, entities, members, True)
         # A GraphQL field's key has its arguments after its name.
         pending += [
             (member, (*path, key.partition("(")[0]), around)
@@ -201,71 +210,9 @@ def arrays_in(document: Any) -> dict[KeyPath, DataList]:
     return found
 
 
-def _members(value: dict[str, Any] | list[Any]) -> list[Any] | None:
-    """Objects, or rows of one length. An object whose keys are its members' ids is an array too."""
-    if isinstance(value, dict):
-        is_keyed = len(value) >= _RICH and all(isinstance(member, dict) for member in value.values())
-        is_keyed = is_keyed and all(re.search(r"\d", key) for key in value)
-        return list(value.values()) if is_keyed else None
-    objects = [member for member in value if isinstance(member, dict)]
-    if len(objects) * 2 >= len(value):
-        return objects
-    is_table = all(isinstance(row, list) and len(row) == len(value[0]) > 1 for row in value)
-    return list(value) if is_table and not any(isinstance(cell, list | dict) for cell in value[0]) else None
-
-
-def _column_names(holders: Sequence[Mapping[str, Any]], width: int) -> list[str]:
-    for key in ("columns", "fields", "headers", "header"):
-        given = holders[0].get(key) if holders else None
-        if isinstance(given, list) and len(given) == width:
-            names = [
-                one.get("name") or one.get("title") or one.get("id") if isinstance(one, dict) else one for one in given
-            ]
-            if all(isinstance(name, str) for name in names) and len(set(names)) == width:
-                return [str(name) for name in names]
-    return [f"column_{number}" for number in range(1, width + 1)]
-
-
 def flattened(record: Any, entities: Mapping[str, Any]) -> Flat:
-    """A record's values as text, under their keys' paths. The values in an array are joined."""
-    values: defaultdict[KeyPath, list[str]] = defaultdict(list)
-    for _, (path, text) in zip(range(_MOST_VALUES), _leaves(record, (), entities, 2 * _DEEPEST_KEY), strict=False):
-        values[path] += filter(None, [text])
-    flat: Flat = {}
-    for path, texts in values.items():
-        name = _name(path[1:] if len(path) > 1 and path[0] in _WRAPPERS else path)
-        if name in flat:
-            name = _name(path)
-        name = next(one for one in chain([name], (f"{name}_{n}" for n in count(2))) if one not in flat)
-        flat[name] = _SEPARATOR.join(texts)
-    return flat
-
-
-def _leaves(value: Any, path: KeyPath, entities: Mapping[str, Any], room: int) -> Iterator[tuple[KeyPath, str]]:
-    if isinstance(value, dict) and isinstance(reference := value.get("__ref"), str):
-        value = entities.get(reference)
-    if isinstance(value, dict | list) and not room:
-        yield path, ""
-    elif isinstance(value, dict):
-        for key, member in value.items():
-            yield from _leaves(member, (*path, key), entities, room - 1) if key not in _BOOKKEEPING else ()
-    elif isinstance(value, list):
-        for member in value:
-            yield from _leaves(member, path, entities, room - 1)
-    elif isinstance(value, bool):
-        yield path, str(value).lower()
-    else:  # JSON can spell half a character
-        yield path, "" if value is None else value.encode(errors="replace").decode().replace("\0", "").strip()
-
-
-@lru_cache(maxsize=4096)
-def _name(path: KeyPath) -> str:
-    return "_".join(filter(None, map(snake_case, path))) or "value"
-
-
-@lru_cache(maxsize=4096)
-def snake_case(key: str) -> str:
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", key)).strip("_").lower()
+    """A single record's values as text, by the names of their keys."""
+    return KeyNames().rows([record_of(record, entities)])[0]
 
 
 def link_key(rows: Sequence[Flat]) -> str | None:

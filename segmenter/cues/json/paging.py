@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from segmenter.cues.json.lists import snake_case
+from segmenter.cues.json.records import snake_case
 from segmenter.cues.paging.words import counted_on
 
 _HOLDS_PAGING = re.compile(

@@ -72,7 +72,7 @@ SCRIPTS = {
     ),
     "nuxt": f'<script id="__NUXT_DATA__" type="application/json">{json.dumps(nuxt(STATE, []))}</script>',
     "apollo": f"<script>window.__APOLLO_STATE__={json.dumps(APOLLO)}</script>",
-    "keyed": f"<script>state = {json.dumps({'products': {str(n + 70): lamp(n) for n in range(6)}})}</script>",
+    "keyed": f"<script>state = {json.dumps({'products': {title(n): lamp(n) for n in range(6)}})}</script>",
     "grouped": f"<script>state = {json.dumps(SHELVES)}</script>",
 }
 
