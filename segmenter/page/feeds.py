@@ -81,9 +81,8 @@ def _children(element: Element) -> dict[str, Any]:
         if child.prefix not in (*_PLAIN_PREFIXES, element.prefix):
             name = f"{child.prefix}_{name}"
         if name == "link" and "href" in child.attrib:
-            values[name if (rel := child.get("rel", "alternate")) == "alternate" else f"{rel}_link"].append(
-                _address(child)
-            )
+            relation = child.get("rel", "alternate")
+            values[name if relation == "alternate" else f"{relation}_link"].append(_address(child))
         else:
             values[_NAMES.get(name, name)].append(_value(child))
     return {name: found[0] if len(found) == 1 else found for name, found in values.items()}

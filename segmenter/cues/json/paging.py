@@ -1,4 +1,8 @@
-"""What the JSON round an array says of the rest of the list."""
+"""What the JSON round an array says of the rest of the list, and the call that would bring it.
+
+Whether the list goes on is judged apart from how to get there. So an answer with any sign of more either leads to a
+next call or says `goes_on` with none, for which a run warns.
+"""
 
 from __future__ import annotations
 
@@ -6,92 +10,236 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qsl, quote
 
+from segmenter.cues.json import conventions
+from segmenter.cues.json.conventions import CONVENTIONS, Convention, Step
+from segmenter.cues.json.parameters import Call, Parameter
 from segmenter.cues.json.records import snake_case
 from segmenter.cues.paging.words import counted_on
+from segmenter.page.json_text import Number
 
 _HOLDS_PAGING = re.compile(
-    r"meta\w*|pag\w+|links?|cursors?|info|view|hydra_view|response_metadata|next|total|_?count|urls|continue"
+    r"meta\w*|pag\w+|links?|cursors?|info|view|hydra_view|response_metadata|next|total|_?count|urls|continue|properties"
 )
-_NEXT = re.compile(
-    r"(?:.*_)?(?:next|after|end_cursor|continuation|continue|scroll_id|last_evaluated_key)(?:_(?:page|records|results))?"
-    r"(?:_(?:url|uri|href|link|path|token|cursor(?:_mark)?|marker|key|after|offset|start))?"
+_TOTAL = (
+    r"(?:.*_)?(?:total_(?:count|results?|items|hits|records|elements|entries|rows|value|size|matches|features|docs)"
+    r"|num_found|nb_hits|hit_count|number_matched|num_results|number_of_items|filtered_table_rows_count|totalhits)"
+    r"|(?:(?:meta\w*|pag\w+|info|hits|records|results?|items)_)?total|odata_count"
 )
-_TOTAL = re.compile(
-    r"(?:.*_)?(?:total(?:_(?:count|results?|items|hits|records|elements|entries|rows|value|size|matches|features))?"
-    r"|num_found|nb_hits|hit_count|number_matched|num_results"
-    r"|number_of_items|records_filtered|results?_count|filtered_table_rows_count)|(?:meta_|info_|odata_)?count"
-)
-_PAGE = re.compile(r"(?:(?:meta|pagination|paging|page_info)_)?(?:current_)?page(?:_number)?")
-_PAGES = re.compile(r"(?:.*_)?(?:total_pages|page_count|last_page|num_pages|nb_pages|pages)")
-_OFFSET = re.compile(r"(?:(?:meta|pagination|paging)_)?(offset|skip|start|start_at|start_index|from)")
-_MORE = re.compile(r"(?:.*_)?(?:has_?(?:more|next)(?:_\w+)?|more(?:_\w+)?|truncated|exceeded_transfer_limit)")
-_LAST = re.compile(r"(?:.*_)?(?:is_last(?:_page)?|last(?:_page)?|done|is_complete)")
+_COUNT = r"(?:.*_)?results?_count|(?:meta_|info_)?count|found"  # a total, or the number of this answer's records
+_PAGE_COUNT = r"(?:.*_)?(?:total_pages|page_count|last_page|num_pages|nb_pages|pages)"
+_PAGE_SIZE = r"(?:(?:meta|pag)\w*_)?(?:limit|(?:\w+_)?per_page|page_size|max_results)"
+_HAS_MORE = r"(?:.*_)?(?:has_?(?:more|next)(?:_\w+)?|more(?:_\w+)?)"
+_IS_CUT = r"(?:.*_)?(?:truncated|exceeded_transfer_limit|incomplete_results)"  # false says nothing of further pages
+_IS_LAST = r"(?:.*_)?(?:is_last(?:_page)?|last(?:_page)?|done|is_complete)"
+_REMAINING = r"(?:.*_)?remaining(?:_(?:items?|records|results)(?:_count)?)?"
+_ADDRESS = re.compile(r"https?://|\.{0,2}/|[\w./()'-]*\?\S*=|[\w/-]+\.(?:json|xml)$")
+_NAMES_ADDRESS = re.compile(r"_(?:url|uri|href|link|path)$")
 _MOST_LINKS = 20
-_AS_PARAMETER = {"start_at": "startAt", "start_index": "startIndex"}
-_CURSOR_PARAMETERS = ("cursor", "after", "pageToken", "page_token", "next_token", "nextToken", "continuation", "_next")
 
 
 @dataclass(frozen=True)
 class Paging:
-    total: int | None
-    address: str | None  # of the next page
-    is_stated: bool  # the data gives that address; else it is worked out, and may lead nowhere
-    goes_on: bool  # the data says that there is more
+    total: int | None = None
+    calls: Sequence[Call] = ()  # for the next page; of several guesses, the likeliest is first
+    is_stated: bool = True  # the data gives that address; else it is worked out, and may lead nowhere
+    goes_on: bool = False  # the data says that there is more
+    is_full: bool = False  # it does not say, but has all the records that were asked for
+    page: int | None = None  # the answer's own number, ...
+    offset: int | None = None  # ... or how many records stand before it, as it states them
+
+    @property
+    def address(self) -> str | None:
+        return self.calls[0].url if self.calls else None
 
 
-def paging_of(holders: Sequence[Mapping[str, Any]], url: str, count: int) -> Paging:
-    """`holders` are the objects round an array of `count` records, the nearest first, in the answer from `url`."""
-    facts = _facts(holders)
-    total = _number(facts, _TOTAL)
-    if "records_filtered" in facts:
-        total = _number(facts, re.compile("records_filtered"))
-    onward = {key: value for key, value in facts.items() if _NEXT.fullmatch(key)}
-    given = {key: value for key, value in onward.items() if isinstance(value, str) and value}
-    if isinstance(offset := facts.get("offset"), str) and offset and not offset.isdecimal():  # a cursor by that name
-        given["offset"] = offset
-    page, pages = _number(facts, _PAGE), _number(facts, _PAGES)
-    counts_from_0 = "nb_pages" in facts or {"number", "total_elements"} <= facts.keys()  # Algolia and Spring
-    page = _number(facts, re.compile("number")) if page is None and counts_from_0 else page
-    flags = [value for key, value in facts.items() if _MORE.fullmatch(key) and isinstance(value, bool)]
-    flags += [not value for key, value in facts.items() if _LAST.fullmatch(key) and isinstance(value, bool)]
-    if flags and not any(flags):
-        return Paging(total, None, True, False)
-    if address := next((value for value in given.values() if re.match(r"https?://|\.?/|\?", value)), None):
-        return Paging(total, address, True, True)
-    if given:
-        return Paging(total, _with_token(url, *next(iter(given.items())), page), False, True)
-    if onward and not any(onward.values()):
-        return Paging(total, None, True, False)
-    if page is not None and pages is not None and page + counts_from_0 >= pages:
-        return Paging(total, None, True, False)
-    goes_on = any(flags) or any(onward.values()) or (page is not None and pages is not None)
-    address = counted_on(url, count)
-    if address is None and (goes_on or (total or 0) > count):
-        offset = next((match[1] for key in facts if (match := _OFFSET.fullmatch(key))), None)
-        if offset and page is None:
-            address = _with(url, _AS_PARAMETER.get(offset, offset), str((_number(facts, _OFFSET) or 0) + count))
-        elif page is not None or goes_on:
-            address = _with(url, "page", str((1 if page is None else page) + 1))
-    return Paging(total, address, False, goes_on)
+def paging_of(
+    holders: Sequence[Mapping[str, Any]], url: str, count: int, *, body: bytes = b"", last: Any = None
+) -> Paging:
+    """`holders` are the objects round an array of `count` records, the nearest first. `last` is its last member."""
+    return _Answer(holders, Call(url, body), count, last).paging()
 
 
-def _facts(holders: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """The plain values of the holders, and of their parts that are about paging."""
+class _Answer:
+    def __init__(self, holders: Sequence[Mapping[str, Any]], call: Call, count: int, last: Any) -> None:
+        self._holders, self._call, self._count = holders, call, count
+        self._last = last if isinstance(last, dict) else {}
+        self._facts, self._written = _facts(holders)
+        self._is_spring = bool(self._keys(r"(?:page_)?total_elements|number_of_elements"))
+        self._page = self._number(r"(?:page_)?number" if self._is_spring else conventions.STATED_PAGE)
+        self._offset = self._number(conventions.STATED_OFFSET)
+
+    def paging(self) -> Paging:
+        total, goes_on = self._total(), self._says_more()
+        if goes_on and total is not None and total <= self._count:
+            total = None
+        if goes_on is False:
+            return Paging(total, page=self._page, offset=self._offset)
+        calls, step = self._by_convention()
+        is_named = bool(calls) and step in (Step.ADDRESS, Step.TOKEN, Step.EVERY_KEY)
+        goes_on = goes_on or is_named
+        is_full = not goes_on and total is None and self._is_full()
+        if not calls and (goes_on or is_full or (total or 0) > self._count) and step is not Step.TOKEN:
+            calls = list(self._guesses())
+        return Paging(total, calls, step is Step.ADDRESS, goes_on, is_full, self._page, self._offset)
+
+    def _total(self) -> int | None:
+        if self._facts.get("total_relation") == "gte":  # Elasticsearch has stopped counting
+            return None
+        totals = (self._number(pattern) for pattern in ("records_filtered", _TOTAL))
+        count = self._number(_COUNT)
+        if count is not None and (
+            count < self._count or (count == self._count and (self._is_full() or self._onward()))
+        ):
+            count = None
+        return next((total for total in totals if total is not None), count)
+
+    def _says_more(self) -> bool | None:
+        """None if the answer does not say. One sign of more beats any number of signs of the end."""
+        signs = [*self._flags(_HAS_MORE), *(not flag for flag in self._flags(_IS_LAST))]
+        signs += [True for flag in self._flags(_IS_CUT) if flag]
+        if self._number(_REMAINING) or self._facts.get("total_relation") == "gte":
+            signs.append(True)
+        if not signs and (onward := self._onward()):  # the last page of a Relay connection has a cursor too
+            signs.append(any(self._is_new(self._facts[key]) for key in onward))
+        pages = self._number(_PAGE_COUNT)
+        if not signs and self._page is not None and pages is not None:
+            signs.append(self._page + (self._is_spring or "nb_pages" in self._facts) < pages)
+        return any(signs) if signs else None
+
+    def _onward(self) -> list[str]:
+        """The keys that are there to name the next page."""
+        steps = (Step.ADDRESS, Step.TOKEN, Step.EVERY_KEY)
+        return [key for one in CONVENTIONS if one.step in steps for key in self._keys(one.key)]
+
+    def _is_new(self, token: Any) -> bool:
+        """Solr ends by giving back the cursor that it was sent, and others by a cursor of 0 or -1."""
+        sent = self._call.find(r"cursor(?:_mark)?")
+        return bool(token) and token not in ("0", "-1") and (sent is None or sent.value != token)
+
+    def _is_full(self) -> bool:
+        asked = self._call.find(conventions.SIZES)
+        return self._count > 0 and self._count in (self._number(_PAGE_SIZE), asked and _as_number(asked.value))
+
+    def _by_convention(self) -> tuple[list[Call], Step | None]:
+        for convention in CONVENTIONS:
+            for key in self._keys(convention.key) if convention.key else [""]:
+                calls = self._follow(convention, key)
+                if calls is not None:
+                    return calls, convention.step
+        if not self._call.body and (address := counted_on(self._call.url.partition("?")[0], self._count)):
+            return [Call(address + "".join(self._call.url.partition("?")[1:]))], Step.PAGE
+        return [], None
+
+    def _follow(self, convention: Convention, key: str) -> list[Call] | None:
+        """None if the convention does not fit, and no call if it fits and cannot be followed."""
+        step, value, call = convention.step, self._facts.get(key), self._call
+        if step is Step.ADDRESS:
+            is_address = isinstance(value, str) and value and (_ADDRESS.match(value) or _NAMES_ADDRESS.search(key))
+            return [Call(str(value), call.body)] if is_address else None
+        if step is Step.EVERY_KEY:
+            given = next(holder[convention.source] for holder in self._holders if convention.source in holder)
+            for name, token in given.items():
+                call = _set(call, call.find(re.escape(snake_case(name))) or call.new(name), token) or call
+            return [call]
+        present = next(
+            filter(None, map(call.find, filter(None, [snake_case(convention.parameter), convention.aliases]))), None
+        )
+        if step in (Step.OFFSET, Step.PAGE):
+            return self._counted(convention, present)
+        if step is Step.LAST_RECORD:
+            value = self._last.get(convention.source)
+        if not isinstance(value, str | list) or not value or not (present or convention.parameter):
+            return None
+        places = [present] if present else map(call.new, self._spellings(convention, key, value))
+        return [following for place in places if (following := _set(call, place, value))]
+
+    def _spellings(self, convention: Convention, key: str, token: Any) -> list[str]:
+        """The names that the parameter for a token may have, since the request does not show it."""
+        if convention.service == "cursor" and isinstance(token, Number):
+            return ["page" if self._page is not None or token == "2" else "offset", "cursor"]
+        own = self._written[key]
+        bare = re.sub(r"(?i)^next_?", "", own)
+        names = [convention.parameter, bare[:1].lower() + bare[1:], own]
+        if convention.step is Step.TOKEN and "token" in key:
+            names = [*names[1:], names[0], "pagination_token"] if "page" in key else [own, *names, "pagination_token"]
+        return list(dict.fromkeys(filter(None, names)))[: 1 if convention.step is Step.LAST_RECORD else None]
+
+    def _counted(self, convention: Convention, present: Parameter | None) -> list[Call] | None:
+        stated = self._number(convention.source) if convention.source else None
+        if present is not None and present.value not in (None, ""):
+            if (stated := _as_number(present.value)) is None:
+                return None
+        elif present is None and not convention.parameter:
+            return None
+        if convention.step is Step.OFFSET:
+            numbers = [(stated or 0) + self._count]
+        else:
+            stated = self._page if stated is None else stated
+            numbers = [1, 2] if stated is None else [stated + 1]
+        place = present or self._call.new(convention.parameter)
+        return [call for number in numbers if (call := _set(self._call, place, number))]
+
+    def _guesses(self) -> Iterator[Call]:
+        """For a list that goes on in a way that no convention tells."""
+        size = self._call.find(conventions.SIZES)
+        fellow = size and conventions.OFFSET_BESIDE.get(str(size.path[-1] if size.path else size.field))
+        settings: list[tuple[str, Any]] = []
+        for key in self._keys(conventions.STATED_OFFSET)[:1] if self._page is None else ():
+            settings.append((self._written[key], (self._offset or 0) + self._count))
+        if self._page is not None:
+            own = (self._written[key] for key in self._keys(conventions.STATED_PAGE))
+            settings += [(name, self._page + 1) for name in dict.fromkeys(["page", *own])]
+        # Page 1 comes before page 2, so that no page is skipped where they are counted from 0.
+        pages = [("page", 2), ("page", 1)]
+        offsets = [(name, self._count) for name in ([fellow] if fellow else ["offset", "skip", "start"])]
+        for name, value in settings or ([*offsets, *pages] if fellow else [*pages, *offsets]):
+            place = self._call.new(name)
+            if place and size and size.path:  # it stands beside the size
+                place = place._replace(field=size.field, path=(*size.path[:-1], name))
+            if call := _set(self._call, place, value):
+                yield call
+
+    def _keys(self, pattern: str) -> list[str]:
+        """A pattern with `=` is for a key and its value."""
+        matches = re.compile(pattern).fullmatch
+        return [key for key, value in self._facts.items() if matches(f"{key}={value}" if "=" in pattern else key)]
+
+    def _flags(self, pattern: str) -> list[bool]:
+        return [self._facts[key] for key in self._keys(pattern) if isinstance(self._facts[key], bool)]
+
+    def _number(self, pattern: str) -> int | None:
+        numbers = (_as_number(self._facts[key]) for key in self._keys(pattern))
+        return next((number for number in numbers if number is not None), None)
+
+
+def _set(call: Call, parameter: Parameter | None, value: Any) -> Call | None:
+    return None if parameter is None else call.with_value(parameter, value)
+
+
+def _as_number(value: Any) -> int | None:
+    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 12 else None
+
+
+def _facts(holders: Sequence[Mapping[str, Any]]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The plain values of the holders and of their parts that are about paging, and how each key is written."""
     facts: dict[str, Any] = {}
+    written: dict[str, str] = {}
     pending = [("", holder) for holder in reversed(holders)]
     while pending:
         prefix, holder = pending.pop()
         for key, value in holder.items():
             name = f"{prefix}{snake_case(key)}"
-            if not isinstance(value, dict | list):
+            if isinstance(value, list):
+                name, value = f"{name}_next_href", next(_next_among(value), None)
+                if value is None:
+                    continue
+            if not isinstance(value, dict):
                 facts.setdefault(name, value)
-            elif isinstance(value, list):
-                facts.update({f"{name}_next": address for address in _next_among(value)})
+                written.setdefault(name, key)
             elif _HOLDS_PAGING.fullmatch(snake_case(key)) and name.count("_") < 4:
                 pending.append((f"{name}_", value))
-    return facts
+    return facts, written
 
 
 def _next_among(links: Sequence[Any]) -> Iterator[str]:
@@ -100,27 +248,3 @@ def _next_among(links: Sequence[Any]) -> Iterator[str]:
         is_next = isinstance(link, dict) and "next" in (link.get("rel"), link.get("relation"))
         if is_next and isinstance(address := link.get("href") or link.get("url"), str):
             yield address
-
-
-def _number(facts: Mapping[str, Any], pattern: re.Pattern[str]) -> int | None:
-    numbers = (value for key, value in facts.items() if pattern.fullmatch(key) and isinstance(value, str))
-    return next((int(value) for value in numbers if value.isdecimal() and len(value) < 12), None)
-
-
-def _with_token(url: str, key: str, token: str, page: int | None) -> str:
-    """The data gives a cursor or a number, and not the parameter that takes it. Its key mostly tells."""
-    present = dict(parse_qsl(url.partition("?")[2]))
-    name = next((name for name in _CURSOR_PARAMETERS if name in present), None)
-    if name is None and token.isdecimal() and (key.endswith("page") or page is not None):
-        name = "page"
-    elif name is None and key.endswith(("offset", "start")):
-        name = key.rpartition("_")[2]
-    elif name is None:
-        name = "pageToken" if "page_token" in key else "after" if key.endswith(("after", "end_cursor")) else "cursor"
-    return _with(url, name, token)
-
-
-def _with(url: str, name: str, value: str) -> str:
-    path, _, query = url.partition("#")[0].partition("?")
-    others = [pair for pair in query.split("&") if pair and pair.partition("=")[0] != name]
-    return f"{path}?{'&'.join([*others, f'{name}=' + quote(value, '', errors='replace')])}"
