@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from segmenter.pipeline.compare import Comparison, compare
     from segmenter.pipeline.learn import learn
     from segmenter.pipeline.results import Record, RecordList, Result, Search
-    from segmenter.pipeline.run import Stream, extract, stream
+    from segmenter.pipeline.streams import Stream, extract, stream
     from segmenter.templates.site import SiteTemplate
 
 __version__ = VERSION
@@ -39,11 +39,11 @@ _HOMES = {
     "Result": "pipeline.results",
     "Search": "pipeline.results",
     "SiteTemplate": "templates.site",
-    "Stream": "pipeline.run",
+    "Stream": "pipeline.streams",
     "compare": "pipeline.compare",
-    "extract": "pipeline.run",
+    "extract": "pipeline.streams",
     "learn": "pipeline.learn",
-    "stream": "pipeline.run",
+    "stream": "pipeline.streams",
 }
 
 

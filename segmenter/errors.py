@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Self
 
-from segmenter.passwords import without_password
+from segmenter.passwords import without_secrets
 
 
 class ResultWarning(str):
@@ -18,7 +18,7 @@ class ResultWarning(str):
     code: str
 
     def __new__(cls, code: str, text: str) -> Self:
-        warning = super().__new__(cls, text)
+        warning = super().__new__(cls, without_secrets(text))
         warning.code = code
         return warning
 
@@ -35,8 +35,8 @@ class SegmenterError(Exception):
     """The base of every failure that the library raises. `url` is the page that it is about, if there is one."""
 
     def __init__(self, *args: object, url: str | None = None) -> None:
-        super().__init__(*(without_password(part) if isinstance(part, str) else part for part in args))
-        self.url = url and without_password(url)
+        super().__init__(*(without_secrets(part) if isinstance(part, str) else part for part in args))
+        self.url = url and without_secrets(url)
 
 
 class UsageError(SegmenterError, ValueError):

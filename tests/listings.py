@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from segmenter.errors import FetchError
 from segmenter.page import Page
-from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.query import Query
-from segmenter.pipeline.result_page import ResultPage
+from segmenter.pipeline.reading.result_page import ResultPage, View
+from segmenter.solvers.methods import find_lists
+from segmenter.web.http.messages import Request
 
 ORIGIN = "https://harbour.example.org"
 URL = f"{ORIGIN}/browse"
@@ -96,11 +97,15 @@ class FakeSite:
             yield url, Page(framed(self.bodies[url]), url) if url in self.bodies else FetchError(f"{url}: 404")
 
 
+def problem_of(page, site=None, **arguments):
+    return ResultPage.of(Request(page.url), page, site or FakeSite(), Query(page, **arguments), View()).problem()
+
+
 def lists_of(page, method="tree", site=None, **arguments):
-    return find_lists(ResultPage(page, site or FakeSite(), Query(page, **arguments)), method)
+    return find_lists(problem_of(page, site, **arguments), method)
 
 
 def texts_of(page, method="auto", **arguments):
     """Of the records of the best list."""
-    current = ResultPage(page, FakeSite(), Query(page, **arguments))
-    return [current.page.text(*span) for span in find_lists(current, method)[0].spans]
+    problem = problem_of(page, **arguments)
+    return [problem.page.text(*span) for span in find_lists(problem, method)[0].spans]

@@ -15,6 +15,7 @@ HITS = {
     "=Sum(A1)": 1, "00417": 4, "A/B 50% #1?": 3, "Lone Pine": 1,
 }  # fmt: skip
 PASSWORD = "s3same & öpen"
+NONSENSE = ("qzxjvkwq", "907911379")  # what a run searches for to see the page for no hit
 NO_HIT = "<p>No results.</p>"
 
 
@@ -70,6 +71,7 @@ class Register:
         self.shown, self.size, self.cap, self.says, self.in_session = shown, size, cap, says, in_session
         self.no_hit, self.aside, self.lasts = more.get("no_hit", NO_HIT), more.get("aside", ""), more.get("lasts")
         self.sessions, self.searches, self.logins, self.spoiled = {}, [], [], {}
+        self.nonsense = []
 
     @property
     def routes(self):
@@ -119,7 +121,7 @@ class Register:
     def find(self, asked, session):
         search = {name: asked.fields[name] for name in ("supplier", "dept", "year") if asked.fields.get(name)}
         if "page" not in asked.fields:
-            self.searches.append(search)
+            (self.nonsense if search.get("supplier") in NONSENSE else self.searches).append(search)
         if search.get("supplier") in self.spoiled:
             return self.spoiled[search["supplier"]]
         if not self.in_session:

@@ -16,7 +16,7 @@ from segmenter.batch.jobs import Job
 from segmenter.batch.summary import Entry
 from segmenter.errors import FetchError, SegmenterError
 from segmenter.output import write_file
-from segmenter.pipeline.run import Stream
+from segmenter.pipeline.streams import Stream
 
 
 class Product(NamedTuple):

@@ -12,7 +12,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, TextIO
 
 from segmenter.output.flags import with_flags
-from segmenter.passwords import without_password
+from segmenter.passwords import without_secrets
 from segmenter.report.summary import constraints
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Status(IntEnum):
 
 def say(kind: str, message: str) -> None:
     """One line on stderr. Messages quote pages, so escape codes are taken out."""
-    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(without_password(message))).split())
+    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(without_secrets(message))).split())
     try:
         print(f"{kind}: {line}" if kind else line, file=sys.stderr, flush=True)
     except OSError:  # nobody reads it any more, and the table matters more
@@ -78,7 +78,10 @@ def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool 
         pages = f" from {outcome.pages_read} pages" if outcome.pages_read > 1 else ""
         stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
         if searches := len(outcome.searches):
-            pages, stopped = f" from {searches:,} search{'es' * (searches != 1)}", ""
+            one, several = (
+                ("source", "sources") if [*outcome.searches[0].values] == ["source"] else ("search", "searches")
+            )
+            pages, stopped = f" from {searches:,} {one if searches == 1 else several}", ""
         records = f"{count:,} record{'s' * (count != 1)}{pages}"
         say("", f"{records} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}")
     return Status.PARTIAL if outcome.failed else Status.WARNED if strict and outcome.warnings else Status.DONE

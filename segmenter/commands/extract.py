@@ -14,7 +14,9 @@ from segmenter.output import FORMATS, write_file, write_stream
 from segmenter.output.destinations import require_apart
 
 if TYPE_CHECKING:
-    from segmenter.pipeline.run import Stream
+    from segmenter.pipeline.streams import Stream
+
+_ARGUMENTS = "method details list_number literal template next unique date_format as_details columns".split()
 
 output = click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write here; the extension sets the format."
@@ -32,14 +34,18 @@ output_format = click.option(
     "--each",
     multiple=True,
     metavar="NAME=VALUES",
-    help="Search once for each value of this field or {NAME} in the URL: a,b or A..Z or @FILE or @FILE:COLUMN or *.",
+    help="Search once for each value of this field or {NAME} in the URL: a,b or A..Z or 2022-01-01..2022-03-31 or "
+    "@FILE or @FILE:COLUMN or *. With just @FILE, once for each of its rows.",
 )
 @click.option(
     "--narrow",
     multiple=True,
     metavar="NAME=VALUES",
-    help="Split only the searches that the site caps. VALUES are as for --each.",
+    help="Split only the searches that the site caps. VALUES are as for --each. FROM,TO=RANGE halves a range.",
 )
+@click.option("--unique", is_flag=True, help="Give a record that several searches or sources have only once.")
+@click.option("--date-format", metavar="FORMAT", help="How the site spells the dates searched for, as in DD/MM/YYYY.")
+@click.option("--as-details", is_flag=True, help="Each source is one record's own page, and gives one row.")
 @options.details
 @options.list_number
 @options.literal
@@ -51,25 +57,25 @@ output_format = click.option(
 @click.option("--raw", is_flag=True, help="In CSV, put no apostrophe before cells that look like formulas.")
 @options.report
 @options.strict
-@options.source
+@click.argument("source", nargs=-1, required=True)
+@options.reaching
 def command(
     pages: str, output: Path | None, format: str | None, raw: bool, types: bool, report: Path | None, **flags: Any
 ) -> Status:
     """Turn the list at SOURCE into a table.
 
-    SOURCE is a URL, a file of HTML, MHTML or JSON, or - for standard input.
+    SOURCE is a URL, a file of HTML, MHTML or JSON, or - for standard input. Several of them, a folder of pages,
+    or @FILE with an address on each line give one table.
 
     \b
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv
     """
     from segmenter import stream
 
+    flags["each"] = [f"@={text}" if text.startswith("@") else text for text in flags["each"]]
     many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
     require_apart({"-o": output, "--report": report}, options.input_files(flags | many))
-    chosen = {
-        name: flags[name] for name in ("method", "details", "list_number", "literal", "template", "next", "columns")
-    }
-    chosen |= many
+    chosen = {name: flags[name] for name in _ARGUMENTS} | many
     count_or_all: Any = int(pages) if pages.isdecimal() else pages
     with options.source_arguments(flags) as arguments, stream(pages=count_or_all, **chosen, **arguments) as run:
         count = write(run, output, format, raw=raw, types=types)

@@ -59,9 +59,8 @@ tuning = _group(
     click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary."),
 )
 
-# SOURCE, and all that says how to reach its list. `source_arguments` turns these into the library's arguments.
-source = _group(
-    click.argument("source"),
+# All that says how to reach a source's list. `source_arguments` turns these into the library's arguments.
+reaching = _group(
     click.option(
         "--form", multiple=True, metavar="NAME=VALUE", help="Fill in the page's search form and send it first."
     ),
@@ -103,6 +102,7 @@ source = _group(
     click.option("--ignore-robots", is_flag=True, help="Fetch what robots.txt forbids; for sites that allow you to."),
     tuning,
 )
+source = _group(click.argument("source"), reaching)
 
 
 @contextmanager
@@ -151,10 +151,18 @@ def method_names(given: Sequence[str], default: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name.strip() for names in given for name in names.split(","))) or list(default)
 
 
-def _source(source: str, url: str | None, settings: Settings) -> Any:
+def _source(source: str | Sequence[str], url: str | None, settings: Settings) -> Any:
     from segmenter.page.urls import is_web
-    from segmenter.pipeline.opening import read_file, read_page
+    from segmenter.pipeline.searches.sources import read_file, read_page
 
+    if not isinstance(source, str):
+        if len(source) == 1:
+            return _source(source[0], url, settings)
+        if url is not None or "-" in source:
+            raise UsageError(f"{'--url' if url else '- for standard input'} takes one source, not {len(source)}")
+        return list(source)
+    if url is not None and (source.startswith("@") or Path(source).is_dir()):
+        raise UsageError("--url takes one source, not a folder or a file of addresses")
     if url is not None and (is_web(source) or not is_web(url)):
         raise UsageError("--url takes the http or https address that a file or standard input came from")
     if source == "-":

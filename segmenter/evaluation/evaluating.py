@@ -19,7 +19,7 @@ from segmenter.models.classifiers import Array
 from segmenter.pipeline.compare import run_variants
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.results import Result
-from segmenter.pipeline.run import extract
+from segmenter.pipeline.streams import extract
 from segmenter.pipeline.variants import Variant
 from segmenter.settings import BASELINE, Settings
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 SURE = 0.9  # the confidence from which a list needs no second opinion
+CREDIBLE = 0.7  # ... and from which it gets no warning
 
 
 class Span(NamedTuple):

@@ -10,7 +10,7 @@ from segmenter.page.page import Page
 from segmenter.page.urls import is_web
 from segmenter.page.visibility import is_hidden
 
-Unveiling = Callable[[Page], Page]
+Revealer = Callable[[Page], Page]
 
 _LEAST_TAGS = 8  # fewer are a notice or a tracking pixel
 _NOSCRIPT_TAG = re.compile(r"</?noscript\b[^<>]*>", re.IGNORECASE)
@@ -22,7 +22,7 @@ _AS_JSON = re.compile(r"[?&](?:format|f)=json\b")
 _LEAST_PIXELS = 50  # a smaller frame is a button or a tracker
 
 
-def unveilings(page: Page) -> Iterator[Unveiling]:
+def revealers(page: Page) -> Iterator[Revealer]:
     """The ways to show more of this page, and of the site's further pages, that could bring a list to light."""
     if any(node.end - node.index >= _LEAST_TAGS for node in page.find("noscript")):
         yield _with_noscript

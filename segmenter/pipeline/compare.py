@@ -5,24 +5,27 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import combinations
 from typing import Any
 
+from segmenter.cues.status.verdict import Kind, Role
 from segmenter.errors import UsageError
 from segmenter.page import Page, Span
 from segmenter.page.agreement import agreed, numbered_text, same_records
-from segmenter.pipeline.opening import opened
-from segmenter.pipeline.outcome import add_page
-from segmenter.pipeline.query import Form, Query, Source
-from segmenter.pipeline.readers import InferredReader
-from segmenter.pipeline.result_page import ResultPage
+from segmenter.pipeline import warnings as warn
+from segmenter.pipeline.header import Header
+from segmenter.pipeline.query import Form, Query
+from segmenter.pipeline.reading.inferred import InferredLayout
+from segmenter.pipeline.reading.layout import Layout, expecting, judged
+from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Result
-from segmenter.pipeline.step import Step
+from segmenter.pipeline.searches.first_pages import first_page_of
+from segmenter.pipeline.searches.sources import Source
 from segmenter.pipeline.variants import Variant, variants
 from segmenter.settings import SOLVERS, VARIANTS, Settings, StrPath
+from segmenter.solvers.problem import Problem
 
 DEFAULT_METHODS = ("csp", "hmm", "tree")
 _ENGINES = {  # imported before the clock starts
@@ -86,11 +89,13 @@ def compare(
 
     `methods` may also name "csp-literal", "hmm-literal", "tree-literal", the baseline "links", or "all".
     """
-    arguments = {name: value for name, value in locals().items() if name not in ("methods", "literal")}
     chosen = [] if isinstance(methods, str) else variants(methods, literal)
     if len(chosen) < 2:
         raise UsageError(f"give two or more methods to compare, from {', '.join(VARIANTS)}")
-    results, seconds = run_variants(Query.of(arguments), chosen)
+    query = Query(
+        source, form=form, within=within, saved=saved, save=save, links=links, settings=settings or Settings()
+    )
+    results, seconds = run_variants(query, chosen)
     found = {name: result.chosen for name, result in results.items() if result.chosen}
     page = found[chosen[0].name].page
     spans = {name: own.segmentation.spans for name, own in found.items()}
@@ -100,40 +105,51 @@ def compare(
 
 
 def run_variants(query: Query, chosen: Sequence[Variant]) -> tuple[dict[str, Result], dict[str, float]]:
-    """Each variant's result on the first result page, and the seconds that it took to segment."""
+    """Each variant's result on the first result page, and the seconds that it took to segment.
+
+    Where the page has its list is found once, as `extract` finds it.
+    """
     results, seconds = {}, {}
-    with opened(query) as (site, page):
-        # The published methods gather other evidence from the same downloads.
-        readings = {
-            variant.literal: ResultPage(page, site, replace(query, method=variant.method, literal=variant.literal))
-            for variant in chosen
-        }
+    locating = "auto" if any(variant.method == "auto" for variant in chosen) else "tree"
+    with first_page_of(replace(query, method=locating)) as (layout, first):
+        # The solvers share their evidence. The published ones gather another from the same downloads.
+        problems = {literal: replace(first.problem(), literal=literal) for literal in (False, True)}
         for variant in chosen:
-            current = readings[variant.literal]
-            if current.missed:
-                raise UsageError(f"nothing on the page matches {query.within!r}: check the selector")
-            results[variant.name], seconds[variant.name] = _run(current, variant)
+            own = replace(query, method=variant.method, literal=variant.literal)
+            page, seconds[variant.name] = replace(first, query=own), 0.0
+            if first.array is None and first.verdict.kind in (Kind.RECORDS, Kind.NO_RESULTS, Kind.NO_LIST):
+                page, seconds[variant.name] = _segmented(page, variant, problems[variant.literal])
+            results[variant.name] = _result(page, InferredLayout(own) if first.array is None else layout)
     return results, seconds
 
 
-def _run(current: ResultPage, variant: Variant) -> tuple[Result, float]:
-    query = current.query
+def _segmented(page: ResultPage, variant: Variant, problem: Problem) -> tuple[ResultPage, float]:
     if variant.method in SOLVERS:
         from segmenter.solvers.lerman import evidence_for
 
-        evidence_for(current.problem)
-    for engine in _ENGINES.get(query.settings.hmm_engine if variant.method == "hmm" else variant.method, ()):
+        evidence_for(problem)
+    else:  # `auto` must not profit by evidence that it would not have gathered
+        problem = replace(problem, evidence=None)
+    for engine in _ENGINES.get(problem.settings.hmm_engine if variant.method == "hmm" else variant.method, ()):
         with suppress(ImportError):  # the method itself says what to install
             import_module(engine)
-    if variant.method not in SOLVERS:  # `auto` must not profit by evidence that it would not have gathered
-        current = copy(current)
-        current.problem = replace(current.problem, evidence=None)
     started = time.perf_counter()
-    lists = variant.find_lists(current)
+    page = page.segmented(variant.finder, problem)
     seconds = time.perf_counter() - started
-    reader, result = InferredReader(query, lists), Result(stop_reason="the pages asked for were read")
-    result.records = add_page(result, Step.of(current, *reader.read(current)), reader)
-    return result, seconds
+    return judged(page, expecting(page.request, page.query, Role.ALONE, None, ())), seconds
+
+
+def _result(page: ResultPage, layout: Layout) -> Result:
+    result = Result(stop_reason="the pages asked for were read", pages_read=1)
+    if page.spans:
+        page = layout.add_details(layout.learn(page))
+    warn.note_page(result, page, layout)
+    header = Header(page.query, result)
+    header.update(layout.columns, layout.detail_columns)
+    result.records = header.records(
+        [page.region.text(*span) for span in page.spans], page.rows, page.region.url, {}, ()
+    )
+    return result
 
 
 def _differences(page: Page, spans: Mapping[str, Sequence[Span]]) -> list[Difference]:

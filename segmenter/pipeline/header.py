@@ -1,79 +1,106 @@
-"""From the columns that a reader finds to those of the table: the values searched for, and the user's choice."""
+"""From a layout's rows to the table's: the values searched for, the user's choice of columns, and no secret."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS, unused
+from segmenter.pipeline.addresses import PublicAddresses
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import ChosenRecord, Outcome, Record
+from segmenter.templates.fields import Cell
 
-if TYPE_CHECKING:
-    from segmenter.pipeline.query import Query
-    from segmenter.pipeline.readers import Reader
+
+class UnknownColumnError(UsageError):
+    """It ends the run, whichever of many searches shows it."""
 
 
 class Header:
-    def __init__(self, query: Query) -> None:
-        self._chosen = query.chosen_columns
-        self._has_details = query.details
-        self._searched = {name: f"search_{name}" if name in URL_COLUMNS else name for name in query.each or ()}
-        self._fields: dict[str, str] = {}  # the table's name for each of the reader's
-        self._details: dict[str, str] = {}
-        self._order: list[str] = []  # of the fields
+    """Keeps the outcome's columns as they now stand."""
 
-    def update(self, reader: Reader, outcome: Outcome) -> None:
-        """Take in the reader's columns as they now stand, and tell the outcome."""
-        searched = list(self._searched.values())
-        for names, columns, prefix in (
-            (self._fields, reader.columns, "listed"),
-            (self._details, reader.detail_columns, "detail"),
-        ):
-            for name in (name for name in columns if name not in names):
+    def __init__(self, query: Query, outcome: Outcome) -> None:
+        self._outcome = outcome
+        self._chosen = query.chosen_columns
+        self._has_details = query.details or query.as_details
+        self._addresses = PublicAddresses()
+        self._searched: dict[str, str] = {}
+        self._fields: dict[str, str] = {}  # the table's name for each of the layout's
+        self._details: dict[str, str] = {}
+        self._order: list[str] = []  # of the layout's fields
+        self.search_for(list(query.each or ()))
+
+    def search_for(self, names: Sequence[str]) -> None:
+        """The table starts with a column for each of these values."""
+        self._searched = {name: f"search_{name}" if name in URL_COLUMNS else name for name in names}
+
+    def update(self, columns: Sequence[str], detail_columns: Sequence[str]) -> None:
+        searched, outcome = list(self._searched.values()), self._outcome
+        for names, own, prefix in ((self._fields, columns, "listed"), (self._details, detail_columns, "detail")):
+            for name in (name for name in own if name not in names):
                 taken = [*searched, *self._fields.values(), *self._details.values()]
                 names[name] = unused(f"{prefix}_{name}" if name in searched else name, taken)
-        self._order = [self._fields[name] for name in reader.columns]
-        known = [*searched, *self._order, *self._details.values()]
+        self._order = list(columns)
+        known = [*searched, *(self._fields[name] for name in columns), *self._details.values()]
         outcome.columns, outcome.search_columns = known, searched
         if self._chosen is None:
             return
         if unknown := [old for old in self._chosen.values() if old not in (*known, *URL_COLUMNS)]:
             others = "" if self._has_details else "; `details=True` adds those of the detail pages"
-            raise UsageError(
+            raise UnknownColumnError(
                 f"there is no column {unknown[0]!r}: choose among {', '.join([*known, *URL_COLUMNS])}{others}"
             )
-        outcome.chosen_header = list(self._chosen)
         outcome.columns = [new for new in self._chosen if new not in URL_COLUMNS]
         outcome.search_columns = [new for new, old in self._chosen.items() if old in searched]
 
-    def shaped(self, records: Sequence[Record], values: Mapping[str, str]) -> Sequence[Record]:
-        """The reader's records as the table has them. `values` are those of their search."""
-        if not self._searched and self._chosen is None:
-            return records
-        searched = {column: values[name] for name, column in self._searched.items()}
-        return [self._shaped(record, searched) for record in records]
+    def records(
+        self,
+        texts: Sequence[str],
+        rows: Sequence[Row],
+        page_url: str,
+        values: Mapping[str, str],
+        secrets: Sequence[str],
+    ) -> list[Record]:
+        """The rows of one page. `values` are those of its search, and `secrets` the run's cookies and headers."""
+        self._addresses.learn(page_url, [row.detail_url for row in rows if row.detail_url], secrets)
+        public = self._addresses.public
+        searched = {column: values.get(name, "") for name, column in self._searched.items()}
+        listed = {name: self._fields[name] for name in self._order}
+        records = (
+            Record(
+                text,
+                {**searched, **self._values(row.cells, listed)},
+                public(row.detail_url) if row.detail_url and "://" in row.detail_url else None,
+                self._values(row.detail_cells, self._details),
+                public(page_url),
+            )
+            for text, row in zip(texts, rows, strict=True)
+        )
+        return list(records if self._chosen is None else map(self._as_chosen, records))
 
     def padded(self, record: Record) -> Record:
         """The record with the columns that later pages have added."""
         if self._chosen is not None:
             return record
-        fields = {name: record.fields.get(name, "") for name in (*self._searched.values(), *self._order)}
+        names = (*self._searched.values(), *(self._fields[name] for name in self._order))
+        fields = {name: record.fields.get(name, "") for name in names}
         details = {name: record.detail_fields.get(name, "") for name in self._details.values()}
         return Record(record.text, fields, record.detail_url, details, record.page_url)
 
-    def _shaped(self, record: Record, searched: Mapping[str, str]) -> Record:
-        fields = {**searched, **{self._fields[name]: value for name, value in record.fields.items()}}
-        details = {self._details[name]: value for name, value in record.detail_fields.items()}
-        if self._chosen is None:
-            return Record(record.text, fields, record.detail_url, details, record.page_url)
-        fields |= {"detail_url": record.detail_url or "", "page_url": record.page_url}
+    def _values(self, cells: Mapping[str, Cell], names: Mapping[str, str]) -> dict[str, str]:
+        public = self._addresses.public
+        return {column: public(cells[name].value) if name in cells else "" for name, column in names.items()}
+
+    def _as_chosen(self, record: Record) -> Record:
+        assert self._chosen is not None
+        fields = {**record.fields, "detail_url": record.detail_url or "", "page_url": record.page_url}
         chosen = [(new, old) for new, old in self._chosen.items() if new not in URL_COLUMNS]
         return ChosenRecord(
             record.text,
             {new: fields[old] for new, old in chosen if old in fields},
             record.detail_url,
-            {new: details[old] for new, old in chosen if old in details},
+            {new: record.detail_fields[old] for new, old in chosen if old in record.detail_fields},
             record.page_url,
             tuple(self._chosen),
         )

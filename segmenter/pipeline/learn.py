@@ -11,12 +11,12 @@ from segmenter.errors import InputError, ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.passwords import without_password
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.json_reader import JsonReader
-from segmenter.pipeline.opening import opened
-from segmenter.pipeline.pagination import Pagination
-from segmenter.pipeline.query import Form, Query, Source
+from segmenter.pipeline.query import Form, Query
 from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Row
+from segmenter.pipeline.results import Outcome
+from segmenter.pipeline.searches.first_pages import first_page_of
+from segmenter.pipeline.searches.sources import Source
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.xpath import select
@@ -52,21 +52,33 @@ def learn(
 
     The template's `warnings` name whatever it does not reproduce. With `details`, it has the detail fields too.
     """
-    query = Query.of(locals())
-    with opened(query) as (site, page):
-        pagination = Pagination(site, page, query)
-        step, reader, page = pagination.first, pagination.reader, pagination.first.current.whole
-        current, found, rows = step.current, step.segmentation, [row for _, row in step.rows]
-        warnings = list(warn.about_first_page(step, len(reader.lists) - 1, query))
+    query = Query(
+        source,
+        method,
+        details=details,
+        form=form,
+        within=within,
+        saved=saved,
+        literal=literal,
+        save=save,
+        list_number=list_number,
+        links=links,
+        settings=settings or Settings(),
+    )
+    outcome = Outcome()
+    with first_page_of(query) as (layout, first):
+        if first.spans:
+            first = layout.add_details(layout.learn(first))
+        warn.note_page(outcome, first, layout)
+        page, rows, warnings = first.document, first.rows, outcome.warnings
         if not rows:
             raise NoListError(f"there is no list to learn from: {'; '.join(warnings)}")
-        if isinstance(reader, JsonReader):
+        if first.array is not None:
             raise InputError("the list is JSON, whose keys are its template: use extract without one")
-        warnings += warn.about_details(step, list(warn.failed_details(step, query).values()), query)
-        spans, cells = _on_whole_page(current.page, page, found, rows)
-        template = learn_list(page, spans, cells, [row.detail_url for row in rows], reader.columns)
+        spans, cells = _on_whole_page(first.region, page, first.segmentation, rows)
+        template = learn_list(page, spans, cells, [row.detail_url for row in rows], layout.columns)
         if details and template.detail_link:
-            template = _with_detail_fields(template, rows, reader.detail_columns, current.details)
+            template = _with_detail_fields(template, rows, layout.detail_columns, first.details)
     return replace(
         template,
         pager=_pager(page, spans),

@@ -5,25 +5,27 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
-from segmenter.pipeline.searches.values import Values, read_values
+from segmenter.pipeline.searches.sources import Source, read_sources
+from segmenter.pipeline.searches.values import ReadValues, Values, names_in, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
+from segmenter.web.forms.dates import date_pattern
 
 if TYPE_CHECKING:
     from segmenter.templates.site import SiteTemplate
 
-Source = StrPath | Page
+Sources = Source | Sequence[Source]
 Form = Mapping[str, str | Sequence[str]]
 Columns = str | Sequence[str] | Mapping[str, str]
 PageCount = int | Literal["all"]
 Found = TypeVar("Found")
 
 LITERAL_NEEDS_METHOD = "`literal` is a method as it was published: choose csp, hmm or tree with it"
+_OF_LISTS = ("details", "within", "list_number", "links", "next", "narrow")
 _SELECTORS = ("within", "links", "next")
 
 
@@ -31,7 +33,7 @@ _SELECTORS = ("within", "links", "next")
 class Query:
     """The arguments of `extract`, whose docstring explains them."""
 
-    source: Source
+    source: Sources  # a tuple of several, once it is checked
     method: str = "auto"
     pages: PageCount = 1
     details: bool = False
@@ -46,20 +48,13 @@ class Query:
     next: str | None = None
     each: Mapping[str, Values] | None = None
     narrow: Mapping[str, Values] | None = None
+    unique: bool = False
+    date_format: str | None = None
+    as_details: bool = False
     columns: Columns | None = None
     settings: Settings = field(default_factory=Settings)
 
-    @classmethod
-    def of(cls, arguments: Mapping[str, Any], **others: Any) -> Query:
-        """From a public function's arguments, in which `settings` may be None."""
-        settings = arguments.get("settings")
-        return cls(**{**arguments, "settings": Settings() if settings is None else settings, **others})
-
     def __post_init__(self) -> None:
-        if not isinstance(self.source, str | PathLike | Page):
-            raise UsageError(
-                f"the source is a URL, a path or a Page, not {type(self.source).__name__}: use segmenter.Page(content)"
-            )
         require_choice("method", self.method, METHODS)
         if self.pages != "all" and not _is_count(self.pages):
             raise UsageError(f'`pages` must be a number from 1 up, or "all", not {self.pages!r}')
@@ -75,6 +70,13 @@ class Query:
             raise UsageError(LITERAL_NEEDS_METHOD)
         if self.template is not None and (self.method != "auto" or self.within or self.list_number or self.links):
             raise UsageError("a template says where the list is: leave out `method`, `within`, `links`, `list_number`")
+        if self.as_details and (pair := next((name for name in _OF_LISTS if getattr(self, name)), None)):
+            raise UsageError(f"with `as_details` each source is one record's page, and has no list: leave out `{pair}`")
+        if self.as_details and (self.pages != 1 or self.method != "auto"):
+            raise UsageError("with `as_details` each source is one record's page: leave out `pages` and `method`")
+        object.__setattr__(self, "source", read_sources(self.source, self.settings))
+        if self.date_format is not None:
+            object.__setattr__(self, "date_format", date_pattern(self.date_format))
         self._read_values()
         if self.columns is not None:
             object.__setattr__(self, "columns", _chosen(self.columns))
@@ -86,12 +88,30 @@ class Query:
             if (given := getattr(self, argument)) is None:
                 continue
             object.__setattr__(self, argument, read_values(argument, given, self.settings.limits) or None)
-            for name in given:
+            for name in (
+                name for key, values in (getattr(self, argument) or {}).items() for name in names_in(key, values)
+            ):
                 if taken.setdefault(name, argument) != argument:
                     raise UsageError(f"{name!r} has values in both `{taken[name]}` and `{argument}`: leave one out")
-        count = prod(len(values) for values in (self.each or {}).values() if isinstance(values, tuple))
+        count = prod(len(values) for values in (self.each or {}).values() if type(values) is tuple)
         if count > self.settings.limits.searches:
             raise self.settings.limits.refusal("searches", f"`each` makes {count:,} searches")
+
+    @property
+    def each_values(self) -> Mapping[str, ReadValues]:
+        return cast("Mapping[str, ReadValues]", self.each or {})
+
+    @property
+    def narrow_values(self) -> Mapping[str, ReadValues]:
+        return cast("Mapping[str, ReadValues]", self.narrow or {})
+
+    @property
+    def searched(self) -> Mapping[str, ReadValues]:
+        return {**self.each_values, **self.narrow_values}
+
+    @property
+    def narrowed_names(self) -> list[str]:
+        return [name for key, values in self.narrow_values.items() for name in names_in(key, values)]
 
     @property
     def chosen_columns(self) -> Mapping[str, str] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime
 from functools import cached_property
@@ -15,14 +15,14 @@ from segmenter.output import write_file
 from segmenter.output.table import URL_COLUMNS, Table, html_table
 from segmenter.output.writing import with_types
 from segmenter.page import Page, Segmentation
+from segmenter.passwords import without_secrets
+from segmenter.pipeline.addresses import PublicAddresses
 from segmenter.settings import Settings, StrPath
 
 if TYPE_CHECKING:
     import pandas
 
-    from segmenter.pipeline.reading.tabulating import Row
     from segmenter.templates.evidence import observing as lerman_evidence
-    from segmenter.templates.fields import Cell
 else:
     pandas = LazyModule("pandas")
     lerman_evidence = LazyModule("segmenter.templates.evidence.observing")
@@ -59,26 +59,13 @@ class ChosenRecord(Record):
         return {name: row[name] for name in self.header}
 
 
-def record_of(text: str, row: Row, page_url: str, columns: Sequence[str], detail_columns: Sequence[str] = ()) -> Record:
-    return Record(
-        text,
-        _values(row.cells, columns),
-        row.detail_url if row.detail_url and "://" in row.detail_url else None,
-        _values(row.detail_cells, detail_columns),
-        page_url,
-    )
-
-
-def _values(cells: Mapping[str, Cell], columns: Sequence[str]) -> dict[str, str]:
-    return {name: cells[name].value if name in cells else "" for name in columns}
-
-
 @dataclass(frozen=True)
 class RecordList:
     """One of the lists on the first page. Its columns are worked out when `records` is first read."""
 
     page: Page = field(repr=False)
     segmentation: Segmentation = field(repr=False)
+    model: StrPath | None = field(default=None, repr=False)
 
     @property
     def confidence(self) -> float:
@@ -89,10 +76,18 @@ class RecordList:
         from segmenter.pipeline.reading.details import DetailPages
         from segmenter.pipeline.reading.tabulating import Tabulator
 
-        tabulator = Tabulator()
+        tabulator, addresses = Tabulator(self.model), PublicAddresses()
         rows = tabulator.rows(self.page, self.segmentation, DetailPages(None, Settings()), with_details=False)
+        addresses.learn(self.page.url, [row.detail_url for row in rows if row.detail_url], ())
+        public = addresses.public
         return [
-            record_of(self.page.text(*span), row, self.page.url, tabulator.columns)
+            Record(
+                self.page.text(*span),
+                {name: public(row.cells[name].value) if name in row.cells else "" for name in tabulator.columns},
+                public(row.detail_url) if row.detail_url and "://" in row.detail_url else None,
+                {},
+                public(self.page.url),
+            )
             for span, row in zip(self.segmentation.spans, rows, strict=True)
         ]
 
@@ -151,6 +146,9 @@ class Outcome:
         """Raise `DoubtError` if there is a warning, for runs that nobody watches."""
         if self.warnings:
             raise DoubtError("; ".join(self.warnings), warnings=self.warnings)
+
+    def fail(self, urls: Iterable[str]) -> None:
+        self.failed += map(without_secrets, urls)
 
     def warn(self, warnings: Iterable[ResultWarning]) -> None:
         """Add those that are new."""

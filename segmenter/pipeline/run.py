@@ -1,190 +1,274 @@
-"""`extract` and `stream`: from a source to records."""
+"""The one path of every run: from seeds, through result pages and their verdicts, to records."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+import logging
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from inspect import signature
-from typing import TYPE_CHECKING, Any, ParamSpec, Self
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
-from segmenter.lazy import LazyModule
-from segmenter.pipeline.header import Header
-from segmenter.pipeline.opening import opened, site_of
-from segmenter.pipeline.outcome import PageRecords, add_page
-from segmenter.pipeline.pagination import Pagination
-from segmenter.pipeline.query import Columns, Form, PageCount, Query, Source
-from segmenter.pipeline.results import Outcome, Record, Result
-from segmenter.pipeline.searches.values import Values
-from segmenter.settings import Settings, StrPath
-from segmenter.web.site import Site
+from segmenter.cues.status.verdict import Kind, Role
+from segmenter.errors import LoginError, ResultWarning, SegmenterError
+from segmenter.page import Page
+from segmenter.pipeline import warnings as warn
+from segmenter.pipeline.header import Header, UnknownColumnError
+from segmenter.pipeline.paging.pagination import Pagination
+from segmenter.pipeline.paging.seen_records import Fingerprint, Fingerprinter, SeenRecords
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.inferred import InferredLayout
+from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.locating import Located
+from segmenter.pipeline.reading.own_pages import rows_of_pages
+from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.pipeline.results import Outcome, Record, Search
+from segmenter.pipeline.searches.first_pages import FirstPages, Pending
+from segmenter.pipeline.searches.look_ahead import LookAhead
+from segmenter.pipeline.searches.seeds import Seed, Seeds
+from segmenter.pipeline.searches.splitting import Branch
+from segmenter.pipeline.searches.summary import SearchSummary
+from segmenter.web.http.messages import Request
 
-if TYPE_CHECKING:
-    from segmenter.pipeline.template_reader import TemplateReader
-    from segmenter.templates import site as site_templates
-else:
-    site_templates = LazyModule("segmenter.templates.site")
+_log = logging.getLogger(__name__)
 
-Arguments = ParamSpec("Arguments")
+_OWN_PAGES = 24  # that are aligned at a time
 
-
-def extract(
-    source: Source,
-    method: str = "auto",
-    pages: PageCount = 1,
-    details: bool = False,
-    form: Form | None = None,
-    within: str | None = None,
-    saved: StrPath | None = None,
-    literal: bool = False,
-    *,
-    save: StrPath | None = None,
-    list_number: int | None = None,
-    template: StrPath | site_templates.SiteTemplate | None = None,
-    links: str | None = None,
-    next: str | None = None,
-    each: Mapping[str, Values] | None = None,
-    narrow: Mapping[str, Values] | None = None,
-    columns: Columns | None = None,
-    settings: Settings | None = None,
-) -> Result:
-    """Turn the list at `source`, a URL, an HTML file or a `Page`, into a table.
-
-    Args:
-        method: "auto", "csp", "hmm" or "tree".
-        pages: how many result pages to follow, or "all".
-        details: add each detail page's fields to its record.
-        form: values for the page's search form, which is sent first.
-        within: a CSS selector or an XPath; look only there.
-        saved: a saved site, or a WARC or HAR file, to read instead of the network.
-        literal: the method as published: Lerman et al. 2004 for csp and hmm, and MURIEL (Shen 2005) for tree.
-        save: a folder that keeps every page, so that a second run fetches only what is missing.
-        list_number: take this one of `Result.lists`, counted from 1.
-        template: a site template, or its file, to apply instead of inferring anything.
-        links: a CSS selector or an XPath for the links that lead to the detail pages.
-        next: the same for the control that gives more results, where the guess fails.
-        each: run the search for each of these values, by a field's name or a `{name}` in the URL. The values are a
-            list, or text: "a,b", "A..Z", "@names.txt", "@names.csv:column", or "*" for every choice of the field.
-        narrow: the same, but only a search that the site caps is split, by each name in turn.
-        columns: keep just these, in this order; "new=old" renames one.
-        settings: how to fetch and log in, how to tune the methods, and the limits.
-
-    A page with no list gives an empty result with the reason in `warnings`. Failures raise `SegmenterError`.
-    """
-    return Stream(Query.of(locals())).collect()
+Pages = Generator[Sequence[Record], None, None]  # the new records of one page after another
 
 
-def _with_arguments_of(
-    model: Callable[Arguments, Any],
-) -> Callable[[Callable[..., Stream]], Callable[Arguments, Stream]]:
-    def decorate(function: Any) -> Any:
-        function.__signature__ = signature(model).replace(return_annotation="Stream")
-        function.__annotations__ = {**model.__annotations__, "return": "Stream"}
-        return function
-
-    return decorate
+class _OwnPage(NamedTuple):
+    seed: Seed
+    page: Page
 
 
-@_with_arguments_of(extract)
-def stream(*arguments: Any, **keywords: Any) -> Stream:
-    """Like `extract`, but fetch each result page when its records are asked for, and keep none."""
-    return Stream(Query.of(signature(stream).bind(*arguments, **keywords).arguments))
+class Run:
+    """Gives the records page by page, and fills in the outcome."""
 
-
-def _template_reader(query: Query) -> TemplateReader | None:
-    if query.template is None:
-        return None
-    from segmenter.pipeline.template_reader import TemplateReader
-
-    return TemplateReader(query.template, with_details=query.details)
-
-
-class Stream(Outcome):
-    """An iterator over records. It has the attributes of a `Result`, which fill in as it is read."""
-
-    def __init__(self, query: Query) -> None:
-        super().__init__(method=query.method, chosen_header=list(query.chosen_columns or ()) or None)
+    def __init__(self, seeds: Seeds, query: Query, template: Layout | None, header: Header, outcome: Outcome) -> None:
+        self._seeds = seeds
+        self._site = seeds.site
         self._query = query
-        self._template = _template_reader(query)
-        self._first_records: Sequence[Record] = ()
-        self._header = Header(query)
-        if self._template is not None and (self._template.detail_columns or not query.details):
-            self._header.update(self._template, self)
-        self._records = self._run()
+        self._header = header
+        self._outcome = outcome
+        self._first_pages = FirstPages(seeds, query, template)
+        self._summary = SearchSummary(outcome, query)
+        self._fingerprinter = Fingerprinter(across=bool(query.narrow or query.unique), narrowed=query.narrowed_names)
+        self._table = SeenRecords(self._fingerprinter)  # of all seeds
+        self._own_pages: list[_OwnPage] = []
+        self._own_layout: Layout | None = None
+        self._more_seeds = 0  # from splitting
+        self._done = 0
+        self._cap: int | None = None  # the rows that the site gave for a search that it capped
+        self.first_records: Sequence[Record] = ()  # of the page that stands for the run
 
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Record:
-        return next(self._records)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Stop early, and release the connections and the saved site."""
-        self._records.close()
-
-    def collect(self) -> Result:
-        """The records not yet read, as a result."""
-        records = list(self)
-        if self.pages_read > 1:  # later pages may have added columns
-            records = list(map(self._header.padded, records))
-        return Result.of(self, records)
-
-    def first_page(self) -> Result:
-        """The records of the page that the list was found on, with the columns that the run has by now."""
-        return Result.of(self, list(map(self._header.padded, self._first_records)))
-
-    def _run(self) -> Generator[Record, None, None]:
-        with closing(
-            self._many_searches() if self._query.each or self._query.narrow else self._single_search()
-        ) as pages:
-            for records, reader, values in pages:
-                if records or reader.columns:
-                    self._header.update(reader, self)
-                shaped = self._header.shaped(records, values)
-                if not self._first_records and self._are_of_the_chosen_page(shaped):
-                    self._first_records = shaped
-                yield from shaped
-
-    def _are_of_the_chosen_page(self, records: Sequence[Record]) -> bool:
-        """Among many searches, that need not be the first."""
-        if self.chosen is None or not (self._query.each or self._query.narrow):
-            return True
-        page, spans = self.chosen.page, self.chosen.segmentation.spans
-        return [record.text for record in records] == [page.text(*span) for span in spans]
-
-    def _single_search(self) -> Generator[PageRecords, None, None]:
-        query = self._query
-        with opened(query) as (site, first):
-            pagination = Pagination(site, first, query, self._template)
-            for step in pagination:
-                records = add_page(self, step, pagination.reader)
-                if query.settings.progress and query.pages != 1:
-                    query.settings.progress("result pages", self.pages_read, 0 if query.pages == "all" else query.pages)
-                yield PageRecords(records, pagination.reader, {})
-        self.stop_reason = pagination.ending.reason
-        self.failed += pagination.failed
-        self.warn([*site.warnings, *pagination.warnings()])
-        self._finish(site)
-
-    def _many_searches(self) -> Generator[PageRecords, None, None]:
-        from segmenter.pipeline.search_form import Address, SearchForm
-        from segmenter.pipeline.searches.splitting import Searches
-
-        query = self._query
-        address = Address(query)
-        firsts = {name: str(next(iter(values))) for name, values in (query.each or {}).items()}
-        with site_of(address.source(firsts), query) as (site, start):
-            yield from Searches(site, SearchForm(site, query, address, start), query, self._template, self)
+    def pages(self) -> Pages:
+        site, outcome, seeds = self._site, self._outcome, iter(self._seeds)
+        first = next(seeds)
+        self._header.search_for(self._seeds.names)
+        if not self._seeds.are_many:
+            yield from self._read(Pending(first), None, outcome)
+            yield from self._rows_of_own_pages()
+        else:
+            try:
+                if not first.is_detail:
+                    self._first_pages.search_for_nonsense(first)
+                yield from self._each_of(chain([first], seeds), None)
+                yield from self._rows_of_own_pages()
+            finally:
+                self._summary.close()
         # One search with no hit may look like the form's page. Of several, the summary can tell better.
-        self.warn(one for one in site.warnings if one.code != "search-ignored" or len(self.searches) == 1)
-        self._finish(site)
-
-    def _finish(self, site: Site) -> None:
-        self.notes += site.notes
+        outcome.warn(one for one in site.warnings if one.code != "search-ignored" or len(outcome.searches) <= 1)
+        outcome.notes += site.notes
         if site.is_halted:  # the interrupt has waited for the rows that were in hand
             raise KeyboardInterrupt
+
+    def _each_of(self, seeds: Iterator[Seed], parent: Branch | None) -> Pages:
+        with closing(LookAhead(self._seeds, self._first_pages, self._advance)) as ahead:
+            layout = self._first_pages.layout
+            if (layout is None or layout.model is None) and not self._query.as_details:
+                ahead.teach(seeds)
+                if (layout := self._first_pages.layout) and layout.model:
+                    warn.describe(self._outcome, layout.model)
+            for search in chain(ahead, map(Pending, seeds)):
+                if self._site.is_halted and search.page is None:
+                    return
+                yield from self._search(search, Branch(SeenRecords(self._fingerprinter), parent))
+
+    def _search(self, search: Pending, branch: Branch) -> Pages:
+        """One of many seeds. Its failure stops no other."""
+        own, entry = Outcome(), Search(self._seeds.described(search.seed), "done")
+        _log.info("search: %s", entry)
+        try:
+            yield from self._read(search, branch, own)
+        except SegmenterError as error:
+            if isinstance(error, UnknownColumnError) or (
+                isinstance(error, LoginError) and not self._outcome.pages_read
+            ):
+                raise
+            own.fail([error.url or str(entry)])
+            own.warn([ResultWarning("search-failed", str(error))])
+        except KeyboardInterrupt:
+            if self._site.is_halted or not self._own_pages:
+                raise
+            self._site.halt()
+            return
+        codes = {warning.code for warning in own.warnings}
+        entry = replace(entry, status="done" if own.pages_read else "empty", records=branch.added)
+        if codes & {"search-failed", "page-failed"}:
+            self._end(replace(entry, status="failed"), own, branch)
+        elif "capped" in codes:
+            yield from self._split(search.seed, entry, own, branch)
+        else:
+            self._end(entry, own, branch)
+
+    def _read(self, search: Pending, branch: Branch | None, own: Outcome) -> Pages:
+        """`own` gets the seed's warnings, and counts its pages that have hits. With no `branch` it is the only seed."""
+        seed, first_pages = search.seed, self._first_pages
+        if seed.is_detail:
+            yield from self._add_own_page(_OwnPage(seed, first_pages.own_page(seed)), branch, own)
+            return
+        is_blank = bool(self._query.narrow) and not seed.values and not self._query.form
+        located = first_pages.read(search, Role.ALONE if branch is None or is_blank else Role.ONE_OF_MANY)
+        located, letters = (located, []) if branch else first_pages.enter_index(located)
+        page, verdict = located.page, located.verdict
+        is_unread = verdict.is_failure or verdict.kind is Kind.NEEDS_BROWSER
+        if is_unread and (branch or self._query.template is not None):  # a nightly run must not take it for no rows
+            raise verdict.error(page.request.url)
+        if verdict.kind is Kind.RECORDS:
+            yield from self._pages(seed, located, letters, branch, own)
+        elif branch is None:
+            self._outcome.pages_read, self._outcome.stop_reason = 1, "the page has no list"
+            warn.note_page(own, page, located.layout)
+        else:
+            self._summary.count_page(page)
+            if verdict.kind is Kind.SINGLE_HIT:
+                yield from self._add_own_page(_OwnPage(seed, page.document), branch, own)
+            elif verdict.kind is Kind.TOO_MANY:
+                own.warn([ResultWarning.of(verdict.reason, "capped")])
+            elif verdict.kind is Kind.NO_LIST:
+                own.warn([ResultWarning("capped", "the site shows nothing for an empty search")])
+
+    def _pages(
+        self, seed: Seed, located: Located, letters: list[Request] | None, branch: Branch | None, own: Outcome
+    ) -> Pages:
+        yield from self._rows_of_own_pages()
+        layout, settings = located.layout, self._query.settings
+        pagination = Pagination(self._site, layout, located.page, self._fingerprinter, letters)
+        page: ResultPage | None = located.page
+        while page is not None:
+            try:
+                page = self._accept(Located(layout, page), pagination, branch)
+            except SegmenterError as error:
+                if not own.pages_read:
+                    raise
+                pagination.fail(error, page.request.url, has_arrived=True)
+                break
+            own.pages_read += 1
+            warn.note_page(own, page, layout)
+            if branch:
+                warn.describe(self._outcome, page)
+                self._summary.count_page(page)
+            if settings.progress and self._query.pages != 1:
+                total = 0 if branch or self._query.pages == "all" else self._query.pages
+                settings.progress("result pages", self._outcome.pages_read, total)
+            yield self._records(seed, page, layout)
+            # The narrower searches will have the rest, so the later pages of a search known to be capped are spared.
+            if own.pages_read == 1 and self._is_known_to_be_capped(seed, pagination):
+                own.warn([ResultWarning("capped", "the site caps this search")])
+                return
+            if self._site.is_halted:
+                return
+            page = pagination.after(page)
+        own.stop_reason = pagination.ending.reason
+        own.fail([pagination.ending.error.url or ""] if pagination.ending.error else [])
+        own.warn(pagination.warnings())
+        if any(warning.code == "capped" for warning in own.warnings):
+            self._cap = max(self._cap or 0, pagination.row_count.count)
+
+    def _accept(self, located: Located, pagination: Pagination, branch: Branch | None) -> ResultPage:
+        """The page with its rows, and with the detail cells of those that the table lacks."""
+        page = self._first_pages.learn(located)
+        if branch is not None:
+            branch.total = pagination.row_count.total or 0
+            rows = pagination.fingerprints
+            page = replace(page, new=[place for place in page.new if self._admit(rows[place], branch)])
+        return self._first_pages.uninterrupted(located.layout.add_details, page)
+
+    def _admit(self, row: Fingerprint, branch: Branch) -> bool:
+        is_new = branch.admit(row)
+        if not self._table.add_row(row, branch.times) and is_new:
+            self._summary.found_again += 1
+            is_new = not self._query.unique
+        branch.added += is_new
+        return is_new
+
+    def _records(self, seed: Seed, page: ResultPage, layout: Layout) -> Sequence[Record]:
+        self._header.update(layout.columns, layout.detail_columns)
+        texts = [page.region.text(*page.spans[place]) for place in page.new]
+        records = self._header.records(texts, page.new_rows, page.region.url, seed.values, self._site.secrets)
+        if self._outcome.chosen and self._outcome.chosen.page is page.region:
+            self.first_records = records
+        return records
+
+    def _add_own_page(self, own_page: _OwnPage, branch: Branch | None, own: Outcome) -> Pages:
+        """It waits for its peers, which show what is boilerplate."""
+        own.pages_read = 1
+        if own_page.seed.is_detail and branch:
+            self._outcome.pages_read += 1
+        row = self._fingerprinter.of_own_page(own_page.page.url)
+        if branch is not None:
+            if (self._table if self._query.unique else branch.lineage[-1].seen).has_link(row):
+                branch.cover(row)
+                return
+            if not self._admit(row, branch):
+                return
+        self._own_pages.append(own_page)
+        if len(self._own_pages) >= _OWN_PAGES:
+            yield from self._rows_of_own_pages()
+
+    def _rows_of_own_pages(self) -> Pages:
+        waiting, self._own_pages = self._own_pages, []
+        if not waiting:
+            return
+        layout = self._own_layout = self._first_pages.layout or self._own_layout or InferredLayout(self._query)
+        rows = rows_of_pages([page for _, page in waiting], layout)
+        names = dict.fromkeys([*layout.detail_columns, *(name for row in rows for name in row.detail_cells)])
+        self._header.update(layout.columns if layout.model else (), list(names))
+        warn.note_own_pages(self._outcome, [page for _, page in waiting], rows, layout)
+        for (seed, page), row in zip(waiting, rows, strict=True):
+            yield self._header.records([page.text()], [row], page.url, seed.values, self._site.secrets)
+
+    def _is_known_to_be_capped(self, seed: Seed, pagination: Pagination) -> bool:
+        is_due = self._cap is not None and self._query.pages == "all" and pagination.row_count.exceeds(self._cap)
+        return is_due and bool(self._query.narrow) and bool(self._seeds.narrower(seed)[1])
+
+    def _split(self, seed: Seed, entry: Search, own: Outcome, branch: Branch) -> Pages:
+        name, parts = self._seeds.narrower(seed) if self._query.narrow and not self._site.is_halted else ("", [])
+        limits, total = self._query.settings.limits, self._seeds.count + self._more_seeds + len(parts)
+        if parts and total > limits.searches:
+            refusal = limits.refusal("searches", f"to split it would make {total:,} searches")
+            own.warnings.insert(0, ResultWarning("capped", str(refusal)))
+        if not parts or total > limits.searches:
+            self._end(replace(entry, status="capped"), own, branch)
+            return
+        self._more_seeds += len(parts)
+        own.warnings = [warning for warning in own.warnings if warning.code != "capped"]
+        place = self._end(replace(entry, status="split"), own, branch)
+        yield from self._each_of(iter(parts), branch)
+        if not branch.has_gap and not self._site.is_halted and (shortfall := branch.shortfall(name)):
+            self._summary.still_capped(place, ResultWarning("capped", f"{shortfall}: add values"))
+            branch.mark_gap()
+
+    def _end(self, entry: Search, own: Outcome, branch: Branch) -> int:
+        if entry.status in ("failed", "capped"):
+            branch.mark_gap()
+        done = self._summary.add(entry, own)
+        self._advance(done)
+        return done - 1
+
+    def _advance(self, done: int) -> None:
+        """The searches that were sent ahead have been counted already."""
+        if self._query.settings.progress and done > self._done:
+            self._done = done
+            self._query.settings.progress(self._summary.noun, done, self._seeds.count + self._more_seeds)

@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from segmenter.errors import UsageError
-from segmenter.page import Segmentation
-from segmenter.pipeline.methods import find_lists
 from segmenter.pipeline.query import LITERAL_NEEDS_METHOD
-from segmenter.pipeline.result_page import ResultPage
 from segmenter.settings import BASELINE, SOLVERS, VARIANTS, require_choice
 
 _LITERAL = "-literal"
@@ -29,8 +26,10 @@ class Variant:
     def literal(self) -> bool:
         return self.label.endswith(_LITERAL)
 
-    def find_lists(self, current: ResultPage) -> list[Segmentation]:
-        return find_lists(current, BASELINE if self.label == BASELINE else self.method)
+    @property
+    def finder(self) -> str:
+        """Its name among the solvers' methods."""
+        return BASELINE if self.label == BASELINE else self.method
 
 
 def variants(names: Sequence[str], literal: bool = False) -> list[Variant]:

@@ -1,42 +1,87 @@
-"""The warnings of a run: every way in which the table may be wrong or incomplete."""
+"""What a run tells of each page: how its list was found, and every way in which the table may be wrong."""
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
 from segmenter.cues.status.obstacles import why_no_list
+from segmenter.cues.status.verdict import Kind
 from segmenter.errors import ResultWarning
-from segmenter.page import Segmentation
+from segmenter.page import Page, Segmentation
+from segmenter.page.segmentation import CREDIBLE
 from segmenter.page.urls import is_web
-from segmenter.pipeline.query import Query
-from segmenter.pipeline.step import Step
+from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.pipeline.reading.tabulating import Row
+from segmenter.pipeline.results import Outcome, RecordList
 from segmenter.settings import SOLVERS
 
-LOW_CONFIDENCE = 0.7
+_log = logging.getLogger(__name__)
+
+_RENDER = "if scripts build them, try `Settings(render=True)`"
 _NAMED_FAILURES = 3  # for each result page; `failed` has them all
 
 
-def of_method(found: Segmentation) -> Iterator[ResultWarning]:
+def describe(outcome: Outcome, page: ResultPage) -> None:
+    """Note how the list was found. The first page that is described stands for the run."""
+    if outcome.chosen is None:
+        found, model = page.segmentation, page.query.settings.model
+        outcome.method, outcome.confidence, outcome.evidence = found.method, found.confidence, page.evidence
+        outcome.chosen = RecordList(page.region, found, model)
+        outcome.lists = [RecordList(page.region, candidate, model) for candidate in page.lists]
+
+
+def note_page(outcome: Outcome, page: ResultPage, layout: Layout) -> None:
+    found, is_first = page.segmentation, outcome.chosen is None
+    _log.info(
+        "%s: %d new records by %s, confidence %.2f", page.region.url, len(page.new), found.method, found.confidence
+    )
+    describe(outcome, page)
+    outcome.warn(_about_first_page(page) if is_first else _of_method(found))
+    failed = _failed_details(page)
+    outcome.fail([page.request.url] if page.verdict.is_failure else failed)
+    outcome.warn(_about_details(page, list(failed.values())))
+    outcome.warn(_about_detail_fields(page, layout.detail_columns) if is_first else ())
+
+
+def note_own_pages(outcome: Outcome, pages: Sequence[Page], rows: Sequence[Row], layout: Layout) -> None:
+    """For pages that are each one record's own."""
+    if layout.model is None:
+        outcome.method, outcome.confidence = "tree" if layout.query.template is None else "template", 1.0
+    always = [name for name in layout.columns if layout.model and all(name in row.cells for row in layout.model.rows)]
+    if lacking := [name for name in always if any(name not in row.cells for row in rows)]:
+        text = f"a search went straight to its only hit, whose own page gave no value for {', '.join(lacking)}"
+        outcome.warn([ResultWarning("single-hit", text)])
+    if empty := [page.url for page, row in zip(pages, rows, strict=True) if not row.cells and not row.detail_cells]:
+        text = f"{len(empty):,} page(s) gave no field, such as {empty[0]}: {_RENDER}"
+        outcome.warn([ResultWarning("no-detail-fields", text)])
+
+
+def _of_method(found: Segmentation) -> Iterator[ResultWarning]:
     """What the method said of its own work. Its plain texts get a general code."""
     code = "no-list" if not found.spans else "template-drift" if found.method == "template" else "weak-evidence"
     return (ResultWarning.of(text, code) for text in found.warnings)
 
 
-def about_first_page(step: Step, others: int, query: Query) -> Iterator[ResultWarning]:
-    found = step.segmentation
+def _about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
+    found = page.segmentation
     if not found.spans:
-        cause = step.why_empty
+        code = "no-results" if page.verdict.kind is Kind.NO_RESULTS else "no-list"
+        text = "the page says that there are no results" if code == "no-results" else "no list was found on the page"
         yield from (
-            [cause] if cause else [*of_method(found)] or [ResultWarning("no-list", "no list was found on the page")]
+            [ResultWarning.of(page.verdict.reason, code)]
+            if page.verdict.reason
+            else [*_of_method(found)] or [ResultWarning(code, text)]
         )
         return
-    yield from of_method(found)
-    if found.confidence < LOW_CONFIDENCE and not query.list_number:
-        yield _low_confidence(found, others)
-        yield from filter(None, [found.method != "json" and why_no_list(step.current.whole)])
-    if not is_web(step.current.page.base) and any(_leads_nowhere(row.detail_url) for _, row in step.rows):
+    yield from _of_method(found)
+    if found.confidence < CREDIBLE and not page.query.list_number:
+        yield _low_confidence(found, len(page.lists) - 1)
+        yield from filter(None, [page.array is None and why_no_list(page.document)])
+    if not is_web(page.region.base) and any(_leads_nowhere(row.detail_url) for row in page.rows):
         text = "the page's address is unknown, so its links lead nowhere: give it with `Page(html, url)`"
         yield ResultWarning("no-address", text)
 
@@ -53,33 +98,32 @@ def _leads_nowhere(url: str | None) -> bool:
     return not (url.startswith("file:") and os.access(unquote(urlsplit(url).path).replace("\0", ""), os.F_OK))
 
 
-def failed_details(step: Step, query: Query) -> dict[str, str]:
+def _failed_details(page: ResultPage) -> dict[str, str]:
     """The detail pages that this page's table needed and did not get, with the cause. A failed probe is no loss."""
-    if not query.details and step.segmentation.method not in SOLVERS:
+    if not page.query.details and page.segmentation.method not in SOLVERS:
         return {}
-    details = step.current.details
+    details = page.details
     failed = {}
-    for url in dict.fromkeys(row.detail_url for _, row in step.rows if row.detail_url):
+    for url in dict.fromkeys(row.detail_url for row in page.new_rows if row.detail_url):
         if error := details.failure(url):
             failed[url] = str(error) if url in str(error) else f"{url}: {error}"
-        elif query.details and not details.may_fetch(url):
+        elif page.query.details and not details.may_fetch(url):
             cause = "it looks like an action or is on another site (see `Settings.allow_hosts`)"
             failed[url] = f"{url} was not requested: {cause}"
     return failed
 
 
-def about_details(step: Step, causes: Sequence[str], query: Query) -> Iterator[ResultWarning]:
+def _about_details(page: ResultPage, causes: Sequence[str]) -> Iterator[ResultWarning]:
     for cause in causes[:_NAMED_FAILURES]:
         yield ResultWarning("detail-failed", f"a detail page failed, and its record was kept: {cause}")
     if (rest := len(causes) - _NAMED_FAILURES) > 0:
-        yield ResultWarning("detail-failed", f"{rest} more detail pages of {step.current.page.url} failed")
-    if query.details and step.rows and not any(row.detail_url for _, row in step.rows):
+        yield ResultWarning("detail-failed", f"{rest} more detail pages of {page.region.url} failed")
+    if page.query.details and page.new and not any(row.detail_url for row in page.new_rows):
         yield ResultWarning("no-detail-links", "the records have no detail links, so there are no detail fields")
 
 
-def about_detail_fields(step: Step, columns: Sequence[str]) -> Iterator[ResultWarning]:
-    details, urls = step.current.details, (row.detail_url for _, row in step.rows)
+def _about_detail_fields(page: ResultPage, columns: Sequence[str]) -> Iterator[ResultWarning]:
+    details, urls = page.details, (row.detail_url for row in page.new_rows)
     arrived = (url for url in urls if url and details.may_fetch(url) and not details.failure(url))
-    if step.current.query.details and not columns and any(arrived):
-        text = "the detail pages add no field: if scripts build them, try `Settings(render=True)`"
-        yield ResultWarning("no-detail-fields", text)
+    if page.query.details and not columns and any(arrived):
+        yield ResultWarning("no-detail-fields", f"the detail pages add no field: {_RENDER}")

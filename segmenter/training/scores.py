@@ -13,7 +13,7 @@ from segmenter.evaluation.matching import match_records
 from segmenter.evaluation.scores import f_score
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.results import RecordList
-from segmenter.pipeline.run import extract
+from segmenter.pipeline.streams import extract
 from segmenter.settings import Settings
 from segmenter.solvers.tree.ranking import GOOD, RIGHT
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from segmenter.cues.status.obstacles import obstacle
+from segmenter.cues.status.obstacles import obstacle, says_no_hit
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.page.json_text import is_json
@@ -47,11 +47,15 @@ class Online:
         self._tab_at: str | None = None  # the request whose page the browser has open
         self._resumed = False  # the server has seen the saved steps again
         self._steps_taken: set[str] = set()
-        self._started: set[str] = set()  # of the present result page's detail pages
-        self._from_folder: set[str] = set()
         self._failed_pages = 0  # pages of the present result page that were wrong at every try
 
+    @property
+    def secrets(self) -> list[str]:
+        credentials = self._client.credentials
+        return [*(cookie.value or "" for cookie in credentials.cookies()), *credentials.headers.values()]
+
     def get(self, request: Request) -> Response:
+        """A step of the walk through the site: the form, the search, a result page."""
         key = request.key
         if (known := self._cache.get(key) or self._older_cache.get(key)) is not None:
             return known
@@ -67,8 +71,8 @@ class Online:
         return response
 
     def start(self, request: Request) -> Callable[[], Response]:
+        """Begin to fetch a detail page. Calling the result waits for it."""
         key = request.key
-        self._started.add(key)
         if key not in self._cache and (earlier := self._older_cache.response(key)) is not None:
             self._cache.put(key, earlier)  # its record stands on two result pages
         if key not in self._in_flight and key not in self._cache:
@@ -83,7 +87,7 @@ class Online:
 
         return finish
 
-    def accept(self, request: Request, response: Response) -> None:
+    def save(self, request: Request, response: Response) -> None:
         if self._store is not None and request.key in self._unsaved:
             self._store.put(request, response)
             self._unsaved.discard(request.key)
@@ -97,17 +101,11 @@ class Online:
             self._trail.remove(request)
 
     def may_retry(self, request: Request, tries: int) -> bool:
-        if request.key not in self._steps_taken and request.key not in self._started:
-            return False  # it is a page that the caller brought
-        # What came from the folder has not been tried at all.
-        if request.key in self._from_folder:
-            self._from_folder.remove(request.key)
-        elif tries > self._settings.retries or self._failed_pages >= _MOST_FAILED_PAGES:
+        """Whether there is a point in asking again after so many tries. If so, the wait before that is over."""
+        if tries > self._settings.retries or self._failed_pages >= _MOST_FAILED_PAGES:
             self._failed_pages += 1
             return False
-        else:
-            self._client.back_off(request.url, tries)
-        self.discard(request)
+        self._client.back_off(request.url, tries)
         return True
 
     def refetch(self, request: Request) -> Response:
@@ -120,14 +118,16 @@ class Online:
         for download in self._in_flight.values():
             download.cancel()
         self._in_flight.clear()
-        self._started.clear()
         self._failed_pages = 0
+
+    def begin_source(self) -> None:
+        if self._store is not None:
+            self._store.begin_source()
 
     def begin_search(self) -> None:
         self.forget()
         self.forget()  # the older generation too
         self._steps_taken.clear()
-        self._from_folder.clear()
         self._trail.begin_search()
         if self._login is not None:
             self._login.begin_search()
@@ -184,16 +184,26 @@ class Online:
         response = self._store.get(request) if self._store else None
         if response is None or (self._browser is not None and not response.rendered and not _is_data(response)):
             return None
-        if response.saved_at is not None:
-            self._from_folder.add(request.key)
         return response
 
     def _download(self, request: Request) -> Response:
-        response = self._login.step(request) if self._login else self._client.fetch(request)
+        try:
+            response = self._login.step(request) if self._login else self._client.fetch(request)
+        except StatusError as error:
+            if error.response is None or not self._means_no_hit(request, error):
+                raise
+            return replace(error.response, rendered=self._browser is not None)
         if self._browser is None or _is_data(response):
             return response
         self._tab_at = None
         return self._browser.open(response)
+
+    def _means_no_hit(self, request: Request, error: StatusError) -> bool:
+        """Some sites send their ordinary page for "no results" with the status 404."""
+        is_search = request.is_search or (not request.referer and "?" in request.url)
+        with suppress(SegmenterError):
+            return is_search and error.response is not None and says_no_hit(self._parse(error.response))
+        return False
 
     def _download_detail(self, request: Request) -> Response:
         response = (self._login or self._client).fetch(request)

@@ -2,74 +2,65 @@
 
 from __future__ import annotations
 
+import logging
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Protocol, Self
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeVar
 
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.status.obstacles import leads_home, obstacle, refresh_target
+from segmenter.cues.status.verdict import ALWAYS, PASSED, Kind, Verdict
 from segmenter.errors import FetchError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page
+from segmenter.page.decoding import EmptyPageError
+from segmenter.page.json_text import DamagedJsonError
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Settings, StrPath
-from segmenter.web.http.messages import Request, Response, StatusError
+from segmenter.web.downloads import Download, Downloads, Fetched, PeerCheck
+from segmenter.web.http.messages import Request, Response, StatusError, WrongPageError
 from segmenter.web.http.scope import Scope
 from segmenter.web.store.archives import Archive
 from segmenter.web.store.local import LocalFiles
 from segmenter.web.store.saved import SavedSite
 
+if TYPE_CHECKING:
+    from segmenter.web.online import Online
+
+_log = logging.getLogger(__name__)
+
 _MOST_REFRESHES = 5
 _FULL_PAGE = 50  # leaves; a page that only redirects has a line or two
+_UNREADABLE = (WrongPageError, DamagedJsonError, EmptyPageError)  # another try may bring the page
 _IGNORED = ResultWarning(
     "search-ignored", "the form came back as it was, so the search may not have run: name its button in `form`"
 )
 
 
-class Source(Protocol):
-    """Where responses come from. Only one thread calls it."""
+class HasVerdict(Protocol):
+    @property
+    def verdict(self) -> Verdict: ...
 
-    def get(self, request: Request) -> Response:
-        """A step of the walk through the site: the form, the search, a result page."""
 
-    def start(self, request: Request) -> Callable[[], Response]:
-        """Begin to fetch a detail page. Calling the result waits for it."""
+class Checked(NamedTuple):
+    page: Page
+    verdict: Verdict
 
-    def accept(self, request: Request, response: Response) -> None:
-        """The response turned out to be the page that was asked for, so it is worth saving."""
 
-    def discard(self, request: Request) -> None:
-        """It turned out not to be. Keep nothing of it."""
-
-    def may_retry(self, request: Request, tries: int) -> bool:
-        """Whether there is a point in asking again after so many tries. If so, it has discarded and waited."""
-
-    def refetch(self, request: Request) -> Response | None:
-        """What the server answers now, if there is one to ask. Nothing is kept."""
-
-    def forget(self) -> None: ...
-
-    def begin_search(self) -> None:
-        """Keep nothing of the search before: in a session, its addresses now mean other pages."""
-
-    def halt(self) -> None:
-        """Download no more."""
-
-    def close(self) -> None: ...
+Judged = TypeVar("Judged", bound=HasVerdict)
 
 
 class Site:
     """`start_url` is http(s), a file whose neighbours may be read, or empty.
 
     With `saved`, pages come from that saved site or archive and no socket is opened. With `save`, pages that the
-    folder lacks are fetched and added to it.
+    folder lacks are fetched and added to it. Only one thread calls it.
     """
 
     def __init__(
@@ -79,99 +70,32 @@ class Site:
             raise UsageError("`saved` reads a site offline and `save` downloads one: give only one of them")
         self.warnings: list[ResultWarning] = []  # what the user should know of pages that did arrive
         self.is_halted = False
-        self.is_needless: Callable[[str], bool] | None = None  # for a detail page whose record the run has
         self._settings = settings
-        self._start_url = (is_web(start_url) and resolve(start_url, "")) or start_url
+        self._start_url = _absolute(start_url)
         self._scope = Scope(without_password(self._start_url), settings.allow_hosts)
         self._files = LocalFiles(start_url, settings.limits) if start_url.startswith("file:") else None
-        self._save = None if save is None else Path(save)
         if settings.render and saved is None and self._scope.start is None:
             raise UsageError(
                 "`Settings(render=True)` runs the scripts of pages that it downloads: give the page's URL, not a file"
             )
-        self._requests: WeakKeyDictionary[Page, Request] = WeakKeyDictionary()
-        self._saved = saved is not None
         self._folder = saved or save
         self._reused: dict[str, datetime] = {}  # when each page that came from the folder was saved
-        self._opened: Source | None = None if saved is None else _Offline(Path(saved), settings)
+        kind = Archive if saved is not None and os.path.isfile(saved) else SavedSite  # noqa: PTH113
+        self._archive = None if saved is None else kind(Path(saved), settings.limits)
+        self._online: Online | None = None
+        self._result_page = ""  # the key of the one whose detail pages are being fetched
+        self._in_session: dict[int, int] = {}  # each such detail page of this search, with its result page
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._opened is not None:
-            self._opened.close()
+        if self._online is not None:
+            self._online.close()
 
-    def may_follow(self, url: str) -> bool:
-        """Whether the URL is on the site and does not look like an action. Makes no request."""
-        return self._refusal(url) is None and not (self.is_needless and self.is_needless(url))
-
-    def page(self, request: Request | str) -> Page:
-        """The page at the end of any redirects and refreshes."""
-        request = Request(request) if isinstance(request, str) else request
-        with _about(request.url):
-            request = self._permitted(request)
-            page = self._arrive(request, self._get(request), detail=False)
-        self._requests[page] = request
-        if request.form_text is not None and request.form_text == page.text() and _IGNORED not in self.warnings:
-            self.warnings.append(_IGNORED)
-        return page
-
-    def begin_search(self) -> None:
-        """Call it before each of several searches, and before its form is loaded."""
-        if self._opened is not None:
-            self._opened.begin_search()
-
-    def search(self, request: Request) -> Page:
-        """The first page of one of several searches, which need not come from a form."""
-        page = self.page(replace(request, is_search=True))
-        self.adopt(page, request)
-        return page
-
-    def adopt(self, page: Page, request: Request) -> None:
-        """Take the page for the answer to this request."""
-        self._requests[page] = request
-
-    def halt(self) -> None:
-        """After an interrupt: from now on, only the pages that have arrived are to be had."""
-        self.is_halted = True
-        if self._opened is not None:
-            self._opened.halt()
-
-    def request_for(self, page: Page) -> Request:
-        """The request that `page` answered, before any redirect."""
-        return self._requests.get(page) or Request(page.url)
-
-    def fetch_many(self, urls: Iterable[str]) -> Iterator[tuple[str, Page | SegmenterError]]:
-        """One answer for each URL, in order. A login page or an error page with the status 200 is an error."""
-        # Twice the number of threads keeps them busy while the caller digests a page.
-        ahead: deque[tuple[str, Callable[[], Page]]] = deque()
-        for url in urls:
-            ahead.append((url, self._begin(url)))
-            if len(ahead) > 2 * self._settings.concurrency:
-                yield _outcome(*ahead.popleft())
-        while ahead:
-            yield _outcome(*ahead.popleft())
-
-    def discard(self, request: Request) -> None:
-        """Keep nothing of an answer that was not the page, in memory or in the saved site."""
-        if self._opened is not None and is_web(request.url):
-            self._opened.discard(request)
-
-    def may_retry(self, request: Request, tries: int) -> bool:
-        """Whether the request may be sent again after so many tries. If so, the wait before that is over."""
-        if self._opened is None or not is_web(request.url) or not self._opened.may_retry(request, tries):
-            return False
-        self._reused.pop(request.key, None)
-        return True
-
-    def refetch(self, request: Request) -> Page | None:
-        """The page as the server gives it now. None if there is no server to ask."""
-        response = self._opened.refetch(request) if self._opened is not None and is_web(request.url) else None
-        return response.page(self._settings) if response else None
-
-    def was_saved(self, page: Page) -> bool:
-        return self.request_for(page).key in self._reused
+    @property
+    def is_offline(self) -> bool:
+        return self._archive is not None
 
     @property
     def notes(self) -> list[str]:
@@ -182,30 +106,133 @@ class Site:
         when = f"on {first}" if first == last else f"between {first} and {last}"
         return [f"{len(self._reused):,} page(s) came from {self._folder} and not from the site: saved {when} UTC"]
 
-    def forget(self) -> None:
-        """Drop the bodies that were kept so that nothing is downloaded twice."""
-        if self._opened is not None:
-            self._opened.forget()
+    @property
+    def secrets(self) -> list[str]:
+        """The values of the run's cookies and headers."""
+        return self._online.secrets if self._online else []
+
+    def may_follow(self, url: str) -> bool:
+        """Whether the URL is on the site and does not look like an action. Makes no request."""
+        return self._refusal(url) is None
+
+    def fetch(
+        self,
+        request: Request,
+        check: Callable[[Request, Page], Judged],
+        *,
+        at_hand: Page | None = None,
+        renew: Callable[[], Request] | None = None,
+        is_final: Callable[[SegmenterError], bool] = lambda error: False,
+    ) -> Judged:
+        """What `check` makes of the page at the end of any redirects. It is asked for again as the verdict says.
+
+        Only a page that is no failure is saved. `at_hand` is an answer that the caller has already, and `renew` gives
+        the request for another try, where a form's token holds once. An error that `is_final` is raised at once.
+        """
+        for tries in count(1):
+            try:
+                fetched = Fetched(request, at_hand) if at_hand else self._get_page(request)
+            except _UNREADABLE as error:
+                verdict = Verdict(Kind.SOFT_ERROR, str(error), 0 if is_final(error) else ALWAYS)
+                if not self._settle(Fetched(request, None), verdict, tries):
+                    raise
+            else:
+                assert fetched.page is not None
+                judged = check(request, fetched.page)
+                if (at_hand and not renew) or not self._settle(fetched, judged.verdict, tries):
+                    break
+            request, at_hand = renew() if renew else request, None
+        return judged
+
+    def page(self, request: Request | str) -> Page:
+        """A page of which nothing is expected. It is saved unless it is plainly an obstacle."""
+
+        def check(request: Request, page: Page) -> Checked:
+            cause = obstacle(page, request.url)
+            return Checked(page, Verdict.of(cause) if cause else PASSED)
+
+        request = Request(request) if isinstance(request, str) else request
+        return self.fetch(request, check, is_final=lambda error: True).page
+
+    def fetch_many(
+        self, urls: Iterable[str], check: PeerCheck | None = None, at_hand: Mapping[str, Page] | None = None
+    ) -> Iterator[tuple[str, Page | SegmenterError]]:
+        """One detail page for each URL, in order. One that fails `check` at every try is an error, and is not saved."""
+        downloads = Downloads(self._begin, self._settle, self._discard, self._settings.concurrency)
+        return downloads.pages(urls, check, at_hand or {})
+
+    def refetch(self, request: Request) -> Page | None:
+        """The page as the server gives it now. Nothing is kept. None if there is no server to ask."""
+        return self._online.refetch(request).page(self._settings) if self._online and is_web(request.url) else None
+
+    def begin_source(self, url: str) -> None:
+        """From now on the scope is this address's. Credentials stay with the first."""
+        self._scope.move_to(without_password(_absolute(url)))
+        self._files = LocalFiles(url, self._settings.limits) if url.startswith("file:") else None
+        for store in (self._archive, self._online):
+            if store is not None and not isinstance(store, Archive):
+                store.begin_source()
+
+    def begin_search(self) -> None:
+        """Keep nothing of the search before: in a session, its addresses now mean other pages."""
+        self._result_page, self._in_session = "", {}
+        if self._online is not None:
+            self._online.begin_search()
+
+    def turn_page(self, request: Request) -> None:
+        """Before a later result page: drop the bodies that were kept so that nothing is downloaded twice."""
+        self._result_page = request.key
+        if self._online is not None:
+            self._online.forget()
+
+    def halt(self) -> None:
+        """After an interrupt: from now on, only the pages that have arrived are to be had."""
+        self.is_halted = True
+        if self._online is not None:
+            self._online.halt()
+
+    def _settle(self, fetched: Fetched, verdict: Verdict, tries: int) -> bool:
+        """Save the page or drop it. True if it is to be asked for again; then the wait before that is over."""
+        request, online = fetched.request, self._online
+        if verdict.is_failure:
+            _log.info("%s", verdict.reason)
+        if online is None or not is_web(request.url):
+            return False
+        # What came from the folder has not been tried at all, and an older run may have saved a notice.
+        is_doubtful = verdict.is_failure or verdict.retries > 0 or verdict.kind is Kind.NO_LIST
+        is_old = is_doubtful and self._reused.pop(request.key, None) is not None
+        again = not self.is_halted and (is_old or (tries <= verdict.retries and online.may_retry(request, tries)))
+        if again or verdict.is_failure:
+            self._discard(fetched)
+        else:
+            for hop, response in fetched.hops:
+                online.save(hop, response)
+        return again
+
+    def _discard(self, fetched: Fetched) -> None:
+        for request in {fetched.request, *(hop for hop, _ in fetched.hops)} if self._online else ():
+            self._network.discard(request)
 
     @property
-    def _source(self) -> Source:
-        if self._opened is None:
+    def _network(self) -> Online:
+        if self._online is None:
             from segmenter.web.online import Online
 
-            self._opened = Online(self._start_url, self._scope, self._settings, self._save, self.warnings)
-        return self._opened
+            save = None if self._folder is None else Path(self._folder)
+            self._online = Online(self._start_url, self._scope, self._settings, save, self.warnings)
+        return self._online
 
     def _refusal(self, url: str) -> str | None:
         if self._files is not None and url.startswith("file:"):
             return None if self._files.includes(url) else "is not a page in the folder of the file that links to it"
-        if self._saved and self._scope.start is None and is_web(url) and not changes_state(url):
+        if self.is_offline and self._scope.start is None and is_web(url) and not changes_state(url):
             return None  # a page with no URL of its own has no site to stay on, and the saved site is all there is
         return self._scope.refusal(url)
 
     def _permitted(self, request: Request) -> Request:
         url = without_password(request.url)
         if url != request.url or not url.isascii() or " " in url:
-            request = replace(request, url=(is_web(url) and resolve(url, "")) or url)
+            request = replace(request, url=_absolute(url))
         if refusal := self._refusal(request.url):
             raise FetchError(f"{url} {refusal}")
         return request
@@ -213,80 +240,82 @@ class Site:
     def _get(self, request: Request) -> Response:
         if self._files is not None and request.url.startswith("file:"):
             return self._files.get(request)
-        return self._source.get(request)
-
-    def _begin(self, url: str) -> Callable[[], Page]:
-        try:
-            request = self._permitted(Request(url))
-            wait = self._source.start(request) if is_web(url) else partial(self._get, request)
-        except SegmenterError as error:
-            return partial(_raise, error)
-        return lambda: self._arrive(request, wait(), detail=True)
-
-    def _arrive(self, request: Request, response: Response, *, detail: bool) -> Page:
-        asked_for = request.url
-        for _ in range(_MOST_REFRESHES):
-            page = response.page(self._settings)
-            if response.saved_at is not None:
-                self._reused[request.key] = response.saved_at
-            target = refresh_target(page)
-            if target is not None and len(page.leaves) > _FULL_PAGE and not self.may_follow(target):
-                target = None  # a full page is of more use than the refusal
-            problem: str | None = None if target else obstacle(page, asked_for)
-            if detail and not problem and leads_home(page, asked_for):
-                problem = "the site answered with its front page, so the page is gone"
-            if problem and detail:
-                raise FetchError(f"{asked_for}: {problem}")
-            if not problem and is_web(request.url):
-                self._source.accept(request, response)
-            if target is None:
-                return page
-            if refusal := self._refusal(target):
-                raise FetchError(f"{page.url} redirects to {target}, which {refusal}")
-            request = Request(without_password(target), referer=page.url)
-            response = self._source.start(request)() if detail and is_web(target) else self._get(request)
-        raise FetchError(f"{asked_for} refreshes again and again: open it in a browser and give the URL where it ends")
-
-
-class _Offline:
-    """A saved site or an archive as a `Source`. Whatever it lacks is a 404."""
-
-    def __init__(self, path: Path, settings: Settings) -> None:
-        self._archive = (Archive if os.path.isfile(path) else SavedSite)(path, settings.limits)  # noqa: PTH113
-
-    def get(self, request: Request) -> Response:
-        response = self._archive.get(request)
-        if response is None:
+        if self._archive is None:
+            return self._network.get(request)
+        response = self._archive.get(request) or (request.context and self._archive.get(replace(request, context="")))
+        if not response:
             what = request.url if request.method == "GET" else f"the answer to this form at {request.url}"
             raise StatusError(f"{what} is not in the saved site (404): fetch it with `save`", status=404)
         return response
 
-    def start(self, request: Request) -> Callable[[], Response]:
-        return partial(self.get, request)
+    def _start(self, request: Request) -> Callable[[], Response]:
+        is_live = self._archive is None and is_web(request.url)
+        return self._network.start(request) if is_live else partial(self._get, request)
 
-    def accept(self, request: Request, response: Response) -> None:
-        """Nothing is saved."""
+    def _get_page(self, request: Request) -> Fetched:
+        with _about(request.url):
+            request = self._permitted(request)
+            fetched = self._arrive(request, self._get(request), self._get)
+        is_unchanged = fetched.page and request.form_text is not None and request.form_text == fetched.page.text()
+        if is_unchanged and _IGNORED not in self.warnings:
+            self.warnings.append(_IGNORED)
+        return fetched
 
-    def discard(self, request: Request) -> None:
-        """An archive is only read."""
+    def _begin(self, url: str) -> Download:
+        """Begin to fetch a detail page."""
+        request = Request(url)
+        # In a session, a link such as `?row=3` may mean another page from each result page.
+        if self._in_session.get(hash(request.key), hash(self._result_page)) != hash(self._result_page):
+            request = replace(request, context=self._result_page)
+        try:
+            request = self._permitted(request)
+            wait = self._start(request)
+        except SegmenterError as error:
+            error.url = error.url or without_password(url)
+            return partial(Fetched, request, None, (), error)
+        return partial(self._finish, request, wait)
 
-    def may_retry(self, request: Request, tries: int) -> bool:
-        return False
+    def _finish(self, request: Request, wait: Callable[[], Response]) -> Fetched:
+        try:
+            with _about(request.url):
+                page, hops = self._arrive(request, wait(), self._get_anew)[1:3]
+                assert page is not None
+                if hops[0][1].in_session:
+                    self._in_session.setdefault(hash(request.key), hash(self._result_page))
+                gone = "the site answered with its front page, so the page is gone"
+                if problem := obstacle(page, request.url) or (gone if leads_home(page, request.url) else None):
+                    raise FetchError(f"{request.url}: {problem}")
+        except SegmenterError as error:
+            return Fetched(request, None, (), error)
+        # Under its own link: the address that a refresh leads to may be the same for every record.
+        return Fetched(request, page, [(request, hops[-1][1])])
 
-    def refetch(self, request: Request) -> Response | None:
-        return None
+    def _get_anew(self, request: Request) -> Response:
+        if self._online is not None:
+            self._online.discard(request)
+        return self._start(request)()
 
-    def forget(self) -> None:
-        """Nothing is kept."""
+    def _arrive(self, request: Request, response: Response, get: Callable[[Request], Response]) -> Fetched:
+        hops = [(request, response)]
+        for _ in range(_MOST_REFRESHES):
+            page = response.page(self._settings)
+            if response.saved_at is not None:
+                self._reused[hops[-1][0].key] = response.saved_at
+            target = refresh_target(page)
+            # A full page is of more use than the refusal.
+            if target is None or (len(page.leaves) > _FULL_PAGE and not self.may_follow(target)):
+                return Fetched(request, page, hops)
+            if refusal := self._refusal(target):
+                raise FetchError(f"{page.url} redirects to {target}, which {refusal}")
+            onward = Request(without_password(target), referer=page.url)
+            hops.append((onward, response := get(onward)))
+        raise FetchError(
+            f"{request.url} refreshes again and again: open it in a browser and give the URL where it ends"
+        )
 
-    def begin_search(self) -> None:
-        """The archive tells searches apart by itself."""
 
-    def halt(self) -> None:
-        """Nothing is downloaded."""
-
-    def close(self) -> None:
-        """Nothing is open."""
+def _absolute(url: str) -> str:
+    return (is_web(url) and resolve(url, "")) or url
 
 
 @contextmanager
@@ -297,15 +326,3 @@ def _about(url: str) -> Iterator[None]:
     except SegmenterError as error:
         error.url = error.url or without_password(url)
         raise
-
-
-def _outcome(url: str, finish: Callable[[], Page]) -> tuple[str, Page | SegmenterError]:
-    try:
-        with _about(url):
-            return url, finish()
-    except SegmenterError as error:
-        return url, error
-
-
-def _raise(error: SegmenterError) -> Page:
-    raise error

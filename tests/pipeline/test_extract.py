@@ -7,7 +7,7 @@ from samples import ORIGIN, detail_pages, listing, save, title
 
 import segmenter
 from segmenter import Limits, Page, SegmenterError, Settings
-from segmenter.errors import InputError, LimitError, UsageError
+from segmenter.errors import LimitError, UsageError
 
 LIST = ORIGIN + "/list"
 
@@ -128,8 +128,6 @@ def test_a_large_file_is_refused_unread(tmp_path):
         file.truncate(200_000_000)
     with pytest.raises(LimitError, match="page_bytes"):
         segmenter.extract(tmp_path / "big.html")
-    with pytest.raises(InputError, match="is a folder"):
-        segmenter.extract(tmp_path)
 
 
 @pytest.mark.parametrize("arguments", [{"details": True}, {"method": "csp"}, {"method": "hmm"}])

@@ -243,9 +243,15 @@ def test_why_paging_ended(serve, third, reason):
     assert result.warnings
 
 
-def test_a_record_repeated_across_pages_is_dropped_and_twins_on_one_page_stay(serve):
-    server = serve({"/": listing([0, 1, 1, 2, 3], "/2"), "/2": listing([3, 4, 5, 6], "/3"), "/3": listing([7])})
-    assert titles(extract(server.url, pages="all")) == [TITLES[number] for number in (0, 1, 1, 2, 3, 4, 5, 6, 7)]
+@pytest.mark.parametrize(
+    ("first", "kept"),
+    [([0, 1, 2, 3], [0, 1, 2, 3, 4, 5, 6, 7]), ([0, 1, 1, 2, 3], [0, 1, 1, 2, 3, 3, 4, 5, 6, 7])],
+    ids=["is dropped", "stays where one page has twins too"],
+)
+def test_a_record_repeated_across_pages(serve, first, kept):
+    server = serve({"/": listing(first, "/2"), "/2": listing([3, 4, 5, 6], "/3"), "/3": listing([7])})
+    result = extract(server.url, pages="all")
+    assert (titles(result), [one.code for one in result.warnings]) == ([TITLES[n] for n in kept], ["repeats"])
 
 
 def test_a_list_that_is_named_like_an_action_can_be_paged(serve):

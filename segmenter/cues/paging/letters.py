@@ -62,7 +62,8 @@ def index_of(page: Page, spans: Sequence[Span] = ()) -> list[Node]:
             rows.append([link])
     row = max(rows, key=len)
     pages = {canonical(page.link_url(link) or "") for link in row}
-    return row if len(pages) == len(row) >= _LEAST_LETTERS else []
+    has_letters = any(labels[link][0].isalpha() for link in row)
+    return row if has_letters and len(pages) == len(row) >= _LEAST_LETTERS else []
 
 
 def _is_letter(text: str) -> bool:

@@ -60,6 +60,11 @@ _NONE = re.compile(
     r"|\bno se (?:ha(?:n)? )?encontr|\bnão foram encontrad|\bnie znaleziono|ничего не найдено|\bsonuç bulunamadı"
     r"|没有找到|沒有找到|未找到|找不到|見つかりません|該当する.{0,12}ありません|결과가 없습니다|لا توجد نتائج"
 )
+# Wider than that, so it holds only for a text that stands where the records would.
+_NONE_HERE = re.compile(
+    r"\W*(?:(?:sorry|currently|unfortunately),? )?(?:there (?:are|is|were) (?:currently )?no [^\W\d]+"
+    r"|nothing (?:here|to)|no (?:[^\W\d]+ ){1,3}(?:to (?:show|display)|available|yet|listed|in this))"
+)
 # Cheap tests that spare most lines the patterns above.
 _may_count = re.compile(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]").search
 _OF_SEARCH = re.compile(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索").search
@@ -85,6 +90,11 @@ def stated_total(page: Page) -> int | None:
 
 def says_no_results(page: Page) -> bool:
     return read_notices(page).no_results
+
+
+def says_none_here(text: str) -> bool:
+    """As "There are no permits in this ward" does."""
+    return bool(_NONE.search(text.lower()) or _NONE_HERE.match(text.lower()))
 
 
 def read_notices(page: Page) -> Notices:

@@ -13,7 +13,7 @@ NOT_FOUND = re.compile(
     r"|(?:your )?session (?:has )?(?:expired|timed out))(?:\W*(?:404|error))*\W*",
     re.IGNORECASE,
 )
-# A part of one, which a real list may have too. It is only a feature for the ranker, as `SERVICE_PAGE` is.
+# A part of one, which a real list may have too. So it refuses no page, and nor does `SERVICE_PAGE`.
 MENTIONS_NOT_FOUND = re.compile(
     r"(?<!\d)404(?!\d)|not found|nicht gefunden|introuvable|no encontrad|non trovat|не найден", re.I
 )

@@ -13,7 +13,7 @@ from segmenter.cues.controls.controls import button_text, password_fields
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.scripts import running_scripts
 from segmenter.cues.status import open_graph
-from segmenter.cues.status.notices import says_no_results
+from segmenter.cues.status.notices import read_notices, says_no_results
 from segmenter.cues.status.obstacle_words import (
     AGREES,
     BOT_CHECK,
@@ -21,6 +21,7 @@ from segmenter.cues.status.obstacle_words import (
     COOKIES,
     LOGIN_HEADING,
     LOGIN_PATH,
+    MENTIONS_NOT_FOUND,
     NOT_FOUND,
     TROUBLE,
     WAITING,
@@ -31,9 +32,9 @@ from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.urls import canonical
 
 _LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewer, and most content has more
-_NO_TEXT = 200  # a frame with a name, a footer and "Loading"
+_NO_TEXT = 200  # a site's name, a footer and "Loading"
 _BARE_LEAVES = 8  # a page with so few has no menu, and room for one thing only
-_FRAME_LEAVES = 120  # a site's menus and footer
+_BOILERPLATE_LEAVES = 120  # a site's menus and footer
 _QUOTED = 100  # characters of a notice
 _DOCUMENT_START = 5_000
 _LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show, not a redirect
@@ -43,6 +44,7 @@ _TITLE_PARTS = re.compile(r"\s[-|–—·:»/]+\s|[|:]\s")
 _CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
 _RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
+_HITS = re.compile(r"r[eéi]sult|\bhits\b|treffer|ergebnis|результат|结果|結果", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
 _FOR_RESULTS = re.compile(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
 _NOSCRIPT_TEXT = re.compile(r"<noscript\b(.{0,300})", re.IGNORECASE | re.DOTALL)
@@ -53,8 +55,6 @@ _TEMPLATE_MARK = re.compile(r"\{\{[^{}]+\}\}")
 _AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
 _OWN_TEXTS: WeakKeyDictionary[Page, list[str]] = WeakKeyDictionary()  # several steps ask about one page
 
-# The warnings that mean that the site failed to give the page, and not that the page has no list.
-FAILURES = frozenset({"bot-check", "consent-wall", "error-page", "login-page"})
 BUILT_BY_SCRIPTS = ResultWarning("needs-render", "the page is built by scripts: run them with `Settings(render=True)`")
 
 
@@ -64,13 +64,13 @@ def why_no_list(page: Page) -> ResultWarning | None:
         return reason
     if not page.rendered and is_script_shell(page):
         return BUILT_BY_SCRIPTS
-    return trouble(page)
+    return soft_error(page)
 
 
-def trouble(page: Page) -> ResultWarning | None:
+def soft_error(page: Page) -> ResultWarning | None:
     """The notice of a rate limit, maintenance or a fault, on a page that shows little else."""
     if page.data is not None:
-        quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_trouble(page.html) else None
+        quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_soft_error(page.html) else None
     elif has_little_text(page) and not says_no_results(page):
         texts = (*_own_texts(page), *headings_of(page))
         quoted = next((text[:_QUOTED] for text in texts if TROUBLE.search(text)), None)
@@ -79,16 +79,27 @@ def trouble(page: Page) -> ResultWarning | None:
     return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
 
 
+def says_no_hit(page: Page) -> bool:
+    """Whether an answer with the status 404 speaks of a search with no hit, and not of a page that is not there."""
+    if page.data is not None:
+        lists = page.data.values() if isinstance(page.data, dict) else [page.data]
+        return [] in lists
+    notices = read_notices(page)
+    if not notices.no_results or any(_HITS.search(page.text(leaf, leaf + 3)) for leaf in notices.leaves):
+        return notices.no_results
+    return not any(map(MENTIONS_NOT_FOUND.search, [*headings_of(page), page.text()]))
+
+
 def is_notice_in_place_of_data(text: str) -> bool:
     """For the answer to a script's request."""
-    return _is_trouble(text) or bool(re.match(r"""\s*\{\s*"error"\s*:\s*["{t1-9]""", text))
+    return _is_soft_error(text) or bool(re.match(r"""\s*\{\s*"error"\s*:\s*["{t1-9]""", text))
 
 
 def is_error_data(data: object) -> bool:
     return isinstance(data, dict) and bool(data.get("error") or data.get("errors") or data.keys() == {"detail"})
 
 
-def _is_trouble(text: str) -> bool:
+def _is_soft_error(text: str) -> bool:
     return len(text) < _LITTLE_TEXT and bool(TROUBLE.search(text))
 
 
@@ -232,13 +243,13 @@ def is_subject(page: Page, noun: str) -> bool:
 
 
 def _own_texts(page: Page) -> list[str]:
-    """The texts outside links, up to the length of a notice. The site's frame counts only if it is short."""
+    """The texts outside links, up to the length of a notice. The boilerplate counts only if it is short."""
     if page not in _OWN_TEXTS:
         texts = _first_texts(page.leaves)
         if sum(map(len, texts)) >= _LITTLE_TEXT:
-            read, counted = tee(islice(_outside_the_frame(page), _FRAME_LEAVES))
+            read, counted = tee(islice(_outside_the_boilerplate(page), _BOILERPLATE_LEAVES))
             own = _first_texts(read)
-            if sum(map(len, own)) < _LITTLE_TEXT and len([*counted]) < _FRAME_LEAVES:
+            if sum(map(len, own)) < _LITTLE_TEXT and len([*counted]) < _BOILERPLATE_LEAVES:
                 texts = own
         _OWN_TEXTS[page] = texts
     return _OWN_TEXTS[page]
@@ -255,20 +266,20 @@ def _first_texts(leaves: Iterable[Leaf]) -> list[str]:
     return texts
 
 
-def _outside_the_frame(page: Page) -> Iterator[Leaf]:
+def _outside_the_boilerplate(page: Page) -> Iterator[Leaf]:
     """A wrapper may be named for the side bar in it, so only the page's heading shows what is not its content."""
     marks = page.find("h1", "main")
-    frame_stop = 0
+    skipped_to = 0
     for leaf in page.leaves:
-        if leaf.index < frame_stop:
+        if leaf.index < skipped_to:
             continue
         up = leaf.node.parent
-        while up is not None and up.start == leaf.index:  # those that start earlier are known to be no frame
-            is_frame = regions.of_element(up) & (regions.MARGIN | regions.NAVIGATION) if marks else up.tag == "footer"
-            if is_frame and all(_are_apart(up, mark) for mark in marks):
-                frame_stop = up.stop
+        while up is not None and up.start == leaf.index:  # those that start earlier are known to be content
+            is_apart = regions.of_element(up) & (regions.MARGIN | regions.NAVIGATION) if marks else up.tag == "footer"
+            if is_apart and all(_are_apart(up, mark) for mark in marks):
+                skipped_to = up.stop
             up = up.parent
-        if leaf.index >= frame_stop:
+        if leaf.index >= skipped_to:
             yield leaf
 
 
@@ -288,7 +299,7 @@ def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
     """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
     sent_to_login = moved and bool(LOGIN_PATH.search(_path(page.url)))
     titles = sum(bool(LOGIN_HEADING.fullmatch(heading)) for heading in headings)
-    titled = titles > 1 or (titles and len(page.leaves) < _FRAME_LEAVES and has_little_text(page))
+    titled = titles > 1 or (titles and len(page.leaves) < _BOILERPLATE_LEAVES and has_little_text(page))
     if not (sent_to_login or titled or len(page.leaves) < _BARE_LEAVES):
         return False
     return bool(password_fields(page) or (sent_to_login and titled))  # some ask for the name first
@@ -307,7 +318,7 @@ def is_script_shell(page: Page) -> bool:
     if WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
         return True
     to_be_filled = any(not node.children and "id" in node.attrs for node in page.find("div", "main", "tbody", "ul"))
-    return has_next_to_no_text(page) and (to_be_filled or len(page.text()) < 20) and not trouble(page)
+    return has_next_to_no_text(page) and (to_be_filled or len(page.text()) < 20) and not soft_error(page)
 
 
 def awaits_results(page: Page) -> bool:

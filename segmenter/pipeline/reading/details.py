@@ -1,37 +1,33 @@
-"""The detail pages of one result page, fetched only when a step asks for them."""
+"""The detail pages of one result page. The solvers, the naming of columns and `details` share them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
-from segmenter.cues.status.detail_pages import ENOUGH_EXAMPLES, DetailCheck
-from segmenter.errors import FetchError, InputError, SegmenterError
+from segmenter.cues.status.detail_pages import DetailCheck
+from segmenter.errors import InputError, SegmenterError
 from segmenter.page import Page, Span
 from segmenter.page.urls import canonical
 from segmenter.settings import Settings
-from segmenter.web.http.messages import Request
+from segmenter.web.downloads import PeerCheck
 
 _KEPT_NODES = 300_000  # about 100 MB of parsed pages; past it, pages are parsed again when asked for again
 _KEPT_PAGES = 24  # if their fields are not wanted: the probes, and the first few, which may name the columns
-_MOST_WAITING = 24  # pages held back until others show what a detail page is like
 
 
 class Fetcher(Protocol):
     def may_follow(self, url: str) -> bool: ...
 
-    def fetch_many(self, urls: Iterable[str]) -> Iterator[tuple[str, Page | SegmenterError]]: ...
-
-    def discard(self, request: Request) -> None: ...
-
-    def may_retry(self, request: Request, tries: int) -> bool: ...
+    def fetch_many(
+        self, urls: Iterable[str], check: PeerCheck | None = None, at_hand: Mapping[str, Page] | None = None
+    ) -> Iterator[tuple[str, Page | SegmenterError]]: ...
 
 
 class DetailPages:
-    """Fetches each page once, and remembers which failed. Digest pages as they come: do not keep them all.
+    """Fetches each page once, when a step asks for it, and remembers which failed. With no site, none may be fetched.
 
-    With no site, none may be fetched.
+    Digest pages as they come: do not keep them all.
     """
 
     def __init__(self, site: Fetcher | None, settings: Settings, *, read_twice: bool = True) -> None:
@@ -41,69 +37,41 @@ class DetailPages:
         self._kept: dict[str, Page] = {}
         self._kept_nodes = 0
         self._failures: dict[str, SegmenterError] = {}
-        self._check: DetailCheck | None = None
         self._passed: set[str] = set()
-        self.requested: set[str] = set()
+        self._requested: set[str] = set()
+        self.check: PeerCheck | None = None
         self.takes_json = False
 
     def expect(self, page: Page, spans: Sequence[Span]) -> None:
         """From now on, a page that is plainly not its record's is asked for again, and then fails."""
-        self._check = DetailCheck(page, spans) if spans else None
+        self.check = self.check or DetailCheck(page, spans)
 
     def may_fetch(self, url: str) -> bool:
         """Whether the URL is on the site and does not look like an action. Makes no request."""
         return self._site is not None and self._site.may_follow(url)
 
-    def fetch(self, urls: Iterable[str]) -> Iterator[tuple[str, Page]]:
-        """Each distinct URL with its page, in the order given. Those that fail are left out: see `failure`."""
-        return self._arrivals(urls) if self._check is None else self._checked(self._arrivals(urls), self._check)
+    def fetch(self, urls: Iterable[str], check: PeerCheck | None = None) -> Iterator[tuple[str, Page]]:
+        """Each distinct URL with its page, in the order given. Those that fail are left out: see `failure`.
 
-    def _checked(self, arrivals: Iterable[tuple[str, Page]], check: DetailCheck) -> Iterator[tuple[str, Page]]:
-        waiting: list[tuple[str, Page]] = []
-        for url, page in arrivals:
-            if url in self._passed or check.is_its_own(url, page):
-                self._passed.add(url)
-            waiting.append((url, page))
-            if waiting[0][0] in self._passed or check.examples >= ENOUGH_EXAMPLES or len(waiting) >= _MOST_WAITING:
-                yield from self._judged(waiting, check)
-                waiting = []
-        yield from self._judged(waiting, check)
-
-    def _judged(self, pages: Iterable[tuple[str, Page]], check: DetailCheck) -> Iterator[tuple[str, Page]]:
-        for url, arrived in pages:
-            page: Page | None = arrived
-            for tries in count(1):
-                fault = page and url not in self._passed and check.fault(url, page)
-                if not fault:
-                    break
-                self.reject(url, FetchError(f"{url}: {fault}", url=url))
-                page = self._again(url, tries)
-                if page is not None and check.is_its_own(url, page):
-                    self._passed.add(url)
-            if page is not None:
-                yield url, page
-
-    def _again(self, url: str, tries: int) -> Page | None:
-        if self._site is None or not self._site.may_retry(Request(url), tries):
-            return None
-        del self._failures[canonical(url)]
-        return self._keep(canonical(url), next(self._site.fetch_many([url]))[1])
-
-    def _arrivals(self, urls: Iterable[str]) -> Iterator[tuple[str, Page]]:
+        Every page must pass `check`, if one is given, whatever it has passed before.
+        """
         keys = {url: canonical(url) for url in urls}
-        if (size := len(self.requested.union(keys.values()))) > self._settings.limits.detail_pages:
+        if (size := len(self._requested.union(keys.values()))) > self._settings.limits.detail_pages:
             raise self._settings.limits.refusal("detail_pages", f"the list has at least {size:,} detail pages")
-        self.requested.update(keys.values())
-        missing = dict.fromkeys(url for url, key in keys.items() if key not in self._kept and key not in self._failures)
-        arriving = self._site.fetch_many(missing) if self._site else iter(())
+        self._requested.update(keys.values())
+        keys = {url: key for url, key in keys.items() if key not in self._failures}
+        at_hand = {url: self._kept[key] for url, key in keys.items() if key in self._kept}
+        ready = {url for url in at_hand if not check and (not self.check or keys[url] in self._passed)}
+        check = check or self.check
+        open_urls = [url for url in keys if url not in ready]
+        arriving = self._site.fetch_many(open_urls, check, at_hand) if self._site else iter(())
         done = 0
         for url, key in keys.items():
-            page = self._kept.get(key)
-            if url in missing:
-                page = self._keep(key, next(arriving)[1])
-                done += 1
-                if self._settings.progress:
-                    self._settings.progress("detail pages", done, len(missing))
+            page = at_hand[url] if url in ready else self._keep(key, next(arriving)[1])
+            if page is not None and check is not None:
+                self._passed.add(key)
+            if url not in at_hand and self._settings.progress:
+                self._settings.progress("detail pages", done := done + 1, len(keys) - len(at_hand))
             if page is not None:
                 yield url, page
 
@@ -114,14 +82,9 @@ class DetailPages:
     def failure(self, url: str) -> SegmenterError | None:
         return self._failures.get(canonical(url))
 
-    def reject(self, url: str, error: SegmenterError) -> None:
-        """Count a page that arrived as failed: it turned out to be an error or login page."""
-        self._kept.pop(canonical(url), None)
-        self._failures[canonical(url)] = error
-        if self._site is not None:
-            self._site.discard(Request(url))
-
     def _keep(self, key: str, answer: Page | SegmenterError) -> Page | None:
+        if (earlier := self._kept.pop(key, None)) is not None:
+            self._kept_nodes -= len(earlier.nodes)
         if isinstance(answer, Page) and answer.data is not None and not self.takes_json:
             answer = InputError(f"{answer.url} is JSON, not HTML", url=answer.url)
         if isinstance(answer, SegmenterError):

@@ -1,67 +1,133 @@
-"""The values of `each` and `narrow`: a list, a range, a file's lines or one of its columns, or every choice."""
+"""The values of `each` and `narrow`: a list, a range, a file's lines, column or rows, or every choice."""
 
 from __future__ import annotations
 
 import csv
-import io
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from datetime import date, datetime
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
-from segmenter.errors import InputError, UsageError
-from segmenter.files import read_bytes
-from segmenter.output.text import restore
-from segmenter.page.decoding import decode, kind_of_file
+from segmenter.errors import UsageError
+from segmenter.pipeline.searches.value_files import ValueTable, names_file, read_column, read_table
 from segmenter.settings import Limits
 
-Values = str | Iterable[str | int]
+Values = str | os.PathLike[str] | Iterable[str | int | date]
 
 EVERY_CHOICE: Final = "*"
+EVERY_ROW: Final = "@"  # the name under which `each` takes a file with a search in each row
 _RANGE = re.compile(r"(\w*)\.\.(\w*)")
-_TABLES = (".csv", ".tsv")
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-_NO_DELIMITER = "\x1f"
-_DELIMITERS = ",;\t|" + _NO_DELIMITER
-_TITLE_ROWS = 20  # may stand above the header
-_KEPT_AS_TEXT = re.compile(r'="(.*)"')  # how an export keeps Excel from dropping zeros
+_DATE_RANGE = re.compile(r"(?=.*(?:\d{4}-\d|\d[-/.]\d+[-/.]\d))[\d/.-]*? ?\.\. ?[\w/.-]*")  # or what is meant for one
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def read_values(argument: str, given: object, limits: Limits) -> dict[str, Values]:
-    """By name, a tuple of distinct texts, or `EVERY_CHOICE`."""
+class Bounds(NamedTuple):
+    """The ends of a range of whole numbers, or of dates by their ordinals."""
+
+    first: int
+    last: int
+    is_dates: bool
+
+    def written(self) -> tuple[str, str]:
+        first, last = (str(date.fromordinal(end) if self.is_dates else end) for end in self[:2])
+        return first, last
+
+    def halves(self) -> list[Bounds]:
+        """They overlap, so that no value is lost between them on a site whose bounds leave out their ends."""
+        first, last, middle = self.first, self.last, (self.first + self.last) // 2
+        ends = {0: [], 1: [(first, first), (last, last)], 2: [(first, middle), (middle, last)]}
+        return [Bounds(*pair, self.is_dates) for pair in ends.get(last - first, [(first, middle + 1), (middle, last)])]
+
+
+ReadValues = tuple[str, ...] | str | Bounds | ValueTable  # text is `EVERY_CHOICE`
+
+
+def read_values(argument: str, given: object, limits: Limits) -> dict[str, ReadValues]:
+    """By name, distinct texts or `EVERY_CHOICE`; for `EVERY_ROW` a table; and for "FROM,TO" in `narrow`, bounds."""
     if not isinstance(given, Mapping) or not all(isinstance(name, str) and name for name in given):
         raise UsageError(f'`{argument}` maps names to their values, as in {{"year": [2023, 2024]}}')
-    return {name: _values(name, values, limits) for name, values in given.items()}
+    read: dict[str, ReadValues] = {}
+    for name, values in given.items():
+        if isinstance(values, Bounds | ValueTable):
+            read[name] = values
+        elif name == EVERY_ROW:
+            read[name] = _table(argument, values, limits)
+        elif argument == "narrow" and "," in name and not _are_choices(values):
+            read[name] = _bounds(name, values)
+        else:
+            read[name] = _values(name, values, limits)
+    return read
 
 
-def names_file(written: Values) -> tuple[Path, str | None] | None:
-    """The file and the column in `@FILE:COLUMN`. Either may hold a colon itself."""
-    if not isinstance(written, str) or not written.startswith("@"):
+def names_in(name: str, values: object) -> list[str]:
+    """The fields that a key of `each` or `narrow` stands for."""
+    return [part.strip() for part in name.split(",")] if isinstance(values, Bounds) else [name]
+
+
+def iso_date(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text) if _ISO_DATE.fullmatch(text) else None
+    except ValueError:
         return None
-    text = os.path.expanduser(written[1:])  # noqa: PTH111 (a shell leaves the tilde after @ alone)
-    ways = [(text, None), *((text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == ":" and at > 1)]
-    file, column = next((way for way in ways if os.path.exists(way[0])), ways[-1])  # noqa: PTH110
-    return Path(file), column
 
 
-def _values(name: str, given: object, limits: Limits) -> Values:
+def _table(argument: str, given: object, limits: Limits) -> ValueTable:
+    if argument != "each" or not isinstance(given, str | os.PathLike):
+        raise UsageError('a search for each row of a file is written `each={"@": "FILE"}`')
+    table = read_table(Path(os.fspath(given).removeprefix("@")).expanduser())
+    if not table.rows:
+        raise UsageError(f"{os.fspath(given)} has no rows to search for under its header")
+    if len(table.rows) > limits.searches:
+        raise limits.refusal("searches", f"{os.fspath(given)} has too many rows")
+    return table
+
+
+def _are_choices(given: object) -> bool:
+    """Whether the values are those of one field, whose label has a comma."""
+    if not isinstance(given, str):
+        return not isinstance(given, tuple | list) or len(given) != 2 or all(isinstance(one, str) for one in given)
+    return given.startswith(("@", EVERY_CHOICE)) or "," in given or bool(re.fullmatch(r"\D\.\.\D", given))
+
+
+def _bounds(name: str, given: object) -> Bounds:
+    written = "..".join(map(str, given)) if isinstance(given, tuple | list) else str(given).strip()
+    if len(names := [part for part in name.split(",") if part.strip()]) != 2 or names[0] == names[1]:
+        raise UsageError(f"a range is bounded by two fields, as in FROM,TO: not by {name!r}")
+    if numbers := re.fullmatch(r"(-?\d{1,18}) ?\.\. ?(-?\d{1,18})", written, re.ASCII):
+        return _ordered(written, Bounds(int(numbers[1]), int(numbers[2]), is_dates=False))
+    return _dates(written)
+
+
+def _dates(written: str) -> Bounds:
+    first, last = (iso_date(end.strip()) for end in written.partition("..")[::2])
+    if first is None or last is None:
+        raise UsageError(f"{written} is no range: write two ISO dates or numbers, as in 2022-01-01..2022-03-31")
+    return _ordered(written, Bounds(first.toordinal(), last.toordinal(), is_dates=True))
+
+
+def _ordered(written: str, bounds: Bounds) -> Bounds:
+    if bounds.first > bounds.last:
+        raise UsageError(f"the range {written} is backwards: write {'..'.join(reversed(bounds.written()))}")
+    return bounds
+
+
+def _values(name: str, given: object, limits: Limits) -> tuple[str, ...] | str:
     items: Iterable[object]
     if isinstance(given, str):
         if given.strip() == EVERY_CHOICE:
             return EVERY_CHOICE
         file = names_file(given)
-        items = _from_file(name, *file) if file else _listed(name, given)
+        items = read_column(*file, name) if file else _listed(name, given)
     elif isinstance(given, Iterable) and not isinstance(given, bytes | Mapping):
         items = given
     else:
         raise UsageError(f'the values of {name!r} are a list, or text such as "A..Z", not {given!r}')
     values: dict[str, None] = {}
     for item in items:
-        if isinstance(item, bool) or not (isinstance(item, str) or hasattr(item, "__index__")):
-            raise UsageError(f"a value of {name!r} must be text or a whole number, not {item!r}")
+        if isinstance(item, bool | datetime) or not (isinstance(item, str | date) or hasattr(item, "__index__")):
+            raise UsageError(f"a value of {name!r} must be text, a whole number or a date, not {item!r}")
         values[str(item)] = None
         if len(values) > limits.searches:
             raise limits.refusal("searches", f"{name} has too many values")
@@ -76,8 +142,15 @@ def _listed(name: str, written: str) -> Iterator[str]:
     except csv.Error as error:
         raise UsageError(f"the values of {name!r} are not a list ({error}): close each quote, or use a file") from error
     for item in filter(None, map(str.strip, items)):
-        found = _RANGE.fullmatch(item) if f'"{item}"' not in written else None
-        yield from _range(item, found[1], found[2]) if found else [item]
+        if f'"{item}"' in written:
+            yield item
+        elif found := _RANGE.fullmatch(item):
+            yield from _range(item, found[1], found[2])
+        elif _DATE_RANGE.fullmatch(item):
+            days = _dates(item)
+            yield from (date.fromordinal(day).isoformat() for day in range(days.first, days.last + 1))
+        else:
+            yield item
 
 
 def _range(written: str, first: str, last: str) -> Iterator[str]:
@@ -92,74 +165,3 @@ def _range(written: str, first: str, last: str) -> Iterator[str]:
     if not numbers:
         raise UsageError(f"the range {written} is empty: write {last}..{first}")
     return values
-
-
-def _from_file(name: str, path: Path, column: str | None) -> Iterator[str]:
-    if path.suffix.lower() in _WORKBOOKS:
-        raise InputError(f"the file of values {path} is a workbook: save its sheet as CSV UTF-8")
-    data = read_bytes(path, "file of values")
-    if kind := kind_of_file(data):
-        raise InputError(f"the file of values {path} is {kind}: save it as CSV UTF-8")
-    text, _ = decode(data)
-    if "\0" in text or "\ufffd" in text:
-        raise InputError(f"the file of values {path} has bytes that are not text: save it as UTF-8")
-    is_table = column is not None or path.suffix.lower() in _TABLES
-    cells = _column(text, path, column, name) if is_table else _lines(text, path)
-    # A site's search matches neither a no-break space nor an accent that macOS wrote as a character of its own.
-    cleaned = (unicodedata.normalize("NFC", re.sub(r"\r\n|\s", " ", restore(cell.strip()).strip())) for cell in cells)
-    return (found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in cleaned if cell)
-
-
-def _lines(text: str, path: Path) -> Iterator[str]:
-    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
-        if "\t" in line:
-            raise InputError(f"line {number} of {path} has several columns: name one, as in @{path}:COLUMN")
-        is_quoted = re.fullmatch(r'"(?:[^"]|"")*"', line)  # as Excel saves text with a comma
-        yield line[1:-1].replace('""', '"') if is_quoted else line
-
-
-def _column(text: str, path: Path, column: str | None, name: str) -> list[str]:
-    """The delimiter is one by which a row has the column's name, and no later row is wider than that one."""
-    wanted = _folded(name if column is None else column)
-    headers = []
-    for delimiter in _DELIMITERS:
-        top = islice(_rows(text, path, delimiter, strict=False), _TITLE_ROWS)
-        found = next(((line, row) for line, row in top if wanted in map(_folded, row)), None)
-        headers += [(delimiter, *found)] if found else []
-    if not headers:
-        raise _no_column(text, path, column)
-    widest = max(len(header) for _, _, header in headers)
-    faults = []
-    for delimiter, start, header in (entry for entry in headers if len(entry[2]) == widest):
-        rows = [(line, row) for line, row in _rows(text, path, delimiter, strict=True) if line > start]
-        faults += (wide := [line for line, row in rows if any(map(str.strip, row[widest:]))])
-        if not wide:
-            place = [_folded(cell) for cell in header].index(wanted)
-            return [row[place] for _, row in rows if place < len(row) and row != header]
-    raise InputError(f"line {faults[0]} of {path} has more cells than the header: put its value in quotes")
-
-
-def _rows(text: str, path: Path, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, with the number of its first line."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line = 1
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"line {line} of {path} is not CSV ({error}): check its quotes") from error
-
-
-def _no_column(text: str, path: Path, column: str | None) -> UsageError:
-    firsts = (next(_rows(text, path, delimiter, strict=False), (0, []))[1] for delimiter in _DELIMITERS)
-    widest = max(firsts, key=len)
-    header = ", ".join(filter(None, map(str.strip, widest))) or "nothing"
-    if column is None:
-        return UsageError(f"name a column, as in @{path}:COLUMN, or give a .txt of lines: the first row has {header}")
-    return UsageError(f"{path} has no column {column!r}: its first row has {header}")
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", restore(name)).casefold().split())

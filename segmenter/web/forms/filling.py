@@ -34,6 +34,7 @@ from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import InputError, UsageError
 from segmenter.page import Node, Page
 from segmenter.page.visibility import clean
+from segmenter.web.forms.dates import pattern_of
 from segmenter.web.forms.submission import BUTTONS, Form, forms_of, is_disabled, submitted_by_script, value_of
 from segmenter.web.http.messages import Request
 
@@ -80,6 +81,29 @@ def choices_of(page: Page, name: str, others: Sequence[str]) -> dict[str, str]:
         if value.strip() and value not in choices.values() and not (place == 0 and means_any(value, label)):
             choices[f"{label} ({value})" if label in choices else label or value] = value
     return choices
+
+
+def fields_among(page: Page, names: Sequence[str], others: Sequence[str], *, needed: bool) -> list[str]:
+    """Those of the names that are fields, in the form that has most of them and all the `others`."""
+    labels = field_labels(page)
+    forms = (form for form in forms_of(page) if all(_named(form, name, labels) for name in others))
+    fields = max(([name for name in names if _named(form, name, labels)] for form in forms), key=len, default=[])
+    if needed and not fields:
+        _choose_form(page, names or [""], labels)  # it says which fields there are
+    return fields
+
+
+def text_field(page: Page, others: Sequence[str]) -> str | None:
+    """The name of a field for free text, in the form that has the `others`."""
+    form = _choose_form(page, others, field_labels(page))
+    free = (node for node in form.controls if control_type(node) in ("text", "search") and not is_disabled(node))
+    return next(filter(None, (node.attrs.get("name") for node in free)), None)
+
+
+def date_pattern_of(page: Page, name: str, others: Sequence[str]) -> str:
+    labels = field_labels(page)
+    field = _named(_choose_form(page, [name, *others], labels), name, labels)[0]
+    return pattern_of(name, field, labels.get(field, ""))
 
 
 def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[str]]:

@@ -17,7 +17,7 @@ from segmenter.page.urls import resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.web.http import pacing
-from segmenter.web.http.addresses import addresses_of, is_public
+from segmenter.web.http.addresses import Address, addresses_of, is_public
 from segmenter.web.http.messages import BLANK, MOST_REDIRECTS, Request, Response, StatusError, kept_headers
 from segmenter.web.http.rate import RATE
 from segmenter.web.http.scope import Origin, Scope, origin_of
@@ -46,6 +46,7 @@ class _Host:
 
     lock: threading.RLock = field(default_factory=threading.RLock)
     route: Route | None = None
+    private: Address | None = None
     rules: Protego | FetchError | None = None
 
 
@@ -66,12 +67,15 @@ class Client:
     def fetch(self, request: Request) -> Response:
         """The page at the end of the redirects. The caller has checked the first URL against the scope."""
         url, answer, in_session = self._follow(request, dict(request.headers))
-        if not 200 <= answer.status < 300:
-            raise StatusError(_failure(url, answer.status), url=url, status=answer.status)
         # To a script's request for more rows, nothing is an answer.
         body = BLANK if request.headers and not answer.body.strip() else answer.body
         kind = answer.headers.get("Content-Type", "")
-        return Response(url, kind, body, in_session=in_session, headers=kept_headers(answer.headers))
+        response = Response(url, kind, body, in_session=in_session, headers=kept_headers(answer.headers))
+        if 200 <= answer.status < 300:
+            return response
+        error = StatusError(_failure(url, answer.status), url=url, status=answer.status)
+        error.response = response if answer.status == HTTPStatus.NOT_FOUND else None
+        raise error
 
     def hop(self, request: Request, headers: Mapping[str, str]) -> tuple[RawResponse, str | None]:
         """One request, and where its answer redirects to. The caller has checked the URL against the scope."""
@@ -140,14 +144,14 @@ class Client:
         with host.lock:
             if host.route is None:
                 addresses = addresses_of(origin.host)
-                private = next((address for address in addresses if not is_public(address)), None)
-                if private is not None and not self._may_be_private(origin):
-                    why = f'and is another site: allow it with `Settings(allow_hosts=["{origin.place}"])`'
-                    why = "where a public site may not send us" if self._starts_in_public else why
-                    raise FetchError(f"{origin.place} is at the private address {private}, {why}")
+                host.private = next((address for address in addresses if not is_public(address)), None)
                 loopback = bool(addresses) and all(address.is_loopback for address in addresses)
-                host.route = Route(self._scope.is_home(origin), public=private is None, loopback=loopback)
-            return host.route
+                host.route = Route(self._scope.is_home(origin), public=host.private is None, loopback=loopback)
+        if host.private is not None and not self._may_be_private(origin):  # anew for each source of the run
+            why = f'and is another site: allow it with `Settings(allow_hosts=["{origin.place}"])`'
+            why = "where a public site may not send us" if self._starts_in_public else why
+            raise FetchError(f"{origin.place} is at the private address {host.private}, {why}")
+        return host.route
 
     def _may_be_private(self, origin: Origin) -> bool:
         """Only where the user started on a private address or a file, and then only on a host that the user meant."""

@@ -50,6 +50,7 @@ class Request:
     method: str = "GET"
     body: bytes = field(default=b"", repr=False)
     content_type: str = ""
+    context: str = field(default="", repr=False)  # the result page, where a session gives the link a meaning for each
     referer: str = field(default="", compare=False, repr=False)  # the page whose form or pager this came from
     is_search: bool = field(default=False, compare=False, repr=False)  # it sends the search form
     is_login: bool = field(default=False, compare=False, repr=False)  # it is sent once, whatever comes of it
@@ -78,6 +79,8 @@ class Request:
         return self._with_body(canonical(self.url))
 
     def _with_body(self, url: str) -> str:
+        if self.context:
+            return f"ON {hashlib.sha256(self.context.encode('utf-8', 'replace')).hexdigest()[:24]} {url}"
         return url if self.method == "GET" else f"{self.method} {url} {hashlib.sha256(self.body).hexdigest()[:32]}"
 
 
@@ -103,6 +106,8 @@ class Response:
 
 class StatusError(FetchError):
     """The server answered, but not with the page."""
+
+    response: Response | None = None  # of a 404, which may be a search's page for no hit
 
 
 class WrongPageError(FetchError):

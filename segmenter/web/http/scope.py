@@ -49,10 +49,15 @@ class Scope:
     """The start URL's site, and the hosts that the user allows beside it."""
 
     def __init__(self, start_url: str, allow_hosts: Sequence[str] = ()) -> None:
-        self._start_url = start_url
-        self.start = origin_of(start_url)
+        self.move_to(start_url)
+        self.home = self.start  # the first source's origin
         self._anywhere = "*" in allow_hosts
         self._allowed = [_allowed_host(host) for host in allow_hosts if host != "*"]
+
+    def move_to(self, start_url: str) -> None:
+        """Each source of a run has the scope of its own address."""
+        self._start_url = start_url
+        self.start = origin_of(start_url)
 
     def refusal(self, url: str) -> str | None:
         """Why a link or a redirect may not be followed, as the end of a sentence; None if it may."""
@@ -83,8 +88,8 @@ class Scope:
         return (usual or origin.port == self.start.port) and same_site(origin.host, self.start.host)
 
     def is_home(self, origin: Origin) -> bool:
-        """Whether the user's headers and cookies go there: to the start origin, or to its upgrade to https."""
-        start = self.start
+        """Whether the user's headers and cookies go there: to the first source's origin, or to its upgrade to https."""
+        start = self.home
         return origin == start or (start is not None and start.port == 80 and origin == ("https", start.host, 443))
 
 

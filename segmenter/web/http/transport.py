@@ -33,6 +33,7 @@ _SESSION_SETTINGS = ("auth", "cert", "headers", "hooks", "params", "verify")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 _UNCOMPRESSED = 'try `Settings(headers={"Accept-Encoding": "identity"})`'
 _POLL = 0.1  # seconds between looks at whether the run has ended
+_NOTICE_BYTES = 1_000_000
 _SKIPPED_BODY = 16_384  # bytes of an error page or a redirect that are read, so that the connection can be used again
 
 
@@ -158,11 +159,16 @@ class Transport:
         return _checked_proxy(proxy)
 
     def _read(self, response: requests.Response, url: str, cut: int | None, abandoned: Callable[[], bool]) -> bytes:
+        if 200 <= response.status_code < 300:
+            return self._body(response, url, cut, abandoned)
+        with suppress(Exception):  # the status says all, whatever becomes of the body
+            if response.status_code == 404:  # it may be a search's page for no hit
+                return self._body(response, url, _NOTICE_BYTES, abandoned)
+            return next(response.iter_content(_SKIPPED_BODY), b"")
+        return b""
+
+    def _body(self, response: requests.Response, url: str, cut: int | None, abandoned: Callable[[], bool]) -> bytes:
         limits = self._settings.limits
-        if not 200 <= response.status_code < 300:
-            with suppress(requests.RequestException):  # the status says all, whatever becomes of the body
-                return next(response.iter_content(_SKIPPED_BODY), b"")
-            return b""
         declared = response.headers.get("Content-Length", "")
         if cut is None and declared.isdecimal() and int(declared[:20]) > limits.page_bytes:
             raise limits.refusal("page_bytes", f"{url} has {int(declared[:20]):,} bytes")

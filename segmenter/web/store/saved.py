@@ -49,6 +49,9 @@ class SavedSite:
         self._names: dict[str, str] | None = None  # by canonical form; most requests never need it
         self._opening: str | None = None  # a digest of the run's search, or else of its first request
 
+    def begin_source(self) -> None:
+        self._opening = None
+
     def get(self, request: Request) -> Response | None:
         """In a session, `/results?page=2` is another page after another search, so an entry notes what it followed."""
         entry = self._plain_entry(request)

@@ -11,7 +11,7 @@ from register import DEPARTMENTS, HITS, YEARS, cards, contracts, framed, table
 
 from segmenter import Limits, Settings, extract, learn, stream
 from segmenter.errors import LimitError, UsageError
-from segmenter.pipeline import look_ahead
+from segmenter.pipeline.searches import look_ahead
 
 NAMES = list(HITS)
 NO_HIT = [name for name in NAMES if not HITS[name]]

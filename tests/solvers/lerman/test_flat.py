@@ -5,8 +5,8 @@ from flat_sites import FAULTS, JOINS, flat_site, values_of
 from lerman_sites import HOST
 from listings import lists_of
 
+from segmenter.page.segmentation import CREDIBLE
 from segmenter.pipeline.reading.details import DetailPages
-from segmenter.pipeline.warnings import LOW_CONFIDENCE
 from segmenter.settings import Settings
 from segmenter.solvers import lerman
 from segmenter.solvers.assignment import as_records, links_alone
@@ -40,7 +40,7 @@ def test_the_links_alone_would_cut_wrongly(method):
     assert not any(values_of(site.page, record.span) in records for record in by_links)
     found = site.solve(method)
     assert records_of(site, found) == records
-    assert found.confidence > LOW_CONFIDENCE
+    assert found.confidence > CREDIBLE
 
 
 @both

@@ -49,7 +49,7 @@ def test_other_pages_are_read_without_inference(layout, monkeypatch):
     template = sites.learned(layout)
     monkeypatch.delattr(auto, "segment_auto")
     monkeypatch.delattr(auto, "segment_tree")
-    monkeypatch.delattr(tabulating.Tabulator, "rows")
+    monkeypatch.delattr(tabulating.Tabulator, "list_rows")
     assert sites.rows(sites.html(layout, range(8, 20)), template) == sites.expected(range(8, 20))
     assert sites.rows(sites.html(layout, [20]), template) == sites.expected([20])
 
@@ -91,7 +91,7 @@ def test_learning_within_a_part_whose_records_start_with_a_divided_text():
 
 
 def test_a_column_that_no_selector_gives_is_named(monkeypatch):
-    rows = tabulating.Tabulator.rows
+    rows = tabulating.Tabulator.list_rows
 
     def shouting(self, *arguments, **options):
         found = rows(self, *arguments, **options)
@@ -100,7 +100,7 @@ def test_a_column_that_no_selector_gives_is_named(monkeypatch):
             row.cells["maker"] = type(cell)(cell.value.upper(), cell.leaves)
         return found
 
-    monkeypatch.setattr(tabulating.Tabulator, "rows", shouting)
+    monkeypatch.setattr(tabulating.Tabulator, "list_rows", shouting)
     template = segmenter.learn(sites.page(sites.html("cards", range(8))))
     assert "maker" not in [column.name for column in template.columns]
     assert "no selector gives the column 'maker', so the template leaves it out" in template.warnings

@@ -260,8 +260,8 @@ def test_nothing_is_downloaded_twice_until_it_is_forgotten(serve):
         for _ in range(2):
             assert [isinstance(answer, FetchError) for _, answer in site.fetch_many(urls)] == [False, True, False, True]
         assert sorted(server.targets) == ["/a", "/gone"]
-        site.forget()
-        site.forget()  # a record may stand on two result pages in a row
+        site.turn_page(Request(server.url))
+        site.turn_page(Request(server.url))  # a record may stand on two result pages in a row
         list(site.fetch_many(urls))
     assert len(server.targets) == 4
 

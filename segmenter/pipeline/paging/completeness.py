@@ -9,7 +9,8 @@ from functools import cached_property
 
 from segmenter.cues.paging.extent import cap_notice, has_counted_grid, total_rows
 from segmenter.errors import ResultWarning, SegmenterError
-from segmenter.pipeline.step import Step
+from segmenter.pipeline.paging.seen_records import Novelty
+from segmenter.pipeline.reading.result_page import ResultPage
 
 _NARROW = "split the search with `narrow`"
 _RENDER = '`Settings(render=True)` and `pages="all"`'
@@ -33,19 +34,26 @@ class Ending:
 class RowCount:
     """What has been read, beside what the site says there is."""
 
-    def __init__(self, first: Step, total: int | None) -> None:
+    def __init__(self, first: ResultPage) -> None:
         self._first = first
-        self._stated = total
-        self._sizes: list[int] = []  # of the first page of the present chain, and of the latest
+        self._sizes = [len(first.spans)] * 2  # of the first page of the present chain, and of the latest
         self._is_even = True  # every page before the latest was of one size
-        self.count = 0
-        self.repeats = 0  # records that were dropped, as an earlier page had them
+        self._repeats = 0  # records that were dropped, as an earlier page had them
+        self._doubtful = 0  # records that were kept, though an earlier page may have had them
+        self._may_have_shifted = False
+        self.count = len(first.spans)
+        self.pages = 1
         self.gaps = 0  # scrolls after which no row was left of those before
+        self.has_equal_rows = False  # on one page, so those on two are no sign of anything
 
-    def add(self, new: int, size: int, *, starts_chain: bool = False) -> None:
-        """A page that adds `size` rows to the list, `new` of them not read before."""
-        self.count += new
-        if starts_chain or not self._sizes:
+    def add(self, novelty: Novelty, size: int, *, starts_chain: bool = False) -> None:
+        """A page that adds `size` rows to the list."""
+        self.pages += 1
+        self.count += len(novelty.new)
+        self._repeats += size - len(novelty.new)
+        self._doubtful += novelty.doubtful
+        self._may_have_shifted = self._may_have_shifted or novelty.may_have_shifted
+        if starts_chain:
             self._sizes, self._is_even = [size, size], True
         else:
             self._is_even = self._is_even and self._sizes[0] == self._sizes[1]
@@ -53,12 +61,17 @@ class RowCount:
 
     @cached_property
     def total(self) -> int | None:
-        current = self._first.current
-        return self._stated or total_rows(current.whole, current.on_whole(self._first.segmentation.spans))
+        first = self._first
+        return (first.paging and first.paging.total) or total_rows(first.document, first.spans_in_document)
+
+    @property
+    def distinct(self) -> int:
+        """The rows that count against a stated total, so that repeats cannot make it up."""
+        return self.count if self.has_equal_rows else self.count - self._doubtful
 
     @property
     def has_total(self) -> bool:
-        """The run has just as many rows as the site says there are."""
+        """Whether the run has just as many rows as the site says there are."""
         return self.count == self.total
 
     @property
@@ -81,25 +94,31 @@ class RowCount:
             text = f'{short or "the list goes on"}: more result pages exist, and `pages="all"` reads them'
             yield ResultWarning("more-pages", text)
         elif ending.kind is End.UNWORKED:
-            render = "" if self._first.current.whole.rendered else f"try {_RENDER}, or "
+            render = "" if self._first.document.rendered else f"try {_RENDER}, or "
             text = f"{short or 'the list goes on'}: {ending.reason}; {render}name its control with `next`"
             yield ResultWarning("unworked-control", text)
         elif short:
-            is_grid = not self._first.current.whole.rendered and has_counted_grid(self._first.current.whole)
+            is_grid = not self._first.document.rendered and has_counted_grid(self._first.document)
             scroll = f"scroll its grid with {_RENDER}, or " if is_grid else ""
             yield ResultWarning("capped", f"{short}: {ending.reason}; if the site caps its searches, {scroll}{_NARROW}")
         elif is_main_list and (notice := self._cap_notice(self.count)):
             yield ResultWarning("capped", f'the site caps this search ("{notice}"): {_NARROW}')
         elif ending.kind is End.UNSURE:
             yield ResultWarning("unsure-end", f"the list may go on: {ending.reason}; check its last page in a browser")
-        if self.repeats:
+        if self._repeats:
             text = (
-                f"{self.repeats:,} record(s) came twice and were kept once: if the list shifted, others may be missing"
+                f"{self._repeats:,} record(s) came twice and were kept once: if the list shifted, others may be missing"
             )
             yield ResultWarning("repeats", text)
+        if self.distinct < self.count or (self._may_have_shifted and not self.has_total):
+            text = f"{self._doubtful:,} row(s) look like rows of an earlier page, and were kept"
+            states = (
+                f", so {self.count - self._doubtful:,} of the {total:,} stated results are distinct" if total else ""
+            )
+            yield ResultWarning("repeats", f"{text}{states}: if the list shifted, others may be missing")
         if self.gaps and not self.has_total:
             yield ResultWarning("unsure-end", "the grid jumped while it was scrolled, so rows may be missing")
 
     def _cap_notice(self, count: int) -> str | None:
-        spans = self._first.current.on_whole(self._first.segmentation.spans)
-        return cap_notice(self._first.current.whole, spans, count) if spans else None
+        spans = self._first.spans_in_document
+        return cap_notice(self._first.document, spans, count) if spans else None

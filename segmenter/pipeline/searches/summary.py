@@ -6,10 +6,9 @@ from collections import Counter
 from dataclasses import replace
 
 from segmenter.errors import ResultWarning
-from segmenter.pipeline.outcome import describe
-from segmenter.pipeline.readers import Reader
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Search, SearchStatus
-from segmenter.pipeline.step import Step
 
 _SPELLED_OUT = 3  # warnings of one kind; the rest are counted
 # These are the same for every search.
@@ -18,25 +17,19 @@ _NAMED: dict[SearchStatus, str] = {"empty": "no hit", "failed": "failed", "cappe
 
 
 class SearchSummary:
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: Outcome, query: Query) -> None:
         self._outcome = outcome
+        self._query = query
+        self.noun = "searches" if query.searched else "sources"
+        self.found_again = 0  # records that an earlier search had found too
         self._kinds: Counter[str] = Counter()
         self._first_pages: set[int] = set()  # the first two that differ
         self._is_new_search = True
 
-    @property
-    def pages_read(self) -> int:
-        return self._outcome.pages_read
-
-    def describe(self, step: Step, reader: Reader) -> None:
-        """The first page with records stands for the run, in its method, its confidence and its report."""
-        if self._outcome.chosen is None:
-            describe(self._outcome, step, reader)
-
-    def count_page(self, step: Step) -> None:
+    def count_page(self, page: ResultPage) -> None:
         self._outcome.pages_read += 1
         if self._is_new_search and len(self._first_pages) < 2:
-            self._first_pages.add(hash(tuple(text for text, _ in step.rows)))
+            self._first_pages.add(hash(tuple(page.region.text(*span) for span in page.spans) or page.document.url))
         self._is_new_search = False
 
     def add(self, search: Search, own: Outcome) -> int:
@@ -58,16 +51,20 @@ class SearchSummary:
             if count > _SPELLED_OUT:
                 outcome.warn([ResultWarning(code, f"{count - _SPELLED_OUT:,} more warning(s) of the kind {code}")])
         statuses = Counter(search.status for search in searches)
-        if len(searches) > 1 and len(self._first_pages) == 1 and not statuses["empty"] and not statuses["failed"]:
+        is_one_for_all = len(searches) > 1 and len(self._first_pages) == 1 and self._query.searched
+        if is_one_for_all and not statuses["empty"] and not statuses["failed"]:
             text = "every search gave the same rows: the site may ignore the values, so check the names of the fields"
             outcome.warn([ResultWarning("search-ignored", text)])
         if searches and statuses["empty"] == len(searches):
-            outcome.warn([ResultWarning("no-results", f"none of the {len(searches):,} searches has a hit")])
+            outcome.warn([ResultWarning("no-results", f"none of the {len(searches):,} {self.noun} has a hit")])
         for status, label in _NAMED.items():
             if statuses[status]:
                 names = "; ".join(str(search) for search in searches if search.status == status)
-                outcome.notes.append(f"{label} ({statuses[status]:,} of {len(searches):,} searches): {names}")
-        outcome.stop_reason = "the searches were run"
+                outcome.notes.append(f"{label} ({statuses[status]:,} of {len(searches):,} {self.noun}): {names}")
+        if self.found_again:
+            fate = "came once, under the first" if self._query.unique else "came again: `unique=True` keeps the first"
+            outcome.notes.append(f"{self.found_again:,} record(s) that several {self.noun} have {fate}")
+        outcome.stop_reason = "the searches were run" if self._query.searched else "the sources were read"
 
     def _warn(self, search: Search, warning: ResultWarning) -> None:
         if warning.code in _OF_THE_LAYOUT:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from segmenter.cues.json.lists import (
     CLEAR,
     DataList,
-    Flat,
     arrays_in,
     confidences,
     flattened,
@@ -17,8 +16,10 @@ from segmenter.cues.json.lists import (
     link_key,
     lists_in,
 )
-from segmenter.cues.json.paging import Paging, paging_of
+from segmenter.cues.json.paging import paging_of
+from segmenter.cues.json.records import Flat
 from segmenter.cues.status.notices import says_no_results, stated_total
+from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import LimitError, ResultWarning
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
@@ -27,8 +28,9 @@ from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.query import Query, numbered_list
 from segmenter.pipeline.reading.details import DetailPages
+from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row, Tabulator
-from segmenter.pipeline.result_page import ResultPage
 from segmenter.templates.fields import Cell
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import request_to
@@ -38,6 +40,7 @@ _SAME_KEYS = 0.5
 _OTHER_LISTS = 5
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ]{2,}[A-Za-z0-9]")  # JSON spells these as the page does
 _MOST_SIGNS = 8
+_NO_RECORDS = Segmentation((), METHOD, CLEAR, warnings=("the data has no records",))
 
 
 def data_lists(page: Page) -> list[DataList]:
@@ -83,23 +86,20 @@ def data_goes_on(page: Page, spans: Sequence[Span]) -> bool:
     return bool(paging and (paging.goes_on or (paging.total or 0) > len(spans)))
 
 
-class JsonReader:
-    """The `Reader` of such a list. Each page's array is laid out as a table, which the rest of a run works on."""
+class JsonLayout(Layout):
+    """Each page's array is laid out as a table, which the rest of a run works on."""
 
     def __init__(self, query: Query, arrays: Sequence[DataList], shown: Sequence[str | None] = ()) -> None:
-        """`shown` are the links of the first records, if the page shows those."""
-        self._query = query
-        self._arrays = list(arrays[:_OTHER_LISTS])
-        first = numbered_list(self._arrays, query.list_number or 1)
-        self._path, self._keys = first.path, first.keys
-        self._link = link_key(first.sample)
-        self._pattern = None if self._link else _link_pattern(first.sample, shown)
-        self._tabulator = Tabulator()
+        """`arrays` are the first page's. `shown` are the links of its first records, if it shows those."""
+        super().__init__(query)
+        self._arrays = arrays[:_OTHER_LISTS]
+        self._first = numbered_list(self._arrays, query.list_number or 1)
+        self._path, self._keys = self._first.path, self._first.keys
+        self._link = link_key(self._first.sample)
+        self._pattern = None if self._link else _link_pattern(self._first.sample, shown)
+        self._tabulator = Tabulator(query.settings.model)
         self._names: dict[str, str] = {}  # of the columns, by key
         self._detail_names: dict[str, str] = {}
-        self.lists: list[Segmentation] = []
-        self.paging = Paging(None, None, True, False)  # of the last page that was read
-        self.is_empty = False  # that page has the array, with nothing in it
 
     @property
     def columns(self) -> list[str]:
@@ -109,43 +109,46 @@ class JsonReader:
     def detail_columns(self) -> list[str]:
         return list(self._detail_names.values())
 
-    def read(self, current: ResultPage) -> tuple[Segmentation, list[Row]]:
-        is_first = bool(self._arrays)
-        arrays = self._arrays if is_first else self._like_the_first(current.whole)
-        self._arrays = []
-        array = arrays[(self._query.list_number or 1) - 1 if is_first else 0] if arrays else None
-        self.is_empty = array is not None and not array.members
-        if array is not None:
-            self.paging = paging_of(array.holders, current.whole.url, len(array.members))
-        if array is None or not array.members:
-            return Segmentation((), METHOD, CLEAR, warnings=("the data has no records",)), []
-        urls = [[self._url_of(current.whole, flat) for flat in one.rows] for one in arrays]
-        current.page = current.whole.rebuilt(_tables(arrays, urls), html="", data=None)
-        lists = [
-            Segmentation(tuple(Span(row.start, row.stop) for row in body.children), METHOD, chance, tuple(own))
-            for body, own, chance in zip(current.page.find("tbody"), urls, confidences(arrays), strict=True)
-        ]
-        found = lists[arrays.index(array)]
-        if is_first:
-            self.lists = [candidate for candidate in lists if candidate.spans]
-            if self._query.method != "auto":
-                note = f"the source is JSON, which has no markup for {self._query.method}: its data was read as it is"
-                found = replace(found, warnings=(ResultWarning("other-method", note),))
-        for key in _filled_keys(array.rows, self._link):
-            self._name(self._names, key)
-        rows = [
-            Row(self._cells(current.whole, flat), url) for flat, url in zip(array.rows, found.detail_urls, strict=True)
-        ]
-        if current.query.details:
-            self._add_details(current, found, array.rows, rows)
-        return found, rows
+    def first(self, page: ResultPage) -> ResultPage:
+        """What `find` gives, for the page that the arrays are from."""
+        page = self._laid_out(page, self._arrays, self._first)
+        if self.query.method == "auto" or not page.spans:
+            return page
+        note = f"the source is JSON, which has no markup for {self.query.method}: its data was read as it is"
+        return page.with_warnings([ResultWarning("other-method", note)])
 
-    def next_request(self, current: ResultPage, segmentation: Segmentation) -> Request | None:
+    def find(self, page: ResultPage) -> ResultPage:
+        arrays = self._like_the_first(page.document)
+        return self._laid_out(page, arrays, arrays[0]) if arrays else page.with_records(_NO_RECORDS)
+
+    def next_request(self, page: ResultPage) -> Request | None:
         """The address that the data states, or else that of the page's own pager."""
-        if self.paging.address and self.paging.is_stated:
-            return request_to(current.whole, self.paging.address)
-        following = current.pager(()).next_page()
-        return following.request if following else None
+        if page.paging and page.paging.address and page.paging.is_stated:
+            return request_to(page.document, page.paging.address)
+        return super().next_request(page)
+
+    def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
+        return [self._detail_cells(cells) for cells in self._tabulator.page_cells(pages)]
+
+    def _laid_out(self, page: ResultPage, arrays: Sequence[DataList], array: DataList) -> ResultPage:
+        page = replace(page, array=array, paging=paging_of(array.holders, page.document.url, len(array.members)))
+        if not array.members:
+            return page.with_records(_NO_RECORDS).with_verdict(Verdict(Kind.NO_RESULTS))
+        urls = [[self._url_of(page.document, flat) for flat in one.rows] for one in arrays]
+        region = page.document.rebuilt(_tables(arrays, urls), html="", data=None)
+        lists = [
+            Segmentation(tuple(Span(row.start, row.stop) for row in body.children), METHOD, confidence, tuple(own))
+            for body, own, confidence in zip(region.find("tbody"), urls, confidences(arrays), strict=True)
+        ]
+        page = replace(page, region=region, lists=[candidate for candidate in lists if candidate.spans])
+        return page.with_records(lists[arrays.index(array)])
+
+    def _with_rows(self, page: ResultPage) -> ResultPage:
+        assert page.array is not None
+        for key in _filled_keys(page.array.rows, self._link):
+            self._name(self._names, key)
+        linked = zip(page.array.rows, page.segmentation.detail_urls, strict=True)
+        return replace(page, rows=[Row(self._cells(page.document, flat), url) for flat, url in linked])
 
     def _like_the_first(self, page: Page) -> list[DataList]:
         def likeness(array: DataList) -> float:
@@ -177,29 +180,30 @@ class JsonReader:
             names[key] = name
         return names[key]
 
-    def _add_details(
-        self, current: ResultPage, found: Segmentation, flats: Sequence[Flat], rows: Sequence[Row]
-    ) -> None:
-        details = current.details
+    def _detail_cells(self, cells: Mapping[str, Cell]) -> dict[str, Cell]:
+        return {self._name(self._detail_names, key): cell for key, cell in cells.items()}
+
+    def _with_details(self, page: ResultPage) -> ResultPage:
+        assert page.array is not None
+        details = page.details
         details.takes_json = True
-        details.expect(current.page, found.spans)
-        urls = [url for url in found.detail_urls if url and details.may_fetch(url)]
-        sample = next((page for url in urls for _, page in details.fetch([url])), None)
+        urls = [url for row in page.new_rows if (url := row.detail_url) and details.may_fetch(url)]
+        sample = next((detail for url in urls for _, detail in details.fetch([url])), None)
         if sample is not None and sample.data is not None:
             fields = _json_details(urls, details)
-            for row, flat in zip(rows, flats, strict=True):
-                news = (
-                    (key, value)
-                    for key, value in fields.get(row.detail_url or "", {}).items()
-                    if flat.get(key) != value
-                )
-                row.detail_cells = {self._name(self._detail_names, key): Cell(value, ()) for key, value in news}
-            return
+            for place in page.new:
+                row, flat = page.rows[place], page.array.rows[place]
+                own = fields.get(row.detail_url or "", {}).items()
+                row.detail_cells = self._detail_cells({key: Cell(it, ()) for key, it in own if flat.get(key) != it})
+            return page
         details.takes_json = False
-        read = self._tabulator.rows(current.page, found, details, with_details=True)
-        names = {key: self._name(self._detail_names, key) for key in self._tabulator.detail_columns}
-        for row, tabulated in zip(rows, read, strict=True):
-            row.detail_cells = {names[key]: cell for key, cell in tabulated.detail_cells.items()}
+        listed = self._tabulator.list_rows(page.region, page.segmentation, details, with_details=False)
+        self._tabulator.add_details(page.region, page.spans, [listed[place] for place in page.new], details)
+        for key in self._tabulator.detail_columns:
+            self._name(self._detail_names, key)
+        for place in page.new:
+            page.rows[place].detail_cells = self._detail_cells(listed[place].detail_cells)
+        return page
 
 
 def _filled_keys(flats: Sequence[Flat], link: str | None) -> list[str]:

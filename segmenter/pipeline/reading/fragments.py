@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from segmenter.page import Node, Page, Span
+from segmenter.cues.status.boilerplate import record_nodes
+from segmenter.page import Page, Span
 from segmenter.page.composing import rearranged
 
 _TURBO_WRAPPER = re.compile(r"</?turbo-(?:stream|frame)\b[^<>]*>|</?template>", re.IGNORECASE)
@@ -40,16 +41,6 @@ def holds_nothing(data: Any) -> bool:
     """Whether JSON that brings no rows has a place for them that is empty, and is not just a message."""
     values = data.values() if isinstance(data, dict) else ()
     return not values or any(not value or (isinstance(value, dict) and holds_nothing(value)) for value in values)
-
-
-def record_nodes(page: Page, spans: Sequence[Span]) -> tuple[Node, list[Node]]:
-    """The element that holds the records, and for each record the child of it in which the record starts."""
-    firsts = [page.leaves[span.start].node for span in spans]
-    holder = firsts[0].common_ancestor(page.leaves[spans[-1].stop - 1].node)
-    if len(spans) == 1 and holder.parent is not None:
-        holder = holder.parent
-    tops = [next((up for up in (node, *node.ancestors()) if up.parent is holder), node) for node in firsts]
-    return holder, tops
 
 
 def grafted(first: Page, spans: Sequence[Span], fragment: Page) -> tuple[Page, int]:

@@ -1,0 +1,162 @@
+"""From one result page to the next, until there is a reason to stop."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Sequence
+
+from segmenter.cues.status.obstacles import is_cut_short, leads_home
+from segmenter.cues.status.verdict import Kind
+from segmenter.errors import ResultWarning, SegmenterError
+from segmenter.pipeline.paging import paginators
+from segmenter.pipeline.paging.completeness import End, Ending, RowCount
+from segmenter.pipeline.paging.later_pages import LaterPage, LaterPages
+from segmenter.pipeline.paging.paginators import KEPT_ROWS, NextRequest, Promise
+from segmenter.pipeline.paging.seen_records import Fingerprint, Fingerprinter, SeenRecords
+from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.web.http.messages import Request
+from segmenter.web.site import Site
+
+_log = logging.getLogger(__name__)
+
+_MOST_REPEATED_PAGES = 3  # pages in a row with nothing new; so far a list may shift while it is read
+_BY_SCRIPT = "only a script can fetch the next page"
+_CUT_SHORT = ResultWarning("cut-short", "the page stops in the middle, so its last records may be missing: try later")
+
+
+class Pagination:
+    """The pages of one list after its `first`. Afterwards it has the `ending`, and the warnings on completeness."""
+
+    def __init__(
+        self, site: Site, layout: Layout, first: ResultPage, fingerprinter: Fingerprinter, letters: list[Request] | None
+    ) -> None:
+        self._first = first
+        self._query = first.query
+        self._seen = SeenRecords(fingerprinter)
+        self.row_count = RowCount(first)
+        grid = paginators.GridPaginator()
+        self._paginators = [
+            grid,
+            paginators.LinkPaginator(layout),
+            paginators.BrowserPaginator(),
+            paginators.JsonPaginator(),
+            paginators.CounterPaginator(),
+            paginators.LetterPaginator(first, letters),
+        ]
+        self._later = LaterPages(site, layout, first, self._seen, self.row_count, grid)
+        self._fingerprints: Sequence[Fingerprint] = ()
+        self._repeated_pages = 0
+        self._has_matched = False  # the user's selector for "next", on some page
+        self.ending = Ending(End.LAST_PAGE, "there is no next page")
+
+    @property
+    def fingerprints(self) -> Sequence[Fingerprint]:
+        """Of the latest page's records. A run of one page never needs them."""
+        if not self._fingerprints:
+            self._fingerprints = self._seen.fingerprinter(self._first.region, self._first.segmentation)
+            self._seen.add_page(self._fingerprints)
+        return self._fingerprints
+
+    def after(self, last: ResultPage) -> ResultPage | None:
+        """The next page that the site gives. If there is none, `ending` says why."""
+        ending, tried = None, list[NextRequest]()
+        self._has_matched = self._has_matched or bool(
+            self._query.next and last.document.elements.select(self._query.next)
+        )
+        while step := next(filter(None, (one.next_request(last, tried) for one in self._paginators)), None):
+            tried.append(step)
+            if step.request.key in self._later.read:
+                if step.promise is not Promise.SECTION:
+                    ending = self._unsure("the pager leads back to a page already read")
+                continue
+            # Only by scrolling does one learn whether that brings more.
+            if not step.is_scroll and (limit := self._limit(step)):
+                return self._end(limit)
+            size = len(self.fingerprints)
+            try:
+                later = self._later.fetch(step, last)
+            except SegmenterError as error:
+                self.fail(error, step.request.url)
+                return None
+            if later.page is None or later.verdict.kind is not Kind.RECORDS:
+                ending = self._after_no_records(step, later) or ending
+            elif later.page.new or not step.in_browser or (later.novelty.is_part and not step.is_scroll):
+                return self._arrive(step, later, size)  # a press may show rows that the first page held, hidden
+            else:  # the browser has moved on all the same
+                last = later.page
+        return self._end(ending or self._unworked(last, tried) or self.ending)
+
+    def fail(self, error: SegmenterError, url: str, *, has_arrived: bool = False) -> None:
+        """End with a page that could not be had, or whose detail pages could not be read."""
+        error.url = url
+        self._end(Ending(End.FAILED, f"result page {self.row_count.pages + (not has_arrived)} failed", error))
+
+    def warnings(self) -> Iterator[ResultWarning]:
+        first, count = self._first, self.row_count
+        yield from count.warnings(self.ending, is_main_list=not self._query.list_number)
+        is_alone = count.pages == 1 and self.ending.kind is End.LAST_PAGE and not count.has_total
+        if is_alone and is_cut_short(first.document):
+            yield _CUT_SHORT
+        if not first.request.referer and leads_home(first.fetched, first.request.url):
+            text = f"{first.request.url} leads to the front page, so these rows may not be its list: check the address"
+            yield ResultWarning("redirected", text)
+        if self._query.next and not self._has_matched and not count.has_total:
+            text = f"`next` ({self._query.next}) matches nothing, so only one page was read: check the selector"
+            yield ResultWarning("unworked-control", text)
+
+    def _after_no_records(self, step: NextRequest, later: LaterPage) -> Ending | None:
+        if later.verdict.kind is Kind.UNSURE:
+            return self._unsure("the next page has no records")
+        is_named = step.promise in (Promise.LINKED, Promise.CERTAIN) and not step.in_browser
+        return Ending(End.LAST_PAGE, "the next page has no records") if is_named else None
+
+    def _unworked(self, last: ResultPage, tried: Sequence[NextRequest]) -> Ending | None:
+        was_guessed = any(step.promise is Promise.NONE and not step.in_browser for step in tried)
+        was_pressed = any(step.in_browser and not step.is_scroll for step in tried)
+        if self.row_count.has_total or was_guessed or (was_pressed and self.row_count.is_done):
+            return None
+        if not paginators.goes_on(last, is_first=self.row_count.pages == 1):
+            return None
+        return Ending(End.UNWORKED, "the browser got no more rows" if last.document.rendered else _BY_SCRIPT)
+
+    def _arrive(self, step: NextRequest, later: LaterPage, size: int) -> ResultPage | None:
+        """`size` is that of the page before."""
+        rows, novelty = later.rows, later.novelty
+        self._repeated_pages = 0 if novelty.new or step.in_browser else self._repeated_pages + 1
+        if limit := self._limit(step):
+            return self._end(limit)
+        if self._repeated_pages >= _MOST_REPEATED_PAGES:
+            return self._end(Ending(End.UNSURE, "the next page repeats the records of an earlier one"))
+        # A list that grows in place, or is scrolled through, shows rows again by design.
+        is_joined = step.is_scroll or novelty.overlap >= min(size, KEPT_ROWS if step.in_browser else size)
+        carried = novelty.overlap if is_joined and novelty.new else 0
+        carried = len(rows) if step.in_browser and novelty.is_part else carried
+        self._seen.add_page(rows)
+        self.row_count.has_equal_rows = self._seen.has_equal_rows
+        self.row_count.add(novelty, len(rows) - carried, starts_chain=step.promise is Promise.SECTION)
+        if step.is_scroll and len(novelty.new) == len(rows):
+            self.row_count.gaps += 1
+        self._later.read.add(step.request.key)
+        self._fingerprints = rows
+        for paginator in self._paginators:
+            paginator.advanced(step)
+        return later.page
+
+    def _limit(self, step: NextRequest) -> Ending | None:
+        limits, pages = self._query.settings.limits, self.row_count.pages
+        if pages == self._query.pages:
+            return Ending(End.ASKED, "the pages asked for were read")
+        if pages < limits.result_pages:
+            return None
+        error = limits.refusal("result_pages", "the list has more result pages")
+        error.url = step.request.url
+        return Ending(End.FAILED, f"result page {pages + 1} failed", error)
+
+    def _unsure(self, reason: str) -> Ending:
+        return Ending(End.LAST_PAGE if self.row_count.is_done else End.UNSURE, reason)
+
+    def _end(self, ending: Ending) -> ResultPage | None:
+        _log.info("paging ended: %s", ending.reason)
+        self.ending = ending
+        return None

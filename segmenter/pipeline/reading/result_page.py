@@ -1,0 +1,164 @@
+"""One result page as a run has it: the request, the page, its records and the verdict on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from segmenter.cues.json.lists import DataList
+from segmenter.cues.json.paging import Paging
+from segmenter.cues.paging.pager import Pager
+from segmenter.cues.status.verdict import PASSED, Kind, Verdict
+from segmenter.errors import ResultWarning, SegmenterError
+from segmenter.page import Page, Segmentation, Span
+from segmenter.page.unseen import Revealer
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.details import DetailPages
+from segmenter.pipeline.reading.tabulating import Row
+from segmenter.settings import SOLVERS
+from segmenter.solvers.methods import find_lists
+from segmenter.solvers.problem import Problem
+from segmenter.web.http.messages import Request
+from segmenter.web.paging import other_page, pager_of
+from segmenter.web.site import Site
+
+if TYPE_CHECKING:
+    from segmenter.templates.evidence.observing import Evidence
+
+_UNJUDGED = Verdict(Kind.UNSURE)
+
+
+class View(NamedTuple):
+    """Where a site's first pages have their list, if they do not just show it."""
+
+    reveal_hidden: Revealer | None = None
+    is_elsewhere: bool = False  # in a frame, or in the JSON that the page shows to browsers
+
+
+@dataclass(frozen=True)
+class ResultPage:
+    """`fetched` is the page as it came. `document` is that with what its view brings to light, and has the pager.
+
+    `region` has the records: it is the part of `document` that `within` leaves, a table of its data, or a page round
+    its rows.
+    """
+
+    request: Request
+    query: Query
+    fetched: Page
+    document: Page
+    region: Page
+    view: View
+    details: DetailPages
+    sibling: Callable[[], Page | None]  # fetches a second list page, to find the template by
+    segmentation: Segmentation
+    is_one_of_several: bool  # another list page of the site is known
+    verdict: Verdict = _UNJUDGED
+    shift: int | None = None  # if `document` is a fragment: by how many leaves `region` has moved it
+    lists: Sequence[Segmentation] = ()  # all that the page has, best first
+    evidence: Evidence | None = None
+    array: DataList | None = None  # if the records are JSON
+    paging: Paging | None = None  # what the JSON says of the rest
+    rows: Sequence[Row] = ()  # one for each record, once the layout has learned from the page
+    new: Sequence[int] = ()  # the places of the records that the table lacks
+    has_details: bool = False
+    _pagers: dict[Sequence[Span], Pager[Request]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, request: Request, fetched: Page, site: Site, query: Query, view: View, previous: Page | None = None
+    ) -> ResultPage:
+        """The page before its records are looked for. `previous` is another list page of the site."""
+        document = view.reveal_hidden(fetched) if view.reveal_hidden else fetched
+        parts = document.elements.select(query.within) if query.within else None
+        region = document.within(parts) if parts else document
+        details = DetailPages(site, query.settings, read_twice=query.details)
+        sibling = partial(_sibling, site, document, previous)
+        nothing = Segmentation((), query.method)
+        return cls(request, query, fetched, document, region, view, details, sibling, nothing, previous is not None)
+
+    @property
+    def spans(self) -> Sequence[Span]:
+        return self.segmentation.spans
+
+    @property
+    def new_rows(self) -> list[Row]:
+        return [self.rows[place] for place in self.new]
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether `within` matches nothing here."""
+        return bool(self.query.within) and self.region is self.document
+
+    @property
+    def pager(self) -> Pager[Request]:
+        """The page's pager, which lies outside its records."""
+        # As published, the solvers' last record takes the rest of the slot, where the pager may be.
+        is_open = self.query.literal and self.query.method in SOLVERS
+        spans = tuple(self.spans_in_document[:-1] if is_open else self.spans_in_document)
+        if spans not in self._pagers:
+            self._pagers[spans] = pager_of(self.document, spans)
+        return self._pagers[spans]
+
+    @property
+    def spans_in_document(self) -> Sequence[Span]:
+        """The records' places among the leaves of `document`, if it shows them."""
+        spans = self.spans
+        if self.region is self.document or not spans:
+            return spans
+        if self.shift is not None:
+            moved = [Span(start - self.shift, stop - self.shift) for start, stop in spans]
+            return moved if moved[0].start >= 0 and moved[-1].stop <= len(self.document.leaves) else ()
+        if self.array is not None:
+            return ()
+        places = {leaf.origin: leaf.index for leaf in self.document.leaves}
+        ends = [places.get(self.region.leaves[at].origin, -1) for start, stop in spans for at in (start, stop - 1)]
+        return () if -1 in ends else [Span(first, last + 1) for first, last in zip(ends[::2], ends[1::2], strict=True)]
+
+    def problem(self) -> Problem:
+        """What a method is given to find the records."""
+        query = self.query
+        is_search = self.request.is_search or self.is_one_of_several
+        return Problem(
+            self.region, self.details, query.settings, query.literal, query.links, query.within, self.sibling, is_search
+        )
+
+    def segmented(self, method: str, problem: Problem | None = None) -> ResultPage:
+        """The page with the lists that the method finds, and with the best for its records."""
+        if self.is_missed:
+            warning = ResultWarning("no-list", f"nothing on the page matches {self.query.within!r}")
+            return self.with_records(Segmentation((), method, warnings=(warning,)))
+        problem = problem or self.problem()
+        lists = find_lists(problem, method)
+        evidence = problem.evidence if lists[0].method in SOLVERS else None
+        return replace(self.with_records(lists[0]), lists=[one for one in lists if one.spans], evidence=evidence)
+
+    def with_records(self, found: Segmentation) -> ResultPage:
+        """The page with these records. Its verdict is the method's own opinion, until the page is judged."""
+        is_empty = any(isinstance(text, ResultWarning) and text.code == "no-results" for text in found.warnings)
+        seen = PASSED if found.spans else Verdict(Kind.NO_RESULTS if is_empty else Kind.NO_LIST)
+        return replace(self, segmentation=found, verdict=seen, new=range(len(found.spans)))
+
+    def with_verdict(self, verdict: Verdict) -> ResultPage:
+        """Whatever repeats on a page that is not the list is no record."""
+        if verdict.kind is Kind.RECORDS or not self.spans:
+            return replace(self, verdict=verdict)
+        nothing = Segmentation((), self.segmentation.method)
+        return replace(self, verdict=verdict, segmentation=nothing, rows=(), new=())
+
+    def with_warnings(self, warnings: Sequence[str]) -> ResultPage:
+        found = self.segmentation
+        return replace(self, segmentation=replace(found, warnings=(*found.warnings, *warnings)))
+
+
+def _sibling(site: Site, document: Page, previous: Page | None) -> Page | None:
+    """The solvers manage without one, so its failure is no loss."""
+    if previous is not None:
+        return previous
+    request = other_page(document)
+    try:
+        return site.page(request) if request else None
+    except SegmenterError:
+        return None

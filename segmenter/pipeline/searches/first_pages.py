@@ -1,0 +1,207 @@
+"""The first page of each seed, read by one layout, and held to what the site shows when it has no hit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from segmenter.cues.paging.letters import index_of
+from segmenter.cues.status.notices import says_no_results
+from segmenter.cues.status.obstacles import leads_home
+from segmenter.cues.status.verdict import Answer, Kind, Role, Verdict, judge_alone
+from segmenter.errors import FetchError, LoginError, SegmenterError, UsageError
+from segmenter.page import Page
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.layout import Layout, expecting
+from segmenter.pipeline.reading.locating import Located, Locator
+from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.pipeline.searches.seeds import Seed, Seeds
+from segmenter.web.http.messages import Request
+from segmenter.web.paging import follow
+from segmenter.web.site import Checked
+
+_MOST_REFUSED = 10  # searches in a row that got an error page; then the site is left alone
+_REFUSALS = (Kind.SOFT_ERROR, Kind.BLOCKED)
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A seed that is still to be read, with its answer if it has been sent."""
+
+    seed: Seed
+    request: Request | None = None
+    page: Page | None = None
+    error: SegmenterError | None = None
+    needs_session: bool = False
+
+
+class _Fetched(NamedTuple):
+    search: Pending
+    located: Located
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.located.verdict
+
+
+class FirstPages:
+    def __init__(self, seeds: Seeds, query: Query, template: Layout | None) -> None:
+        self._seeds = seeds
+        self._site = seeds.site
+        self._query = query
+        self._locator = Locator(seeds.site, query)
+        self._nonsense: Pending | None = None
+        self._taught: tuple[Seed, ResultPage] | None = None
+        self._refused = 0
+        self._refusing_source = 0
+        self.layout = template
+        self.has_hits = False
+
+    @property
+    def is_refused(self) -> bool:
+        return self._refused >= _MOST_REFUSED
+
+    def search_for_nonsense(self, like: Seed) -> None:
+        """It comes first: once a site's allowance is used up, it answers every search alike."""
+        try:
+            if (seed := self._seeds.nonsense(like)) is not None:
+                request, _ = self._seeds.request(seed)
+                page, verdict = self._site.fetch(request, _judged_alone, is_final=lambda error: True)
+                is_sent_home = leads_home(page, request.url)  # as some sites do with every search that has no hit
+                self._nonsense = None if verdict.is_failure and not is_sent_home else Pending(seed, request, page)
+        except LoginError:
+            raise
+        except SegmenterError:
+            self._nonsense = None
+
+    def sample(self, seed: Seed) -> tuple[Pending, Located]:
+        """The seed's answer, read before the layout is known. Raises the error of one that plainly failed."""
+        search, located = self._fetch(Pending(seed), Role.SAMPLE)
+        if located.verdict.is_failure:
+            raise located.verdict.error(located.page.request.url)
+        return search, located
+
+    def teach(self, search: Pending, located: Located, *, is_latest: bool) -> None:
+        """The page's rows are kept for their turn. Read twice, its values would pass for captions that repeat."""
+        if self._query.details and not is_latest and not self._site.is_halted:  # its detail pages are to come
+            self._seeds.enter(search.seed)
+            self._site.begin_search()
+            with suppress(SegmenterError):
+                if search.needs_session:
+                    self._site.page(self._seeds.request(search.seed)[0])
+        page = self.learn(located)
+        if self._query.details and self._query.template is None:
+            page = self.uninterrupted(located.layout.add_details, page)
+        self._taught = search.seed, page
+
+    def read(self, search: Pending, role: Role) -> Located:
+        """The seed's first page with the verdict on it."""
+        if search.error is not None:
+            raise search.error
+        if self.layout is not None and self._taught and self._taught[0] == search.seed:
+            if search.page is None:  # the server must see the search again
+                self._site.page(self._seeds.request(search.seed)[0])
+            return Located(self.layout, self._taught[1])
+        return self._fetch(search, role).located
+
+    def own_page(self, seed: Seed) -> Page:
+        """The page of a seed that is one record's."""
+        request, at_hand = self._seeds.request(seed)
+        page, verdict = self._site.fetch(request, _judged_alone, at_hand=at_hand)
+        if verdict.is_failure:
+            raise verdict.error(request.url)
+        return page
+
+    def enter_index(self, located: Located) -> tuple[Located, list[Request] | None]:
+        """From a page that only has an A to Z index, go to its first letter with records. Gives the other letters."""
+        page, spans = located.page.document, located.page.spans
+        is_open = located.verdict.kind in (Kind.RECORDS, Kind.NO_LIST) and not says_no_results(page)
+        links = index_of(page) if is_open and self._query.pages != 1 and not self._query.next else []
+        starts = {link.start for link in links}
+        if not links or not all(span.start in starts or len(page.text(*span)) <= 3 for span in spans):
+            return located, None
+        letters = list(filter(None, (follow(page, link) for link in links)))
+        while letters:
+            located = self._site.fetch(letters.pop(0), self._check(Seed(), Role.ALONE)).located
+            if located.verdict.kind not in (Kind.NO_RESULTS, Kind.NO_LIST):
+                break
+        return located, letters
+
+    def learn(self, located: Located) -> ResultPage:
+        """The accepted page with its rows. The first such page's layout is the run's."""
+        self.layout = located.layout
+        if self._taught and located.page is self._taught[1]:
+            return located.page
+        return self.uninterrupted(located.layout.learn, located.page)
+
+    def uninterrupted(self, step: Callable[[ResultPage], ResultPage], page: ResultPage) -> ResultPage:
+        """An interrupt among the detail pages halts the site, and the page is read with those that have arrived."""
+        try:
+            return step(page)
+        except KeyboardInterrupt:
+            if self._site.is_halted or not self._query.details:
+                raise
+            self._site.halt()
+        return step(page)
+
+    def _fetch(self, search: Pending, role: Role) -> _Fetched:
+        seed, request, page = search.seed, search.request, search.page
+        if seed.source != self._refusing_source:
+            self._refused, self._refusing_source = 0, seed.source
+        if request is None:
+            if self.is_refused:
+                raise FetchError(f"it was not sent, as the site refused {_MOST_REFUSED} searches in a row: try later")
+            request, page = self._seeds.request(seed)
+        # A page that the caller brought cannot be asked for again.
+        renew = None if self._seeds.is_given(seed) else lambda: self._seeds.request(seed)[0]
+        fetched = self._site.fetch(request, self._check(seed, role), at_hand=page, renew=renew)
+        if fetched.search.page is not search.page:
+            self._refused = self._refused + 1 if fetched.verdict.kind in _REFUSALS else 0
+        self.has_hits = self.has_hits or fetched.verdict.kind in (Kind.RECORDS, Kind.SINGLE_HIT)
+        return fetched
+
+    def _check(self, seed: Seed, role: Role) -> Callable[[Request, Page], _Fetched]:
+        def check(request: Request, page: Page) -> _Fetched:
+            expected = expecting(request, self._query, role, self.layout, list(seed.values.values()))
+            if role is Role.ONE_OF_MANY:
+                is_replayed = self._site.is_offline and self._nonsense is None
+                expected = replace(expected, no_hit=self._no_hit if self.has_hits else None, is_replayed=is_replayed)
+            return _Fetched(Pending(seed, request, page), self._locator.locate(request, page, self.layout, expected))
+
+        return check
+
+    @property
+    def _no_hit(self) -> Answer | None:
+        search = self._nonsense
+        if search is None or search.page is None:
+            return None
+        return self._no_hit_as_read if self.layout and self.layout.model else Answer(search.page, (), _values(search))
+
+    @cached_property
+    def _no_hit_as_read(self) -> Answer | None:
+        search = self._nonsense
+        assert search and search.request and search.page and self.layout
+        with suppress(SegmenterError):
+            page = self._locator.find(search.request, search.page, self.layout)
+            return Answer(page.region, page.spans, _values(search))
+        return None
+
+
+@contextmanager
+def first_page_of(query: Query) -> Iterator[Located]:
+    """The first page of a run with one source, as `extract` reads it. Its site stays open meanwhile."""
+    if isinstance(query.source, tuple):
+        raise UsageError("only `extract` takes several sources: give one page")
+    with Seeds(query) as seeds:
+        yield FirstPages(seeds, query, None).read(Pending(next(iter(seeds))), Role.ALONE)
+
+
+def _values(search: Pending) -> list[str]:
+    return list(search.seed.values.values())
+
+
+def _judged_alone(request: Request, page: Page) -> Checked:
+    return Checked(page, judge_alone(page, request.url))

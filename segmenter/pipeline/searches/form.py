@@ -1,0 +1,249 @@
+"""From a search's values to its request: they go into the `{NAME}` places of the URL, and into the page's form."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from math import prod
+from urllib.parse import quote, unquote
+
+from segmenter.cues.controls.controls import control_type
+from segmenter.cues.status.obstacles import why_no_list
+from segmenter.cues.status.verdict import PASSED, Verdict
+from segmenter.errors import SegmenterError, UsageError
+from segmenter.page import Page
+from segmenter.page.urls import is_web, resolve
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.searches.sources import Source
+from segmenter.pipeline.searches.value_files import ValueTable, folded
+from segmenter.pipeline.searches.values import EVERY_CHOICE, EVERY_ROW, Bounds, ReadValues, iso_date, names_in
+from segmenter.web.http.messages import Request
+from segmenter.web.site import Checked, Site
+
+_PLACE = re.compile(r"(?:\{|%7B)([^\s{}\"/&=]+?)(?:\}|%7D)", re.IGNORECASE)
+_NO_WORD, _NO_NUMBER, _NO_DATE = "qzxjvkwq", "907911379", "1901-01-01"
+
+
+class Address:
+    """A source, with its places for values. It checks what can be checked with no request."""
+
+    def __init__(self, source: Source, query: Query) -> None:
+        self._source = source
+        self._date_format = query.date_format
+        given = query.searched
+        is_url = bool(given) and isinstance(source, str) and is_web(source.strip())
+        places = {unquote(name) for name in _PLACE.findall(str(source))} if is_url else set()
+        table = given.get(EVERY_ROW)
+        headings = {folded(name) for name in table.header} if isinstance(table, ValueTable) else set()
+        known = [name for key, values in given.items() if key != EVERY_ROW for name in names_in(key, values)]
+        self.names = {name for name in places if name in known or folded(name) in headings}
+        if unknown := sorted(filter(str.isidentifier, places - self.names)):  # braces round a GUID are the site's own
+            names = ", ".join([*known, *(table.header if isinstance(table, ValueTable) else ())])
+            raise UsageError(f"the URL has {{{unknown[0]}}}, but `each` has values only for {names}")
+        self.in_path = self.names & set(_PLACE.findall(str(source).partition("?")[0])) if is_url else set()
+        self.in_host = self.in_path & set(_PLACE.findall("/".join(str(source).split("/")[:3])))
+        for name in self.names & given.keys():
+            if given[name] == EVERY_CHOICE:
+                raise UsageError(f"* stands for a form's choices, and {{{name}}} is in the URL: list its values")
+            if name in self.in_path and any(value in (".", "..") for value in given[name]):
+                raise UsageError(
+                    f"no URL can have . or .. as a step of its path: take it out of the values of {name!r}"
+                )
+        self._firsts = {name: str(values[0]) for name, values in query.each_values.items() if type(values) is tuple}
+        if isinstance(table, ValueTable):
+            first = dict(zip(map(folded, table.header), table.rows[0], strict=True))
+            self._firsts |= {name: first[folded(name)] for name in self.names if folded(name) in first}
+
+    @property
+    def first(self) -> Source:
+        """The source with the first search's values."""
+        return self.filled(self._firsts)
+
+    def filled(self, values: Mapping[str, str]) -> Source:
+        """A place with no value, as before a search is narrowed, is left empty."""
+
+        def value_of(place: re.Match[str]) -> str:
+            name = unquote(place[1])
+            return quote(_spelt(values.get(name, ""), self._date_format), safe="") if name in self.names else place[0]
+
+        return _PLACE.sub(value_of, str(self._source)) if self.names else self._source
+
+
+class SearchForm:
+    """The searches of one source. Every name and choice is checked before any is sent."""
+
+    def __init__(self, site: Site, query: Query, address: Address, start: Page | str) -> None:
+        """`start` is `address.first`, opened."""
+        self._site = site
+        self._query = query
+        self._address = address
+        self._start = start
+        self._fixed = dict(query.form or {})
+        given = {key: values for key, values in query.searched.items() if key != EVERY_ROW}
+        self._fields = [name for key in given for name in names_in(key, given[key]) if name not in address.names]
+        table = query.searched.get(EVERY_ROW)
+        may_name_fields = isinstance(table, ValueTable) and len(table.header) > len(address.names)
+        has_form = (
+            query.form is not None or bool(self._fields) or (may_name_fields and address.names == address.in_path)
+        )
+        self._page = (start if isinstance(start, Page) else self._load(start)) if has_form else None
+        self._page_url: Page | str | None = start  # None once the page's token is spent
+        self._sent: dict[str, dict[str, str]] = {}  # for a name with every choice: the value of each label
+        self._dates: dict[str, str] = {}  # the pattern of each field that gets dates
+        rows = self._rows(table) if isinstance(table, ValueTable) else []
+        self.values = {key: self._checked(key, values) for key, values in given.items()}
+        self._axes = [
+            rows if key == EVERY_ROW else [{key: it} for it in self.choices(key)] for key in query.each_values
+        ]
+        self.count = prod(map(len, self._axes))
+        if self.count > query.settings.limits.searches:
+            raise query.settings.limits.refusal("searches", f"`each` makes {self.count:,} searches")
+        self._whole = {  # a range starts whole
+            name: end
+            for key, bounds in self.values.items()
+            if isinstance(bounds, Bounds)
+            for name, end in zip(names_in(key, bounds), bounds.written(), strict=True)
+        }
+
+    @property
+    def names(self) -> list[str]:
+        """Those of `each`, in the table's order."""
+        return [name for axis in self._axes for name in axis[0]]
+
+    def choices(self, name: str) -> Sequence[str]:
+        values = self.values[name]
+        return () if isinstance(values, Bounds) else values
+
+    def searches(self) -> Iterator[dict[str, str]]:
+        for parts in product(*self._axes):
+            yield {name: value for part in (*parts, self._whole) for name, value in part.items()}
+
+    def nonsense(self) -> dict[str, str] | None:
+        """Values like a real search's that find nothing. None if every name takes only its own choices."""
+        values = next(self.searches())
+        free = {
+            name: self.choices(name) if name in self.values else [values[name]]
+            for name in (*values, *(key for key, own in self.values.items() if not isinstance(own, Bounds)))
+            if name not in self._address.in_host and not self._has_choices(name)
+        }
+        if not free:
+            return {**values, spare: _NO_WORD} if (spare := self._spare_field()) else None
+        names = list(self._whole)[:2] or list(free)[:1]
+        return values | {name: _nothing_like(free[name]) for name in names if name in free}
+
+    def request(self, values: Mapping[str, str]) -> tuple[Request, Page | None]:
+        """Begins a search, and loads its form if that is another page's or needs a new token.
+
+        A source that is a page, with no form to send, is its own answer.
+        """
+        self._site.begin_search()
+        url = resolve(str(self._address.filled(values)), "") if self._address.names else self._start
+        if url is None:
+            raise UsageError(f"{self._address.filled(values)!r} is not a valid URL: check the values in its host")
+        if self._page is None:
+            return (Request(url.url), url) if isinstance(url, Page) else (Request(url, is_search=bool(values)), None)
+        if url != self._page_url and isinstance(url, str):
+            self._page_url = None
+            self._page = self._load(url)
+        typed = {name: self._typed(name, value) for name, value in values.items() if name not in self._address.names}
+        request = self._filled_in(self._page, typed)
+        has_token = request.method != "GET" and any(control_type(node) == "hidden" for node in self._page.find("input"))
+        self._page_url = None if has_token else url
+        return replace(request, is_search=True), None
+
+    def _load(self, url: str) -> Page:
+        """A notice in place of the form must not stay in a saved site."""
+
+        def check(request: Request, page: Page) -> Checked:
+            try:
+                self._filled_in(page, {})
+            except SegmenterError:
+                return Checked(page, Verdict.of(cause) if (cause := why_no_list(page)) else PASSED)
+            return Checked(page, PASSED)
+
+        return self._site.fetch(Request(url), check).page
+
+    def _filled_in(self, page: Page, typed: Mapping[str, str]) -> Request:
+        from segmenter.web.forms.filling import search_request
+
+        return search_request(page, {**self._fixed, **typed}, self._fields)
+
+    def _typed(self, name: str, value: str) -> str:
+        if iso_date(value) and name not in self._dates and self._page is not None and not self._has_choices(name):
+            from segmenter.web.forms.filling import date_pattern_of
+
+            self._dates[name] = self._query.date_format or date_pattern_of(self._page, name, self._others)
+        return self._sent.get(name, {}).get(value) or _spelt(value, self._dates.get(name))
+
+    @property
+    def _others(self) -> list[str]:
+        return [*self._fixed, *self._fields]
+
+    def _has_choices(self, name: str) -> bool:
+        return bool(self._choices_of(name))
+
+    def _choices_of(self, name: str) -> dict[str, str]:
+        from segmenter.web.forms.filling import choices_of
+
+        return choices_of(self._page, name, self._others) if self._page and name in self._fields else {}
+
+    def _spare_field(self) -> str | None:
+        from segmenter.web.forms.filling import text_field
+
+        return text_field(self._page, self._others) if self._page else None
+
+    def _rows(self, table: ValueTable) -> list[dict[str, str]]:
+        """Each distinct row, with the values whose headings are places in the URL or fields."""
+        from segmenter.web.forms.filling import fields_among
+
+        places = {folded(name): name for name in self._address.names}
+        taken = {*self._others, *self._query.searched}
+        others = [name for name in table.header if name and folded(name) not in places and name not in taken]
+        fields = fields_among(self._page, others, self._others, needed=not places) if self._page else []
+        self._fields += fields
+        if not self._fields and self._query.form is None:
+            self._page = None
+        names = [places.get(folded(name)) or (name if name in fields else "") for name in table.header]
+        rows = (tuple((name, cell) for name, cell in zip(names, row, strict=True) if name) for row in table.rows)
+        distinct = [dict(row) for row in dict.fromkeys(rows) if any(cell for _, cell in row)]
+        if not distinct:
+            raise UsageError(f"no row of the file has a value under {', '.join(filter(None, names))}")
+        for name in fields:
+            self._checked(name, tuple({row[name] for row in distinct} - {""}))
+        return distinct
+
+    def _checked(self, key: str, values: ReadValues) -> Sequence[str] | Bounds:
+        assert not isinstance(values, ValueTable)
+        if self._page is None or not set(names_in(key, values)) & set(self._fields):
+            return values
+        try:
+            self._filled_in(self._page, {})
+        except UsageError as error:
+            raise UsageError(f"{error}; a name of `each` or `narrow` is a field, or {{NAME}} in the URL") from error
+        if isinstance(values, Bounds):
+            return values
+        choices = self._choices_of(key)
+        if values == EVERY_CHOICE:
+            if not choices:
+                raise UsageError(f"* stands for the choices of a select or radio buttons, and {key!r} has none")
+            self._sent[key] = choices
+            return list(choices)
+        for value in values if choices else values[:1]:
+            self._filled_in(self._page, {key: self._typed(key, value)})
+        return values
+
+
+def _spelt(value: str, pattern: str | None) -> str:
+    return day.strftime(pattern) if pattern and (day := iso_date(value)) else value
+
+
+def _nothing_like(values: Sequence[str]) -> str:
+    """A value that a site's checks let pass, as they do these, and that it has no record for."""
+    if all(map(iso_date, values)):
+        return _NO_DATE
+    if not all(value.isdecimal() for value in values):
+        return _NO_WORD
+    widths = {len(value) for value in values}
+    return _NO_NUMBER[: min(widths)] if len(widths) == 1 and min(widths) > 3 else _NO_NUMBER

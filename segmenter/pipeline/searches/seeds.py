@@ -1,0 +1,123 @@
+"""The seeds of a run: where each of its lists starts. A plain run has one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from segmenter.errors import LoginError, SegmenterError, UsageError
+from segmenter.page import Page
+from segmenter.passwords import without_secrets
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.searches.form import Address, SearchForm
+from segmenter.pipeline.searches.sources import opened
+from segmenter.pipeline.searches.values import Bounds, names_in
+from segmenter.web.http.messages import Request
+from segmenter.web.site import Site
+
+
+@dataclass(frozen=True)
+class Seed:
+    source: int = 0  # its place among the run's sources, whose scope and guards it has
+    values: Mapping[str, str] = field(default_factory=dict)
+    is_detail: bool = False  # it is one record's own page
+    narrowed: int = 0  # how many names of `narrow` are used up
+    bounds: Bounds | None = None  # of the next name, if that is a range and has been halved
+
+
+class Seeds:
+    """Opens the run's site, gives its seeds one by one, and makes each one's request."""
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._sources = query.source if isinstance(query.source, tuple) else (query.source,)
+        self.are_many = isinstance(query.source, tuple) or bool(query.searched)
+        addresses = [Address(source, query) for source in self._sources[: None if query.searched else 1]]
+        self._current = 0
+        self._form: SearchForm | None = None
+        self._start: Page | str | None = None
+        try:
+            self._start = opened(addresses[0].first, query.settings)
+        except SegmenterError:
+            if len(self._sources) == 1:
+                raise
+        self.site = Site(_url_of(self._start or ""), query.settings, saved=query.saved, save=query.save)
+        self.count = len(self._sources)  # as far as is known
+        self.names: list[str] = []  # of the values that the table has columns for
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.site.__exit__(*error)
+
+    def __iter__(self) -> Iterator[Seed]:
+        for source in range(len(self._sources)):
+            seed = Seed(source, is_detail=self._query.as_details)
+            try:
+                form = self._form_of(seed) if self._query.searched else None
+            except SegmenterError as error:
+                if len(self._sources) == 1 or isinstance(error, UsageError | LoginError):
+                    raise
+                form = None  # its request fails in turn
+            if form is not None:
+                self.count += form.count - 1
+                self.names = self.names or form.names
+            yield from (replace(seed, values=values) for values in (form.searches() if form else [{}]))
+
+    def request(self, seed: Seed) -> tuple[Request, Page | None]:
+        """The request for its first page, and that page if the source is one. The site is then in its scope."""
+        return self._form_of(seed).request(seed.values)
+
+    def is_given(self, seed: Seed) -> bool:
+        """Whether its first page is a file or the caller's own, and no answer to a request."""
+        self.enter(seed)
+        return isinstance(self._start, Page) and self._query.form is None and not self._query.searched
+
+    def enter(self, seed: Seed) -> None:
+        """Go back to the scope of a seed whose request was made earlier."""
+        if seed.source != self._current:
+            self._current, self._form, self._start = seed.source, None, None
+        if self._start is None:
+            self._start = opened(Address(self._sources[seed.source], self._query).first, self._query.settings)
+            self.site.begin_source(_url_of(self._start))
+
+    def nonsense(self, like: Seed) -> Seed | None:
+        """A search that shows what the site's page for no hit looks like."""
+        values = self._form_of(like).nonsense() if self._query.searched else None
+        return replace(like, values=values) if values else None
+
+    def narrower(self, seed: Seed) -> tuple[str, list[Seed]]:
+        """The parts of a capped search, by the next name of `narrow` that can split it, with that name."""
+        form = self._form_of(seed)
+        for place, name in list(enumerate(self._query.narrow_values))[seed.narrowed :]:
+            whole = form.values[name]
+            if not isinstance(whole, Bounds):
+                values = ({**seed.values, name: value} for value in whole)
+                return name, [replace(seed, values=own, narrowed=place + 1, bounds=None) for own in values]
+            if halves := (seed.bounds if seed.bounds and place == seed.narrowed else whole).halves():
+                ends = (dict(zip(names_in(name, whole), half.written(), strict=True)) for half in halves)
+                pairs = zip(halves, ends, strict=True)
+                return name, [
+                    replace(seed, values={**seed.values, **own}, narrowed=place, bounds=it) for it, own in pairs
+                ]
+        return "", []
+
+    def described(self, seed: Seed) -> dict[str, str]:
+        """Its values, after its source if the run has several."""
+        source = self._sources[seed.source]
+        name = without_secrets(source.url or f"page {seed.source + 1}" if isinstance(source, Page) else str(source))
+        return {"source": name, **seed.values} if isinstance(self._query.source, tuple) else dict(seed.values)
+
+    def _form_of(self, seed: Seed) -> SearchForm:
+        self.enter(seed)
+        if self._form is None:
+            assert self._start is not None
+            address = Address(self._sources[seed.source], self._query)
+            self._form = SearchForm(self.site, self._query, address, self._start)
+        return self._form
+
+
+def _url_of(start: Page | str) -> str:
+    return start.given_url if isinstance(start, Page) else start
