@@ -57,7 +57,7 @@ class _Line(TypedDict, total=False):
     format: str
     raw: bool
     types: bool
-    source: str
+    source: str | list[str]
     method: str
     pages: int | str
     details: bool
@@ -72,6 +72,9 @@ class _Line(TypedDict, total=False):
     next: str
     each: dict[str, str | list[str | int]]
     narrow: dict[str, str | list[str | int]]
+    unique: bool
+    date_format: str
+    as_details: bool
     columns: str | list[str] | dict[str, str]
     settings: dict[str, Any]
 
@@ -150,13 +153,13 @@ def _job(number: int, given: dict[str, Any], default_format: str, inputs: Inputs
     arguments = _checked(given, _Line, "key")
     arguments.pop("version", None)
     for key in ("name", "source"):
-        if not arguments.get(key, "").strip():
+        if not "".join(arguments.get(key, "")).strip():
             raise InputError(f'the job has no "{key}": add one')
     name, raw = arguments.pop("name"), arguments.pop("raw", False)
     _require_file_name(name)
     format = format_for(Path(name), arguments.pop("format", "") or default_format)
-    if not _URL.match(arguments["source"]):
-        arguments["source"] = _absolute(arguments["source"])
+    source = arguments["source"]
+    arguments["source"] = _source(source) if isinstance(source, str) else list(map(_source, source))
     settings = _checked(arguments.pop("settings", {}), _Settings, "setting")
     decisive = {key: value for key, value in settings.items() if key not in _PACE}
     if "login_form" in decisive:  # a digest of a password would let others test their guesses
@@ -166,6 +169,7 @@ def _job(number: int, given: dict[str, Any], default_format: str, inputs: Inputs
     query = Query(**arguments, settings=replace(Settings(**settings), limits=limits))
     # A file of values counts by what it holds, and names and columns by their order.
     given |= {key: list(getattr(query, key).items()) for key in ("each", "narrow", "columns") if getattr(query, key)}
+    given |= {"source": list(map(str, query.source))} if isinstance(query.source, tuple) else {}
     fingerprint = _fingerprint([format, raw, given, decisive], arguments.get("template"))
     file = f"{name}.{'txt' if format == 'table' else format}"
     return Job(number, name, file, format, raw, types, query, fingerprint, inputs)
@@ -186,6 +190,14 @@ def _advice(key: str, kind: type) -> str:
         return f'write it as "settings": {{"{key}": ...}}'
     close = difflib.get_close_matches(key, kind.__annotations__, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(kind.__annotations__)}"
+
+
+def _source(written: str) -> str:
+    if _URL.match(written):
+        return written
+    return (
+        f"@{_absolute(written[1:])}" if written.startswith("@") and not Path(written).exists() else _absolute(written)
+    )
 
 
 def _absolute(path: str) -> str:
