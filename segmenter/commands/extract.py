@@ -75,7 +75,7 @@ def command(
     flags["each"] = [f"@={text}" if text.startswith("@") else text for text in flags["each"]]
     many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
     require_apart({"-o": output, "--report": report}, options.input_files(flags | many))
-    chosen = {name: flags[name] for name in _ARGUMENTS} | many
+    chosen: dict[str, Any] = {name: flags[name] for name in _ARGUMENTS} | many
     count_or_all: Any = int(pages) if pages.isdecimal() else pages
     with options.source_arguments(flags) as arguments, stream(pages=count_or_all, **chosen, **arguments) as run:
         count = write(run, output, format, raw=raw, types=types)
