@@ -39,8 +39,12 @@ class PublicAddresses:
         """An address without its secrets, or any other value as it is."""
         if not is_web(value) or " " in value:
             return value
-        value = without_secrets(value)
-        for token in (token for token in self._tokens if token in value):
-            value = without_parameters(value, rf"[^?&;=#/]+=[^?&;#/]*{re.escape(token)}[^?&;#/]*")
-            value = re.sub(rf"(?<!/)/[^/?#]*{re.escape(token)}[^/?#]*", "", value)
-        return value
+        return self.in_text(value)
+
+    def in_text(self, text: str) -> str:
+        """A message, with the secrets taken out of the addresses that it quotes."""
+        text = without_secrets(text)
+        for token in (re.escape(token) for token in self._tokens if token in text):
+            text = without_parameters(text, rf"[^?&;=#/\s]+=[^?&;#/\s]*{token}[\w%=+.~-]*")
+            text = re.sub(rf"(?<!/)/[^/?#\s]*{token}[^/?#\s]*", "", text)
+        return text

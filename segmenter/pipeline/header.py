@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS, unused
-from segmenter.pipeline.addresses import PublicAddresses
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import ChosenRecord, Outcome, Record
@@ -24,7 +23,7 @@ class Header:
         self._outcome = outcome
         self._chosen = query.chosen_columns
         self._has_details = query.details or query.as_details
-        self._addresses = PublicAddresses()
+        self._addresses = outcome.addresses
         self._searched: dict[str, str] = {}
         self._fields: dict[str, str] = {}  # the table's name for each of the layout's
         self._details: dict[str, str] = {}

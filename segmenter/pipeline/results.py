@@ -15,7 +15,6 @@ from segmenter.output import write_file
 from segmenter.output.table import URL_COLUMNS, Table, html_table
 from segmenter.output.writing import with_types
 from segmenter.page import Page, Segmentation
-from segmenter.passwords import without_secrets
 from segmenter.pipeline.addresses import PublicAddresses
 from segmenter.settings import Settings, StrPath
 
@@ -125,6 +124,7 @@ class Outcome:
     searches: list[Search] = field(default_factory=list)
     search_columns: list[str] = field(default_factory=list)  # those that hold the values searched for
     chosen_header: list[str] | None = None  # as `columns` asks for it
+    addresses: PublicAddresses = field(default_factory=PublicAddresses)
 
     @property
     def header(self) -> list[str]:
@@ -148,11 +148,12 @@ class Outcome:
             raise DoubtError("; ".join(self.warnings), warnings=self.warnings)
 
     def fail(self, urls: Iterable[str]) -> None:
-        self.failed += map(without_secrets, urls)
+        self.failed += map(self.addresses.in_text, urls)
 
     def warn(self, warnings: Iterable[ResultWarning]) -> None:
         """Add those that are new."""
-        self.warnings += [warning for warning in dict.fromkeys(warnings) if warning not in self.warnings]
+        public = (ResultWarning(warning.code, self.addresses.in_text(warning)) for warning in warnings)
+        self.warnings += [warning for warning in dict.fromkeys(public) if warning not in self.warnings]
 
 
 @dataclass(eq=False, repr=False)

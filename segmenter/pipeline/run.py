@@ -165,6 +165,7 @@ class Run:
                 pagination.fail(error, page.request.url, has_arrived=True)
                 break
             own.pages_read += 1
+            records = self._records(seed, page, layout)
             warn.note_page(own, page, layout)
             if branch:
                 warn.describe(self._outcome, page)
@@ -172,7 +173,9 @@ class Run:
             if settings.progress and self._query.pages != 1:
                 total = 0 if branch or self._query.pages == "all" else self._query.pages
                 settings.progress("result pages", self._outcome.pages_read, total)
-            yield self._records(seed, page, layout)
+            if self._outcome.chosen and self._outcome.chosen.page is page.region:
+                self.first_records = records
+            yield records
             # The narrower searches will have the rest, so the later pages of a search known to be capped are spared.
             if own.pages_read == 1 and self._is_known_to_be_capped(seed, pagination):
                 own.warn([ResultWarning("capped", "the site caps this search")])
@@ -206,10 +209,7 @@ class Run:
     def _records(self, seed: Seed, page: ResultPage, layout: Layout) -> Sequence[Record]:
         self._header.update(layout.columns, layout.detail_columns)
         texts = [page.region.text(*page.spans[place]) for place in page.new]
-        records = self._header.records(texts, page.new_rows, page.region.url, seed.values, self._site.secrets)
-        if self._outcome.chosen and self._outcome.chosen.page is page.region:
-            self.first_records = records
-        return records
+        return self._header.records(texts, page.new_rows, page.region.url, seed.values, self._site.secrets)
 
     def _add_own_page(self, own_page: _OwnPage, branch: Branch | None, own: Outcome) -> Pages:
         """It waits for its peers, which show what is boilerplate."""

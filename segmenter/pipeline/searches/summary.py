@@ -35,7 +35,7 @@ class SearchSummary:
     def add(self, search: Search, own: Outcome) -> int:
         """Gives the number of searches so far."""
         self._outcome.searches.append(search)
-        self._outcome.failed += own.failed
+        self._outcome.fail(own.failed)
         for warning in own.warnings:
             self._warn(search, warning)
         self._is_new_search = True
@@ -60,6 +60,7 @@ class SearchSummary:
         for status, label in _NAMED.items():
             if statuses[status]:
                 names = "; ".join(str(search) for search in searches if search.status == status)
+                names = outcome.addresses.in_text(names)
                 outcome.notes.append(f"{label} ({statuses[status]:,} of {len(searches):,} {self.noun}): {names}")
         if self.found_again:
             fate = "came once, under the first" if self._query.unique else "came again: `unique=True` keeps the first"
