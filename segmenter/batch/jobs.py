@@ -75,6 +75,7 @@ class _Line(TypedDict, total=False):
     unique: bool
     date_format: str
     as_details: bool
+    follow: str | list[str]
     columns: str | list[str] | dict[str, str]
     settings: dict[str, Any]
 

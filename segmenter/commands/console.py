@@ -78,10 +78,8 @@ def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool 
         pages = f" from {outcome.pages_read} pages" if outcome.pages_read > 1 else ""
         stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
         if searches := len(outcome.searches):
-            one, several = (
-                ("source", "sources") if [*outcome.searches[0].values] == ["source"] else ("search", "searches")
-            )
-            pages, stopped = f" from {searches:,} {one if searches == 1 else several}", ""
+            one = {"searches": "search", "sources": "source", "categories": "category"}[outcome.searches_are]
+            pages, stopped = f" from {searches:,} {one if searches == 1 else outcome.searches_are}", ""
         records = f"{count:,} record{'s' * (count != 1)}{pages}"
         say("", f"{records} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}")
     return Status.PARTIAL if outcome.failed else Status.WARNED if strict and outcome.warnings else Status.DONE

@@ -16,7 +16,7 @@ from segmenter.output.destinations import require_apart
 if TYPE_CHECKING:
     from segmenter.pipeline.streams import Stream
 
-_ARGUMENTS = "method details list_number literal template next unique date_format as_details columns".split()
+_ARGUMENTS = "method details list_number literal template next unique date_format as_details follow columns".split()
 
 output = click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write here; the extension sets the format."
@@ -46,6 +46,12 @@ output_format = click.option(
 @click.option("--unique", is_flag=True, help="Give a record that several searches or sources have only once.")
 @click.option("--date-format", metavar="FORMAT", help="How the site spells the dates searched for, as in DD/MM/YYYY.")
 @click.option("--as-details", is_flag=True, help="Each source is one record's own page, and gives one row.")
+@click.option(
+    "--follow",
+    multiple=True,
+    metavar="auto|SELECTOR",
+    help="SOURCE lists categories, and these links lead to their lists. Repeat it for more levels.",
+)
 @options.details
 @options.list_number
 @options.literal

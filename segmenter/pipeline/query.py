@@ -24,6 +24,7 @@ Columns = str | Sequence[str] | Mapping[str, str]
 PageCount = int | Literal["all"]
 Found = TypeVar("Found")
 
+AUTO = "auto"  # in place of a selector
 LITERAL_NEEDS_METHOD = "`literal` is a method as it was published: choose csp, hmm or tree with it"
 _OF_LISTS = ("details", "within", "list_number", "links", "next", "narrow")
 _SELECTORS = ("within", "links", "next")
@@ -51,6 +52,7 @@ class Query:
     unique: bool = False
     date_format: str | None = None
     as_details: bool = False
+    follow: str | Sequence[str] | None = None
     columns: Columns | None = None
     settings: Settings = field(default_factory=Settings)
 
@@ -64,6 +66,10 @@ class Query:
             raise UsageError('`form` maps field names to values, as in {"q": "salt"}')
         for name in _SELECTORS:
             _require_selector(name, getattr(self, name))
+        for selector in self.follow_levels:
+            _require_selector("follow", selector)
+        if self.follow and self.narrow:
+            raise UsageError("`narrow` splits a search, and the lists that `follow` leads to are none: leave one out")
         if not isinstance(self.settings, Settings):
             raise UsageError(f"`settings` must be a segmenter.Settings, not {type(self.settings).__name__}")
         if self.literal and self.method == "auto":
@@ -72,7 +78,7 @@ class Query:
             raise UsageError("a template says where the list is: leave out `method`, `within`, `links`, `list_number`")
         if self.as_details and (pair := next((name for name in _OF_LISTS if getattr(self, name)), None)):
             raise UsageError(f"with `as_details` each source is one record's page, and has no list: leave out `{pair}`")
-        if self.as_details and (self.pages != 1 or self.method != "auto"):
+        if self.as_details and ((self.pages != 1 and not self.follow) or self.method != "auto"):
             raise UsageError("with `as_details` each source is one record's page: leave out `pages` and `method`")
         object.__setattr__(self, "source", read_sources(self.source, self.settings))
         if self.date_format is not None:
@@ -96,6 +102,12 @@ class Query:
         count = prod(len(values) for values in (self.each or {}).values() if type(values) is tuple)
         if count > self.settings.limits.searches:
             raise self.settings.limits.refusal("searches", f"`each` makes {count:,} searches")
+
+    @property
+    def follow_levels(self) -> Sequence[str]:
+        """A selector or `AUTO` for each level of categories."""
+        given: Any = () if self.follow is None else self.follow
+        return given if isinstance(given, list | tuple) else [given]
 
     @property
     def each_values(self) -> Mapping[str, ReadValues]:

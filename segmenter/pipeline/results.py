@@ -96,7 +96,7 @@ class RecordList:
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """One search of a run with `each` or `narrow`. docs/searches.md explains the statuses."""
+    """One search, source or category of a run that has many. docs/searches.md explains the statuses."""
 
     values: dict[str, str]
     status: SearchStatus
@@ -122,6 +122,7 @@ class Outcome:
     chosen: RecordList | None = None  # the first page and its segmentation, even if that is empty
     evidence: lerman_evidence.Evidence | None = None
     searches: list[Search] = field(default_factory=list)
+    searches_are: str = "searches"  # or sources, or categories
     search_columns: list[str] = field(default_factory=list)  # those that hold the values searched for
     chosen_header: list[str] | None = None  # as `columns` asks for it
     addresses: PublicAddresses = field(default_factory=PublicAddresses)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ParamSpec, Self
@@ -45,6 +45,7 @@ def extract(
     unique: bool = False,
     date_format: str | None = None,
     as_details: bool = False,
+    follow: str | Sequence[str] | None = None,
     columns: Columns | None = None,
     settings: Settings | None = None,
 ) -> Result:
@@ -73,6 +74,8 @@ def extract(
         unique: give a record that several searches find only once.
         date_format: how the site spells the dates of `each` and `narrow`, such as "DD/MM/YYYY".
         as_details: each source is one record's own page, and gives one row.
+        follow: the source lists categories, and each link leads to a list. Give "auto" or a selector for those links,
+            or a list with one for each level. A link's text is in `category`, `category_2` and so on.
         columns: keep just these, in this order; "new=old" renames one.
         settings: how to fetch and log in, how to tune the methods, and the limits.
 
@@ -110,7 +113,7 @@ class Stream(Outcome):
         self._run: Run | None = None
         # With a template, an unknown column is refused before any request.
         is_whole = self._template and (self._template.detail_columns or not (query.details or query.as_details))
-        if self._template and is_whole and EVERY_ROW not in query.searched:
+        if self._template and is_whole and EVERY_ROW not in query.searched and not query.follow:
             self._header.update(() if query.as_details else self._template.columns, self._template.detail_columns)
         self._records = self._read()
 

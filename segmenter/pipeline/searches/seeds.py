@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import partial
+from typing import TYPE_CHECKING, Self
 
 from segmenter.errors import LoginError, SegmenterError, UsageError
 from segmenter.page import Page
@@ -16,6 +17,9 @@ from segmenter.pipeline.searches.values import Bounds, names_in
 from segmenter.web.http.messages import Request
 from segmenter.web.site import Site
 
+if TYPE_CHECKING:
+    from segmenter.pipeline.searches.following import Categories
+
 
 @dataclass(frozen=True)
 class Seed:
@@ -24,6 +28,7 @@ class Seed:
     is_detail: bool = False  # it is one record's own page
     narrowed: int = 0  # how many names of `narrow` are used up
     bounds: Bounds | None = None  # of the next name, if that is a range and has been halved
+    link: Request | None = None  # to its category's page
 
 
 class Seeds:
@@ -32,7 +37,7 @@ class Seeds:
     def __init__(self, query: Query) -> None:
         self._query = query
         self._sources = query.source if isinstance(query.source, tuple) else (query.source,)
-        self.are_many = isinstance(query.source, tuple) or bool(query.searched)
+        self.are_many = isinstance(query.source, tuple) or bool(query.searched or query.follow)
         addresses = [Address(source, query) for source in self._sources[: None if query.searched else 1]]
         self._current = 0
         self._form: SearchForm | None = None
@@ -44,6 +49,7 @@ class Seeds:
                 raise
         self.site = Site(_url_of(self._start or ""), query.settings, saved=query.saved, save=query.save)
         self.count = len(self._sources)  # as far as is known
+        self._categories: Categories | None = None
         self.names: list[str] = []  # of the values that the table has columns for
 
     def __enter__(self) -> Self:
@@ -53,6 +59,27 @@ class Seeds:
         self.site.__exit__(*error)
 
     def __iter__(self) -> Iterator[Seed]:
+        if not self._query.follow:
+            return self._searches()
+        from segmenter.pipeline.searches.following import Categories
+
+        categories = self._categories = Categories(self.site, self._query)
+        return (below for seed in self._searches() for below in self._below(seed, categories))
+
+    def _below(self, seed: Seed, categories: Categories) -> Iterator[Seed]:
+        """The seeds of the lists that a search's page leads to."""
+        self.names += [name for name in categories.columns if name not in self.names]
+        others = self.count - 1 - categories.count
+        try:
+            for names, link in categories.below(*self.request(seed), partial(self.enter, seed)):
+                self.count = others + categories.count
+                yield replace(seed, values={**seed.values, **names}, link=link)
+        except SegmenterError as error:
+            if isinstance(error, UsageError | LoginError) or (len(self._sources) == 1 and not self._query.searched):
+                raise
+            yield replace(seed, link=categories.failed(error))
+
+    def _searches(self) -> Iterator[Seed]:
         for source in range(len(self._sources)):
             seed = Seed(source, is_detail=self._query.as_details)
             try:
@@ -68,12 +95,16 @@ class Seeds:
 
     def request(self, seed: Seed) -> tuple[Request, Page | None]:
         """The request for its first page, and that page if the source is one. The site is then in its scope."""
+        if seed.link is not None and self._categories is not None:
+            self.enter(seed)
+            self.site.begin_search()
+            return seed.link, self._categories.answer(seed.link)
         return self._form_of(seed).request(seed.values)
 
     def is_given(self, seed: Seed) -> bool:
         """Whether its first page is a file or the caller's own, and no answer to a request."""
         self.enter(seed)
-        return isinstance(self._start, Page) and self._query.form is None and not self._query.searched
+        return isinstance(self._start, Page) and self._query.form is None and not (self._query.searched or seed.link)
 
     def enter(self, seed: Seed) -> None:
         """Go back to the scope of a seed whose request was made earlier."""
@@ -85,7 +116,7 @@ class Seeds:
 
     def nonsense(self, like: Seed) -> Seed | None:
         """A search that shows what the site's page for no hit looks like."""
-        values = self._form_of(like).nonsense() if self._query.searched else None
+        values = self._form_of(like).nonsense() if self._query.searched and not like.link else None
         return replace(like, values=values) if values else None
 
     def narrower(self, seed: Seed) -> tuple[str, list[Seed]]:

@@ -20,7 +20,7 @@ class SearchSummary:
     def __init__(self, outcome: Outcome, query: Query) -> None:
         self._outcome = outcome
         self._query = query
-        self.noun = "searches" if query.searched else "sources"
+        self.noun = outcome.searches_are = "categories" if query.follow else "searches" if query.searched else "sources"
         self.found_again = 0  # records that an earlier search had found too
         self._kinds: Counter[str] = Counter()
         self._first_pages: set[int] = set()  # the first two that differ
@@ -61,11 +61,12 @@ class SearchSummary:
             if statuses[status]:
                 names = "; ".join(str(search) for search in searches if search.status == status)
                 names = outcome.addresses.in_text(names)
-                outcome.notes.append(f"{label} ({statuses[status]:,} of {len(searches):,} {self.noun}): {names}")
+                said = "empty" if status == "empty" and self._query.follow else label
+                outcome.notes.append(f"{said} ({statuses[status]:,} of {len(searches):,} {self.noun}): {names}")
         if self.found_again:
             fate = "came once, under the first" if self._query.unique else "came again: `unique=True` keeps the first"
             outcome.notes.append(f"{self.found_again:,} record(s) that several {self.noun} have {fate}")
-        outcome.stop_reason = "the searches were run" if self._query.searched else "the sources were read"
+        outcome.stop_reason = "the searches were run" if self.noun == "searches" else f"the {self.noun} were read"
 
     def _warn(self, search: Search, warning: ResultWarning) -> None:
         if warning.code in _OF_THE_LAYOUT:

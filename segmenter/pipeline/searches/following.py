@@ -1,0 +1,219 @@
+"""From a page of categories, level by level, to the pages that have their lists."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from segmenter.cues.status.notices import says_no_results
+from segmenter.cues.status.verdict import Expected, Kind, Role, judge_alone
+from segmenter.errors import FetchError, LoginError, ResultWarning, SegmenterError, UsageError
+from segmenter.output.table import unused
+from segmenter.page import Node, Page
+from segmenter.page.urls import canonical
+from segmenter.pipeline.paging.pagination import Pagination
+from segmenter.pipeline.paging.seen_records import Fingerprinter
+from segmenter.pipeline.query import AUTO, Query
+from segmenter.pipeline.reading.categories import CategoryLayout, LinksLike, link_candidates, name_of, selected_links
+from segmenter.pipeline.reading.layout import Layout, expecting, judged
+from segmenter.pipeline.reading.locating import Locator
+from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.web.http.messages import Request
+from segmenter.web.paging import follow, request_to
+from segmenter.web.site import Checked, Site
+
+_CANDIDATES = 5  # sets of links that are tried on one page
+_PROBES = 3  # links of each
+_SPELLED_OUT = 3  # warnings of one kind
+_NAMING_KEYS = ("name", "title", "label")  # of a category in JSON
+
+
+class Category(NamedTuple):
+    names: Mapping[str, str]  # by column, from the top level down
+    request: Request
+
+
+class Categories:
+    """Walks down from a source's page. Each category comes once, under the first link that leads to it."""
+
+    def __init__(self, site: Site, query: Query) -> None:
+        self._site = site
+        self._selectors = query.follow_levels
+        self._are_records = query.as_details
+        # The run's other arguments are about its lists.
+        self._query = Query(Page("<html>"), "tree", query.pages, settings=query.settings)
+        self._locator = Locator(site, self._query)
+        self._layouts: dict[int, Layout] = {}  # by level
+        self._seen: set[str] = set()  # the keys of the requests that were made or are to come
+        self._linked: set[str] = set()  # the addresses that the first page of each level links to
+        self._arrived: dict[str, Page] = {}  # until their turn comes
+        self._failed: dict[str, SegmenterError] = {}
+        self.count = 0  # of the lists, as far as is known
+        levels = range(1, len(self._selectors) + 1)
+        self.columns = [unused(f"category_{n}" if n > 1 else "category", query.searched) for n in levels]
+
+    def below(self, request: Request, page: Page | None, enter: Callable[[], None]) -> Iterator[Category]:
+        """The lists below a source's page. `enter` goes back to the scope of that source."""
+        self._seen.add(request.key)
+        top = Category({}, request)
+        fetched = self._fetch(request, page)
+        children = self._children(top, fetched, 0)
+        if children is None and not self.count and not says_no_results(fetched):
+            raise self._no_categories(request)
+        if children is None:  # one of several searches has no hit
+            self._arrived[request.key] = fetched
+            yield top
+            return
+        self.count += len(children)
+        for child in children:
+            yield from self._walk(child, 1, enter)
+
+    def answer(self, request: Request) -> Page | None:
+        """The page of a category, if it has been fetched already. Raises the error of one that has failed."""
+        if request.key in self._failed:
+            raise self._failed[request.key]
+        return self._arrived.pop(request.key, None)
+
+    def failed(self, error: SegmenterError) -> Request:
+        """A stand-in for the categories that this error has cost. Its answer is the error."""
+        request = Request(error.url or "", context=f"failure {len(self._failed)}")
+        self._failed[request.key] = error
+        return request
+
+    def _walk(self, category: Category, level: int, enter: Callable[[], None]) -> Iterator[Category]:
+        request, children = category.request, None
+        if level < len(self._selectors) and not self._site.is_halted:
+            enter()
+            self._site.begin_search()
+            try:
+                page = self._fetch(request, self.answer(request))
+                if (children := self._children(category, page, level)) is None:
+                    self._arrived[request.key] = page  # it has no categories, so it may have the list itself
+            except LoginError:
+                raise
+            except SegmenterError as error:
+                self._failed[request.key] = error
+        if children is None:
+            yield category
+            return
+        self.count += len(children) - 1
+        for child in children:
+            yield from self._walk(child, level + 1, enter)
+
+    def _fetch(self, request: Request, at_hand: Page | None) -> Page:
+        def check(request: Request, page: Page) -> Checked:
+            return Checked(page, judge_alone(page, request.url))
+
+        page, verdict = self._site.fetch(request, check, at_hand=at_hand)
+        if verdict.is_failure:
+            raise verdict.error(request.url)
+        return page
+
+    def _children(self, parent: Category, fetched: Page, level: int) -> list[Category] | None:
+        """The new categories on a page and on those after it. None if it has none of its own."""
+        self._seen.add(Request(fetched.url).key)
+        layout = self._layouts.get(level) or self._layout_for(parent.request, fetched, level)
+        if layout is None:
+            return None
+        expected = replace(self._expected(parent.request), is_pointed_at=True)
+        first = judged(self._locator.find(parent.request, fetched, layout), expected)
+        children = list(self._new_on(first, layout, parent, level))
+        if not children:
+            return [] if self._has_own_links(first, layout) else None
+        if level not in self._layouts:
+            self._layouts[level] = layout
+            self._linked.update(map(canonical, filter(None, map(fetched.link_url, fetched.find("a")))))
+        if first.verdict.kind is not Kind.RECORDS:  # its links are hidden, as in a menu that drops down
+            return children
+        page = layout.learn(first)
+        pagination = Pagination(self._site, layout, first, Fingerprinter(), [])
+        while (later := pagination.after(page)) is not None:
+            self._seen.add(later.request.key)
+            page = layout.learn(later)
+            children += self._new_on(page, layout, parent, level)
+        if error := pagination.ending.error:
+            lost = FetchError(f"a page of categories failed: {error}", url=error.url)
+            children.append(Category(parent.names, self.failed(lost)))
+        for warning in pagination.warnings():
+            if warning.code in ("more-pages", "unworked-control", "unsure-end"):
+                self._warn(warning.code, f"the categories at {fetched.url}: {warning}")
+        return children
+
+    def _has_own_links(self, page: ResultPage, layout: Layout) -> bool:
+        """Whether a page's categories have all come before, and are no menu of the site."""
+        urls = (request.url for _, request in self._links(page, layout) if request)
+        return any(canonical(url) not in self._linked for url in urls)
+
+    def _new_on(self, page: ResultPage, layout: Layout, parent: Category, level: int) -> Iterator[Category]:
+        names: dict[str, str] = {}
+        requests: dict[str, Request] = {}
+        for name, request in self._links(page, layout):
+            if request is None:
+                self._warn("not-followed", f"the link {name!r} was not followed: it is an action, or needs a script")
+            elif request.key not in self._seen:
+                requests.setdefault(request.key, request)
+                names[request.key] = names.get(request.key) or name
+        self._seen.update(requests)
+        limits = self._query.settings.limits
+        if len(self._seen) > limits.searches + 1:
+            raise limits.refusal("searches", f"`follow` leads to at least {len(self._seen) - 1:,} pages")
+        for key, request in requests.items():
+            yield Category({**parent.names, self.columns[level]: names[key]}, request)
+
+    def _links(self, page: ResultPage, layout: Layout) -> list[tuple[str, Request | None]]:
+        region = page.region
+        if isinstance(layout, CategoryLayout):
+            return [(name_of(region, link), follow(region, link)) for link in layout.links(region)]
+        rows = page.array.rows if page.array and page.spans else []
+        names = (next(filter(None, [*map(row.get, _NAMING_KEYS), *row.values()]), "") for row in rows)
+        urls = page.segmentation.detail_urls
+        return [(name, request_to(page.document, url)) for name, url in zip(names, urls, strict=True) if url]
+
+    def _layout_for(self, request: Request, fetched: Page, level: int) -> Layout | None:
+        if self._selectors[level] != AUTO:
+            return CategoryLayout(self._query, partial(selected_links, self._selectors[level]))
+        if says_no_results(fetched) and level:
+            return None
+        layout, page = self._locator.locate(request, fetched, None, self._expected(request))
+        if page.array is not None:
+            return layout
+        candidates = list(islice(link_candidates(page, self._linked), _CANDIDATES))
+        is_last = level + 1 == len(self._selectors)
+        is_sure = is_last and self._are_records  # its links lead to no list
+        confirmed = (links for links in candidates if is_sure or self._lead_to_lists(page.region, links, is_last))
+        best = next(confirmed, candidates[0] if candidates and page.spans and not level else None)
+        return CategoryLayout(self._query, LinksLike(page.region, best)) if best else None
+
+    def _lead_to_lists(self, page: Page, links: Sequence[Node], is_last: bool) -> bool:
+        """Whether one of the first links leads to a list that this page lacks. Its pages are kept for their turn."""
+        requests = (request for link in links if (request := follow(page, link)) and request.key not in self._seen)
+        texts = {leaf.text for leaf in page.leaves}
+        for request in islice((one for one in requests if self._site.may_follow(one.url)), _PROBES):
+            try:
+                target = self._arrived[request.key] = self._fetch(request, self._arrived.get(request.key))
+                found = self._locator.locate(request, target, None, self._expected(request)).page
+            except LoginError:
+                raise
+            except SegmenterError:
+                continue
+            lists = [found.spans] if is_last else [found.spans, *(other.spans for other in found.lists)]
+            shown = ({leaf.text for span in spans for leaf in found.region.leaves[slice(*span)]} for spans in lists)
+            if any(2 * len(own - texts) > len(own) for own in shown):
+                return True
+        return False
+
+    def _expected(self, request: Request) -> Expected:
+        return expecting(request, self._query, Role.ALONE, None, ())
+
+    def _no_categories(self, request: Request) -> SegmenterError:
+        selector = self._selectors[0]
+        if selector == AUTO:
+            return UsageError(f"no links to lists were found on {request.url}: give `follow` a selector for them")
+        return UsageError(f"no link on {request.url} matches `follow` ({selector}): check the selector")
+
+    def _warn(self, code: str, text: str) -> None:
+        if sum(warning.code == code for warning in self._site.warnings) < _SPELLED_OUT:
+            self._site.warnings.append(ResultWarning(code, text))
