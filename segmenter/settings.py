@@ -70,6 +70,7 @@ class Settings:
     proxy: str | None = field(default=None, repr=False)
     session: requests.Session | None = field(default=None, repr=False)
     render: bool = False
+    browser: StrPath | None = None
     encoding: str | None = None
 
     hmm_engine: str = "hmmlearn"

@@ -45,30 +45,34 @@ def node_modules_with(packages):
 
 
 @contextmanager
-def running(python, script, rows, folder, database, tables):
-    """Gives the URL and the log. Afterwards the data must be as it was, and no request may have been an action."""
-    (folder / "rows.json").write_text(json.dumps(rows))
-    log = folder / "log.txt"
-    command = [python, Path(__file__).parent / "live" / "applications" / script, folder / "data", folder / "rows.json"]
-
-    def contents():
-        with closing(sqlite3.connect(folder / "data" / database)) as connection:
-            return [connection.execute(f"select * from {table}").fetchall() for table in tables]
-
-    def requests():
-        return log.read_text().splitlines()[1:]
-
+def serving(python, script, *arguments):
+    """Runs a script of live/applications/. Gives its URL, and a function that gives the requests so far."""
+    command = [python, Path(__file__).parent / "live" / "applications" / script, *arguments]
+    log = Path(arguments[-1]).with_name("log.txt")
     with log.open("w") as stream, subprocess.Popen(command, stdout=stream) as process:
         try:
             deadline = time.monotonic() + 120
             while "\n" not in log.read_text():
                 assert process.poll() is None and time.monotonic() < deadline, "the application did not start"
                 time.sleep(0.1)
-            before = contents()
-            assert len(before[0]) == len(rows)
-            yield f"http://127.0.0.1:{log.read_text().split()[0]}", requests
-            assert contents() == before
-            assert requests()
-            assert [line for line in requests() if ACTS.search(line)] == []
+            yield f"http://127.0.0.1:{log.read_text().split()[0]}", lambda: log.read_text().splitlines()[1:]
         finally:
             process.kill()
+
+
+@contextmanager
+def running(python, script, rows, folder, database, tables):
+    """Gives the URL and the log. Afterwards the data must be as it was, and no request may have been an action."""
+    (folder / "rows.json").write_text(json.dumps(rows))
+
+    def contents():
+        with closing(sqlite3.connect(folder / "data" / database)) as connection:
+            return [connection.execute(f"select * from {table}").fetchall() for table in tables]
+
+    with serving(python, script, folder / "data", folder / "rows.json") as (url, requests):
+        before = contents()
+        assert len(before[0]) == len(rows)
+        yield url, requests
+        assert contents() == before
+        assert requests()
+        assert [line for line in requests() if ACTS.search(line)] == []

@@ -44,6 +44,7 @@ class _Settings(TypedDict, total=False):
     login_form: dict[str, str]
     proxy: str
     render: bool
+    browser: str
     encoding: str
     hmm_engine: str
     linkage: str
@@ -76,6 +77,7 @@ class _Line(TypedDict, total=False):
     date_format: str
     as_details: bool
     follow: str | list[str]
+    post: str | dict[str, Any] | list[Any]
     columns: str | list[str] | dict[str, str]
     settings: dict[str, Any]
 
@@ -171,6 +173,8 @@ def _job(number: int, given: dict[str, Any], default_format: str, inputs: Inputs
     # A file of values counts by what it holds, and names and columns by their order.
     given |= {key: list(getattr(query, key).items()) for key in ("each", "narrow", "columns") if getattr(query, key)}
     given |= {"source": list(map(str, query.source))} if isinstance(query.source, tuple) else {}
+    if query.post is not None:
+        given["post"] = query.post
     fingerprint = _fingerprint([format, raw, given, decisive], arguments.get("template"))
     file = f"{name}.{'txt' if format == 'table' else format}"
     return Job(number, name, file, format, raw, types, query, fingerprint, inputs)

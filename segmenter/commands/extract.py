@@ -16,7 +16,8 @@ from segmenter.output.destinations import require_apart
 if TYPE_CHECKING:
     from segmenter.pipeline.streams import Stream
 
-_ARGUMENTS = "method details list_number literal template next unique date_format as_details follow columns".split()
+_ARGUMENTS = """method details list_number literal template next unique date_format as_details follow post
+columns""".split()
 
 output = click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write here; the extension sets the format."
@@ -52,6 +53,7 @@ output_format = click.option(
     metavar="auto|SELECTOR",
     help="SOURCE lists categories, and these links lead to their lists. Repeat it for more levels.",
 )
+@click.option("--post", metavar="JSON|@FILE", help="Send this body to the source. --each fills in {NAME} in its texts.")
 @options.details
 @options.list_number
 @options.literal
@@ -70,7 +72,7 @@ def command(
 ) -> Status:
     """Turn the list at SOURCE into a table.
 
-    SOURCE is a URL, a file of HTML, MHTML or JSON, or - for standard input. Several of them, a folder of pages,
+    SOURCE is a URL, a file of HTML, MHTML, JSON or a feed, or - for standard input. Several of them, a folder of pages,
     or @FILE with an address on each line give one table.
 
     \b

@@ -73,6 +73,7 @@ reaching = _group(
         "--save", type=PATH, metavar="DIR", help="Keep every page here; a rerun fetches only what is missing."
     ),
     click.option("--render", is_flag=True, help="Run each page's scripts in Chromium first."),
+    click.option("--browser", type=PATH, metavar="PROGRAM", help="The Chromium or Chrome for --render."),
     click.option(
         "--delay",
         type=float,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-_SAME_NAME = """as_details columns concurrency cookies date_format delay details each encoding folds follow form format
-hmm_engine linkage links literal login login_form method model narrow next pages proxy render retries save saved
-template timeout types unique within"""
+_SAME_NAME = """as_details browser columns concurrency cookies date_format delay details each encoding folds follow form
+format hmm_engine linkage links literal login login_form method model narrow next pages post proxy render retries save
+saved template timeout types unique within"""
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
     "allow_hosts": "--allow-host",
     "headers": "--header",

@@ -98,9 +98,17 @@ def is_web(url: str) -> bool:
     return url[:8].lower().startswith(("http://", "https://"))
 
 
+def route_in(url: str) -> str:
+    """The fragment, if it is one by which a script chooses what to show, such as `#/contract/7`."""
+    fragment = url.partition("#")[2]
+    return f"#{fragment}" if fragment.startswith(("/", "!")) and fragment.strip("!/") else ""
+
+
 @lru_cache(maxsize=8192)
 def canonical(url: str) -> str:
-    """A key that is equal for URLs of one page. It has no fragment or session id, so never request it."""
+    """A key that is equal for URLs of one page. It has no anchor or session id, so never request it."""
+    if route := route_in(url):
+        return canonical(url.removesuffix(route)) + route
     url = _SESSION_ID.sub("", url.partition("#")[0])
     if plain := _PLAIN_URL.fullmatch(url):
         pairs = sorted(pair.split("=") for pair in plain[2].split("&")) if plain[2] else ()

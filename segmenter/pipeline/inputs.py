@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from segmenter.pipeline.searches.sources import pages_in
 from segmenter.pipeline.searches.value_files import names_file
+from segmenter.web.forms.posting import posted_file
 
 _FILES = {
     "template": "the site template",
@@ -34,6 +35,8 @@ def _named(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str | Path]]:
         if not isinstance(value, str | os.PathLike):
             continue
         path = str(value)
+        if name == "post" and (body := posted_file(value)):
+            yield "the body to post", body
         if name in _FILES:
             yield _FILES[name], path
         if name in ("saved", "save"):

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
+from segmenter.page.urls import is_web
 from segmenter.pipeline.searches.sources import Source, read_sources
 from segmenter.pipeline.searches.values import ReadValues, Values, names_in, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 from segmenter.web.forms.dates import date_pattern
+from segmenter.web.forms.posting import read_body
 
 if TYPE_CHECKING:
     from segmenter.templates.site import SiteTemplate
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 Sources = Source | Sequence[Source]
 Form = Mapping[str, str | Sequence[str]]
 Columns = str | Sequence[str] | Mapping[str, str]
+Body = str | Mapping[str, Any] | Sequence[Any]
 PageCount = int | Literal["all"]
 Found = TypeVar("Found")
 
@@ -53,6 +56,7 @@ class Query:
     date_format: str | None = None
     as_details: bool = False
     follow: str | Sequence[str] | None = None
+    post: Body | None = None  # its JSON, once it is checked
     columns: Columns | None = None
     settings: Settings = field(default_factory=Settings)
 
@@ -84,8 +88,18 @@ class Query:
         if self.date_format is not None:
             object.__setattr__(self, "date_format", date_pattern(self.date_format))
         self._read_values()
+        if self.post is not None:
+            self._read_body()
         if self.columns is not None:
             object.__setattr__(self, "columns", _chosen(self.columns))
+
+    def _read_body(self) -> None:
+        if self.form is not None:
+            raise UsageError("`post` sends its own body, and `form` a page's form: give only one of them")
+        sources = self.source if isinstance(self.source, tuple) else (self.source,)
+        if not all(isinstance(source, str) and is_web(source.strip()) for source in sources):
+            raise UsageError("`post` is sent to the source, which must be an http or https address")
+        object.__setattr__(self, "post", read_body(self.post, self.settings.limits))
 
     def _read_values(self) -> None:
         """Ranges and files become lists here, so that a fault in them shows before any request."""

@@ -20,6 +20,7 @@ from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.locating import Located
+from segmenter.pipeline.reading.offers import offers
 from segmenter.pipeline.reading.own_pages import rows_of_pages
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Record, Search
@@ -79,6 +80,8 @@ class Run:
                 self._summary.close()
         # One search with no hit may look like the form's page. Of several, the summary can tell better.
         outcome.warn(one for one in site.warnings if one.code != "search-ignored" or len(outcome.searches) <= 1)
+        if (layout := self._first_pages.layout) and layout.model:
+            outcome.notes += offers(layout.model, site.secrets)
         outcome.notes += site.notes
         if site.is_halted:  # the interrupt has waited for the rows that were in hand
             raise KeyboardInterrupt

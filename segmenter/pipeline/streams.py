@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Self
 
 from segmenter.lazy import LazyModule
 from segmenter.pipeline.header import Header
-from segmenter.pipeline.query import Columns, Form, PageCount, Query, Sources
+from segmenter.pipeline.query import Body, Columns, Form, PageCount, Query, Sources
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.results import Outcome, Record, Result
 from segmenter.pipeline.run import Run
@@ -46,6 +46,7 @@ def extract(
     date_format: str | None = None,
     as_details: bool = False,
     follow: str | Sequence[str] | None = None,
+    post: Body | None = None,
     columns: Columns | None = None,
     settings: Settings | None = None,
 ) -> Result:
@@ -76,6 +77,7 @@ def extract(
         as_details: each source is one record's own page, and gives one row.
         follow: the source lists categories, and each link leads to a list. Give "auto" or a selector for those links,
             or a list with one for each level. A link's text is in `category`, `category_2` and so on.
+        post: JSON to send to the source: an object, its text, or "@FILE". `each` fills in a `{name}` in its texts.
         columns: keep just these, in this order; "new=old" renames one.
         settings: how to fetch and log in, how to tune the methods, and the limits.
 

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
+from segmenter.cues.paging.extent import missing_columns
 from segmenter.cues.status.obstacles import why_no_list
 from segmenter.cues.status.verdict import Kind
 from segmenter.errors import ResultWarning
@@ -78,6 +79,9 @@ def _about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
         )
         return
     yield from _of_method(found)
+    if columns := missing_columns(page.region, page.spans):
+        text = f"the grid shows {columns[0]} of its {columns[1]} columns, so the table lacks the others"
+        yield ResultWarning("missing-columns", f"{text}: a new run with `Settings(render=True)` scrolls it sideways")
     if found.confidence < CREDIBLE and not page.query.list_number:
         yield _low_confidence(found, len(page.lists) - 1)
         yield from filter(None, [page.array is None and why_no_list(page.document)])

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from segmenter.cues.status.obstacles import obstacle, says_no_hit
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
-from segmenter.page import Page
+from segmenter.page import Page, feeds
 from segmenter.page.json_text import is_json
 from segmenter.settings import Settings
 from segmenter.web.browser.chromium import Browser
@@ -228,7 +228,8 @@ class Online:
 
 
 def _is_data(response: Response) -> bool:
-    return is_json(response.body[:200].decode("latin-1"), response.content_type)
+    start = response.body[: feeds.START].decode("latin-1")
+    return is_json(start[:200], response.content_type) or feeds.is_feed(start) or start.startswith("\x1f\x8b")
 
 
 def _body_file() -> tempfile.SpooledTemporaryFile[bytes]:

@@ -1,4 +1,4 @@
-"""The requests that a page's pager makes. cues/pager.py tells which of its controls leads on."""
+"""The requests that a page's pager makes. cues/paging/pager.py tells which of its controls leads on."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from segmenter.cues.paging.pager import NextPage, Pager
 from segmenter.cues.paging.words import same_list
 from segmenter.errors import UsageError
 from segmenter.page import Node, Page, Span
-from segmenter.page.urls import link_target
+from segmenter.page.urls import link_target, route_in
 from segmenter.web.forms.submission import BUTTONS, Form, forms_of, submitted_by_script, value_of
 from segmenter.web.http.messages import Request
 
@@ -34,6 +34,7 @@ _AROUND_VALUE = re.compile(
 )
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_NEXT = re.compile(r""";\s*rel\s*=\s*(?:"[^"]*)?(?<![\w-])next(?![\w-])""", re.IGNORECASE)
+_REL_OF_PAGES = re.compile(r""";\s*rel\s*=\s*(?:"(?:[^"]*\s)?)?(?:next|prev|previous|first|last)\b""", re.IGNORECASE)
 
 
 def pager_of(page: Page, spans: Sequence[Span] = ()) -> Pager[Request]:
@@ -63,6 +64,11 @@ def linked_by_header(page: Page) -> Request | None:
     return next((request_to(page, target) for target in targets), None)
 
 
+def is_paged_by_header(page: Page) -> bool:
+    """Whether the `Link` header names other pages of the list, so that it would name the next."""
+    return bool(_REL_OF_PAGES.search(page.headers.get("link", "")))
+
+
 def request_to(page: Page, address: str, headers: tuple[tuple[str, str], ...] = ()) -> Request | None:
     url = page.resolve(address)
     if url is None or url.startswith(("mailto:", "tel:")):
@@ -86,6 +92,8 @@ class _Clicks:
         target = node.attrs.get("href") if node.tag == "link" else link_target(node)
         if node.tag == "option":
             return self._chosen(node)
+        if target and route_in(target) and self._page.rendered:  # loading it would lose what was typed
+            return None
         if postback_event(node) and control_type(node) not in BUTTONS:
             holders = (form for form in self._forms if form.node.contains(node) or form.has_view_state)
             return next((form.request(node) for form in holders), None)

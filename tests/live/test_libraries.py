@@ -1,41 +1,21 @@
 """Lists that real libraries build and page, loaded with known rows. Every asset comes from the test's own server."""
 
 import json
-import mimetypes
 import subprocess
-import time
 from html import escape
-from pathlib import Path
 
 import pytest
 from faulty_server import Reply
-from installed import node_modules_with, python_with
-from samples import WORDS, framed
+from installed import node_modules_with, python_with, serving
+from known_rows import PACKAGES, ROWS, data, file_reply
+from samples import framed
 
 from segmenter import Settings, extract
 
 pytestmark = pytest.mark.full
 
-PACKAGES = [
-    "htmx.org@4",
-    "htmx2@npm:htmx.org@2",
-    "datatables.net@3",
-    "tabulator-tables@6",
-    "ag-grid-community@36",
-    "vue@3",
-]
 REQUIREMENTS = ["django>=5.2,<6", "djangorestframework>=3.16,<4", "mkdocs>=1.6,<2"]
 RENDER = Settings(render=True)
-SUPPLIERS = ["Côté", "Brandt", "O’Neil", "Varga", "Eze"]
-ROWS = [
-    {
-        "ref": f"{7 * n:05}",
-        "title": f"{WORDS[n % 16].title()} {WORDS[n * 7 // 3 % 16]} {('roofing', 'survey', 'drainage')[n % 3]}",
-        "supplier": f"{SUPPLIERS[n % 5]} {('& Sons', 'Group', 'Works')[n * n % 7 % 3]}",
-        "amount": f"{n * 7919 % 9000 + 1000}.{n * 13 % 90 + 10}",
-    }
-    for n in range(1, 138)
-]
 LOADED = [list(row.values()) for row in ROWS]
 HEAD = "<thead><tr><th>Ref<th>Title<th>Supplier<th>Amount</thead>"
 # Each page has controls that change state, and each of them would show in the server's log.
@@ -52,14 +32,6 @@ def modules():
 @pytest.fixture(scope="module")
 def python():
     return python_with(REQUIREMENTS)
-
-
-def file_reply(path):
-    return Reply(path.read_bytes(), headers={"Content-Type": mimetypes.guess_type(path)[0] or "text/plain"})
-
-
-def data(value):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json"})
 
 
 def batch(asked, size=20):
@@ -211,17 +183,9 @@ def test_the_search_of_mkdocs_which_runs_in_a_worker(serve, python, tmp_path):
 def api(python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("api")
     (folder / "rows.json").write_text(json.dumps(ROWS))
-    log = folder / "log.txt"
-    command = [python, Path(__file__).parent / "applications" / "serve_api.py", folder / "rows.json"]
-    with log.open("w") as out, subprocess.Popen(command, stdout=out) as process:
-        try:
-            while not log.read_text().endswith("\n"):
-                assert process.poll() is None
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{log.read_text().split()[0]}"
-        finally:
-            process.kill()
-    assert {line.split()[0] for line in log.read_text().splitlines()[1:]} == {"GET"}
+    with serving(python, "serve_api.py", folder / "rows.json") as (url, requests):
+        yield url
+    assert {line.split()[0] for line in requests()} == {"GET"}
 
 
 @pytest.mark.parametrize("path", ["contract/?format=json", "offset/?format=json", "cursor/?format=json", "contract/"])

@@ -210,11 +210,6 @@ def arrays_in(document: Any) -> dict[KeyPath, DataList]:
     return found
 
 
-def flattened(record: Any, entities: Mapping[str, Any]) -> Flat:
-    """A single record's values as text, by the names of their keys."""
-    return KeyNames().rows([record_of(record, entities)])[0]
-
-
 def link_key(rows: Sequence[Flat]) -> str | None:
     """The key of the address that is each record's own."""
     for pattern in (_OWN_LINK, _ANY_LINK):

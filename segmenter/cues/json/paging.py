@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from segmenter.cues.json import conventions
 from segmenter.cues.json.conventions import CONVENTIONS, Convention, Step
 from segmenter.cues.json.parameters import Call, Parameter
 from segmenter.cues.json.records import snake_case
+from segmenter.cues.paging.position import Position
 from segmenter.cues.paging.words import counted_on
 from segmenter.page.json_text import Number
 
@@ -44,13 +45,9 @@ class Paging:
     calls: Sequence[Call] = ()  # for the next page; of several guesses, the likeliest is first
     is_stated: bool = True  # the data gives that address; else it is worked out, and may lead nowhere
     goes_on: bool = False  # the data says that there is more
+    is_certain: bool = False  # by a flag or a count, and not just by a cursor, which a last page may have too
     is_full: bool = False  # it does not say, but has all the records that were asked for
-    page: int | None = None  # the answer's own number, ...
-    offset: int | None = None  # ... or how many records stand before it, as it states them
-
-    @property
-    def address(self) -> str | None:
-        return self.calls[0].url if self.calls else None
+    position: Position = field(default_factory=Position)  # as the answer states it
 
 
 def paging_of(
@@ -70,18 +67,21 @@ class _Answer:
         self._offset = self._number(conventions.STATED_OFFSET)
 
     def paging(self) -> Paging:
-        total, goes_on = self._total(), self._says_more()
-        if goes_on and total is not None and total <= self._count:
-            total = None
-        if goes_on is False:
-            return Paging(total, page=self._page, offset=self._offset)
+        total, says_more = self._total(), self._says_more()
+        position = Position(
+            self._page, *(() if self._offset is None else (self._offset + 1, self._offset + self._count))
+        )
+        onward = [self._is_new(self._facts[key]) for key in self._onward()]
+        if says_more is False or (says_more is None and onward and not any(onward)):
+            return Paging(total, position=position)
         calls, step = self._by_convention()
-        is_named = bool(calls) and step in (Step.ADDRESS, Step.TOKEN, Step.EVERY_KEY)
-        goes_on = goes_on or is_named
+        goes_on = bool(says_more) or any(onward)
+        if goes_on and total is not None and total <= self._count and not self._call.find(r"cursor_mark"):
+            total = None
         is_full = not goes_on and total is None and self._is_full()
         if not calls and (goes_on or is_full or (total or 0) > self._count) and step is not Step.TOKEN:
             calls = list(self._guesses())
-        return Paging(total, calls, step is Step.ADDRESS, goes_on, is_full, self._page, self._offset)
+        return Paging(total, calls, step is Step.ADDRESS, goes_on, bool(says_more), is_full, position)
 
     def _total(self) -> int | None:
         if self._facts.get("total_relation") == "gte":  # Elasticsearch has stopped counting
@@ -100,10 +100,8 @@ class _Answer:
         signs += [True for flag in self._flags(_IS_CUT) if flag]
         if self._number(_REMAINING) or self._facts.get("total_relation") == "gte":
             signs.append(True)
-        if not signs and (onward := self._onward()):  # the last page of a Relay connection has a cursor too
-            signs.append(any(self._is_new(self._facts[key]) for key in onward))
         pages = self._number(_PAGE_COUNT)
-        if not signs and self._page is not None and pages is not None:
+        if not signs and self._page is not None and pages is not None and not self._onward():
             signs.append(self._page + (self._is_spring or "nb_pages" in self._facts) < pages)
         return any(signs) if signs else None
 
@@ -191,7 +189,7 @@ class _Answer:
             own = (self._written[key] for key in self._keys(conventions.STATED_PAGE))
             settings += [(name, self._page + 1) for name in dict.fromkeys(["page", *own])]
         # Page 1 comes before page 2, so that no page is skipped where they are counted from 0.
-        pages = [("page", 2), ("page", 1)]
+        pages = [("page", 1), ("page", 2)]
         offsets = [(name, self._count) for name in ([fellow] if fellow else ["offset", "skip", "start"])]
         for name, value in settings or ([*offsets, *pages] if fellow else [*pages, *offsets]):
             place = self._call.new(name)

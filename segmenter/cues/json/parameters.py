@@ -18,7 +18,10 @@ from segmenter.settings import Limits
 _OF_FILTER = re.compile(r"filter|range|where|must|should|match|term|criteria|date|aggs|aggregations|facet|highlight")
 _RANGE_ENDS = {"from": {"to", "until"}, "start": {"end", "stop"}}
 _GRAPHQL_ARGUMENT = re.compile(r"(\w+)\s*:\s*\$(\w+)")
-_IS_GRAPHQL = re.compile(r"(?:\s|#[^\n]*)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*)?\{")
+# A text that starts with a place, such as `{name}`, is a search's words.
+_IS_GRAPHQL = re.compile(
+    r"(?:[\s,\ufeff]|#[^\n]*)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*\{|\{(?!\w[^{}]*\}))"
+)
 
 
 class Parameter(NamedTuple):
@@ -43,8 +46,10 @@ class Call:
         """Where a parameter of this name would go. None if it can go nowhere, as a GraphQL query must declare it."""
         if self._graphql_query is not None:
             return None
+        if not self.body and "variables" in self._fields:
+            return Parameter(name, "variables", (name,), None)
         if not self.body:
-            return Parameter(name, *(("variables", (name,)) if "variables" in self._fields else (name, ())), None)
+            return Parameter(name, name, (), None)
         if not isinstance(self._data, dict):
             return None
         return Parameter(name, None, ("variables", name) if "variables" in self._data else (name,), None)
@@ -91,9 +96,9 @@ class Call:
                 found += [Parameter(snake_case(field), field, (), value), *_inside(_parsed(value), field)]
         # A GraphQL variable may have any name, so it goes by that of the argument that it fills.
         for argument, variable in _GRAPHQL_ARGUMENT.findall(self._graphql_query or ""):
-            field, path = (None, ("variables", variable)) if self.body else ("variables", (variable,))
-            value = next((one.value for one in found if (one.field, one.path) == (field, path)), None)
-            found.append(Parameter(snake_case(argument), field, path, value))
+            place = (None, ("variables", variable)) if self.body else ("variables", (variable,))
+            given = next((one.value for one in found if (one.field, one.path) == place), None)
+            found.append(Parameter(snake_case(argument), *place, given))
         return [one for one in found if not isinstance(one.value, dict | bool)]
 
 

@@ -62,7 +62,9 @@ def total_rows(page: Page, spans: Sequence[Span]) -> int | None:
         if name in TOTAL_HEADERS and "bytes" not in value
     )
     header = next(filter(str.isdecimal, written), "")
-    return _grid_rows(page, spans) or stated_total(page) or (int(header[:12]) if header else None)
+    # A grid in pages may count the rows of one page alone.
+    in_page = max(_grid_rows(page, spans) or 0, stated_total(page) or 0)
+    return in_page or (int(header[:12]) if header else None)
 
 
 def _grid_rows(page: Page, spans: Sequence[Span]) -> int | None:
@@ -74,6 +76,18 @@ def _grid_rows(page: Page, spans: Sequence[Span]) -> int | None:
     rows = (node for node in page.nodes[grid.index : grid.end] if node.tag == "tr" or node.attrs.get("role") == "row")
     others = {row.attrs.get("aria-rowindex") or row for row in rows if not spans[0].start <= row.start < spans[-1].stop}
     return max(int(grid.attrs["aria-rowcount"][:12]) - len(others), 0)
+
+
+def missing_columns(page: Page, spans: Sequence[Span]) -> tuple[int, int] | None:
+    """How many columns the records' grid shows and how many it says that it has, if it shows only some."""
+    above = page.leaves[spans[0].start].node.ancestors() if spans and "aria-colcount" in page.html else ()
+    grid = next((node for node in above if node.attrs.get("aria-colcount", "").isdecimal()), None)
+    if grid is None:
+        return None
+    cells = (node.attrs for node in page.nodes[grid.index : grid.end] if node.attrs.get("role") != "columnheader")
+    shown = {attrs["aria-colindex"] for attrs in cells if "aria-colindex" in attrs and attrs.get("role") != "row"}
+    stated = int(grid.attrs["aria-colcount"][:9])
+    return (len(shown), stated) if 0 < len(shown) < stated else None
 
 
 def has_counted_grid(page: Page) -> bool:

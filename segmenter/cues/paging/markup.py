@@ -13,7 +13,7 @@ from segmenter.page.visibility import is_hidden
 
 PAGER_LEVELS = 4  # how far above its links a pager's own element lies
 _HANDLER = re.compile(r"onclick|(?:data-)?(?:hx-(?:get|post)|ng-click|page|action)$|@click|(?:v-on|x-on|wire):click")
-_NAMING = frozenset({"class", "id", "name", "src"})
+_NAMING = frozenset({"class", "id", "name", "src", "data-icon", "data-testid", "data-lucide", "icon"})
 
 
 def is_in_calendar(link: Node) -> bool:
@@ -59,15 +59,27 @@ def _has_class(node: Node, pattern: re.Pattern[str]) -> bool:
 
 def is_named_next(page: Page, node: Node) -> bool:
     """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
-    parts = page.nodes[node.index - _is_only_child(node) : node.end]
-    values = [value for part in parts if part.attrs for key, value in part.attrs.items() if key in _NAMING]
+    values = _names_in(page, node)
     if not any(map(_names_next, values)):
         return False
     written = " ".join(value.rpartition("/")[2].lower() for value in values)
     if pager_words.NOT_NEXT_NAME.search(written):
         return False
-    shown = pager_words.words(button_text(page, node) if node.tag == "input" else page.text_of(node))
+    text = button_text(page, node) if node.tag == "input" else page.text_of(node)
+    shown = "" if pager_words.is_icon_name(text) else pager_words.words(text)
     return not shown or ("next" in written and len(shown.split()) <= 2 and not shown.isdecimal())
+
+
+def _names_in(page: Page, node: Node) -> list[str]:
+    """What the control and its icon are called: by attributes, by a sprite's id, or by a word that a font draws."""
+    parts = page.nodes[node.index - _is_only_child(node) : node.end]
+    values = [value for part in parts if part.attrs for key, value in part.attrs.items() if key in _NAMING]
+    sprites = (part.attrs.get("href") or part.attrs.get("xlink:href", "") for part in parts if part.tag == "use")
+    return [*values, *sprites, *filter(pager_words.is_icon_name, (part.text.strip() for part in parts))]
+
+
+def is_named_previous(page: Page, node: Node) -> bool:
+    return bool(pager_words.PREVIOUS_NAME.search(" ".join(_names_in(page, node)).lower()))
 
 
 @lru_cache(maxsize=4096)

@@ -59,6 +59,12 @@ class PageNumbers:
         """Whether numbers that count up by one stand beside the node."""
         return not self._number_runs.isdisjoint(range(node.start - _NEAR, node.start + _NEAR + 1))
 
+    def current(self) -> int | None:
+        """The page's own number, if just one in a run of numbers is marked so."""
+        in_runs = (one for one in self._numbers if one.position in self._number_runs and one.first == one.last)
+        marked = {one.first for one in in_runs if self._is_current(one) and not is_in_calendar(one.node)}
+        return marked.pop() if len(marked) == 1 else None
+
     def beside_current(self, step: int) -> Iterator[Node]:
         """The links that stand beside the current page's number and bear the next (or the previous) one."""
         for before, after in pairwise(self._numbers):

@@ -39,7 +39,9 @@ from segmenter.cues.paging.markup import (
     surroundings,
 )
 from segmenter.cues.paging.numbers import PageNumbers, is_select_of_pages
+from segmenter.cues.paging.position import Position, bare_next, is_paired, stated_position, states_later_pages
 from segmenter.cues.status.obstacles import is_subject
+from segmenter.cues.values.kinds import has_digit
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import canonical, is_web
 
@@ -57,10 +59,6 @@ _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
 _has_letter = re.compile(r"[^\W\d_]").search
-_PAGE_OF = re.compile(
-    r"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{1,6}) ?(?:of|von|sur|de|di|van|z|av|из|/) ?(\d{1,6})\b", re.I
-)
-_PAGE_BOX = re.compile(r"\bpage:? (?:of|/) ?(\d{1,6})\b", re.IGNORECASE)
 _THE_REST = re.compile(
     r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?"
 )
@@ -125,26 +123,31 @@ class Pager(Generic[Sent]):
     def scripted_control(self) -> Node | None:
         """The control for more results, if only the page's script can work it. It never changes state."""
         found = [
-            (_WEIGHTS[sign], -self._distance(node), node)
+            (not has_digit(" ".join(self._controls.get(node, ()))), _WEIGHTS[sign], -self._distance(node), node)
             for node, sign in [*self._signs, *self._bare_texts()]
             if node.tag not in ("link", "option") and not looks_disabled(node) and self._takes_script(node, sign)
             if not changes_state("", node, button_text(self._page, node))
         ]
-        # Numbers come last, as it is least certain which of them is the current one.
+        # Numbers come last, as it is least certain which of them is the current one. "Next 10" may be a jump.
         numbers = {node for node, sign in self._signs if sign == "number"}
-        return max(found, key=lambda entry: (entry[2] not in numbers, *entry[:2]))[2] if found else None
+        if found:
+            return max(found, key=lambda entry: (entry[3] not in numbers, *entry[:3]))[3]
+        near = [node for node in self._controls if self._spans and self._distance(node) <= _BESIDE]
+        bare = bare_next(self._page, [node for node in near if self._is_plain_button(node)])
+        return bare if bare is not None and not looks_disabled(bare) else None
+
+    def _is_plain_button(self, node: Node) -> bool:
+        is_elsewhere = pager_words.OTHER_WIDGET_NAME.search(surroundings(node)) or changes_state("", node)
+        return runs_script(node) and is_shown(node) and not is_elsewhere
 
     def has_later_pages(self) -> bool:
         """Whether the page says "Page 2 of 7" near its records, or has a select that goes on."""
-        start, stop = (self._spans[0].start, self._spans[-1].stop) if self._spans else (0, 0)
-        near = f"{self._page.text(max(start - _BESIDE, 0), start)} | {self._page.text(stop, stop + _BESIDE)}"
-        if any(int(own) < int(last) for own, last in _PAGE_OF.findall(near)):
-            return True
-        if box := _PAGE_BOX.search(near):  # the page's own number is in a field
-            fields = (node for node in self._page.find("input") if start - _BESIDE <= node.start <= stop + _BESIDE)
-            typed = (node.attrs.get("value", "") for node in fields if control_type(node) in ("text", "number"))
-            return any(value.isdecimal() and int(value[:9]) < int(box[1]) for value in typed)
-        return any(sign == "option" for _, sign in self._signs)
+        return states_later_pages(self._page, self._spans) or any(sign == "option" for _, sign in self._signs)
+
+    def position(self) -> Position:
+        """Where the page stands, by its words or by the number that its pager marks."""
+        stated = stated_position(self._page, self._spans)
+        return stated if stated.page is not None else stated._replace(page=self._numbers.current())
 
     def _takes_script(self, node: Node, sign: str) -> bool:
         if pager_words.OTHER_WIDGET_NAME.search(surroundings(node)) or not is_shown(node):
@@ -158,6 +161,12 @@ class Pager(Generic[Sent]):
         if not (runs_script(node) or self._page.rendered or sign == "number"):
             return False
         if sign in ("label", "rel") and (button_text(self._page, node) and self._distance(node) <= _BESIDE):
+            return True
+        if (
+            sign in ("label", "name", "arrow")
+            and self._distance(node) <= _UNDER
+            and is_paired(self._page, node, self._controls)
+        ):
             return True
         return sign in ("label", "rel", "number", "arrow", "name", "double arrow") and self._is_among_pages(node)
 
@@ -195,6 +204,8 @@ class Pager(Generic[Sent]):
         following = str(self._next_number)
         after_arrow = {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
         for node, labels in self._controls.items():
+            if self._is_jump(node, labels):
+                continue
             if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
                 yield node, "rel"
             said = [words for words in map(pager_words.words, labels) if _may_lead_on(words)]
@@ -220,6 +231,11 @@ class Pager(Generic[Sent]):
             yield node, "number"
         yield from ((node, "option") for node in self._next_options())
         yield from ((node, "fetches next") for node in self._fetching_next())
+
+    def _is_jump(self, node: Node, labels: Sequence[str]) -> bool:
+        """As "Next 5 pages" is, and what stands inside such a control."""
+        around = (*labels, *self._controls.get(node.parent or node, ()), node.attrs.get("title", ""))
+        return any(pager_words.says_jump(label.lower()) for label in around if len(label) > 3)
 
     def _offers_the_rest(self, node: Node, words: str) -> bool:
         """A script's "Show all", or "More doctors" on a page about doctors."""

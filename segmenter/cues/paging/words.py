@@ -46,14 +46,21 @@ says_next = re.compile(f"{_label(_NEXT)}|{_NEXT_UNSPACED}|nextpage").fullmatch
 says_previous = re.compile(_label(_PREVIOUS)).fullmatch
 says_more = re.compile(_label(f"more|mehr|weitere|{_LOAD_MORE}")).fullmatch
 says_load_more = re.compile(_label(_LOAD_MORE)).fullmatch
+says_jump = re.compile(
+    r"(?<![\d.,])(?:[2-9]|[1-9]\d+) ?(?:more )?(?:pages|seiten|p[aá]ginas|pagine|страниц|[页頁]|ページ)|\bjump"
+).search
 says_last = re.compile(r"(?<![a-z])(?:last|end|final|letzte|derni[eè]re?|[úu]ltim[ao]|последняя)(?![a-z])").search
 
 SINGLE_ARROWS = frozenset({">", "›", "→", "⟩", "〉", "❯", "▶", "►", "▸", "＞", "->", "-->", "⇒", "➔", "➜", "⟶"})
 DOUBLE_ARROWS = frozenset({"»", ">>", "››", "≫", "》", "＞＞"})  # the last page, if a single arrow stands beside it
 ELLIPSES = frozenset({"...", "…"})
 
-NEXT_NAME = re.compile(r"next(?!gen|js|cloud)|(?:chevron|angle|arrow|caret)[-_]?right|right[-_]?arrow|forward|older")
-NOT_NEXT_NAME = re.compile(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double")
+NEXT_NAME = re.compile(
+    r"next(?!gen|js|cloud)|(?:chevron|angle|arrow|caret)[-_]?right|right[-_]?(?:arrow|chevron)|anticon-right|forward|older"
+)
+is_icon_name = re.compile(r"(?:chevron|navigate|keyboard|arrow)_[a-z_]+").fullmatch  # a word that a font draws
+PREVIOUS_NAME = re.compile(r"prev(?!ent|iew)|(?:chevron|angle|arrow|caret)[-_]?left|left[-_]?(?:arrow|chevron)|before")
+NOT_NEXT_NAME = re.compile(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double|jump|chevrons|angles|fast[-_]?forward")
 PAGER_NAME = re.compile(r"pagin|paging|pager|page[-_]?(?:nav|num|link|list|item|bar)|pages\b")
 OTHER_WIDGET_NAME = re.compile(r"carousel|slider|slick|swiper|calendar|datepicker|breadcrumb|rating")
 CURRENT_NAME = re.compile(r"(?<![a-z])(?:active|current|selected|cur|curr|on|sel|here|now)(?![a-z])|current")

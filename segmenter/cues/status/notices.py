@@ -78,6 +78,7 @@ class Notices(NamedTuple):
     no_results: bool = False
     leaves: tuple[int, ...] = ()  # where each notice starts
     of_search: bool = False  # it speaks of results, and not of events or comments, say
+    last: int | None = None  # the number of this page's last record
 
 
 _READ: WeakKeyDictionary[Page, Notices] = WeakKeyDictionary()  # several steps ask about one page
@@ -104,14 +105,14 @@ def read_notices(page: Page) -> Notices:
 
 
 def _read(page: Page) -> Notices:
-    ranges: list[tuple[int, int, int]] = []
+    ranges: list[tuple[int, int, int, int]] = []
     counts: list[tuple[int, int]] = []
     bare: list[tuple[int, int]] = []
     lines = list(_lines(page))
     for leaf, line in lines:
         if has_digit(line) and _may_count(line):
             if (match := _RANGE.search(line)) and _is_range(line, match):
-                ranges.append((_number(match[3]), int(match[2]) - max(int(match[1]), 1) + 1, leaf.index))
+                ranges.append((_number(match[3]), int(match[2]) - max(int(match[1]), 1) + 1, int(match[2]), leaf.index))
             elif match := next(filter(None, (pattern.search(line) for pattern in _COUNTS)), None):
                 counts += [(_number(match[1]), leaf.index)] * _is_about_the_list(leaf)
             elif match := _BARE_COUNT.fullmatch(line):
@@ -119,7 +120,7 @@ def _read(page: Page) -> Notices:
         if "result" in line and _SINGLE.search(line) and not _NONE.search(line):
             counts.append((1, leaf.index))
     if ranges:
-        return Notices(ranges[0][0], ranges[0][1], False, tuple(index for _, _, index in ranges), True)
+        return Notices(ranges[0][0], ranges[0][1], False, tuple(index for *_, index in ranges), True, ranges[0][2])
     counts = counts or bare
     totals = {total for total, _ in counts}
     if totals and len(totals) <= _MAX_READINGS and len(counts) <= 2 * _MAX_READINGS:

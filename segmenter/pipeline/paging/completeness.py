@@ -20,6 +20,7 @@ class End(Enum):
     LAST_PAGE = auto()  # nothing leads on
     ASKED = auto()  # the pages asked for were read, and there are more
     UNWORKED = auto()  # a control leads on, and the run cannot work it
+    UNFOLLOWED = auto()  # JSON has a sign of more, and no call has brought it
     UNSURE = auto()  # the pager leads on, but to nothing new
     FAILED = auto()
 
@@ -43,6 +44,7 @@ class RowCount:
         self._may_have_shifted = False
         self.count = len(first.spans)
         self.pages = 1
+        self.skipped: list[str] = []  # the pages or the records that lie between two pages that were read
         self.gaps = 0  # scrolls after which no row was left of those before
         self.has_equal_rows = False  # on one page, so those on two are no sign of anything
 
@@ -97,6 +99,9 @@ class RowCount:
             render = "" if self._first.document.rendered else f"try {_RENDER}, or "
             text = f"{short or 'the list goes on'}: {ending.reason}; {render}name its control with `next`"
             yield ResultWarning("unworked-control", text)
+        elif ending.kind is End.UNFOLLOWED:
+            text = f"{short or 'the list may go on'}: {ending.reason}, and no way to the next page was found"
+            yield ResultWarning("unworked-control", f"{text}; put its paging parameter in the address or in `post`")
         elif short:
             is_grid = not self._first.document.rendered and has_counted_grid(self._first.document)
             scroll = f"scroll its grid with {_RENDER}, or " if is_grid else ""
@@ -105,6 +110,10 @@ class RowCount:
             yield ResultWarning("capped", f'the site caps this search ("{notice}"): {_NARROW}')
         elif ending.kind is End.UNSURE:
             yield ResultWarning("unsure-end", f"the list may go on: {ending.reason}; check its last page in a browser")
+        if self.skipped and not self.has_total:
+            more = f" and {len(self.skipped) - 1:,} more stretch(es)" if self.skipped[1:] else ""
+            text = f"the pager skipped {self.skipped[0]}{more}, so rows are missing: name its control with `next`"
+            yield ResultWarning("pages-skipped", text)
         if self._repeats:
             text = (
                 f"{self._repeats:,} record(s) came twice and were kept once: if the list shifted, others may be missing"

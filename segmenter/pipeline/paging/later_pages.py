@@ -94,7 +94,7 @@ class LaterPages:
         if verdict.kind is Kind.UNEXPLAINED and step.promise is Promise.SECTION and index_of(page.document):
             return LaterPage(_THE_END)  # a letter's page may say anything
         if verdict.kind in (Kind.NO_RESULTS, Kind.UNSURE):
-            return LaterPage(self._on_empty(step, last, page))
+            return LaterPage(self._on_empty(step, last, page), page)
         return LaterPage(verdict if verdict.is_failure else _wrong(verdict.reason))
 
     def _result_page(self, request: Request, fetched: Page, last: ResultPage) -> ResultPage:
@@ -143,6 +143,8 @@ class LaterPages:
     def _on_empty(self, step: NextRequest, last: ResultPage, page: ResultPage) -> Verdict:
         """A site may say "no results" when it fails, so the pages after and before are asked too."""
         request, url = step.request, step.request.url
+        if last.paging and last.paging.is_certain and not self._count.has_total:
+            return _wrong(f"{url} has no records, though the answer before said that there are more")
         if (
             step.promise is Promise.SECTION
             or self._is_done(step)

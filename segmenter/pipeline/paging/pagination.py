@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator, Sequence
 
+from segmenter.cues.json.paging import Paging
 from segmenter.cues.status.obstacles import is_cut_short, leads_home
 from segmenter.cues.status.verdict import Kind
 from segmenter.errors import ResultWarning, SegmenterError
@@ -40,7 +41,7 @@ class Pagination:
             grid,
             paginators.LinkPaginator(layout),
             paginators.BrowserPaginator(),
-            paginators.JsonPaginator(),
+            paginators.JsonPaginator(self.row_count),
             paginators.CounterPaginator(),
             paginators.LetterPaginator(first, letters),
         ]
@@ -60,7 +61,7 @@ class Pagination:
 
     def after(self, last: ResultPage) -> ResultPage | None:
         """The next page that the site gives. If there is none, `ending` says why."""
-        ending, tried = None, list[NextRequest]()
+        ending, tried, answers = None, list[NextRequest](), list[LaterPage]()
         self._has_matched = self._has_matched or bool(
             self._query.next and last.document.elements.select(self._query.next)
         )
@@ -81,11 +82,15 @@ class Pagination:
                 return None
             if later.page is None or later.verdict.kind is not Kind.RECORDS:
                 ending = self._after_no_records(step, later) or ending
+                answers.append(later)
+                if last.paging and not last.paging.is_certain and later.page and not later.page.spans:
+                    return self._end(ending or self.ending)  # the service has understood, and has no more
             elif later.page.new or not step.in_browser or (later.novelty.is_part and not step.is_scroll):
-                return self._arrive(step, later, size)  # a press may show rows that the first page held, hidden
+                return self._arrive(step, last, later, size)  # a press may show rows that the first page held, hidden
             else:  # the browser has moved on all the same
                 last = later.page
-        return self._end(ending or self._unworked(last, tried) or self.ending)
+        unworked = self._unfollowed(last.paging, answers) if last.paging else self._unworked(last, tried)
+        return self._end(ending or unworked or self.ending)
 
     def fail(self, error: SegmenterError, url: str, *, has_arrived: bool = False) -> None:
         """End with a page that could not be had, or whose detail pages could not be read."""
@@ -111,6 +116,13 @@ class Pagination:
         is_named = step.promise in (Promise.LINKED, Promise.CERTAIN) and not step.in_browser
         return Ending(End.LAST_PAGE, "the next page has no records") if is_named else None
 
+    def _unfollowed(self, paging: Paging, answers: Sequence[LaterPage]) -> Ending | None:
+        """For JSON with any sign of more, after every way on has brought nothing. A total is checked by the count."""
+        was_ignored = self.row_count.pages == 1 and (not answers or any(answer.rows for answer in answers))
+        if not self.row_count.has_total and paging.goes_on:
+            return Ending(End.UNFOLLOWED, "the data says that there is more")
+        return Ending(End.UNFOLLOWED, "the answer is a full page") if paging.is_full and was_ignored else None
+
     def _unworked(self, last: ResultPage, tried: Sequence[NextRequest]) -> Ending | None:
         was_guessed = any(step.promise is Promise.NONE and not step.in_browser for step in tried)
         was_pressed = any(step.in_browser and not step.is_scroll for step in tried)
@@ -120,7 +132,7 @@ class Pagination:
             return None
         return Ending(End.UNWORKED, "the browser got no more rows" if last.document.rendered else _BY_SCRIPT)
 
-    def _arrive(self, step: NextRequest, later: LaterPage, size: int) -> ResultPage | None:
+    def _arrive(self, step: NextRequest, last: ResultPage, later: LaterPage, size: int) -> ResultPage | None:
         """`size` is that of the page before."""
         rows, novelty = later.rows, later.novelty
         self._repeated_pages = 0 if novelty.new or step.in_browser else self._repeated_pages + 1
@@ -137,6 +149,8 @@ class Pagination:
         self.row_count.add(novelty, len(rows) - carried, starts_chain=step.promise is Promise.SECTION)
         if step.is_scroll and len(novelty.new) == len(rows):
             self.row_count.gaps += 1
+        if later.page and step.promise is not Promise.SECTION and (gap := later.page.position.gap_after(last.position)):
+            self.row_count.skipped.append(gap)
         self._later.read.add(step.request.key)
         self._fingerprints = rows
         for paginator in self._paginators:

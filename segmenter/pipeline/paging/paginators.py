@@ -13,14 +13,15 @@ from segmenter.cues.json.paging import Paging, paging_of
 from segmenter.cues.paging.extent import grows_on_scrolling
 from segmenter.cues.paging.letters import letters_after
 from segmenter.cues.paging.markup import is_shown, looks_disabled
-from segmenter.cues.paging.words import counted_on
+from segmenter.cues.paging.words import counted_on, page_number
 from segmenter.cues.status.boilerplate import record_nodes
 from segmenter.page import TEXT, Node
-from segmenter.pipeline.reading.json_lists import data_goes_on
+from segmenter.pipeline.paging.completeness import RowCount
+from segmenter.pipeline.reading.json_lists import data_goes_on, request_for
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.web.http.messages import Action, Request, element_of
-from segmenter.web.paging import BY_SCRIPT, follow, linked_by_header, request_to
+from segmenter.web.paging import BY_SCRIPT, follow, is_paged_by_header, linked_by_header, request_to
 
 KEPT_ROWS = 3  # of the rows that were read, the browser shows these again, so that the next ones are seen to join on
 
@@ -72,8 +73,9 @@ class LinkPaginator(Paginator):
             request = next(filter(None, (follow(page.document, node) for node in selected_controls(page))), None)
             return NextRequest(request, Promise.LINKED) if request else None
         request = self._layout.next_request(page) or linked_by_header(page.document)
-        if request is None and (paging := _paging_of_fragment(page)) and paging.address and paging.goes_on:
-            request = request_to(page.document, paging.address, BY_SCRIPT)
+        if request is None and (paging := _paging_of_fragment(page)) and paging.calls and paging.goes_on:
+            call = next((call for call in paging.calls if page_number(call.url) != 1), paging.calls[0])
+            request = request_to(page.document, call.url, BY_SCRIPT)
         if request is None:
             return None
         following = page.pager.next_page()
@@ -102,14 +104,22 @@ class CounterPaginator(Paginator):
 
 
 class JsonPaginator(Paginator):
-    """By the cursor, the page number or the offset that the data gives."""
+    """By the cursor, the page number or the offset that the data gives. Several guesses are tried in turn."""
+
+    def __init__(self, count: RowCount) -> None:
+        self._count = count
 
     def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
         paging = page.paging
-        if tried or paging is None or not paging.address or "link" in page.document.headers:
+        if paging is None or paging.is_stated or is_paged_by_header(page.document):
             return None
-        request = request_to(page.document, paging.address)
-        return NextRequest(request, Promise.CERTAIN if paging.goes_on else Promise.NONE) if request else None
+        if any(one.promise is not Promise.NONE for one in tried) or len(tried) >= len(paging.calls):
+            return None
+        if self._count.total is not None and self._count.count >= self._count.total and not paging.is_certain:
+            return None
+        promise = Promise.CERTAIN if paging.is_certain else Promise.LINKED if paging.goes_on else Promise.NONE
+        request = request_for(page, paging.calls[len(tried)])
+        return NextRequest(request, promise if len(paging.calls) == 1 else Promise.NONE) if request else None
 
 
 class GridPaginator(Paginator):
@@ -156,8 +166,6 @@ class LetterPaginator(Paginator):
 
 def goes_on(page: ResultPage, *, is_first: bool) -> bool:
     """Whether the page shows a way to more results that no paginator could take."""
-    if page.paging is not None:
-        return page.paging.goes_on
     if _scripted_control(page) is not None or page.pager.has_later_pages():
         return True
     spans = page.spans_in_document if is_first and not page.document.rendered else ()

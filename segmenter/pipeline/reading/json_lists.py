@@ -11,19 +11,20 @@ from segmenter.cues.json.lists import (
     DataList,
     arrays_in,
     confidences,
-    flattened,
     is_address,
     link_key,
     lists_in,
 )
 from segmenter.cues.json.paging import paging_of
-from segmenter.cues.json.records import Flat
+from segmenter.cues.json.parameters import Call
+from segmenter.cues.json.records import Flat, KeyNames, record_of
 from segmenter.cues.status.notices import says_no_results, stated_total
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import LimitError, ResultWarning
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.embedded import embedded_data, scripts_in
+from segmenter.page.feeds import is_feed
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.query import Query, numbered_list
@@ -32,8 +33,8 @@ from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row, Tabulator
 from segmenter.templates.fields import Cell
-from segmenter.web.http.messages import Request
-from segmenter.web.paging import request_to
+from segmenter.web.http.messages import ACCEPTS_JSON, Request
+from segmenter.web.paging import linked_by_header, request_to
 
 METHOD = "json"
 _SAME_KEYS = 0.5
@@ -100,6 +101,7 @@ class JsonLayout(Layout):
         self._tabulator = Tabulator(query.settings.model)
         self._names: dict[str, str] = {}  # of the columns, by key
         self._detail_names: dict[str, str] = {}
+        self._detail_keys = KeyNames()
 
     @property
     def columns(self) -> list[str]:
@@ -122,22 +124,27 @@ class JsonLayout(Layout):
         return self._laid_out(page, arrays, arrays[0]) if arrays else page.with_records(_NO_RECORDS)
 
     def next_request(self, page: ResultPage) -> Request | None:
-        """The address that the data states, or else that of the page's own pager."""
-        if page.paging and page.paging.address and page.paging.is_stated:
-            return request_to(page.document, page.paging.address)
+        """The address that the data or its `Link` header states, or else that of the page's own pager."""
+        if page.paging and page.paging.calls and page.paging.is_stated:
+            return request_for(page, page.paging.calls[0])
+        if linked := linked_by_header(page.document):
+            return request_for(page, Call(linked.url, _posted(page.request)))
         return super().next_request(page)
 
     def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
         return [self._detail_cells(cells) for cells in self._tabulator.page_cells(pages)]
 
     def _laid_out(self, page: ResultPage, arrays: Sequence[DataList], array: DataList) -> ResultPage:
-        page = replace(page, array=array, paging=paging_of(array.holders, page.document.url, len(array.members)))
+        last, posted = next(reversed(array.members), None), _posted(page.request)
+        paging = paging_of(array.holders, page.document.url, len(array.members), body=posted, last=last)
+        page = replace(page, array=array, paging=paging)
         if not array.members:
             return page.with_records(_NO_RECORDS).with_verdict(Verdict(Kind.NO_RESULTS))
         urls = [[self._url_of(page.document, flat) for flat in one.rows] for one in arrays]
         region = page.document.rebuilt(_tables(arrays, urls), html="", data=None)
+        method = "feed" if is_feed(page.document.html) else METHOD
         lists = [
-            Segmentation(tuple(Span(row.start, row.stop) for row in body.children), METHOD, confidence, tuple(own))
+            Segmentation(tuple(Span(row.start, row.stop) for row in body.children), method, confidence, tuple(own))
             for body, own, confidence in zip(region.find("tbody"), urls, confidences(arrays), strict=True)
         ]
         page = replace(page, region=region, lists=[candidate for candidate in lists if candidate.spans])
@@ -157,7 +164,8 @@ class JsonLayout(Layout):
 
         arrays = lists_in([page.data] if page.data is not None else embedded_data(page), keep_empty=True)
         best = max(arrays, key=likeness, default=None)
-        return [best] if best is not None and likeness(best) >= _SAME_KEYS and not says_no_results(page) else []
+        is_found = best is not None and likeness(best) >= _SAME_KEYS and not says_no_results(page)
+        return [replace(best, names=self._first.names)] if best and is_found else []
 
     def _url_of(self, page: Page, flat: Flat) -> str | None:
         if self._pattern:
@@ -190,7 +198,7 @@ class JsonLayout(Layout):
         urls = [url for row in page.new_rows if (url := row.detail_url) and details.may_fetch(url)]
         sample = next((detail for url in urls for _, detail in details.fetch([url])), None)
         if sample is not None and sample.data is not None:
-            fields = _json_details(urls, details)
+            fields = _json_details(urls, details, self._detail_keys)
             for place in page.new:
                 row, flat = page.rows[place], page.array.rows[place]
                 own = fields.get(row.detail_url or "", {}).items()
@@ -206,19 +214,33 @@ class JsonLayout(Layout):
         return page
 
 
+def request_for(page: ResultPage, call: Call) -> Request | None:
+    """The request for another page of the same data. A service may answer with HTML unless it is asked for JSON."""
+    request = request_to(page.document, call.url)
+    if request is None or page.fetched.data is None or is_feed(page.fetched.html):
+        return request
+    if call.body:
+        request = replace(request, method="POST", body=call.body, content_type=page.request.content_type)
+    return replace(request, accept=ACCEPTS_JSON)
+
+
+def _posted(request: Request) -> bytes:
+    return request.body if "json" in request.content_type else b""
+
+
 def _filled_keys(flats: Sequence[Flat], link: str | None) -> list[str]:
     """In the data's own order."""
     filled = {key for flat in flats for key, value in flat.items() if value and key != link}
     return list(dict.fromkeys(key for flat in flats for key in flat if key in filled))
 
 
-def _json_details(urls: Sequence[str], details: DetailPages) -> dict[str, Flat]:
+def _json_details(urls: Sequence[str], details: DetailPages, names: KeyNames) -> dict[str, Flat]:
     fields = {}
     for url, page in details.fetch(urls):
         data = page.data
         while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
             data = inner
-        fields[url] = {key: value for key, value in flattened(data, {}).items() if value}
+        fields[url] = {key: value for key, value in names.rows([record_of(data, {})])[0].items() if value}
     return fields
 
 

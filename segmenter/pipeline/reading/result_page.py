@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from segmenter.cues.json.lists import DataList
 from segmenter.cues.json.paging import Paging
 from segmenter.cues.paging.pager import Pager
+from segmenter.cues.paging.position import Position
 from segmenter.cues.status.verdict import PASSED, Kind, Verdict
 from segmenter.errors import ResultWarning, SegmenterError
 from segmenter.page import Page, Segmentation, Span
@@ -101,6 +102,11 @@ class ResultPage:
         if spans not in self._pagers:
             self._pagers[spans] = pager_of(self.document, spans)
         return self._pagers[spans]
+
+    @property
+    def position(self) -> Position:
+        """Where in the list it says that it stands."""
+        return self.paging.position if self.paging else self.pager.position()
 
     @property
     def spans_in_document(self) -> Sequence[Span]:

@@ -19,7 +19,8 @@ from segmenter.pipeline.query import Query
 from segmenter.pipeline.searches.sources import Source
 from segmenter.pipeline.searches.value_files import ValueTable, folded
 from segmenter.pipeline.searches.values import EVERY_CHOICE, EVERY_ROW, Bounds, ReadValues, iso_date, names_in
-from segmenter.web.http.messages import Request
+from segmenter.web.forms.posting import places_in, post_request
+from segmenter.web.http.messages import Request, Typing
 from segmenter.web.site import Checked, Site
 
 _PLACE = re.compile(r"(?:\{|%7B)([^\s{}\"/&=]+?)(?:\}|%7D)", re.IGNORECASE)
@@ -35,18 +36,27 @@ class Address:
         given = query.searched
         is_url = bool(given) and isinstance(source, str) and is_web(source.strip())
         places = {unquote(name) for name in _PLACE.findall(str(source))} if is_url else set()
+        self._body = None if query.post is None else str(query.post)
+        places |= places_in(self._body) if self._body and given else set()
         table = given.get(EVERY_ROW)
         headings = {folded(name) for name in table.header} if isinstance(table, ValueTable) else set()
         known = [name for key, values in given.items() if key != EVERY_ROW for name in names_in(key, values)]
         self.names = {name for name in places if name in known or folded(name) in headings}
+        holder = "the URL or `post`" if self._body else "the URL"
         if unknown := sorted(filter(str.isidentifier, places - self.names)):  # braces round a GUID are the site's own
             names = ", ".join([*known, *(table.header if isinstance(table, ValueTable) else ())])
-            raise UsageError(f"the URL has {{{unknown[0]}}}, but `each` has values only for {names}")
+            raise UsageError(f"{holder} has {{{unknown[0]}}}, but `each` has values only for {names}")
+        if self._body and (unplaced := [name for name in known if name not in places]):
+            raise UsageError(
+                f"{unplaced[0]!r} has no place: write {{{unplaced[0]}}} in a text of `post`, or in the URL"
+            )
+        if self._body and isinstance(table, ValueTable) and not self.names:
+            raise UsageError(f"no heading of the file has a place: write {{{table.header[0]}}} in a text of `post`")
         self.in_path = self.names & set(_PLACE.findall(str(source).partition("?")[0])) if is_url else set()
         self.in_host = self.in_path & set(_PLACE.findall("/".join(str(source).split("/")[:3])))
         for name in self.names & given.keys():
             if given[name] == EVERY_CHOICE:
-                raise UsageError(f"* stands for a form's choices, and {{{name}}} is in the URL: list its values")
+                raise UsageError(f"* stands for a form's choices, and {{{name}}} is in {holder}: list its values")
             if name in self.in_path and any(value in (".", "..") for value in given[name]):
                 raise UsageError(
                     f"no URL can have . or .. as a step of its path: take it out of the values of {name!r}"
@@ -70,6 +80,13 @@ class Address:
 
         return _PLACE.sub(value_of, str(self._source)) if self.names else self._source
 
+    def request(self, url: str, values: Mapping[str, str]) -> Request:
+        """The request for a source that has no form, at its `filled` address."""
+        if self._body is None:
+            return Request(url, is_search=bool(values))
+        spelt = {name: _spelt(values.get(name, ""), self._date_format) for name in self.names}
+        return replace(post_request(url, self._body, spelt), is_search=True)
+
 
 class SearchForm:
     """The searches of one source. Every name and choice is checked before any is sent."""
@@ -84,7 +101,7 @@ class SearchForm:
         given = {key: values for key, values in query.searched.items() if key != EVERY_ROW}
         self._fields = [name for key in given for name in names_in(key, given[key]) if name not in address.names]
         table = query.searched.get(EVERY_ROW)
-        may_name_fields = isinstance(table, ValueTable) and len(table.header) > len(address.names)
+        may_name_fields = isinstance(table, ValueTable) and len(table.header) > len(address.names) and not query.post
         has_form = (
             query.form is not None or bool(self._fields) or (may_name_fields and address.names == address.in_path)
         )
@@ -143,12 +160,14 @@ class SearchForm:
         if url is None:
             raise UsageError(f"{self._address.filled(values)!r} is not a valid URL: check the values in its host")
         if self._page is None:
-            return (Request(url.url), url) if isinstance(url, Page) else (Request(url, is_search=bool(values)), None)
+            return (Request(url.url), url) if isinstance(url, Page) else (self._address.request(url, values), None)
         if url != self._page_url and isinstance(url, str):
             self._page_url = None
             self._page = self._load(url)
         typed = {name: self._typed(name, value) for name, value in values.items() if name not in self._address.names}
         request = self._filled_in(self._page, typed)
+        if isinstance(request.action, Typing) and isinstance(url, str):
+            request = replace(Request(url).then(request.action), form_text=request.form_text)
         has_token = request.method != "GET" and any(control_type(node) == "hidden" for node in self._page.find("input"))
         self._page_url = None if has_token else url
         return replace(request, is_search=True), None
@@ -182,7 +201,22 @@ class SearchForm:
         return [*self._fixed, *self._fields]
 
     def _has_choices(self, name: str) -> bool:
-        return bool(self._choices_of(name))
+        return bool(self._choices_of(name)) or self._draws_choices(name)
+
+    def _draws_choices(self, name: str) -> bool:
+        from segmenter.web.forms.filling import draws_choices
+
+        return self._page is not None and name in self._fields and draws_choices(self._page, name, self._others)
+
+    def _drawn_choices(self, name: str) -> dict[str, str]:
+        """The browser opens the field, with the fixed values filled in, as its choices may depend on them."""
+        from segmenter.web.forms.scripted import drawn_choices
+
+        assert self._page is not None
+        typing = self._filled_in(self._page, {}).action
+        assert isinstance(typing, Typing)
+        form = Request(self._start if isinstance(self._start, str) else self._start.url)
+        return drawn_choices(self._site.page(form.then(typing._replace(choices_of=name))))
 
     def _choices_of(self, name: str) -> dict[str, str]:
         from segmenter.web.forms.filling import choices_of
@@ -226,6 +260,7 @@ class SearchForm:
             return values
         choices = self._choices_of(key)
         if values == EVERY_CHOICE:
+            choices = self._drawn_choices(key) if self._draws_choices(key) else choices
             if not choices:
                 raise UsageError(f"* stands for the choices of a select or radio buttons, and {key!r} has none")
             self._sent[key] = choices

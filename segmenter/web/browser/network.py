@@ -8,29 +8,33 @@ all hold.
 from __future__ import annotations
 
 import re
+import threading
 import time
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from http.cookiejar import Cookie
+from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
-from segmenter.cues.paging.extent import says_the_end
-from segmenter.cues.status.obstacles import is_notice_in_place_of_data
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
 from segmenter.page.decoding import decode
+from segmenter.page.json_text import is_json
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
+from segmenter.web.browser.cookies import SharedCookies
+from segmenter.web.browser.visit import OpenRequest, Visit, route_of
 from segmenter.web.forms.submission import charset_label
 from segmenter.web.http.client import Client
-from segmenter.web.http.credentials import make_cookie
-from segmenter.web.http.messages import Request, Response, kept_headers
+from segmenter.web.http.messages import DataCall, Request, kept_headers
 from segmenter.web.http.scope import Scope, origin_of
 from segmenter.web.http.transport import LOCATION, RawResponse
 
 _DATA = frozenset({"Fetch", "XHR"})
 _STATIC = frozenset({"Script", "Stylesheet"})
 _NEEDED = _DATA | _STATIC | {"Other", "Preflight"}  # preloads and workers are "other"; images and beacons add no text
+_NOT_NEEDED = ("image/", "text/event-stream")
 _METHODS = ("GET", "POST", "OPTIONS")
 _OWN_HEADERS = re.compile(r"cookie|host|user-agent|accept-encoding|content-length|connection|sec-.*|:.*", re.I)
 _DROPPED_HEADERS = frozenset(
@@ -38,9 +42,11 @@ _DROPPED_HEADERS = frozenset(
 )
 _MOST_REQUESTS = 300  # for one page or one step; a script that polls must not keep a run going for ever
 _STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for all pages
-_FIRST_TAG = re.compile(rb"<[\w-]+")
-_SHORT_ANSWER = 2_000
 _MOST_WARNINGS = 10
+_PROMPT = 0.3  # seconds after its turn for which a request for data is awaited, before the page goes on without it
+_STAYS_OPEN = re.compile(
+    r"(?<![a-z])(?:long_?-?poll\w*|poll|stream|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I
+)
 
 
 def encoded(html: str, encoding: str) -> tuple[str, bytes]:
@@ -49,57 +55,14 @@ def encoded(html: str, encoding: str) -> tuple[str, bytes]:
     return f"text/html; charset={charset_label(codec)}", html.encode(codec, "xmlcharrefreplace")
 
 
-class Visit:
-    """What one tab has asked for."""
+class _LeftOpenError(Exception):
+    """The answer is not there yet. `Network.deliver` hands it over."""
 
-    def __init__(self, response: Response, frame: str) -> None:
-        self.response = response
-        self.frame = frame
-        self.encoding = "utf-8"
-        self.requests = self.earlier_requests = 0
-        self.waited = 0.0
-        self.is_step = self.is_press = False
-        self.failure: str | None = None  # in this step, of a route that has given data before
-        self.doubt: str | None = None  # of any other, which may have nothing to do with the rows
-        self._rowless: str | None = None  # JSON with no array, from a route that has given one
-        self._shapes: dict[str, tuple[bytes, bool]] = {}  # by route: how its data starts, and whether it has an array
 
-    def clock(self) -> float:
-        return time.monotonic() - self.waited
-
-    def begin_step(self, *, is_press: bool) -> None:
-        self.earlier_requests, self.is_step, self.is_press = self.requests, True, is_press
-        self.failure = self.doubt = self._rowless = None
-
-    def failure_of_step(self, *, has_moved: bool) -> str | None:
-        return self.failure or (None if has_moved else self.doubt or self._rowless)
-
-    def note_data(self, url: str, answer: RawResponse | SegmenterError) -> None:
-        """A script's request for data has ended. A 404 may just be the page after the last."""
-        route = re.sub(r"\d+", "", url.partition("?")[0])
-        if isinstance(answer, SegmenterError):
-            fault = str(answer)
-        elif answer.status >= 300:
-            fault = f"{url} answers {answer.status}" if answer.status >= 400 and answer.status != 404 else ""
-        else:
-            fault = self._wrong_shape(url, route, answer.body.strip())
-        if fault and route in self._shapes:
-            self.failure = fault
-        elif fault:
-            self.doubt = fault
-
-    def _wrong_shape(self, url: str, route: str, body: bytes) -> str:
-        """A route's answers start alike: with a row's tag, or as JSON with an array."""
-        start = _FIRST_TAG.match(body)
-        shape = (start[0], True) if start else (body[:1], b"[" in body)
-        usual, text = self._shapes.get(route, shape), body[:_SHORT_ANSWER].decode(errors="replace")
-        is_other = len(body) in range(1, _SHORT_ANSWER) and usual[1] and shape != usual and not says_the_end(text)
-        if is_other and not usual[0].startswith(b"<"):  # one route may serve many kinds of JSON
-            self._rowless = f"{url} answers with no rows"
-        if (is_other and usual[0].startswith(b"<")) or (len(body) < _SHORT_ANSWER and is_notice_in_place_of_data(text)):
-            return f"{url} answers with a notice in place of its data"
-        self._shapes[route] = usual
-        return ""
+def _request(asked: Any) -> Request:
+    headers = tuple((name, value) for name, value in asked["headers"].items() if not _OWN_HEADERS.fullmatch(name))
+    body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
+    return Request(without_password(asked["url"]), asked["method"], body, headers=headers)
 
 
 class Network:
@@ -114,12 +77,13 @@ class Network:
         self._warnings = warnings
         self._static: dict[str, RawResponse] = {}
         self._visit: Visit | None = None
+        self._long_polls: set[str] = set()  # their routes
         self._session: Any = None
-        self._context: Any = None
+        self._cookies: SharedCookies
 
     def attach(self, chromium: Any, context: Any) -> None:
         """Playwright's own routes see neither the hops of a redirect nor all workers, so Chromium is asked directly."""
-        self._context = context
+        self._cookies = SharedCookies(self._client.credentials, self._home, context)
         self._session = chromium.new_browser_cdp_session()
         self._session.on("Fetch.requestPaused", self._serve)
         self._session.send("Fetch.enable")
@@ -127,23 +91,41 @@ class Network:
     @contextmanager
     def serving(self, visit: Visit) -> Iterator[None]:
         self._visit = visit
-        self._cookies_to_browser()
+        self._cookies.to_browser()
         yield
-        self._cookies_from_browser()
+        self._cookies.from_browser()
         if visit.is_step and visit.doubt:
             self._warn_of_gap(visit.doubt)
 
+    def deliver(self, visit: Visit) -> None:
+        """Give the page the answers that have come since it went on without them."""
+        for late in [one for one in visit.open if one.answer.done()]:
+            visit.open.remove(late)
+            if late.is_awaited or late.answer.exception() is None:
+                self._reply(late.asked, partial(self._arrived, late.asked, visit, late.answer, late.is_awaited))
+
+    def stop_awaiting(self, visit: Visit) -> None:
+        """The page is whole without its open requests, so they are long polls, as are later ones like them."""
+        for late in visit.open:
+            late.is_awaited = False
+            self._long_polls.add(late.route)
+
     def _serve(self, asked: Any) -> None:
-        visit, began, answer = self._visit, time.monotonic(), None
+        visit, began = self._visit, time.monotonic()
+        if visit is None or (asked["resourceType"] == "Document" and asked["frameId"] != visit.frame):
+            self._reply(asked, lambda: None)
+            return
+        serve = self._document if asked["resourceType"] == "Document" else self._resource
+        with suppress(_LeftOpenError):
+            self._reply(asked, partial(serve, asked, visit))
+        visit.waited += time.monotonic() - began
+
+    def _reply(self, asked: Any, fetch: Callable[[], RawResponse | None]) -> None:
         try:
-            if visit is not None and asked["resourceType"] != "Document":
-                answer = self._resource(asked, visit)
-            elif visit is not None and asked["frameId"] == visit.frame:
-                answer = self._document(asked, visit)
+            answer = fetch()
         except SegmenterError as error:
+            answer = None
             self._warn_of_gap(str(error))
-        if visit is not None:
-            visit.waited += time.monotonic() - began
         reply: dict[str, Any] = {"requestId": asked["requestId"]}
         with suppress(Exception):  # the tab has moved on, or is closed
             if answer is None:
@@ -161,7 +143,7 @@ class Network:
         if visit.requests:
             if asked["request"]["method"] != "GET" and not visit.is_press:
                 raise FetchError(f"a script sends a form to {url}, and only the search form and the pager are sent")
-            answer = self._hop(asked["request"], visit)
+            answer = self._finished(self._start(asked["request"], visit))
             if answer.status >= 400:
                 visit.failure = f"{url} answers {answer.status}"
                 raise FetchError(visit.failure)
@@ -177,14 +159,23 @@ class Network:
     def _resource(self, asked: Any, visit: Visit) -> RawResponse | None:
         kind, request = asked["resourceType"], asked["request"]
         url = request["url"]
-        is_picture = request["headers"].get("Accept", "").startswith("image/")
-        if kind not in _NEEDED or request["method"] not in _METHODS or is_picture:
+        accepted = request["headers"].get("Accept") or request["headers"].get("accept", "")
+        if kind not in _NEEDED or request["method"] not in _METHODS or accepted.startswith(_NOT_NEEDED):
             return None
         if url in self._static:
             return self._static[url]
-        is_rows = kind in _DATA and not self._scope.refusal(url)
+        answer = self._start(request, visit)
+        if kind in _DATA and not wait([answer], self._client.delay_for(url) + _PROMPT).done:
+            is_long_poll = route_of(url) in self._long_polls or _STAYS_OPEN.search(urlsplit(url).path)
+            visit.open.append(OpenRequest(asked, answer, time.monotonic(), not is_long_poll))
+            raise _LeftOpenError
+        return self._arrived(asked, visit, answer, is_awaited=True)
+
+    def _arrived(self, asked: Any, visit: Visit, coming: Future[RawResponse], is_awaited: bool) -> RawResponse | None:
+        kind, url = asked["resourceType"], asked["request"]["url"]
+        is_rows = kind in _DATA and is_awaited
         try:
-            answer = self._hop(request, visit)
+            answer = self._finished(coming)
         except SegmenterError as error:
             if not (is_rows and visit.is_step):
                 raise
@@ -192,23 +183,42 @@ class Network:
             return None
         if is_rows:
             visit.note_data(url, answer)
-        if (answer.status >= 500 or answer.status in (401, 403, 429)) and not (is_rows and visit.is_step):
+        if is_rows and answer.status == 200 and is_json(answer.body[:200].decode("latin-1"), ""):
+            visit.calls.append(DataCall(_request(asked["request"]), answer.body))
+        if (
+            (answer.status >= 500 or answer.status in (401, 403, 429))
+            and is_awaited
+            and not (is_rows and visit.is_step)
+        ):
             self._warn_of_gap(f"{url} answers {answer.status}")
         held = sum(len(kept.body) for kept in self._static.values())
         if kind in _STATIC and answer.status == 200 and held < _STATIC_BYTES:
             self._static[url] = answer
         return answer
 
-    def _hop(self, asked: Any, visit: Visit) -> RawResponse:
-        """A redirect goes back to the browser, which then asks for its target."""
+    def _start(self, asked: Any, visit: Visit) -> Future[RawResponse]:
+        """Send a request from a thread of its own. A redirect goes back to the browser, which asks for its target."""
         self._require_allowed(asked["url"], visit)
         visit.requests += 1
-        self._cookies_from_browser()
-        headers = {name: value for name, value in asked["headers"].items() if not _OWN_HEADERS.fullmatch(name)}
-        body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
-        answer, target = self._client.hop(Request(without_password(asked["url"]), asked["method"], body), headers)
-        self._cookies_to_browser()
-        return RawResponse(answer.status, {**answer.headers, "Location": target}, b"") if target else answer
+        self._cookies.from_browser()
+        request, coming = _request(asked), Future[RawResponse]()
+
+        def send() -> None:
+            try:
+                answer, target = self._client.hop(request, dict(request.headers))
+                coming.set_result(
+                    RawResponse(answer.status, {**answer.headers, "Location": target}, b"") if target else answer
+                )
+            except BaseException as error:
+                coming.set_exception(error)
+
+        threading.Thread(target=send, name="segmenter-request", daemon=True).start()
+        return coming
+
+    def _finished(self, coming: Future[RawResponse]) -> RawResponse:
+        answer = coming.result()
+        self._cookies.to_browser()
+        return answer
 
     def _require_allowed(self, url: str, visit: Visit) -> None:
         if refusal := self._scope.refusal(url):
@@ -217,33 +227,6 @@ class Network:
             raise FetchError(f"{origin.place if origin and elsewhere else url} {refusal}")
         if visit.requests - visit.earlier_requests >= _MOST_REQUESTS:
             raise FetchError(f"{visit.response.url} makes more than {_MOST_REQUESTS} requests")
-
-    def _cookies_to_browser(self) -> None:
-        """Scripts read tokens from cookies. What the browser itself would send is never used."""
-        for cookie in self._home_cookies():
-            if not any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "HTTPOnly"))):
-                with suppress(Exception):  # Chromium is stricter about names and values than servers are
-                    self._context.add_cookies(
-                        [{"name": cookie.name, "value": cookie.value or "", "url": self._home.url}]
-                    )
-
-    def _cookies_from_browser(self) -> None:
-        """Keep the cookies that scripts have set or changed."""
-        known = self._home_cookies()
-        for found in self._context.cookies(self._home.url):
-            namesakes = [cookie for cookie in known if cookie.name == found["name"]]
-            if all((cookie.value or "") != found["value"] for cookie in namesakes):
-                domain, path = (namesakes[0].domain, namesakes[0].path) if namesakes else ("", found["path"])
-                self._client.credentials.add(
-                    make_cookie(found["name"], found["value"], domain or self._home.host, path)
-                )
-
-    def _home_cookies(self) -> list[Cookie]:
-        names = (f".{self._home.host}", f".{self._home.host}.local")
-        jar = self._client.credentials.cookies()
-        return [
-            one for one in jar if not one.domain or any(name.endswith(f".{one.domain.lstrip('.')}") for name in names)
-        ]
 
     def _warn_of_gap(self, cause: str) -> None:
         warning = f"the browser went without a part of the page: {cause}"

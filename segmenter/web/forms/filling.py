@@ -33,15 +33,16 @@ from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.status.obstacles import why_no_list
 from segmenter.errors import InputError, UsageError
 from segmenter.page import Node, Page
-from segmenter.page.visibility import clean
+from segmenter.web.forms import scripted
 from segmenter.web.forms.dates import pattern_of
 from segmenter.web.forms.submission import BUTTONS, Form, forms_of, is_disabled, submitted_by_script, value_of
-from segmenter.web.http.messages import Request
+from segmenter.web.http.messages import Request, Typing
 
 _YES = frozenset({"1", "checked", "on", "true", "yes"})
 _NO = frozenset({"", "0", "false", "no", "off"})
 _ROWS = 3  # so many controls of one name stand in the rows of a list
 _MOST_LISTED = 30  # names or options in one line of error
+_RENDER = "try `Settings(render=True)`"
 
 _Filled = dict[Node, list[str]]
 
@@ -52,27 +53,64 @@ def search_request(page: Page, values: Mapping[str, str | Sequence[str]], others
     Selects, checkboxes and radio buttons take a value or a label. Naming a submit button presses that one.
     The form has the fields in `others` too.
     """
+    if _is_typed(page, [*values, *others]):
+        return _typing_request(page, values, others)
     labels = field_labels(page)
     form = _choose_form(page, list(dict.fromkeys([*values, *others])), labels)
     filled: _Filled = {}
     for name, given in values.items():
         controls = _named(form, name, labels)
-        filled.update(_fill(page, name, controls, _texts(name, given), labels))
+        filled.update(field_values(page, name, controls, _texts(name, given), labels))
     request, button = _send(form, filled)
+    if request is None and page.rendered:
+        return _typing_request(page, values, others)
     if request is None:
-        raise InputError(
-            f"the form on {_where(page)} is sent by a script: search in a browser and give the result's URL"
-        )
+        raise InputError(f"the form on {_where(page)} is sent by a script: {_RENDER}")
     if _changes_data(form, request, button):
         raise UsageError(f"the form with {', '.join(values)} looks like an action, not a search, so it is not sent")
     is_changed = form.pairs(None, filled) != form.pairs(None, {})
     return replace(request, is_search=True, form_text=page.text() if is_changed else None)
 
 
+def _is_typed(page: Page, names: Sequence[str]) -> bool:
+    """Whether the search is left to the browser, as no form that is plainly sent has all these fields."""
+    if not page.rendered:
+        return False
+    labels = field_labels(page)
+    forms = (form for form in forms_of(page) if form.controls and "data-sent-by-script" not in form.node.attrs)
+    return not any(all(_named(form, name, labels) for name in names) for form in forms)
+
+
+def _typing_request(page: Page, values: Mapping[str, str | Sequence[str]], others: Sequence[str]) -> Request:
+    """All that the page shows of the search is checked here, before the browser types anything."""
+    texts = {name: _texts(name, given) for name, given in values.items()}
+    fields = {name: scripted.field_named(page, name) for name in (*values, *others)}
+    scripted.search_button(page, [controls[0] for controls in fields.values()])
+    for name, given in texts.items():
+        field = fields[name][0]
+        may_get_choices = scripted.has_hidden_choices(field) or (field.tag == "select" and len(fields) > 1)
+        if not may_get_choices:
+            field_values(page, name, fields[name], given, scripted.labels_of(page))
+    request = Request(page.url).then(Typing(tuple((name, tuple(given)) for name, given in texts.items())))
+    return replace(request, is_search=True)
+
+
+def _field(page: Page, name: str, others: Sequence[str]) -> tuple[list[Node], Mapping[Node, str]]:
+    """The controls of this name, in the search that has the `others` too, and every control's label."""
+    if _is_typed(page, [name, *others]):
+        return scripted.field_named(page, name), scripted.labels_of(page)
+    labels = field_labels(page)
+    return _named(_choose_form(page, [name, *others], labels), name, labels), labels
+
+
+def draws_choices(page: Page, name: str, others: Sequence[str]) -> bool:
+    """Whether only the browser can tell the field's choices."""
+    return _is_typed(page, [name, *others]) and scripted.has_hidden_choices(scripted.field_named(page, name)[0])
+
+
 def choices_of(page: Page, name: str, others: Sequence[str]) -> dict[str, str]:
     """The value of each choice of a select, radio buttons or checkboxes, by its label. The empty "any" is left out."""
-    labels = field_labels(page)
-    controls = _named(_choose_form(page, [name, *others], labels), name, labels)
+    controls, labels = _field(page, name, others)
     captions = _option_labels(page, controls[0])
     captions |= {node: labels.get(node, "") for node in controls if control_type(node) in ("radio", "checkbox")}
     choices: dict[str, str] = {}
@@ -88,22 +126,25 @@ def fields_among(page: Page, names: Sequence[str], others: Sequence[str], *, nee
     labels = field_labels(page)
     forms = (form for form in forms_of(page) if all(_named(form, name, labels) for name in others))
     fields = max(([name for name in names if _named(form, name, labels)] for form in forms), key=len, default=[])
+    if not fields and page.rendered:
+        fields = [name for name in names if scripted.find_field(page, name)]
     if needed and not fields:
-        _choose_form(page, names or [""], labels)  # it says which fields there are
+        _field(page, names[0] if names else "", others)  # it says which fields there are
     return fields
 
 
 def text_field(page: Page, others: Sequence[str]) -> str | None:
     """The name of a field for free text, in the form that has the `others`."""
+    if _is_typed(page, others):
+        return scripted.text_field(page, others)
     form = _choose_form(page, others, field_labels(page))
     free = (node for node in form.controls if control_type(node) in ("text", "search") and not is_disabled(node))
     return next(filter(None, (node.attrs.get("name") for node in free)), None)
 
 
 def date_pattern_of(page: Page, name: str, others: Sequence[str]) -> str:
-    labels = field_labels(page)
-    field = _named(_choose_form(page, [name, *others], labels), name, labels)[0]
-    return pattern_of(name, field, labels.get(field, ""))
+    controls, labels = _field(page, name, others)
+    return pattern_of(name, controls[0], labels.get(controls[0], ""))
 
 
 def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[str]]:
@@ -121,7 +162,7 @@ def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[s
     for name, value in values.items():
         controls = _named(form, name, labels)
         is_secret = control_type(controls[0]) == "password"
-        filled.update({controls[0]: [value]} if is_secret else _fill(page, name, controls, [value], labels))
+        filled.update({controls[0]: [value]} if is_secret else field_values(page, name, controls, [value], labels))
     passwords = [node for node in form.controls if control_type(node) == "password"]
     if not (typed := [node for node in passwords if node in filled]):
         raise UsageError(f"`Settings.login_form` lacks the password: give the field {passwords[0].attrs.get('name')!r}")
@@ -138,16 +179,16 @@ def login_request(page: Page, values: Mapping[str, str]) -> tuple[Request, set[s
 def _choose_form(page: Page, names: Sequence[str], labels: Mapping[Node, str]) -> Form:
     forms = [form for form in forms_of(page) if form.controls]
     if not forms:
-        cause = why_no_list(page) or "give the page that has the search form, or leave out `form`"
+        by_script = f"its fields are worked by a script: {_RENDER}" if scripted.fields_of(page) else None
+        cause = why_no_list(page) or by_script or "give the page that has the search form, or leave out `form`"
         raise InputError(f"{_where(page)} has no form: {cause}")
     fitting = [form for form in forms if all(_named(form, name, labels) for name in names)]
     if not fitting:
         unknown = [name for name in names if not any(_named(form, name, labels) for form in forms)]
         cause = f"has the field {unknown[0]!r}" if unknown else f"has all of {', '.join(names)}"
         offers = dict.fromkeys(f"[{offer}]" for form in forms if (offer := _listed(_fields(form))))
-        raise UsageError(
-            f"no form on {_where(page)} {cause}: its forms have {_listed(offers, ' ') or 'no named field'}"
-        )
+        unnamed = f"only fields that a script reads: {_RENDER}" if scripted.fields_of(page) else "no field"
+        raise UsageError(f"no form on {_where(page)} {cause}: its forms have {_listed(offers, ' ') or unnamed}")
 
     def fitness(form: Form) -> tuple[bool, int, bool]:
         """A sort or pager form often repeats the search's fields as hidden ones."""
@@ -186,7 +227,7 @@ def _named(form: Form, name: str, labels: Mapping[Node, str]) -> list[Node]:
     named = (node for node in form.controls if node.attrs.get("name"))
     controls = [node for node in named if control_type(node) not in ("button", "reset") or postback_event(node)]
     if not any(node.attrs["name"] == name for node in controls):
-        known = (node for node in controls if name == node.attrs.get("id") or _same(name, labels.get(node)))
+        known = (node for node in controls if name == node.attrs.get("id") or same_label(name, labels.get(node)))
         name = next((node.attrs["name"] for node in known), "")
     found = [node for node in controls if node.attrs["name"] == name]
     # Frameworks put a hidden field of the same name before a checkbox, to send when it is off.
@@ -200,7 +241,9 @@ def _texts(name: str, given: object) -> list[str]:
     return [str(item) for item in items]
 
 
-def _fill(page: Page, name: str, controls: Sequence[Node], texts: list[str], labels: Mapping[Node, str]) -> _Filled:
+def field_values(
+    page: Page, name: str, controls: Sequence[Node], texts: list[str], labels: Mapping[Node, str]
+) -> _Filled:
     first, kind = controls[0], control_type(controls[0])
     if kind in ("password", "file"):
         raise UsageError(
@@ -247,15 +290,22 @@ def _ticked(page: Page, name: str, texts: Sequence[str], captions: Mapping[Node,
 
 def _find(page: Page, text: str, captions: Mapping[Node, str]) -> Node | None:
     exact = (node for node in captions if value_of(page, node) == text)
-    loose = (node for node, caption in captions.items() if _same(text, caption) or _same(text, value_of(page, node)))
+    loose = (
+        node
+        for node, caption in captions.items()
+        if same_label(text, caption) or same_label(text, value_of(page, node))
+    )
     return next(exact, None) or next(loose, None)
 
 
 def _pick(page: Page, name: str, text: str, captions: Mapping[Node, str]) -> Node:
     if found := _find(page, text, captions):
         return found
-    offers = _listed(repr(caption or value_of(page, node)) for node, caption in captions.items())
-    raise UsageError(f"the form field {name!r} has no choice {text!r}: choose among {offers}")
+    raise no_such_choice(name, text, (caption or value_of(page, node) for node, caption in captions.items()))
+
+
+def no_such_choice(name: str, text: str, offers: Iterable[str]) -> UsageError:
+    return UsageError(f"the form field {name!r} has no choice {text!r}: choose among {_listed(map(repr, offers))}")
 
 
 def _choose_button(form: Form, filled: _Filled) -> Node | None:
@@ -264,7 +314,7 @@ def _choose_button(form: Form, filled: _Filled) -> Node | None:
     start = min((node.index for node in filled), default=0)
     default = next(filter(None, map(default_button_id, filled)), "")
     buttons = [node for node in form.controls if control_type(node) in BUTTONS]
-    scripted = [node for node in _postback_controls(form) if _may_search(page, node, default)]
+    by_script = [node for node in _postback_controls(form) if _may_search(page, node, default)]
 
     def is_harmless(node: Node) -> bool:
         return not changes_state("", node, button_text(page, node)) and not NOT_SENDING.search(button_names(page, node))
@@ -281,7 +331,7 @@ def _choose_button(form: Form, filled: _Filled) -> Node | None:
         sending = bool(SENDING.search(text)) and (is_button or node.index < nearest)  # not a row's "View"
         return node in filled, harmless, is_default, after and plain, after and sending, plain, after, is_button
 
-    return max([*buttons, *scripted], key=fitness, default=None)
+    return max([*buttons, *by_script], key=fitness, default=None)
 
 
 def _postback_controls(form: Form) -> list[Node]:
@@ -311,17 +361,17 @@ def _send(form: Form, filled: _Filled) -> tuple[Request | None, Node | None]:
     if changed := [node for node in filled if change_event(node)]:
         return form.changed(changed[-1], filled), None
     inside = page.nodes[form.node.index : form.node.end]
-    scripted = [node for node in inside if script_of(node) != ";" and SEARCHING.search(button_names(page, node))]
-    for node in scripted:
+    by_script = [node for node in inside if script_of(node) != ";" and SEARCHING.search(button_names(page, node))]
+    for node in by_script:
         if request := submitted_by_script(forms_of(page), node, filled):
             return request, node
-    if form.has_view_state and button is None and scripted:  # with no event, the server would run no search
+    if form.has_view_state and button is None and by_script:  # with no event, the server would run no search
         return None, None
     return form.request(button, filled), button
 
 
-def _same(given: str, shown: str | None) -> bool:
-    return bool(shown) and clean(given).casefold().rstrip(":* ") == clean(shown or "").casefold().rstrip(":* ")
+def same_label(given: str, shown: str | None) -> bool:
+    return bool(shown) and scripted.folded(given) == scripted.folded(shown or "")
 
 
 def _listed(items: Iterable[str], separator: str = ", ") -> str:

@@ -66,7 +66,8 @@ class Client:
 
     def fetch(self, request: Request) -> Response:
         """The page at the end of the redirects. The caller has checked the first URL against the scope."""
-        url, answer, in_session = self._follow(request, dict(request.headers))
+        accepted = {"Accept": request.accept} if request.accept else {}
+        url, answer, in_session = self._follow(request, accepted | dict(request.headers))
         # To a script's request for more rows, nothing is an answer.
         body = BLANK if request.headers and not answer.body.strip() else answer.body
         kind = answer.headers.get("Content-Type", "")
@@ -82,6 +83,10 @@ class Client:
         self._require_robots(request.url)
         answer = self._send(request, headers)
         return answer, _location(request.url, answer)
+
+    def delay_for(self, url: str) -> float:
+        """The seconds that a request may have to wait for its turn."""
+        return self._pace(_origin(url)).delay
 
     def back_off(self, url: str, tries: int) -> None:
         """Wait before a page is asked for again that came with a good status and was wrong."""

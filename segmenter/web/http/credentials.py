@@ -8,6 +8,7 @@ import tempfile
 import threading
 import urllib.request
 from collections.abc import Mapping
+from contextlib import suppress
 from http.cookiejar import Cookie, CookieJar, MozillaCookieJar
 from pathlib import Path
 from string import punctuation
@@ -71,6 +72,11 @@ class Credentials:
         """Keep a cookie that a script of the start origin set."""
         with self._lock:
             self._home.set_cookie(cookie)
+
+    def remove(self, cookie: Cookie) -> None:
+        """Forget a cookie that such a script deleted."""
+        with self._lock, suppress(KeyError):
+            self._home.clear(cookie.domain, cookie.path, cookie.name)
 
 
 def read_cookies(path: Path) -> list[Cookie]:

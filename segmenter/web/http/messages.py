@@ -8,15 +8,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from segmenter.cues.paging.extent import TOTAL_HEADERS
 from segmenter.errors import FetchError
 from segmenter.page import Node, Page
-from segmenter.page.urls import canonical
+from segmenter.page.urls import canonical, route_in
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 
 MOST_REDIRECTS = 10
+ACCEPTS_JSON = "application/json, */*;q=0.8"
 BLANK = b"<!-- the answer was empty -->"
 KEPT_HEADERS = ("link", "refresh", *TOTAL_HEADERS)  # those of a response that say something of the list
 
@@ -44,6 +46,13 @@ class Action(NamedTuple):
     read_rows: tuple[Element, Element] | None  # from the one up to the other, rows need not be shown again
 
 
+class Typing(NamedTuple):
+    """A search in the browser. Each field goes by the user's name for it, with its texts or choices."""
+
+    values: tuple[tuple[str, tuple[str, ...]], ...]
+    choices_of: str | None = None  # this field is opened to read its choices, and no search is run
+
+
 @dataclass(frozen=True)
 class Request:
     url: str
@@ -56,22 +65,31 @@ class Request:
     is_login: bool = field(default=False, compare=False, repr=False)  # it is sent once, whatever comes of it
     form_text: str | None = field(default=None, compare=False, repr=False)  # a search must change what this page shows
     headers: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)  # as a page's script adds
-    action: Action | None = field(default=None, compare=False, repr=False)  # done in the browser ...
+    accept: str = field(default="", compare=False, repr=False)  # if not a page of HTML
+    action: Action | Typing | None = field(default=None, compare=False, repr=False)  # done in the browser ...
     after: Request | None = field(default=None, compare=False, repr=False)  # ... on the page that this gave
 
-    def then(self, action: Action) -> Request:
+    def then(self, action: Action | Typing) -> Request:
         """A step in the browser. Its name follows from the steps before it, and not from the page's markup."""
-        body = json.dumps([self.key, "press" if action.control else "scroll"]).encode()
+        kind = action if isinstance(action, Typing) else "press" if action.control else "scroll"
+        body = json.dumps([self.without_route.key, kind]).encode()
         return Request(self.url, "STEP", body, action=action, after=self)
+
+    @property
+    def without_route(self) -> Request:
+        """The request as the server sees it, and as saved sites filed it before they told routes apart."""
+        return replace(self, url=self.url.partition("#")[0])
 
     def redirected(self, status: int, url: str) -> Request:
         """What a browser sends next. Only 307 and 308 keep the method and the body."""
-        return replace(self, url=url) if status in (307, 308) else Request(url, referer=self.referer)
+        return (
+            replace(self, url=url) if status in (307, 308) else Request(url, referer=self.referer, accept=self.accept)
+        )
 
     @property
     def name(self) -> str:
         """What a saved site files the answer under. A body may hold a secret, so only its digest shows."""
-        return self._with_body(self.url.partition("#")[0])
+        return self._with_body(self.url.partition("#")[0] + route_in(self.url))
 
     @property
     def key(self) -> str:
@@ -82,6 +100,13 @@ class Request:
         if self.context:
             return f"ON {hashlib.sha256(self.context.encode('utf-8', 'replace')).hexdigest()[:24]} {url}"
         return url if self.method == "GET" else f"{self.method} {url} {hashlib.sha256(self.body).hexdigest()[:32]}"
+
+
+class DataCall(NamedTuple):
+    """JSON that a page's script fetched."""
+
+    request: Request
+    answer: bytes
 
 
 @dataclass(frozen=True)
@@ -95,13 +120,24 @@ class Response:
     rendered: bool = False  # the body is a browser's document after its scripts ran
     headers: Mapping[str, str] = field(default_factory=dict)  # the `KEPT_HEADERS`
     saved_at: datetime | None = field(default=None, compare=False)  # if it was read from a saved site's folder
+    calls: tuple[DataCall, ...] = field(default=(), compare=False, repr=False)  # while it was rendered; never saved
 
     def page(self, settings: Settings) -> Page:
         encoding = None if self.rendered else settings.encoding
         body = self.body if self.body.strip() or "refresh" not in self.headers else BLANK
         page = Page(body, self.url, content_type=self.content_type, encoding=encoding, limits=settings.limits)
         page.headers, page.rendered = self.headers, self.rendered
+        if self.calls:
+            _CALLS[page] = self.calls
         return page
+
+
+_CALLS: WeakKeyDictionary[Page, tuple[DataCall, ...]] = WeakKeyDictionary()
+
+
+def calls_behind(page: Page) -> tuple[DataCall, ...]:
+    """The JSON that the page's scripts fetched, if it has just been rendered."""
+    return _CALLS.get(page, ())
 
 
 class StatusError(FetchError):

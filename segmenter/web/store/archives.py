@@ -51,7 +51,7 @@ class Archive:
         self._path = path
         self._captures: dict[str, _Capture] = {}
         for capture in _captures_in(path, limits):
-            earlier = self._captures.get(key := capture.request.key)
+            earlier = self._captures.get(key := capture.request.without_route.key)
             if earlier is None or capture.rank >= earlier.rank:
                 self._captures[key] = capture
         if not self._captures:
@@ -59,7 +59,7 @@ class Archive:
 
     def get(self, request: Request) -> Response | None:
         for _ in range(MOST_REDIRECTS):
-            capture = self._captures.get(request.key)
+            capture = self._captures.get(request.without_route.key)
             if capture is None:
                 return None
             if capture.is_page:

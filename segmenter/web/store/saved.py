@@ -13,7 +13,7 @@ from typing import Any, Required, TypedDict
 
 from segmenter.errors import InputError, ResultWarning, cause_of
 from segmenter.files import checked, read_json, replacing
-from segmenter.page.urls import canonical, resolve
+from segmenter.page.urls import canonical, resolve, route_in
 from segmenter.settings import Limits
 from segmenter.web.http.messages import Request, Response
 
@@ -32,6 +32,7 @@ class _Entry(TypedDict, total=False):
     in_session: bool | int | None
     after: str | None
     rendered: bool | int | None
+    routed: bool | None
     headers: dict[str, str] | None
     saved: object
 
@@ -56,7 +57,7 @@ class SavedSite:
         """In a session, `/results?page=2` is another page after another search, so an entry notes what it followed."""
         entry = self._plain_entry(request)
         if self._opening is None or request.is_search:
-            self._opening = (entry and entry.get("after")) or _digest(request.key)
+            self._opening = (entry and entry.get("after")) or _digest(request.without_route.key)
         elif entry is not None and entry.get("after", self._opening) != self._opening:
             entry = self._entries.get(f"AFTER {self._opening} {request.key}")
         if entry is None:
@@ -85,7 +86,11 @@ class SavedSite:
             return self._entries[request.name]
         if self._names is None:
             self._names = {_key(name): name for name in self._entries}
-        return self._entries.get(self._names.get(request.key, request.name))
+        entry = self._entries.get(self._names.get(request.key, request.name))
+        if entry is None and route_in(request.url):  # a page that is not `routed` stands for all of its routes
+            entry = self._plain_entry(request.without_route)
+            return None if entry is None or entry.get("routed") else entry
+        return entry
 
     def _read(self, file: str, url: str) -> bytes:
         try:
@@ -185,6 +190,7 @@ class SavingSite(SavedSite):
             "in_session": response.in_session,
             "after": response.in_session and self._opening != _digest(key) and self._opening,
             "rendered": response.rendered,
+            "routed": response.rendered,
             "headers": dict(response.headers),
             "saved": datetime.now(UTC).isoformat(timespec="seconds"),
         }

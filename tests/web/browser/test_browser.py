@@ -126,8 +126,18 @@ def test_what_is_missing_is_named(serve, monkeypatch):
         render(server)
     monkeypatch.setattr(browser, "find_spec", lambda name: object())
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(MissingExtraError, match="chromium is on PATH"):
+    with pytest.raises(MissingExtraError, match="needs Chromium or Chrome"):
         render(server)
+    with pytest.raises(UsageError, match="no program '/nowhere/chrome'"):
+        render(server, browser="/nowhere/chrome")
+
+
+def test_the_browser_is_found_where_windows_installs_it(tmp_path, monkeypatch):
+    (program := tmp_path / "Google/Chrome/Application/chrome.exe").parent.mkdir(parents=True)
+    program.touch(0o755)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path))
+    assert browser._program(None) == browser._program(program) == str(program)
 
 
 TITLES = [title(number) for number in range(400)]

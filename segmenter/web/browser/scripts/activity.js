@@ -1,0 +1,99 @@
+// Is anything still going on, and does the page look as if it waits for something?
+
+const LONGEST_TIMER = 3000; // ms; a later one is as a rule a timeout, and not work
+const LONGEST_CHAIN = 3; // timers set by timers; a longer chain is a clock
+const timers = new Map(); // that are work, with their delays
+const clocks = new Map(); // all other timers and intervals, with when each is next due
+const identity = Math.random();
+let changes = 0, restyles = 0, chain = 0, workers = 0;
+
+const observer = new MutationObserver((records) => {
+  const isText = ({ attributeName }) => [null, "hidden", "disabled", "aria-busy"].includes(attributeName);
+  records.some(isText) ? changes++ : restyles++;
+});
+const watch = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+watch(document);
+
+const { setTimeout: setTimer, setInterval: setRepeating, clearTimeout: clearTimer, requestAnimationFrame: onFrame } = window;
+window.setTimeout = (work, delay, ...rest) => {
+  if (typeof work !== "function") return setTimer(work, delay, ...rest);
+  const depth = chain + 1;
+  const id = setTimer(() => {
+    timers.delete(id);
+    clocks.delete(id);
+    chain = depth;
+    try {
+      work.apply(window, rest);
+    } finally {
+      queueMicrotask(() => queueMicrotask(() => (chain = 0))); // what awaits the timer is part of its chain
+    }
+  }, delay);
+  depth <= LONGEST_CHAIN && !(delay > LONGEST_TIMER) ? timers.set(id, Number(delay) || 0) : clocks.set(id, Date.now() + (Number(delay) || 0));
+  return id;
+};
+window.setInterval = (work, delay, ...rest) => {
+  const id = setRepeating(work, delay, ...rest);
+  clocks.set(id, Date.now() + (Number(delay) || 0));
+  return id;
+};
+window.clearTimeout = window.clearInterval = (id) => (timers.delete(id), clocks.delete(id), clearTimer(id));
+window.requestAnimationFrame = (work) => (restyles++, onFrame(work));
+
+window.Worker = new Proxy(Worker, {
+  construct(target, args, newTarget) {
+    const worker = Reflect.construct(target, args, newTarget);
+    worker.addEventListener("message", () => changes++);
+    workers++;
+    return worker;
+  },
+});
+
+const attachShadow = Element.prototype.attachShadow;
+Element.prototype.attachShadow = function (options) {
+  const root = attachShadow.call(this, options);
+  roots.set(this, root);
+  watch(root);
+  return root;
+};
+
+let takesSubmits = false; // some script listens for forms that are sent
+const listen = EventTarget.prototype.addEventListener;
+EventTarget.prototype.addEventListener = function (type, ...rest) {
+  takesSubmits ||= type === "submit";
+  return listen.call(this ?? window, type, ...rest);
+};
+
+const state = () => ({
+  changes: get(document, "readyState") === "complete" ? identity + changes : Math.random(),
+  restyles,
+  timer: timers.size ? Math.min(...timers.values()) / 1000 : null,
+  due: clocks.size ? (Math.min(...clocks.values()) - Date.now()) / 1000 : null,
+  workers,
+});
+
+const ASIDE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
+const LOADERS = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i], [class*=spinning i]";
+const SAYS_LOADING = /^\W*(loading|searching|please wait|lädt|wird geladen|chargement|cargando|carregando|caricamento|загрузка|加载中|読み込み中)[^.…]{0,30}[.…]*$/im;
+const SAYS_NONE = /\b(no|0|zero) (\w+ ){0,2}(results?|data|rows|records|match\w*|hits|items|entries|found)|nothing|keine|aucun|ningún|nenhum/i;
+const LISTS = "table, [role=grid], [role=table], [role=list], ul, ol, [id*=result i], [class*=results i], #root, #app";
+const LEAST_TEXT = 40;
+
+// What a person would make of the page: "loading" if it says so, "empty" if the place for its rows is, else "full".
+function looks() {
+  const body = get(document, "body");
+  if (!body) return "empty";
+  const shown = (selector) => all(body, selector).filter((one) => !call(one, "closest", ASIDE) && isVisible(one));
+  const text = get(body, "innerText");
+  if (shown(LOADERS).some((one) => boxOf(one).height > 0) || SAYS_LOADING.test(text)) return "loading";
+  if (SAYS_NONE.test(text)) return "full";
+  const sizeOf = (elements) => elements.reduce((sum, one) => sum + textOf(one).trim().length, 0);
+  const isBare = (list) => {
+    const headings = all(list, "th, caption, [role=columnheader]");
+    return headings.length ? !sizeOf(all(list, "td, [role=gridcell], [role=cell]")) : !textOf(list).trim();
+  };
+  const lists = shown(LISTS);
+  const isShort = textOf(body).trim().length - sizeOf(all(body, `${ASIDE}, h1`)) < LEAST_TEXT;
+  return (lists.length ? lists.every(isBare) : isShort) ? "empty" : "full";
+}
+
+const hasFields = () => all(document, "input:not([type=hidden]), select").some((one) => !one.closest(ASIDE) && isVisible(one));
