@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from segmenter.page import Node, Page, Span
+from segmenter.page.urls import without_anchor
 from segmenter.solvers.choose import scaled
 from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import Proposal, Ranking
@@ -127,7 +128,7 @@ def _own_links(problem: Problem, spans: Sequence[Span]) -> dict[str, tuple[Span,
     """The records' own addresses that may be requested, each with its record and its link."""
     page = problem.page
     found = zip(spans, record_links(page, spans, problem.settings.model), strict=True)
-    urls = {(page.link_url(node) or "").partition("#")[0]: (span, node) for span, node in found if node}
+    urls = {without_anchor(page.link_url(node) or ""): (span, node) for span, node in found if node}
     return {url: record for url, record in urls.items() if problem.details.may_fetch(url)}
 
 

@@ -104,6 +104,11 @@ def route_in(url: str) -> str:
     return f"#{fragment}" if fragment.startswith(("/", "!")) and fragment.strip("!/") else ""
 
 
+def without_anchor(url: str) -> str:
+    """The address of the page itself: without its fragment, unless that is a route."""
+    return url.partition("#")[0] + route_in(url) if "#" in url else url
+
+
 @lru_cache(maxsize=8192)
 def canonical(url: str) -> str:
     """A key that is equal for URLs of one page. It has no anchor or session id, so never request it."""

@@ -15,6 +15,7 @@ from segmenter.cues.markup import regions
 from segmenter.cues.markup.breaks import break_before
 from segmenter.cues.markup.paths import own_subtrees
 from segmenter.page import Gap, Node, Span
+from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import BLOCKS
 from segmenter.solvers.clusters import ClusterBatch, Features
 from segmenter.solvers.outline import Cluster, Outline
@@ -74,7 +75,7 @@ def with_featured(outline: Outline, members: Cluster) -> Cluster | None:
 
 def _is_one_record(outline: Outline, node: Node, shape: Hashable) -> bool:
     own = {
-        target.partition("#")[0]
+        without_anchor(target)
         for target in outline.targets[node.start : node.stop]
         if target and url_shape(target) == shape
     }

@@ -25,6 +25,7 @@ from segmenter.cues.values.kinds import has_digit
 from segmenter.models.classifiers import Array, Network, Stored, matrix
 from segmenter.models.files import load_part, require_known
 from segmenter.page import Leaf, Node, Page
+from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import BLOCKS
 from segmenter.settings import StrPath
 from segmenter.templates.evidence.extracts import Runs
@@ -233,7 +234,7 @@ class BoundaryFeatures:
     def _of_text(self, head: range, tail: range) -> dict[str, Array]:
         page, fields = self._page, self.fields
         share, count = self._frequency(fields)
-        urls = [(page.link_url(leaf.link) or "").partition("#")[0] if leaf.link else "" for leaf in self._leaves]
+        urls = [without_anchor(page.link_url(leaf.link) or "") if leaf.link else "" for leaf in self._leaves]
         targets = _numbers(urls)
         shapes = {url_shape(urls[anchor]) for anchor in self._anchors[:: 1 + len(self._anchors) // 10]}
         of_url = {url: bool(url) and url_shape(url) in shapes for url in set(urls)}

@@ -17,7 +17,7 @@ from segmenter.cues.markup.paths import own_subtrees
 from segmenter.models.classifiers import Array
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import token_types, tokenize, words
-from segmenter.page.urls import link_target
+from segmenter.page.urls import link_target, without_anchor
 from segmenter.templates.evidence.captions import Facts, column_odds, read_facts
 from segmenter.templates.evidence.extracts import Extract, Finder, literal_runs, ordered_chain, text_runs
 from segmenter.templates.evidence.markup import UNDECIDED, BoundaryModel, Markup, read_markup
@@ -169,7 +169,7 @@ class Observer:
                 # Menus come again on every page, and resolving a link costs more than all the rest.
                 key = leaf.text, link_target(leaf.link)
                 if (other := self._targets.get(key)) is None:
-                    other = self._targets[key] = (detail.link_url(leaf.link) or "").partition("#")[0]
+                    other = self._targets[key] = without_anchor(detail.link_url(leaf.link) or "")
                 foreign += len(leaf.text) if other != target and other in self._records else 0
         return foreign > 0 and 2 * foreign > sum(len(leaf.text) for leaf in leaves)
 
@@ -260,7 +260,7 @@ class Observer:
                 yield leaf.index, (before, OWN_LINK)
             elif url := self._page.link_url(leaf.link):
                 for record in range(max(before, 0), min(before + 2, len(starts))):
-                    if self._links[record].target == url.partition("#")[0]:
+                    if self._links[record].target == without_anchor(url):
                         yield leaf.index, (record, UNIQUE)
                         break
 

@@ -16,6 +16,7 @@ from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.paths import Paths, own_subtrees
 from segmenter.page import Node, Page, Span
+from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import BLOCKS
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class LinkFeatures:
         self._host = host_of(page.base)
         self._known: dict[tuple[Node, Span], tuple[float, ...]] = {}
         self._alone: dict[Node, tuple[float, ...]] = {}
-        self._target: Callable[[Node], str] = cache(lambda link: (page.link_url(link) or "").partition("#")[0])
+        self._target: Callable[[Node], str] = cache(lambda link: without_anchor(page.link_url(link) or ""))
 
     def of(self, sample: Sequence[tuple[Node, Span]], distinct: float) -> dict[str, float]:
         """Of some links with their records. `distinct` is the share of different addresses in the whole group."""

@@ -15,6 +15,7 @@ from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.paths import Paths, own_subtrees
 from segmenter.page import Node, Page
+from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import BLOCKS
 
 _MOST_ADDED = 0.7
@@ -62,13 +63,13 @@ def harmless_links(page: Page) -> list[Link]:
 
 def _links(page: Page) -> Iterator[Link]:
     paths = Paths()
-    here = page.url.partition("#")[0]
+    here = without_anchor(page.url)
     columns = {cell: number for row in page.find("tr") for number, cell in enumerate(row.children)}
     labelled = {leaf.link for leaf in page.leaves if leaf.text}
     turns: Counter[Node] = Counter()
     for node in sorted({leaf.link for leaf in page.leaves if leaf.link}, key=lambda node: node.index):
         url = page.link_url(node)
-        if not url or (target := url.partition("#")[0]) == here or not leads_to_a_page(target) or is_sponsored(node):
+        if not url or (target := without_anchor(url)) == here or not leads_to_a_page(target) or is_sponsored(node):
             continue
         if leads_up(page.leaves[node.start].text):
             continue

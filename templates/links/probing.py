@@ -12,6 +12,7 @@ from segmenter.cues.markup.breaks import has_content
 from segmenter.cues.markup.paths import Paths, own_subtrees
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.tokens import words
+from segmenter.page.urls import without_anchor
 from segmenter.templates.links.groups import Link
 
 _ECHO = 0.2  # the share of a record's own words that its page must repeat; lists often say more than their details
@@ -103,7 +104,7 @@ def _lists_again(page: Page, link: Node, detail: Page, listed: Collection[str]) 
     def alike(shown: Page) -> set[str]:
         candidates = {leaf.link for leaf in shown.leaves if leaf.link and leaf.link.depth == link.depth}
         urls = (shown.link_url(node) for node in candidates if paths.of(node) == path)
-        return {url.partition("#")[0] for url in urls if url and url_shape(url) == shape}
+        return {without_anchor(url) for url in urls if url and url_shape(url) == shape}
 
     if not listed:
         return bool(alike(detail))

@@ -15,6 +15,7 @@ from segmenter.cues.controls.links import is_sponsored, is_title
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.controls.urls import host_of, same_site, url_shape
 from segmenter.page import Node, Page, Span
+from segmenter.page.urls import without_anchor
 from segmenter.settings import StrPath
 from segmenter.templates.links.features import LinkFeatures, sample_of
 from segmenter.templates.links.ranking import load_link_model
@@ -106,7 +107,7 @@ class Places:
             if leaf.link is not None and not labelled.get(leaf.link):
                 labelled[leaf.link] = bool(leaf.text)
         for node, has_text in labelled.items():
-            url = (page.link_url(node) or "").partition("#")[0]
+            url = without_anchor(page.link_url(node) or "")
             if url and url != page.url and not url.startswith(("mailto:", "tel:")) and not self._is_aside(node, url):
                 path = (has_text, *_path(node, span))
                 turns[path] = turns.get(path, 0) + 1

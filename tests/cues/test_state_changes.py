@@ -90,3 +90,8 @@ def test_a_link_that_only_shows(html):
 def test_a_link_to_an_editor(path, label, opens):
     [link] = Page(f"<a href={path}>{label}</a>").find("a")
     assert opens_an_editor(path, link, label) is opens
+
+
+def test_a_route_is_judged_as_a_path_is():
+    routes = ("#/contract/7", "#/contract/7/delete", "#!/logout", "#delete")
+    assert [changes_state(f"https://shop.example.org/app{route}") for route in routes] == [False, True, True, False]

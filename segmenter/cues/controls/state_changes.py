@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from segmenter.cues.controls.controls import writes_by_script
 from segmenter.page import TEXT, Node
+from segmenter.page.urls import route_in
 
 _BASKET = r"(?:shopping ?)?(?:cart|basket|bag|trolley|wish ?list|watch ?list|favou?rites?|compare|comparison)"
 _COMMAND = (
@@ -107,6 +108,9 @@ def _address_changes_state(url: str) -> bool:
 def _parts(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """The steps of the path and the pairs of the query."""
     path, _, query = _ORIGIN.sub("", url.partition("#")[0]).partition("?")
+    if "#" in url and (route := route_in(url)):
+        inner_path, _, inner_query = route.lstrip("#!").partition("?")
+        path, query = f"{path}/{inner_path}", f"{query}&{inner_query}"
     steps = [step.partition(";")[0] for step in path.split("/") if step]
     pairs = [pair.partition("=")[::2] for pair in query.replace(";", "&").replace("+", " ").split("&") if pair]
     if "%" in url:

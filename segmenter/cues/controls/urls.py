@@ -8,6 +8,8 @@ from collections.abc import Hashable
 from functools import cache, lru_cache
 from typing import Any
 
+from segmenter.page.urls import route_in
+
 _PARTS = re.compile(r"(?:(?:[a-z]+:)?//(?:[^/?#@]*@)?([^/?#]*))?([^?#]*)\??([^=&;#]*)")
 _DIGITS = re.compile(r"\d+")
 _PORT = re.compile(r":\d+$")
@@ -15,9 +17,16 @@ _PORT = re.compile(r":\d+$")
 TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
 
 
+def _with_route_as_path(url: str) -> str:
+    """To a script, `/app#/contract/7` says what `/contract/7` says to a server."""
+    if "#" in url and (route := route_in(url)):
+        return f"//{_parts(url)[0]}/{route.lstrip('#!/')}"
+    return url
+
+
 def url_shape(url: str) -> Hashable:
     """Equal for URLs that one route of a site would make: the host, the depth, the first folder, the first key."""
-    host, path, key = _parts(url)
+    host, path, key = _parts(_with_route_as_path(url))
     folders = path.strip("/").split("/")
     first = _DIGITS.sub("0", folders[0]) if len(folders) > 1 else ""
     return host, len(folders), first, folders[-1] if key else "", key and _DIGITS.sub("0", key)

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from segmenter.cues.paging.extent import TOTAL_HEADERS
 from segmenter.errors import FetchError
 from segmenter.page import Node, Page
-from segmenter.page.urls import canonical, route_in
+from segmenter.page.urls import canonical, without_anchor
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 
@@ -89,7 +89,7 @@ class Request:
     @property
     def name(self) -> str:
         """What a saved site files the answer under. A body may hold a secret, so only its digest shows."""
-        return self._with_body(self.url.partition("#")[0] + route_in(self.url))
+        return self._with_body(without_anchor(self.url))
 
     @property
     def key(self) -> str:

@@ -13,6 +13,7 @@ from segmenter.cues.controls.urls import host_of
 from segmenter.cues.markup.widgets import background_of, redirect_target
 from segmenter.cues.values.names import slug
 from segmenter.page import Leaf
+from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import clean
 from segmenter.templates.fields.cells import Cell
 from segmenter.templates.fields.columns import Cells, Column, cell_of, is_sparse
@@ -61,7 +62,7 @@ def link_cells(column: Column) -> Cells:
 def _leads_elsewhere(value: Value, leaf: Leaf, *, check: bool) -> str | None:
     page = value.record.page
     url = page.link_url(leaf.link)
-    if url is None or _is_same_page(url, value.record.url or "") or url.partition("#")[0] == page.url:
+    if url is None or _is_same_page(url, value.record.url or "") or without_anchor(url) == page.url:
         return None
     if (target := redirect_target(url)) and host_of(target) != host_of(page.url):
         return None if _is_same_page(target, value.record.url or "") else target
@@ -74,7 +75,7 @@ def _leads_elsewhere(value: Value, leaf: Leaf, *, check: bool) -> str | None:
 
 def _is_same_page(url: str, own: str) -> bool:
     """Where the path names the record, a query only says which part of its page was clicked."""
-    address, own_address = url.partition("#")[0], own.partition("#")[0]
+    address, own_address = without_anchor(url), without_anchor(own)
     path = address.partition("?")[0]
     return address == own_address or (path == own_address.partition("?")[0] and path.count("-") > 2)
 

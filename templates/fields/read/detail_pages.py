@@ -13,6 +13,7 @@ from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.regions import BOILERPLATE_ROLES, names_boilerplate
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.tokens import words
+from segmenter.page.urls import without_anchor
 from segmenter.templates.fields.read.grids import WHOLE, Grid, GridCell, read_table
 from segmenter.templates.fields.read.pieces import PieceReader, RecordPieces
 from segmenter.templates.fields.read.places import Place
@@ -133,11 +134,11 @@ def _navigation(page: Page) -> Iterator[Node]:
 
 def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:
     """The boxes around these titles of other records, and around links to other pages of this page's kind."""
-    own, shape = page.url.partition("#")[0], url_shape(page.url)
+    own, shape = without_anchor(page.url), url_shape(page.url)
     links = [
         (node, url)
         for node in dict.fromkeys(leaf.link for leaf in page.leaves if leaf.link)
-        if (url := (page.link_url(node) or own).partition("#")[0]) != own and url_shape(url) == shape
+        if (url := without_anchor(page.link_url(node) or own)) != own and url_shape(url) == shape
     ]
     for node in (*titles, *(node for node, _ in links)):
         if any(near.tag in HEADINGS for near in (*islice(node.ancestors(), 3), *node.children)):
