@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from segmenter.errors import InputError, UsageError
 from segmenter.page.building import build_nodes, number_leaves
+from segmenter.page.data.feeds import is_feed, read_feed, unpacked
+from segmenter.page.data.json_text import is_json, read_document
 from segmenter.page.decoding import decode, require_html
-from segmenter.page.feeds import is_feed, read_feed, unpacked
-from segmenter.page.json_text import is_json, read_document
 from segmenter.page.nodes import TEXT, Event, Leaf, Node, replay
 from segmenter.page.parsing import parse, parse_lxml
 from segmenter.page.snapshots import SAVED_BESIDE, is_mhtml, read_mhtml, saved_from

@@ -88,12 +88,13 @@ class Query:
         if self.date_format is not None:
             object.__setattr__(self, "date_format", date_pattern(self.date_format))
         self._read_values()
-        if self.post is not None:
-            self._read_body()
+        self._read_body()
         if self.columns is not None:
             object.__setattr__(self, "columns", _chosen(self.columns))
 
     def _read_body(self) -> None:
+        if self.post is None:
+            return
         if self.form is not None:
             raise UsageError("`post` sends its own body, and `form` a page's form: give only one of them")
         sources = self.source if isinstance(self.source, tuple) else (self.source,)

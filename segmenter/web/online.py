@@ -11,8 +11,9 @@ from pathlib import Path
 
 from segmenter.cues.status.obstacles import obstacle, says_no_hit
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
-from segmenter.page import Page, feeds
-from segmenter.page.json_text import is_json
+from segmenter.page import Page
+from segmenter.page.data import feeds
+from segmenter.page.data.json_text import is_json
 from segmenter.settings import Settings
 from segmenter.web.browser.chromium import Browser
 from segmenter.web.browser.detail_rendering import DetailRendering

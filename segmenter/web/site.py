@@ -18,8 +18,8 @@ from segmenter.cues.status.obstacles import leads_home, obstacle, refresh_target
 from segmenter.cues.status.verdict import ALWAYS, PASSED, Kind, Verdict
 from segmenter.errors import FetchError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page
+from segmenter.page.data.json_text import DamagedJsonError
 from segmenter.page.decoding import EmptyPageError
-from segmenter.page.json_text import DamagedJsonError
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Settings, StrPath

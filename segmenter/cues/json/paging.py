@@ -17,7 +17,7 @@ from segmenter.cues.json.parameters import Call, Parameter
 from segmenter.cues.json.records import snake_case
 from segmenter.cues.paging.position import Position
 from segmenter.cues.paging.words import counted_on
-from segmenter.page.json_text import Number
+from segmenter.page.data.json_text import Number
 
 _HOLDS_PAGING = re.compile(
     r"meta\w*|pag\w+|links?|cursors?|info|view|hydra_view|response_metadata|next|total|_?count|urls|continue|properties"

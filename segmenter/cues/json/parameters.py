@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote_plus
 
 from segmenter.cues.json.records import snake_case
 from segmenter.errors import LimitError
-from segmenter.page.json_text import Number, dumps, loads
+from segmenter.page.data.json_text import Number, dumps, loads
 from segmenter.settings import Limits
 
 _OF_FILTER = re.compile(r"filter|range|where|must|should|match|term|criteria|date|aggs|aggregations|facet|highlight")

@@ -13,7 +13,7 @@ from typing import Any
 
 from segmenter.errors import LimitError
 from segmenter.page import Page
-from segmenter.page.json_text import Number, dumps
+from segmenter.page.data.json_text import Number, dumps
 from segmenter.page.urls import image_source, link_target
 
 KeyPath = tuple[str, ...]

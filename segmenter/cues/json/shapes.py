@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from segmenter.page.json_text import Number
+from segmenter.page.data.json_text import Number
 
 Members = list[dict[str, Any]]
 

@@ -9,7 +9,7 @@ from segmenter.cues.paging.words import page_number
 from segmenter.cues.status.notices import stated_total
 from segmenter.cues.status.obstacles import is_subject
 from segmenter.page import Gap, Leaf, Node, Page, Span
-from segmenter.page.embedded import scripts_in
+from segmenter.page.data.embedded import scripts_in
 from segmenter.page.page import join_leaves
 
 _BEFORE, _AFTER = 40, 15  # leaves round the list, where its notices stand

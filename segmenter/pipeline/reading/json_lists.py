@@ -23,8 +23,8 @@ from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import LimitError, ResultWarning
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
-from segmenter.page.embedded import embedded_data, scripts_in
-from segmenter.page.feeds import is_feed
+from segmenter.page.data.embedded import embedded_data, scripts_in
+from segmenter.page.data.feeds import is_feed
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.query import Query, numbered_list

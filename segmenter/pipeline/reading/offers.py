@@ -12,7 +12,7 @@ from segmenter.cues.controls.exports import export_link
 from segmenter.cues.json.lists import DataList, lists_in
 from segmenter.cues.json.records import snake_case
 from segmenter.errors import SegmenterError
-from segmenter.page.json_text import dumps, loads, read_document
+from segmenter.page.data.json_text import dumps, loads, read_document
 from segmenter.passwords import TOKEN, TOKEN_NAME, without_parameters, without_secrets
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.settings import Limits

@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from segmenter.errors import InputError, UsageError, cause_of
 from segmenter.page import Page
+from segmenter.page.data.feeds import unpacked
 from segmenter.page.decoding import require_html
-from segmenter.page.feeds import unpacked
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import quotable
 from segmenter.pipeline.searches.value_files import TABLES, names_file, read_column, read_table

@@ -19,8 +19,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
+from segmenter.page.data.json_text import is_json
 from segmenter.page.decoding import decode
-from segmenter.page.json_text import is_json
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.web.browser.cookies import SharedCookies

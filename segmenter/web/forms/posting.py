@@ -11,7 +11,7 @@ from typing import Any
 from segmenter.cues.json.parameters import graphql_query
 from segmenter.errors import UsageError
 from segmenter.files import read_text
-from segmenter.page.json_text import Number, dumps, loads
+from segmenter.page.data.json_text import Number, dumps, loads
 from segmenter.settings import Limits
 from segmenter.web.http.messages import ACCEPTS_JSON, Request
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from segmenter.page.json_text import Number
+from segmenter.page.data.json_text import Number
 
 # A text or a typed array states its length in bytes, and has no line break after it. Any other row is a line.
 _ROW = re.compile(rb"([\da-f]*):(?:([TAOoUSsLlGgMmV])([\da-f]{1,8}),)?")

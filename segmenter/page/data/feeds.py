@@ -9,7 +9,7 @@ from contextlib import suppress
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from segmenter.page.json_text import DamagedJsonError, Number
+from segmenter.page.data.json_text import DamagedJsonError, Number
 from segmenter.page.urls import is_web, resolve
 from segmenter.settings import Limits
 

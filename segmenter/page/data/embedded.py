@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from segmenter.page.flight import flight_data
-from segmenter.page.json_text import Number, loads, too_deep
+from segmenter.page.data.flight import flight_data
+from segmenter.page.data.json_text import Number, loads, too_deep
 from segmenter.page.page import Page
 
 _SHORTEST = 60  # characters; no list of records is shorter
