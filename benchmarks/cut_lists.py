@@ -3,7 +3,8 @@
     python benchmarks/cut_lists.py CORPUS/sites CORPUS/pages [--only NAME ...]
 
 A list of ten records or more is cut into halves, into thirds, and so that its last record stands alone. All else on the
-page stays. It is tried if the uncut page gives as many rows as it has labels. A warning is new if that page has none of
+page stays. It is tried if the uncut page gives as many rows as it has labels. Rows that are the labelled ones
+count as exact too, where those of the uncut page are not. A warning is new if that page has none of
 its kind.
 """
 
@@ -55,6 +56,10 @@ def run(url, page, spans, bounds):
         return segmenter.extract(url, saved=folder, pages="all", next=NEXT)
 
 
+def squeezed(text):
+    return "".join(text.split())
+
+
 def trials(case):
     labelled = case.lists[0]
     url, count = labelled.url.partition("#")[0], len(labelled.records)
@@ -70,7 +75,14 @@ def trials(case):
     for size in (-(-count // 2), -(-count // 3), count - 1):
         result = run(url, first.page, spans, [*range(0, count, size), count])
         codes = {one.code for one in result.warnings} - {one.code for one in uncut.warnings}
-        yield size, [one.text for one in uncut], result, [one for one in result.warnings if one.code in codes]
+        pairs = zip(result, labelled.records, strict=False)
+        is_right = len(result) == count and all(squeezed(one.text) in map(squeezed, it.texts) for one, it in pairs)
+        yield (
+            size,
+            [one.text for one in (result if is_right else uncut)],
+            result,
+            [one for one in result.warnings if one.code in codes],
+        )
 
 
 def main():
@@ -91,7 +103,10 @@ def main():
                 )
                 for label, own in (("lost", lost), ("extra", extra)):
                     print(
-                        *(f"  {label} {wanted.index(it) if it in wanted else ''}: {it[:90]}\n" for it in own[:2]),
+                        *(
+                            f"  {label} {wanted.index(it) if it in wanted else ''}: {it[:60]} ... {it[-60:]}\n"
+                            for it in own[:2]
+                        ),
                         end="",
                     )
     print(f"{tally.total()} trials:", *(f"{name} {n} ({n / tally.total():.1%});" for name, n in sorted(tally.items())))

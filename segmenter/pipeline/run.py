@@ -170,6 +170,8 @@ class Run:
             own.pages_read += 1
             records = self._records(seed, page, layout)
             warn.note_page(own, page, layout)
+            if own.pages_read == 2:
+                warn.confirm_list(own, page)
             if branch:
                 warn.describe(self._outcome, page)
                 self._summary.count_page(page)

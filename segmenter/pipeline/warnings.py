@@ -48,6 +48,16 @@ def note_page(outcome: Outcome, page: ResultPage, layout: Layout) -> None:
     outcome.warn(_about_detail_fields(page, layout.detail_columns) if is_first else ())
 
 
+def confirm_list(outcome: Outcome, second: ResultPage) -> None:
+    """A menu or a box of teasers stays as the page turns. So elements that all change with it are the right list."""
+    leaves, found = second.region.leaves, second.segmentation
+    covers = (leaves[start].node.common_ancestor(leaves[stop - 1].node) for start, stop in found.spans)
+    are_elements = all((cover.start, cover.stop) == span for cover, span in zip(covers, found.spans, strict=True))
+    if found.method == "tree" and are_elements and len(second.new) == len(found.spans) > 1:
+        outcome.confidence = max(outcome.confidence, CREDIBLE)
+        outcome.warnings = [warning for warning in outcome.warnings if warning.code != "low-confidence"]
+
+
 def note_own_pages(outcome: Outcome, pages: Sequence[Page], rows: Sequence[Row], layout: Layout) -> None:
     """For pages that are each one record's own."""
     if layout.model is None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from segmenter.cues.markup import regions
+from segmenter.cues.markup.classes import class_of
 from segmenter.cues.values.kinds import letter_runs
 from segmenter.page import Leaf, Node, Page, Span
 
@@ -38,6 +39,15 @@ class Boilerplate:
         placed = _placed(leaves_inside(region, spans))
         return bool(placed) and placed <= self._placed
 
+    def has_block(self, region: Page, span: Span) -> bool:
+        """Whether it has these very texts one after another, in the same place in the markup."""
+        leaves = [leaf for leaf in region.leaves[span.start : span.stop] if leaf.text]
+        for start in self._starts.get(leaves[0].text, ()) if leaves else ():
+            own = self._outside[start : start + len(leaves)]
+            if [leaf.text for leaf in own] == [leaf.text for leaf in leaves] and _path(own[0]) == _path(leaves[0]):
+                return True
+        return False
+
     def is_on(self, page: Page) -> bool:
         """Whether the page has enough of it to be one of the site's own."""
         words = _words(leaf.text for leaf in page.leaves)
@@ -60,6 +70,17 @@ class Boilerplate:
 
     def _has_words_of(self, page: Page, node: Node) -> bool:
         return _words([page.text_of(node)]) <= self.words
+
+    @cached_property
+    def _outside(self) -> list[Leaf]:
+        return [leaf for leaf in leaves_outside(self._region, self._spans) if leaf.text]
+
+    @cached_property
+    def _starts(self) -> dict[str, list[int]]:
+        starts: dict[str, list[int]] = {}
+        for place, leaf in enumerate(self._outside):
+            starts.setdefault(leaf.text, []).append(place)
+        return starts
 
     @cached_property
     def _placed(self) -> set[tuple[str, int, str]]:
@@ -109,6 +130,10 @@ def leaves_outside(page: Page, spans: Sequence[Span]) -> Iterator[Leaf]:
 
 def _identity(node: Node) -> tuple[str, str, str]:
     return node.tag, node.attrs.get("class", ""), node.attrs.get("id", "")
+
+
+def _path(leaf: Leaf) -> list[tuple[str, str]]:
+    return [(node.tag, class_of(node)) for node in leaf.node.ancestors()]
 
 
 def _placed(leaves: Iterable[Leaf]) -> set[tuple[str, int, str]]:

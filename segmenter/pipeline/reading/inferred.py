@@ -43,7 +43,7 @@ class InferredLayout(Layout):
     def find(self, page: ResultPage) -> ResultPage:
         if self._records is None:
             return page.segmented(self.query.method)
-        found = self._like_the_model(page, self._records)
+        found = self._without_boilerplate(self._like_the_model(page, self._records))
         if len(found.spans) == 1 and self._records.is_notice(page.region, found.spans[0]):
             return page.with_records(replace(found.segmentation, spans=(), detail_urls=()))
         return found
@@ -67,6 +67,17 @@ class InferredLayout(Layout):
     def _hold_to(self, page: ResultPage) -> None:
         super()._hold_to(page)
         self._records = _LearnedRecords(page.region, page.segmentation)
+
+    def _without_boilerplate(self, page: ResultPage) -> ResultPage:
+        """A block that the model's page shows beside its records, in the same place, is none of this page's either."""
+        found, boilerplate = page.segmentation, self.boilerplate
+        kept = [
+            at for at, span in enumerate(found.spans) if not (boilerplate and boilerplate.has_block(page.region, span))
+        ]
+        if len(kept) == len(found.spans):
+            return page
+        urls = tuple(found.detail_urls[at] for at in kept if found.detail_urls)
+        return page.with_records(replace(found, spans=tuple(found.spans[at] for at in kept), detail_urls=urls))
 
     def _like_the_model(self, page: ResultPage, model: _LearnedRecords) -> ResultPage:
         carried, url = model.on(page.region), page.region.url
