@@ -12,6 +12,7 @@ from segmenter.settings import Limits, Settings
 from segmenter.version import VERSION
 
 if TYPE_CHECKING:
+    from segmenter.evaluation.evaluating import Evaluation, evaluate
     from segmenter.page import Page
     from segmenter.pipeline.compare import Comparison, compare
     from segmenter.pipeline.learn import learn
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 __all__ = [
-    "Comparison", "Limits", "Page", "Record", "RecordList", "Result", "ResultWarning", "Search", "SegmenterError",
-    "Settings", "SiteTemplate", "Stream", "compare", "extract", "learn", "stream",
+    "Comparison", "Evaluation", "Limits", "Page", "Record", "RecordList", "Result", "ResultWarning", "Search",
+    "SegmenterError", "Settings", "SiteTemplate", "Stream", "compare", "evaluate", "extract", "learn", "stream",
 ]  # fmt: skip
 
 # In a clone, `templates`, `solvers` and `sample_sites` are links to the folders beside this one. Where git makes no
@@ -33,6 +34,7 @@ if Path(__file__).with_name("templates").is_file():
 # Loaded on first use, so that `segmenter --help` loads no parser and no engine.
 _HOMES = {
     "Comparison": "pipeline.compare",
+    "Evaluation": "evaluation.evaluating",
     "Page": "page",
     "Record": "pipeline.results",
     "RecordList": "pipeline.results",
@@ -41,6 +43,7 @@ _HOMES = {
     "SiteTemplate": "templates.site",
     "Stream": "pipeline.streams",
     "compare": "pipeline.compare",
+    "evaluate": "evaluation.evaluating",
     "extract": "pipeline.streams",
     "learn": "pipeline.learn",
     "stream": "pipeline.streams",

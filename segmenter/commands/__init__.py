@@ -18,7 +18,7 @@ from segmenter.commands.console import Status, log_shown, say, silence
 from segmenter.errors import SegmenterError, UsageError
 from segmenter.version import VERSION
 
-_COMMANDS = ("demo", "extract", "compare", "learn", "batch", "evaluate", "train")
+_COMMANDS = ("demo", "extract", "compare", "learn", "batch", "label", "evaluate", "train")
 _YOUNG_OBJECTS = 50_000  # between collections; by default the collector walks a page's nodes every 700 objects
 
 

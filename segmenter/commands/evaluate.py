@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
+import json
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -15,19 +15,20 @@ from segmenter.commands.console import Status, progress, say
 from segmenter.errors import UsageError
 from segmenter.files import replacing
 from segmenter.output.destinations import require_apart
-from segmenter.settings import Settings
+from segmenter.settings import SOLVERS
 
 if TYPE_CHECKING:
     from segmenter.evaluation.evaluating import Evaluation
 
 _FORMATS = {".txt": "table", ".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
-_FIGURES = ("correct", "incorrect", "unsegmented", "non_records", "precision", "recall", "f", "extracts")
+_FIGURES = ("correct", "incorrect", "unsegmented", "non_records", "precision", "recall", "f", "extracts", "seconds")
 
 
 @click.command()
 @click.argument("cases", nargs=-1, required=True, type=options.PATH)
 @options.methods
 @options.literal
+@click.option("--given-links", is_flag=True, help="Tell the methods the labelled detail links, as the paper assumes.")
 @click.option("--format", type=click.Choice(list(_FORMATS.values())), default="table", help="How to print it.")
 @click.option(
     "-o",
@@ -51,53 +52,49 @@ def command(
     Example: segmenter evaluate sample_sites --method all -o scores.json -o scores.tex
     """
     from segmenter.evaluation.cases import load_cases
-    from segmenter.evaluation.evaluating import CaseScore, Evaluation, score_case
-    from segmenter.models.files import require_model
-    from segmenter.pipeline.variants import variants
-    from segmenter.settings import SOLVERS
+    from segmenter.evaluation.evaluating import evaluate
 
-    chosen = variants(options.method_names(methods, SOLVERS if literal else ["auto"]), literal)
     for path in outputs:
         if path.suffix.lower() not in _FORMATS:
             raise UsageError(f"cannot tell the format of {path}: end its name with one of {', '.join(_FORMATS)}")
-    settings = options.settings_from(flags)
-    if settings.model is not None:
-        require_model(settings.model)
-    loaded = list({case.saved.resolve(): case for case in load_cases(cases)}.values())  # folders may overlap
-    inputs = [("the file of --model", settings.model), *(("a labels file", case.labels_file) for case in loaded)]
-    require_apart({f"-o {path}": path for path in outputs}, inputs)
-    scores: list[CaseScore] = []
+    labels = [("a labels file", case.labels_file) for case in load_cases(cases)]
+    require_apart({f"-o {path}": path for path in outputs}, [("the file of --model", flags["model"]), *labels])
     with progress(flags["quiet"]) as show:
-        for done, case in enumerate(loaded, 1):
-            scores += [score_case(case, variant, settings) for variant in chosen]
-            if show:
-                show("cases", done, len(loaded))
-    evaluation = Evaluation(scores, flags["seed"])
+        evaluation = evaluate(
+            cases,
+            options.method_names(methods, SOLVERS if literal else ["auto"]),
+            given_links=flags["given_links"],
+            literal=literal,
+            seed=flags["seed"],
+            settings=options.settings_from({**flags, "progress": show}),
+        )
     for path in outputs:
         text = io.StringIO()
-        _write(evaluation, _FORMATS[path.suffix.lower()], text, settings, cases)
+        _write(evaluation, _FORMATS[path.suffix.lower()], text)
         with replacing(path) as scratch:
             scratch.write_text(text.getvalue(), encoding="utf-8")
-    _write(evaluation, flags["format"], sys.stdout, settings, cases)
-    for score in scores:
+    _write(evaluation, flags["format"], sys.stdout)
+    for note in () if flags["quiet"] else evaluation.notes:
+        say("note", note)
+    for score in evaluation.scores:
         for error in score.errors:
             say("warning", f"{score.case.name} scored zero with {score.variant.label}: {error}")
-    return Status.PARTIAL if any(score.errors for score in scores) else Status.DONE
+    return Status.PARTIAL if any(score.errors for score in evaluation.scores) else Status.DONE
 
 
-def _write(evaluation: Evaluation, format: str, out: TextIO, settings: Settings, folders: Sequence[Path]) -> None:
+def _write(evaluation: Evaluation, format: str, out: TextIO) -> None:
     from segmenter.evaluation import tables
 
     if format == "table":
         _print(evaluation, out)
     elif format == "json":
-        out.write(tables.as_json(evaluation, settings, folders))
+        out.write(json.dumps(evaluation.to_dict(), indent=1, ensure_ascii=False) + "\n")
     else:
         out.write({"csv": tables.as_csv, "markdown": tables.as_markdown, "latex": tables.as_latex}[format](evaluation))
 
 
 def _print(evaluation: Evaluation, out: TextIO) -> None:
-    from segmenter.evaluation.tables import grids
+    from segmenter.evaluation.tables import print_grids
     from segmenter.output.terminal import print_grid
 
     totals = [evaluation.overall(variant) for variant in evaluation.variants]
@@ -111,6 +108,4 @@ def _print(evaluation: Evaluation, out: TextIO) -> None:
     out.write("\n")
     grades = ([total["variant"], *map(str, total["grades"].values())] for total in totals)
     print_grid(["pages by grade", *totals[0]["grades"]], grades, out)
-    for grid in grids(evaluation):
-        out.write(f"\n{grid.caption}\n")
-        print_grid(grid.header, grid.rows, out)
+    print_grids(evaluation, out)

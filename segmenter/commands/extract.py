@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +70,7 @@ output_format = click.option(
 @click.argument("source", nargs=-1, required=True)
 @options.reaching
 def command(
-    pages: str, output: Path | None, format: str | None, raw: bool, types: bool, report: Path | None, **flags: Any
+    output: Path | None, format: str | None, raw: bool, types: bool, report: Path | None, **flags: Any
 ) -> Status:
     """Turn the list at SOURCE into a table.
 
@@ -80,18 +82,33 @@ def command(
     """
     from segmenter import stream
 
-    flags["each"] = [f"@={text}" if text.startswith("@") else text for text in flags["each"]]
-    many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
-    require_apart({"-o": output, "--report": report}, options.input_files(flags | many))
-    chosen: dict[str, Any] = {name: flags[name] for name in _ARGUMENTS} | many
-    count_or_all: Any = int(pages) if pages.isdecimal() else pages
-    with options.source_arguments(flags) as arguments, stream(pages=count_or_all, **chosen, **arguments) as run:
+    with arguments_of(flags, output, report) as arguments, stream(**arguments) as run:
         count = write(run, output, format, raw=raw, types=types)
     if report and run.chosen:
         from segmenter.report.document import write_report
 
         write_report({run.method + "-literal" * flags["literal"]: run.first_page()}, report)
     return conclude(run, count, quiet=flags["quiet"], strict=flags["strict"])
+
+
+def parameters(without: Collection[str]) -> list[click.Parameter]:
+    """The command's flags, for another command that takes them."""
+    return [parameter for parameter in command.params if parameter.name not in (*without, "verbose")]
+
+
+@contextmanager
+def arguments_of(
+    flags: dict[str, Any], output: Path | None = None, report: Path | None = None
+) -> Iterator[dict[str, Any]]:
+    """The arguments of `stream` that the flags stand for, with progress shown meanwhile."""
+    pages = flags["pages"]
+    flags["each"] = [f"@={text}" if text.startswith("@") else text for text in flags["each"]]
+    many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
+    require_apart({"-o": output, "--report": report}, options.input_files(flags | many))
+    chosen: dict[str, Any] = {name: flags[name] for name in _ARGUMENTS} | many
+    count_or_all: Any = int(pages) if pages.isdecimal() else pages
+    with options.source_arguments(flags) as arguments:
+        yield {"pages": count_or_all, **chosen, **arguments}
 
 
 def write(run: Stream, output: Path | None, format: str | None, **how: bool) -> int:

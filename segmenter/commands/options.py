@@ -38,7 +38,8 @@ methods = click.option(
     "methods",
     multiple=True,
     metavar="NAME",
-    help=f"{', '.join(VARIANTS)} or all; repeat it, or use commas.",
+    help=f"{', '.join(VARIANTS)} or all; one of the ablations, as in csp-no-markup, or ablations. Repeat it, or use "
+    "commas.",
 )
 literal = click.option("--literal", is_flag=True, help="With csp, hmm or tree: the method as published.")
 details = click.option("--details", is_flag=True, help="Add the fields of each record's detail page.")

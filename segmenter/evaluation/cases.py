@@ -43,6 +43,7 @@ class LabelledList:
 class _Labels:
     lists: tuple[LabelledList, ...]
     site: Any = None
+    draft: Any = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Case:
     site: str  # cases of one site stay in one fold
     saved: Path
     lists: tuple[LabelledList, ...]
+    is_draft: bool = False  # the product made its labels, and nobody has said that they are checked
 
     @property
     def labels_file(self) -> Path:
@@ -76,4 +78,4 @@ def _load_case(path: Path) -> Case:
     if not gold.lists:
         raise InputError(f"the labels file {path} names no list page: add one to its lists")
     name = path.resolve().parent.name
-    return Case(name, str(gold.site or name), path.parent / "site", gold.lists)
+    return Case(name, str(gold.site or name), path.parent / "site", gold.lists, bool(gold.draft))

@@ -1,85 +1,142 @@
-"""Running methods over labelled cases."""
+"""`evaluate`: methods over labelled cases, and their scores."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+import hashlib
+import io
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from segmenter.errors import SegmenterError, UsageError
-from segmenter.evaluation.cases import Case, LabelledList
-from segmenter.evaluation.measures import MEASURES, Tally, case_tally, page_tallies
+from segmenter.errors import UsageError
+from segmenter.evaluation.cases import Case, load_cases
+from segmenter.evaluation.labels import require_on_pages
+from segmenter.evaluation.measures import MEASURES
+from segmenter.evaluation.running import CaseScore, figures, score_case
 from segmenter.evaluation.scores import GRADES, Counts, grade
-from segmenter.evaluation.statistics import Estimate, difference, estimate
+from segmenter.evaluation.statistics import LEVEL, RESAMPLES, Estimate, difference, estimate
+from segmenter.evaluation.tables import print_grids
+from segmenter.lazy import LazyModule
 from segmenter.models.classifiers import Array
-from segmenter.pipeline.compare import run_variants
-from segmenter.pipeline.query import Query
-from segmenter.pipeline.results import Result
-from segmenter.pipeline.streams import extract
-from segmenter.pipeline.variants import Variant
-from segmenter.settings import BASELINE, Settings
+from segmenter.models.files import require_model
+from segmenter.pipeline.variants import Methods, Variant, variants
+from segmenter.settings import Settings, StrPath, require_choice
+from segmenter.version import VERSION
+
+if TYPE_CHECKING:
+    import pandas
+else:
+    pandas = LazyModule("pandas")
 
 
-@dataclass(frozen=True)
-class CaseScore:
-    case: Case
-    variant: Variant
-    counts: Counts
-    tallies: Mapping[str, Tally]
-    f_scores: tuple[float, ...]  # one for each list page
-    errors: tuple[str, ...]
+def evaluate(
+    cases: StrPath | Iterable[StrPath],
+    methods: Methods = ("auto",),
+    *,
+    given_links: bool = False,
+    literal: bool = False,
+    seed: int = 0,
+    settings: Settings | None = None,
+) -> Evaluation:
+    """Score methods against labelled cases.
 
-    def to_dict(self) -> dict[str, Any]:
-        shares = {name: part / whole if whole else None for name, (part, whole) in self.tallies.items()}
-        return {
-            "case": self.case.name,
-            "site": self.case.site,
-            **_figures(self.variant, self.counts, shares),
-            "grade": grade(self.tallies["f"].part),
-            "errors": list(self.errors),
-        }
+    Args:
+        cases: the folder of a case, a folder of cases, or a list of those.
+        methods: a list of names, or a mapping from a name to a function that takes a `Page` and returns its records'
+            texts. To score both kinds together, put the mapping in the list, or give it a built-in name for a value.
+        given_links: tell the built-in methods the labelled detail links, as Lerman et al. 2004 assume.
+        literal: csp and hmm as published.
+        seed: another number gives other resamples for the intervals.
+        settings: how to tune the methods, and the limits.
 
-
-def score_case(case: Case, variant: Variant, settings: Settings) -> CaseScore:
-    """A page on which the method fails scores zero."""
-    pages, errors = [], []
-    for labelled in case.lists:
-        result = None
-        try:
-            result = _run(case, labelled, variant, settings)
-        except UsageError:
-            raise
-        except SegmenterError as error:
-            errors.append(str(error))
-        pages.append(page_tallies(result, labelled.records))
-    return CaseScore(
-        case,
-        variant,
-        sum((counts for counts, _ in pages), Counts()),
-        {name: case_tally(name, [tallies[name] for _, tallies in pages]) for name in MEASURES},
-        tuple(tallies["f"].part for _, tallies in pages),
-        tuple(errors),
-    )
-
-
-def _run(case: Case, labelled: LabelledList, variant: Variant, settings: Settings) -> Result:
-    shared: dict[str, Any] = {"saved": case.saved, "settings": settings}
-    shared["details"] = any(record.detail_fields for record in labelled.records)
-    if variant.label == BASELINE:
-        return run_variants(Query(labelled.url, **shared), [variant])[0][variant.name]
-    return extract(labelled.url, variant.method, literal=variant.literal, **shared)
+    A label that is not on its page raises `InputError` before any method runs.
+    """
+    chosen, settings = variants(methods, literal), settings or Settings()
+    folders = [cases] if isinstance(cases, str | os.PathLike) or not isinstance(cases, Iterable) else list(cases)
+    if not folders or not all(isinstance(folder, str | os.PathLike) for folder in folders):
+        raise UsageError("`cases` is the folder of a labelled case, a folder of cases, or a list of those")
+    if not chosen:
+        raise UsageError("give at least one method to score")
+    if settings.model is not None:
+        require_model(settings.model)
+    loaded = list({case.saved.resolve(): case for case in load_cases(folders)}.values())  # folders may overlap
+    require_on_pages(loaded, settings)
+    scores: list[CaseScore] = []
+    quiet = replace(settings, progress=None)
+    for done, case in enumerate(loaded, 1):
+        scores += [score_case(case, variant, quiet, given_links=given_links) for variant in chosen]
+        if settings.progress:
+            settings.progress("cases", done, len(loaded))
+    return Evaluation(scores, seed, settings, [os.fspath(folder) for folder in folders], given_links)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
-    """The scores of every variant on the same cases."""
+    """The scores of every method on the same cases. Printed, it is the tables of intervals and differences."""
 
     scores: Sequence[CaseScore]
     seed: int = 0
+    settings: Settings = field(default_factory=Settings)
+    folders: Sequence[str] = ()
+    given_links: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        """All figures and how they were made, as `segmenter evaluate --format json` prints them."""
+        settings = self.settings
+        return {
+            "version": VERSION,
+            "settings": {
+                "folders": list(self.folders),
+                "variants": [variant.label for variant in self.variants],
+                "given_links": self.given_links,
+                "hmm_engine": settings.hmm_engine,
+                "linkage": settings.linkage,
+                "model": settings.model and _model(Path(settings.model)),
+                "limits": asdict(settings.limits),
+                "bootstrap": {"sites": len(self.sites), "level": LEVEL, "resamples": RESAMPLES, "seed": self.seed},
+            },
+            "cases": [score.to_dict() for score in self.scores],
+            "overall": [self.overall(variant) for variant in self.variants],
+            "differences": [
+                {"variant": one.label, "versus": other.label, "measure": name, **asdict(own)}
+                for (one, other), measures in self.differences.items()
+                for name, own in measures.items()
+            ],
+            "notes": self.notes,
+        }
+
+    def to_pandas(self, part: Literal["cases", "overall", "differences"] = "cases") -> pandas.DataFrame:
+        """That part of `to_dict()`. In "overall", each interval is two columns, as in `f_low` and `f_high`."""
+        require_choice("part", part, ("cases", "overall", "differences"))
+        rows = self.to_dict()[part]
+        for row in rows if part == "overall" else ():
+            for name, interval in row.pop("intervals").items():
+                row[f"{name}_low"], row[f"{name}_high"] = interval or (None, None)
+            del row["grades"]
+        return pandas.DataFrame(rows)
+
+    def __repr__(self) -> str:
+        out = io.StringIO()
+        print_grids(self, out)
+        return "\n".join([out.getvalue().strip(), *(f"Note: {note}." for note in self.notes)])
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the figures should know."""
+        built_in = [score for score in self.scores if score.variant.function is None]
+        unlinked = [score.case for score in built_in if self.given_links and not score.given_links]
+        drafts = [score.case for score in self.scores if score.case.is_draft]
+        kinds = {
+            "are drafts, which favour the method that made them until they are checked": drafts,
+            "have no labelled links to give, so the methods found their own": unlinked,
+        }
+        return [f"{len(_names(own))} case(s) {text}: {', '.join(_names(own))}" for text, own in kinds.items() if own]
 
     @cached_property
     def variants(self) -> list[Variant]:
@@ -120,13 +177,17 @@ class Evaluation:
         estimates = self.estimates[variant]
         counts = sum((score.counts for score in scores), Counts())
         return {
-            **_figures(variant, counts, {name: own.value for name, own in estimates.items()}),
+            **figures(variant, counts, {name: own.value for name, own in estimates.items()}),
             "intervals": {name: None if own.low is None else [own.low, own.high] for name, own in estimates.items()},
             "grades": {name: grades.count(name) for name in GRADES},
+            "seconds": sum(score.seconds for score in scores),
             "errors": sum(len(score.errors) for score in scores),
         }
 
 
-def _figures(variant: Variant, counts: Counts, shares: Mapping[str, float | None]) -> dict[str, Any]:
-    paper = {"precision": counts.precision, "recall": counts.recall}  # these have a value where nothing was counted
-    return {"method": variant.name, "variant": variant.label, **asdict(counts), **shares, **paper}
+def _names(cases: Sequence[Case]) -> list[str]:
+    return list({case.saved: case.name for case in cases}.values())
+
+
+def _model(path: Path) -> dict[str, str]:
+    return {"path": str(path), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}

@@ -52,11 +52,19 @@ def match_records(labelled: Sequence[LabelledRecord], found: Sequence[str]) -> d
 def locate(page: Page, labelled: Sequence[LabelledRecord]) -> list[Span | None]:
     """The span of each labelled record, from its first text to its last; None where the page does not show it."""
     leaves = [leaf for leaf in page.leaves if leaf.text]
-    pieces = [squeeze(leaf.text) for leaf in leaves]
-    offsets = [0, *accumulate(map(len, pieces))]
-    whole = "".join(pieces)
-    chain = _tightest_chain([_places(record, whole, offsets) for record in labelled])
+    chain = _tightest_chain(_all_places(page, labelled))
     return [place and Span(leaves[place.start].index, leaves[place.stop - 1].index + 1) for place in chain]
+
+
+def unshown(page: Page, labelled: Sequence[LabelledRecord]) -> list[int]:
+    """The positions of the labelled records that the page shows nowhere, in any order."""
+    return [position for position, places in enumerate(_all_places(page, labelled)) if not places]
+
+
+def _all_places(page: Page, labelled: Sequence[LabelledRecord]) -> list[list[Span]]:
+    pieces = [squeeze(leaf.text) for leaf in page.leaves if leaf.text]
+    offsets, whole = [0, *accumulate(map(len, pieces))], "".join(pieces)
+    return [_places(record, whole, offsets) for record in labelled]
 
 
 def _places(record: LabelledRecord, whole: str, offsets: Sequence[int]) -> list[Span]:

@@ -6,12 +6,23 @@ To add one, give it a line in `MEASURES` and a tally in `page_tallies`.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.cells import score_cells
-from segmenter.evaluation.matching import match_records
-from segmenter.evaluation.scores import GOOD, MOSTLY_CORRECT, TOP, Counts, f_score, judge_extracts, score_page
+from segmenter.evaluation.matching import locate, match_records
+from segmenter.evaluation.scores import (
+    GOOD,
+    MOSTLY_CORRECT,
+    TOP,
+    Counts,
+    f_score,
+    judge_extracts,
+    score_page,
+    score_texts,
+)
+from segmenter.page import Page
 from segmenter.pipeline.results import RecordList, Result
 
 
@@ -52,7 +63,22 @@ def page_tallies(result: Result | None, labelled: Sequence[LabelledRecord]) -> t
         extracts = judge_extracts(page, spans, labelled).accuracy
     records, chosen = ([], None) if result is None else (result.records, result.chosen)
     table = score_cells(records, labelled, None if chosen is None else chosen.page)
-    return counts, {
+    return counts, _record_tallies(counts, f, best, extracts) | {name: Tally(*share) for name, share in table.items()}
+
+
+def text_tallies(
+    page: Page, texts: Sequence[str], labelled: Sequence[LabelledRecord]
+) -> tuple[Counts, dict[str, Tally]]:
+    """The same for a method that gives only its records' texts. The measures of a table do not apply to it."""
+    spans = locate(page, [LabelledRecord(text) for text in texts])
+    counts, f = score_texts(page, texts, spans, labelled)
+    judged = judge_extracts(page, [span for span in spans if span], labelled)
+    extracts = replace(judged, missing=judged.missing + spans.count(None)).accuracy
+    return counts, dict.fromkeys(MEASURES, Tally(0, 0)) | _record_tallies(counts, f, f, extracts)
+
+
+def _record_tallies(counts: Counts, f: float, best: float, extracts: float) -> dict[str, Tally]:
+    return {
         "precision": Tally(counts.correct, counts.correct + counts.incorrect + counts.non_records),
         "recall": Tally(counts.correct, counts.correct + counts.unsegmented),
         "f": Tally(f),
@@ -60,7 +86,6 @@ def page_tallies(result: Result | None, labelled: Sequence[LabelledRecord]) -> t
         "good": Tally(f >= GOOD),
         "top_five": Tally(best >= MOSTLY_CORRECT),
         "extracts": Tally(extracts),
-        **{name: Tally(*share) for name, share in table.items()},
     }
 
 

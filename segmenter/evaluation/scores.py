@@ -51,7 +51,14 @@ def grade(f: float) -> str:
 
 def score_page(page: Page, spans: Sequence[Span], labelled: Sequence[LabelledRecord]) -> tuple[Counts, float]:
     """The paper's counts and the thesis's F for the records found on one page."""
-    matched = match_records(labelled, [page.text(*span) for span in spans])
+    return score_texts(page, [page.text(*span) for span in spans], spans, labelled)
+
+
+def score_texts(
+    page: Page, texts: Sequence[str], spans: Sequence[Span | None], labelled: Sequence[LabelledRecord]
+) -> tuple[Counts, float]:
+    """The same for records that are known by their texts. One with no span is not on the page."""
+    matched = match_records(labelled, texts)
     right = set(matched.values())
     wrong = [span for index, span in enumerate(spans) if index not in right]
     places = locate(page, labelled) if wrong else []
@@ -91,5 +98,5 @@ def judge_extracts(page: Page, spans: Sequence[Span], labelled: Sequence[Labelle
     return Extracts(right, frozenset({*truth, *found} - right), places.count(None))
 
 
-def _overlap(one: Span, other: Span) -> bool:
-    return one.start < other.stop and other.start < one.stop
+def _overlap(one: Span, other: Span | None) -> bool:
+    return other is not None and one.start < other.stop and other.start < one.stop

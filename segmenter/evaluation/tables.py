@@ -1,21 +1,19 @@
-"""An evaluation as JSON, CSV, Markdown and LaTeX, and as the grids that the terminal prints."""
+"""An evaluation as CSV, Markdown and LaTeX, and as the grids that the terminal prints."""
 
 from __future__ import annotations
 
 import csv
-import hashlib
 import io
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple
-from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import median
+from typing import Any, NamedTuple, Protocol, TextIO
 
-from segmenter.evaluation.evaluating import Evaluation
 from segmenter.evaluation.measures import MEASURES
-from segmenter.evaluation.statistics import FEWEST_SITES, LEVEL, RESAMPLES, Estimate
+from segmenter.evaluation.running import CaseScore
+from segmenter.evaluation.statistics import FEWEST_SITES, LEVEL, Estimate
 from segmenter.output.text import defuse
-from segmenter.settings import Settings
+from segmenter.pipeline.variants import Variant
 from segmenter.version import VERSION
 
 _NONE = "n/a"
@@ -30,39 +28,20 @@ class Grid(NamedTuple):
     names: int = 1  # the first columns, which hold no numbers
 
 
-def as_json(evaluation: Evaluation, settings: Settings, folders: Sequence[Path]) -> str:
-    data = {
-        "version": VERSION,
-        "settings": {
-            "folders": [str(folder) for folder in folders],
-            "variants": [variant.label for variant in evaluation.variants],
-            "hmm_engine": settings.hmm_engine,
-            "linkage": settings.linkage,
-            "model": settings.model and _model(Path(settings.model)),
-            "limits": asdict(settings.limits),
-            "bootstrap": {
-                "sites": len(evaluation.sites),
-                "level": LEVEL,
-                "resamples": RESAMPLES,
-                "seed": evaluation.seed,
-            },
-        },
-        "cases": [score.to_dict() for score in evaluation.scores],
-        "overall": [evaluation.overall(variant) for variant in evaluation.variants],
-        "differences": [
-            {"variant": one.label, "versus": other.label, "measure": name, **asdict(own)}
-            for (one, other), measures in evaluation.differences.items()
-            for name, own in measures.items()
-        ],
-    }
-    return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
+class Scores(Protocol):
+    """What the tables need of an evaluation."""
+
+    @property
+    def scores(self) -> Sequence[CaseScore]: ...
+
+    @property
+    def estimates(self) -> Mapping[Variant, Mapping[str, Estimate]]: ...
+
+    @property
+    def differences(self) -> Mapping[tuple[Variant, Variant], Mapping[str, Estimate]]: ...
 
 
-def _model(path: Path) -> dict[str, str]:
-    return {"path": str(path), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
-
-
-def as_csv(evaluation: Evaluation) -> str:
+def as_csv(evaluation: Scores) -> str:
     """One figure a row."""
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
@@ -71,7 +50,7 @@ def as_csv(evaluation: Evaluation) -> str:
     return out.getvalue()
 
 
-def _figures(evaluation: Evaluation) -> Iterator[list[Any]]:
+def _figures(evaluation: Scores) -> Iterator[list[Any]]:
     for variant, measures in evaluation.estimates.items():
         yield from (["overall", "", "", variant.label, "", name, *astuple(own)] for name, own in measures.items())
     for (one, other), measures in evaluation.differences.items():
@@ -80,13 +59,15 @@ def _figures(evaluation: Evaluation) -> Iterator[list[Any]]:
         )
     for score in evaluation.scores:
         figures, head = score.to_dict(), ["case", defuse(score.case.name), defuse(score.case.site), score.variant.label]
-        yield from ([*head, "", name, figures[name], "", "", ""] for name in (*asdict(score.counts), *MEASURES))
+        yield from (
+            [*head, "", name, figures[name], "", "", ""] for name in (*asdict(score.counts), *MEASURES, "seconds")
+        )
 
 
-def grids(evaluation: Evaluation) -> Iterator[Grid]:
-    """The measures of each variant, and the paired differences."""
-    sites = len(evaluation.sites)
-    scope = f"on {len(evaluation.scores) // len(evaluation.variants)} case(s) from {sites} site(s)"
+def grids(evaluation: Scores) -> Iterator[Grid]:
+    """The measures of each variant, its times, and the paired differences."""
+    sites = len({score.case.site for score in evaluation.scores})
+    scope = f"on {len(evaluation.scores) // len(evaluation.estimates)} case(s) from {sites} site(s)"
     if sites >= FEWEST_SITES:
         scope += f", with {LEVEL:.0%} bootstrap intervals by site"
     else:
@@ -97,6 +78,7 @@ def grids(evaluation: Evaluation) -> Iterator[Grid]:
         rows = [[variant.label, *(_cell(own[name]) for name in part)] for variant, own in evaluation.estimates.items()]
         caption = "Scores, continued." if first else f"Scores {scope}."
         yield Grid(caption, ["Method", *(MEASURES[name].title for name in part)], rows)
+    yield Grid("Seconds to segment a list page.", ["Method", "Median", "Longest"], list(_times(evaluation)))
     if evaluation.differences:
         header = ["Method", "Less", *(cell for name in _DIFFERENCES for cell in (MEASURES[name].title, "p"))]
         rows = [
@@ -110,6 +92,20 @@ def grids(evaluation: Evaluation) -> Iterator[Grid]:
         yield Grid("Paired differences; p is from a permutation test by site, for each pair alone.", header, rows, 2)
 
 
+def _times(evaluation: Scores) -> Iterator[list[str]]:
+    for variant in evaluation.estimates:
+        seconds = [score.seconds / len(score.f_scores) for score in evaluation.scores if score.variant == variant]
+        yield [variant.label, f"{median(seconds):.3f}", f"{max(seconds):.3f}"]
+
+
+def print_grids(evaluation: Scores, out: TextIO) -> None:
+    from segmenter.output.terminal import print_grid
+
+    for grid in grids(evaluation):
+        out.write(f"\n{grid.caption}\n")
+        print_grid(grid.header, grid.rows, out)
+
+
 def _cell(own: Estimate, sign: str = "") -> str:
     if own.value is None:
         return _NONE
@@ -120,7 +116,7 @@ def _p(own: Estimate) -> str:
     return _NONE if own.p is None else "<0.001" if own.p < 0.001 else f"{own.p:.3f}"
 
 
-def as_markdown(evaluation: Evaluation) -> str:
+def as_markdown(evaluation: Scores) -> str:
     tables = []
     for caption, header, rows, names in grids(evaluation):
         rule = ["---"] * names + ["--:"] * (len(header) - names)
@@ -128,7 +124,7 @@ def as_markdown(evaluation: Evaluation) -> str:
     return "\n\n".join(tables) + "\n"
 
 
-def as_latex(evaluation: Evaluation) -> str:
+def as_latex(evaluation: Scores) -> str:
     """The cells hold our own words and numbers alone."""
     lines = [f"% list-segmenter {VERSION}. Needs \\usepackage{{booktabs}}."]
     for caption, header, rows, names in grids(evaluation):

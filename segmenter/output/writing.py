@@ -69,7 +69,7 @@ def write_file(run: Run, path: StrPath, format: str | None = None, *, raw: bool 
                 write()
         except KeyboardInterrupt:  # the work is done, so it takes a second one to throw it away
             write()
-            run.warn([_interrupted(table.count)])
+            run.warn([interrupted(table.count)])
             raise
     return table.count
 
@@ -169,9 +169,9 @@ def _spooled(run: Run) -> Iterator[tuple[Table, bool]]:
         table = Table(header, len(spool), lambda: ([row.get(name, "") for name in header] for row in spool))
         yield table, not run.failed and interrupt is None
     if interrupt:
-        run.warn([_interrupted(len(spool))])
+        run.warn([interrupted(len(spool))])
         raise interrupt
 
 
-def _interrupted(count: int) -> ResultWarning:
+def interrupted(count: int) -> ResultWarning:
     return ResultWarning("interrupted", f"interrupted: the {count:,} records read so far were written")

@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import Any
 
 from segmenter.cues.status.verdict import Kind, Role
-from segmenter.errors import UsageError
+from segmenter.errors import MissingExtraError, UsageError
 from segmenter.page import Page, Span
 from segmenter.page.agreement import agreed, numbered_text, same_records
 from segmenter.pipeline import warnings as warn
@@ -25,14 +25,15 @@ from segmenter.pipeline.searches.first_pages import first_page_of
 from segmenter.pipeline.searches.sources import Source
 from segmenter.pipeline.variants import Variant, variants
 from segmenter.settings import SOLVERS, VARIANTS, Settings, StrPath
+from segmenter.solvers.methods import ABLATIONS
 from segmenter.solvers.problem import Problem
 
 DEFAULT_METHODS = ("csp", "hmm", "tree")
 _ENGINES = {  # imported before the clock starts
     "auto": ("segmenter.solvers.auto",),
-    "csp": ("ortools.sat.python.cp_model",),
-    "hmmlearn": ("hmmlearn.base",),
-    "pomegranate": ("hmmlearn.base", "pomegranate.hmm"),
+    "csp": ("segmenter.solvers.csp",),
+    "hmmlearn": ("segmenter.solvers.hmm.hmmlearn_engine",),
+    "pomegranate": ("segmenter.solvers.hmm.pomegranate_engine",),
     "tree": ("segmenter.solvers.auto", "segmenter.solvers.muriel.records"),
 }
 
@@ -87,9 +88,12 @@ def compare(
 ) -> Comparison:
     """Run several methods on the first result page of `source`. The other arguments are those of `extract`.
 
-    `methods` may also name "csp-literal", "hmm-literal", "tree-literal", the baseline "links", or "all".
+    `methods` may also name "csp-literal", "hmm-literal", "tree-literal", the baseline "links", an ablation such as
+    "csp-no-markup", "all" or "ablations".
     """
     chosen = [] if isinstance(methods, str) else variants(methods, literal)
+    if any(variant.function for variant in chosen):
+        raise UsageError("`compare` takes the names of methods: score a function of your own with `evaluate`")
     if len(chosen) < 2:
         raise UsageError(f"give two or more methods to compare, from {', '.join(VARIANTS)}")
     query = Query(
@@ -131,11 +135,13 @@ def _segmented(page: ResultPage, variant: Variant, problem: Problem) -> tuple[Re
     else:  # `auto` must not profit by evidence that it would not have gathered
         problem = replace(problem, evidence=None)
     for engine in _ENGINES.get(problem.settings.hmm_engine if variant.method == "hmm" else variant.method, ()):
-        with suppress(ImportError):  # the method itself says what to install
+        with suppress(ImportError, MissingExtraError):  # the method itself says what to install
             import_module(engine)
     started = time.perf_counter()
     page = page.segmented(variant.finder, problem)
     seconds = time.perf_counter() - started
+    if variant.label in ABLATIONS:
+        page = replace(page, evidence=problem.evidence)
     return judged(page, expecting(page.request, page.query, Role.ALONE, None, ())), seconds
 
 

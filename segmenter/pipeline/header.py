@@ -78,6 +78,13 @@ class Header:
         )
         return list(records if self._chosen is None else map(self._as_chosen, records))
 
+    def cells(self, row: Row) -> tuple[dict[str, Cell], dict[str, Cell]]:
+        """A row's cells of the list and of its detail page, under the table's names before any choice of columns."""
+        listed = {column: row.cells[name] for name, column in self._fields.items() if name in row.cells}
+        return listed, {
+            column: row.detail_cells[name] for name, column in self._details.items() if name in row.detail_cells
+        }
+
     def padded(self, record: Record) -> Record:
         """The record with the columns that later pages have added."""
         if self._chosen is not None:

@@ -23,6 +23,7 @@ from segmenter.pipeline.reading.locating import Located
 from segmenter.pipeline.reading.offers import offers
 from segmenter.pipeline.reading.own_pages import rows_of_pages
 from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome, Record, Search
 from segmenter.pipeline.searches.first_pages import FirstPages, Pending
 from segmenter.pipeline.searches.look_ahead import LookAhead
@@ -62,6 +63,7 @@ class Run:
         self._done = 0
         self._cap: int | None = None  # the rows that the site gave for a search that it capped
         self.first_records: Sequence[Record] = ()  # of the page that stands for the run
+        self.latest: tuple[ResultPage | Page, Sequence[Row]] | None = None  # behind the records that were last given
 
     def pages(self) -> Pages:
         site, outcome, seeds = self._site, self._outcome, iter(self._seeds)
@@ -213,6 +215,7 @@ class Run:
 
     def _records(self, seed: Seed, page: ResultPage, layout: Layout) -> Sequence[Record]:
         self._header.update(layout.columns, layout.detail_columns)
+        self.latest = page, page.new_rows
         texts = [page.region.text(*page.spans[place]) for place in page.new]
         return self._header.records(texts, page.new_rows, page.region.url, seed.values, self._site.secrets)
 
@@ -242,6 +245,7 @@ class Run:
         self._header.update(layout.columns if layout.model else (), list(names))
         warn.note_own_pages(self._outcome, [page for _, page in waiting], rows, layout)
         for (seed, page), row in zip(waiting, rows, strict=True):
+            self.latest = page, [row]
             yield self._header.records([page.text()], [row], page.url, seed.values, self._site.secrets)
 
     def _is_known_to_be_capped(self, seed: Seed, pagination: Pagination) -> bool:

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from inspect import signature
-from typing import TYPE_CHECKING, Any, ParamSpec, Self
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, Self
 
 from segmenter.lazy import LazyModule
+from segmenter.page import Page
 from segmenter.pipeline.header import Header
 from segmenter.pipeline.query import Body, Columns, Form, PageCount, Query, Sources
 from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Record, Result
 from segmenter.pipeline.run import Run
 from segmenter.pipeline.searches.seeds import Seeds
 from segmenter.pipeline.searches.values import EVERY_ROW, Values
 from segmenter.settings import Settings, StrPath
+from segmenter.templates.fields import Cell
 
 if TYPE_CHECKING:
     from segmenter.templates import site as site_templates
@@ -104,6 +108,14 @@ def stream(*arguments: Any, **keywords: Any) -> Stream:
     return Stream(Query(**{name: value for name, value in given.items() if name != "settings" or value is not None}))
 
 
+class ReadPage(NamedTuple):
+    """A result page or a record's own page, with its new records and the places of their values."""
+
+    page: ResultPage | Page
+    records: list[Record]
+    cells: list[tuple[dict[str, Cell], dict[str, Cell]]]  # of each record: on the list, and on its own page
+
+
 class Stream(Outcome):
     """An iterator over records. It has the attributes of a `Result`, which fill in as it is read."""
 
@@ -137,10 +149,20 @@ class Stream(Outcome):
 
     def collect(self) -> Result:
         """The records not yet read, as a result."""
-        records = list(self)
+        return self.result_of(list(self))
+
+    def result_of(self, records: list[Record]) -> Result:
+        """These records of the run, with all that it knows by now."""
         if self.pages_read > 1:  # later pages may have added columns
             records = list(map(self._header.padded, records))
         return Result.of(self, records)
+
+    def by_page(self) -> Iterator[ReadPage]:
+        """The records not yet read, a page at a time. Internal: it is for labelling and for pointing."""
+        for first in self:
+            assert self._run is not None and self._run.latest is not None
+            page, rows = self._run.latest
+            yield ReadPage(page, [first, *islice(self, len(rows) - 1)], list(map(self._header.cells, rows)))
 
     def first_page(self) -> Result:
         """The records of the page that the list was found on, with the columns that the run has by now."""

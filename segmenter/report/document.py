@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from segmenter.files import replacing
 from segmenter.output.flags import with_flags
-from segmenter.report import diagnostics, page_text, tables
+from segmenter.report import boundaries, diagnostics, page_text, tables
 from segmenter.report.markup import grid, note, short
 from segmenter.report.runs import Run, runs_of
 from segmenter.report.summary import comparison_table, constraints, who_is_right
@@ -60,6 +60,7 @@ def _sections(runs: list[Run], comparison: Comparison | None, verdicts: Verdicts
     if comparison:
         header, rows = comparison_table(comparison, verdicts)
         yield "<h2>The methods</h2>" + grid(map(escape, header), (map(escape, row) for row in rows))
+        yield from boundaries.disputed(runs, verdicts)
     for run in runs:
         yield from tables.other_lists(run, alone=comparison is None)
     yield from diagnostics.extracts(runs, verdicts)

@@ -51,6 +51,10 @@ class Online:
         self._failed_pages = 0  # pages of the present result page that were wrong at every try
 
     @property
+    def client(self) -> Client:
+        return self._client
+
+    @property
     def secrets(self) -> list[str]:
         credentials = self._client.credentials
         return [*(cookie.value or "" for cookie in credentials.cookies()), *credentials.headers.values()]

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -312,6 +313,10 @@ class Site:
         raise FetchError(
             f"{request.url} refreshes again and again: open it in a browser and give the URL where it ends"
         )
+
+
+# Makes each run's site. `recording.py` puts another maker here, so that several runs share one site.
+OPENER: ContextVar[Callable[..., Site]] = ContextVar("opener", default=Site)
 
 
 def _absolute(url: str) -> str:

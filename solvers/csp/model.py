@@ -38,7 +38,7 @@ _KINDS = 4  # of extract that are tried as the records' first, and as their last
 _ONCE = 0.8  # a field that is single in this share of the gaps between links comes once in a record
 _AS_OFTEN = 1.5
 _AGREEING = 1.5  # a factor on the odds of one decision, for the other records that were decided alike
-_UNIT = 0.05  # costs are whole numbers of this
+UNIT = 0.05  # costs are whole numbers of this
 
 
 class _Block(Struct, frozen=True, gc=False):
@@ -62,7 +62,7 @@ class _Cell(Struct, frozen=True, gc=False):
     chosen: Literal
 
 
-class _Model:
+class CspModel:
     def __init__(self, slot: Slot) -> None:
         self.slot = slot
         self.model = cp_model.CpModel()
@@ -82,7 +82,7 @@ class _Model:
         self.shared_edges()
         self.no_repeated_field()
         # Written into the model as numbers: `minimize` would make an object of each variable again.
-        costs = {index: round(cost / _UNIT) for index, cost in sorted(self._costs.items())}
+        costs = {index: round(cost / UNIT) for index, cost in sorted(self._costs.items())}
         objective = self.model.proto.objective
         objective.vars.extend([index for index, cost in costs.items() if cost])
         objective.coeffs.extend([cost for cost in costs.values() if cost])
@@ -294,14 +294,19 @@ def _no(literal: Literal) -> Literal:
     return not literal if isinstance(literal, bool) else ~literal
 
 
-def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
-    deadline = time.monotonic() + seconds
-    built = _Model(slot)
+def chain_solver(seconds: float, deadline: float) -> cp_model.CpSolver:
     solver = new_solver(seconds, deadline)
     # The constraints form a chain, whose linear relaxation is nearly exact.
     solver.parameters.cp_model_presolve = False  # it removes little, and takes longer than the search
     solver.parameters.linearization_level = 2
     solver.parameters.add_lp_constraints_lazily = False
+    return solver
+
+
+def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
+    deadline = time.monotonic() + seconds
+    built = CspModel(slot)
+    solver = chain_solver(seconds, deadline)
     status = solver.solve(built.model)
     count = len(slot.extracts)
     inside, starts = np.zeros((2, count), bool)

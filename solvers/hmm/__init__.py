@@ -32,6 +32,8 @@ class HmmSolution:
     # These two cover every extract that the model saw: by default, all of the main slot.
     decoded: tuple[tuple[int | None, float], ...] = field(default=(), repr=False)  # column, or None outside; posterior
     observed: Mapping[str, Ints] = field(default_factory=dict, compare=False, repr=False)  # its value in each table
+    # By extract of the main slot: the posteriors that it goes on with a record, starts one, and stands outside.
+    roles: Floats | None = field(default=None, compare=False, repr=False)
 
 
 def solve_hmm(
@@ -61,7 +63,8 @@ def solve_hmm(
     sure = np.where(sides <= Side.AFTER, probabilities, (fit.posteriors * (states.sides == sides[:, None])).sum(axis=1))
     labels = [column if is_inside else None for column, is_inside in zip(columns.tolist(), inside, strict=True)]
     decoded = zip(labels, np.minimum(sure, 1).tolist(), strict=True)
-    return assignment, replace(solution, decoded=tuple(decoded), observed=fit.model.observed)
+    by_role = fit.posteriors @ np.eye(3)[roles]
+    return assignment, replace(solution, decoded=tuple(decoded), observed=fit.model.observed, roles=by_role)
 
 
 def solve_literal_hmm(extracts: Sequence[Extract], seconds: float, engine: str = "hmmlearn") -> HmmSolution:

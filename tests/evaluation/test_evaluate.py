@@ -14,8 +14,9 @@ from segmenter import Page, Settings, sample_sites
 from segmenter.commands.evaluate import command
 from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import LabelledRecord
-from segmenter.evaluation.evaluating import Evaluation, score_case
+from segmenter.evaluation.evaluating import Evaluation
 from segmenter.evaluation.measures import page_tallies
+from segmenter.evaluation.running import score_case
 from segmenter.evaluation.scores import judge_extracts
 from segmenter.page import Segmentation, Span
 from segmenter.pipeline.results import RecordList, Result

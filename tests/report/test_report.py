@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 
 import lxml.html
@@ -8,7 +9,10 @@ import samples
 from click.testing import CliRunner
 
 import segmenter
+from segmenter import sample_sites
 from segmenter.commands.extract import command
+from segmenter.evaluation.cases import load_cases
+from segmenter.evaluation.verdicts import judge
 from segmenter.report.document import write_report
 
 HOSTILE = '<p>&lt;script&gt;document.title="ran"&lt;/script&gt; &lt;img src=/seen&gt;</p><script>alert(1)</script>'
@@ -153,3 +157,23 @@ def test_in_chromium_it_loads_nothing_and_a_row_leads_to_its_text(report):
     assert (requests, title, rows) == ([report[0].as_uri()], "Segmentation report", COUNT)
     assert (lit[:2], len(lit)) == (["Offer", samples.title(20)], 5)
     assert top["y"] == 0 < top["height"] < text["y"] < height
+
+
+def test_a_disputed_boundary_has_its_reasons(tmp_path):
+    """On this page the markup alone cuts wrongly, and the detail pages put the solvers right."""
+    (case,) = load_cases([sample_sites.FOLDER / "flat" / "allotments"])
+    comparison = segmenter.compare(case.lists[0].url, ["csp", "hmm", "markup"], saved=case.saved)
+    write_report(comparison.results, tmp_path / "report.html", comparison, judge(comparison, case.lists[0].records))
+    header, *rows = table_after(lxml.html.parse(tmp_path / "report.html"), "Why the methods differ")
+    rows = [dict(zip(header, row, strict=True)) for row in rows]
+    assert all(len({row[name] for name in comparison.results}) > 1 for row in rows)
+    assert any(float(row["pages: link before"]) * float(row["pages: next link"]) < 0 for row in rows)
+    for row in rows:
+        if row["markup"] == "starts":
+            assert float(row["markup: in a record"]) >= 0
+        assert row["hmm: posterior"].startswith(row["hmm"])
+        assert not row["csp: extra cost"].startswith(row["csp"])
+    costs = [float(cost) for row in rows for cost in re.findall(r"[+-][\d.]+", row["csp: extra cost"])]
+    posteriors = [float(re.search(r"[\d.]+", row["hmm: posterior"])[0]) for row in rows]
+    assert 0 <= min(costs) < 1 + min(costs) < max(costs)
+    assert sum(posteriors) / len(rows) > 0.5

@@ -15,7 +15,7 @@ from segmenter.pipeline.searches.form import Address, SearchForm
 from segmenter.pipeline.searches.sources import opened
 from segmenter.pipeline.searches.values import Bounds, names_in
 from segmenter.web.http.messages import Request
-from segmenter.web.site import Site
+from segmenter.web.site import OPENER
 
 if TYPE_CHECKING:
     from segmenter.pipeline.searches.following import Categories
@@ -47,7 +47,7 @@ class Seeds:
         except SegmenterError:
             if len(self._sources) == 1:
                 raise
-        self.site = Site(_url_of(self._start or ""), query.settings, saved=query.saved, save=query.save)
+        self.site = OPENER.get()(_url_of(self._start or ""), query.settings, saved=query.saved, save=query.save)
         self.count = len(self._sources)  # as far as is known
         self._categories: Categories | None = None
         self.names: list[str] = []  # of the values that the table has columns for

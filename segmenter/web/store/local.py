@@ -17,7 +17,8 @@ _PAGE_SUFFIXES = frozenset({"", ".asp", ".aspx", ".cfm", ".htm", ".html", ".jsp"
 class LocalFiles:
     """Reads pages in and below the start file's folder. A downloaded page must not get at any other file."""
 
-    def __init__(self, start_url: str, limits: Limits) -> None:
+    def __init__(self, start_url: str, limits: Limits, suffixes: frozenset[str] = _PAGE_SUFFIXES) -> None:
+        self._suffixes = suffixes
         self._start = _path(start_url)
         self._limits = limits
 
@@ -26,7 +27,7 @@ class LocalFiles:
         if path is None or self._start is None or not path.is_relative_to(self._start.parent):
             return False
         hidden = any(part.startswith(".") for part in path.relative_to(self._start.parent).parts)
-        return path == self._start or (not hidden and path.suffix.lower() in _PAGE_SUFFIXES)
+        return path == self._start or (not hidden and path.suffix.lower() in self._suffixes)
 
     def get(self, request: Request) -> Response:
         path = _path(request.url)
