@@ -43,6 +43,10 @@ class UsageError(SegmenterError, ValueError):
     """Change the call: an argument is wrong, or two do not go together."""
 
 
+class ExampleError(UsageError):
+    """Give another example: the page that teaches the layout does not have this one."""
+
+
 class InputError(SegmenterError):
     """Give another input: a page or a stored file is missing, damaged or of the wrong kind."""
 

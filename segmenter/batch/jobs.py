@@ -78,6 +78,7 @@ class _Line(TypedDict, total=False):
     as_details: bool
     follow: str | list[str]
     post: str | dict[str, Any] | list[Any]
+    examples: dict[str, str | int | list[str | int]]
     columns: str | list[str] | dict[str, str]
     settings: dict[str, Any]
 
@@ -172,6 +173,7 @@ def _job(number: int, given: dict[str, Any], default_format: str, inputs: Inputs
     query = Query(**arguments, settings=replace(Settings(**settings), limits=limits))
     # A file of values counts by what it holds, and names and columns by their order.
     given |= {key: list(getattr(query, key).items()) for key in ("each", "narrow", "columns") if getattr(query, key)}
+    given |= {"examples": list(given["examples"].items())} if query.examples else {}
     given |= {"source": list(map(str, query.source))} if isinstance(query.source, tuple) else {}
     if query.post is not None:
         given["post"] = query.post

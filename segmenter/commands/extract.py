@@ -30,6 +30,7 @@ output_format = click.option(
 
 
 @click.command()
+@options.examples
 @options.method
 @click.option("--pages", default="1", show_default=True, metavar="N|all", help="How many result pages to follow.")
 @click.option("--next", metavar="SELECTOR", help="The control that gives more results, as CSS or XPath.")
@@ -48,7 +49,7 @@ output_format = click.option(
 )
 @click.option("--unique", is_flag=True, help="Give a record that several searches or sources have only once.")
 @click.option("--date-format", metavar="FORMAT", help="How the site spells the dates searched for, as in DD/MM/YYYY.")
-@click.option("--as-details", is_flag=True, help="Each source is one record's own page, and gives one row.")
+@options.as_details
 @click.option(
     "--follow",
     multiple=True,
@@ -106,6 +107,7 @@ def arguments_of(
     many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
     require_apart({"-o": output, "--report": report}, options.input_files(flags | many))
     chosen: dict[str, Any] = {name: flags[name] for name in _ARGUMENTS} | many
+    chosen["examples"] = options.examples_from(flags["examples"])
     count_or_all: Any = int(pages) if pages.isdecimal() else pages
     with options.source_arguments(flags) as arguments:
         yield {"pages": count_or_all, **chosen, **arguments}

@@ -14,15 +14,20 @@ from segmenter.output.destinations import require_apart
 
 
 @click.command()
+@options.examples
 @options.method
 @options.details
+@options.as_details
 @options.list_number
 @options.literal
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the template here, not to stdout.")
 @click.option("--xpath", is_flag=True, help="Print the selectors for lxml and parsel; SOURCE may be a template.")
-@options.source
+@click.argument("source", nargs=-1, required=True)
+@options.reaching
 def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     """Make a site template from the list at SOURCE, for extract --template.
+
+    With --as-details, give several pages that are each one record's own.
 
     \b
     Example: segmenter learn https://library.example.org/ --form q=salt --details -o library.json
@@ -30,12 +35,14 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     from segmenter.pipeline.learn import NoListError, learn
     from segmenter.templates.site.storage import as_json, load
 
-    is_template = xpath and flags["source"].endswith(".json") and "://" not in flags["source"]
+    first = flags["source"][0]
+    is_template = xpath and first.endswith(".json") and "://" not in first
     require_apart({"-o": output}, [] if is_template else options.input_files(flags))
     if is_template:
-        template = load(flags["source"])
+        template = load(first)
     else:
-        chosen = {name: flags[name] for name in ("method", "details", "list_number", "literal")}
+        chosen = {name: flags[name] for name in ("method", "details", "as_details", "list_number", "literal")}
+        chosen["examples"] = options.examples_from(flags["examples"])
         try:
             with options.source_arguments(flags) as arguments:
                 template = learn(**chosen, **arguments)

@@ -104,6 +104,14 @@ reaching = _group(
     click.option("--ignore-robots", is_flag=True, help="Fetch what robots.txt forbids; for sites that allow you to."),
     tuning,
 )
+as_details = click.option("--as-details", is_flag=True, help="Each source is one record's own page, and gives one row.")
+examples = click.option(
+    "--example",
+    "examples",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Teach a column by a value that some record shows. End a long text with ... after its first words.",
+)
 source = _group(click.argument("source"), reaching)
 
 
@@ -131,6 +139,15 @@ def settings_from(flags: dict[str, Any]) -> Settings:
     given["login_form"] = mapping(flags.get("login_form", ()), "--login-form NAME=VALUE")
     given["limits"] = _limits(flags.get("limits", ()))
     return Settings(**given, robots=not flags.get("ignore_robots"))
+
+
+def examples_from(written: Sequence[str]) -> dict[str, list[str]] | None:
+    """A shell that knows no single quotes, as on Windows, passes them on."""
+    bare = [text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text for text in written]
+    examples: dict[str, list[str]] = {}
+    for name, value in _pairs(bare, "=", "--example NAME=VALUE"):
+        examples.setdefault(name, []).append(value)
+    return examples or None
 
 
 def mapping(written: Sequence[str], usage: str) -> dict[str, str]:

@@ -62,7 +62,7 @@ def _matches(labels: Sequence[Cells], rows: Sequence[Cells]) -> Iterator[_Match]
     ]
     names = list(dict.fromkeys(name for _, row in judged for name in row))
     for label in dict.fromkeys(name for own, _ in judged for name in own):
-        wanted = [(_readings(own.get(label, "")), row) for own, row in judged]
+        wanted = [(readings(own.get(label, "")), row) for own, row in judged]
         right = {
             name: sum(row.get(name) in texts if texts else -bool(row.get(name)) for texts, row in wanted)
             for name in names
@@ -71,7 +71,7 @@ def _matches(labels: Sequence[Cells], rows: Sequence[Cells]) -> Iterator[_Match]
         yield _Match(label, best, max(right.get(best, 0), 0), sum(bool(texts) for texts, _ in wanted))
 
 
-def _readings(text: str) -> set[str]:
+def readings(text: str) -> set[str]:
     """A label may keep its value's caption."""
     return {letters(text), letters(split_caption(text)[1])} - {""}
 

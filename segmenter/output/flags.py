@@ -9,6 +9,7 @@ format hmm_engine linkage links literal login login_form method model narrow nex
 saved template timeout types unique within"""
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
     "allow_hosts": "--allow-host",
+    "examples": "--example",
     "headers": "--header",
     "list_number": "--list",
 }

@@ -24,6 +24,8 @@ class Header:
         self._chosen = query.chosen_columns
         self._has_details = query.details or query.as_details
         self._addresses = outcome.addresses
+        self._taught = {*URL_COLUMNS, *query.read_examples}
+        self._moved: tuple[str, ...] = ()  # a row's names, if a detail column stands before one of the list
         self._searched: dict[str, str] = {}
         self._fields: dict[str, str] = {}  # the table's name for each of the layout's
         self._details: dict[str, str] = {}
@@ -32,9 +34,9 @@ class Header:
 
     def search_for(self, names: Sequence[str]) -> None:
         """The table starts with a column for each of these values."""
-        self._searched = {name: f"search_{name}" if name in URL_COLUMNS else name for name in names}
+        self._searched = {name: f"search_{name}" if name in self._taught else name for name in names}
 
-    def update(self, columns: Sequence[str], detail_columns: Sequence[str]) -> None:
+    def update(self, columns: Sequence[str], detail_columns: Sequence[str], first: Sequence[str] = ()) -> None:
         searched, outcome = list(self._searched.values()), self._outcome
         for names, own, prefix in ((self._fields, columns, "listed"), (self._details, detail_columns, "detail")):
             for name in (name for name in own if name not in names):
@@ -42,6 +44,9 @@ class Header:
                 names[name] = unused(f"{prefix}_{name}" if name in searched else name, taken)
         self._order = list(columns)
         known = [*searched, *(self._fields[name] for name in columns), *self._details.values()]
+        ahead = filter(None, (self._fields.get(name) or self._details.get(name) for name in first))
+        if known != (known := list(dict.fromkeys([*searched, *ahead, *known]))):
+            self._moved = (*known, *URL_COLUMNS)
         outcome.columns, outcome.search_columns = known, searched
         if self._chosen is None:
             return
@@ -76,7 +81,7 @@ class Header:
             )
             for text, row in zip(texts, rows, strict=True)
         )
-        return list(records if self._chosen is None else map(self._as_chosen, records))
+        return list(map(self._in_order if self._chosen is None else self._as_chosen, records))
 
     def cells(self, row: Row) -> tuple[dict[str, Cell], dict[str, Cell]]:
         """A row's cells of the list and of its detail page, under the table's names before any choice of columns."""
@@ -92,7 +97,10 @@ class Header:
         names = (*self._searched.values(), *(self._fields[name] for name in self._order))
         fields = {name: record.fields.get(name, "") for name in names}
         details = {name: record.detail_fields.get(name, "") for name in self._details.values()}
-        return Record(record.text, fields, record.detail_url, details, record.page_url)
+        return self._in_order(Record(record.text, fields, record.detail_url, details, record.page_url))
+
+    def _in_order(self, record: Record) -> Record:
+        return ChosenRecord(**vars(record), header=self._moved) if self._moved else record
 
     def _values(self, cells: Mapping[str, Cell], names: Mapping[str, str]) -> dict[str, str]:
         public = self._addresses.public

@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count, islice
 from urllib.parse import urlsplit
 
 from segmenter.cues.markup.widgets import unfolded
 from segmenter.errors import InputError, ResultWarning
-from segmenter.page import Page, Segmentation, Span
-from segmenter.passwords import without_password
+from segmenter.page import Page, Span
+from segmenter.passwords import without_secrets
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.query import Form, Query
-from segmenter.pipeline.reading.details import DetailPages
+from segmenter.pipeline.query import Form, GivenExamples, Query, Sources
+from segmenter.pipeline.reading.by_template import json_pointer
+from segmenter.pipeline.reading.examples import TaughtLayout, records_of, searched_for
+from segmenter.pipeline.reading.inferred import InferredLayout
+from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.locating import with_examples
+from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome
-from segmenter.pipeline.searches.first_pages import first_page_of
-from segmenter.pipeline.searches.sources import Source
+from segmenter.pipeline.searches.first_pages import FirstPages, first_page_of
+from segmenter.pipeline.searches.seeds import Seeds
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.fields import DETAIL_URL
+from segmenter.templates.selectors.induction import SearchSpace, induce
+from segmenter.templates.selectors.predicates import PagePredicates
 from segmenter.templates.selectors.xpath import select
 from segmenter.templates.site import SiteTemplate
-from segmenter.templates.site.learn import learn_list, with_details
+from segmenter.templates.site.learn import Wanted, learn_json, learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
 from segmenter.web.paging import follow, next_page
 
@@ -35,7 +44,7 @@ class NoListError(InputError):
 
 
 def learn(
-    source: Source,
+    source: Sources,
     method: str = "auto",
     details: bool = False,
     form: Form | None = None,
@@ -46,84 +55,122 @@ def learn(
     save: StrPath | None = None,
     list_number: int | None = None,
     links: str | None = None,
+    as_details: bool = False,
+    examples: GivenExamples | None = None,
     settings: Settings | None = None,
 ) -> SiteTemplate:
     """Find the list at `source` as `extract` does, and give the selectors that read it and the site's other pages.
 
     The template's `warnings` name whatever it does not reproduce. With `details`, it has the detail fields too.
+    With `as_details`, the sources are records' own pages, and it has those alone.
     """
-    query = Query(
-        source,
-        method,
-        details=details,
-        form=form,
-        within=within,
-        saved=saved,
-        literal=literal,
-        save=save,
-        list_number=list_number,
-        links=links,
-        settings=settings or Settings(),
-    )
+    query = Query(**{**locals(), "settings": settings or Settings()})
+    if as_details:
+        return _of_own_pages(query)
     outcome = Outcome()
     with first_page_of(query) as (layout, first):
         if first.spans:
             first = layout.add_details(layout.learn(first))
         warn.note_page(outcome, first, layout)
-        page, rows, warnings = first.document, first.rows, outcome.warnings
-        if not rows:
-            raise NoListError(f"there is no list to learn from: {'; '.join(warnings)}")
-        if first.array is not None:
-            raise InputError("the list is JSON, whose keys are its template: use extract without one")
-        spans, cells = _on_whole_page(first.region, page, first.segmentation, rows)
-        template = learn_list(page, spans, cells, [row.detail_url for row in rows], layout.columns)
-        if details and template.detail_link:
-            template = _with_detail_fields(template, rows, layout.detail_columns, first.details)
+        if not first.rows:
+            raise NoListError(f"there is no list to learn from: {'; '.join(outcome.warnings)}")
+        template = template_of(first, layout)
+    return replace(template, warnings=(*outcome.warnings, *template.warnings))
+
+
+def template_of(page: ResultPage, layout: Layout) -> SiteTemplate:
+    """The template that gives this page's rows. The layout has read the page, and its detail pages if it is to."""
+    rows, searched = page.new_rows, searched_for(page)
+    lesson = layout.lesson if isinstance(layout, TaughtLayout) else None
+    taught = {**lesson.listed.fields, **({DETAIL_URL: lesson.link} if lesson.link else {})} if lesson else {}
+    wanted, links = Wanted(layout.columns, taught, searched), [row.detail_url for row in rows]
+    if page.array is not None:
+        records = records_of(page).part(page.new)
+        template = learn_json(records, json_pointer(page.array.path), [row.cells for row in rows], links, wanted)
+    else:
+        document, reveal = _revealed(page)
+        spans, cells = _on_whole_page(page.region, document, [page.spans[place] for place in page.new], rows)
+        template = learn_list(document, spans, cells, links, wanted)
+        template = replace(template, reveal=reveal, pager=_pager(document, spans))
+    if page.has_details and template.detail_link:
+        wanted = Wanted(layout.detail_columns, lesson.detailed.fields if lesson else {}, searched)
+        cells_by_url = {row.detail_url: row.detail_cells for row in rows if row.detail_url and row.detail_cells}
+        template = _with_detail_fields(template, cells_by_url, wanted, page.details.fetch)
+    return _finished(template, layout, page.document.url)
+
+
+def _of_own_pages(query: Query) -> SiteTemplate:
+    with Seeds(query) as seeds:
+        first_pages = FirstPages(seeds, query, None)
+        pages = [first_pages.own_page(seed) for seed in islice(seeds, _EXAMPLE_PAGES)]
+    layout = with_examples(InferredLayout(query), query)
+    cells = dict(zip(map(str, count()), layout.page_cells(pages), strict=False))
+    wanted = Wanted(layout.detail_columns, layout.lesson.detailed.fields if isinstance(layout, TaughtLayout) else {})
+    blank = SiteTemplate(None, ())
+    template = _with_detail_fields(blank, cells, wanted, lambda keys: ((key, pages[int(key)]) for key in keys))
+    if not template.detail_fields:
+        raise NoListError("the pages have no field to learn: if scripts build them, try `Settings(render=True)`")
+    return _finished(template, layout, "")
+
+
+def _finished(template: SiteTemplate, layout: Layout, url: str) -> SiteTemplate:
+    gaps = (ResultWarning.of(text, "template-gap") for text in template.warnings)
+    doubts = (ResultWarning("example-ambiguous", text) for text in layout.notes)
+    is_moved = template.columns and any(field.name in layout.first_columns for field in template.detail_fields)
     return replace(
         template,
-        pager=_pager(page, spans),
-        learned_from=_public(page.url),
-        warnings=(*warnings, *(ResultWarning.of(text, "template-gap") for text in template.warnings)),
+        first=tuple(layout.first_columns) if is_moved else (),
+        learned_from=_public(url),
+        warnings=(*layout.warnings, *doubts, *gaps),
     )
 
 
+def _revealed(page: ResultPage) -> tuple[Page, str | None]:
+    """The whole page with the records shown, and the path of the elements that it hides them in, if it does."""
+    document = page.document
+    if page.region is document or page.spans_in_document:
+        return document, None
+    parts = [document.nodes[node.index] for node in page.region.selected]
+    predicates = PagePredicates(document)
+    path = induce(parts, SearchSpace(document.nodes, lambda _: predicates)).path
+    if not path:
+        raise InputError("no selector finds the hidden part of the page: use extract with `within`")
+    return document.within([document.root, *select(document, path)]), path
+
+
 def _on_whole_page(
-    part: Page, whole: Page, found: Segmentation, rows: Sequence[Row]
+    part: Page, whole: Page, spans: Sequence[Span], rows: Sequence[Row]
 ) -> tuple[Sequence[Span], list[dict[str, Cell]]]:
     """The spans and cells in the leaves of the whole page, which is what a template is applied to."""
     if part is whole:
-        return found.spans, [row.cells for row in rows]
+        return spans, [row.cells for row in rows]
     numbers = {leaf.origin: leaf.index for leaf in whole.leaves}
-    places = [leaf.origin for leaf in part.leaves]
-    if any(place not in numbers for span in found.spans for place in places[span.start : span.stop]):
-        raise InputError(
-            "the page hides this list, and a site template reads only what is shown: use extract with `within`"
-        )
-    moved = [numbers.get(place, 0) for place in places]
-    spans = [Span(moved[start], moved[stop - 1] + 1) for start, stop in found.spans]
-    return spans, [
+    moved = [numbers.get(leaf.origin, 0) for leaf in part.leaves]
+    return [Span(moved[start], moved[stop - 1] + 1) for start, stop in spans], [
         {name: cell._replace(leaves=tuple(moved[index] for index in cell.leaves)) for name, cell in row.cells.items()}
         for row in rows
     ]
 
 
 def _with_detail_fields(
-    template: SiteTemplate, rows: Sequence[Row], names: Sequence[str], details: DetailPages
+    template: SiteTemplate,
+    cells: Mapping[str, dict[str, Cell]],
+    wanted: Wanted,
+    fetch: Callable[[Iterable[str]], Iterable[tuple[str, Page]]],
 ) -> SiteTemplate:
-    cells = {row.detail_url: row.detail_cells for row in rows if row.detail_url and row.detail_cells}
-    firsts = [next((url for url in cells if name in cells[url]), None) for name in names]  # to have each field
-    size = max((len(page.nodes) for _, page in details.fetch(list(cells)[:1])), default=1)
+    firsts = [next((url for url in cells if name in cells[url]), None) for name in wanted.names]  # to have each field
+    size = max((len(page.nodes) for _, page in fetch(list(cells)[:1])), default=1)
     spread = list(cells)[:: len(cells) // max(min(_EXAMPLE_PAGES, _EXAMPLE_NODES // size), 3) + 1]
     folded = set()
 
     def pages(urls: Iterable[str]) -> Iterator[tuple[Page, dict[str, Cell]]]:
-        for url, page in details.fetch(urls):
+        for url, page in fetch(urls):
             if (whole := unfolded(page)) is not page:
                 folded.add(url)
             yield whole, cells[url]
 
-    if examples := list(pages([*spread, *filter(None, firsts)])):
-        template = with_details(template, examples, pages(cells), names)
+    if some := list(pages(dict.fromkeys([*spread, *filter(None, firsts)]))):
+        template = with_details(template, some, pages(cells), wanted)
     return replace(template, unfold=bool(folded))
 
 
@@ -139,7 +186,7 @@ def _pager(page: Page, spans: Sequence[Span]) -> str | None:
 
 def _public(url: str) -> str:
     """People share templates, so a password, a token in the query and a local path stay out of them."""
-    parts = urlsplit(without_password(url))
+    parts = urlsplit(without_secrets(url))
     if parts.scheme == "file":
         return parts.path.rpartition("/")[2]
     return parts._replace(query="", fragment="").geturl().partition(";")[0]

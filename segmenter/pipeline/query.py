@@ -18,12 +18,14 @@ from segmenter.web.forms.dates import date_pattern
 from segmenter.web.forms.posting import read_body
 
 if TYPE_CHECKING:
+    from segmenter.templates.selectors.examples import Examples
     from segmenter.templates.site import SiteTemplate
 
 Sources = Source | Sequence[Source]
 Form = Mapping[str, str | Sequence[str]]
 Columns = str | Sequence[str] | Mapping[str, str]
 Body = str | Mapping[str, Any] | Sequence[Any]
+GivenExamples = Mapping[str, str | int | Sequence[str | int]]
 PageCount = int | Literal["all"]
 Found = TypeVar("Found")
 
@@ -57,6 +59,7 @@ class Query:
     as_details: bool = False
     follow: str | Sequence[str] | None = None
     post: Body | None = None  # its JSON, once it is checked
+    examples: GivenExamples | None = None
     columns: Columns | None = None
     settings: Settings = field(default_factory=Settings)
 
@@ -89,6 +92,7 @@ class Query:
             object.__setattr__(self, "date_format", date_pattern(self.date_format))
         self._read_values()
         self._read_body()
+        self._read_examples()
         if self.columns is not None:
             object.__setattr__(self, "columns", _chosen(self.columns))
 
@@ -117,6 +121,19 @@ class Query:
         count = prod(len(values) for values in (self.each or {}).values() if type(values) is tuple)
         if count > self.settings.limits.searches:
             raise self.settings.limits.refusal("searches", f"`each` makes {count:,} searches")
+
+    def _read_examples(self) -> None:
+        if self.examples is None:
+            return
+        from segmenter.templates.selectors.examples import read_examples
+
+        object.__setattr__(self, "examples", examples := read_examples(self.examples))
+        if "detail_url" in examples and (self.links or self.as_details):
+            raise UsageError(f"an example of 'detail_url' does not go with `{'links' if self.links else 'as_details'}`")
+
+    @property
+    def read_examples(self) -> Examples:
+        return cast("Examples", self.examples or {})
 
     @property
     def follow_levels(self) -> Sequence[str]:

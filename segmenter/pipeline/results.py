@@ -49,7 +49,7 @@ class Record:
 
 @dataclass(frozen=True)
 class ChosenRecord(Record):
-    """A record of a run with `columns`, whose row has just those."""
+    """A record whose row has just these columns, in this order."""
 
     header: tuple[str, ...] = field(repr=False)
 

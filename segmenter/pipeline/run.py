@@ -10,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from segmenter.cues.status.verdict import Kind, Role
-from segmenter.errors import LoginError, ResultWarning, SegmenterError
+from segmenter.errors import ExampleError, LoginError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.header import Header, UnknownColumnError
@@ -19,7 +19,7 @@ from segmenter.pipeline.paging.seen_records import Fingerprint, Fingerprinter, S
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.layout import Layout
-from segmenter.pipeline.reading.locating import Located
+from segmenter.pipeline.reading.locating import Located, with_examples
 from segmenter.pipeline.reading.offers import offers
 from segmenter.pipeline.reading.own_pages import rows_of_pages
 from segmenter.pipeline.reading.result_page import ResultPage
@@ -84,6 +84,9 @@ class Run:
         outcome.warn(one for one in site.warnings if one.code != "search-ignored" or len(outcome.searches) <= 1)
         if (layout := self._first_pages.layout) and layout.model:
             outcome.notes += offers(layout.model, site.secrets)
+        if layout := self._first_pages.layout or self._own_layout:
+            outcome.warn(layout.warnings)
+            outcome.notes += layout.notes
         outcome.notes += site.notes
         if site.is_halted:  # the interrupt has waited for the rows that were in hand
             raise KeyboardInterrupt
@@ -107,7 +110,7 @@ class Run:
         try:
             yield from self._read(search, branch, own)
         except SegmenterError as error:
-            if isinstance(error, UnknownColumnError) or (
+            if isinstance(error, UnknownColumnError | ExampleError) or (
                 isinstance(error, LoginError) and not self._outcome.pages_read
             ):
                 raise
@@ -214,8 +217,8 @@ class Run:
         return is_new
 
     def _records(self, seed: Seed, page: ResultPage, layout: Layout) -> Sequence[Record]:
-        self._header.update(layout.columns, layout.detail_columns)
         self.latest = page, page.new_rows
+        self._header.update(layout.columns, layout.detail_columns, layout.first_columns)
         texts = [page.region.text(*page.spans[place]) for place in page.new]
         return self._header.records(texts, page.new_rows, page.region.url, seed.values, self._site.secrets)
 
@@ -239,10 +242,11 @@ class Run:
         waiting, self._own_pages = self._own_pages, []
         if not waiting:
             return
-        layout = self._own_layout = self._first_pages.layout or self._own_layout or InferredLayout(self._query)
+        layout = self._first_pages.layout or self._own_layout or with_examples(InferredLayout(self._query), self._query)
+        self._own_layout = layout
         rows = rows_of_pages([page for _, page in waiting], layout)
         names = dict.fromkeys([*layout.detail_columns, *(name for row in rows for name in row.detail_cells)])
-        self._header.update(layout.columns if layout.model else (), list(names))
+        self._header.update(layout.columns if layout.model else (), list(names), layout.first_columns)
         warn.note_own_pages(self._outcome, [page for _, page in waiting], rows, layout)
         for (seed, page), row in zip(waiting, rows, strict=True):
             self.latest = page, [row]

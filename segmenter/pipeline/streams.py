@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, Self
 from segmenter.lazy import LazyModule
 from segmenter.page import Page
 from segmenter.pipeline.header import Header
-from segmenter.pipeline.query import Body, Columns, Form, PageCount, Query, Sources
+from segmenter.pipeline.query import Body, Columns, Form, GivenExamples, PageCount, Query, Sources
 from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.locating import with_examples
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Record, Result
 from segmenter.pipeline.run import Run
@@ -51,6 +52,7 @@ def extract(
     as_details: bool = False,
     follow: str | Sequence[str] | None = None,
     post: Body | None = None,
+    examples: GivenExamples | None = None,
     columns: Columns | None = None,
     settings: Settings | None = None,
 ) -> Result:
@@ -82,6 +84,8 @@ def extract(
         follow: the source lists categories, and each link leads to a list. Give "auto" or a selector for those links,
             or a list with one for each level. A link's text is in `category`, `category_2` and so on.
         post: JSON to send to the source: an object, its text, or "@FILE". `each` fills in a `{name}` in its texts.
+        examples: for each column to teach, a value that some record shows, or several. A final "..." stands for the
+            rest of a text, and the name "detail_url" for the detail link.
         columns: keep just these, in this order; "new=old" renames one.
         settings: how to fetch and log in, how to tune the methods, and the limits.
 
@@ -127,8 +131,9 @@ class Stream(Outcome):
         self._run: Run | None = None
         # With a template, an unknown column is refused before any request.
         is_whole = self._template and (self._template.detail_columns or not (query.details or query.as_details))
-        if self._template and is_whole and EVERY_ROW not in query.searched and not query.follow:
-            self._header.update(() if query.as_details else self._template.columns, self._template.detail_columns)
+        if self._template and is_whole and not (query.examples or query.follow) and EVERY_ROW not in query.searched:
+            columns = () if query.as_details else self._template.columns
+            self._header.update(columns, self._template.detail_columns, self._template.first_columns)
         self._records = self._read()
 
     def __iter__(self) -> Self:
@@ -179,6 +184,6 @@ class Stream(Outcome):
 def template_layout(query: Query) -> Layout | None:
     if query.template is None:
         return None
-    from segmenter.pipeline.reading.by_template import TemplateLayout
+    from segmenter.pipeline.reading.by_template import layout_of
 
-    return TemplateLayout(query, query.template)
+    return with_examples(layout_of(query, query.template), query)

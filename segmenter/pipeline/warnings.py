@@ -92,7 +92,7 @@ def _about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
     if columns := missing_columns(page.region, page.spans):
         text = f"the grid shows {columns[0]} of its {columns[1]} columns, so the table lacks the others"
         yield ResultWarning("missing-columns", f"{text}: a new run with `Settings(render=True)` scrolls it sideways")
-    if found.confidence < CREDIBLE and not page.query.list_number:
+    if found.confidence < CREDIBLE and not page.query.list_number and not page.examples_shown:
         yield _low_confidence(found, len(page.lists) - 1)
         yield from filter(None, [page.array is None and why_no_list(page.document)])
     if not is_web(page.region.base) and any(_leads_nowhere(row.detail_url) for row in page.rows):

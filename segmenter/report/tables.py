@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from segmenter.pipeline.results import Record
 from segmenter.report.markup import badge, grid, mark, note, row, short, value
 from segmenter.report.runs import Run
 
@@ -31,6 +33,24 @@ def main_tables(runs: Sequence[Run]) -> Iterator[str]:
         header = row(["#", *map(escape, first.result[0].to_dict())], "th")
         yield f'<div class="scroll"><table class="records">{header}{"".join(_rows(first))}</table></div>'
     yield note("Choose a row to see its text on the page. Point at a shortened value for all of it.") + "</div>"
+    yield from _options(best[0].result.records)
+
+
+def _options(records: Sequence[Record]) -> Iterator[str]:
+    """The flag that teaches each column as it is, for the user to change."""
+    rows = [record.to_dict() for record in records]
+    firsts = {name: text for own in reversed(rows) for name, text in own.items() if text and name != "page_url"}
+    yield "<h2>To correct a column</h2>"
+    yield note("Give its flag to segmenter extract, with the name that you want and a value as it should be.")
+    yield grid(
+        ["flag"], ([f"<code>{escape(_option(name, firsts[name]))}</code>"] for name in rows[0] if name in firsts)
+    )
+
+
+def _option(name: str, text: str) -> str:
+    is_long = len(text) > _CELL_CHARACTERS and " " in text
+    start = text[:_CELL_CHARACTERS].rpartition(" ")[0] or text[:_CELL_CHARACTERS]
+    return f"--example {shlex.quote(f'{name}={start}...' if is_long else f'{name}={text}')}"
 
 
 def _rows(run: Run) -> Iterator[str]:

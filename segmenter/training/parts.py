@@ -15,7 +15,7 @@ from segmenter.evaluation.cases import Case
 from segmenter.files import replacing
 from segmenter.models.files import as_json
 from segmenter.settings import require_choice
-from segmenter.training import boundaries, links, records
+from segmenter.training import boundaries, links, records, selectors
 from segmenter.training.fields import steps as fields
 from segmenter.training.folds import Folds, Progress
 
@@ -30,6 +30,7 @@ def trainers(recipe: records.Recipe) -> dict[str, Trainer]:
         "fields": fields.train,
         "links": links.train,
         "boundaries": boundaries.train,
+        "examples": selectors.train,
     }
 
 

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
+from segmenter.cues.json.lists import flattened
 from segmenter.cues.markup.widgets import background_of, redirect_target
-from segmenter.page import Node, Page, Span
+from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import clean
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED, SHOWN, trim
 from segmenter.templates.fields.read.linked_data import linked_data, plain_json_ld
 from segmenter.templates.fields.read.pieces import BACKGROUND, shown_text
-from segmenter.templates.selectors.records import Match
-from segmenter.templates.selectors.xpath import branches, first_step, select, step
+from segmenter.templates.selectors.records import Match, matches_of
+from segmenter.templates.selectors.xpath import branches, first_step, select, select_in_each, step
 
 DETAIL_URL = "detail_url"  # the name of the detail link's field
 LINKED_DATA = "linked-data"
-# With these as `take`, the path is a property of the page's linked data, and no XPath.
-PROPERTIES = {LINKED_DATA: linked_data, "json-ld": plain_json_ld}
+JSON = "json"
+_OF_PAGES = {LINKED_DATA: linked_data, "json-ld": plain_json_ld}
+PROPERTIES = (JSON, *_OF_PAGES)  # with these as `take`, the path names a property of some data, and is no XPath
 TEXTS = ("text", SHOWN)
-
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -34,41 +36,81 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """docs/site-templates.md describes each attribute."""
 
-    name: str
-    path: str
+    name: str = ""
+    path: str = ""
     take: str = "text"
     above: bool = False
+    pick: int | None = None
     join: str | None = None
+    cut: str | None = None
     prefix: str = ""
     suffix: str = ""
     trim: bool = False
+    otherwise: Field | None = None
     filled: Share = 0.0
     kind: str | None = None
+    caption: str = ""
 
-    def cell(self, page: Page, nodes: Sequence[Node], within: Span | None = None) -> Cell | None:
-        """The value of the nodes that the path selected in one record."""
-        within = None if self.above else within
-        if self.join is None and self.take == "text" and nodes:
-            own = _leaves_of(nodes[0], within)
-            text = self.tidy(page.text(own.start, own.stop))
-            return Cell(text, tuple(own)) if text else None
-        pieces = [(node, _leaves_of(node, within)) for node in _outermost(nodes[:1] if self.join is None else nodes)]
-        leaves = tuple([index for _, shown in pieces for index in shown])
-        if self.take == SHOWN:
-            runs = [[node] for node, _ in pieces] if self.join else [[node for node, _ in pieces]]
-            value = (self.join or "").join(filter(None, (shown_text(page, run, within) for run in runs)))
-        elif self.take != "text":
-            value = (self.join or " ").join(filter(None, (self._attribute(page, node) for node, _ in pieces)))
-        elif self.join:
-            value = self.join.join(filter(None, (page.text(shown.start, shown.stop) for _, shown in pieces)))
+    @property
+    def alternatives(self) -> list[Field]:
+        """This rule and those that are tried after it."""
+        return [self, *(self.otherwise.alternatives if self.otherwise else ())]
+
+    def cell(self, records: MatchedRecords, nodes: Sequence[Node], within: Span | None = None) -> Cell | None:
+        """The value of the nodes that the path selected in one of these records."""
+        page, within = records.page, None if self.above else within
+        nodes = self.taken(nodes)
+        if len(nodes) == 1:
+            leaves = tuple(leaves_of(nodes[0], within))
         else:
-            value = join_leaves(page.leaves[index] for index in leaves)
-        value = self.tidy(value)
+            leaves = tuple([index for node in nodes for index in leaves_of(node, within)])
+        if self.take == "text" and self.cut is not None:
+            return self._cut_from(records.lines(leaves))
+        if self.take == "text" and len(nodes) == 1:
+            value = page.text(leaves[0], leaves[-1] + 1) if leaves else ""
+        else:
+            value = self._joined(records, nodes, leaves, within)
+        value = self.of_text(value)
         return Cell(value, leaves, self.take) if value else None
 
-    def tidy(self, value: str) -> str:
+    def taken(self, nodes: Sequence[Node]) -> Sequence[Node]:
+        """Those of a record's matches that make up its value."""
+        if self.pick is None and (self.join is None or len(nodes) < 2):
+            return nodes[:1]
+        nodes = outermost(nodes)
+        if self.pick is None:
+            return nodes
+        return [nodes[self.pick - (self.pick > 0)]] if abs(self.pick) <= len(nodes) else []
+
+    def of_text(self, value: str) -> str:
+        """What `cut`, `prefix`, `suffix` and `trim` leave of a text."""
+        if self.cut is not None:
+            found = cut_pattern(self.cut).search(value)
+            value = " ".join(((found and found[1]) or "").split())
+        return self._tidied(value)
+
+    def _tidied(self, value: str) -> str:
         value = value.removeprefix(self.prefix).removesuffix(self.suffix).strip()
         return trim(value) if self.trim and value else value
+
+    def _cut_from(self, lines: Lines) -> Cell | None:
+        found = cut_pattern(self.cut or "").search(lines.text)
+        value = self._tidied(" ".join(found[1].split())) if found and found[1] else ""
+        return Cell(value, lines.leaves_in(*found.span(1))) if found and value else None
+
+    def _joined(
+        self, records: MatchedRecords, nodes: Sequence[Node], leaves: Sequence[int], within: Span | None
+    ) -> str:
+        page = records.page
+        if self.take == SHOWN:
+            runs = [(node,) for node in nodes] if self.join else [tuple(nodes)]
+            return (self.join or "").join(filter(None, (records.shown_text(run, within) for run in runs)))
+        if self.take != "text":
+            return (self.join or " ").join(filter(None, (self._attribute(page, node) for node in nodes)))
+        if self.join:
+            shown = (leaves_of(node, within) for node in nodes)
+            return self.join.join(filter(None, (page.text(own.start, own.stop) for own in shown)))
+        return join_leaves(page.leaves[index] for index in leaves)
 
     def _attribute(self, page: Page, node: Node) -> str | None:
         if self.take == "link":
@@ -81,13 +123,13 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         return page.image_url(node) if self.take == "image" else clean(node.attrs.get(self.take[1:], ""))
 
 
-def _leaves_of(node: Node, within: Span | None) -> range:
+def leaves_of(node: Node, within: Span | None) -> range:
     if within is None or (within.start <= node.start and node.stop <= within.stop):
         return range(node.start, node.stop)
     return range(max(node.start, within.start), min(node.stop, within.stop))
 
 
-def _outermost(nodes: Sequence[Node]) -> list[Node]:
+def outermost(nodes: Sequence[Node]) -> list[Node]:
     kept: list[Node] = []
     for node in nodes:
         if not kept or not kept[-1].contains(node):
@@ -95,39 +137,115 @@ def _outermost(nodes: Sequence[Node]) -> list[Node]:
     return kept
 
 
-class MatchedRecords:
-    """The records of one page, to read fields from. A detail page is read as a page with one record."""
+@lru_cache(maxsize=1024)
+def cut_pattern(cut: str) -> re.Pattern[str]:
+    return re.compile(cut, re.MULTILINE)
 
-    def __init__(self, page: Page, matches: Sequence[Match], *, run: bool = False) -> None:
+
+class Lines(NamedTuple):
+    """The text that a cut is made in: a line end where the page breaks the line, and a tab between columns."""
+
+    text: str
+    leaves: tuple[int, ...]  # those with text
+    starts: tuple[int, ...]  # where each begins in the text
+
+    def leaves_in(self, start: int, stop: int) -> tuple[int, ...]:
+        start += len(self.text[start:stop]) - len(self.text[start:stop].lstrip())
+        return self.leaves[max(bisect_right(self.starts, start) - 1, 0) : bisect_left(self.starts, stop)]
+
+
+_GAPS = {Gap.NONE: "", Gap.SPACE: " ", Gap.COLUMN: "\t"}
+
+
+def lines_of(page: Page, leaves: Iterable[int]) -> Lines:
+    pieces, starts = [], []
+    shown: list[int] = []
+    gap, following, length = Gap.NONE, -1, 0
+    for index in leaves:
+        leaf = page.leaves[index]
+        gap = max(gap, leaf.gap, Gap.NONE if index == following else Gap.SPACE)
+        following = index + 1
+        if leaf.text:
+            piece = _GAPS.get(gap, "\n") + leaf.text if shown else leaf.text
+            length += len(piece)
+            pieces.append(piece)
+            shown.append(index)
+            starts.append(length - len(leaf.text))
+            gap = Gap.NONE
+    return Lines("".join(pieces), tuple(shown), tuple(starts))
+
+
+def own_values(data: Any) -> dict[str, str]:
+    """The values of a record's own JSON document, without the objects that only wrap it."""
+    while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
+        data = inner
+    return {key: value for key, value in flattened(data, {}).items() if value}
+
+
+class MatchedRecords:
+    """The records of one page, to read fields from. A detail page is read as a page with one record.
+
+    Records that come from JSON have their `data` too: for each, its values by their keys' paths.
+    """
+
+    def __init__(
+        self, page: Page, matches: Sequence[Match], *, run: bool = False, data: Sequence[Mapping[str, str]] = ()
+    ) -> None:
         self.page = page
         self.matches = matches
         self.run = run
+        self.data = data
         self._selected: dict[str, list[list[Node]]] = {}
         self._showing: dict[str, list[list[Node]]] = {}
+        self.lines = cache(partial(lines_of, page))
+        self.shown_text = cache(partial(shown_text, page))
         self._properties: dict[str, Mapping[str, str]] = {}
 
     @classmethod
+    def of(cls, page: Page, spans: Sequence[Span], like: MatchedRecords | None = None) -> MatchedRecords:
+        """The records with these spans. On a later page, they are made up as those `like` them were on the first."""
+        matches = matches_of(page, spans, like.matches[0].nodes[0] if like else None)
+        run = like.run if like else any(match.nodes[1:] or match.nodes[0].tag == TEXT for match in matches)
+        return cls(page, matches, run=run)
+
+    @classmethod
     def whole(cls, page: Page) -> MatchedRecords:
-        return cls(page, [Match((page.root,), Span(0, len(page.leaves)))])
+        data = () if page.data is None else [own_values(page.data)]
+        return cls(page, [Match((page.root,), Span(0, len(page.leaves)))], data=data)
+
+    def part(self, numbers: Sequence[int]) -> MatchedRecords:
+        data = [self.data[at] for at in numbers] if self.data else ()
+        return MatchedRecords(self.page, [self.matches[at] for at in numbers], run=self.run, data=data)
 
     def cells(self, field: Field) -> list[Cell | None]:
         if field.take in PROPERTIES:
-            if field.take not in self._properties:
-                self._properties[field.take] = PROPERTIES[field.take](self.page)
-            value = self._properties[field.take].get(field.path)
-            return [Cell(value, (), LINKED + field.path) if value else None for _ in self.matches]
-        return [
-            field.cell(self.page, nodes, match.span) if nodes else None
-            for match, nodes in zip(self.matches, self._shown(field), strict=True)
-        ]
+            source = JSON if field.take == JSON else LINKED + field.path
+            values = (field.of_text(own.get(field.path, "")) for own in self.properties(field.take))
+            cells = [Cell(value, (), source) if value else None for value in values]
+        else:
+            cells = [
+                field.cell(self, nodes, match.span) if nodes else None
+                for match, nodes in zip(self.matches, self.shown(field), strict=True)
+            ]
+        if field.otherwise is None or all(cells):
+            return cells
+        return [cell or other for cell, other in zip(cells, self.cells(field.otherwise), strict=True)]
+
+    def properties(self, take: str) -> Sequence[Mapping[str, str]]:
+        """For each record, the data that a field with this `take` reads."""
+        if take == JSON:
+            return self.data or [{}] * len(self.matches)
+        if take not in self._properties:
+            self._properties[take] = _OF_PAGES[take](self.page)
+        return [self._properties[take]] * len(self.matches)
 
     def ambiguous(self, field: Field) -> int:
         """In how many records a field that takes one text finds several."""
-        if field.take not in TEXTS or field.join is not None:
+        if field.take not in TEXTS or field.join is not None or field.pick is not None:
             return 0
-        return sum(len(nodes) > 1 and not nodes[0].contains(nodes[-1]) for nodes in self._shown(field))
+        return sum(len(nodes) > 1 and not nodes[0].contains(nodes[-1]) for nodes in self.shown(field))
 
-    def _shown(self, field: Field) -> list[list[Node]]:
+    def shown(self, field: Field) -> list[list[Node]]:
         """For each record, the nodes that the field's path selects and that give a value."""
         if field.above:
             found = [node for node in select(self.page, field.path) if node.start < node.stop]
@@ -138,13 +256,13 @@ class MatchedRecords:
             return self.select(field.path)
         if field.take == SHOWN:
             return [
-                [node for node in nodes if shown_text(self.page, [node], match.span)]
+                [node for node in nodes if self.shown_text((node,), match.span)]
                 for match, nodes in zip(self.matches, self.select(field.path), strict=True)
             ]
         if field.path not in self._showing:
             self._showing[field.path] = [
-                [node for node in nodes if _leaves_of(node, match.span)]
-                for match, nodes in zip(self.matches, self.select(field.path), strict=True)
+                [node for node in nodes if node.start < node.stop and node.start < stop and start < node.stop]
+                for (_, (start, stop)), nodes in zip(self.matches, self.select(field.path), strict=True)
             ]
         return self._showing[field.path]
 
@@ -155,9 +273,13 @@ class MatchedRecords:
                 each = zip(*map(self._select_in_runs, branches(path)), strict=True)
                 found = [sorted({node for nodes in parts for node in nodes}, key=attrgetter("index")) for parts in each]
             else:
-                found = [select(self.page, path, match.nodes[0]) for match in self.matches]
+                found = self._in_each(path)
             self._selected[path] = found
         return self._selected[path]
+
+    @cached_property
+    def _in_each(self) -> Callable[[str], list[list[Node]]]:
+        return select_in_each(self.page, [match.nodes[0] for match in self.matches])
 
     def _select_in_runs(self, branch: str) -> list[list[Node]]:
         """A run has no element of its own, so the path starts at its parent; a first position counts in the run."""
@@ -178,8 +300,11 @@ class MatchedRecords:
         for parent in dict.fromkeys(match.nodes[0].parent for match in self.matches):
             for node in select(self.page, path, parent):
                 number = bisect_right(self._starts, node.index) - 1
-                if number >= 0 and node.index < self.matches[number].nodes[-1].end:
+                while number >= 0 and node.index < self.matches[number].nodes[-1].end:
                     found[number].append(node)
+                    if node.tag != TEXT:  # the lines of one text may be several records
+                        break
+                    number -= 1
         return found
 
     @cached_property

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from segmenter.cues.markup.captions import could_be_caption, leading_caption
+from segmenter.cues.markup.captions import COLONS, could_be_caption, leading_caption
 from segmenter.cues.markup.classes import may_change
 from segmenter.cues.values.kinds import has_digit
 from segmenter.page import TEXT, Node, Page
@@ -40,6 +40,7 @@ _NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "rel", "name", "property",
 _LAYOUT_ATTRIBUTES = ("align", "valign", "width", "size", "color", "bgcolor", "colspan", "cellpadding", "border")
 _NUMBERED = re.compile(r"[A-Za-z_-]{2,}(?=\d)")
 _CAPTION_TAGS = ("b", "strong", "dt", "label", "h2", "h3", "h4")
+_MARKS = re.compile(r"\A\W+")
 _LINES = 4
 _CAPTION_NODES = 6
 _TEXT_BEFORE = f"preceding-sibling::node()[1]/self::{SOLID_TEXT}"
@@ -91,8 +92,10 @@ def stable_class(node: Node) -> str | None:
 class PagePredicates:
     """The predicates of the nodes of one page, each worked out once."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, is_value: Callable[[Node], bool] = lambda _: False) -> None:
+        """`is_value` says whether a node's text is known to be a value, and so is no caption."""
         self._page = page
+        self._is_value = is_value
         self._predicates: dict[Node, Predicates] = {}
         self._places: dict[Node, tuple[int, int, int]] = {}  # among all siblings, among its like, the count of those
         self._families: dict[Node | None, defaultdict[str, list[int]]] = {}
@@ -204,15 +207,30 @@ class PagePredicates:
 
     def _caption(self, node: Node) -> str | None:
         """The node's text as an XPath string, if it could be a caption."""
-        if node.end - node.index > _CAPTION_NODES:
-            return None
-        parts = self._page.nodes[node.index : node.end]
-        if node.tag not in ("th", "dt") and any("href" in part.attrs or "itemprop" in part.attrs for part in parts):
-            return None  # a value, though on a page filtered by it every record has the same
-        texts = [part.text for part in parts if part.tag == TEXT]
-        if len(texts) != 1 or not could_be_caption((text := normal_space(texts[0])).strip()) or has_digit(text):
-            return None
-        return quote(text) if text.replace("\xa0", " ").isprintable() else None
+        words = caption_of(self._page, node)
+        return quote(words) if words and not self._is_value(node) else None
+
+
+def caption_of(page: Page, node: Node) -> str:
+    """The node's text as `normalize-space` gives it, if it could be a caption."""
+    if node.end - node.index > _CAPTION_NODES or node.start == node.stop:
+        return ""
+    parts = page.nodes[node.index : node.end]
+    if node.tag not in ("th", "dt") and any("itemprop" in part.attrs for part in parts):
+        return ""
+    texts = [part for part in parts if part.tag == TEXT]
+    text = normal_space("".join((part.space_before and " ") + part.text for part in parts))
+    if not 0 < len(texts) <= 2 or not text.replace("\xa0", " ").isprintable():
+        return ""
+    is_marked = is_marked_caption(node, text)
+    if not is_marked and (len(texts) > 1 or has_digit(text) or any("href" in part.attrs for part in parts)):
+        return ""  # a value, though on a page filtered by it every record has the same
+    return text if could_be_caption(_MARKS.sub("", text)) else ""
+
+
+def is_marked_caption(node: Node, text: str) -> bool:
+    """Whether its colon or its tag says that a text is a caption."""
+    return text.rstrip().endswith(tuple(COLONS)) or node.tag in ("th", "dt", "label")
 
 
 def _siblings(node: Node) -> Sequence[Node]:

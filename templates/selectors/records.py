@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from segmenter.page import TEXT, Node, Page, Span
+from segmenter.page.agreement import same_records
 from segmenter.templates.selectors.induction import SearchSpace, induce
 from segmenter.templates.selectors.predicates import PagePredicates
 from segmenter.templates.selectors.xpath import select
@@ -69,6 +70,28 @@ def following_siblings(page: Page, node: Node) -> Iterator[Node]:
         yield node
 
 
+def matches_of(page: Page, spans: Sequence[Span], like: Node | None = None) -> list[Match]:
+    """The nodes of these records, as a rule for them would give them. `like` begins a record of an earlier page."""
+    texts = Texts(page)
+    options = list(_starts(page, spans, texts)) if spans else [[]]
+    starts = [start for start, _ in min(options, key=lambda starts: len({_kind(node) for node, _ in starts}))]
+    matches = []
+    for start, span in zip(starts, spans, strict=True):
+        if like is not None and _kind(start) != _kind(like):
+            first = next((leaf for leaf in page.leaves[slice(*span)] if leaf.text), page.leaves[span.start])
+            around = (node for leaf in (page.leaves[span.start], first) for node in (leaf.node, *leaf.node.ancestors()))
+            alike = [node for node in around if _kind(node) == _kind(like) and texts.of(node)[0] == texts.of(span)[0]]
+            start = min(alike, key=lambda node: abs(node.depth - like.depth), default=start)
+        nodes = [start, *takewhile(lambda node: node.start < span.stop, following_siblings(page, start))]  # noqa: B023
+        whole = Span(start.start, nodes[-1].stop)
+        matches.append(Match(tuple(nodes), whole if texts.of(whole) == texts.of(span) else span))
+    return matches
+
+
+def _kind(node: Node) -> tuple[str, str]:
+    return node.tag, (node.parent or node).tag
+
+
 def learn_records(page: Page, spans: Sequence[Span], *, named: bool = True, blanks: bool = False) -> RecordRule | None:
     """The rule that best gives these records, or None if the markup does not set them apart.
 
@@ -88,7 +111,7 @@ def learn_records(page: Page, spans: Sequence[Span], *, named: bool = True, blan
         if not (path := induce([start for start, _ in starts], scope).path):
             continue
         for rule in _rules(page, path, starts, texts, predicates):
-            if (fit := texts.agreement(spans, rule.spans(page))) > best_fit:
+            if (fit := same_records(page, spans, rule.spans(page))) > best_fit:
                 best, best_fit = rule, fit
             if best_fit == 1:
                 return best
@@ -103,11 +126,6 @@ class Texts:
 
     def of(self, span: Span | Node) -> tuple[int, int]:
         return self._before[span.start], self._before[span.stop]
-
-    def agreement(self, wanted: Sequence[Span], found: Sequence[Span]) -> float:
-        """The F-measure of the found records."""
-        common = Counter(map(self.of, wanted)) & Counter(map(self.of, found))
-        return 2 * common.total() / (len(wanted) + len(found))
 
 
 def _regular(page: Page, spans: Sequence[Span], texts: Texts) -> Sequence[Span]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from lxml import etree
@@ -16,11 +18,20 @@ SOLID_TEXT = "text()[normalize-space()]"  # white space between elements is a no
 
 STRING = r"""'[^']*'|"[^"]*\""""
 _HAS_CLASS = re.compile(rf"""has-class\(\s*(?:'([^'"]+)'|"([^'"]+)")\s*\)|{STRING}""")
+_CLASS_TEST = re.compile(rf"""\[has-class\('([^'"]+)'\)]|{STRING}""")
+# A step after `//` whose only predicate is a test, and so no position.
+_TEST = r"has-class\('[^']*'\)|(?:@[\w-]+|normalize-space\(\))='[^']*'|(?:starts-with|contains)\([^'[\]]*'[^']*'\)"
+_ANYWHERE = re.compile(rf"//([\w*()-]+\[(?:{_TEST})](?!\[))|{STRING}")
+_LEAVES_ITS_CONTEXT = re.compile(r"^(?!\.//|[\w*-]+(?:\(\))?(?:[\[/]|$))|\.\.|\||ancestor|parent::|(?<!sibl)ing::")
+_NOT_XML = re.compile("[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\ud800-\\udfff\\ufffe\\uffff]").search
+_AT_ONCE = 64  # contexts; libxml2 takes quadratic time to merge their matches
 _PUNCTUATION = re.compile(rf"{STRING}|[][()|/]")
 
 
 def quote(text: str) -> str | None:
-    """The text as an XPath string, if it can be one: XPath has no escapes."""
+    """The text as an XPath string, if it can be one: XPath has no escapes, and XML has no control characters."""
+    if _NOT_XML(text):
+        return None
     if "'" not in text:
         return f"'{text}'"
     return f'"{text}"' if '"' not in text else None
@@ -59,14 +70,22 @@ def branches(path: str) -> tuple[str, ...]:
     return tuple(path[cuts[i] + 1 : cuts[i + 1]].strip() for i in range(len(cuts) - 1))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def _compiled(path: str) -> etree.XPath:
-    return etree.XPath(standard(path), regexp=False)
+    """libxml2 is several times faster on the descendant axis than on `//`, and with a rough test of a class first."""
+
+    def descend(match: re.Match[str]) -> str:
+        return match[0] if match[1] is None else f"/descendant::{match[1]}"
+
+    def narrow(match: re.Match[str]) -> str:
+        return match[0] if match[1] is None else f"[contains(@class, '{match[1]}')]{match[0]}"
+
+    return etree.XPath(standard(_CLASS_TEST.sub(narrow, _ANYWHERE.sub(descend, path))), regexp=False)
 
 
-def evaluate(path: str, element: Any) -> Any:
+def evaluate(path: str, element: Any, **variables: Any) -> Any:
     try:
-        return _compiled(path)(element)
+        return _compiled(path)(element, **variables)
     except (etree.XPathError, ValueError) as error:
         raise InputError(f"{path!r} is not valid XPath ({error})") from error
 
@@ -81,6 +100,28 @@ def select(page: Page, path: str, context: Node | None = None) -> list[Node]:
     for branch in branches(path):
         nodes += [node for item in evaluate(branch, element) if (node := elements.node(item)) is not None]
     return sorted(set(nodes), key=lambda node: node.index) if len(nodes) > 1 else nodes
+
+
+def select_in_each(page: Page, contexts: Sequence[Node]) -> Callable[[str], list[list[Node]]]:
+    """A function that gives `select` for each context. A path that stays below them is evaluated for many at once."""
+    starts = [node.index for node in contexts]
+    are_apart = all(one.end <= other.index for one, other in pairwise(contexts))
+    is_plain = are_apart and len(contexts) > 1 and all(node.tag != TEXT for node in contexts)
+    elements = [page.elements.element(node) for node in contexts] if is_plain else []
+
+    def in_each(path: str) -> list[list[Node]]:
+        if path == ".":
+            return [[node] for node in contexts]
+        if not is_plain or _LEAVES_ITS_CONTEXT.search(path):
+            return [select(page, path, node) for node in contexts]
+        found: list[list[Node]] = [[] for _ in contexts]
+        for at in range(0, len(elements), _AT_ONCE):
+            for item in evaluate(f"$records/{path}", elements[0], records=elements[at : at + _AT_ONCE]):
+                if (node := page.elements.node(item)) is not None:
+                    found[bisect_right(starts, node.index) - 1].append(node)
+        return found
+
+    return in_each
 
 
 def require_selector(path: str) -> None:

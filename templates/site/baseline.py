@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Container, Iterator, Sequence
+from itertools import islice, takewhile
+from zlib import crc32
 
+from segmenter.cues.markup.captions import COLONS, as_caption, could_be_caption, split_caption
+from segmenter.cues.markup.classes import words_of
 from segmenter.cues.markup.headers import is_header_row
-from segmenter.cues.values.kinds import has_digit
-from segmenter.page import Leaf, Node, Page, Span
+from segmenter.cues.values.kinds import has_digit, has_word
+from segmenter.page import Gap, Leaf, Node, Page, Span
+from segmenter.passwords import without_secrets
 from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.fields import Field, MatchedRecords, is_position
+from segmenter.templates.selectors.fields import TEXTS, Field, MatchedRecords, is_position
 from segmenter.templates.selectors.predicates import stable_class
 from segmenter.templates.selectors.records import Match
 from segmenter.templates.selectors.xpath import branches, first_step, step
@@ -18,6 +22,8 @@ from segmenter.templates.selectors.xpath import branches, first_step, step
 _HEADING_CHARACTERS = 60
 _FRAME_TEXTS = 6  # from each end of the page
 _FRAME_CHARACTERS = 60
+_CAPTION_LEVELS = 5  # from a value up to the element that has its caption too
+_CAPTION_CLASSES = frozenset({"label", "lbl", "key", "term"})
 
 
 def header_of(records: MatchedRecords) -> tuple[str, ...]:
@@ -39,15 +45,17 @@ def header_of(records: MatchedRecords) -> tuple[str, ...]:
 def counts_of(records: MatchedRecords, fields: Sequence[Field]) -> dict[str, int]:
     """For paths that go by position, how many such elements a record has, if all have as many."""
     counts = {}
-    for path in dict.fromkeys(path for field in fields if not field.above for path in _counted(field.path)):
+    for path in dict.fromkeys(path for field in fields if not field.above for path in _counted(field)):
         sizes = {len(nodes) for nodes in records.select(path)}
         if len(sizes) == 1 and sizes != {0}:
             counts[path] = sizes.pop()
     return counts
 
 
-def _counted(path: str) -> Iterator[str]:
-    for branch in branches(path):
+def _counted(field: Field) -> Iterator[str]:
+    if field.pick not in (None, 1):
+        yield field.path
+    for branch in branches(field.path):
         done, rest = (".//", branch[3:]) if branch.startswith(".//") else ("", branch)
         while rest:
             test, predicates, rest = first_step(rest)
@@ -90,19 +98,65 @@ def outside(records: MatchedRecords) -> list[Leaf]:
     return [leaf for leaf in around if leaf.text]
 
 
-def frame_of(around: Sequence[Leaf]) -> tuple[str, ...]:
-    """Some words from the top and the bottom of the page, by which a page with no records is known as the site's."""
-    plain = list(
-        dict.fromkeys(
-            leaf.text for leaf in around if 2 < len(leaf.text) <= _FRAME_CHARACTERS and not has_digit(leaf.text)
-        )
+def digest(text: str) -> str:
+    """What a template keeps of a page's text, which may be a user's name. It is too short to tell whose."""
+    return f"{crc32(text.encode(errors='replace')) & 0xFFFFF:05x}"
+
+
+def boilerplate_of(around: Sequence[Leaf]) -> tuple[str, ...]:
+    """Digests of texts from the top and the bottom of the page, by which one with no records is known as the site's."""
+    plain = [leaf.text for leaf in around if 2 < len(leaf.text) <= _FRAME_CHARACTERS and not has_digit(leaf.text)]
+    plain = list(dict.fromkeys(plain))
+    return tuple(map(digest, dict.fromkeys([*plain[:_FRAME_TEXTS], *plain[-_FRAME_TEXTS:]])))
+
+
+def share_of_boilerplate(page: Page, digests: Sequence[str]) -> float:
+    shown = set(map(digest, {text for leaf in page.leaves for text in (leaf.text, page.text_of(leaf.node))}))
+    return sum(one in shown for one in digests) / len(digests) if digests else 1.0
+
+
+def lines_in(page: Page, span: Span) -> int:
+    return sum(leaf.gap >= Gap.LINE for leaf in page.leaves[span.start + 1 : span.stop]) + 1
+
+
+def captions_in(records: MatchedRecords, read: Container[int] = ()) -> list[set[str]]:
+    """Each record's keys, or the captions that a colon, a tag or a class marks, outside the leaves that were `read`."""
+    if records.data:
+        return [{key for key, value in own.items() if value} for own in records.data]
+    page = records.page
+    each = (page.leaves[slice(*match.span)] for match in records.matches)
+    return [
+        {_marked_caption(page, leaf) for leaf in own if leaf.text and leaf.index not in read} - {""} for own in each
+    ]
+
+
+def _marked_caption(page: Page, leaf: Leaf) -> str:
+    if words := as_caption(leaf.text) or split_caption(leaf.text)[0]:
+        return words
+    following = page.leaves[leaf.index + 1].text if leaf.index + 1 < len(page.leaves) else ""
+    holders = (node for node in islice(leaf.node.ancestors(), 2) if node.stop - node.start == 1)
+    is_marked = following.startswith(tuple(COLONS)) or any(
+        node.tag in ("th", "dt") or not _CAPTION_CLASSES.isdisjoint(words_of(node.attrs.get("class", ""))[-1:])
+        for node in holders
     )
-    return tuple(dict.fromkeys([*plain[:_FRAME_TEXTS], *plain[-_FRAME_TEXTS:]]))
+    return leaf.text if is_marked and could_be_caption(leaf.text) else ""
 
 
-def share_of_frame(page: Page, frame: Sequence[str]) -> float:
-    texts = {text for leaf in page.leaves for text in (leaf.text, page.text_of(leaf.node))}
-    return sum(text in texts for text in frame) / len(frame) if frame else 1.0
+def caption_before(page: Page, cell: Cell, span: Span) -> str:
+    """The words that introduce a cell: a marked caption, or the only other text of an element that holds it."""
+    if cell.source not in TEXTS or not cell.leaves:
+        return ""
+    first, last = page.leaves[cell.leaves[0]], page.leaves[cell.leaves[-1]]
+    if (words := split_caption(first.text)[0]) and not cell.value.startswith(words):
+        return words
+    earlier = reversed(page.leaves[max(first.index - 3, span.start) : first.index])
+    if (leaf := next((leaf for leaf in earlier if has_word(leaf.text)), None)) is None:
+        return ""
+    holder = leaf.node.common_ancestor(first.node)
+    if split_caption(leaf.text)[0] or first.node.depth - holder.depth > _CAPTION_LEVELS:
+        return ""
+    is_pair = holder.start >= leaf.index - 1 and holder.stop <= last.index + 1 and not leaf.link
+    return _marked_caption(page, leaf) or (leaf.text if is_pair and could_be_caption(leaf.text) else "")
 
 
 def link_start(page: Page, links: Sequence[Cell | None], around: Sequence[Leaf]) -> str:
@@ -117,4 +171,4 @@ def has_link(page: Page, leaves: Sequence[Leaf], start: str) -> bool:
 
 
 def _path(url: str) -> str:
-    return re.sub(r"\A\w+://[^/]*", "", url)
+    return re.sub(r"\A\w+://[^/]*", "", without_secrets(url))

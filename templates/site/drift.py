@@ -6,23 +6,33 @@ wrong thing. Each compares the page with what held for every record when the tem
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from textwrap import shorten
 
 from msgspec.structs import replace
 
-from segmenter.cues.values.kinds import kind_of
+from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.errors import DriftError
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.fields import DETAIL_URL, TEXTS, Field, MatchedRecords
+from segmenter.templates.selectors.fields import DETAIL_URL, JSON, TEXTS, Field, MatchedRecords
 from segmenter.templates.selectors.records import Match
-from segmenter.templates.site.baseline import beside, header_of, label_of, markup_of
-from segmenter.templates.site.template import SiteTemplate
+from segmenter.templates.site.baseline import (
+    beside,
+    caption_before,
+    captions_in,
+    digest,
+    header_of,
+    label_of,
+    lines_in,
+    markup_of,
+)
+from segmenter.templates.site.template import Baseline, TemplateParts
 
 ENOUGH = 3  # fewer values than this say nothing of a column
 _UNLIKELY = 0.001  # the chance below which an empty column is no accident
@@ -32,6 +42,11 @@ _SOME = 0.1  # ... unless markup of a new kind has come as well
 _JUDGED_VALUES = 30
 _QUOTED_PATH = 120
 _QUOTED_TEXT = 40
+_SORTING = re.compile(
+    r"\(?\b(?:(?:click to |remove from |toggle )?(?:un)?sort(?:ed|ing|ier\w+)?(?: by| nach)?|(?:a|de)sc(?:end\w+)?"
+    r"|(?:auf|ab)steigend|(?:dé)?croissant|trié?|(?:de)?crescente|a-z|z-a)\b\)?|(?<!\S)\d\Z",
+    re.IGNORECASE,
+)
 _KINDS = {"price": "price", "date": "date", "number": "number", "year": "number"}
 
 Cells = Sequence[Cell | None]
@@ -55,12 +70,18 @@ def kinds_of(cells: Cells) -> set[str]:
     return {_KINDS.get(kind_of(value)) or ("" if any(map(str.isdigit, value)) else "words") for value in values}
 
 
-def with_expectations(field: Field, cells: Cells) -> Field:
-    """The field with what its cells show of the column: how often it is filled, and with what."""
-    count = sum(cell is not None for cell in cells)
-    kinds = kinds_of(cells) if field.take in TEXTS and count >= ENOUGH else set()
-    # Rounded down, so that 1 means every record.
-    return replace(field, filled=100 * count // len(cells) / 100, kind=(len(kinds) == 1 and kinds.pop()) or None)
+def with_expectations(column: FieldValues, is_value: Callable[[str], bool]) -> Field:
+    """The field with what its cells show of the column: how often it is filled, with what, and after which caption."""
+    field, cells = column.field, column.cells
+    count = len(cells) - column.missing
+    kinds = kinds_of(cells) if field.take in (*TEXTS, JSON) and count >= ENOUGH else set()
+    caption, times = next(iter(Counter(column.captions).most_common(1)), ("", 0))
+    return replace(
+        field,
+        filled=100 * count // len(cells) / 100,  # rounded down, so that 1 means every record
+        kind=(len(kinds) == 1 and kinds.pop()) or None,
+        caption=caption if times >= max(_USUAL * count, 2) and not is_value(caption) else "",
+    )
 
 
 @dataclass(frozen=True)
@@ -68,12 +89,23 @@ class FieldValues:
     """A field and what it gave."""
 
     field: Field
-    cells: Cells
-    ambiguous: int  # records in which a field that takes one value found several
+    cells: Cells = ()
+    ambiguous: int = 0  # records in which a field that takes one value found several
+    captions: Sequence[str] = ()  # before each cell that has a value
 
     @classmethod
-    def read(cls, field: Field, records: MatchedRecords) -> FieldValues:
-        return cls(field, records.cells(field), records.ambiguous(field))
+    def read(cls, field: Field, records: MatchedRecords, *, with_captions: bool = False) -> FieldValues:
+        cells = records.cells(field)
+        captioned = zip(cells, records.matches, strict=True) if field.caption or with_captions else ()
+        captions = [caption_before(records.page, cell, match.span) for cell, match in captioned if cell]
+        return cls(field, cells, records.ambiguous(field), captions)
+
+    @classmethod
+    def joined(cls, parts: Sequence[FieldValues]) -> FieldValues:
+        """What one field gave on several pages."""
+        cells = [cell for part in parts for cell in part.cells]
+        captions = [caption for part in parts for caption in part.captions]
+        return cls(parts[0].field, cells, sum(part.ambiguous for part in parts), captions)
 
     @property
     def required(self) -> bool:
@@ -114,6 +146,35 @@ def check_columns(page: Page, columns: Sequence[FieldValues], *, new_markup: boo
     for column in columns:
         cause = f"{column} matches more than one value in {column.ambiguous} of {len(column.cells)} records"
         yield from _fail_if_most(page, cause, column.ambiguous, len(column.cells))
+        yield from _check_caption(page, column)
+
+
+def _check_caption(page: Page, column: FieldValues) -> Iterator[str]:
+    """A selector that goes by a class still matches when the site has given the value another meaning."""
+    expected = column.field.caption
+    others = [caption for caption in column.captions if _singular(caption) != _singular(expected)]
+    if expected and 2 * len(others) > len(column.captions):
+        now = Counter(others).most_common(1)[0][0]
+        cause = f"{column} had the caption {expected!r}, and now has {repr(now) if now else 'none'}"
+        if now and others.count(now) == len(column.captions) >= ENOUGH:
+            raise drift(page, cause)
+        yield drift_warning(page, cause)
+
+
+def _singular(caption: str) -> list[str]:
+    return [word.removesuffix("s") for word in words(caption)]
+
+
+def new_captions(known: Collection[str] | None, seen: Sequence[Collection[str]]) -> str | None:
+    """Says so if most records have a caption that none had. `seen` has each record's captions that no column reads."""
+    counts = Counter(caption for own in seen for caption in own if known is not None and digest(caption) not in known)
+    new = sorted(caption for caption, count in counts.items() if 2 * count >= len(seen) and count > (len(seen) > 1))
+    return f"the records have a new field that no column reads: {', '.join(map(repr, new[:5]))}" if new else None
+
+
+def read_leaves(columns: Sequence[FieldValues]) -> set[int]:
+    cells = (cell for column in columns for cell in column.cells if cell and cell.source in TEXTS)
+    return {index for cell in cells for index in cell.leaves}
 
 
 def _other_kind(column: FieldValues) -> str | None:
@@ -125,7 +186,7 @@ def _other_kind(column: FieldValues) -> str | None:
     return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:_QUOTED_TEXT]!r}"
 
 
-def check_layout(template: SiteTemplate, records: MatchedRecords, columns: Sequence[FieldValues]) -> Iterator[str]:
+def check_layout(template: TemplateParts, records: MatchedRecords, columns: Sequence[FieldValues]) -> Iterator[str]:
     """Raises if the values may have moved between the columns, or records are being missed or run together."""
     page, baseline, count = records.page, template.baseline, len(records.matches)
     header = header_of(records) if baseline.header else ()
@@ -135,7 +196,7 @@ def check_layout(template: SiteTemplate, records: MatchedRecords, columns: Seque
         sizes = [len(nodes) for nodes in records.select(path) if len(nodes) not in (0, expected)]
         cause = f"each record had {expected} of {path}, and {len(sizes)} of {count} now have {next(iter(sizes), 0)}"
         yield from _fail_if_most(page, cause, len(sizes), count)
-    passes = f"the record selector ({template.records.path}) passes over"
+    passes = f"the record selector ({template.records and template.records.path}) passes over"
     if not baseline.lookalikes and (missed := lookalikes(records, [column.field for column in columns])):
         raise drift(page, f"{passes} {len(missed)} more that look like records, such as {sample(page, missed[0].span)}")
     if baseline.markup and (new := _new_neighbours(records, baseline.beside)):
@@ -161,8 +222,8 @@ def _fail_if_most(page: Page, cause: str, affected: int, count: int) -> Iterator
 
 def _same_heading(one: str, other: str) -> bool:
     """The header of the column that sorts the table often says so."""
-    these, those = set(words(one)), set(words(other))
-    return these <= those or those <= these
+    these, those = (words(_SORTING.sub("", heading)) for heading in (one, other))
+    return these == those
 
 
 def lookalikes(records: MatchedRecords, fields: Sequence[Field]) -> list[Match]:
@@ -178,19 +239,27 @@ def lookalikes(records: MatchedRecords, fields: Sequence[Field]) -> list[Match]:
     return others
 
 
-def unknown_markup(template: SiteTemplate, records: MatchedRecords, columns: Sequence[FieldValues]) -> str | None:
-    """Says so if records show text that no column reads, in elements that the learned page did not have."""
-    if not template.baseline.markup:
+def unknown_markup(baseline: Baseline, records: MatchedRecords, columns: Sequence[FieldValues]) -> str | None:
+    """Says so if records show text that no column reads, in elements or lines that the learned page did not have."""
+    if not baseline.markup:
         return None
-    known = set(template.baseline.markup)
-    read = {
-        index for column in columns for cell in column.cells if cell and cell.source in TEXTS for index in cell.leaves
-    }
+    page, known, read = records.page, set(baseline.markup), read_leaves(columns)
     found: list[Leaf] = []
+    longer: list[Leaf] = []
     for match in records.matches:
-        unread = (leaf for leaf in records.page.leaves[slice(*match.span)] if leaf.text and leaf.index not in read)
-        found += islice((leaf for leaf in unread if markup_of(leaf, match) not in known and words(leaf.text)), 1)
+        leaves = page.leaves[slice(*match.span)]
+        unread = [leaf for leaf in leaves if leaf.index not in read and has_word(leaf.text)]
+        found += islice((leaf for leaf in unread if markup_of(leaf, match) not in known), 1)
+        if 0 < baseline.lines < lines_in(page, match.span):
+            longer += unread[-1:]
+    found = found or (longer if 2 * len(longer) > len(records.matches) else [])
     if not found:
         return None
     example = found[0].text[:_QUOTED_TEXT]
     return f"{len(found)} of {len(records.matches)} records show text that no column reads, such as {example!r}"
+
+
+def new_field(baseline: Baseline, records: MatchedRecords, columns: Sequence[FieldValues]) -> str | None:
+    if baseline.captions is None:
+        return None
+    return new_captions(baseline.captions, captions_in(records, read_leaves(columns)))

@@ -7,11 +7,12 @@ from typing import Any
 
 from lxml import etree
 
+from segmenter.errors import UsageError
 from segmenter.page import Page
 from segmenter.templates.selectors.fields import PROPERTIES, TEXTS, Field, is_position
 from segmenter.templates.selectors.records import RecordRule
 from segmenter.templates.selectors.xpath import STRING, branches, evaluate, first_step, standard, step
-from segmenter.templates.site.template import SiteTemplate
+from segmenter.templates.site.template import TemplateParts
 
 NAMESPACES = {"set": "http://exslt.org/sets"}
 
@@ -23,19 +24,26 @@ _ATTRIBUTES = {"link": "@href", "target": "@href", "image": "@src", "background"
 _SOLID = "[self::* or normalize-space()]"
 
 
-def xpaths(template: SiteTemplate) -> dict[str, Any]:
+def xpaths(template: TemplateParts) -> dict[str, Any]:
     """docs/site-templates.md shows how to use each."""
-    rule = template.records
+    rule, link = template.records, template.detail_link
+    if template.json:
+        raise UsageError("the template is for JSON, which has no XPath: its paths are the data's keys")
+    fields = [field for field in template.detail_fields if field.take not in PROPERTIES]
     return {
-        "records": _portable(rule.path),
-        "columns": {field.name: _in_record(field, rule) for field in template.columns},
-        "detail_link": template.detail_link and _in_record(template.detail_link, rule),
-        "detail_fields": {
-            field.name: _value(field, field.path) for field in template.detail_fields if field.take not in PROPERTIES
-        },
+        "records": rule and _portable(rule.path),
+        "columns": {field.name: _of_field(field, rule) for field in template.columns},
+        "detail_link": link and _of_field(link, rule),
+        "detail_fields": {field.name: _of_field(field, None) for field in fields},
+        "cuts": {field.name: field.cut for field in (*template.columns, *fields) if field.cut},
         "pager": template.pager and _portable(template.pager),
         "namespaces": NAMESPACES,
     }
+
+
+def _of_field(field: Field, rule: RecordRule | None) -> str:
+    rules = (own for own in field.alternatives if own.take not in PROPERTIES)
+    return " | ".join(_in_record(own, rule) if rule else _value(own, own.path) for own in rules)
 
 
 def works_in_lxml(rule: RecordRule, page: Page) -> bool:
@@ -75,6 +83,8 @@ def _in_run(branch: str, nodes: str) -> str:
 
 
 def _value(field: Field, path: str) -> str:
+    if field.pick:
+        path = f"({path})[{field.pick if field.pick > 0 else f'last() - {-field.pick - 1}'}]"
     if field.take not in TEXTS:
         attribute = _ATTRIBUTES.get(field.take, field.take)
         path = f"{path}/{attribute}" if len(branches(path)) == 1 else f"({path})/{attribute}"

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from operator import ne
+from types import MappingProxyType
+from typing import NamedTuple
+
+from msgspec import structs
 
 from segmenter.cues.status.notices import says_no_results
 from segmenter.errors import InputError
@@ -12,38 +18,47 @@ from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords
 from segmenter.templates.selectors.records import RecordRule, Texts, learn_records
+from segmenter.templates.selectors.sample import Row, Sample, link_cell
+from segmenter.templates.selectors.search import field_giving
 from segmenter.templates.site.baseline import (
     beside,
+    boilerplate_of,
+    captions_in,
     counts_of,
-    frame_of,
+    digest,
     header_of,
     label_of,
+    lines_in,
     link_start,
     markup_of,
     outside,
 )
-from segmenter.templates.site.drift import ENOUGH, lookalikes, with_expectations
+from segmenter.templates.site.drift import ENOUGH, FieldValues, lookalikes, with_expectations
 from segmenter.templates.site.export import works_in_lxml
-from segmenter.templates.site.field_learning import FieldLearner
-from segmenter.templates.site.template import Baseline, SiteTemplate
+from segmenter.templates.site.storage import SiteTemplate
+from segmenter.templates.site.template import Baseline
 
-Row = Mapping[str, Cell]
+_MOST_CAPTIONS = 120
+
+
+class Wanted(NamedTuple):
+    """The columns that a template is to give."""
+
+    names: Sequence[str]
+    taught: Mapping[str, Field] = MappingProxyType({})  # the fields that examples gave some of them
+    searched: Sequence[str] = ()  # the values that were searched for, on which no selector may rest
 
 
 def learn_list(
-    page: Page, spans: Sequence[Span], rows: Sequence[Row], links: Sequence[str | None], names: Sequence[str]
+    page: Page, spans: Sequence[Span], rows: Sequence[Row], links: Sequence[str | None], wanted: Wanted
 ) -> SiteTemplate:
     """The template for these records, which have these cells and these detail links."""
     rule = _record_rule(page, spans)
     found = MatchedRecords(page, rule.matches(page), run=rule.run)
     pairs = _paired(found, spans)
-    records = MatchedRecords(page, [found.matches[match] for match in pairs], run=rule.run)
-    wanted = [{**rows[row], **_link_cell(page, found.matches[match].span, links[row])} for match, row in pairs.items()]
-    fields = _learn_fields(FieldLearner([records]), wanted, [*names, DETAIL_URL])
-    fields, warnings = _tested(fields, [*names, DETAIL_URL], [(records, wanted)])
-    columns = tuple(field for field in fields if field.name != DETAIL_URL)
-    if not columns:
-        raise InputError("no column of the list can be found by a selector: use extract on this site")
+    cells = [_linked(page, found.matches[match].span, rows[row], links[row]) for match, row in pairs.items()]
+    template = _with_columns(rule, Sample([found.part(list(pairs))], cells, wanted.searched), wanted)
+    warnings = list(template.warnings)
     if len(pairs) < max(len(spans), len(found.matches)):
         others = len(found.matches) - len(pairs)
         warnings.append(f"the record selector gives {len(pairs)} of the {len(spans)} records, and {others} others")
@@ -51,21 +66,36 @@ def learn_list(
         warnings.append("so few records show little of what the site's records share: learn from a fuller page")
     if not works_in_lxml(rule, page):
         warnings.append("lxml's parser reads this page unlike a browser: the printed XPath needs an HTML5 parser")
-    link = next((field for field in fields if field.name == DETAIL_URL), None)
-    return SiteTemplate(rule, columns, link, baseline=_baseline(found, fields, link), warnings=tuple(warnings))
+    return replace(template, baseline=_baseline(found, template), warnings=tuple(warnings))
+
+
+def learn_json(
+    records: MatchedRecords, pointer: str, rows: Sequence[Row], links: Sequence[str | None], wanted: Wanted
+) -> SiteTemplate:
+    """The same for the members of the array at this JSON Pointer."""
+    cells = [{**row, DETAIL_URL: Cell(url, ())} if url else row for row, url in zip(rows, links, strict=True)]
+    return replace(_with_columns(RecordRule(pointer), Sample([records], cells), wanted), json=True)
 
 
 def with_details(
-    template: SiteTemplate,
-    examples: Sequence[tuple[Page, Row]],
-    every: Iterable[tuple[Page, Row]],
-    names: Sequence[str],
+    template: SiteTemplate, some: Sequence[tuple[Page, Row]], every: Iterable[tuple[Page, Row]], wanted: Wanted
 ) -> SiteTemplate:
-    """The template with the fields of the detail pages: learned from some examples, and tested on every page."""
-    learner = FieldLearner([MatchedRecords.whole(page) for page, _ in examples], whole_pages=True)
-    fields = _learn_fields(learner, [row for _, row in examples], names)
-    fields, warnings = _tested(fields, names, ((MatchedRecords.whole(page), [row]) for page, row in every))
-    return replace(template, detail_fields=tuple(fields), warnings=(*template.warnings, *warnings))
+    """The template with the fields of the detail pages: learned from some, and tested on every one."""
+    sample = Sample([MatchedRecords.whole(page) for page, _ in some], [row for _, row in some], wanted.searched)
+    sources = ((MatchedRecords.whole(page), [row]) for page, row in every)
+    fields, warnings, captions = _tested(sample, wanted, sources)
+    baseline = structs.replace(template.baseline, detail_captions=captions)
+    return replace(template, detail_fields=tuple(fields), baseline=baseline, warnings=(*template.warnings, *warnings))
+
+
+def _with_columns(rule: RecordRule, sample: Sample, wanted: Wanted) -> SiteTemplate:
+    wanted = wanted._replace(names=[*wanted.names, DETAIL_URL])
+    fields, warnings, captions = _tested(sample, wanted, [(sample.sources[0], sample.guessed)])
+    columns = tuple(field for field in fields if field.name != DETAIL_URL)
+    if not columns:
+        raise InputError("no column of the list can be found by a selector: use extract on this site")
+    link = next((field for field in fields if field.name == DETAIL_URL), None)
+    return SiteTemplate(rule, columns, link, baseline=Baseline(captions=captions), warnings=tuple(warnings))
 
 
 def _record_rule(page: Page, spans: Sequence[Span]) -> RecordRule:
@@ -93,55 +123,64 @@ def _paired(found: MatchedRecords, spans: Sequence[Span]) -> dict[int, int]:
     return pairs
 
 
-def _link_cell(page: Page, span: Span, url: str | None) -> Row:
-    leaves = [leaf for leaf in page.leaves[span.start : span.stop] if url and page.link_url(leaf.link) == url]
-    # The link with words is the one that every record has.
-    best = sorted(leaves, key=lambda leaf: not leaf.text)[:1]
-    return {DETAIL_URL: Cell(url, tuple(leaf.index for leaf in best), "link")} if url else {}
+def _linked(page: Page, span: Span, row: Row, url: str | None) -> Row:
+    return {**row, DETAIL_URL: cell} if (cell := link_cell(page, span, url)) else row
 
 
-def _learn_fields(learner: FieldLearner, rows: Sequence[Row], names: Sequence[str]) -> list[Field]:
-    return [field for name in names if (field := learner.learn(name, [row.get(name) for row in rows]))]
+def _field_for(sample: Sample, name: str, taught: Field | None) -> Field | None:
+    """A taught field stays as it is, so that the template reads every page as the run with the examples does."""
+    cells = [row.get(name) for row in sample.guessed]
+    if taught is not None and _values(sample.cells(taught)) == _values(cells):
+        return taught
+    return field_giving(sample, name, cells)
+
+
+def _values(cells: Iterable[Cell | None]) -> list[str | None]:
+    return [cell.value if cell else None for cell in cells]
 
 
 def _tested(
-    fields: Sequence[Field], names: Sequence[str], sources: Iterable[tuple[MatchedRecords, Sequence[Row]]]
-) -> tuple[list[Field], list[str]]:
-    """The fields that mostly give the run's cells, with what to expect of each, and warnings about the rest."""
+    sample: Sample, wanted: Wanted, sources: Iterable[tuple[MatchedRecords, Sequence[Row]]]
+) -> tuple[list[Field], list[str], tuple[str, ...]]:
+    """The fields that mostly give the run's cells, warnings about the rest, and digests of the records' captions."""
+    fields = [field for name in wanted.names if (field := _field_for(sample, name, wanted.taught.get(name)))]
     rows: list[Row] = []
-    found: dict[str, list[Cell | None]] = {field.name: [] for field in fields}
-    for records, wanted in sources:
-        rows += wanted
+    parts: dict[str, list[FieldValues]] = {field.name: [] for field in fields}
+    captions: Counter[str] = Counter()
+    for records, own in sources:
+        rows += own
         for field in fields:
-            found[field.name] += records.cells(field)
+            parts[field.name].append(FieldValues.read(field, records, with_captions=True))
+        captions.update(caption for own in captions_in(records) for caption in own)
     kept, warnings = [], []
-    for name in names:
-        values = [row[name].value if name in row else None for row in rows]
+    for name in wanted.names:
+        values = _values(row.get(name) for row in rows)
         filled = len(values) - values.count(None)
-        cells = found.get(name) or [None] * len(rows)
-        wrong = sum(value != (cell and cell.value) for value, cell in zip(values, cells, strict=True))
-        if filled and 2 * wrong <= filled:
-            kept.append(with_expectations(next(field for field in fields if field.name == name), cells))
+        column = FieldValues.joined(parts[name]) if parts.get(name) else None
+        wrong = sum(map(ne, values, _values(column.cells))) if column else filled
+        if column and filled and 2 * wrong <= filled:
+            kept.append(with_expectations(column, sample.is_value))
             if wrong:
                 warnings.append(f"the selector of {name!r} gives another value in {wrong} of {len(rows)} records")
         elif filled:
             warnings.append(f"no selector gives the column {name!r}, so the template leaves it out")
-    return kept, warnings
+    return kept, warnings, tuple(sorted(digest(caption) for caption, _ in captions.most_common(_MOST_CAPTIONS)))
 
 
-def _baseline(records: MatchedRecords, fields: Sequence[Field], link: Field | None) -> Baseline:
-    around = outside(records)
-    texts = (
-        (leaf, match) for match in records.matches for leaf in records.page.leaves[slice(*match.span)] if leaf.text
-    )
+def _baseline(records: MatchedRecords, template: SiteTemplate) -> Baseline:
+    page, link, around = records.page, template.detail_link, outside(records)
+    fields = [*template.columns, *filter(None, [link])]
+    texts = ((leaf, match) for match in records.matches for leaf in page.leaves[slice(*match.span)] if leaf.text)
     return Baseline(
         header=header_of(records),
         counts=counts_of(records, fields),
         markup=tuple(dict.fromkeys(markup_of(leaf, match) for leaf, match in texts)),
         beside=tuple(dict.fromkeys(label_of(match.nodes[0]) for match in beside(records))),
         lookalikes=bool(lookalikes(records, fields)),
-        frame=frame_of(around),
-        notice=says_no_results(records.page),
+        boilerplate=boilerplate_of(around),
+        notice=says_no_results(page),
         frame_texts=len(around),
-        links=link_start(records.page, records.cells(link), around) if link else "",
+        links=link_start(page, records.cells(link), around) if link else "",
+        lines=max(lines_in(page, match.span) for match in records.matches),
+        captions=template.baseline.captions,
     )

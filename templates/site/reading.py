@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,17 +12,20 @@ from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.selectors.xpath import branches, outer_marks, select
-from segmenter.templates.site.baseline import has_link, share_of_frame
+from segmenter.templates.site.baseline import captions_in, digest, has_link, share_of_boilerplate
 from segmenter.templates.site.drift import (
     FieldValues,
     check_columns,
     check_layout,
     drift,
     drift_warning,
+    new_captions,
+    new_field,
+    read_leaves,
     sample,
     unknown_markup,
 )
-from segmenter.templates.site.template import SiteTemplate
+from segmenter.templates.site.template import TemplateParts
 
 _NOTICE_TEXTS = 3  # what an empty page may show in place of its records
 _BARE_TEXTS = 12  # a page with no more than this has no room for a list
@@ -36,10 +38,12 @@ class Reading(NamedTuple):
     warnings: list[str]
 
 
-def read_list(template: SiteTemplate, page: Page) -> Reading:
+def read_list(template: TemplateParts, page: Page) -> Reading:
     """Raises `DriftError` unless the page has records that fit, or is the site's page for no results."""
-    matches = template.records.matches(page)
-    records = MatchedRecords(page, matches, run=template.records.run)
+    rule = template.records
+    assert rule is not None
+    matches = rule.matches(page)
+    records = MatchedRecords(page, matches, run=rule.run)
     columns = _columns(template, records)
     odd = {match: None for number, match in enumerate(matches) if not _is_record(columns, number)}
     # The notice of no results often stands where a record would.
@@ -47,8 +51,8 @@ def read_list(template: SiteTemplate, page: Page) -> Reading:
     if (notice or len(odd) == len(matches)) and (reason := _why_empty(template, page, len(matches))):
         return Reading((), [], [reason])
     if not matches:
-        raise drift(page, _where_it_stops(page, template.records.path))
-    if 2 * len(odd) >= len(matches) or not any(any(column.cells) for column in columns):
+        raise drift(page, _where_it_stops(page, rule.path))
+    if 2 * len(odd) >= len(matches) or (columns and not any(any(column.cells) for column in columns)):
         raise drift(page, max(columns, key=lambda column: (column.required, column.missing)).lack)
     warnings = []
     if odd:
@@ -57,19 +61,53 @@ def read_list(template: SiteTemplate, page: Page) -> Reading:
         records = MatchedRecords(page, [match for match in matches if match not in odd], run=records.run)
         columns = _columns(template, records)
     warnings += check_layout(template, records, columns)
-    unknown = unknown_markup(template, records, columns)
+    unknown = unknown_markup(template.baseline, records, columns)
     warnings += check_columns(page, columns, new_markup=bool(unknown))
-    warnings += [drift_warning(page, unknown)] if unknown else []
-    return Reading(tuple(match.span for match in records.matches), _rows(columns), warnings)
+    if news := new_field(template.baseline, records, columns) or unknown:
+        warnings.append(drift_warning(page, news))
+    return Reading(tuple(match.span for match in records.matches), _rows(columns, len(records.matches)), warnings)
+
+
+def read_data(template: TemplateParts, records: MatchedRecords) -> Reading:
+    """The same for the members of a JSON array."""
+    columns = _columns(template, records)
+    if columns and not any(any(column.cells) for column in columns):
+        raise drift(records.page, columns[0].lack)
+    warnings = list(check_columns(records.page, columns))
+    if news := new_field(template.baseline, records, columns):
+        warnings.append(drift_warning(records.page, news))
+    return Reading(tuple(match.span for match in records.matches), _rows(columns, len(records.matches)), warnings)
+
+
+def may_be_empty(template: TemplateParts, page: Page) -> bool:
+    """The site's own page for no results keeps the list's heading, or the element that would hold the records."""
+    assert template.records is not None
+    if says_no_results(page) or any(node.start < node.stop for node in select(page, template.records.path)):
+        return True
+    first = branches(template.records.path)[0]
+    holder = first[: max(outer_marks(first, "/"), default=0)].rstrip("/") or "/*"
+    is_headed = any(digest(page.text_of(node)) in template.baseline.boilerplate for node in page.find("h1", "h2"))
+    return is_headed or bool(select(page, holder))
+
+
+def has_text_among(page: Page, spans: Sequence[Span]) -> bool:
+    """Whether as much text as half a record has stands between two records, or beside them in their element."""
+    if len(spans) < 2:
+        return False
+    holder = page.leaves[spans[0].start].node.common_ancestor(page.leaves[spans[-1].stop - 1].node)
+    least = min(stop - start for start, stop in spans) / 2
+    ends, starts = [holder.start, *(span.stop for span in spans)], [*(span.start for span in spans), holder.stop]
+    return any(start - end >= least for end, start in zip(ends, starts, strict=True))
 
 
 class DetailReading:
     """Reads the detail pages of one result page as they arrive, and then judges them together."""
 
-    def __init__(self, template: SiteTemplate) -> None:
+    def __init__(self, template: TemplateParts) -> None:
         self._fields = template.detail_fields
         self._unfold = template.unfold
-        self._ambiguous: Counter[str] = Counter()
+        self._known = template.baseline.detail_captions
+        self._read: dict[str, tuple[list[FieldValues], set[str]]] = {}  # by page: its columns, and its other captions
         self.cells: dict[str, dict[str, Cell]] = {}
         self.misfits: dict[str, DriftError] = {}
 
@@ -80,28 +118,28 @@ class DetailReading:
         lacking = [column for column in usual if column.missing]
         if 2 * len(lacking) > len(usual):
             self.misfits[url] = drift(page, f"{lacking[0]} matches nothing")
-        else:
-            self.cells[url] = _rows(columns)[0]
-            self._ambiguous.update(column.field.name for column in columns if column.ambiguous)
+            return
+        self.cells[url] = _rows(columns, 1)[0]
+        is_watched = self._known is not None
+        others = captions_in(records, read_leaves(columns))[0] if is_watched else set()
+        self._read[url] = columns, others
 
     def check(self, list_page: Page) -> list[str]:
         """The warnings. Raises `DriftError` if most of the pages do not fit, or a field fits none."""
         if len(self.misfits) > max(len(self.cells), 1):
             raise next(iter(self.misfits.values()))
-        columns = [
-            FieldValues(field, [cells.get(field.name) for cells in self.cells.values()], self._ambiguous[field.name])
-            for field in self._fields
-        ]
-        return list(check_columns(list_page, columns)) if self.cells else []
+        by_field = zip(*(columns for columns, _ in self._read.values()), strict=True)
+        warnings = list(check_columns(list_page, [FieldValues.joined(parts) for parts in by_field]))
+        if news := new_captions(self._known, [captions for _, captions in self._read.values()]):
+            warnings.append(drift_warning(list_page, news))
+        return warnings
 
 
-def _rows(columns: Sequence[FieldValues]) -> list[dict[str, Cell]]:
-    names = [column.field.name for column in columns]
-    rows = zip(*(column.cells for column in columns), strict=True)
-    return [{name: cell for name, cell in zip(names, row, strict=True) if cell} for row in rows]
+def _rows(columns: Sequence[FieldValues], count: int) -> list[dict[str, Cell]]:
+    return [{column.field.name: cell for column in columns if (cell := column.cells[at])} for at in range(count)]
 
 
-def _columns(template: SiteTemplate, records: MatchedRecords) -> list[FieldValues]:
+def _columns(template: TemplateParts, records: MatchedRecords) -> list[FieldValues]:
     return [FieldValues.read(field, records) for field in (*template.columns, template.detail_link) if field]
 
 
@@ -116,11 +154,11 @@ def _is_whole(columns: Sequence[FieldValues], number: int) -> bool:
     return len(usual) > 1 and all(usual)
 
 
-def _why_empty(template: SiteTemplate, page: Page, matches: int) -> str | None:
+def _why_empty(template: TemplateParts, page: Page, matches: int) -> str | None:
     """A redesigned page has no matching records either, but it has the text of records somewhere."""
     baseline, notices = template.baseline, read_notices(page)
     texts = len({leaf.node for leaf in page.leaves if leaf.text})
-    framed = share_of_frame(page, baseline.frame) >= _SAME_FRAME
+    framed = share_of_boilerplate(page, baseline.boilerplate) >= _SAME_FRAME
     if notices.no_results and not baseline.notice and (framed or texts <= _BARE_TEXTS):
         return "the page says that there are no results"
     small = matches <= 1 and texts <= baseline.frame_texts + _NOTICE_TEXTS
@@ -129,7 +167,7 @@ def _why_empty(template: SiteTemplate, page: Page, matches: int) -> str | None:
     return None
 
 
-def _has_parts_of_records(template: SiteTemplate, page: Page) -> bool:
+def _has_parts_of_records(template: TemplateParts, page: Page) -> bool:
     """Whether a detail link, or most of the columns that go by a class, are still somewhere on the page."""
     if template.baseline.links and has_link(page, page.leaves, template.baseline.links):
         return True

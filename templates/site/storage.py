@@ -12,50 +12,56 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, to_builtins
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from segmenter.errors import InputError
 from segmenter.files import checked, read_text, replacing
 from segmenter.settings import StrPath
-from segmenter.templates.selectors.fields import DETAIL_URL, PROPERTIES, Field, Share
+from segmenter.templates.selectors.fields import DETAIL_URL, JSON, PROPERTIES, Field, cut_pattern
 from segmenter.templates.selectors.records import RecordRule
 from segmenter.templates.selectors.xpath import branches, first_step, require_selector
-from segmenter.templates.site.template import Baseline, SiteTemplate
+from segmenter.templates.site.baseline import digest
+from segmenter.templates.site.export import xpaths
+from segmenter.templates.site.template import Baseline, TemplateParts
 
 FORMAT = "list-segmenter site template"
-VERSION = 2
+VERSION = 3
 KINDS = ("words", "number", "price", "date")
 
-_TAKES_OF_VERSION_2 = ("shown", "target", "background", "linked-data")
 _TAKE = re.compile(r"text|shown|link|target|image|background|@[^\s\"'>/=]+")
 
 
-class _Link(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    path: str
-    above: bool = False
-    filled: Share = 0.0
+class SiteTemplate(TemplateParts):
+    """The selectors for one site. Give it, or the file that `save` writes, to `extract` as `template`."""
+
+    def save(self, path: StrPath) -> None:
+        """Write the template as JSON."""
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(as_json(self), encoding="utf-8", newline="")
+
+    def xpaths(self) -> dict[str, Any]:
+        """The selectors as XPath for lxml and parsel."""
+        return xpaths(self)
 
 
 class _File(Struct, forbid_unknown_fields=True):
-    records: RecordRule
-    columns: tuple[Field, ...]
-    detail_link: _Link | None = None
+    records: RecordRule | None = None
+    columns: tuple[Field, ...] = ()
+    detail_link: Field | None = None
     detail_fields: tuple[Field, ...] = ()
     pager: str | None = None
     looks: Baseline = Baseline()
     learned_from: str = ""
     unfold: bool = False
+    reveal: str | None = None
+    json: bool = False
+    first: tuple[str, ...] = ()
 
 
 _KEYS = [key for kind in (_File, RecordRule, Field, Baseline) for key in kind.__struct_fields__]
 
 
-def save(template: SiteTemplate, path: Path) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(as_json(template), encoding="utf-8", newline="")
-
-
-def as_json(template: SiteTemplate) -> str:
+def as_json(template: TemplateParts) -> str:
     """Each column has a line to itself, to be renamed or deleted."""
 
     def compact(value: Any) -> str:
@@ -65,17 +71,17 @@ def as_json(template: SiteTemplate) -> str:
         body = ",\n".join(f"{indent}  {line}" for line in lines)
         return f"{brackets[0]}\n{body}\n{indent}{brackets[1]}" if lines else brackets
 
-    link, fields = template.detail_link, (*template.columns, *template.detail_fields)
-    needs_version_2 = template.unfold or any(field.take in _TAKES_OF_VERSION_2 for field in fields)
+    link = template.detail_link
+    view = {"json": template.json, "reveal": template.reveal, "unfold": template.unfold, "first": template.first}
     parts = {
         "format": compact(FORMAT),
-        "version": compact(VERSION if needs_version_2 else 1),
+        "version": compact(VERSION),
         "learned_from": compact(template.learned_from),
+        **{key: compact(value) for key, value in view.items() if value},
         "records": compact(template.records),
         "columns": block("[]", [compact(column) for column in template.columns]),
-        "detail_link": compact(link and _Link(link.path, link.above, link.filled)),
+        "detail_link": compact(link and replace(link, name="", take="text" if link.take == "link" else link.take)),
         "detail_fields": block("[]", [compact(column) for column in template.detail_fields]),
-        **({"unfold": "true"} if template.unfold else {}),
         "pager": compact(template.pager),
         "looks": block("{}", [f'"{key}": {compact(value)}' for key, value in to_builtins(template.baseline).items()]),
     }
@@ -84,26 +90,29 @@ def as_json(template: SiteTemplate) -> str:
 
 def load(path: StrPath) -> SiteTemplate:
     """The site template in this file."""
-    return _from_text(read_text(Path(path), "site template"), f"the site template {path}")
+    return from_json(read_text(Path(path), "site template"), f"the site template {path}")
 
 
 @lru_cache(maxsize=64)
-def _from_text(text: str, where: str) -> SiteTemplate:
-    """A script or a batch applies one template again and again."""
+def from_json(text: str, where: str) -> SiteTemplate:
+    """The template that `as_json` wrote, in any version. A script or a batch applies one again and again."""
     with _about(f"{where} cannot be used"):
         plain = _parse(text)
         _require_format(plain)
     stored = checked(plain, _File, where, _advice(plain))
-    link = Field(DETAIL_URL, take="link", **asdict(stored.detail_link)) if stored.detail_link else None
+    link, looks = stored.detail_link, stored.looks
     template = SiteTemplate(
         stored.records,
         stored.columns,
-        link,
+        link and replace(link, name=DETAIL_URL, take="link" if link.take == "text" else link.take),
         stored.detail_fields,
         stored.pager,
-        stored.looks,
+        replace(looks, frame=(), boilerplate=(*looks.boilerplate, *map(digest, looks.frame))),
         stored.learned_from,
         unfold=stored.unfold,
+        reveal=stored.reveal,
+        first=stored.first,
+        json=stored.json,
     )
     with _about(f"{where} cannot be used"):
         _require_fields(template)
@@ -147,7 +156,7 @@ def _require_format(plain: Any) -> None:
         raise InputError(f'it lacks "format": "{FORMAT}"; make one with segmenter learn')
     version = plain.pop("version", None)
     if type(version) is not int or version < 1:
-        raise InputError(f'its "version" must be 1 or {VERSION}')
+        raise InputError(f'its "version" must be a number from 1 to {VERSION}')
     if version > VERSION:
         raise InputError(f"it has version {version}; upgrade list-segmenter to read it")
 
@@ -161,53 +170,82 @@ def _advice(plain: dict[str, Any]) -> str:
     return "see the file format in docs/site-templates.md"
 
 
-def _require_fields(template: SiteTemplate) -> None:
-    if not template.columns:
+def _require_fields(template: TemplateParts) -> None:
+    if not template.columns and (template.records or not template.detail_fields):
         raise InputError("columns is empty; keep at least one")
-    if template.detail_fields and not template.detail_link:
+    if template.columns and not template.records:
+        raise InputError("columns needs records, which says where they are read")
+    if template.detail_fields and template.records and not template.detail_link:
         raise InputError("detail_fields needs a detail_link; give one, or delete both")
     taken = [DETAIL_URL, "page_url"]
     for key, fields in (("columns", template.columns), ("detail_fields", template.detail_fields)):
         for number, field in enumerate(fields):
             with _about(f"{key}[{number}]"):
-                _require_field(field, taken, of_detail_page=key == "detail_fields")
+                if not field.name.strip():
+                    raise InputError("its name must be text that is not empty")
+                if field.name in taken:
+                    raise InputError(f"the column name {field.name!r} is taken; give each column its own")
+                _require_field(field, template, of_detail_page=key == "detail_fields")
             taken.append(field.name)
+    if template.detail_link:
+        with _about("detail_link"):
+            _require_field(template.detail_link, template, of_detail_page=False)
 
 
-def _require_field(field: Field, taken: list[str], *, of_detail_page: bool) -> None:
-    if not field.name.strip():
-        raise InputError("its name must be text that is not empty")
-    if field.name in taken:
-        raise InputError(f"the column name {field.name!r} is taken; give each column its own")
+def _require_field(field: Field, template: TemplateParts, *, of_detail_page: bool) -> None:
     if field.kind not in (None, *KINDS):
         raise InputError(f"its kind must be one of {', '.join(KINDS)}")
-    if of_detail_page and field.above:
-        raise InputError('"above" is for the columns of the list; delete it')
-    if of_detail_page and field.take in PROPERTIES:
+    for rule in field.alternatives:
+        if not rule.path:
+            raise InputError("it has no path")
+        if of_detail_page and rule.above:
+            raise InputError('"above" is for the columns of the list; delete it')
+        if rule.pick == 0 or (rule.pick and rule.join is not None):
+            raise InputError("its pick counts the matches from 1, or back from -1, and does not go with join")
+        if rule.cut is not None:
+            _require_cut(rule.cut)
+        if not of_detail_page and template.json != (rule.take == JSON):
+            raise InputError('"take": "json" is for every column of a template with "json": true, and for no other')
+        if rule.take == JSON or (of_detail_page and rule.take in PROPERTIES):
+            continue
+        if not _TAKE.fullmatch(rule.take):
+            raise InputError("its take must be text, shown, link, target, image, background or @attribute")
+        require_selector(rule.path)
+        if template.records and not of_detail_page and not rule.above:
+            _require_relative(rule.path, template.records)
+
+
+def _require_cut(cut: str) -> None:
+    try:
+        groups = cut_pattern(cut).groups
+    except (re.error, RecursionError, OverflowError) as error:
+        raise InputError(f"its cut is no regular expression ({error})") from error
+    if not groups:
+        raise InputError("its cut needs a group, in round brackets, for the value")
+
+
+def _require_relative(path: str, rule: RecordRule) -> None:
+    for branch in branches(path):
+        if branch.lstrip("( ").startswith("/"):
+            raise InputError("its path would give every record the same value; begin it with .//")
+        if rule.run and not re.fullmatch(r"[\w.*-]+(?:\(\))?", first_step(branch)[0]):
+            raise InputError("its path must begin with a node of the run, such as dd[1] or .//a")
+
+
+def _require_paths(template: TemplateParts) -> None:
+    rule = template.records
+    if rule is None:
         return
-    if not _TAKE.fullmatch(field.take):
-        raise InputError("its take must be text, shown, link, target, image, background or @attribute")
-    require_selector(field.path)
-
-
-def _require_paths(template: SiteTemplate) -> None:
-    rule, link = template.records, template.detail_link
-    named = [("records.path", rule.path), ("records.until", rule.until), ("pager", template.pager)]
-    named += [
-        ("detail_link.path", link.path if link else None),
-        *(("looks.counts", path) for path in template.baseline.counts),
-    ]
-    for place, path in named:
+    if template.json and rule.path[:1] not in ("", "/"):
+        raise InputError("records.path must be a JSON Pointer, such as /data/items")
+    named = [("records.path", None if template.json else rule.path), ("records.until", rule.until)]
+    for place, path in (*named, ("pager", template.pager), ("reveal", template.reveal)):
         if path is not None:
             with _about(place):
                 require_selector(path)
     if not rule.run and (rule.until or rule.length):
         raise InputError('records.until and records.length need "run": true')
-    within = [field for field in (*template.columns, template.detail_link) if field and not field.above]
-    paths = [(repr(field.name), field.path) for field in within]
-    for what, path in paths + [("looks.counts", path) for path in template.baseline.counts]:
-        for branch in branches(path):
-            if branch.lstrip("( ").startswith("/"):
-                raise InputError(f"the path of {what} would give every record the same value; begin it with .//")
-            if rule.run and not re.fullmatch(r"[\w.*-]+(?:\(\))?", first_step(branch)[0]):
-                raise InputError(f"the path of {what} must begin with a node of the run, such as dd[1] or .//a")
+    for path in template.baseline.counts:
+        with _about("looks.counts"):
+            require_selector(path)
+            _require_relative(path, rule)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from segmenter.settings import StrPath
 from segmenter.templates.selectors.fields import Field
 from segmenter.templates.selectors.records import RecordRule
 
@@ -23,17 +21,21 @@ class Baseline(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     markup: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
     lookalikes: bool = False
-    frame: tuple[str, ...] = ()
+    frame: tuple[str, ...] = ()  # as versions 1 and 2 stored it; loading turns it into `boilerplate`
+    boilerplate: tuple[str, ...] = ()
     frame_texts: Count = 0
     links: str = ""
     notice: bool = False
+    lines: Count = 0
+    captions: tuple[str, ...] | None = None
+    detail_captions: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
-class SiteTemplate:
-    """Give it, or the file that `save` writes, to `extract` as `template`."""
+class TemplateParts:
+    """What a site template holds. docs/site-templates.md describes each part."""
 
-    records: RecordRule
+    records: RecordRule | None  # a template for pages that are each one record's own has none
     columns: tuple[Field, ...]
     detail_link: Field | None = None
     detail_fields: tuple[Field, ...] = ()
@@ -42,15 +44,6 @@ class SiteTemplate:
     learned_from: str = ""
     warnings: tuple[str, ...] = field(default=(), compare=False)  # from learning; the file does not keep them
     unfold: bool = False  # whether the tabs and folded panels of detail pages are read
-
-    def save(self, path: StrPath) -> None:
-        """Write the template as JSON."""
-        from segmenter.templates.site.storage import save
-
-        save(self, Path(path))
-
-    def xpaths(self) -> dict[str, Any]:
-        """The selectors as XPath for lxml and parsel."""
-        from segmenter.templates.site.export import xpaths
-
-        return xpaths(self)
+    reveal: str | None = None  # a selector for what is read although the page hides it
+    first: tuple[str, ...] = ()  # the names of the columns that come first
+    json: bool = False  # whether the records are the members of an array, to which `records.path` is a JSON Pointer

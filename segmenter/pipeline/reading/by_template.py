@@ -6,20 +6,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 
-from segmenter.cues.status.notices import says_no_results
+from msgspec import structs
+
+from segmenter.cues.json.lists import lists_in
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import DriftError, UsageError
-from segmenter.page import Page, Segmentation
+from segmenter.page import Page, Segmentation, Span
+from segmenter.page.embedded import embedded_data
 from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.examples import records_of
+from segmenter.pipeline.reading.json_lists import JsonLayout
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.settings import StrPath
 from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.fields import DETAIL_URL
-from segmenter.templates.selectors.xpath import branches, outer_marks, select
+from segmenter.templates.selectors.fields import DETAIL_URL, JSON
+from segmenter.templates.selectors.xpath import select
 from segmenter.templates.site import SiteTemplate, load
-from segmenter.templates.site.reading import DetailReading, read_list
+from segmenter.templates.site.drift import drift, drift_warning, sample
+from segmenter.templates.site.reading import DetailReading, Reading, has_text_among, may_be_empty, read_data, read_list
 from segmenter.web.downloads import PeerCheck
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import follow
@@ -27,12 +33,33 @@ from segmenter.web.paging import follow
 METHOD = "template"
 
 
+def layout_of(query: Query, given: SiteTemplate | StrPath) -> TemplateLayout:
+    """The template's layout, less the fields that the query's examples override."""
+    if not isinstance(given, SiteTemplate | str | PathLike):
+        raise UsageError(f"template takes what segmenter.learn gives, or its file, not {type(given).__name__}")
+    template = given if isinstance(given, SiteTemplate) else load(given)
+    if template.records is None and not query.as_details:
+        raise UsageError("the site template is for pages that are each one record's own: add `as_details=True`")
+    if taught := query.read_examples:
+        template = replace(
+            template,
+            columns=tuple(field for field in template.columns if field.name not in taught),
+            detail_link=None if DETAIL_URL in taught else template.detail_link,
+            detail_fields=tuple(field for field in template.detail_fields if field.name not in taught),
+            # What the examples read is unknown to the checks for text that no column reads.
+            baseline=structs.replace(template.baseline, markup=(), captions=None, detail_captions=None),
+        )
+    return (JsonTemplateLayout if template.json else TemplateLayout)(query, template)
+
+
 class TemplateLayout(Layout):
-    def __init__(self, query: Query, template: SiteTemplate | StrPath) -> None:
-        if not isinstance(template, SiteTemplate | str | PathLike):
-            raise UsageError(f"template takes what segmenter.learn gives, or its file, not {type(template).__name__}")
+    def __init__(self, query: Query, template: SiteTemplate) -> None:
         super().__init__(query)
-        self.template = template if isinstance(template, SiteTemplate) else load(template)
+        self.template = template
+
+    @property
+    def first_columns(self) -> Sequence[str]:
+        return self.template.first
 
     @property
     def columns(self) -> list[str]:
@@ -49,15 +76,30 @@ class TemplateLayout(Layout):
             self._require_detail_fields()
         page = page.with_records(Segmentation((), METHOD, 1.0))
         try:
-            spans, cells, warnings = read_list(self.template, page.region)
+            return self._read(page)
         except DriftError as error:
             return page.with_verdict(Verdict(Kind.OTHER_LAYOUT, str(error)))
-        if not spans and not self._may_be_empty(page.region):
+
+    def _read(self, page: ResultPage) -> ResultPage:
+        if self.template.reveal and (hidden := select(page.region, self.template.reveal)):
+            page = replace(page, region=page.region.within([page.region.root, *hidden]))
+        reading = read_list(self.template, page.region)
+        if not reading.spans and not may_be_empty(self.template, page.region):
             lack = "has no place for records, and does not say that there are none: try later"
             return page.with_verdict(Verdict(Kind.UNEXPLAINED, f"{page.region.url or 'the page'} {lack}"))
-        rows = [Row(own, link.value if (link := own.pop(DETAIL_URL, None)) else None) for own in cells]
-        found = Segmentation(spans, METHOD, 1.0, tuple(row.detail_url for row in rows), tuple(warnings))
-        return replace(page.with_records(found), rows=rows, lists=[found] if spans else [])
+        return _with_reading(page, reading).with_warnings(self._left_out(page.region, reading.spans))
+
+    def _left_out(self, page: Page, spans: Sequence[Span]) -> list[str]:
+        """A block with the records' fields may have any tag, which the record selector knows nothing of."""
+        if self.template.baseline.lookalikes or not has_text_among(page, spans):
+            return []
+        from segmenter.solvers.outline import Outline
+        from segmenter.solvers.tree.members import with_look_alikes
+
+        starts = {span.start for span in spans}
+        missed = [span for span in with_look_alikes(Outline(page), spans) if starts.isdisjoint(range(*span))]
+        cause = f"the record selector passes over {len(missed)} block(s) with the fields of a record, such as "
+        return [drift_warning(page, cause + sample(page, missed[0]))] if missed else []
 
     def next_request(self, page: ResultPage) -> Request | None:
         return self._by_pager(page) or super().next_request(page)
@@ -90,7 +132,7 @@ class TemplateLayout(Layout):
         return page.with_warnings(warnings)
 
     def _require_detail_fields(self) -> None:
-        if not self.template.detail_fields:
+        if not self.template.detail_fields and not self.query.examples:
             raise UsageError("the site template has no detail fields: learn it with `details=True`")
 
     def _by_pager(self, page: ResultPage) -> Request | None:
@@ -98,14 +140,33 @@ class TemplateLayout(Layout):
         controls = select(page.document, path) if path else ()
         return next(filter(None, (follow(page.document, node) for node in controls)), None)
 
-    def _may_be_empty(self, page: Page) -> bool:
-        """The site's own page for no results keeps the list's heading, or the element that would hold the records."""
-        if says_no_results(page) or any(node.start < node.stop for node in select(page, self.template.records.path)):
-            return True
-        first = branches(self.template.records.path)[0]
-        holder = first[: max(outer_marks(first, "/"), default=0)].rstrip("/") or "/*"
-        is_headed = any(page.text_of(node) in self.template.baseline.frame for node in page.find("h1", "h2"))
-        return is_headed or bool(select(page, holder))
+
+class JsonTemplateLayout(TemplateLayout):
+    """The array is laid out and paged as any other, and its columns are the template's."""
+
+    def next_request(self, page: ResultPage) -> Request | None:
+        return JsonLayout(self.query, [page.array]).next_request(page) if page.array else None
+
+    def _read(self, page: ResultPage) -> ResultPage:
+        document, pointer = page.document, self.template.records and self.template.records.path
+        arrays = lists_in([document.data] if document.data is not None else embedded_data(document), keep_empty=True)
+        array = next((array for array in arrays if json_pointer(array.path) == pointer), None)
+        if array is None:
+            raise drift(document, f"its data has no array at {pointer or 'the top'}")
+        page = JsonLayout(self.query, [array]).first(page)
+        page.details.takes_json = any(field.take == JSON for field in self.template.detail_fields)
+        return _with_reading(page, read_data(self.template, records_of(page))) if page.spans else page
+
+
+def json_pointer(path: Sequence[str]) -> str:
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
+
+
+def _with_reading(page: ResultPage, reading: Reading) -> ResultPage:
+    links = [own.pop(DETAIL_URL, None) for own in reading.cells]
+    urls = tuple(link and page.document.resolve(link.value) for link in links)
+    found = Segmentation(reading.spans, METHOD, 1.0, urls, tuple(reading.warnings))
+    return replace(page.with_records(found), rows=list(map(Row, reading.cells, urls)), lists=[found] * bool(urls))
 
 
 class _Fitting:

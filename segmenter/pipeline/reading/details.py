@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from segmenter.cues.status.detail_pages import DetailCheck
@@ -41,10 +42,20 @@ class DetailPages:
         self._requested: set[str] = set()
         self.check: PeerCheck | None = None
         self.takes_json = False
+        self._watch: Callable[[str, Page], None] | None = None
 
     def expect(self, page: Page, spans: Sequence[Span]) -> None:
         """From now on, a page that is plainly not its record's is asked for again, and then fails."""
         self.check = self.check or DetailCheck(page, spans)
+
+    @contextmanager
+    def watched(self, watch: Callable[[str, Page], None]) -> Iterator[None]:
+        """Meanwhile, `watch` sees each page that is given out. So two steps can read a page that is not kept."""
+        self._watch = watch
+        try:
+            yield
+        finally:
+            self._watch = None
 
     def may_fetch(self, url: str) -> bool:
         """Whether the URL is on the site and does not look like an action. Makes no request."""
@@ -73,6 +84,8 @@ class DetailPages:
             if url not in at_hand and self._settings.progress:
                 self._settings.progress("detail pages", done := done + 1, len(keys) - len(at_hand))
             if page is not None:
+                if self._watch is not None:
+                    self._watch(url, page)
                 yield url, page
 
     def at_hand(self, url: str) -> Page | None:

@@ -23,6 +23,7 @@ from segmenter.templates.fields import Cell
 if TYPE_CHECKING:
     from segmenter.templates.selectors.records import RecordRule
 
+BY_EXAMPLES = "examples"  # the method of records that no other method found
 FULL = 3  # records; fewer do not show what repeats, and give the solvers no evidence
 
 
@@ -87,6 +88,8 @@ class InferredLayout(Layout):
                 return solved
             note = f"{url} has too few records for {carried.method}: they were read like the first page's"
             return page.with_records(replace(carried, warnings=(ResultWarning("other-method", note),)))
+        if carried.spans and carried.method == BY_EXAMPLES:
+            return page.with_records(carried)
         best = page.segmented("tree").segmentation
         if self.boilerplate and self.boilerplate.has_list(page.region, best.spans):
             return page.with_records(carried)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from segmenter.cues.status.boilerplate import Boilerplate
 from segmenter.cues.status.verdict import Expected, Found, Role, judge, screen
+from segmenter.errors import ResultWarning
 from segmenter.page import Page
 from segmenter.page.segmentation import CREDIBLE
 from segmenter.pipeline.query import Query
@@ -25,6 +26,8 @@ class Layout(ABC):
         self.query = query
         self.model: ResultPage | None = None  # the page that the others are held to
         self.boilerplate: Boilerplate | None = None
+        self.notes: list[str] = []  # about the run as a whole
+        self.warnings: list[ResultWarning] = []
 
     @property
     @abstractmethod
@@ -33,6 +36,11 @@ class Layout(ABC):
     @property
     @abstractmethod
     def detail_columns(self) -> Sequence[str]: ...
+
+    @property
+    def first_columns(self) -> Sequence[str]:
+        """Those that the table starts with, whether they are the list's or the detail pages'."""
+        return ()
 
     @abstractmethod
     def find(self, page: ResultPage) -> ResultPage:
@@ -47,6 +55,10 @@ class Layout(ABC):
     @abstractmethod
     def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
         """The cells of pages that are each one record's own, under the names of `detail_columns`."""
+
+    def taught_cells(self, page: Page) -> dict[str, Cell]:
+        """What a record's own page has for the detail columns that examples taught."""
+        return {}
 
     def read(self, page: ResultPage, expected: Expected) -> ResultPage:
         """The page with its records and the verdict on it."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from segmenter.cues.status.notices import says_no_results
@@ -53,9 +54,13 @@ class Locator:
             page = ResultPage.of(request, fetched, self._site, self._query, View())
             return Located(layout or InferredLayout(self._query), page.with_verdict(verdict))
         if layout is not None:
-            return Located(layout, judged(self.find(request, fetched, layout), expected))
-        layout, page = self._inferred(ResultPage.of(request, fetched, self._site, self._query, View()))
-        return Located(layout, judged(page, expected))
+            page = self.find(request, fetched, layout)
+            page = self._with_examples_shown(page) if self._query.examples and layout.model is None else page
+        else:
+            layout, page = self._inferred(ResultPage.of(request, fetched, self._site, self._query, View()))
+            layout, page = self._by_examples(Located(layout, page)) if self._query.examples else (layout, page)
+        expected = replace(expected, is_pointed_at=True) if page.examples_shown else expected
+        return Located(layout, judged(replace(page, searched=tuple(expected.searched)), expected))
 
     def find(self, request: Request, fetched: Page, layout: Layout) -> ResultPage:
         """The records that the layout finds where its model has them, or for a site template in any view."""
@@ -93,6 +98,25 @@ class Locator:
         if query.list_number:
             page = page.with_records(numbered_list(page.lists, query.list_number))
         return Located(InferredLayout(query), page)
+
+    def _with_examples_shown(self, page: ResultPage) -> ResultPage:
+        from segmenter.pipeline.reading.pointing import examples_shown
+
+        return replace(page, examples_shown=examples_shown(page))
+
+    def _by_examples(self, guessed: Located) -> Located:
+        """The list that has the examples: the guessed one, another on the page, or one in a view that has them all."""
+        from segmenter.pipeline.reading.pointing import in_data, pointed
+
+        query, (layout, page) = self._query, guessed
+        if query.list_number:
+            return Located(with_examples(layout, query), self._with_examples_shown(page))
+        layout, page = pointed(layout, page)
+        if not page.examples_shown and not query.within and not (query.details and page.spans):
+            views = (pointed(InferredLayout(query), one.segmented(query.method)) for one in self._other_views(page))
+            others = chain(views, in_data(page))
+            layout, page = next((other for other in others if other[1].examples_shown), (layout, page))
+        return Located(with_examples(layout, query), page)
 
     def _twin(self, page: ResultPage) -> ResultPage | None:
         url = json_twin(page.fetched)
@@ -177,6 +201,15 @@ class Locator:
             return Located(InferredLayout(query), page.with_verdict(Verdict(Kind.NO_LIST, cause)))
         layout = JsonLayout(query, arrays)
         return Located(layout, layout.first(page))
+
+
+def with_examples(layout: Layout, query: Query) -> Layout:
+    """The layout with the query's examples, if it has any."""
+    if not query.examples:
+        return layout
+    from segmenter.pipeline.reading.examples import TaughtLayout
+
+    return TaughtLayout(query, layout)
 
 
 def _with_frames_named(page: ResultPage) -> ResultPage:

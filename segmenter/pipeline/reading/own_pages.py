@@ -30,7 +30,7 @@ def rows_of_pages(pages: Sequence[Page], layout: Layout) -> list[Row]:
         Row(
             {column: cell for name, cell in cells.items() if (column := listed[name])},
             page.url,
-            {detailed[name]: cell for name, cell in cells.items() if not listed[name]},
+            {detailed[name]: cell for name, cell in cells.items() if not listed[name]} | layout.taught_cells(page),
         )
         for page, cells in zip(pages, own, strict=True)
     ]

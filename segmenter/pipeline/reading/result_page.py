@@ -65,6 +65,8 @@ class ResultPage:
     rows: Sequence[Row] = ()  # one for each record, once the layout has learned from the page
     new: Sequence[int] = ()  # the places of the records that the table lacks
     has_details: bool = False
+    examples_shown: int = 0  # how many of the run's examples the records have, if it was located by them
+    searched: Sequence[str] = ()  # the values searched for, as far as they are known
     _pagers: dict[Sequence[Span], Pager[Request]] = field(default_factory=dict)
 
     @classmethod

@@ -93,7 +93,7 @@ class FirstPages:
                 if search.needs_session:
                     self._site.page(self._seeds.request(search.seed)[0])
         page = self.learn(located)
-        if self._query.details and self._query.template is None:
+        if self._query.details and (self._query.template is None or self._query.examples):
             page = self.uninterrupted(located.layout.add_details, page)
         self._taught = search.seed, page
 

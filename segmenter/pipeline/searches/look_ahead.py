@@ -32,6 +32,7 @@ class _Sample:
         self._records = [{leaf.text for leaf in page.region.leaves[start:stop]} for start, stop in page.spans]
         self._texts = {leaf.text for one in (page.document, page.region) for leaf in one.leaves}
         self._confidence = page.segmentation.confidence
+        self.examples = page.examples_shown
 
     def compare_with(self, other: _Sample) -> None:
         """Where the hits are few, a menu or a notice may pass for records. Another search's page shows those too."""
@@ -43,8 +44,11 @@ class _Sample:
         return len(self._records)
 
     @property
-    def rank(self) -> tuple[bool, bool, int, float]:
-        return self.size > 0, self._confidence >= CREDIBLE, min(self.size, _AMPLE), self._confidence
+    def rank(self) -> tuple[int, bool, bool, int, float]:
+        """Examples that no list shows are on detail pages, and most likely on those of the first search with hits."""
+        if self.located.page.query.examples and not self.examples:
+            return 0, False, False, 0, 0.0
+        return self.examples, self.size > 0, self._confidence >= CREDIBLE, min(self.size, _AMPLE), self._confidence
 
     @property
     def is_beyond_doubt(self) -> bool:
@@ -99,6 +103,9 @@ class LookAhead:
 
     def _can_stop_sampling(self, best: _Sample | None) -> bool:
         """Whether `best` is good enough to learn the layout from. It takes two searches to tell a list from a menu."""
+        if best is not None and (query := best.located.page.query).examples:
+            wanted = 1 if query.details else sum(map(len, query.read_examples.values()))
+            return best.examples >= wanted or len(self._waiting) >= _FOR_A_SURE_ONE
         if best is not None and self._first_pages.layout is not None:  # a site template
             return True
         if best is None or best.size < FULL:

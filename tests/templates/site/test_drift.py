@@ -196,3 +196,55 @@ def test_one_odd_detail_page_fails_alone(tmp_path):
     result = segmenter.extract(**changed, template=template)
     assert [record.detail_fields["stock"] for record in result][1:4] == ["3 left", "", "9 left"]
     assert result.failed == [f"{ORIGIN}/item/2"]
+
+
+def headed(*headings):
+    header = "".join(f"<th>{heading}</th>" for heading in ("Lamp", "Maker", "Town", *headings))
+    return sites.html("table", range(8)).replace(sites.HEADER, f"<tr>{header}</tr>")
+
+
+@pytest.mark.parametrize("heading", ["Price per kg", "Old price", "Price (USD)"])
+def test_a_heading_that_gains_words_is_drift(heading):
+    with pytest.raises(DriftError, match="header was"):
+        read("table", headed(heading))
+
+
+@pytest.mark.parametrize("heading", ["Price ▲", "Price (sorted ascending)", "Sort by price", "PRICE"])
+def test_a_heading_that_says_how_it_sorts_is_no_drift(heading):
+    assert read("table", headed(heading)).warnings == []
+
+
+CAPTIONS = ["<b>{}:</b> ", "{}: ", '<span class="label">{}</span>']
+
+
+def captioned(spelling, **values):
+    def lines(number):
+        own = (
+            f'<div>{spelling.format(name)}<i class="{kind}">{number * 3} kg</i></div>' for kind, name in values.items()
+        )
+        return "".join(own)
+
+    return sites.page(framed(f"<ul>{''.join(samples.card(number, lines(number)) for number in range(8))}</ul>"))
+
+
+@pytest.mark.parametrize("spelling", CAPTIONS)
+def test_a_changed_caption_is_noticed_although_the_class_stays(spelling):
+    template = segmenter.learn(captioned(spelling, mass="Weight"))
+    assert segmenter.extract(captioned(spelling, mass="Weight"), template=template).warnings == []
+    with pytest.raises(DriftError, match=r"had the caption 'Weight', and now has 'Weight with box'"):
+        segmenter.extract(captioned(spelling, mass="Weight with box"), template=template)
+
+
+@pytest.mark.parametrize("spelling", CAPTIONS)
+def test_a_new_field_in_known_markup_is_a_warning(spelling):
+    template = segmenter.learn(captioned(spelling, mass="Weight"))
+    result = segmenter.extract(captioned(spelling, mass="Weight", row="Load"), template=template)
+    assert "no column reads" in " ".join(result.warnings)
+
+
+def test_a_new_field_of_the_detail_pages_is_named(tmp_path):
+    template = segmenter.learn(**site_with_details(tmp_path / "old"))
+    grown = site_with_details(
+        tmp_path / "new", lambda n, markup: markup.replace("</dl>", f"<dt>Watts</dt><dd>{n}</dd></dl>")
+    )
+    assert "'Watts'" in " ".join(segmenter.extract(**grown, template=template).warnings)

@@ -59,6 +59,21 @@ def test_saving_loses_nothing(tmp_path):
     template = load(written(tmp_path, VERSION_1))
     template.save(tmp_path / "copy.json")
     assert load(tmp_path / "copy.json") == template
+    assert json.loads((tmp_path / "copy.json").read_text())["version"] == 3
+
+
+def test_a_field_picks_a_match_cuts_a_text_and_tries_another_rule(tmp_path):
+    columns = [
+        {"name": "town", "path": "dd", "pick": -2},
+        {"name": "cents", "path": "node()", "join": "", "cut": r"^\$\d+\.(\d+)$"},
+        {"name": "either", "path": "dd[1]", "cut": "(Grove) ", "otherwise": {"path": "dt", "cut": r"(\d+)"}},
+    ]
+    file = written(tmp_path, edited(["columns"], columns) | {"version": 3})
+    result = segmenter.extract(sites.page(sites.html("siblings", range(3))), template=file)
+    assert [list(record.fields.values()) for record in result][:2] == [
+        ["Cedarton", "50", "100"],
+        ["Fjordton", "50", "Grove"],
+    ]
 
 
 def test_selectors_alone_make_a_template(tmp_path):
@@ -81,8 +96,8 @@ def test_selectors_that_give_no_value_at_all_are_drift(tmp_path):
         ('{"version": 1, "version": 1}', "'version' stands twice"),
         ("[" * 100_000, "too deep"),
         ([], 'lacks "format"'),
-        (edited(["version"], 3), "version 3; upgrade"),
-        (edited(["version"], True), '"version" must be 1'),
+        (edited(["version"], 4), "version 4; upgrade"),
+        (edited(["version"], True), '"version" must be a number'),
         (edited(["colums"], []), "unknown field `colums`.*did you mean 'columns'"),
         (edited(["columns", 1, "prefx"], "$"), r"columns\[1\].*did you mean 'prefix'"),
         (edited(["columns"], []), "keep at least one"),
@@ -90,7 +105,12 @@ def test_selectors_that_give_no_value_at_all_are_drift(tmp_path):
         (edited(["columns", 1, "name"], "page_url"), "'page_url' is taken"),
         (edited(["columns", 1, "name"], " "), r"columns\[1\]: its name must be text"),
         (edited(["columns", 1, "name"], "\ud800"), "broken character"),
-        (edited(["columns", 1, "path"], None), r"missing required field `path`.*columns\[1\]"),
+        (edited(["columns", 1, "path"], None), r"columns\[1\]: it has no path"),
+        (edited(["columns", 1, "cut"], "(a"), "no regular expression"),
+        (edited(["columns", 1, "cut"], "a"), "needs a group"),
+        (edited(["columns", 0, "pick"], 0), "counts the matches from 1"),
+        (edited(["columns", 0, "otherwise"], {"path": "dd["}), "not valid XPath"),
+        (edited(["columns", 0, "take"], "json"), "for every column of a template with"),
         (edited(["columns", 1, "path"], "dd["), r"columns\[1\]: 'dd\[' is not valid XPath"),
         (edited(["columns", 1, "path"], "count(dd)"), "gives a value"),
         (edited(["columns", 1, "path"], "dt/a/@href"), '"take": "@href"'),

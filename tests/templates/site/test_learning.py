@@ -213,3 +213,55 @@ def test_a_page_with_no_list_teaches_nothing(tmp_path, capsys):
     assert run("learn", tmp_path / "empty.html", "-o", tmp_path / "site.json") == 3
     assert "no list to learn from" in capsys.readouterr().err
     assert not (tmp_path / "site.json").exists()
+
+
+def test_the_template_keeps_no_text_of_whoever_is_signed_in_and_no_session(tmp_path):
+    who = "<p><b>Signed in:</b> <span>Oda Quill</span> <span>oda@example.org</span></p>"
+    markup = who + sites.html("cards", range(8)).replace("/item/", "/(S(k2m4p6r8t0v2x4z6b8d0f2h4))/item/")
+    page = segmenter.Page(markup, f"{ORIGIN}/(S(k2m4p6r8t0v2x4z6b8d0f2h4))/search")
+    segmenter.learn(page).save(tmp_path / "site.json")
+    assert not [secret for secret in ("Oda", "oda@", "k2m4") if secret in (tmp_path / "site.json").read_text()]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "<li>{link}<p><span>{same}</span> <span>{maker}</span></p></li>",
+        "<li>{link}<p>{same}<br>{maker}</p></li>",
+        "<li>{link}<div><b>{same}</b> {maker}</div></li>",
+    ],
+)
+def test_no_selector_rests_on_the_value_that_was_searched_for(record):
+    def search(town):
+        values = map(sites.values, range(8))
+        hits = "".join(record.format(link=sites.LINK.format(**one), same=town, **one) for one in values)
+        return segmenter.Page(framed(f"<ul>{hits}</ul>"), f"{ORIGIN}/search?q={town}")
+
+    result = segmenter.extract(search("Ely"), template=segmenter.learn(search("Leeds")))
+    assert [sites.values(n)["maker"] in " ".join(row.fields.values()) for n, row in enumerate(result)] == [True] * 8
+    assert result.warnings == []
+
+
+def test_no_selector_rests_on_a_neighbours_value():
+    def listing(clerk):
+        cells = (f"<td>{samples.title(n)}</td><td>{clerk}</td><td>{['', 'Ines', 'Tam'][n % 3]}</td>" for n in range(9))
+        rows = "".join(f"<tr>{own}</tr>" for own in cells)
+        return sites.page(framed(f"<table><tr><th>Lamp</th><th>Clerk</th><th>Officer</th></tr>{rows}</table>"))
+
+    assert segmenter.extract(listing("Bo"), template=segmenter.learn(listing("Al")))[2].fields["officer"] == "Tam"
+
+
+def test_a_list_that_the_page_hides_is_learned(tmp_path):
+    def hidden(numbers):
+        return sites.html("cards", numbers).replace('id="results"', 'id="results" hidden')
+
+    segmenter.learn(sites.page(hidden(range(8))), within="#results").save(tmp_path / "site.json")
+    assert sites.rows(hidden(range(8, 12)), tmp_path / "site.json") == sites.expected(range(8, 12))
+
+
+def test_pages_that_are_each_one_records_own_are_learned(tmp_path):
+    site = {"saved": samples.save(tmp_path / "site", samples.detail_pages(range(8))), "as_details": True}
+    urls = [f"{ORIGIN}/item/{number}" for number in range(8)]
+    segmenter.learn(urls[:5], **site, examples={"left": "3 left"}).save(tmp_path / "site.json")
+    result = segmenter.extract(urls[5:], **site, template=tmp_path / "site.json")
+    assert [record.detail_fields["left"] for record in result] == ["15 left", "18 left", "21 left"]
