@@ -21,6 +21,7 @@ from segmenter.output.destinations import require_apart
 @options.list_number
 @options.literal
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the template here, not to stdout.")
+@click.option("--columns", metavar="a,b,new=old", help="Keep just these columns, in this order, under these names.")
 @click.option("--xpath", is_flag=True, help="Print the selectors for lxml and parsel; SOURCE may be a template.")
 @click.argument("source", nargs=-1, required=True)
 @options.reaching
@@ -41,7 +42,9 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     if is_template:
         template = load(first)
     else:
-        chosen = {name: flags[name] for name in ("method", "details", "as_details", "list_number", "literal")}
+        chosen = {
+            name: flags[name] for name in ("method", "details", "as_details", "list_number", "literal", "columns")
+        }
         chosen["examples"] = options.examples_from(flags["examples"])
         try:
             with options.source_arguments(flags) as arguments:

@@ -7,12 +7,15 @@ from dataclasses import replace
 from itertools import count, islice
 from urllib.parse import urlsplit
 
+from msgspec import structs
+
 from segmenter.cues.markup.widgets import unfolded
-from segmenter.errors import InputError, ResultWarning
+from segmenter.errors import InputError, ResultWarning, UsageError
+from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Span
 from segmenter.passwords import without_secrets
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.query import Form, GivenExamples, Query, Sources
+from segmenter.pipeline.query import Columns, Form, GivenExamples, Query, Sources
 from segmenter.pipeline.reading.by_template import json_pointer
 from segmenter.pipeline.reading.examples import TaughtLayout, records_of, searched_for
 from segmenter.pipeline.reading.inferred import InferredLayout
@@ -57,6 +60,7 @@ def learn(
     links: str | None = None,
     as_details: bool = False,
     examples: GivenExamples | None = None,
+    columns: Columns | None = None,
     settings: Settings | None = None,
 ) -> SiteTemplate:
     """Find the list at `source` as `extract` does, and give the selectors that read it and the site's other pages.
@@ -116,13 +120,30 @@ def _of_own_pages(query: Query) -> SiteTemplate:
 def _finished(template: SiteTemplate, layout: Layout, url: str) -> SiteTemplate:
     gaps = (ResultWarning.of(text, "template-gap") for text in template.warnings)
     doubts = (ResultWarning("example-ambiguous", text) for text in layout.notes)
-    is_moved = template.columns and any(field.name in layout.first_columns for field in template.detail_fields)
+    first = layout.first_columns
+    if (chosen := layout.query.chosen_columns) is not None:
+        template, first = _with_chosen(template, chosen), list(chosen)
+    is_moved = template.columns and any(field.name in first for field in template.detail_fields)
     return replace(
         template,
-        first=tuple(layout.first_columns) if is_moved else (),
+        first=tuple(first) if is_moved else (),
         learned_from=_public(url),
         warnings=(*layout.warnings, *doubts, *gaps),
     )
+
+
+def _with_chosen(template: SiteTemplate, chosen: Mapping[str, str]) -> SiteTemplate:
+    """The template with just these columns. Each new name comes with its old one."""
+    known = [field.name for field in (*template.columns, *template.detail_fields)]
+    if unknown := [old for old in chosen.values() if old not in (*known, *URL_COLUMNS)]:
+        raise UsageError(f"the template has no column {unknown[0]!r}: choose among {', '.join(known)}")
+    columns, detail_fields = (
+        tuple(structs.replace(field, name=new) for new, old in chosen.items() for field in own if field.name == old)
+        for own in (template.columns, template.detail_fields)
+    )
+    if template.columns and not columns:
+        raise UsageError("a template knows its records by their columns: keep one of the list's in `columns`")
+    return replace(template, columns=columns, detail_fields=detail_fields)
 
 
 def _revealed(page: ResultPage) -> tuple[Page, str | None]:

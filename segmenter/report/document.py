@@ -63,6 +63,7 @@ def _sections(runs: list[Run], comparison: Comparison | None, verdicts: Verdicts
         yield from boundaries.disputed(runs, verdicts)
     for run in runs:
         yield from tables.other_lists(run, alone=comparison is None)
+    yield from tables.example_flags(runs[0].result.records)
     yield from diagnostics.extracts(runs, verdicts)
     for run in runs:
         yield from diagnostics.learned(run)

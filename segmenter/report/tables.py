@@ -33,12 +33,13 @@ def main_tables(runs: Sequence[Run]) -> Iterator[str]:
         header = row(["#", *map(escape, first.result[0].to_dict())], "th")
         yield f'<div class="scroll"><table class="records">{header}{"".join(_rows(first))}</table></div>'
     yield note("Choose a row to see its text on the page. Point at a shortened value for all of it.") + "</div>"
-    yield from _options(best[0].result.records)
 
 
-def _options(records: Sequence[Record]) -> Iterator[str]:
+def example_flags(records: Sequence[Record]) -> Iterator[str]:
     """The flag that teaches each column as it is, for the user to change."""
     rows = [record.to_dict() for record in records]
+    if not rows:
+        return
     firsts = {name: text for own in reversed(rows) for name, text in own.items() if text and name != "page_url"}
     yield "<h2>To correct a column</h2>"
     yield note("Give its flag to segmenter extract, with the name that you want and a value as it should be.")

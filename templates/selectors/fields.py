@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
-from segmenter.cues.json.lists import flattened
+from segmenter.cues.json.records import KeyNames, record_of
 from segmenter.cues.markup.widgets import background_of, redirect_target
 from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.page import join_leaves
@@ -175,11 +175,11 @@ def lines_of(page: Page, leaves: Iterable[int]) -> Lines:
     return Lines("".join(pieces), tuple(shown), tuple(starts))
 
 
-def own_values(data: Any) -> dict[str, str]:
+def own_values(data: Any, names: KeyNames) -> dict[str, str]:
     """The values of a record's own JSON document, without the objects that only wrap it."""
     while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
         data = inner
-    return {key: value for key, value in flattened(data, {}).items() if value}
+    return {key: value for key, value in names.rows([record_of(data, {})])[0].items() if value}
 
 
 class MatchedRecords:
@@ -210,7 +210,7 @@ class MatchedRecords:
 
     @classmethod
     def whole(cls, page: Page) -> MatchedRecords:
-        data = () if page.data is None else [own_values(page.data)]
+        data = () if page.data is None else [own_values(page.data, KeyNames())]
         return cls(page, [Match((page.root,), Span(0, len(page.leaves)))], data=data)
 
     def part(self, numbers: Sequence[int]) -> MatchedRecords:

@@ -12,7 +12,7 @@ from segmenter.cues.json.lists import lists_in
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import DriftError, UsageError
 from segmenter.page import Page, Segmentation, Span
-from segmenter.page.embedded import embedded_data
+from segmenter.page.data.embedded import embedded_data
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.examples import records_of
 from segmenter.pipeline.reading.json_lists import JsonLayout

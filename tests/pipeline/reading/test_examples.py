@@ -1,7 +1,9 @@
 """`examples`: one value mends a column, on every page and in every kind of list."""
 
 import json
+import shlex
 
+import lxml.html
 import pytest
 import samples
 import template_sites as sites
@@ -294,3 +296,12 @@ def test_the_commands_and_a_batch_give_one_table(register, tmp_path):
     texts = {(tmp_path / name).read_text(encoding="utf-8-sig") for name in ("run.csv", "applied.csv", "out/job.csv")}
     assert len(texts) == 1
     assert texts.pop().startswith("firm,fee,")
+
+
+def test_the_reports_flags_teach_the_columns_as_they_are(register, tmp_path):
+    source = [register["source"], "--saved", register["saved"]]
+    assert run("extract", *source, "--report", tmp_path / "report.html", "-o", tmp_path / "plain.json") == 0
+    flags = lxml.html.parse(tmp_path / "report.html").xpath("//code[starts-with(., '--example')]/text()")
+    assert len(flags) > 2
+    assert run("extract", *source, *shlex.split(" ".join(flags)), "-o", tmp_path / "taught.json") == 0
+    assert json.loads((tmp_path / "taught.json").read_bytes()) == json.loads((tmp_path / "plain.json").read_bytes())

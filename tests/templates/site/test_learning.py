@@ -265,3 +265,9 @@ def test_pages_that_are_each_one_records_own_are_learned(tmp_path):
     segmenter.learn(urls[:5], **site, examples={"left": "3 left"}).save(tmp_path / "site.json")
     result = segmenter.extract(urls[5:], **site, template=tmp_path / "site.json")
     assert [record.detail_fields["left"] for record in result] == ["15 left", "18 left", "21 left"]
+
+
+def test_columns_are_kept_ordered_and_renamed():
+    page = sites.page(sites.html("cards", range(8)))
+    result = segmenter.extract(page, template=segmenter.learn(page, columns="cost=price,title"))
+    assert (result.columns, result[0].fields["cost"], result.warnings) == (["cost", "title"], "$10.50", [])
