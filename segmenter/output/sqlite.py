@@ -7,47 +7,89 @@ renamed, or given a column, no longer fits its mark, and is theirs.
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from segmenter.errors import InputError
-from segmenter.output.table import URL_COLUMNS, Table
+from segmenter.output.table import MAIN, PARENT_ROW, URL_COLUMNS, Table, unused
 
-MAIN_TABLE = "records"
-KEPT_TABLE = "before_failure_records"
+_KEPT = "before_failure_"
+MAIN_TABLE, KEPT_TABLE = MAIN, _KEPT + MAIN
+KEY = "row"  # of a parent
 _TYPES = {int: "INTEGER", float: "REAL"}  # SQLite's own functions take dates as ISO text
 _MARK = "/* written by list-segmenter: {name}, {width} columns */"
 
 _Columns = Sequence[tuple[str, str]]  # names, with SQLite's types
 
 
-def write_sqlite(table: Table, path: Path, *, complete: bool = True) -> bool:
-    """Replace our table in one transaction. Returns whether an earlier table stays beside an incomplete one."""
-    kinds = (_TYPES.get(table.types.get(name, str), "TEXT") for name in table.header)
-    names = _distinct_in_any_case(table.header)
-    rows = ([str(value) if isinstance(value, date) else value for value in row] for row in table)
+class Written(NamedTuple):
+    names: dict[str, str]  # of each table in the database
+    is_kept: bool  # the earlier tables stay beside these, which are incomplete
+
+
+def write_sqlite(table: Table, path: Path, *, complete: bool = True) -> Written:
+    """Replace all our tables in one transaction."""
     existed = path.exists()
+    parents = {one.parent for one in table.all}
     try:
         with _transaction(path) as database:
-            earlier = _columns(database, MAIN_TABLE)
-            if [name for name, _ in earlier] != names or _is_marked(database, MAIN_TABLE):
+            earlier = [name for name, _ in _columns(database, MAIN_TABLE)]
+            if earlier != _distinct_in_any_case(table.header) or _is_marked(database, MAIN_TABLE):
                 _require_ours(database, path)
-            is_kept = _is_ours(database, KEPT_TABLE)
-            if complete and is_kept:
-                database.execute(f"DROP TABLE {KEPT_TABLE}")
-            elif not complete and earlier and not is_kept:
-                _create(database, KEPT_TABLE, earlier, database.execute(f"SELECT * FROM {MAIN_TABLE}"))
-            database.execute(f"DROP TABLE IF EXISTS {MAIN_TABLE}")
-            _create(database, MAIN_TABLE, list(zip(names, kinds, strict=True)), rows)
+            is_kept = _drop_earlier(database, complete=complete)
+            names: dict[str, str] = {}
+            for one in table.all:
+                names[one.name] = MAIN_TABLE if one is table else _free_name(database, f"{MAIN_TABLE}_{one.name}")
+                _add(database, one, names, is_parent=one.name in parents)
             database.execute("COMMIT")
     except BaseException:
         if not existed:
             path.unlink(missing_ok=True)
         raise
-    return not complete and (is_kept or bool(earlier))
+    return Written(names, is_kept)
+
+
+def _drop_earlier(database: sqlite3.Connection, *, complete: bool) -> bool:
+    """Drop the tables of the run before. Returns whether a copy stays, as it does until a run is complete."""
+    earlier = [*([MAIN_TABLE] if _columns(database, MAIN_TABLE) else []), *_our_others(database, MAIN_TABLE)]
+    kept = [*([KEPT_TABLE] if _is_ours(database, KEPT_TABLE) else []), *_our_others(database, KEPT_TABLE)]
+    if not complete and not kept:
+        for name in earlier:
+            rows = database.execute(f"SELECT * FROM {_quoted(name)}")
+            _create(database, _free_name(database, _KEPT + name), _columns(database, name), rows)
+    for name in [*earlier, *(kept if complete else ())]:
+        database.execute(f"DROP TABLE {_quoted(name)}")
+    return not complete and bool(kept or earlier)
+
+
+def _add(database: sqlite3.Connection, table: Table, names: Mapping[str, str], *, is_parent: bool) -> None:
+    header, kinds = list(table.header), [_TYPES.get(table.types.get(name, str), "TEXT") for name in table.header]
+    rows: Iterable[list[Any]] = ([str(value) if isinstance(value, date) else value for value in row] for row in table)
+    if table.parent is not None:
+        kinds[0] = f"INTEGER REFERENCES {_quoted(names[table.parent])} ({_quoted(KEY)})"
+    if is_parent:
+        header, kinds = [KEY, *header], ["INTEGER PRIMARY KEY", *kinds]
+        rows = ([number, *row] for number, row in enumerate(rows, 1))
+    name = names[table.name]
+    _create(database, name, list(zip(_distinct_in_any_case(header), kinds, strict=True)), rows)
+    if table.parent is not None:
+        index = _free_name(database, f"{name} by parent")
+        database.execute(f"CREATE INDEX {_quoted(index)} ON {_quoted(name)} ({PARENT_ROW})")
+
+
+def _our_others(database: sqlite3.Connection, main: str) -> list[str]:
+    """The tables that were written beside this one, in their order."""
+    names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall()
+    return [name for (name,) in names if name.startswith(f"{main}_") and _is_ours(database, name)]
+
+
+def _free_name(database: sqlite3.Connection, name: str) -> str:
+    """The name, with a number if the user has a table, a view or an index of that name."""
+    return unused(name, (taken.lower() for (taken,) in database.execute("SELECT name FROM sqlite_master")))
 
 
 def require_database(path: Path, chosen: Iterable[str] | None) -> None:
@@ -65,12 +107,20 @@ def require_database(path: Path, chosen: Iterable[str] | None) -> None:
 
 @contextmanager
 def read_sqlite(path: Path) -> Iterator[Table]:
-    """Our table in this file, which `write_sqlite` would write again as it is."""
+    """Our tables in this file, which `write_sqlite` would write again as they are."""
     with _transaction(path) as database:
-        columns = _columns(database, MAIN_TABLE)
-        (count,) = database.execute(f"SELECT count(*) FROM {MAIN_TABLE}").fetchone()
-        types = {name: kind for name, declared in columns for kind in _TYPES if _TYPES[kind] == declared}
-        yield Table(list(dict(columns)), count, lambda: database.execute(f"SELECT * FROM {MAIN_TABLE}"), types)
+        others = [_read(database, name) for name in _our_others(database, MAIN_TABLE)]
+        yield replace(_read(database, MAIN_TABLE), others=others)
+
+
+def _read(database: sqlite3.Connection, name: str) -> Table:
+    columns = database.execute("SELECT name, type FROM pragma_table_info(?) WHERE NOT pk", [name]).fetchall()
+    (count,) = database.execute(f"SELECT count(*) FROM {_quoted(name)}").fetchone()
+    types = {column: kind for column, declared in columns for kind in _TYPES if _TYPES[kind] == declared}
+    parents = database.execute('SELECT "table" FROM pragma_foreign_key_list(?)', [name]).fetchall()
+    own, *parent = (stored.removeprefix(f"{MAIN_TABLE}_") for (stored,) in [(name,), *parents])
+    query = f"SELECT {', '.join(_quoted(column) for column, _ in columns)} FROM {_quoted(name)} ORDER BY rowid"
+    return Table(list(dict(columns)), count, lambda: database.execute(query), types, own, next(iter(parent), None))
 
 
 @contextmanager
@@ -113,8 +163,8 @@ def _columns(database: sqlite3.Connection, name: str) -> _Columns:
 
 def _create(database: sqlite3.Connection, name: str, columns: _Columns, rows: Iterable[Sequence[Any]]) -> None:
     listed = ", ".join(f"{_quoted(column)} {kind}" for column, kind in columns)
-    database.execute(f"CREATE TABLE {name} ({_MARK.format(name=name, width=len(columns))} {listed})")
-    database.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(columns))})", rows)
+    database.execute(f"CREATE TABLE {_quoted(name)} ({_MARK.format(name=name, width=len(columns))} {listed})")
+    database.executemany(f"INSERT INTO {_quoted(name)} VALUES ({', '.join('?' * len(columns))})", rows)
 
 
 def _quoted(name: str) -> str:

@@ -8,6 +8,8 @@ from html import escape
 from typing import Any
 
 URL_COLUMNS = ("detail_url", "page_url")
+PARENT_ROW, _ = PARENT_COLUMNS = ("parent_row", "parent_url")
+MAIN, ABOUT = "records", "about"  # the names of the main table, and of a workbook's last sheet
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,14 @@ class Table:
     count: int
     rows: Callable[[], Iterable[list[Any]]]
     types: Mapping[str, type] = field(default_factory=dict)  # int, float, date or datetime
+    name: str = MAIN
+    parent: str | None = None
+    others: Sequence[Table] | None = None  # of the main table, if the run asked for them
+    about: Sequence[tuple[str, str]] = ()  # facts of the run, for a workbook
+
+    @property
+    def all(self) -> list[Table]:
+        return [self, *(self.others or ())]
 
     def __iter__(self) -> Iterator[list[Any]]:
         return iter(self.rows())

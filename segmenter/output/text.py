@@ -15,14 +15,16 @@ _PLAIN_NUMBER = re.compile(r"[+-]?\d*(?:[.,]\d+)*%?")  # a lone dash, for "no va
 
 
 def write(table: Table, out: TextIO, format: str, raw: bool) -> None:
-    rows = (dict(zip(table.header, row, strict=True)) for row in table)
     if format == "jsonl":
-        write_lines(rows, out)
+        write_lines((dict(zip(table.header, row, strict=True)) for row in table), out)
+    elif format == "json" and table.others is None:
+        _write_array(table, out, "")
+        out.write("\n")
     elif format == "json":
-        out.write("[")
-        for number, row in enumerate(rows):
-            out.write(f"{',' if number else ''}\n  {_as_json(row)}")
-        out.write("\n]\n" if table.count else "]\n")
+        for number, one in enumerate(table.all):
+            out.write(f"{',' if number else '{'}\n  {json.dumps(one.name, ensure_ascii=False)}: ")
+            _write_array(one, out, "  ")
+        out.write("\n}\n")
     elif format == "table":
         from segmenter.output.terminal import print_records
 
@@ -31,6 +33,13 @@ def write(table: Table, out: TextIO, format: str, raw: bool) -> None:
         writer = csv.writer(out, delimiter="\t" if format == "tsv" else ",")
         writer.writerow(table.header if raw else map(defuse, table.header))
         writer.writerows(table if raw else (map(defuse, row) for row in table))
+
+
+def _write_array(table: Table, out: TextIO, indent: str) -> None:
+    out.write("[")
+    for number, row in enumerate(table):
+        out.write(f"{',' if number else ''}\n{indent}  {_as_json(dict(zip(table.header, row, strict=True)))}")
+    out.write(f"\n{indent}]" if table.count else "]")
 
 
 def write_lines(rows: Iterable[Mapping[str, object]], out: TextIO) -> int:

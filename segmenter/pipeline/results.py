@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from html import escape
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, overload
+from weakref import finalize
 
 from segmenter.errors import DoubtError, ResultWarning
 from segmenter.lazy import LazyModule
 from segmenter.output import write_file
-from segmenter.output.table import URL_COLUMNS, Table, html_table
+from segmenter.output.flags import with_flags
+from segmenter.output.table import MAIN, URL_COLUMNS, Table, html_table
 from segmenter.output.writing import with_types
 from segmenter.page import Page, Segmentation
 from segmenter.pipeline.addresses import PublicAddresses
 from segmenter.settings import Settings, StrPath
+from segmenter.spool import Spool
+from segmenter.version import VERSION
 
 if TYPE_CHECKING:
     import pandas
@@ -29,6 +34,7 @@ else:
 SearchStatus = Literal["done", "empty", "failed", "capped", "split"]
 
 _NOTEBOOK_ROWS = 50
+_NAMED_SOURCES = 20  # in a workbook
 _PANDAS_TYPES = {str: "string", int: "Int64", float: "Float64", date: "datetime64[s]", datetime: "datetime64[s]"}
 
 
@@ -126,6 +132,11 @@ class Outcome:
     search_columns: list[str] = field(default_factory=list)  # those that hold the values searched for
     chosen_header: list[str] | None = None  # as `columns` asks for it
     addresses: PublicAddresses = field(default_factory=PublicAddresses)
+    sources: list[str] = field(default_factory=list)
+    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    stated_total: int | None = None  # of records, as the site gives it
+    parent: str | None = None  # the name of the table in whose rows this one's are
+    other_tables: Mapping[str, Result | SpooledTable] | None = None  # with `tables`, by name, parents first
 
     @property
     def header(self) -> list[str]:
@@ -143,6 +154,21 @@ class Outcome:
         """What the method can tell of its work on the first page."""
         return self.chosen.segmentation.diagnostics if self.chosen else None
 
+    def about(self, count: int) -> list[tuple[str, str]]:
+        """What the reader of a workbook with so many records should know of the run. It holds no secret."""
+        facts = [("source", source) for source in self.sources[:_NAMED_SOURCES]]
+        if (more := len(self.sources) - _NAMED_SOURCES) > 0:
+            facts.append(("source", f"and {more:,} more"))
+        stated = f" of the {self.stated_total:,} that the site states" if self.stated_total else ""
+        facts += [("time", f"{self.started:%Y-%m-%d %H:%M} UTC"), ("rows", f"{count:,}{stated}")]
+        for name, table in (self.other_tables or {}).items():
+            link = f"; parent_row counts the rows of {table.parent}, from 1" if table.parent else ""
+            facts.append((f"rows of {name}", f"{len(table):,}{link}"))
+        facts += [(self.searches_are, f"{len(self.searches):,}")] if self.searches else []
+        facts += [("pages", f"{self.pages_read:,}"), ("made by", f"list-segmenter {VERSION}")]
+        facts += [("warning", with_flags(warning)) for warning in self.warnings] or [("warnings", "none")]
+        return [(name, self.addresses.in_text(text)) for name, text in facts]
+
     def raise_for_warnings(self) -> None:
         """Raise `DoubtError` if there is a warning, for runs that nobody watches."""
         if self.warnings:
@@ -157,6 +183,24 @@ class Outcome:
         self.warnings += [warning for warning in dict.fromkeys(public) if warning not in self.warnings]
 
 
+class SpooledTable(Outcome):
+    """One of a run's other tables. Its records wait on disk, since they come in between those of the main one."""
+
+    def __init__(self, main: Outcome, parent: str | None) -> None:
+        super().__init__(parent=parent, addresses=main.addresses, sources=main.sources, started=main.started)
+        self.records: Spool[Record] = Spool()
+        finalize(self, self.records.close)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __iter__(self) -> Iterator[Record]:
+        """With the columns that later pages have added."""
+        for record in self.records:
+            cells = {name: record.fields.get(name, "") for name in self.columns}
+            yield Record(record.text, cells, record.detail_url, {}, record.page_url)
+
+
 @dataclass(eq=False, repr=False)
 class Result(Outcome):
     """The main list, in page order. It acts as a list of its records."""
@@ -164,8 +208,17 @@ class Result(Outcome):
     records: list[Record] = field(default_factory=list)
 
     @classmethod
-    def of(cls, outcome: Outcome, records: list[Record]) -> Result:
-        return cls(**{item.name: getattr(outcome, item.name) for item in fields(Outcome)}, records=records)
+    def of(cls, outcome: Outcome, records: list[Record], *, most: int | None = None) -> Result:
+        """Of each other table it has the first `most` records, or all."""
+        result = cls(**{item.name: getattr(outcome, item.name) for item in fields(Outcome)}, records=records)
+        if (others := outcome.other_tables) is not None:
+            result.other_tables = {name: Result.of(table, list(islice(table, most))) for name, table in others.items()}
+        return result
+
+    @property
+    def tables(self) -> dict[str, Result]:
+        """Every table by its name, this one first. There are others only with `tables`."""
+        return {MAIN: self, **{name: it for name, it in (self.other_tables or {}).items() if isinstance(it, Result)}}
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self.records)

@@ -193,7 +193,7 @@ class Run:
             if self._site.is_halted:
                 return
             page = pagination.after(page)
-        own.stop_reason = pagination.ending.reason
+        own.stop_reason, own.stated_total = pagination.ending.reason, pagination.row_count.total
         own.fail([pagination.ending.error.url or ""] if pagination.ending.error else [])
         own.warn(pagination.warnings())
         if any(warning.code == "capped" for warning in own.warnings):

@@ -18,6 +18,7 @@ from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Record, Result
 from segmenter.pipeline.run import Run
 from segmenter.pipeline.searches.seeds import Seeds
+from segmenter.pipeline.searches.sources import name_of
 from segmenter.pipeline.searches.values import EVERY_ROW, Values
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
@@ -125,6 +126,7 @@ class Stream(Outcome):
 
     def __init__(self, query: Query) -> None:
         super().__init__(method=query.method, chosen_header=list(query.chosen_columns or ()) or None)
+        self.sources = list(map(name_of, query.source if isinstance(query.source, tuple) else [query.source]))
         self._query = query
         self._template = template_layout(query)
         self._header = Header(query, self)

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 
+import openpyxl
 import psutil
 import pytest
 import samples
@@ -85,6 +86,11 @@ def test_a_job_logs_in_searches_narrows_and_writes_types(batch, tmp_path):
     assert "s3same" not in (tmp_path / "out" / "summary.jsonl").read_text()
 
 
+def content(path):
+    """Less the time that a workbook's last sheet gives."""
+    return list(openpyxl.load_workbook(path).active.values) if path.suffix == ".xlsx" else path.read_bytes()
+
+
 def test_files_equal_those_of_single_runs(batch, tmp_path):
     formats = ["csv", "tsv", "json", "jsonl", "xlsx", "sqlite", "parquet"]
     jobs = [saved_job(name, name, details=True, format="csv") for name in samples.CASES]
@@ -93,7 +99,7 @@ def test_files_equal_those_of_single_runs(batch, tmp_path):
     for job in jobs:
         file = f"{job['name']}.{job['format']}"
         assert run("extract", job["source"], "--saved", job["saved"], "--details", "-o", tmp_path / file) == 0
-        assert (tmp_path / "out" / file).read_bytes() == (tmp_path / file).read_bytes(), file
+        assert content(tmp_path / "out" / file) == content(tmp_path / file), file
 
 
 def test_a_failure_stops_no_other_job_and_only_it_is_run_again(batch, server, tmp_path, capsys):

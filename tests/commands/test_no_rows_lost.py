@@ -19,7 +19,7 @@ from faulty_server import Server
 
 from segmenter import Record, Result, SegmenterError, Settings, stream
 from segmenter.errors import InputError
-from segmenter.output import binary, write_file
+from segmenter.output import workbook, write_file
 
 CLI = [sys.executable, str(Path(__file__).parents[2] / "cli.py")]
 
@@ -66,7 +66,7 @@ def test_an_interrupt_while_the_file_is_written_does_not_stop_that(shop, tmp_pat
         monkeypatch.undo()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(binary, "_write_text", interrupt)
+    monkeypatch.setattr(workbook, "_cut_for_excel", interrupt)
     with pytest.raises(KeyboardInterrupt):
         write_file(stream(shop.start), tmp_path / "out.xlsx")
     assert openpyxl.load_workbook(tmp_path / "out.xlsx").active.max_row == 6

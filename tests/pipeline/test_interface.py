@@ -54,7 +54,7 @@ def test_the_version_is_that_of_the_command(capsys):
     assert capsys.readouterr().out == f"list-segmenter {segmenter.__version__}\n"
 
 
-@pytest.mark.parametrize("suffix", ["csv", "json", "xlsx"])
+@pytest.mark.parametrize("suffix", ["csv", "json", "sqlite"])
 def test_save_writes_what_the_command_writes(suffix, tmp_path):
     segmenter.extract(URL, pages="all", details=True, saved=SAVED).save(tmp_path / f"python.{suffix}")
     assert status_of("--pages", "all", "--details", "-o", tmp_path / f"command.{suffix}") == 0

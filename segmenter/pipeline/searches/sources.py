@@ -13,7 +13,7 @@ from segmenter.page import Page
 from segmenter.page.data.feeds import unpacked
 from segmenter.page.decoding import require_html
 from segmenter.page.urls import is_web, resolve
-from segmenter.passwords import quotable
+from segmenter.passwords import quotable, without_secrets
 from segmenter.pipeline.searches.value_files import TABLES, names_file, read_column, read_table
 from segmenter.settings import Settings, StrPath
 
@@ -44,6 +44,12 @@ def read_sources(given: object, settings: Settings) -> Source | tuple[Source, ..
         if isinstance(source, str) and "://" in source and not source.lower().startswith("file:"):
             opened(source, settings)
     return tuple(sources)
+
+
+def name_of(source: object) -> str:
+    """For those whom a table is handed to: an address less its secrets, or a file's name less its folder."""
+    name = (source.url or "a page") if isinstance(source, Page) else str(source).strip()
+    return without_secrets(name) if is_web(name) else Path(name).name
 
 
 def opened(source: Source, settings: Settings) -> Page | str:

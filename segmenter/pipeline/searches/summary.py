@@ -25,6 +25,7 @@ class SearchSummary:
         self._kinds: Counter[str] = Counter()
         self._first_pages: set[int] = set()  # the first two that differ
         self._is_new_search = True
+        self._stated: int | None = None if query.narrow or query.unique else 0  # while every search states its total
 
     def count_page(self, page: ResultPage) -> None:
         self._outcome.pages_read += 1
@@ -35,6 +36,8 @@ class SearchSummary:
     def add(self, search: Search, own: Outcome) -> int:
         """Gives the number of searches so far."""
         self._outcome.searches.append(search)
+        if self._stated is not None and search.status != "empty":
+            self._stated = None if own.stated_total is None else self._stated + own.stated_total
         self._outcome.fail(own.failed)
         for warning in own.warnings:
             self._warn(search, warning)
@@ -50,6 +53,7 @@ class SearchSummary:
         for code, count in self._kinds.items():
             if count > _SPELLED_OUT:
                 outcome.warn([ResultWarning(code, f"{count - _SPELLED_OUT:,} more warning(s) of the kind {code}")])
+        outcome.stated_total = self._stated
         statuses = Counter(search.status for search in searches)
         is_one_for_all = len(searches) > 1 and len(self._first_pages) == 1 and self._query.searched
         if is_one_for_all and not statuses["empty"] and not statuses["failed"]:
