@@ -23,6 +23,7 @@ from segmenter.settings import SOLVERS
 _log = logging.getLogger(__name__)
 
 _RENDER = "if scripts build them, try `Settings(render=True)`"
+_NO_SCRIPTS_RAN = "the page is built by scripts, and was saved without them: fetch it again with `save`"
 _NAMED_FAILURES = 3  # for each result page; `failed` has them all
 
 
@@ -79,6 +80,9 @@ def _of_method(found: Segmentation) -> Iterator[ResultWarning]:
 
 def _about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
     found = page.segmentation
+    if page.verdict.kind is Kind.NEEDS_BROWSER and page.query.settings.render:
+        yield ResultWarning("needs-render", _NO_SCRIPTS_RAN)
+        return
     if not found.spans:
         code = "no-results" if page.verdict.kind is Kind.NO_RESULTS else "no-list"
         text = "the page says that there are no results" if code == "no-results" else "no list was found on the page"
@@ -140,4 +144,5 @@ def _about_detail_fields(page: ResultPage, columns: Sequence[str]) -> Iterator[R
     details, urls = page.details, (row.detail_url for row in page.new_rows)
     arrived = (url for url in urls if url and details.may_fetch(url) and not details.failure(url))
     if page.query.details and not columns and any(arrived):
-        yield ResultWarning("no-detail-fields", f"the detail pages add no field: {_RENDER}")
+        advice = "check one in a browser" if page.query.settings.render else _RENDER
+        yield ResultWarning("no-detail-fields", f"the detail pages add no field: {advice}")

@@ -19,7 +19,7 @@ from segmenter.web.browser.chromium import Browser
 from segmenter.web.browser.detail_rendering import DetailRendering
 from segmenter.web.forms.login import Login
 from segmenter.web.http.client import Client
-from segmenter.web.http.messages import Request, Response, StatusError
+from segmenter.web.http.messages import Request, Response, StatusError, Typing
 from segmenter.web.http.scope import Scope
 from segmenter.web.store.resume import TokenRenewal
 from segmenter.web.store.saved import SavingSite
@@ -177,6 +177,8 @@ class Online:
         while (before := steps[-1].after) is not None and before.key != self._tab_at:
             steps.append(before)
         self._tab_at = None
+        if steps[1:] and isinstance(steps[-2].action, Typing):
+            self._browser.open(self._fetch(steps.pop()), is_form=True)
         for step in reversed(steps):
             response = self._browser.act(step.action) if step.action else self._step(step)
         return response
@@ -191,9 +193,12 @@ class Online:
             return None
         return response
 
+    def _fetch(self, request: Request) -> Response:
+        return self._login.step(request) if self._login else self._client.fetch(request)
+
     def _download(self, request: Request) -> Response:
         try:
-            response = self._login.step(request) if self._login else self._client.fetch(request)
+            response = self._fetch(request)
         except StatusError as error:
             if error.response is None or not self._means_no_hit(request, error):
                 raise

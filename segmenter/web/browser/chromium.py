@@ -83,9 +83,9 @@ class Browser:
         """The document that the page's scripts make of it."""
         return self._in_turn(response.url, lambda: self._load(response, keep=False))
 
-    def open(self, response: Response) -> Response:
-        """The same, but the page stays open for `act`."""
-        return self._in_turn(response.url, lambda: self._load(response, keep=True))
+    def open(self, response: Response, *, is_form: bool = False) -> Response:
+        """The same, but the page stays open for `act`. A form that is loaded again for a search comes back as it is."""
+        return self._in_turn(response.url, lambda: self._load(response, keep=True, is_form=is_form))
 
     def act(self, action: Action | Typing) -> Response:
         """The open page after a press, a scroll or a search."""
@@ -131,7 +131,7 @@ class Browser:
             with suppress(Exception):  # Ctrl-C reaches Playwright's own process too
                 self._playwright.stop()
 
-    def _load(self, response: Response, *, keep: bool) -> Response:
+    def _load(self, response: Response, *, keep: bool, is_form: bool = False) -> Response:
         require_html(response.body, response.content_type, response.url)
         if self._closed.is_set():
             raise FetchError("the run has ended")
@@ -141,7 +141,7 @@ class Browser:
         tab = Tab(context, self._network, response, self._settings, self._closed)
         try:
             with self._network.serving(tab.visit):
-                rendered = tab.load()
+                rendered = tab.load(is_form=is_form)
             self._list = tab if keep else self._list
             return rendered
         finally:

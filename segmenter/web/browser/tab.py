@@ -70,8 +70,12 @@ class Tab:
         self._network = network
         self._closed = closed
 
-    def load(self) -> Response:
+    def load(self, *, is_form: bool = False) -> Response:
+        """A form that has been seen before is ready once it has its fields, and needs no snapshot."""
         self.page.goto(self.visit.response.url, wait_until="commit")
+        if is_form:
+            self.settle(is_over=lambda: self.ask("hasFields"), may_await_input=True)
+            return self.visit.response
         self.settle(may_await_input=True)
         return self.result()
 
