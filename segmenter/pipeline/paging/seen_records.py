@@ -13,6 +13,7 @@ from segmenter.cues.paging.extent import row_indexes
 from segmenter.cues.values.changing import are_ranked, lasting_text, without_rank
 from segmenter.page import Page, Segmentation
 from segmenter.page.urls import canonical
+from segmenter.pipeline.paging.hash_table import HashTable
 
 _FEW_SHARED = 50  # links tell rows apart until more than one in so many has come with other words
 _LAST_NUMBER = re.compile(r"(\d{1,6})\D*$")
@@ -86,8 +87,8 @@ class SeenRecords:
 
     def __init__(self, fingerprinter: Fingerprinter) -> None:
         self.fingerprinter = fingerprinter
-        self._counts: Counter[int] = Counter()  # how often any one search has each row, by each reading
-        self._links: dict[int, int] = {}  # with the text of their first row
+        self._counts = HashTable()  # how often any one search has each row, by each reading
+        self._links = HashTable()  # with the text of their first row
         self._shared_links = 0
         self._pages: set[int] = set()
         self._first: Sequence[Fingerprint] = ()
