@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -62,6 +64,21 @@ def test_imports_point_down():
         if target != layer and LEVEL[layer] > 0 and LEVEL.get(target, LEVEL["pipeline"]) >= LEVEL[layer]
     ]
     assert wrong + [entry for entry in ours if LEVEL[entry[1]] == 0 and LEVEL.get(entry[2], 1) > 0] == []
+
+
+def test_no_folder_has_more_than_twenty_modules():
+    sizes = Counter(path.parent for path in MODULES.values() if path.stem != "__init__")
+    assert {str(folder.relative_to(ROOT)): size for folder, size in sizes.items() if size > 20} == {}
+
+
+def test_no_circle_of_imports():
+    """`from package import module` needs the module, and any other name needs the package's `__init__`."""
+    needs = defaultdict(set)
+    for importer, _, imported in imports():
+        if target := next((name for name in (imported, imported.rpartition(".")[0]) if name in MODULES), None):
+            needs[importer].add(target)
+    assert len(needs) > 100
+    TopologicalSorter(needs).prepare()  # its error names the circle
 
 
 def test_only_the_web_layer_opens_sockets():

@@ -70,9 +70,20 @@ def _caption(page: Page, field: Node) -> str:
 
 
 def _group_names(page: Page, box: Node) -> Iterator[str]:
-    for group in (up for up in box.ancestors() if up.tag == "fieldset" or "group" in up.attrs.get("role", "")):
+    """What a set of checkboxes or radio buttons goes by: its legend, its label, or the text before it."""
+    group = next((up for up in box.ancestors() if up.tag == "fieldset" or "group" in up.attrs.get("role", "")), None)
+    if group is not None:
         yield from (page.source_text(child) for child in group.children if child.tag == "legend")
         yield from filter(None, [group.attrs.get("aria-label"), group.attrs.get("id")])
+    name = box.attrs.get("name")
+    fellows = [
+        node
+        for node in page.find("input")
+        if (node.attrs.get("name") == name if name else group and group.contains(node))
+    ]
+    if len(fellows) > 1:
+        first = next((up for up in fellows[0].ancestors() if up.tag == "label"), fellows[0])
+        yield page.text(max(first.start - 1, 0), first.start)
 
 
 def folded(label: str) -> str:

@@ -34,6 +34,13 @@ def test_a_field_is_found_as_a_person_would(field):
     assert search_request(rendered(f"<input placeholder=Town>{field}"), {"supplier": "a"}).method == "STEP"
 
 
+def test_radio_buttons_go_by_the_text_before_them():
+    page = rendered(
+        "<b>State</b><label><input type=radio name=r>Open</label><label><input type=radio name=r>Shut</label>"
+    )
+    assert scripted.field_named(page, "state") == page.find("input")
+
+
 def test_a_field_that_the_page_lacks_gets_the_labels_that_it_has():
     body = "<label>Town <input></label><input placeholder=Firm><input type=hidden name=t>"
     with pytest.raises(UsageError, match=r"no field 'year': it has 'Town', 'Firm'$"):
