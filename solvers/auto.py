@@ -130,7 +130,8 @@ def segment_auto(problem: Problem) -> list[Segmentation]:
 
         solved = lerman.consult(problem)
         slot = lerman.evidence_for(problem).whole
-        is_flat = is_flat or bool(slot and slot.markup.is_open)
+        if slot and slot.markup.is_open and solved.spans and not solved.warnings:  # the ranker can only have guessed
+            is_flat, lists[0] = True, replace(lists[0], confidence=min(lists[0].confidence, solved.confidence / 2))
         if ranking.presence >= PRESENT or solved.confidence >= (PRESENT if is_loose else SURE):
             return combine_with_hmm(choice.page, lists, solved, ranking.presence, is_flat)
     return lists

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from segmenter.cues.controls.links import leads_up
+from segmenter.cues.markup import regions
 from segmenter.cues.markup.regions import is_aside
 from segmenter.cues.status.page_kinds import is_directory
 from segmenter.cues.status.searches import query_words
@@ -15,13 +17,17 @@ from segmenter.page.agreement import same_records
 from segmenter.page.segmentation import SURE
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.tree.lone import announced_record
+from segmenter.solvers.tree.members import with_look_alikes
 from segmenter.solvers.tree.pointed import sole_table
+from segmenter.solvers.tree.presence import denies_a_section
 from segmenter.solvers.tree.ranking import RIGHT, Proposal, Ranking
 
 METHOD = "tree"
 PRESENT = 0.5  # the chance from which a page has a list
 _SHORT, _PRESENT_IF_SHORT = 3, 0.6  # a block or two that look like records are on almost any page
+_BOX, _PRESENT_IF_BOX = 10, 0.75  # so few may be the teasers of an article or a product
 
+_CREDIBLE = 0.7
 _DECLARED = 0.8  # the confidence in records that only a notice of one result, or a table's header, points to
 _DENIED = 0.2  # a factor on the odds of a list: "no events found" may be about another part of the page
 _MOST_CERTAIN, _WITHOUT_EVIDENCE = 0.995, 0.5
@@ -33,7 +39,7 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
     """The page's lists, best first. If it has no main list, one without spans comes first and says why."""
     notices, proposals, presence = ranking.notices, ranking.proposals, ranking.presence
     probability = presence * proposals[0].probability if proposals else 0
-    if notices.no_results:
+    if notices.no_results and not (probability >= _CREDIBLE and _has_hits(outline, ranking)):
         before = not proposals or notices.leaves[0] <= proposals[0].spans[0].start
         if probability < SURE or (before and _is_search(outline, ranking)):
             return _after(
@@ -41,14 +47,13 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
             )
         presence = scaled(presence, _DENIED)
     span = announced_record(outline, notices.leaves[0]) if notices.total == 1 else None
-    if span and not (presence >= PRESENT and _fits_one_result(outline, span, proposals[0].spans, presence)):
-        return _after(Segmentation((span,), METHOD, _DECLARED), proposals)
+    if span and not (presence >= PRESENT and _is_in_list(outline, span, proposals[0].spans)):
+        return _after(Segmentation(with_look_alikes(outline, [span]), METHOD, _DECLARED), proposals)
     probability = presence * proposals[0].probability if proposals else 0
     if probability < SURE and (rows := sole_table(outline)):
         is_best = bool(proposals) and same_records(outline.page, rows, proposals[0].spans) == 1
         return _after(Segmentation(rows, METHOD, max(_DECLARED, probability * is_best)), proposals[is_best:])
-    needed = _PRESENT_IF_SHORT if proposals and len(proposals[0].spans) < _SHORT else PRESENT
-    if proposals and (presence >= needed or _lists_files(outline, proposals[0].spans)):
+    if proposals and (presence >= _needed(outline, ranking) or _lists_files(outline, proposals[0].spans)):
         return [Segmentation(proposal.spans, METHOD, presence * proposal.probability) for proposal in proposals]
     if any(len(table.header) > 1 and not table.rows for table in outline.tables):
         return _after(nothing("no-results", "the page's table has a header and no rows", 1 - presence), proposals)
@@ -58,6 +63,21 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
     return _after(nothing("no-list", reason, 1 - presence), proposals, presence)
 
 
+def _needed(outline: Outline, ranking: Ranking) -> float:
+    """The presence from which the best list is the page's. With other matter and no sign of a search, more."""
+    best = ranking.proposals[0]
+    if ranking.is_answer or _fills_page(outline, best.spans):
+        return _PRESENT_IF_SHORT if len(best.spans) < _SHORT else PRESENT
+    return _PRESENT_IF_BOX if len(best.spans) < _BOX else PRESENT
+
+
+def _fills_page(outline: Outline, spans: Sequence[Span]) -> bool:
+    leaves, hints = outline.page.leaves, outline.hints
+    beside = (*leaves[: spans[0].start], *leaves[spans[-1].stop :])
+    rest = sum(len(leaf.text) for leaf in beside if not hints[leaf.node.index] & regions.BOILERPLATE)
+    return outline.characters[spans[-1].stop] - outline.characters[spans[0].start] > 2 * rest
+
+
 def _lists_files(outline: Outline, spans: Sequence[Span]) -> bool:
     """Whether the page is a directory's, and these are its entries and not the links that sort them."""
     leaves, links = outline.page.leaves, (index for index in range(*spans[0]) if outline.targets[index])
@@ -65,11 +85,22 @@ def _lists_files(outline: Outline, spans: Sequence[Span]) -> bool:
     return is_file and is_directory(outline.page)
 
 
-def _fits_one_result(outline: Outline, span: Span, spans: Sequence[Span], presence: float) -> bool:
-    """Whether the best list has one record, or more follow right on this one: "1 result" was about something else."""
-    if len(spans) == 1:
+def _is_in_list(outline: Outline, span: Span, spans: Sequence[Span]) -> bool:
+    """Whether the best list has one record, or has this one right beside another: the count must not drop the rest."""
+    texts = outline.texts
+    touching = (Span(one.start, other.stop) for one, other in pairwise(spans) if texts[one.stop] == texts[other.start])
+    return len(spans) == 1 or any(
+        pair.start <= span.start < span.stop <= pair.stop for pair in touching if pair != span
+    )
+
+
+def _has_hits(outline: Outline, ranking: Ranking) -> bool:
+    """Records beat words that are about another section, or that their own text belies."""
+    page, spans = outline.page, ranking.proposals[0].spans
+    if denies_a_section(page, ranking.notices):
         return True
-    return presence >= SURE and spans[0] == span and outline.texts[spans[1].start] == outline.texts[span.stop]
+    query = query_words(page)
+    return bool(query) and all(word in page.text(*span).lower() for span in spans for word in query)
 
 
 def _is_search(outline: Outline, ranking: Ranking) -> bool:

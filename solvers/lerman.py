@@ -17,7 +17,7 @@ from segmenter.page.agreement import same_records
 from segmenter.page.segmentation import SURE
 from segmenter.settings import Settings, StrPath
 from segmenter.solvers.assignment import BASELINES, Assignment, Found, as_published, as_records
-from segmenter.solvers.probing import search_links
+from segmenter.solvers.probing import search_links, with_ranked_links
 from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import RIGHT
 from segmenter.templates.evidence.markup import load_boundary_model
@@ -97,6 +97,8 @@ def gather(
     if links and len(candidates[0].links) < 2:
         return Evidence(warnings=(f"`links` ({links}) matches fewer than two links to other pages: {_WAY_OUT}",))
     choice, probability = search_links(page, candidates, details)
+    if not links and probability < SURE and (proposed := with_ranked_links(page, candidates, model)):
+        choice, probability = search_links(page, proposed, details)
     if choice is None or (not choice.is_confirmed and probability < _FAR_FETCHED):
         return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
     if not links and not choice.is_confirmed and _is_denied(page, choice.candidate.links):

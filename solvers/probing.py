@@ -8,13 +8,15 @@ from statistics import fmean
 
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import without_anchor
-from segmenter.solvers.choose import scaled
+from segmenter.settings import StrPath
+from segmenter.solvers.choose import PRESENT, scaled
+from segmenter.solvers.outline import Outline
 from segmenter.solvers.problem import DetailSource, Problem
-from segmenter.solvers.tree.ranking import Proposal, Ranking
+from segmenter.solvers.tree.ranking import Effort, Proposal, Ranking, load_model, rank
 from segmenter.templates.evidence.page_template import Mark, marks
 from segmenter.templates.links import probing
 from segmenter.templates.links.features import sample_of
-from segmenter.templates.links.groups import Group
+from segmenter.templates.links.groups import Group, group_of
 from segmenter.templates.links.probing import Probe
 from segmenter.templates.links.ranking import Candidate
 from segmenter.templates.links.records import record_links
@@ -65,6 +67,19 @@ def search_links(page: Page, candidates: Sequence[Candidate], details: DetailSou
         probes.append(_probe(page, candidate, details))
     choice = max(probes, key=lambda probe: probe.score, default=None)
     return choice, _probability(choice, probes, candidates) if choice else 0.0
+
+
+def with_ranked_links(page: Page, candidates: Sequence[Candidate], model: StrPath | None) -> list[Candidate]:
+    """Where no group of links stands out: the groups, with the own links of the ranker's best list as one more."""
+    ranking = rank(Outline(page), load_model(model), Effort())
+    if not ranking.proposals:
+        return []
+    best = ranking.proposals[0]
+    group, share = group_of(page, record_links(page, best.spans, model)), ranking.presence * best.probability
+    if share < PRESENT or len({link.target for link in group}) < max(2, len(best.spans) / 2):
+        return []
+    others = (Candidate(one.links, one.probability * (1 - share)) for one in candidates)
+    return sorted([Candidate(group, share), *others], key=lambda one: -one.probability)
 
 
 def _probe(page: Page, candidate: Candidate, details: DetailSource) -> Probed:

@@ -15,7 +15,7 @@ from segmenter.solvers.clusters import ranges, running_total
 
 _MEMBERS, _UNITS = 5, 24  # networks that are averaged, and the hidden units of each
 _STEPS, _PAGES_PER_STEP, _RATE = 1200, 64, 0.01
-_DECAY = (3e-3, 0, 3e-3, 3e-2, 0)  # of the parameters, in the order of `_Weights`
+_DECAY = (2e-3, 0, 2e-3, 2e-2, 0)  # of the parameters, in the order of `_Weights`
 _SHARPNESS = 18  # a cluster with F 0.96 is worth about half as much as a perfect one
 _MISLABELLED = 0.1  # bounds the loss on a page marked "no list": a variant or a detail page may have one after all
 _START = -4.0  # the log odds of one cluster among fifty

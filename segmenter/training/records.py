@@ -34,7 +34,9 @@ SHIPPED_GROUPS = (
     "extent",
     "text",
     "links",
+    "kinship",
     "regularity",
+    "addresses",
     "markup",
     "landmarks",
     "structure",
@@ -49,14 +51,15 @@ _PRESENCE = {
     "page.says_one_thing": 0.3,
     "page.says_not_found": 0.3,
     "page.says_service": 0.3,
-    "page.stray": 0.5,
+    "kinship.like_page": 0.3,
     "page.size": 0.5,
     "extent.members": 0.5,
     "structure.single": 0.5,
     QUICK: 0.3,
 }
 _CONFIDENCE = {AGREEMENT: 3.0, LIST_SCORE: 0.5, FLAT: 0.5, QUICK: 0.3, "anchors.best": 0.5, "structure.odd_first": 0.3}
-_VARIANT_SHARE = 0.15  # of their weight, in the last two classifiers, which must be calibrated on real pages
+# The share of their weight that variants keep. The last two classifiers must be calibrated on real pages.
+_IN_RANKER, _IN_CALIBRATION = 0.6, 0.15
 
 
 @dataclass(frozen=True)
@@ -95,9 +98,14 @@ def fit_clusters(examples: Sequence[ClusterExample], features: Sequence[str]) ->
     if not any(example.f_scores.max() >= GOOD for example in usable):
         raise InputError("no labelled list could be found on its page: check that gold.json has the pages' own text")
     contests = [
-        Contest(matrix(one.features, features), one.f_scores, one.f_scores.max() >= GOOD, one.weight) for one in usable
+        Contest(matrix(one.features, features), one.f_scores, one.f_scores.max() >= GOOD, _weight(one, _IN_RANKER))
+        for one in usable
     ]
     return fit_ranker(contests, features)
+
+
+def _weight(example: ClusterExample, share: float) -> float:
+    return example.weight * (1 if example.kind == LABELLED else share)
 
 
 def fit_pair_models(
@@ -125,7 +133,7 @@ def gather_clusters(
     cases: Sequence[Case], folds: Folds, pairs: Sequence[Boosted], recipe: Recipe, progress: Progress | None = None
 ) -> list[ClusterExample]:
     """Each page's clusters, found with the pair classifier that has not seen its site."""
-    groups = [*recipe.groups, *map(group_of, _PRESENCE)]
+    groups = [*recipe.groups, *map(group_of, (*_PRESENCE, *_CONFIDENCE))]
     return [
         example
         for case in counted("clusters", cases, progress)
@@ -143,7 +151,7 @@ class RankedPage:
 
     @property
     def weight(self) -> float:
-        return self.example.weight * (1 if self.example.kind == LABELLED else _VARIANT_SHARE)
+        return _weight(self.example, _IN_CALIBRATION)
 
 
 def ranked_page(example: ClusterExample, ranker: Network) -> RankedPage:

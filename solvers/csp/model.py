@@ -108,7 +108,7 @@ class CspModel:
         return blocks
 
     def cost(self, literal: Literal, amount: float) -> None:
-        if not isinstance(literal, bool):
+        if amount and not isinstance(literal, bool):
             self._costs[literal.index] += amount
 
     def soft(self, clause: list[Literal], amount: float) -> None:
@@ -161,8 +161,13 @@ class CspModel:
                 extract = slot.extracts[number]
                 options = [(block.following, block.link, after[number] if number > own else before[number])]
                 options += [(block.preceding, block.link - 1, after[number])] * (not block.has_link)
-                for literal, link, support in options if extract.pages else ():
-                    if support > 0 and not block.has_link and (record := slot.records[link]) in extract.positions:
+                for literal, link, support in options:
+                    if (
+                        support > 0
+                        and literal is not False
+                        and not block.has_link
+                        and (record := slot.records[link]) in extract.positions
+                    ):
                         rivals[extract.wording, record].append((literal, support))
                         positions[extract.wording, record] = extract.positions[record]
                     else:

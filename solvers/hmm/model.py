@@ -26,6 +26,7 @@ _SUREST = 9.0  # in log odds; so that detail pages can overrule any markup
 _PRIOR = 4.0  # extracts' worth of the first parameters in every table
 _FIXED_PRIOR = 100.0  # for what one page must not teach: that records have two links, or that most text is outside
 _NEXT_COLUMN = 4.0  # before training, each column skipped makes a step this many times less likely
+_TWICE = 1e-4  # the first probability that a record has two values under one caption
 _LINK_COLUMNS, _SELDOM = 4, 0.002  # the columns that EM tries the link in, and its first chance of an earlier one
 _COMMON = 0.4  # a text that this share of the records has is a form of its own, as a caption is
 
@@ -93,7 +94,7 @@ def bootstrap(slot: Slot) -> SlotChain:
     observed = _observed(slot)
     opens = np.where(states.sides == Side.OUTSIDE, columns + 2, columns + 1)
     given = dict.fromkeys(observed, states.columns) | {"break": np.where(states.starts, opens, states.columns)}
-    priors = _step_priors(columns, openings, float(longest))
+    priors = _step_priors(columns, openings, float(longest), is_captioned=slot.columns is not None)
     for name, values in observed.items():
         priors[name] = np.tile(_PRIOR * np.bincount(values) / len(values), (given[name].max() + 1, 1))
     return SlotChain(states, _fixed_emissions(slot, states), observed, given, priors, _normalised(priors))
@@ -126,10 +127,10 @@ def _observed(slot: Slot) -> dict[str, Ints]:
     }
 
 
-def _step_priors(columns: int, openings: int, length: float) -> Tables:
+def _step_priors(columns: int, openings: int, length: float, *, is_captioned: bool) -> Tables:
     distance = np.arange(columns) - np.arange(columns)[:, None]
     advance = np.where(distance > 0, _NEXT_COLUMN ** (1.0 - np.abs(distance)), 0.0)
-    advance += np.eye(columns) * max(0.05, length / columns - 1)
+    advance += np.eye(columns) * (_TWICE if is_captioned else max(0.05, length / columns - 1))
     ending = np.maximum(0.05, _NEXT_COLUMN ** (np.arange(columns) + 1.0 - columns) * min(0.9, columns / length))
     link = np.full(columns, 1 / columns)
     steps = {

@@ -25,12 +25,15 @@ _ELSEWHERE = regions.BOILERPLATE | regions.ADVERT | regions.PAGER | regions.TITL
 
 
 def anchored(outline: Outline, links: Sequence[Node]) -> Iterator[Cluster]:
-    """A record for each link: the largest subtree that is its alone or, in loose text, from the break before it."""
+    """A record for each link: the largest subtree that is its alone and, in loose text, from the break before it."""
     subtrees = own_subtrees(links)
     middle = subtrees[len(subtrees) // 2]
     if middle.tag in BLOCKS:
         yield [(node, node) for node in subtrees]
-        return
+        if 2 * sum(outline.texts[one.stop] < outline.texts[other.start] for one, other in pairwise(subtrees)) < len(
+            links
+        ):
+            return
     starts = [_line_start(outline, node.start, before.stop) for before, node in pairwise([subtrees[0], *subtrees])]
     starts[0] = _line_start(outline, subtrees[0].start, (subtrees[0].parent or middle).start)
     usual = sorted([after - before for before, after in pairwise(starts)])[len(starts) // 2 - 1]

@@ -119,6 +119,8 @@ def _possible(outline: Outline, clusters: Sequence[Cluster]) -> Iterator[Cluster
     plain = [table for table in outline.tables if table.is_plain and table.rows and not outline.holds_lists(table)]
     wide = [own for own in clusters if own and not outline.hints[own[0][0].index] & regions.PHONE]
     for own in filter(None, clusters):
+        if _leaves_a_description(outline, own[-1]):
+            continue
         first, last = own[len(own) // 2]
         holder = next((table.rows for table in plain if table.rows[0].index <= first.index < table.rows[-1].end), None)
         if holder and not any(
@@ -134,6 +136,13 @@ def _possible(outline: Outline, clusters: Sequence[Cluster]) -> Iterator[Cluster
             ):
                 continue
         yield own
+
+
+def _leaves_a_description(outline: Outline, member: Member) -> bool:
+    """Whether it is a term with only some of its descriptions."""
+    (first, last), nodes = member, outline.page.nodes
+    following = nodes[min(last.end, len(nodes) - 1)]
+    return (first.tag, last.tag, following.tag) == ("dt", "dd", "dd") and following.start == last.stop < following.stop
 
 
 def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:

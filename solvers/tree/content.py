@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from functools import cache
+from urllib.parse import urlsplit
 
 import numpy as np
 
+from segmenter.cues.controls.urls import same_site, url_shape
 from segmenter.cues.markup import regions
 from segmenter.page import Gap, LeafKind
 from segmenter.solvers.clusters import ClusterBatch, Features, following, ratio, running_total
@@ -106,3 +109,34 @@ def links(batch: ClusterBatch) -> Features:
         "one_own": batch.mean(np.abs(own - 1) < 0.4),
         "own": ratio(batch.total(own), batch.total(counts)),
     }
+
+
+def kinship(batch: ClusterBatch) -> Features:
+    """Where the members' links lead, seen from the page's own address: teasers lead to pages of its own kind."""
+    page, targets = batch.outline.page, batch.outline.targets
+    here, shape = urlsplit(page.url), url_shape(page.url)
+    folder, depth = here.path.rstrip("/") + "/", here.path.strip("/").count("/")
+    # A member's link is the one with the longest text.
+    starts = np.flatnonzero(batch.of_leaves(map(bool, targets))).tolist()
+    sizes = np.zeros(len(targets))
+    sizes[starts] = [
+        1 + batch.offsets[(batch.leaves[at].link or batch.leaves[at].node).stop] - batch.offsets[at] for at in starts
+    ]
+    middles = (batch.firsts + batch.lasts) // 2
+    links = [
+        start + int(sizes[start:stop].argmax())
+        for start, stop in zip(batch.starts[middles], batch.stops[middles], strict=True)
+    ]
+
+    @cache
+    def relation(leaf: int) -> tuple[bool, ...]:
+        url = page.link_url(batch.leaves[leaf].link) if targets[leaf] else None
+        if not url or not (there := urlsplit(url)).netloc or not same_site(there.netloc, here.netloc):
+            return False, False, False, False, bool(url)
+        is_here = there.path == here.path
+        levels = there.path.strip("/").count("/")
+        is_below = len(folder) > 1 and there.path.startswith(folder) and not is_here
+        return url_shape(url) == shape and len(folder) > 1, is_here, is_below, levels > depth, False
+
+    names = "like_page", "same_path", "below_page", "deeper", "off_site"
+    return dict(zip(names, np.array([*map(relation, links)], float).T, strict=True))

@@ -14,6 +14,7 @@ GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
     "extent": content.extent,
     "text": content.text,
     "links": content.links,
+    "kinship": content.kinship,
     "regularity": regularity.regularity,
     "places": regularity.places,
     "addresses": regularity.addresses,

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from functools import cached_property
+from itertools import islice, pairwise, takewhile
 from statistics import median
 
+from segmenter.cues.controls.links import is_title
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.adverts import says_paid
@@ -25,14 +27,19 @@ from segmenter.templates.links.features import sample_of
 _SAMPLE = 8  # records whose fields are read
 _CORE = 0.75  # a field that this share of them has is one that a record must have
 _FEWEST, _MOST = 0.6, 2.5  # a record's texts, as a share of the usual number
-_NO_RECORD = regions.ADVERT | regions.PAGER
+_NO_RECORD = regions.ADVERT | regions.PAGER | regions.BOILERPLATE
+_LEVELS = 3  # of ancestors
+_PAGE_NUMBERS = 2  # steps
+_OPENING = 4  # leaves
+_FEW_RUNS = 0.25  # of the records
+_PARTS = ("tr", "dt")  # which the next element may go on with
 _COPIED = 0.8  # the share of the shorter showing's records that the other must have too
 
 
 def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...]:
     """The records, with the blocks between and beside them that have their fields, and with no totals or pager."""
-    if len(spans) < 2:
-        return tuple(spans)
+    if not spans:
+        return ()
     first, last = (_is_no_record(outline, span) for span in (spans[0], spans[-1]))
     spans = spans[first : len(spans) - last] if len(spans) > 2 else spans
     fields, texts = _Fields(outline, spans), outline.texts
@@ -46,14 +53,16 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
 
 
 def _is_no_record(outline: Outline, span: Span) -> bool:
-    """Whether it is a table's totals, or has nothing but page numbers and the like beside a link to the next page."""
+    """Whether it is a table's totals, or has nothing but page numbers and a link to the next page."""
     page, row = outline.page, _row_of(outline, span)
     if row is not None and is_total_row(page, row):
         return True
     links = [leaf.text for leaf in page.leaves[span.start : span.stop] if leaf.link and leaf.text]
     is_short = outline.characters[span.stop] - outline.characters[span.start] < 20 * (len(links) + 1)
     others = sum(not text.isdecimal() and not reads_next(text) and len(text) > 2 for text in links)
-    return is_short and any(map(reads_next, links)) and others < len(links) / 2
+    numbers = [int(text) for text in links if text.isdecimal()]
+    counts_up = sum(after == before + 1 for before, after in pairwise(numbers)) > _PAGE_NUMBERS
+    return is_short and (counts_up or any(map(reads_next, links))) and others < len(links) / 2
 
 
 def _row_of(outline: Outline, span: Span) -> Node | None:
@@ -72,13 +81,17 @@ def _blocks(outline: Outline, gap: Span) -> Iterator[Span]:
 
 
 def _beside(outline: Outline, record: Span, step: int) -> Iterator[Span]:
-    """The siblings that show text before the first record or after the last, the nearest first."""
+    """The blocks with text before the first record or after the last, the nearest first.
+
+    A featured record may also stand just above the element that holds the others.
+    """
     node = outline.member(record)[step > 0]
-    siblings = node.parent.children if node.parent else []
-    for sibling in siblings[::step]:
-        is_beyond = sibling.start >= record.stop if step > 0 else sibling.stop <= record.start
-        if is_beyond and outline.texts[sibling.stop] > outline.texts[sibling.start]:
-            yield Span(sibling.start, sibling.stop)
+    for holder in islice(node.ancestors(), _LEVELS if step < 0 else 1):
+        for sibling in holder.children[::step]:
+            is_beyond = sibling.start >= node.stop if step > 0 else sibling.stop <= node.start
+            if is_beyond and outline.texts[sibling.stop] > outline.texts[sibling.start]:
+                yield Span(sibling.start, sibling.stop)
+        node = holder
 
 
 class _Fields:
@@ -87,33 +100,57 @@ class _Fields:
     def __init__(self, outline: Outline, spans: Sequence[Span]) -> None:
         self._outline, self._spans = outline, spans
         self._sample = sample_of(spans, _SAMPLE)
+        self._cores: dict[object, set[Hashable]] = {}
         self._size = median([outline.texts[stop] - outline.texts[start] for start, stop in self._sample])
 
     def are_in(self, block: Span) -> bool:
-        """Whether it has their markup inside, or else their kinds of value and a link like theirs to a new page."""
-        outline, leaves = self._outline, self._outline.page.leaves[block.start : block.stop]
+        """Whether it is an element like theirs with a link like theirs, or else has their fields in another one."""
+        outline = self._outline
         size = outline.texts[block.stop] - outline.texts[block.start]
-        if size < 2 or not _FEWEST * self._size <= size <= _MOST * self._size:
+        if not 2 <= size <= _MOST * self._size or self._is_something_else(block):
             return False
-        usual = outline.hints[outline.member(self._sample[0])[0].index]
-        if outline.hints[outline.member(block)[0].index] & _NO_RECORD & ~usual or any(map(says_paid, leaves)):
+        values = self._core(_value_fields)
+        links, missing = {field for field in values if isinstance(field, tuple)}, values - _value_fields(outline, block)
+        if links and links.isdisjoint(missing) and self._has_their_element(block):
+            return True
+        is_new = _identity(outline, block) not in self._identities
+        if missing or size < _FEWEST * self._size or not is_new:
             return False
-        row = _row_of(outline, block)
-        if (row is not None and is_header_row(row)) or _is_no_record(outline, block):
-            return False
-        if outline.is_parent_line(outline.member(block)):
-            return False
-        if _identity(outline, block) in {_identity(outline, span) for span in self._spans}:
-            return False
-        markup, values = (self._core(read) for read in (_markup_fields, _value_fields))
-        has_values = values <= _value_fields(outline, block)
-        is_linked = any(isinstance(field, tuple) for field in values)
+        markup = self._core(_markup_fields)
         shared = markup & _markup_fields(outline, block)
-        return has_values and (is_linked or len(shared) == len(markup) > 1)
+        if not links:
+            return len(shared) == len(markup) > 1
+        opening = outline.page.leaves[block.start : min(block.stop, block.start + _OPENING)]
+        is_titled = any(leaf.link and is_title(leaf.link) for leaf in opening)
+        return is_titled or values != links or len(shared) >= max(2, _CORE * len(markup))
+
+    @cached_property
+    def _identities(self) -> set[tuple[str, str]]:
+        return {_identity(self._outline, span) for span in self._spans}
+
+    def _is_something_else(self, block: Span) -> bool:
+        """An advertisement, a menu, a pager, a table's header or totals, or a directory's parent."""
+        outline, member, row = self._outline, self._outline.member(block), _row_of(self._outline, block)
+        hints = outline.hints[member[0].index] & ~outline.hints[outline.member(self._sample[0])[0].index]
+        if hints & _NO_RECORD or any(map(says_paid, outline.page.leaves[block.start : block.stop])):
+            return True
+        return (
+            (row is not None and is_header_row(row)) or _is_no_record(outline, block) or outline.is_parent_line(member)
+        )
+
+    def _has_their_element(self, block: Span) -> bool:
+        own, *theirs = (self._outline.member(span)[0] for span in (block, *self._sample))
+        styles = self._outline.styles
+        like = sum(
+            (node.tag, node.depth, styles[node.index]) == (own.tag, own.depth, styles[own.index]) for node in theirs
+        )
+        return bool(styles[own.index]) and like >= _CORE * len(theirs)
 
     def _core(self, read: Callable[[Outline, Span], set[Hashable]]) -> set[Hashable]:
-        counts = Counter(field for span in self._sample for field in read(self._outline, span))
-        return {field for field, count in counts.items() if count >= _CORE * len(self._sample)}
+        if read not in self._cores:
+            counts = Counter(field for span in self._sample for field in read(self._outline, span))
+            self._cores[read] = {field for field, count in counts.items() if count >= _CORE * len(self._sample)}
+        return self._cores[read]
 
 
 def _markup_fields(outline: Outline, span: Span) -> set[Hashable]:
@@ -178,3 +215,20 @@ def _is_new_section(outline: Outline, repeated: Sequence[Sequence[Member]]) -> b
     between = leaves[repeated[-1][0][1].stop : repeated[0][1][0].start]
     headings = {leaf.text for leaf in between if outline.hints[leaf.node.index] & regions.HEADING and not leaf.link}
     return bool(headings - {leaf.text for leaf in leaves[: repeated[0][0][0].start]})
+
+
+def without_strays(outline: Outline, members: Cluster) -> Cluster:
+    """Where nearly every record is one element of some class and several fields, so are the rest.
+
+    A heading or a banner that follows one is no part of it.
+    """
+    runs = [first for first, last in members if first is not last]
+    if not 0 < len(runs) <= _FEW_RUNS * len(members):
+        return members
+    texts = outline.texts
+    if all(
+        first.attrs.get("class") and first.tag not in _PARTS and texts[first.stop] - texts[first.start] > 2
+        for first in runs
+    ):
+        return [(first, first) for first, _ in members]
+    return members

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import re
+from urllib.parse import parse_qsl
 
 import numpy as np
 
+from segmenter.cues.markup import regions
 from segmenter.cues.status import page_kinds
 from segmenter.cues.status.notices import Notices
 from segmenter.cues.status.searches import query_words
 from segmenter.page import Page
+from segmenter.page.tokens import words
 from segmenter.solvers.clusters import ClusterBatch, Features
 
 _SLUG = re.compile(r"(?:[^\W\d]+[-_]){3}|\d{5}(?:\.\w+|/)?$")
 _SERIAL = re.compile(r"id=\d{4,}(?:&|$)", re.IGNORECASE)
 _OF_A_LIST = re.compile(r"page|start|offset|sort|order|search|query|\bq=", re.IGNORECASE)
+_QUANTITY = re.compile(r"quantity|^qty", re.IGNORECASE).search
+_OF_RESULTS = re.compile(r"result|search|sorry|such|recherche|busca|búsq|поиск", re.IGNORECASE).search
+_NEAR = 3  # leaves
 _HEADLINE = 20  # characters
 
 
@@ -35,6 +41,12 @@ def page_kind(batch: ClusterBatch) -> Features:
         "says_service": page_kinds.says_service_page(page),
         "says_none": batch.notices.no_results,
         "states_total": bool(batch.notices.total),
+        "takes_comments": bool(page.find("textarea")),
+        "sells_one_thing": 0
+        < sum(_QUANTITY(node.attrs.get("name", "")) is not None for node in page.find("input"))
+        <= 2,
+        "has_next": any(node.attrs.get("rel") == "next" for node in page.find("link", "a")),
+        "is_home": not path and not query,
         "size": np.log(len(batch.leaves)),
     }
     features = {name: np.full(len(batch.clusters), float(value)) for name, value in values.items()}
@@ -42,6 +54,21 @@ def page_kind(batch: ClusterBatch) -> Features:
 
 
 def answers_a_search(page: Page, notices: Notices) -> bool:
-    """Whether anything says that the page answers a question. If not, a block with no like is seldom a list of one."""
+    """Whether anything says that the page answers a question. Only then may one block be its list."""
     asks = bool(query_words(page)) or _OF_A_LIST.search(page.url.partition("//")[2].partition("/")[2]) is not None
+    names = {name for name, _ in parse_qsl(page.url.partition("?")[2])}
+    asks = asks or any(
+        node.attrs.get("name") in names for node in page.find("input", "select") if node.attrs.get("type") != "hidden"
+    )
     return asks or bool(notices.total) or page_kinds.is_directory(page)
+
+
+def denies_a_section(page: Page, notices: Notices) -> bool:
+    """Whether "no results" stands under a heading of its own, as one section's answer and not as the page's."""
+    if not notices.no_results:
+        return False
+    hints = regions.of_nodes(page)
+    before = [leaf for leaf in page.leaves[max(notices.leaves[0] - _NEAR, 0) : notices.leaves[0]] if leaf.text]
+    if not before or hints[before[-1].node.index] & (regions.HEADING | regions.TITLE) != regions.HEADING:
+        return False
+    return not _OF_RESULTS(before[-1].text) and set(query_words(page)).isdisjoint(words(before[-1].text))

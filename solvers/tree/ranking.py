@@ -34,8 +34,8 @@ from segmenter.solvers.tree.features import (
     measure,
 )
 from segmenter.solvers.tree.lone import lone_candidates
-from segmenter.solvers.tree.members import with_look_alikes, without_copies
-from segmenter.solvers.tree.presence import answers_a_search
+from segmenter.solvers.tree.members import with_look_alikes, without_copies, without_strays
+from segmenter.solvers.tree.presence import answers_a_search, denies_a_section
 
 GOOD = 0.8  # the F of the thesis's grade "mostly perfect"
 RIGHT = 0.95  # the F from which a list counts as right, for its confidence
@@ -99,6 +99,7 @@ class Ranking:
     presence: float  # the chance that the page has a list
     notices: Notices
     is_flat: bool = False  # the markup does not set the best list's records apart
+    is_answer: bool = True  # there is evidence that the page answers a search
 
 
 def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[Node] = ()) -> Ranking:
@@ -128,11 +129,15 @@ def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[N
         for (number, _), own in zip(lists, probabilities, strict=True)
     )
     proposals = tuple(map(Proposal, found, probabilities))
-    return Ranking(proposals, 1.0 if links else model.presence.probability(best), batch.notices, flat)
+    return Ranking(
+        proposals, 1.0 if links else model.presence.probability(best), read_notices(outline.page), flat, batch.is_answer
+    )
 
 
 def _records(outline: Outline, cluster: Cluster, *, is_checked: bool) -> tuple[Span, ...]:
-    return with_look_alikes(outline, spans_of(without_copies(outline, cluster))) if is_checked else spans_of(cluster)
+    if not is_checked:
+        return spans_of(cluster)
+    return with_look_alikes(outline, spans_of(without_strays(outline, without_copies(outline, cluster))))
 
 
 def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Node] = ()) -> ClusterBatch | None:
@@ -143,6 +148,8 @@ def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Nod
 
     patterns = find_patterns(outline, FewPairs(outline, link), effort.linkage) if effort.linkage else []
     budget, notices = NEAR if effort.is_quick else FAR, read_notices(outline.page)
+    if denies_a_section(outline.page, notices):
+        notices = Notices()
     families = [links] if len(links) > 1 else link_families(outline, budget.links)
     clusters = candidates(outline, patterns, families, budget)
     is_answer = effort.is_search or answers_a_search(outline.page, notices)

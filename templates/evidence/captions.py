@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations, groupby, pairwise
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +30,7 @@ _MAX_COLUMNS = 12
 _LISTED = 0.5  # the share of a caption's values that the list must show
 _SINGLE = 1.25  # extracts for each page; with more, a caption is that of several columns
 _COVERED = 0.5  # the share of the records' extracts that the captions must account for
+_OUT_OF_ORDER = 0.1  # of the pairs of values
 _COMMON = 0.3  # the share of records that must have a field which their pages do not show, for it to be a column
 
 
@@ -74,12 +74,12 @@ def column_odds(wordings: Sequence[int], anchors: Sequence[int], facts: Sequence
     edges = [max(anchors[0] - reach, 0) - 1, *anchors, min(anchors[-1] + reach, len(wordings))]
     near = [range(start + 1, stop) for start, stop in zip(edges, edges[2:], strict=False)]
     readings = (facts, [own and _by_element(own) for own in facts])
-    matches, facts = max(((_matches(wordings, near, own), own) for own in readings), key=lambda pair: len(pair[0]))
+    matches, facts = max(((_matches(wordings, near, own), own) for own in readings), key=_simplicity)
     expected = np.median(np.diff(anchors)) * sum(own is not None for own in facts)
     if len({match.caption for match in matches}) < 2 or len(matches) < _COVERED * expected:
         return None
-    columns = _with_unshown(_in_list_order(matches), matches, facts)
-    if len(columns) > _MAX_COLUMNS:
+    captions = _in_list_order(matches)
+    if captions is None or len(columns := _with_unshown(captions, matches, facts)) > _MAX_COLUMNS:
         return None
 
     taken = {(match.link, match.caption) for match in matches}
@@ -93,6 +93,11 @@ def column_odds(wordings: Sequence[int], anchors: Sequence[int], facts: Sequence
     for extract, link, caption in matches:
         odds[int(extract > anchors[link]), extract, columns.index(caption)] = _SAME
     return odds
+
+
+def _simplicity(reading: tuple[Sequence[_Match], object]) -> int:
+    """Many matches under few captions."""
+    return len(reading[0]) - 2 * len({match.caption for match in reading[0]})
 
 
 def _by_element(facts: Facts) -> Facts:
@@ -138,19 +143,22 @@ def _tags(captions: Collection[Caption]) -> set[str]:
     return {caption.tag for caption in captions if caption.words}
 
 
-def _in_list_order(matches: Sequence[_Match]) -> list[Caption]:
-    """The captions by how many others their values mostly come after, in the list's records."""
+def _in_list_order(matches: Sequence[_Match]) -> list[Caption] | None:
+    """The captions in the order that the list's records have their values in, if they keep to one."""
+    captions = list(dict.fromkeys(match.caption for match in matches))
     rivals = Counter(match[1:] for match in matches)  # a value may match an extract of the next record too
-    earlier: defaultdict[tuple[Caption, Caption], float] = defaultdict(float)
+    votes = np.zeros((len(captions), len(captions)))
     for _, own in groupby(matches, key=lambda match: match.link):
         for one, other in combinations(sorted(own), 2):
-            weight = (rivals[one[1:]] * rivals[other[1:]]) ** -2 / (other.extract - one.extract or inf)
-            earlier[one.caption, other.caption] += weight
-    captions = list(dict.fromkeys(match.caption for match in matches))
-    ahead = np.array([[earlier[one, other] > earlier[other, one] for other in captions] for one in captions])
+            if one.extract != other.extract and one.caption != other.caption:
+                weight = (rivals[one[1:]] * rivals[other[1:]]) ** -3
+                votes[captions.index(one.caption), captions.index(other.caption)] += weight
+    ahead = votes > votes.T
     for middle in range(len(captions)):  # two rare fields may never meet in one record
-        ahead |= np.outer(ahead[:, middle] & ~ahead[middle], ahead[middle] & ~ahead[:, middle]) & ~ahead.T
-    return [captions[number] for number in np.argsort(ahead.sum(axis=0) - ahead.sum(axis=1), kind="stable")]
+        ahead |= np.outer(ahead[:, middle], ahead[middle]) & ~ahead.T
+    order = np.argsort(ahead.sum(axis=0) - ahead.sum(axis=1), kind="stable")
+    is_kept = np.tril(votes[np.ix_(order, order)]).sum() <= _OUT_OF_ORDER * votes.sum()
+    return [captions[number] for number in order] if is_kept else None
 
 
 def _unambiguous(matches: Sequence[_Match]) -> list[_Match]:

@@ -92,6 +92,12 @@ def named_links(page: Page, selector: str) -> Group:
     return _one_for_each_record(named)
 
 
+def group_of(page: Page, nodes: Iterable[Node | None]) -> Group:
+    """Those of these links that are harmless."""
+    wanted = set(nodes)
+    return tuple(link for link in harmless_links(page) if link.node in wanted)
+
+
 def group_links(links: list[Link]) -> list[Group]:
     """Links that share a place in the tree or a shape of URL, whole and divided in each way that could part two roles.
 

@@ -24,7 +24,7 @@ _STATED = 0.6  # of the cut pages that stated a total; many sites do so in words
 _FEW = (3, 6)
 _HEADLINE, _PARAGRAPH, _PARAGRAPHS = 50, (90, 600), (1, 9)  # characters, characters, and how many
 _ASIDES = ("Related products", "You may also like", "Similar items", "Most read", "Recommended for you")
-_MISSING = 0.25  # of the pages with such an aside
+_MISSING, _OWN_ADDRESS = 0.25, 0.6  # of the pages with such an aside: are error pages, and have a record's address
 _NOT_FOUND = ("Page not found", "404", "Error 404", "Seite nicht gefunden", "Sorry, that page was not found")
 _MIN_TITLE = 13  # characters; shorter links alone would be a menu to any reader
 
@@ -60,7 +60,10 @@ def cut_down(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
         if is_missing := rng.random() < _MISSING:
             lead = f"<h1>{rng.choice(_NOT_FOUND)}</h1>"
         gone = of_long_lists.union(cut, headings.difference(whole) if is_missing else ())
-        yield TrainingPage("not found" if is_missing else "related", without(page, gone, lead, whole.start), ())
+        shown = without(page, gone, lead, whole.start)
+        if (url := source.records[-1].detail_url) and rng.random() < _OWN_ADDRESS:
+            shown = Page(shown.elements.root, url)
+        yield TrainingPage("not found" if is_missing else "related", shown, ())
     framed = batch.leaf_hints & regions.BOILERPLATE > 0
     if not framed[whole.start : whole.stop].all():
         content = ~framed & (batch.leaf_hints & regions.TITLE == 0)

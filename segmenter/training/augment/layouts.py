@@ -60,6 +60,19 @@ def _lines(rng: random.Random) -> Layout:
     return Layout(lambda values, _: "<br>".join(values), between, aside=rng.choice(("<h3>{}</h3>", "<p><b>{}</b></p>")))
 
 
+def _mixed(rng: random.Random) -> Layout:
+    """As on hand-written pages: each value is set off in a way of its own, and may be a paragraph."""
+    joins = [rng.choice((" ", " - ", " - ", "<br>", "<br>", "<p>")) for _ in range(_MAX_VALUES + 2)]
+    tags = [rng.choice(("", "", "b", "i", "font", "small")) for _ in joins]
+    between = rng.choice(("<p>", "<hr>") if "<p>" in joins[:3] else ("<br>", "<br><br>", "<br><br>", "<p>", "<hr>"))
+
+    def record(values: Values, _: int) -> str:
+        marked = (f"<{tag}>{value}</{tag}>" if tag else value for tag, value in zip(tags, values, strict=False))
+        return "".join(join + value for join, value in zip(["", *joins], marked, strict=False))
+
+    return Layout(record, between, aside=rng.choice(("<h3>{}</h3>", "<p><b>{}</b></p>")))
+
+
 def _blocks(rng: random.Random) -> Layout:
     tag = rng.choice(("p", "div"))
     first = rng.choice((tag, tag, "h4", f"{tag} class=lead"))
@@ -144,7 +157,17 @@ def _two_rows(rng: random.Random) -> Layout:
     return _table(rng, rows=2)
 
 
-_LAYOUTS = (*[_lines, _blocks] * 3, _one_line, _preformatted, _definitions, _items, _cards, _table, _table, _two_rows)
+_LAYOUTS = (
+    *[_lines, _blocks, _mixed] * 3,
+    _one_line,
+    _preformatted,
+    _definitions,
+    _items,
+    _cards,
+    _table,
+    _table,
+    _two_rows,
+)
 
 
 def rewritten(

@@ -1,5 +1,6 @@
 """The literal HMM: the windowed chain against the dense model and a second engine, and what EM learns."""
 
+import itertools
 import math
 import random
 import sys
@@ -15,7 +16,7 @@ from segmenter.page.tokens import TokenType
 from segmenter.solvers.csp import solve_literal_csp as solve_csp
 from segmenter.solvers.hmm import hmmlearn_engine
 from segmenter.solvers.hmm import solve_literal_hmm as solve_hmm
-from segmenter.solvers.hmm.literal import STEPS, bootstrap, observe
+from segmenter.solvers.hmm.literal import STEPS, Parameters, bootstrap, observe
 
 SECONDS = 30
 NAME, NUMBER = TokenType.ALPHABETIC | TokenType.CAPITALISED, TokenType.NUMERIC
@@ -178,3 +179,19 @@ def test_pomegranate_segments_a_site():
     rows = people(12)
     site = MemorySite(table(rows), detail_pages(rows))
     assert [site.page.text(*span) for span in site.solve("hmm", hmm_engine="pomegranate").spans] == texts_of(rows)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_period_sums_every_way_of_skipping_columns(seed):
+    rng = np.random.default_rng(seed)
+    columns = 2 + seed % 4
+    advance = np.triu(rng.random((columns, columns)), 1)
+    advance[-1, -1] = 1
+    advance, ending = advance / advance.sum(axis=1, keepdims=True), rng.uniform(0.1, 0.9, columns)
+    expected = np.zeros(columns)
+    for size in range(columns):
+        for later in itertools.combinations(range(1, columns), size):
+            path = (0, *later)
+            steps = math.prod((1 - ending[old]) * advance[old, new] for old, new in itertools.pairwise(path))
+            expected[path[-1]] += steps * (1 if path[-1] == columns - 1 else ending[path[-1]])  # the last repeats
+    assert Parameters(None, None, advance, ending).period == pytest.approx(expected)
