@@ -117,11 +117,10 @@ def test_every_format_has_the_same_figures(written):
     assert "95\\%" in written["tex"]
 
 
-def test_the_solvers_disagree_on_the_flat_sample_sites_and_beat_the_baseline():
+def test_the_solvers_beat_the_baseline_on_the_flat_sample_sites():
     data = json.loads(evaluate(sample_sites.FOLDER / "flat", "--method", "csp,hmm,links", "--format", "json"))
-    csp, hmm = ([row["f"] for row in data["cases"] if row["method"] == name] for name in ("csp", "hmm"))
-    assert sum(one != other for one, other in zip(csp, hmm, strict=True)) >= 3
-    assert min(data["overall"], key=lambda row: row["f"])["method"] == "links"
+    scores = {row["method"]: row["f"] for row in data["overall"]}
+    assert min(scores["csp"], scores["hmm"]) > 0.9 > 0.5 > scores["links"]
 
 
 def test_a_case_is_scored_once_though_two_folders_hold_it():

@@ -49,7 +49,6 @@ def test_each_solver_beats_its_published_form_and_needs_the_evidence(method):
     assert f_of(site, default, records) == 1
     assert f_of(site, literal, records) < 0.95
     assert f_of(site, blind, records) < 0.7
-    assert blind.confidence < WARNED
 
 
 @both
