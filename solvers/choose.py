@@ -97,7 +97,7 @@ def _is_in_list(outline: Outline, span: Span, spans: Sequence[Span]) -> bool:
 def _has_hits(outline: Outline, ranking: Ranking) -> bool:
     """Records beat words that are about another section, or that their own text belies."""
     page, spans = outline.page, ranking.proposals[0].spans
-    if denies_a_section(page, ranking.notices):
+    if denies_a_section(page, ranking.notices) or not (ranking.is_answer or ranking.notices.of_search):
         return True
     query = query_words(page)
     return bool(query) and all(word in page.text(*span).lower() for span in spans for word in query)

@@ -69,7 +69,9 @@ def candidates(
     declared = [[(row, row) for row in rows] for rows in tables]
     loose = chain(_lines(outline), *(anchored(outline, family) for family in links))
     featured = filter(None, (with_featured(outline, members) for members in single[:2] if len(members) > 1))
-    found = chain(declared, single, several, variants, featured, (_with_text(outline, own) for own in loose), others)
+    found = chain(
+        declared, single, several, variants, (_with_text(outline, own) for own in chain(featured, loose)), others
+    )
     return _distinct(outline, _possible(outline, [_without_parent(outline, members) for members in found if members]))
 
 
