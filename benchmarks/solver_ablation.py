@@ -1,6 +1,6 @@
 """What each part of `csp` and `hmm` is worth: the mean record F with that part taken away.
 
-    python benchmarks/solver_ablation.py CORPUS/layouts CORPUS/flat CORPUS/sites [--folds DIR]
+    python benchmarks/solver_ablation.py CORPUS/alike CORPUS/layouts CORPUS/flat CORPUS/sites [--folds DIR]
 
 With `--folds`, from `segmenter train --keep-folds`, each case is read with the model that has not seen its site.
 """
@@ -8,7 +8,6 @@ With `--folds`, from `segmenter train --keep-folds`, each case is read with the 
 import argparse
 import json
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -16,42 +15,24 @@ import segmenter
 from segmenter.evaluation.cases import load_cases
 from segmenter.evaluation.matching import match_records
 from segmenter.evaluation.scores import f_score
-from segmenter.solvers.assignment import as_records, links_alone
-from segmenter.solvers.csp import solve_csp
-from segmenter.solvers.hmm import solve_hmm
 
-SECONDS = 60
-
-
-def without_evidence(slot):
-    return replace(slot, extracts=tuple(replace(extract, pages=(), positions={}) for extract in slot.extracts))
+RUNS = (
+    *("links", "markup"),
+    *("csp", "csp-no-evidence", "csp-no-markup", "csp-literal"),
+    *("hmm", "hmm-no-evidence", "hmm-no-markup", "hmm-no-em", "hmm-literal"),
+)
+LIMITS = segmenter.Limits(solver_seconds=2)  # with no markup, the CSP of a long list is seldom solved to the end
 
 
-def without_markup(slot):
-    blank = 0 * slot.markup.fields
-    return replace(slot, markup=replace(slot.markup, fields=blank, breaks=blank, cut=1.0 * blank, inside=1.0 * blank))
-
-
-RUNS = {
-    "Links alone": links_alone,
-    "`csp`": lambda slot: solve_csp(slot, SECONDS)[0],
-    "`csp`, no evidence": lambda slot: solve_csp(without_evidence(slot), SECONDS)[0],
-    "`csp`, no markup": lambda slot: solve_csp(without_markup(slot), 5)[0],
-    "`hmm`": lambda slot: solve_hmm(slot, SECONDS)[0],
-    "`hmm`, no evidence": lambda slot: solve_hmm(without_evidence(slot), SECONDS)[0],
-    "`hmm`, no markup": lambda slot: solve_hmm(without_markup(slot), SECONDS)[0],
-    "`hmm`, no EM": lambda slot: solve_hmm(slot, SECONDS, iterations=0)[0],
-}
-
-
-def answers(case, labelled, model):
-    """The texts of the records, by run."""
-    result = segmenter.extract(labelled.url, "csp", saved=case.saved, settings=segmenter.Settings(model=model))
-    page, evidence = result.chosen.page, result.evidence
-    if evidence.whole is None:
-        return dict.fromkeys(RUNS, ())
-    found = {name: as_records(page, evidence.urls, evidence.whole, run(evidence.whole)) for name, run in RUNS.items()}
-    return {name: [page.text(*record.span) for record in records] for name, records in found.items()}
+def scores_of(case, model):
+    """The F of each run on the case's first page, and whether the two solvers differ there."""
+    labelled = case.lists[0]
+    settings = segmenter.Settings(model=model, limits=LIMITS)
+    results = segmenter.compare(labelled.url, RUNS, saved=case.saved, settings=settings).results
+    texts = {name: [record.text for record in result] for name, result in results.items()}
+    gold = labelled.records
+    scores = {name: f_score(len(match_records(gold, own)), len(own), len(gold)) for name, own in texts.items()}
+    return scores, texts["csp"] != texts["hmm"]
 
 
 def main():
@@ -60,23 +41,16 @@ def main():
     parser.add_argument("--folds", type=Path)
     options = parser.parse_args()
     models = json.loads((options.folds / "folds.json").read_text(encoding="utf-8")) if options.folds else {}
-    scores, differing = defaultdict(lambda: defaultdict(list)), defaultdict(list)
+    rows = defaultdict(list)
     for folder in options.folders:
-        for case in load_cases([folder]):
-            model = options.folds / models[case.site] if case.site in models else None
-            pages = [(labelled.records, answers(case, labelled, model)) for labelled in case.lists]
-            differing[folder] += [found["`csp`"] != found["`hmm`"] for _, found in pages]
-            for name in RUNS:
-                own = (
-                    f_score(len(match_records(gold, found[name])), len(found[name]), len(gold)) for gold, found in pages
-                )
-                scores[name][folder].append(fmean(own))
+        cases = load_cases([folder])
+        found = [scores_of(case, options.folds / models[case.site] if case.site in models else None) for case in cases]
+        for name in RUNS:
+            rows[f"`{name}`"].append(f"{fmean(scores[name] for scores, _ in found):.3f}")
+        rows["Pages on which `csp` and `hmm` differ"].append(f"{sum(differs for _, differs in found)} of {len(found)}")
     print(f"| Run | {' | '.join(folder.name for folder in options.folders)} |\n|---|{'--:|' * len(options.folders)}")
-    for name, by_folder in scores.items():
-        print(f"| {name} | {' | '.join(f'{fmean(values):.3f}' for values in by_folder.values())} |")
-    print(
-        f"| Pages on which the two differ | {' | '.join(f'{sum(own)} of {len(own)}' for own in differing.values())} |"
-    )
+    for name, cells in rows.items():
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

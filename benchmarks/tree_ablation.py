@@ -30,7 +30,7 @@ from segmenter.solvers.muriel.features import THESIS_GROUPS
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.tree.features import GROUPS, LIST_SCORE, measure
-from segmenter.solvers.tree.ranking import detect
+from segmenter.solvers.tree.ranking import Effort, detect
 from segmenter.training.examples import ClusterExample
 from segmenter.training.folds import Folds
 from segmenter.training.pages import LABELLED, labelled_pages
@@ -45,7 +45,7 @@ def recipes() -> Iterator[tuple[str, Recipe]]:
     yield "shipped", SHIPPED
     for group in SHIPPED.groups:
         yield f"without {group}", replace(SHIPPED, groups=[other for other in SHIPPED.groups if other != group])
-    yield "with places and addresses", replace(SHIPPED, groups=[*SHIPPED.groups, "places", "addresses"])
+    yield "with places", replace(SHIPPED, groups=[*SHIPPED.groups, "places"])
     yield "with the thesis's 30 as well", replace(SHIPPED, groups=[*SHIPPED.groups, *THESIS_GROUPS])
     yield "the thesis's 30 alone", replace(SHIPPED, groups=list(THESIS_GROUPS))
     yield "the thesis's nine pair features", replace(SHIPPED, pair_features=THESIS_PAIR_FEATURES)
@@ -78,7 +78,7 @@ def seconds(page: Page, pairs: Boosted, recipe: Recipe) -> float:
     times = []
     for _ in range(2):
         start = time.process_time()
-        if batch := detect(Outline(page), pairs, recipe.linkage):
+        if batch := detect(Outline(page), pairs, Effort(linkage=recipe.linkage)):
             measure(batch, recipe.groups)
         times.append(time.process_time() - start)
     return min(times)
