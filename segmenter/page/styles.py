@@ -19,6 +19,7 @@ _NAME = r"(?:[\w-]|\\3\d ?|\\.)+"
 _PART = re.compile(rf"""([.#]?)({_NAME})|\[([\w-]+)(?:=["']?([^\]"']*)["']?)?\]|\*|(\s*>\s*|\s+)|(.)""")
 _UNKNOWN_PART = re.compile(r"(?<!\\):[\w-]+(?:\([^()]*\))?|\[[\w-]+[~|^$*]=[^\]]*\]|^.*[+~]\s*")
 _ESCAPE = re.compile(r"\\3(\d) ?|\\(.)")
+_PHRASE = 60  # characters
 _MAX_STEPS = 8  # of one selector, and of blocks within blocks
 _MAX_COMPARISONS = 300_000  # of a rule with an element; past that, the sheets count for nothing
 
@@ -62,9 +63,15 @@ def apply_styles(nodes: Sequence[Node], sheets: Iterable[str]) -> None:
                         winners[node, rule.property] = rule
     for (node, name), rule in winners.items():
         inline = node.attrs.get("style", "")
+        if name == "visibility" and not _is_phrase(node):  # scripts let cards and panels fade in
+            continue
         if rule.has_effect and (rule.priority[0] or name not in inline):
             is_struck = name == "text-decoration"
             node.attrs = {**node.attrs, **({"style": f"{inline};{name}:line-through"} if is_struck else {"hidden": ""})}
+
+
+def _is_phrase(node: Node) -> bool:
+    return node.tag not in ("a", "button") and all(child.text and len(child.text) < _PHRASE for child in node.children)
 
 
 def _declarations(css: str) -> Iterator[tuple[str, str, str, bool]]:

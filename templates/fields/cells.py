@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from segmenter.cues.values.kinds import has_word
+from segmenter.cues.values.kinds import CURRENCY, has_word, kind_of
 
 SHOWN = "shown"  # the source of a value that is more than its text nodes, or less
+FILE_NAME = "file-name"  # the source of a value that is the last part of a link's path
 LINKED = "@ld:"  # how the source of a value from linked data begins
 
 _LEADING_MARKS = re.compile(r"(?:[|·•»›,;:/▼►▸]+\s*|[-–—>~]+\s+)+")
+_SIGN = re.compile(r"[-–—<>~] ?$")
+_AMOUNT = re.compile(rf"(?:{CURRENCY.pattern} ?)?[.,]?\d")
 _TRAILING_MARKS = re.compile(r"(?:\s*[|·•,;(\[]|\s+[-–—/»›>→~<]+)+$")
 
 
@@ -26,9 +29,26 @@ class Cell(NamedTuple):
     node: int | None = None
 
 
-def trim(text: str) -> str:
-    """A value without the separators that stood between it and its neighbours. Stored site templates rely on it."""
-    if (text[0].isalnum() and text[-1].isalnum()) or not has_word(text):
+def trim(text: str, *, opens_line: bool = True) -> str:
+    """A value without the separators that stood between it and its neighbours. Stored site templates rely on it.
+
+    A sign before an amount is no separator, unless other text stands before it on its line.
+    """
+    bare = without_marks(text)
+    if len(bare) == len(text) or not is_amount(bare):
+        return bare
+    sign = _SIGN.search(text.partition(bare)[0])
+    return f"{sign[0]}{bare}" if sign and (opens_line or sign[0][0] == "<") else bare
+
+
+def is_amount(text: str) -> bool:
+    """Whether a sign before it would change its meaning."""
+    return _AMOUNT.match(text) is not None and kind_of(text) not in ("year", "date", "time", "phone")
+
+
+def without_marks(text: str) -> str:
+    """A text without the marks at its ends that may be separators."""
+    if (text[0].isalnum() and (text[-1].isalnum() or text.endswith("..>"))) or not has_word(text):
         return text
     if leading := _LEADING_MARKS.match(text):
         text = text if text[0] == "/" and text[1] != " " else text[leading.end() :]

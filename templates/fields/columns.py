@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
+from zlib import crc32
 
 from segmenter.cues.values.kinds import kind_of
 from segmenter.cues.values.names import name_in_class, name_of_property, slug
@@ -18,6 +19,7 @@ from segmenter.templates.fields.split.values import Value
 OTHER = "other"
 _SAMPLE = 12
 _MARKUP_SAMPLE = 3
+_JOINS = ",;"  # `text_of` may put them between pieces
 
 Item = TypeVar("Item")
 Cells = dict[RecordPieces, Cell]
@@ -29,17 +31,22 @@ def usual(items: Iterable[Item]) -> Item:
     return max(dict.fromkeys(listed), key=listed.count)
 
 
+def _sample(values: list[Value]) -> list[Value]:
+    """A few values, chosen by their texts, so that one record more or fewer seldom changes which."""
+    return sorted(values, key=lambda value: crc32(value.text[:80].encode(errors="replace")))[:_SAMPLE]
+
+
 class Column:
     def __init__(self, values: list[Value]) -> None:
         self.values = values
         self.header = values[0].header
         captions = Counter([value.caption for value in values if value.caption])
         self.caption = captions.most_common(1)[0][0] if 3 * captions.total() > len(values) else ""
-        self.sample = values[:: len(values) // _SAMPLE + 1]
+        self.sample = _sample(values)
         self.texts = [value.text for value in self.sample]
         self.borrowed = ""  # the name that the detail pages give its values
         self.alone = True  # no other column has its header
-        self.is_former_price = False
+        self.replaced_by: Column | None = None  # for struck values and former prices: the column of those that apply
         self.name = ""
 
     @cached_property
@@ -65,7 +72,7 @@ class Column:
     @cached_property
     def elements(self) -> list[list[Node]]:
         """For a few values, the elements that hold that value and no other, innermost first."""
-        return [_elements(value) for value in self.sample[:: len(self.sample) // _MARKUP_SAMPLE + 1]]
+        return [_elements(value) for value in self.sample[:_MARKUP_SAMPLE]]
 
     @cached_property
     def marked(self) -> str:
@@ -77,6 +84,12 @@ class Column:
         """Where each value of the sample links to."""
         leaves = [(value.record.page, _middle(value).leaf) for value in self.sample]
         return [page.link_url(leaf.link) if leaf and leaf.link else None for page, leaf in leaves]
+
+    @property
+    def slot(self) -> int:
+        """The place in a table's rows whose cells its values fill, or 0."""
+        cell, pieces = self.values[0].core.cell, self.values[0].pieces
+        return cell.slot if cell and cell.node.stop - cell.node.start <= len(pieces) else 0
 
     @property
     def key(self) -> Hashable:
@@ -97,13 +110,14 @@ def cell_of(value: Value) -> Cell:
     first = value.pieces[0]
     if len(value.pieces) == 1 and first.type == WORDS and first.leaf:
         return Cell(value.text, (first.leaf.index,))
-    leaves = tuple(dict.fromkeys([piece.leaf.index for piece in value.pieces if piece.leaf]))
+    pieces = [part for piece in value.pieces for part in piece.parts or [piece]]
+    leaves = tuple(dict.fromkeys([piece.leaf.index for piece in pieces if piece.leaf]))
     is_text = all(piece.type in (WORDS, MARK) for piece in value.pieces)
-    return (
-        Cell(value.text, leaves)
-        if is_text
-        else Cell(value.text, leaves, SHOWN, first.node.common_ancestor(value.pieces[-1].node).index)
-    )
+    if is_text and sum(map(value.text.count, _JOINS)) <= sum(
+        piece.text.count(one) for piece in pieces for one in _JOINS
+    ):
+        return Cell(value.text, leaves)
+    return Cell(value.text, leaves, SHOWN, first.node.common_ancestor(pieces[-1].node).index)
 
 
 def _name_in(nodes: Sequence[Node]) -> str:
@@ -128,7 +142,8 @@ def _elements(value: Value) -> list[Node]:
     while node is not None and (node.depth >= top or _holds_little_else(node, value)) and len(found) < 6:
         if node.depth <= value.record.holder.depth:
             break
-        found += [node] * (node.tag != TEXT)
+        if node.tag != TEXT:
+            found.append(node)
         node = node.parent
     return found
 
@@ -144,3 +159,13 @@ def by_record(column: Column) -> dict[RecordPieces, Value]:
 
 def is_sparse(count: int, records: Sequence[RecordPieces]) -> bool:
     return 3 * count < len(records)
+
+
+def without(values: Collection[Value], columns: Sequence[Column], records: Sequence[list[Value]]) -> list[Column]:
+    """The columns less these values, which have become part of others. They are taken out of their records too."""
+    if not values:
+        return list(columns)
+    for own in records:
+        own[:] = [value for value in own if value not in values]
+    remaining = ((column, [value for value in column.values if value not in values]) for column in columns)
+    return [column if len(own) == len(column.values) else Column(own) for column, own in remaining if own]

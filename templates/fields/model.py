@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from segmenter.models.classifiers import Boosted, Network, Stored
-from segmenter.models.files import load_part
+from segmenter.models.files import load_part, require_known
 from segmenter.models.softmax import Softmax
 from segmenter.settings import StrPath
 from segmenter.templates.fields.align import alignment, relevance
@@ -11,7 +11,7 @@ from segmenter.templates.fields.split import neighbours
 
 
 class FieldModel(Stored, frozen=True):
-    """Each classifier but the last gives log odds."""
+    """Each classifier but the last gives log odds. Each names its features, and is handed those alone."""
 
     captions: Boosted  # that the text before a boundary is the caption of what follows
     joins: Boosted  # that the pieces at a boundary are one value
@@ -27,8 +27,7 @@ class FieldModel(Stored, frozen=True):
             "relevance": relevance.FEATURES,
         }
         for name, features in expected.items():
-            if getattr(self, name).features != features:
-                raise ValueError(f"`{name}` has other features than this release")
+            require_known(getattr(self, name).features, features.__contains__)
 
 
 def load_model(path: StrPath | None = None) -> FieldModel:

@@ -3,39 +3,38 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
-from segmenter.cues.values.kinds import kind_of, number_in
+from segmenter.cues.status.searches import query_words
 from segmenter.page import Node, Page, Span
-from segmenter.page.tokens import words
-from segmenter.templates.fields.align import relevance, tidying
-from segmenter.templates.fields.align.alignment import align, caption_key
+from segmenter.templates.fields.align import tidying
+from segmenter.templates.fields.align.alignment import align, caption_key, qualify_captions
 from segmenter.templates.fields.align.attributes import companions, link_cells, picture_columns
-from segmenter.templates.fields.align.prices import with_reductions
-from segmenter.templates.fields.cells import LINKED, Cell
+from segmenter.templates.fields.align.keeping import keep_differences, tells_records_apart
+from segmenter.templates.fields.align.replacements import with_replacements
+from segmenter.templates.fields.cells import Cell
 from segmenter.templates.fields.columns import OTHER, Cells, Column, is_sparse
 from segmenter.templates.fields.model import FieldModel
 from segmenter.templates.fields.name import names
 from segmenter.templates.fields.name.borrowing import borrow_names, label_flat_records
-from segmenter.templates.fields.read.detail_pages import Boilerplate, read_detail_pages
-from segmenter.templates.fields.read.linked_data import linked_data, name_of_path
+from segmenter.templates.fields.name.spare_names import spare_name
+from segmenter.templates.fields.read.grids import Names
+from segmenter.templates.fields.read.inner_lists import fold_inner_tables, fold_lists
 from segmenter.templates.fields.read.pieces import Piece, RecordPieces, read_records
 from segmenter.templates.fields.read.places import Place
 from segmenter.templates.fields.split.decisions import Decisions, decide
+from segmenter.templates.fields.split.icons import sort_pieces
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import PieceRow
-from segmenter.templates.fields.split.values import find_values, sort_pieces
+from segmenter.templates.fields.split.running_text import join_running_text
+from segmenter.templates.fields.split.values import find_values
 
 RESERVED = ("detail_url", "page_url")
-_RELEVANT = -4.0  # log odds; labels name only a few of the columns that are worth having
-_CAPTIONED = 1.5
-_REPEATED = 0.9  # of a detail field's values; if the list has as many, it is the list's column
 
 Row = dict[str, Cell]
 
 
-class _Builder:
+class TableBuilder:
     """Aligns each batch together with a few records of the earlier ones, whose cells pass their names on.
 
     That also lets a last page with one record profit from what the earlier pages showed.
@@ -64,12 +63,15 @@ class _Builder:
         """The columns of text, with the names that they had before, and those of pictures."""
         running, icons, pictures = sort_pieces(records)
         found = Boundaries(PieceRow(running), detail=self._IS_DETAIL)
-        before = decide(found, self._model.captions, self._model.joins, self._decisions)
-        columns = list(map(Column, align(find_values(records, found, icons, before), self._model.same_field)))
-        headers = Counter(column.header for column in columns)
-        for column in columns:
-            column.alone = not column.header or headers[column.header] == 1
-        columns, used = with_reductions(columns), set()
+        before = decide(found, records, self._model.captions, self._model.joins, self._decisions)
+        values = find_values(records, found, icons, before)
+        if self._IS_DETAIL:
+            join_running_text(values)
+        qualify_captions(values)
+        columns = [Column(own) for own in align(values, self._model.same_field)]
+        columns = keep_differences(tidying.with_repeats_joined(columns, values), values)
+        columns, used = with_replacements(_with_headers_counted(columns), values), set()
+        _with_headers_counted(columns)
         for column in sorted(columns, key=lambda column: -len(column.values)):
             if self._names and (name := self._earlier_name(column)) not in used:
                 column.name = name
@@ -77,45 +79,41 @@ class _Builder:
         return columns, picture_columns(records, pictures)
 
     def _earlier_name(self, column: Column) -> str:
-        votes = Counter(self._earlier.get((value.pieces[0], value.header)) for value in column.values)
+        votes = Counter(self._earlier.get((value.core, value.header)) for value in column.values)
         del votes[None]
         return (votes.most_common(1)[0][0] if votes else "") or self._by_key.get(_key(column), "")
 
     def _name(self, columns: list[Column], records: Sequence[RecordPieces]) -> tuple[list[Column], list[Column]]:
         """Name the columns. Gives those that stay, and those that have too little to say for a column of their own."""
-        options = names.propose(columns, len(records), self._model.names, detail=self._IS_DETAIL) if columns else {}
+        current = [column for column in columns if column.name or not column.replaced_by]
+        options = names.propose(current, len(records), self._model.names, detail=self._IS_DETAIL) if current else {}
         chosen = names.choose(options, self._names)
         kept: list[Column] = []
         strays = []
         for column in columns:
-            if (
-                not column.name
-                and not column.caption
-                and kept
-                and is_sparse(len(column.values), records)
-                and tidying.continues(column, kept[-1])
-            ):
+            is_rare = not column.name and not column.replaced_by and is_sparse(len(column.values), records)
+            if is_rare and not column.caption and kept and tidying.continues(column, kept[-1]):
                 tidying.extend(kept[-1], column)
-            elif column.name or column in chosen or (column.header and column.alone):
-                kept.append(column)
-            elif is_sparse(len(column.values), records) or (
-                column.distinct == 1 < len(column.values) and not options[column]
-            ):
+            elif is_rare and column not in chosen and not (column.header and column.alone) and not column.slot:
                 strays.append(column)
             else:
                 kept.append(column)
-        for column in sorted(kept, key=lambda column: column not in chosen):
+        while 2 * len({value.record for column in strays for value in column.values}) > len(records) > 2:
+            strays.remove(fullest := max(strays, key=lambda column: len(column.values)))
+            kept = [column for column in columns if column is fullest or column in kept]
+        for column in sorted(kept, key=lambda column: (column.replaced_by is not None, column not in chosen)):
             if not column.name:
-                wanted = chosen.get(column) or names.second_best(column, options[column])
-                is_weak = wanted in self._claimed or wanted in (names.NAMELESS, "number")
-                column.name = self._claim(names.qualified(column, wanted) if is_weak else wanted)
+                taken = {*self._claimed, *RESERVED}
+                column.name = self._claim(
+                    chosen.get(column) or spare_name(column, options.get(column, []), columns, taken)
+                )
                 self._by_key.setdefault(_key(column), column.name)
         self._by_key.pop(None, None)
         return kept, strays
 
     def _claim(self, name: str) -> str:
         is_foreign = name in self._taken and name not in self._claimed
-        name = names.numbered(self._PREFIX * is_foreign + name, {*self._taken, *RESERVED})
+        name = names.numbered(self._PREFIX + name if is_foreign else name, {*self._taken, *RESERVED})
         self._taken.add(name)
         self._claimed.add(name)
         return name
@@ -165,18 +163,28 @@ class _Builder:
         examples = set(self._examples)
         for column in columns:
             self._earlier.update(
-                {(one.pieces[0], one.header): column.name for one in column.values if one.record in examples}
+                {(one.core, one.header): column.name for one in column.values if one.record in examples}
             )
 
 
+def _with_headers_counted(columns: list[Column]) -> list[Column]:
+    headers = Counter(column.header for column in columns if not column.replaced_by)
+    for column in columns:
+        column.alone = not column.header or (headers[column.header] == 1 and not column.replaced_by)
+    return columns
+
+
 def _key(column: Column) -> Hashable:
+    if column.replaced_by:
+        return None
     return (column.header, caption_key(column.caption)) if column.caption or (column.header and column.alone) else None
 
 
-class ListTable(_Builder):
+class ListTable(TableBuilder):
     def __init__(self, model: FieldModel, taken: set[str]) -> None:
         super().__init__(model, taken)
         self._holders: list[Node] = []
+        self._headers: dict[int, Names] = {}
         self._controls: dict[tuple[str, str], str] = {}  # their names, by header and by the words that they showed
 
     def add(
@@ -186,15 +194,21 @@ class ListTable(_Builder):
         urls: Sequence[str | None],
         details: Mapping[str | None, Page],
         labels: Mapping[int, int],
+        searched: Collection[str] = (),
     ) -> list[Row]:
         """The filled cells of each record, by column name.
 
         `details` are the detail pages at hand, and `labels` the columns that a solver gave the leaves.
+        `searched` are the values of the search, beside those that the page itself shows.
         """
-        records = read_records(page, spans, self._root, self._holders)
+        records = read_records(page, spans, self._root, self._holders, self._headers)
+        fold_inner_tables(records)
+        fold_lists(records, detail=False)
+        words = query_words(page)
+        asked = {*words, " ".join(words), *(value.lower() for value in searched)}
         self._holders = self._holders or [record.holder for record in records[: self._EXAMPLES]]
         for record, url in zip(records, urls, strict=True):
-            record.url = url
+            record.url, record.searched = url, asked
         captions = label_flat_records(records, details, labels)
         every = [*self._examples, *records]
         columns, pictures = self._columns(every)
@@ -218,7 +232,7 @@ class ListTable(_Builder):
     def _control(self, column: Column, records: int) -> str:
         """The name of a column of controls, or "". Words that were a control on an earlier page are one on this."""
         earlier = [self._controls.get((value.header, value.text)) for value in column.values]
-        if not all(earlier) and not tidying.is_control(column, records):
+        if not (all(earlier) or tidying.is_control(column, records)) or tells_records_apart(column):
             return ""
         name = next(filter(None, earlier), "") or tidying.name_of_control(column)
         if column.distinct <= tidying.FEW_TEXTS and tidying.is_worded_link(column):
@@ -237,105 +251,3 @@ def _has(table: Mapping[str, Cells], cells: Cells) -> bool:
         all(record in own and own[record].value == cell.value for record, cell in cells.items())
         for own in table.values()
     )
-
-
-class DetailPage(NamedTuple):
-    page: Page
-    listed: Row  # what the list shows of its record
-
-
-def title_of(row: Row) -> str:
-    return next((row[name].value for name in ("title", "name", "subject") if name in row), "")
-
-
-class DetailTable(_Builder):
-    _IS_DETAIL = True
-    _PREFIX = "detail_"
-    _EXAMPLES, _PAGES = 8, 24
-
-    def add(self, pages: Sequence[DetailPage], boilerplate: Boilerplate) -> list[Row]:
-        """The filled cells of each page: what it says of its own record, less what the list already shows."""
-        records = read_detail_pages([(page, title_of(listed)) for page, listed in pages], boilerplate, self._root)
-        for record, (_, listed) in zip(records, pages, strict=True):
-            record.listed = {name: _folded(cell.value) for name, cell in listed.items()}
-            record.amounts = {
-                name: number_in(cell.value) for name, cell in listed.items() if kind_of(cell.value) == "price"
-            }
-        every = [*self._examples, *records]
-        columns, pictures = self._columns(every)
-        columns = relevance.candidates(columns, len(every))
-        odds = self._model.relevance.score(relevance.features(columns, len(every)))
-        columns = [
-            column
-            for column, own in zip(columns, odds, strict=True)
-            if column.name or own + _CAPTIONED * bool(column.key) > _RELEVANT
-        ]
-        columns, strays = self._name(_without_listed(tidying.without_copies(columns)), every)
-        table = self._text_cells(columns, every)
-        for name, cells in pictures.items():
-            if name in self._by_key or (name == "image" and not is_sparse(len(cells), every) and not _listed_as(cells)):
-                table[self._name_for(name, name)] = cells
-        for path, cells in _linked_cells(records).items():
-            is_varied = len(records) == 1 or len({cell.value for cell in cells.values()}) > 1
-            is_new = (
-                is_varied and not _listed_as(cells) and not any(_says_the_same(cells, own) for own in table.values())
-            )
-            name = name_of_path(path)
-            is_new = is_new and not _is_listed_number(cells)
-            if LINKED + path in self._by_key or (
-                is_new and name and self._claimed.isdisjoint((name, self._PREFIX + name))
-            ):
-                table[self._name_for(LINKED + path, name)] = cells
-        if strays:
-            table[self._name_for(OTHER, OTHER)] = tidying.gathered(strays)
-        return self._rows(records, table, columns)
-
-
-def _linked_cells(records: Sequence[RecordPieces]) -> dict[str, Cells]:
-    paths: dict[str, Cells] = {}
-    for record in records:
-        for path, value in linked_data(record.page).items():
-            paths.setdefault(path, {})[record] = Cell(value, (), LINKED + path)
-    return paths
-
-
-def _folded(value: str) -> str:
-    return "".join(words(value[:300]))
-
-
-def _says_the_same(cells: Cells, others: Cells) -> bool:
-    same = sum(
-        record in others and _folded(others[record].value) == _folded(cell.value) for record, cell in cells.items()
-    )
-    return same >= _REPEATED * len(cells)
-
-
-def _is_listed_number(cells: Cells) -> bool:
-    """Linked data spell the list's "$1,200.00" as 1200."""
-    if any(kind_of(cell.value) != "number" for cell in cells.values()):
-        return False
-    matches: Counter[str] = Counter()
-    for record, cell in cells.items():
-        matches.update([name for name, amount in record.amounts.items() if amount == number_in(cell.value)])
-    return any(count >= _REPEATED * len(cells) for count in matches.values())
-
-
-def _listed_as(cells: Cells) -> str | None:
-    matches: Counter[str] = Counter()
-    for record, cell in cells.items():
-        value = _folded(cell.value)
-        matches.update([name for name, listed in record.listed.items() if listed == value])
-    return next((name for name, count in matches.most_common(1) if count >= _REPEATED * len(cells)), None)
-
-
-def _without_listed(columns: Sequence[Column]) -> list[Column]:
-    """Drop what repeats a column of the list. Of two captioned fields with its values, only one can be that column."""
-    kept = []
-    matched: set[str] = set()
-    for column in columns:
-        name = None if column.name else _listed_as(column.cells())
-        if name is None or (column.caption and name in matched):
-            kept.append(column)
-        elif column.caption:
-            matched.add(name)
-    return kept

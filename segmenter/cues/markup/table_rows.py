@@ -1,17 +1,23 @@
-"""The rows of tables and ARIA grids: the one kind of list whose markup says what its records are."""
+"""The rows, cells and headers of tables and ARIA grids: the one kind of list whose markup says what its records are."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from segmenter.cues.controls.links import leads_up
-from segmenter.cues.markup.headers import is_header_row, is_total_row
+from segmenter.cues.markup.headers import is_header_row, is_total_row, reads_as_header
 from segmenter.page import Node, Page
 
 _GRIDS = frozenset({"table", "grid", "treegrid"})
+_CELL_ROLES = frozenset({"cell", "gridcell", "rowheader", "columnheader"})
+_MAX_SPAN = 100  # a wider `colspan` means "all"
+_MAX_REACHING = 30  # cells that reach down at one time; each is copied into every row that it reaches
+_MAX_HEADER_ROWS = 3
+
+Placed = list[tuple[Node, int, int]]  # a row's cells, each with its first column and its width
 
 
 class TableRows(NamedTuple):
@@ -22,45 +28,69 @@ class TableRows(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether one header names the cells of every row, so that a row is a record and nothing else is."""
-        return len(self.header) > 1 and all(len(_cells(row)) == len(self.header) for row in self.rows)
-
-
-def tables_of(page: Page, elements: Sequence[Node]) -> list[TableRows]:
-    """The tables among these elements, which show something."""
-    owned: defaultdict[Node, list[Node]] = defaultdict(list)
-    for row in elements:
-        if (row.tag == "tr" or ("role" in row.attrs and row.attrs["role"] == "row")) and (table := _table_of(row)):
-            owned[table].append(row)
-    return [_read(page, table, rows) for table, rows in owned.items()]
-
-
-def _table_of(row: Node) -> Node | None:
-    node = row.parent
-    while node is not None and not is_table(node):
-        node = node.parent
-    return node
+        return len(self.header) > 1 and all(len(_children(row)) == len(self.header) for row in self.rows)
 
 
 def is_table(node: Node) -> bool:
     return node.tag == "table" or node.attrs.get("role") in _GRIDS
 
 
-def _read(page: Page, table: Node, rows: Sequence[Node]) -> TableRows:
+def is_row(node: Node) -> bool:
+    return node.tag == "tr" or ("role" in node.attrs and node.attrs["role"] == "row")
+
+
+def table_of(row: Node) -> Node | None:
+    node = row.parent
+    while node is not None and not is_table(node):
+        node = node.parent
+    return node
+
+
+def tables_of(page: Page, elements: Sequence[Node]) -> list[TableRows]:
+    """The tables among these elements, which show something. One whose header changes counts once for each header."""
+    owned: defaultdict[Node, list[Node]] = defaultdict(list)
+    for row in elements:
+        if is_row(row) and (table := table_of(row)):
+            owned[table].append(row)
+    return [read_rows(page, table, part) for table, rows in owned.items() for part in _parts(page, rows)]
+
+
+def _parts(page: Page, rows: Sequence[Node]) -> Iterator[Sequence[Node]]:
+    """The rows, divided before each header that names other columns than the header above it."""
+    start, names, last = 0, list[str](), 0
+    for at, row in enumerate(rows):
+        if len(row.children) > 2 and is_header_row(row):
+            own = [page.text_of(cell) for cell in row.children[1:]]  # the first may be the title of a group
+            if names and at > last + 1 and not set(own) <= {*names, ""} and not any(map(_has_digit, own)):
+                yield rows[start:at]
+                start, names = at, []
+            names, last = names + own, at
+    yield rows[start:]
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def read_rows(page: Page, table: Node, rows: Sequence[Node]) -> TableRows:
+    """The header and the records among these rows of a table."""
     headers, data = [], []
     for row in rows:
         if is_header_row(row):
             headers.append(row)
-        elif first := next((leaf.text for leaf in page.leaves[row.start : row.stop] if leaf.text), ""):
-            data += [row] * (not leads_up(first))
+        elif (first := next((leaf.text for leaf in page.leaves[row.start : row.stop] if leaf.text), "")) and (
+            not leads_up(first)
+        ):
+            data.append(row)
     while (len(data) > 1 or (data and headers)) and is_total_row(page, data[-1]):
         data.pop()
     above = [row for row in headers if not data or row.index < data[0].index]
-    return TableRows(
-        table, tuple(map(page.text_of, _cells(above[0]))) if len(above) == 1 else ("",) * bool(above), data
-    )
+    if len(above) == 1:
+        return TableRows(table, tuple(map(page.text_of, _children(above[0]))), data)
+    return TableRows(table, ("",) if above else (), data)
 
 
-def _cells(row: Node) -> list[Node]:
+def _children(row: Node) -> list[Node]:
     return [cell for cell in row.children if cell.tag not in ("script", "template", "input", "form")]
 
 
@@ -77,3 +107,116 @@ def row_families(tables: Sequence[TableRows]) -> Iterator[list[Node]]:
             rows.sort(key=lambda row: row.index)
             if all(row.end <= following.index for row, following in pairwise(rows)):
                 yield rows
+
+
+def place_cells(table: Node) -> dict[Node, Placed]:
+    """The cells of each row of a table or an ARIA grid, with their columns."""
+    if table.tag == "table":
+        return _place_by_spans(table)
+    rows = _nearest(table, ("row",))
+    keys: dict[str, int] = {}  # a grid may name its columns, and move their cells about by its style
+    placed: dict[Node, Placed] = {}
+    for row in rows:
+        column, placed[row] = 0, []
+        for cell in _nearest(row, _CELL_ROLES):
+            if "aria-colindex" in cell.attrs:
+                column = _number(cell, "aria-colindex") - 1
+            elif "col-id" in cell.attrs:
+                column = keys.setdefault(cell.attrs["col-id"], len(keys))
+            width = min(max(_number(cell, "aria-colspan"), 1), _MAX_SPAN)
+            placed[row].append((cell, column, width))
+            column += width
+    return placed
+
+
+def _nearest(top: Node, roles: Container[str]) -> list[Node]:
+    """The elements with one of these roles below an element, but not those within them."""
+    found, pending = [], top.children[::-1]
+    while pending:
+        node = pending.pop()
+        if node.attrs.get("role") in roles:
+            found.append(node)
+        elif node.end > node.index + 1:
+            pending += node.children[::-1]
+    return found
+
+
+def _place_by_spans(table: Node) -> dict[Node, Placed]:
+    """The table model of HTML: a cell takes the first column that no cell from above still fills."""
+    placed: dict[Node, Placed] = {}
+    for section in table.children:
+        reaching: dict[int, tuple[Node, int, int]] = {}  # column -> cell, its width, the rows it has left
+        for row in [section] if section.tag == "tr" else section.children:
+            if row.tag != "tr":
+                continue
+            above, column = reaching, 0
+            cells = [(node, start, width) for start, (node, width, _) in above.items()]
+            reaching = {start: (node, width, left - 1) for start, (node, width, left) in above.items() if left > 1}
+            for node in row.children:
+                if node.tag in ("td", "th"):
+                    while column in above:
+                        column += above[column][1]
+                    width = height = 1
+                    if "colspan" in node.attrs or "rowspan" in node.attrs:
+                        width = min(max(_number(node, "colspan"), 1), _MAX_SPAN)
+                        height = _number(node, "rowspan") or len(section.children)
+                    cells.append((node, column, width))
+                    if height > 1 and len(reaching) < _MAX_REACHING:
+                        reaching[column] = (node, width, height - 1)
+                    column += width
+            placed[row] = sorted(cells, key=lambda cell: cell[1]) if above else cells
+    return placed
+
+
+def _number(cell: Node, name: str) -> int:
+    written = cell.attrs.get(name, "").strip()
+    return int(written[:9]) if written.isascii() and written.isdigit() else 1
+
+
+def headers_above(page: Page, placed: Mapping[Node, Placed], records: Container[Node]) -> dict[Node, list[Placed]]:
+    """For each row that belongs to a record, the rows above it that name its columns."""
+    found: dict[Node, list[Placed]] = {}
+    headers: list[Placed] = []
+    between: list[Node] = []  # the rows of several cells since the last record
+    for row, cells in placed.items():
+        if row in records:
+            marked = _last_run([one for one in between if _names_columns(one, placed[one])], between)
+            if not found and not marked and between and reads_as_header(page, between[-1], row):
+                marked = between[-1:]
+            if marked and (not found or len(placed[marked[-1]]) >= len(cells)):
+                headers = [placed[one] for one in marked[-_MAX_HEADER_ROWS:]]
+            found[row], between = headers, []
+        elif sum(node.stop > node.start for node, _, _ in cells) > 1:
+            between.append(row)
+    return found
+
+
+def _names_columns(row: Node, cells: Placed) -> bool:
+    return is_header_row(row) or all(node.attrs.get("role") == "columnheader" for node, _, _ in cells)
+
+
+def _last_run(marked: Sequence[Node], rows: Sequence[Node]) -> list[Node]:
+    """The last of the marked rows that follow one another."""
+    stop = rows.index(marked[-1]) + 1 if marked else 0
+    count = 0
+    while count < len(marked) and marked[-1 - count] is rows[stop - 1 - count]:
+        count += 1
+    return list(rows[stop - count : stop])
+
+
+def header_apart(table: Node, width: int) -> list[Placed]:
+    """A grid that scrolls keeps its header in a table of its own, just before."""
+    node = table
+    for _ in range(3):
+        if node.parent is None:
+            break
+        before = node.parent.children[: node.parent.children.index(node)][-1:]
+        while before and before[0].tag == "div":
+            before = before[0].children[-1:]
+        if before and before[0].tag == "table":
+            rows = _place_by_spans(before[0])
+            return [
+                cells for row, cells in rows.items() if len(rows) == 1 and is_header_row(row) and len(cells) == width
+            ]
+        node = node.parent
+    return []

@@ -64,6 +64,24 @@ _TOPICS = {
 }
 TOPICS = {word: topic for topic, words in _TOPICS.items() for word in words.split()}
 PREPOSITIONS = frozenset("by von par por door av od in on at for from to of de di am im en and".split())
+# Words that change what the number beside them says.
+QUALIFIERS = frozenset(
+    (
+        *"from to under over about approx around ca circa min max not no only each net gross plus est".split(),
+        *"ab bis etwa dès env desde hasta da fino vanaf od от до около".split(),
+        *(
+            "up to",
+            "at least",
+            "at most",
+            "less than",
+            "more than",
+            "starting at",
+            "as low as",
+            "bis zu",
+            "à partir de",
+        ),
+    )
+)
 
 # A class is free text. It names a column only if it ends in one of these.
 _FACTS = frozenset(
@@ -72,7 +90,8 @@ _FACTS = frozenset(
     bids bio birthday borough brand breed budget building byline campus capacity cast categories category chain channel
     citation citations city client club code collection comments committee company competition condition constituency
     contact contract country county course court created creator credits cuisine currency date dates day deadline dealer
-    degree delivery department departure description designer destination developer difficulty dimensions director
+    degree delivery department deposit departure description designer destination developer difficulty dimensions
+    director
     discount distance district doi domain downloads duration edition editor email employer engine episode event excerpt
     experience expires faculty favorites favourites fax features fee floor followers format forum fuel genre genres
     grade hours id industry ingredients institution instructor isbn issue journal keywords language league licence
@@ -105,6 +124,22 @@ _WRAPPERS = frozenset(
 _STRUCTURAL = frozenset({"url", "offers", "item", "item_list_element", "main_entity"})
 _TECHNICAL = (("test", "id"), ("entity", "reference"))
 _STYLE_CLASS = re.compile(r"(?:text|font|[mp][trblxyse]?|justify|items|align|bg|fa|icon|is|has|a|d|u|w)-|.*:")
+# For a column that has no other name.
+_HASH = re.compile(r"(?<=[A-Za-z])(?:-sc-.*|__(?=.{0,4}[A-Z\d_-])[\w-]{5}$)|(?<=[a-z]_)(\w+?)__\w{5}$")
+_UTILITY = re.compile(
+    r"(?:col|row|flex|grid|btn|js|ng|css|sc|mod|tw|float|whitespace|leading|border|list-group|table)\b"
+)
+_PRONOUNCEABLE = re.compile(r"(?=.{4,16}$)(?:[^aeiouy]{0,3}[aeiouy]{1,3})+[^aeiouy]{0,4}")
+_LOOKS = frozenset(
+    "active actual base black blue body bold bottom button card center class clear dark default desktop element entry "
+    "first full gray green grey hidden horizontal inline large last left light main medium middle mobile module muted "
+    "normal only outer panel primary product result right secondary section show single small span strong style styled "
+    "table tile vertical visible white wide widget".split()
+)
+_PLAIN_WORDS = frozenset(
+    "alert attributes caption colors colours details extras footer highlights info meta metadata notice options "
+    "specs stats subheader variant warning".split()
+)
 _SIGNS = {"#": "number", "№": "number", "%": "percent"}
 _MAX_WORDS = 5
 _MAX_CHARACTERS = 40
@@ -156,3 +191,21 @@ def name_in_class(written: str) -> str:
     if last in ("name", "title") and before in _FACTS and before != "event":
         return before
     return f"{before}_{last}" if before in _QUALIFIERS or (before and last in ("number", "id")) else last
+
+
+@lru_cache(maxsize=4096)
+def words_in_class(written: str) -> str:
+    """The last words of a class, such as `parking` in `item-parking`, unless they tell of its looks or are a hash."""
+    written = _HASH.sub("", written).partition("--")[0]
+    if _STYLE_CLASS.match(written) or _UTILITY.match(written) or any(map(str.isdigit, written.rstrip("0123456789"))):
+        return ""
+    words = words_of(written)
+    is_compound = len(words) > 1 and (not written.isalpha() or (written[0].islower() and len(words[0]) > 3))
+    while words and (words[-1] in _WRAPPERS or words[-1] in _LOOKS):
+        words.pop()
+    if not words or not _PRONOUNCEABLE.fullmatch(words[-1]) or not (is_compound or words[-1] in _PLAIN_WORDS):
+        return ""
+    is_field = words[-1] in MEANING or words[-1] in _FACTS
+    before = words[-2] if is_field and len(words) > 1 else ""
+    is_telling = _PRONOUNCEABLE.fullmatch(before) and before not in _WRAPPERS and before not in _LOOKS
+    return f"{before}_{words[-1]}" if is_telling else words[-1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from segmenter.cues.markup.widgets import unfolded
@@ -10,11 +10,12 @@ from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.reading.details import DetailPages
 from segmenter.settings import StrPath
 from segmenter.templates.fields import Cell
+from segmenter.templates.fields.detail_table import DetailPage, DetailTable, title_of
 from segmenter.templates.fields.model import load_model
 from segmenter.templates.fields.name.names import numbered
 from segmenter.templates.fields.read.detail_pages import Boilerplate, boilerplate_of
-from segmenter.templates.fields.read.groups import HeadingKind, group_headings, name_of_groups
-from segmenter.templates.fields.table import DetailPage, DetailTable, ListTable, title_of
+from segmenter.templates.fields.read.groups import Groups, HeadingKind, name_of_groups
+from segmenter.templates.fields.table import ListTable
 from segmenter.templates.links.records import record_links
 
 _BATCH_NODES = 150_000  # about 50 MB of parsed detail pages are aligned at a time
@@ -38,6 +39,7 @@ class Tabulator:
         self._taken: set[str] = set()
         self._list = ListTable(load_model(model), self._taken)
         self._details = DetailTable(load_model(model), self._taken)
+        self._headings = Groups()
         self._groups: dict[HeadingKind, str] = {}
 
     @property
@@ -59,16 +61,26 @@ class Tabulator:
         return rows
 
     def list_rows(
-        self, page: Page, segmentation: Segmentation, details: DetailPages, *, with_details: bool
+        self,
+        page: Page,
+        segmentation: Segmentation,
+        details: DetailPages,
+        *,
+        with_details: bool,
+        goes_on: bool = False,
+        searched: Collection[str] = (),
     ) -> list[Row]:
-        """The rows as the list shows them, for a segmentation that has been through `with_links`."""
+        """The rows as the list shows them, for a segmentation that has been through `with_links`.
+
+        `goes_on` says that the page continues the one before, and `searched` has the values of its search.
+        """
         spans, urls = segmentation.spans, segmentation.detail_urls
         if with_details:  # their captions may name the list's columns
             list(details.fetch(url for url in urls[:_NAMING_PAGES] if url and details.may_fetch(url)))
         at_hand: dict[str | None, Page] = {url: detail for url in urls if url and (detail := details.at_hand(url))}
-        found = self._list.add(page, spans, urls, at_hand, segmentation.columns)
+        found = self._list.add(page, spans, urls, at_hand, segmentation.columns, searched)
         rows = [Row(cells, url) for cells, url in zip(found, urls, strict=True)]
-        self._add_groups(page, spans, rows)
+        self._add_groups(page, spans, rows, goes_on=goes_on)
         return rows
 
     def add_details(self, page: Page, spans: Sequence[Span], rows: Sequence[Row], details: DetailPages) -> None:
@@ -89,8 +101,8 @@ class Tabulator:
         unlisted = [DetailPage(unfolded(page), {}) for page in pages]
         return self._details.add(unlisted, Boilerplate(frozenset(), frozenset()))
 
-    def _add_groups(self, page: Page, spans: Sequence[Span], rows: Sequence[Row]) -> None:
-        for kind, cells in group_headings(page, spans, self._groups).items():
+    def _add_groups(self, page: Page, spans: Sequence[Span], rows: Sequence[Row], *, goes_on: bool) -> None:
+        for kind, cells in self._headings.headings(page, spans, goes_on=goes_on).items():
             if kind not in self._groups:
                 self._groups[kind] = numbered(name_of_groups(cells, self._taken), self._taken)
                 self._taken.add(self._groups[kind])

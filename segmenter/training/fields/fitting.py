@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,16 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
 
-from segmenter.models.classifiers import Array, Boosted, Network, standardised
+from segmenter.models.classifiers import Array, Boosted, Network
 from segmenter.models.softmax import Softmax
-from segmenter.training.fit import as_boosted
+from segmenter.training.fit import as_boosted, fit_network
 
 _DIGITS = 3
 _MIN_SITES = 4  # that must share a word of the pages before the model may hold it
 _PENALTY, _VOTE_PENALTY = 2.5, 0.2
+_DRAWN, _NETWORKS, _DECAY = 60_000, 2, 0.3
 _NEGLIGIBLE = 0.03
 
 
@@ -62,20 +60,11 @@ def fit_trees(examples: Sequence[Examples], features: Sequence[str], trees: int,
     )
 
 
-def fit_network(examples: Sequence[Examples], features: Sequence[str], units: int) -> Network:
+def fit_same_field(examples: Sequence[Examples], features: Sequence[str], units: int) -> Network:
+    """The rows are drawn by their weights."""
     rows, answers, weights = _stacked(examples)
-    drawn = np.random.default_rng(0).choice(len(rows), min(20 * len(rows), 60_000), p=weights / weights.sum())
-    means, scales = np.zeros(len(features)), np.ones(len(features))  # all are shares or small distances
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is meant
-        fitted = MLPClassifier((units,), alpha=0.03, max_iter=12, learning_rate_init=0.003, random_state=0)
-        fitted.fit(standardised(rows[drawn], means, scales).astype(float), answers[drawn])
-    (hidden, output), (hidden_bias, bias) = (
-        [part.round(_DIGITS) for part in own] for own in (fitted.coefs_, fitted.intercepts_)
-    )
-    return Network(
-        tuple(features), means, scales, hidden, hidden_bias, output[:, 0], np.zeros(len(features)), float(bias[0])
-    )
+    drawn = np.random.default_rng(0).choice(len(rows), min(20 * len(rows), _DRAWN), p=weights / weights.sum())
+    return fit_network(rows[drawn], answers[drawn], features, units, _NETWORKS, _DECAY)
 
 
 def fit_names(examples: Sequence[NameExample], classes: Sequence[str]) -> Softmax:

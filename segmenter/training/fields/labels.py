@@ -15,15 +15,17 @@ from segmenter.evaluation.matching import letters, locate
 from segmenter.page import Page, Span
 from segmenter.settings import Settings
 from segmenter.templates.fields.read.detail_pages import boilerplate_of, read_detail_pages
+from segmenter.templates.fields.read.inner_lists import fold_inner_tables, fold_lists
 from segmenter.templates.fields.read.pieces import MARK, Piece, RecordPieces, read_records
 from segmenter.templates.fields.read.places import Place
+from segmenter.training.fields.idioms import invented
 from segmenter.training.fields.layouts import variants
 from segmenter.web.site import Site
 
 _MAX_RECORDS, _MAX_DETAIL_PAGES = 60, 12
 # Users' searches often have one hit or a few, and labelled lists seldom do: parts of those stand in.
 _PARTS = ((slice(1, 2), 0.2), (slice(2, 4), 0.1), (slice(4, 8), 0.2))
-_VARIANT_WEIGHT = 0.12
+_VARIANT_WEIGHT, _IDIOM_WEIGHT = 0.12, 0.25
 
 Runs = dict[str, list[Piece]]  # by the label's name; empty if the record is labelled as having no such value
 
@@ -54,6 +56,8 @@ def labelled_tables(case: Case) -> Iterator[LabelledTable]:
             return
         spans, labels = [span for span, _ in found], [record for _, record in found]
         records = read_records(page, spans, Place())[:_MAX_RECORDS]
+        fold_inner_tables(records)
+        fold_lists(records, detail=False)
         for record, label in zip(records, labels, strict=False):
             record.url = label.detail_url
         yield from _with_parts(case.site, records, [label.fields for label in labels], is_detail=False)
@@ -67,6 +71,11 @@ def _variants(case: Case, labels: Sequence[LabelledRecord]) -> Iterator[Labelled
         records = read_records(page, spans, Place())
         is_detail = bool(page.find("h3")) and len(case.name) % 2 == 0  # captions read alike on both kinds of page
         yield LabelledTable(case.site, records, _find_runs(records, rows), is_detail, _VARIANT_WEIGHT, is_variant=True)
+    texts = [text for label in labels for text in label.fields.values()]
+    for page, cells, is_detail in invented(case.name, texts):
+        spans = [Span(node.start, node.stop) for node in page.nodes if node.classes == ["record"]]
+        records = read_records(page, spans, Place())
+        yield LabelledTable(case.site, records, _find_runs(records, cells), is_detail, _IDIOM_WEIGHT, is_variant=True)
 
 
 def _detail_tables(

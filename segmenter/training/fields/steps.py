@@ -22,10 +22,18 @@ from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import Piece
 from segmenter.templates.fields.split import neighbours, recurrence
 from segmenter.templates.fields.split.decisions import caption_odds, decide
+from segmenter.templates.fields.split.icons import sort_pieces
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import COLON, PieceRow
-from segmenter.templates.fields.split.values import Value, find_values, sort_pieces
-from segmenter.training.fields.fitting import Examples, NameExample, fit_names, fit_network, fit_trees, has_both_answers
+from segmenter.templates.fields.split.values import Value, find_values
+from segmenter.training.fields.fitting import (
+    Examples,
+    NameExample,
+    fit_names,
+    fit_same_field,
+    fit_trees,
+    has_both_answers,
+)
 from segmenter.training.fields.labels import LabelledTable, labelled_tables
 from segmenter.training.folds import Folds, Progress, counted
 
@@ -33,8 +41,8 @@ Fitted = TypeVar("Fitted")
 
 _UNLABELLED = 0.25  # the weight of a column that no label names: it may be worth having all the same
 _DOUBTFUL = 0.3
-_CAPTION_TREES, _JOIN_TREES, _RELEVANCE_TREES = (150, 3), (300, 3), (80, 3)  # how many, and how deep
-_UNITS = 16
+_CAPTION_TREES, _JOIN_TREES, _RELEVANCE_TREES = (200, 4), (300, 4), (80, 3)  # how many, and how deep
+_UNITS = 12
 _PLACE_RECURS = recurrence.FEATURES.index("place_recurs")
 
 
@@ -63,7 +71,7 @@ def fit(tables: Sequence[LabelledTable], folds: Folds, progress: Progress | None
     examples = [
         _pair_examples(table, own) for table, own in zip(tables, values, strict=True) if len(own) > 1 and any(own)
     ]
-    same_field = in_folds("same_field", examples, lambda own: fit_network(own, alignment.FEATURES, _UNITS))
+    same_field = in_folds("same_field", examples, lambda own: fit_same_field(own, alignment.FEATURES, _UNITS))
 
     columns = [_columns(table, alignment.align(own, same_field[-1])) for table, own in zip(tables, values, strict=True)]
     examples = [
@@ -160,7 +168,9 @@ def _join_examples(table: LabelledTable, found: Boundaries, rows: Array, caption
 
 
 def _values(table: LabelledTable, found: Boundaries, captions: Boosted, joins: Boosted) -> list[list[Value]]:
-    return find_values(table.records, found, sort_pieces(table.records).icons, decide(found, captions, joins, {}))
+    return find_values(
+        table.records, found, sort_pieces(table.records).icons, decide(found, table.records, captions, joins, {})
+    )
 
 
 def _label_of(value: Value, labels: dict[Piece, str]) -> str | None:

@@ -16,8 +16,10 @@ from itertools import combinations
 import numpy as np
 
 from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import unit_of
 from segmenter.models.classifiers import Array, Network
+from segmenter.templates.fields.features import by_name
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.split.values import Value
 
@@ -167,6 +169,23 @@ def _overlap(sets: Sequence[Collection[str]]) -> Array:
     return np.where(either > 0, shared / np.maximum(either, 1), -1)
 
 
+def qualify_captions(records: Sequence[Sequence[Value]]) -> None:
+    """Put its heading before a caption that stands under several in one record, as "Name" does under "Agent"."""
+    headings = Counter(heading for values in records for heading in {value.heading for value in values})
+    repeated = set()
+    for values in records:
+        under = {(value.caption, value.heading) for value in values if "" != value.caption != value.heading != ""}
+        usual = Counter([caption for caption, heading in under if headings[heading] >= min(2, len(records))])
+        repeated.update([caption for caption, count in usual.items() if count > 1])
+    for value in (value for values in records for value in values) if repeated else ():
+        if (
+            value.caption in repeated
+            and value.heading not in ("", value.caption)
+            and headings[value.heading] >= min(2, len(records))
+        ):
+            value.caption = value.section = f"{value.heading.rstrip(COLONS)} {value.caption}"
+
+
 def align(records: Sequence[Sequence[Value]], model: Network) -> list[list[Value]]:
     """The values of each column, with at most one of each record. Columns and values are in page order."""
     types = ValueTypes(records)
@@ -174,7 +193,8 @@ def align(records: Sequence[Sequence[Value]], model: Network) -> list[list[Value
         types = ValueTypes(records, classes=False)
     if not types.count:
         return []
-    odds = np.concatenate([model.score(rows) for rows in types.pairs()]).reshape(types.count, -1)
+    scores = [model.score(by_name(rows, FEATURES, model.features)) for rows in types.pairs()]
+    odds = np.concatenate(scores).reshape(types.count, -1)
     layouts = defaultdict(list)
     for number, (values, own) in enumerate(zip(records, types.of, strict=True)):
         layouts[tuple(own), _keys(values)].append(number)
@@ -190,7 +210,7 @@ def align(records: Sequence[Sequence[Value]], model: Network) -> list[list[Value
     profile.merge_halves(
         columns,
         {
-            id(value): one
+            value: one
             for values, own in zip(records, types.of, strict=True)
             for value, one in zip(values, own, strict=True)
         },
@@ -200,14 +220,15 @@ def align(records: Sequence[Sequence[Value]], model: Network) -> list[list[Value
 
 
 def _keys(values: Sequence[Value]) -> tuple[tuple[Hashable, ...], ...]:
-    """Each value's header, caption and label. A caption's second value is another field than its first."""
+    """Each value's header, caption, label and slot. A caption's second value is another field than its first."""
     keys, seen = [], dict[tuple[str, str], int]()
     for value in values:
         caption = value.caption and caption_key(value.caption)
         if caption:
             seen[value.header, caption] = times = seen.get((value.header, caption), -1) + 1
             caption += "\0" * times
-        keys.append((value.header, caption, _label(value)))
+        cell = value.pieces[0].cell
+        keys.append((value.header, caption, _label(value), (cell.slot,) if cell and cell.slot else ""))
     return tuple(keys)
 
 
@@ -224,7 +245,7 @@ class _Profile:
         self._odds = odds
         self._sums = np.zeros((0, len(odds)))  # for each column and type, over the column's values
         self._sizes = np.zeros(0)
-        self._keys = np.zeros((0, 3), int)  # each column's header, caption and label, as numbers; 0 is none
+        self._keys = np.zeros((0, 4), int)  # each column's header, caption, label and slot, as numbers; 0 is none
         self._numbers: dict[Hashable, int] = {"": 0}
 
     def add(self, types: Sequence[int], keys: Sequence[tuple[Hashable, ...]], count: int) -> list[int]:
@@ -250,7 +271,7 @@ class _Profile:
         self._keys[homes] = np.maximum(self._keys[homes], own)
         return homes
 
-    def merge_halves(self, columns: dict[int, list[Value]], types: dict[int, int], records: int) -> None:
+    def merge_halves(self, columns: dict[int, list[Value]], types: dict[Value, int], records: int) -> None:
         """Two columns that never meet in a record, though chance would have it, are one if they are at all alike."""
         partial = {column: {value.record for value in own} for column, own in columns.items() if len(own) < records}
         partial = dict(sorted(partial.items(), key=lambda item: -len(item[1]))[:_MAX_HALVES])
@@ -259,7 +280,7 @@ class _Profile:
                 these, those = self._keys[[one, other]].tolist()
                 if these[0] != those[0] or any(a and b for a, b in zip(these[1:], those[1:], strict=True)):
                     continue
-                odds = self._sums[one, [types[id(value)] for value in columns[other]]].mean() / self._sizes[one]
+                odds = self._sums[one, [types[value] for value in columns[other]]].mean() / self._sizes[one]
                 apartness = -len(partial[other]) * math.log(1 - len(partial[one]) / (records + 1))
                 if odds + min(apartness, _MAX_APARTNESS) > _HALVES:
                     columns[one] += columns.pop(other)
@@ -272,10 +293,11 @@ class _Profile:
         if own.any() or self._keys.any():
             these, those = own[:, None], self._keys[order]
             same, both = these == those, (these > 0) & (those > 0)
-            scores += _CERTAIN * (same & both)[:, :, 1:].any(axis=2)
+            scores += _CERTAIN * (same & both)[:, :, 1:3].any(axis=2)
             scores -= _LACKS_CAPTION * ((these[:, :, 1] == 0) & (those[:, 1] > 0))
-            alone = np.bincount(own[:, 0])[own[:, 0]] == 1  # in its cell
-            is_sure = (same & both)[:, :, 0] & alone[:, None]
+            cells = np.maximum(own[:, 0], own[:, 3])
+            alone = np.bincount(cells)[cells] == 1  # in its cell
+            is_sure = (same & both)[:, :, ::3].any(axis=2) & alone[:, None]
             scores = np.where(is_sure, np.maximum(scores, 0) + 1 + self._sizes[order] / self._sizes.max(), scores)
             scores[~same[:, :, 0] | (both & ~same).any(axis=2)] = -_CERTAIN
         return np.asarray(scores)

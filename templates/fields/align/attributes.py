@@ -15,16 +15,19 @@ from segmenter.cues.values.names import slug
 from segmenter.page import Leaf
 from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import clean
-from segmenter.templates.fields.cells import Cell
+from segmenter.templates.fields.cells import FILE_NAME, Cell
 from segmenter.templates.fields.columns import Cells, Column, cell_of, is_sparse
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import IMAGE, Piece, RecordPieces
+from segmenter.templates.fields.read.pieces import IMAGE, WORDS, Piece, RecordPieces
 from segmenter.templates.fields.split.values import Value
 
 # A link that hands the record's address to another page: share, translate, log in and return.
 _HANDS_ON = re.compile(r"[?&;][\w-]+=(?:[^&]*https?(?::|%3A)|%2F)|^mailto:\?", re.IGNORECASE)
-_ELLIPSIS = re.compile(r"\s*(?:\.\.\.?|…)$")
+_ELLIPSIS = re.compile(r"\s*(?:\.\.[.>]?|…)$")
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|zip|od[ts]|epub)(?:$|[?#])", re.IGNORECASE)
 _VIEWS = ("number", "date", "time", "price")  # such a value links to a view of the record, and not to a thing
+_MANY_LINKS = 5
+_CUT_CHARACTERS = 8
 _PORTRAITS = ("avatar", "logo")
 
 
@@ -40,7 +43,8 @@ def companions(column: Column, *, links: bool) -> Iterator[tuple[str, Cells]]:
 
 def link_cells(column: Column) -> Cells:
     """Where the values' links lead. Empty if that is the record's own page, the same page for all, or several pages."""
-    others = [url for url, value in zip(column.urls, column.sample, strict=True) if url and url != value.record.url]
+    pairs = zip(column.urls, column.sample, strict=True)
+    others = [url for url, value in pairs if url and (url != value.record.url or _target(value, url))]
     if 4 * len(others) < len(column.sample):
         return {}
     leaves = {}
@@ -55,17 +59,47 @@ def link_cells(column: Column) -> Cells:
         if url := _leads_elsewhere(value, leaf, check=len(cells) < 3):
             source = "link" if url == value.record.page.link_url(leaf.link) else "target"
             cells[value.record] = Cell(url, (leaf.index,), source)
-    is_varied = len({cell.value for cell in cells.values()}) > 1 or len(column.values) == 1
-    return cells if 2 * len(cells) > len(leaves) and is_varied else {}
+    return cells if 2 * len(cells) > len(leaves) and _vary(column, cells) else {}
+
+
+def _vary(column: Column, cells: Cells) -> bool:
+    """Whether the links differ from record to record. One stray link, on the same words as others, is too little."""
+    counts = Counter([cell.value for cell in cells.values()])
+    if len(counts) != 2 or len(cells) < _MANY_LINKS or min(counts.values()) > 1:
+        return len(counts) > 1 or len(column.values) == 1
+    (usual_url, _), _ = counts.most_common()
+    texts = [(cells[value.record].value == usual_url, value.text) for value in column.values if value.record in cells]
+    return (True, min(texts)[1]) not in texts
+
+
+def outward_links(column: Column) -> Cells:
+    """The addresses behind links whose words are always the same, as "Send an email" is, if they leave the site's pages."""
+    if column.distinct > 1 or column.type != WORDS or column.kind or not all(column.urls):
+        return {}
+    url, page = column.urls[0] or "", column.sample[0].record.page
+    is_contact = url.startswith(("mailto:", "tel:"))
+    if len(column.values) == 1 and not (is_contact and column.caption):
+        return {}
+    leaves_site = is_contact or _DOCUMENT.search(url) or host_of(redirect_target(url) or url) != host_of(page.url)
+    cells = link_cells(column) if leaves_site else {}
+    return cells if 2 * len({cell.value for cell in cells.values()}) > len(cells) else {}
+
+
+def _target(value: Value, url: str) -> str | None:
+    """The other site's address that a link of this site redirects to."""
+    target = redirect_target(url)
+    return target if target and host_of(target) != host_of(value.record.page.url) else None
 
 
 def _leads_elsewhere(value: Value, leaf: Leaf, *, check: bool) -> str | None:
-    page = value.record.page
+    page, own = value.record.page, value.record.url or ""
     url = page.link_url(leaf.link)
-    if url is None or _is_same_page(url, value.record.url or "") or without_anchor(url) == page.url:
+    if url is None or without_anchor(url) == page.url:
         return None
-    if (target := redirect_target(url)) and host_of(target) != host_of(page.url):
-        return None if _is_same_page(target, value.record.url or "") else target
+    if target := _target(value, url):
+        return None if _is_same_page(target, own) else target
+    if _is_same_page(url, own):
+        return None
     if not check:
         return url
     if unquote(url).partition(":")[2].strip("/") in (value.text, value.text.partition("//")[2].strip("/")):
@@ -81,8 +115,8 @@ def _is_same_page(url: str, own: str) -> bool:
 
 
 def _whole_texts(column: Column) -> Cells:
-    """Where values are cut short and an attribute has them whole."""
-    if not any(value.text.endswith(("..", "…")) for value in column.values):
+    """Where values are cut short and an attribute has them whole, or the name of the file that they link to."""
+    if not any(value.text.endswith(("..", "…", "..>")) for value in column.values):
         return {}
     cells, is_longer = {}, False
     for value in column.values:
@@ -93,6 +127,13 @@ def _whole_texts(column: Column) -> Cells:
                 cells[value.record] = Cell(whole, (), f"@{name}", node.index)
                 is_longer = is_longer or whole != value.text
                 break
+        else:
+            leaf = value.core.leaf
+            file_name = unquote(
+                (value.record.page.link_url(leaf.link if leaf else None) or "").rstrip("/").rpartition("/")[2]
+            )
+            if leaf and start != value.text and len(start) > _CUT_CHARACTERS and file_name.startswith(start):
+                cells[value.record], is_longer = Cell(file_name, (leaf.index,), FILE_NAME), True
     if is_longer:  # a title that is short enough has no need of the attribute
         cells = {
             value.record: cell_of(value) for value in column.values if not _ELLIPSIS.search(value.text[-5:])

@@ -9,12 +9,16 @@ import numpy as np
 
 from segmenter.cues.controls.links import captions_navigation
 from segmenter.cues.markup import regions, widgets
+from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.common_values import stock_value
 from segmenter.cues.values.names import meaning_of, slug
-from segmenter.models.classifiers import Array
+from segmenter.models.classifiers import Array, Boosted
+from segmenter.templates.fields.align.keeping import tells_records_apart
 from segmenter.templates.fields.align.tidying import is_control
 from segmenter.templates.fields.columns import Column
-from segmenter.templates.fields.read.pieces import WORDS
+from segmenter.templates.fields.features import by_name
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import LIST, WORDS
 from segmenter.templates.fields.read.places import STYLES
 
 FEATURES = (
@@ -25,9 +29,28 @@ FEATURES = (
     *(f"in_{region}" for region in regions.NAMES),
 )  # fmt: skip
 
-
+_RELEVANT, _CAPTIONED = -4.0, 1.5  # log odds; labels name only a few of the columns that are worth having
 _ENOUGH_PAGES = 4  # to take a text that all of them have for the site's
 _NOTICE_CHARACTERS = 150
+
+
+def relevant(columns: Sequence[Column], pages: int, model: Boosted) -> list[Column]:
+    """The columns that tell of their records. The model judges only those whose values are all the same."""
+    columns = candidates(columns, pages)
+    odds = model.score(by_name(features(columns, pages), FEATURES, model.features))
+    return [
+        column
+        for column, own in zip(columns, odds, strict=True)
+        if column.name
+        or column.distinct > 1
+        or _is_notice(column, pages)
+        or own + _CAPTIONED * bool(column.key) > _RELEVANT
+    ]
+
+
+def _is_notice(column: Column, pages: int) -> bool:
+    """Whether it is a text that only some of the pages have. That sets them apart, though it is the same on each."""
+    return len(column.values) < pages and column.type == WORDS and not any(column.urls)
 
 
 def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
@@ -37,19 +60,35 @@ def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
     def is_boilerplate(column: Column) -> bool:
         if column.distinct > 1 or len(column.values) == 1:
             return False
+        if len(column.values) >= _ENOUGH_PAGES and _is_box(column):
+            return True
         if len(column.values) == pages >= _ENOUGH_PAGES:
             # Such as a calculator's fields, and the terms of delivery.
             is_blank_form = column.type == widgets.CONTROL and _form(column) not in own_forms
             if is_blank_form or len(column.texts[0]) > _NOTICE_CHARACTERS:
                 return True
-        return not (column.key or column.marked or stock_value(column.texts[0][:40]) == "status")
+        is_status = stock_value(column.texts[0][:40]) == "status"
+        return not (column.key or column.marked or is_status or (_is_notice(column, pages) and not _is_box(column)))
 
-    def leads_away(column: Column) -> bool:
-        return captions_navigation(column.caption) and any(column.urls)
+    def is_for_clicking(column: Column) -> bool:
+        if captions_navigation(column.caption) and any(column.urls):
+            return True
+        return is_control(column, pages) and not tells_records_apart(column)
 
-    return [
-        one for one in columns if one.name or not (is_boilerplate(one) or is_control(one, pages) or leads_away(one))
-    ]
+    return [one for one in columns if one.name or not (is_boilerplate(one) or is_for_clicking(one))]
+
+
+def _is_box(column: Column) -> bool:
+    """Whether it is a heading, or links under a heading, and no fact."""
+    value = column.values[0]
+    links = {piece.leaf.link for piece in value.pieces if piece.leaf} - {None}
+    if not value.label:
+        return bool(column.styles & places.HEADING) or len(links) > 1
+    if value.label[-1].place.styles & places.TERM or any(
+        one.text[-1] in COLONS for one in (value.label[-1], *value.before)
+    ):
+        return False
+    return (bool(links) or column.type == LIST) and not meaning_of(slug(column.caption))
 
 
 def _form(column: Column) -> int:

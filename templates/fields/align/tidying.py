@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.markup import widgets
 from segmenter.cues.values.kinds import has_word
-from segmenter.cues.values.names import name_in_class, slug
+from segmenter.cues.values.names import meaning_of, name_in_class, slug
 from segmenter.page import Node
 from segmenter.templates.fields.cells import Cell
-from segmenter.templates.fields.columns import Cells, Column, cell_of, usual
+from segmenter.templates.fields.columns import Cells, Column, cell_of, usual, without
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import IMAGE, WORDS
+from segmenter.templates.fields.read.pieces import IMAGE, WORDS, are_items, text_of
 from segmenter.templates.fields.split.values import Value
 
 FEW_TEXTS = 3  # a button says one of a few things: "Add to basket", "Choose options"
 _MAX_CHARACTERS = 40
 _MAX_LEAVES = 3  # of a control: an icon, its words, and words for screen readers
 _MOST = 0.8
+_STARS = 5
 
 
 def is_control(column: Column, records: int) -> bool:
@@ -35,9 +37,13 @@ def is_control(column: Column, records: int) -> bool:
     if column.type in (widgets.ICON, IMAGE):
         is_everywhere = column.distinct == 1 and len(column.values) > _MOST * records
         is_clicked = 2 * sum(map(_is_clicked, sample)) > len(sample) and not _names_things(column)
-        return is_clicked or (is_everywhere and not (is_named and column.alone))
+        is_star = column.distinct == 1 and column.type == widgets.ICON and _is_one_of_stars(sample[0].core.node)
+        return is_clicked or is_star or (is_everywhere and not (is_named and column.alone))
     if column.type != WORDS or column.kind or column.styles & places.HEADING:
         return False
+    is_everywhere = column.distinct == 1 and not is_named and len(column.values) > _MOST * records > 1
+    if is_everywhere and (not has_word(column.texts[0]) or all(_is_button(value, True) for value in sample)):
+        return True  # also an ornament, and the stars of a form
     few = column.distinct <= FEW_TEXTS and max(map(len, column.texts)) <= _MAX_CHARACTERS
     patterned = len(sample) > 2 and len({text.partition(" ")[0] for text in column.texts}) == 1  # "Compare Item A"
     if not (few or patterned) or not all(map(has_word, column.texts)) or column.texts[0][0].isdigit():
@@ -54,6 +60,11 @@ def is_control(column: Column, records: int) -> bool:
         and repeats
         and len(urls) > max(column.distinct, _MOST * len(sample))
     )
+
+
+def _is_one_of_stars(icon: Node) -> bool:
+    """Whether it stands in a row of stars, each with its label, by which the reader is to rate the record."""
+    return sum("star" in node.attrs.get("class", "") for node in (icon.parent or icon).children) >= _STARS
 
 
 def _names_things(icons: Column) -> bool:
@@ -139,7 +150,51 @@ def without_copies(columns: Sequence[Column]) -> list[Column]:
 def _repeats(column: Column, other: Column) -> bool:
     if column.header != other.header:
         return column.values[0].pieces is other.values[0].pieces  # every cell spans both
+    if column.slot and other.slot and column.kind:
+        return False
+    if column.kind and column.marked and other.marked and meaning_of(column.marked) != meaning_of(other.marked):
+        return False  # they are equal so far, and may differ on the next page
     return not column.caption or column.caption == other.caption
+
+
+def with_repeats_joined(columns: Sequence[Column], records: Sequence[list[Value]]) -> list[Column]:
+    """Join the items of a row of tags, links or lines that has more of them in some records than in others."""
+    runs = [run for values in records for run in _runs_of_items(values)]
+    lengths: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for run in runs:
+        lengths[run[0].outer.path][len(run)] += 1
+    joined = set()
+    for run in (run for run in runs if len(run) > 1):
+        counts = lengths[run[0].outer.path]
+        if len(counts) > 2 and max(counts) > 2:
+            run[0].pieces = [*run[0].pieces, *(piece for value in run[1:] for piece in (*value.before, *value.pieces))]
+            run[0].text, run[0].after = text_of(run[0].pieces), run[-1].after
+            joined.update(run[1:])
+    return without(joined, columns, records)
+
+
+def _runs_of_items(values: Sequence[Value]) -> Iterator[list[Value]]:
+    """Neighbours in like elements of one class, or in like links, that are plain words with no caption between them."""
+    run: list[Value] = []
+    for value in values:
+        is_item = (
+            value.kind in ("words", "prose")
+            and value.core.type == WORDS
+            and not value.core.place.styles & places.HEADING
+        )
+        is_item = is_item and bool(value.outer.own & (places.CLASSED | places.LINK))
+        if run and not (is_item and not value.caption and _are_alike(run[-1], value)):
+            yield run
+            run = []
+        if is_item:
+            run.append(value)
+    if run:
+        yield run
+
+
+def _are_alike(one: Value, other: Value) -> bool:
+    is_same_place = one.outer is other.outer and one.core.place.path == other.core.place.path
+    return is_same_place and one.core.cell is other.core.cell and one.core.node.parent is not other.core.node.parent
 
 
 def continues(column: Column, before: Column) -> bool:
@@ -165,7 +220,7 @@ def extend(column: Column, more: Column) -> None:
     for value in more.values:
         if first := own.get(value.record):
             first.pieces = [*first.pieces, *value.pieces]
-            first.text = f"{first.text} {value.text}"
+            first.text = f"{first.text}{', ' if are_items(first.pieces) else ' '}{value.text}"
         else:
             column.values.append(value)
 

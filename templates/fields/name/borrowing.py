@@ -24,7 +24,8 @@ def borrow_names(columns: Sequence[Column], captions: Captions) -> None:
     for column in columns:
         found = [captions[value.record].get(value.text) for value in column.values if value.record in captions]
         for caption, count in Counter(found).most_common(1):
-            column.borrowed = slug(caption) if caption and 2 * count > len(found) else ""
+            name = slug(caption) if caption and 2 * count > len(found) else ""
+            column.borrowed = "" if name == "price" == column.kind else name  # a former price has that caption too
 
 
 def captions_of(page: Page) -> dict[str, str]:

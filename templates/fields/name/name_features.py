@@ -58,7 +58,7 @@ _PATTERNS = {
     "cjk": r"[\u3040-\u9fff\uac00-\ud7af]",
 }
 _SEARCHES = [(f"has:{name}", re.compile(pattern).search) for name, pattern in _PATTERNS.items()]
-_TEXTS = 4  # values that are read
+_TEXTS = 6  # values that are read
 _NOT_TITLES = ("price", "date", "time", "number", "percent", "url", "phone", "email", "size", "year")
 
 
@@ -94,22 +94,27 @@ def describe(columns: Sequence[Column], wanted: Sequence[Column], records: int, 
         features = {**_of_values(column), **dict.fromkeys(_of_markup(column), 1.0)}
         offset = max(min(at - numbers[title], 3), -2)
         names = [
-            "bias", scope, f"{scope}:length:{int(math.log(lengths[column], 1.8))}", f"filled:{int(2.9 * share)}",
+            "bias", scope,
             f"{scope}:title:{offset}", f"before:{columns[at - 1].kind if at else 'nothing'}",
             f"after:{columns[at + 1].kind if at + 1 < len(columns) else 'nothing'}",
         ]  # fmt: skip
-        names += topics if lengths[column] < 50 else []
+        features |= _bins(f"{scope}:length", math.log(lengths[column], 1.8)) | _bins("filled", 2.9 * share, 2)
+        features |= dict.fromkeys(topics, min(max((70 - lengths[column]) / 40, 0), 1))
         if len(column.values) > 2:
-            names.append(
-                "distinct:" + ("one" if column.distinct == 1 else str(int(3.3 * column.distinct / len(column.values))))
-            )
-        names += (
-            [f"{scope}:first"] * (not at) + [f"{scope}:longest"] * (column is longest) + ["priced_list"] * bool(prices)
-        )
+            variety = 3.3 * column.distinct / len(column.values)
+            features |= {"distinct:one": 1} if column.distinct == 1 else _bins("distinct", variety + 0.2, 3)
+        flags = {f"{scope}:first": not at, f"{scope}:longest": column is longest, "priced_list": bool(prices)}
+        names += [name for name, holds in flags.items() if holds]
         names += _among_prices(column, prices) if column in prices else []
         features[f"{scope}:merit"] = max(merits[column] - merits[title], -5) / 3
         described.append(features | dict.fromkeys(names, 1.0))
     return described
+
+
+def _bins(name: str, value: float, last: int = 99) -> Features:
+    """A number as shares of the two bins nearest to it, so that a small change in it is a small one in the features."""
+    low, share = divmod(min(max(value - 0.5, 0), last), 1)
+    return {f"{name}:{int(low)}": 1 - share, f"{name}:{int(low) + 1}": share}
 
 
 def _topics(record: RecordPieces) -> set[str]:
@@ -168,20 +173,24 @@ def _among_prices(column: Column, prices: Sequence[Column]) -> list[str]:
     )
     priced = {value.record for one in prices if one is not column for value in one.values}
     is_sole = fullest is column and any(value.record not in priced for value in column.values)  # in some record
-    return [f"price:{size}", f"price:{'fullest' if fullest is column else 'rarer'}", *["price:sole"] * is_sole]
+    return [
+        f"price:{size}",
+        f"price:{'fullest' if fullest is column else 'rarer'}",
+        *(["price:sole"] if is_sole else []),
+    ]
 
 
 def _of_values(column: Column) -> Features:
-    texts = column.texts[:: len(column.texts) // _TEXTS + 1]
+    texts = column.texts[:_TEXTS]
     counts = Counter([name for text in texts for name in _of_text(text[:150])])
-    features = {
-        name: count / len(texts) for name, count in counts.items() if 2 * count > len(texts) or name[:5] != "word:"
-    }
+    features = {name: count / len(texts) for name, count in counts.items()}
+    features |= {name: max(1.5 * share - 0.5, 0) for name, share in features.items() if name[:5] == "word:"}
+    features = {name: share for name, share in features.items() if share}
     features[f"kind:{column.kind}"] = features[f"sort:{column.type}"] = 1
     if column.kind == "number" and len(column.values) > 2:
         numbers = [number_in(value.text) for value in column.values[:8]]
-        steps = {after - before for before, after in pairwise(numbers)}
-        features["counts_up" if steps == {1} else "falls" if max(steps) <= 0 else "unsorted"] = 1
+        steps = sorted(after - before for before, after in pairwise(numbers))
+        features["counts_up" if set(steps[1:-1] or steps) == {1} else "falls" if max(steps) <= 0 else "unsorted"] = 1
         features[f"magnitude:{len(str(int(max(numbers))))}"] = 1
     return features
 
@@ -207,9 +216,8 @@ def _of_markup(column: Column) -> Iterator[str]:
     yield from (f"is:{style}" for bit, style in enumerate(STYLES) if column.styles >> bit & 1)
     yield f"gap:{first.pieces[0].gap.name.lower()}"
     yield from (f"tag:{node.tag}" for node in nodes if node.tag in ("address", "cite", "p", "h2", "h3", "h4"))
-    yield from ["several_links"] * any(
-        len({piece.leaf and piece.leaf.link for piece in one.pieces}) > 2 for one in column.sample[:4]
-    )
+    if any(len({piece.leaf and piece.leaf.link for piece in one.pieces}) > 2 for one in column.sample[:4]):
+        yield "several_links"
     yield from _votes("named", meaning_of(column.marked))
     for node in nodes:
         for word in _markup_words(node):

@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from statistics import fmean
 
+from segmenter.cues.values.agreement import agrees
 from segmenter.cues.values.common_values import stock_value
 from segmenter.cues.values.kinds import PRICE, is_address, unit_of
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, meaning_of, slug
 from segmenter.models.softmax import Softmax
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name.name_features import Features, describe, tooltip
-from segmenter.templates.fields.read.grids import WHOLE
 from segmenter.templates.fields.read.pieces import WORDS
 
 NAMELESS = "text"
@@ -23,7 +23,7 @@ UNWANTED = "none"  # the classifier's class for columns that nobody labelled
 _POSSIBLE = 0.02  # nearly every list has a title, so the likeliest column needs no more
 _PER_MERIT = 3  # log odds
 _LIKELY, _LIKELY_NUMBER = 0.2, 0.35  # a less likely name is worse than none, and a bare number may count anything
-_SURE = 0.5  # from here, the classifier overrules a vague class
+SURE = 0.5  # from here, the classifier overrules a vague class
 _MARKED, _TITLE, _CAPTIONED, _HEADED = 1.0, 3.0, 4.0, 5.0  # merits; the classifier's are below 1
 _TIE, _TITLE_TIE = 0.1, 0.5  # of merit, and of log odds
 _ADDRESS_CHARACTERS, _STOCK_CHARACTERS = 90, 45
@@ -78,7 +78,8 @@ def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: 
             if column is title:
                 best = column.marked if column.marked in ("name", "subject") else "title"
                 options[column] = [(_TITLE, best), (_TITLE, "name")]  # a caption may have taken the first
-            options[column] += _guesses(column, probabilities[column], described[column], len(column.values) / records)
+            guesses = _guesses(column, probabilities[column], described[column], len(column.values) / records)
+            options[column] += [guess for guess in guesses if agrees(guess[1], column.texts)]
     for header in dict.fromkeys(column.header for column in unnamed if not column.alone):
         _give_header(slug(header), [column for column in unnamed if column.header == header], options)
     return options
@@ -87,14 +88,11 @@ def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: 
 def _given_name(column: Column) -> str:
     """What the page calls a column, if no other has a claim to that."""
     caption = column.caption.lower()
-    if column.is_former_price:
-        return column.marked if meaning_of(column.marked) == "old_price" else "old_price"
     if column.header and column.alone:
         return slug(column.header) or slug(caption)
     if _is_part_of_prose(column) or (column.marked and stock_value(caption) == "badge"):
         return ""
-    borrowed = "" if column.borrowed == "price" == column.kind else column.borrowed  # it may be a former price
-    return (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption)) or borrowed or _table_name(column)
+    return (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption)) or column.borrowed
 
 
 def _is_part_of_prose(column: Column) -> bool:
@@ -102,12 +100,6 @@ def _is_part_of_prose(column: Column) -> bool:
     is_prose = meaning_of(column.marked) == "description" or usual(one.kind for one in column.sample) == "prose"
     captioned = sum(value.caption == column.caption for value in column.values)
     return bool(column.caption) and is_prose and captioned < _MOST * len(column.values)
-
-
-def _table_name(column: Column) -> str:
-    """An inner table with no heading goes by its first header."""
-    first = column.values[0].pieces[0]
-    return slug(first.text) if first.cell and first.cell.column == WHOLE else ""
 
 
 def _page_title(columns: Sequence[Column]) -> Column | None:
@@ -121,6 +113,7 @@ def _title(
     columns: Sequence[Column], probabilities: dict[Column, Probabilities], described: dict[Column, Features]
 ) -> Column | None:
     wordy = [column for column in probabilities if column.kind in ("", "year", "month") and column.type == WORDS]
+    wordy = [column for column in wordy if agrees("title", column.texts)]
     wordy = [column for column in wordy if _by_form(column, described[column]) not in ("url", "price")] or wordy
     odds = {
         one: math.log(probabilities[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"]
@@ -130,7 +123,7 @@ def _title(
     if best and best.marked:  # of two that the markup calls alike, the first
         best = next(one for one in wordy if one.marked == best.marked and odds[one] > odds[best] - _TITLE_TIE)
     is_named = any(meaning_of(one.name or _given_name(one)) == "title" for one in columns if one not in probabilities)
-    return best if best and probabilities[best].get("title", 0) > (_SURE if is_named else _POSSIBLE) else None
+    return best if best and probabilities[best].get("title", 0) > (SURE if is_named else _POSSIBLE) else None
 
 
 def _guesses(column: Column, probabilities: Probabilities, features: Features, share: float) -> Iterator[Option]:
@@ -149,8 +142,13 @@ def _guesses(column: Column, probabilities: Probabilities, features: Features, s
         if column.kind == "number" and meaning_of(marked) == likeliest:
             return  # a second `score` is no `rating`
     if best < 1:
-        for said in (unit * (len(unit) > 2), tooltip(column), _lead(column) if best < 0.9 and not column.kind else ""):
-            yield from [(weight, slug(said))] if slug(said) and column.distinct > 1 else []
+        for said in (
+            unit if len(unit) > 2 else "",
+            tooltip(column),
+            _lead(column) if best < 0.9 and not column.kind else "",
+        ):
+            if slug(said) and column.distinct > 1:
+                yield weight, slug(said)
     needed = _CERTAIN if share < _RARE else _LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY
     for probability, name in ranked:
         if probability >= needed and (name != "description" or fmean(map(len, column.texts)) >= _SHORT_DESCRIPTION):
@@ -174,7 +172,7 @@ def _among_prices(column: Column, probabilities: Probabilities, features: Featur
     is_likely = "price:rarer" in features or probabilities.get("old_price", 0) > _LIKELY / 2
     if "price:above" in features and meaning in ("", "price") and is_likely and "price:sole" not in features:
         yield _MARKED + 1, "old_price"
-    if "price:sole" in features and not column.marked and probabilities.get("price", 0) > _SURE:
+    if "price:sole" in features and not column.marked and probabilities.get("price", 0) > SURE:
         yield _MARKED + 1, "price"  # and not a rarer one that is marked so
     if "has:per" in features and "priced_list" in features and column.marked in ("", "price"):
         yield weight / 2, "unit_price"
@@ -186,7 +184,7 @@ def _marked_name(column: Column, best: float, likeliest: str) -> str:
     if marked in ("title", "name"):  # another column is the title
         marked = "" if column.kind else "subtitle" if marked == "title" else marked
     meaning = meaning_of(marked)
-    is_overruled = marked in _VAGUE and best > _SURE and meaning != likeliest
+    is_overruled = marked in _VAGUE and best > SURE and meaning != likeliest
     is_overruled = is_overruled and (marked, likeliest) != ("badge", "category")
     return "" if is_overruled or (meaning == "description" and column.kind) else marked
 
@@ -199,11 +197,8 @@ def _by_form(column: Column, features: Features) -> str:
     if column.kind == "number" and all(_GRADE.fullmatch(text) for text in column.texts):
         is_fine = any(text[-1] not in "05" for text in column.texts if len(text) > 1)  # and so no number of rooms
         return "rating" if is_fine and "topic:homes" not in features else ""
-    if (
-        column.kind == "number"
-        and "priced_list" in features
-        and all(text[0] + text[-1] == "()" for text in column.texts)
-    ):
+    is_rated = "priced_list" in features or meaning_of(column.marked) == "rating"
+    if column.kind == "number" and is_rated and all(text[0] + text[-1] == "()" for text in column.texts):
         return "reviews"
     if column.kind:
         return "" if column.kind in _OF_KIND else column.kind
@@ -284,23 +279,6 @@ def choose(options: dict[Column, list[Option]], taken: Collection[str]) -> dict[
 def _may_be_abridged(column: Column, name: str) -> bool:
     """An excerpt often comes before the whole text, and a calendar leaf such as "Jul 11" before the whole date."""
     return name == "description" or (column.kind == "date" and len(re.findall(r"\d+", column.texts[0])) < 2)
-
-
-def second_best(column: Column, options: Sequence[Option]) -> str:
-    """For a column whose names all went to others. A guess that lost to a better one is seldom right."""
-    if options and (options[0][0] > _SURE or column.kind not in ("", "number", "percent")):
-        return options[0][1]
-    return column.kind or NAMELESS
-
-
-def qualified(column: Column, name: str) -> str:
-    """A name for the second column of its kind, from the header or caption that it stands under or beside."""
-    section = usual(value.section for value in column.sample)
-    under = column.header or (section if section != column.caption else "")
-    words = [word for word in slug(under).split("_")[:3] if word and word not in PREPOSITIONS]
-    if not words or name.removesuffix("s") in (word.removesuffix("s") for word in (*words, slug(under))):
-        return name
-    return "_".join([*words, "note" if name == NAMELESS else name])
 
 
 def is_nameless(name: str) -> bool:

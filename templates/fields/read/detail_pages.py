@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup.captions import COLONS
-from segmenter.cues.markup.headers import is_header_row, shown_cells
 from segmenter.cues.markup.paths import HEADINGS
-from segmenter.cues.markup.regions import BOILERPLATE_ROLES, names_boilerplate
+from segmenter.cues.markup.regions import BOILERPLATE_ROLES, announces_aside, names_boilerplate
+from segmenter.cues.values.kinds import CURRENCY
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import without_anchor
-from segmenter.templates.fields.read.grids import WHOLE, Grid, GridCell, read_table
-from segmenter.templates.fields.read.pieces import PieceReader, RecordPieces
+from segmenter.templates.fields.read.grids import Grid, read_table
+from segmenter.templates.fields.read.inner_lists import fold_lists, fold_tables, headed_rows
+from segmenter.templates.fields.read.pieces import IMAGE, LIST, Piece, PieceReader, RecordPieces
 from segmenter.templates.fields.read.places import Place
 
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
+_PROPERTIES = re.compile(  # the header of a table of captions and values
+    r"(?:propert(?:y|ies)|field|key|name|attribute|parameter|feature|specification|label|item|eigenschaft|merkmal|feld|"
+    r"propriété|champ|campo|propiedad|параметр|свойство)s? (?:values?|details?|data|wert|valeur|valor|значение)",
+    re.IGNORECASE,
+)
+_MARGINS = frozenset({"header", "footer", "site-header", "site-footer", "page-footer"})
+_HEADING_CHARACTERS = 100
 _TEASER_LEAVES = 12
 _MIN_TITLE_CHARACTERS = 12  # a shorter title may well be an ordinary word elsewhere
 
@@ -39,39 +48,61 @@ def boilerplate_of(page: Page, spans: Sequence[Span], titles: Iterable[str]) -> 
 def read_detail_pages(pages: Sequence[tuple[Page, str]], boilerplate: Boilerplate, root: Place) -> list[RecordPieces]:
     """Each page, with the title that the list gives it, as one large record."""
     records = []
-    for (page, title), grid in zip(pages, _inner_tables([page for page, _ in pages]), strict=True):
+    for (page, title), (grid, tables) in zip(pages, _inner_tables([page for page, _ in pages]), strict=True):
         heading, skipped = _outside(page, boilerplate, title)
         body = (page.find("body") or [page.root])[0]
         reader = PieceReader(page, grid, skipped)
         reader.read(body, root.plain("body"))
         records.append(RecordPieces(page, reader.pieces, body, page.url, heading))
+        fold_tables(records[-1], tables)
+    fold_lists(records, detail=True)
+    for record in records:
+        _drop_teaser_lists(record)
     return records
 
 
-def _inner_tables(pages: Sequence[Page]) -> list[Grid]:
-    """A table with a header row is one value. If it has one row on every page, its headers are captions."""
-    tables = [[(table, rows) for table in page.find("table") if (rows := _headed_rows(page, table))] for page in pages]
+def _inner_tables(pages: Sequence[Page]) -> Iterator[tuple[Grid, list[Node]]]:
+    """For each page: the cells of the tables that hold facts, and the other tables with a header row.
+
+    A table holds facts if it has one row on every page, or a caption and a value in each row.
+    """
+    tables = [[(table, rows) for table in page.find("table") if (rows := headed_rows(page, table))] for page in pages]
     several = {page.text_of(rows[0]) for page, own in zip(pages, tables, strict=True) for _, rows in own if rows[2:]}
-    grids: list[Grid] = []
     for page, own in zip(pages, tables, strict=True):
         grid: Grid = {}
-        grids.append(grid)
+        lists = []
         for table, rows in own:
-            if page.text_of(rows[0]) in several:
-                grid.setdefault(table.parent or table, []).append(GridCell(table, WHOLE, (), page.text_of(rows[0])))
+            if _PROPERTIES.fullmatch(page.text_of(rows[0])):
+                grid[rows[0]] = []
+            elif page.text_of(rows[0]) in several:
+                lists.append(table)
             else:
-                grid |= {rows[0]: [], **read_table(page, table, [rows[1:]])}
-    return grids
+                grid |= {rows[0]: [], **read_table(page, table, [rows[1:]], {})}
+        yield grid, lists
 
 
-def _headed_rows(page: Page, table: Node) -> list[Node]:
-    rows = [row for section in table.children for row in section.children if row.tag == "tr" and row.stop > row.start]
-    if len(rows) < 2 or not is_header_row(rows[0]) or len(shown_cells(rows[0])) < 2:
-        return []
-    cells = rows[1].children
-    if len(cells) < 2 or any(page.leaves[row.start].text.endswith(tuple(COLONS)) for row in rows[:2]):
-        return []
-    return [] if cells[0].tag == "th" and len(cells) == 2 else rows  # captions, with their values
+def _drop_teaser_lists(record: RecordPieces) -> None:
+    """Take out the inner lists of other records, with their headings."""
+    kept: list[Piece] = []
+    for piece in record.pieces:
+        heading = kept[-1].text if kept and len(kept[-1].text) < _HEADING_CHARACTERS else ""
+        if piece.type != LIST or not _are_teasers(record.page, piece, heading):
+            kept.append(piece)
+        elif announces_aside(heading):
+            kept.pop()
+    record.pieces = kept
+
+
+def _are_teasers(page: Page, items: Piece, heading: str) -> bool:
+    """Whether most items link to another page, and are announced as others or each have a picture and a price."""
+    linked = [part for part in items.parts if part.leaf and part.leaf.link]
+    urls = {page.link_url(part.leaf.link) for part in linked if part.leaf} - {None, page.url}
+    count = sum(sibling.tag == items.node.tag for sibling in (items.node.parent or items.node).children)
+    if items.node.tag == "table" or 2 * len(urls) <= count:
+        return False
+    pictures = sum(part.type == IMAGE for part in linked)
+    prices = sum(CURRENCY.search(part.text) is not None for part in items.parts)
+    return announces_aside(heading) or 2 * min(pictures, prices) > count
 
 
 def _outside(page: Page, boilerplate: Boilerplate, title: str) -> tuple[Node | None, set[Node]]:
@@ -118,18 +149,28 @@ def _navigation(page: Page) -> Iterator[Node]:
         attrs, parent = node.attrs, node.parent
         if node.tag in ("nav", "dialog") or attrs.get("role") in BOILERPLATE_ROLES:
             yield node
-        elif node.tag == "button" or (
-            node.tag == "a" and attrs.get("href", "").startswith("#") and attrs["href"] != "#"
-        ):
+        elif node.tag == "button" or _jumps(node):
             # A tab or a jump within the page, unless it heads a section.
             if parent and parent.tag not in HEADINGS and (node.tag == "button" or len(parent.children) == 1):
-                yield from [node] * ("aria-expanded" not in attrs)
-        elif node.tag in ("header", "footer") or attrs.get("id") in ("header", "footer"):
+                yield from () if "aria-expanded" in attrs else (node,)
+        elif node.tag in _MARGINS or attrs.get("id") in _MARGINS or _is_footer(page, node):
             if not any(above.tag in ("article", "main", "section") for above in node.ancestors()):
                 yield node
         elif attrs and (names_boilerplate(attrs.get("class", "")) or names_boilerplate(attrs.get("id", ""))):
             below = {part.tag for part in page.nodes[node.index : node.end]}
-            yield from [node] * ("table" not in below or "a" in below)  # related rows are the record's own
+            if "table" not in below or "a" in below:  # related rows are the record's own
+                yield node
+
+
+def _is_footer(page: Page, node: Node) -> bool:
+    """A card may have a footer too, but the page goes on after that."""
+    return node.stop == len(page.leaves) > node.start and "footer" in node.attrs.get("class", "")
+
+
+def _jumps(node: Node) -> bool:
+    """Whether it is a link to a place in its own page."""
+    href = node.attrs.get("href", "") if node.tag == "a" else ""
+    return re.fullmatch(r"#[\w:.-]+", href) is not None
 
 
 def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:

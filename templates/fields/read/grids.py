@@ -7,147 +7,110 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from segmenter.cues.markup.headers import is_header_row, reads_as_header
+from segmenter.cues.markup.table_rows import Placed, header_apart, headers_above, is_row, place_cells, table_of
 from segmenter.page import Node, Page
+from segmenter.page.visibility import BLOCKS
 
-WHOLE = -1  # as a cell's column: all that is in it is one value
-
-_MAX_SPAN = 100  # a wider `colspan` means "all"
-_MAX_REACHING = 30  # cells that reach down at one time; each is copied into every row that it reaches
-_MAX_HEADER_ROWS = 3
-_CELL_ROLES = ("cell", "gridcell", "rowheader")
-
-_Placed = list[tuple[Node, int, int]]  # a row's cells, each with its first column and its width
+_MIN_ROWS = 3  # that show a column by its place alone
 
 
 class GridCell(Struct, gc=False):
     node: Node
     column: int
     headers: tuple[str, ...]  # one for each headed column that it spans
-    header_row: str = ""  # of an inner table that is read whole
+    slot: int = 0  # from 1, where no header names its column and the rows are so regular that its place does
 
 
 Grid = dict[Node, list[GridCell]]  # by row; a row's cells may reach down from a row above
+Names = dict[int, str]  # by column
 
 
-def read_grids(page: Page, records: Sequence[Sequence[Node]]) -> Grid:
-    """The cells of the rows among these records' top nodes."""
+def read_grids(page: Page, records: Sequence[Sequence[Node]], known: dict[int, Names]) -> Grid:
+    """The cells of the rows among these records' top nodes.
+
+    `known` has the last header of each width. It is kept up to date, and names a table that goes on without one.
+    """
     tables: defaultdict[Node, list[list[Node]]] = defaultdict(list)
     for tops in records:
-        rows = [row for top in tops for row in (top.children if top.tag in ("tbody", "table") else [top])]
-        rows = [row for row in rows if row.tag == "tr" and row.stop > row.start]
-        if rows and (table := next((node for node in rows[0].ancestors() if node.tag == "table"), None)):
+        rows = [row for top in tops for row in (top.children if top.tag in ("tbody", "table") else [_row_in(top)])]
+        rows = [row for row in rows if row.stop > row.start and is_row(row)]
+        if rows and (table := table_of(rows[0])):
             tables[table].append(rows)
     grid: Grid = {}
     for table, own in tables.items():
-        grid |= read_table(page, table, own)
-    return _without_titles(grid, [grid[own[0][0]] for own in tables.values()]) or _read_rows_of_blocks(
-        page, [tops[0] for tops in records if len(tops) == 1]
-    )
-
-
-def _without_titles(grid: Grid, firsts: Sequence[Sequence[GridCell]]) -> Grid:
-    """Where tables differ only in their first header, that is each table's title, and no column's name."""
-    at = min((cell.column for cells in firsts for cell in cells if cell.headers), default=0)
-    titles = {cell.headers for cells in firsts for cell in cells if cell.column == at}
-    others = {tuple(cell.headers for cell in cells if cell.column > at) for cells in firsts}
-    if len(titles) < 2 or len(others) > 1 or (at and others == {()}):
-        return grid
-    return {
-        row: [GridCell(cell.node, at, ()) if cell.column == at else cell for cell in cells]
-        for row, cells in grid.items()
-    }
-
-
-def read_table(page: Page, table: Node, records: Sequence[Sequence[Node]]) -> Grid:
-    """The cells of records that are one or more rows of a table."""
-    own = {row: line for rows in records for line, row in enumerate(rows)}
-    placed = _place(table)
-    headers = _header_rows(page, placed, records[0][0], own) or _headers_apart(table, placed.get(records[0][0], []))
-    stacked = len(headers) > 1 and all(len(rows) == len(headers) for rows in records)
-    names = [_names(page, [header]) for header in headers] if stacked else [_names(page, headers)]
-    grid = {}
-    for row, line in own.items():
-        above = names[line if stacked else 0]
-        cells = [cell for cell in placed.get(row, ()) if cell[0].parent is row or not line]
-        fills = len(cells) > 1 and (stacked or not line or len(cells) == len(placed[records[0][0]]))
-        grid[row] = [
-            GridCell(node, column, _headers_over(above, column, width) if fills else ())
-            for node, column, width in cells
-        ]
+        grid |= read_table(page, table, own, known)
+    firsts = [rows[0] for own in tables.values() for rows in own if grid[rows[0]]]
+    if not firsts:
+        grid = _read_rows_of_blocks(page, [tops[0] for tops in records if len(tops) == 1])
+        firsts = list(grid)
+    _remove_titles([grid[row] for row in firsts])
+    _give_slots([grid[row] for row in firsts])
     return grid
 
 
-def _headers_over(names: dict[tuple[int, int], str], column: int, width: int) -> tuple[str, ...]:
+def _row_in(node: Node) -> Node:
+    """The row that an element only wraps, or else that element."""
+    inner = node
+    while not is_row(inner) and len(inner.children) == 1:
+        inner = inner.children[0]
+    return inner if inner.attrs.get("role") == "row" else node
+
+
+def _remove_titles(rows: Sequence[Sequence[GridCell]]) -> None:
+    """Where tables differ only in their first header, that is each table's title, and no column's name."""
+    at = min((cell.column for cells in rows[:1] for cell in cells if cell.headers), default=0)
+    titled = [cell for cells in rows for cell in cells if cell.column == at and len(cell.headers) == 1]
+    if len({cell.headers for cell in titled}) < 2:
+        return
+    others = {tuple(cell.headers for cell in cells if cell.column > at) for cells in rows}
+    fullest = set(max(others, key=len))
+    if all(fullest.issuperset(own) for own in others) and not (at and others == {()}):
+        for cell in titled:
+            cell.headers = ()
+
+
+def _give_slots(rows: Sequence[Sequence[GridCell]]) -> None:
+    """In the rows that have the usual cells, a cell with no header is known by its place."""
+    layouts = [tuple([cell.column for cell in cells]) for cells in rows]
+    for usual, count in Counter(layouts).most_common(1):
+        if len(usual) > 1 and count >= min(_MIN_ROWS, len(rows)) and 2 * count > len(rows):
+            for cell in (cell for cells, own in zip(rows, layouts, strict=True) if own == usual for cell in cells):
+                cell.slot = 0 if cell.headers else cell.column + 1
+
+
+def read_table(page: Page, table: Node, records: Sequence[Sequence[Node]], known: dict[int, Names]) -> Grid:
+    """The cells of records that are one or more rows of a table."""
+    lines = {row: line for rows in records for line, row in enumerate(rows)}
+    placed = place_cells(table)
+    above = headers_above(page, placed, lines)
+    width = len(placed.get(records[0][0], ()))
+    apart = [] if above.get(records[0][0]) else header_apart(table, width)
+    heights = {len(rows) for rows in records}
+    grid = {}
+    last: list[Placed] | None = None
+    names: list[Names] = []  # for each line of a record, or for all
+    for row, line in lines.items():
+        if (headers := above.get(row) or apart) is not last:
+            is_stacked = len(headers) > 1 and heights == {len(headers)}
+            last, names = headers, [_names(page, [one]) for one in headers] if is_stacked else [_names(page, headers)]
+            if headers and not is_stacked:
+                known[width] = names[0]
+            elif not headers:
+                names = [known.get(width, {})]
+        cells = [cell for cell in placed.get(row, ()) if not line or row.contains(cell[0])]
+        is_named = len(cells) > 1 and (len(names) > 1 or not line or len(cells) == width)
+        own = names[line if len(names) > 1 else 0] if is_named else {}
+        grid[row] = [GridCell(node, column, _headers_over(own, column, span)) for node, column, span in cells]
+    return grid
+
+
+def _headers_over(names: Names, column: int, width: int) -> tuple[str, ...]:
     if width == 1:
-        return (name,) if (name := names.get((column, 1))) else ()
-    return tuple(dict.fromkeys(filter(None, (names.get((column + step, 1)) for step in range(width)))))
+        return (names[column],) if column in names else ()
+    return tuple(dict.fromkeys(filter(None, (names.get(column + step) for step in range(width)))))
 
 
-def _place(table: Node) -> dict[Node, _Placed]:
-    """The table model of HTML: a cell takes the first column that no cell from above still fills."""
-    placed: dict[Node, _Placed] = {}
-    for section in table.children:
-        reaching: dict[int, tuple[Node, int, int]] = {}  # column -> cell, its width, the rows it has left
-        for row in [section] if section.tag == "tr" else section.children:
-            if row.tag != "tr":
-                continue
-            above, column = reaching, 0
-            cells = [(node, start, width) for start, (node, width, _) in above.items()]
-            reaching = {start: (node, width, left - 1) for start, (node, width, left) in above.items() if left > 1}
-            for node in row.children:
-                if node.tag in ("td", "th"):
-                    while column in above:
-                        column += above[column][1]
-                    width = height = 1
-                    if "colspan" in node.attrs or "rowspan" in node.attrs:
-                        width, height = max(_span(node, "colspan"), 1), _span(node, "rowspan") or len(section.children)
-                    cells.append((node, column, width))
-                    if height > 1 and len(reaching) < _MAX_REACHING:
-                        reaching[column] = (node, width, height - 1)
-                    column += width
-            placed[row] = sorted(cells, key=lambda cell: cell[1]) if above else cells
-    return placed
-
-
-def _span(cell: Node, name: str) -> int:
-    written = cell.attrs.get(name, "").strip()
-    if not (written.isascii() and written.isdigit()):
-        return 1
-    return min(int(written[:9]), _MAX_SPAN) if name == "colspan" else int(written[:9])
-
-
-def _header_rows(page: Page, placed: dict[Node, _Placed], first: Node, own: dict[Node, int]) -> list[_Placed]:
-    """The rows above the first record that name its columns."""
-    above = [row for row in placed if row.index < first.index and row not in own]
-    above = [row for row in above if sum(node.stop > node.start for node, _, _ in placed[row]) > 1]
-    marked = [row for row in above if is_header_row(row)]
-    if not marked and above and reads_as_header(page, above[-1], first):
-        marked = above[-1:]
-    return [placed[row] for row in marked[-_MAX_HEADER_ROWS:]]
-
-
-def _headers_apart(table: Node, first: _Placed) -> list[_Placed]:
-    """A grid that scrolls keeps its header in a table of its own, just before."""
-    node = table
-    for _ in range(3):
-        if node.parent is None:
-            break
-        before = node.parent.children[: node.parent.children.index(node)][-1:]
-        while before and before[0].tag == "div":
-            before = before[0].children[-1:]
-        if before and before[0].tag == "table":
-            rows = _place(before[0])
-            return [
-                cells
-                for row, cells in rows.items()
-                if len(rows) == 1 and is_header_row(row) and len(cells) == len(first)
-            ]
-        node = node.parent
-    return []
-
-
-def _names(page: Page, headers: Sequence[_Placed]) -> dict[tuple[int, int], str]:
+def _names(page: Page, headers: Sequence[Placed]) -> Names:
     """The name at each column: the headers over it, from the top down. A name that stands twice is numbered."""
     over: defaultdict[int, dict[Node, str]] = defaultdict(dict)
     for node, start, width in (cell for cells in headers for cell in cells):
@@ -159,7 +122,7 @@ def _names(page: Page, headers: Sequence[_Placed]) -> dict[tuple[int, int], str]
         if name := " ".join(filter(None, dict.fromkeys(texts.values()))):
             if tuple(texts) not in seen[name]:
                 seen[name].append(tuple(texts))
-            names[column, 1] = name + "\0" * seen[name].index(tuple(texts))
+            names[column] = name + "\0" * seen[name].index(tuple(texts))
     return names
 
 
@@ -175,20 +138,32 @@ def _header_text(page: Page, cell: Node) -> str:
 
 
 def _read_rows_of_blocks(page: Page, records: Sequence[Node]) -> Grid:
-    """A table made of other elements: its rows have ARIA roles, or follow a row of short words with as many cells."""
+    """A table with no roles: its rows follow a row of short words with as many cells, or keep their empty cells."""
     if not records:
         return {}
     rows = [_innermost(record) for record in records]
     width, count = Counter(len(row.children) for row in rows).most_common(1)[0]
-    header = _header_of_blocks(page, next(row for row in rows if len(row.children) == width), records[0])
-    if header is None or 2 * count <= len(rows):
+    if width < 3 or 2 * count <= len(rows):
+        return {}
+    rows = [row for row in rows if len(row.children) == width]
+    header = _header_of_blocks(page, rows[0], records[0])
+    if not header and not (count == len(records) >= _MIN_ROWS and _keep_empty_cells(rows)):
         return {}
     names = _names(page, [[(cell, column, 1) for column, cell in enumerate(header)]])
     return {
         row: [GridCell(cell, column, _headers_over(names, column, 1)) for column, cell in enumerate(row.children)]
         for row in rows
-        if len(row.children) == width
     }
+
+
+def _keep_empty_cells(rows: Sequence[Node]) -> bool:
+    """Whether all cells are elements of one tag with a text each, and some stay in their place with none."""
+    cells = [cell for row in rows for cell in row.children]
+    if any(cell.tag != cells[0].tag or cell.stop > cell.start + 1 for cell in cells):
+        return False
+    columns = zip(*(row.children for row in rows), strict=True)
+    has_gaps = any(len({cell.stop > cell.start for cell in column}) > 1 for column in columns)
+    return has_gaps and (cells[0].tag in BLOCKS or cells[0].tag == "span")
 
 
 def _innermost(node: Node) -> Node:
@@ -197,19 +172,9 @@ def _innermost(node: Node) -> Node:
     return node
 
 
-def _header_of_blocks(page: Page, row: Node, first: Node) -> list[Node] | None:
+def _header_of_blocks(page: Page, row: Node, first: Node) -> list[Node]:
     width = len(row.children)
-    if width > 1 and row.children[0].attrs.get("role") in _CELL_ROLES:
-        grid = next((node for node in row.ancestors() if node.attrs.get("role") in ("grid", "table", "treegrid")), row)
-        cells = [node for node in page.nodes[grid.index : first.index] if node.attrs.get("role") == "columnheader"]
-        for key in ("aria-colindex", "col-id"):
-            by_key = {cell.attrs.get(key): cell for cell in cells if key in cell.attrs}
-            if all(cell.attrs.get(key) in by_key for cell in row.children):
-                return [by_key[cell.attrs[key]] for cell in row.children]
-        return cells if len(cells) == width else None
-    if width < 3 or not first.start:
-        return None
-    for node in page.leaves[first.start - 1].node.ancestors():
+    for node in page.leaves[first.start - 1].node.ancestors() if first.start else ():
         if node.end > first.index:
             break
         texts = [page.text_of(cell) for cell in node.children] if len(node.children) == width else []
@@ -218,4 +183,4 @@ def _header_of_blocks(page: Page, row: Node, first: Node) -> list[Node] | None:
         wordy = sum(0 < len(text) < 30 and not any(map(str.isdigit, text)) for text in texts)
         if texts and (named or (alike and row.children[0].classes)) and wordy >= max(width - texts.count(""), 3):
             return node.children
-    return None
+    return []

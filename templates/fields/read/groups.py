@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
+from segmenter.cues.markup.captions import as_caption
 from segmenter.cues.markup.headers import shown_cells
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.values.kinds import has_word, kind_of
@@ -17,33 +18,65 @@ from segmenter.templates.fields.cells import Cell, trim
 HeadingKind = tuple[object, ...]
 
 _HEADING_TAGS = HEADINGS | {"caption", "legend", "summary", "dt", "th"}
+_COUNTS = re.compile(r"count|badge|total|num").search
 _LOOK_BACK = 40  # leaves before a record in which its heading may stand
 _MAX_CHARACTERS = 100
 _MAX_LEVELS = 2
 
 
-def group_headings(
-    page: Page, records: Sequence[Span], known: Collection[HeadingKind]
-) -> dict[HeadingKind, list[Cell | None]]:
-    """For each kind of heading, the one above each record. Kinds `known` from earlier pages need not vary here."""
-    found: defaultdict[HeadingKind, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+class Groups:
+    """The headings above the records of one list, page after page."""
+
+    def __init__(self) -> None:
+        self._known: set[HeadingKind] = set()  # these need not vary on a later page
+        self._last: dict[HeadingKind, Cell] = {}
+
+    def headings(self, page: Page, records: Sequence[Span], *, goes_on: bool) -> dict[HeadingKind, list[Cell | None]]:
+        """For each kind of heading, the one above each record. `goes_on` says that the page continues the last one."""
+        found = _lines_before(page, records)
+        for kind, cell in self._last.items() if goes_on else ():
+            if kind in self._known or kind in found:
+                found.setdefault(kind, {}).setdefault(0, [Cell(cell.value, ())])
+        found = {kind: dict(sorted(gaps.items())) for kind, gaps in found.items()}
+        kinds = [kind for kind, gaps in found.items() if kind in self._known or _groups(kind, gaps, len(records))]
+        kinds.sort(key=lambda kind: (kind not in self._known, kind[0] not in _HEADING_TAGS))
+        last = {kind: gaps[max(gaps)][-1] for kind, gaps in found.items() if 0 in gaps or kind in kinds}
+        self._last = {**self._last, **last} if goes_on else last
+        headings: dict[HeadingKind, list[Cell | None]] = {}
+        for kind in kinds[:_MAX_LEVELS]:
+            cells: list[Cell | None] = []
+            for number in range(len(records)):
+                cells.append(found[kind][number][-1] if number in found[kind] else cells[-1] if cells else None)
+            headings[kind] = cells
+        self._known.update(headings)
+        return headings
+
+
+def _lines_before(page: Page, records: Sequence[Span]) -> dict[HeadingKind, dict[int, list[Cell]]]:
+    """By their markup, and by the number of the record that follows: the lines that could be headings."""
+    found: dict[HeadingKind, dict[int, list[Cell]]] = {}
     start = 0
     for number, record in enumerate(records):
-        stop = record.start
-        for line in _lines(page.leaves[max(start, stop - _LOOK_BACK) : stop]):
+        for line in filter(
+            None, map(_name_in, _lines(page.leaves[max(start, record.start - _LOOK_BACK) : record.start]))
+        ):
             text = trim(join_leaves(line))
             if has_word(text) and len(text) <= _MAX_CHARACTERS and (kind := _markup_of(line)):
-                found[kind][number].append(Cell(text, tuple(leaf.index for leaf in line)))
+                cell = Cell(text, tuple(leaf.index for leaf in line))
+                found.setdefault(kind, {}).setdefault(number, []).append(cell)
         start = record.stop
-    kinds = [kind for kind, gaps in found.items() if kind in known or _groups(kind, gaps, len(records))]
-    kinds.sort(key=lambda kind: (kind not in known, kind[0] not in _HEADING_TAGS))
-    headings: dict[HeadingKind, list[Cell | None]] = {}
-    for kind in kinds[:_MAX_LEVELS]:
-        cells: list[Cell | None] = []
-        for number in range(len(records)):
-            cells.append(found[kind][number][-1] if number in found[kind] else cells[-1] if cells else None)
-        headings[kind] = cells
-    return headings
+    return found
+
+
+def _name_in(line: Sequence[Leaf]) -> Sequence[Leaf]:
+    """A heading's words, up to a button, a count or a total that stands in an element of its own."""
+    for at, leaf in enumerate(line[1:], 1):
+        box = leaf.node.parent or leaf.node
+        is_button = box.tag == "button" or (box.tag == "a" and box.attrs.get("href", "#") == "#")
+        is_figure = leaf.text.strip("()").isdecimal() and _COUNTS(box.attrs.get("class", ""))
+        if box.start == leaf.index and (is_button or is_figure or (as_caption(leaf.text) and at + 1 < len(line))):
+            return line[:at]
+    return line
 
 
 def name_of_groups(cells: Sequence[Cell | None], taken: Collection[str]) -> str:

@@ -18,12 +18,15 @@ from segmenter.cues.markup.raised import raised_text
 from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
-from segmenter.templates.fields.read.grids import Grid, GridCell, read_grids
+from segmenter.templates.fields.read.grids import Grid, GridCell, Names, read_grids
 from segmenter.templates.fields.read.places import CLASSED, HIGHLIGHT, LINK, Place
 
-WORDS, MARK, CENTS, IMAGE, BACKGROUND = "words", "mark", "cents", "image", "background"
+WORDS, MARK, RAISED, IMAGE, BACKGROUND, LIST = "words", "mark", "raised", "image", "background", "list"
 
 _is_mark = re.compile(r"""[\s.,;:：、，。!?…|¦‖｜·•◦▪●■◆~/\\*_=()（）\[\]{}<>«»‹›"'“”‘’#@&+→←▼►▸–—-]+""").fullmatch
+_is_number = re.compile(r"\d[\d.,]*").fullmatch
+_names_item = re.compile(r"\b(?:tags?|labels?|badges?|chips?|pills?|skills?|genres?|categor(?:y|ies))\b").search
+_ITEM_CHARACTERS = 50
 _RAISED_CHARACTERS = 10
 _SEARCHED_LEVELS = 12
 
@@ -38,6 +41,7 @@ class Piece(Struct, eq=False, gc=False):
     gap: Gap
     leaf: Leaf | None
     cell: GridCell | None
+    parts: tuple[Piece, ...] = ()  # of an inner list or table
 
 
 @dataclass(eq=False)
@@ -50,19 +54,24 @@ class RecordPieces:
     url: str | None = None  # of its detail page
     title: Node | None = None  # the heading of a detail page
     labels: Mapping[int, object] = field(default_factory=dict)  # by leaf: the column that other evidence gives it
+    searched: Collection[str] = ()  # the words that were searched for, in lower case
     listed: Mapping[str, str] = field(default_factory=dict)  # for a detail page: the list's values, to compare with
-    amounts: Mapping[str, float] = field(default_factory=dict)  # and its prices
 
 
-def read_records(page: Page, spans: Sequence[Span], root: Place, like: Sequence[Node] = ()) -> list[RecordPieces]:
-    """One for each span. The parents of an earlier page's records, `like`, show where a lone record begins."""
+def read_records(
+    page: Page, spans: Sequence[Span], root: Place, like: Sequence[Node] = (), headers: dict[int, Names] | None = None
+) -> list[RecordPieces]:
+    """One for each span.
+
+    The parents of an earlier page's records, `like`, show where a lone record begins. `headers` are that page's too.
+    """
     tops = find_tops(page, spans, like)
-    grid = read_grids(page, tops)
+    grid = read_grids(page, tops, {} if headers is None else headers)
     records = []
     for number, (span, nodes) in enumerate(zip(spans, tops, strict=True)):
         reader = PieceReader(page, grid)
         for cell in grid.get(nodes[0], ()):
-            if cell.node.parent is not nodes[0]:  # it reaches down from a row above
+            if not nodes[0].contains(cell.node):  # it reaches down from a row above
                 reader.read(cell.node, root.plain("tr").child(cell.node, str(cell.column)), None, cell)
         # A span may stop short of an icon at the edge of its element.
         start, stop = span
@@ -181,13 +190,13 @@ class PieceReader:
                 inside[node] = place, cell
                 if node in grid:
                     cells.update((one.node, one) for one in grid[node])
-                    index = index if grid[node] else node.end  # a header row
+                    index = index if grid[node] or node.tag != "tr" else node.end  # a header row
 
     def _add_text(self, leaf: Leaf, place: Place, cell: GridCell | None) -> None:
         text, gap, node = leaf.text, leaf.gap, leaf.node
         if len(text) <= _RAISED_CHARACTERS and (raised := raised_text(self._page, leaf)) is not None:
             if raised:
-                self.pieces.append(Piece(raised, CENTS, node, place, Gap.NONE, leaf, cell))
+                self.pieces.append(Piece(raised, RAISED, node, place, Gap.NONE, leaf, cell))
             return
         if ":" in text or "：" in text:
             # A caption may share its text with its value, and its colon may stand with the value.
@@ -217,25 +226,44 @@ class PieceReader:
 
 
 def _fills(leaf: Leaf, cell: GridCell | None) -> bool:
-    """A dash that is all of a headed cell is its value."""
-    return cell is not None and bool(cell.headers) and cell.node.stop - cell.node.start == 1
+    """A dash that is all of a cell in a column is its value."""
+    if cell is None or cell.node.stop - cell.node.start != 1:
+        return False
+    return bool(cell.headers) or (bool(cell.slot) and leaf.text not in COLONS)
 
 
 def text_of(pieces: Sequence[Piece]) -> str:
     """The pieces as a reader would write them down. A table among them keeps its rows and cells apart."""
     if len(pieces) == 1:
         return pieces[0].text
+    if are_items(pieces):
+        return ", ".join([piece.text for piece in pieces])
     parts = [pieces[0].text]
     for before, piece in pairwise(pieces):
         if piece.type == before.type and piece.type in (widgets.ICON, IMAGE):
             parts.append(", ")
-        elif piece.gap == Gap.BLOCK:
-            shared = before.node.common_ancestor(piece.node)
-            parts.append(_TABLE_JOINS.get(shared.tag, " ") if _is_table(shared) else " ")
+        elif piece.gap == Gap.BLOCK and _is_table(shared := before.node.common_ancestor(piece.node)):
+            parts.append(_TABLE_JOINS[shared.tag])
+        elif piece.gap >= Gap.LINE and _is_number(before.text) and _is_number(piece.text):
+            parts.append("; ")  # or they could be read as one number
         elif piece.gap or _are_set_apart(before, piece):
             parts.append(" ")
         parts.append(piece.text)
     return "".join(parts)
+
+
+def are_items(pieces: Sequence[Piece]) -> bool:
+    """Whether each is a short link or label of its own, as tags are, so that only their boxes keep them apart."""
+    place = pieces[0].place
+    if any(
+        piece.place.path != place.path or piece.type != WORDS or len(piece.text) > _ITEM_CHARACTERS for piece in pieces
+    ):
+        return False
+    if len({piece.node.parent for piece in pieces}) < len(pieces) or any(piece.text[-1] in ",;:" for piece in pieces):
+        return False
+    if place.styles & LINK and not place.styles & HIGHLIGHT:
+        return len({piece.leaf and piece.leaf.link for piece in pieces}) == len(pieces)
+    return _names_item(" ".join((*place.parent.classes, *place.parent.parent.classes))) is not None
 
 
 def _are_set_apart(one: Piece, other: Piece) -> bool:

@@ -17,7 +17,7 @@ from segmenter.cues.values.kinds import kind_of
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
 from segmenter.templates.fields.read.pieces import Piece
-from segmenter.templates.fields.read.places import HEADING, STYLES, Place
+from segmenter.templates.fields.read.places import H1, HEADING, LINK, STYLES, TERM, Place
 from segmenter.templates.fields.split import recurrence
 from segmenter.templates.fields.split.recurrence import PieceRow
 
@@ -26,7 +26,7 @@ _MARK_OF = {mark: name for name, marks in _MARKS.items() for mark in marks}
 _OF_KIND = (
     *"records detail_page gap depth left_depth right_depth same_node same_place same_branch shared_classes".split(),
     *"same_kind completes same_link alike_links in_headed_cell left_named right_named named_apart parent_named".split(),
-    "term_pair",
+    *"term_pair two_prices glued in_title".split(),
     *(f"mark.{name}" for name in ("", *_MARKS)),
 )
 _STYLED = ("left", "right", "left_branch", "right_branch", "parent", "around")
@@ -35,6 +35,8 @@ _COUNTED = (
     *"of_parents parent_variation parent_single left_per_parent right_per_parent opens_parent closes_parent".split(),
     *"pair_spread pair_repeats pair_of_parents pair_same_kind pair_length_apart pair_length_spread pair_mixes".split(),
     *("fixed_twins", "same_text"),
+    *"left_usual left_recurring_caption right_recurring_caption left_value_in_line".split(),
+    *("place_count_varies", "usual_term", "usual_heading"),
 )
 _OF_SUBTREE = ("pieces", "characters", "recurs", "ends_colon", "linked", "opens_digit", "ends_sentence")
 _OF_NEIGHBOUR = ("recurs", "ends_colon", "characters")
@@ -53,6 +55,7 @@ CAPTION_FEATURES = (
 )
 
 _SUMMED, _NEAR = ([recurrence.FEATURES.index(name) for name in names] for names in (_OF_SUBTREE[2:], _OF_NEIGHBOUR))
+_CAPTION_LIKE = recurrence.FEATURES.index("caption_like")
 _BITS = 1 << np.arange(len(STYLES))
 _DIGITS = re.compile(r"\d+")
 
@@ -119,7 +122,11 @@ class Boundaries:
             len(links) == 2 and links[0] is links[1], len(links) == 2 and len(folders) == 1,
             one.cell is not None and bool(one.cell.headers), bool(left_name), bool(right_name),
             "" != left_name != right_name != "", bool(parent.name),
-            (left.tag, right.tag) in (("th", "td"), ("dt", "dd")), *[mark == name for name in ("", *_MARKS)],
+            (left.tag, right.tag) in (("th", "td"), ("dt", "dd")),
+            self.row.kinds[at - 1] == self.row.kinds[at] == "price",
+            not gap and not mark and one.text[-1].isalnum() and other.text[0].isupper(),
+            one.node is other.node and bool(one.place.styles & (HEADING | LINK)),
+            *[mark == name for name in ("", *_MARKS)],
         ))  # fmt: skip
         number = self._numbers.setdefault
         pair = number((left.path, right.path, gap, mark), len(self._numbers))  # between the same two siblings
@@ -173,6 +180,9 @@ class Boundaries:
         # The items of one list change places from record to record, and fields do not.
         on_left, on_right = (pair * len(row.text) + row.text[side] for side in (right - 1, right))
         leading = set(on_left[np.append(True, (pair[1:] != pair[:-1]) | (right[1:] - right[:-1] > 1))].tolist())
+        text, in_line = row.text[right - 1], described[kind, _OF_KIND.index("gap")] < Gap.LINE
+        styles = row.styles[right - 1], row.styles[right]
+        is_label = row.is_usual[right - 1] & (row.features[right - 1, _CAPTION_LIKE] > 0) & (styles[0] & LINK == 0)
         mixes = [key in leading for key in on_right.tolist()]
         return [
             spread / row.count, size / spread, size / in_place[row.path[right - 1]], size / in_place[row.path[right]],
@@ -183,7 +193,10 @@ class Boundaries:
             np.bincount(pair, described[kind, _OF_KIND.index("same_kind")])[pair] / pair_size, abs(usually_longer),
             np.bincount(pair, abs(longer - usually_longer))[pair] / pair_size,
             np.bincount(pair, mixes)[pair] / pair_size, np.bincount(twin, is_fixed * opens / size)[twin],
-            row.text[right] == row.text[right - 1],
+            row.text[right] == row.text[right - 1], row.is_usual[right - 1], row.is_recurring_caption[right - 1],
+            row.is_recurring_caption[right], (np.bincount(text, in_line) / np.bincount(text).clip(1))[text],
+            row.count_varies[right], is_label & (styles[0] & ~styles[1] & TERM > 0),
+            is_label & (styles[0] & ~styles[1] & (HEADING | H1) == HEADING),
         ]  # fmt: skip
 
     def _count_elements(self) -> tuple[Array, Array]:

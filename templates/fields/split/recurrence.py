@@ -49,6 +49,7 @@ class PieceRow:
         texts: dict[str, int] = {}
         self.text = np.array([texts.setdefault(piece.text, len(texts)) for piece in self.pieces], int)
         self.path = np.array([piece.place.path for piece in self.pieces], int)
+        self.styles = np.array([piece.place.styles for piece in self.pieces], int)
         kinds = list(map(value_kind, texts))
         self.kinds = [kinds[number] for number in self.text.tolist()]
         self._describe(list(texts), kinds)
@@ -106,7 +107,7 @@ class PieceRow:
         openings: dict[str, int] = {}
         opening = np.array([openings.setdefault(one[:20].partition(" ")[0], len(openings)) for one in texts], int)
         more = [
-            [piece.place.styles & LINK > 0 for piece in self.pieces],
+            self.styles & LINK > 0,
             [piece.type != WORDS for piece in self.pieces],
             [piece.gap <= Gap.SPACE for piece in self.pieces],
             *(recurs, (anywhere - 1) / others, (here - 1) / np.maximum(in_place - 1, 1)),
@@ -118,7 +119,9 @@ class PieceRow:
         # Many records have this very text here, or nearly all of those that have the place.
         self.is_fixed: Array = (recurs >= _FIXED) | ((here > 2) & (here > 0.8 * in_place))
         self.is_usual: Array = (anywhere > 1) | (self.count < 3)
-        self.is_caption_like: Array = own[:, FEATURES.index("caption_like")] > 0
+        # How far the number of texts at a place varies between the records that have any. A list's does.
+        times = np.unique(path * self.count + self.record, return_inverse=True, return_counts=True)
+        self.count_varies: Array = np.bincount(path, abs(times[2][times[1]] * in_place / size - 1))[path] / size
         self.is_recurring_caption: Array = (own[:, COLON] > 0) & (anywhere >= np.clip(_FIXED * self.count, 2, 4))
 
     def records_with(self, keys: Array, record: Array | None = None) -> Array:

@@ -6,26 +6,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import NamedTuple
+from itertools import islice
 
 from msgspec import Struct
 
-from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS, could_be_caption
 from segmenter.cues.values.kinds import kind_of, value_kind
 from segmenter.cues.values.names import MEANING
 from segmenter.page import Gap
-from segmenter.page.urls import image_source
-from segmenter.page.visibility import BLOCKS
-from segmenter.templates.fields.cells import trim
+from segmenter.templates.fields.cells import without_marks
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import BACKGROUND, IMAGE, WORDS, Piece, RecordPieces, text_of
-from segmenter.templates.fields.split.decisions import CAPTION, JOIN, SPLIT
+from segmenter.templates.fields.read.pieces import IMAGE, LIST, MARK, WORDS, Piece, RecordPieces, text_of
+from segmenter.templates.fields.split.decisions import CAPTION, JOIN
+from segmenter.templates.fields.split.icons import FEW_PICTURES
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import PieceRow
 
 _MAX_VALUES = 1000  # of one record; the rest is one value
-_FEW_PICTURES = 12
+_HEADING_CHARACTERS = 60
 _OPENS = re.compile(r"""[(（\[{"'“‘«#@+<~.…-]+""").fullmatch
 _CLOSES = re.compile(r"""[)）\]}"'”’»>.。!?…+*/]+[.,;:]?|[.,]-""").fullmatch
 
@@ -37,80 +35,41 @@ class Value(Struct, eq=False, gc=False):
     text: str
     kind: str
     outer: places.Place  # the highest that holds nothing of its neighbours
+    core: Piece  # its first piece, before anything was put back
     fixed: bool = False  # many records have this very text here
     caption: str = ""
     section: str = ""  # the caption that it stands under, after that caption's own value
+    heading: str = ""  # the last one above it
+    # What was taken off it. `align.keeping` puts back what is not the same in all records.
+    label: Sequence[Piece] = ()  # its caption
+    before: Sequence[Piece] = ()  # the marks before it on its line
+    after: Sequence[Piece] = ()  # and those that end its line
+    opens_line: bool = True  # no other value stands before it on its line
+
+    @property
+    def is_struck(self) -> bool:
+        return all(piece.place.styles & places.STRUCK for piece in self.pieces if piece.type == WORDS) and bool(
+            self.pieces[0].place.styles & places.STRUCK
+        )
 
 
-def _value(record: RecordPieces, pieces: list[Piece], depth: int, fixed: bool = False) -> Value:
+def _value(record: RecordPieces, pieces: list[Piece], depth: int) -> Value:
     first = pieces[0]
     cell = first.cell
     header = cell.headers[0] if cell and cell.headers else ""
     text = first.text if len(pieces) == 1 else text_of(pieces)
-    if not (header and cell and cell.node.start == first.node.start):
-        text = trim(text)
+    if first.type != LIST and not (header and cell and cell.node.start == first.node.start):
+        text = without_marks(text)
     outer = first.place.at_depth(depth + 1 + (cell is not None and not depth))
-    return Value(record, pieces, header, text, value_kind(text), outer, fixed)
-
-
-class Sorted(NamedTuple):
-    """For each record: its running pieces, the icons that must not interrupt them, and its pictures."""
-
-    running: list[list[Piece]]
-    icons: list[list[Piece]]
-    pictures: list[list[Piece]]
-
-
-def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
-    images = defaultdict(list)
-    for piece in [piece for record in records for piece in record.pieces if piece.type == IMAGE]:
-        images[piece.place.path].append(piece)
-    small = {path for path, own in images.items() if _are_icons(own)}
-    found, ticked_off = Sorted([], [], []), _checklists(records)
-    for record in records:
-        running: list[Piece] = []
-        icons: list[Piece] = []
-        pictures = []
-        for piece in record.pieces:
-            if piece.type == widgets.CONTROL and piece.place.path in ticked_off:
-                continue
-            if piece.type not in (IMAGE, BACKGROUND, widgets.ICON):
-                running.append(piece)
-            elif piece.type == BACKGROUND or (piece.type == IMAGE and piece.place.path not in small):
-                pictures.append(piece)
-            elif piece.text:
-                is_due = running and (running[-1].text[-1] in COLONS or running[-1].place.styles & places.TERM)
-                (running if is_due and _stands_alone(piece) else icons).append(piece)
-        for part, own in zip(found, (running, icons, pictures), strict=True):
-            part.append(own)
-    return found
-
-
-def _checklists(records: Sequence[RecordPieces]) -> set[int]:
-    """The paths of boxes that stand before each item of a list, for the reader to tick. None is ticked."""
-    boxes = defaultdict(list)
-    for piece in (piece for record in records for piece in record.pieces if piece.type == widgets.CONTROL):
-        if piece.place.styles & places.ITEM:
-            boxes[piece.place.path].append(piece.text)
-    return {path for path, texts in boxes.items() if set(texts) == {widgets.NO} and len(texts) > 3 * len(records)}
-
-
-def _are_icons(images: Sequence[Piece]) -> bool:
-    """Small images, or a few that stand for a few values, such as flags."""
-    if all(widgets.is_small(piece.node) for piece in images):
-        return True
-    labels = {piece.text for piece in images}
-    if len(labels) > min(_FEW_PICTURES, len(images) / 2):
-        return False
-    sources = {image_source(piece.node) or "" for piece in images}
-    are_few = len(labels) <= len(sources) <= min(_FEW_PICTURES, len(images) / 2)
-    return are_few and (len(labels) > 1 or all(".gif" in source for source in sources))
-
-
-def _stands_alone(icon: Piece) -> bool:
-    """Whether no text follows in its block, so that it is the value of the caption before it."""
-    block = next((node for node in icon.node.ancestors() if node.tag in BLOCKS), icon.node)
-    return block.stop == icon.node.stop and not icon.place.styles & places.LINK
+    return Value(
+        record,
+        pieces,
+        header,
+        text,
+        value_kind(text),
+        outer,
+        next((piece for piece in pieces if piece.type != MARK), first),
+    )
 
 
 def find_values(
@@ -121,12 +80,6 @@ def find_values(
     for at, depth in zip(found.right.tolist(), found.depth.tolist(), strict=True):
         depths[at] = depth
     row, fixed = found.row, found.row.is_fixed.tolist()
-    for at in [at for at in range(len(row.pieces) - 1, 0, -1) if before[at] == JOIN and before[at + 1] != JOIN]:
-        # A caption is no part of the value before it, though it may have begun before, as with a word in bold.
-        piece = row.pieces[at]
-        is_caption = before[at + 1] == CAPTION or (piece.text[-1] in COLONS and fixed[at])
-        if is_caption and not (fixed[at - 1] and depths[at] > depths[at + 1] and piece.gap <= Gap.LINE):
-            before[at] = SPLIT
     varied = _varied_pictures(icons)
     texts = (list(_values(record, row, number, before, depths, fixed)) for number, record in enumerate(records))
     return [
@@ -140,7 +93,7 @@ def _varied_pictures(icons: Sequence[Sequence[Piece]]) -> set[int]:
     labels = defaultdict(list)
     for icon in (icon for own in icons for icon in own if icon.type == IMAGE):
         labels[icon.place.path].append(icon.text.partition(" ")[0])
-    return {path for path, own in labels.items() if len(set(own)) > max(_FEW_PICTURES, len(own) / 2)}
+    return {path for path, own in labels.items() if len(set(own)) > max(FEW_PICTURES, len(own) / 2)}
 
 
 def _values(
@@ -148,34 +101,102 @@ def _values(
 ) -> Iterator[Value]:
     pieces, end = row.pieces, row.starts[number + 1]
     starts = [at for at in range(row.starts[number], end) if before[at] != JOIN][:_MAX_VALUES]
-    caption, section, level = "", "", 0
+    caption: list[Piece] = []
+    section, heading, level = "", "", 0
     last: Value | None = None
     for start, stop in zip(starts, [*starts[1:], end], strict=False):
         first, is_single = pieces[start], stop == start + 1
-        if is_single and fixed[start] and _repeats_header(first):
+        is_template = is_single and fixed[start]
+        if is_template and _repeats_header(first):
             continue
         if last and is_single and last.pieces[0].node.tag == "input" and _labels_checkbox(last, first):
-            last.caption = first.text
-        elif is_single and fixed[start] and last and not caption and _counts(last, first, depths[start - 1 : stop + 1]):
-            if first.gap > Gap.SPACE or not first.text.islower():
-                last.caption = first.text
-            else:
-                last.pieces.append(first)
-                last.text, last.kind = text_of(last.pieces), "counted"
-        elif (before[stop] == CAPTION and (not caption or _is_marked(first) or depths[stop] > depths[start] + 1)) or (
-            is_single and fixed[start] and not caption and stop < end and _names_price(first, pieces[stop])
-        ):
-            caption = section = text_of(pieces[start:stop]).rstrip(COLONS + " ")
-            level = depths[stop]
+            last.caption, last.label = first.text, [first]
+        elif is_template and last and not caption and _counts(last, first, depths[start - 1 : stop + 1]):
+            _add_counted(last, first)
+        elif is_single and _has_no_value(first, pieces[stop] if stop < end else None, is_fixed=fixed[start]):
+            caption = []
+        elif before[stop] == CAPTION and (not caption or _is_marked(first) or depths[stop] > depths[start] + 1):
+            if caption and row.is_usual[start - 1]:
+                heading = _words_of(caption)
+            elif caption:  # one record's own heading
+                yield _value(record, caption, depths[start])
+            caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
+            section, level = _words_of(caption), depths[stop]
+            heading = section if first.place.styles & places.HEADING else heading
         elif is_single and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=fixed[start]):
-            caption = ""  # it has no value in this record
+            caption = []
         else:
-            after = row.last_marks[number] if stop == end else row.marks[stop]
-            run = [first] if is_single and not after and not row.marks[start] else _with_marks(row, start, stop, after)
-            last = _value(record, run, max(depths[start], depths[stop]), is_single and fixed[start])
+            last = _marked_value(record, row, start, stop, end, max(depths[start], depths[stop]))
             section = section if depths[start] >= level else ""
-            last.caption, last.section, caption = caption, section, ""
+            if (
+                is_single
+                and first.place.styles & (places.HEADING | places.H1) == places.HEADING
+                and len(first.text) < _HEADING_CHARACTERS
+            ):
+                heading = first.text
+            last.fixed, last.section, last.heading = is_template, section, heading
+            if caption:
+                last.caption, last.label, last.opens_line = _words_of(caption), caption, True
+            # What replaces a struck value has its caption.
+            is_replaced = caption and last.is_struck and stop < end and pieces[stop].gap <= Gap.SPACE
+            caption = caption if is_replaced and before[stop + 1] != CAPTION else []
             yield last
+
+
+def _words_of(caption: Sequence[Piece]) -> str:
+    start = next(at for at, piece in enumerate(caption) if piece.type != MARK)
+    return text_of(caption[start:]).rstrip(COLONS + " ")
+
+
+def _add_counted(number: Value, word: Piece) -> None:
+    if word.gap > Gap.SPACE or not word.text.islower():
+        number.caption, number.label = word.text, [word]
+    else:
+        number.pieces.append(word)
+        number.text, number.kind = text_of(number.pieces), "counted"
+
+
+def _marked_value(record: RecordPieces, row: PieceRow, start: int, stop: int, end: int, depth: int) -> Value:
+    """The value of a run of pieces. It notes the marks around it that are no part of it."""
+    first, marks = row.pieces[start], row.marks[start]
+    after = row.last_marks[row.record[start]] if stop == end else row.marks[stop]
+    if stop == start + 1 and not after and not marks:
+        value = _value(record, [first], depth)
+    else:
+        value = _value(record, _with_marks(row, start, stop, after), depth)
+        value.before = [mark for mark in _own_marks(marks, first) if mark not in value.pieces]
+        following = _own_marks(after, row.pieces[stop]) if stop < end else ()
+        value.after = [mark for mark in after if mark not in value.pieces and mark not in following]
+    line = value.before[0] if value.before else value.pieces[0]
+    value.opens_line = line.gap > Gap.SPACE or start == row.starts[row.record[start]]
+    return value
+
+
+def _own_marks(marks: Sequence[Piece], piece: Piece) -> Sequence[Piece]:
+    """Those before a piece that stand on its line, and do not close the text before."""
+    start, following = len(marks), piece
+    while start and following.gap <= Gap.SPACE and marks[start - 1].cell is piece.cell:
+        if not marks[start - 1].gap and _CLOSES(marks[start - 1].text):
+            break
+        start -= 1
+        following = marks[start]
+    return marks[start:]
+
+
+def _has_no_value(term: Piece, following: Piece | None, *, is_fixed: bool) -> bool:
+    """Whether it is a caption in a cell or a `dt` of its own, and the cell or `dd` for its value is empty."""
+    is_marked = term.place.styles & (places.TERM | places.BOLD) or term.text[-1] in COLONS
+    if not is_marked or term.type != WORDS or (term.cell and (term.cell.headers or not is_fixed)):
+        return False
+    box = next((node for node in islice(term.node.ancestors(), 3) if node.tag in ("th", "td", "dt")), None)
+    if box is None or box.parent is None or box.stop - box.start > 2 or box.end >= box.parent.end:
+        return False
+    beside = box.parent.children[box.parent.children.index(box) + 1]
+    is_empty = beside.tag in ("td", "dd") and beside.start == beside.stop
+    if not is_empty or (following and beside.contains(following.node)) or not (is_fixed or box.tag != "td"):
+        return False
+    # After a cell that only makes room, the value is still to come.
+    return following is None or not box.parent.contains(following.node) or following.place.path == term.place.path
 
 
 def _repeats_header(piece: Piece) -> bool:
@@ -203,12 +224,6 @@ def _labels_checkbox(box: Value, label: Piece) -> bool:
 
 def _is_marked(piece: Piece) -> bool:
     return piece.text[-1] in COLONS or bool(piece.place.styles & (places.TERM | places.HEADING | places.BOLD))
-
-
-def _names_price(words: Piece, after: Piece) -> bool:
-    """As "Our price" does, just before an amount on its line."""
-    is_called_so = words.text.count(" ") < 2 and MEANING.get(words.text.rpartition(" ")[2].lower()) == "price"
-    return is_called_so and after.gap <= Gap.SPACE and after.cell is words.cell and kind_of(after.text) == "price"
 
 
 def _counts(number: Value, word: Piece, depths: Sequence[int]) -> bool:
@@ -257,7 +272,8 @@ def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece
     runs: list[list[Piece]] = []
     for icon in icons:
         if runs and runs[-1][-1].place.tags == icon.place.tags and _are_neighbours(runs[-1][-1], icon, varied):
-            runs[-1] += [icon] * all(icon.text != other.text for other in runs[-1][-9:])
+            if all(icon.text != other.text for other in runs[-1][-9:]):
+                runs[-1].append(icon)
         else:
             runs.append([icon])
     added = [_value(record, run, run[0].place.depth - 2) for run in runs[:_MAX_VALUES]]

@@ -1,11 +1,9 @@
 """Tables as grids, group headings, and one set of columns over result pages."""
 
-from types import SimpleNamespace
 
 from tabulating import NAMES, SITE, by_column, items, rows_of, table
 
 from segmenter.pipeline.reading.tabulating import Tabulator
-from segmenter.templates.fields.name.names import qualified
 
 
 def grid(head, *rows):
@@ -183,9 +181,3 @@ def test_a_last_page_with_one_record_in_nested_tables_keeps_the_columns():
     names = list(table(page.format(first), "tr.r", siblings=2, tabulator=tabulator))
     last = table(page.format(record.format(NAMES[3], "Slate", "Deal")), "tr.r", siblings=2, tabulator=tabulator)
     assert last == dict(zip(names, [[NAMES[3]], ["Slate"], ["Made by hand in Deal."]], strict=True))
-
-
-def test_a_second_column_under_a_header_of_two_words_does_not_say_it_twice():
-    column = SimpleNamespace(header="Job title", caption="", sample=[SimpleNamespace(section="")])
-    assert qualified(column, "job_title") == "job_title"
-    assert qualified(column, "date") == "job_title_date"

@@ -1,0 +1,209 @@
+"""The check after all guessing: text that differs between records reaches a cell, beside the value that it qualifies.
+
+The steps before it take marks and captions off the values. This puts back whatever is not the same in all the records
+that have a column.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.values.common_values import stock_value
+from segmenter.cues.values.kinds import has_digit, has_word
+from segmenter.cues.values.names import QUALIFIERS
+from segmenter.page import Gap
+from segmenter.page.tokens import words
+from segmenter.templates.fields.align.alignment import caption_key
+from segmenter.templates.fields.cells import is_amount
+from segmenter.templates.fields.columns import Column, without
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import MARK, WORDS, Piece, text_of
+from segmenter.templates.fields.split.values import Value
+
+# These only ever stand between values. A dash or a tilde may do so too, or be a sign.
+_SEPARATORS = " .,;:：、，。|¦‖｜·•◦▪●■◆/\\_«»‹›→←▼►▸&"
+_BRACKETS = "()（）[]{}\"'“”‘’"
+_DASHES = "-–—"
+_SIGNS = f"{_DASHES}<>~+="  # before an amount
+_MOSTLY = 0.8
+
+
+def keep_differences(columns: Sequence[Column], records: Sequence[list[Value]]) -> list[Column]:
+    """The columns, with nothing left out of a value that sets its record apart."""
+    kept = []
+    for column in _with_qualifiers(columns, records):
+        for part in _with_captions(column):
+            _restore_marks(part.values, len(records))
+            kept.append(Column(part.values))
+    return kept
+
+
+def _with_qualifiers(columns: Sequence[Column], records: Sequence[list[Value]]) -> list[Column]:
+    """Join a word such as "from" or "each" to the number beside it."""
+    column_of = {value: column for column in columns for value in column.values}
+    joined = set()
+    for one, other in (pair for values in records for pair in pairwise(values)):
+        if other.opens_line or other.label or one.pieces[0].cell is not other.pieces[0].cell or one in joined:
+            continue
+        for word, number in ((one, other), (other, one)):
+            if _qualifies(word, number, len(column_of[word].values) < len(column_of[number].values)):
+                joined.add(word)
+                number.pieces = [*one.pieces, *other.before, *other.pieces]
+                number.before, number.after, number.opens_line = one.before, other.after, one.opens_line
+                number.text = text_of(number.pieces)
+                if one.label:
+                    number.label, number.caption = one.label, one.caption
+                break
+    return without(joined, columns, records)
+
+
+def _qualifies(word: Value, number: Value, is_rarer: bool) -> bool:
+    first = word.pieces[0]
+    if len(word.text) > 20 or len(number.text) > 40 or first.type != WORDS or number.pieces[0].type != WORDS:
+        return False
+    if has_digit(word.text) or not has_digit(number.text) or any(mark.text in _SEPARATORS for mark in number.before):
+        return False
+    if (first.place.styles ^ number.pieces[0].place.styles) & (places.LINK | places.BUTTON | places.STRUCK):
+        return False
+    is_sign = not has_word(word.text) and len(word.text) < 3 and word.text[0] not in "★☆✓✔"
+    return is_sign or word.text.lower().strip(".:") in QUALIFIERS or (is_rarer and word.text.islower())
+
+
+def _with_captions(column: Column) -> list[Column]:
+    """A caption names a column only if all its values have it. Otherwise it stays in its values.
+
+    Where nearly all have it, it is the few others that are in the wrong column.
+    """
+    values = column.values
+    captioned = [value for value in values if value.caption]
+    if not captioned or (len(captioned) == len(values) and not _is_qualifier(captioned)):
+        _restore_marks_of_captions(captioned)
+        return [column]
+    if len(captioned) >= _MOSTLY * len(values) and not column.header and not _is_qualifier(captioned):
+        key = caption_key(column.caption)
+        others = [value for value in values if not value.caption and not _takes_caption(value, column.caption, key)]
+        _restore_marks_of_captions(captioned)
+        return [Column([value for value in values if value.caption]), *([Column(others)] if others else [])]
+    for value in captioned:
+        _restore_caption(value)
+    return [Column(values)]
+
+
+def _is_qualifier(captioned: Sequence[Value]) -> bool:
+    """Whether the caption is a word such as "from" before an amount, which a column of that name would leave unsaid."""
+    first = captioned[0]
+    return first.caption.lower() in QUALIFIERS and is_amount(first.text) and first.pieces[0].gap <= Gap.SPACE
+
+
+def _takes_caption(value: Value, caption: str, key: str) -> bool:
+    """Whether the value begins with its column's caption, which is then taken off it."""
+    start, rest = value.text[: len(caption)], value.text[len(caption) :]
+    if caption_key(start) == key and rest[:1] in f"{COLONS} " and has_word(rest):
+        value.caption, value.text = caption, rest.lstrip(f"{COLONS} ")
+    return bool(value.caption)
+
+
+def _restore_caption(value: Value) -> None:
+    if value.label and value.label[0].node.index > value.pieces[0].node.index:
+        value.pieces = [*value.pieces, *value.label]
+    elif value.label:
+        value.pieces, value.before = [*value.label, *value.before, *value.pieces], ()
+        while value.pieces[0].type == MARK and not _sign_in(value.pieces[0].text):
+            del value.pieces[0]
+    value.text = text_of(value.pieces).rstrip(",;|·• ")
+    value.caption, value.label = "", ()
+
+
+def _restore_marks_of_captions(values: Sequence[Value]) -> None:
+    """A sign before one record's caption goes before its value."""
+    if len(values) < 3:
+        return
+    signs = [_sign_in(re.split(r"\w", text_of(value.label), maxsplit=1)[0]) if value.label else "" for value in values]
+    for value, sign in zip(values, signs, strict=True):
+        if sign.strip(_BRACKETS) and 2 * signs.count(sign) < len(signs):
+            value.before = [
+                *(piece for piece in value.label if piece.type == MARK and _sign_in(piece.text)),
+                *value.before,
+            ]
+            value.text = value.text if value.before else f"{sign} {value.text}"
+
+
+def _sign_in(marks: str) -> str:
+    return "".join([character for character in marks if character not in _SEPARATORS])
+
+
+def _restore_marks(values: Sequence[Value], records: int) -> None:
+    ends = [_ends(value) for value in values]
+    if not any(before or after for before, after in ends):
+        return
+    leads, trails = ([_sign_in(marks) for marks in side] for side in zip(*ends, strict=True))
+    opening = [value.opens_line for value in values]
+    separator = _separator(values, [lead for lead, opens in zip(leads, opening, strict=True) if not opens], records)
+    is_bullet = len(set(leads)) == 1 and (len(values) > 1 or records == 1)
+    is_ending = len(set(trails)) == 1 and (len(values) > 1 or records == 1)
+    for value, (before, after), lead, trail in zip(values, ends, leads, trails, strict=True):
+        is_number = is_amount(value.text)
+        if not value.opens_line and lead.startswith(separator):
+            before, lead = before[_end_of(before, separator) :], lead[len(separator) :]
+        elif is_bullet and not (is_number and lead[-1:] in _SIGNS):
+            lead = ""
+        if lead.strip("" if is_number else _BRACKETS):
+            value.text = before.lstrip(_SEPARATORS + ")]") + value.text
+            value.pieces = [*(mark for mark in value.before if mark.text.strip() in before), *value.pieces]
+        if not is_ending and trail.strip("" if is_number else _BRACKETS + _DASHES):
+            value.text += after.rstrip(_SEPARATORS + "([")
+            value.pieces = [*value.pieces, *(mark for mark in value.after if mark.text in after)]
+
+
+def _end_of(marks: str, separator: str) -> int:
+    """Where the signs of a separator end, in the marks that begin with it."""
+    end = 0
+    for character in separator:
+        end = marks.index(character, end) + 1
+    return end
+
+
+def _separator(values: Sequence[Value], leads: Sequence[str], records: int) -> str:
+    """The signs that set a column off from the value before it on its line. Before amounts, all records must agree."""
+    if len(leads) < min(records, 2):
+        return ""
+    if 2 * sum(is_amount(value.text) for value in values) > len(values):
+        shortest = min(leads, key=len)
+        return shortest.partition("<")[0] if all(lead.startswith(shortest) for lead in leads) else ""
+    lead, count = Counter(leads).most_common(1)[0]
+    return lead if 2 * count > len(leads) else ""
+
+
+def _ends(value: Value) -> tuple[str, str]:
+    """The marks that were taken off a value's two ends, as they are written."""
+    pieces = value.pieces
+    if not value.before and not value.after and len(pieces) == 1 and len(pieces[0].text) == len(value.text):
+        return "", ""
+    after: list[Piece] = []
+    for mark in value.after:
+        if mark.gap > Gap.SPACE:  # on a line of its own it stands for a value that is missing
+            break
+        after.append(mark)
+    before, found, rest = text_of([*value.before, *pieces, *after]).partition(value.text)
+    return (before, rest) if found and not has_word(before + rest) else ("", "")
+
+
+def tells_records_apart(control: Column) -> bool:
+    """Whether a column of controls says something all the same, as "Sold out" does among "Add to basket".
+
+    Words that the record shows elsewhere do not count, as in "Compare Cedar stool".
+    """
+    if control.distinct == 1:
+        is_disabled = any("disabled" in node.attrs for node in control.elements[0])
+        is_status = is_disabled or (stock_value(control.texts[0]) == "status" and not any(control.urls))
+        return control.type == WORDS and is_status and not control.caption
+    said = set()
+    for value in control.values:
+        others = " ".join([piece.text for piece in value.record.pieces if piece not in value.pieces]).casefold()
+        said.add(frozenset(word for word in words(value.text) if word not in others))
+    shared = frozenset().union(*said).intersection(*(words(value.text) for value in control.values))
+    return len({own - shared for own in said}) > 1

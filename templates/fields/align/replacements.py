@@ -1,0 +1,120 @@
+"""A value that applies, and the one that it replaces: a reduced price, or a date that is struck out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise, permutations
+
+from segmenter.cues.values.kinds import has_digit, number_in
+from segmenter.page import Gap
+from segmenter.templates.fields.columns import Column, by_record
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import WORDS
+from segmenter.templates.fields.split.values import Value
+
+_MAX_RATIO = 4  # a price that is lower still is of something else, such as postage or an instalment
+_MAX_COLUMNS = 6
+_REDUCTION = re.compile(
+    r"now|new|sale|special|reduc|discount|promo|final|current|actual|deal|was\b|old|former|before|previous|regular|"
+    r"original|compare|strike|\bred\b|neu|angebot|aktion|solde|oferta"
+).search
+
+
+def with_replacements(columns: Sequence[Column], records: Sequence[Sequence[Value]]) -> list[Column]:
+    """The columns, with what applies in the usual column, and what it replaces in one of its own."""
+    return _with_struck(_with_reductions(columns), records)
+
+
+def _with_reductions(columns: Sequence[Column]) -> list[Column]:
+    """A shop often keeps the former price in the place of the usual one, and puts the reduced price beside it."""
+    prices = [one for one in columns if one.kind == "price" and not one.caption and not (one.header and one.alone)]
+    for full, partial in permutations(prices[:_MAX_COLUMNS], 2):
+        these, those = by_record(full), by_record(partial)
+        shared = [record for record in those if record in these]
+        if not shared or len(shared) == len(these) or full.header != partial.header:
+            continue
+        others = {value.record for one in prices if one not in (full, partial) for value in one.values}
+        if _are_struck(full) and not others.isdisjoint(these):
+            continue
+        usual = {value.pieces[0].place for record, value in these.items() if record not in those}
+        if all(_is_reduced(these[record], those[record], usual) for record in shared):
+            place = {value.record: at for at, value in enumerate(full.values)}
+            current = Column(sorted((these | those).values(), key=lambda one: place.get(one.record, len(place))))
+            former = Column([these[record] for record in shared])
+            former.replaced_by = current
+            return [current if one is full else former if one is partial else one for one in columns]
+    return list(columns)
+
+
+def _is_reduced(former: Value, current: Value, usual: set[places.Place]) -> bool:
+    """A lower amount is no evidence, since a deposit is one too. The markup must say so, or set the former price off."""
+    old, new = former.pieces[0], current.pieces[0]
+    if new.place.styles & places.STRUCK:
+        return False
+    if old.place.styles & places.STRUCK:
+        return True
+    classes = " ".join((old.place.inherited ^ new.place.inherited) - set.union(*(set(one.inherited) for one in usual)))
+    is_said = _REDUCTION(classes) is not None or old.place not in usual
+    return is_said and number_in(current.text) < number_in(former.text) < _MAX_RATIO * number_in(current.text)
+
+
+def _are_struck(column: Column) -> bool:
+    return all(value.pieces[0].place.styles & places.STRUCK for value in column.values)
+
+
+def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> list[Column]:
+    """Give each column's struck values a column of their own, and their places to the values that follow them."""
+    for column in list(columns):
+        struck = [value for value in column.values if value.is_struck]
+        if not struck or column.replaced_by or column not in columns:
+            continue
+        following = {one: other for values in records for one, other in pairwise(values) if _replaces(other, one)}
+        new = [following[value] for value in struck if value in following]
+        struck = [value for value in struck if value in following or (has_digit(value.text) and len(value.text) < 40)]
+        moved = {*struck, *new}
+        home = column if len(struck) < len(column.values) else _home_of(columns, column, new)
+        if not struck or home is None:
+            continue
+        rest = {one: [value for value in one.values if value not in moved] for one in columns}
+        order = {values[0].record: at for at, values in enumerate(records) if values}
+        former = Column(struck)
+        former.replaced_by = Column(sorted(rest[home] + new, key=lambda value: order[value.record]))
+        renewed = []
+        for one, values in rest.items():
+            if one is home:
+                renewed += [former.replaced_by, former]
+            elif values:
+                renewed.append(one if len(values) == len(one.values) else Column(values))
+        columns = renewed
+    return columns
+
+
+def _replaces(new: Value, old: Value) -> bool:
+    first, cell = new.pieces[0], old.pieces[0].cell
+    if (
+        not old.is_struck
+        or new.is_struck
+        or first.type != WORDS
+        or first.cell is not cell
+        or new.caption not in ("", old.caption)
+    ):
+        return False
+    if (old.kind == "price") != (new.kind == "price"):
+        return False
+    return bool(new.header) or (first.gap <= Gap.LINE and new.kind == old.kind)
+
+
+def _home_of(columns: Sequence[Column], struck: Column, new: Sequence[Value]) -> Column | None:
+    """For a column of struck values alone: the one beside it that has the values which nothing has replaced."""
+    if not new or struck.kind == "price":
+        return None
+    at, replaced = columns.index(struck), {value.record for value in new}
+    moved = set(new)
+    near = [
+        one
+        for one in columns[max(at - 1, 0) : at + 3]
+        if one is not struck and one.header == struck.header and (one.header or one.kind == struck.kind)
+        if all(value in moved or value.record not in replaced for value in one.values)
+    ]
+    return max(near, key=lambda one: sum(value not in moved for value in one.values), default=None)

@@ -1,0 +1,237 @@
+"""Lists and tables inside a record or a detail page. Each becomes one piece, and so one cell."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from segmenter.cues.markup import widgets
+from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.markup.headers import is_header_row, shown_cells
+from segmenter.cues.values.kinds import has_word, kind_of, letter_runs
+from segmenter.page import Gap, Node, Page
+from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.pieces import BACKGROUND, IMAGE, LIST, WORDS, Piece, RecordPieces, text_of
+
+_MIN_ITEMS = 3
+_ALIKE = 0.5  # of the paths in two items
+_ENOUGH_RECORDS = 4  # to show that a text does not recur
+_CAPTION_CHARACTERS = 80
+
+
+class _Item(NamedTuple):
+    node: Node
+    start: int  # in the record's pieces
+    stop: int
+    texts: list[Piece]
+    paths: frozenset[int]
+
+
+class _Run(NamedTuple):
+    """Siblings that are alike, and have several fields each."""
+
+    record: RecordPieces
+    items: list[_Item]
+    place: places.Place  # of the items
+
+
+def headed_rows(page: Page, table: Node) -> list[Node]:
+    """The rows of a table whose first row names its columns. Empty for any other table."""
+    rows = [row for section in table.children for row in section.children if row.tag == "tr" and row.stop > row.start]
+    if len(rows) < 2 or not is_header_row(rows[0]) or len(shown_cells(rows[0])) < 2:
+        return []
+    cells = rows[1].children
+    if len(cells) < 2 or any(page.leaves[row.start].text.endswith(tuple(COLONS)) for row in rows[:2]):
+        return []
+    return [] if cells[0].tag == "th" and len(cells) == 2 else rows  # captions, with their values
+
+
+def fold_tables(record: RecordPieces, tables: Sequence[Node]) -> None:
+    """Put one piece in the place of each of these tables. They are in page order."""
+    outermost: list[Node] = []
+    for table in tables:
+        if not (outermost and outermost[-1].contains(table)) and not (record.title and table.contains(record.title)):
+            outermost.append(table)
+    indexes = [piece.node.index for piece in record.pieces]
+    for table in reversed(outermost):
+        if item := _item(record, indexes, table):
+            _fold(record, [item])
+
+
+def fold_inner_tables(records: Sequence[RecordPieces]) -> None:
+    """In a list's records: fold the tables with a header row, and those that share a column with other values."""
+    page = records[0].page
+    tables = [table for table in page.find("table") if table.start < table.stop]
+    starts = [table.index for table in tables]
+    inner: dict[RecordPieces, list[tuple[Node, Piece]]] = {}
+    for record in records:
+        if pieces := record.pieces:
+            indexes = [piece.node.index for piece in pieces]
+            own = tables[bisect_left(starts, indexes[0]) : bisect_left(starts, indexes[-1])]
+            firsts = ((table, pieces[bisect_left(indexes, table.index)]) for table in own)
+            inner[record] = [
+                (table, first) for table, first in firsts if not first.cell or first.cell.node.contains(table)
+            ]
+    heights: defaultdict[str, set[int]] = defaultdict(set)
+    for table, first in (pair for own in inner.values() for pair in own):
+        if first.cell and first.cell.headers:
+            rows = [row for section in table.children for row in section.children]
+            heights[first.cell.headers[0]].add(sum(len(shown_cells(row)) > 1 for row in rows))
+    varied = {header for header, own in heights.items() if len(own - {0}) > 1}
+    for record, own in inner.items():
+        folded = [
+            table
+            for table, first in own
+            if headed_rows(page, table) or (first.cell and not varied.isdisjoint(first.cell.headers))
+        ]
+        if folded:
+            fold_tables(record, folded)
+
+
+def fold_lists(records: Sequence[RecordPieces], *, detail: bool) -> None:
+    """Put one piece in the place of each run of like items, such as reviews or showings. Captioned facts are none."""
+    by_place: defaultdict[int, list[_Run]] = defaultdict(list)
+    for run in (run for record in records for run in _runs(record)):
+        by_place[run.place.path].append(run)
+    lists: list[_Run] = []
+    for runs in by_place.values():
+        longest = max(runs, key=lambda run: len(run.items))
+        is_fixed = len({len(run.items) for run in runs}) == 1 and len({run.record for run in runs}) == len(records)
+        if len(longest.items) < _MIN_ITEMS or (is_fixed and not detail):
+            continue
+        recurrence = Counter(text for _, text in {(run.record, text) for run in runs for text in _labels(run)})
+        listed = [run for run in runs if not _are_facts(run, recurrence, len(records))]
+        if long := [run for run in listed if len(run.items) >= _MIN_ITEMS]:
+            lists += listed + (_lone_items(records, runs, long[0]) if len(listed) == len(runs) else [])
+    by_record: defaultdict[RecordPieces, list[list[_Item]]] = defaultdict(list)
+    for run in sorted(lists, key=lambda run: (run.items[0].start, -run.items[-1].stop)):
+        own = by_record[run.record]
+        if not own or own[-1][-1].stop <= run.items[0].start:
+            own.append(run.items)
+    for record, own in by_record.items():
+        for items in reversed(own):
+            _fold(record, items)
+
+
+def _item(record: RecordPieces, indexes: Sequence[int], node: Node) -> _Item | None:
+    start, stop = bisect_left(indexes, node.index), bisect_left(indexes, node.end)
+    texts = [piece for piece in record.pieces[start:stop] if piece.type in (WORDS, LIST)]
+    return _Item(node, start, stop, texts, frozenset([piece.place.path for piece in texts])) if texts else None
+
+
+def _runs(record: RecordPieces) -> Iterator[_Run]:
+    """Their parents are where two texts with one path meet."""
+    last: dict[int, Node] = {}
+    parents: dict[Node, None] = {}
+    for piece in record.pieces:
+        if piece.type == WORDS:
+            if (before := last.get(piece.place.path)) is not None and before.parent is not piece.node.parent:
+                parents[before.common_ancestor(piece.node)] = None
+            last[piece.place.path] = piece.node
+    indexes = [piece.node.index for piece in record.pieces]
+    for parent in parents:
+        if parent.depth <= record.holder.depth or parent.tag in ("tr", "p") or parent.stop - parent.start < 4:
+            continue
+        run: list[_Item] = []
+        for item in filter(None, (_item(record, indexes, child) for child in parent.children)):
+            if run and not (_has_fields(record, item) and _are_alike(run[-1], item)):
+                yield from _as_run(record, run)
+                run = []
+            if run or _has_fields(record, item):
+                run.append(item)
+        yield from _as_run(record, run)
+
+
+def _as_run(record: RecordPieces, items: list[_Item]) -> list[_Run]:
+    return [_Run(record, items, _place_of(items[0]))] if len(items) > 1 else []
+
+
+def _place_of(item: _Item) -> places.Place:
+    first = item.texts[0]
+    return first.place.at_depth(first.place.depth - first.node.depth + item.node.depth)
+
+
+def _has_fields(record: RecordPieces, item: _Item) -> bool:
+    """Whether it has texts on several lines or in several classes, within one cell. A sentence with a link has not."""
+    texts = item.texts
+    if len(texts) < 2 or item.node.tag == "p" or (record.title and item.node.contains(record.title)):
+        return False
+    if (texts[0].cell and not texts[0].cell.node.contains(item.node)) or not any(has_word(one.text) for one in texts):
+        return False
+    if any(piece.gap >= Gap.LINE for piece in texts[1:]):
+        return True
+    return len(item.paths) > 1 and all(piece.place.parent.own & places.CLASSED for piece in texts[:2])
+
+
+def _are_alike(one: _Item, other: _Item) -> bool:
+    return one.node.tag == other.node.tag and len(one.paths & other.paths) >= _ALIKE * len(one.paths | other.paths)
+
+
+def _labels(run: _Run) -> dict[str, _Item]:
+    """The texts that could be their item's caption, and that no other item has. One may follow a number."""
+    counts = Counter([text for item in run.items for text in {piece.text for piece in item.texts}])
+    labels = {}
+    for item in run.items:
+        piece = item.texts[0] if letter_runs(item.texts[0].text) and not kind_of(item.texts[0].text) else item.texts[-1]
+        is_link = piece.place.styles & (places.LINK | places.TERM) == places.LINK
+        if counts[piece.text] == 1 and len(piece.text) < _CAPTION_CHARACTERS and not (is_link or kind_of(piece.text)):
+            labels[piece.text] = item
+    return labels
+
+
+def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
+    """Whether the items are different fields, each with its caption or heading."""
+    labels = _labels(run)
+    sure = [
+        text
+        for text, item in labels.items()
+        if recurrence[text] > 1
+        or text[-1] in COLONS
+        or item.texts[0].place.styles & places.TERM
+        or (records < _ENOUGH_RECORDS and (len(item.texts) == 2 or _is_titled(item)))
+    ]
+    return 3 * len(sure) > len(run.items) and 2 * len(labels) >= len(run.items)
+
+
+def _is_titled(item: _Item) -> bool:
+    return bool(item.texts[0].place.styles & (places.HEADING | places.BOLD))
+
+
+def _lone_items(records: Sequence[RecordPieces], runs: Sequence[_Run], like: _Run) -> list[_Run]:
+    """The lists of one item, in the records that have no longer one."""
+    found = []
+    paths, having = like.items[0].paths, {run.record for run in runs}
+    for record in (record for record in records if record not in having):
+        pieces = [piece for piece in record.pieces if piece.place.path in paths and piece.type == WORDS]
+        indexes = [piece.node.index for piece in record.pieces] if pieces else []
+        tops = [node for node, _ in groupby(_above(piece, like.place.depth) for piece in pieces)]
+        item = _item(record, indexes, tops[0]) if len(tops) == 1 else None
+        if item and _has_fields(record, item) and _are_alike(like.items[0], item):
+            found.append(_Run(record, [item], like.place))
+    return found
+
+
+def _above(piece: Piece, depth: int) -> Node:
+    node = piece.node
+    for _ in range(piece.place.depth - depth):
+        node = node.parent or node
+    return node
+
+
+def _fold(record: RecordPieces, items: Sequence[_Item]) -> None:
+    each = [
+        [
+            piece
+            for piece in record.pieces[item.start : item.stop]
+            if piece.type not in (widgets.ICON, IMAGE, BACKGROUND)
+        ]
+        for item in items
+    ]
+    first, start, stop = items[0].texts[0], items[0].start, items[-1].stop
+    parts = tuple([part for piece in record.pieces[start:stop] for part in piece.parts or [piece]])
+    text = "; ".join(map(text_of, each))
+    piece = Piece(text, LIST, items[0].node, _place_of(items[0]), Gap.BLOCK, first.leaf, first.cell, parts)
+    record.pieces[start:stop] = [piece]
