@@ -19,7 +19,7 @@ _NAME = r"(?:[\w-]|\\3\d ?|\\.)+"
 _PART = re.compile(rf"""([.#]?)({_NAME})|\[([\w-]+)(?:=["']?([^\]"']*)["']?)?\]|\*|(\s*>\s*|\s+)|(.)""")
 _UNKNOWN_PART = re.compile(r"(?<!\\):[\w-]+(?:\([^()]*\))?|\[[\w-]+[~|^$*]=[^\]]*\]|^.*[+~]\s*")
 _ESCAPE = re.compile(r"\\3(\d) ?|\\(.)")
-_PHRASE = 60  # characters
+_PHRASE_CHARACTERS, _PHRASE_NODES = 80, 8
 _MAX_STEPS = 8  # of one selector, and of blocks within blocks
 _MAX_COMPARISONS = 300_000  # of a rule with an element; past that, the sheets count for nothing
 
@@ -39,7 +39,7 @@ def applies_on_screen(media: str) -> bool:
 
 
 def apply_styles(nodes: Sequence[Node], sheets: Iterable[str]) -> None:
-    """Give the elements that the sheets hide the attribute `hidden`, and those that they strike out such a `style`."""
+    """Give the phrases that the sheets hide the attribute `hidden`, and those that they strike out such a `style`."""
     css = "\n".join(sheets)
     if not any(value in css for value in _EFFECTS.values()):
         return
@@ -63,15 +63,18 @@ def apply_styles(nodes: Sequence[Node], sheets: Iterable[str]) -> None:
                         winners[node, rule.property] = rule
     for (node, name), rule in winners.items():
         inline = node.attrs.get("style", "")
-        if name == "visibility" and not _is_phrase(node):  # scripts let cards and panels fade in
+        if name != "text-decoration" and not _is_phrase(nodes[node.index : node.end]):
             continue
         if rule.has_effect and (rule.priority[0] or name not in inline):
             is_struck = name == "text-decoration"
             node.attrs = {**node.attrs, **({"style": f"{inline};{name}:line-through"} if is_struck else {"hidden": ""})}
 
 
-def _is_phrase(node: Node) -> bool:
-    return node.tag not in ("a", "button") and all(child.text and len(child.text) < _PHRASE for child in node.children)
+def _is_phrase(subtree: Sequence[Node]) -> bool:
+    """Whether it is a few words. A panel, a card or a button that a sheet hides waits for a script to show it."""
+    if len(subtree) > _PHRASE_NODES or any(node.tag in ("a", "button") for node in subtree):
+        return False
+    return sum(len(node.text.strip()) for node in subtree) <= _PHRASE_CHARACTERS
 
 
 def _declarations(css: str) -> Iterator[tuple[str, str, str, bool]]:

@@ -27,6 +27,7 @@ class Cell(NamedTuple):
     leaves: tuple[int, ...]
     source: str = "text"
     node: int | None = None
+    items: tuple[int, ...] = ()  # for an inner list: the nodes of its items, or that of its table
 
 
 def trim(text: str, *, opens_line: bool = True) -> str:

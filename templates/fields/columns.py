@@ -13,7 +13,7 @@ from segmenter.cues.values.names import name_in_class, name_of_property, slug
 from segmenter.page import TEXT, Node
 from segmenter.templates.fields.cells import SHOWN, Cell
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import MARK, WORDS, Piece, RecordPieces
+from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, Piece, RecordPieces
 from segmenter.templates.fields.split.values import Value
 
 OTHER = "other"
@@ -108,7 +108,7 @@ def _middle(value: Value) -> Piece:
 
 def cell_of(value: Value) -> Cell:
     first = value.pieces[0]
-    if len(value.pieces) == 1 and first.type == WORDS and first.leaf:
+    if len(value.pieces) == 1 and first.type == WORDS and first.leaf and not first.parts:
         return Cell(value.text, (first.leaf.index,))
     pieces = [part for piece in value.pieces for part in piece.parts or [piece]]
     leaves = tuple(dict.fromkeys([piece.leaf.index for piece in pieces if piece.leaf]))
@@ -117,7 +117,8 @@ def cell_of(value: Value) -> Cell:
         piece.text.count(one) for piece in pieces for one in _JOINS
     ):
         return Cell(value.text, leaves)
-    return Cell(value.text, leaves, SHOWN, first.node.common_ancestor(pieces[-1].node).index)
+    items = first.items if len(value.pieces) == 1 and first.type == LIST else ()
+    return Cell(value.text, leaves, SHOWN, first.node.common_ancestor(pieces[-1].node).index, items)
 
 
 def _name_in(nodes: Sequence[Node]) -> str:

@@ -94,12 +94,15 @@ class TableBuilder:
             is_rare = not column.name and not column.replaced_by and is_sparse(len(column.values), records)
             if is_rare and not column.caption and kept and tidying.continues(column, kept[-1]):
                 tidying.extend(kept[-1], column)
-            elif is_rare and column not in chosen and not (column.header and column.alone) and not column.slot:
+            elif is_rare and not self._is_named(column, chosen) and not column.slot:
                 strays.append(column)
             else:
                 kept.append(column)
-        while 2 * len({value.record for column in strays for value in column.values}) > len(records) > 2:
-            strays.remove(fullest := max(strays, key=lambda column: len(column.values)))
+        for fullest in sorted(strays, key=lambda column: -len(column.values)):  # `other` is for the odd record
+            having = {value.record for column in strays for value in column.values}
+            if 2 * len(having) <= len(records) or len(fullest.values) < max(2, len(records) / 10):
+                break
+            strays.remove(fullest)
             kept = [column for column in columns if column is fullest or column in kept]
         for column in sorted(kept, key=lambda column: (column.replaced_by is not None, column not in chosen)):
             if not column.name:
@@ -110,6 +113,12 @@ class TableBuilder:
                 self._by_key.setdefault(_key(column), column.name)
         self._by_key.pop(None, None)
         return kept, strays
+
+    def _is_named(self, rare: Column, chosen: Mapping[Column, str]) -> bool:
+        """Whether a column that few records have has a name. On detail pages, a guess from so few is seldom right."""
+        if rare.header and rare.alone:
+            return True
+        return rare in chosen and (not self._IS_DETAIL or bool(rare.caption or rare.borrowed) or len(rare.values) > 1)
 
     def _claim(self, name: str) -> str:
         is_foreign = name in self._taken and name not in self._claimed

@@ -74,7 +74,7 @@ BOILERPLATE_ROLES = frozenset("navigation banner contentinfo search dialog menu 
 _BOILERPLATE_WORDS = frozenset(
     "nav navbar navigation menu breadcrumb breadcrumbs crumb crumbs pager pagination related similar recommended "
     "recommendations upsell upsells recent popular share sharing social cookie cookies newsletter modal comments "
-    "respond advert ad ads toc prev next previous skip toolbar".split()
+    "respond advert ad ads toc prev next previous skip toolbar editsection headerlink".split()
 )
 _STATES = ("has", "with", "no", "is", "tag", "category")  # `has-sidebar` is no side bar
 _FOR_PHONES = re.compile(

@@ -73,6 +73,8 @@ _PLAIN = (
     "<ul>[?<li>«rooms|$day rooms»?]<li>«baths|$day baths»</ul>",
     "<p>«file|<a href=$url>$name</a>» «date|$date» [<a href=/get/$number.pdf>«format|PDF»</a>]</p>",
     "<p><a href=$url>«subject|Re: $words»</a> <time>«date|$date»</time></p>",
+    "<a href=$url>«subject|$A: $words»</a> <time>«date|$date»</time>",
+    "<h4>«subject|[?$A: ?]$name $words»</h4>",
     "<div><div>«replies|$day»</div><div>«views|$number»</div></div>",
     "<pre>«town|$name»     «date|$date»    «size|$number»</pre>",
     "<p><a href=$url>Website</a></p><div>«note|$value»</div>",

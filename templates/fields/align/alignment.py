@@ -172,17 +172,16 @@ def _overlap(sets: Sequence[Collection[str]]) -> Array:
 def qualify_captions(records: Sequence[Sequence[Value]]) -> None:
     """Put its heading before a caption that stands under several in one record, as "Name" does under "Agent"."""
     headings = Counter(heading for values in records for heading in {value.heading for value in values})
+    usual = {heading for heading, count in headings.items() if heading and count >= min(2, len(records))}
+    sectioned = [
+        [one for one in values if one.heading in usual and one.caption not in ("", one.heading)] for values in records
+    ]
     repeated = set()
-    for values in records:
-        under = {(value.caption, value.heading) for value in values if "" != value.caption != value.heading != ""}
-        usual = Counter([caption for caption, heading in under if headings[heading] >= min(2, len(records))])
-        repeated.update([caption for caption, count in usual.items() if count > 1])
-    for value in (value for values in records for value in values) if repeated else ():
-        if (
-            value.caption in repeated
-            and value.heading not in ("", value.caption)
-            and headings[value.heading] >= min(2, len(records))
-        ):
+    for values in sectioned:
+        under = {(value.caption, value.outer.tags, value.heading) for value in values}
+        repeated.update([key for key, count in Counter([key[:2] for key in under]).items() if count > 1])
+    for value in (value for values in sectioned for value in values):
+        if (value.caption, value.outer.tags) in repeated:
             value.caption = value.section = f"{value.heading.rstrip(COLONS)} {value.caption}"
 
 

@@ -73,11 +73,13 @@ def _vary(column: Column, cells: Cells) -> bool:
 
 
 def outward_links(column: Column) -> Cells:
-    """The addresses behind links whose words are always the same, as "Send an email" is, if they leave the site's pages."""
+    """The addresses behind links whose words are always the same, as "Send an email" is, if they leave the site."""
     if column.distinct > 1 or column.type != WORDS or column.kind or not all(column.urls):
         return {}
     url, page = column.urls[0] or "", column.sample[0].record.page
     is_contact = url.startswith(("mailto:", "tel:"))
+    if _HANDS_ON.search(url) and host_of(url) != host_of(page.url):
+        return {}
     if len(column.values) == 1 and not (is_contact and column.caption):
         return {}
     leaves_site = is_contact or _DOCUMENT.search(url) or host_of(redirect_target(url) or url) != host_of(page.url)

@@ -32,6 +32,7 @@ FEATURES = (
 _RELEVANT, _CAPTIONED = -4.0, 1.5  # log odds; labels name only a few of the columns that are worth having
 _ENOUGH_PAGES = 4  # to take a text that all of them have for the site's
 _NOTICE_CHARACTERS = 150
+_SOME = 0.75
 
 
 def relevant(columns: Sequence[Column], pages: int, model: Boosted) -> list[Column]:
@@ -50,7 +51,7 @@ def relevant(columns: Sequence[Column], pages: int, model: Boosted) -> list[Colu
 
 def _is_notice(column: Column, pages: int) -> bool:
     """Whether it is a text that only some of the pages have. That sets them apart, though it is the same on each."""
-    return len(column.values) < pages and column.type == WORDS and not any(column.urls)
+    return len(column.values) <= _SOME * pages and column.type == WORDS and not any(column.urls)
 
 
 def candidates(columns: Sequence[Column], pages: int) -> list[Column]:

@@ -15,6 +15,7 @@ from segmenter.templates.fields.split.values import Value
 
 _MAX_RATIO = 4  # a price that is lower still is of something else, such as postage or an instalment
 _MAX_COLUMNS = 6
+_FIGURE_CHARACTERS = 12
 _REDUCTION = re.compile(
     r"now|new|sale|special|reduc|discount|promo|final|current|actual|deal|was\b|old|former|before|previous|regular|"
     r"original|compare|strike|\bred\b|neu|angebot|aktion|solde|oferta"
@@ -54,7 +55,7 @@ def _is_reduced(former: Value, current: Value, usual: set[places.Place]) -> bool
         return False
     if old.place.styles & places.STRUCK:
         return True
-    classes = " ".join((old.place.inherited ^ new.place.inherited) - set.union(*(set(one.inherited) for one in usual)))
+    classes = " ".join((old.place.inherited ^ new.place.inherited).difference(*(one.inherited for one in usual)))
     is_said = _REDUCTION(classes) is not None or old.place not in usual
     return is_said and number_in(current.text) < number_in(former.text) < _MAX_RATIO * number_in(current.text)
 
@@ -71,7 +72,7 @@ def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> l
             continue
         following = {one: other for values in records for one, other in pairwise(values) if _replaces(other, one)}
         new = [following[value] for value in struck if value in following]
-        struck = [value for value in struck if value in following or (has_digit(value.text) and len(value.text) < 40)]
+        struck = [value for value in struck if value in following or has_digit(value.text[:_FIGURE_CHARACTERS])]
         moved = {*struck, *new}
         home = column if len(struck) < len(column.values) else _home_of(columns, column, new)
         if not struck or home is None:

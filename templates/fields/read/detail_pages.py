@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
@@ -11,14 +12,15 @@ from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.regions import BOILERPLATE_ROLES, announces_aside, names_boilerplate
-from segmenter.cues.values.kinds import CURRENCY
+from segmenter.cues.values.kinds import CURRENCY, has_digit, has_word
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import without_anchor
 from segmenter.templates.fields.read.grids import Grid, read_table
 from segmenter.templates.fields.read.inner_lists import fold_lists, fold_tables, headed_rows
 from segmenter.templates.fields.read.pieces import IMAGE, LIST, Piece, PieceReader, RecordPieces
-from segmenter.templates.fields.read.places import Place
+from segmenter.templates.fields.read.places import HEADING, Place
+from segmenter.templates.fields.read.plain_lists import fold_plain_lists
 
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
 _PROPERTIES = re.compile(  # the header of a table of captions and values
@@ -58,6 +60,8 @@ def read_detail_pages(pages: Sequence[tuple[Page, str]], boilerplate: Boilerplat
     fold_lists(records, detail=True)
     for record in records:
         _drop_teaser_lists(record)
+    fold_plain_lists(records)
+    _shorten_headings(records, [title for _, title in pages])
     return records
 
 
@@ -79,6 +83,21 @@ def _inner_tables(pages: Sequence[Page]) -> Iterator[tuple[Grid, list[Node]]]:
             else:
                 grid |= {rows[0]: [], **read_table(page, table, [rows[1:]], {})}
         yield grid, lists
+
+
+def _shorten_headings(records: Sequence[RecordPieces], titles: Sequence[str]) -> None:
+    """Take the record's title out of headings such as "Reviews of Cedar stool", where that leaves the site's words."""
+    shorter = {}
+    for record, listed in zip(records, titles, strict=True):
+        title = listed or (record.page.text_of(record.title) if record.title else "")
+        for piece in record.pieces if title else ():
+            is_heading = piece.place.styles & HEADING and not (record.title and record.title.contains(piece.node))
+            if is_heading and title in piece.text and has_word(rest := piece.text.replace(title, "").strip(" -–|")):
+                shorter[piece] = rest
+    counts = Counter(shorter.values())
+    for piece, rest in shorter.items():
+        if counts[rest] > 1 and not has_digit(rest):
+            piece.text = rest
 
 
 def _drop_teaser_lists(record: RecordPieces) -> None:
@@ -158,7 +177,8 @@ def _navigation(page: Page) -> Iterator[Node]:
                 yield node
         elif attrs and (names_boilerplate(attrs.get("class", "")) or names_boilerplate(attrs.get("id", ""))):
             below = {part.tag for part in page.nodes[node.index : node.end]}
-            if "table" not in below or "a" in below:  # related rows are the record's own
+            is_caption = node.stop == node.start + 1 and page.leaves[node.start].text.endswith(tuple(COLONS))
+            if not is_caption and ("table" not in below or "a" in below):  # related rows are the record's own
                 yield node
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.headers import is_header_row, shown_cells
-from segmenter.cues.values.kinds import has_word, kind_of, letter_runs
+from segmenter.cues.values.kinds import CURRENCY, has_word, kind_of, letter_runs
 from segmenter.page import Gap, Node, Page
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import BACKGROUND, IMAGE, LIST, WORDS, Piece, RecordPieces, text_of
@@ -133,7 +133,7 @@ def _runs(record: RecordPieces) -> Iterator[_Run]:
             last[piece.place.path] = piece.node
     indexes = [piece.node.index for piece in record.pieces]
     for parent in parents:
-        if parent.depth <= record.holder.depth or parent.tag in ("tr", "p") or parent.stop - parent.start < 4:
+        if parent.depth <= record.holder.depth or parent.tag == "p" or parent.stop - parent.start < 4:
             continue
         run: list[_Item] = []
         for item in filter(None, (_item(record, indexes, child) for child in parent.children)):
@@ -157,7 +157,11 @@ def _place_of(item: _Item) -> places.Place:
 def _has_fields(record: RecordPieces, item: _Item) -> bool:
     """Whether it has texts on several lines or in several classes, within one cell. A sentence with a link has not."""
     texts = item.texts
-    if len(texts) < 2 or item.node.tag == "p" or (record.title and item.node.contains(record.title)):
+    if (
+        len(texts) < (3 if item.node.tag == "td" else 2)
+        or item.node.tag == "p"
+        or (record.title and item.node.contains(record.title))
+    ):
         return False
     if (texts[0].cell and not texts[0].cell.node.contains(item.node)) or not any(has_word(one.text) for one in texts):
         return False
@@ -176,7 +180,7 @@ def _labels(run: _Run) -> dict[str, _Item]:
     labels = {}
     for item in run.items:
         piece = item.texts[0] if letter_runs(item.texts[0].text) and not kind_of(item.texts[0].text) else item.texts[-1]
-        is_link = piece.place.styles & (places.LINK | places.TERM) == places.LINK
+        is_link = piece.place.styles & places.LINK and piece.place.parent.parent.tag != "th"
         if counts[piece.text] == 1 and len(piece.text) < _CAPTION_CHARACTERS and not (is_link or kind_of(piece.text)):
             labels[piece.text] = item
     return labels
@@ -184,6 +188,8 @@ def _labels(run: _Run) -> dict[str, _Item]:
 
 def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
     """Whether the items are different fields, each with its caption or heading."""
+    if 2 * sum(_is_offer(run.record.pieces[item.start : item.stop]) for item in run.items) > len(run.items):
+        return False
     labels = _labels(run)
     sure = [
         text
@@ -194,6 +200,11 @@ def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
         or (records < _ENOUGH_RECORDS and (len(item.texts) == 2 or _is_titled(item)))
     ]
     return 3 * len(sure) > len(run.items) and 2 * len(labels) >= len(run.items)
+
+
+def _is_offer(pieces: Sequence[Piece]) -> bool:
+    has_picture = any(piece.type == IMAGE and piece.leaf and piece.leaf.link for piece in pieces)
+    return has_picture and any(CURRENCY.search(piece.text) for piece in pieces)
 
 
 def _is_titled(item: _Item) -> bool:
@@ -232,6 +243,6 @@ def _fold(record: RecordPieces, items: Sequence[_Item]) -> None:
     ]
     first, start, stop = items[0].texts[0], items[0].start, items[-1].stop
     parts = tuple([part for piece in record.pieces[start:stop] for part in piece.parts or [piece]])
-    text = "; ".join(map(text_of, each))
-    piece = Piece(text, LIST, items[0].node, _place_of(items[0]), Gap.BLOCK, first.leaf, first.cell, parts)
+    text, nodes = "; ".join(map(text_of, each)), tuple([item.node.index for item in items])
+    piece = Piece(text, LIST, items[0].node, _place_of(items[0]), Gap.BLOCK, first.leaf, first.cell, parts, nodes)
     record.pieces[start:stop] = [piece]

@@ -42,6 +42,7 @@ class Piece(Struct, eq=False, gc=False):
     leaf: Leaf | None
     cell: GridCell | None
     parts: tuple[Piece, ...] = ()  # of an inner list or table
+    items: tuple[int, ...] = ()  # and the indexes of its items, or of the table
 
 
 @dataclass(eq=False)

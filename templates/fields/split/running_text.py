@@ -7,20 +7,24 @@ from collections.abc import Iterator, Sequence
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.values.kinds import value_kind
-from segmenter.page import TEXT, Node
+from segmenter.page import TEXT, Gap, Node
 from segmenter.page.visibility import BLOCKS
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import LIST, WORDS, text_of
 from segmenter.templates.fields.split.values import Value
 
 _TEXT_TAGS = frozenset("p ul ol li blockquote pre h2 h3 h4 h5 h6".split())
+_MOST_INSET = 4
+_USUAL = 0.3  # of the pages, which have a heading that is the site's
 _ENOUGH_PAGES = 3  # to tell a caption of the site's from the words of one author
 
 
 def join_running_text(records: Sequence[list[Value]]) -> None:
     """Make one value of each text whose number of parts varies from page to page. The site's captions end it."""
     captions = Counter(caption for values in records for caption in {value.caption for value in values})
-    usual = {caption for caption, count in captions.items() if caption and (count > 1 or len(records) < _ENOUGH_PAGES)}
+    headings = {value.caption for values in records for value in values if _is_under_heading(value)}
+    needed = {caption: max(2, _USUAL * len(records)) if caption in headings else 2 for caption in captions}
+    usual = {one for one, count in captions.items() if one and (count >= needed[one] or len(records) < _ENOUGH_PAGES)}
     runs = [list(_runs(values, usual)) for values in records]
     sizes: defaultdict[tuple[int, str], set[int]] = defaultdict(set)
     for run in (run for own in runs for run in own):
@@ -57,15 +61,33 @@ def _box(node: Node) -> Node:
 
 def _runs(values: Sequence[Value], usual: set[str]) -> Iterator[list[Value]]:
     run: list[Value] = []
+    inset: list[Value] = []  # such as a figure, which is part of the text if that goes on after it
     for value in values:
         is_text = value.core.type in (WORDS, LIST, widgets.PANEL) and not value.header and not _is_title(value)
-        if run and not (is_text and value.caption not in usual and _goes_on(run, value)):
+        if run and is_text and value.caption not in usual:
+            if _goes_on(run[0], value) and (not inset or value.kind == "prose"):
+                run, inset = [*run, *inset, value], []
+                continue
+            if len(inset) < _MOST_INSET and _is_inset(run[-1], value):
+                inset.append(value)
+                continue
+        if run:
             yield run
-            run = []
-        if is_text and not (value.caption in usual and _is_fact(value)):
-            run.append(value)
+        run, inset = [value] if is_text and not (value.caption in usual and _is_fact(value)) else [], []
     if run:
         yield run
+
+
+def _is_inset(last: Value, value: Value) -> bool:
+    """Whether it stands between two paragraphs of one text."""
+    box = _box(last.core.node)
+    if not last.core.place.styles & places.PARAGRAPH or not box.contains(value.core.node):
+        return False
+    return any(child.tag == "p" and child.index > value.core.node.index for child in box.children)
+
+
+def _is_under_heading(value: Value) -> bool:
+    return bool(value.label) and value.label[-1].place.styles & places.HEADING > 0
 
 
 def _is_title(value: Value) -> bool:
@@ -73,30 +95,24 @@ def _is_title(value: Value) -> bool:
 
 
 def _is_fact(value: Value) -> bool:
-    """Whether its caption is on its own line, so that it ends with that line."""
-    return (
-        not value.label
-        or value.core.gap <= 1
-        or (value.label[0].place.styles & places.HEADING == 0
-        and value.kind != "prose"
-        and not value.core.place.styles & places.ITEM)
-    )
+    """Whether it is a short value, which ends with its line, and no section."""
+    if not value.label or value.core.gap <= Gap.SPACE:
+        return True
+    return not (_is_under_heading(value) or value.kind == "prose" or value.core.place.styles & places.ITEM)
 
 
-def _goes_on(run: Sequence[Value], value: Value) -> bool:
-    if _box(value.core.node) is not _box(run[-1].core.node) or (
-        value.fixed and value.core.place.styles & places.HEADING
-    ):
+def _goes_on(first: Value, value: Value) -> bool:
+    place = value.core.place
+    if _box(value.core.node) is not _box(first.core.node) or (value.fixed and place.styles & places.HEADING):
         return False
-    first = run[0].core.place
-    return value.core.place.inherited <= first.inherited or not value.outer.own & places.CLASSED
+    is_classed = value.outer.own & places.CLASSED and not place.styles & places.HEADING
+    return place.inherited <= first.core.place.inherited or not is_classed
 
 
 def _reads_as_text(first: Value, others: Sequence[Value]) -> bool:
-    """Whether it has a sentence, or is all the items of a list."""
-    parts = (first, *others)
-    return (
-        first.kind == "prose"
-        or (bool(first.caption) and any(part.kind == "prose" for part in parts))
-        or all(part.core.place.styles & places.ITEM and not (part.caption and part is not first) for part in parts)
+    """Whether it begins with a sentence or has one under its caption, or is all the items of a list."""
+    if first.kind == "prose" or (first.caption and any(part.kind == "prose" for part in others)):
+        return True
+    return all(part.core.place.styles & places.ITEM for part in (first, *others)) and not any(
+        one.caption for one in others
     )

@@ -103,10 +103,12 @@ def _values(
     starts = [at for at in range(row.starts[number], end) if before[at] != JOIN][:_MAX_VALUES]
     caption: list[Piece] = []
     section, heading, level = "", "", 0
+    reach = 0  # the node at which the heading's element ends
     last: Value | None = None
     for start, stop in zip(starts, [*starts[1:], end], strict=False):
         first, is_single = pieces[start], stop == start + 1
         is_template = is_single and fixed[start]
+        heading = heading if first.node.index < reach else ""
         if is_template and _repeats_header(first):
             continue
         if last and is_single and last.pieces[0].node.tag == "input" and _labels_checkbox(last, first):
@@ -117,12 +119,13 @@ def _values(
             caption = []
         elif before[stop] == CAPTION and (not caption or _is_marked(first) or depths[stop] > depths[start] + 1):
             if caption and row.is_usual[start - 1]:
-                heading = _words_of(caption)
+                heading, reach = _words_of(caption), _reach(caption[-1])
             elif caption:  # one record's own heading
                 yield _value(record, caption, depths[start])
             caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
             section, level = _words_of(caption), depths[stop]
-            heading = section if first.place.styles & places.HEADING else heading
+            if first.place.styles & places.HEADING:
+                heading, reach = section, _reach(first)
         elif is_single and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=fixed[start]):
             caption = []
         else:
@@ -133,7 +136,7 @@ def _values(
                 and first.place.styles & (places.HEADING | places.H1) == places.HEADING
                 and len(first.text) < _HEADING_CHARACTERS
             ):
-                heading = first.text
+                heading, reach = first.text, _reach(first)
             last.fixed, last.section, last.heading = is_template, section, heading
             if caption:
                 last.caption, last.label, last.opens_line = _words_of(caption), caption, True
@@ -141,6 +144,11 @@ def _values(
             is_replaced = caption and last.is_struck and stop < end and pieces[stop].gap <= Gap.SPACE
             caption = caption if is_replaced and before[stop + 1] != CAPTION else []
             yield last
+
+
+def _reach(heading: Piece) -> int:
+    """The end of the smallest element that holds a heading and something after it."""
+    return next((node.end for node in heading.node.ancestors() if node.stop > heading.node.stop + 1), 0)
 
 
 def _words_of(caption: Sequence[Piece]) -> str:

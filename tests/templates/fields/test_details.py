@@ -151,7 +151,9 @@ def test_a_section_under_a_heading_is_one_value(count):
 
     assert fields(*map(page, range(count))) == {
         "care": [" ".join(f"Step {n}.{k} {STORY}" for k in range(n + 2)) for n in range(count)],
-        "parts": [" ".join(f"{k + 1} pegs of size {n}" for k in range(n + 2)) for n in range(count)],
+        "parts": [
+            ("; " if count > 1 else " ").join(f"{k + 1} pegs of size {n}" for k in range(n + 2)) for n in range(count)
+        ],
     }
 
 

@@ -1,6 +1,5 @@
 """Tables as grids, group headings, and one set of columns over result pages."""
 
-
 from tabulating import NAMES, SITE, by_column, items, rows_of, table
 
 from segmenter.pipeline.reading.tabulating import Tabulator
