@@ -33,6 +33,7 @@ class Run(Protocol):
     notes: list[str]
     failed: list[str]
     search_columns: list[str]
+    number_columns: list[str]
     chosen_header: list[str] | None
 
     @property

@@ -9,7 +9,7 @@ from segmenter.output.table import URL_COLUMNS, unused
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import ChosenRecord, Outcome, Record
-from segmenter.templates.fields import Cell
+from segmenter.templates.fields.cells import NUMBER, Cell
 
 
 class UnknownColumnError(UsageError):
@@ -29,6 +29,7 @@ class Header:
         self._searched: dict[str, str] = {}
         self._fields: dict[str, str] = {}  # the table's name for each of the layout's
         self._details: dict[str, str] = {}
+        self._is_number: dict[str, bool] = {}  # by the table's name
         self._order: list[str] = []  # of the layout's fields
         self.search_for(list(query.each or ()))
 
@@ -68,6 +69,7 @@ class Header:
     ) -> list[Record]:
         """The rows of one page. `values` are those of its search, and `secrets` the run's cookies and headers."""
         self._addresses.learn(page_url, [row.detail_url for row in rows if row.detail_url], secrets)
+        self._note_numbers(rows)
         public = self._addresses.public
         searched = {column: values.get(name, "") for name, column in self._searched.items()}
         listed = {name: self._fields[name] for name in self._order}
@@ -101,6 +103,15 @@ class Header:
 
     def _in_order(self, record: Record) -> Record:
         return ChosenRecord(**vars(record), header=self._moved) if self._moved else record
+
+    def _note_numbers(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            for cells, names in ((row.cells, self._fields), (row.detail_cells, self._details)):
+                for own, cell in cells.items():
+                    if self._is_number.get(name := names.get(own, own), True):
+                        self._is_number[name] = cell.source == NUMBER
+        renamed = self._chosen or {name: name for name in self._is_number}
+        self._outcome.number_columns = [new for new, old in renamed.items() if self._is_number.get(old)]
 
     def _values(self, cells: Mapping[str, Cell], names: Mapping[str, str]) -> dict[str, str]:
         public = self._addresses.public

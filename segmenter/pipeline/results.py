@@ -130,6 +130,7 @@ class Outcome:
     searches: list[Search] = field(default_factory=list)
     searches_are: str = "searches"  # or sources, or categories
     search_columns: list[str] = field(default_factory=list)  # those that hold the values searched for
+    number_columns: list[str] = field(default_factory=list)  # those whose values are all numbers of JSON
     chosen_header: list[str] | None = None  # as `columns` asks for it
     addresses: PublicAddresses = field(default_factory=PublicAddresses)
     sources: list[str] = field(default_factory=list)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from segmenter.cues.values.kinds import CURRENCY, has_word, kind_of
 
 SHOWN = "shown"  # the source of a value that is more than its text nodes, or less
+NUMBER = "number"  # the source of a number in JSON, which has one spelling in every language
 FILE_NAME = "file-name"  # the source of a value that is the last part of a link's path
 LINKED = "@ld:"  # how the source of a value from linked data begins
 

@@ -181,4 +181,4 @@ def test_numbers_in_json_are_not_read_by_the_language_of_its_page():
     ]
     data = f'<script type="application/json">{json.dumps({"results": items})}</script><script src="app.js"></script>'
     result = extract(Page(f'<html lang="de"><div id="app"></div>{data}'))
-    assert list(result.to_pandas(types=True).weight) == ["1.125", "2.375", "3"]
+    assert list(result.to_pandas(types=True).weight) == [1.125, 2.375, 3]

@@ -104,7 +104,7 @@ def _add_array(record: JsonRecord, members: list[JsonRecord], path: KeyPath, sep
 
 def _add_text(record: JsonRecord, value: Any, path: KeyPath) -> None:
     if isinstance(value, Number):
-        record.cells[path] = str(value)
+        record.cells[path] = value
     elif isinstance(value, str):
         text = value.encode(errors="replace").decode().replace("\0", "").strip()  # JSON can spell half a character
         record.cells[path], link = _shown(text) if "<" in text or "&" in text else (text, None)

@@ -54,7 +54,14 @@ class InferredLayout(Layout):
 
     def _with_rows(self, page: ResultPage) -> ResultPage:
         is_naming = self.query.details and self.model is None
-        rows = self._tabulator.list_rows(page.region, page.segmentation, page.details, with_details=is_naming)
+        rows = self._tabulator.list_rows(
+            page.region,
+            page.segmentation,
+            page.details,
+            with_details=is_naming,
+            goes_on=page.goes_on,
+            searched=page.searched,
+        )
         page = replace(page, rows=rows)
         # A rule that one or two records taught may miss the next, as in a striped table.
         if self.model is not None and len(self.model.spans) < min(FULL, len(page.spans)) and page.shift is None:

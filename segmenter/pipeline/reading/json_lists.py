@@ -25,6 +25,7 @@ from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.data.embedded import embedded_data, scripts_in
 from segmenter.page.data.feeds import is_feed
+from segmenter.page.data.json_text import Number
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.query import Query, numbered_list
@@ -32,7 +33,7 @@ from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row, Tabulator
-from segmenter.templates.fields import Cell
+from segmenter.templates.fields.cells import NUMBER, Cell
 from segmenter.web.http.messages import ACCEPTS_JSON, Request
 from segmenter.web.paging import linked_by_header, request_to
 
@@ -175,7 +176,7 @@ class JsonLayout(Layout):
 
     def _cells(self, page: Page, flat: Flat) -> dict[str, Cell]:
         return {
-            self._name(self._names, key): Cell((is_address(key, value) and page.resolve(value)) or value, ())
+            self._name(self._names, key): _cell((is_address(key, value) and page.resolve(value)) or value)
             for key, value in flat.items()
             if value and key != self._link
         }
@@ -202,7 +203,7 @@ class JsonLayout(Layout):
             for place in page.new:
                 row, flat = page.rows[place], page.array.rows[place]
                 own = fields.get(row.detail_url or "", {}).items()
-                row.detail_cells = self._detail_cells({key: Cell(it, ()) for key, it in own if flat.get(key) != it})
+                row.detail_cells = self._detail_cells({key: _cell(it) for key, it in own if flat.get(key) != it})
             return page
         details.takes_json = False
         listed = self._tabulator.list_rows(page.region, page.segmentation, details, with_details=False)
@@ -232,6 +233,10 @@ def _filled_keys(flats: Sequence[Flat], link: str | None) -> list[str]:
     """In the data's own order."""
     filled = {key for flat in flats for key, value in flat.items() if value and key != link}
     return list(dict.fromkeys(key for flat in flats for key in flat if key in filled))
+
+
+def _cell(value: str) -> Cell:
+    return Cell(str(value), (), NUMBER) if isinstance(value, Number) else Cell(value, ())
 
 
 def _json_details(urls: Sequence[str], details: DetailPages, names: KeyNames) -> dict[str, Flat]:

@@ -1,8 +1,8 @@
 """Invented records in markup that is common on the web, and too rare in the labelled cases to be learnt from them.
 
-A page whose columns come out wrong adds a line here. In a line, `«name|...»` is a labelled value, `[*...*]` comes one to
-four times, and `[?...?]` in most records. `$A`, `$B` and `$C` are captions and `$K` is a value, the same in all records.
-The other names after `$` are those of `_Filler`.
+A page whose columns come out wrong adds a line here. In a line, `«name|...»` is a labelled value, `[*...*]` comes one
+to four times, and `[?...?]` in most records. `$A`, `$B` and `$C` are captions and `$K` is a value, the same in all
+records. The other names after `$` are those of `_Filler`.
 """
 
 from __future__ import annotations
@@ -26,7 +26,8 @@ _CAPTIONED = (
     "<p><b>$A:</b> [?«$A|$number-$number»?]<br>«note|$word@example.org»</p>",
     "<ul><li><strong>$A:</strong> «$A|$number-$day»[?<li><em>$B</em>: «$B|$value»?]</ul>",
     "<ul><li><label>$A</label><span>«$A|$value»</span>[?<li><label>$B</label><span>«$B|$value»</span>?]</ul>",
-    "<div><div><span>$A</span><span>«$A|$value»</span></div>[?<div><span>$B</span><span>«$B|$value»</span></div>?]</div>",
+    "<div><div><span>$A</span><span>«$A|$value»</span></div>"
+    "[?<div><span>$B</span><span>«$B|$value»</span></div>?]</div>",
     "<div><div class=field-label>$A</div><div class=$word>«$A|$value»</div></div>",
     "<div>«size|$number $word» $A: «$A|$date» | $B: «$B|$value»</div>",
     "<div><span>$A</span><span>«$A|$word»</span></div>[?<div><span>$B</span><span>«$B|$word»</span></div>?]",
@@ -42,13 +43,14 @@ _CAPTIONED = (
     "<div><a href=/club>Club price</a> «club price|$price»</div>",
 )
 _SECTIONS = (
-    "<$heading>$A</$heading>«$A|[*<p>$sentence $sentence</p>*]»<$heading>$B</$heading>«$B|<ul>[*<li>$number $words*]</ul>»",
+    "<$heading>$A</$heading>«$A|[*<p>$sentence $sentence</p>*]»"
+    "<$heading>$B</$heading>«$B|<ul>[*<li>$number $words*]</ul>»",
     "<div><$heading>$A</$heading>«$A|<p>$sentence</p>[?<ul>[*<li>$sentence*]</ul>?][*<p>$sentence</p>*]»</div>",
     "<$heading>$A</$heading><p>«$A|$name»</p>[?<$heading>$B</$heading><p>«$B|$sentence»</p>?]",
     "<div>«description|[*<p>$sentence <a href=$url>$words</a> $words.</p>*]»</div>",
     "<div>«description|[*<p>$sentence $sentence</p>*]»</div>",
     "<pre>«description|[*$sentence\n$words.\n\n*]»</pre>",
-    "<$heading>$A</$heading><ul><li>«size|$number.$day cm, $day $K»<li>«kind|$day $B»<li>«speed|$day $C / $day $C»</ul>",
+    "<$heading>$A</$heading><ul><li>«size|$number.$day cm, $day $K»<li>«kind|$day $B»<li>«speed|$day $C»</ul>",
     "<$heading>$A</$heading><dl><dt>$B<dd>«$B|$value»<dt>$C<dd>«$C|$value»</dl>",
 )
 _PLAIN = (
@@ -83,6 +85,11 @@ _PLAIN = (
     "<p>«price|<span>$price</span> <span>a month</span>»</p>",
     "<p>«town|<i>$name</i>» | «change|-$day» |</p>",
 )
+_TITLES = (
+    *["<h3><a href=$url>«title|$name $word»</a></h3>"] * 3,
+    "<a href=$url>«title|Re: $name $word»</a> <time>«date|$date»</time>",
+    "<h3>«title|$K»</h3><p>«note|$value»</p>",
+)
 # The cells of a table with a header row.
 _CELLS = (
     "«place|$day $name Road<br>[?$name<br>?]$name»",
@@ -96,8 +103,8 @@ _CELLS = (
     "«value|$value»",
 )
 _CAPTIONS = (
-    "Wood Finish Maker Code Height Ward Officer Status Care Parts Engine Notes Supplier Weight Reference Priority Region "
-    "Colour Contact Opened Language Format Series Fuel Shelf Overview Directions Background".split()
+    "Wood Finish Maker Code Height Ward Officer Status Care Parts Engine Notes Supplier Weight Reference Priority "
+    "Region Colour Contact Opened Language Format Series Fuel Shelf Overview Directions Background".split()
 )
 _RECORDS = (1, 1, 2, 2, 3, 3, 4, 6, 10)
 _VALUE = re.compile(r"«([^|]*)\|([^»]*)»")
@@ -180,7 +187,7 @@ def invented(seed: str, texts: Sequence[str]) -> Iterator[tuple[Page, list[dict[
         (_CELLS, False),
     ):
         parts = [(_Filler(words, rng), idiom) for idiom in rng.sample(pool, rng.randint(1, 2))]
-        title = "<h1>«title|$name $word»</h1>" if is_detail else "<h3><a href=$url>«title|$name $word»</a></h3>"
+        title = "<h1>«title|$name $word»</h1>" if is_detail else rng.choice(_TITLES)
         tag, between = ("tr", "<td>") if pool is _CELLS else ("div", "")
         records = [
             between + between.join(filler.fill(idiom) for filler, idiom in ((parts[0][0], title), *parts))

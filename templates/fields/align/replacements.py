@@ -49,7 +49,7 @@ def _with_reductions(columns: Sequence[Column]) -> list[Column]:
 
 
 def _is_reduced(former: Value, current: Value, usual: set[places.Place]) -> bool:
-    """A lower amount is no evidence, since a deposit is one too. The markup must say so, or set the former price off."""
+    """A lower amount is no evidence, since a deposit is one too. The markup must say so, or set the old price off."""
     old, new = former.pieces[0], current.pieces[0]
     if new.place.styles & places.STRUCK:
         return False
@@ -108,7 +108,7 @@ def _replaces(new: Value, old: Value) -> bool:
 
 def _home_of(columns: Sequence[Column], struck: Column, new: Sequence[Value]) -> Column | None:
     """For a column of struck values alone: the one beside it that has the values which nothing has replaced."""
-    if not new or struck.kind == "price":
+    if not new:
         return None
     at, replaced = columns.index(struck), {value.record for value in new}
     moved = set(new)
@@ -118,4 +118,6 @@ def _home_of(columns: Sequence[Column], struck: Column, new: Sequence[Value]) ->
         if one is not struck and one.header == struck.header and (one.header or one.kind == struck.kind)
         if all(value in moved or value.record not in replaced for value in one.values)
     ]
-    return max(near, key=lambda one: sum(value not in moved for value in one.values), default=None)
+    home = max(near, key=lambda one: sum(value not in moved for value in one.values), default=None)
+    is_in_place = home is not None and struck.kind == "price" and moved.issubset(home.values)
+    return None if is_in_place else home  # a former price with a column of its own keeps the name that the page gives
