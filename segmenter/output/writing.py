@@ -122,7 +122,8 @@ def with_types(table: Table, run: Run) -> Table:
     from segmenter.output.typed import typed
 
     other = (run.other_tables or {}).get(table.name)
-    converted, warnings, notes = typed(table, run.language, (run if other is None else other).search_columns)
+    own = run if other is None else other
+    converted, warnings, notes = typed(table, run.language, own.search_columns, own.number_columns)
     if other is not None:
         warnings = [ResultWarning(warning.code, f"in the table {table.name}, {warning}") for warning in warnings]
         notes = [f"in the table {table.name}, {note}" for note in notes]

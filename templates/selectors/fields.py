@@ -12,6 +12,7 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta, Struct
 
 from segmenter.cues.json.records import KeyNames, record_of
+from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.widgets import background_of, redirect_target
 from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.page import join_leaves
@@ -70,7 +71,7 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
             value = page.text(leaves[0], leaves[-1] + 1) if leaves else ""
         else:
             value = self._joined(records, nodes, leaves, within)
-        value = self.of_text(value)
+        value = self.of_text(value, opens_line=not self.trim or not leaves or _opens_line(page, leaves[0]))
         return Cell(value, leaves, self.take) if value else None
 
     def taken(self, nodes: Sequence[Node]) -> Sequence[Node]:
@@ -82,16 +83,16 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
             return nodes
         return [nodes[self.pick - (self.pick > 0)]] if abs(self.pick) <= len(nodes) else []
 
-    def of_text(self, value: str) -> str:
+    def of_text(self, value: str, *, opens_line: bool = True) -> str:
         """What `cut`, `prefix`, `suffix` and `trim` leave of a text."""
         if self.cut is not None:
             found = cut_pattern(self.cut).search(value)
             value = " ".join(((found and found[1]) or "").split())
-        return self._tidied(value)
+        return self._tidied(value, opens_line=opens_line)
 
-    def _tidied(self, value: str) -> str:
+    def _tidied(self, value: str, *, opens_line: bool = True) -> str:
         value = value.removeprefix(self.prefix).removesuffix(self.suffix).strip()
-        return trim(value) if self.trim and value else value
+        return trim(value, opens_line=opens_line) if self.trim and value else value
 
     def _cut_from(self, lines: Lines) -> Cell | None:
         found = cut_pattern(self.cut or "").search(lines.text)
@@ -121,6 +122,11 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         if self.take == BACKGROUND:
             return background_of(page, node)
         return page.image_url(node) if self.take == "image" else clean(node.attrs.get(self.take[1:], ""))
+
+
+def _opens_line(page: Page, index: int) -> bool:
+    """Whether nothing but a caption stands before a leaf on its line, so that a dash there separates nothing."""
+    return page.leaves[index].gap > Gap.SPACE or page.leaves[index - 1].text[-1:] in COLONS
 
 
 def leaves_of(node: Node, within: Span | None) -> range:

@@ -48,7 +48,7 @@ def decide(
             before[at] = SPLIT if _are_kept_apart(one, other, record, is_marked=bool(row.marks[at])) else JOIN
         elif decided[kind] == CAPTION and one.text.rstrip(COLONS).lower() in record.searched:
             before[at] = JOIN if other.gap <= Gap.SPACE else SPLIT  # all hits have it, and the next search's will not
-        else:
+        elif not (one.cell is not other.cell and _is_plain_cell(one)):
             before[at] = decided[kind]
     return before
 
@@ -72,6 +72,12 @@ def _beside_widget(decision: int, one: Piece, other: Piece, *, is_usual: bool) -
     titles = places.TERM | places.HEADING | places.BOLD if other.type == LIST else places.TERM
     is_titled = other.type in (LIST, widgets.CONTROL) and is_usual and one.place.styles & titles
     return CAPTION if decision == CAPTION or one.text[-1] in COLONS or is_titled else SPLIT
+
+
+def _is_plain_cell(piece: Piece) -> bool:
+    """Whether it stands in a column of a table's rows, and nothing marks it as the caption of the next."""
+    is_marked = piece.place.styles & (places.TERM | places.BOLD) or piece.text[-1] in COLONS
+    return piece.cell is not None and bool(piece.cell.slot) and not is_marked
 
 
 def _are_kept_apart(one: Piece, other: Piece, record: RecordPieces, *, is_marked: bool) -> bool:

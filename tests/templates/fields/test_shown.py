@@ -7,7 +7,7 @@ from tabulating import NAMES, SITE, Shelf, by_column, columns, items, rows_of, s
 
 import segmenter
 from segmenter.templates.site import load
-from segmenter.templates.site.learn import learn_list
+from segmenter.templates.site.learn import Wanted, learn_list
 from segmenter.templates.site.reading import read_list
 
 KINDS = {
@@ -67,7 +67,9 @@ def test_a_site_template_reads_it_on_another_page(kind, tmp_path):
     spans = spans_of(page, "li")
     rows = rows_of(page.html)
     cells = [row.cells for row in rows]
-    learn_list(page, spans, cells, [row.detail_url for row in rows], list(cells[0])).save(tmp_path / "site.json")
+    learn_list(page, spans, cells, [row.detail_url for row in rows], Wanted(list(cells[0]))).save(
+        tmp_path / "site.json"
+    )
     reading = read_list(load(tmp_path / "site.json"), segmenter.Page(page_of(kind, (2, 1, 0)), page.url))
     assert KINDS[kind][2][::-1] in by_column(reading.cells).values()
     assert not reading.warnings
@@ -108,7 +110,7 @@ def test_a_row_that_unfolds_is_read_with_its_record():
     assert notes in table(html, "tr.r").values()
     page = segmenter.Page(html, SITE)
     cells = [row.cells for row in rows_of(html, "tr.r")]
-    template = learn_list(page, spans_of(page, "tr.r"), cells, [None] * 3, list(cells[0]))
+    template = learn_list(page, spans_of(page, "tr.r"), cells, [None] * 3, Wanted(list(cells[0])))
     assert notes in by_column(read_list(template, page).cells).values()
 
 
