@@ -56,7 +56,7 @@ output_format = click.option(
     metavar="auto|SELECTOR",
     help="SOURCE lists categories, and these links lead to their lists. Repeat it for more levels.",
 )
-@click.option("--post", metavar="JSON|@FILE", help="Send this body to the source. --each fills in {NAME} in its texts.")
+@options.post
 @options.details
 @options.list_number
 @options.literal

@@ -18,6 +18,7 @@ from segmenter.output.destinations import require_apart
 @options.method
 @options.details
 @options.as_details
+@options.post
 @options.list_number
 @options.literal
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the template here, not to stdout.")
@@ -43,7 +44,8 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
         template = load(first)
     else:
         chosen = {
-            name: flags[name] for name in ("method", "details", "as_details", "list_number", "literal", "columns")
+            name: flags[name]
+            for name in ("method", "details", "as_details", "list_number", "literal", "post", "columns")
         }
         chosen["examples"] = options.examples_from(flags["examples"])
         try:

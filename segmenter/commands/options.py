@@ -51,6 +51,9 @@ strict = click.option("--strict", is_flag=True, help="Write the rows, but exit w
 summary_format = click.option(
     "--format", type=click.Choice(("table", "json")), default="table", help="How to print it."
 )
+post = click.option(
+    "--post", metavar="JSON|@FILE", help="Send this body to the source. --each fills in {NAME} in its texts."
+)
 
 tuning = _group(
     click.option("--hmm-engine", type=click.Choice(HMM_ENGINES), help="The library that runs the HMM."),

@@ -15,7 +15,7 @@ from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Span
 from segmenter.passwords import without_secrets
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.query import Columns, Form, GivenExamples, Query, Sources
+from segmenter.pipeline.query import Body, Columns, Form, GivenExamples, Query, Sources
 from segmenter.pipeline.reading.by_template import json_pointer
 from segmenter.pipeline.reading.examples import TaughtLayout, records_of, searched_for
 from segmenter.pipeline.reading.inferred import InferredLayout
@@ -60,6 +60,7 @@ def learn(
     links: str | None = None,
     as_details: bool = False,
     examples: GivenExamples | None = None,
+    post: Body | None = None,
     columns: Columns | None = None,
     settings: Settings | None = None,
 ) -> SiteTemplate:

@@ -32,8 +32,8 @@ class Convention(NamedTuple):
 _ONWARD = r"(?:.*_)?next(?:_(?:page|records|results))?"
 _CURSORS = r"(?:\w+_)?(?:cursor|token|marker|continuation)|after|next|continue|scroll_id|start_key"
 _IN_PAGING = r"(?:(?:meta|metadata|pagination|paging|page_info|pageable|meta_pagination)_)?"
-OFFSETS = r"(?:\w+_)?offset|skip|start|start_(?:at|index|row|record)|from|ofs"
-PAGES = r"(?:current_)?page(?:_(?:no|num|number|index))?|pageno|pagenum|page_current|paged|current|p|pg"
+OFFSETS = r"(?:\w+_)?(?:offset|skip)|(?:pagination_)?start|start_(?:at|index|row|record)|from|ofs"
+PAGES = r"(?!.*per_page)(?:\w+_)?page(?:_?(?:no|num|number|nr|index|current))?|paged|pagina|seite|strona|current|p[gn]?"
 SIZES = (
     r"(?:page_)?(?:limit|size)|(?:\w+_)?per_page|pagesize|rows|top|take|first|length|max_(?:results|records|items)"
     r"|result_record_count"

@@ -45,7 +45,7 @@ _STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for 
 _MOST_WARNINGS = 10
 _PROMPT = 0.3  # seconds after its turn for which a request for data is awaited, before the page goes on without it
 _STAYS_OPEN = re.compile(
-    r"(?<![a-z])(?:long_?-?poll\w*|poll|stream|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I
+    r"(?<![a-z])(?:long_?-?poll\w*|poll|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I
 )
 
 

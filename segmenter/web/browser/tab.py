@@ -101,10 +101,13 @@ class Tab:
 
         self.settle(is_over=is_over)
 
-    def settle(self, *, is_over: Callable[[], bool] = lambda: False, may_await_input: bool = False) -> None:
+    def settle(
+        self, *, is_over: Callable[[], bool] = lambda: False, may_await_input: bool = False, is_search: bool = False
+    ) -> None:
         """Wait until the page is at rest, or fail at the timeout. The clock stands still while the client fetches.
 
-        Once `is_over`, a shorter quiet will do. An empty page that `may_await_input` is whole if it has a field.
+        Once `is_over`, a shorter quiet will do. An empty page that `may_await_input` is whole if it has a field. After
+        a search, rows beside a sign of loading are those from before.
         """
         watch = _Watch(self.visit)
         while True:
@@ -121,7 +124,10 @@ class Tab:
             looks = self.ask("looks") if is_at_work or has_work_due or state["workers"] else "full"
             if looks == "empty" and may_await_input and not self.visit.awaited and self.ask("hasFields"):
                 looks = "full"
-            if looks == "full" and self._gives_up_on_requests(is_over, left):
+            is_late = left <= 0 or watch.elapsed >= _LONGEST_TICKER
+            if looks == "updating" and not is_search and (is_late or not is_at_work):
+                looks = "full"
+            if looks == "full" and self._gives_up_on_requests(is_over, is_late):
                 return
             if looks == "empty" and not is_at_work and not has_work_due:
                 return
@@ -129,12 +135,12 @@ class Tab:
                 cause = f"{self.visit.response.url} was still at work after {self.settings.timeout:g} s"
                 raise FetchError(f"{cause}: raise `Settings.timeout`")
 
-    def _gives_up_on_requests(self, is_over: Callable[[], bool], left: float) -> bool:
+    def _gives_up_on_requests(self, is_over: Callable[[], bool], is_late: bool) -> bool:
         """For a page that looks whole. After a press or a search, its rows may still be those from before."""
         awaited = self.visit.awaited
         if awaited and self.visit.is_step and not is_over():
             return False
-        if left > 0 and any(time.monotonic() - one.since < _LONGEST_OPEN_REQUEST for one in awaited):
+        if not is_late and any(time.monotonic() - one.since < _LONGEST_OPEN_REQUEST for one in awaited):
             return False
         self._network.stop_awaiting(self.visit)
         return True

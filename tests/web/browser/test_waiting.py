@@ -51,6 +51,13 @@ def test_a_page_that_is_at_work_past_the_timeout_has_failed(serve):
         read(serve({"/": page}), timeout=3)
 
 
+@pytest.mark.parametrize("beside", ["<p class=spinner>Loading…</p>", "<p>Loading dock</p><p id=clock>"])
+def test_a_list_is_whole_whatever_goes_on_beside_it(serve, monkeypatch, beside):
+    monkeypatch.setattr(tab, "_LONGEST_TICKER", 1)
+    script = "<script>setInterval(() => window.clock && (clock.innerHTML = Date.now()), 200)</script>"
+    assert len(read(serve({"/": listing(range(5), note=beside) + script}), timeout=4)) == 5
+
+
 def test_a_long_poll_and_an_event_stream_hold_nothing_up(serve, hanging, monkeypatch):
     monkeypatch.setattr(tab, "_LONGEST_OPEN_REQUEST", 1)
     script = "<script>new EventSource('/news'); fetch('/api/changes'); fetch('/poll')</script>"

@@ -73,27 +73,34 @@ const state = () => ({
 
 const ASIDE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
 const LOADERS = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i], [class*=spinning i]";
-const SAYS_LOADING = /^\W*(loading|searching|please wait|lädt|wird geladen|chargement|cargando|carregando|caricamento|загрузка|加载中|読み込み中)[^.…]{0,30}[.…]*$/im;
+const LOADING = "loading|searching|please wait|lädt|wird geladen|chargement|cargando|carregando|caricamento|загрузка|加载中|読み込み中";
+const SAYS_LOADING = new RegExp(`^\\W*(${LOADING})(.{0,30}(\\.\\.\\.|…)|\\.?)$`, "im");
 const SAYS_NONE = /\b(no|0|zero) (\w+ ){0,2}(results?|data|rows|records|match\w*|hits|items|entries|found)|nothing|keine|aucun|ningún|nenhum/i;
 const LISTS = "table, [role=grid], [role=table], [role=list], ul, ol, [id*=result i], [class*=results i], #root, #app";
-const LEAST_TEXT = 40;
+const LEAST_TEXT = 40, MUCH_TEXT = 600; // characters
+const sizeOf = (elements) => elements.reduce((sum, one) => sum + textOf(one).trim().length, 0);
 
-// What a person would make of the page: "loading" if it says so, "empty" if the place for its rows is, else "full".
+// A row of a table's data, or three items that are more than a menu's links or a form's fields.
+function isRowOf(element) {
+  if (call(element, "matches", "tr, [role=row]")) return all(element, "td, [role=gridcell], [role=cell]").filter((cell) => sizeOf([cell])).length > 1;
+  const isItem = (one) => tagOf(one) === tagOf(element) && attribute(one, "class") === attribute(element, "class");
+  const hasFacts = (one) => sizeOf([one]) > sizeOf(all(one, "a, label, button, option")) && !all(one, "input[type=text]").length;
+  return !get(element, "previousElementSibling") && [...get(parentOf(element), "children")].filter((one) => isItem(one) && hasFacts(one)).length > 2;
+}
+
+// What a person would make of the page. It is "loading" if it says so in place of its content, "updating" if it says so
+// beside that, "empty" if the place for its rows is, and else "full".
 function looks() {
   const body = get(document, "body");
   if (!body) return "empty";
-  const shown = (selector) => all(body, selector).filter((one) => !call(one, "closest", ASIDE) && isVisible(one));
-  const text = get(body, "innerText");
-  if (shown(LOADERS).some((one) => boxOf(one).height > 0) || SAYS_LOADING.test(text)) return "loading";
-  if (SAYS_NONE.test(text)) return "full";
-  const sizeOf = (elements) => elements.reduce((sum, one) => sum + textOf(one).trim().length, 0);
-  const isBare = (list) => {
-    const headings = all(list, "th, caption, [role=columnheader]");
-    return headings.length ? !sizeOf(all(list, "td, [role=gridcell], [role=cell]")) : !textOf(list).trim();
-  };
-  const lists = shown(LISTS);
-  const isShort = textOf(body).trim().length - sizeOf(all(body, `${ASIDE}, h1`)) < LEAST_TEXT;
-  return (lists.length ? lists.every(isBare) : isShort) ? "empty" : "full";
+  const isShown = (one) => !call(one, "closest", ASIDE) && isVisible(one);
+  const shown = (selector) => all(body, selector).filter(isShown);
+  const text = get(body, "innerText"), size = sizeOf([body]) - sizeOf(all(body, `${ASIDE}, h1`));
+  const hasRows = all(body, "tr, li, div, article, [role=row]").some((one) => isRowOf(one) && isShown(one));
+  if (shown(LOADERS).some((one) => boxOf(one).height > 0) || SAYS_LOADING.test(text)) return hasRows || size > MUCH_TEXT ? "updating" : "loading";
+  if (hasRows || SAYS_NONE.test(text)) return "full";
+  const isBare = (list) => sizeOf([list]) === sizeOf(all(list, "th, caption, [role=columnheader]"));
+  return size < LEAST_TEXT || (size < MUCH_TEXT && shown(LISTS).some(isBare)) ? "empty" : "full";
 }
 
 const hasFields = () => all(document, "input:not([type=hidden]), select").some((one) => !one.closest(ASIDE) && isVisible(one));
