@@ -43,6 +43,7 @@ _DROPPED_HEADERS = frozenset(
 _MOST_REQUESTS = 300  # for one page or one step; a script that polls must not keep a run going for ever
 _STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for all pages
 _MOST_WARNINGS = 10
+_NO_NEWS = 16  # bytes; an answer that is late and shorter is a long poll's
 _PROMPT = 0.3  # seconds after its turn for which a request for data is awaited, before the page goes on without it
 _STAYS_OPEN = re.compile(
     r"(?<![a-z])(?:long_?-?poll\w*|poll|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I
@@ -101,6 +102,8 @@ class Network:
         """Give the page the answers that have come since it went on without them."""
         for late in [one for one in visit.open if one.answer.done()]:
             visit.open.remove(late)
+            if not visit.is_step and not late.answer.exception() and len(late.answer.result().body) < _NO_NEWS:
+                self._long_polls.add(late.route)
             if late.is_awaited or late.answer.exception() is None:
                 self._reply(late.asked, partial(self._arrived, late.asked, visit, late.answer, late.is_awaited))
 

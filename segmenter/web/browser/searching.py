@@ -30,13 +30,13 @@ def type_search(tab: Tab, typing: Typing) -> Response:
         return _choices(tab, typing.choices_of)
     page = _page(tab)
     fields = [scripted.field_named(page, name)[0] for name, _ in typing.values]
-    requests, was_updating = visit.requests, tab.ask("looks") == "updating"
+    answered, was_updating = visit.answered, tab.ask("looks") == "updating"
     if (button := scripted.search_button(page, fields)) is not None:
         _click(_handle(tab, page, button))
     elif typed := [node for node in fields if scripted.takes_text(node)]:
         _handle(tab, page, typed[-1]).press("Enter")
     tab.settle(
-        is_over=lambda: visit.requests > requests and not visit.awaited and tab.ask("looks") == "full",
+        is_over=lambda: visit.answered > answered and tab.ask("looks") == "full",
         is_search=not was_updating,
     )
     if failure := visit.failure or visit.doubt:  # the page may still show the rows from before

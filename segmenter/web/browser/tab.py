@@ -45,7 +45,7 @@ class _Watch:
 
     def note(self, state: Any) -> Any:
         now = self._visit.clock()
-        activity: Any = state["changes"], self._visit.requests - len(self._visit.open)
+        activity: Any = state["changes"], self._visit.answered
         if activity != self._activity or (state["timer"] is not None and state["timer"] <= self._longest_timer):
             self._activity, self._changed = activity, now
         if state["restyles"] != self._restyles:

@@ -54,6 +54,10 @@ class Visit:
         self._shapes: dict[str, tuple[bytes, bool]] = {}  # by route: how its data starts, and whether it has an array
 
     @property
+    def answered(self) -> int:
+        return self.requests - len(self.open)
+
+    @property
     def awaited(self) -> list[OpenRequest]:
         return [one for one in self.open if one.is_awaited]
 
