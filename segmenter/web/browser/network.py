@@ -78,7 +78,7 @@ class Network:
         self._warnings = warnings
         self._static: dict[str, RawResponse] = {}
         self._visit: Visit | None = None
-        self._long_polls: set[str] = set()  # their routes
+        self._long_polls: set[str] = set()  # the keys of requests that a page was whole without
         self._session: Any = None
         self._cookies: SharedCookies
 
@@ -102,16 +102,17 @@ class Network:
         """Give the page the answers that have come since it went on without them."""
         for late in [one for one in visit.open if one.answer.done()]:
             visit.open.remove(late)
-            if not visit.is_step and not late.answer.exception() and len(late.answer.result().body) < _NO_NEWS:
-                self._long_polls.add(late.route)
+            has_no_news = not late.answer.exception() and len(late.answer.result().body) < _NO_NEWS
+            if has_no_news or not late.is_awaited:
+                visit.polled.add(late.route)
             if late.is_awaited or late.answer.exception() is None:
                 self._reply(late.asked, partial(self._arrived, late.asked, visit, late.answer, late.is_awaited))
 
     def stop_awaiting(self, visit: Visit) -> None:
-        """The page is whole without its open requests, so they are long polls, as are later ones like them."""
+        """The page is whole without its open requests, so they are long polls."""
         for late in visit.open:
             late.is_awaited = False
-            self._long_polls.add(late.route)
+            self._long_polls.add(_request(late.asked["request"]).key)
 
     def _serve(self, asked: Any) -> None:
         visit, began = self._visit, time.monotonic()
@@ -169,7 +170,8 @@ class Network:
             return self._static[url]
         answer = self._start(request, visit)
         if kind in _DATA and not wait([answer], self._client.delay_for(url) + _PROMPT).done:
-            is_long_poll = route_of(url) in self._long_polls or _STAYS_OPEN.search(urlsplit(url).path)
+            is_known = route_of(url) in visit.polled or _request(request).key in self._long_polls
+            is_long_poll = is_known or _STAYS_OPEN.search(urlsplit(url).path)
             visit.open.append(OpenRequest(asked, answer, time.monotonic(), not is_long_poll))
             raise _LeftOpenError
         return self._arrived(asked, visit, answer, is_awaited=True)

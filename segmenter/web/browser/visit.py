@@ -46,6 +46,7 @@ class Visit:
         self.requests = self.earlier_requests = 0
         self.waited = 0.0
         self.open: list[OpenRequest] = []
+        self.polled: set[str] = set()  # in this load or step, the routes that answered late with nothing new
         self.calls: deque[DataCall] = deque(maxlen=_KEPT_CALLS)  # of this load or step
         self.is_step = self.is_press = False
         self.failure: str | None = None  # in this step, of a route that has given data before
@@ -68,6 +69,7 @@ class Visit:
         self.earlier_requests, self.is_step, self.is_press = self.requests, True, is_press
         self.failure = self.doubt = self._rowless = None
         self.calls.clear()
+        self.polled.clear()
 
     def failure_of_step(self, *, has_moved: bool) -> str | None:
         return self.failure or (None if has_moved else self.doubt or self._rowless)

@@ -10,6 +10,7 @@ from samples import card, framed, listing
 from segmenter import Settings, extract
 from segmenter.errors import FetchError
 from segmenter.web.browser import tab
+from segmenter.web.site import Site
 
 pytestmark = pytest.mark.full
 
@@ -65,6 +66,17 @@ def test_a_long_poll_and_an_event_stream_hold_nothing_up(serve, hanging, monkeyp
     server = serve({"/": listing(range(5)) + script, **routes})
     result = read(server, timeout=50)
     assert (len(result), result.warnings, server.targets.count("/api/changes")) == (5, [], 1)
+
+
+def test_a_slow_search_with_no_hit_does_not_make_the_next_a_long_poll(serve):
+    def api(asked):
+        threading.Event().wait(1.5)
+        return CARDS if asked.fields["q"] == "lamp" else ""
+
+    script = "fetch('/api' + location.search).then((answer) => answer.text()).then((html) => (hits.innerHTML = html))"
+    server = serve({"/": framed(f"<ul id=hits></ul><script>{script}</script>"), "/api": api})
+    with Site(server.url, Settings(render=True)) as site:
+        assert [len(site.page(f"{server.url}/?q={word}").find("li")) for word in ("none", "lamp")] == [0, 5]
 
 
 def test_a_pages_own_names_and_cookies_work_as_in_a_browser(serve):
