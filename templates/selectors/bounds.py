@@ -25,6 +25,7 @@ Spans = Sequence[Span]
 
 _LEVELS = 3  # of markup above a value, by which its like is known
 _ANCHORS = 20  # places of the rarest example that are tried
+_FOUND = 1.25  # what the records of a list weigh if a method found it
 _MOST = 0.8  # of the records
 _LARGER = 3  # times as many leaves as the largest record has, for one that was missed
 
@@ -51,8 +52,12 @@ def pointed_at(page: Page, lists: Sequence[Spans], examples: Examples, *, has_de
     if shown < len(pointer.places) or pointer.is_split(guess) or pointer.is_merged(guess):
         others: list[tuple[Spans, int | None]] = [(spans, number) for number, spans in enumerate(lists) if number]
         others += [(spans, None) for spans in (pointer.with_missed(guess), pointer.around_the_examples())]
-        if better := [other for other in others if pointer.beats(other[0], guess)]:
-            spans, number = max(better, key=lambda other: pointer.rank(other[0], guess))
+        better = [other for other in others if pointer.beats(other[0], guess)]
+        if not has_details and not any(pointer.shown(spans) == len(pointer.places) for spans, _ in better):
+            # The run would fail on an example that no record has, so the records need not be regular.
+            better += [other for other in others if pointer.is_only_way(other[0], guess)]
+        if better:
+            spans, number = max(better, key=lambda other: pointer.rank(other[0], guess, is_found=other[1] is not None))
             return Pointed(spans, number, pointer.shown(spans))
     trimmed = pointer.trimmed(guess) if shown else guess
     return Pointed(trimmed, 0 if trimmed == guess else None, shown)
@@ -93,25 +98,28 @@ class _Pointer:
                 self._regular(spans) - self._regular(guess) >= (len(spans) - len(guess)) / 2
                 or len(spans) == len(guess) + 1
             )
-        if (
-            gain == 1
-            and len(spans) < len(guess)
-            and spans[0].start < guess[-1].stop
-            and guess[0].start < spans[-1].stop
-        ):
-            return False  # the example heads a group of the records
+        if self._heads_groups(spans, guess):
+            return False
         if self.shown(guess) and self._regular(spans) < max(len(spans) / 2, self._regular(guess) / 2):
             return False
         # A value of a detail page may stand in a side bar by chance.
         is_plain = gain > 1 and 2 * self.shown(spans) > self._count
         return not self._has_details or is_plain or self._has_link(spans) > self._has_link(guess)
 
-    def rank(self, spans: Spans, guess: Spans) -> tuple[int, bool, bool, float]:
+    def is_only_way(self, spans: Spans, guess: Spans) -> bool:
+        return len(spans) > 1 and self.shown(spans) > self.shown(guess) and not self._heads_groups(spans, guess)
+
+    def _heads_groups(self, spans: Spans, guess: Spans) -> bool:
+        """Whether all that these few records add is one example that stands over groups of the guessed ones."""
+        is_among = bool(guess) and spans[0].start < guess[-1].stop and guess[0].start < spans[-1].stop
+        return is_among and len(spans) < len(guess) and self.shown(spans) == self.shown(guess) + 1
+
+    def rank(self, spans: Spans, guess: Spans, *, is_found: bool) -> tuple[int, bool, bool, float]:
         """The best list has the most examples, their columns together in its records, and keeps the guessed ones."""
         counts = self._counts(spans).values()
         is_together = any(all(own) for own in zip(*counts, strict=True)) and self._has_cluster(spans)
-        regular = self._regular(spans)
-        return self.shown(spans), is_together, bool(guess) and set(guess) <= set(spans), 2 * regular - len(spans)
+        size = (2 * self._regular(spans) - len(spans)) * (_FOUND if is_found else 1)
+        return self.shown(spans), is_together, bool(guess) and set(guess) <= set(spans), size
 
     def _regular(self, spans: Spans) -> int:
         """How many records have the markup of at least half of the examples."""

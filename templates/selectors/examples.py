@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from segmenter.errors import UsageError
@@ -26,6 +26,9 @@ _NEAREST, _NEAREST_CHARACTERS, _NEAR = 3, 70, 45
 def letters(text: str) -> str:
     """The letters and digits of a text, with no case and no accents."""
     return _NOT_LETTERS.sub("", (text if text.isascii() else unicodedata.normalize("NFKD", text)).casefold())
+
+
+_key = lru_cache(maxsize=4096)(letters)
 
 
 @dataclass(frozen=True)
@@ -71,14 +74,20 @@ class Example:
         if self.is_address and "/" in value and " " not in value and self._is_end_of(value):
             return True
         if self.is_start:
-            return letters(value[: 4 * len(self.text) + 40]).startswith(self.key)
-        return len(value) <= 4 * len(self.text) + 40 and letters(value) == self.key
+            return _key(value[: 4 * len(self.text) + 40]).startswith(self.key)
+        return len(self.key) <= 2 * len(value) and len(value) <= 4 * len(self.text) + 40 and _key(value) == self.key
 
     def is_exactly(self, value: str) -> bool:
         return value.startswith(self.spelling) if self.is_start else value == self.spelling
 
+    @cached_property
+    def _plain_word(self) -> str:
+        """A piece of its path that every spelling of the address has."""
+        path = re.sub(r"%\w\w", "/", re.split("[?#;]", self.spelling)[0])
+        return str(next(reversed(re.findall("[a-z0-9]+", path.casefold())), ""))
+
     def _is_end_of(self, url: str) -> bool:
-        if not _SCHEME.match(url):
+        if self._plain_word not in url.casefold() or not _SCHEME.match(url):
             return False
         if _SCHEME.match(self.spelling) and canonical(url) == canonical(self.spelling):
             return "#" not in self.spelling or url == self.spelling

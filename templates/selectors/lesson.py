@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -13,11 +14,14 @@ from segmenter.templates.selectors.examples import Example, Examples, letters, n
 from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords
 from segmenter.templates.selectors.ranking import ExampleModel
 from segmenter.templates.selectors.sample import Row, Sample, link_cell
-from segmenter.templates.selectors.search import SAMPLE_PAGES, Finding, find_fields
+from segmenter.templates.selectors.search import SAMPLE_PAGES, Finding, field_giving, find_fields
 
 _REPEATED = 0.8  # of a guessed column's values
+_SPARSE = 0.6  # of the detail pages' values; a list with fewer has the example by chance
+_USUAL = 0.8  # of the records
+_JUDGED = 40  # records
 _FEW = 4  # records; what so few taught is learned again with the next page's
-_QUOTED = 60  # characters
+_QUOTED, _QUOTED_EXAMPLE = 60, 200  # characters
 
 
 class OwnPage(NamedTuple):
@@ -85,6 +89,12 @@ class Lesson:
             return
         rows = [_link_cells(records, number, url) for number, url in enumerate(guessed)]
         sample, examples = Sample([records], rows), [replace(example, is_link=True) for example in self._links]
+        if all(any(example.fits(url) for url in guessed if url) for example in examples):
+            # One example says less of the other records than the model of links does.
+            self.link = field_giving(sample, DETAIL_URL, [row.get(DETAIL_URL) for row in rows])
+            urls = _values(sample.cells(self.link)) if self.link else []
+            if all(any(map(example.fits, urls)) for example in examples):
+                return
         found = find_fields(sample, {DETAIL_URL: examples}, self._model).get(DETAIL_URL)
         for example in examples:
             if found is None or not sample.occurrences(example):
@@ -138,12 +148,21 @@ class Lesson:
             if all(self._findings[name].cells) and not any(name in row for row in rows):
                 yield f"no record on {url or 'the page'} has a value where the example of {name!r} stood"
 
+    def strangers(self, guessed: Sequence[Row], taught: Sequence[Row], links: Sequence[str | None]) -> list[int]:
+        """The few blocks that have none of the taught values, nor half of the guessed ones that the records have."""
+        rows = [{**row, DETAIL_URL: url} if url and self.link else row for row, url in zip(taught, links, strict=True)]
+        if len(_usual(rows)) < 2:
+            return []
+        usual = _usual(guessed)
+        return [at for at, row in enumerate(rows) if not row and 2 * len(usual & set(guessed[at])) < len(usual)]
+
     def _doubtful(self) -> list[str]:
         """The columns that may be meant for the detail pages."""
         names, seen = [], []
         for name in self._examples:
             found = self._findings.get(name)
-            if found is None or found.missed or not found.is_plain or name.startswith("detail_") or found.cells in seen:
+            is_sure = found and found.is_plain and found.is_likely and not found.missed and found.cells not in seen
+            if found is None or not is_sure or name.startswith("detail_"):
                 names.append(name)
             else:
                 seen.append(found.cells)
@@ -155,11 +174,12 @@ class Lesson:
         listed = self._findings.get(name)
         if listed is None or len(listed.missed) != len(detailed.missed):
             return listed is None or len(listed.missed) > len(detailed.missed)
-        if name.startswith("detail_") or listed.is_plain:
+        if name.startswith("detail_") or (listed.is_plain and listed.is_likely):
             return True
-        pairs = [(listed.cells[number], cell) for number, cell in zip(numbers, detailed.cells, strict=True)]
-        same = sum(bool(one and other and letters(one.value) == letters(other.value)) for one, other in pairs)
-        return detailed.is_plain and same < _REPEATED * sum(bool(one or other) for one, other in pairs)
+        own = [listed.cells[number] for number in numbers]
+        is_same = list(map(letters, _values(own))) == list(map(letters, _values(detailed.cells)))
+        is_sparse = sum(map(bool, own)) < _SPARSE * sum(map(bool, detailed.cells))
+        return detailed.is_plain and not is_same and (is_sparse or (detailed.is_likely and not listed.is_likely))
 
     def _finish(
         self, details: Sample, detailed: Mapping[str, Finding], numbers: Sequence[int], where: str, advice: str = ""
@@ -170,10 +190,12 @@ class Lesson:
             found = detailed.get(name) or self._findings.get(name)
             for example in found.missed if found else examples:
                 if found is None or (example.record is None and not any(one.occurrences(example) for one in samples)):
+                    if any(sample.occurrences(example) for sample in samples):
+                        raise ExampleError(f"no selector gives {_quoted(example.text)} for {name!r}: try another value")
                     raise _not_found(name, example, where, [text for one in samples for text in one.texts()], advice)
             assert found is not None
             self._remark(found, numbers if name in detailed else range(len(found.cells)))
-        if self._sample is not None:
+        if self._sample is not None and self._findings.keys() != self.listed.fields.keys():
             self._take(self.listed, self._sample, self._findings)
         self._take(self.detailed, details, detailed)
         self.is_over = True
@@ -206,6 +228,12 @@ class Lesson:
             )
 
 
+def _usual(rows: Sequence[Mapping[str, object]]) -> set[str]:
+    return {
+        name for name, filled in Counter(name for row in rows for name in row).items() if filled >= _USUAL * len(rows)
+    }
+
+
 def _has(page: OwnPage, example: Example) -> bool:
     own = _renumbered([example], [page.record])
     return bool(own and Sample([page.records], [page.guessed]).occurrences(own[0]))
@@ -225,14 +253,14 @@ def _link_cells(records: MatchedRecords, number: int, url: str | None) -> Row:
 def _is_repeated(name: str, guessed: Sequence[Row], findings: Mapping[str, Finding]) -> bool:
     """Whether the taught columns say what a guessed one says: its value, or more, from the same place."""
     repeats = []
-    for number, row in enumerate(guessed):
-        if (cell := row.get(name)) is not None:
-            taught = [own for found in findings.values() if (own := found.cells[number])]
-            there = [own for own in taught if own.source == cell.source and set(own.leaves) & set(cell.leaves)]
-            is_held = letters(cell.value) in "".join(letters(own.value) for own in sorted(there, key=_first_leaf))
-            is_mended = name in findings and findings[name].cells[number] in there
-            is_equal = any(own.value == cell.value for own in taught if not own.leaves or not cell.leaves)
-            repeats.append((bool(there) and is_held) or is_mended or is_equal)
+    filled = [(number, row[name]) for number, row in enumerate(guessed) if name in row]
+    for number, cell in filled[:: len(filled) // _JUDGED + 1]:
+        taught = [own for found in findings.values() if (own := found.cells[number])]
+        there = [own for own in taught if own.source == cell.source and not set(own.leaves).isdisjoint(cell.leaves)]
+        is_held = there and letters(cell.value) in "".join(letters(own.value) for own in sorted(there, key=_first_leaf))
+        is_mended = name in findings and findings[name].cells[number] in there
+        is_equal = any(own.value == cell.value for own in taught if not own.leaves or not cell.leaves)
+        repeats.append(bool(is_held) or is_mended or is_equal)
     return sum(repeats) >= _REPEATED * len(repeats)
 
 
@@ -244,16 +272,18 @@ def _values(cells: Iterable[Cell | None]) -> list[str]:
     return [cell.value if cell else "" for cell in cells]
 
 
-def _quoted(value: str, other: str = "") -> str:
+def _quoted(value: str, other: str = "", most: int = _QUOTED) -> str:
     """A long value is shown from just before it differs from the other."""
     same = next((at for at, pair in enumerate(zip(value, other, strict=False)) if len(set(pair)) > 1), None)
     start = max((min(len(value), len(other)) if same is None else same) - _QUOTED // 2, 0)
     start = start if max(len(value), len(other)) > _QUOTED else 0
-    shown = "..." * bool(start) + value[start : start + _QUOTED] + "..." * (len(value) > start + _QUOTED)
+    shown = "..." * bool(start) + value[start : start + most] + "..." * (len(value) > start + most)
     return repr(shown) if value else "empty"
 
 
 def _not_found(name: str, example: Example, where: str, texts: Sequence[str], advice: str = "") -> ExampleError:
     near = nearest(example, list(dict.fromkeys(texts)))
     way_out = f"the nearest there: {', '.join(map(repr, near))}" if near else "copy a value as the page shows it"
-    return ExampleError(f"the example {_quoted(example.text)} of {name!r} is not {where}; {way_out}{advice}")
+    return ExampleError(
+        f"the example {_quoted(example.text, most=_QUOTED_EXAMPLE)} of {name!r} is not {where}; {way_out}{advice}"
+    )

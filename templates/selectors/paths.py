@@ -15,7 +15,7 @@ from segmenter.templates.selectors.xpath import SOLID_TEXT, normal_space, quote
 
 _ANCHORS = 3  # named ancestors that a path may start from
 _NAMES = 4  # of one element
-_CAPTION_LEVELS = 5
+_CAPTION_LEVELS = 7
 _CAPTION_DISTANCE = 3  # siblings
 _ICON_NODES = 4
 _UNIT = re.compile(r"\W?\d[\d., ]*(?:\S{1,3} )?([^\W\d_]{2,24}?)s?")  # the word that a number counts
@@ -64,6 +64,8 @@ class Paths:
         if not chain:
             return [Path(".", "tags", Cost.STYLE)] if node is self._match.nodes[0] else []
         found = [*self._named(chain), *self._from_the_top(chain), *self._captioned(chain)]
+        if (mark := self._mark_of_twins(node)) is not None:
+            found.append(Path(f"{self._anywhere}{self._step(node).named}[not({mark})]", "name", Cost.HEADING))
         if node.tag == "a" and (start := _LINK_START.match(node.attrs.get("href", ""))):
             end = "/".join(re.findall(r"[^/]*\Z|[^/]+/\Z", start[1] or start[2])[:1])
             if quoted := quote(end):
@@ -86,6 +88,13 @@ class Paths:
             return self._match.nodes
         return node.parent.children if node.parent else [node]
 
+    def _mark_of_twins(self, node: Node) -> str | None:
+        """The class that sets apart the siblings which otherwise have the node's classes."""
+        own = set(node.classes)
+        twins = (other for other in self.siblings(node)[:20] if own and own < set(other.classes))
+        marks = (name for other in twins for name, cost in self._names(other).items() if cost is Cost.NAME)
+        return next((name for name in marks if name not in self._names(node)), None)
+
     def _named(self, chain: Chain) -> Iterator[Path]:
         anchors = 0
         for at in reversed(range(len(chain))):
@@ -95,7 +104,8 @@ class Paths:
                 start = f"{self._anywhere}{node_test(chain[at])}[{name}]"
                 if is_own:
                     yield Path(start, "name", cost)
-                    yield Path(f"{self._anywhere}*[{name}]", "name", cost + 3)
+                    if not self._is_page:  # where every element would have to be tested
+                        yield Path(f"{self._anywhere}*[{name}]", "name", cost + 3)
                     continue
                 for steps, price in self._steps(chain[at + 1 :]):
                     kind = "below name" if price < Cost.NAME else "place"

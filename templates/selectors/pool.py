@@ -44,6 +44,11 @@ class Candidate:
     proposals: list[Proposal] = field(default_factory=list)
     passed_over: float = 0.0  # the share of records in which its best path has further matches
 
+    def likely(self, example: Example, records: Sequence[float]) -> float:
+        """How likely the likeliest record is in which it gives the example."""
+        pairs = zip(records, self.values, strict=False)
+        return max((likely for likely, value in pairs if value and example.fits(value)), default=1.0)
+
     def gives(self, example: Example) -> bool:
         if example.record is not None:
             return example.fits(self.values[example.record])

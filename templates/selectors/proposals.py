@@ -146,7 +146,7 @@ class Proposer:
     def _like_the_first(self, holder: Node) -> Iterator[Proposal]:
         """Several elements of one kind, such as the links to a record's authors, without what stands between."""
         first = self._page.leaves[self._occurrence.leaves[0]].node
-        for node in islice((node for node in first.ancestors() if node.depth > holder.depth), _HOLDERS):
+        for node in islice((node for node in first.ancestors() if node.depth > holder.depth), _HOLDERS + 1):
             for path in self._paths.to(node):
                 if path.kind != "place":
                     yield self._proposal(path, [node, node], extra=2)
@@ -164,7 +164,8 @@ class Proposer:
         steps = []
         if all(node.tag == TEXT for node in parts):
             steps.append(SOLID_TEXT)
-        kinds = dict.fromkeys(next(iter(labels(node)), node_test(node)) for node in others)
+        own = {label for node in parts for label in labels(node)}
+        kinds = dict.fromkeys(next((one for one in labels(node) if one not in own), node_test(node)) for node in others)
         if len(kinds) <= 3 and SOLID_TEXT not in kinds and "*" not in kinds:
             steps.append("node()" + "".join(f"[not(self::{kind})]" for kind in kinds))
         if not steps:

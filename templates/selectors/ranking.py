@@ -84,7 +84,7 @@ def features(
             **judge.places(candidate),
             **judge.against_rivals(candidate),
             **judge.against_guesses(candidate),
-            "likely record": likely[candidate.occurrence.record] if likely else 1.0,
+            "likely record": candidate.likely(examples[0], likely),
         }
         for candidate in candidates
     ]

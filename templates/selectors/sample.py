@@ -221,7 +221,8 @@ class Sample:
 
     def _in_cells(self, example: Example, record: int) -> Iterator[Occurrence]:
         for cell in self.guessed[record].values() if not self.places[record][0].data else ():
-            if example.fits(cell.value):
+            is_plain_text = cell.source == "text" and len(cell.leaves) == 1  # which `_in_text` finds
+            if not is_plain_text and example.fits(cell.value):
                 yield self.occurrence_of(cell, record)
 
     def _in_addresses(self, example: Example, record: int) -> Iterator[Occurrence]:

@@ -32,6 +32,7 @@ _PAIRED = 5  # candidates from either side that are tried as a field and its `ot
 _MOST_RULES = 3  # in a field; more list this page's values and describe nothing
 _OVERLAP = 6.0  # log odds, for a candidate whose cells are all another column's
 _SEPARATORS = ",;|"  # an example that has one asks for it between the parts of a value
+_LIKELY = 0.75  # of the most examples that any record has
 _RIVAL = 1.0  # log odds below the best
 
 
@@ -50,7 +51,8 @@ class Finding(NamedTuple):
     field: Field
     cells: Cells
     missed: tuple[Example, ...]  # the examples that it does not give
-    is_plain: bool  # the example is a whole text, in the record that has most of the other columns' examples
+    is_plain: bool  # the example is a whole text of its record
+    is_likely: bool  # that record has most of the other columns' examples
     disagreement: Disagreement | None = None
 
 
@@ -85,9 +87,12 @@ def find_fields(sample: Sample, examples: Examples, model: ExampleModel) -> dict
         score, best = ranked[0]
         rivals = (rival for odds, rival in ranked[1:] if odds > score - _RIVAL)
         other = next(filter(None, (_disagreement(best, rival, part.numbers) for rival in rivals)), None)
-        field, place = replace(best.best.field, name=name), best.occurrence
-        is_plain = place.is_whole and part.likely[place.record] == 1 and not field.above
-        findings[name] = Finding(field, sample.cells(field), searches[name].missed(best), is_plain, other)
+        field, place, own = replace(best.best.field, name=name), best.occurrence, examples[name]
+        is_plain, is_likely = (
+            place.is_whole and not field.above and not field.cut,
+            best.likely(own[0], part.likely) >= _LIKELY,
+        )
+        findings[name] = Finding(field, sample.cells(field), searches[name].missed(best), is_plain, is_likely, other)
     return findings
 
 
@@ -164,6 +169,8 @@ class Search:
             pending = [one for one in self._examples if not best or any(one in self.missed(own) for own in best[:1])]
         if not self._examples[0].is_known:
             self._add_guessed()
+        if tried and not self._pool.candidates and is_thorough:
+            self._add_last_resort(tried[0])
         if any(self.missed(candidate) for candidate in self._fullest()[:1]):
             if is_thorough:
                 self._add_induced()
@@ -183,10 +190,11 @@ class Search:
         return [] if not any(map(self._is_confirmed, self._pool.candidates)) else self._fullest()
 
     def _is_confirmed(self, candidate: Candidate) -> bool:
-        """Whether the examples leave no choice, or inference came to the same column with a value in every record."""
+        """Whether the examples leave no choice, or inference has the same column and no gap in it is by chance."""
         if self.missed(candidate):
             return False
-        is_plain = all(candidate.values) and not candidate.passed_over and candidate.best.field.cut is None
+        is_whole = all(candidate.values) or candidate.best.kinds == ("caption",)
+        is_plain = is_whole and not candidate.passed_over and candidate.best.field.cut is None
         has_marks = set(_SEPARATORS).intersection(self._examples[0].text) <= set(
             candidate.values[candidate.occurrence.record]
         )
@@ -225,6 +233,16 @@ class Search:
             for proposal in induced(self._sample, [place for _, place in places]):
                 for variant in self._pool.variants(proposal, places[0][0], places[0][1].record):
                     list(self._pool.add(variant, *places[0]))
+
+    def _add_last_resort(self, example: Example) -> None:
+        """More proposals, and then a path that tells the example's nodes from the others in its record."""
+        self._fill(example, is_thorough=True)
+        for occurrence in self._sample.occurrences(example)[:1] if not self._pool.candidates else ():
+            records, match = self._sample.places[occurrence.record]
+            alone = Sample([records.part([records.matches.index(match)])])
+            for proposal in induced(alone, [occurrence._replace(record=0)]):
+                for variant in self._pool.variants(proposal, example, occurrence.record):
+                    list(self._pool.add(variant, example, occurrence))
 
     def _add_pairs(self) -> None:
         """Where records are of two designs, each has a rule of its own, and one is tried after the other."""

@@ -81,7 +81,22 @@ class TaughtLayout(Layout):
         taught = self.lesson.listed.rows(records, guessed)
         rows = [_TaughtRow(cells, row.detail_url, guessed=row) for cells, row in zip(taught, page.rows, strict=True)]
         lost = (ResultWarning("example-lost", text) for text in self.lesson.lost_on(page.region.url, taught))
-        return replace(page, rows=rows).with_warnings(list(lost))
+        return self._without_strangers(replace(page, rows=rows).with_warnings(list(lost)), guessed)
+
+    def _without_strangers(self, page: ResultPage, guessed: Sequence[Mapping[str, Cell]]) -> ResultPage:
+        """The examples say what a record has, so an advertisement or a pager among the records is no row."""
+        taught = [
+            {name: row.cells[name] for name in self.lesson.listed.fields if name in row.cells} for row in page.rows
+        ]
+        strangers = self.lesson.strangers(guessed, taught, page.segmentation.detail_urls)
+        if not strangers:
+            return page
+        text = (
+            f"{len(strangers)} block(s) on {page.region.url or 'the page'} have none of the taught values and were "
+            f"left out, such as {page.region.text(*page.spans[strangers[0]])[:60]!r}: to keep one, give its value"
+        )
+        kept = [place for place in page.new if place not in strangers]
+        return replace(page, new=kept).with_warnings([ResultWarning("example-left-out", text)])
 
     def _hold_to(self, page: ResultPage) -> None:
         self.model, self.boilerplate = page, self.inner.boilerplate

@@ -305,3 +305,12 @@ def test_the_reports_flags_teach_the_columns_as_they_are(register, tmp_path):
     assert len(flags) > 2
     assert run("extract", *source, *shlex.split(" ".join(flags)), "-o", tmp_path / "taught.json") == 0
     assert json.loads((tmp_path / "taught.json").read_bytes()) == json.loads((tmp_path / "plain.json").read_bytes())
+
+
+def test_a_block_with_none_of_the_taught_values_is_left_out_with_a_warning_unless_it_is_like_a_record():
+    bare = samples.card(9).replace('class="maker"', 'class="shop"').replace('<p class="price">$19.50</p>', "")
+    markup = framed(f"<ul>{''.join(map(samples.card, range(9)))}{bare}<li>Advertise here</li></ul>")
+    page, examples = sites.page(markup), {"maker": "Birch Works", "price": "$10.50"}
+    result = segmenter.extract(page, within="li", examples=examples)
+    assert column(result, "title") == list(map(title, range(10)))
+    assert [warning.code for warning in result.warnings if "Advertise here" in warning] == ["example-left-out"]
