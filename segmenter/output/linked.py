@@ -26,6 +26,7 @@ class OtherTable(Protocol):
 
     parent: str | None
     search_columns: list[str]
+    number_columns: list[str]
 
     @property
     def header(self) -> list[str]: ...

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.headers import is_header_row, is_total_row
-from segmenter.cues.markup.table_rows import row_families
+from segmenter.cues.markup.table_rows import crosses_headers, row_families
 from segmenter.page import Gap, Node, Span
 from segmenter.solvers.outline import Cluster, Member, Outline
 from segmenter.solvers.tree.anchors import anchored, with_featured
@@ -121,7 +121,7 @@ def _possible(outline: Outline, clusters: Sequence[Cluster]) -> Iterator[Cluster
     plain = [table for table in outline.tables if table.is_plain and table.rows and not outline.holds_lists(table)]
     wide = [own for own in clusters if own and not outline.hints[own[0][0].index] & regions.PHONE]
     for own in filter(None, clusters):
-        if _leaves_a_description(outline, own[-1]):
+        if _leaves_a_description(outline, own[-1]) or crosses_headers(outline.tables, own[0][0], own[-1][0]):
             continue
         first, last = own[len(own) // 2]
         holder = next((table.rows for table in plain if table.rows[0].index <= first.index < table.rows[-1].end), None)

@@ -16,7 +16,7 @@ from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.adverts import says_paid
 from segmenter.cues.markup.classes import class_of
-from segmenter.cues.markup.headers import is_header_row, is_total_row
+from segmenter.cues.markup.headers import heads_group, is_header_line, is_header_row, is_total_row
 from segmenter.cues.paging.words import reads_next
 from segmenter.cues.values.kinds import has_digit, kind_of
 from segmenter.page import Node, Span
@@ -53,9 +53,9 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
 
 
 def _is_no_record(outline: Outline, span: Span) -> bool:
-    """Whether it is a table's totals, or has nothing but page numbers and a link to the next page."""
+    """Whether it is a table's totals, an index's header, or only page numbers and a link to the next page."""
     page, row = outline.page, _row_of(outline, span)
-    if row is not None and is_total_row(page, row):
+    if (row is not None and is_total_row(page, row)) or is_header_line(page, span):
         return True
     links = [leaf.text for leaf in page.leaves[span.start : span.stop] if leaf.link and leaf.text]
     is_short = outline.characters[span.stop] - outline.characters[span.start] < 20 * (len(links) + 1)
@@ -135,7 +135,9 @@ class _Fields:
         if hints & _NO_RECORD or any(map(says_paid, outline.page.leaves[block.start : block.stop])):
             return True
         return (
-            (row is not None and is_header_row(row)) or _is_no_record(outline, block) or outline.is_parent_line(member)
+            (row is not None and (is_header_row(row) or heads_group(row)))
+            or _is_no_record(outline, block)
+            or outline.is_parent_line(member)
         )
 
     def _has_their_element(self, block: Span) -> bool:

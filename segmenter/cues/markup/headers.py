@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
-from segmenter.page import Node, Page
+from segmenter.page import Node, Page, Span
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?total[se]?|sum|summe|gesamt|insgesamt|totaal|totalt|razem"
     r"|celkem|итого|всего|合計|合计|总计|합계)\W*",
     re.IGNORECASE,
 )
+_SORTS = re.compile(r"^\?[NMSD]=[AD]$|[?&;](?:c|o|sort\w*|order\w*)=", re.IGNORECASE).search
 _MAX_CHARACTERS = 60  # of one column's name
 
 
@@ -46,3 +47,16 @@ def reads_as_header(page: Page, row: Node, first: Node) -> bool:
 
 def _markup(page: Page, row: Node) -> set[tuple[str, str | None, str | None]]:
     return {(node.tag, node.attrs.get("class"), node.attrs.get("bgcolor")) for node in page.nodes[row.index : row.end]}
+
+
+def is_header_line(page: Page, span: Span) -> bool:
+    """Whether it is a line of links that sort its own page, as above a directory's index."""
+    links = [leaf.link for leaf in page.leaves[span.start : span.stop] if leaf.text]
+    return len(set(links)) > 2 and all(
+        link and link.attrs.get("href", "").startswith("?") and _SORTS(link.attrs["href"]) for link in links
+    )
+
+
+def heads_group(row: Node) -> bool:
+    """Whether it is one cell across a table, as the heading of a group of rows is."""
+    return len(row.children) == 1 and row.children[0].attrs.get("colspan", "1").strip() not in ("", "1")

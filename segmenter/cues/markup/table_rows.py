@@ -94,6 +94,14 @@ def _children(row: Node) -> list[Node]:
     return [cell for cell in row.children if cell.tag not in ("script", "template", "input", "form")]
 
 
+def crosses_headers(tables: Sequence[TableRows], first: Node, last: Node) -> bool:
+    """Whether two rows of one table stand under headers that name different columns, and so in different lists."""
+    if first.tag != "tr" or last.tag != "tr" or (table := table_of(first)) is not table_of(last):
+        return False
+    later = [part for part in tables if part.table is table][1:]
+    return any(part.rows and first.index < part.rows[0].index <= last.index for part in later)
+
+
 def row_families(tables: Sequence[TableRows]) -> Iterator[list[Node]]:
     """The rows of all tables that have one header, and those of each table with a header alone."""
     alike: defaultdict[Hashable, list[Node]] = defaultdict(list)

@@ -39,6 +39,8 @@ _CAPTIONED = (
     "<p>$A in <i>«$A in|$name»</i></p>",
     "<p>by <$inline>«author|$name»</$inline></p>",
     "<div>«id|<a href=$url>#$number</a>» $verb <time>«$verb|$date»</time> by «author|<a href=$url>$name</a>»</div>",
+    "<div>«id|<a href=$url>#$number</a>» $verb <span>«$verb|$date»</span> by «author|<a href=/me>$K</a>»</div>",
+    "<p>$verb <time>«$verb|$date $time»</time> by <a href=/me>«author|$K»</a> [?<a href=$url>«tag|$name»</a>?]</p>",
     "<div>«author|$name» / <i>«year|$year»</i><br>Our price <b>«our price|$price»</b></div>",
     "<div><a href=/club>Club price</a> «club price|$price»</div>",
 )

@@ -100,10 +100,12 @@ def _is_qualifier(captioned: Sequence[Value]) -> bool:
 
 
 def _takes_caption(value: Value, caption: str, key: str) -> bool:
-    """Whether the value begins with its column's caption, which is then taken off it."""
+    """Whether the value begins with its column's caption. That is then taken off it, unless a sign stands before it."""
     start, rest = value.text[: len(caption)], value.text[len(caption) :]
     if caption_key(start) == key and rest[:1] in f"{COLONS} " and has_word(rest):
-        value.caption, value.text = caption, rest.lstrip(f"{COLONS} ")
+        value.caption = caption
+        if not _sign_in(_ends(value)[0]):
+            value.text = rest.lstrip(f"{COLONS} ")
     return bool(value.caption)
 
 
@@ -119,17 +121,14 @@ def _restore_caption(value: Value) -> None:
 
 
 def _restore_marks_of_captions(values: Sequence[Value]) -> None:
-    """A sign before one record's caption goes before its value."""
-    if len(values) < 3:
-        return
-    signs = [_sign_in(re.split(r"\w", text_of(value.label), maxsplit=1)[0]) if value.label else "" for value in values]
+    """Where a sign stands before the caption of a few records, both stay in their values."""
+    signs = [_sign_in(re.split(r"\w", text_of(one.label), maxsplit=1)[0]) if one.label else "" for one in values]
+    counts = Counter(signs)
     for value, sign in zip(values, signs, strict=True):
-        if sign.strip(_BRACKETS) and 2 * signs.count(sign) < len(signs):
-            value.before = [
-                *(piece for piece in value.label if piece.type == MARK and _sign_in(piece.text)),
-                *value.before,
-            ]
-            value.text = value.text if value.before else f"{sign} {value.text}"
+        if sign.strip(_BRACKETS) and 2 * counts[sign] < len(signs):
+            caption = value.caption
+            _restore_caption(value)
+            value.caption = caption
 
 
 def _sign_in(marks: str) -> str:

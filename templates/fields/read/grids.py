@@ -32,7 +32,7 @@ def read_grids(page: Page, records: Sequence[Sequence[Node]], known: dict[int, N
     """
     tables: defaultdict[Node, list[list[Node]]] = defaultdict(list)
     for tops in records:
-        rows = [row for top in tops for row in (top.children if top.tag in ("tbody", "table") else [_row_in(top)])]
+        rows = [row for top in tops for row in (top.children if top.tag == "tbody" else [_row_in(top)])]
         rows = [row for row in rows if row.stop > row.start and is_row(row)]
         if rows and (table := table_of(rows[0])):
             tables[table].append(rows)
@@ -53,7 +53,7 @@ def _row_in(node: Node) -> Node:
     inner = node
     while not is_row(inner) and len(inner.children) == 1:
         inner = inner.children[0]
-    return inner if inner.attrs.get("role") == "row" else node
+    return inner if is_row(inner) else node
 
 
 def _remove_titles(rows: Sequence[Sequence[GridCell]]) -> None:
