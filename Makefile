@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BIOME := $(VENV)/node_modules/.bin/biome
 
 .PHONY: demo test test-full coverage lint docs
 
@@ -20,10 +21,11 @@ coverage: $(VENV)/.test
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 
-lint: $(VENV)/.lint
+lint: $(VENV)/.lint $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIOME) ci --error-on-warnings
 
 docs: $(VENV)/.core
 	$(BIN)/python docs/cli_reference.py > docs/cli.md
@@ -31,6 +33,10 @@ docs: $(VENV)/.core
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv $(VENV)
+
+# The linter of the JavaScript that pick serves. It needs npm.
+$(BIOME): | $(BIN)/python
+	npm install --prefix $(VENV) --no-save --no-package-lock --no-audit --no-fund --ignore-scripts --silent @biomejs/biome@2.2.4
 
 $(VENV)/.core: EXTRAS =
 $(VENV)/.test: EXTRAS = [test]

@@ -96,6 +96,13 @@ class DoubtError(SegmenterError):
         self.warnings = list(warnings)
 
 
+def describe_fault(error: Exception) -> str:
+    """The message of a failure, or of an exception that is none of ours and so a bug."""
+    if isinstance(error, SegmenterError | OSError):
+        return str(error)
+    return f"a fault in list-segmenter ({type(error).__name__}: {error}); --verbose shows where"
+
+
 def cause_of(error: BaseException) -> str:
     """For a message that names the file or the address itself: the system's words, without its number and path."""
     return str(getattr(error, "strerror", None) or error)

@@ -15,10 +15,10 @@ from typing import NoReturn
 import click
 
 from segmenter.commands.console import Status, log_shown, say, silence
-from segmenter.errors import SegmenterError, UsageError
+from segmenter.errors import UsageError, describe_fault
 from segmenter.version import VERSION
 
-_COMMANDS = ("demo", "extract", "compare", "learn", "batch", "label", "evaluate", "train")
+_COMMANDS = ("demo", "extract", "pick", "compare", "learn", "batch", "label", "evaluate", "train")
 _YOUNG_OBJECTS = 50_000  # between collections; by default the collector walks a page's nodes every 700 objects
 
 
@@ -87,8 +87,5 @@ def _report_error(error: Exception) -> Status:
         command = error.ctx.command_path if error.ctx else "segmenter"
         say("error", f"{error.format_message()} See '{command} --help'.")
         return Status.USAGE
-    if isinstance(error, SegmenterError | click.ClickException | OSError):
-        say("error", str(error))
-        return Status.USAGE if isinstance(error, UsageError) else Status.FAILED
-    say("error", f"a fault in list-segmenter ({type(error).__name__}: {error}); --verbose shows where")
-    return Status.FAILED
+    say("error", str(error) if isinstance(error, click.ClickException) else describe_fault(error))
+    return Status.USAGE if isinstance(error, UsageError) else Status.FAILED

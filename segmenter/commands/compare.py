@@ -12,12 +12,10 @@ import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, say
-from segmenter.errors import UsageError
 from segmenter.output.destinations import require_apart
 from segmenter.output.flags import with_flags
 
 if TYPE_CHECKING:
-    from segmenter.evaluation.cases import LabelledList
     from segmenter.evaluation.verdicts import Verdicts
     from segmenter.pipeline.compare import Comparison
 
@@ -40,14 +38,22 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
     \b
     Example: segmenter compare https://library.example.org/search?q=salt --method csp,hmm --report salt.html
     """
+    from segmenter.evaluation.cases import LABELS_FILE
     from segmenter.evaluation.verdicts import judge
     from segmenter.pipeline.compare import DEFAULT_METHODS, compare
 
-    labelled = _take_case(flags)
+    labelled = None
+    if os.path.isdir(folder := flags["source"].removesuffix(LABELS_FILE) or "."):  # noqa: PTH112 - long URLs raise
+        labelled = options.take_case(folder, flags)[1]
+        flags["source"] = labelled.url
     require_apart({"--report": report}, options.input_files(flags))
     with options.source_arguments(flags) as arguments:
         comparison = compare(methods=options.method_names(methods, DEFAULT_METHODS), literal=literal, **arguments)
     verdicts = judge(comparison, labelled.records) if labelled else None
+    if report:  # first, as a reader such as `head` may end the printing
+        from segmenter.report.document import write_report
+
+        write_report(comparison.results, report, comparison, verdicts)
     if format == "json":
         data = verdicts.added_to(comparison) if verdicts else comparison.to_dict()
         for method in data["methods"].values():
@@ -55,37 +61,12 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
         click.echo(json.dumps(data, indent=1, ensure_ascii=False))
     else:
         _print(comparison, verdicts)
-    if report:
-        from segmenter.report.document import write_report
-
-        write_report(comparison.results, report, comparison, verdicts)
     for name, result in comparison.results.items():
         for warning in result.warnings:
             say("warning", f"{comparison.variants[name]}: {warning}")
     if not any(comparison.results.values()):
         return Status.NO_LIST
     return Status.PARTIAL if any(result.failed for result in comparison.results.values()) else Status.DONE
-
-
-def _take_case(flags: dict[str, Any]) -> LabelledList | None:
-    """If SOURCE is a labelled case, point the flags at its saved list page, and give that page's labels."""
-    from segmenter.evaluation.cases import LABELS_FILE, load_cases
-
-    folder = flags["source"].removesuffix(LABELS_FILE) or "."
-    if not os.path.isdir(folder):  # noqa: PTH112 - `Path.is_dir` raises on a long URL
-        return None
-    if any(flags[name] for name in ("saved", "save", "form")):
-        raise UsageError("a labelled case has its own saved pages: leave out --saved, --save and --form")
-    case, *others = load_cases([folder])
-    if others:
-        raise UsageError(
-            f"{folder} holds {len(others) + 1} cases: name one, or score them all with 'segmenter evaluate'"
-        )
-    labelled = next((own for own in case.lists if flags["url"] in (None, own.url)), None)
-    if labelled is None:
-        raise UsageError(f"--url must be one of the case's list pages: {', '.join(own.url for own in case.lists)}")
-    flags.update(source=labelled.url, saved=case.saved, url=None)
-    return labelled
 
 
 def _print(comparison: Comparison, verdicts: Verdicts | None) -> None:

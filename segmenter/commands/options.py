@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from segmenter.commands.console import progress
 from segmenter.errors import UsageError
 from segmenter.settings import HMM_ENGINES, LINKAGES, METHODS, VARIANTS, Limits, Settings, require_choice
+
+if TYPE_CHECKING:
+    from segmenter.evaluation.cases import Case, LabelledList
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -167,6 +170,24 @@ def input_files(flags: dict[str, Any]) -> list[tuple[str, Path]]:
     from segmenter.pipeline import inputs
 
     return inputs.input_files(flags)
+
+
+def take_case(folder: str, flags: dict[str, Any]) -> tuple[Case, LabelledList]:
+    """A labelled case and the list page of it that --url names. The flags are pointed at its saved site."""
+    from segmenter.evaluation.cases import load_cases
+
+    if any(flags[name] for name in ("saved", "save", "form")):
+        raise UsageError("a labelled case has its own saved pages: leave out --saved, --save and --form")
+    case, *others = load_cases([folder])
+    if others:
+        raise UsageError(
+            f"{folder} holds {len(others) + 1} cases: name one, or score them all with 'segmenter evaluate'"
+        )
+    labelled = next((own for own in case.lists if flags["url"] in (None, own.url)), None)
+    if labelled is None:
+        raise UsageError(f"--url must be one of the case's list pages: {', '.join(own.url for own in case.lists)}")
+    flags.update(saved=case.saved, url=None)
+    return case, labelled
 
 
 def method_names(given: Sequence[str], default: Sequence[str]) -> list[str]:

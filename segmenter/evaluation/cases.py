@@ -40,6 +40,17 @@ class LabelledList:
 
 
 @dataclass(frozen=True)
+class DraftedWith:
+    """The arguments of `extract` that a draft's labels came from."""
+
+    examples: Mapping[str, tuple[str, ...]] | None = None
+    columns: str | None = None
+    list_number: int | None = None
+    within: str | None = None
+    links: str | None = None
+
+
+@dataclass(frozen=True)
 class _Labels:
     lists: tuple[LabelledList, ...]
     site: Any = None
@@ -52,7 +63,7 @@ class Case:
     site: str  # cases of one site stay in one fold
     saved: Path
     lists: tuple[LabelledList, ...]
-    is_draft: bool = False  # the product made its labels, and nobody has said that they are checked
+    draft: DraftedWith | None = None  # if the product made its labels, and nobody has said that they are checked
 
     @property
     def labels_file(self) -> Path:
@@ -78,4 +89,6 @@ def _load_case(path: Path) -> Case:
     if not gold.lists:
         raise InputError(f"the labels file {path} names no list page: add one to its lists")
     name = path.resolve().parent.name
-    return Case(name, str(gold.site or name), path.parent / "site", gold.lists, bool(gold.draft))
+    drafted = gold.draft if isinstance(gold.draft, dict) else {}
+    draft = checked(drafted, DraftedWith, f"the draft in {path}", "take it out") if gold.draft else None
+    return Case(name, str(gold.site or name), path.parent / "site", gold.lists, draft)

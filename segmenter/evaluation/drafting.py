@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from segmenter.errors import InputError, ResultWarning, UsageError
-from segmenter.evaluation.cases import LABELS_FILE, VERSION, load_cases
+from segmenter.evaluation.cases import LABELS_FILE, VERSION, DraftedWith, load_cases
 from segmenter.files import read_json, replacing
 from segmenter.page import Page
 from segmenter.page.urls import is_web
@@ -28,8 +28,8 @@ from segmenter.web.store.saved import SavingSite
 _NOWHERE = "https://saved.invalid/"  # the site of pages that have no address; RFC 2606 keeps the name free
 
 
-class CaseExistsError(UsageError):
-    """Name another folder, or allow the labels of the same pages to be replaced."""
+class ExistsError(UsageError):
+    """Give another name, or allow what is there to be replaced."""
 
 
 class Draft:
@@ -39,6 +39,8 @@ class Draft:
         """`arguments` are those of `extract`."""
         if arguments.get("as_details"):
             raise UsageError("a labelled case has list pages, and `as_details` reads none: give the list's address")
+        if untaken := [name for name in ("tables", "track") if arguments.get(name)]:
+            raise UsageError(f"a labelled case has every record of one list: leave out `{untaken[0]}`")
         self._arguments = arguments
         self._recorder = recorder
         self._lists: dict[str, list[dict[str, Any]]] = {}
@@ -46,12 +48,14 @@ class Draft:
         self._local = ""  # the folder of a source that is a file
         self.count = 0  # of records
 
-    def read(self) -> Stream:
+    def read(self, *, first_page_only: bool = False) -> Stream:
         """Make the run. What it gives back has the warnings."""
         with self._recorder.in_use(), stream(**self._arguments) as run:
             for read in run.by_page():
                 if isinstance(read.page, ResultPage):
                     self._add(read.page, read, run.search_columns)
+                    if first_page_only:
+                        break
         return run
 
     def write(self, folder: Path, *, overwrite: bool) -> None:
@@ -69,7 +73,7 @@ class Draft:
             "site": folder.resolve().name if host in _NOWHERE else host,
             **labels,
             "labels": f"Drafted by list-segmenter {RELEASE}. Once they are checked, say so here and take out 'draft'.",
-            "draft": {"examples": self._arguments.get("examples") or {}},
+            "draft": {name: self._arguments.get(name) or None for name in (one.name for one in fields(DraftedWith))},
         }
         labels = {key: value for key, value in labels.items() if key != "lists"} | {"lists": list(lists.values())}
         with replacing(folder / LABELS_FILE) as scratch:
@@ -119,7 +123,7 @@ class Draft:
 
     def _save_pages(self, folder: Path) -> None:
         settings = self._arguments.get("settings") or Settings()
-        pages = {}
+        pages: dict[Request, Response] = {}
         for request, response in self._recorder.site.answers():
             url = self._address(request.url)
             if request.method == "GET" and is_web(url) and without_secrets(url) == url:
@@ -138,7 +142,7 @@ def require_free(folder: Path, *, overwrite: bool) -> None:
     """Before the work: the folder is new or empty, or it is a case whose labels may be replaced."""
     if (folder / LABELS_FILE).is_file():
         if not overwrite:
-            raise CaseExistsError(f"{folder} is a labelled case already: name another folder, or add --overwrite")
+            raise ExistsError(f"{folder} is a labelled case already: name another folder, or add --overwrite")
         load_cases([folder])
     elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is neither a labelled case nor an empty folder: name a new folder")

@@ -131,7 +131,7 @@ class Evaluation:
         """What a reader of the figures should know."""
         built_in = [score for score in self.scores if score.variant.function is None]
         unlinked = [score.case for score in built_in if self.given_links and not score.given_links]
-        drafts = [score.case for score in self.scores if score.case.is_draft]
+        drafts = [score.case for score in self.scores if score.case.draft]
         kinds = {
             "are drafts, which favour the method that made them until they are checked": drafts,
             "have no labelled links to give, so the methods found their own": unlinked,

@@ -63,6 +63,7 @@ class Run:
         self._done = 0
         self._cap: int | None = None  # the rows that the site gave for a search that it capped
         self.first_records: Sequence[Record] = ()  # of the page that stands for the run
+        self.has_many_seeds = seeds.are_many
         self.latest: tuple[ResultPage | Page, Sequence[Row]] | None = None  # behind the records that were last given
 
     def pages(self) -> Pages:

@@ -164,6 +164,10 @@ class Stream(Outcome):
             records = list(map(self._header.padded, records))
         return Result.of(self, records)
 
+    @property
+    def has_many_seeds(self) -> bool:
+        return self._run is not None and self._run.has_many_seeds
+
     def by_page(self) -> Iterator[ReadPage]:
         """The records not yet read, a page at a time. Internal: it is for labelling and for pointing."""
         for first in self:

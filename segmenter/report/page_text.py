@@ -56,7 +56,7 @@ def sides(runs: Sequence[Run], comparison: Comparison | None, verdicts: Verdicts
 
 def _shown_lines(page: Page, owned: Collection[int]) -> Iterator[Sequence[Leaf]]:
     """The lines in and near records, and an empty one for each stretch left out."""
-    lines = _lines(page)
+    lines = lines_of(page)
     inside = [not owned or any(leaf.index in owned for leaf in line) for line in lines]
     was_near = True
     for position, line in enumerate(lines):
@@ -66,7 +66,7 @@ def _shown_lines(page: Page, owned: Collection[int]) -> Iterator[Sequence[Leaf]]
         was_near = is_near
 
 
-def _lines(page: Page) -> list[list[Leaf]]:
+def lines_of(page: Page) -> list[list[Leaf]]:
     """The leaves, broken at blocks; the cells of a table row stay on one line."""
     lines: list[list[Leaf]] = []
     for leaf in page.leaves:
@@ -77,8 +77,12 @@ def _lines(page: Page) -> list[list[Leaf]]:
     return lines
 
 
+def leaf_text(leaf: Leaf) -> str:
+    return leaf.text or f"[{leaf.kind.name.lower()}]"
+
+
 def _span(leaf: Leaf, classes: Sequence[str], before: str = "") -> str:
-    text = escape(leaf.text or f"[{leaf.kind.name.lower()}]")
+    text = escape(leaf_text(leaf))
     return f'{" " * (leaf.gap > Gap.NONE)}{before}<span class="{" ".join(classes)}">{text}</span>'
 
 

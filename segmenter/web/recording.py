@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
 from segmenter.cues.status.verdict import Verdict
-from segmenter.errors import FetchError
+from segmenter.errors import FetchError, SegmenterError
 from segmenter.page.urls import is_web
 from segmenter.settings import Settings, StrPath
 from segmenter.web.downloads import Download, Fetched
@@ -58,6 +58,10 @@ class RecordingSite(Site):
         if self._source != self._first_source:
             self.begin_source(self._first_source)
         self._search, self._result_page = "", ""
+        self.replay()
+
+    def replay(self) -> None:
+        """From now on, what has been fetched so far needs no request."""
         self._earlier, self._replayed = dict(self._recorded), set()
 
     def begin_source(self, url: str) -> None:
@@ -74,10 +78,14 @@ class RecordingSite(Site):
             yield from fetched.hops if fetched.request.key not in self._wrong else ()
 
     def may_fetch_asset(self, url: str) -> bool:
-        """Whether a style sheet, picture or font is within the run's scope. Makes no request."""
+        """Whether a style sheet, picture or font is within the run's scope, and in its saved site if it has one."""
         if url.startswith("file:"):
             return self._files is not None and self._asset_files.includes(url)
-        return is_web(url) and self.may_follow(url)
+        if not is_web(url) or not self.may_follow(url):
+            return False
+        with suppress(SegmenterError):
+            return self._archive is None or self._archive.get(Request(url)) is not None
+        return False
 
     def asset(self, url: str) -> Response:
         """A style sheet, picture or font, with the guards and the manners of a page. Any thread may call it."""

@@ -19,11 +19,12 @@ LEVELS = [
     {"solvers", "web", "output"},
     {"pipeline"},
     {"evaluation"},
-    {"batch", "training", "report"},
+    {"report"},
+    {"batch", "training", "pick"},
     {"commands"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}
-NETWORK = {"socket", "ssl", "http", "requests", "urllib3", "playwright"}
+NETWORK = {"socket", "ssl", "http", "requests", "urllib3", "playwright", "werkzeug"}
 ENGINES = {"ortools", "hmmlearn", "sklearn", "scipy", "pandas", "torch", "pomegranate", "dask", "playwright"}
 
 

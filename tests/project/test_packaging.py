@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import coverage
+import picking
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -70,7 +71,7 @@ def test_coverage_measures_all_three_source_folders(source, tmp_path):
 
 
 @pytest.mark.full
-def test_the_demo_runs_from_a_wheel_and_from_a_git_url(source, wheel, tmp_path):
+def test_the_demo_and_pick_run_from_a_wheel_and_from_a_git_url(source, wheel, tmp_path):
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.org")
     for words in (("init",), ("add", *SHIPPED, "pyproject.toml", "README.md", "LICENSE"), ("commit", "-m", "Copy")):
         run("git", *identity, *words, cwd=source)
@@ -81,4 +82,11 @@ def test_the_demo_runs_from_a_wheel_and_from_a_git_url(source, wheel, tmp_path):
         for method in ("auto", "csp", "hmm", "tree --literal"):
             table = run(programs / "segmenter", "demo", "--method", *method.split(), cwd=tmp_path)
             assert (len(table.splitlines()), "The Salt Road,Imke Varrow,2011" in table) == (13, True)
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        (tmp_path / "list.html").write_text(picking.listing(range(8)), encoding="utf-8")
+        with picking.started("list.html", folder=tmp_path, program=[programs / "segmenter"], env=environment) as pick:
+            table = picking.client().post(pick.url + "table").json()
+            paths = ("", "static/main.js", "static/pick.css", f"page/{table['page']}")
+            assert [picking.client().get(pick.url + path).status_code for path in paths] == [200] * 4
+            assert len(table["rows"]) == 8
         run(programs / "pip", "uninstall", "--quiet", "--yes", "list-segmenter", cwd=tmp_path)

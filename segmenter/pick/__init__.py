@@ -1,0 +1,1 @@
+"""`segmenter pick`: a local page on which a click is an example."""
