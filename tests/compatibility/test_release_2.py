@@ -67,6 +67,11 @@ def test_steps_in_the_browser_are_replayed_without_one(name):
     assert ([record.fields["title"] for record in result], result.warnings) == (list(map(samples.title, range(15))), [])
 
 
+def test_a_page_and_its_steps_are_found_under_a_route_that_their_keys_lack():
+    url = next(iter(json.loads((STORED / "presses" / "pages.json").read_text())))
+    assert len(segmenter.extract(f"{url}#/lamps", pages="all", saved=STORED / "presses")) == 15
+
+
 @pytest.mark.parametrize(("file", "columns"), [("contracts.sqlite", None), ("chosen.sqlite", "ref,sum=amount")])
 def test_its_unmarked_table_is_replaced(tmp_path, file, columns):
     path = shutil.copyfile(STORED / file, tmp_path / file)

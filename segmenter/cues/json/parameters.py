@@ -96,9 +96,9 @@ class Call:
                 found += [Parameter(snake_case(field), field, (), value), *_inside(_parsed(value), field)]
         # A GraphQL variable may have any name, so it goes by that of the argument that it fills.
         for argument, variable in _GRAPHQL_ARGUMENT.findall(self._graphql_query or ""):
-            place = (None, ("variables", variable)) if self.body else ("variables", (variable,))
-            given = next((one.value for one in found if (one.field, one.path) == place), None)
-            found.append(Parameter(snake_case(argument), *place, given))
+            holder, path = (None, ("variables", variable)) if self.body else ("variables", (variable,))
+            given = next((one.value for one in found if (one.field, one.path) == (holder, path)), None)
+            found.append(Parameter(snake_case(argument), holder, path, given))
         return [one for one in found if not isinstance(one.value, dict | bool)]
 
 
