@@ -45,6 +45,7 @@ class _Chooser:
             Effort(quick, linkage, self.problem.is_search or bool(self.page.selected)),
         )
         found = rank(self.outline, load_model(settings.model), effort, self.links)
+        self.problem.ranked = found.batch
         # A user who points at a part of the page says that it has a list.
         return replace(found, presence=max(found.presence, SURE)) if self.page.selected and found.proposals else found
 

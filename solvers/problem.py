@@ -10,6 +10,7 @@ from segmenter.page import Page
 from segmenter.settings import Settings
 
 if TYPE_CHECKING:
+    from segmenter.solvers.clusters import ClusterBatch
     from segmenter.templates.evidence.observing import Evidence
 
 
@@ -32,3 +33,4 @@ class Problem:
     sibling: Callable[[], Page | None] = lambda: None  # fetches a second list page
     is_search: bool = False  # the page answers a search, or goes on with a list: so one record may be its list
     evidence: Evidence | None = None  # once a solver has gathered it, for the other
+    ranked: ClusterBatch | None = None  # the ranker's last candidates, among which the page's other lists are

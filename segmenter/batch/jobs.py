@@ -77,6 +77,7 @@ class _Line(TypedDict, total=False):
     date_format: str
     as_details: bool
     follow: str | list[str]
+    tables: bool
     post: str | dict[str, Any] | list[Any]
     examples: dict[str, str | int | list[str | int]]
     columns: str | list[str] | dict[str, str]

@@ -13,8 +13,9 @@ from segmenter.batch.summary import Entry, append_to_summary, read_summary, writ
 from segmenter.batch.work import Product
 from segmenter.errors import InputError, ResultWarning, UsageError
 from segmenter.output.destinations import overwritten, replace_table
+from segmenter.output.linked import paths_beside
 from segmenter.output.sqlite import read_sqlite, require_database
-from segmenter.output.writing import kept_warnings, write_table
+from segmenter.output.writing import kept_warnings, renamed_warnings, write_table
 
 
 class Batch:
@@ -31,6 +32,7 @@ class Batch:
             raise UsageError(f"the batch would write over its jobs file {jobs_file}: choose another folder")
         earlier = {entry.name: entry for entry in read_summary(self.summary) if entry.status != "invalid"}
         self._inputs = {file: f"{what} of line {job.line}" for job in jobs for what, file in job.inputs}
+        self._protected = [("", file) for file in (jobs_file, *targets, *self._inputs)]  # from a page's table names
         self._entries = {job.line: self._first_entry(job, earlier.get(job.name)) for job in jobs}
         self.todo = [job for job in jobs if isinstance(job, Job) and self._entries[job.line].status == "pending"]
 
@@ -61,7 +63,8 @@ class Batch:
         if isinstance(job, BadLine):
             return Entry(job.line, job.name, "invalid", error=job.error)
         if earlier is not None and earlier.fingerprint == job.fingerprint:
-            written = earlier.status == "done" and (self._folder / job.file).is_file()
+            files = (self._folder / name for name in (job.file, *earlier.other_files))
+            written = earlier.status == "done" and all(file.is_file() for file in files)
             if written or earlier.status == "empty":
                 return replace(earlier, line=job.line)
         try:
@@ -83,14 +86,20 @@ class Batch:
             require_database(path, job.query.chosen_columns)
 
     def _store(self, product: Product) -> Entry:
-        entry, content = product
+        entry, content, others = product
         if entry.file is None or content is None:
             return entry
+        path, is_complete = self._folder / entry.file, entry.status == "done"
+        paths = paths_beside(path, others, self._protected)
+        warnings = renamed_warnings(paths_beside(path, others, ()), paths)
         try:
-            warnings = _deliver(content, self._folder / entry.file, complete=entry.status == "done")
+            for name, other in others.items():
+                warnings += _deliver(other, paths[name], complete=is_complete)
+            warnings += _deliver(content, path, complete=is_complete)
         except (InputError, OSError) as error:
             return replace(entry, status="failed", file=None, records=0, error=str(error))
-        return replace(entry, warnings=[*entry.warnings, *map(str, warnings)])
+        files = [other.name for other in paths.values()]
+        return replace(entry, warnings=[*entry.warnings, *map(str, warnings)], other_files=files)
 
 
 def _deliver(content: bytes, path: Path, *, complete: bool) -> list[ResultWarning]:

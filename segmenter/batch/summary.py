@@ -12,6 +12,7 @@ from segmenter.errors import InputError
 from segmenter.files import checked, read_text, replacing
 
 VERSION = 1
+_IF_ANY = ("notes", "tables", "other_files")
 
 JobStatus = Literal["done", "empty", "partial", "failed", "invalid", "pending"]
 
@@ -34,10 +35,12 @@ class Entry:
     failed_pages: list[str] = field(default_factory=list)
     fingerprint: str | None = None
     notes: list[str] = field(default_factory=list)
+    tables: dict[str, int] = field(default_factory=dict)
+    other_files: list[str] = field(default_factory=list)
 
     def as_line(self) -> str:
         # ASCII, so that a line which a kill cut short is still text.
-        given = {key: value for key, value in asdict(self).items() if value or key != "notes"}
+        given = {key: value for key, value in asdict(self).items() if value or key not in _IF_ANY}
         return json.dumps({"version": VERSION, **given}) + "\n"
 
 

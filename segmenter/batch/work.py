@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,12 +17,14 @@ from segmenter.batch.jobs import Job
 from segmenter.batch.summary import Entry
 from segmenter.errors import FetchError, SegmenterError
 from segmenter.output import write_file
+from segmenter.output.linked import paths_beside
 from segmenter.pipeline.streams import Stream
 
 
 class Product(NamedTuple):
     entry: Entry
     content: bytes | None = None  # of the job's file
+    others: Mapping[str, bytes] = {}  # of the files beside it, by their tables' names
 
 
 def perform(job: Job) -> Product:
@@ -32,7 +35,7 @@ def perform(job: Job) -> Product:
         product = failure(job, str(error))
     except Exception as error:  # whatever went wrong, it must stop no other job
         product = failure(job, f"a fault in list-segmenter ({type(error).__name__}: {error})")
-    return Product(replace(product.entry, seconds=round(time.monotonic() - start, 3)), product.content)
+    return product._replace(entry=replace(product.entry, seconds=round(time.monotonic() - start, 3)))
 
 
 def failure(job: Job, cause: str) -> Product:
@@ -44,6 +47,8 @@ def _extract(job: Job) -> Product:
         path = Path(folder, job.file)
         count = write_file(run, path, job.format, raw=job.raw, types=job.types)
         content = path.read_bytes() if count else None
+        tables = {name: len(table) for name, table in (run.other_tables or {}).items()}
+        others = {name: it.read_bytes() for name, it in paths_beside(path, tables, ()).items() if it.exists()}
     # A notice or a page that scripts fill has no list either, and a rerun must try it again.
     if not count and (run.failed or any(warning.code == "needs-render" for warning in run.warnings)):
         raise FetchError("; ".join(run.warnings))
@@ -60,5 +65,6 @@ def _extract(job: Job) -> Product:
         failed_pages=run.failed,
         fingerprint=job.fingerprint,
         notes=run.notes if job.query.save or run.searches else [],
+        tables=tables,
     )
-    return Product(entry, content)
+    return Product(entry, content, others)

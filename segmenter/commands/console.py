@@ -82,6 +82,9 @@ def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool 
             pages, stopped = f" from {searches:,} {one if searches == 1 else outcome.searches_are}", ""
         records = f"{count:,} record{'s' * (count != 1)}{pages}"
         say("", f"{records} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}")
+        for name, table in (outcome.other_tables or {}).items():
+            place = f"inside {table.parent}" if table.parent else "beside them"
+            say("", f"{len(table):,} record{'s' * (len(table) != 1)} in the table {name}, {place}")
     return Status.PARTIAL if outcome.failed else Status.WARNED if strict and outcome.warnings else Status.DONE
 
 

@@ -16,6 +16,7 @@ from segmenter.output import FORMATS, write_file, write_stream
 from segmenter.output.destinations import require_apart
 
 if TYPE_CHECKING:
+    from segmenter.output.linked import Protected
     from segmenter.pipeline.streams import Stream
 
 _ARGUMENTS = """method details list_number literal template next unique date_format as_details follow post
@@ -57,6 +58,7 @@ output_format = click.option(
     help="SOURCE lists categories, and these links lead to their lists. Repeat it for more levels.",
 )
 @options.post
+@options.tables
 @options.details
 @options.list_number
 @options.literal
@@ -71,7 +73,7 @@ output_format = click.option(
 @click.argument("source", nargs=-1, required=True)
 @options.reaching
 def command(
-    output: Path | None, format: str | None, raw: bool, types: bool, report: Path | None, **flags: Any
+    output: Path | None, format: str | None, raw: bool, types: bool, tables: bool, report: Path | None, **flags: Any
 ) -> Status:
     """Turn the list at SOURCE into a table.
 
@@ -81,10 +83,12 @@ def command(
     \b
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv
     """
-    from segmenter import stream
+    from segmenter.pipeline.streams import run_of
 
-    with arguments_of(flags, output, report) as arguments, stream(**arguments) as run:
-        count = write(run, output, format, raw=raw, types=types)
+    with arguments_of(flags, output, report) as arguments, run_of({**arguments, "tables": tables}) as run:
+        read = options.input_files(flags | {name: arguments[name] for name in ("each", "narrow")})
+        protected = [*read, *([("the report", report)] if report else [])]
+        count = write(run, output, format, protected, raw=raw, types=types)
     if report and run.chosen:
         from segmenter.report.document import write_report
 
@@ -94,7 +98,7 @@ def command(
 
 def parameters(without: Collection[str]) -> list[click.Parameter]:
     """The command's flags, for another command that takes them."""
-    return [parameter for parameter in command.params if parameter.name not in (*without, "verbose")]
+    return [parameter for parameter in command.params if parameter.name not in (*without, "tables", "verbose")]
 
 
 @contextmanager
@@ -113,10 +117,10 @@ def arguments_of(
         yield {"pages": count_or_all, **chosen, **arguments}
 
 
-def write(run: Stream, output: Path | None, format: str | None, **how: bool) -> int:
+def write(run: Stream, output: Path | None, format: str | None, protected: Protected = (), **how: bool) -> int:
     try:
         if output and str(output) != "-":
-            return write_file(run, output, format, **how)
+            return write_file(run, output, format, protected=protected, **how)
         return write_stream(run, sys.stdout, format or ("table" if sys.stdout.isatty() else "csv"), **how)
     except KeyboardInterrupt:
         run.close()

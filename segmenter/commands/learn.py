@@ -18,6 +18,7 @@ from segmenter.output.destinations import require_apart
 @options.method
 @options.details
 @options.as_details
+@options.tables
 @options.post
 @options.list_number
 @options.literal
@@ -45,7 +46,7 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     else:
         chosen = {
             name: flags[name]
-            for name in ("method", "details", "as_details", "list_number", "literal", "post", "columns")
+            for name in ("method", "details", "as_details", "list_number", "literal", "post", "columns", "tables")
         }
         chosen["examples"] = options.examples_from(flags["examples"])
         try:
@@ -65,4 +66,6 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     if output and not flags["quiet"]:
         names = ", ".join(field.name for field in (*template.columns, *template.detail_fields))
         say("", f"wrote {output}, with the columns {names}")
+        for table in template.tables or ():
+            say("", f"its table {table.name} has {', '.join(field.name for field in table.columns)}")
     return Status.DONE

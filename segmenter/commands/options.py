@@ -110,6 +110,9 @@ reaching = _group(
     click.option("--ignore-robots", is_flag=True, help="Fetch what robots.txt forbids; for sites that allow you to."),
     tuning,
 )
+tables = click.option(
+    "--tables", is_flag=True, help="Also give the lists beside the main one, and those inside records."
+)
 as_details = click.option("--as-details", is_flag=True, help="Each source is one record's own page, and gives one row.")
 examples = click.option(
     "--example",

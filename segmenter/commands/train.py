@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("cases", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.PATH, metavar="MODEL", help="The model file to write.")
-@click.option("--only", metavar="PARTS", help="Train just these parts: records, links, boundaries, fields, examples.")
+@click.option("--only", metavar="PARTS", help="Train only: records, links, boundaries, fields, examples, tables.")
 @click.option("--literal", is_flag=True, help="Train MURIEL alone, for --method tree --literal.")
 @click.option("--folds", default=5, metavar="N", help="How many folds to cross-validate with.")
 @click.option("--seed", default=0, metavar="N", help="Another number gives other folds.")

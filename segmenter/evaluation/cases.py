@@ -55,6 +55,7 @@ class _Labels:
     lists: tuple[LabelledList, ...]
     site: Any = None
     draft: Any = None
+    traits: Any = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Case:
     saved: Path
     lists: tuple[LabelledList, ...]
     draft: DraftedWith | None = None  # if the product made its labels, and nobody has said that they are checked
+    has_every_list: bool = False  # and not the main one alone
 
     @property
     def labels_file(self) -> Path:
@@ -91,4 +93,5 @@ def _load_case(path: Path) -> Case:
     name = path.resolve().parent.name
     drafted = gold.draft if isinstance(gold.draft, dict) else {}
     draft = checked(drafted, DraftedWith, f"the draft in {path}", "take it out") if gold.draft else None
-    return Case(name, str(gold.site or name), path.parent / "site", gold.lists, draft)
+    has_every_list = isinstance(gold.traits, list) and "every-list" in gold.traits
+    return Case(name, str(gold.site or name), path.parent / "site", gold.lists, draft, has_every_list)

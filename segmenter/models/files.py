@@ -17,7 +17,7 @@ from segmenter.settings import StrPath
 
 FORMAT = "list-segmenter model"
 VERSION = 2
-PARTS = ("records", "links", "boundaries", "fields", "muriel", "examples")
+PARTS = ("records", "links", "boundaries", "fields", "muriel", "examples", "tables")
 _FORMAT_1 = "list-segmenter tree model"  # it had the part `records` alone, at the top level
 _MAX_MAGNITUDE = 1e12  # larger numbers are damage, and could overflow a score
 _WAY_OUT = "make it again with 'segmenter train'"

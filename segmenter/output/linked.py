@@ -42,7 +42,7 @@ def linked_tables(main: Table, others: Mapping[str, OtherTable], *, is_cut: bool
     for name, other in others.items():
         if other.parent is None or other.parent in tables:
             last = tables[other.parent].count if other.parent and is_cut else None
-            if (table := _table(name, other, last)).count:
+            if (table := _table(name, other, last)).count or not len(other):  # a site template's may be empty
                 tables[name] = table
     return list(tables.values())[1:]
 

@@ -28,7 +28,7 @@ def plain(text: str) -> str:
 def print_records(table: Table, out: TextIO) -> None:
     """As many columns as fit the terminal, text before URLs, and a note of those left out. A file gets them all."""
     rows = [[plain(value or "") for value in row] for row in table]
-    widths = [max(cell_len(name), *(cell_len(row[i]) for row in rows)) for i, name in enumerate(table.header)]
+    widths = [max([cell_len(name), *(cell_len(row[i]) for row in rows)]) for i, name in enumerate(table.header)]
     filled = [i for i, name in enumerate(table.header) if name != "page_url" and any(row[i] for row in rows)]
     room = _console(out).width
     urls = {i for i in filled if all("://" in row[i][:8] for row in rows if row[i])}

@@ -16,6 +16,7 @@ _WORD = rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]+|[{_MARKS}]+)+"
 _WORDS = re.compile(rf"[a-z]++(?![^\x00-\x7f])|{_WORD}")  # the first branch only saves time
 _ASCII_WORDS = re.compile(r"[a-z]+|\d+")
 _TOKENS = re.compile(rf"{_WORD}|\S")
+_LONGEST_NAME = 27  # characters; a sheet's name has at most 31, and a number may follow
 
 
 class TokenType(IntFlag):
@@ -59,3 +60,13 @@ def token_types(text: str) -> TokenType:
 @cache
 def _together(types: frozenset[TokenType]) -> TokenType:
     return reduce(or_, types) if types else TokenType.HTML
+
+
+def slug(title: str) -> str:
+    """Letters and digits with `_` between words: it is safe as the name of a sheet, a table and a file."""
+    folded = unicodedata.normalize("NFKC", title).casefold()
+    plain = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in folded)
+    name = "_".join(plain.split())
+    if len(name) > _LONGEST_NAME:
+        name = re.sub(r"_[^_]*$", "", name[: _LONGEST_NAME + 1])[:_LONGEST_NAME]
+    return name

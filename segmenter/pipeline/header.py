@@ -65,10 +65,14 @@ class Header:
         rows: Sequence[Row],
         page_url: str,
         values: Mapping[str, str],
-        secrets: Sequence[str],
+        secrets: Sequence[str] | None,
     ) -> list[Record]:
-        """The rows of one page. `values` are those of its search, and `secrets` the run's cookies and headers."""
-        self._addresses.learn(page_url, [row.detail_url for row in rows if row.detail_url], secrets)
+        """The rows of one page. `values` are those of its search, and `secrets` the run's cookies and headers.
+
+        With None for those, the caller has let the addresses learn already.
+        """
+        if secrets is not None:
+            self._addresses.learn(page_url, [row.detail_url for row in rows if row.detail_url], secrets)
         self._note_numbers(rows)
         public = self._addresses.public
         searched = {column: values.get(name, "") for name, column in self._searched.items()}

@@ -17,6 +17,7 @@ from segmenter.passwords import without_secrets
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.query import Body, Columns, Form, GivenExamples, Query, Sources
 from segmenter.pipeline.reading.by_template import json_pointer
+from segmenter.pipeline.reading.every_list import EveryList
 from segmenter.pipeline.reading.examples import TaughtLayout, records_of, searched_for
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.layout import Layout
@@ -61,6 +62,7 @@ def learn(
     as_details: bool = False,
     examples: GivenExamples | None = None,
     post: Body | None = None,
+    tables: bool = False,
     columns: Columns | None = None,
     settings: Settings | None = None,
 ) -> SiteTemplate:
@@ -68,6 +70,7 @@ def learn(
 
     The template's `warnings` name whatever it does not reproduce. With `details`, it has the detail fields too.
     With `as_details`, the sources are records' own pages, and it has those alone.
+    With `tables`, it has the tables beside and inside the records too.
     """
     query = Query(**{**locals(), "settings": settings or Settings()})
     if as_details:
@@ -80,6 +83,8 @@ def learn(
         if not first.rows:
             raise NoListError(f"there is no list to learn from: {'; '.join(outcome.warnings)}")
         template = template_of(first, layout)
+        if tables:
+            template = _with_tables(template, query, lambda every: every.take(first, {}))
     return replace(template, warnings=(*outcome.warnings, *template.warnings))
 
 
@@ -115,7 +120,17 @@ def _of_own_pages(query: Query) -> SiteTemplate:
     template = _with_detail_fields(blank, cells, wanted, lambda keys: ((key, pages[int(key)]) for key in keys))
     if not template.detail_fields:
         raise NoListError("the pages have no field to learn: if scripts build them, try `Settings(render=True)`")
+    if query.tables:
+        rows = [Row({}, page.url, own) for page, own in zip(pages, cells.values(), strict=True)]
+        template = _with_tables(template, query, lambda every: every.take_own_pages(pages, rows))
     return _finished(template, layout, "")
+
+
+def _with_tables(template: SiteTemplate, query: Query, take: Callable[[EveryList], object]) -> SiteTemplate:
+    outcome = Outcome()
+    every = EveryList(query, outcome, (), list)
+    tables = every.templates(lambda: take(every))
+    return replace(template, tables=tables, warnings=(*template.warnings, *outcome.warnings))
 
 
 def _finished(template: SiteTemplate, layout: Layout, url: str) -> SiteTemplate:

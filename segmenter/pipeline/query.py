@@ -58,6 +58,7 @@ class Query:
     date_format: str | None = None
     as_details: bool = False
     follow: str | Sequence[str] | None = None
+    tables: bool = False
     post: Body | None = None  # its JSON, once it is checked
     examples: GivenExamples | None = None
     columns: Columns | None = None

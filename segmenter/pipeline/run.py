@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from segmenter.cues.status.verdict import Kind, Role
 from segmenter.errors import ExampleError, LoginError, ResultWarning, SegmenterError
@@ -21,6 +21,7 @@ from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.locating import Located, with_examples
 from segmenter.pipeline.reading.offers import offers
+from segmenter.pipeline.reading.other_lists import notes_on
 from segmenter.pipeline.reading.own_pages import rows_of_pages
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
@@ -31,6 +32,9 @@ from segmenter.pipeline.searches.seeds import Seed, Seeds
 from segmenter.pipeline.searches.splitting import Branch
 from segmenter.pipeline.searches.summary import SearchSummary
 from segmenter.web.http.messages import Request
+
+if TYPE_CHECKING:
+    from segmenter.pipeline.reading.every_list import EveryList
 
 _log = logging.getLogger(__name__)
 
@@ -59,6 +63,7 @@ class Run:
         self._table = SeenRecords(self._fingerprinter)  # of all seeds
         self._own_pages: list[_OwnPage] = []
         self._own_layout: Layout | None = None
+        self._tables: EveryList | None = None
         self._more_seeds = 0  # from splitting
         self._done = 0
         self._cap: int | None = None  # the rows that the site gave for a search that it capped
@@ -70,6 +75,12 @@ class Run:
         site, outcome, seeds = self._site, self._outcome, iter(self._seeds)
         first = next(seeds)
         self._header.search_for(self._seeds.names)
+        if self._query.tables:
+            from segmenter.pipeline.reading.every_list import EveryList
+
+            self._tables = EveryList(
+                self._query, outcome, self._seeds.names, lambda: site.secrets, self._first_pages.layout
+            )
         if not self._seeds.are_many:
             yield from self._read(Pending(first), None, outcome)
             yield from self._rows_of_own_pages()
@@ -84,7 +95,7 @@ class Run:
         # One search with no hit may look like the form's page. Of several, the summary can tell better.
         outcome.warn(one for one in site.warnings if one.code != "search-ignored" or len(outcome.searches) <= 1)
         if (layout := self._first_pages.layout) and layout.model:
-            outcome.notes += offers(layout.model, site.secrets)
+            outcome.notes += [*offers(layout.model, site.secrets), *notes_on(layout.model)]
         if layout := self._first_pages.layout or self._own_layout:
             outcome.warn(layout.warnings)
             outcome.notes += layout.notes
@@ -218,10 +229,16 @@ class Run:
         return is_new
 
     def _records(self, seed: Seed, page: ResultPage, layout: Layout) -> Sequence[Record]:
-        self.latest = page, page.new_rows
-        self._header.update(layout.columns, layout.detail_columns, layout.first_columns)
+        rows = self._tables.take(page, seed.values) if self._tables else page.new_rows
+        self.latest = page, rows
+        self._update_header(layout.columns, layout.detail_columns, layout)
         texts = [page.region.text(*page.spans[place]) for place in page.new]
-        return self._header.records(texts, page.new_rows, page.region.url, seed.values, self._site.secrets)
+        return self._header.records(texts, rows, page.region.url, seed.values, self._site.secrets)
+
+    def _update_header(self, columns: Sequence[str], detail_columns: Sequence[str], layout: Layout) -> None:
+        if self._tables:
+            columns, detail_columns = self._tables.columns.kept(columns), self._tables.details.kept(detail_columns)
+        self._header.update(columns, detail_columns, layout.first_columns)
 
     def _add_own_page(self, own_page: _OwnPage, branch: Branch | None, own: Outcome) -> Pages:
         """It waits for its peers, which show what is boilerplate."""
@@ -247,8 +264,9 @@ class Run:
         self._own_layout = layout
         rows = rows_of_pages([page for _, page in waiting], layout)
         names = dict.fromkeys([*layout.detail_columns, *(name for row in rows for name in row.detail_cells)])
-        self._header.update(layout.columns if layout.model else (), list(names), layout.first_columns)
         warn.note_own_pages(self._outcome, [page for _, page in waiting], rows, layout)
+        rows = self._tables.take_own_pages([page for _, page in waiting], rows) if self._tables else rows
+        self._update_header(layout.columns if layout.model else (), list(names), layout)
         for (seed, page), row in zip(waiting, rows, strict=True):
             self.latest = page, [row]
             yield self._header.records([page.text()], [row], page.url, seed.values, self._site.secrets)

@@ -8,6 +8,7 @@ from inspect import signature
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, Self
 
+from segmenter.errors import UsageError
 from segmenter.lazy import LazyModule
 from segmenter.page import Page
 from segmenter.pipeline.header import Header
@@ -29,6 +30,8 @@ else:
     site_templates = LazyModule("segmenter.templates.site")
 
 Arguments = ParamSpec("Arguments")
+
+_SHOWN_ROWS = 100  # of each other table, in a report
 
 
 def extract(
@@ -52,6 +55,7 @@ def extract(
     date_format: str | None = None,
     as_details: bool = False,
     follow: str | Sequence[str] | None = None,
+    tables: bool = False,
     post: Body | None = None,
     examples: GivenExamples | None = None,
     columns: Columns | None = None,
@@ -87,12 +91,13 @@ def extract(
         post: JSON to send to the source: an object, its text, or "@FILE". `each` fills in a `{name}` in its texts.
         examples: for each column to teach, a value that some record shows, or several. A final "..." stands for the
             rest of a text, and the name "detail_url" for the detail link.
+        tables: also read the lists beside the main one, and those inside records and detail pages, as `Result.tables`.
         columns: keep just these, in this order; "new=old" renames one.
         settings: how to fetch and log in, how to tune the methods, and the limits.
 
     A page with no list gives an empty result with the reason in `warnings`. Failures raise `SegmenterError`.
     """
-    return stream(**locals()).collect()
+    return run_of(locals()).collect()
 
 
 def _with_arguments_of(
@@ -110,6 +115,13 @@ def _with_arguments_of(
 def stream(*arguments: Any, **keywords: Any) -> Stream:
     """Like `extract`, but fetch each result page when its records are asked for, and keep none."""
     given = signature(stream).bind(*arguments, **keywords).arguments
+    if given.get("tables"):
+        raise UsageError("a stream gives the records of one table: call `extract` for `tables`")
+    return run_of(given)
+
+
+def run_of(given: Mapping[str, Any]) -> Stream:
+    """The run with these arguments of `extract`. With `tables`, its other tables fill in as it is read."""
     return Stream(Query(**{name: value for name, value in given.items() if name != "settings" or value is not None}))
 
 
@@ -127,13 +139,15 @@ class Stream(Outcome):
     def __init__(self, query: Query) -> None:
         super().__init__(method=query.method, chosen_header=list(query.chosen_columns or ()) or None)
         self.sources = list(map(name_of, query.source if isinstance(query.source, tuple) else [query.source]))
+        self.other_tables = {} if query.tables else None
         self._query = query
         self._template = template_layout(query)
         self._header = Header(query, self)
         self._run: Run | None = None
         # With a template, an unknown column is refused before any request.
         is_whole = self._template and (self._template.detail_columns or not (query.details or query.as_details))
-        if self._template and is_whole and not (query.examples or query.follow) and EVERY_ROW not in query.searched:
+        is_open = query.examples or query.follow or query.tables or EVERY_ROW in query.searched
+        if self._template and is_whole and not is_open:
             columns = () if query.as_details else self._template.columns
             self._header.update(columns, self._template.detail_columns, self._template.first_columns)
         self._records = self._read()
@@ -177,7 +191,8 @@ class Stream(Outcome):
 
     def first_page(self) -> Result:
         """The records of the page that the list was found on, with the columns that the run has by now."""
-        return Result.of(self, list(map(self._header.padded, self._run.first_records if self._run else ())))
+        records = list(map(self._header.padded, self._run.first_records if self._run else ()))
+        return Result.of(self, records, most=_SHOWN_ROWS)
 
     def _read(self) -> Generator[Record, None, None]:
         with Seeds(self._query) as seeds:

@@ -62,6 +62,7 @@ def _sections(runs: list[Run], comparison: Comparison | None, verdicts: Verdicts
         yield "<h2>The methods</h2>" + grid(map(escape, header), (map(escape, row) for row in rows))
         yield from boundaries.disputed(runs, verdicts)
     for run in runs:
+        yield from tables.other_tables(run)
         yield from tables.other_lists(run, alone=comparison is None)
     yield from tables.example_flags(runs[0].result.records)
     yield from diagnostics.extracts(runs, verdicts)

@@ -66,6 +66,15 @@ def _rows(run: Run) -> Iterator[str]:
         yield f'<tr class="{run.key(number)}"><td>{link}>{badge(number)}{verdict}</a></td>{own}</tr>'
 
 
+def other_tables(run: Run) -> Iterator[str]:
+    """The first rows of each table that `tables` adds."""
+    for name, table in list(run.result.tables.items())[1:]:
+        place = f"Inside the table {table.parent}" if table.parent else "Beside the main list"
+        rows = ([value(text or "", _CELL_CHARACTERS) for text in record.to_dict().values()] for record in table)
+        yield f"<h2>The table {escape(name)}</h2>" + note(f"{place}. These are its first {len(table)} row(s).")
+        yield grid(map(escape, table.header), rows)
+
+
 def other_lists(run: Run, *, alone: bool) -> Iterator[str]:
     """In a comparison, a list's flags name its method too."""
     lists = run.result.lists[:_OTHER_LISTS]

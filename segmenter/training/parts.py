@@ -15,7 +15,7 @@ from segmenter.evaluation.cases import Case
 from segmenter.files import replacing
 from segmenter.models.files import as_json
 from segmenter.settings import require_choice
-from segmenter.training import boundaries, links, records, selectors
+from segmenter.training import boundaries, links, records, selectors, tables
 from segmenter.training.fields import steps as fields
 from segmenter.training.folds import Folds, Progress
 
@@ -31,6 +31,7 @@ def trainers(recipe: records.Recipe) -> dict[str, Trainer]:
         "links": links.train,
         "boundaries": boundaries.train,
         "examples": selectors.train,
+        "tables": tables.train,
     }
 
 

@@ -15,9 +15,10 @@ from segmenter.evaluation.cells import readings
 from segmenter.evaluation.matching import letters
 from segmenter.page import Page
 from segmenter.settings import Settings
+from segmenter.templates.fields.detail_table import DetailPage, DetailTable, title_of
 from segmenter.templates.fields.model import load_model
 from segmenter.templates.fields.read.detail_pages import boilerplate_of
-from segmenter.templates.fields.table import DetailPage, DetailTable, ListTable, title_of
+from segmenter.templates.fields.table import ListTable
 from segmenter.templates.selectors.examples import Example
 from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.selectors.ranking import FEATURES, ExampleModel, features

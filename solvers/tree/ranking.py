@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -100,6 +100,7 @@ class Ranking:
     notices: Notices
     is_flat: bool = False  # the markup does not set the best list's records apart
     is_answer: bool = True  # there is evidence that the page answers a search
+    batch: ClusterBatch | None = field(default=None, compare=False, repr=False)  # the candidates, as measured
 
 
 def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[Node] = ()) -> Ranking:
@@ -129,9 +130,8 @@ def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[N
         for (number, _), own in zip(lists, probabilities, strict=True)
     )
     proposals = tuple(map(Proposal, found, probabilities))
-    return Ranking(
-        proposals, 1.0 if links else model.presence.probability(best), read_notices(outline.page), flat, batch.is_answer
-    )
+    presence = 1.0 if links else model.presence.probability(best)
+    return Ranking(proposals, presence, read_notices(outline.page), flat, batch.is_answer, batch)
 
 
 def _records(outline: Outline, cluster: Cluster, *, is_checked: bool) -> tuple[Span, ...]:

@@ -69,6 +69,15 @@ def learn_list(
     return replace(template, baseline=_baseline(found, template), warnings=tuple(warnings))
 
 
+def learn_columns(
+    records: MatchedRecords, rows: Sequence[Row], links: Sequence[str | None], wanted: Wanted
+) -> SiteTemplate:
+    """A template of which only the columns and the link count: the caller finds these records in its own way."""
+    parts = zip(records.matches, rows, links, strict=True)
+    cells = [_linked(records.page, match.span, row, link) for match, row, link in parts]
+    return _with_columns(RecordRule("//*"), Sample([records], cells, wanted.searched), wanted)
+
+
 def learn_json(
     records: MatchedRecords, pointer: str, rows: Sequence[Row], links: Sequence[str | None], wanted: Wanted
 ) -> SiteTemplate:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -16,13 +16,14 @@ from msgspec.structs import replace
 
 from segmenter.errors import InputError
 from segmenter.files import checked, read_text, replacing
+from segmenter.page.tokens import slug
 from segmenter.settings import StrPath
 from segmenter.templates.selectors.fields import DETAIL_URL, JSON, PROPERTIES, Field, cut_pattern
 from segmenter.templates.selectors.records import RecordRule
 from segmenter.templates.selectors.xpath import branches, first_step, require_selector
 from segmenter.templates.site.baseline import digest
 from segmenter.templates.site.export import xpaths
-from segmenter.templates.site.template import Baseline, TemplateParts
+from segmenter.templates.site.template import Baseline, Items, TableTemplate, TemplateParts
 
 FORMAT = "list-segmenter site template"
 VERSION = 3
@@ -56,9 +57,10 @@ class _File(Struct, forbid_unknown_fields=True):
     reveal: str | None = None
     json: bool = False
     first: tuple[str, ...] = ()
+    tables: tuple[TableTemplate, ...] | None = None
 
 
-_KEYS = [key for kind in (_File, RecordRule, Field, Baseline) for key in kind.__struct_fields__]
+_KEYS = [key for kind in (_File, RecordRule, Field, Baseline, TableTemplate, Items) for key in kind.__struct_fields__]
 
 
 def as_json(template: TemplateParts) -> str:
@@ -70,6 +72,11 @@ def as_json(template: TemplateParts) -> str:
     def block(brackets: str, lines: list[str], indent: str = "  ") -> str:
         body = ",\n".join(f"{indent}  {line}" for line in lines)
         return f"{brackets[0]}\n{body}\n{indent}{brackets[1]}" if lines else brackets
+
+    def table(other: TableTemplate) -> str:
+        lines = [f'"{key}": {compact(value)}' for key, value in to_builtins(other).items() if key != "columns"]
+        columns = block("[]", [compact(column) for column in other.columns], " " * 6)
+        return block("{}", [*lines, f'"columns": {columns}'], " " * 4)
 
     link = template.detail_link
     view = {"json": template.json, "reveal": template.reveal, "unfold": template.unfold, "first": template.first}
@@ -83,6 +90,7 @@ def as_json(template: TemplateParts) -> str:
         "detail_link": compact(link and replace(link, name="", take="text" if link.take == "link" else link.take)),
         "detail_fields": block("[]", [compact(column) for column in template.detail_fields]),
         "pager": compact(template.pager),
+        **({} if template.tables is None else {"tables": block("[]", list(map(table, template.tables)))}),
         "looks": block("{}", [f'"{key}": {compact(value)}' for key, value in to_builtins(template.baseline).items()]),
     }
     return block("{}", [f'"{key}": {text}' for key, text in parts.items()], "") + "\n"
@@ -113,10 +121,12 @@ def from_json(text: str, where: str) -> SiteTemplate:
         reveal=stored.reveal,
         first=stored.first,
         json=stored.json,
+        tables=stored.tables,
     )
     with _about(f"{where} cannot be used"):
         _require_fields(template)
         _require_paths(template)
+        _require_tables(template.tables or ())
     return template
 
 
@@ -190,6 +200,23 @@ def _require_fields(template: TemplateParts) -> None:
     if template.detail_link:
         with _about("detail_link"):
             _require_field(template.detail_link, template, of_detail_page=False)
+
+
+def _require_tables(tables: Sequence[TableTemplate]) -> None:
+    names = ["records"]
+    for number, table in enumerate(tables):
+        with _about(f"tables[{number}]"):
+            if table.name in names or table.name == "about" or slug(table.name) != table.name or not table.name:
+                raise InputError("its name must be its own, short, and of small letters, digits and _")
+            if (table.parent is None) != (table.place == "page") or table.parent not in (None, *names):
+                raise InputError('its parent must be "records" or a table above it, unless its place is "page"')
+            if not table.items or not all(one.header or (one.path and one.texts) for one in table.items):
+                raise InputError("each of its items needs a header, or a path and texts")
+            if not all(step.split() for one in table.items for step in one.path):
+                raise InputError("each step of its path needs a tag")
+            parts = TemplateParts(RecordRule("//*"), table.columns, table.detail_link)
+            _require_fields(parts)
+        names.append(table.name)
 
 
 def _require_field(field: Field, template: TemplateParts, *, of_detail_page: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -31,6 +31,28 @@ class Baseline(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     detail_captions: tuple[str, ...] | None = None
 
 
+class Items(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How the records of one of the other tables are known: by their table's header, or by their markup."""
+
+    header: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()  # down to a record's first element: each tag, with its classes after spaces
+    texts: tuple[str, ...] = ()  # the places in that element of the texts that most have
+    siblings: Annotated[int, Meta(ge=1)] = 1  # the most that make one record
+
+
+class TableTemplate(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A table beside the main one, or inside the records or the detail pages of its `parent`."""
+
+    name: str
+    place: Literal["page", "record", "detail"]
+    items: tuple[Items, ...]
+    columns: tuple[Field, ...]
+    parent: str | None = None
+    heading: str = ""
+    detail_link: Field | None = None
+    replaces: tuple[str, ...] = ()  # the parent's columns that have nothing else
+
+
 @dataclass(frozen=True)
 class TemplateParts:
     """What a site template holds. docs/site-templates.md describes each part."""
@@ -47,3 +69,4 @@ class TemplateParts:
     reveal: str | None = None  # a selector for what is read although the page hides it
     first: tuple[str, ...] = ()  # the names of the columns that come first
     json: bool = False  # whether the records are the members of an array, to which `records.path` is a JSON Pointer
+    tables: tuple[TableTemplate, ...] | None = None  # if it was learned with `tables`; parents come first

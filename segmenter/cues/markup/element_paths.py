@@ -12,15 +12,16 @@ from segmenter.page import Node, Page
 
 
 class ElementPath(NamedTuple):
-    """From an element up to the body: each tag, and the classes that it must have."""
+    """From an element up, at most to the body: each tag, and the classes that it must have."""
 
     tags: tuple[str, ...]
     classes: tuple[frozenset[str], ...]
 
     @classmethod
     def of(cls, node: Node) -> ElementPath:
-        steps = [step for step in (node, *node.ancestors()) if step.depth > 1]
-        return cls(tuple(step.tag for step in steps), tuple(map(_lasting_classes, steps)))
+        steps = [step for step in (node, *node.ancestors()) if step.depth > 0]
+        classes = (_lasting_classes(step) if step.depth > 1 else frozenset() for step in steps)
+        return cls(tuple(step.tag for step in steps), tuple(classes))
 
     @property
     def bare(self) -> ElementPath:
@@ -32,8 +33,6 @@ class ElementPath(NamedTuple):
         return self._replace(classes=tuple(map(frozenset.intersection, self.classes, other.classes)))
 
     def matches(self, node: Node) -> bool:
-        if node.depth != len(self.tags) + 1:
-            return False
         for tag, classes in zip(self.tags, self.classes, strict=True):
             if node.tag != tag or (classes and not classes <= _lasting_classes(node)):
                 return False

@@ -18,6 +18,7 @@ from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Tabulator
 from segmenter.settings import SOLVERS
 from segmenter.solvers.outline import Outline
+from segmenter.solvers.tables.kinds import like
 from segmenter.templates.fields import Cell
 
 if TYPE_CHECKING:
@@ -89,6 +90,8 @@ class InferredLayout(Layout):
 
     def _like_the_model(self, page: ResultPage, model: _LearnedRecords) -> ResultPage:
         carried, url = model.on(page.region), page.region.url
+        if self.model is not None and not self.query.within:
+            carried = like(page.region, carried, self.model.region, model.spans)
         if carried.method in SOLVERS:
             solved = page.segmented(carried.method)
             if len(carried.spans) >= FULL or len(carried.spans) in (0, len(solved.spans)):

@@ -17,7 +17,7 @@ from segmenter.cues.json.lists import (
 )
 from segmenter.cues.json.paging import paging_of
 from segmenter.cues.json.parameters import Call
-from segmenter.cues.json.records import Flat, KeyNames, record_of
+from segmenter.cues.json.records import Flat, JsonRecord, KeyNames, record_of
 from segmenter.cues.status.notices import says_no_results, stated_total
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import LimitError, ResultWarning
@@ -176,7 +176,7 @@ class JsonLayout(Layout):
 
     def _cells(self, page: Page, flat: Flat) -> dict[str, Cell]:
         return {
-            self._name(self._names, key): _cell((is_address(key, value) and page.resolve(value)) or value)
+            self._name(self._names, key): json_cell((is_address(key, value) and page.resolve(value)) or value)
             for key, value in flat.items()
             if value and key != self._link
         }
@@ -203,7 +203,7 @@ class JsonLayout(Layout):
             for place in page.new:
                 row, flat = page.rows[place], page.array.rows[place]
                 own = fields.get(row.detail_url or "", {}).items()
-                row.detail_cells = self._detail_cells({key: _cell(it) for key, it in own if flat.get(key) != it})
+                row.detail_cells = self._detail_cells({key: json_cell(it) for key, it in own if flat.get(key) != it})
             return page
         details.takes_json = False
         listed = self._tabulator.list_rows(page.region, page.segmentation, details, with_details=False)
@@ -235,18 +235,24 @@ def _filled_keys(flats: Sequence[Flat], link: str | None) -> list[str]:
     return list(dict.fromkeys(key for flat in flats for key in flat if key in filled))
 
 
-def _cell(value: str) -> Cell:
+def json_cell(value: str) -> Cell:
+    """It remembers a value that was a number."""
     return Cell(str(value), (), NUMBER) if isinstance(value, Number) else Cell(value, ())
 
 
 def _json_details(urls: Sequence[str], details: DetailPages, names: KeyNames) -> dict[str, Flat]:
     fields = {}
     for url, page in details.fetch(urls):
-        data = page.data
-        while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
-            data = inner
-        fields[url] = {key: value for key, value in names.rows([record_of(data, {})])[0].items() if value}
+        fields[url] = {key: value for key, value in names.rows([detail_record(page)])[0].items() if value}
     return fields
+
+
+def detail_record(page: Page) -> JsonRecord:
+    """What a detail page that is JSON says, less the objects that only wrap it."""
+    data = page.data
+    while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
+        data = inner
+    return record_of(data, {})
 
 
 def _link_pattern(flats: Sequence[Flat], links: Sequence[str | None]) -> tuple[str, str, str] | None:

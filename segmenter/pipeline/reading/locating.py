@@ -19,6 +19,7 @@ from segmenter.pipeline.query import Query, numbered_list
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists, shown_list
 from segmenter.pipeline.reading.layout import Layout, judged
+from segmenter.pipeline.reading.other_lists import with_main_list
 from segmenter.pipeline.reading.result_page import ResultPage, View
 from segmenter.solvers.choose import score, text_size
 from segmenter.templates.links.records import record_links
@@ -97,7 +98,7 @@ class Locator:
                 page = _with_frames_named(embedded.page)
         if query.list_number:
             page = page.with_records(numbered_list(page.lists, query.list_number))
-        return Located(InferredLayout(query), page)
+        return Located(InferredLayout(query), with_main_list(page) if query.tables else page)
 
     def _with_examples_shown(self, page: ResultPage) -> ResultPage:
         from segmenter.pipeline.reading.pointing import examples_shown

@@ -21,11 +21,13 @@ from segmenter.pipeline.reading.tabulating import Row
 from segmenter.settings import SOLVERS
 from segmenter.solvers.methods import find_lists
 from segmenter.solvers.problem import Problem
+from segmenter.solvers.tables.kinds import apart
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import other_page, pager_of
 from segmenter.web.site import Site
 
 if TYPE_CHECKING:
+    from segmenter.solvers.clusters import ClusterBatch
     from segmenter.templates.evidence.observing import Evidence
 
 _UNJUDGED = Verdict(Kind.UNSURE)
@@ -60,6 +62,7 @@ class ResultPage:
     shift: int | None = None  # if `document` is a fragment: by how many leaves `region` has moved it
     lists: Sequence[Segmentation] = ()  # all that the page has, best first
     evidence: Evidence | None = None
+    ranked: ClusterBatch | None = None  # the candidates that the method had
     array: DataList | None = None  # if the records are JSON
     paging: Paging | None = None  # what the JSON says of the rest
     rows: Sequence[Row] = ()  # one for each record, once the layout has learned from the page
@@ -141,9 +144,12 @@ class ResultPage:
             warning = ResultWarning("no-list", f"nothing on the page matches {self.query.within!r}")
             return self.with_records(Segmentation((), method, warnings=(warning,)))
         problem = problem or self.problem()
-        lists = find_lists(problem, method)
+        best, *others = find_lists(problem, method)
+        is_open = not self.query.literal and not self.query.within  # the thesis joins them, as a user may wish to
+        lists = [*(apart(self.region, best) if is_open else [best]), *others]
         evidence = problem.evidence if lists[0].method in SOLVERS else None
-        return replace(self.with_records(lists[0]), lists=[one for one in lists if one.spans], evidence=evidence)
+        found = [one for one in lists if one.spans]
+        return replace(self.with_records(lists[0]), lists=found, evidence=evidence, ranked=problem.ranked)
 
     def with_records(self, found: Segmentation) -> ResultPage:
         """The page with these records. Its verdict is the method's own opinion, until the page is judged."""

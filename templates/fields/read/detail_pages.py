@@ -23,7 +23,7 @@ from segmenter.templates.fields.read.places import HEADING, Place
 from segmenter.templates.fields.read.plain_lists import fold_plain_lists
 
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
-_PROPERTIES = re.compile(  # the header of a table of captions and values
+PROPERTIES = re.compile(  # the header of a table of captions and values
     r"(?:propert(?:y|ies)|field|key|name|attribute|parameter|feature|specification|label|item|eigenschaft|merkmal|feld|"
     r"propriété|champ|campo|propiedad|параметр|свойство)s? (?:values?|details?|data|wert|valeur|valor|значение)",
     re.IGNORECASE,
@@ -76,7 +76,7 @@ def _inner_tables(pages: Sequence[Page]) -> Iterator[tuple[Grid, list[Node]]]:
         grid: Grid = {}
         lists = []
         for table, rows in own:
-            if _PROPERTIES.fullmatch(page.text_of(rows[0])):
+            if PROPERTIES.fullmatch(page.text_of(rows[0])):
                 grid[rows[0]] = []
             elif page.text_of(rows[0]) in several:
                 lists.append(table)

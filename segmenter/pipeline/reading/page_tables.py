@@ -1,0 +1,239 @@
+"""The tables that a page's markup has beside its records and inside them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from segmenter.cues.markup.classes import class_of
+from segmenter.errors import ResultWarning
+from segmenter.output.table import MAIN
+from segmenter.page import Page, Segmentation, Span
+from segmenter.page.page import join_leaves
+from segmenter.pipeline.reading.details import DetailPages
+from segmenter.pipeline.reading.other_tables import DEEPEST, TEMPLATE, Columns, Entry, OtherTables, Owner
+from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.pipeline.reading.table_templates import Sample, items_of, kind_of, learn_fields, read_table
+from segmenter.pipeline.reading.tabulating import Tabulator
+from segmenter.pipeline.results import RecordList
+from segmenter.solvers.choose import METHOD
+from segmenter.solvers.tables.composing import composed
+from segmenter.solvers.tables.finding import InnerLists, Parent, SideLists
+from segmenter.solvers.tables.items import FoundList, ItemRule
+from segmenter.templates.fields import Cell
+from segmenter.templates.site.template import TableTemplate
+
+_STEM = 5  # letters, so that "1 payment" and "3 payments" are one heading
+_WORD = re.compile(r"[^\s\d()\[\]#:,.–—-]+")
+_JOINING = frozenset("for of to in on at by from für von de du des pour para del".split())
+_is_plural = re.compile(r"(?:[a-z]{3,}[-_])?[a-z]{3,}[^\Wsu]s").fullmatch  # as a class that says what a list holds is
+
+_Stems = tuple[str, ...]
+
+
+class _Within(NamedTuple):
+    """Where a table's lists are."""
+
+    parent: str | None
+    place: Literal["page", "record", "detail"]
+    depth: int = 1
+
+
+BESIDE, IN_RECORDS, IN_DETAILS = _Within(None, "page", 0), _Within(MAIN, "record"), _Within(MAIN, "detail")
+
+
+class _PageTable:
+    """One table, with what tells its lists from those of others."""
+
+    def __init__(self, tables: OtherTables, like: FoundList | TableTemplate, title: str, within: _Within) -> None:
+        self._tables = tables
+        self._within = within
+        self._stored = like if isinstance(like, TableTemplate) else None
+        self.out = tables.new(title, within.parent, TEMPLATE if self._stored else METHOD)
+        self.kinds = list(map(kind_of, like.items)) if isinstance(like, TableTemplate) else [like.kind]
+        self.heading = _stems(like.heading)
+        self.is_steady = False  # several parents have had that heading
+        self._first_heading = like.heading
+        self._settings = tables.query.settings
+        self._tabulator = Tabulator(self._settings.model)
+        self._sample: Sample | None = None
+        below = _Within(self.out.name, "record", within.depth + 1)
+        self._children = ChildTables(tables, self.out.columns, below) if within.depth < DEEPEST else None
+        if self._stored:
+            self.out.declare([field.name for field in self._stored.columns])
+
+    def is_like(self, found: FoundList) -> bool:
+        """Under one heading, a header may lack the columns that its parent has no values for."""
+        if found.kind in self.kinds or isinstance(found.kind, ItemRule) or self._stored:
+            return found.kind in self.kinds
+        shares = (len(set(kind) & set(found.kind)) / len({*kind, *found.kind}) for kind in self.kinds)
+        return bool(self.heading) and self.heading == _stems(found.heading) and max(shares) > 1 / 2
+
+    def add(self, page: Page, spans: Sequence[Span], origins: Sequence[tuple[str, Mapping[str, str]]]) -> None:
+        """`origins` has, for each record, the address of its page and the values that its row starts with."""
+        found = Segmentation(tuple(spans), METHOD, 1.0)
+        if self._stored:
+            rows, lacking = read_table(self._stored, page, spans)
+            columns = [field.name for field in self._stored.columns]
+            for name in lacking:
+                text = f"the column {name} of the table {self.out.name} has lost its values: learn the site again"
+                self._tables.warn(ResultWarning("template-drift", text))
+        else:
+            rows = self._tabulator.rows(page, found, DetailPages(None, self._settings), with_details=False)
+            columns = self._tabulator.columns
+        if self._tables.is_learning and len(spans) > (len(self._sample.spans) if self._sample else 0):
+            self._sample = Sample(page, spans, [replace(row, cells=dict(row.cells)) for row in rows])
+        self.out.table.chosen = self.out.table.chosen or RecordList(page, found, self._settings.model)
+        entries = [
+            Entry(page.text(*span), row, *origin) for span, row, origin in zip(spans, rows, origins, strict=True)
+        ]
+        if self._children is not None:
+            parents = [Parent(page, span, row.cells) for span, row in zip(spans, rows, strict=True)]
+            self._children.take(parents, self.out.owners(entries), [entry.page_url for entry in entries])
+        self.out.add(columns, entries)
+
+    def templates(self, replaces: Sequence[str]) -> Iterator[TableTemplate]:
+        """Its own, and then those of its children."""
+        if self._sample is None:
+            return
+        fields, link, gaps = learn_fields(self._sample, self._tabulator.columns)
+        for gap in gaps:
+            self._tables.warn(ResultWarning("template-gap", f"in the table {self.out.name}, {gap}"))
+        if fields:
+            parent, place, _ = self._within
+            heading = self._first_heading if self.is_steady or parent is None else ""
+            items = tuple(map(items_of, self.kinds))
+            yield TableTemplate(self.out.name, place, items, fields, parent, heading, link, tuple(replaces))
+            yield from self._children.templates() if self._children else ()
+
+
+class ChildTables:
+    """The lists inside one table's records, or inside their detail pages."""
+
+    def __init__(self, tables: OtherTables, columns: Columns, within: _Within) -> None:
+        """`columns` are the parent's."""
+        self._tables = tables
+        self._columns = columns
+        self._within = within
+        self._own = _stored_tables(tables, within)
+        self._lists = InnerLists(tables.query.settings.model, (kind for table in self._own for kind in table.kinds))
+        for stored in (one for one in tables.stored or () if (one.parent, one.place) == within[:2]):
+            columns.emptied.update(stored.replaces)
+
+    def templates(self) -> Iterator[TableTemplate]:
+        gone = sorted(self._columns.emptied.difference(self._columns.kept(list(self._columns.emptied))))
+        return (template for table in self._own for template in table.templates(gone))
+
+    def take(
+        self,
+        parents: Sequence[Parent],
+        owners: Sequence[Owner],
+        urls: Sequence[str],
+        around: Page | None = None,
+    ) -> None:
+        """Move each parent's lists from its cells to the child tables. `urls` are those of the parents' pages."""
+        found = self._lists.find(parents, around) if parents else []
+        for (page, _, cells), lists in zip(parents, found, strict=True):
+            before = set(cells)
+            _take_out(cells, page, lists, self._columns.taught)
+            self._columns.emptied |= before - cells.keys()
+        for table, members in self._sorted(found).items():
+            page, spans = composed([(parents[place].page, one) for place, one in members])
+            origins = [(urls[place], owners[place].values) for place, one in members for _ in one.items]
+            shown = [(span, origin) for span, origin in zip(spans, origins, strict=True) if span]
+            if shown:
+                table.add(page, [span for span, _ in shown], [origin for _, origin in shown])
+
+    def _sorted(self, found: Sequence[Sequence[FoundList]]) -> dict[_PageTable, list[tuple[int, FoundList]]]:
+        """Each table's lists, with their parents' places. A heading tells tables apart unless it names the parent."""
+        counts = Counter(stems for own in found for stems in {_stems(one.heading) for one in own})
+        members: dict[_PageTable, list[tuple[int, FoundList]]] = {}
+        for place, own in enumerate(found):
+            used: list[_PageTable] = []
+            for one in own:
+                stems, alike = _stems(one.heading), [table for table in self._own if table.is_like(one)]
+                table = next((table for table in alike if table.heading == stems), None)
+                if table is None and not stems:
+                    table = next((table for table in [*used[-1:], *alike] if table in alike), None)
+                elif table is None:
+                    table = next((table for table in alike if not table.is_steady and table not in used), None)
+                if table is None:
+                    peers = [other.heading for lists in found for other in lists if other.kind == one.kind]
+                    title = _title(one, [] if counts[stems] > 1 or used else peers)
+                    self._own.append(table := _PageTable(self._tables, one, title, self._within))
+                table.is_steady = table.is_steady or (counts[stems] > 1 and bool(stems) and table.heading == stems)
+                table.kinds += [one.kind] if one.kind not in table.kinds else []
+                members.setdefault(table, []).append((place, one))
+                used.append(table)
+        return members
+
+
+class SideTables:
+    """The lists beside the main one. One that every page repeats, as in a side bar, comes once."""
+
+    def __init__(self, tables: OtherTables) -> None:
+        self._tables = tables
+        self._own = _stored_tables(tables, BESIDE)
+        self._lists = SideLists(tables.query.settings.model, (kind for table in self._own for kind in table.kinds))
+        self._seen: set[int] = set()
+
+    def templates(self) -> Iterator[TableTemplate]:
+        return (template for table in self._own for template in table.templates(()))
+
+    def take(self, page: ResultPage, values: Mapping[str, str]) -> None:
+        region, earlier = page.region, list(self._own)
+        members: dict[_PageTable, list[Span]] = {}
+        for one, spans in self._lists.find(region, page.spans, page.ranked):
+            stems, alike = _stems(one.heading), [table for table in self._own if table.is_like(one)]
+            table = next((table for table in alike if table.heading == stems), None)
+            table = table or next((table for table in alike if table in earlier and table not in members), None)
+            if table is None and (stems or not alike):
+                self._own.append(table := _PageTable(self._tables, one, _title(one, []), BESIDE))
+            members.setdefault(table or alike[-1], []).extend(spans)
+        for table, spans in members.items():
+            if (key := hash((table.out.name, *(region.text(*span) for span in spans)))) not in self._seen:
+                self._seen.add(key)
+                table.add(region, spans, [(region.url, values)] * len(spans))
+
+
+def _stored_tables(tables: OtherTables, within: _Within) -> list[_PageTable]:
+    stored = [one for one in tables.stored or () if (one.parent, one.place) == within[:2]]
+    is_read = within.place != "detail" or tables.query.details or tables.query.as_details
+    made = [_PageTable(tables, one, one.name, within) for one in stored if is_read]
+    for table in made:
+        table.is_steady = bool(table.heading)
+    return made
+
+
+def _take_out(cells: dict[str, Cell], page: Page, lists: Sequence[FoundList], kept: Collection[str]) -> None:
+    """What else a cell has, such as a table's total, stays."""
+    nodes = [node for one in lists for node in (*one.head, *(node for item in one.items for node in item))]
+    nodes += [child for one in lists for child in one.holder.children[:1] if child.tag == "caption"]
+    leaves = {leaf for node in nodes for leaf in range(node.start, node.stop)}
+    for name, cell in [pair for pair in cells.items() if nodes and pair[0] not in kept]:
+        if not leaves.isdisjoint(cell.leaves):
+            rest = tuple(leaf for leaf in cell.leaves if leaf not in leaves)
+            if text := join_leaves(page.leaves[leaf] for leaf in rest):
+                cells[name] = Cell(text, rest)
+            else:
+                del cells[name]
+        elif not cell.leaves and cell.node is not None and any(it.index <= cell.node < it.end for it in nodes):
+            del cells[name]
+
+
+def _stems(heading: str) -> _Stems:
+    return tuple(word[:_STEM].removesuffix("s") for word in _WORD.findall(heading.casefold()))
+
+
+def _title(found: FoundList, peers: Sequence[str]) -> str:
+    """Its heading, less the words that few of its `peers` have; or else what its markup calls it."""
+    counts = Counter(stem for heading in peers for stem in set(_stems(heading)))
+    words = [word for word in _WORD.findall(found.heading) if not peers or 2 * counts[_stems(word)[0]] > len(peers)]
+    while words and words[-1].casefold() in _JOINING:
+        words.pop()
+    holders = [found.holder, found.holder.parent or found.holder]
+    names = (name for node in holders for name in (node.attrs.get("id", ""), class_of(node)))
+    return " ".join(words) or next(filter(_is_plural, names), "")
