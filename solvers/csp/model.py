@@ -210,8 +210,8 @@ class CspModel:
                     self.cost(cell.chosen, ABSENT - own[cell.column] - shares[cell.column])
                 values[link, number] = cells
         self.cells = [cell for cells in values.values() for cell in cells]
-        for _, cells in groupby(sorted(self.cells, key=_place), key=_place):
-            self.model.add_at_most_one([cell.chosen for cell in cells])
+        for _, claims in groupby(sorted(self.cells, key=_place), key=_place):
+            self.model.add_at_most_one([cell.chosen for cell in claims])
         for (link, number), cells in values.items():
             for cell in cells:
                 rivals = [one for one in cells if one.column >= cell.column]
