@@ -130,9 +130,11 @@ def segment_auto(problem: Problem) -> list[Segmentation]:
         from segmenter.solvers import lerman
 
         solved = lerman.consult(problem)
-        slot = lerman.evidence_for(problem).whole
-        if slot and slot.markup.is_open and solved.spans and not solved.warnings:  # the ranker can only have guessed
+        evidence, trust = lerman.evidence_for(problem), solved.confidence
+        if evidence.whole and evidence.whole.markup.is_open and solved.spans and not solved.warnings:
+            # The ranker can only have guessed. And doubt about the cuts is none about whether there is a list.
+            trust = evidence.probability
             is_flat, lists[0] = True, replace(lists[0], confidence=min(lists[0].confidence, solved.confidence / 2))
-        if ranking.presence >= PRESENT or solved.confidence >= (PRESENT if is_loose else SURE):
+        if ranking.presence >= PRESENT or trust >= (PRESENT if is_loose else SURE):
             return combine_with_hmm(choice.page, lists, solved, ranking.presence, is_flat)
     return lists

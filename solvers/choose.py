@@ -25,7 +25,7 @@ from segmenter.solvers.tree.ranking import RIGHT, Proposal, Ranking
 METHOD = "tree"
 PRESENT = 0.5  # the chance from which a page has a list
 _SHORT, _PRESENT_IF_SHORT = 3, 0.6  # a block or two that look like records are on almost any page
-_BOX, _PRESENT_IF_BOX = 10, 0.75  # so few may be the teasers of an article or a product
+_BOX = 10  # records; so few may be the teasers of an article or a product
 
 _CREDIBLE = 0.7
 _DECLARED = 0.8  # the confidence in records that only a notice of one result, or a table's header, points to
@@ -64,11 +64,11 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
 
 
 def _needed(outline: Outline, ranking: Ranking) -> float:
-    """The presence from which the best list is the page's. With other matter and no sign of a search, more."""
-    best = ranking.proposals[0]
-    if ranking.is_answer or _fills_page(outline, best.spans):
-        return _PRESENT_IF_SHORT if len(best.spans) < _SHORT else PRESENT
-    return _PRESENT_IF_BOX if len(best.spans) < _BOX else PRESENT
+    """The presence from which the best list is the page's. A short one beside other matter takes more."""
+    spans = ranking.proposals[0].spans
+    if len(spans) < _BOX and not ranking.is_answer and not _fills_page(outline, spans):
+        return _CREDIBLE
+    return _PRESENT_IF_SHORT if len(spans) < _SHORT else PRESENT
 
 
 def _fills_page(outline: Outline, spans: Sequence[Span]) -> bool:
@@ -128,6 +128,8 @@ def combine_with_hmm(
     best = lists[0]
     if not solved.spans:
         return list(lists)
+    if is_flat and not best.spans and not solved.warnings:
+        return [solved, *lists[1:]]
     ours, theirs = (min(found.confidence, _MOST_CERTAIN) for found in (best, solved))
     if solved.warnings and best.spans:  # with no evidence it has only the markup, which the ranker has seen too
         theirs, is_flat = min(theirs, _WITHOUT_EVIDENCE), False
