@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import Annotated, Any, NamedTuple
+from urllib.parse import unquote
 
 from msgspec import Meta, Struct
 
@@ -15,10 +16,11 @@ from segmenter.cues.json.records import KeyNames, record_of
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.widgets import background_of, redirect_target
 from segmenter.page import TEXT, Gap, Node, Page, Span
+from segmenter.page.data.json_text import Number
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import clean
 from segmenter.templates.fields import Cell
-from segmenter.templates.fields.cells import LINKED, SHOWN, trim
+from segmenter.templates.fields.cells import FILE_NAME, LINKED, NUMBER, SHOWN, trim
 from segmenter.templates.fields.read.linked_data import linked_data, plain_json_ld
 from segmenter.templates.fields.read.pieces import BACKGROUND, shown_text
 from segmenter.templates.selectors.records import Match, matches_of
@@ -83,6 +85,14 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
             return nodes
         return [nodes[self.pick - (self.pick > 0)]] if abs(self.pick) <= len(nodes) else []
 
+    def of_property(self, text: str) -> Cell | None:
+        """The value of the property that the path names."""
+        if not (value := self.of_text(text)):
+            return None
+        if self.take != JSON:
+            return Cell(value, (), LINKED + self.path)
+        return Cell(str(value), (), NUMBER if isinstance(text, Number) and value == text else JSON)
+
     def of_text(self, value: str, *, opens_line: bool = True) -> str:
         """What `cut`, `prefix`, `suffix` and `trim` leave of a text."""
         if self.cut is not None:
@@ -119,6 +129,8 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         if self.take == "target":
             url = page.link_url(node)
             return url and (redirect_target(url) or url)
+        if self.take == FILE_NAME:
+            return unquote((page.link_url(node) or "").rstrip("/").rpartition("/")[2])
         if self.take == BACKGROUND:
             return background_of(page, node)
         return page.image_url(node) if self.take == "image" else clean(node.attrs.get(self.take[1:], ""))
@@ -225,9 +237,7 @@ class MatchedRecords:
 
     def cells(self, field: Field) -> list[Cell | None]:
         if field.take in PROPERTIES:
-            source = JSON if field.take == JSON else LINKED + field.path
-            values = (field.of_text(own.get(field.path, "")) for own in self.properties(field.take))
-            cells = [Cell(value, (), source) if value else None for value in values]
+            cells = [field.of_property(own.get(field.path, "")) for own in self.properties(field.take)]
         else:
             cells = [
                 field.cell(self, nodes, match.span) if nodes else None

@@ -39,7 +39,9 @@ def _pieces(sample: Sample, occurrence: Occurrence) -> list[Node]:
     """The highest nodes that make up the value: words among links and highlights, or repeated values."""
     records, match = sample.places[occurrence.record]
     leaves, own = records.page.leaves, set(occurrence.leaves)
-    if occurrence.node is not None and not (occurrence.take == "image" and len(own) > 1):
+    if occurrence.items:
+        return list(occurrence.items)
+    if occurrence.node is not None and not (occurrence.take in ("image", SHOWN) and len(own) > 1):
         return [occurrence.node]
     if occurrence.take not in TEXTS:
         found = (leaves[index].node if occurrence.take == "image" else leaves[index].link for index in own)

@@ -58,7 +58,7 @@ class Proposer:
         if occurrence.take in PROPERTIES:
             return (self._of_property(), ()) if occurrence.is_whole else ((), self._of_property())
         if occurrence.take == SHOWN:
-            return self._shown(), ()
+            return chain(self._shown(), self._of_nodes() if occurrence.leaves else ()), ()
         if occurrence.take != "text":
             return self._of_attribute(), ()
         if not occurrence.leaves:
@@ -87,7 +87,9 @@ class Proposer:
                 yield self._proposal(path, nodes, take)
 
     def _shown(self) -> Iterator[Proposal]:
-        lowest = self._occurrence.node or self._lowest()
+        lowest, items = self._occurrence.node or self._lowest(), self._occurrence.items
+        for path in self._paths.to(items[0]) if items and items[0].tag != TEXT else ():
+            yield self._proposal(path, [*items, items[0]], SHOWN, 2)
         for node in (lowest, *islice(lowest.ancestors(), _HOLDERS + 1)):
             if node.tag != TEXT:
                 yield from (self._proposal(path, [node], SHOWN, 8) for path in self._paths.to(node))

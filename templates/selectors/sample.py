@@ -36,6 +36,7 @@ class Occurrence(NamedTuple):
     node: Node | None = None
     key: str = ""
     is_whole: bool = True  # and not part of a text
+    items: tuple[Node, ...] = ()  # if it is a list
 
 
 class Sample:
@@ -97,9 +98,8 @@ class Sample:
             return Occurrence(record, LINKED_DATA, key=cell.source.removeprefix(LINKED))
         text = "".join(page.leaves[index].text for index in cell.leaves)
         is_whole = cell.source != "text" or letters(text) == letters(cell.value)
-        return Occurrence(
-            record, cell.source, cell.leaves, None if cell.node is None else page.nodes[cell.node], "", is_whole
-        )
+        node, items = None if cell.node is None else page.nodes[cell.node], tuple([page.nodes[at] for at in cell.items])
+        return Occurrence(record, cell.source, cell.leaves, node, is_whole=is_whole, items=items)
 
     def texts(self) -> Iterator[str]:
         """What the records show, piece by piece and cell by cell."""

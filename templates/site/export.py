@@ -20,7 +20,7 @@ NAMESPACES = {"set": "http://exslt.org/sets"}
 # goes down to a first row, and back up to whichever holds it.
 _ROW_HOLDER = "*[not(self::thead or self::tfoot or self::caption)]/descendant-or-self::tr[1]/.."
 _BARE_TBODY = re.compile(rf"(?<![\w:-])tbody(?=/)|{STRING}")
-_ATTRIBUTES = {"link": "@href", "target": "@href", "image": "@src", "background": "@style"}
+_ATTRIBUTES = {"link": "@href", "target": "@href", "file-name": "@href", "image": "@src", "background": "@style"}
 _SOLID = "[self::* or normalize-space()]"
 
 

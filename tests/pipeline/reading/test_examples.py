@@ -314,3 +314,8 @@ def test_a_block_with_none_of_the_taught_values_is_left_out_with_a_warning_unles
     result = segmenter.extract(page, within="li", examples=examples)
     assert column(result, "title") == list(map(title, range(10)))
     assert [warning.code for warning in result.warnings if "Advertise here" in warning] == ["example-left-out"]
+
+
+def test_a_taught_json_number_stays_a_number():
+    page = segmenter.Page(json.dumps([{"name": WORDS[n], "mass": n + 1.125} for n in range(5)]), f"{ORIGIN}/api")
+    assert segmenter.extract(page, examples={"kg": "2.125"}).to_pandas(types=True)["kg"][0] == 1.125

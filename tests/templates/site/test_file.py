@@ -116,7 +116,7 @@ def test_selectors_that_give_no_value_at_all_are_drift(tmp_path):
         (edited(["columns", 1, "path"], "dt/a/@href"), '"take": "@href"'),
         (edited(["columns", 1, "path"], "//dd"), "every record the same value"),
         (edited(["columns", 1, "path"], "following-sibling::dd"), "must begin with a node of the run"),
-        (edited(["columns", 1, "take"], "html"), "image, background or @attribute"),
+        (edited(["columns", 1, "take"], "html"), "background or @attribute"),
         (edited(["columns", 1, "filled"], 50), r"<= 1.*columns\[1\].filled"),
         (edited(["records", "run"], False), 'need "run": true'),
         (edited(["detail_link"], None), "needs a detail_link"),

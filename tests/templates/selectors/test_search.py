@@ -1,0 +1,72 @@
+"""The search for a field: from one example, and from the stored rows of an earlier run."""
+
+import pytest
+import template_sites as sites
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import WORDS, framed, title
+
+from segmenter.models.classifiers import Network
+from segmenter.page import Span
+from segmenter.templates.selectors.examples import Example
+from segmenter.templates.selectors.fields import MatchedRecords
+from segmenter.templates.selectors.ranking import ExampleModel, load_example_model
+from segmenter.templates.selectors.sample import Sample
+from segmenter.templates.selectors.search import find_fields
+
+
+def column(records, examples, model=None):
+    page = sites.page(framed(f"<ul>{''.join(f'<li>{record}</li>' for record in records)}</ul>"))
+    sample = Sample([MatchedRecords.of(page, [Span(node.start, node.stop) for node in page.find("li")])])
+    found = find_fields(sample, {"x": examples}, model or load_example_model())["x"]
+    return [cell.value if cell else "" for cell in found.cells], found
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("{word} Road, {town}, LS{n} 4AB", "{town}"),
+        ("{word} | {town} | {n} votes", "{town}"),
+        ("{word} {town} (19{n})", "19{n}"),
+        ("Posted by {town} on {n} May", "{town}"),
+        ("Posted by {town} on {n} May", "{n} May"),
+        ("{word}<br>{town}<br>{n}", "{town}"),
+        ("<b>Size:</b> {n} m² <b>Town:</b> {town}", "{town}"),
+        ("Rated {n}.5 out of 99", "{n}.5"),
+        ("{word}について、{n}件の結果", "{n}"),
+    ],
+)
+def test_a_part_of_a_text(text, value):
+    rows = [{"word": WORDS[n], "town": ["Ely", "Much Wenlock", "Leeds"][n % 3], "n": 11 + 9 * n} for n in range(7)]
+    records = [f"<h3>{title(n)}</h3><p>{text.format(**row)}</p>" for n, row in enumerate(rows)]
+    wanted = [value.format(**row) for row in rows]
+    assert column(records, [Example(wanted[1])])[0] == wanted
+
+
+def facts(number):
+    rooms = f"<dt>Rooms</dt><dd>{number + 2}</dd>" if number % 3 != 1 else ""
+    return f"<h3>{title(number)}</h3><dl>{rooms}<dt>Floor</dt><dd>{number + 30}</dd></dl>"
+
+
+def test_the_ranker_tells_a_caption_from_a_position():
+    records, wanted = list(map(facts, range(9))), ["" if n % 3 == 1 else str(n + 2) for n in range(9)]
+    assert column(records, [Example("2")])[0] == wanted
+    network = load_example_model().candidates
+    weights = {name: getattr(network, name) for name in network.__struct_fields__}
+    contrary = ExampleModel(Network(**weights | {"output": -network.output, "direct": -network.direct}))
+    assert column(records, [Example("2")], contrary)[0] != wanted
+
+
+def test_stored_rows_teach_a_field_although_some_have_changed_since():
+    stored = [Example("" if n % 3 == 1 else "77" if n == 5 else str(n + 2), n) for n in range(9)]
+    values, found = column(list(map(facts, range(9))), stored)
+    assert (values[5], [example.record for example in found.missed]) == ("7", [5])
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(st.text("ab :'\"\\[]()*+?|$^.{}-", max_size=8), st.text("ab :'\"\\[]()*+?|$^.{}-", max_size=8))
+def test_any_words_around_a_value_stay_text(before, after):
+    records = [f"<h3>{title(n)}</h3><p><i>{before}</i> {before} Zq{n} {after}</p>" for n in range(4)]
+    assert [value.strip(" :'\"\\[]()*+?|$^.{}-") for value in column(records, [Example("Zq1")])[0]] == [
+        f"Zq{number}" for number in range(4)
+    ]
