@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice, product
 from math import inf
 from typing import NamedTuple
@@ -16,8 +17,9 @@ from msgspec.structs import replace
 
 from segmenter.page import Node
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.captions import caption_before, captions_in
 from segmenter.templates.selectors.examples import Example, Examples, letters
-from segmenter.templates.selectors.fields import Field
+from segmenter.templates.selectors.fields import Field, MatchedRecords
 from segmenter.templates.selectors.induced import induced
 from segmenter.templates.selectors.pool import Candidate, Cells, Pool
 from segmenter.templates.selectors.predicates import Cost
@@ -176,7 +178,7 @@ class Search:
                 self._add_induced()
             for _ in range(_MOST_RULES - 1 if is_thorough else 1):
                 self._add_pairs()
-        return _exact_first(self._fullest(), self._examples)
+        return _under_own_caption(self._sample, _exact_first(self._fullest(), self._examples), self._examples)
 
     def _fill(self, example: Example, *, is_thorough: bool) -> list[Candidate]:
         """Add the candidates for each place of the example. Gives the finalists if there is no need to go on."""
@@ -301,6 +303,34 @@ def _exact_first(candidates: Sequence[Candidate], examples: Sequence[Example]) -
     typed = [example for example in examples if example.text and example.record is None]
     exact = [one for one in candidates if all(any(map(example.is_exactly, one.values)) for example in typed)]
     return exact if any(one.occurrence.is_whole for one in exact) else list(candidates)
+
+
+def _under_own_caption(sample: Sample, candidates: list[Candidate], examples: Sequence[Example]) -> list[Candidate]:
+    """A value belongs to another field if its caption is one that the example's record has beside the example's."""
+    if len(candidates) < 2 or any(example.record is not None for example in examples[1:]):
+        return candidates
+
+    @cache
+    def caption(record: int, cell: Cell | None) -> str:
+        return caption_before(sample.page(record), cell, sample.places[record][1].span) if cell else ""
+
+    @cache
+    def captions(record: int) -> set[str]:
+        records, match = sample.places[record]
+        return captions_in(MatchedRecords(records.page, [match]))[0]
+
+    def strays(candidate: Candidate) -> bool:
+        cells, record = candidate.cells, candidate.occurrence.record
+        given = (
+            at for at, value in enumerate(candidate.values) if value and any(one.fits(value) for one in examples[1:])
+        )
+        own = {caption(at, cells[at]) for at in (record, *given)}
+        others = (
+            {caption(at, cell) for at, cell in enumerate(cells)} - own - {""} if caption(record, cells[record]) else ()
+        )
+        return bool(others) and not captions(record).isdisjoint(others)
+
+    return [candidate for candidate in candidates if not strays(candidate)] or candidates
 
 
 def _disagreement(best: Candidate, rival: Candidate, numbers: Sequence[int]) -> Disagreement | None:

@@ -20,12 +20,11 @@ from segmenter.errors import DriftError
 from segmenter.page import Leaf, Page, Span
 from segmenter.page.tokens import words
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.captions import caption_before, captions_in
 from segmenter.templates.selectors.fields import DETAIL_URL, JSON, TEXTS, Field, MatchedRecords
 from segmenter.templates.selectors.records import Match
 from segmenter.templates.site.baseline import (
     beside,
-    caption_before,
-    captions_in,
     digest,
     header_of,
     label_of,

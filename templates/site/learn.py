@@ -16,6 +16,7 @@ from segmenter.cues.status.notices import says_no_results
 from segmenter.errors import InputError
 from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.captions import captions_in
 from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords
 from segmenter.templates.selectors.records import RecordRule, Texts, learn_records
 from segmenter.templates.selectors.sample import Row, Sample, link_cell
@@ -23,7 +24,6 @@ from segmenter.templates.selectors.search import field_giving
 from segmenter.templates.site.baseline import (
     beside,
     boilerplate_of,
-    captions_in,
     counts_of,
     digest,
     header_of,

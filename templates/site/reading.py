@@ -10,9 +10,10 @@ from segmenter.cues.status.notices import read_notices, says_no_results
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.captions import captions_in
 from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.selectors.xpath import branches, outer_marks, select
-from segmenter.templates.site.baseline import captions_in, digest, has_link, share_of_boilerplate
+from segmenter.templates.site.baseline import digest, has_link, share_of_boilerplate
 from segmenter.templates.site.drift import (
     FieldValues,
     check_columns,

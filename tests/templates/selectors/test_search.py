@@ -48,13 +48,20 @@ def facts(number):
     return f"<h3>{title(number)}</h3><dl>{rooms}<dt>Floor</dt><dd>{number + 30}</dd></dl>"
 
 
-def test_the_ranker_tells_a_caption_from_a_position():
-    records, wanted = list(map(facts, range(9))), ["" if n % 3 == 1 else str(n + 2) for n in range(9)]
-    assert column(records, [Example("2")])[0] == wanted
+def test_a_value_under_another_caption_is_not_taken():
+    wanted = ["" if n % 3 == 1 else str(n + 2) for n in range(9)]
+    assert column(list(map(facts, range(9))), [Example("2")])[0] == wanted
+
+
+def test_the_ranker_tells_a_name_from_a_position():
+    wanted = ["" if n % 3 == 1 else f"${n}9.50" for n in range(9)]
+    fees = [fee and f'<p class="fee">{fee}</p>' for fee in wanted]
+    records = [f'<h3>{title(n)}</h3>{fee}<p class="town">{WORDS[n]}</p>' for n, fee in enumerate(fees)]
+    assert column(records, [Example("$09.50")])[0] == wanted
     network = load_example_model().candidates
     weights = {name: getattr(network, name) for name in network.__struct_fields__}
     contrary = ExampleModel(Network(**weights | {"output": -network.output, "direct": -network.direct}))
-    assert column(records, [Example("2")], contrary)[0] != wanted
+    assert column(records, [Example("$09.50")], contrary)[0] != wanted
 
 
 def test_stored_rows_teach_a_field_although_some_have_changed_since():
