@@ -32,7 +32,7 @@ _STRAY = 0.015  # ... and that another record's page does by accident
 _TEMPLATE_SHARE = 0.9  # of the detail pages; a "recent items" box lacks an item on that item's own page
 _TEMPLATE_PAGES = 4  # among fewer pages, a value that all happen to share looks like the template
 _CLEAR = 3.0  # in log odds
-_MISLEADING = 0.25  # of the gaps between links that the pages speak of
+_MISLEADING = 1 / 3  # of the gaps between links that the pages speak of
 _LOOSE = 0.8  # of the leaves between the links; with less in the links' own subtrees, records are no elements
 _NEAR = 2  # records
 _NO_SLOT = Span(0, 0)
@@ -100,13 +100,14 @@ class Slot:
 
     def contradicts_markup(self) -> bool:
         """Whether, between many pairs of links, the detail pages rule out the cut that the markup favours."""
-        leads = np.append(0, (self.support[1] - self.support[0]).cumsum())  # for a cut before each extract
+        is_rare = self.support.max(axis=0) > _CLEAR / 2  # a common text is on the next page by accident
+        leads = np.append(0, ((self.support[1] - self.support[0]) * is_rare).cumsum())  # for a cut before each extract
         verdicts = [
             own.max() - own[self.markup.cut[start + 1 : stop + 1].argmax()] > _CLEAR
             for start, stop in pairwise(self.anchors)
             if np.ptp(own := leads[start + 1 : stop + 1]) > _CLEAR
         ]
-        return sum(verdicts) >= max(2, _MISLEADING * len(verdicts))
+        return sum(verdicts) >= max(3, _MISLEADING * len(verdicts))
 
 
 @dataclass(frozen=True)
