@@ -13,11 +13,12 @@ from segmenter.version import VERSION
 
 if TYPE_CHECKING:
     from segmenter.evaluation.evaluating import Evaluation, evaluate
+    from segmenter.extracting import extract, stream
     from segmenter.page import Page
     from segmenter.pipeline.compare import Comparison, compare
     from segmenter.pipeline.learn import learn
     from segmenter.pipeline.results import Record, RecordList, Result, Search
-    from segmenter.pipeline.streams import Stream, extract, stream
+    from segmenter.pipeline.streams import Stream
     from segmenter.templates.site import SiteTemplate
 
 __version__ = VERSION
@@ -44,9 +45,9 @@ _HOMES = {
     "Stream": "pipeline.streams",
     "compare": "pipeline.compare",
     "evaluate": "evaluation.evaluating",
-    "extract": "pipeline.streams",
+    "extract": "extracting",
     "learn": "pipeline.learn",
-    "stream": "pipeline.streams",
+    "stream": "extracting",
 }
 
 

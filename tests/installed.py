@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 ADMIN_AND_TRAC = ["Trac==1.6", "setuptools<80", "Flask-Admin>=2,<3", "Flask-SQLAlchemy>=3.1,<4"]
+DJANGO = ["django>=5,<7", "django-tables2>=2.7,<4", "django-filter>=24"]
 ACTS = re.compile(r"logout|delete|remove|basket|cart|/edit|/new|/admin/ticket|/prefs|batchmodify")
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import difflib
 import hashlib
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict
@@ -80,11 +82,14 @@ class _Line(TypedDict, total=False):
     tables: bool
     post: str | dict[str, Any] | list[Any]
     examples: dict[str, str | int | list[str | int]]
+    track: str
+    key: str | list[str]
+    refetch: bool
     columns: str | list[str] | dict[str, str]
     settings: dict[str, Any]
 
 
-_PATHS = ("saved", "save", "template", "cookies", "model")
+_PATHS = ("track", "saved", "save", "template", "cookies", "model")
 _PACE = ("delay", "concurrency", "timeout", "retries")  # changing these does not undo a finished job
 _URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)", re.IGNORECASE)  # no file on Windows
@@ -178,7 +183,7 @@ def _job(number: int, given: dict[str, Any], default_format: str, inputs: Inputs
     given |= {"source": list(map(str, query.source))} if isinstance(query.source, tuple) else {}
     if query.post is not None:
         given["post"] = query.post
-    fingerprint = _fingerprint([format, raw, given, decisive], arguments.get("template"))
+    fingerprint = _fingerprint([format, raw, given, decisive], arguments.get("template"), query)
     file = f"{name}.{'txt' if format == 'table' else format}"
     return Job(number, name, file, format, raw, types, query, fingerprint, inputs)
 
@@ -235,7 +240,8 @@ def _folded(name: str) -> str:
 
 def _claim(job: Job, claims: dict[tuple[str, str], int]) -> Job:
     """No two jobs may write to one place."""
-    places = [("name", _folded(job.name)), *([("save", str(job.query.save))] if job.query.save else [])]
+    folders = ((name, getattr(job.query, name)) for name in ("save", "track"))
+    places = [("name", _folded(job.name)), *((name, str(path)) for name, path in folders if path)]
     for place in places:
         if place in claims:
             raise InputError(f'line {claims[place]} has the same "{place[0]}": give each job its own')
@@ -243,8 +249,12 @@ def _claim(job: Job, claims: dict[tuple[str, str], int]) -> Job:
     return job
 
 
-def _fingerprint(arguments: Any, template: str | None) -> str:
+def _fingerprint(arguments: Any, template: str | None, query: Query) -> str:
     digest = hashlib.sha256(json.dumps(arguments, sort_keys=True).encode())
     if template is not None:  # editing a template changes the table
         digest.update(read_text(Path(template), "site template").encode())
+    for source in query.source if isinstance(query.source, tuple) else [query.source]:
+        if os.path.isfile(name := str(source).removeprefix("file://")):  # noqa: PTH113 (so does saving a source anew)
+            with suppress(OSError), Path(name).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:32]

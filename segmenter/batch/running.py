@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from segmenter.output.destinations import overwritten, replace_table
 from segmenter.output.linked import paths_beside
 from segmenter.output.sqlite import read_sqlite, require_database
 from segmenter.output.writing import kept_warnings, renamed_warnings, write_table
+from segmenter.tracking.database import Database
 
 
 class Batch:
@@ -62,7 +64,7 @@ class Batch:
     def _first_entry(self, job: Job | BadLine, earlier: Entry | None) -> Entry:
         if isinstance(job, BadLine):
             return Entry(job.line, job.name, "invalid", error=job.error)
-        if earlier is not None and earlier.fingerprint == job.fingerprint:
+        if earlier is not None and earlier.fingerprint == job.fingerprint and job.query.track is None:
             files = (self._folder / name for name in (job.file, *earlier.other_files))
             written = earlier.status == "done" and all(file.is_file() for file in files)
             if written or earlier.status == "empty":
@@ -76,6 +78,8 @@ class Batch:
     def _require_room(self, job: Job, earlier: Entry | None) -> None:
         """Refuse a job whose file would take the place of something of the user's."""
         path = self._folder / job.file
+        if job.query.track is not None and Path(job.query.track).resolve() == path.resolve():
+            raise InputError("the job would write over its tracked file: choose another name or another folder")
         if not path.exists():
             return
         is_own = earlier is not None and earlier.file == job.file  # another job may read what this one wrote
@@ -86,7 +90,7 @@ class Batch:
             require_database(path, job.query.chosen_columns)
 
     def _store(self, product: Product) -> Entry:
-        entry, content, others = product
+        entry, content, others, update = product
         if entry.file is None or content is None:
             return entry
         path, is_complete = self._folder / entry.file, entry.status == "done"
@@ -96,6 +100,9 @@ class Batch:
             for name, other in others.items():
                 warnings += _deliver(other, paths[name], complete=is_complete)
             warnings += _deliver(content, path, complete=is_complete)
+            if update is not None:
+                with closing(Database(update[0])) as database:
+                    database.commit(update[1])
         except (InputError, OSError) as error:
             return replace(entry, status="failed", file=None, records=0, error=str(error))
         files = [other.name for other in paths.values()]

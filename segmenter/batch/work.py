@@ -16,15 +16,17 @@ from typing import NamedTuple
 from segmenter.batch.jobs import Job
 from segmenter.batch.summary import Entry
 from segmenter.errors import FetchError, SegmenterError
+from segmenter.extracting import stream_of
 from segmenter.output import write_file
 from segmenter.output.linked import paths_beside
-from segmenter.pipeline.streams import Stream
+from segmenter.tracking.database import Update
 
 
 class Product(NamedTuple):
     entry: Entry
     content: bytes | None = None  # of the job's file
     others: Mapping[str, bytes] = {}  # of the files beside it, by their tables' names
+    update: tuple[Path, Update] | None = None  # for its tracked file, which only the coordinator changes
 
 
 def perform(job: Job) -> Product:
@@ -43,20 +45,22 @@ def failure(job: Job, cause: str) -> Product:
 
 
 def _extract(job: Job) -> Product:
-    with tempfile.TemporaryDirectory(prefix="segmenter-") as folder, Stream(job.query) as run:
+    with tempfile.TemporaryDirectory(prefix="segmenter-") as folder, stream_of(job.query) as run:
+        run.postpone_commit()
         path = Path(folder, job.file)
         count = write_file(run, path, job.format, raw=job.raw, types=job.types)
-        content = path.read_bytes() if count else None
+        has_file = bool(count) or run.is_tracked
+        content = path.read_bytes() if has_file else None
         tables = {name: len(table) for name, table in (run.other_tables or {}).items()}
         others = {name: it.read_bytes() for name, it in paths_beside(path, tables, ()).items() if it.exists()}
     # A notice or a page that scripts fill has no list either, and a rerun must try it again.
-    if not count and (run.failed or any(warning.code == "needs-render" for warning in run.warnings)):
+    if not has_file and (run.failed or any(warning.code == "needs-render" for warning in run.warnings)):
         raise FetchError("; ".join(run.warnings))
     entry = Entry(
         job.line,
         job.name,
-        "empty" if not count else "partial" if run.failed else "done",
-        file=job.file if count else None,
+        "empty" if not has_file else "partial" if run.failed else "done",
+        file=job.file if has_file else None,
         records=count,
         pages=run.pages_read,
         method=run.method,
@@ -64,7 +68,8 @@ def _extract(job: Job) -> Product:
         warnings=[str(warning) for warning in run.warnings],
         failed_pages=run.failed,
         fingerprint=job.fingerprint,
-        notes=run.notes if job.query.save or run.searches else [],
+        notes=run.notes if job.query.save or run.searches or run.is_tracked else [],
         tables=tables,
     )
-    return Product(entry, content, others)
+    update = getattr(run, "update", None)
+    return Product(entry, content, others, (Path(job.query.track), update) if job.query.track and update else None)

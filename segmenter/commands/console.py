@@ -68,7 +68,7 @@ def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool 
     """Print a run's warnings and its summary, and give its status."""
     for note in () if quiet else outcome.notes:
         say("note", note)
-    if not count:
+    if not count and not outcome.is_tracked:
         say("error" if outcome.failed else "no list", "; ".join(outcome.warnings))
         return Status.FAILED if outcome.failed else Status.NO_LIST
     for warning in outcome.warnings:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from segmenter.pipeline.streams import Stream
 
 _ARGUMENTS = """method details list_number literal template next unique date_format as_details follow post
-columns""".split()
+track key refetch columns""".split()
 
 output = click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write here; the extension sets the format."
@@ -59,6 +59,11 @@ output_format = click.option(
 )
 @options.post
 @options.tables
+@click.option(
+    "--track", type=options.PATH, metavar="FILE", help="Keep the rows in this SQLite file, and give what changed."
+)
+@click.option("--key", metavar="a,b", help="With --track: the columns that tell the rows apart.")
+@click.option("--refetch", is_flag=True, help="With --track: read the detail pages of unchanged rows too.")
 @options.details
 @options.list_number
 @options.literal
@@ -83,12 +88,15 @@ def command(
     \b
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv
     """
-    from segmenter.pipeline.streams import run_of
+    from segmenter.extracting import run_of
 
     with arguments_of(flags, output, report) as arguments, run_of({**arguments, "tables": tables}) as run:
         read = options.input_files(flags | {name: arguments[name] for name in ("each", "narrow")})
         protected = [*read, *([("the report", report)] if report else [])]
+        run.postpone_commit()
         count = write(run, output, format, protected, raw=raw, types=types)
+        sys.stdout.flush()
+        run.commit()
     if report and run.chosen:
         from segmenter.report.document import write_report
 
@@ -109,8 +117,11 @@ def arguments_of(
     pages = flags["pages"]
     flags["each"] = [f"@={text}" if text.startswith("@") else text for text in flags["each"]]
     many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
-    require_apart({"-o": output, "--report": report}, options.input_files(flags | many))
-    chosen: dict[str, Any] = {name: flags[name] for name in _ARGUMENTS} | many
+    require_apart(
+        {"--track": flags.get("track"), "-o": output, "--report": report},
+        options.input_files(flags | many | {"track": None}),
+    )
+    chosen: dict[str, Any] = {name: flags[name] for name in _ARGUMENTS if name in flags} | many
     chosen["examples"] = options.examples_from(flags["examples"])
     count_or_all: Any = int(pages) if pages.isdecimal() else pages
     with options.source_arguments(flags) as arguments:

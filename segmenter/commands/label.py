@@ -11,7 +11,7 @@ import click
 from segmenter.commands import extract, options
 from segmenter.commands.console import Status, conclude, say
 
-_NOT_TAKEN = ("output", "format", "types", "raw", "report", "strict")
+_NOT_TAKEN = ("output", "format", "types", "raw", "report", "strict", "track", "key", "refetch")
 
 
 @click.command(params=extract.parameters(without=_NOT_TAKEN))

@@ -12,13 +12,14 @@ from urllib.parse import urlsplit
 
 from segmenter.errors import InputError, ResultWarning, UsageError
 from segmenter.evaluation.cases import LABELS_FILE, VERSION, DraftedWith, load_cases
+from segmenter.extracting import stream
 from segmenter.files import read_json, replacing
 from segmenter.page import Page
 from segmenter.page.urls import is_web
 from segmenter.passwords import without_secrets
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Record
-from segmenter.pipeline.streams import ReadPage, Stream, stream
+from segmenter.pipeline.streams import ReadPage, Stream
 from segmenter.settings import Settings
 from segmenter.version import VERSION as RELEASE
 from segmenter.web.http.messages import Request, Response

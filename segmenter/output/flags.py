@@ -6,7 +6,7 @@ import re
 
 _SAME_NAME = """as_details browser columns concurrency cookies date_format delay details each encoding folds follow form
 format hmm_engine linkage links literal login login_form method model narrow next pages post proxy render retries save
-saved tables template timeout types unique within"""
+saved key refetch track tables template timeout types unique within"""
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
     "allow_hosts": "--allow-host",
     "examples": "--example",

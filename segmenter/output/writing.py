@@ -35,6 +35,7 @@ class Run(Protocol):
     search_columns: list[str]
     number_columns: list[str]
     chosen_header: list[str] | None
+    is_tracked: bool
 
     @property
     def header(self) -> list[str]: ...
@@ -92,7 +93,7 @@ def write_file(
 
     with _spooled(run) as (table, complete):
         try:
-            if table.count:
+            if table.count or run.is_tracked:
                 write()
         except KeyboardInterrupt:  # the work is done, so it takes a second one to throw it away
             write()
@@ -112,7 +113,7 @@ def write_stream(run: Run, out: TextIO, format: str, *, raw: bool = False, types
     if format == "jsonl" and not types:
         return text.write_lines((record.to_dict() for record in run), out)
     with _spooled(run) as (table, _):
-        if table.count or format == "json":
+        if table.count or run.is_tracked or format == "json":
             text.write(_for_format(table, run, format, types), out, format, raw)
     return table.count
 

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from segmenter.errors import UsageError, describe_fault
+from segmenter.extracting import stream
 from segmenter.output.flags import with_flags
 from segmenter.output.writing import interrupted
 from segmenter.pick.preview import remarks
 from segmenter.pipeline.results import Record, Result
-from segmenter.pipeline.streams import Stream, stream
+from segmenter.pipeline.streams import Stream
 from segmenter.web.site import OPENER, Site
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from segmenter.cues.markup.widgets import unfolded
+from segmenter.extracting import stream
 from segmenter.output.flags import with_flags
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Span
@@ -18,7 +19,7 @@ from segmenter.pick.choices import Choices
 from segmenter.pick.doubts import doubts
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Record, Result
-from segmenter.pipeline.streams import ReadPage, stream
+from segmenter.pipeline.streams import ReadPage
 from segmenter.templates.fields import Cell
 from segmenter.web.recording import Recorder
 

@@ -16,6 +16,7 @@ _FILES = {
     "template": "the site template",
     "cookies": "the cookies file",
     "model": "the model",
+    "track": "the tracked file",
     "saved": "the archive",
 }
 

@@ -114,15 +114,20 @@ def _of_own_pages(query: Query) -> SiteTemplate:
         first_pages = FirstPages(seeds, query, None)
         pages = [first_pages.own_page(seed) for seed in islice(seeds, _EXAMPLE_PAGES)]
     layout = with_examples(InferredLayout(query), query)
-    cells = dict(zip(map(str, count()), layout.page_cells(pages), strict=False))
+    return template_of_pages(pages, layout.page_cells(pages), layout)
+
+
+def template_of_pages(pages: Sequence[Page], rows: Sequence[dict[str, Cell]], layout: Layout) -> SiteTemplate:
+    """The template that gives these cells, which the layout has read on pages that are each one record's own."""
+    cells = dict(zip(map(str, count()), rows, strict=False))
     wanted = Wanted(layout.detail_columns, layout.lesson.detailed.fields if isinstance(layout, TaughtLayout) else {})
     blank = SiteTemplate(None, ())
     template = _with_detail_fields(blank, cells, wanted, lambda keys: ((key, pages[int(key)]) for key in keys))
     if not template.detail_fields:
         raise NoListError("the pages have no field to learn: if scripts build them, try `Settings(render=True)`")
-    if query.tables:
+    if layout.query.tables:
         rows = [Row({}, page.url, own) for page, own in zip(pages, cells.values(), strict=True)]
-        template = _with_tables(template, query, lambda every: every.take_own_pages(pages, rows))
+        template = _with_tables(template, layout.query, lambda every: every.take_own_pages(pages, rows))
     return _finished(template, layout, "")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from segmenter.errors import UsageError
@@ -61,6 +62,9 @@ class Query:
     tables: bool = False
     post: Body | None = None  # its JSON, once it is checked
     examples: GivenExamples | None = None
+    track: StrPath | None = None
+    key: str | Sequence[str] | None = None  # a tuple, once it is checked
+    refetch: bool = False
     columns: Columns | None = None
     settings: Settings = field(default_factory=Settings)
 
@@ -94,8 +98,24 @@ class Query:
         self._read_values()
         self._read_body()
         self._read_examples()
+        self._read_tracking()
         if self.columns is not None:
             object.__setattr__(self, "columns", _chosen(self.columns))
+
+    def _read_tracking(self) -> None:
+        if self.track is None and (self.key is not None or self.refetch):
+            raise UsageError(f"`{'refetch' if self.refetch else 'key'}` is for a tracked run: add `track`")
+        if self.track is not None and not (isinstance(self.track, str | PathLike) and str(self.track).strip()):
+            raise UsageError(f"`track` takes the path of a SQLite file, not {self.track!r}")
+        if self.track is not None and self.tables:
+            raise UsageError("`track` keeps one table: drop `tables`")
+        if self.refetch and not self.details:
+            raise UsageError("`refetch` reads the detail pages again: add `details=True`")
+        if self.key is not None:
+            names: Any = self.key.split(",") if isinstance(self.key, str) else self.key
+            if not isinstance(names, Sequence) or not names or not all(isinstance(one, str) and one for one in names):
+                raise UsageError(f"`key` takes the names of columns, not {self.key!r}")
+            object.__setattr__(self, "key", tuple(name.strip() for name in names))
 
     def _read_body(self) -> None:
         if self.post is None:

@@ -132,6 +132,7 @@ class Outcome:
     search_columns: list[str] = field(default_factory=list)  # those that hold the values searched for
     number_columns: list[str] = field(default_factory=list)  # those whose values are all numbers of JSON
     chosen_header: list[str] | None = None  # as `columns` asks for it
+    is_tracked: bool = False  # its records are changes, so a table with none is still written
     addresses: PublicAddresses = field(default_factory=PublicAddresses)
     sources: list[str] = field(default_factory=list)
     started: datetime = field(default_factory=lambda: datetime.now(UTC))

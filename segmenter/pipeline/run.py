@@ -10,7 +10,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from segmenter.cues.status.verdict import Kind, Role
-from segmenter.errors import ExampleError, LoginError, ResultWarning, SegmenterError
+from segmenter.errors import DriftError, ExampleError, LoginError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.header import Header, UnknownColumnError
@@ -26,7 +26,7 @@ from segmenter.pipeline.reading.own_pages import rows_of_pages
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome, Record, Search
-from segmenter.pipeline.searches.first_pages import FirstPages, Pending
+from segmenter.pipeline.searches.first_pages import FirstPages, Pending, Tracker
 from segmenter.pipeline.searches.look_ahead import LookAhead
 from segmenter.pipeline.searches.seeds import Seed, Seeds
 from segmenter.pipeline.searches.splitting import Branch
@@ -51,13 +51,22 @@ class _OwnPage(NamedTuple):
 class Run:
     """Gives the records page by page, and fills in the outcome."""
 
-    def __init__(self, seeds: Seeds, query: Query, template: Layout | None, header: Header, outcome: Outcome) -> None:
+    def __init__(
+        self,
+        seeds: Seeds,
+        query: Query,
+        template: Layout | None,
+        header: Header,
+        outcome: Outcome,
+        tracker: Tracker | None,
+    ) -> None:
+        self._tracker = tracker
         self._seeds = seeds
         self._site = seeds.site
         self._query = query
         self._header = header
         self._outcome = outcome
-        self._first_pages = FirstPages(seeds, query, template)
+        self._first_pages = FirstPages(seeds, query, template, tracker)
         self._summary = SearchSummary(outcome, query)
         self._fingerprinter = Fingerprinter(across=bool(query.narrow or query.unique), narrowed=query.narrowed_names)
         self._table = SeenRecords(self._fingerprinter)  # of all seeds
@@ -122,8 +131,11 @@ class Run:
         try:
             yield from self._read(search, branch, own)
         except SegmenterError as error:
-            if isinstance(error, UnknownColumnError | ExampleError) or (
-                isinstance(error, LoginError) and not self._outcome.pages_read
+            is_of_own_pages = isinstance(error, DriftError) and self._query.as_details
+            if (
+                is_of_own_pages
+                or isinstance(error, UnknownColumnError | ExampleError)
+                or (isinstance(error, LoginError) and not self._outcome.pages_read)
             ):
                 raise
             own.fail([error.url or str(entry)])
@@ -153,10 +165,12 @@ class Run:
         located, letters = (located, []) if branch else first_pages.enter_index(located)
         page, verdict = located.page, located.verdict
         is_unread = verdict.is_failure or verdict.kind is Kind.NEEDS_BROWSER
-        if is_unread and (branch or self._query.template is not None):  # a nightly run must not take it for no rows
+        if is_unread and (
+            branch or self._tracker or self._query.template is not None
+        ):  # a nightly run must not take it for no rows
             raise verdict.error(page.request.url)
         if verdict.kind is Kind.RECORDS:
-            yield from self._pages(seed, located, letters, branch, own)
+            yield from self._pages(seed, first_pages.adopted(located), letters, branch, own)
         elif branch is None:
             self._outcome.pages_read, self._outcome.stop_reason = 1, "the page has no list"
             warn.note_page(own, page, located.layout)
@@ -178,7 +192,7 @@ class Run:
         page: ResultPage | None = located.page
         while page is not None:
             try:
-                page = self._accept(Located(layout, page), pagination, branch)
+                page = self._accept(seed, Located(layout, page), pagination, branch)
             except SegmenterError as error:
                 if not own.pages_read:
                     raise
@@ -211,14 +225,20 @@ class Run:
         if any(warning.code == "capped" for warning in own.warnings):
             self._cap = max(self._cap or 0, pagination.row_count.count)
 
-    def _accept(self, located: Located, pagination: Pagination, branch: Branch | None) -> ResultPage:
+    def _accept(self, seed: Seed, located: Located, pagination: Pagination, branch: Branch | None) -> ResultPage:
         """The page with its rows, and with the detail cells of those that the table lacks."""
         page = self._first_pages.learn(located)
         if branch is not None:
             branch.total = pagination.row_count.total or 0
             rows = pagination.fingerprints
             page = replace(page, new=[place for place in page.new if self._admit(rows[place], branch)])
-        return self._first_pages.uninterrupted(located.layout.add_details, page)
+        due = page.new
+        if self._tracker is not None and self._query.details:
+            records = zip(page.new, self._records(seed, page, located.layout), strict=True)
+            due = [place for place, record in records if self._tracker.needs_details(record)]
+        return replace(
+            self._first_pages.uninterrupted(located.layout.add_details, replace(page, new=due)), new=page.new
+        )
 
     def _admit(self, row: Fingerprint, branch: Branch) -> bool:
         is_new = branch.admit(row)
@@ -260,12 +280,22 @@ class Run:
         waiting, self._own_pages = self._own_pages, []
         if not waiting:
             return
-        layout = self._first_pages.layout or self._own_layout or with_examples(InferredLayout(self._query), self._query)
-        self._own_layout = layout
-        rows = rows_of_pages([page for _, page in waiting], layout)
+        pages, layout = [page for _, page in waiting], self._first_pages.layout or self._own_layout
+        is_first = self._own_layout is None
+        if layout is None and self._tracker is not None and self._query.as_details:
+            layout = self._tracker.adopt_pages(pages, self._seeds.names)
+        layout = self._own_layout = layout or with_examples(InferredLayout(self._query), self._query)
+        try:
+            rows = rows_of_pages(pages, layout)
+        except DriftError as error:
+            if is_first:
+                raise
+            self._outcome.fail(page.url for page in pages)
+            self._outcome.warn([ResultWarning("page-failed", f"{len(pages)} page(s) gave no row: {error}")])
+            return
         names = dict.fromkeys([*layout.detail_columns, *(name for row in rows for name in row.detail_cells)])
-        warn.note_own_pages(self._outcome, [page for _, page in waiting], rows, layout)
-        rows = self._tables.take_own_pages([page for _, page in waiting], rows) if self._tables else rows
+        warn.note_own_pages(self._outcome, pages, rows, layout)
+        rows = self._tables.take_own_pages(pages, rows) if self._tables else rows
         self._update_header(layout.columns if layout.model else (), list(names), layout)
         for (seed, page), row in zip(waiting, rows, strict=True):
             self.latest = page, [row]

@@ -42,7 +42,7 @@ def note_page(outcome: Outcome, page: ResultPage, layout: Layout) -> None:
         "%s: %d new records by %s, confidence %.2f", page.region.url, len(page.new), found.method, found.confidence
     )
     describe(outcome, page)
-    outcome.warn(_about_first_page(page) if is_first else _of_method(found))
+    outcome.warn(about_first_page(page) if is_first else _of_method(found))
     failed = _failed_details(page)
     outcome.fail([page.request.url] if page.verdict.is_failure else failed)
     outcome.warn(_about_details(page, list(failed.values())))
@@ -78,19 +78,13 @@ def _of_method(found: Segmentation) -> Iterator[ResultWarning]:
     return (ResultWarning.of(text, code) for text in found.warnings)
 
 
-def _about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
+def about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
     found = page.segmentation
     if page.verdict.kind is Kind.NEEDS_BROWSER and page.query.settings.render:
         yield ResultWarning("needs-render", _NO_SCRIPTS_RAN)
         return
     if not found.spans:
-        code = "no-results" if page.verdict.kind is Kind.NO_RESULTS else "no-list"
-        text = "the page says that there are no results" if code == "no-results" else "no list was found on the page"
-        yield from (
-            [ResultWarning.of(page.verdict.reason, code)]
-            if page.verdict.reason
-            else [*_of_method(found)] or [ResultWarning(code, text)]
-        )
+        yield from _about_no_list(page)
         return
     yield from _of_method(found)
     if columns := missing_columns(page.region, page.spans):
@@ -102,6 +96,15 @@ def _about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
     if not is_web(page.region.base) and any(_leads_nowhere(row.detail_url) for row in page.rows):
         text = "the page's address is unknown, so its links lead nowhere: give it with `Page(html, url)`"
         yield ResultWarning("no-address", text)
+
+
+def _about_no_list(page: ResultPage) -> list[ResultWarning]:
+    reason = page.verdict.reason
+    if page.verdict.kind is Kind.NO_RESULTS:
+        return [ResultWarning.of(reason or "the page says that there are no results", "no-results")]
+    if reason:
+        return [ResultWarning.of(reason, "no-list")]
+    return [*_of_method(page.segmentation)] or [ResultWarning("no-list", "no list was found on the page")]
 
 
 def _low_confidence(found: Segmentation, others: int) -> ResultWarning:

@@ -11,9 +11,9 @@ from statistics import fmean
 from segmenter.evaluation.cases import Case, LabelledList
 from segmenter.evaluation.matching import match_records
 from segmenter.evaluation.scores import f_score
+from segmenter.extracting import extract
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.results import RecordList
-from segmenter.pipeline.streams import extract
 from segmenter.settings import Settings
 from segmenter.solvers.tree.ranking import GOOD, RIGHT
 

@@ -11,14 +11,13 @@ from urllib.parse import quote_plus
 
 import openpyxl
 import pytest
-from installed import ADMIN_AND_TRAC, python_with, running
+from installed import ADMIN_AND_TRAC, DJANGO, python_with, running
 from register import PASSWORD
 from samples import WORDS
 
 pytestmark = pytest.mark.full
 
 CLI = [sys.executable, str(Path(__file__).parents[2] / "cli.py"), "extract"]
-DJANGO = ["django>=5,<7", "django-tables2>=2.7,<4", "django-filter>=24"]
 FIRMS = ["{} & Sons", "O'{}", "Café {}", "{} Bâtiment, S.à r.l.", "{} Works"]
 NAMES = [FIRMS[number % 5].format(WORDS[number % 16].title()) for number in range(30)]
 HITS = dict(
@@ -184,3 +183,9 @@ def test_thirty_names_in_the_url_of_flask_admin_and_a_resume(admin):
 def test_narrowing_flask_admin_splits_nothing_as_it_caps_nothing(admin):
     done = run(*CLI, f"{admin[0]}/admin/book/?search={{word}}", "--narrow", f"word={','.join(WORDS)}", "--pages", "all")
     assert (len(table(done.stdout, "title")), "from 1 search " in done.stderr) == (len(CONTRACTS), True)
+
+
+def test_halving_the_dates_gives_every_row_once(django):
+    dates = "signed_after,signed_before=2017-01-01..2024-12-31"
+    done = run(*logged_in(f"{django[0]}/capped/"), "--narrow", dates, "--strict")
+    assert (done.returncode, sorted(table(done.stdout, "ref"))) == (0, [[row["ref"]] for row in CONTRACTS])

@@ -18,6 +18,8 @@ LEVELS = [
     {"templates"},
     {"solvers", "web", "output"},
     {"pipeline"},
+    {"tracking"},
+    {"extracting"},
     {"evaluation"},
     {"report"},
     {"batch", "training", "pick"},
@@ -62,7 +64,7 @@ def test_imports_point_down():
     wrong = [
         (file, layer, target)
         for file, layer, target in ours
-        if target != layer and LEVEL[layer] > 0 and LEVEL.get(target, LEVEL["pipeline"]) >= LEVEL[layer]
+        if target != layer and LEVEL[layer] > 0 and LEVEL.get(target, LEVEL["extracting"]) >= LEVEL[layer]
     ]
     assert wrong + [entry for entry in ours if LEVEL[entry[1]] == 0 and LEVEL.get(entry[2], 1) > 0] == []
 

@@ -18,6 +18,8 @@ _RELATIVE = re.compile(
     r"|\d+ ?(?:秒|分钟?|分鐘|小[时時]|時間|日|天|분|시간|일) ?[前전]",
     re.IGNORECASE,
 )
+_NEAR_DAY = re.compile(r"(?:today|yesterday|heute|gestern|hier|hoy|ayer|aujourd.hui)(?:,? (?:at )?[\d:. apm]+)?", re.I)
+_LONGEST_TIME = 40  # characters
 _COUNTED = (
     r"views?|viewed|visits|reads|hits|clicks|comments?|repl(?:y|ies)|likes?|(?:up)?votes?|watchers|watching|followers"
     r"|downloads|plays|aufrufe|kommentare?|antworten|vues|commentaires?|visitas|vistas|comentarios?|visualizzazioni"
@@ -25,7 +27,7 @@ _COUNTED = (
 )
 _NUMBER = r"\d[\d.,]* ?[km]?"
 _COUNTER = re.compile(rf"(?<![\w$£€]){_NUMBER} ?(?:{_COUNTED})\b|\b(?:{_COUNTED}): ?{_NUMBER}", re.IGNORECASE)
-_names_a_counter = re.compile(rf"(?:{_COUNTED})\W*", re.IGNORECASE).fullmatch
+names_a_counter = re.compile(rf"(?:{_COUNTED})\W*", re.IGNORECASE).fullmatch
 _is_number = re.compile(_NUMBER, re.IGNORECASE).fullmatch
 _RANK = re.compile(r"(#|No\. ?)?(\d{1,6})([.):]|\b(?![-/,]))(?!\d)\s*")
 
@@ -34,11 +36,19 @@ def without_relative_times(text: str) -> str:
     return _RELATIVE.sub("", text)
 
 
+def is_relative_time(text: str) -> bool:
+    return len(text) < _LONGEST_TIME and bool(_RELATIVE.fullmatch(text) or _NEAR_DAY.fullmatch(text))
+
+
+def lasting(text: str) -> str:
+    """The text without its counters and relative times."""
+    return _COUNTER.sub("", _RELATIVE.sub("", text)) if has_digit(text) else _RELATIVE.sub("", text)
+
+
 def lasting_text(page: Page, span: Span) -> str:
     """A record's text without its counters and relative times."""
     leaves = page.leaves[span.start : span.stop]
-    text = " ".join(leaf.text for leaf in leaves if leaf.text and not _is_bare_counter(page, leaf))
-    return _COUNTER.sub("", _RELATIVE.sub("", text)) if has_digit(text) else _RELATIVE.sub("", text)
+    return lasting(" ".join(leaf.text for leaf in leaves if leaf.text and not _is_bare_counter(page, leaf)))
 
 
 def are_ranked(texts: Sequence[str]) -> bool:
@@ -61,7 +71,7 @@ def _is_bare_counter(page: Page, leaf: Leaf) -> bool:
         if node.stop - node.start > 2:
             break
         names = " ".join(node.attrs.get(name, "") for name in ("class", "title", "aria-label"))
-        if any(map(_names_a_counter, [*words_of(names), _header_of(page, node)])):
+        if any(map(names_a_counter, [*words_of(names), _header_of(page, node)])):
             return True
     return False
 

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from segmenter.cues.paging.letters import index_of
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.obstacles import leads_home
-from segmenter.cues.status.verdict import Answer, Kind, Role, Verdict, judge_alone
+from segmenter.cues.status.verdict import Answer, Expected, Kind, Role, Verdict, judge_alone
 from segmenter.errors import FetchError, LoginError, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.layout import Layout, expecting
 from segmenter.pipeline.reading.locating import Located, Locator
 from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.pipeline.results import Record
 from segmenter.pipeline.searches.seeds import Seed, Seeds
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import follow
-from segmenter.web.site import Checked
+from segmenter.web.site import Checked, Site
 
 _MOST_REFUSED = 10  # searches in a row that got an error page; then the site is left alone
 _REFUSALS = (Kind.SOFT_ERROR, Kind.BLOCKED)
@@ -38,6 +39,21 @@ class Pending:
     needs_session: bool = False
 
 
+class Tracker(Protocol):
+    """A run that has stored rows chooses its own layout, and needs only some detail pages."""
+
+    def locate(self, site: Site, request: Request, page: Page, expected: Expected) -> Located:
+        """Read a first page, while the run has no layout."""
+
+    def adopt(self, site: Site, located: Located, searched: Sequence[str]) -> Located:
+        """The first such page with records, as the run's layout reads it."""
+
+    def adopt_pages(self, pages: Sequence[Page], searched: Sequence[str]) -> Layout:
+        """The layout for a run of pages that are each one record's own, from the first of them."""
+
+    def needs_details(self, record: Record) -> bool: ...
+
+
 class _Fetched(NamedTuple):
     search: Pending
     located: Located
@@ -48,7 +64,8 @@ class _Fetched(NamedTuple):
 
 
 class FirstPages:
-    def __init__(self, seeds: Seeds, query: Query, template: Layout | None) -> None:
+    def __init__(self, seeds: Seeds, query: Query, template: Layout | None, tracker: Tracker | None = None) -> None:
+        self._tracker = tracker
         self._seeds = seeds
         self._site = seeds.site
         self._query = query
@@ -92,8 +109,8 @@ class FirstPages:
             with suppress(SegmenterError):
                 if search.needs_session:
                     self._site.page(self._seeds.request(search.seed)[0])
-        page = self.learn(located)
-        if self._query.details and (self._query.template is None or self._query.examples):
+        page = self.learn(located := self.adopted(located))
+        if self._query.details and not self._tracker and (self._query.template is None or self._query.examples):
             page = self.uninterrupted(located.layout.add_details, page)
         self._taught = search.seed, page
 
@@ -129,6 +146,11 @@ class FirstPages:
             if located.verdict.kind not in (Kind.NO_RESULTS, Kind.NO_LIST):
                 break
         return located, letters
+
+    def adopted(self, located: Located) -> Located:
+        if self._tracker is None or self.layout is not None:
+            return located
+        return self._tracker.adopt(self._site, located, self._seeds.names)
 
     def learn(self, located: Located) -> ResultPage:
         """The accepted page with its rows. The first such page's layout is the run's."""
@@ -169,7 +191,11 @@ class FirstPages:
             if role is Role.ONE_OF_MANY:
                 is_replayed = self._site.is_offline and self._nonsense is None
                 expected = replace(expected, no_hit=self._no_hit if self.has_hits else None, is_replayed=is_replayed)
-            return _Fetched(Pending(seed, request, page), self._locator.locate(request, page, self.layout, expected))
+            if self._tracker is not None and self.layout is None:
+                located = self._tracker.locate(self._site, request, page, expected)
+            else:
+                located = self._locator.locate(request, page, self.layout, expected)
+            return _Fetched(Pending(seed, request, page), located)
 
         return check
 

@@ -31,6 +31,7 @@ class _Sample:
         page = located.page
         self._records = [{leaf.text for leaf in page.region.leaves[start:stop]} for start, stop in page.spans]
         self._texts = {leaf.text for one in (page.document, page.region) for leaf in one.leaves}
+        self.is_by_template = page.segmentation.method == "template"
         self._confidence = page.segmentation.confidence
         self.examples = page.examples_shown
 
@@ -49,6 +50,9 @@ class _Sample:
         if self.located.page.query.examples and not self.examples:
             return 0, False, False, 0, 0.0
         return self.examples, self.size > 0, self._confidence >= CREDIBLE, min(self.size, _AMPLE), self._confidence
+
+    def beats(self, other: _Sample) -> bool:
+        return (self.is_by_template, self.rank) > (other.is_by_template, other.rank)
 
     @property
     def is_beyond_doubt(self) -> bool:
@@ -79,7 +83,7 @@ class LookAhead:
                     for other in filter(None, {best, previous}):
                         other.compare_with(sample)
                         sample.compare_with(other)
-                    is_better = sample.located.page.spans and (best is None or sample.rank > best.rank)
+                    is_better = sample.located.page.spans and (best is None or sample.beats(best))
                     best, previous = sample if is_better else best, sample
                 if self._first_pages.is_refused or self._can_stop_sampling(best):
                     break
@@ -106,7 +110,7 @@ class LookAhead:
         if best is not None and (query := best.located.page.query).examples:
             wanted = 1 if query.details else sum(map(len, query.read_examples.values()))
             return best.examples >= wanted or len(self._waiting) >= _FOR_A_SURE_ONE
-        if best is not None and self._first_pages.layout is not None:  # a site template
+        if best is not None and best.is_by_template and not best.located.page.query.examples:
             return True
         if best is None or best.size < FULL:
             return self._first_pages.has_hits and len(self._waiting) >= _FOR_A_FULL_ONE

@@ -1,4 +1,7 @@
-"""django-tables2 and django-filter behind Django's own login: FOLDER ROWS.json. /capped/ gives 50 rows at most."""
+"""django-tables2 and django-filter behind Django's own login: FOLDER ROWS.json. /capped/ gives 50 rows at most.
+
+While FOLDER/tonight.json exists, its "theme" is used, and the pages that it names "down" or "notice" fail.
+"""
 
 import json
 import sys
@@ -19,6 +22,14 @@ PAGES = {
     "list.html": """{% load django_tables2 %}<h1>Contracts</h1>
 <form>{{ filter.form.as_p }}<button>Filter</button></form>
 {% if is_capped %}<p>Only the first 50 matches are shown.</p>{% endif %}{% render_table table %}""",
+    "cards.html": """<h2>Contracts</h2><section>{% for one in table.page.object_list.data %}<article class="card">
+<p class="by">{{ one.supplier }}</p><h3><a href="/contract/{{ one.pk }}/">{{ one.title }}</a></h3><ul>
+<li class="sum">{{ one.amount }}<li class="when">{{ one.signed }}<li class="no">{{ one.ref }}
+<li class="seen">{{ one.reviewed }}</ul></article>{% endfor %}</section>{% if table.page.has_next %}
+<a rel="next" href="?page={{ table.page.next_page_number }}">Next</a>{% endif %}""",
+    "card.html": """<h2>{{ object.title }}</h2><div class="facts"><p><b>Department:</b> {{ object.department }}</p>
+<p><b>Officer:</b> {{ object.officer }}</p></div>""",
+    "notice.html": "<h1>Sorry</h1><p>The register is down for maintenance.</p>",
     "detail.html": """<h1>{{ object.title }}</h1><dl><dt>Officer</dt><dd>{{ object.officer }}</dd>
 <dt>Department</dt><dd>{{ object.department }}</dd></dl>""",
 }
@@ -61,6 +72,8 @@ def routes():
     from django.contrib.auth.models import User
     from django.core.management import call_command
     from django.db import connection, models
+    from django.http import HttpResponse
+    from django.shortcuts import render
     from django.urls import path
     from django.views.generic import DetailView
     from django_filters.views import FilterView
@@ -86,8 +99,21 @@ def routes():
         supplier = django_filters.CharFilter()
         department = django_filters.AllValuesFilter()
         year = django_filters.AllValuesFilter()
+        signed = django_filters.DateFromToRangeFilter()
 
-    class Contracts(LoginRequiredMixin, django_tables2.SingleTableMixin, FilterView):
+    class Tonight:
+        def dispatch(self, request, **arguments):
+            file = folder / "tonight.json"
+            tonight = json.loads(file.read_text()) if file.exists() else {}
+            if request.get_full_path() == tonight.get("down"):
+                return HttpResponse("down", status=500)
+            if request.get_full_path() == tonight.get("notice"):
+                return render(request, "notice.html")
+            if tonight.get("theme"):
+                self.template_name = {"list.html": "cards.html", "detail.html": "card.html"}[self.template_name]
+            return super().dispatch(request, **arguments)
+
+    class Contracts(LoginRequiredMixin, Tonight, django_tables2.SingleTableMixin, FilterView):
         model, table_class, filterset_class, template_name = Contract, Table, Filter, "list.html"
 
     class Capped(Contracts):
@@ -97,7 +123,7 @@ def routes():
         def get_context_data(self, **more):
             return super().get_context_data(**more, is_capped=self.object_list.count() > 50)
 
-    class Detail(LoginRequiredMixin, DetailView):
+    class Detail(LoginRequiredMixin, Tonight, DetailView):
         model, template_name = Contract, "detail.html"
 
     call_command("migrate", verbosity=0)
