@@ -21,8 +21,17 @@ from segmenter.solvers.clusters import ClusterBatch
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.tables.composing import composed
 from segmenter.solvers.tables.decision import MENUS, data_lists, every_candidate, load_model
-from segmenter.solvers.tables.items import FoundList, Header, ItemRule, headed_lists, items_at, with_heading
+from segmenter.solvers.tables.items import (
+    FoundList,
+    Header,
+    ItemRule,
+    empty_tables,
+    headed_lists,
+    items_at,
+    with_heading,
+)
 from segmenter.templates.fields import Cell
+from segmenter.templates.fields.detail_table import title_of
 from segmenter.templates.fields.read.detail_pages import PROPERTIES
 
 _Repeats = Counter[tuple[str, ...]]  # for each kind of like siblings, the most that one element has
@@ -123,25 +132,34 @@ class InnerLists(_Finder):
         for rule in self._rules:
             found = _with_rule(parents, found, rule)
         found = self._learn_rules(parents, self._learn_folded(parents, found), headed)
-        return [
-            [with_heading(page, one, floor) for one, floor in zip(own, _floors(own, span.start), strict=False)]
-            for (page, span, _), own in zip(parents, found, strict=True)
-        ]
+        return [_with_headings(parent, own) for parent, own in zip(parents, found, strict=True)]
+
+    def empty(self, parents: Sequence[Parent]) -> dict[Page, list[Node]]:
+        """On each of their pages, the tables that would have a parent's items if it had any."""
+        return {page: list(empty_tables(page, self._kinds)) for page in {parent.page for parent in parents}}
 
     def _learn_headers(self, parents: Sequence[Parent], headed: Sequence[list[FoundList]], around: Page | None) -> None:
-        """A header says that its rows are records. They are the parent's unless other pages show the same."""
-        texts: dict[Header | ItemRule, list[str]] = {}
-        for (page, _, _), own in zip(parents, headed, strict=True):
-            for one in (one for one in own if one.kind not in self._kinds):
-                if not regions.of_nodes(page)[one.holder.index] & MENUS:
-                    texts.setdefault(one.kind, []).append(page.text(*one.extent))
-        for kind, (first, *others) in texts.items():
-            is_everywhere = 1 + len(others) == len(parents) >= _TO_COMPARE
-            is_known = first in self._boilerplate or (around is not None and first in around.text())
-            if set(others) <= {first} and (is_everywhere or is_known):
-                self._boilerplate.add(first)
-            else:
+        """A header says that its rows are records."""
+        outside_menus = (
+            one.kind
+            for (page, _, _), own in zip(parents, headed, strict=True)
+            for one in own
+            if one.kind not in self._kinds and not regions.of_nodes(page)[one.holder.index] & MENUS
+        )
+        for kind in list(dict.fromkeys(outside_menus)):
+            if self._are_their_own(parents, _of_kind(headed, kind), around):
                 self._kinds.append(kind)
+
+    def _are_their_own(self, parents: Sequence[Parent], lists: Sequence[list[FoundList]], around: Page | None) -> bool:
+        """Lists are the site's, and no record's, if every parent has the same, or the result page has it too."""
+        pairs = zip(parents, lists, strict=True)
+        texts = [" ".join(page.text(*one.extent) for one in own) for (page, _, _), own in pairs if own]
+        if len(set(texts)) != 1:
+            return bool(texts) and not _is_side_box(parents, lists)
+        is_everywhere = len(texts) == len(parents) >= _TO_COMPARE
+        if is_everywhere or (around is not None and texts[0] in around.text()):
+            self._boilerplate.add(texts[0])
+        return texts[0] not in self._boilerplate
 
     def _learn_folded(self, parents: Sequence[Parent], found: list[list[FoundList]]) -> list[list[FoundList]]:
         """The lists that a run without `tables` makes one cell of. The longest shows best what its items share."""
@@ -151,8 +169,10 @@ class InnerLists(_Finder):
             items = [[page.nodes[index]] for index in indexes]
             is_open = len(items) > 1 and _apart([FoundList((), items)], _extents(found[at]))
             if is_open and (rule := ItemRule.of(page, items)) is not None and rule not in self._kinds:
-                self._kinds.append(rule)
-                found = _with_rule(parents, found, rule)
+                tried = _with_rule(parents, found, rule)
+                if self._are_their_own(parents, _of_kind(tried, rule), None):
+                    self._kinds.append(rule)
+                    found = tried
         return found
 
     def _learn_rules(
@@ -170,7 +190,8 @@ class InnerLists(_Finder):
                 if (rule := ItemRule.of(page, items_at(page, spans))) is None or rule in self._kinds:
                     continue
                 tried = _with_rule(parents, found, rule)
-                if _are_items(parents, [[one for one in own if one.kind == rule] for own in tried]):
+                own = _of_kind(tried, rule)
+                if _are_items(parents, own) and self._are_their_own(parents, own, None):
                     self._kinds.append(rule)
                     found = tried
         return found
@@ -206,6 +227,10 @@ def _by_parent(parents: Sequence[Parent], find: Callable[[Page], Iterable[FoundL
     return found
 
 
+def _of_kind(found: Sequence[list[FoundList]], kind: Header | ItemRule) -> list[list[FoundList]]:
+    return [[one for one in own if one.kind == kind] for own in found]
+
+
 def _with_rule(parents: Sequence[Parent], found: Sequence[list[FoundList]], rule: ItemRule) -> list[list[FoundList]]:
     matched = _by_parent(parents, lambda page: (FoundList(rule, items) for items in rule.lists(page)))
     pairs = zip(found, matched, strict=True)
@@ -227,6 +252,17 @@ def _are_items(parents: Sequence[Parent], lists: Sequence[Sequence[FoundList]]) 
     having = sum(map(bool, sizes))
     captions = sum(count for count in Counter(openers).values() if count > 1 and 2 * count > having)
     return 2 * captions < sum(sizes) and not (parents[0].is_whole and 2 * teasers > sum(sizes))
+
+
+def _is_side_box(parents: Sequence[Parent], lists: Sequence[Sequence[FoundList]]) -> bool:
+    """Whether they stand in the pages' margins and lead to the same few pages, as "most read" does."""
+    links: list[str | None] = []
+    for (page, _, _), own in zip(parents, lists, strict=True):
+        if not all(regions.of_nodes(page)[one.holder.index] & (regions.MARGIN | regions.RELATED) for one in own):
+            return False
+        items = (page.leaves[start:stop] for one in own for start, stop in one.spans)
+        links += [page.link_url(next((leaf.link for leaf in item if leaf.link), None)) for item in items]
+    return any(links) and 2 * len(set(links)) <= len(links)
 
 
 def _is_peer(url: str, page_url: str) -> bool:
@@ -271,5 +307,9 @@ def _extents(lists: Iterable[FoundList]) -> list[Span]:
     return [one.extent for one in _apart(lists, ())]
 
 
-def _floors(lists: Sequence[FoundList], start: int) -> list[int]:
-    return [start, *(one.extent.stop for one in lists)]
+def _with_headings(parent: Parent, lists: Sequence[FoundList]) -> list[FoundList]:
+    """The parent's own title names no list."""
+    floors = [parent.span.start, *(one.extent.stop for one in lists)]
+    headed = (with_heading(parent.page, one, floor) for one, floor in zip(lists, floors, strict=False))
+    title = title_of(parent.cells)
+    return [one._replace(heading="") if one.heading == title else one for one in headed]

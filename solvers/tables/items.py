@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from segmenter.cues.markup import regions
@@ -19,6 +19,7 @@ Item = Sequence[Node]  # siblings
 Header = tuple[str, ...]
 
 _NEAR = 8  # leaves between a heading and its list
+_BESIDE_HEADING = 3  # leaves in a box with it; a box with more is another section
 _LONGEST_HEADING = 80  # characters
 _WORDS = re.compile(r"[^\W\d_]+")
 
@@ -71,6 +72,12 @@ class FoundList(NamedTuple):
         return Span(self.head[0].start if self.head else self.items[0][0].start, self.items[-1][-1].stop)
 
     @property
+    def nodes(self) -> list[Node]:
+        """Its caption, its header and its items."""
+        captions = [child for child in self.holder.children[:1] if child.tag == "caption"]
+        return [*captions, *self.head, *(node for item in self.items for node in item)]
+
+    @property
     def holder(self) -> Node:
         return self.table or self.items[0][0].parent or self.items[0][0]
 
@@ -92,6 +99,16 @@ def headed_lists(page: Page) -> list[FoundList]:
     return found
 
 
+def empty_tables(page: Page, headers: Container[Header | ItemRule]) -> Iterator[Node]:
+    """The tables with a header and no record. Without a `thead`, only a known header tells one from a row of values."""
+    for table in page.find("table"):
+        rows = [row for part in table.children for row in part.children if len(shown_cells(row)) > 1]
+        if len(rows) == 1 and (rows[0].parent or table).tag in ("thead", "tbody") and is_header_row(rows[0]):
+            is_known = tuple(map(page.text_of, rows[0].children)) in headers
+            if (is_known or (rows[0].parent or table).tag == "thead") and table.stop - rows[0].stop <= 1:
+                yield table
+
+
 def with_heading(page: Page, found: FoundList, floor: int) -> FoundList:
     """The list with its caption, its label, or the heading just above it and after the leaf `floor`."""
     holder, start = found.holder, found.extent.start
@@ -103,7 +120,9 @@ def with_heading(page: Page, found: FoundList, floor: int) -> FoundList:
     for leaf in reversed(before):
         if hints[leaf.node.index] & regions.HEADING:
             heading = next(node for node in leaf.node.ancestors() if regions.of_element(node) & regions.HEADING)
-            return found._replace(heading="" if heading.tag == "h1" else page.text_of(heading))
+            box = next(up for up in (heading, *heading.ancestors()) if (up.parent or up).contains(holder))
+            is_its_own = box.stop - box.start <= heading.stop - heading.start + _BESIDE_HEADING
+            return found._replace(heading=page.text_of(heading) if is_its_own and page.find("h1") != [heading] else "")
     for leaf in before[-1:]:
         tags = {node.tag for node, _ in zip(leaf.node.ancestors(), range(2), strict=False)}
         is_set_off = hints[leaf.node.index] & regions.STRONG or tags & {"legend", "summary", "dt", "th", "caption"}

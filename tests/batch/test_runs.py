@@ -2,14 +2,16 @@
 
 import json
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import openpyxl
+import permits
 import psutil
 import pytest
 import samples
@@ -100,6 +102,20 @@ def test_files_equal_those_of_single_runs(batch, tmp_path):
         file = f"{job['name']}.{job['format']}"
         assert run("extract", job["source"], "--saved", job["saved"], "--details", "-o", tmp_path / file) == 0
         assert content(tmp_path / "out" / file) == content(tmp_path / file), file
+
+
+def test_a_job_gives_all_its_tables_and_none_takes_another_jobs_file(batch, server, tmp_path):
+    server.routes |= permits.site([2, 1, 3, 0], in_record=permits.table)[0]
+    job = {"source": f"{server.url}/permits", "tables": True}
+    jobs = [job | {"name": "a"}, job | {"name": "a.items", "tables": False}, job | {"name": "b", "format": "sqlite"}]
+    assert batch(jobs) == 0
+    assert batch([*jobs[:2], jobs[2] | {"types": True}]) == 0  # into the database that is there
+    first = summary(tmp_path / "out")[0]
+    assert (first["tables"], first["other_files"]) == ({"items": 6}, ["a.items_2.csv"])
+    assert len((tmp_path / "out" / "a.items_2.csv").read_text("utf-8").splitlines()) == 7
+    with closing(sqlite3.connect(tmp_path / "out" / "b.sqlite")) as database:
+        joined = "SELECT typeof(amount) FROM records_items JOIN records ON row = parent_row"
+        assert database.execute(joined).fetchall() == [("real",)] * 6
 
 
 def test_a_failure_stops_no_other_job_and_only_it_is_run_again(batch, server, tmp_path, capsys):

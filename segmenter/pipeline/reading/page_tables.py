@@ -8,10 +8,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
+from segmenter.cues.values.kinds import has_digit
 from segmenter.errors import ResultWarning
 from segmenter.output.table import MAIN
-from segmenter.page import Page, Segmentation, Span
+from segmenter.page import Node, Page, Segmentation, Span
 from segmenter.page.page import join_leaves
 from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.other_tables import DEEPEST, TEMPLATE, Columns, Entry, OtherTables, Owner
@@ -136,11 +138,16 @@ class ChildTables:
     ) -> None:
         """Move each parent's lists from its cells to the child tables. `urls` are those of the parents' pages."""
         found = self._lists.find(parents, around) if parents else []
-        for (page, _, cells), lists in zip(parents, found, strict=True):
+        members_of, empty = self._sorted(found), self._lists.empty(parents)
+        headings = {table.heading for table in self._own if table.is_steady}
+        for (page, span, cells), lists in zip(parents, found, strict=True):
             before = set(cells)
-            _take_out(cells, page, lists, self._columns.taught)
+            nodes = [table for table in empty[page] if span.start <= table.start and table.stop <= span.stop]
+            _take_out(cells, page, [*nodes, *(node for one in lists for node in one.nodes)], self._columns.taught)
+            for name in [name for name, cell in cells.items() if _is_heading(cell, page, headings)]:
+                del cells[name]
             self._columns.emptied |= before - cells.keys()
-        for table, members in self._sorted(found).items():
+        for table, members in members_of.items():
             page, spans = composed([(parents[place].page, one) for place, one in members])
             origins = [(urls[place], owners[place].values) for place, one in members for _ in one.items]
             shown = [(span, origin) for span, origin in zip(spans, origins, strict=True) if span]
@@ -161,8 +168,8 @@ class ChildTables:
                 elif table is None:
                     table = next((table for table in alike if not table.is_steady and table not in used), None)
                 if table is None:
-                    peers = [other.heading for lists in found for other in lists if other.kind == one.kind]
-                    title = _title(one, [] if counts[stems] > 1 or used else peers)
+                    peers = [" ".join(it.heading for it in lists if it.kind == one.kind) for lists in found]
+                    title = _title(one, [] if alike else list(filter(None, peers)))
                     self._own.append(table := _PageTable(self._tables, one, title, self._within))
                 table.is_steady = table.is_steady or (counts[stems] > 1 and bool(stems) and table.heading == stems)
                 table.kinds += [one.kind] if one.kind not in table.kinds else []
@@ -208,10 +215,15 @@ def _stored_tables(tables: OtherTables, within: _Within) -> list[_PageTable]:
     return made
 
 
-def _take_out(cells: dict[str, Cell], page: Page, lists: Sequence[FoundList], kept: Collection[str]) -> None:
-    """What else a cell has, such as a table's total, stays."""
-    nodes = [node for one in lists for node in (*one.head, *(node for item in one.items for node in item))]
-    nodes += [child for one in lists for child in one.holder.children[:1] if child.tag == "caption"]
+def _is_heading(cell: Cell, page: Page, headings: Collection[_Stems]) -> bool:
+    """Whether all that the cell has is the heading of a child table. One with a count says more."""
+    if not headings or not cell.leaves or has_digit(cell.value) or _stems(cell.value[:100]) not in headings:
+        return False
+    return bool(regions.of_nodes(page)[page.leaves[cell.leaves[0]].node.index] & regions.HEADING)
+
+
+def _take_out(cells: dict[str, Cell], page: Page, nodes: Sequence[Node], kept: Collection[str]) -> None:
+    """Take what these nodes show out of the cells. What else a cell has, such as a table's total, stays."""
     leaves = {leaf for node in nodes for leaf in range(node.start, node.stop)}
     for name, cell in [pair for pair in cells.items() if nodes and pair[0] not in kept]:
         if not leaves.isdisjoint(cell.leaves):

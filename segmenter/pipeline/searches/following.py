@@ -21,6 +21,7 @@ from segmenter.pipeline.reading.categories import CategoryLayout, LinksLike, lin
 from segmenter.pipeline.reading.layout import Layout, expecting, judged
 from segmenter.pipeline.reading.locating import Locator
 from segmenter.pipeline.reading.result_page import ResultPage
+from segmenter.solvers.choose import stands_aside
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import follow, request_to
 from segmenter.web.site import Checked, Site
@@ -126,11 +127,19 @@ class Categories:
         if level not in self._layouts:
             self._layouts[level] = layout
             self._linked.update(map(canonical, filter(None, map(fetched.link_url, fetched.find("a")))))
-        if first.verdict.kind is not Kind.RECORDS:  # its links are hidden, as in a menu that drops down
-            return children
-        page = layout.learn(first)
+        # A pager is some other list's if the links are hidden, as in a menu that drops down, or stand beside that list.
+        if first.verdict.kind is Kind.RECORDS and not stands_aside(first.region, first.segmentation):
+            children += self._on_later_pages(first, layout, parent, level)
+        return children
+
+    def _on_later_pages(self, first: ResultPage, layout: Layout, parent: Category, level: int) -> list[Category]:
+        page, children, url = layout.learn(first), list[Category](), first.fetched.url
+        names = {name for name, _ in self._links(first, layout)}
         pagination = Pagination(self._site, layout, first, Fingerprinter(), [])
         while (later := pagination.after(page)) is not None:
+            own = {name for name, _ in self._links(later, layout)}
+            if 2 * len(own & names) > len(own):  # they are the facets of the list that the pager belongs to
+                return children
             self._seen.add(later.request.key)
             page = layout.learn(later)
             children += self._new_on(page, layout, parent, level)
@@ -139,7 +148,7 @@ class Categories:
             children.append(Category(parent.names, self.failed(lost)))
         for warning in pagination.warnings():
             if warning.code in ("more-pages", "unworked-control", "unsure-end"):
-                self._warn(warning.code, f"the categories at {fetched.url}: {warning}")
+                self._warn(warning.code, f"the categories at {url}: {warning}")
         return children
 
     def _has_own_links(self, page: ResultPage, layout: Layout) -> bool:

@@ -11,6 +11,8 @@ from permits import NOTICES, blocks, bullets, card, framed, notices, payments_of
 
 from segmenter import Page, extract, learn, stream
 from segmenter.errors import InputError, UsageError
+from segmenter.page import Segmentation, Span
+from segmenter.solvers.tables.kinds import apart
 
 COUNTS = [1, 3, 0, 4, 2, 0, 1, 5, 2, 3, 1]  # the last page has one parent, with one item
 SHOWN = [table, blocks, bullets]
@@ -75,6 +77,13 @@ def test_headings_tell_tables_apart_unless_they_name_the_parent(serve):
     assert [record.fields["parent_row"] for record in tables["refunds"]] == ["4", "8"]
 
 
+def test_a_header_with_no_rows_leaves_nothing_in_its_parent(serve):
+    bare = "<table><thead><tr><th>Date</th><th>Payee</th><th>Amount</th></tr></thead></table>"
+    routes, wanted = site(COUNTS, on_page=lambda item, rows: f"<h2>Payments</h2>{table(rows) if rows else bare}")
+    result = run(serve, routes, details=True)
+    assert (cells(result.tables["payments"]), list(result[0].detail_fields)) == (wanted, ["officer", "works"])
+
+
 def test_a_total_stays_with_the_parent_and_links_lead_where_they_did(serve):
     def paid(item, rows):
         linked = [(f'<a href="{item.number}/receipt/{date}">{date}</a>', *rest) for date, *rest in rows]
@@ -125,6 +134,31 @@ def test_without_tables_lists_stay_apart_and_a_note_names_the_others():
     assert (len(result), result.columns, list(result.tables)) == (9, ["permit", "town", "fee"], ["records"])
     assert "1 other list(s)" in result.notes[0]
     assert not extract(board(PERMITS)).notes
+
+
+def test_a_later_page_takes_only_the_list_that_the_first_one_had(serve):
+    def page(listed, paid, more=""):
+        permits = table([(item.link, item.town, item.price) for item in listed], ("Permit", "Town", "Fee"))
+        return framed("Board", f"<h2>Permits</h2>{permits}{more}<h2>Payments</h2>{table(paid)}")
+
+    listed = items(11)
+    first = page(listed[:9], PAID[:2], '<a href="/permits?page=2">Next</a>')
+    url = serve({"/permits": first, "/permits?page=2": page(listed[9:], payments_of(listed[1], 5))}).url
+    assert [record.fields["permit"] for record in extract(f"{url}/permits", pages="all")] == [it.title for it in listed]
+
+
+def test_lists_with_other_fields_are_parted_and_groups_of_one_list_are_not():
+    def rows(form, listed):
+        return "".join(f"<li>{form.format(item=item)}</li>" for item in listed)
+
+    linked, dated = (
+        "{item.link} <span class='town'>{item.town}</span>",
+        "<time>{item.price}</time> <em>{item.blurb}</em>",
+    )
+    for second, sizes in ((dated, [4, 3]), (linked, [7])):
+        page = board(f"<h2>A</h2><ul>{rows(linked, items(4))}</ul><h2>B</h2><ul>{rows(second, items(3, 1))}</ul>")
+        spans = tuple(Span(node.start, node.stop) for node in page.elements.select("main li"))
+        assert [len(one.spans) for one in apart(page, Segmentation(spans, "tree"))] == sizes
 
 
 @pytest.mark.parametrize(
