@@ -20,6 +20,7 @@ _REPEATED = 0.8  # of a guessed column's values
 _SPARSE = 0.6  # of the detail pages' values; a list with fewer has the example by chance
 _USUAL = 0.8  # of the records
 _JUDGED = 40  # records
+_SHORT = 2  # letters and digits
 _FEW = 4  # records; what so few taught is learned again with the next page's
 _QUOTED, _QUOTED_EXAMPLE = 60, 200  # characters
 
@@ -179,7 +180,10 @@ class Lesson:
         own = [listed.cells[number] for number in numbers]
         is_same = list(map(letters, _values(own))) == list(map(letters, _values(detailed.cells)))
         is_sparse = sum(map(bool, own)) < _SPARSE * sum(map(bool, detailed.cells))
-        return detailed.is_plain and not is_same and (is_sparse or (detailed.is_likely and not listed.is_likely))
+        # A short value, such as a digit, is as likely to be on a detail page by chance.
+        is_guesswork = bool(listed.field.cut) and len(self._examples[name][0].key) > _SHORT
+        is_by_chance = is_sparse or is_guesswork or (detailed.is_likely and not listed.is_likely)
+        return detailed.is_plain and not is_same and is_by_chance
 
     def _finish(
         self, details: Sample, detailed: Mapping[str, Finding], numbers: Sequence[int], where: str, advice: str = ""

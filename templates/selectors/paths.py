@@ -62,7 +62,7 @@ class Paths:
     def to(self, node: Node) -> list[Path]:
         chain = self.chain(node)
         if not chain:
-            return [Path(".", "tags", Cost.STYLE)] if node is self._match.nodes[0] else []
+            return [Path(xpath, "tags", Cost.STYLE) for xpath in self._outside(node)]
         found = [*self._named(chain), *self._from_the_top(chain), *self._captioned(chain)]
         if (mark := self._mark_of_twins(node)) is not None:
             found.append(Path(f"{self._anywhere}{self._step(node).named}[not({mark})]", "name", Cost.HEADING))
@@ -87,6 +87,16 @@ class Paths:
         if node.depth == self._match.nodes[0].depth:
             return self._match.nodes
         return node.parent.children if node.parent else [node]
+
+    def _outside(self, node: Node) -> list[str]:
+        """The path to the record itself, to a link around it, or to the panel that unfolds after it."""
+        record = self._match.nodes[0]
+        if node is record:
+            return ["."]
+        if node.tag == "a" and node.contains(record) and not self._run:
+            return ["ancestor::a[1]"]
+        is_panel = node.index == record.end and node.parent is record.parent and node.start == node.stop
+        return [f"following-sibling::*[1]/self::{self._step(node).named}"] if is_panel and not self._run else []
 
     def _mark_of_twins(self, node: Node) -> str | None:
         """The class that sets apart the siblings which otherwise have the node's classes."""

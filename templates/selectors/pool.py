@@ -30,6 +30,7 @@ _CUTS_OF_WHOLE = 10  # for a value that has nodes of its own
 _THOROUGH = 3  # times as many
 _TURN = 12  # what a proposal's cost grows by for each cheaper one of its kind
 _FURTHEST_PICK = 8
+_DASHES = ("-", "–", "—", "~", ">")
 _BRACKETS = ("()", "[]")
 
 
@@ -195,6 +196,10 @@ def _tidyings(blank: Field, values: Values, value: str, example: Example) -> lis
         return [{}]
     if value[0] + value[-1] in _BRACKETS and example.spelling[0] != value[0] and value[0] not in value[1:]:
         return [{"prefix": value[0], "suffix": value[-1]}]
+    mark, _, rest = value.partition(" ")
+    is_separator = mark in _DASHES and all(one.startswith(f"{mark} ") for one in values if one)  # and so no sign
+    if is_separator and not example.spelling.startswith(mark) and example.fits(rest):
+        return [{"prefix": mark}]
     if all(trim(one) == one for one in values if one):
         return [{}]
     if example.is_known:

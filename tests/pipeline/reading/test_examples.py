@@ -319,3 +319,12 @@ def test_a_block_with_none_of_the_taught_values_is_left_out_with_a_warning_unles
 def test_a_taught_json_number_stays_a_number():
     page = segmenter.Page(json.dumps([{"name": WORDS[n], "mass": n + 1.125} for n in range(5)]), f"{ORIGIN}/api")
     assert segmenter.extract(page, examples={"kg": "2.125"}).to_pandas(types=True)["kg"][0] == 1.125
+
+
+def test_a_link_around_the_record_is_its_detail_link():
+    cards = "".join(
+        f'<a href="/p/{n}"><div class="card"><b>{title(n)}</b> <i>{fee(4 * n)}</i></div></a>' for n in range(6)
+    )
+    template = segmenter.learn(sites.page(framed(cards)), examples={"detail_url": "/p/2"})
+    result = segmenter.extract(sites.page(framed(cards)), template=template)
+    assert [record.detail_url for record in result] == [f"{ORIGIN}/p/{number}" for number in range(6)]

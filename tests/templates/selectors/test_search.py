@@ -32,6 +32,7 @@ def column(records, examples, model=None):
         ("Posted by {town} on {n} May", "{n} May"),
         ("{word}<br>{town}<br>{n}", "{town}"),
         ("<b>Size:</b> {n} m² <b>Town:</b> {town}", "{town}"),
+        ("<i>{word}</i> - {n}KB", "{n}KB"),
         ("Rated {n}.5 out of 99", "{n}.5"),
         ("{word}について、{n}件の結果", "{n}"),
     ],
