@@ -17,11 +17,6 @@ from segmenter.commands import extract, options
 from segmenter.commands.console import Status, say
 from segmenter.errors import UsageError
 
-_NOT_TAKEN = {
-    "tables": "pick shows one table: choose its list on the page",
-    "track": "pick stores nothing between runs: add --track to the command that it copies",
-}
-
 
 @click.command(params=extract.parameters(without=()))
 @click.option("--no-open", is_flag=True, help="Only print the page's address; start no browser.")
@@ -40,9 +35,8 @@ def command(context: click.Context, /, no_open: bool, **flags: Any) -> Status:
     from segmenter.pick.choices import ARGUMENTS
     from segmenter.pick.session import Session
 
-    for name, reason in _NOT_TAKEN.items():
-        if flags.get(name):
-            raise UsageError(reason)
+    if flags["track"]:
+        raise UsageError("pick stores nothing between runs: add --track to the command that it copies")
     case = _open_case(flags)
     words = list(_words(context.command, flags, ARGUMENTS))
     path: Path = flags["output"] if flags["output"] and str(flags["output"]) != "-" else Path("table.csv")

@@ -40,8 +40,6 @@ class Draft:
         """`arguments` are those of `extract`."""
         if arguments.get("as_details"):
             raise UsageError("a labelled case has list pages, and `as_details` reads none: give the list's address")
-        if untaken := [name for name in ("tables", "track") if arguments.get(name)]:
-            raise UsageError(f"a labelled case has every record of one list: leave out `{untaken[0]}`")
         self._arguments = arguments
         self._recorder = recorder
         self._lists: dict[str, list[dict[str, Any]]] = {}
