@@ -162,7 +162,8 @@ class Lesson:
         names, seen = [], []
         for name in self._examples:
             found = self._findings.get(name)
-            is_sure = found and found.is_plain and found.is_likely and not found.missed and found.cells not in seen
+            is_twice = found and self._examples[name][0].is_start and found.cells in seen  # as a summary and its text
+            is_sure = found and found.is_plain and found.is_likely and not found.missed and not is_twice
             if found is None or not is_sure or name.startswith("detail_"):
                 names.append(name)
             else:

@@ -89,13 +89,21 @@ def find_fields(sample: Sample, examples: Examples, model: ExampleModel) -> dict
         score, best = ranked[0]
         rivals = (rival for odds, rival in ranked[1:] if odds > score - _RIVAL)
         other = next(filter(None, (_disagreement(best, rival, part.numbers) for rival in rivals)), None)
-        field, place, own = replace(best.best.field, name=name), best.occurrence, examples[name]
+        field, place, own = _named(best, name), best.occurrence, examples[name]
         is_plain, is_likely = (
             place.is_whole and not field.above and not field.cut,
             best.likely(own[0], part.likely) >= _LIKELY,
         )
         findings[name] = Finding(field, sample.cells(field), searches[name].missed(best), is_plain, is_likely, other)
     return findings
+
+
+def _named(candidate: Candidate, name: str) -> Field:
+    """Two fields may agree all over one page. Of those that give the values, one that the page calls so is meant."""
+    key = letters(name)
+    called = [one for one in candidate.proposals if len(key) > 2 and key in letters(" ".join(one.words))]
+    best = min(called, key=lambda one: one.cost, default=candidate.best)
+    return replace((best if best.cost <= candidate.best.cost + Cost.NAME else candidate.best).field, name=name)
 
 
 def without_overlaps(rankings: Mapping[str, Ranking]) -> dict[str, Ranking]:
