@@ -86,6 +86,10 @@ class Tab:
         went = self.ask("begin", action)
         if action.control is not None and not went:
             raise WrongPageError(f"the pager of {visit.response.url} changed before it could be pressed")
+        if not went and self._is_unstirred(before):  # a page that cannot scroll answers a scroll at once, if at all
+            self.let_draw()
+            if self._is_unstirred(before):
+                return self.result()
         for _ in range(_MOST_SCROLLS):
             self._settle_step(before, is_scroll=action.control is None)
             if action.control is not None or visit.failure or self.ask("hasMoved") or not self.ask("scroll", False):
@@ -95,11 +99,13 @@ class Tab:
         return self.result()
 
     def _settle_step(self, before: float, *, is_scroll: bool) -> None:
-        def is_over() -> bool:
-            is_unstirred = self.visit.requests == self.visit.earlier_requests and self.ask("state")["changes"] == before
-            return (is_scroll and is_unstirred) or bool(self.ask("hasMoved"))
+        self.settle(is_over=lambda: (is_scroll and self._is_unstirred(before)) or bool(self.ask("hasMoved")))
 
-        self.settle(is_over=is_over)
+    def _is_unstirred(self, before: float) -> bool:
+        """Whether the step has brought no request, no timer and no change."""
+        state = self.ask("state")
+        is_idle = state["timer"] is None and not state["workers"]
+        return is_idle and state["changes"] == before and self.visit.requests == self.visit.earlier_requests
 
     def settle(
         self, *, is_over: Callable[[], bool] = lambda: False, may_await_input: bool = False, is_search: bool = False
@@ -182,19 +188,18 @@ class Tab:
         from playwright.sync_api import Error
         from playwright.sync_api import TimeoutError as Timeout
 
-        call = f"window.__segmenter.{function}({json.dumps(argument)})"
-        call = f"(text => text.length > {most} ? null : text)({call})" if most else call
+        call = f"window.__segmenter?.ask({json.dumps(function)}, {json.dumps(argument)}, {most})"
         while True:
             requests = self.visit.requests
             try:
-                handle = self.page.wait_for_function(f"() => window.__segmenter && [{call}]")
+                handle = self.page.wait_for_function(f"() => {call}")
             except Timeout:
                 if requests == self.visit.requests:
                     cause = f"the scripts of {self.visit.response.url} did not end in {self.settings.timeout:g} s"
                     raise FetchError(f"{cause}: raise `Settings.timeout`, or try without the browser") from None
                 continue
             with suppress(Error):  # the page has moved on since it answered
-                answer = handle.json_value()[0]
+                answer = json.loads(handle.json_value())
                 handle.dispose()
                 return answer
             if function == "begin":

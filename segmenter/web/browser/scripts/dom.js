@@ -5,6 +5,7 @@ for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTranspor
 // A page may declare a global with any of these names.
 const { Array, Date, Element, Event, Map, Math, MouseEvent, Number, Object, PointerEvent, Reflect, Set, Text } = window;
 const { WeakMap, WeakSet, RegExp, queueMicrotask } = window;
+const { stringify } = JSON;
 const getComputedStyle = window.getComputedStyle.bind(window);
 
 // A form's field hides the form's property of the same name, and a named picture or form hides the document's.

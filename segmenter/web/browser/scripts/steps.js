@@ -81,5 +81,13 @@ function scroll(isFirst) {
 }
 
 const hasMoved = () => before === null || listState() !== before;
-const api = { state, looks, hasFields, sweep, snapshot, find, begin, scroll, hasMoved };
-Object.defineProperty(window, "__segmenter", { value: { ...api, nameField, beginField, optionLabels, optionAt, scrollOptions } });
+const questions = { state, looks, hasFields, sweep, snapshot, begin, scroll, hasMoved, nameField, optionLabels, scrollOptions };
+
+// An answer as JSON, since a text reaches tab.py in one exchange. An old library may have given arrays a `toJSON`.
+function ask(question, argument, most) {
+  const answer = questions[question](argument) ?? null;
+  if (Array.isArray(answer)) return `[${answer.map((member) => stringify(member))}]`;
+  return stringify(most && answer.length > most ? null : answer);
+}
+
+Object.defineProperty(window, "__segmenter", { value: { ask, find, beginField, optionAt } });
