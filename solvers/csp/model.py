@@ -117,6 +117,10 @@ class CspModel:
         self.model.add_bool_or([*clause, broken])
         self.cost(broken, amount)
 
+    def at_most_one(self, literals: list[Literal]) -> None:
+        if len(literals) > 1:
+            self.model.add_at_most_one(literals)
+
     def uniqueness(self) -> None:
         """An extract belongs to one record, or to none."""
         for block in self.blocks:
@@ -200,23 +204,23 @@ class CspModel:
                 if literal is False or slot.markup.inside[number] < -_RULED_OUT:
                     continue
                 own = odds[int(number > anchors[link]), number]
-                columns = np.flatnonzero(own > ABSENT)
+                columns = np.flatnonzero(own >= 0)  # the other columns would only make the model larger
                 if usual.max() >= _ONCE * is_known.sum() > 0:  # the links keep to one column, and the rest to its sides
                     columns = columns[np.sign(columns - usual.argmax()) == np.sign(number - anchors[link])]
                 cells = [_Cell(number, link, column, self.model.new_bool_var("")) for column in columns.tolist()]
-                self.model.add_at_most_one([_no(literal), *(cell.chosen for cell in cells)])
+                self.at_most_one([_no(literal), *(cell.chosen for cell in cells)])
                 self.cost(literal, -ABSENT)
                 for cell in cells:
                     self.cost(cell.chosen, ABSENT - own[cell.column] - shares[cell.column])
                 values[link, number] = cells
         self.cells = [cell for cells in values.values() for cell in cells]
         for _, claims in groupby(sorted(self.cells, key=_place), key=_place):
-            self.model.add_at_most_one([cell.chosen for cell in claims])
+            self.at_most_one([cell.chosen for cell in claims])
         for (link, number), cells in values.items():
             for cell in cells:
                 rivals = [one for one in cells if one.column >= cell.column]
                 rivals += [one for one in values.get((link, number + 1), ()) if one.column <= cell.column]
-                self.model.add_at_most_one([one.chosen for one in rivals])
+                self.at_most_one([one.chosen for one in rivals])
 
     def own_link(self) -> None:
         """A record holds its own link, and no other's."""
