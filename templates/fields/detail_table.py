@@ -20,7 +20,7 @@ from segmenter.templates.fields.read.pieces import RecordPieces
 from segmenter.templates.fields.table import Row, TableBuilder
 
 _MOSTLY = 0.8
-_UNSAID = re.compile(r"[-–−](?! ?\d)|[.,](?!\d)|[\s:;|·•()'\"’“”]")  # what two copies of a value may differ in
+_UNSAID = re.compile(r"[-–−](?!\W{0,3}\d)|[.,](?!\d)|[\s:;|·•'\"’“”]")  # what two copies of a value may differ in
 
 
 class DetailPage(NamedTuple):

@@ -129,7 +129,7 @@ _HASH = re.compile(r"(?<=[A-Za-z])(?:-sc-.*|__(?=.{0,4}[A-Z\d_-])[\w-]{5}$)|(?<=
 _UTILITY = re.compile(
     r"(?:col|row|flex|grid|btn|js|ng|css|sc|mod|tw|float|whitespace|leading|border|list-group|table)\b"
 )
-_PRONOUNCEABLE = re.compile(r"(?=.{4,16}$)(?:[^aeiouy]{0,3}[aeiouy]{1,3})+[^aeiouy]{0,4}")
+_PRONOUNCEABLE = re.compile(r"(?=.{4,16}$)[^aeiouy]{0,3}[aeiouy]{1,3}(?:[^aeiouy]{1,4}[aeiouy]{1,3})*[^aeiouy]{0,4}")
 _LOOKS = frozenset(
     "active actual base black blue body bold bottom button card center class clear dark default desktop element entry "
     "first full gray green grey hidden horizontal inline large last left light main medium middle mobile module muted "

@@ -198,7 +198,8 @@ def tells_records_apart(control: Column) -> bool:
     """
     if control.distinct == 1:
         is_disabled = any("disabled" in node.attrs for node in control.elements[0])
-        is_status = is_disabled or (stock_value(control.texts[0]) == "status" and not any(control.urls))
+        field = stock_value(control.texts[0])
+        is_status = is_disabled or field == "badge" or (field == "status" and not any(control.urls))
         return control.type == WORDS and is_status and not control.caption
     said = set()
     for value in control.values:

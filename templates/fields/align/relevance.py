@@ -33,6 +33,7 @@ _RELEVANT, _CAPTIONED = -4.0, 1.5  # log odds; labels name only a few of the col
 _ENOUGH_PAGES = 4  # to take a text that all of them have for the site's
 _NOTICE_CHARACTERS = 150
 _SOME = 0.75
+_MENU_LINKS = 4
 
 
 def relevant(columns: Sequence[Column], pages: int, model: Boosted) -> list[Column]:
@@ -72,17 +73,33 @@ def candidates(columns: Sequence[Column], pages: int) -> list[Column]:
         return not (column.key or column.marked or is_status or (_is_notice(column, pages) and not _is_box(column)))
 
     def is_for_clicking(column: Column) -> bool:
-        if captions_navigation(column.caption) and any(column.urls):
+        if (captions_navigation(column.caption) and any(column.urls)) or _is_menu(column):
             return True
         return is_control(column, pages) and not tells_records_apart(column)
 
     return [one for one in columns if one.name or not (is_boilerplate(one) or is_for_clicking(one))]
 
 
+def _is_menu(column: Column) -> bool:
+    """Whether it is a row of links, with no field's caption, of which every page has most."""
+    if len(column.values) < _ENOUGH_PAGES or meaning_of(slug(column.caption)) or column.marked or not all(column.urls):
+        return False
+    if any(one.text[-1] in COLONS for one in (*column.values[0].label, *column.values[0].before)):
+        return False
+    rows = [
+        [part for piece in value.pieces for part in piece.parts or [piece] if part.type == WORDS]
+        for value in column.sample
+    ]
+    if not all(len(row) >= _MENU_LINKS and all(part.leaf and part.leaf.link for part in row) for row in rows):
+        return False
+    shared = set.intersection(*({part.text for part in row} for row in rows))
+    return len(shared) >= _SOME * max(map(len, rows))
+
+
 def _is_box(column: Column) -> bool:
     """Whether it is a heading, or links under a heading, and no fact."""
     value = column.values[0]
-    links = {piece.leaf.link for piece in value.pieces if piece.leaf} - {None}
+    links = {part.leaf.link for piece in value.pieces for part in piece.parts or [piece] if part.leaf} - {None}
     if not value.label:
         return bool(column.styles & places.HEADING) or len(links) > 1
     if value.label[-1].place.styles & places.TERM or any(

@@ -8,7 +8,7 @@ from itertools import pairwise, permutations
 
 from segmenter.cues.values.kinds import has_digit, number_in
 from segmenter.page import Gap
-from segmenter.templates.fields.columns import Column, by_record
+from segmenter.templates.fields.columns import Column, by_record, without
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import WORDS
 from segmenter.templates.fields.split.values import Value
@@ -66,28 +66,31 @@ def _are_struck(column: Column) -> bool:
 
 def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> list[Column]:
     """Give each column's struck values a column of their own, and their places to the values that follow them."""
-    for column in list(columns):
-        struck = [value for value in column.values if value.is_struck]
-        if not struck or column.replaced_by or column not in columns:
+    having = [one for one in columns if not one.replaced_by and any(value.is_struck for value in one.values)]
+    if not having:
+        return columns
+    following = {one: other for values in records for one, other in pairwise(values) if _replaces(other, one)}
+    order = {values[0].record: at for at, values in enumerate(records) if values}
+    for column in having:
+        if column not in columns:
             continue
-        following = {one: other for values in records for one, other in pairwise(values) if _replaces(other, one)}
-        new = [following[value] for value in struck if value in following]
-        struck = [value for value in struck if value in following or has_digit(value.text[:_FIGURE_CHARACTERS])]
-        moved = {*struck, *new}
-        home = column if len(struck) < len(column.values) else _home_of(columns, column, new)
-        if not struck or home is None:
+        home: Column | None = column
+        if all(value.is_struck for value in column.values):
+            home = _home_of(columns, column, [following[value] for value in column.values if value in following])
+        if home is None:
             continue
-        rest = {one: [value for value in one.values if value not in moved] for one in columns}
-        order = {values[0].record: at for at, values in enumerate(records) if values}
+        candidates = {value.record: value for value in (*home.values, *column.values) if value.is_struck}
+        struck = [one for one in candidates.values() if one in following or has_digit(one.text[:_FIGURE_CHARACTERS])]
+        staying = {value.record: value for value in home.values if value not in struck}
+        current = {value.record: following[value] for value in struck if value in following} | staying
+        if not struck or not current:
+            continue
         former = Column(struck)
-        former.replaced_by = Column(sorted(rest[home] + new, key=lambda value: order[value.record]))
-        renewed = []
-        for one, values in rest.items():
-            if one is home:
-                renewed += [former.replaced_by, former]
-            elif values:
-                renewed.append(one if len(values) == len(one.values) else Column(values))
-        columns = renewed
+        former.replaced_by = Column(sorted(current.values(), key=lambda value: order[value.record]))
+        at = columns.index(home)
+        moved = {*struck, *current.values()}
+        before, after = (without(moved, part, ()) for part in (columns[:at], columns[at + 1 :]))
+        columns = [*before, former.replaced_by, former, *after]
     return columns
 
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
 
-from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.controls.urls import host_of, url_shape
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.regions import BOILERPLATE_ROLES, announces_aside, names_boilerplate
 from segmenter.cues.values.kinds import CURRENCY, has_digit, has_word
-from segmenter.page import TEXT, Node, Page, Span
+from segmenter.page import Gap, LeafKind, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import without_anchor
 from segmenter.templates.fields.read.grids import Grid, read_table
@@ -29,7 +29,10 @@ PROPERTIES = re.compile(  # the header of a table of captions and values
     re.IGNORECASE,
 )
 _MARGINS = frozenset({"header", "footer", "site-header", "site-footer", "page-footer"})
+_SET_APART = frozenset({"nav", "dialog", "button", "header", "footer"})
+_JUMP = re.compile(r"#[\w:.-]+").fullmatch
 _HEADING_CHARACTERS = 100
+_FEW_TEXTS = 6
 _TEASER_LEAVES = 12
 _MIN_TITLE_CHARACTERS = 12  # a shorter title may well be an ordinary word elsewhere
 
@@ -137,7 +140,7 @@ def _outside(page: Page, boilerplate: Boilerplate, title: str) -> tuple[Node | N
     sizes = [0, *accumulate([0 if leaf.node in skipped else len(leaf.text) for leaf in page.leaves])]
     heading = _heading(page, skipped, title)
     others = [leaf.node for leaf in texts if leaf.text in boilerplate.titles and leaf.text != title]
-    for node in (*_navigation(page), *_teasers(page, others)):
+    for node in (*_navigation(page), *_teasers(page, others, set(skipped)), *_asides(page)):
         small = sizes[node.stop] - sizes[node.start] <= _MAX_BOX_SHARE * sizes[-1] or node.tag == "nav"
         if not (heading and node.contains(heading)) and (small or (heading and _is_mostly_links(page, node))):
             skipped.add(node)
@@ -162,43 +165,41 @@ def _is_mostly_links(page: Page, node: Node) -> bool:
 
 
 def _navigation(page: Page) -> Iterator[Node]:
+    end = len(page.leaves)
     for node in page.nodes:
-        if node.tag == TEXT or node.depth < 2:
+        attrs, tag, parent = node.attrs, node.tag, node.parent
+        if (not attrs and tag not in _SET_APART) or parent is None or node.depth < 2:
             continue
-        attrs, parent = node.attrs, node.parent
-        if node.tag in ("nav", "dialog") or attrs.get("role") in BOILERPLATE_ROLES:
+        if tag in ("nav", "dialog") or attrs.get("role") in BOILERPLATE_ROLES:
             yield node
-        elif node.tag == "button" or _jumps(node):
+        elif tag == "button" or (tag == "a" and _JUMP(attrs.get("href", ""))):
             # A tab or a jump within the page, unless it heads a section.
-            if parent and parent.tag not in HEADINGS and (node.tag == "button" or len(parent.children) == 1):
-                yield from () if "aria-expanded" in attrs else (node,)
-        elif node.tag in _MARGINS or attrs.get("id") in _MARGINS or _is_footer(page, node):
+            is_alone = tag == "button" or len(parent.children) == 1
+            if is_alone and parent.tag not in HEADINGS and "aria-expanded" not in attrs:
+                yield node
+        elif (
+            tag in _MARGINS or attrs.get("id") in _MARGINS or (node.stop == end and "footer" in attrs.get("class", ""))
+        ):
             if not any(above.tag in ("article", "main", "section") for above in node.ancestors()):
                 yield node
-        elif attrs and (names_boilerplate(attrs.get("class", "")) or names_boilerplate(attrs.get("id", ""))):
+        elif names_boilerplate(attrs.get("class", "")) or ("id" in attrs and names_boilerplate(attrs["id"])):
             below = {part.tag for part in page.nodes[node.index : node.end]}
-            is_caption = node.stop == node.start + 1 and page.leaves[node.start].text.endswith(tuple(COLONS))
-            if not is_caption and ("table" not in below or "a" in below):  # related rows are the record's own
+            if ("table" not in below or "a" in below) and not _holds_facts(page, node):  # related rows are its own
                 yield node
 
 
-def _is_footer(page: Page, node: Node) -> bool:
-    """A card may have a footer too, but the page goes on after that."""
-    return node.stop == len(page.leaves) > node.start and "footer" in node.attrs.get("class", "")
+def _holds_facts(page: Page, node: Node) -> bool:
+    """Whether what a class calls a menu is one caption, or has captions in a third of its texts."""
+    texts = [leaf.text for leaf in page.leaves[node.start : node.stop] if leaf.text]
+    return 3 * sum(text[-1] in COLONS for text in texts) > len(texts) and (len(texts) == 1 or len(texts) > _FEW_TEXTS)
 
 
-def _jumps(node: Node) -> bool:
-    """Whether it is a link to a place in its own page."""
-    href = node.attrs.get("href", "") if node.tag == "a" else ""
-    return re.fullmatch(r"#[\w:.-]+", href) is not None
-
-
-def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:
+def _teasers(page: Page, titles: Sequence[Node], skipped: set[Node]) -> Iterator[Node]:
     """The boxes around these titles of other records, and around links to other pages of this page's kind."""
     own, shape = without_anchor(page.url), url_shape(page.url)
     links = [
         (node, url)
-        for node in dict.fromkeys(leaf.link for leaf in page.leaves if leaf.link)
+        for node in dict.fromkeys(leaf.link for leaf in page.leaves if leaf.link and leaf.node not in skipped)
         if (url := without_anchor(page.link_url(node) or own)) != own and url_shape(url) == shape
     ]
     for node in (*titles, *(node for node, _ in links)):
@@ -212,6 +213,38 @@ def _teasers(page: Page, titles: Sequence[Node]) -> Iterator[Node]:
             ]
             if len({(box.tag, *box.classes[:1]) for box in boxes}) == 1 and shared.tag not in ("p", "td", "dd"):
                 yield from (box for box in boxes if _is_teaser(page, box))
+
+
+def _asides(page: Page) -> Iterator[Node]:
+    """The sections under headings such as "Customers also bought", if they show other pages' pictures or titles."""
+    shape = url_shape(page.url)
+    for leaf in page.leaves:
+        if not (
+            leaf.gap == Gap.BLOCK
+            and not leaf.link
+            and 6 < len(leaf.text) < _HEADING_CHARACTERS
+            and announces_aside(leaf.text)
+        ):
+            continue
+        heading = leaf.node
+        while heading.parent is not None and heading.parent.stop <= leaf.index + 1:
+            heading = heading.parent
+        section = _section_under(heading)
+        leaves = page.leaves[section[0].start : section[-1].stop] if section else []
+        links = ((one, page.link_url(one.link) or "") for one in leaves if one.link)
+        others = {url for one, url in links if one.kind == LeafKind.IMAGE or url_shape(url) == shape}
+        if len({url for url in others if host_of(url) == host_of(page.url)} - {page.url}) > 1:
+            yield from (heading, *section)
+
+
+def _section_under(heading: Node) -> list[Node]:
+    if heading.parent is None:
+        return []
+    siblings = heading.parent.children
+    after = [node for node in siblings[siblings.index(heading) + 1 :] if node.start < node.stop]
+    if heading.tag in HEADINGS:
+        return list(takewhile(lambda node: node.tag != heading.tag, after))
+    return after if heading.start == heading.parent.start else after[:1]
 
 
 def _is_teaser(page: Page, box: Node) -> bool:

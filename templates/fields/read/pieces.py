@@ -279,6 +279,8 @@ def _are_set_apart(one: Piece, other: Piece) -> bool:
             and bool(one.place.parent.own & (LINK | CLASSED))
             and not one.place.styles & HIGHLIGHT
         )
+    if one.text[-1].islower() and other.text[0].isupper() and len(one.text) > 3 < len(other.text):
+        return bool(other.place.parent.own & CLASSED) and not (one.place.styles | other.place.styles) & HIGHLIGHT
     return other.text[0].isdigit() and kind_of(one.text) == "month"
 
 

@@ -17,13 +17,13 @@ from segmenter.page import Gap
 from segmenter.templates.fields.cells import without_marks
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import IMAGE, LIST, MARK, WORDS, Piece, RecordPieces, text_of
-from segmenter.templates.fields.split.decisions import CAPTION, JOIN
+from segmenter.templates.fields.split.decisions import CAPTION, JOIN, SPLIT
 from segmenter.templates.fields.split.icons import FEW_PICTURES
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import PieceRow
 
 _MAX_VALUES = 1000  # of one record; the rest is one value
-_HEADING_CHARACTERS = 60
+_CAPTION_CHARACTERS = 80
 _OPENS = re.compile(r"""[(（\[{"'“‘«#@+<~.…-]+""").fullmatch
 _CLOSES = re.compile(r"""[)）\]}"'”’»>.。!?…+*/]+[.,;:]?|[.,]-""").fullmatch
 
@@ -48,9 +48,9 @@ class Value(Struct, eq=False, gc=False):
 
     @property
     def is_struck(self) -> bool:
-        return all(piece.place.styles & places.STRUCK for piece in self.pieces if piece.type == WORDS) and bool(
-            self.pieces[0].place.styles & places.STRUCK
-        )
+        if not self.core.place.styles & places.STRUCK:
+            return False
+        return all(piece.place.styles & places.STRUCK for piece in self.pieces if piece.type == WORDS)
 
 
 def _value(record: RecordPieces, pieces: list[Piece], depth: int) -> Value:
@@ -80,12 +80,28 @@ def find_values(
     for at, depth in zip(found.right.tolist(), found.depth.tolist(), strict=True):
         depths[at] = depth
     row, fixed = found.row, found.row.is_fixed.tolist()
+    _shorten_captions(row.pieces, before, fixed)
     varied = _varied_pictures(icons)
     texts = (list(_values(record, row, number, before, depths, fixed)) for number, record in enumerate(records))
     return [
         _in_each_headed_column(_with_icons(values, record, own, varied))
         for values, record, own in zip(texts, records, icons, strict=True)
     ]
+
+
+def _shorten_captions(pieces: Sequence[Piece], before: list[int], fixed: Sequence[bool]) -> None:
+    """A caption goes into a name, so it is a few words of one line. Whatever else was joined to it is a value."""
+    for stop in [at for at, decision in enumerate(before) if decision == CAPTION]:
+        start, size = stop - 1, len(pieces[stop - 1].text)
+        if size > _CAPTION_CHARACTERS:
+            before[stop] = JOIN if pieces[stop].gap <= Gap.SPACE and pieces[stop].cell is pieces[start].cell else SPLIT
+            continue
+        while before[start] == JOIN:
+            size += len(pieces[start - 1].text)
+            if fixed[start - 1] and pieces[start].gap <= Gap.SPACE and size < _CAPTION_CHARACTERS:
+                start -= 1
+            else:
+                before[start] = SPLIT
 
 
 def _varied_pictures(icons: Sequence[Sequence[Piece]]) -> set[int]:
@@ -99,51 +115,79 @@ def _varied_pictures(icons: Sequence[Sequence[Piece]]) -> set[int]:
 def _values(
     record: RecordPieces, row: PieceRow, number: int, before: list[int], depths: Sequence[int], fixed: Sequence[bool]
 ) -> Iterator[Value]:
+    """A record's values. A caption that gets no value is left out only if other records have it too."""
     pieces, end = row.pieces, row.starts[number + 1]
     starts = [at for at in range(row.starts[number], end) if before[at] != JOIN][:_MAX_VALUES]
-    caption: list[Piece] = []
-    section, heading, level = "", "", 0
-    reach = 0  # the node at which the heading's element ends
+    context = _Context()
     last: Value | None = None
     for start, stop in zip(starts, [*starts[1:], end], strict=False):
         first, is_single = pieces[start], stop == start + 1
-        is_template = is_single and fixed[start]
-        heading = heading if first.node.index < reach else ""
+        is_template, following = is_single and fixed[start], pieces[stop] if stop < end else None
         if is_template and _repeats_header(first):
             continue
         if last and is_single and last.pieces[0].node.tag == "input" and _labels_checkbox(last, first):
             last.caption, last.label = first.text, [first]
-        elif is_template and last and not caption and _counts(last, first, depths[start - 1 : stop + 1]):
+        elif is_template and last and not context.caption and _counts(last, first, depths[start - 1 : stop + 1]):
             _add_counted(last, first)
-        elif is_single and _has_no_value(first, pieces[stop] if stop < end else None, is_fixed=fixed[start]):
-            caption = []
-        elif before[stop] == CAPTION and (not caption or _is_marked(first) or depths[stop] > depths[start] + 1):
-            if caption and row.is_usual[start - 1]:
-                heading, reach = _words_of(caption), _reach(caption[-1])
-            elif caption:  # one record's own heading
-                yield _value(record, caption, depths[start])
+        elif is_single and row.is_usual[start] and _has_no_value(first, following, is_fixed=fixed[start]):
+            yield from context.unused(record)
+        elif before[stop] == CAPTION and (not context.caption or _is_marked(first) or depths[stop] > depths[start] + 1):
+            yield from context.unused(record)
             caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
-            section, level = _words_of(caption), depths[stop]
-            if first.place.styles & places.HEADING:
-                heading, reach = section, _reach(first)
-        elif is_single and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=fixed[start]):
-            caption = []
+            context.open(caption, depths[stop], is_usual=bool(row.is_usual[start:stop].all()))
+        elif (
+            is_single
+            and row.is_usual[start]
+            and first.text[-1] in COLONS
+            and _is_empty_caption(first, is_fixed=fixed[start])
+        ):
+            yield from context.unused(record)
         else:
             last = _marked_value(record, row, start, stop, end, max(depths[start], depths[stop]))
-            section = section if depths[start] >= level else ""
-            if (
-                is_single
-                and first.place.styles & (places.HEADING | places.H1) == places.HEADING
-                and len(first.text) < _HEADING_CHARACTERS
-            ):
-                heading, reach = first.text, _reach(first)
-            last.fixed, last.section, last.heading = is_template, section, heading
-            if caption:
-                last.caption, last.label, last.opens_line = _words_of(caption), caption, True
-            # What replaces a struck value has its caption.
-            is_replaced = caption and last.is_struck and stop < end and pieces[stop].gap <= Gap.SPACE
-            caption = caption if is_replaced and before[stop + 1] != CAPTION else []
+            last.fixed = is_template
+            is_replaced = following is not None and following.gap <= Gap.SPACE and before[stop + 1] != CAPTION
+            context.give_to(last, depths[start], keep=is_replaced and last.is_struck)
             yield last
+    yield from context.unused(record)
+
+
+class _Context:
+    """The caption that waits for its value, and the section and the heading that the next value stands under."""
+
+    def __init__(self) -> None:
+        self.caption: list[Piece] = []
+        self._is_usual = False
+        self._section, self._level = "", 0
+        self._heading, self._reach = "", 0  # and the node at which its element ends
+
+    def open(self, caption: list[Piece], depth: int, *, is_usual: bool) -> None:
+        self.caption, self._is_usual = caption, is_usual
+        self._section, self._level = _words_of(caption), depth
+        if caption[-1].place.styles & places.HEADING:
+            self._heading, self._reach = self._section, _reach(caption[-1])
+
+    def unused(self, record: RecordPieces) -> list[Value]:
+        """A caption with no value heads those that follow. One that no other record has is a value itself."""
+        caption, self.caption = self.caption, []
+        if caption and self._is_usual:
+            self._heading, self._reach = _words_of(caption), _reach(caption[-1])
+        return [_value(record, caption, self._level)] if caption and not self._is_usual else []
+
+    def give_to(self, value: Value, depth: int, *, keep: bool) -> None:
+        """With `keep`, the next value gets the caption too, as it replaces this one."""
+        first = value.core
+        if depth < self._level:
+            self._section = ""
+        if (
+            first.place.styles & (places.HEADING | places.H1) == places.HEADING
+            and len(value.text) < _CAPTION_CHARACTERS
+        ):
+            self._heading, self._reach = value.text, _reach(value.pieces[-1])
+        value.section, value.heading = self._section, self._heading if first.node.index < self._reach else ""
+        if self.caption:
+            value.caption, value.label, value.opens_line = _words_of(self.caption), self.caption, True
+        if not keep:
+            self.caption = []
 
 
 def _reach(heading: Piece) -> int:
@@ -279,7 +323,7 @@ def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece
         return values
     runs: list[list[Piece]] = []
     for icon in icons:
-        if runs and runs[-1][-1].place.tags == icon.place.tags and _are_neighbours(runs[-1][-1], icon, varied):
+        if runs and runs[-1][-1].place.tags == icon.place.tags and _are_neighbours(runs[-1][-1], icon, varied, record):
             if all(icon.text != other.text for other in runs[-1][-9:]):
                 runs[-1].append(icon)
         else:
@@ -288,8 +332,9 @@ def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece
     return sorted([*values, *added], key=lambda value: value.pieces[0].node.index)
 
 
-def _are_neighbours(one: Piece, other: Piece, varied: set[int]) -> bool:
-    is_control = one.place.styles & (places.LINK | places.BUTTON) and one.place.path not in varied
+def _are_neighbours(one: Piece, other: Piece, varied: set[int], record: RecordPieces) -> bool:
+    """In a list, each linked icon may get a column for its link. A detail page has too many for that."""
+    is_control = one.place.styles & (places.LINK | places.BUTTON) and one.place.path not in varied and not record.title
     return one.cell is other.cell and other.node.start == one.node.stop and not is_control
 
 

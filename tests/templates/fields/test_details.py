@@ -227,3 +227,83 @@ def test_a_fact_whose_links_look_like_other_records_is_no_teaser():
         )
     )
     assert found == {"topic": ["Kind 0", "Kind 1", "Kind 2"], "area": ["Zone 0", "Zone 1", "Zone 2"]}
+
+
+def test_a_caption_that_several_sections_have_stays_under_its_own():
+    def page(n):
+        roles = ["Owner", "Agent", "Clerk"] if n % 2 else ["Owner", "Clerk"]
+        return "".join(
+            f"<section><h3>{role}</h3><dl><dt>Name<dd>{role[0]}. Holt {n}<dt>Code<dd>{role[0]}{n}</dl></section>"
+            for role in roles
+        )
+
+    found = fields(*map(page, range(4)))
+    assert found["clerk_name"] == [f"C. Holt {n}" for n in range(4)]
+    assert found["agent_code"] == ["", "A1", "", "A3"]
+
+
+def test_an_empty_field_does_not_take_the_next_caption():
+    page = "<table><tr><th>Heir<td><th>Watchers<td><tr><th>Wood<td>{}</table>"
+    assert fields(*map(page.format, WOODS)) == {"wood": WOODS}
+
+
+def test_a_table_of_properties_and_values_gives_fields():
+    page = "<table><thead><tr><th>Property<th>Value<tbody><tr><td>wood<td>{0}<tr><td>code<td>K{0}</table>"
+    assert fields(*map(page.format, WOODS)) == {"wood": WOODS, "code": [f"K{wood}" for wood in WOODS]}
+
+
+def test_a_list_of_reviews_is_one_cell_whatever_its_length():
+    def reviews(n):
+        return [(f"{k + 1} May 203{n}", f"Piece {n}.{k} {STORY}") for k in range(n + 1)]
+
+    review = "<div class=opinion><time>{}</time><p>{}</p></div>"
+    found = fields(
+        *("<h2>Opinions</h2><div>" + "".join(review.format(*one) for one in reviews(n)) + "</div>" for n in range(4))
+    )
+    assert found == {"opinions": ["; ".join(map(" ".join, reviews(n))) for n in range(4)]}
+
+
+def test_offers_of_other_records_are_left_out_whatever_their_addresses():
+    offer = '<div><a href="/{0}/buy/{1}"><img src="/{0}.jpg"></a><p>{0} {1}</p><p>${1}.00</p></div>'
+    bodies = (f"<p>Wood: {wood}</p><div>{''.join(offer.format(wood, k) for k in range(3))}</div>" for wood in WOODS)
+    assert fields(*bodies) == {"wood": WOODS}
+
+
+def test_a_list_that_always_has_the_same_facts_gives_a_column_for_each():
+    page = "<h2>Motor</h2><ul><li>{0} valves<li>{0} speed gearbox<li>{0}0 miles a gallon</ul>"
+    assert list(fields(*map(page.format, range(3, 7))).values())[2] == [f"{n}0 miles a gallon" for n in range(3, 7)]
+
+
+def test_a_text_with_its_own_subheadings_and_figures_is_one_value():
+    def parts(n):
+        return [(f"Step {WOODS[n]} {k}", f"Figure {n}{k}", f"Piece {n}.{k} {STORY}") for k in range(n)]
+
+    part = "<h3>{}</h3><div class=figure>{}</div><p>{}</p>"
+    found = fields(
+        *(f"<div><p>It {n} {STORY}</p>{''.join(part.format(*one) for one in parts(n))}</div>" for n in range(4))
+    )
+    assert found == {"description": [" ".join([f"It {n} {STORY}", *map(" ".join, parts(n))]) for n in range(4)]}
+
+
+def test_a_link_with_the_same_words_on_every_page_gives_its_address():
+    page = '<p>Mail: <a href="mailto:{0}@x.org">Write to us</a></p><div><a href="https://{0}.example.net/">Homepage</a></div>'
+    assert fields(*map(page.format, WOODS)) == {
+        "mail": [f"mailto:{wood}@x.org" for wood in WOODS],
+        "homepage_url": [f"https://{wood}.example.net/" for wood in WOODS],
+    }
+
+
+def test_linked_data_name_the_value_that_the_page_shows():
+    def body(n):
+        data = json.dumps({"@type": "Product", "offers": {"price": f"{n}9.5"}, "material": WOODS[n]})
+        return f'<div>${n}.00</div><p>{WOODS[n]}</p><h4>${n}9.50</h4><script type="application/ld+json">{data}</script>'
+
+    found = fields(*map(body, (0, 1, 2, 3)))
+    assert (found["price"], found["material"]) == ([f"${n}9.50" for n in range(4)], WOODS)
+
+
+def test_the_classifier_tells_a_lone_pages_margin_from_its_facts():
+    found = fields(
+        "<p>Wood: cedar</p><aside class=sidebar><div class=widget><a href=/club>Join our club</a></div></aside>"
+    )
+    assert found == {"wood": ["cedar"]}

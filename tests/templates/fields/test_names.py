@@ -1,7 +1,10 @@
 """Captions leave the values and name the columns; failing them the markup does, and then the values."""
 
+import numpy as np
 import pytest
 from tabulating import NAMES, Shelf, by_column, columns, items, rows_of, table
+
+from segmenter.templates.fields.features import by_name
 
 
 @pytest.mark.parametrize(
@@ -178,3 +181,47 @@ def test_the_titles_of_tables_name_no_column_though_a_blank_header_is_before_the
 def test_of_two_columns_that_the_markup_calls_alike_the_first_gets_the_name():
     body = '<div class="location">Oxby {0}</div><p class="location">Ely{0}, MN</p>'
     assert columns(*map(body.format, (1, 2, 3)))["location"] == ["Oxby 1", "Oxby 2", "Oxby 3"]
+
+
+@pytest.mark.parametrize(
+    ("values", "name"),
+    [(("Berlin", "London", "Paris"), "location"), (("Holt GmbH", "Reeve Ltd", "Marsh Inc"), "company")],
+)
+def test_well_known_words_name_their_column(values, name):
+    assert columns(*(f"<div>{value}</div>" for value in values)) == {name: list(values)}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("author", ("3 May 2031", "9 June 2031")), ("date", ("https://a.example.org/", "https://b.example.org/"))],
+)
+def test_a_class_gives_no_name_that_the_values_rule_out(name, values):
+    found = columns(*(f'<p class="{name}">{value}</p>' for value in values))
+    assert list(found.values()) == [list(values)]
+    assert name not in found
+
+
+def test_a_second_column_of_a_kind_is_named_for_its_class_or_its_header():
+    found = columns(*(f'<p class="price">${n}9</p><div class="card-monthly">${n}</div>' for n in (1, 2, 3)))
+    assert list(found) == ["price", "monthly_price"]
+    rows = "".join(
+        f"<tr class=r><td><a href=/{n}>{NAMES[n]}</a><div class=x>{n + 1} May 2031</div><td>{n + 5} May 2031"
+        for n in range(3)
+    )
+    assert list(table(f"<table><tr><th>Job title<th>Date{rows}</table>", "tr.r")) == [
+        "job_title",
+        "job_title_date",
+        "date",
+    ]
+
+
+def test_the_words_that_were_searched_for_are_no_caption():
+    html = '<input name=q value="Holt">' + items(
+        *(f"<p><b>Holt:</b> papers of {town}</p>" for town in ("Oxby", "Ely", "Rye"))
+    )
+    assert [f"Holt: papers of {town}" for town in ("Oxby", "Ely", "Rye")] in table(html).values()
+
+
+def test_a_stored_model_with_fewer_features_gets_those_alone():
+    rows = np.array([[1, 2, 3]])
+    assert by_name(rows, ("a", "b", "c"), ("c", "a")).tolist() == [[3, 1]]

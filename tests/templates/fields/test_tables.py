@@ -1,8 +1,13 @@
 """Tables as grids, group headings, and one set of columns over result pages."""
 
-from tabulating import NAMES, SITE, by_column, items, rows_of, table
+import pytest
+from tabulating import NAMES, SITE, by_column, items, rows_of, spans_of, table
 
+from segmenter import extract
+from segmenter.page import Page, Segmentation
+from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Tabulator
+from segmenter.settings import Settings
 
 
 def grid(head, *rows):
@@ -180,3 +185,84 @@ def test_a_last_page_with_one_record_in_nested_tables_keeps_the_columns():
     names = list(table(page.format(first), "tr.r", siblings=2, tabulator=tabulator))
     last = table(page.format(record.format(NAMES[3], "Slate", "Deal")), "tr.r", siblings=2, tabulator=tabulator)
     assert last == dict(zip(names, [[NAMES[3]], ["Slate"], ["Made by hand in Deal."]], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("around", "row", "cell"),
+    [
+        ("<table>{}</table>", "<tr class=r>{}</tr>", "<td>{}</td>"),
+        ("<div role=grid>{}</div>", "<div role=row class=r><p>{}</p></div>", "<span role=gridcell>{}</span><i></i>"),
+        ("<div>{}</div>", "<div class=r>{}</div>", "<div>{}</div>"),
+    ],
+)
+def test_with_no_header_a_value_stays_in_its_place(around, row, cell):
+    rows = [(name, f"{n}.50", "") if n % 3 else (name, "", f"{n}.20") for n, name in enumerate(NAMES)]
+    found = table(around.format("".join(row.format("".join(map(cell.format, one))) for one in rows)), ".r")
+    assert sorted(found.values()) == sorted(map(list, zip(*rows, strict=True)))
+
+
+def test_a_grids_headers_name_its_cells_by_their_index():
+    def row(role, *cells):
+        shown = (f"<div role={role} aria-colindex={at + 1}>{text}</div>" for at, text in enumerate(cells) if text)
+        return f"<div role=row class={role}><div role=presentation></div>{''.join(shown)}</div>"
+
+    rows = row("columnheader", "Boat", "Out", "Back") + row("cell", "Wren", "", "14:10") + row("cell", "Teal", "08:30")
+    assert table(f"<div role=table>{rows}</div>", ".cell") == {
+        "boat": ["Wren", "Teal"],
+        "back": ["14:10", ""],
+        "out": ["", "08:30"],
+    }
+
+
+def test_a_table_that_goes_on_without_its_header_keeps_the_columns():
+    first = "<table><tr><th>Boat<th>Crew<tr class=r><td>Wren<td>2<tr class=r><td>Coot<td>3</table>"
+    rest = "<table><tr class=r><td>Teal<td>5<tr class=r><td>Gull<td>1</table>"
+    tabulator = Tabulator()
+    found = table(first + rest, "tr.r", tabulator=tabulator)
+    assert found == {"boat": ["Wren", "Coot", "Teal", "Gull"], "crew": ["2", "3", "5", "1"]}
+    assert table(rest, "tr.r", tabulator=tabulator) == {"boat": ["Teal", "Gull"], "crew": ["5", "1"]}
+
+
+def test_a_second_header_in_a_table_names_the_rows_under_it():
+    rows = "<tr><th>Boat<th>Crew<th>Berth<tr class=r><td>Wren<td>2<td>4"
+    rows += "<tr><th>Boat<th>Berth<th>Crew<tr class=r><td>Teal<td>9<td>5"
+    assert table(f"<table>{rows}</table>", "tr.r") == {
+        "boat": ["Wren", "Teal"],
+        "crew": ["2", "5"],
+        "berth": ["4", "9"],
+    }
+
+
+def test_a_table_in_a_cell_is_one_value():
+    inner = "<table><tr><td>Oar<td>2{}</table>"
+    found = grid(
+        "<tr><th>Boat<th>Gear",
+        f"<td>Wren<td>{inner.format('<tr><td>Sail<td>1')}",
+        "<td>Teal<td>None",
+        f"<td>Coot<td>{inner.format('')}",
+    )
+    assert found == {"boat": ["Wren", "Teal", "Coot"], "gear": ["Oar | 2; Sail | 1", "None", "Oar | 2"]}
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_a_group_goes_on_over_a_page_break_and_not_into_another_search(goes_on):
+    head = "<h2>{} <span class=count>2</span> <a href=#>Fold</a></h2>"
+    first = f"{head.format('Monday')}<p>Wren<p>Teal</p>{head.format('Friday')}<p>Coot"
+    tabulator = Tabulator()
+    assert table(first, "p", tabulator=tabulator)["group"] == ["Monday", "Monday", "Friday"]
+    page = Page(f"<p>Gull</p>{head.format('Sunday')}<p>Tern")
+    found = Segmentation(spans_of(page, "p"), "tree", detail_urls=(None, None))
+    rows = tabulator.list_rows(page, found, DetailPages(None, Settings()), with_details=False, goes_on=goes_on)
+    assert by_column([row.cells for row in rows])["group"] == ["Friday" if goes_on else "", "Sunday"]
+
+
+def test_an_index_gives_whole_file_names_and_no_row_for_its_header():
+    header = "  ".join(
+        f'<a href="?C={key};O=A">{name}</a>' for key, name in zip("NMS", ("Name", "Changed", "Size"), strict=True)
+    )
+    names = [f"{name} of the northern quay.pdf" for name in NAMES]
+    lines = "".join(
+        f'<a href="{name}">{name[:20]}..&gt;</a>   2031-04-0{n + 1} 10:00   {n}2K\n' for n, name in enumerate(names)
+    )
+    result = extract(Page(f"<h1>Index of /a</h1><pre>{header}<hr>{lines}<hr></pre>", f"{SITE}/a/"))
+    assert [record.fields["title_full"] for record in result] == names
