@@ -45,7 +45,7 @@ class DetailTable(TableBuilder):
         every = [*self._examples, *records]
         columns, pictures = self._columns(every)
         links = {column: cells for column in columns if (cells := outward_links(column))}
-        columns = relevance.relevant([one for one in columns if one not in links], len(every), self._model.relevance)
+        columns = relevance.relevant([one for one in columns if one not in links], len(every))
         columns = [column for column in tidying.without_copies(columns) if not _repeats_list(column)]
         linked = _linked_cells(records)
         shown = _name_by_linked_data(columns, linked)

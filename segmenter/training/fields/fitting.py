@@ -17,7 +17,7 @@ from segmenter.training.fit import as_boosted, fit_network
 _DIGITS = 3
 _MIN_SITES = 4  # that must share a word of the pages before the model may hold it
 _PENALTY, _VOTE_PENALTY = 2.5, 0.2
-_DRAWN, _NETWORKS, _DECAY = 60_000, 2, 0.3
+_DRAWN, _NETWORKS, _DECAY = 60_000, 3, 0.3
 _NEGLIGIBLE = 0.03
 
 
@@ -51,7 +51,7 @@ def has_both_answers(examples: Sequence[Examples]) -> bool:
 def fit_trees(examples: Sequence[Examples], features: Sequence[str], trees: int, depth: int) -> Boosted:
     rows, answers, weights = _stacked(examples)
     fitted = GradientBoostingClassifier(
-        n_estimators=trees, max_depth=depth, learning_rate=min(0.1, 24 / trees), min_samples_leaf=15, subsample=0.6,
+        n_estimators=trees, max_depth=depth, learning_rate=18 / trees, min_samples_leaf=15, subsample=0.5,
         max_features=min(24, len(features) // 3), init="zero", random_state=0,
     ).fit(rows, answers, sample_weight=weights)  # fmt: skip
     model = as_boosted(fitted, features)

@@ -41,7 +41,7 @@ Fitted = TypeVar("Fitted")
 
 _UNLABELLED = 0.25  # the weight of a column that no label names: it may be worth having all the same
 _DOUBTFUL = 0.3
-_CAPTION_TREES, _JOIN_TREES, _RELEVANCE_TREES = (200, 4), (300, 4), (80, 3)  # how many, and how deep
+_CAPTION_TREES, _JOIN_TREES = (300, 4), (500, 4)  # how many, and how deep
 _UNITS = 12
 _PLACE_RECURS = recurrence.FEATURES.index("place_recurs")
 
@@ -74,12 +74,6 @@ def fit(tables: Sequence[LabelledTable], folds: Folds, progress: Progress | None
     same_field = in_folds("same_field", examples, lambda own: fit_same_field(own, alignment.FEATURES, _UNITS))
 
     columns = [_columns(table, alignment.align(own, same_field[-1])) for table, own in zip(tables, values, strict=True)]
-    examples = [
-        _relevance_examples(table, own)
-        for table, own in zip(tables, columns, strict=True)
-        if table.is_detail and not table.is_variant
-    ]
-    relevant = in_folds("relevance", examples, lambda own: fit_trees(own, relevance.FEATURES, *_RELEVANCE_TREES))
     named = [
         one
         for table, own in zip(tables, columns, strict=True)
@@ -88,7 +82,7 @@ def fit(tables: Sequence[LabelledTable], folds: Folds, progress: Progress | None
     ]
     sets = counted("names", folds.training_sets(named, lambda one: one.site), progress)
     names = [fit_names(own, [*VOCABULARY, UNWANTED]) if own else load_model().names for own in sets]
-    return [FieldModel(*parts) for parts in zip(captions, joins, same_field, relevant, names, strict=True)]
+    return [FieldModel(*parts) for parts in zip(captions, joins, same_field, names, strict=True)]
 
 
 def _labels_of(table: LabelledTable) -> dict[Piece, str]:
@@ -210,7 +204,7 @@ def _columns(table: LabelledTable, aligned: Sequence[list[Value]]) -> dict[Colum
     """The columns that extraction would judge, each with its label."""
     columns, labels, count = list(map(Column, aligned)), _labels_of(table), len(table.records)
     columns = (
-        relevance.candidates(columns, count)
+        relevance.relevant(columns, count)
         if table.is_detail
         else [one for one in columns if not is_control(one, count)]
     )
@@ -218,12 +212,6 @@ def _columns(table: LabelledTable, aligned: Sequence[list[Value]]) -> dict[Colum
         column: Counter(_label_of(value, labels) for value in column.values).most_common(1)[0][0]
         for column in without_copies(columns)
     }
-
-
-def _relevance_examples(table: LabelledTable, columns: dict[Column, str | None]) -> Examples:
-    labelled = np.array([label is not None for label in columns.values()], bool)
-    rows = relevance.features(list(columns), len(table.records))
-    return Examples(table.site, rows, table.weight * labelled, table.weight * ~labelled)
 
 
 def _name_examples(table: LabelledTable, columns: dict[Column, str | None]) -> Iterator[NameExample]:

@@ -300,10 +300,3 @@ def test_linked_data_name_the_value_that_the_page_shows():
 
     found = fields(*map(body, (0, 1, 2, 3)))
     assert (found["price"], found["material"]) == ([f"${n}9.50" for n in range(4)], WOODS)
-
-
-def test_the_classifier_tells_a_lone_pages_margin_from_its_facts():
-    found = fields(
-        "<p>Wood: cedar</p><aside class=sidebar><div class=widget><a href=/club>Join our club</a></div></aside>"
-    )
-    assert found == {"wood": ["cedar"]}

@@ -199,3 +199,9 @@ def test_a_constant_value_is_not_taken_for_a_caption_or_a_unit(markup, constant)
 def test_a_value_that_most_records_share_is_not_a_caption():
     kinds = ["Regular meeting"] * 9 + ["Budget hearing"]
     assert kinds in table("".join(f"<li><b>{kind}</b> {n + 1} May 2031" for n, kind in enumerate(kinds))).values()
+
+
+def test_two_columns_that_never_meet_in_a_record_are_one():
+    shown = ["<p class=plain>{} May</p>", "<p class=plain><strong class=fresh>{} hours ago</strong></p>"]
+    bodies = [f"<div class=price>${n}</div>" + shown[n % 2].format(n + 1) for n in range(6)]
+    assert len(columns(*bodies)) == 2
