@@ -38,12 +38,12 @@ def _events(lists: Sequence[tuple[Page, FoundList]]) -> Iterator[Event]:
     number, opened = 0, None
     for page, found in lists:
         holder, is_table = found.holder, found.items[0][0].tag == "tr"
-        if opened != (found.kind, is_table):  # the lists with one header stand under it together
+        if opened != (found.kind, is_table, bool(found.head)):  # the lists with one header stand under it together
             yield from [_CLOSE] if opened else []
             role = {"role": holder.attrs["role"]} if "role" in holder.attrs else NO_ATTRS
             yield "", "table" if is_table else "div" if holder.tag in _GROUPS else holder.tag, role
             yield from _within("thead" if is_table else "", (_copy(page, row) for row in found.head))
-            opened = found.kind, is_table
+            opened = found.kind, is_table, bool(found.head)
         copies = (_copy(page, node, at) for at, item in enumerate(found.items, number) for node in item)
         yield from _within("tbody" if is_table else "", copies)  # a cell that spans rows ends with its parent
         number += len(found.items)

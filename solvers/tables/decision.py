@@ -32,7 +32,7 @@ _DECLARED = 0.9
 MENUS = regions.NAVIGATION | regions.FILTER | regions.PAGER
 _OWN_TEXTS = 2  # that a parent has beside its items; a group of records has only its heading
 _SIBLING_SETS = 60  # the heaviest are candidates
-_PAR = 0.3  # of two readings of a list, the wider wins unless its probability is nearer to this in proportion
+_PAR = 0.45  # of the least probability. A reading of a list is worth its text times what it has above that
 
 
 class TableModel(Stored, frozen=True):
@@ -74,7 +74,9 @@ def rows_of(batch: ClusterBatch, features: Sequence[str]) -> Array:
     return matrix(measure(batch, {group_of(name) for name in features if name not in batch.measured}), features)
 
 
-def data_lists(batch: ClusterBatch, model: TableModel, taken: Iterable[Span] = ()) -> list[Segmentation]:
+def data_lists(
+    batch: ClusterBatch, model: TableModel, taken: Iterable[Span] = (), least: float = DATA
+) -> list[Segmentation]:
     """The lists of data that share no leaf with another or with `taken`, in page order."""
     is_taken = np.zeros(len(batch.leaves), bool)
     for start, stop in taken:
@@ -83,9 +85,11 @@ def data_lists(batch: ClusterBatch, model: TableModel, taken: Iterable[Span] = (
     if not is_free.any():
         return []
     probabilities = _probabilities(batch, model)
-    likely = (is_free & (probabilities >= DATA)).nonzero()[0]
+    likely = (is_free & (probabilities >= least)).nonzero()[0]
     found = []
-    for number in likely[np.argsort((_PAR - probabilities[likely]) * batch.text[likely], kind="stable")].tolist():
+    for number in likely[
+        np.argsort((_PAR * least - probabilities[likely]) * batch.text[likely], kind="stable")
+    ].tolist():
         spans = spans_of(batch.clusters[number])
         if not any(is_taken[start:stop].any() for start, stop in spans):
             found.append(Segmentation(spans, METHOD, float(probabilities[number])))

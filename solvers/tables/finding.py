@@ -9,18 +9,19 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
-from segmenter.page import TEXT, Node, Page, Span
+from segmenter.page import TEXT, Node, Page, Segmentation, Span
 from segmenter.settings import StrPath
 from segmenter.solvers.clusters import ClusterBatch
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.tables.composing import composed
-from segmenter.solvers.tables.decision import MENUS, data_lists, every_candidate, load_model
+from segmenter.solvers.tables.decision import DATA, MENUS, data_lists, every_candidate, load_model
 from segmenter.solvers.tables.items import (
     FoundList,
     Header,
@@ -37,6 +38,8 @@ from segmenter.templates.fields.read.detail_pages import PROPERTIES
 _Repeats = Counter[tuple[str, ...]]  # for each kind of like siblings, the most that one element has
 
 _JUDGED_AT_ONCE = 3  # parents of one batch
+_POSSIBLE = 0.05  # the probability from which one parent's list is worth pooling with the others'
+_POOLED = 12  # lists
 _AMPLE = 4  # like siblings; more would not change the decision on their kind
 _TO_COMPARE = 3  # parents that show what is the same for all
 _MOST_SECTIONS = 4  # headings within one list; with more they are groups of one table
@@ -72,27 +75,36 @@ class _Finder:
     def _novelty(self, repeats: _Repeats) -> int:
         return (repeats - self._judged).total()
 
-    def _judge(self, page: Page, taken: Sequence[Span], ranked: ClusterBatch | None = None) -> list[tuple[Span, ...]]:
+    def _judge(
+        self, page: Page, taken: Sequence[Span], least: float, ranked: ClusterBatch | None = None
+    ) -> list[Segmentation]:
         batch = every_candidate(ranked.outline if ranked else Outline(page), ranked)
-        return [found.spans for found in data_lists(batch, load_model(self._model), taken)] if batch else []
+        if batch is None:
+            return []
+        model = load_model(self._model)
+        lists = data_lists(batch, model, taken)
+        rest = [*taken, *(span for found in lists for span in found.spans)]
+        return [*lists, *(data_lists(batch, model, rest, least) if least < DATA else ())]
 
 
 class SideLists(_Finder):
     def find(
-        self, page: Page, records: Sequence[Span], ranked: ClusterBatch | None
+        self, page: Page, records: Sequence[Span], ranked: ClusterBatch | None, sure: Sequence[Sequence[Span]]
     ) -> list[tuple[FoundList, Sequence[Span]]]:
-        """The page's lists of data outside its `records`, each with its records' spans."""
+        """The page's lists of data outside its `records`, each with its records' spans. The `sure` ones are such."""
         headed = headed_lists(page)
-        by_rule = (FoundList(rule, items) for rule in self._rules for items in rule.lists(page))
+        by_rule = (one for rule in self._rules for one in rule.lists(page))
         known = _apart([*(one for one in headed if one.kind in self._kinds), *by_rule], records)
         lists: list[tuple[FoundList, Sequence[Span]]] = [(one, one.spans) for one in known]
-        taken = sorted([*records, *(span for one in known for span in one.spans)])
+        for spans in (spans for spans in sure if not any(spans[0] in one.spans for one in known)):
+            lists += self._learned(page, spans, headed)
+        taken = sorted([*records, *(span for _, spans in lists for span in spans)])
         repeats = _repeats(page, Span(0, len(page.leaves)), taken)
         repeats.update({tuple(map(str, one.kind)): 1 for one in headed})
         if self._novelty(repeats):
             self._judged |= repeats
-            for spans in self._judge(page, taken, ranked):
-                lists += self._learned(page, spans, headed)
+            for found in self._judge(page, taken, DATA, ranked):
+                lists += self._learned(page, found.spans, headed)
         lists.sort(key=lambda pair: pair[1][0])
         stops = sorted([span.stop for span in records] + [span.stop for _, spans in lists for span in spans])
         floors = (stops[at - 1] if (at := bisect_right(stops, spans[0].start)) else 0 for _, spans in lists)
@@ -186,26 +198,37 @@ class InnerLists(_Finder):
                 break
             self._judged |= repeats[best]
             page = parents[best].page
-            for spans in self._lists_in(parents[best], _extents([*found[best], *headed[best]])):
-                if (rule := ItemRule.of(page, items_at(page, spans))) is None or rule in self._kinds:
+            for judged in self._lists_in(parents[best], _extents([*found[best], *headed[best]])):
+                if (rule := ItemRule.of(page, items_at(page, judged.spans))) is None or rule in self._kinds:
                     continue
                 tried = _with_rule(parents, found, rule)
                 own = _of_kind(tried, rule)
-                if _are_items(parents, own) and self._are_their_own(parents, own, None):
+                is_possible = _are_items(parents, own) and self._are_their_own(parents, own, None)
+                if is_possible and (judged.confidence >= DATA or self._are_data_together(parents, own)):
                     self._kinds.append(rule)
                     found = tried
         return found
 
-    def _lists_in(self, parent: Parent, taken: Sequence[Span]) -> list[tuple[Span, ...]]:
+    def _lists_in(self, parent: Parent, taken: Sequence[Span]) -> list[Segmentation]:
         """A record is judged on a page of its own, where the other records are no rivals."""
-        page, span, _ = parent
+        page, (first, last), _ = parent
         if parent.is_whole:
-            return self._judge(page, taken)
-        alone, _ = composed([(page, FoundList((), items_at(page, [span])))])
-        if len(alone.leaves) != span.stop - span.start:
+            return self._judge(page, taken, _POSSIBLE)
+        alone, _ = composed([(page, FoundList((), items_at(page, [parent.span])))])
+        if len(alone.leaves) != last - first:
             return []
-        lists = self._judge(alone, [Span(start - span.start, stop - span.start) for start, stop in taken])
-        return [tuple(Span(start + span.start, stop + span.start) for start, stop in spans) for spans in lists]
+        lists = self._judge(alone, [Span(start - first, stop - first) for start, stop in taken], _POSSIBLE)
+        return [replace(one, spans=tuple(Span(a + first, b + first) for a, b in one.spans)) for one in lists]
+
+    def _are_data_together(self, parents: Sequence[Parent], lists: Sequence[Sequence[FoundList]]) -> bool:
+        """Two items say little. If their number varies by parent, the items of all are judged as one list."""
+        pooled = [(parent.page, one) for parent, own in zip(parents, lists, strict=True) for one in own]
+        is_elsewhere = any(regions.of_nodes(page)[one.holder.index] & regions.BOILERPLATE for page, one in pooled)
+        if is_elsewhere or len({len(one.items) for _, one in pooled}) < 2 or 2 * sum(map(bool, lists)) < len(parents):
+            return False
+        page, spans = composed(pooled[:_POOLED])
+        has_fields = all(span and span.stop - span.start > 1 for span in spans)
+        return has_fields and any(list(found.spans) == spans for found in self._judge(page, (), DATA))
 
 
 def _item_tables(page: Page) -> list[FoundList]:
@@ -232,7 +255,7 @@ def _of_kind(found: Sequence[list[FoundList]], kind: Header | ItemRule) -> list[
 
 
 def _with_rule(parents: Sequence[Parent], found: Sequence[list[FoundList]], rule: ItemRule) -> list[list[FoundList]]:
-    matched = _by_parent(parents, lambda page: (FoundList(rule, items) for items in rule.lists(page)))
+    matched = _by_parent(parents, rule.lists)
     pairs = zip(found, matched, strict=True)
     return [sorted([*own, *_apart(more, _extents(own))], key=lambda one: one.extent) for own, more in pairs]
 

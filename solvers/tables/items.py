@@ -11,7 +11,7 @@ from segmenter.cues.markup import regions
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.element_paths import ElementPath, paths_of
-from segmenter.cues.markup.headers import is_header_row, is_total_row, shown_cells
+from segmenter.cues.markup.headers import is_header_row, is_total_row, reads_as_header, shown_cells
 from segmenter.cues.markup.table_rows import tables_of
 from segmenter.page import TEXT, Gap, Node, Page, Span
 
@@ -41,8 +41,8 @@ class ItemRule(NamedTuple):
         usual = frozenset(field for field, count in counts.items() if 2 * count >= len(firsts))
         return cls(path, usual, max(map(len, items))) if usual else None
 
-    def lists(self, page: Page) -> Iterator[list[Item]]:
-        """The items below each element that has any."""
+    def lists(self, page: Page) -> Iterator[FoundList]:
+        """One for each element that has any items."""
         holders: defaultdict[Node, list[Node]] = defaultdict(list)
         for node in self.path.find(page):
             if node.start < node.stop and node.parent is not None and not _is_total(page, node):
@@ -51,9 +51,10 @@ class ItemRule(NamedTuple):
             shared = {node: len(self.fields & fields_of(page, node)) for node in nodes}
             alike = [node for node in nodes if 2 * shared[node] > len(self.fields)]
             if self.length > 1 and alike:
-                yield _runs(holder, alike, self.length)
+                yield FoundList(self, _runs(holder, alike, self.length))
             elif any(node.stop - node.start > 1 for node in alike):
-                yield [[node] for node in nodes if shared[node]]
+                head = nodes[:1] if nodes[0] not in alike and _names_columns(page, nodes[0], alike[0]) else []
+                yield FoundList(self, [[node] for node in nodes[len(head) :] if shared[node]], head)
 
 
 class FoundList(NamedTuple):
@@ -153,6 +154,10 @@ def _runs(holder: Node, starts: Sequence[Node], length: int) -> list[Item]:
         elif runs and len(runs[-1]) < length:
             runs[-1].append(node)
     return list(runs)
+
+
+def _names_columns(page: Page, row: Node, first: Node) -> bool:
+    return row.tag == "tr" and len(row.children) == len(first.children) and reads_as_header(page, row, first)
 
 
 def _is_total(page: Page, node: Node) -> bool:

@@ -6,17 +6,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from segmenter.cues.markup import regions
+from segmenter.cues.values.kinds import kind_of
 from segmenter.page import Page, Segmentation, Span
-from segmenter.solvers.tables.items import fields_of, headed_lists, items_at
-
-Kind = frozenset[str]  # the names in a list's header, or the places of the texts that most of its records have
+from segmenter.solvers.tables.items import Item, fields_of, headed_lists, items_at
 
 _SAMPLE = 5  # records of each part
 _SHARED = 0.5  # of the smaller kind; with no more, two parts are different lists
 _DIGITS = re.compile(r"\d+")
-_HEADER = "th:"
+
+
+class _Kind(NamedTuple):
+    header: frozenset[str] = frozenset()
+    fields: frozenset[str] = frozenset()  # the places of the texts that most of its records have
+    cells: Sequence[set[str]] = ()
 
 
 def apart(page: Page, found: Segmentation) -> list[Segmentation]:
@@ -37,7 +42,7 @@ def like(page: Page, found: Segmentation, model: Page, examples: Sequence[Span])
     return _only(found, max(parts, key=lambda part: (_likeness(part[0], wanted), len(part[1])))[1])
 
 
-def _parts(page: Page, spans: Sequence[Span]) -> list[tuple[Kind, list[int]]]:
+def _parts(page: Page, spans: Sequence[Span]) -> list[tuple[_Kind, list[int]]]:
     """The places of the records of each kind. A new list can start only after a heading or a header."""
     gaps = [at for at in range(1, len(spans)) if spans[at - 1].stop < spans[at].start]
     hints = regions.of_nodes(page) if gaps else []
@@ -47,42 +52,53 @@ def _parts(page: Page, spans: Sequence[Span]) -> list[tuple[Kind, list[int]]]:
     if not starts:
         return []
     stretches = list(pairwise([0, *starts, len(spans)]))
-    parts: list[tuple[Kind, list[int]]] = []
+    parts: list[tuple[_Kind, list[int]]] = []
     for kind, (low, high) in zip(_kinds(page, [spans[low:high] for low, high in stretches]), stretches, strict=True):
-        is_telling = high - low > 1 or _is_header(kind)
+        is_telling = high - low > 1 or bool(kind.header)
         part = next((part for part in parts if not is_telling or _likeness(kind, part[0]) > _SHARED), None)
         if part is None:
-            parts.append(part := (kind if is_telling else frozenset(), []))
+            parts.append(part := (kind if is_telling else _Kind(), []))
         part[1].extend(range(low, high))
     return parts
 
 
-def _kinds(page: Page, lists: Sequence[Sequence[Span]]) -> list[Kind]:
+def _kinds(page: Page, lists: Sequence[Sequence[Span]]) -> list[_Kind]:
     headers = {}
     for table in headed_lists(page):
         # The first cell may be the title of a group, and a name may have a year or a count.
-        names = [_HEADER + _DIGITS.sub("", str(name)).casefold() for name in table.kind]
-        headers.update(dict.fromkeys(table.spans, frozenset(names[len(names) > 2 :]) - {_HEADER}))
-    return [headers.get(spans[0]) or _usual_fields(page, spans[:_SAMPLE]) for spans in lists]
-
-
-def _usual_fields(page: Page, spans: Sequence[Span]) -> Kind:
-    """By the elements that hold the texts alone: a wrapper more or less makes no other kind of record."""
-    each = [
-        {field.rpartition("/")[2] for node in item for field in fields_of(page, node)} for item in items_at(page, spans)
+        names = [_DIGITS.sub("", str(name)).casefold() for name in table.kind]
+        headers.update(dict.fromkeys(table.spans, frozenset(names[len(names) > 2 :]) - {""}))
+    samples = (items_at(page, spans[:_SAMPLE]) for spans in lists)
+    return [
+        _Kind(headers.get(spans[0], frozenset()), _usual_fields(page, items), _cell_kinds(page, items))
+        for spans, items in zip(lists, samples, strict=True)
     ]
+
+
+def _cell_kinds(page: Page, items: Sequence[Item]) -> list[set[str]]:
+    """For rows, the kinds of value in each column."""
+    if not all(len(item) == 1 and item[0].tag == "tr" for item in items):
+        return []
+    columns = zip(*(item[0].children for item in items), strict=False)
+    return [{kind_of(text) for cell in cells if (text := page.text_of(cell))} for cells in columns]
+
+
+def _usual_fields(page: Page, items: Sequence[Item]) -> frozenset[str]:
+    """By the elements that hold the texts alone: a wrapper more or less makes no other kind of record."""
+    each = [{field.rpartition("/")[2] for node in item for field in fields_of(page, node)} for item in items]
     return frozenset(field for field in set().union(*each) if 2 * sum(field in own for own in each) >= len(each))
 
 
-def _likeness(one: Kind, other: Kind) -> float:
-    """A table with no header of its own may go on with any other's."""
-    if not one or not other or _is_header(one) != _is_header(other):
-        return 1.0
-    return len(one & other) / (max if _is_header(one) else min)(len(one), len(other))
-
-
-def _is_header(kind: Kind) -> bool:
-    return any(name.startswith(_HEADER) for name in kind)
+def _likeness(one: _Kind, other: _Kind) -> float:
+    """A table with no header of its own may go on with another's, if its columns hold the same kinds of value."""
+    if one.header and other.header:
+        return len(one.header & other.header) / max(len(one.header), len(other.header))
+    if (one.header or other.header) and one.cells and other.cells:
+        agreeing = sum(bool(a & b) or not (a and b) for a, b in zip(one.cells, other.cells, strict=False))
+        return agreeing / max(len(one.cells), len(other.cells))
+    return (
+        len(one.fields & other.fields) / min(len(one.fields), len(other.fields)) if one.fields and other.fields else 1
+    )
 
 
 def _only(found: Segmentation, places: Sequence[int]) -> Segmentation:

@@ -63,7 +63,8 @@ _NONE = re.compile(
 # Wider than that, so it holds only for a text that stands where the records would.
 _NONE_HERE = re.compile(
     r"\W*(?:(?:sorry|currently|unfortunately),? )?(?:there (?:are|is|were) (?:currently )?no [^\W\d]+"
-    r"|nothing (?:here|to)|no (?:[^\W\d]+ ){1,3}(?:to (?:show|display)|available|yet|listed|in this))"
+    r"|nothing (?:here|to)|no (?:[^\W\d]+ ){1,3}(?:to (?:show|display)|available|yet|listed|in this)"
+    r"|this [^\W\d]+ (?:currently )?(?:has|contains) no [^\W\d]+|0 [^\W\d]+\W*$)"
 )
 # Cheap tests that spare most lines the patterns above.
 _may_count = re.compile(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]").search

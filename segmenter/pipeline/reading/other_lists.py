@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from segmenter.cues.status.verdict import Kind
 from segmenter.page import Segmentation
@@ -19,10 +20,13 @@ _QUOTED = 40  # characters
 def notes_on(page: ResultPage) -> Iterator[str]:
     """It looks only at the candidates that were ranked, with the features that they have."""
     query, region = page.query, page.region
-    if query.tables or query.list_number or page.ranked is None or page.array is not None:
+    if query.tables or query.list_number or page.array is not None:
         return
-    lists = data_lists(page.ranked, load_model(query.settings.model), page.spans)
-    if worthy := [found.spans for found in lists if found.confidence >= LIKELY]:
+    worthy = [found.spans for found in page.parted]
+    if page.ranked is not None and page.ranked.outline.page is region:
+        lists = data_lists(page.ranked, load_model(query.settings.model), chain(page.spans, *worthy))
+        worthy += [found.spans for found in lists if found.confidence >= LIKELY]
+    if worthy:
         named = "; ".join(
             f'{len(spans):,} like "{region.text(*spans[0])[:_QUOTED].strip()}"' for spans in worthy[:_NAMED]
         )

@@ -193,7 +193,8 @@ class SideTables:
     def take(self, page: ResultPage, values: Mapping[str, str]) -> None:
         region, earlier = page.region, list(self._own)
         members: dict[_PageTable, list[Span]] = {}
-        for one, spans in self._lists.find(region, page.spans, page.ranked):
+        parted = [found.spans for found in page.parted if set(found.spans).isdisjoint(page.spans)]
+        for one, spans in self._lists.find(region, page.spans, page.ranked, parted):
             stems, alike = _stems(one.heading), [table for table in self._own if table.is_like(one)]
             table = next((table for table in alike if table.heading == stems), None)
             table = table or next((table for table in alike if table in earlier and table not in members), None)

@@ -62,6 +62,7 @@ class ResultPage:
     shift: int | None = None  # if `document` is a fragment: by how many leaves `region` has moved it
     lists: Sequence[Segmentation] = ()  # all that the page has, best first
     evidence: Evidence | None = None
+    parted: Sequence[Segmentation] = ()  # other lists, which the method had joined with the best
     ranked: ClusterBatch | None = None  # the candidates that the method had
     array: DataList | None = None  # if the records are JSON
     paging: Paging | None = None  # what the JSON says of the rest
@@ -145,10 +146,12 @@ class ResultPage:
         problem = problem or self.problem()
         best, *others = find_lists(problem, method)
         is_open = not self.query.literal and not self.query.within  # the thesis joins them, as a user may wish to
-        lists = [*(apart(self.region, best) if is_open else [best]), *others]
+        parts = apart(self.region, best) if is_open else [best]
+        lists = [*parts, *others]
         evidence = problem.evidence if lists[0].method in SOLVERS else None
         found = [one for one in lists if one.spans]
-        return replace(self.with_records(lists[0]), lists=found, evidence=evidence, ranked=problem.ranked)
+        page = replace(self, lists=found, evidence=evidence, ranked=problem.ranked, parted=parts[1:])
+        return page.with_records(lists[0])
 
     def with_records(self, found: Segmentation) -> ResultPage:
         """The page with these records. Its verdict is the method's own opinion, until the page is judged."""

@@ -27,7 +27,7 @@ from segmenter.web.paging import follow, request_to
 from segmenter.web.site import Checked, Site
 
 _CANDIDATES = 5  # sets of links that are tried on one page
-_PROBES = 3  # links of each
+_PROBES, _MOST_PROBES = 3, 8  # links of each, and of the likeliest
 _SPELLED_OUT = 3  # warnings of one kind
 _NAMING_KEYS = ("name", "title", "label")  # of a category in JSON
 
@@ -192,27 +192,35 @@ class Categories:
         candidates = list(islice(link_candidates(page, self._linked), _CANDIDATES))
         is_last = level + 1 == len(self._selectors)
         is_sure = is_last and self._are_records  # its links lead to no list
-        confirmed = (links for links in candidates if is_sure or self._lead_to_lists(page.region, links, is_last))
+        confirmed = (
+            links
+            for links in candidates
+            if is_sure or self._lead_to_lists(page.region, links, is_last, is_likeliest=links is candidates[0])
+        )
         best = next(confirmed, candidates[0] if candidates and page.spans and not level else None)
         return CategoryLayout(self._query, LinksLike(page.region, best)) if best else None
 
-    def _lead_to_lists(self, page: Page, links: Sequence[Node], is_last: bool) -> bool:
-        """Whether one of the first links leads to a list that this page lacks. Its pages are kept for their turn."""
+    def _lead_to_lists(self, page: Page, links: Sequence[Node], is_last: bool, *, is_likeliest: bool) -> bool:
+        """The likeliest links need only one list, as categories may be empty. A menu too has an entry with a list."""
         requests = (request for link in links if (request := follow(page, link)) and request.key not in self._seen)
+        probes = [request for request in islice(requests, _MOST_PROBES) if self._site.may_follow(request.url)]
         texts = {leaf.text for leaf in page.leaves}
-        for request in islice((one for one in requests if self._site.may_follow(one.url)), _PROBES):
-            try:
-                target = self._arrived[request.key] = self._fetch(request, self._arrived.get(request.key))
-                found = self._locator.locate(request, target, None, self._expected(request)).page
-            except LoginError:
-                raise
-            except SegmenterError:
-                continue
-            lists = [found.spans] if is_last else [found.spans, *(other.spans for other in found.lists)]
-            shown = ({leaf.text for span in spans for leaf in found.region.leaves[slice(*span)]} for spans in lists)
-            if any(2 * len(own - texts) > len(own) for own in shown):
-                return True
-        return False
+        if is_likeliest:
+            return any(self._has_list(request, texts, is_last) for request in probes)
+        return 2 * sum(self._has_list(request, texts, is_last) for request in probes[:_PROBES]) > len(probes[:_PROBES])
+
+    def _has_list(self, request: Request, known: set[str], is_last: bool) -> bool:
+        """Whether its page has a list with texts that are not `known`. The page is kept for its turn."""
+        try:
+            target = self._arrived[request.key] = self._fetch(request, self._arrived.get(request.key))
+            found = self._locator.locate(request, target, None, self._expected(request)).page
+        except LoginError:
+            raise
+        except SegmenterError:
+            return False
+        lists = [found.spans] if is_last else [found.spans, *(other.spans for other in found.lists)]
+        shown = ({leaf.text for span in spans for leaf in found.region.leaves[slice(*span)]} for spans in lists)
+        return any(2 * len(own - known) > len(own) for own in shown)
 
     def _expected(self, request: Request) -> Expected:
         return expecting(request, self._query, Role.ALONE, None, ())

@@ -77,6 +77,17 @@ def test_headings_tell_tables_apart_unless_they_name_the_parent(serve):
     assert [record.fields["parent_row"] for record in tables["refunds"]] == ["4", "8"]
 
 
+def test_short_lists_are_judged_together_and_a_header_of_plain_cells_names_their_columns(serve):
+    def plain(item, rows):
+        head = "<tr class='head'><td><b>Day</b></td><td><b>Payee</b></td><td><b>Sum</b></td></tr>"
+        body = "".join("<tr><td>{}</td><td>{}</td><td>{}</td></tr>".format(*row) for row in rows)
+        return f"<h2>Payments</h2><table>{head}{body}</table>" if rows else ""
+
+    routes, wanted = site([1, 2, 0, 2, 1], on_page=plain)
+    payments = run(serve, routes, details=True).tables["payments"]
+    assert (cells(payments), payments.columns[2:]) == (wanted, ["day", "payee", "sum"])
+
+
 def test_a_header_with_no_rows_leaves_nothing_in_its_parent(serve):
     bare = "<table><thead><tr><th>Date</th><th>Payee</th><th>Amount</th></tr></thead></table>"
     routes, wanted = site(COUNTS, on_page=lambda item, rows: f"<h2>Payments</h2>{table(rows) if rows else bare}")

@@ -90,6 +90,23 @@ def test_auto_takes_the_links_that_lead_to_lists_and_not_the_main_list(serve):
     assert rows(extract(f"{serve(routes).url}/start", follow="auto", pages="all")) == EVERY
 
 
+def test_auto_looks_past_empty_categories_and_takes_no_menu_for_its_one_list(serve):
+    empty = {f"/ward/{n}": framed(f"Ward {n}", "<p>This ward has no permits.</p>") for n in range(4)}
+    routes = (
+        site() | empty | index("/wards", {f"Ward {n}": path for n, path in enumerate(empty)} | {"Dean": "/ward/Dean"})
+    )
+    result = extract(f"{serve(routes | {'/browse': routes['/ward/Abbey']}).url}/wards", follow="auto")
+    assert ({row[0] for row in rows(result)}, result.failed) == ({"Dean"}, [])
+
+
+def test_a_pager_that_shows_the_same_categories_again_is_another_lists(serve):
+    routes = site() | index("/wards", {"Brook": "/ward/Brook", "Dean": "/ward/Dean"})
+    routes["/wards?page=2"] = routes["/wards"].replace("Brook'", "Brook?from=2'").replace("Dean'", "Dean?from=2'")
+    routes["/wards"] = routes["/wards"].replace("</main>", "<a href='/wards?page=2'>Next</a></main>")
+    result = extract(f"{serve(routes).url}/wards", follow=".areas a", pages="all")
+    assert (rows(result), result.warnings) == ([row for row in EVERY if row[0] in ("Brook", "Dean")], [])
+
+
 def test_failed_categories_are_named_and_a_second_run_fetches_only_those(serve, tmp_path):
     whole = site()
     lost = ["/district/West", "/district/South?page=2", "/ward/Brook"]
