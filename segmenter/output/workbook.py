@@ -92,7 +92,7 @@ class _Workbook:
                     self._write(sheet, number, column, value)
                 widths[column] = max(widths[column], cell_len(shown))
         for column, width in enumerate(widths):
-            sheet.set_column(column, column, min(max(width + 2, _NARROWEST), _WIDEST))
+            sheet.set_column(column, column, min(max(width + 3, _NARROWEST), _WIDEST))
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
         sheet.autofilter(0, 0, table.count, len(widths) - 1)
@@ -114,7 +114,7 @@ class _Workbook:
 
     def _write(self, sheet: Any, row: int, column: int, value: Any) -> None:
         if isinstance(value, int | float):
-            sheet.write_number(row, column, value)
+            sheet.write_number(row, column, value, self._format("General"))
         elif isinstance(value, date) and (value.year, value.month) >= _FIRST_DAY:
             sheet.write_datetime(row, column, value, self._format(_DATES[type(value)]))
         elif not self._write_link(sheet, row, column, str(value)):
@@ -145,7 +145,7 @@ class _Workbook:
 
     def _format(self, pattern: str) -> Any:
         if pattern not in self._formats:
-            self._formats[pattern] = self._book.add_format({"num_format": pattern})
+            self._formats[pattern] = self._book.add_format({"num_format": pattern, "align": "right", "indent": 1})
         return self._formats[pattern]
 
 

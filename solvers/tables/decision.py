@@ -27,7 +27,6 @@ from segmenter.templates.fields.read.detail_pages import PROPERTIES
 
 DATA = 0.65  # the probability from which a cluster is a table
 LIKELY = 0.85  # ... from which it is worth a note, or makes a table of a page with no main list
-_MENU = 0.2  # ... and below which it is none, even as the best that a page has
 _DECLARED = 0.9
 MENUS = regions.NAVIGATION | regions.FILTER | regions.PAGER
 _OWN_TEXTS = 2  # that a parent has beside its items; a group of records has only its heading
@@ -99,10 +98,10 @@ def data_lists(
 
 
 def is_menu(batch: ClusterBatch, model: TableModel, spans: Sequence[Span]) -> bool:
-    """Whether no candidate that has the first of these records may be data. In a side bar, one must be likely to."""
+    """Whether these stand where menus and facets do, and no candidate that has the first is likely to be data."""
     has_it = batch.total((batch.starts < spans[0].stop) & (batch.stops > spans[0].start)) > 0
-    needed = LIKELY if batch.leaf_hints[spans[0].start] & regions.BOILERPLATE else _MENU
-    return bool(has_it.any() and _probabilities(batch, model)[has_it].max() < needed)
+    is_aside = all(batch.leaf_hints[span.start] & regions.BOILERPLATE for span in spans)
+    return bool(is_aside and has_it.any() and _probabilities(batch, model)[has_it].max() < LIKELY)
 
 
 def are_parents(page: Page, outer: Sequence[Span], inner: Sequence[Span]) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from segmenter.cues.markup.element_paths import ElementPath
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.verdict import Expected, Kind, Role, judge_alone
 from segmenter.errors import FetchError, LoginError, ResultWarning, SegmenterError, UsageError
@@ -27,7 +28,7 @@ from segmenter.web.paging import follow, request_to
 from segmenter.web.site import Checked, Site
 
 _CANDIDATES = 5  # sets of links that are tried on one page
-_PROBES, _MOST_PROBES = 3, 8  # links of each, and of the likeliest
+_PROBES = 8  # links of each; categories may be empty
 _SPELLED_OUT = 3  # warnings of one kind
 _NAMING_KEYS = ("name", "title", "label")  # of a category in JSON
 
@@ -201,26 +202,30 @@ class Categories:
         return CategoryLayout(self._query, LinksLike(page.region, best)) if best else None
 
     def _lead_to_lists(self, page: Page, links: Sequence[Node], is_last: bool, *, is_likeliest: bool) -> bool:
-        """The likeliest links need only one list, as categories may be empty. A menu too has an entry with a list."""
+        """The likeliest links need one list among them. Others need two with one layout, as a menu's have not."""
         requests = (request for link in links if (request := follow(page, link)) and request.key not in self._seen)
-        probes = [request for request in islice(requests, _MOST_PROBES) if self._site.may_follow(request.url)]
-        texts = {leaf.text for leaf in page.leaves}
-        if is_likeliest:
-            return any(self._has_list(request, texts, is_last) for request in probes)
-        return 2 * sum(self._has_list(request, texts, is_last) for request in probes[:_PROBES]) > len(probes[:_PROBES])
+        probes = [request for request in islice(requests, _PROBES) if self._site.may_follow(request.url)]
+        texts, layouts = {leaf.text for leaf in page.leaves}, set[ElementPath]()
+        for layout in filter(None, (self._list_on(request, texts, is_last) for request in probes)):
+            if is_likeliest or layout in layouts:
+                return True
+            layouts.add(layout)
+        return False
 
-    def _has_list(self, request: Request, known: set[str], is_last: bool) -> bool:
-        """Whether its page has a list with texts that are not `known`. The page is kept for its turn."""
+    def _list_on(self, request: Request, known: set[str], is_last: bool) -> ElementPath | None:
+        """Where its page has a list with texts that are not `known`. The page is kept for its turn."""
         try:
             target = self._arrived[request.key] = self._fetch(request, self._arrived.get(request.key))
             found = self._locator.locate(request, target, None, self._expected(request)).page
         except LoginError:
             raise
         except SegmenterError:
-            return False
-        lists = [found.spans] if is_last else [found.spans, *(other.spans for other in found.lists)]
-        shown = ({leaf.text for span in spans for leaf in found.region.leaves[slice(*span)]} for spans in lists)
-        return any(2 * len(own - known) > len(own) for own in shown)
+            return None
+        for spans in [found.spans] if is_last else [found.spans, *(other.spans for other in found.lists)]:
+            leaves = [leaf for span in spans for leaf in found.region.leaves[slice(*span)]]
+            if 2 * sum(leaf.text not in known for leaf in leaves) > len(leaves):
+                return ElementPath.of(leaves[0].node).bare
+        return None
 
     def _expected(self, request: Request) -> Expected:
         return expecting(request, self._query, Role.ALONE, None, ())
