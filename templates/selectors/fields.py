@@ -29,6 +29,7 @@ from segmenter.templates.selectors.xpath import branches, first_step, select, se
 DETAIL_URL = "detail_url"  # the name of the detail link's field
 LINKED_DATA = "linked-data"
 JSON = "json"
+SOURCE = "source"  # as `take`: an element's text, shown or not
 _OF_PAGES = {LINKED_DATA: linked_data, "json-ld": plain_json_ld}
 PROPERTIES = (JSON, *_OF_PAGES)  # with these as `take`, the path names a property of some data, and is no XPath
 TEXTS = ("text", SHOWN)
@@ -129,6 +130,8 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         if self.take == "target":
             url = page.link_url(node)
             return url and (redirect_target(url) or url)
+        if self.take == SOURCE:
+            return page.source_text(node)
         if self.take == FILE_NAME:
             return unquote((page.link_url(node) or "").rstrip("/").rpartition("/")[2])
         if self.take == BACKGROUND:
@@ -268,7 +271,7 @@ class MatchedRecords:
             starts = [node.start for node in found]
             ends = (bisect_left(starts, match.span.stop) for match in self.matches)
             return [found[max(end - 1, 0) : end] for end in ends]
-        if field.take.startswith("@") or field.take == BACKGROUND:  # the element need not show anything
+        if field.take.startswith("@") or field.take in (BACKGROUND, SOURCE):  # the element need not show anything
             return self.select(field.path)
         if field.take == SHOWN:
             return [

@@ -182,7 +182,7 @@ class Lesson:
         is_same = list(map(letters, _values(own))) == list(map(letters, _values(detailed.cells)))
         is_sparse = sum(map(bool, own)) < _SPARSE * sum(map(bool, detailed.cells))
         # A short value, such as a digit, is as likely to be on a detail page by chance.
-        is_guesswork = bool(listed.field.cut) and len(self._examples[name][0].key) > _SHORT
+        is_guesswork = not (listed.is_plain or listed.field.above) and len(self._examples[name][0].key) > _SHORT
         is_by_chance = is_sparse or is_guesswork or (detailed.is_likely and not listed.is_likely)
         return detailed.is_plain and not is_same and is_by_chance
 

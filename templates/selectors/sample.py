@@ -12,10 +12,11 @@ from typing import NamedTuple
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.page import Node, Page, Span
+from segmenter.page.visibility import NEVER_SHOWN
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED
 from segmenter.templates.selectors.examples import Example, is_edge, letters
-from segmenter.templates.selectors.fields import JSON, LINKED_DATA, TEXTS, Field, MatchedRecords
+from segmenter.templates.selectors.fields import JSON, LINKED_DATA, SOURCE, TEXTS, Field, MatchedRecords
 from segmenter.templates.selectors.records import Match
 
 Row = Mapping[str, Cell]
@@ -23,6 +24,7 @@ Row = Mapping[str, Cell]
 _ENOUGH, _VARIED = 12, 20  # records that are searched in: from all over the list, and of unlike markup
 _JUDGED = 40  # records
 _PLACES_IN_A_RECORD = 12
+_HIDDEN_NODES = 200  # in one value
 _SKIPPED_TEXTS = 3  # between two parts of one value
 _NO_VALUES = frozenset({"class", "style", "id", "href", "src"})
 
@@ -78,7 +80,7 @@ class Sample:
             records = range(len(self)) if example.record is None else [example.record]
             found: list[Occurrence] = []
             shown = self._in_data, self._in_text, self._in_addresses, self._in_cells
-            unseen = self._in_parts, self._in_attributes, self._in_linked_data
+            unseen = self._in_parts, self._in_hidden, self._in_attributes, self._in_linked_data
             for ways in [(self._in_data, self._in_addresses)] if example.is_link else (shown, (self._above,), unseen):
                 found = found or [one for record in records for way in ways for one in way(example, record)]
             pointed = [one for one in found if not set(one.leaves).isdisjoint(example.leaves)]
@@ -236,6 +238,17 @@ class Sample:
         for leaf in leaves:
             if not leaf.text and example.fits(page.image_url(leaf.node) or ""):
                 yield Occurrence(record, "image", (leaf.index,), leaf.node)
+
+    def _in_hidden(self, example: Example, record: int) -> Iterator[Occurrence]:
+        """In an element that seems to be hidden. Whoever copied the value saw it, perhaps after a click."""
+        records, match = self.places[record]
+        page, after = records.page, 0
+        for node in page.nodes[match.nodes[0].index : match.nodes[-1].end] if not records.data else ():
+            if node.tag in NEVER_SHOWN:
+                after = max(after, node.end)
+            is_unseen = node.index >= after and node.start == node.stop and 1 < node.end - node.index < _HIDDEN_NODES
+            if is_unseen and example.fits(page.source_text(node)):
+                yield Occurrence(record, SOURCE, node=node)
 
     def _in_attributes(self, example: Example, record: int) -> Iterator[Occurrence]:
         records, match = self.places[record]

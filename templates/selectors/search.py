@@ -19,7 +19,7 @@ from segmenter.page import Node
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.captions import caption_before, captions_in
 from segmenter.templates.selectors.examples import Example, Examples, letters
-from segmenter.templates.selectors.fields import Field, MatchedRecords
+from segmenter.templates.selectors.fields import SOURCE, Field, MatchedRecords
 from segmenter.templates.selectors.induced import induced
 from segmenter.templates.selectors.pool import Candidate, Cells, Pool
 from segmenter.templates.selectors.predicates import Cost
@@ -90,10 +90,9 @@ def find_fields(sample: Sample, examples: Examples, model: ExampleModel) -> dict
         rivals = (rival for odds, rival in ranked[1:] if odds > score - _RIVAL)
         other = next(filter(None, (_disagreement(best, rival, part.numbers) for rival in rivals)), None)
         field, place, own = _named(best, name), best.occurrence, examples[name]
-        is_plain, is_likely = (
-            place.is_whole and not field.above and not field.cut,
-            best.likely(own[0], part.likely) >= _LIKELY,
-        )
+        is_unseen = field.take == SOURCE or field.take.startswith("@")
+        is_plain = place.is_whole and not (field.above or field.cut or is_unseen)
+        is_likely = best.likely(own[0], part.likely) >= _LIKELY
         findings[name] = Finding(field, sample.cells(field), searches[name].missed(best), is_plain, is_likely, other)
     return findings
 

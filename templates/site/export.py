@@ -9,7 +9,7 @@ from lxml import etree
 
 from segmenter.errors import UsageError
 from segmenter.page import Page
-from segmenter.templates.selectors.fields import PROPERTIES, TEXTS, Field, is_position
+from segmenter.templates.selectors.fields import PROPERTIES, SOURCE, TEXTS, Field, is_position
 from segmenter.templates.selectors.records import RecordRule
 from segmenter.templates.selectors.xpath import STRING, branches, evaluate, first_step, standard, step
 from segmenter.templates.site.template import TemplateParts
@@ -85,7 +85,7 @@ def _in_run(branch: str, nodes: str) -> str:
 def _value(field: Field, path: str) -> str:
     if field.pick:
         path = f"({path})[{field.pick if field.pick > 0 else f'last() - {-field.pick - 1}'}]"
-    if field.take not in TEXTS:
+    if field.take not in (*TEXTS, SOURCE):
         attribute = _ATTRIBUTES.get(field.take, field.take)
         path = f"{path}/{attribute}" if len(branches(path)) == 1 else f"({path})/{attribute}"
     return _portable(path)

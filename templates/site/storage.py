@@ -29,7 +29,7 @@ FORMAT = "list-segmenter site template"
 VERSION = 3
 KINDS = ("words", "number", "price", "date")
 
-_TAKE = re.compile(r"text|shown|link|target|image|background|file-name|@[^\s\"'>/=]+")
+_TAKE = re.compile(r"text|shown|source|link|target|image|background|file-name|@[^\s\"'>/=]+")
 
 
 class SiteTemplate(TemplateParts):
@@ -236,7 +236,9 @@ def _require_field(field: Field, template: TemplateParts, *, of_detail_page: boo
         if rule.take == JSON or (of_detail_page and rule.take in PROPERTIES):
             continue
         if not _TAKE.fullmatch(rule.take):
-            raise InputError("its take must be text, shown, link, target, image, file-name, background or @attribute")
+            raise InputError(
+                "its take must be text, shown, source, link, target, image, file-name, background or @attribute"
+            )
         require_selector(rule.path)
         if template.records and not of_detail_page and not rule.above:
             _require_relative(rule.path, template.records)

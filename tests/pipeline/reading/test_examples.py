@@ -328,3 +328,9 @@ def test_a_link_around_the_record_is_its_detail_link():
     template = segmenter.learn(sites.page(framed(cards)), examples={"detail_url": "/p/2"})
     result = segmenter.extract(sites.page(framed(cards)), template=template)
     assert [record.detail_url for record in result] == [f"{ORIGIN}/p/{number}" for number in range(6)]
+
+
+def test_a_value_that_the_page_shows_only_after_a_click_is_taught():
+    cards = (samples.card(n, f'<div style="display:none"><p class="tel">0113 496 0{n}0{n}</p></div>') for n in range(6))
+    result = taught(framed(f"<ul>{''.join(cards)}</ul>"), phone="0113 496 0202")
+    assert column(result, "phone") == [f"0113 496 0{number}0{number}" for number in range(6)]
