@@ -26,7 +26,7 @@ from segmenter.solvers.tree.features import feature_names, group_of, measure
 from segmenter.templates.fields.read.detail_pages import PROPERTIES
 
 DATA = 0.65  # the probability from which a cluster is a table
-LIKELY = 0.85  # ... from which it is worth a note, or is a main list although it stands in a side bar
+LIKELY = 0.85  # ... from which it is worth a note, or overrules the ranker on the main list
 _DECLARED = 0.9
 MENUS = regions.NAVIGATION | regions.FILTER | regions.PAGER
 _OWN_TEXTS = 2  # that a parent has beside its items; a group of records has only its heading

@@ -49,13 +49,11 @@ def with_main_list(page: ResultPage) -> ResultPage:
     batch = page.ranked if page.spans else every_candidate(page.ranked.outline, page.ranked)
     if batch is None:
         return page
-    lists = data_lists(batch, model)
-    likely = [one for one in lists if one.confidence >= LIKELY]
+    likely = [one for one in data_lists(batch, model) if one.confidence >= LIKELY]
     if parents := next((one for one in likely if are_parents(region, one.spans, page.spans)), None):
         return page.with_records(parents)
     if page.spans and (found.confidence >= CREDIBLE or not is_menu(batch, model, page.spans)):
         return page
-    standing = (one for one in lists if not is_menu(batch, model, one.spans))
-    if (fullest := max(standing, key=lambda one: text_size(region, one), default=None)) is None:
+    if (fullest := max(likely, key=lambda one: text_size(region, one), default=None)) is None:
         return page.with_records(Segmentation((), found.method)) if page.spans else page
     return page.with_records(replace(fullest, confidence=fullest.confidence / 2))  # the ranker is against it
