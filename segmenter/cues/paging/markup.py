@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from segmenter.cues.controls.controls import button_text
+from segmenter.cues.controls.controls import SAYS_ONWARD, address_attribute, button_text, htmx
 from segmenter.cues.paging import words as pager_words
 from segmenter.page import Node, Page
 from segmenter.page.visibility import is_hidden
@@ -14,6 +14,9 @@ from segmenter.page.visibility import is_hidden
 PAGER_LEVELS = 4  # how far above its links a pager's own element lies
 _HANDLER = re.compile(r"onclick|(?:data-)?(?:hx-(?:get|post)|ng-click|page|action)$|@click|(?:v-on|x-on|wire):click")
 _NAMING = frozenset({"class", "id", "name", "src", "data-icon", "data-testid", "data-lucide", "icon"})
+IN_VIEW = re.compile(r"revealed|intersect")
+_MAY_FETCH_NEXT = re.compile(r"data-[\w-]{0,30}(?:next|more)")
+_FETCHING_MARKUP = ("hx-get", "<turbo-frame", "<include-fragment")
 
 
 def is_in_calendar(link: Node) -> bool:
@@ -103,3 +106,13 @@ def names_of(node: Node) -> str:
 def surroundings(node: Node) -> str:
     around = [node, *(up for up in islice(node.ancestors(), PAGER_LEVELS) if up.tag not in ("body", "html"))]
     return " ".join(f"{names_of(part)} {part.attrs.get('aria-label', '').lower()}" for part in around)
+
+
+def may_fetch(html: str) -> bool:
+    return any(map(html.__contains__, _FETCHING_MARKUP)) or _MAY_FETCH_NEXT.search(html) is not None
+
+
+def fetches_next(node: Node) -> bool:
+    if not node.attrs or not (attribute := address_attribute(node)):
+        return False
+    return bool(SAYS_ONWARD.search(attribute) or attribute == "src" or IN_VIEW.search(htmx(node, "trigger")))

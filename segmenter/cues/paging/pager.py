@@ -19,7 +19,6 @@ from urllib.parse import parse_qsl
 
 from segmenter.cues.controls.controls import (
     LONGEST_LABEL,
-    SAYS_ONWARD,
     address_attribute,
     button_text,
     control_type,
@@ -32,9 +31,12 @@ from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.controls.urls import host_of
 from segmenter.cues.paging import words as pager_words
 from segmenter.cues.paging.markup import (
+    IN_VIEW,
+    fetches_next,
     is_named_next,
     is_shown,
     looks_disabled,
+    may_fetch,
     runs_script,
     surroundings,
 )
@@ -54,7 +56,6 @@ _ENOUGH = 4
 _MOST_ALIKE = 24
 _UNDER = 6  # leaves between the last record and a control for more of them
 _BESIDE = 15  # and between the records and their pager
-_IN_VIEW = re.compile(r"revealed|intersect")
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
@@ -62,8 +63,6 @@ _has_letter = re.compile(r"[^\W\d_]").search
 _THE_REST = re.compile(
     r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?"
 )
-_MAY_FETCH_NEXT = re.compile(r"data-[\w-]{0,30}(?:next|more)")
-_FETCHING_MARKUP = ("hx-get", "<turbo-frame", "<include-fragment")
 
 
 class Target(Protocol):
@@ -225,7 +224,7 @@ class Pager(Generic[Sent]):
                 signs.append("name")
             if following in node.attrs.get("href", "") and self._is_next_address(node, labels[0]):
                 signs.append("next address")
-            if signs and not any(map(_says_another_step, labels)):
+            if signs and not any(map(pager_words.says_another_step, labels)):
                 yield from ((node, sign) for sign in signs)
         for node in self._numbers.beside_current(+1):
             yield node, "number"
@@ -260,14 +259,14 @@ class Pager(Generic[Sent]):
 
     def _fetching_next(self) -> list[Node]:
         """The element whose address a script fetches when it comes into view, or whose attribute is called "next"."""
-        if not self._spans and not _may_fetch(self._page.html):  # with no records, every node would be looked at
+        if not self._spans and not may_fetch(self._page.html):  # with no records, every node would be looked at
             return []
         last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
         nodes = self._page.nodes
         found = [node for node in nodes if node.stop >= last.start and node.start <= last.stop + _UNDER and node.attrs]
-        if (found := list(filter(_fetches_next, found))) and not _may_fetch(self._page.html):
+        if (found := list(filter(fetches_next, found))) and not may_fetch(self._page.html):
             return []
-        if found and sum(map(self._in_record, filter(_fetches_next, nodes))) > 1:  # each row fetches its own thing
+        if found and sum(map(self._in_record, filter(fetches_next, nodes))) > 1:  # each row fetches its own thing
             return [node for node in found if not self._in_record(node)]
         return found
 
@@ -345,7 +344,7 @@ class Pager(Generic[Sent]):
     def _supporting_signs(self, node: Node, request: Target) -> Iterator[str]:
         if address_attribute(node) and self._follows_records(node) and self._spans:
             yield "under the list"
-        if _IN_VIEW.search(htmx(node, "trigger")) and "end" in htmx(node, "swap"):
+        if IN_VIEW.search(htmx(node, "trigger")) and "end" in htmx(node, "swap"):
             yield "adds rows"
         if self._is_among_pages(node):
             yield "in a pager"
@@ -386,18 +385,9 @@ class Pager(Generic[Sent]):
         number, own = pager_words.page_number(there), self._own_number
         if sign != "number" and number is not None and own is not None and number <= own:
             return True
-        elsewhere = is_web(here) and sign != "number" and _host(here) != _host(there)
+        hosts = {host_of(url).removeprefix("www.") for url in (here, there)}
+        elsewhere = is_web(here) and sign != "number" and len(hosts) > 1
         return elsewhere or bool(pager_words.OTHER_WIDGET_NAME.search(surroundings(node)))
-
-
-def _may_fetch(html: str) -> bool:
-    return any(map(html.__contains__, _FETCHING_MARKUP)) or _MAY_FETCH_NEXT.search(html) is not None
-
-
-def _fetches_next(node: Node) -> bool:
-    if not node.attrs or not (attribute := address_attribute(node)):
-        return False
-    return bool(SAYS_ONWARD.search(attribute) or attribute == "src" or _IN_VIEW.search(htmx(node, "trigger")))
 
 
 @lru_cache(maxsize=4096)
@@ -406,14 +396,5 @@ def _may_lead_on(words: str) -> bool:
     return bool(pager_words.says_more(words) or pager_words.says_next(words) or _THE_REST.fullmatch(words))
 
 
-def _says_another_step(label: str) -> bool:
-    words = pager_words.words(label)
-    return bool(pager_words.says_previous(words) or pager_words.says_last(words))
-
-
 def _query(url: str) -> set[tuple[str, str]]:
     return set(parse_qsl(url.partition("?")[2], keep_blank_values=True))
-
-
-def _host(url: str) -> str:
-    return host_of(url).removeprefix("www.")

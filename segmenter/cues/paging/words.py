@@ -87,6 +87,11 @@ def reads_next(label: str) -> bool:
     return label in SINGLE_ARROWS or label in DOUBLE_ARROWS or says_next(words(label)) is not None
 
 
+def says_another_step(label: str) -> bool:
+    """Whether it leads back, or to the last page."""
+    return bool(says_previous(words(label)) or says_last(words(label)))
+
+
 def is_paged(url: str) -> bool:
     """Whether the address holds a page number or a position in a list."""
     return bool(_PAGE_NUMBER.search(url) or _POSITION.search(url))

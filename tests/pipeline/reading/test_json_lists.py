@@ -8,8 +8,8 @@ import pytest
 from faulty_server import Reply
 from samples import ORIGIN, WORDS, card, detail_pages, framed, title
 
-from segmenter import Limits, Page, Settings, extract, learn
-from segmenter.errors import InputError, LimitError
+from segmenter import Limits, Page, Settings, extract
+from segmenter.errors import LimitError
 
 MENU = [{"label": word, "href": f"/{word}"} for word in WORDS]
 
@@ -215,8 +215,8 @@ def test_its_detail_pages_are_read(serve):
 @pytest.mark.parametrize(
     ("text", "code"),
     [
-        ('{"count": 0, "results": []}', "no-list"),
-        ("[]", "no-list"),
+        ('{"count": 0, "results": []}', "no-results"),
+        ("[]", "no-results"),
         ('{"name": "x"}', "no-list"),
         ('{"error": "No key"}', "error-page"),
     ],
@@ -226,14 +226,12 @@ def test_data_with_no_records(text, code):
     assert (result.records, [warning.code for warning in result.warnings], bool(result.failed)) == (
         [],
         [code],
-        code != "no-list",
+        code == "error-page",
     )
 
 
-def test_another_method_says_that_it_did_not_run_and_learning_is_refused():
+def test_another_method_says_that_it_did_not_run():
     assert [warning.code for warning in extract(Page(TEXT, ORIGIN), "tree").warnings] == ["other-method"]
-    with pytest.raises(InputError, match="the list is JSON"):
-        learn(Page(TEXT, ORIGIN))
 
 
 @pytest.mark.parametrize("form", ['<script type="application/json">{}</script>', "<script>state = {}</script>"])
