@@ -72,7 +72,7 @@ def test_cp_sat_finds_the_cheapest_of_all_segmentations(seed, monkeypatch):
     monkeypatch.setattr(csp, "_KINDS", 9)
     monkeypatch.setattr(csp, "_FRAGMENT", 0)
     monkeypatch.setattr(csp, "_AS_OFTEN", 0)
-    monkeypatch.setattr(csp, "_UNIT", 1e-4)
+    monkeypatch.setattr(csp, "UNIT", 1e-4)
     slot = drawn(seed)
     every = ["".join(roles) for roles in product("sio", repeat=7) if "oi" not in "o" + "".join(roles)]
     assignment, solution = solve_csp(slot, 30)
