@@ -42,7 +42,11 @@ CONTEXT = ["django.template.context_processors.request", "django.contrib.auth.co
 settings.configure(
     ALLOWED_HOSTS=["127.0.0.1"],
     DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "register.db"}},
-    INSTALLED_APPS=[*(f"django.contrib.{name}" for name in ("auth", "contenttypes", "sessions")), "django_tables2"],
+    INSTALLED_APPS=[
+        *(f"django.contrib.{name}" for name in ("auth", "contenttypes", "sessions")),
+        "django_tables2",
+        "django_filters",
+    ],
     LANGUAGE_CODE="en",
     MIDDLEWARE=[
         "django.contrib.sessions.middleware.SessionMiddleware",
