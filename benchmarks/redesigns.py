@@ -10,6 +10,7 @@ records or more, each an element, and the first night's template reads it.
 import argparse
 import hashlib
 import json
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -102,7 +103,7 @@ def trial(case, folder):
         result, rows = night(url, redesign(tree(page, records, set(records[3::5]))), folder, "new.db")
     except segmenter.SegmenterError as error:
         return "failed", str(error)
-    said = " ".join(one for one in result.warnings if one.code.startswith("template"))
+    said = "; ".join(one for one in result.warnings if one.code.startswith("template"))
     if len(rows) != len(wanted):
         return "wrong", f"{len(rows)} rows for {len(wanted)}; {said}"
     wrong = {
@@ -111,8 +112,10 @@ def trial(case, folder):
         for name in old
         if old[name] != new.get(name, "")
     }
-    unnamed = {name: pair for name, pair in wrong.items() if name not in said.partition("; new:")[0].partition(": ")[2]}
-    return ("wrong", f"{unnamed}") if unnamed else ("named", said) if wrong else ("right", "")
+    named = re.findall(r"(?:stored|check): ([^;]*)|'([^']*)'", said)
+    named = {name for pair in named for name in ", ".join(pair).split(", ")}
+    unnamed = {name: pair for name, pair in wrong.items() if name not in named}
+    return ("wrong", f"{unnamed}") if unnamed else ("named", said) if wrong else ("right", said)
 
 
 def main():
@@ -121,15 +124,17 @@ def main():
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="try only every Nth case")
     arguments = parser.parse_args()
-    tally = Counter()
+    tally, doubted = Counter(), 0
     for case in load_cases(arguments.folders)[:: arguments.every]:
         with tempfile.TemporaryDirectory() as folder:
             outcome = trial(case, Path(folder)) if case.name in (arguments.only or [case.name]) else None
         if outcome:
             tally[outcome[0]] += 1
+            doubted += outcome[0] == "right" and "so check" in outcome[1]
             if outcome[0] != "right":
                 print(f"{case.name}: {outcome[0]}: {outcome[1][:300]}", flush=True)
     print(f"{tally.total()} lists:", *(f"{name} {n} ({n / tally.total():.1%});" for name, n in tally.most_common()))
+    print(f"{doubted} of the right ones name a column to check")
 
 
 if __name__ == "__main__":

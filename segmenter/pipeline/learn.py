@@ -29,7 +29,7 @@ from segmenter.pipeline.searches.first_pages import FirstPages, first_page_of
 from segmenter.pipeline.searches.seeds import Seeds
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.fields import DETAIL_URL
+from segmenter.templates.selectors.fields import DETAIL_URL, Field
 from segmenter.templates.selectors.induction import SearchSpace, induce
 from segmenter.templates.selectors.predicates import PagePredicates
 from segmenter.templates.selectors.xpath import select
@@ -88,12 +88,15 @@ def learn(
     return replace(template, warnings=(*outcome.warnings, *template.warnings))
 
 
-def template_of(page: ResultPage, layout: Layout) -> SiteTemplate:
-    """The template that gives this page's rows. The layout has read the page, and its detail pages if it is to."""
+def template_of(page: ResultPage, layout: Layout, fields: Mapping[str, Field] | None = None) -> SiteTemplate:
+    """The template that gives this page's rows. The layout has read the page, and its detail pages if it is to.
+
+    `fields` are those that are known already, of the list's columns.
+    """
     rows, searched = page.new_rows, searched_for(page)
     lesson = layout.lesson if isinstance(layout, TaughtLayout) else None
     taught = {**lesson.listed.fields, **({DETAIL_URL: lesson.link} if lesson.link else {})} if lesson else {}
-    wanted, links = Wanted(layout.columns, taught, searched), [row.detail_url for row in rows]
+    wanted, links = Wanted(layout.columns, fields or taught, searched), [row.detail_url for row in rows]
     if page.array is not None:
         records = records_of(page).part(page.new)
         template = learn_json(records, json_pointer(page.array.path), [row.cells for row in rows], links, wanted)
@@ -126,8 +129,8 @@ def template_of_pages(pages: Sequence[Page], rows: Sequence[dict[str, Cell]], la
     if not template.detail_fields:
         raise NoListError("the pages have no field to learn: if scripts build them, try `Settings(render=True)`")
     if layout.query.tables:
-        rows = [Row({}, page.url, own) for page, own in zip(pages, cells.values(), strict=True)]
-        template = _with_tables(template, layout.query, lambda every: every.take_own_pages(pages, rows))
+        own_rows = [Row({}, page.url, own) for page, own in zip(pages, cells.values(), strict=True)]
+        template = _with_tables(template, layout.query, lambda every: every.take_own_pages(pages, own_rows))
     return _finished(template, layout, "")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,30 +12,28 @@ from segmenter.errors import DriftError, InputError, ResultWarning, UsageError
 from segmenter.page import Page
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.learn import template_of, template_of_pages
-from segmenter.pipeline.paging.pagination import Pagination
-from segmenter.pipeline.paging.seen_records import Fingerprinter
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.by_template import layout_of
 from segmenter.pipeline.reading.examples import records_of, searched_for
 from segmenter.pipeline.reading.inferred import InferredLayout
-from segmenter.pipeline.reading.layout import Layout, expecting, judged
+from segmenter.pipeline.reading.layout import Layout, expecting
 from segmenter.pipeline.reading.locating import Located, Locator, with_examples
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.fields import MatchedRecords
+from segmenter.templates.selectors.fields import Field, MatchedRecords
 from segmenter.templates.selectors.ranking import load_example_model
 from segmenter.templates.selectors.sample import Sample
 from segmenter.templates.site import SiteTemplate
 from segmenter.tracking import repair
 from segmenter.tracking.changes import Comparer
 from segmenter.tracking.database import TrackedRow
-from segmenter.tracking.repair import ENOUGH, Cells, Found, StoredRows, Values
+from segmenter.tracking.repair import ENOUGH, Cells, Found, Values
+from segmenter.tracking.stored_rows import StoredRows
 from segmenter.web.http.messages import Request
 from segmenter.web.site import Site
 
 _REPAIR_PAGES = 8  # detail pages
-_MOST_RESULT_PAGES = 10  # that are searched for stored rows, as the first may have only new ones
 _MISFITS = (Kind.OTHER_LAYOUT, Kind.UNEXPLAINED, Kind.UNSURE)
 
 
@@ -71,6 +69,7 @@ class TemplateKeeper:
         self.warnings: list[ResultWarning] = []
         self.notes: list[str] = []
         self.is_redesigned = False
+        self.doubted: set[str] = set()  # the columns that the repaired template may misread
 
     def locate(self, site: Site, request: Request, page: Page, expected: Expected) -> Located:
         """By the template, or by inference if there is none yet or the page does not fit it."""
@@ -104,7 +103,8 @@ class TemplateKeeper:
         expected = expecting(page.request, self._by_template, Role.ALONE, None, ())
         located = Locator(site, self._by_template).locate(page.request, page.fetched, layout, expected)
         if located.verdict.kind is not Kind.RECORDS:
-            raise DriftError(f"no site template reads {page.request.url}, so it cannot be tracked: use extract alone")
+            cause = f" ({located.verdict.reason})" if located.verdict.reason else ""
+            raise DriftError(f"no site template reads {page.request.url}{cause}, so it cannot be tracked")
         return located
 
     def adopt_pages(self, pages: Sequence[Page]) -> Layout:
@@ -141,8 +141,8 @@ class TemplateKeeper:
             request, page, None, expecting(request, queries[1], Role.ALONE, None, ())
         )
 
-    def _rows_on(self, page: ResultPage) -> dict[int, TrackedRow]:
-        return StoredRows(self._stored, self.comparer.listed).on(page, self.public)
+    def _stored_rows(self) -> StoredRows:
+        return StoredRows(self._stored, self.comparer.listed, self.public)
 
     def _values(self, rows: Mapping[int, TrackedRow]) -> Values:
         """Under the template's names."""
@@ -153,7 +153,7 @@ class TemplateKeeper:
 
     def _doubt(self, layout: Layout, page: ResultPage) -> bool | None:
         """None if the template holds. True if it has drifted, and False if only the values are not the stored ones."""
-        rows = self._rows_on(page)
+        rows = self._stored_rows().on(page)
         if not rows:
             return None
         page = layout.learn(page)
@@ -182,14 +182,14 @@ class TemplateKeeper:
         """`old` is the page as the template reads it, if it still does."""
         assert self.template is not None
         template = self.template
-        (layout, page), rows = self._with_stored_rows(site, inferred)
+        (layout, page), rows = self._stored_rows().find_list(site, self._by_template, inferred)
         if not rows:
             self._require_confirmed(Found(), [field.name for field in template.columns], 0, 1, page.request.url)
         old = old if old and old.fetched is page.fetched and old.spans == page.spans else None
         sample = Sample([records_of(page)], [row.cells for row in page.rows], searched_for(page))
         before = [row.cells for row in old.rows] if old else None
         names = [field.name for field in template.columns]
-        listed = self._found(sample, self._values(rows), names, None if has_drifted else before)
+        listed = self._found(sample, self._values(rows), template.columns, None if has_drifted else before)
         detailed, places = Found(), [at for at, row in rows.items() if row.has_details][:_REPAIR_PAGES]
         own_rows = [
             Row(cells, row.detail_url) for cells, row in zip(listed.rows(len(page.rows)), page.rows, strict=True)
@@ -207,37 +207,14 @@ class TemplateKeeper:
             row.cells = cells
         page = replace(page, rows=own_rows, new=range(len(own_rows)), has_details=bool(detailed.columns))
         try:
-            repaired = template_of(page, _Named(page.query, list(listed.columns), list(detailed.columns)))
+            repaired = template_of(
+                page, _Named(page.query, list(listed.columns), list(detailed.columns)), listed.fields
+            )
         except InputError as error:
             raise DriftError(f"{page.request.url} has been redesigned, and {error}") from error
         if self._query.details and not repaired.detail_fields:
             repaired = replace(repaired, detail_fields=template.detail_fields)
         self._accept(repaired, [listed, detailed], len(rows))
-
-    def _with_stored_rows(self, site: Site, inferred: Located) -> tuple[Located, dict[int, TrackedRow]]:
-        """The list, on this result page or one of the next, that has the most stored rows."""
-        best: tuple[Located, dict[int, TrackedRow]] = inferred, {}
-        for located in self._candidates(site, inferred):
-            if len(rows := self._rows_on(located.page)) > len(best[1]):
-                best = located, rows
-            if len(best[1]) >= min(2 * ENOUGH, len(self._stored)) or 2 * len(rows) > len(located.page.spans) >= ENOUGH:
-                break
-        return best
-
-    def _candidates(self, site: Site, inferred: Located) -> Iterator[Located]:
-        layout, first = inferred
-        if first.spans:
-            yield Located(layout, layout.learn(first))
-        for other in (one for one in first.lists if one.spans != first.spans and first.array is None):
-            page = judged(first.with_records(other), Expected(first.request.url, is_pointed_at=True))
-            own = InferredLayout(first.query)
-            yield Located(own, own.learn(page))
-        if first.spans:
-            pagination = Pagination(site, layout, first, Fingerprinter(), [])
-            later = pagination.after(first)
-            while later is not None and pagination.row_count.pages <= _MOST_RESULT_PAGES:
-                yield Located(layout, layout.learn(later))
-                later = pagination.after(later)
 
     def _found_on_details(
         self, layout: Layout, page: ResultPage, rows: Mapping[int, TrackedRow], own_rows: Sequence[Row]
@@ -270,8 +247,7 @@ class TemplateKeeper:
     ) -> tuple[Found, Sample]:
         assert self.template is not None
         sample = Sample([MatchedRecords.whole(unfolded(page)) for page in pages], guessed)
-        names = [field.name for field in self.template.detail_fields]
-        return self._found(sample, self._values(rows), names, before), sample
+        return self._found(sample, self._values(rows), self.template.detail_fields, before), sample
 
     def _repair_pages(
         self, pages: Sequence[Page], rows: Mapping[int, TrackedRow], before: Sequence[Mapping[str, Cell]] | None
@@ -286,18 +262,18 @@ class TemplateKeeper:
             self._accept(template_of_pages(pages, found.rows(len(pages)), named), [found], len(rows))
 
     def _found(
-        self, sample: Sample, stored: Values, names: Sequence[str], before: Sequence[Mapping[str, Cell]] | None
+        self, sample: Sample, stored: Values, fields: Sequence[Field], before: Sequence[Mapping[str, Cell]] | None
     ) -> Found:
         """A column whose stored values are nowhere has been edited throughout, if the template still reads one."""
         found = repair.find_columns(
-            sample, stored, names, self.comparer, load_example_model(self._query.settings.model)
+            sample, stored, fields, self.comparer, load_example_model(self._query.settings.model)
         )
         for name in [*found.lost] if before else ():
             cells: Cells = [row.get(name) for row in before or ()]
             if not repair.overlaps(cells, found):
                 found.columns[name] = cells
                 found.lost.remove(name)
-        found.columns = {name: found.columns[name] for name in names if name in found.columns}
+        found.columns = {old.name: found.columns[old.name] for old in fields if old.name in found.columns}
         return found
 
     def _require_confirmed(self, found: Found, names: Sequence[str], rows: int, records: int, url: str) -> None:
@@ -317,6 +293,9 @@ class TemplateKeeper:
         text = f"the site has changed, so its template was learned again from {rows} stored row(s)"
         if lost := sorted(before - names):
             text += f"; no longer found, and kept as stored: {', '.join(lost)}"
+        self.doubted = {self.stored_names.get(name, name) for part in parts for name in part.doubted if name in names}
+        if self.doubted:
+            text += f"; perhaps misread in some rows, so check: {', '.join(sorted(self.doubted))}"
         if added := sorted(names - before):
             text += f"; new: {', '.join(added)}"
         self.warnings.append(ResultWarning("template-repaired", text))

@@ -2,68 +2,28 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
-from segmenter.cues.values.changing import is_relative_time
+from msgspec import structs
+
 from segmenter.output.table import unused
-from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.examples import Example, letters
+from segmenter.templates.selectors.fields import Field
 from segmenter.templates.selectors.ranking import ExampleModel
 from segmenter.templates.selectors.sample import Sample
 from segmenter.templates.selectors.search import find_fields
 from segmenter.tracking.changes import Comparer
-from segmenter.tracking.database import TrackedRow
 
 ENOUGH = 3  # rows that confirm a template
 _AGREEING = 0.7  # of a column's values; the others may have been edited overnight
-_EXAMPLES = 12  # for a column
+MOST_ROWS = 100  # that serve as examples
 
 Cells = Sequence[Cell | None]
 Values = Mapping[int, Mapping[str, str]]  # the stored cells, by the number of their record in a sample
-
-
-class StoredRows:
-    """Recognises stored rows in the records of a page, whatever its markup and its columns."""
-
-    def __init__(self, rows: Sequence[TrackedRow], columns: Sequence[str]) -> None:
-        self._rows = rows
-        self._columns = columns
-        self._by_link = {row.detail_url: row for row in reversed(rows) if row.detail_url}
-        self._by_value: dict[str, TrackedRow | None] | None = None
-
-    def on(self, page: ResultPage, public: Callable[[str], str]) -> dict[int, TrackedRow]:
-        """By the place of its record, each stored row of which that record shows most."""
-        found: dict[int, TrackedRow] = {}
-        for place, span in enumerate(page.spans):
-            leaves = page.region.leaves[span.start : span.stop]
-            links = [public(url) for leaf in leaves if (url := page.region.link_url(leaf.link))]
-            text = letters(page.region.text(*span))
-            linked = (self._by_link[url] for url in links if url in self._by_link)
-            row = next((row for row in linked if self._is_shown(row, text)), None)
-            if row is None and len(found) < _EXAMPLES * 2:
-                values = [leaf.text for leaf in leaves]
-                values += [cell.value for cell in page.rows[place].cells.values()] if page.rows else []
-                row = next((row for row in self._having(values) if self._is_shown(row, text)), None)
-            if row is not None and row not in found.values():
-                found[place] = row
-        return found
-
-    def _having(self, values: Sequence[str]) -> list[TrackedRow]:
-        if self._by_value is None:
-            self._by_value = {}
-            for row in self._rows:
-                for value in {row.cells.get(name, "").casefold() for name in self._columns}:
-                    self._by_value[value] = None if value in self._by_value else row
-        rows = Counter(filter(None, (self._by_value.get(value.casefold()) for value in set(values) if value)))
-        return [row for row, _ in rows.most_common(3)]
-
-    def _is_shown(self, row: TrackedRow, text: str) -> bool:
-        values = (value for name in self._columns if (value := row.cells.get(name)) and "://" not in value)
-        keys = [letters(value) for value in values if not is_relative_time(value)]
-        return 2 * sum(len(key) for key in keys if key in text) > sum(map(len, keys))
 
 
 @dataclass
@@ -71,8 +31,10 @@ class Found:
     """The columns of a list, or of its detail pages, in the new design."""
 
     columns: dict[str, Cells] = field(default_factory=dict)
+    fields: dict[str, Field] = field(default_factory=dict)  # of those that were searched for
     lost: list[str] = field(default_factory=list)
     respelt: list[str] = field(default_factory=list)
+    doubted: list[str] = field(default_factory=list)  # found, but not as stored in every row
 
     def rows(self, count: int) -> list[dict[str, Cell]]:
         return [{name: cell for name, own in self.columns.items() if (cell := own[at])} for at in range(count)]
@@ -85,29 +47,60 @@ def agreement(name: str, cells: Cells, stored: Values, comparer: Comparer) -> fl
     return sum(comparer.is_same(name, old, new) for old, new in pairs) / len(pairs) if pairs else None
 
 
+class Reading(NamedTuple):
+    """One way to read a column in the new design."""
+
+    cells: Cells
+    field: Field | None = None  # none if inference gave it
+    has_rival: bool = False  # another field gives the stored values too, and reads a new row otherwise
+
+
 def find_columns(
-    sample: Sample, stored: Values, names: Sequence[str], comparer: Comparer, model: ExampleModel
+    sample: Sample, stored: Values, fields: Sequence[Field], comparer: Comparer, model: ExampleModel
 ) -> Found:
-    """Each stored column is one that inference gave, or else is searched for as an example's is."""
-    guessed = guessed_columns(sample)
+    """Each of the old template's fields is searched for as an example's is, or is a column that inference gave."""
+    guessed = [Reading(cells) for cells in guessed_columns(sample).values()]
     found = Found()
-    for name in names:
-        free = [cells for cells in guessed.values() if not any(cells is taken for taken in found.columns.values())]
-        best = max(free, key=lambda cells: agreement(name, cells, stored, comparer) or 0, default=None)
-        share = (best and agreement(name, best, stored, comparer)) or 0
-        if best and share >= _AGREEING:
-            found.columns[name] = best
-        if share < 1 and (cells := _searched(sample, name, stored, model, is_known=True)):
-            own = agreement(name, cells, stored, comparer) or 0
-            if own >= _AGREEING and own > share:
-                found.columns[name] = cells
-        if name in found.columns or not (cells := _searched(sample, name, stored, model, is_known=False)):
+    for old in fields:
+        name, lenient = old.name, Comparer(ranked=comparer.ranked, respelt={old.name})
+        free = (one for one in guessed if not any(one.cells is taken for taken in found.columns.values()))
+        readings = [*_searched(sample, old, stored, model), *free]
+        readings = [one for one in readings if (agreement(name, one.cells, stored, lenient) or 0) >= _AGREEING]
+        if not readings:
+            found.lost.append(name)
             continue
-        if (agreement(name, cells, stored, Comparer(respelt={name})) or 0) >= _AGREEING:
-            found.columns[name] = cells
+        if readings[0].field and not readings[0].field.cut:  # a cut that few rows need would only undo their edits
+            readings = [one for one in readings if not (one.field and one.field.cut)]
+        best = max(readings, key=partial(_merit, old, stored, comparer, lenient))
+        found.columns[name] = best.cells
+        found.fields |= {name: best.field} if best.field else {}
+        if agreement(name, best.cells, stored, comparer) != agreement(name, best.cells, stored, lenient):
             found.respelt.append(name)
-    found.lost = [name for name in names if name not in found.columns]
+        is_open = best.has_rival or any(_differ_on_new_rows(one.cells, best.cells, stored) for one in readings)
+        is_misread = name in found.respelt or _misses_a_shown_value(sample, name, best.cells, stored, comparer)
+        if is_open or is_misread or (old.filled == 1 and not all(best.cells)):
+            found.doubted.append(name)
     return found
+
+
+def _merit(old: Field, stored: Values, exact: Comparer, lenient: Comparer, one: Reading) -> tuple[float, ...]:
+    shares = (agreement(old.name, one.cells, stored, comparer) or 0 for comparer in (lenient, exact))
+    return *shares, sum(map(bool, one.cells)) if old.filled == 1 else 0
+
+
+def _differ_on_new_rows(one: Cells, other: Cells, stored: Values) -> bool:
+    pairs = (pair for at, pair in enumerate(zip(one, other, strict=True)) if at not in stored)
+    return any(len({letters(cell.value) if cell else "" for cell in pair}) > 1 for pair in pairs)
+
+
+def _misses_a_shown_value(sample: Sample, name: str, cells: Cells, stored: Values, comparer: Comparer) -> bool:
+    """An edit takes the stored value off the page. Where the record still shows it, the cell is rather misread."""
+    return any(
+        not comparer.is_same(name, row[name], cell.value if (cell := cells[at]) else "")
+        and (not row[name] or sample.occurrences(Example(row[name], at)))
+        for at, row in stored.items()
+        if name in row
+    )
 
 
 def guessed_columns(sample: Sample) -> dict[str, Cells]:
@@ -137,9 +130,13 @@ def _meet(one: Cell, other: Cell) -> bool:
     return one.value == other.value or (is_of_one_kind and not set(one.leaves).isdisjoint(other.leaves))
 
 
-def _searched(sample: Sample, name: str, stored: Values, model: ExampleModel, *, is_known: bool) -> Cells | None:
-    examples = [Example(row[name], at, is_known=is_known) for at, row in stored.items() if name in row]
-    examples = sorted(examples, key=lambda example: not example.text)
-    examples = [*examples[:_EXAMPLES], *(one for one in examples[_EXAMPLES:] if not one.text)][: 2 * _EXAMPLES]
-    finding = find_fields(sample, {name: examples}, model).get(name) if examples and examples[0].text else None
-    return finding.cells if finding else None
+def _searched(sample: Sample, old: Field, stored: Values, model: ExampleModel) -> list[Reading]:
+    """The field that the stored values teach: with the old one's spelling, and with its own."""
+    examples = [Example(row[old.name], at) for at, row in stored.items() if old.name in row]
+    examples = sorted(examples[:MOST_ROWS], key=lambda example: not example.text)
+    if not (examples and examples[0].text and (findings := find_fields(sample, {old.name: examples}, model))):
+        return []
+    finding = findings[old.name]
+    as_before = structs.replace(finding.field, trim=old.trim, join=finding.field.join if old.join is None else old.join)
+    fields = dict.fromkeys([structs.replace(as_before, cut=old.cut), as_before, finding.field])
+    return [Reading(sample.cells(field), field, finding.disagreement is not None) for field in fields]

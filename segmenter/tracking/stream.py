@@ -23,6 +23,7 @@ from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.locating import Located
 from segmenter.pipeline.results import ChosenRecord, Outcome, Record, Result
 from segmenter.pipeline.streams import Stream
+from segmenter.templates.selectors.examples import letters
 from segmenter.templates.site import SiteTemplate, load
 from segmenter.templates.site.storage import as_json, from_json
 from segmenter.tracking.changes import Comparer, Matching, differences, link_of
@@ -216,6 +217,7 @@ class _Night:
                 yield "new", row, ""
                 continue
             changed = list(differences(old.cells, row.cells, names, self._comparer)) if row.cells != old.cells else []
+            changed = [name for name in changed if not self._is_reread(name, old.cells[name], row)]
             before = [f"{new_names[name]}: {old.cells[name]}" for name in changed]
             if self._key and link_of(row) != link_of(old) and "detail_url" in names and not self._keeper.is_redesigned:
                 before.append(f"{new_names['detail_url']}: {old.detail_url or ''}")
@@ -233,6 +235,11 @@ class _Night:
         for old in gone if is_complete else ():
             update.removed.append(old.id)
             yield "removed", old, ""
+
+    def _is_reread(self, name: str, old: str, row: TrackedRow) -> bool:
+        """Whether a repaired template misses the stored value, while the record still shows it."""
+        key = letters(old)
+        return name in self._keeper.doubted and key in letters(self._texts[row]) and key not in letters(row.cells[name])
 
     def _matched(self) -> Matching:
         matching, key = Matching(self._rows, self._stored), self._key

@@ -416,7 +416,15 @@ def test_a_batch_runs_a_finished_job_again_when_its_local_source_has_changed(tmp
     for count in (6, 6, 8):
         page.write_text(framed(as_table(items(count))), encoding="utf-8")
         batch = Batch(tmp_path / "jobs.jsonl", tmp_path / "out")
-        waiting = len(batch.waiting)
+        waiting = len(batch.todo)
         batch.run(None, 1, 1, id)
         counts.append((waiting, batch.entries[0].records))
     assert counts == [(1, 6), (0, 6), (1, 8)]
+
+
+def test_a_repair_learns_no_cut_from_an_edit_of_the_same_night_and_names_its_doubt(shop):
+    shop.night()
+    town = shop.stock[2].town
+    shop.shown = lambda stock, first=1: as_cards(stock).replace(f"<em>{town}</em>", f"<em>{town} (north)</em>", 1)
+    assert [(change, before) for change, _, before in shop.night()][:1] == [("changed", f"town: {town}")]
+    assert "so check: town" in " ".join(shop.result.warnings)

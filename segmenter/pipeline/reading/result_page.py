@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -70,7 +70,7 @@ class ResultPage:
     new: Sequence[int] = ()  # the places of the records that the table lacks
     has_details: bool = False
     goes_on: bool = False  # it continues the page that was read before it
-    searched: Sequence[str] = ()  # the values of its search
+    searched: Collection[str] = ()  # the values of its search
     examples_shown: int = 0  # how many of the run's examples the records have, if it was located by them
     _pagers: dict[Sequence[Span], Pager[Request]] = field(default_factory=dict)
 
