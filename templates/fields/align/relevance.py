@@ -41,7 +41,8 @@ def relevant(columns: Sequence[Column], pages: int) -> list[Column]:
             if is_blank_form or len(column.texts[0]) > _NOTICE_CHARACTERS:
                 return True
         is_status = stock_value(column.texts[0][:40]) == "status"
-        return not (column.key or column.marked or is_status or (_is_notice(column, pages) and not _is_box(column)))
+        is_marked = column.marked not in ("", "title", "subtitle") and not any(column.urls)
+        return not (column.key or is_marked or is_status or (_is_notice(column, pages) and not _is_box(column)))
 
     def is_for_clicking(column: Column) -> bool:
         if (captions_navigation(column.caption) and any(column.urls)) or _is_menu(column):
@@ -54,8 +55,6 @@ def relevant(columns: Sequence[Column], pages: int) -> list[Column]:
 def _is_menu(column: Column) -> bool:
     """Whether it is a row of links, with no field's caption, of which every page has most."""
     if len(column.values) < _ENOUGH_PAGES or meaning_of(slug(column.caption)) or column.marked or not all(column.urls):
-        return False
-    if any(one.text[-1] in COLONS for one in (*column.values[0].label, *column.values[0].before)):
         return False
     rows = [
         [part for piece in value.pieces for part in piece.parts or [piece] if part.type == WORDS]

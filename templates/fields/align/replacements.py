@@ -80,7 +80,13 @@ def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> l
         if home is None:
             continue
         candidates = {value.record: value for value in (*home.values, *column.values) if value.is_struck}
-        struck = [one for one in candidates.values() if one in following or has_digit(one.text[:_FIGURE_CHARACTERS])]
+        # A figure that nothing replaces goes too, unless most of the column is marked so.
+        is_odd = 2 * sum(value.is_struck and value not in following for value in home.values) <= len(home.values)
+        struck = [
+            one
+            for one in candidates.values()
+            if one in following or (is_odd and has_digit(one.text[:_FIGURE_CHARACTERS]))
+        ]
         staying = {value.record: value for value in home.values if value not in struck}
         current = {value.record: following[value] for value in struck if value in following} | staying
         if not struck or not current:

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.values.agreement import agrees
+from segmenter.cues.values.kinds import kind_of
 from segmenter.cues.values.names import PREPOSITIONS, meaning_of, slug, words_in_class
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name.names import NAMELESS, SURE, Option, is_nameless
@@ -98,7 +99,8 @@ def _shared_heading(column: Column) -> str:
 def _leading_words(column: Column) -> str:
     """The words before the number in all its values, as in "Posted 3 May"."""
     found = {lead[0] if (lead := _LEADING_WORDS.match(text)) else "" for text in column.texts}
-    return found.pop() if len(found) == 1 < len(column.texts) else ""
+    words = found.pop() if len(found) == 1 < len(column.texts) else ""
+    return "" if any(map(kind_of, words.split())) else words  # a month is part of the value
 
 
 def _by_form(column: Column) -> Iterator[str]:

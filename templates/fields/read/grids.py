@@ -63,7 +63,8 @@ def _remove_titles(rows: Sequence[Sequence[GridCell]]) -> None:
     if len({cell.headers for cell in titled}) < 2:
         return
     others = {tuple(cell.headers for cell in cells if cell.column > at) for cells in rows}
-    fullest = set(max(others, key=len))
+    longest = max(others, key=len)
+    fullest = set(longest)
     if all(fullest.issuperset(own) for own in others) and not (at and others == {()}):
         for cell in titled:
             cell.headers = ()

@@ -70,8 +70,8 @@ def fold_inner_tables(records: Sequence[RecordPieces]) -> None:
     for record in records:
         if pieces := record.pieces:
             indexes = [piece.node.index for piece in pieces]
-            own = tables[bisect_left(starts, indexes[0]) : bisect_left(starts, indexes[-1])]
-            firsts = ((table, pieces[bisect_left(indexes, table.index)]) for table in own)
+            within = tables[bisect_left(starts, indexes[0]) : bisect_left(starts, indexes[-1])]
+            firsts = ((table, pieces[bisect_left(indexes, table.index)]) for table in within)
             inner[record] = [
                 (table, first) for table, first in firsts if not first.cell or first.cell.node.contains(table)
             ]
@@ -190,6 +190,8 @@ def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
     """Whether the items are different fields, each with its caption or heading."""
     if 2 * sum(_is_offer(run.record.pieces[item.start : item.stop]) for item in run.items) > len(run.items):
         return False
+    if 2 * sum(_is_row_of_figures(run.record.page, item.node) for item in run.items) > len(run.items):
+        return False
     labels = _labels(run)
     sure = [
         text
@@ -200,6 +202,12 @@ def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
         or (records < _ENOUGH_RECORDS and (len(item.texts) == 2 or _is_titled(item)))
     ]
     return 3 * len(sure) > len(run.items) and 2 * len(labels) >= len(run.items)
+
+
+def _is_row_of_figures(page: Page, row: Node) -> bool:
+    """Whether it has several numbers after its first cell, as the rows of statistics have."""
+    cells = shown_cells(row)[1:] if row.tag == "tr" else []
+    return len(cells) > 1 and not any(letter_runs(page.text_of(cell)) or page.text_of(cell) in COLONS for cell in cells)
 
 
 def _is_offer(pieces: Sequence[Piece]) -> bool:

@@ -62,7 +62,8 @@ def caption_odds(found: Boundaries, features: Array, captions: Boosted) -> Array
     pooled = np.bincount(group, odds[kind])[group] / np.bincount(group)[group]
     # Where its value is often on its own line, the next line is no value of it.
     is_often_in_line = (3 * np.bincount(text, in_line & (pooled > 0)) > np.bincount(text))[text]
-    return np.where(is_often_in_line & ~in_line & row.is_recurring_caption[left], -abs(pooled), pooled)
+    is_empty = is_often_in_line & ~in_line & row.is_recurring_caption[left]
+    return np.asarray(np.where(is_empty, -abs(pooled), pooled))
 
 
 def _beside_widget(decision: int, one: Piece, other: Piece, *, is_usual: bool) -> int:
