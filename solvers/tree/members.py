@@ -42,6 +42,8 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
         return ()
     first, last = (_is_no_record(outline, span) for span in (spans[0], spans[-1]))
     spans = spans[first : len(spans) - last] if len(spans) > 2 else spans
+    if 2 * len(rows := [span for span in spans if not _is_group_heading(outline, span)]) > len(spans):
+        spans = rows
     fields, texts = _Fields(outline, spans), outline.texts
     found = [*spans]
     for before, after in pairwise(spans):
@@ -63,6 +65,11 @@ def _is_no_record(outline: Outline, span: Span) -> bool:
     numbers = [int(text) for text in links if text.isdecimal()]
     counts_up = sum(after == before + 1 for before, after in pairwise(numbers)) > _PAGE_NUMBERS
     return is_short and (counts_up or any(map(reads_next, links))) and others < len(links) / 2
+
+
+def _is_group_heading(outline: Outline, span: Span) -> bool:
+    row = _row_of(outline, span)
+    return row is not None and heads_group(row) and (row.children[0].tag == "th" or "group" in row.classes)
 
 
 def _row_of(outline: Outline, span: Span) -> Node | None:

@@ -96,7 +96,7 @@ def expecting(request: Request, query: Query, role: Role, layout: Layout | None,
 
 def judged(page: ResultPage, expected: Expected) -> ResultPage:
     """The page with the verdict on the records that were found, and with their links."""
-    page = replace(page, goes_on=expected.role is Role.LATER, searched=expected.searched)
+    page = replace(page, goes_on=expected.role is Role.LATER, searched=tuple(expected.searched))
     found = page.segmentation
     is_weak = bool(found.spans) and expected.boilerplate is None and score(page.region, found) < CREDIBLE
     reading = Found(page.region, found.spans, page.verdict, not is_weak, is_weak and stands_aside(page.region, found))

@@ -61,7 +61,7 @@ class Locator:
             layout, page = self._inferred(ResultPage.of(request, fetched, self._site, self._query, View()))
             layout, page = self._by_examples(Located(layout, page)) if self._query.examples else (layout, page)
         expected = replace(expected, is_pointed_at=True) if page.examples_shown else expected
-        return Located(layout, judged(replace(page, searched=tuple(expected.searched)), expected))
+        return Located(layout, judged(page, expected))
 
     def find(self, request: Request, fetched: Page, layout: Layout) -> ResultPage:
         """The records that the layout finds where its model has them, or for a site template in any view."""

@@ -58,7 +58,7 @@ def is_control(column: Column, records: int) -> bool:
         and not column.caption
         and (column.distinct == 1 or not is_named)
         and repeats
-        and len(urls) > max(column.distinct, _MOST * len(sample))
+        and len(urls) > max(column.distinct, len(sample) / 2)
     )
 
 

@@ -58,7 +58,7 @@ _PATTERNS = {
     "cjk": r"[\u3040-\u9fff\uac00-\ud7af]",
 }
 _SEARCHES = [(f"has:{name}", re.compile(pattern).search) for name, pattern in _PATTERNS.items()]
-_TEXTS = 6  # values that are read
+_TEXTS = 12  # values that are read
 _NOT_TITLES = ("price", "date", "time", "number", "percent", "url", "phone", "email", "size", "year")
 
 

@@ -102,8 +102,9 @@ def _markup_of(line: Sequence[Leaf]) -> HeadingKind:
         return ()
     if block.tag in ("td", "th") and len(shown_cells(block.parent)) > 1:
         return ()
-    inner = line[0].node.parent
-    return block.tag, block.depth, *block.classes[:1], inner.tag if inner and block.tag not in _HEADING_TAGS else ""
+    inner = line[0].node.parent or block
+    is_plain = inner is block or inner.tag in ("a", "span") or block.tag in _HEADING_TAGS
+    return block.tag, block.depth, *block.classes[:1], "" if is_plain else inner.tag
 
 
 def _groups(kind: HeadingKind, gaps: dict[int, list[Cell]], records: int) -> bool:

@@ -102,8 +102,10 @@ def _is_fact(value: Value) -> bool:
 
 
 def _goes_on(first: Value, value: Value) -> bool:
-    place = value.core.place
-    if _box(value.core.node) is not _box(first.core.node) or (value.fixed and place.styles & places.HEADING):
+    place, box = value.core.place, _box(first.core.node)
+    if value.kind == "prose" and _box(value.core.node) is not box:
+        return _box(value.pieces[-1].node) is box and box.contains(value.core.node)  # it begins in an inset
+    if _box(value.core.node) is not box or (value.fixed and place.styles & places.HEADING):
         return False
     is_classed = value.outer.own & places.CLASSED and not place.styles & places.HEADING
     return place.inherited <= first.core.place.inherited or not is_classed
