@@ -1,9 +1,11 @@
 """How well examples work, on labelled cases. Only each case's first list page is read.
 
     python benchmarks/examples.py careless CORPUS/sites CORPUS/pages     examples as people give them
-    python benchmarks/examples.py autoscraper CORPUS/sites CORPUS/pages  beside autoscraper (pip install autoscraper)
+    python benchmarks/examples.py autoscraper CORPUS/sites CORPUS/pages  beside autoscraper
     python benchmarks/examples.py template CORPUS/sites CORPUS/pages     whether `learn` gives the run's rows
     python benchmarks/examples.py speed CORPUS/sites CORPUS/pages        CPU time, against a run with no examples
+
+autoscraper finds nothing with a later Beautiful Soup than 4.12: pip install autoscraper 'beautifulsoup4<4.13'.
 
 A table is ready if its records are exactly the labelled ones, and 95% of the labelled links, list cells and detail
 cells are right under their own names. `--folds DIR` takes each site's model from `segmenter train --keep-folds DIR`.
@@ -20,7 +22,6 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ from segmenter.web.site import Site
 
 Examples = dict[str, str]
 
+LARGEST = 100_000  # characters of a page that autoscraper is given; it is very slow on large ones
 SLIPS: list[Callable[[str], str]] = [
     str.lower,
     str.upper,
@@ -141,7 +143,7 @@ def careless(tasks: Sequence[Task], note: Callable[..., None]) -> None:
     print(f"{len(tasks)} cases: ready {careful:.3f} with careful examples, {slipped:.3f} with careless ones")
 
 
-def by_autoscraper(task: Task, examples: Examples) -> Iterator[tuple[int, int]]:
+def by_autoscraper(task: Task, html: str, examples: Examples) -> Iterator[tuple[int, int]]:
     """For each column, its right cells and its labelled ones.
 
     autoscraper gives a list of values for each rule and no rows. So a value counts wherever it stands, and each column
@@ -149,10 +151,8 @@ def by_autoscraper(task: Task, examples: Examples) -> Iterator[tuple[int, int]]:
     """
     from autoscraper import AutoScraper
 
-    with Site(task.url, segmenter.Settings(), saved=task.case.saved) as site:
-        html = site.page(task.url).html
-    scraper, by_rule = AutoScraper(), {}
-    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+    scraper = AutoScraper()
+    with warnings.catch_warnings(action="ignore"):
         scraper.build(url=task.url, html=html, wanted_dict={name: [value] for name, value in examples.items()})
         by_rule = scraper.get_result_similar(url=task.url, html=html, grouped=True)
     for name in examples:
@@ -172,10 +172,14 @@ def by_autoscraper(task: Task, examples: Examples) -> Iterator[tuple[int, int]]:
 def autoscraper(tasks: Sequence[Task], note: Callable[..., None]) -> None:
     shares = []
     for task in (task for task in tasks if any(task.parts[0])):
+        with Site(task.url, segmenter.Settings(), saved=task.case.saved) as site:
+            html = site.page(task.url).html
+        if len(html) > LARGEST:
+            continue
         listed = {name for row in task.parts[0] for name in row}
         every = task.examples(task.rng.randrange(len(task.rows)))
         examples = {name: value for name, value in every.items() if name in listed}
-        right, total = map(sum, zip(*by_autoscraper(task, examples), strict=True))
+        right, total = map(sum, zip(*by_autoscraper(task, html, examples), strict=True))
         ours = share_right(task.parts[0], task.aligned(task.extract(examples, details=False)))
         shares.append((1 - ours, 1 - right / total))
     ours, theirs = map(statistics.fmean, zip(*shares, strict=True))

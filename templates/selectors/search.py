@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice, product
-from math import inf
+from math import inf, sqrt
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -126,7 +126,7 @@ def _places(candidate: Candidate) -> list[Hashable]:
 
 def _share_in(candidate: Candidate, taken: set[Hashable]) -> float:
     places = _places(candidate)
-    return (sum(place in taken for place in places) / len(places)) ** 0.5
+    return sqrt(sum(place in taken for place in places) / len(places))
 
 
 def field_giving(sample: Sample, name: str, cells: Sequence[Cell | None]) -> Field | None:
