@@ -29,6 +29,7 @@ DATA = 0.65  # the probability from which a cluster is a table
 LIKELY = 0.85  # ... from which it is worth a note, or overrules the ranker on the main list
 _DECLARED = 0.9
 MENUS = regions.NAVIGATION | regions.FILTER | regions.PAGER
+_LABEL = 2  # texts, as a facet's name and count are
 _OWN_TEXTS = 2  # that a parent has beside its items; a group of records has only its heading
 _SIBLING_SETS = 60  # the heaviest are candidates
 _PAR = 0.45  # of the least probability. A reading of a list is worth its text times what it has above that
@@ -98,10 +99,12 @@ def data_lists(
 
 
 def is_menu(batch: ClusterBatch, model: TableModel, spans: Sequence[Span]) -> bool:
-    """Whether these stand where menus and facets do, and no candidate that has the first is likely to be data."""
+    """Whether these stand or read as menus and facets do, and no candidate with the first is likely to be data."""
     has_it = batch.total((batch.starts < spans[0].stop) & (batch.stops > spans[0].start)) > 0
-    is_aside = all(batch.leaf_hints[span.start] & regions.BOILERPLATE for span in spans)
-    return bool(is_aside and has_it.any() and _probabilities(batch, model)[has_it].max() < LIKELY)
+    texts = batch.outline.texts
+    is_aside = all(batch.leaf_hints[start] & regions.BOILERPLATE for start, _ in spans)
+    are_labels = all(texts[stop] - texts[start] <= _LABEL and batch.linked[start:stop].any() for start, stop in spans)
+    return (is_aside or are_labels) and not (_probabilities(batch, model)[has_it] >= LIKELY).any()
 
 
 def are_parents(page: Page, outer: Sequence[Span], inner: Sequence[Span]) -> bool:

@@ -12,7 +12,7 @@ from segmenter.page.segmentation import CREDIBLE
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.settings import SOLVERS
 from segmenter.solvers.choose import text_size
-from segmenter.solvers.tables.decision import LIKELY, are_parents, data_lists, every_candidate, is_menu, load_model
+from segmenter.solvers.tables.decision import LIKELY, are_parents, data_lists, is_menu, load_model
 
 _NAMED = 3  # lists
 _QUOTED = 40  # characters
@@ -46,13 +46,10 @@ def with_main_list(page: ResultPage) -> ResultPage:
     if page.ranked is None or (not page.spans and page.verdict.kind is not Kind.NO_LIST):
         return page
     model = load_model(query.settings.model)
-    batch = page.ranked if page.spans else every_candidate(page.ranked.outline, page.ranked)
-    if batch is None:
-        return page
-    likely = [one for one in data_lists(batch, model) if one.confidence >= LIKELY]
+    likely = [one for one in data_lists(page.ranked, model) if one.confidence >= LIKELY]
     if parents := next((one for one in likely if are_parents(region, one.spans, page.spans)), None):
         return page.with_records(parents)
-    if page.spans and (found.confidence >= CREDIBLE or not is_menu(batch, model, page.spans)):
+    if page.spans and (found.confidence >= CREDIBLE or not is_menu(page.ranked, model, page.spans)):
         return page
     if (fullest := max(likely, key=lambda one: text_size(region, one), default=None)) is None:
         return page.with_records(Segmentation((), found.method)) if page.spans else page
