@@ -18,7 +18,7 @@ from segmenter.commands.console import Status, log_shown, say, silence
 from segmenter.errors import UsageError, describe_fault
 from segmenter.version import VERSION
 
-_COMMANDS = ("demo", "extract", "pick", "compare", "learn", "batch", "label", "evaluate", "train")
+_COMMANDS = ("extract", "pick", "learn", "batch", "compare", "label", "evaluate", "train", "demo")
 _YOUNG_OBJECTS = 50_000  # between collections; by default the collector walks a page's nodes every 700 objects
 
 
@@ -45,7 +45,7 @@ _verbose = click.option(
 @click.version_option(VERSION, message="list-segmenter %(version)s")
 @_verbose
 def cli() -> None:
-    """Turn a web site's result list into a table, with no selectors and no examples.
+    """Turn a web site's result list into a table, with no selectors.
 
     \b
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all -o books.csv

@@ -12,6 +12,7 @@ import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, say
+from segmenter.commands.sections import SectionedCommand
 from segmenter.output.destinations import require_apart
 from segmenter.output.flags import with_flags
 
@@ -23,7 +24,7 @@ _SHOWN_DIFFERENCES = 20
 _SHOWN_CHARACTERS = 60
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.methods
 @options.literal
 @options.summary_format

@@ -12,6 +12,7 @@ import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, conclude, say
+from segmenter.commands.sections import SectionedCommand
 from segmenter.output import FORMATS, write_file, write_stream
 from segmenter.output.destinations import require_apart
 
@@ -30,7 +31,7 @@ output_format = click.option(
 )
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.examples
 @options.method
 @click.option("--pages", default="1", show_default=True, metavar="N|all", help="How many result pages to follow.")

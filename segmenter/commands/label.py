@@ -10,11 +10,12 @@ import click
 
 from segmenter.commands import extract, options
 from segmenter.commands.console import Status, conclude, say
+from segmenter.commands.sections import SectionedCommand
 
 _NOT_TAKEN = ("output", "format", "types", "raw", "report", "strict", "track", "key", "refetch")
 
 
-@click.command(params=extract.parameters(without=_NOT_TAKEN))
+@click.command(cls=SectionedCommand, params=extract.parameters(without=_NOT_TAKEN))
 @click.option("-o", "--output", "folder", required=True, type=options.PATH, metavar="DIR", help="The case's folder.")
 @click.option("--overwrite", is_flag=True, help="If DIR is a case, replace its labels of these pages.")
 def command(folder: Path, overwrite: bool, **flags: Any) -> Status:

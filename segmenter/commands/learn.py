@@ -10,10 +10,11 @@ import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, say
+from segmenter.commands.sections import SectionedCommand
 from segmenter.output.destinations import require_apart
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.examples
 @options.method
 @options.details

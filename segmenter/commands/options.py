@@ -71,7 +71,7 @@ reaching = _group(
     click.option(
         "--form", multiple=True, metavar="NAME=VALUE", help="Fill in the page's search form and send it first."
     ),
-    click.option("--within", metavar="SELECTOR", help="Look only inside this CSS selector or XPath."),
+    click.option("--within", metavar="SELECTOR", help="Look for the list only inside this CSS selector or XPath."),
     click.option("--links", metavar="SELECTOR", help="The links that lead to the detail pages, as CSS or XPath."),
     click.option("--url", metavar="URL", help="Where a file or standard input came from, to resolve its links."),
     click.option("--encoding", metavar="NAME", help="Read pages in this encoding, whatever they declare."),

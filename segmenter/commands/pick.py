@@ -15,17 +15,17 @@ import click
 
 from segmenter.commands import extract, options
 from segmenter.commands.console import Status, say
-from segmenter.errors import UsageError
+from segmenter.commands.sections import SectionedCommand
 
 
-@click.command(params=extract.parameters(without=()))
+@click.command(cls=SectionedCommand, params=extract.parameters(without=("track", "key", "refetch")))
 @click.option("--no-open", is_flag=True, help="Only print the page's address; start no browser.")
 @click.pass_context
 def command(context: click.Context, /, no_open: bool, **flags: Any) -> Status:
     """Correct the table of the list at SOURCE by pointing and clicking, in your browser.
 
-    It takes the flags of extract. SOURCE may also be the folder of a labelled case. -o and --format name the
-    download. It serves its page until Ctrl-C, and then prints the command that gives the table.
+    SOURCE may also be the folder of a labelled case. -o and --format name the download. It serves its page until
+    Ctrl-C, and then prints the command that gives the table.
 
     \b
     Example: segmenter pick https://library.example.org/search?q=salt
@@ -35,8 +35,6 @@ def command(context: click.Context, /, no_open: bool, **flags: Any) -> Status:
     from segmenter.pick.choices import ARGUMENTS
     from segmenter.pick.session import Session
 
-    if flags["track"]:
-        raise UsageError("pick stores nothing between runs: add --track to the command that it copies")
     case = _open_case(flags)
     words = list(_words(context.command, flags, ARGUMENTS))
     path: Path = flags["output"] if flags["output"] and str(flags["output"]) != "-" else Path("table.csv")

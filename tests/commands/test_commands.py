@@ -14,7 +14,7 @@ import pytest
 import samples
 
 from segmenter import sample_sites
-from segmenter.commands import main
+from segmenter.commands import cli, main
 from segmenter.web.demo import serving
 
 CLI = [sys.executable, str(Path(__file__).parents[2] / "cli.py")]
@@ -199,3 +199,13 @@ def test_evaluate_scores_a_broken_case_zero_and_says_so(run, tmp_path):
     (tmp_path / "gold.json").write_text('{"lists": [{"url": "https://x.example/", "records": [{"text": "a"}]}]}')
     status, out, err = run("evaluate", tmp_path, "--format", "json")
     assert (status, json.loads(out)["overall"][0]["f"], "scored zero" in err) == (4, 0, True)
+
+
+@pytest.mark.parametrize("name", ["extract", "pick", "learn", "compare", "label"])
+def test_the_help_has_each_flag_once_with_the_common_ones_first(run, name):
+    status, out, _ = run(name, "--help")
+    flags = [max(param.opts, key=len) for param in cli.get_command(None, name).params if param.opts[0][0] == "-"]
+    assert status == 0
+    assert sorted(re.findall(r"^  (?:-\w, )?(--[\w-]+)", out, re.MULTILINE)) == sorted([*flags, "--help"])
+    assert out.index("Common options:") < out.index("  --form ") < out.index("Requests:") < out.index("  --delay ")
+    assert "\n  SOURCE...\n" not in out
