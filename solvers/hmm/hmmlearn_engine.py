@@ -1,71 +1,47 @@
-"""EM and Viterbi by hmmlearn."""
+"""Forward, backward and Viterbi by hmmlearn's compiled routines.
+
+`hmmlearn.base` would call the same routines, but it imports scikit-learn, SciPy and pandas, which take longer than
+most runs. The routines are private, so hmmlearn's version is bounded and a test compares this file with `BaseHMM`.
+"""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from hmmlearn.base import BaseHMM, ConvergenceMonitor
+from hmmlearn import _hmmc
 
-from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, Ints, should_stop
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, should_stop
 
 
 def fit(start: ChainT, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit[ChainT]:
-    chain = _TiedChain(start, deadline, iterations)
-    lengths = start.lengths
-    rows = np.arange(sum(lengths))[:, None]  # hmmlearn's samples are row numbers; the model knows the rows
-    if iterations:
-        chain.fit(rows, lengths)
-    history = tuple(chain.monitor_.history)
-    return Fit(chain.model, history, chain.predict(rows, lengths), chain.predict_proba(rows, lengths))
+    model, history = start, []
+    for _ in range(iterations):
+        log_likelihood, posteriors, steps = _expect(model)
+        history.append(log_likelihood + model.log_prior())
+        model = model.maximise(posteriors, steps)
+        if should_stop(history, start, deadline):
+            break
+    starts, transitions = model.starts(), model.transitions()
+    with np.errstate(divide="ignore"):
+        paths = [_hmmc.viterbi(starts, transitions, np.log(emissions))[1] for emissions in _stretches(model)]
+    return Fit(model, tuple(history), np.concatenate(paths), _expect(model)[1])
 
 
-class _Monitor(ConvergenceMonitor):  # type: ignore[misc]
-    def __init__(self, model: Chain, deadline: float) -> None:
-        super().__init__(tol=0, n_iter=MAX_ITERATIONS, verbose=False)
-        self._model = model
-        self._deadline = deadline
-        self.log_prior = 0.0  # of the parameters that the last E-step used
+def _expect(model: Chain) -> tuple[float, Floats, Floats]:
+    """The E-step: the log likelihood, each state's posterior for each extract, and the count of each pair of states."""
+    starts, transitions = model.starts(), model.transitions()
+    total, posteriors, steps = 0.0, [], np.zeros_like(transitions)
+    for emissions in _stretches(model):
+        log_likelihood, forward, scales = _hmmc.forward_scaling(starts, transitions, emissions)
+        backward = _hmmc.backward_scaling(starts, transitions, emissions, scales)
+        total += log_likelihood
+        joint = forward * backward
+        posteriors.append(joint / joint.sum(axis=1, keepdims=True))
+        # hmmlearn would sum the steps pair by pair. They are one product of its two lattices, and far faster so.
+        ahead = emissions[1:] * backward[1:]
+        totals = (forward[:-1] @ transitions * ahead).sum(axis=1, keepdims=True)
+        steps += transitions * ((forward[:-1] / totals).T @ ahead)
+    return total, np.concatenate(posteriors), steps
 
-    def report(self, log_prob: float) -> None:
-        super().report(log_prob + self.log_prior)
 
-    @property
-    def converged(self) -> bool:
-        return should_stop(self.history, self._model, self._deadline)
-
-
-class _TiedChain(BaseHMM):  # type: ignore[misc]
-    """A chain whose M-step ties the states of all records."""
-
-    def __init__(self, start: Any, deadline: float, iterations: int) -> None:
-        super().__init__(len(start.starts()), n_iter=iterations, params="t", implementation="scaling")
-        self.monitor_ = _Monitor(start, deadline)
-        self._adopt(start)
-
-    def _adopt(self, model: Any) -> None:
-        self.model = model
-        self.startprob_, self.transmat_, self._emissions = model.starts(), model.transitions(), model.emissions()
-
-    def _init(self, rows: Ints, lengths: Any = None) -> None:
-        """The bootstrap has set the parameters, and hmmlearn would draw them at random."""
-
-    def _compute_likelihood(self, rows: Ints) -> Floats:
-        emissions: Floats = self._emissions[rows[0, 0] : rows[-1, 0] + 1]
-        return emissions
-
-    def _initialize_sufficient_statistics(self) -> dict[str, Any]:
-        return {**super()._initialize_sufficient_statistics(), "posteriors": []}
-
-    def _accumulate_sufficient_statistics(
-        self, stats: dict[str, Any], rows: Ints, lattice: Floats, posteriors: Floats, forward: Floats, backward: Floats
-    ) -> None:
-        """hmmlearn would sum the steps pair by pair. They are one product of its two lattices, and far faster so."""
-        ahead = lattice[1:] * backward[1:]
-        totals = (forward[:-1] @ self.transmat_ * ahead).sum(axis=1, keepdims=True)
-        stats["trans"] += self.transmat_ * ((forward[:-1] / totals).T @ ahead)
-        stats["posteriors"].append(posteriors)
-
-    def _do_mstep(self, stats: dict[str, Any]) -> None:
-        self.monitor_.log_prior = self.model.log_prior()
-        self._adopt(self.model.maximise(np.concatenate(stats["posteriors"]), stats["trans"]))
+def _stretches(model: Chain) -> list[Floats]:
+    return np.split(model.emissions(), np.cumsum(model.lengths)[:-1])

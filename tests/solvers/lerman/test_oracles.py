@@ -152,6 +152,25 @@ def test_the_chain_agrees_with_the_model_written_out(fault):
     assert fit.path.tolist() == dense(fit.model, start)[1]
 
 
+def test_the_engine_calls_hmmlearns_routines_as_its_own_class_does():
+    from hmmlearn.base import BaseHMM
+
+    start = bootstrap(flat_site("lines", "optional", 1, count=6)[0].gather().whole)
+
+    class Given(BaseHMM):
+        def _compute_likelihood(self, rows):
+            return start.emissions()[rows[:, 0]]
+
+    theirs = Given(len(start.starts()), implementation="scaling")
+    theirs.startprob_, theirs.transmat_ = start.starts(), start.transitions()
+    rows = np.arange(sum(start.lengths))[:, None]
+    log_likelihood, posteriors = theirs.score_samples(rows, start.lengths)
+    untrained = hmmlearn_engine.fit(start, math.inf, 0)
+    assert untrained.path.tolist() == theirs.predict(rows, start.lengths).tolist()
+    assert np.allclose(untrained.posteriors, posteriors)
+    assert hmmlearn_engine.fit(start, math.inf, 1).objectives == pytest.approx([log_likelihood + start.log_prior()])
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_no_em_step_lowers_the_objective(seed):
     slot = flat_site("lines", "misspelt", seed)[0].gather().whole if seed % 2 else drawn(seed, 40)
