@@ -1,7 +1,8 @@
-"""Names for annotations that cost no import until someone asks for the types."""
+"""Stand-ins for modules and regular expressions, which cost nothing until they are used."""
 
+import re
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 
 class LazyModule:
@@ -14,3 +15,21 @@ class LazyModule:
         if attribute.startswith("_"):  # tools look at every global of a module
             raise AttributeError(attribute)
         return getattr(import_module(self._name), attribute)
+
+
+class _LazyPattern:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self.pattern = pattern
+        self._flags = flags
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("_"):
+            raise AttributeError(attribute)
+        value = getattr(re.compile(self.pattern, self._flags), attribute)
+        setattr(self, attribute, value)  # later calls go straight to the compiled pattern
+        return value
+
+
+def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """As `re.compile`, but put off until a method is asked for. Use its methods: `re.sub(it, ...)` will not do."""
+    return cast("re.Pattern[str]", _LazyPattern(pattern, flags))

@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from segmenter.lazy import regex
 from segmenter.settings import Limits
 
 _HARMLESS_TAGS, _HARMLESS_COPIES = 25_000, 1_000_000
 _SLACK = 3  # the scan only estimates, so it refuses clear cases and leaves the rest to the exact count
-_RAW_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
-_START = re.compile(r"<[a-zA-Z]")
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)([^<>]*)")
+_RAW_TEXT = regex(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
+_START = regex(r"<[a-zA-Z]")
+_TAG = regex(r"<(/?)([a-zA-Z][^\s/<>]*)([^<>]*)")
 _VOID = frozenset("area base br col embed frame hr img input link meta param source track wbr".split())
 _ENDS_ITS_LIKE = frozenset("a dd dt li option p td th tr".split())
 _SCOPES = frozenset("dl ol table ul".split())
 _CELLS = frozenset("td th tr table".split())
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
-_FORMATTING_TAG = re.compile(rf"<(?:{'|'.join(sorted(_FORMATTING))})\b[^<>]*", re.IGNORECASE)
+_FORMATTING_TAG = regex(rf"<(?:{'|'.join(sorted(_FORMATTING))})\b[^<>]*", re.IGNORECASE)
 
 
 def check_markup(html: str, limits: Limits, name: str) -> None:

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from segmenter.lazy import regex
 from segmenter.page.nodes import END, NO_ATTRS, TEXT, Event, Node
 
 _SHADOW_ROOT = "marquee"  # stands in for a root's `template`: it too closes all within, and the parser keeps that
 _BOUNDARY = "data-boundary"
-_TEMPLATE_TAG = re.compile(r"<(/?)template\b([^<>]*)>", re.IGNORECASE)
-_DECLARES_ROOT = re.compile(r"\sshadow(?:root|rootmode|mode)\s*=", re.IGNORECASE)
+_TEMPLATE_TAG = regex(r"<(/?)template\b([^<>]*)>", re.IGNORECASE)
+_DECLARES_ROOT = regex(r"\sshadow(?:root|rootmode|mode)\s*=", re.IGNORECASE)
 # React sends a slow part at the end of the page, hidden, with a call that moves it to its place.
-_MOVE = re.compile(r'\$R([CRS])\("([\w:-]+)", ?"([\w:-]+)"')
-_BOUNDARY_COMMENT = re.compile(r"<!--(/?)\$[?!~]?-->")
-_HEAD_END = re.compile(r"</head\b|<body\b", re.IGNORECASE)
-_NOSCRIPT = re.compile(r"(<noscript\b[^<>]*>)(?:(?!<noscript\b).)*?(</noscript)", re.IGNORECASE | re.DOTALL)
+_MOVE = regex(r'\$R([CRS])\("([\w:-]+)", ?"([\w:-]+)"')
+_BOUNDARY_COMMENT = regex(r"<!--(/?)\$[?!~]?-->")
+_HEAD_END = regex(r"</head\b|<body\b", re.IGNORECASE)
+_NOSCRIPT = regex(r"(<noscript\b[^<>]*>)(?:(?!<noscript\b).)*?(</noscript)", re.IGNORECASE | re.DOTALL)
 
 
 def prepared(html: str) -> tuple[str, bool]:

@@ -8,6 +8,7 @@ import re
 from w3lib.encoding import html_to_unicode, resolve_encoding, to_unicode
 
 from segmenter.errors import InputError, UsageError
+from segmenter.lazy import regex
 
 _SIGNATURES = {
     b"%PDF-": "a PDF", b"PK\x03\x04": "a zip archive or an office document", b"\x89PNG": "an image",
@@ -15,7 +16,7 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "an office document", b"WARC/1.": "a WARC archive (give it to `saved`)",
     b"\x28\xb5\x2f\xfd": "a zstd file", b"\x5d\x2a\x4d\x18": "a zstd file", b"bplist00": "a Safari web archive",
 }  # fmt: skip
-_OTHER_MEDIA = re.compile(r"\s*((?:image|audio|video|font)/[\w.+-]+|application/(?:pdf|zip|msword|vnd\.[\w.+-]+))")
+_OTHER_MEDIA = regex(r"\s*((?:image|audio|video|font)/[\w.+-]+|application/(?:pdf|zip|msword|vnd\.[\w.+-]+))")
 
 
 class EmptyPageError(InputError):

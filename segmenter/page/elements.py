@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,11 +10,12 @@ from cssselect import HTMLTranslator, SelectorError
 from lxml import etree
 
 from segmenter.errors import UsageError
+from segmenter.lazy import regex
 from segmenter.page.nodes import TEXT, Node
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_NOT_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]|^[^A-Za-z_]")
-_XPATH_START = re.compile(r"\s*(?:/|\./|\.\./|\(|[a-z-]+::(?!before|after|text|attr)|id\()")
+_NOT_XML = regex("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_IN_NAME = regex(r"[^A-Za-z0-9_.-]|^[^A-Za-z_]")
+_XPATH_START = regex(r"\s*(?:/|\./|\.\./|\(|[a-z-]+::(?!before|after|text|attr)|id\()")
 
 
 class Elements:

@@ -10,6 +10,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from segmenter.lazy import regex
 from segmenter.page.bounds import check_markup
 from segmenter.page.building import build_nodes, too_large
 from segmenter.page.composing import composed, prepared
@@ -20,7 +21,7 @@ from segmenter.settings import Limits
 _CODE = frozenset({"script", "style"})
 _STYLES = "style:not(noscript *, [shadowroot] *)"
 _USUALLY_CLOSED = ("<img", "<br", "<meta", "<link", "<input", "<path")
-_SELF_CLOSED = re.compile(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*?[\"'\s]|\s?)/>", re.IGNORECASE)
+_SELF_CLOSED = regex(r"<(div|span|a|i|p|li|script|iframe|textarea)(\s[^<>]*?[\"'\s]|\s?)/>", re.IGNORECASE)
 
 
 def parse(html: str, limits: Limits, name: str) -> list[Node]:

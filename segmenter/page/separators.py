@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
+from segmenter.lazy import regex
 from segmenter.page.nodes import Gap, Node
 from segmenter.page.visibility import clean
 
@@ -15,11 +16,11 @@ _BARS = "~|¦‖·｜"
 _HABIT = 3  # times in one element's own text; punctuation that comes less often is part of a title or a sentence
 
 _SEPARATOR = rf"[{_BULLETS}]+|(?<![^ ])[{_BARS}]+(?![^ ])"
-_PUNCTUATION = re.compile(r"(?<=\s)(?:[-–—/*#+]|::|//|--)(?=\s)|;(?=\s)")
+_PUNCTUATION = regex(r"(?<=\s)(?:[-–—/*#+]|::|//|--)(?=\s)|;(?=\s)")
 _DASHES = r"\-–—/*:#+"
 # A mark that always may, or a run of dashes between spaces. A pattern that starts with one set is searched far faster.
 may_divide = re.compile(rf"[{_BULLETS}{_BARS};{_DASHES}](?:(?<![{_DASHES}])|(?<=\s.)[{_DASHES}]*\s)").search
-_LAYOUT = re.compile(r"(\s*\n\s*|[ \xa0]*\t\s*|[ \xa0]{2,}\s*)")
+_LAYOUT = regex(r"(\s*\n\s*|[ \xa0]*\t\s*|[ \xa0]{2,}\s*)")
 _is_separator = re.compile(rf"[{_BULLETS}{_BARS}]+|[-–—/*:#+;]{{1,2}}").fullmatch
 
 Piece = tuple[Gap, str]  # a text, and what a reader sees before it

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from segmenter.errors import InputError
+from segmenter.lazy import regex
 from segmenter.page.decoding import decode
 from segmenter.page.urls import is_web, resolve
 
@@ -17,14 +18,14 @@ if TYPE_CHECKING:
 _HEAD = 4_000  # characters in which the headers or the mark stand
 _MHTML = re.compile(rb"(?:[\w-]+:.*\n|[ \t].*\n)*?Content-Type:\s*multipart/related", re.IGNORECASE)
 # Chromium and Internet Explorer write the first, and the SingleFile extension the second.
-_MARK = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+?)\s*(?:-->|\s)")
+_MARK = regex(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+?)\s*(?:-->|\s)")
 _IN_TAG = r"""(?:[^<>"']|"[^"]*"|'[^']*')"""
 _VALUE = r"""\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)"""
-_FRAME = re.compile(rf"<i?frame(?=\s){_IN_TAG}*?\ssrc{_VALUE}{_IN_TAG}*>(?:[^<]*</iframe>)?", re.IGNORECASE)
-_FRAMESET = re.compile(r"<(/?)frameset\b[^<>]*>", re.IGNORECASE)
-_LINK = re.compile(rf"(<(?:a|img)(?=\s){_IN_TAG}*?\s(?:href|src)){_VALUE}", re.IGNORECASE)
+_FRAME = regex(rf"<i?frame(?=\s){_IN_TAG}*?\ssrc{_VALUE}{_IN_TAG}*>(?:[^<]*</iframe>)?", re.IGNORECASE)
+_FRAMESET = regex(r"<(/?)frameset\b[^<>]*>", re.IGNORECASE)
+_LINK = regex(rf"(<(?:a|img)(?=\s){_IN_TAG}*?\s(?:href|src)){_VALUE}", re.IGNORECASE)
 _DEEPEST_FRAME = 10
-SAVED_BESIDE = re.compile(r"(?:\./)?[^/:?]+_files/")  # where the browser has put the page's images and frames
+SAVED_BESIDE = regex(r"(?:\./)?[^/:?]+_files/")  # where the browser has put the page's images and frames
 
 
 def is_mhtml(data: bytes) -> bool:

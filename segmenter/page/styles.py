@@ -7,18 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from segmenter.lazy import regex
 from segmenter.page.nodes import Node
 
 _EFFECTS = {"display": "none", "visibility": "hidden", "text-decoration": "line-through"}
-_DECLARATION = re.compile(r"(?<![\w-])(display|visibility|text-decoration)(?:-line)?\s*:([^;!]*)(!?)")
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_BRACE = re.compile(r"([{}])")
-_OTHER_MEDIA = re.compile(r"print|speech|max-|\bnot\b|<|portrait|prefers-|hover|pointer|scripting|forced")
-_PSEUDO_ELEMENT = re.compile(r"(?<!\\):(?::|before|after|-)")
+_DECLARATION = regex(r"(?<![\w-])(display|visibility|text-decoration)(?:-line)?\s*:([^;!]*)(!?)")
+_COMMENT = regex(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_BRACE = regex(r"([{}])")
+_OTHER_MEDIA = regex(r"print|speech|max-|\bnot\b|<|portrait|prefers-|hover|pointer|scripting|forced")
+_PSEUDO_ELEMENT = regex(r"(?<!\\):(?::|before|after|-)")
 _NAME = r"(?:[\w-]|\\3\d ?|\\.)+"
-_PART = re.compile(rf"""([.#]?)({_NAME})|\[([\w-]+)(?:=["']?([^\]"']*)["']?)?\]|\*|(\s*>\s*|\s+)|(.)""")
-_UNKNOWN_PART = re.compile(r"(?<!\\):[\w-]+(?:\([^()]*\))?|\[[\w-]+[~|^$*]=[^\]]*\]|^.*[+~]\s*")
-_ESCAPE = re.compile(r"\\3(\d) ?|\\(.)")
+_PART = regex(rf"""([.#]?)({_NAME})|\[([\w-]+)(?:=["']?([^\]"']*)["']?)?\]|\*|(\s*>\s*|\s+)|(.)""")
+_UNKNOWN_PART = regex(r"(?<!\\):[\w-]+(?:\([^()]*\))?|\[[\w-]+[~|^$*]=[^\]]*\]|^.*[+~]\s*")
+_ESCAPE = regex(r"\\3(\d) ?|\\(.)")
 _PHRASE_CHARACTERS, _PHRASE_NODES = 80, 8
 _MAX_STEPS = 8  # of one selector, and of blocks within blocks
 _MAX_COMPARISONS = 300_000  # of a rule with an element; past that, the sheets count for nothing

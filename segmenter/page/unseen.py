@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from html import unescape
 
+from segmenter.lazy import regex
 from segmenter.page.page import Page
 from segmenter.page.urls import is_web
 from segmenter.page.visibility import is_hidden
@@ -13,12 +14,12 @@ from segmenter.page.visibility import is_hidden
 Revealer = Callable[[Page], Page]
 
 _LEAST_TAGS = 8  # fewer are a notice or a tracking pixel
-_NOSCRIPT_TAG = re.compile(r"</?noscript\b[^<>]*>", re.IGNORECASE)
-_CODE_OR_COMMENT = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--(.*?)(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
-_SRCDOC = re.compile(r"""<iframe\b[^<>]*?\ssrcdoc\s*=\s*("[^"]*"|'[^']*')[^<>]*>""", re.IGNORECASE)
+_NOSCRIPT_TAG = regex(r"</?noscript\b[^<>]*>", re.IGNORECASE)
+_CODE_OR_COMMENT = regex(r"<(script|style)\b.*?(?:</\1|\Z)|<!--(.*?)(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
+_SRCDOC = regex(r"""<iframe\b[^<>]*?\ssrcdoc\s*=\s*("[^"]*"|'[^']*')[^<>]*>""", re.IGNORECASE)
 _JSON_START = 500  # characters of a status line and headers may stand before it
-_JSON_LINE = re.compile(r"""\{\s*"|\[\s*\]""")
-_AS_JSON = re.compile(r"[?&](?:format|f)=json\b")
+_JSON_LINE = regex(r"""\{\s*"|\[\s*\]""")
+_AS_JSON = regex(r"[?&](?:format|f)=json\b")
 _LEAST_PIXELS = 50  # a smaller frame is a button or a tracker
 
 

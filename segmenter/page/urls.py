@@ -7,32 +7,32 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
-from w3lib.url import canonicalize_url
 
+from segmenter.lazy import regex
 from segmenter.page.nodes import Node
 
-_SCRIPTED = re.compile(
+_SCRIPTED = regex(
     r"""(?:location(?:\.href)?\s*=|location\.(?:assign|replace)\(|\bopen\()\s*(["'])([^"']+)\1\s*(?:[;,)]|$)"""
 )
 _CONTROLS = "".join(map(chr, range(33)))
-_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]*:")
-_QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_SCHEME = regex(r"[a-zA-Z][a-zA-Z\d+.-]*:")
+_QUERY = regex(r"^([^?#]*\?)([^#]*)")
+_NOT_ASCII = regex(r"[^\x00-\x7f]+")
+_LONE_SURROGATE = regex("[\ud800-\udfff]")
 _SAFE = "!$%&'()*+,-./:;=?@[]^_|~"
 # Most links need nothing but a start: they have no dot segments, no empty parts and nothing to escape.
 _STEP = r"[\w%+,=@~-][\w%+,.=@~-]*+"
-_PLAIN = re.compile(
+_PLAIN = regex(
     rf"((?:(?:https?:)?//[\w.-]++)?/|)((?:{_STEP}/)*+(?:{_STEP})?(?<=.)(?:\?[\w%&+,./:;=?@~-]++)?)", re.ASCII
 )
 _PAIR = r"[\w.~-]++=[\w.~+-]*+"
-_PLAIN_URL = re.compile(
+_PLAIN_URL = regex(
     rf"(https?://(?:[a-z\d-]{{1,63}}\.)*+[a-z\d-]{{1,63}}(?:/[\w~-][\w.~-]*+)*/(?:[\w~-][\w.~-]*+)?)"
     rf"(?:\?({_PAIR}(?:&{_PAIR})*+))?",
     re.ASCII,
 )
 _SCHEMES = ("http", "https", "ftp", "file", "mailto", "tel")
-_SESSION_ID = re.compile(
+_SESSION_ID = regex(
     r";jsessionid=[^?&#/]*|/\([SAF]\([\w-]{20,}\)\)"
     r"|(?<=[?&])(?:(?:phpsessid|jsessionid|aspsessionid\w*|sess(?:ion)?_?id|oscsid|zenid|cfid|cftoken)=[^&#]*"
     r"|(?:sid|s)=[0-9a-f]{32})(?:&|$)",
@@ -122,6 +122,8 @@ def canonical(url: str) -> str:
 
 
 def _canonical(url: str) -> str:
+    from w3lib.url import canonicalize_url  # it imports the HTTP client
+
     try:
         url = canonicalize_url(url)
     except ValueError:

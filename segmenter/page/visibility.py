@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from segmenter.lazy import regex
 from segmenter.page.nodes import TEXT, Node
 
 # Not `head` as a whole: in a tree from lxml it holds the content of a page that has no `body` tag.
@@ -21,21 +22,21 @@ BLOCKS = frozenset(
 )
 PREFORMATTED = frozenset({"pre", "listing", "xmp", "plaintext"})
 keeps_lines = re.compile(r"white-space\s*:\s*pre").search
-_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_HIDING_STYLE = regex(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _PREFIX = r"(?:(?:tw|u|uk|gt|ng|is|govuk)[-:])?"  # of a framework's classes
-_FOR_READERS = re.compile(
+_FOR_READERS = regex(
     rf"{_PREFIX}(?:element-invisible|offscreen|screen-reader-(?:only|text)|show-for-sr|sr-only|visually-?hidden)"
 )
-_HIDING_CLASS = re.compile(rf"{_PREFIX}(?:d-none|hidden|hide)")
+_HIDING_CLASS = regex(rf"{_PREFIX}(?:d-none|hidden|hide)")
 _WIDE = r"(?:sm|md|lg|\d?x+l|tablet|laptop|desktop|widescreen|fullhd|min-\[\w+\])"
 _DISPLAY = r"(?:block|flex|grid|inline|table|contents|list-item|not-sr-only)"
-_SHOWN_WHEN_WIDE = re.compile(rf"\b{_WIDE}[:-]!?(?:tw-)?{_DISPLAY}|\bis-{_DISPLAY}-{_WIDE}")
+_SHOWN_WHEN_WIDE = regex(rf"\b{_WIDE}[:-]!?(?:tw-)?{_DISPLAY}|\bis-{_DISPLAY}-{_WIDE}")
 # Joiners spell words in Persian and Indic scripts and build emoji, so they stay unless ASCII or an end touches them.
-_INVISIBLE = re.compile(
+_INVISIBLE = regex(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ue000-\uf8ff\ufeff]"
     "|(?<![^\x00-\x7f])[\u200c\u200d]+|[\u200c\u200d]+(?![^\x00-\x7f])"
 )
-_TAB = re.compile(r"(?<![a-z])tab(?:s|panel|pane|content)?(?![a-z])", re.IGNORECASE)
+_TAB = regex(r"(?<![a-z])tab(?:s|panel|pane|content)?(?![a-z])", re.IGNORECASE)
 _RECORD_TAGS = frozenset({"tr", "li", "article", "div", "dt"})
 _ALIKE, _FEW_STEPS = 0.75, 2
 _MIN_HIDDEN_RECORDS = 3

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
+from segmenter.lazy import regex
 from segmenter.page.urls import is_web
 from segmenter.passwords import TOKEN, TOKEN_NAME, without_parameters, without_secrets
 
-_PARAMETER = re.compile(r"[?&;]([^?&;=#/]+)=([^?&;#/]+)")
+_PARAMETER = regex(r"[?&;]([^?&;=#/]+)=([^?&;#/]+)")
 _NAMES_A_SESSION = re.compile(r"sess|sid$|^s$|auth|token|ticket", re.IGNORECASE).search
 
 

@@ -22,6 +22,7 @@ from segmenter.cues.paging.markup import looks_disabled
 from segmenter.cues.paging.pager import NextPage, Pager
 from segmenter.cues.paging.words import same_list
 from segmenter.errors import UsageError
+from segmenter.lazy import regex
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import link_target, route_in
 from segmenter.web.forms.submission import BUTTONS, Form, forms_of, submitted_by_script, value_of
@@ -29,12 +30,12 @@ from segmenter.web.http.messages import Request
 
 BY_SCRIPT = (("X-Requested-With", "XMLHttpRequest"),)
 # onchange="location = '/list?page=' + this.value"
-_AROUND_VALUE = re.compile(
+_AROUND_VALUE = regex(
     r"""location[\w.]*\s*[=(]\s*(["'])([^"']*)\1\s*\+\s*this\.[\w.\[\]]*value(?:\s*\+\s*(["'])([^"']*)\3)?\s*[;)]*\s*$"""
 )
-_LINK = re.compile(r"<([^<>]*)>([^<]*)")
-_REL_NEXT = re.compile(r""";\s*rel\s*=\s*(?:"[^"]*)?(?<![\w-])next(?![\w-])""", re.IGNORECASE)
-_REL_OF_PAGES = re.compile(r""";\s*rel\s*=\s*(?:"(?:[^"]*\s)?)?(?:next|prev|previous|first|last)\b""", re.IGNORECASE)
+_LINK = regex(r"<([^<>]*)>([^<]*)")
+_REL_NEXT = regex(r""";\s*rel\s*=\s*(?:"[^"]*)?(?<![\w-])next(?![\w-])""", re.IGNORECASE)
+_REL_OF_PAGES = regex(r""";\s*rel\s*=\s*(?:"(?:[^"]*\s)?)?(?:next|prev|previous|first|last)\b""", re.IGNORECASE)
 
 
 def pager_of(page: Page, spans: Sequence[Span] = ()) -> Pager[Request]:

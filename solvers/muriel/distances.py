@@ -7,8 +7,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import combinations, compress
 
 import numpy as np
-from rapidfuzz.distance import Indel
-from rapidfuzz.process import cdist
 
 from segmenter.models.classifiers import Array
 from segmenter.page import Node
@@ -146,6 +144,9 @@ class AllPairs(Distances):
 
     def _cheap_features(self, own: Array) -> Iterator[tuple[int, Array, Array]]:
         """`tree_context` and `parent_child_pairs` of some kinds, from the one numbered, against all."""
+        from rapidfuzz.distance import Indel
+        from rapidfuzz.process import cdist
+
         numbers: dict[Sequence[str], int] = {}
         places = np.array([numbers.setdefault(tag_path(kind[0]), len(numbers)) for kind in self.kinds])
         contexts = cdist(list(numbers), list(numbers), scorer=Indel.normalized_similarity, dtype=np.float64)

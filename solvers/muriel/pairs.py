@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from rapidfuzz.distance import Indel
 
 from segmenter.models.classifiers import Array
 from segmenter.page import Node
@@ -98,6 +97,8 @@ class _Pairs:
 
     def sequences(self, values: Sequence[Sequence[Hashable]]) -> Array:
         """The share of two sequences that matches in their best alignment (equation 3.11)."""
+        from rapidfuzz.distance import Indel
+
         numbers: dict[Sequence[Hashable], int] = {}
         ids = np.array([numbers.setdefault(value, len(numbers)) for value in values])
         distinct = list(numbers)

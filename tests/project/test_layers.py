@@ -91,8 +91,7 @@ def test_only_the_web_layer_opens_sockets():
 
 def loaded_by(*arguments):
     code = (
-        "import atexit, sys; atexit.register(lambda: print(*{name.split('.')[0] for name in sys.modules}));"
-        "from segmenter.commands import main; main()"
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules));from segmenter.commands import main; main()"
     )
     done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True)
     return set(done.stdout.splitlines()[-1].split())
@@ -102,7 +101,20 @@ def test_help_loads_no_engine():
     assert loaded_by("--help") & (ENGINES | {"numpy", "requests", "selectolax", "lxml"}) == set()
 
 
-@pytest.mark.parametrize(("method", "engines"), [("auto", set()), ("tree", set()), ("csp", {"ortools", "pandas"})])
+def test_a_plain_run_loads_only_what_it_needs(tmp_path):
+    page = tmp_path / "page.html"
+    rows = (f'<li><a href="https://example.org/{n}">Lamp number {n}</a> <b>{n}.50 EUR</b></li>' for n in range(12))
+    page.write_text(f"<ul>{''.join(rows)}</ul>")
+    loaded = loaded_by("extract", str(page))
+    assert "segmenter.solvers.tree.ranking" in loaded
+    libraries = {"babel", "chompjs", "lxml", "pyarrow", "rapidfuzz", "requests", "rich", "sqlite3"}
+    ours = {"evaluation", "pick", "report.document", "solvers.lerman", "templates.selectors", "tracking", "training"}
+    assert loaded & (ENGINES | libraries | {f"segmenter.{name}" for name in ours}) == set()
+
+
+@pytest.mark.parametrize(
+    ("method", "engines"), [("auto", set()), ("tree", set()), ("csp", {"ortools", "pandas"}), ("hmm", {"hmmlearn"})]
+)
 def test_a_method_loads_only_its_own_engine(method, engines):
     loaded = loaded_by("extract", *samples.arguments_for("library"), "--method", method)
     assert "selectolax" in loaded

@@ -5,24 +5,25 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote
 
+from segmenter.lazy import regex
 from segmenter.page import TEXT, Node, Page
 from segmenter.page.visibility import clean
 
-_POSTBACK = re.compile(
+_POSTBACK = regex(
     r"""__doPostBack\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
     r"""|WebForm_PostBackOptions\(\s*["']([^"']*)["']\s*,\s*["']([^"']*)"""
 )
 # WebForm_PostBackOptions(target, argument, validation, validationGroup, actionUrl, trackFocus, clientSubmit)
-_POSTBACK_OPTIONS = re.compile(
+_POSTBACK_OPTIONS = regex(
     r"""WebForm_PostBackOptions\((?:\s*(?:"[^"]*"|'[^']*'|\w+)\s*,){4}\s*["']([^"']*)["']\s*,\s*\w+\s*,\s*(\w+)"""
 )
-_DEFAULT_BUTTON = re.compile(r"""WebForm_FireDefaultButton\(\s*event\s*,\s*["']([^"']+)""")
-_ADDRESS = re.compile(r"(?:https?://|\.{0,2}/|\?|[\w./-]+\?|[\w/-]+\.(?:html?|php|aspx?|jsp)$)[^\s{}<>]*")
-_NOT_A_PAGE = re.compile(r"\.(?:avif|css|gif|jpe?g|js|png|svg|webp)(?:\?|$)", re.IGNORECASE)
-_OTHER_USE = re.compile(r"prev|track|analytic|ping|beacon|push|redirect|login|base|original|current|first|last")
-_FETCHED = re.compile(r"next|more|url|uri|href|link|src|path|endpoint|ajax|get|load|action|source|request|page")
+_DEFAULT_BUTTON = regex(r"""WebForm_FireDefaultButton\(\s*event\s*,\s*["']([^"']+)""")
+_ADDRESS = regex(r"(?:https?://|\.{0,2}/|\?|[\w./-]+\?|[\w/-]+\.(?:html?|php|aspx?|jsp)$)[^\s{}<>]*")
+_NOT_A_PAGE = regex(r"\.(?:avif|css|gif|jpe?g|js|png|svg|webp)(?:\?|$)", re.IGNORECASE)
+_OTHER_USE = regex(r"prev|track|analytic|ping|beacon|push|redirect|login|base|original|current|first|last")
+_FETCHED = regex(r"next|more|url|uri|href|link|src|path|endpoint|ajax|get|load|action|source|request|page")
 _WRITING = [f"{start}hx-{name}" for start in ("", "data-") for name in ("put", "patch", "delete", "confirm")]
-SAYS_ONWARD = re.compile(r"next|more")
+SAYS_ONWARD = regex(r"next|more")
 LONGEST_LABEL = 40
 
 

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from segmenter.cues.controls.controls import hidden_labels
 from segmenter.cues.controls.state_changes import changes_state
+from segmenter.lazy import regex
 from segmenter.page import Page, Span
 
-_FORMAT = re.compile(r"(?<![a-z])(csv|json)(?![a-z])", re.IGNORECASE)
-_FORMAT_IN_ADDRESS = re.compile(r"(?:[./=_](csv|json))(?:$|[?&#/])", re.IGNORECASE)
-_OFFERS = re.compile(r"export|download|télécharg|herunterlad|descarg|scarica|экспорт|скачать", re.IGNORECASE)
-_BARE_FORMAT = re.compile(r"\W*(?:(?:as|view as|this data as) )?(?:csv|json)(?: file)?\W*", re.IGNORECASE)
-_OF_SOMETHING_ELSE = re.compile(r"oembed|wp-json|manifest|openapi|swagger|schema|template|sample", re.IGNORECASE)
+_FORMAT = regex(r"(?<![a-z])(csv|json)(?![a-z])", re.IGNORECASE)
+_FORMAT_IN_ADDRESS = regex(r"(?:[./=_](csv|json))(?:$|[?&#/])", re.IGNORECASE)
+_OFFERS = regex(r"export|download|télécharg|herunterlad|descarg|scarica|экспорт|скачать", re.IGNORECASE)
+_BARE_FORMAT = regex(r"\W*(?:(?:as|view as|this data as) )?(?:csv|json)(?: file)?\W*", re.IGNORECASE)
+_OF_SOMETHING_ELSE = regex(r"oembed|wp-json|manifest|openapi|swagger|schema|template|sample", re.IGNORECASE)
 
 
 def export_link(page: Page, spans: Sequence[Span]) -> tuple[str, str] | None:

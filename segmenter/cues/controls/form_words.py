@@ -2,26 +2,28 @@
 
 import re
 
-SEARCHING = re.compile(
+from segmenter.lazy import regex
+
+SEARCHING = regex(
     r"search|find|query|filter|look ?up|\bgo\b|such|recherch|chercher|buscar|busca|pesquis|cerca|zoek|szukaj|s[öø]k"
     r"|hled|поиск|найти|искать|検索|搜索|查询|검색|بحث",
     re.IGNORECASE,
 )
-SENDING = re.compile(r"submit|apply|update|show|display|view|\bok\b", re.IGNORECASE)
-NOT_SENDING = re.compile(r"reset|clear|cancel|\bsave|log ?in|sign ?(?:in|up)|export|download|lucky", re.IGNORECASE)
-LOGGING_IN = re.compile(r"log ?[io]n|sign ?in|anmelden|connexion|entrar|accedi|inloggen", re.IGNORECASE)
-WRITING = re.compile(
+SENDING = regex(r"submit|apply|update|show|display|view|\bok\b", re.IGNORECASE)
+NOT_SENDING = regex(r"reset|clear|cancel|\bsave|log ?in|sign ?(?:in|up)|export|download|lucky", re.IGNORECASE)
+LOGGING_IN = regex(r"log ?[io]n|sign ?in|anmelden|connexion|entrar|accedi|inloggen", re.IGNORECASE)
+WRITING = regex(
     r"\b(?:post|comment|reply|register|create|save|upload|pay|check ?out|order|log ?in|sign ?(?:in|up)|message)\b", re.I
 )
-WRITING_ADDRESS = re.compile(r"(?<![/.])/[^?]*(?:newsletter|sign-?up|subscri|forgot|password|\bcreate\b)", re.I)
-_ANY_CHOICE = re.compile(
+WRITING_ADDRESS = regex(r"(?<![/.])/[^?]*(?:newsletter|sign-?up|subscri|forgot|password|\bcreate\b)", re.I)
+_ANY_CHOICE = regex(
     r"[\s*_-]*(?:(?:any|all|alle|tous|toutes|todos|todas|tutti|(?:please )?(?:select|choose))(?![^\W_])[\s*_.-]*|$)",
     re.I,
 )
-LOGGING_OUT = re.compile(
+LOGGING_OUT = regex(
     r"(?:log|sign)[ _-]?(?:out|off)|abmelden|ausloggen|d[ée]connexion|cerrar sesi[óo]n|uitloggen|wyloguj|выйти", re.I
 )
-WRONG_LOGIN = re.compile(
+WRONG_LOGIN = regex(
     r"(?:invalid|incorrect|wrong|bad|unknown) (?:\w+ ){0,3}(?:password|credentials|login|user)"
     r"|(?:password|credentials|login|authentication) (?:\w+ ){0,2}(?:invalid|incorrect|wrong|failed)",
     re.IGNORECASE,

@@ -6,25 +6,26 @@ import re
 from functools import lru_cache
 
 from segmenter.cues.markup.paths import HEADINGS
+from segmenter.lazy import regex
 from segmenter.page import Node
 
-_TITLE_CLASS = re.compile(r"title|headline|heading|subject|(?<!user)name|permalink|bookmark", re.IGNORECASE)
-_OPENS = re.compile(
+_TITLE_CLASS = regex(r"title|headline|heading|subject|(?<!user)name|permalink|bookmark", re.IGNORECASE)
+_OPENS = regex(
     r"\b(?:details?|view|more|show|read|open|info|full|mehr|weiterlesen|ansehen|voir|lire|détails?|ver|leer|más|detalles?"
     r"|dettagli|leggi|meer|подробнее)\b|詳細|详情",
     re.IGNORECASE,
 )
-_ABOUT_OTHERS = re.compile(
+_ABOUT_OTHERS = regex(
     r"(?<![a-z])(?:authors?|users?|profile|avatar|tags?|categor(?:y|ies)|comments?|cached?|similar|share|login|edit)(?![a-z])",
     re.IGNORECASE,
 )
-_NOT_A_PAGE = re.compile(r"^(?:mailto|tel):|\.(?:jpe?g|png|gif|webp|svg|css|rss|ics)(?:\?|$)", re.IGNORECASE)
-_PARENT = re.compile(
+_NOT_A_PAGE = regex(r"^(?:mailto|tel):|\.(?:jpe?g|png|gif|webp|svg|css|rss|ics)(?:\?|$)", re.IGNORECASE)
+_PARENT = regex(
     r"\W{0,3}(?:(?:(?:up )?to (?:the )?)?(?:parent|higher level) (?:directory|folder)|up one level|go up)\W{0,3}"
     r"|\.\.[/\\]?",
     re.IGNORECASE,
 )
-_ONWARD = re.compile(r"\W*(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE)
+_ONWARD = regex(r"\W*(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE)
 _LONGEST_PARENT = 34
 _OPENING_WORDS = 4
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from segmenter.cues.controls.controls import writes_by_script
+from segmenter.lazy import regex
 from segmenter.page import TEXT, Node
 from segmenter.page.urls import route_in
 
@@ -37,7 +38,7 @@ _FILLER = (
 
 
 def _phrase(verbs: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:(?:{_FILLER}) ?){{0,2}}(?:{verbs})(?: ?(?:{_FILLER})){{0,2}}")
+    return regex(rf"(?:(?:{_FILLER}) ?){{0,2}}(?:{verbs})(?: ?(?:{_FILLER})){{0,2}}")
 
 
 _IS_COMMAND = _phrase(_COMMAND).fullmatch
@@ -54,10 +55,10 @@ _NAMESPACES = frozenset(
 )
 _VERB_PARAMETERS = frozenset("a act action cmd command do event func fuseaction method mode op operation task".split())
 _ROUTE_PARAMETERS = frozenset("controller main_page page r route view".split())
-_SCRIPT_NAME = re.compile(r"\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm|py)$", re.IGNORECASE)
-_ORIGIN = re.compile(r"^[a-z]+://[^/?#]*")
-_EXTENSION = re.compile(r"\.\w{2,6}$")
-_WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_A-Z]|[a-z])|[^\W\d_]+")
+_SCRIPT_NAME = regex(r"\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm|py)$", re.IGNORECASE)
+_ORIGIN = regex(r"^[a-z]+://[^/?#]*")
+_EXTENSION = regex(r"\.\w{2,6}$")
+_WORD = regex(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_A-Z]|[a-z])|[^\W\d_]+")
 _LONGEST_NAME = 60  # no command is longer, and the patterns need not read an essay
 _LABEL_NODES = 12  # a button holds an icon and a word; a link with more in it is a card
 

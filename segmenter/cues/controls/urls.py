@@ -8,13 +8,14 @@ from collections.abc import Hashable
 from functools import cache, lru_cache
 from typing import Any
 
+from segmenter.lazy import regex
 from segmenter.page.urls import route_in
 
-_PARTS = re.compile(r"(?:(?:[a-z]+:)?//(?:[^/?#@]*@)?([^/?#]*))?([^?#]*)\??([^=&;#]*)")
-_DIGITS = re.compile(r"\d+")
-_PORT = re.compile(r":\d+$")
+_PARTS = regex(r"(?:(?:[a-z]+:)?//(?:[^/?#@]*@)?([^/?#]*))?([^?#]*)\??([^=&;#]*)")
+_DIGITS = regex(r"\d+")
+_PORT = regex(r":\d+$")
 # Parameters that say where on the list a link stood, and how the reader came to it.
-TRACKING = re.compile(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
+TRACKING = regex(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
 
 
 def _with_route_as_path(url: str) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from typing import Any
 
 from segmenter.cues.json import shapes
 from segmenter.cues.json.records import WRAPPERS, Flat, JsonRecord, KeyNames, KeyPath, record_of, snake_case
+from segmenter.lazy import regex
 
 _EACH = "*"  # in a path, every member of an array
 _SAMPLE = 30  # records that an array is judged by
@@ -22,11 +22,11 @@ _UNNAMED = 0.85  # ... in one that neither its key nor any paging marks as resul
 _DOUBTFUL = 0.6  # ... and in one that has a rival
 _RIVAL = 0.5  # of the best array's score
 
-_RESULTS = re.compile(
+_RESULTS = regex(
     r"(?:^|_)(?:results?|items|hits|records|rows|docs|entries|products|listings?|edges|nodes|data|list|members?|element"
     r"|articles|posts|jobs|offers|ads|documents|features|value|content|objects)$"
 )
-_FURNITURE = re.compile(
+_FURNITURE = regex(
     r"(?:^|_)(?:menus?|nav\w*|footer|header|bread_?crumbs?|facets?|filters?|aggregations?|refinements?|sort\w*|tabs"
     r"|links|languages|locales|currencies|i18n|translations?|messages|routes|config\w*|settings|experiments|scripts"
     r"|styles|meta|related|recommend\w*|similar|popular|trending|suggest\w*|banners?|promo\w*|cart|columns|pagination"
@@ -37,13 +37,13 @@ _OF_A_CHOICE = frozenset(
     "active code count href icon id key label link name order path position selected slug target text title type url "
     "value".split()
 )
-_PAGING = re.compile(r"total|count|next|page|offset|cursor|more|found")
-_OWN_LINK = re.compile(r"(?:(?:detail|details|product|item|html|web|canonical|absolute|page|seo|public|view)_)?"
+_PAGING = regex(r"total|count|next|page|offset|cursor|more|found")
+_OWN_LINK = regex(r"(?:(?:detail|details|product|item|html|web|canonical|absolute|page|seo|public|view)_)?"
                        r"(?:url|uri|href|link|path|permalink)|links_self(?:_href)?|self|id|canonical")  # fmt: skip
-_ANY_LINK = re.compile(r".*_(?:url|uri|href|link|path)")
-_PICTURE = re.compile(r"image|img|photo|picture|thumb|logo|icon|avatar|cover|poster")
-_ADDRESS = re.compile(r"(?:https?://|/|\./|\?)\S*")
-_WORD = re.compile(r"[^\W\d_]{2}")
+_ANY_LINK = regex(r".*_(?:url|uri|href|link|path)")
+_PICTURE = regex(r"image|img|photo|picture|thumb|logo|icon|avatar|cover|poster")
+_ADDRESS = regex(r"(?:https?://|/|\./|\?)\S*")
+_WORD = regex(r"[^\W\d_]{2}")
 
 
 @dataclass

@@ -17,9 +17,10 @@ from segmenter.cues.json.parameters import Call, Parameter
 from segmenter.cues.json.records import snake_case
 from segmenter.cues.paging.position import Position
 from segmenter.cues.paging.words import counted_on
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import Number
 
-_HOLDS_PAGING = re.compile(
+_HOLDS_PAGING = regex(
     r"meta\w*|pag\w+|links?|cursors?|info|view|hydra_view|response_metadata|next|total|_?count|urls|continue|properties"
 )
 _TOTAL = (
@@ -34,8 +35,8 @@ _HAS_MORE = r"(?:.*_)?(?:has_?(?:more|next)(?:_\w+)?|more(?:_\w+)?)"
 _IS_CUT = r"(?:.*_)?(?:truncated|exceeded_transfer_limit|incomplete_results)"  # false says nothing of further pages
 _IS_LAST = r"(?:.*_)?(?:is_last(?:_page)?|last(?:_page)?|done|is_complete)"
 _REMAINING = r"(?:.*_)?remaining(?:_(?:items?|records|results)(?:_count)?)?"
-_ADDRESS = re.compile(r"https?://|\.{0,2}/|[\w./()'-]*\?\S*=|[\w/-]+\.(?:json|xml)$")
-_NAMES_ADDRESS = re.compile(r"_(?:url|uri|href|link|path)$")
+_ADDRESS = regex(r"https?://|\.{0,2}/|[\w./()'-]*\?\S*=|[\w/-]+\.(?:json|xml)$")
+_NAMES_ADDRESS = regex(r"_(?:url|uri|href|link|path)$")
 _MOST_LINKS = 20
 
 

@@ -12,16 +12,15 @@ from urllib.parse import quote, unquote_plus
 
 from segmenter.cues.json.records import snake_case
 from segmenter.errors import LimitError
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import Number, dumps, loads
 from segmenter.settings import Limits
 
-_OF_FILTER = re.compile(r"filter|range|where|must|should|match|term|criteria|date|aggs|aggregations|facet|highlight")
+_OF_FILTER = regex(r"filter|range|where|must|should|match|term|criteria|date|aggs|aggregations|facet|highlight")
 _RANGE_ENDS = {"from": {"to", "until"}, "start": {"end", "stop"}}
-_GRAPHQL_ARGUMENT = re.compile(r"(\w+)\s*:\s*\$(\w+)")
+_GRAPHQL_ARGUMENT = regex(r"(\w+)\s*:\s*\$(\w+)")
 # A text that starts with a place, such as `{name}`, is a search's words.
-_IS_GRAPHQL = re.compile(
-    r"(?:[\s,\ufeff]|#[^\n]*)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*\{|\{(?!\w[^{}]*\}))"
-)
+_IS_GRAPHQL = regex(r"(?:[\s,\ufeff]|#[^\n]*)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*\{|\{(?!\w[^{}]*\}))")
 
 
 class Parameter(NamedTuple):

@@ -12,6 +12,7 @@ from itertools import chain, count
 from typing import Any
 
 from segmenter.errors import LimitError
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.data.json_text import Number, dumps
 from segmenter.page.urls import image_source, link_target
@@ -24,8 +25,8 @@ _BOOKKEEPING = frozenset({"@context", "@type", "__typename", "__id", "cursor"})
 _DEEPEST_REFERENCE = 12  # levels of a record through which references are followed
 _MOST_SHARED_VALUES = 5_000  # in one record; references can multiply them without end
 _SEPARATORS = ("; ", ", ")  # in an array, and in the arrays of its members
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|(\w{2,32}));")
-_TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*)(?:\s[^<>]*)?/?>")
+_ENTITY = regex(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|(\w{2,32}));")
+_TAG = regex(r"<(/?)([a-zA-Z][\w:-]*)(?:\s[^<>]*)?/?>")
 _STANDS_ALONE = frozenset({"br", "hr", "img"})
 _ELEMENTS = _STANDS_ALONE | frozenset(
     "a abbr b blockquote code dd div dl dt em figure font h1 h2 h3 h4 h5 h6 i input li mark ol p pre small source span "

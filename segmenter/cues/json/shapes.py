@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import Number
 
 Members = list[dict[str, Any]]
@@ -14,8 +15,8 @@ Members = list[dict[str, Any]]
 _LEAST = 3  # members by which an object is told from a single record
 _LEAST_PAIRS = 8  # the same, if each member is one value
 _NAMES_OF_COLUMNS = ("columns", "fields", "headers", "header", "meta", "cols")
-_NUMERIC = re.compile(r"[-+]?[\d.,]+")
-_IDENTIFIER = re.compile(r"[@$_]*[a-z][\w:.-]*|[A-Z][a-z]+[A-Z]\w*")
+_NUMERIC = regex(r"[-+]?[\d.,]+")
+_IDENTIFIER = regex(r"[@$_]*[a-z][\w:.-]*|[A-Z][a-z]+[A-Z]\w*")
 
 
 def array_members(array: list[Any], holder: Mapping[str, Any]) -> Members | None:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
 from segmenter.cues.values.kinds import has_word, kind_of
+from segmenter.lazy import regex
 
 COLONS = ":："
 _MAX_WORDS = 7
 _MAX_CHARACTERS = 60
-_WHOLE = re.compile(r"[\W_]*([^\W\d_][^:：]{0,59}?) ?[:：]")
-_LEADING = re.compile(r"([^\W\d_][^:：\d]{0,39}?)\s?(?::(?=\s|[^\W_]|[$£€]|$)|：)")
+_WHOLE = regex(r"[\W_]*([^\W\d_][^:：]{0,59}?) ?[:：]")
+_LEADING = regex(r"([^\W\d_][^:：\d]{0,39}?)\s?(?::(?=\s|[^\W_]|[$£€]|$)|：)")
 
 
 def could_be_caption(text: str) -> bool:

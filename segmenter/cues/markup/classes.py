@@ -5,24 +5,25 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from segmenter.lazy import regex
 from segmenter.page import Node
 
 _STRIPES = "odd|even|alt"
 _STATES = "first|last|active|selected|current"
 _HOLDERS = "row|line|item|child|cell|col|bg|tr|td"
 # A state is a word of its own (`event` is not `even`), and last but for a holder (`last-row`, but not `last-name`).
-_STATE_WORD = re.compile(
+_STATE_WORD = regex(
     rf"\b(?:{_STRIPES}|alternat(?:e|ing)|clearfix)\b|\b(?:is )?(?:{_STATES})(?=(?: (?:{_HOLDERS}))?$)"
     rf"|\b(?:{_STRIPES}|{_STATES})(?=(?:{_HOLDERS})$)|(?<=\w{{3}})(?:odd|even|(?<=row)alt)$"
 )
 _names_a_state = re.compile(f"{_STRIPES}|{_STATES}|clearfix").search  # spares most names the pattern above
-_OF_ONE_ITEM = re.compile(
+_OF_ONE_ITEM = regex(
     rf"\d{{3}}|(?:^|[-_])(?:{_STRIPES}|{_STATES}|open|closed|new|hover|paged?|is|has|no|status|category|tag|instock"
     r"|loaded)(?:$|[-_\d])",
     re.IGNORECASE,
 )
-_WORDS = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
-_PLAIN_WORDS = re.compile(r"[a-z]+")
+_WORDS = regex(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
+_PLAIN_WORDS = regex(r"[a-z]+")
 
 
 def words_of(name: str) -> list[str]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from segmenter.lazy import regex
 from segmenter.page import Node, Page, Span
 
-_TOTAL = re.compile(
+_TOTAL = regex(
     r"(?:(?:grand |sub-?)?total[se]?|sum|summe|gesamt|insgesamt|totaal|totalt|razem"
     r"|celkem|итого|всего|合計|合计|总计|합계)\W*",
     re.IGNORECASE,

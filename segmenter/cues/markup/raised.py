@@ -7,13 +7,14 @@ import unicodedata
 from weakref import WeakKeyDictionary
 
 from segmenter.cues.values.kinds import CURRENCY, is_address, kind_of
+from segmenter.lazy import regex
 from segmenter.page import Gap, Leaf, Node, Page
 
 _CENTS_CLASS = re.compile(r"cent(?!er|re)|fraction|decimal|penny|pence|sup", re.IGNORECASE).search
-_MARK = re.compile(r"[\[(]?(\d{1,3}|[a-z]|[*†‡§]+)[\])]?|\[([\w ]{1,16})\]")
-_NOTE = re.compile(r"[\[(]?(\d{1,3}|[*†‡§]+|[a-z](?=[\]).]))[\]).:]? ?([^\W\d_].*)")
-_POWER = re.compile(r"[-−–+]?\d+(?:[.,]\d+)?|[a-z]")
-_LENGTH = re.compile(r"(?<![^\W\d])(?:[kcdm]?m|ft|in|yd|mi|[кс]?м)$", re.IGNORECASE)
+_MARK = regex(r"[\[(]?(\d{1,3}|[a-z]|[*†‡§]+)[\])]?|\[([\w ]{1,16})\]")
+_NOTE = regex(r"[\[(]?(\d{1,3}|[*†‡§]+|[a-z](?=[\]).]))[\]).:]? ?([^\W\d_].*)")
+_POWER = regex(r"[-−–+]?\d+(?:[.,]\d+)?|[a-z]")
+_LENGTH = regex(r"(?<![^\W\d])(?:[kcdm]?m|ft|in|yd|mi|[кс]?м)$", re.IGNORECASE)
 _NOTES: WeakKeyDictionary[Page, set[str]] = WeakKeyDictionary()
 
 

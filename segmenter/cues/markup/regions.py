@@ -8,6 +8,7 @@ from itertools import accumulate
 from weakref import WeakKeyDictionary
 
 from segmenter.cues.markup.classes import words_of
+from segmenter.lazy import regex
 from segmenter.page import Node, Page
 
 NAVIGATION, MARGIN, MAIN, RESULTS, ITEM, FILTER, RELATED, COMMENTS, ADVERT, PAGER, PROSE = (1 << n for n in range(11))
@@ -77,11 +78,11 @@ _BOILERPLATE_WORDS = frozenset(
     "respond advert ad ads toc prev next previous skip toolbar editsection headerlink".split()
 )
 _STATES = ("has", "with", "no", "is", "tag", "category")  # `has-sidebar` is no side bar
-_FOR_PHONES = re.compile(
+_FOR_PHONES = regex(
     r"\b(?:(?:sm|md|lg|xl):hidden|d-(?:sm|md|lg|xl)-none|hidden-(?:md|lg|desktop)|visible-(?:xs|phone)|show-for-small-only"
     r"|hide-for-(?:medium|large)|(?:is-)?hidden-tablet|hide-(?:on-)?desktop)\b|(?i:mobile|phone[-_]only)"
 )
-_ASIDE = re.compile(
+_ASIDE = regex(
     r"relat(?:ed|ion)|relacion|similar|\balso\b|you m(?:ay|ight)|recommend|suggest|popul[aä]|viewed|most read|trending"
     r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
     r"|correlat|gerelateerd|похож|相关|相關|推荐|推薦|関連|おすすめ|관련"

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from segmenter.cues.controls.controls import options_of
 from segmenter.cues.values.kinds import has_word
+from segmenter.lazy import regex
 from segmenter.page import TEXT, Node, Page
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden
 
@@ -19,10 +20,10 @@ YES, NO = "Yes", "No"
 _MAX_LABEL = 60  # characters; a longer text describes a picture
 _ICON_PIXELS = 32
 _NOT_VALUES = frozenset("button file hidden image password radio reset search submit".split())
-_BACKGROUND = re.compile(r"""background(?:-image)?\s*:[^;]*?url\(\s*["']?\s*(?!data:)([^"')]+)""", re.IGNORECASE)
+_BACKGROUND = regex(r"""background(?:-image)?\s*:[^;]*?url\(\s*["']?\s*(?!data:)([^"')]+)""", re.IGNORECASE)
 _LAZY_BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
 _RATED = re.compile(r"(?<![a-z])(?:stars?|rat(?:ing|ed?)|score|bubble)(?![a-z])|Star(?!t)|Rating").search
-_GRADE = re.compile(
+_GRADE = regex(
     r"(?:stars?|rat(?:ing|ed?)|score|bubble)(?:[-_]+[a-z]+)?[-_ ]*[rs]?(10(?!\d)|[0-5])(?:[-_.]?(\d))?(?![\w-])"
     r"|\b([0-5])(?:[-_.](\d))?[-_]?stars?\b|\b(one|two|three|four|five)\b",
     re.IGNORECASE,
@@ -34,7 +35,7 @@ _EMPTY_STAR = re.compile(
 ).search
 _FULL_STAR = re.compile(r"fill|full|\bon\b|\bactive|checked|solid|text-(?:warning|yellow|amber)|gold").search
 _PLAIN_STAR = re.compile(r"\S*(?:star|icon|rating)s?|fas?|fa-(?:\d?x[sl]?|sm|lg|fw)|[mp][a-z]?-\d|[wh]-\d").fullmatch
-_WIDTH = re.compile(r"(?<![\w-])width\s*:\s*([\d.]+%)")
+_WIDTH = regex(r"(?<![\w-])width\s*:\s*([\d.]+%)")
 _SHAPE = r"(?:circle|square|fill(?:ed)?|solid|outline|bold|thick|mark|sign|alt|lg|sm|o|small|green|red)"
 _TICK = re.compile(
     rf"(?:(?:\w*icons?|fa|bi|mdi|ti)[-_]+)?(?:{_SHAPE}-)?"
@@ -42,12 +43,12 @@ _TICK = re.compile(
 ).fullmatch
 _ICON_FONT = re.compile(r"icon|\b(?:fa[srb]?|bi|mdi|ti)\b").search
 _GREYED = re.compile(r"disabled|inactive|invisible|\boff\b|opacity").search
-_PANEL_CLASS = re.compile(r"tab-?(?:pane|content|panel|body)|tabs?_+(?:panel|content)|accordion|collaps", re.IGNORECASE)
+_PANEL_CLASS = regex(r"tab-?(?:pane|content|panel|body)|tabs?_+(?:panel|content)|accordion|collaps", re.IGNORECASE)
 _PASSES_ON = re.compile(r"shar[ei]|tweet|submit|translat|log_?in|sign_?in|cache|/intent|/pin/", re.IGNORECASE).search
-_TARGET_NAMES = re.compile(r"ur[li]|u|to|goto|target|dest\w*|link|href|redir\w*|site|website|out", re.IGNORECASE)
-_ADDRESS = re.compile(r"https?(?::|%(?:25)?3A)(?:/|%(?:25)?2F)", re.IGNORECASE)
-_HOST = re.compile(r"(?://)?((?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov|info))(?:/\S*)?)")
-_STREAMED = re.compile(r"[BP]:(\w+)")
+_TARGET_NAMES = regex(r"ur[li]|u|to|goto|target|dest\w*|link|href|redir\w*|site|website|out", re.IGNORECASE)
+_ADDRESS = regex(r"https?(?::|%(?:25)?3A)(?:/|%(?:25)?2F)", re.IGNORECASE)
+_HOST = regex(r"(?://)?((?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov|info))(?:/\S*)?)")
+_STREAMED = regex(r"[BP]:(\w+)")
 _IDS: WeakKeyDictionary[Page, dict[str, int]] = WeakKeyDictionary()
 
 

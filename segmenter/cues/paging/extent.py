@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from segmenter.cues.paging.words import page_number
 from segmenter.cues.status.notices import stated_total
 from segmenter.cues.status.obstacles import is_subject
+from segmenter.lazy import regex
 from segmenter.page import Gap, Leaf, Node, Page, Span
 from segmenter.page.data.embedded import scripts_in
 from segmenter.page.page import join_leaves
@@ -16,7 +17,7 @@ _BEFORE, _AFTER = 40, 15  # leaves round the list, where its notices stand
 _LONGEST_LINE = 300
 TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total", "total-count", "content-range")
 _HITS = r"(?:results?|match(?:es)?|records?|hits|rows|items|entries)"
-_CUT_OFF = re.compile(
+_CUT_OFF = regex(
     rf"too many (?:\w+ )?{_HITS}|(?:matche[sd]|returned|found|produced) too many|{_HITS} (?:\w+ ){{0,2}}(?:truncated"
     rf"|capped)|(?:max(?:imum)?\.? (?:number of )?{_HITS}|{_HITS} limit) (?:\w+ ){{0,3}}(?:reached|exceeded)"
     rf"|not all (?:\w+ )?{_HITS} (?:are|can|could)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
@@ -31,22 +32,20 @@ _BEFORE_COUNT = (
     r"|первые|только|более|ilk|最初の|上位|前)"
 )
 _AFTER_COUNT = r"(?:\+|premi[eè]re?s|primer[oa]s|件まで|件のみ)"
-_OF_SHOWING = re.compile(
+_OF_SHOWING = regex(
     rf"show|display|list|return|limit|found|refine|narrow|{_HITS}|zeig|treffer|ergebnis|affich|r[ée]sult|muestr|mostr"
     r"|risultat|exib|getoond|weergegeven|visa|vis|wyświetl|wynik|zobraz|показ|результат|göster|表示|显示"
 )
-_OF_SEVERAL = re.compile(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
-_BARE_TOTAL = re.compile(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in (?:all|total))?\.?")
-_PAGE_COUNT = re.compile(r"data-(?:(?:total|max(?:-?num)?|num)[-_]?pages?|last[-_]?page|page[-_]?count)")
-_SENTINEL = re.compile(
-    r"sentinel|infinite|endless|load-?_?more|scroll-?_?(?:trigger|loader|anchor|status)|lazy-?list", re.I
-)
+_OF_SEVERAL = regex(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
+_BARE_TOTAL = regex(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in (?:all|total))?\.?")
+_PAGE_COUNT = regex(r"data-(?:(?:total|max(?:-?num)?|num)[-_]?pages?|last[-_]?page|page[-_]?count)")
+_SENTINEL = regex(r"sentinel|infinite|endless|load-?_?more|scroll-?_?(?:trigger|loader|anchor|status)|lazy-?list", re.I)
 _LONGEST_LOADER = 5_000  # characters; a longer script is a library, which can do all these things
-_ON_SCROLL = re.compile(r"IntersectionObserver|[\"']scroll[\"']|onscroll|\.scroll\(")
-_FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios")
-_COUNTS_PAGES = re.compile(r"\b(?:page|offset|cursor|start|skip|from|after)\w*\s*(?:[=:]|\+\+|\+=)", re.IGNORECASE)
-_LOADING_MORE = re.compile(r"loading more|scroll (?:down )?(?:for|to (?:load|see)) more", re.IGNORECASE)
-_THE_END = re.compile(
+_ON_SCROLL = regex(r"IntersectionObserver|[\"']scroll[\"']|onscroll|\.scroll\(")
+_FETCHES = regex(r"\bfetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios")
+_COUNTS_PAGES = regex(r"\b(?:page|offset|cursor|start|skip|from|after)\w*\s*(?:[=:]|\+\+|\+=)", re.IGNORECASE)
+_LOADING_MORE = regex(r"loading more|scroll (?:down )?(?:for|to (?:load|see)) more", re.IGNORECASE)
+_THE_END = regex(
     r"\bno (?:more|further)\b|\bend of\b|\bthat.?s (?:all|everything|it)\b|reached the end"
     r"|\ball (?:\w+ ){0,2}(?:loaded|shown)|nothing (?:more|else|left)|keine weiteren|plus (?:de|d.autres) |no hay más"
     r"|não há mais|nessun altro|geen \w+ meer|brak (?:więcej|kolejnych)|больше нет|没有更多|これ以上",

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from segmenter.cues.paging.markup import is_marked_current
+from segmenter.lazy import regex
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import canonical
 
 _LEAST_LETTERS = 3
 _APART = 30  # leaves between two letters that have links; those between them have no records
 _MOSTLY = 0.8
-_ENTRY = re.compile(r"[^\W\d_](?: ?[-–] ?[^\W\d_])?|0 ?[-–] ?9|#")
+_ENTRY = regex(r"[^\W\d_](?: ?[-–] ?[^\W\d_])?|0 ?[-–] ?9|#")
 
 
 def letters_after(page: Page, spans: Sequence[Span]) -> list[Node]:

@@ -8,14 +8,15 @@ from itertools import islice
 
 from segmenter.cues.controls.controls import SAYS_ONWARD, address_attribute, button_text, htmx
 from segmenter.cues.paging import words as pager_words
+from segmenter.lazy import regex
 from segmenter.page import Node, Page
 from segmenter.page.visibility import is_hidden
 
 PAGER_LEVELS = 4  # how far above its links a pager's own element lies
-_HANDLER = re.compile(r"onclick|(?:data-)?(?:hx-(?:get|post)|ng-click|page|action)$|@click|(?:v-on|x-on|wire):click")
+_HANDLER = regex(r"onclick|(?:data-)?(?:hx-(?:get|post)|ng-click|page|action)$|@click|(?:v-on|x-on|wire):click")
 _NAMING = frozenset({"class", "id", "name", "src", "data-icon", "data-testid", "data-lucide", "icon"})
-IN_VIEW = re.compile(r"revealed|intersect")
-_MAY_FETCH_NEXT = re.compile(r"data-[\w-]{0,30}(?:next|more)")
+IN_VIEW = regex(r"revealed|intersect")
+_MAY_FETCH_NEXT = regex(r"data-[\w-]{0,30}(?:next|more)")
 _FETCHING_MARKUP = ("hx-get", "<turbo-frame", "<include-fragment")
 
 

@@ -20,16 +20,17 @@ from segmenter.cues.paging.markup import (
     runs_script,
     surroundings,
 )
+from segmenter.lazy import regex
 from segmenter.page import Node, Page
 from segmenter.page.urls import canonical, link_target
 
 _NEAR = 3  # leaves between neighbours in a pager, which may have separators
-_NUMBER = re.compile(
+_NUMBER = regex(
     r"(?:page ?|seite |[^\W\d]+ (?=\d+ ?(?:[-–]|to ) ?\d))?[\[(<|, ]*(\d{1,6})(?: ?(?:[-–]|to) ?(\d{1,6}))?[\])>|,. ]*",
     re.IGNORECASE,
 )
-_NUMBER_AT_END = re.compile(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
-_PAGE_WORD = re.compile(r"page|seite|p[aá]gina|strona|страниц|\b(?:p|pg)\b", re.IGNORECASE)
+_NUMBER_AT_END = regex(r"(?:^|[\s:\[(|])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\])|,.\s]*$")
+_PAGE_WORD = regex(r"page|seite|p[aá]gina|strona|страниц|\b(?:p|pg)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

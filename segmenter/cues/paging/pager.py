@@ -44,6 +44,7 @@ from segmenter.cues.paging.numbers import PageNumbers, is_select_of_pages
 from segmenter.cues.paging.position import Position, bare_next, is_paired, stated_position, states_later_pages
 from segmenter.cues.status.obstacles import is_subject
 from segmenter.cues.values.kinds import has_digit
+from segmenter.lazy import regex
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import canonical, is_web
 
@@ -60,9 +61,7 @@ _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
 _has_letter = re.compile(r"[^\W\d_]").search
-_THE_REST = re.compile(
-    r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?"
-)
+_THE_REST = regex(r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?")
 
 
 class Target(Protocol):

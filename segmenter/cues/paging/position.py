@@ -11,14 +11,15 @@ from segmenter.cues.controls.controls import control_type, hidden_labels
 from segmenter.cues.paging import words as pager_words
 from segmenter.cues.paging.markup import PAGER_LEVELS, is_named_previous
 from segmenter.cues.status.notices import read_notices
+from segmenter.lazy import regex
 from segmenter.page import Node, Page, Span
 
 _BESIDE = 15  # leaves between the records and their pager
 _OF = r"(?:of|von|sur|de|di|van|z|av|из|/)"
-_PAGE_OF = re.compile(rf"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{{1,6}}) ?{_OF} ?(\d{{1,6}})\b", re.I)
-_PAGE_BOX = re.compile(r"\bpage:? (?:of|/) ?(\d{1,6})\b", re.IGNORECASE)
-_BARE_PLACE = re.compile(rf"(\d{{1,6}})? ?{_OF} ?(\d{{1,6}})")
-_RANGE = re.compile(rf"\d ?[-–] ?\d+ {_OF} \d")
+_PAGE_OF = regex(rf"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{{1,6}}) ?{_OF} ?(\d{{1,6}})\b", re.I)
+_PAGE_BOX = regex(r"\bpage:? (?:of|/) ?(\d{1,6})\b", re.IGNORECASE)
+_BARE_PLACE = regex(rf"(\d{{1,6}})? ?{_OF} ?(\d{{1,6}})")
+_RANGE = regex(rf"\d ?[-–] ?\d+ {_OF} \d")
 
 
 class Position(NamedTuple):

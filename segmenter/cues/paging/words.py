@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from segmenter.lazy import regex
 from segmenter.page.urls import canonical
 
 _NEXT = (
@@ -55,26 +56,24 @@ SINGLE_ARROWS = frozenset({">", "›", "→", "⟩", "〉", "❯", "▶", "►",
 DOUBLE_ARROWS = frozenset({"»", ">>", "››", "≫", "》", "＞＞"})  # the last page, if a single arrow stands beside it
 ELLIPSES = frozenset({"...", "…"})
 
-NEXT_NAME = re.compile(
+NEXT_NAME = regex(
     r"next(?!gen|js|cloud)|(?:chevron|angle|arrow|caret)[-_]?right|right[-_]?(?:arrow|chevron)|anticon-right|forward|older"
 )
 is_icon_name = re.compile(r"(?:chevron|navigate|keyboard|arrow)_[a-z_]+").fullmatch  # a word that a font draws
-PREVIOUS_NAME = re.compile(r"prev(?!ent|iew)|(?:chevron|angle|arrow|caret)[-_]?left|left[-_]?(?:arrow|chevron)|before")
-NOT_NEXT_NAME = re.compile(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double|jump|chevrons|angles|fast[-_]?forward")
-PAGER_NAME = re.compile(r"pagin|paging|pager|page[-_]?(?:nav|num|link|list|item|bar)|pages\b")
-OTHER_WIDGET_NAME = re.compile(r"carousel|slider|slick|swiper|calendar|datepicker|breadcrumb|rating")
-CURRENT_NAME = re.compile(r"(?<![a-z])(?:active|current|selected|cur|curr|on|sel|here|now)(?![a-z])|current")
-DISABLED_NAME = re.compile(r"disabled|inactive|unavailable")
+PREVIOUS_NAME = regex(r"prev(?!ent|iew)|(?:chevron|angle|arrow|caret)[-_]?left|left[-_]?(?:arrow|chevron)|before")
+NOT_NEXT_NAME = regex(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double|jump|chevrons|angles|fast[-_]?forward")
+PAGER_NAME = regex(r"pagin|paging|pager|page[-_]?(?:nav|num|link|list|item|bar)|pages\b")
+OTHER_WIDGET_NAME = regex(r"carousel|slider|slick|swiper|calendar|datepicker|breadcrumb|rating")
+CURRENT_NAME = regex(r"(?<![a-z])(?:active|current|selected|cur|curr|on|sel|here|now)(?![a-z])|current")
+DISABLED_NAME = regex(r"disabled|inactive|unavailable")
 
 _COUNTER = r"(?:[a-z_@]*page|pagina|paged|page_?(?:no|num|number|nr|index)|pagen_\d|seite|strona|pg|pn|p)"
-_PAGE_NUMBER = re.compile(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!\w)", re.IGNORECASE)
-_POSITION = re.compile(
-    r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE
-)
-_OFFSET = re.compile(r"[?&;/](?:%24|[$_])?(?:start\w{0,5}|offset|ofs|from|skip)[=/](\d{1,9})(?![\w-])", re.IGNORECASE)
-SIZE_OR_ORDER = re.compile(r"size|limit|per_?page|count|rows|^num$|^max|^show$|sort|order|^dir|^desc$|^asc$", re.I)
-_MARK = re.compile(r"[\x00-\x1f!-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]")
-DATE_PART = re.compile(r"month|year|week|day|date", re.IGNORECASE)
+_PAGE_NUMBER = regex(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!\w)", re.IGNORECASE)
+_POSITION = regex(r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE)
+_OFFSET = regex(r"[?&;/](?:%24|[$_])?(?:start\w{0,5}|offset|ofs|from|skip)[=/](\d{1,9})(?![\w-])", re.IGNORECASE)
+SIZE_OR_ORDER = regex(r"size|limit|per_?page|count|rows|^num$|^max|^show$|sort|order|^dir|^desc$|^asc$", re.I)
+_MARK = regex(r"[\x00-\x1f!-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]")
+DATE_PART = regex(r"month|year|week|day|date", re.IGNORECASE)
 
 
 def words(label: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from segmenter.cues.values.kinds import has_digit
+from segmenter.lazy import regex
 from segmenter.page import Gap, Leaf, Node, Page
 from segmenter.page.page import join_leaves
 
@@ -32,12 +33,12 @@ _THINGS = (
 _FOUND = r"(?:found|returned|matched|gefunden|trouvée?s?|encontrad[oa]s?|trovat[oie]|gevonden|найден[оаы]?|znaleziono)"
 _END = r"(?![\w-])(?! ?(?:per|pro|par|por|a|/) ?(?:page|seite|p[aá]gina))"
 
-_RANGE = re.compile(
+_RANGE = regex(
     rf"(?<![\d.,:/-])(\d{{1,7}}) ?(?:[-–—~]|to|through|bis|à|a|al|tot|t/m|до|по) ?(\d{{1,7}})"
     rf"(?: [^\W\d]+){{0,2}} ?\(?{_OF} {_ABOUT}{_NUMBER}"
 )
 _COUNTS = tuple(
-    re.compile(pattern)
+    regex(pattern)
     for pattern in (
         rf"{_NUMBER} (?:(?:search|total|matching) )?{_HITS}{_END}",
         rf"{_NUMBER} (?:[^\W\d]+ ){{1,3}}{_FOUND}{_END}",
@@ -47,9 +48,9 @@ _COUNTS = tuple(
         rf"{_NUMBER} ?(?:件中|件の|件見つ|[条條个個](?:结果|結果|记录|記錄))",
     )
 )
-_BARE_COUNT = re.compile(rf"(?:showing (?:all )?|there are )?{_NUMBER} {_THINGS}\.?")
-_SINGLE = re.compile(r"\b(?:the single|one|only one) (?:result|match)\b")
-_NONE = re.compile(
+_BARE_COUNT = regex(rf"(?:showing (?:all )?|there are )?{_NUMBER} {_THINGS}\.?")
+_SINGLE = regex(r"\b(?:the single|one|only one) (?:result|match)\b")
+_NONE = regex(
     rf"\b(?:no|zero) (?:(?:search|matching|exact) )?(?:results?|match(?:es)?|hits)\b"
     rf"|\bno (?:[^\W\d]+ ){{1,3}}(?:{_FOUND}|match(?:es|ing)? your)\b|\bnothing (?:was )?(?:found|matche[ds])"
     r"|\b(?:search|query) (?:\w+ )?(?:matched|returned|found|yielded|produced|gave|has) (?:no|nothing)\b"
@@ -61,7 +62,7 @@ _NONE = re.compile(
     r"|没有找到|沒有找到|未找到|找不到|見つかりません|該当する.{0,12}ありません|결과가 없습니다|لا توجد نتائج"
 )
 # Wider than that, so it holds only for a text that stands where the records would.
-_NONE_HERE = re.compile(
+_NONE_HERE = regex(
     r"\W*(?:(?:sorry|currently|unfortunately),? )?(?:there (?:are|is|were) (?:currently )?no [^\W\d]+"
     r"|nothing (?:here|to)|no (?:[^\W\d]+ ){1,3}(?:to (?:show|display)|available|yet|listed|in this)"
     r"|this [^\W\d]+ (?:currently )?(?:has|contains) no [^\W\d]+|0 [^\W\d]+\W*$)"
@@ -69,7 +70,7 @@ _NONE_HERE = re.compile(
 # Cheap tests that spare most lines the patterns above.
 _may_count = re.compile(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]").search
 _OF_SEARCH = re.compile(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索").search
-_ELSEWHERE = re.compile(r"cart|basket|warenkorb|panier|wishlist|compare|autocomplete|suggest|dropdown|modal", re.I)
+_ELSEWHERE = regex(r"cart|basket|warenkorb|panier|wishlist|compare|autocomplete|suggest|dropdown|modal", re.I)
 _MAX_CLIMB = 6
 
 

@@ -2,8 +2,10 @@
 
 import re
 
+from segmenter.lazy import regex
+
 # A whole heading, which is enough to refuse a page.
-NOT_FOUND = re.compile(
+NOT_FOUND = regex(
     r"(?:(?:oops|sorry|error|http|fehler|erreur|ошибка|404|410)\W*)*"
     r"(?:404|(?:(?:the|this|that|requested) )*(?:(?:page|file|item|product|record|article|document|listing) )?"
     r"(?:(?:was |is )?not found|(?:could not|cannot|can.t|couldn.t) be found|does(?: not|n.t) exist"
@@ -14,23 +16,23 @@ NOT_FOUND = re.compile(
     re.IGNORECASE,
 )
 # A part of one, which a real list may have too. So it refuses no page, and nor does `SERVICE_PAGE`.
-MENTIONS_NOT_FOUND = re.compile(
+MENTIONS_NOT_FOUND = regex(
     r"(?<!\d)404(?!\d)|not found|nicht gefunden|introuvable|no encontrad|non trovat|не найден", re.I
 )
-LOGIN_HEADING = re.compile(
+LOGIN_HEADING = regex(
     r"(?:please |user |member |customer )?(?:log ?[io]n|sign[ -]?in|authentication)(?: required| to .{1,40})?\W*"
     r"|anmeld(?:en|ung)|connexion|se connecter|iniciar sesión|entrar|accedi|inloggen|logowanie"
     r"|вход|ログイン|登录|로그인",
     re.IGNORECASE,
 )
-LOGIN_PATH = re.compile(r"\b(?:log[-_]?[io]n|sign[-_]?in|sso|authenticate|authorize)\b", re.IGNORECASE)
-SERVICE_PAGE = re.compile(
+LOGIN_PATH = regex(r"\b(?:log[-_]?[io]n|sign[-_]?in|sso|authenticate|authorize)\b", re.IGNORECASE)
+SERVICE_PAGE = regex(
     r"log[-_ ]?[io]n(?![a-z])|sign[-_ ]?(?:in|up)(?![a-z])|passwor[dt]|\b(?:contact(?:[-_ ]?us|o)?|kontakt|anmeld\w+"
     r"|about[-_ ]?us|error|privacy|terms|impressum|checkout|cart|basket|connexion|iniciar[- ]sesi[oó]n)(?:\.\w+)?\W*$"
     r"|^(?:contact|log ?in|sign in)\b",
     re.IGNORECASE,
 )
-BOT_CHECK = re.compile(
+BOT_CHECK = regex(
     r"^(?:just a moment|attention required)\W*$|checking (?:your browser|if the site connection)"
     r"|are you a (?:human|robot)"
     r"|(?:verify|verifying|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)|robot check"
@@ -38,8 +40,8 @@ BOT_CHECK = re.compile(
     r"|enable javascript and cookies to continue|ddos protection|incapsula incident",
     re.IGNORECASE,
 )
-WAITING = re.compile(r"\bloading\b|please wait|(?:enable|activate|requires?|needs?|turn on) javascript", re.I)
-TROUBLE = re.compile(
+WAITING = regex(r"\bloading\b|please wait|(?:enable|activate|requires?|needs?|turn on) javascript", re.I)
+TROUBLE = regex(
     r"too many (?:requests|connections)|rate.?limit|slow down|request (?:limit|quota|was blocked)|quota exceeded"
     r"|throttled|(?:try|come back|check back)(?: again)? (?:later|in a (?:few|moment|minute))"
     r"|temporarily (?:unavailable|down|blocked)|(?:service|site|server|system) (?:is )?(?:currently )?(?:unavailable"
@@ -57,15 +59,15 @@ TROUBLE = re.compile(
     r"|系统维护|점검 중|잠시 후 다시",
     re.IGNORECASE,
 )
-COOKIES = re.compile(
+COOKIES = regex(
     r"cookie|consent|your privacy|before you continue|einwilligung|zustimmung|bevor sie|datenschutz|avant de continuer"
     r"|vie privée|antes de continuar|prima di continuare|toestemming|privacidad|согласи",
     re.IGNORECASE,
 )
-CONSENT_ADDRESS = re.compile(
+CONSENT_ADDRESS = regex(
     r"consent|gdpr|privacy|zustimmung|cookies?(?:[-_]?(?:wall|gate|notice|check|sett|pref)|/?$)", re.IGNORECASE
 )
-AGREES = re.compile(
+AGREES = regex(
     r"(?:yes,? )?(?:i )?(?:accept|agree|allow|consent)\b|(?:alle )?(?:akzeptieren|zustimmen|einverstanden)|(?:tout "
     r"|j.)?accepte|acept|accett|aceit|akkoord|(?:alles )?accepteren|akceptuj|zgadzam|godkänn|принять|同意",
     re.IGNORECASE,

@@ -28,6 +28,7 @@ from segmenter.cues.status.obstacle_words import (
 )
 from segmenter.cues.status.searches import is_search_field
 from segmenter.errors import ResultWarning
+from segmenter.lazy import regex
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.urls import canonical
 
@@ -40,18 +41,18 @@ _DOCUMENT_START = 5_000
 _LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show, not a redirect
 
 _IN_A_BROWSER = "in a browser, and give that browser's cookies to `Settings.cookies`"
-_TITLE_PARTS = re.compile(r"\s[-|–—·:»/]+\s|[|:]\s")
-_CHALLENGE_MARKUP = re.compile(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
+_TITLE_PARTS = regex(r"\s[-|–—·:»/]+\s|[|:]\s")
+_CHALLENGE_MARKUP = regex(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
-_RESULTS = re.compile(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
-_HITS = re.compile(r"r[eéi]sult|\bhits\b|treffer|ergebnis|результат|结果|結果", re.IGNORECASE)
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
-_FOR_RESULTS = re.compile(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
-_NOSCRIPT_TEXT = re.compile(r"<noscript\b(.{0,300})", re.IGNORECASE | re.DOTALL)
-_PAGE_END = re.compile(r"</(?:html|body)", re.IGNORECASE)
-_LIST_TAG = re.compile(r"<(/?(?:div|head|main|table|ul))[\s>]", re.IGNORECASE)
-_DOCUMENT = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
-_TEMPLATE_MARK = re.compile(r"\{\{[^{}]+\}\}")
+_RESULTS = regex(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
+_HITS = regex(r"r[eéi]sult|\bhits\b|treffer|ergebnis|результат|结果|結果", re.IGNORECASE)
+_REFRESH = regex(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
+_FOR_RESULTS = regex(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
+_NOSCRIPT_TEXT = regex(r"<noscript\b(.{0,300})", re.IGNORECASE | re.DOTALL)
+_PAGE_END = regex(r"</(?:html|body)", re.IGNORECASE)
+_LIST_TAG = regex(r"<(/?(?:div|head|main|table|ul))[\s>]", re.IGNORECASE)
+_DOCUMENT = regex(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
+_TEMPLATE_MARK = regex(r"\{\{[^{}]+\}\}")
 _AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
 _OWN_TEXTS: WeakKeyDictionary[Page, list[str]] = WeakKeyDictionary()  # several steps ask about one page
 

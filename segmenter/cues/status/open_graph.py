@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
+from segmenter.lazy import regex
 from segmenter.page import Page
 
-_ONE_THING = re.compile(r"product(?![.:]group)|book|profile|video\.|music\.")  # a group is a shop's category
+_ONE_THING = regex(r"product(?![.:]group)|book|profile|video\.|music\.")  # a group is a shop's category
 
 
 def is_one_thing(page: Page) -> bool:

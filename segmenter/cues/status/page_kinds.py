@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from urllib.parse import unquote, urlsplit
 
 from segmenter.cues.status import open_graph
 from segmenter.cues.status.obstacle_words import MENTIONS_NOT_FOUND, SERVICE_PAGE
 from segmenter.cues.status.obstacles import headings_of
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.tokens import words
 
-_TYPED = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
+_TYPED = regex(r'"@type"\s*:\s*\[?\s*"(\w+)"')
 _THINGS = frozenset("Article BlogPosting Book Event JobPosting Movie NewsArticle Product ProductGroup Recipe".split())
 _LISTS = frozenset("CollectionPage ItemList SearchResultsPage".split())
 _OF_AN_ARTICLE = ("article:published_time", "article:section", "article:tag", "product:price:amount", "og:price:amount")

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from urllib.parse import parse_qsl, urlsplit
 
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.tokens import words
 
-_SEARCH_FIELD = re.compile(r"^[qsk]$|query|search|keyword|term|^(?:kw|qt|wd|text)$", re.IGNORECASE)
+_SEARCH_FIELD = regex(r"^[qsk]$|query|search|keyword|term|^(?:kw|qt|wd|text)$", re.IGNORECASE)
 _MAX_QUERY_WORDS = 5
 
 

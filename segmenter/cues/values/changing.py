@@ -8,17 +8,18 @@ from itertools import islice, pairwise
 
 from segmenter.cues.markup.classes import words_of
 from segmenter.cues.values.kinds import has_digit
+from segmenter.lazy import regex
 from segmenter.page import Leaf, Node, Page, Span
 
 _UNIT = r"(?:\d+ ?[^\W\d]{1,9}\.?,? ?){1,3}|(?:an?|one|a few|einer?m?|une?|una?) [^\W\d]{3,9} ?"
-_RELATIVE = re.compile(
+_RELATIVE = regex(
     rf"\b(?:(?:about|over|almost|less than) )?(?:{_UNIT})(?:ago|geleden|sedan|siden|fa|temu|назад|önce|atrás)\b"
     rf"|\b(?:vor|il y a|hace|há|před|ends in|closes in|expires in) (?:{_UNIT})"
     r"|\b(?:ends|closes|expires) in \d[\d:]*|\d\d?:\d\d:\d\d (?:left|remaining)\b|\bjust now\b"
     r"|\d+ ?(?:秒|分钟?|分鐘|小[时時]|時間|日|天|분|시간|일) ?[前전]",
     re.IGNORECASE,
 )
-_NEAR_DAY = re.compile(r"(?:today|yesterday|heute|gestern|hier|hoy|ayer|aujourd.hui)(?:,? (?:at )?[\d:. apm]+)?", re.I)
+_NEAR_DAY = regex(r"(?:today|yesterday|heute|gestern|hier|hoy|ayer|aujourd.hui)(?:,? (?:at )?[\d:. apm]+)?", re.I)
 _LONGEST_TIME = 40  # characters
 _COUNTED = (
     r"views?|viewed|visits|reads|hits|clicks|comments?|repl(?:y|ies)|likes?|(?:up)?votes?|watchers|watching|followers"
@@ -26,10 +27,10 @@ _COUNTED = (
     r"|commenti|visualizações|weergaven|reacties|wyświetleń|просмотр\w*|комментар\w+|浏览|閲覧|조회"
 )
 _NUMBER = r"\d[\d.,]* ?[km]?"
-_COUNTER = re.compile(rf"(?<![\w$£€]){_NUMBER} ?(?:{_COUNTED})\b|\b(?:{_COUNTED}): ?{_NUMBER}", re.IGNORECASE)
+_COUNTER = regex(rf"(?<![\w$£€]){_NUMBER} ?(?:{_COUNTED})\b|\b(?:{_COUNTED}): ?{_NUMBER}", re.IGNORECASE)
 names_a_counter = re.compile(rf"(?:{_COUNTED})\W*", re.IGNORECASE).fullmatch
 _is_number = re.compile(_NUMBER, re.IGNORECASE).fullmatch
-_RANK = re.compile(r"(#|No\. ?)?(\d{1,6})([.):]|\b(?![-/,]))(?!\d)\s*")
+_RANK = regex(r"(#|No\. ?)?(\d{1,6})([.):]|\b(?![-/,]))(?!\d)\s*")
 
 
 def without_relative_times(text: str) -> str:

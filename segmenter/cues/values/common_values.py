@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from segmenter.lazy import regex
+
 _PHRASES = {
     "status": r"(?:in|out of|low|back in) stock.*|(?:not |un)?available(?: now| online.*| in stores?)?|sold(?: out)?|"
     r"pre-? ?order.*|coming soon|ships in .*|open|closed|pending|cancell?ed|resolved|reserved|under offer|for sale|"
@@ -19,7 +21,7 @@ _PHRASES = {
     r"français|español|nederlands",
     "format": r"paperback|hardcover|hardback|e-?book|audiobook|taschenbuch|gebunden|broché",
 }
-_PATTERN = re.compile("|".join(rf"\W*(?P<{name}>{phrases})\W*" for name, phrases in _PHRASES.items()), re.IGNORECASE)
+_PATTERN = regex("|".join(rf"\W*(?P<{name}>{phrases})\W*" for name, phrases in _PHRASES.items()), re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)

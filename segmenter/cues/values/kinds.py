@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from segmenter.lazy import regex
+
 _CODES = (
     "EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|RUB|AUD|CAD|INR|JPY|CNY|BRL|MXN|ZAR|AED|SAR|EGP|KES|KSh|NGN|PKR|TND|MAD|UAH|CZK|"
     "HUF|RON|TRY|VND|Rs|Rp|RM|kr|zł|Kč|Ft|TL|DT|Dhs?|lei|руб|грн|лв|đ"
@@ -26,33 +28,33 @@ _DAY = (
     rf"|\d\d?\w{{0,2}}[-. ]+(?:de |of )?{_MONTH}|\d\d?\.? [^\W\d]{{3,10}} 20\d\d|^[^\W\d]{{3,10}} \d\d?, \d{{4}}"
     rf"|\b(?:\d+|an?) \w+ ago\b|^{_MONTH}[ -]+\d{{4}}$"
 )
-CURRENCY = re.compile(_CURRENCY)
-PRICE = re.compile(rf"(?:{_NUMBER}[-–] ?|{_AMOUNT} ?[-–] ?)?{_AMOUNT}[ *]*")
+CURRENCY = regex(_CURRENCY)
+PRICE = regex(rf"(?:{_NUMBER}[-–] ?|{_AMOUNT} ?[-–] ?)?{_AMOUNT}[ *]*")
 
 
 def _caseless(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    return regex(pattern, re.IGNORECASE)
 
 
 _WITHOUT_DIGITS = (
-    ("url", re.compile(r"(?:https?://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.(?:[a-z]{2,4}/\S*|com|org|net|edu|gov|io)")),
-    ("email", re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),
+    ("url", regex(r"(?:https?://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.(?:[a-z]{2,4}/\S*|com|org|net|edu|gov|io)")),
+    ("email", regex(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),
     ("price", _caseless(r"free|gratis|gratuit|kostenlos")),
     ("month", _caseless(_MONTH)),
     ("weekday", _caseless(_WEEKDAY)),
 )
 _WITH_DIGITS = (
-    ("year", re.compile(r"\(?(?:1[5-9]|20)\d\d\)?")),
+    ("year", regex(r"\(?(?:1[5-9]|20)\d\d\)?")),
     ("price", PRICE),
     *_WITHOUT_DIGITS[:2],
     ("time", _caseless(rf"(?:{_CLOCK})(?: ?[-–] ?(?:{_CLOCK}))?(?: \w{{1,6}})?")),
     ("date", _caseless(rf"\D{{0,16}}(?:{_DAY})(?:[\W\d]|\w{{1,3}}\b|\w{{4,9}} \d){{0,30}}")),
-    ("phone", re.compile(r"\+?\(?\d{2,4}\)?(?:[ -]\d{2,4})*[ -]\d{4}")),
-    ("percent", re.compile(r"\(?(?:[-+−–] ?)?[\d.,]+ ?%\)?")),
+    ("phone", regex(r"\+?\(?\d{2,4}\)?(?:[ -]\d{2,4})*[ -]\d{4}")),
+    ("percent", regex(r"\(?(?:[-+−–] ?)?[\d.,]+ ?%\)?")),
     ("size", _caseless(r"\(?[\d.,]+ ?(?:[KMG]i?B|bytes)\)?")),
-    ("number", re.compile(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
+    ("number", regex(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
 )
-_COUNTED = re.compile(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
+_COUNTED = regex(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
 _CONTAINED = [
     ("price", re.compile(_AMOUNT).search),
     ("date", _caseless(_DAY).search),
@@ -62,15 +64,15 @@ _CONTAINED = [
 ]
 _MOMENT = _caseless(rf"(?:{_DAY})(?:,? \d{{4}})?|{_CLOCK}")
 _RUNNING = _caseless(r"\bago\b|:\d\d:").search
-_FIRST_NUMBER = re.compile(r"([0-9]+(?:[.,' ][0-9]{3}(?![0-9]))*)(?:[.,]([0-9]{1,2}))?")
-_ADDRESS = re.compile(
+_FIRST_NUMBER = regex(r"([0-9]+(?:[.,' ][0-9]{3}(?![0-9]))*)(?:[.,]([0-9]{1,2}))?")
+_ADDRESS = regex(
     r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
 )
-_WORD = re.compile(r"[^\W_]")
+_WORD = regex(r"[^\W_]")
 _MAX_KIND_CHARACTERS = 60
 _PROSE_CHARACTERS = 70
 
-LEADING_RANK = re.compile(r"^\W?\d+\W*\s")  # as in "12. Title"
+LEADING_RANK = regex(r"^\W?\d+\W*\s")  # as in "12. Title"
 has_digit = re.compile(r"\d").search
 letter_runs = re.compile(r"[^\W\d_]+").findall  # a text's words, less its numbers
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from functools import lru_cache
 
 from segmenter.cues.markup.classes import words_of
+from segmenter.lazy import regex
 
 # The names that a column can get when the page gives it none, each with the words that mean it.
 VOCABULARY = {
@@ -123,13 +123,11 @@ _WRAPPERS = frozenset(
 )
 _STRUCTURAL = frozenset({"url", "offers", "item", "item_list_element", "main_entity"})
 _TECHNICAL = (("test", "id"), ("entity", "reference"))
-_STYLE_CLASS = re.compile(r"(?:text|font|[mp][trblxyse]?|justify|items|align|bg|fa|icon|is|has|a|d|u|w)-|.*:")
+_STYLE_CLASS = regex(r"(?:text|font|[mp][trblxyse]?|justify|items|align|bg|fa|icon|is|has|a|d|u|w)-|.*:")
 # For a column that has no other name.
-_HASH = re.compile(r"(?<=[A-Za-z])(?:-sc-.*|__(?=.{0,4}[A-Z\d_-])[\w-]{5}$)|(?<=[a-z]_)(\w+?)__\w{5}$")
-_UTILITY = re.compile(
-    r"(?:col|row|flex|grid|btn|js|ng|css|sc|mod|tw|float|whitespace|leading|border|list-group|table)\b"
-)
-_PRONOUNCEABLE = re.compile(r"(?=.{4,16}$)[^aeiouy]{0,3}[aeiouy]{1,3}(?:[^aeiouy]{1,4}[aeiouy]{1,3})*[^aeiouy]{0,4}")
+_HASH = regex(r"(?<=[A-Za-z])(?:-sc-.*|__(?=.{0,4}[A-Z\d_-])[\w-]{5}$)|(?<=[a-z]_)(\w+?)__\w{5}$")
+_UTILITY = regex(r"(?:col|row|flex|grid|btn|js|ng|css|sc|mod|tw|float|whitespace|leading|border|list-group|table)\b")
+_PRONOUNCEABLE = regex(r"(?=.{4,16}$)[^aeiouy]{0,3}[aeiouy]{1,3}(?:[^aeiouy]{1,4}[aeiouy]{1,3})*[^aeiouy]{0,4}")
 _LOOKS = frozenset(
     "active actual base black blue body bold bottom button card center class clear dark default desktop element entry "
     "first full gray green grey hidden horizontal inline large last left light main medium middle mobile module muted "

@@ -8,30 +8,31 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from segmenter.lazy import regex
 from segmenter.page.data.flight import flight_data
 from segmenter.page.data.json_text import Number, loads, too_deep
 from segmenter.page.page import Page
 
 _SHORTEST = 60  # characters; no list of records is shorter
 _RESCANS = 6  # how often a script is gone through for the data inside code, which keeps the time linear
-_SCRIPT_START = re.compile(r"<script\b([^<>]*)>", re.IGNORECASE)
-_SCRIPT_END = re.compile(r"</script", re.IGNORECASE)
-_DATA_TYPE = re.compile(r"""type\s*=\s*["']?[\w/.+-]*json""", re.IGNORECASE)
+_SCRIPT_START = regex(r"<script\b([^<>]*)>", re.IGNORECASE)
+_SCRIPT_END = regex(r"</script", re.IGNORECASE)
+_DATA_TYPE = regex(r"""type\s*=\s*["']?[\w/.+-]*json""", re.IGNORECASE)
 _STRING = r""""(?:[^"\\\n]++|\\(?s:.))*+"|'(?:[^'\\\n]++|\\(?s:.))*+'|`(?:[^`\\$]++|\\(?s:.)|\$(?!\{))*+`"""
-_ESCAPE = re.compile(
+_ESCAPE = regex(
     r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,6})\}|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))", re.DOTALL
 )
 _ESCAPED = dict(zip("bfnrtv", "\b\f\n\r\t\v", strict=True)) | dict.fromkeys("\n\r\u2028\u2029", "")
 # An object or an array that is assigned, passed or returned, or the text that JSON.parse is given.
-_LITERAL = re.compile(rf"""JSON\.parse\(\s*(?P<quoted>{_STRING})|(?:[=(,]|\breturn)\s*(?=[\[{{])|:\s*(?=\[\s*[\[{{])""")
-_NAME_BEFORE = re.compile(r"""([\w$]+)["'\]\s]*=?\s*$""")
-_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]")
-_STRING_OR_CONSTANT = re.compile(rf"{_STRING}|(?<![\w$])(undefined|void 0|![01])(?![\w$])")
+_LITERAL = regex(rf"""JSON\.parse\(\s*(?P<quoted>{_STRING})|(?:[=(,]|\breturn)\s*(?=[\[{{])|:\s*(?=\[\s*[\[{{])""")
+_NAME_BEFORE = regex(r"""([\w$]+)["'\]\s]*=?\s*$""")
+_BRACKET = regex(rf"{_STRING}|[\[\]{{}}]")
+_STRING_OR_CONSTANT = regex(rf"{_STRING}|(?<![\w$])(undefined|void 0|![01])(?![\w$])")
 _CONSTANTS = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
-_DATA_ONLY = re.compile(
+_DATA_ONLY = regex(
     rf"(?:\s++|//[^\n]*+|{_STRING}|[\[\]{{}},:]|[\w$]++(?=\s*:)|-?[\d.]++(?:[eE][+-]?\d+)?|true\b|false\b|null\b)*+"
 )
-_FLIGHT = re.compile(rf"__next_f\.push\(\[1,\s*({_STRING})")
+_FLIGHT = regex(rf"__next_f\.push\(\[1,\s*({_STRING})")
 
 
 def embedded_data(page: Page, containing: str = "") -> Iterator[Any]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import DamagedJsonError, Number
 from segmenter.page.urls import is_web, resolve
 from segmenter.settings import Limits
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
 
 START = 4_000  # characters within which a feed's first element stands
 _PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*+"
-_FEED = re.compile(rf"(?:\ufeff|\xef\xbb\xbf)?{_PROLOG}<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]", re.DOTALL)
+_FEED = regex(rf"(?:\ufeff|\xef\xbb\xbf)?{_PROLOG}<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]", re.DOTALL)
 # Any other ampersand becomes text: a bare one, one of HTML's entities, or one that the document itself declares.
-_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL)
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_AMPERSAND = regex(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL)
+_CONTROLS = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _ITEMS = ("{*}item", "{*}entry", "{*}url", "{*}sitemap")
 _OF_ENCODING = frozenset({"type", "isPermaLink", "rel", "scheme", "domain", "base", "lang", "parseType", "about"})
 _PLAIN_PREFIXES = (None, "dc", "atom", "rdf")

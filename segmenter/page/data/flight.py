@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import Number
 
 # A text or a typed array states its length in bytes, and has no line break after it. Any other row is a line.
 _ROW = re.compile(rb"([\da-f]*):(?:([TAOoUSsLlGgMmV])([\da-f]{1,8}),)?")
-_REFERENCE = re.compile(r"\$[@QW]?([\da-f]+)((?::[^:]*)*)")
+_REFERENCE = regex(r"\$[@QW]?([\da-f]+)((?::[^:]*)*)")
 _CONSTANTS = {"$undefined": None, "$NaN": Number("NaN"), "$-0": Number("-0")}
 _CONSTANTS |= {"$Infinity": Number("Infinity"), "$-Infinity": Number("-Infinity")}
 _PARTS_OF_ELEMENT = {"type": "1", "key": "2", "props": "3"}

@@ -8,15 +8,16 @@ from contextlib import suppress
 from typing import Any
 
 from segmenter.errors import InputError
+from segmenter.lazy import regex
 from segmenter.settings import Limits
 
-_JSON_TYPE = re.compile(r"\s*[\w.+-]+/(?:[\w.-]+[+-])?(?:nd)?jsonl?\b", re.IGNORECASE)
+_JSON_TYPE = regex(r"\s*[\w.+-]+/(?:[\w.-]+[+-])?(?:nd)?jsonl?\b", re.IGNORECASE)
 # What may stand before the data: comments, and a guard against running it as a script, a JSONP call or a code fence.
-_GUARD = re.compile(
+_GUARD = regex(
     r"(?:\s|(?://|#)[^\r\n]*|/\*.*?\*/)*+(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);|(?P<opened>[\w$.]+\(|```\w*))?\s*",
     re.DOTALL,
 )
-_JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[\]{"]')
+_JSON_START = regex(r'\{\s*["}]|\[\s*[\[\]{"]')
 
 
 class Number(str):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
@@ -11,12 +10,13 @@ from typing import NamedTuple
 from segmenter.cues.controls.urls import TRACKING
 from segmenter.cues.paging.extent import row_indexes
 from segmenter.cues.values.changing import are_ranked, lasting_text, without_rank
+from segmenter.lazy import regex
 from segmenter.page import Page, Segmentation
 from segmenter.page.urls import canonical
 from segmenter.pipeline.paging.hash_table import HashTable
 
 _FEW_SHARED = 50  # links tell rows apart until more than one in so many has come with other words
-_LAST_NUMBER = re.compile(r"(\d{1,6})\D*$")
+_LAST_NUMBER = regex(r"(\d{1,6})\D*$")
 
 
 class Fingerprint(NamedTuple):

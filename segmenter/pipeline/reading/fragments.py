@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from segmenter.cues.status.boilerplate import record_nodes
+from segmenter.lazy import regex
 from segmenter.page import Page, Span
 from segmenter.page.composing import rearranged
 
-_TURBO_WRAPPER = re.compile(r"</?turbo-(?:stream|frame)\b[^<>]*>|</?template>", re.IGNORECASE)
-_TABLE_PART = re.compile(r"\s*(?:<!--.*?-->\s*)*<(?:tr|tbody)\b", re.IGNORECASE | re.DOTALL)
-_MARKUP = re.compile(r"\s*<[a-zA-Z!]")
+_TURBO_WRAPPER = regex(r"</?turbo-(?:stream|frame)\b[^<>]*>|</?template>", re.IGNORECASE)
+_TABLE_PART = regex(r"\s*(?:<!--.*?-->\s*)*<(?:tr|tbody)\b", re.IGNORECASE | re.DOTALL)
+_MARKUP = regex(r"\s*<[a-zA-Z!]")
 
 
 def as_markup(page: Page) -> Page:

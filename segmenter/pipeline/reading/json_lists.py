@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from segmenter.cues.json.records import Flat, JsonRecord, KeyNames, record_of
 from segmenter.cues.status.notices import says_no_results, stated_total
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import LimitError, ResultWarning
+from segmenter.lazy import regex
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.data.embedded import embedded_data, scripts_in
@@ -40,7 +40,7 @@ from segmenter.web.paging import linked_by_header, request_to
 METHOD = "json"
 _SAME_KEYS = 0.5
 _OTHER_LISTS = 5
-_PLAIN_RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ]{2,}[A-Za-z0-9]")  # JSON spells these as the page does
+_PLAIN_RUN = regex(r"[A-Za-z0-9][A-Za-z0-9 ]{2,}[A-Za-z0-9]")  # JSON spells these as the page does
 _MOST_SIGNS = 8
 _NO_RECORDS = Segmentation((), METHOD, CLEAR, warnings=("the data has no records",))
 

@@ -12,6 +12,7 @@ from segmenter.cues.controls.exports import export_link
 from segmenter.cues.json.lists import DataList, lists_in
 from segmenter.cues.json.records import snake_case
 from segmenter.errors import SegmenterError
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import dumps, loads, read_document
 from segmenter.passwords import TOKEN, TOKEN_NAME, without_parameters, without_secrets
 from segmenter.pipeline.reading.result_page import ResultPage
@@ -21,8 +22,8 @@ from segmenter.web.http.messages import DataCall, Request, calls_behind
 _COMPARED = 10  # records of the page
 _SEARCHED = 2_000  # members of an array, which a script may have sorted
 _OTHER_LISTS = 5
-_SECRET_NAME = re.compile(r"authorization|passw|secret|csrf|xsrf|nonce|jwt|session|api_?key|(?:access|auth)_token")
-_PARAMETER = re.compile(r"[?&;]([^?&;=#/]+)=([^?&;#]*)")
+_SECRET_NAME = regex(r"authorization|passw|secret|csrf|xsrf|nonce|jwt|session|api_?key|(?:access|auth)_token")
+_PARAMETER = regex(r"[?&;]([^?&;=#/]+)=([^?&;#]*)")
 
 
 def offers(page: ResultPage, secrets: Sequence[str]) -> Iterator[str]:

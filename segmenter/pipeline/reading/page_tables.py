@@ -12,6 +12,7 @@ from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.values.kinds import has_digit
 from segmenter.errors import ResultWarning
+from segmenter.lazy import regex
 from segmenter.output.table import MAIN
 from segmenter.page import Node, Page, Segmentation, Span
 from segmenter.page.page import join_leaves
@@ -29,7 +30,7 @@ from segmenter.templates.fields import Cell
 from segmenter.templates.site.template import TableTemplate
 
 _STEM = 5  # letters, so that "1 payment" and "3 payments" are one heading
-_WORD = re.compile(r"[^\s\d()\[\]#:,.–—-]+")
+_WORD = regex(r"[^\s\d()\[\]#:,.–—-]+")
 _JOINING = frozenset("for of to in on at by from für von de du des pour para del".split())
 _is_plural = re.compile(r"(?:[a-z]{3,}[-_])?[a-z]{3,}[^\Wsu]s").fullmatch  # as a class that says what a list holds is
 

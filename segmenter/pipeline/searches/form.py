@@ -13,6 +13,7 @@ from segmenter.cues.controls.controls import control_type
 from segmenter.cues.status.obstacles import why_no_list
 from segmenter.cues.status.verdict import PASSED, Verdict
 from segmenter.errors import SegmenterError, UsageError
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.urls import is_web, resolve
 from segmenter.pipeline.query import Query
@@ -23,7 +24,7 @@ from segmenter.web.forms.posting import places_in, post_request
 from segmenter.web.http.messages import Request, Typing
 from segmenter.web.site import Checked, Site
 
-_PLACE = re.compile(r"(?:\{|%7B)([^\s{}\"/&=]+?)(?:\}|%7D)", re.IGNORECASE)
+_PLACE = regex(r"(?:\{|%7B)([^\s{}\"/&=]+?)(?:\}|%7D)", re.IGNORECASE)
 _NO_WORD, _NO_NUMBER, _NO_DATE = "qzxjvkwq", "907911379", "1901-01-01"
 
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from segmenter.errors import InputError, UsageError
 from segmenter.files import read_bytes
+from segmenter.lazy import regex
 from segmenter.output.text import restore
 from segmenter.page.decoding import decode, kind_of_file
 
@@ -22,7 +23,7 @@ _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _NO_DELIMITER = "\x1f"
 _DELIMITERS = ",;\t|" + _NO_DELIMITER
 _TITLE_ROWS = 20  # may stand above the header
-_KEPT_AS_TEXT = re.compile(r'="(.*)"')  # how an export keeps Excel from dropping zeros
+_KEPT_AS_TEXT = regex(r'="(.*)"')  # how an export keeps Excel from dropping zeros
 
 
 class ValueTable(NamedTuple):

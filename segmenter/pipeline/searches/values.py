@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from segmenter.errors import UsageError
+from segmenter.lazy import regex
 from segmenter.pipeline.searches.value_files import ValueTable, names_file, read_column, read_table
 from segmenter.settings import Limits
 
@@ -18,9 +19,9 @@ Values = str | os.PathLike[str] | Iterable[str | int | date]
 
 EVERY_CHOICE: Final = "*"
 EVERY_ROW: Final = "@"  # the name under which `each` takes a file with a search in each row
-_RANGE = re.compile(r"(\w*)\.\.(\w*)")
-_DATE_RANGE = re.compile(r"(?=.*(?:\d{4}-\d|\d[-/.]\d+[-/.]\d))[\d/.-]*? ?\.\. ?[\w/.-]*")  # or what is meant for one
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_RANGE = regex(r"(\w*)\.\.(\w*)")
+_DATE_RANGE = regex(r"(?=.*(?:\d{4}-\d|\d[-/.]\d+[-/.]\d))[\d/.-]*? ?\.\. ?[\w/.-]*")  # or what is meant for one
+_ISO_DATE = regex(r"\d{4}-\d\d-\d\d")
 
 
 class Bounds(NamedTuple):

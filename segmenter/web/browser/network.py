@@ -19,6 +19,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import is_json
 from segmenter.page.decoding import decode
 from segmenter.passwords import without_password
@@ -36,7 +37,7 @@ _STATIC = frozenset({"Script", "Stylesheet"})
 _NEEDED = _DATA | _STATIC | {"Other", "Preflight"}  # preloads and workers are "other"; images and beacons add no text
 _NOT_NEEDED = ("image/", "text/event-stream")
 _METHODS = ("GET", "POST", "OPTIONS")
-_OWN_HEADERS = re.compile(r"cookie|host|user-agent|accept-encoding|content-length|connection|sec-.*|:.*", re.I)
+_OWN_HEADERS = regex(r"cookie|host|user-agent|accept-encoding|content-length|connection|sec-.*|:.*", re.I)
 _DROPPED_HEADERS = frozenset(
     {"content-encoding", "content-length", "set-cookie", "transfer-encoding", LOCATION.lower()}
 )
@@ -45,9 +46,7 @@ _STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for 
 _MOST_WARNINGS = 10
 _NO_NEWS = 16  # bytes; an answer that is late and shorter is a long poll's
 _PROMPT = 0.3  # seconds after its turn for which a request for data is awaited, before the page goes on without it
-_STAYS_OPEN = re.compile(
-    r"(?<![a-z])(?:long_?-?poll\w*|poll|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I
-)
+_STAYS_OPEN = regex(r"(?<![a-z])(?:long_?-?poll\w*|poll|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I)
 
 
 def encoded(html: str, encoding: str) -> tuple[str, bytes]:

@@ -6,6 +6,7 @@ import re
 
 from segmenter.cues.controls.controls import control_type
 from segmenter.errors import UsageError
+from segmenter.lazy import regex
 from segmenter.page import Node
 
 ISO = "%Y-%m-%d"
@@ -22,8 +23,8 @@ _CODES = {
     "gg": "%d",
 }
 _PART = "|".join(_CODES)
-_PATTERN = re.compile(rf"\b(?:(?:{_PART})[-/. ]?){{2}}(?:{_PART})\b", re.IGNORECASE)
-_EXAMPLE = re.compile(r"(?<!\d)(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?!\d)")
+_PATTERN = regex(rf"\b(?:(?:{_PART})[-/. ]?){{2}}(?:{_PART})\b", re.IGNORECASE)
+_EXAMPLE = regex(r"(?<!\d)(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?!\d)")
 _HINTS = ("data-date-format", "data-format", "placeholder", "title", "value", "min", "max")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,13 @@ from typing import Any
 from segmenter.cues.json.parameters import graphql_query
 from segmenter.errors import UsageError
 from segmenter.files import read_text
+from segmenter.lazy import regex
 from segmenter.page.data.json_text import Number, dumps, loads
 from segmenter.settings import Limits
 from segmenter.web.http.messages import ACCEPTS_JSON, Request
 
-_PLACE = re.compile(r"\{([^{}]+)\}")
-_GRAPHQL_TOKEN = re.compile(r'"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|#[^\n]*|[{}()]|[$@]?\w+')
+_PLACE = regex(r"\{([^{}]+)\}")
+_GRAPHQL_TOKEN = regex(r'"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|#[^\n]*|[{}()]|[$@]?\w+')
 
 
 def posted_file(given: object) -> Path | None:

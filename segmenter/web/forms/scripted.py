@@ -11,13 +11,12 @@ from segmenter.cues.controls.form_words import NOT_SENDING, SEARCHING, SENDING, 
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.paging.markup import is_shown
 from segmenter.errors import UsageError
+from segmenter.lazy import regex
 from segmenter.page import Node, Page
 from segmenter.page.urls import link_target
 
 _NO_FIELDS = ("hidden", "button", "reset", "submit", "image")
-_OPENS_MORE = re.compile(
-    r"advanced|erweitert|avanc|more|options|help|tips|\bnew\b|(?:show|hide) filters", re.IGNORECASE
-)
+_OPENS_MORE = regex(r"advanced|erweitert|avanc|more|options|help|tips|\bnew\b|(?:show|hide) filters", re.IGNORECASE)
 _MOST_LISTED = 30
 
 

@@ -20,6 +20,7 @@ from segmenter.cues.controls.controls import (
     postback_event,
     script_of,
 )
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.nodes import TEXT, Node
 from segmenter.web.forms.input_values import ASCII_SPACE, initial_value
@@ -29,17 +30,17 @@ Pair = tuple[str, str]
 Filled = Mapping[Node, Sequence[str]]
 
 BUTTONS = ("submit", "image")
-_CANCELS = re.compile(r"\breturn\s+false\b[;\s]*$")
+_CANCELS = regex(r"\breturn\s+false\b[;\s]*$")
 _COLONS = '.split("$").join(":")'  # the __doPostBack of ASP.NET 1.1
 _INERT = ("noscript", "template")  # to a browser that runs scripts, what these hold is no control
 _CONTROLS = ("button", "input", "select", "textarea")
 _LABELS = {"big5hkscs": "Big5", "cp932": "Shift_JIS", "cp949": "EUC-KR", "iso2022_jp": "ISO-2022-JP"}
-_SOURCE_TAG = re.compile(
+_SOURCE_TAG = regex(
     r"<!--.*?(?:-->|\Z)|<(script|style|template)\b.*?(?:</\1|\Z)|<(/?form|button|input|select|textarea)(?![\w-])([^<>]*)",
     re.DOTALL | re.IGNORECASE,
 )
-_SOURCE_NAME = re.compile(r"""\sname\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""", re.IGNORECASE)
-_FORM_STATEMENT = re.compile(
+_SOURCE_NAME = regex(r"""\sname\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""", re.IGNORECASE)
+_FORM_STATEMENT = regex(
     r"""document\.(?:(?:forms\[|getElementById\()["']?(?P<key>[\w-]+)["']?[\])]|(?:forms\.)?(?P<name>\w+))"""
     r"""\.(?:submit\(\)|(?P<field>\w+)\.value\s*=\s*(?=["'\d])["']?(?P<value>[\w.-]*)["']?)"""
 )

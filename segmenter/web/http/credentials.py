@@ -20,12 +20,13 @@ from requests.structures import CaseInsensitiveDict
 
 from segmenter.errors import InputError, UsageError
 from segmenter.files import read_text
+from segmenter.lazy import regex
 from segmenter.settings import Settings
 
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_HEADER_NAME = regex(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_CONTROL = regex(r"[\x00-\x08\x0a-\x1f\x7f]")
 _FIELD = r"([^\x00-\x1f\x7f]*)"
-_COOKIE_LINE = re.compile(  # editors trim the tab before an empty value
+_COOKIE_LINE = regex(  # editors trim the tab before an empty value
     rf"(#HttpOnly_)?([^\s#]+?)(?::\d+)?\t(\w+)\t{_FIELD}\t(\w+)\t(?:-\d+|(\d{{0,20}})(?:\.\d*)?)\t{_FIELD}(?:\t{_FIELD})?\t*",
     re.ASCII,
 )

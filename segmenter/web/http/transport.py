@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -18,6 +17,7 @@ from requests.structures import CaseInsensitiveDict
 from requests.utils import get_environ_proxies, select_proxy
 
 from segmenter.errors import FetchError, UsageError, cause_of
+from segmenter.lazy import regex
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.version import VERSION
@@ -30,7 +30,7 @@ PRODUCT = "list-segmenter"
 LOCATION = "Withheld-Location"  # the header under which an answer has a redirect's target
 _DEFAULTS = {"User-Agent": f"{PRODUCT}/{VERSION}", "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 _SESSION_SETTINGS = ("auth", "cert", "headers", "hooks", "params", "verify")
-_STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
+_STRAY_PERCENT = regex(r"%(?![0-9a-fA-F]{2})")
 _UNCOMPRESSED = 'try `Settings(headers={"Accept-Encoding": "identity"})`'
 _POLL = 0.1  # seconds between looks at whether the run has ended
 _NOTICE_BYTES = 1_000_000

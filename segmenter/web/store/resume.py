@@ -15,11 +15,12 @@ from itertools import takewhile
 from urllib.parse import quote_plus, unquote_to_bytes
 
 from segmenter.cues.controls.controls import control_type
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.urls import canonical
 from segmenter.web.http.messages import Request
 
-_PARAMETER = re.compile(r"(?:^|(?<=[?&;]))([^?&;=#/]+)=([^?&;#]*)")
+_PARAMETER = regex(r"(?:^|(?<=[?&;]))([^?&;=#/]+)=([^?&;#]*)")
 _PART = re.compile(rb'(; name="([^"]*)"\r\n\r\n)(.*?)(?=\r\n--)', re.DOTALL)
 
 _Token = tuple[bytes, bytes]
