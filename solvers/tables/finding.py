@@ -105,7 +105,8 @@ class SideLists(_Finder):
             self._judged |= repeats
             for found in self._judge(page, taken, DATA, ranked):
                 lists += self._learned(page, found.spans, headed)
-        lists.sort(key=lambda pair: pair[1][0])
+        every = sorted([*records, *(span for _, spans in lists for span in spans)])
+        lists = sorted(((one, _whole(one, spans, every)) for one, spans in lists), key=lambda pair: pair[1][0])
         stops = sorted([span.stop for span in records] + [span.stop for _, spans in lists for span in spans])
         floors = (stops[at - 1] if (at := bisect_right(stops, spans[0].start)) else 0 for _, spans in lists)
         return [(with_heading(page, one, floor), spans) for (one, spans), floor in zip(lists, floors, strict=True)]
@@ -229,6 +230,14 @@ class InnerLists(_Finder):
         page, spans = composed(pooled[:_POOLED])
         has_fields = all(span and span.stop - span.start > 1 for span in spans)
         return has_fields and any(list(found.spans) == spans for found in self._judge(page, (), DATA))
+
+
+def _whole(found: FoundList, spans: Sequence[Span], every: Sequence[Span]) -> Sequence[Span]:
+    """A table has all its rows, although a candidate left out an odd one, unless another list of `every` has some."""
+    if found.table is None:
+        return spans
+    start, stop = found.extent
+    return found.spans if sum(start < span.stop and span.start < stop for span in every) == len(spans) else spans
 
 
 def _item_tables(page: Page) -> list[FoundList]:

@@ -103,6 +103,11 @@ class _PageTable:
         if self._sample is None:
             return
         fields, link, gaps = learn_fields(self._sample, self._tabulator.columns)
+        page, spans, _ = self._sample
+        rules = [kind for kind in self.kinds if isinstance(kind, ItemRule)] if self._within == BESIDE else []
+        matched = {span for rule in rules for one in rule.lists(page) for span in one.spans}
+        if rules and (missed := len(set(spans) - matched)):
+            gaps = [*gaps, f"the rule for its records misses {missed} of the {len(spans)}"]
         for gap in gaps:
             self._tables.warn(ResultWarning("template-gap", f"in the table {self.out.name}, {gap}"))
         if fields:
