@@ -8,6 +8,7 @@ import numpy as np
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.values.kinds import CURRENCY
 from segmenter.models.classifiers import Array, Boosted
 from segmenter.page import Gap
 from segmenter.templates.fields.features import by_name
@@ -82,8 +83,8 @@ def _is_plain_cell(piece: Piece) -> bool:
 
 
 def _are_kept_apart(one: Piece, other: Piece, record: RecordPieces, *, is_marked: bool) -> bool:
-    """Whether the page's cells, a stroke through one of them, or a solver's columns say that they are two values."""
-    if one.cell is not other.cell:
+    """Whether cells, boxes, a stroke through one of them, or a solver's columns say that they are two values."""
+    if one.cell is not other.cell or (not other.gap and not is_marked and _are_boxes(one, other)):
         return True
     if (one.place.styles ^ other.place.styles) & places.STRUCK and len(one.text) < _STRUCK_CHARACTERS:
         return True
@@ -91,3 +92,12 @@ def _are_kept_apart(one: Piece, other: Piece, record: RecordPieces, *, is_marked
         columns = {record.labels.get(one.leaf.index), record.labels.get(other.leaf.index)}
         return len(columns) == 2 and None not in columns
     return False
+
+
+def _are_boxes(one: Piece, other: Piece) -> bool:
+    """Whether two texts that touch are in elements of different classes, which a style sheet must be setting apart."""
+    left, right = one.place.parent, other.place.parent
+    if left is right or not left.own & right.own & places.CLASSED or (left.styles | right.styles) & places.HIGHLIGHT:
+        return False
+    is_new = other.text[0].isupper() or CURRENCY.match(other.text) is not None
+    return len(one.text) > 3 < len(other.text) and one.text[-1].islower() and is_new and left.parent is right.parent

@@ -205,3 +205,9 @@ def test_two_columns_that_never_meet_in_a_record_are_one():
     shown = ["<p class=plain>{} May</p>", "<p class=plain><strong class=fresh>{} hours ago</strong></p>"]
     bodies = [f"<div class=price>${n}</div>" + shown[n % 2].format(n + 1) for n in range(6)]
     assert len(columns(*bodies)) == 2
+
+
+def test_texts_that_touch_in_boxes_of_different_classes_are_different_values():
+    box = '<div><span class="sc-3b uYtRe">{}</span><span class="sc-3b iOpAs">{}</span><span class="sc-3b dFg">{}</span>'
+    rows = [("Kiln and Quay", "Oxby", "£21,000 a year"), ("Spoke Works", "Fenmouth", "£12.50 an hour")]
+    assert list(columns(*(box.format(*row) for row in rows)).values()) == list(map(list, zip(*rows, strict=True)))
