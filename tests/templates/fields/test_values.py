@@ -202,7 +202,7 @@ def test_a_value_that_most_records_share_is_not_a_caption():
 
 
 def test_two_columns_that_never_meet_in_a_record_are_one():
-    shown = ["<p class=plain>{} May</p>", "<p class=plain><strong class=fresh>{} hours ago</strong></p>"]
+    shown = ["<p class=plain>{} May</p>", "<p><a href=/x/{0}>Room {0}</a></p>"]
     bodies = [f"<div class=price>${n}</div>" + shown[n % 2].format(n + 1) for n in range(6)]
     assert len(columns(*bodies)) == 2
 
