@@ -49,7 +49,7 @@ def reference() -> str:
         about, _, example = inspect.cleandoc(command.help or "").partition("\b\n")
         about = " ".join(about.split())
         text = context.make_formatter()
-        command.format_usage(context, text)
+        usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
         text.write(f"{example}\n")
         helps = option_helps(context)
         if name == "extract":
@@ -61,7 +61,7 @@ def reference() -> str:
                 with text.indentation():
                     text.write_dl(own)
         described.update(helps.values())
-        parts.append(f"## {name}\n\n{wrapped(about)}\n\n```text\n{text.getvalue()}```\n")
+        parts.append(f"## `{usage}`\n\n{wrapped(about)}\n\n```text\n{text.getvalue()}```\n")
     return "\n".join(parts)
 
 
