@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from segmenter.lazy import regex
@@ -41,11 +42,7 @@ def applies_on_screen(media: str) -> bool:
 
 def apply_styles(nodes: Sequence[Node], sheets: Iterable[str]) -> None:
     """Give the phrases that the sheets hide the attribute `hidden`, and those that they strike out such a `style`."""
-    css = "\n".join(sheets)
-    if not any(value in css for value in _EFFECTS.values()):
-        return
-    declared = list(_declarations(_COMMENT.sub("", css)))
-    if not any(_EFFECTS[name] in value for _, name, value, _ in declared):
+    if not (declared := _declared_in("\n".join(sheets))):
         return
     elements = _by_test(nodes)
     rules: defaultdict[_Test, list[_Rule]] = defaultdict(list)
@@ -69,6 +66,15 @@ def apply_styles(nodes: Sequence[Node], sheets: Iterable[str]) -> None:
         if rule.has_effect and (rule.priority[0] or name not in inline):
             is_struck = name == "text-decoration"
             node.attrs = {**node.attrs, **({"style": f"{inline};{name}:line-through"} if is_struck else {"hidden": ""})}
+
+
+@lru_cache(maxsize=2)
+def _declared_in(css: str) -> Sequence[tuple[str, str, str, bool]]:
+    """The declarations, or none if none has an effect. A site's pages mostly have the same sheets."""
+    if not any(value in css for value in _EFFECTS.values()):
+        return ()
+    declared = tuple(_declarations(_COMMENT.sub("", css)))
+    return declared if any(_EFFECTS[name] in value for _, name, value, _ in declared) else ()
 
 
 def _is_phrase(subtree: Sequence[Node]) -> bool:

@@ -25,6 +25,7 @@ def _with_route_as_path(url: str) -> str:
     return url
 
 
+@lru_cache(maxsize=4096)
 def url_shape(url: str) -> Hashable:
     """Equal for URLs that one route of a site would make: the host, the depth, the first folder, the first key."""
     host, path, key = _parts(_with_route_as_path(url))

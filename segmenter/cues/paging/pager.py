@@ -202,15 +202,12 @@ class Pager(Generic[Sent]):
         following = str(self._next_number)
         after_arrow = {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
         for node, labels in self._controls.items():
-            if self._is_jump(node, labels):
-                continue
-            if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
-                yield node, "rel"
+            strong = ["rel"] if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split() else []
             said = [words for words in map(pager_words.words, labels) if _may_lead_on(words)]
             signs = []
             says_more = bool(said) and any(map(pager_words.says_more, said))  # as "load more" does too
             if said and any(map(pager_words.says_next, said)):
-                yield node, "label"
+                strong.append("label")
             elif says_more and any(map(pager_words.says_load_more, said)):
                 signs.append("load more")
             elif labels[0] in pager_words.SINGLE_ARROWS:
@@ -223,8 +220,10 @@ class Pager(Generic[Sent]):
                 signs.append("name")
             if following in node.attrs.get("href", "") and self._is_next_address(node, labels[0]):
                 signs.append("next address")
-            if signs and not any(map(pager_words.says_another_step, labels)):
-                yield from ((node, sign) for sign in signs)
+            if signs and any(map(pager_words.says_another_step, labels)):
+                signs = []
+            if (strong or signs) and not self._is_jump(node, labels):
+                yield from ((node, sign) for sign in (*strong, *signs))
         for node in self._numbers.beside_current(+1):
             yield node, "number"
         yield from ((node, "option") for node in self._next_options())
