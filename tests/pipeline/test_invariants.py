@@ -254,3 +254,21 @@ def test_a_records_own_id_stays_though_it_looks_like_a_key(serve):
     ]
     server = serve({"/": Reply(framed(table(rows)), headers={"Set-Cookie": f"last={ids[2]}"})})
     assert [record.detail_url.rpartition("=")[2] for record in extract(server.url)] == ids
+
+
+def test_a_name_that_opens_each_hit_stays_in_the_cells_of_every_search(serve):
+    firsts = "Ada Bram Cleo Dov Esme Finn Gus Hana Ivo Jude".split()
+    towns = "Oxby Ely Marram Corley Withy Kiln Quay Fen Holt Ness".split()
+
+    def hits(name):
+        rows = (
+            f'<li><b>{name}:</b> <a href="/p/{name}{n}">{firsts[(n + len(name)) % 10]}</a> '
+            f"<span>{towns[(3 * n + len(name)) % 10]}</span> <i>555-01{n}{len(name)}</i></li>"
+            for n in range(5)
+        )
+        return f"<h1>People</h1><ul>{''.join(rows)}</ul>"
+
+    names = ["Smith", "Okonkwo"]
+    site = serve({"/s": lambda asked: hits(asked.fields["q"]) if asked.fields["q"] in names else "<p>No results.</p>"})
+    result = extract(site.url + "/s?q={q}", "tree", each={"q": names})
+    assert [record.fields["title"].split(":")[0] for record in result] == ["Smith"] * 5 + ["Okonkwo"] * 5

@@ -47,7 +47,7 @@ def decide(
             before[at] = _beside_widget(decided[kind], one, other, is_usual=is_usual[at - 1])
         elif decided[kind] == JOIN:
             before[at] = SPLIT if _are_kept_apart(one, other, record, is_marked=bool(row.marks[at])) else JOIN
-        elif decided[kind] == CAPTION and one.text.rstrip(COLONS).lower() in record.searched:
+        elif (decided[kind] == CAPTION or one.text[-1] in COLONS) and _is_searched(one, record):
             before[at] = JOIN if other.gap <= Gap.SPACE else SPLIT  # all hits have it, and the next search's will not
         elif not (one.cell is not other.cell and _is_plain_cell(one)):
             before[at] = decided[kind]
@@ -74,6 +74,10 @@ def _beside_widget(decision: int, one: Piece, other: Piece, *, is_usual: bool) -
     titles = places.TERM | places.HEADING | places.BOLD if other.type == LIST else places.TERM
     is_titled = other.type in (LIST, widgets.CONTROL) and is_usual and one.place.styles & titles
     return CAPTION if decision == CAPTION or one.text[-1] in COLONS or is_titled else SPLIT
+
+
+def _is_searched(piece: Piece, record: RecordPieces) -> bool:
+    return piece.text.rstrip(COLONS).lower() in record.searched
 
 
 def _is_plain_cell(piece: Piece) -> bool:
