@@ -1,12 +1,13 @@
 """What holds for rows whatever was guessed. Each test draws its sites from a seed."""
 
+import json
 import random
 import time
 
 import pytest
 from faulty_server import Reply, redirect
 from listings import items
-from samples import ORIGIN, framed, save
+from samples import ORIGIN, framed, listing, save
 
 from segmenter import Settings, extract
 
@@ -272,3 +273,10 @@ def test_a_name_that_opens_each_hit_stays_in_the_cells_of_every_search(serve):
     site = serve({"/s": lambda asked: hits(asked.fields["q"]) if asked.fields["q"] in names else "<p>No results.</p>"})
     result = extract(site.url + "/s?q={q}", "tree", each={"q": names})
     assert [record.fields["title"].split(":")[0] for record in result] == ["Smith"] * 5 + ["Okonkwo"] * 5
+
+
+def test_detail_pages_in_json_that_repeat_nothing_of_their_rows_are_kept_if_they_differ(serve):
+    headers = {"Content-Type": "application/json"}
+    pages = {f"/item/{n}": Reply(json.dumps({"id": n, "note": f"N{n}"}), headers=headers) for n in range(6)}
+    result = extract(serve({"/": listing(range(6)), **pages}).url, details=True)
+    assert ([record.detail_fields.get("note") for record in result], result.failed) == ([f"N{n}" for n in range(6)], [])

@@ -58,7 +58,7 @@ class DetailCheck:
         if own and (other := self._other_record(own, detail)):
             return Verdict(Kind.SOFT_ERROR, f'the site answered with the page of another record ("{other}")', ALWAYS)
         if own and not _echoes(own, detail):
-            self._others.setdefault(hash(frozenset(self._content(detail))), set()).add(canonical(url))
+            self._others.setdefault(self._digest(detail), set()).add(canonical(url))
             return Verdict(Kind.UNSURE)
         if own and not self.has_peers:
             self._examples += 1
@@ -71,7 +71,7 @@ class DetailCheck:
             return Verdict(Kind.TRUNCATED, "the page stops in the middle: try later", ALWAYS)
         content = self._content(detail)
         usual = {text for text, count in self._captions.items() if count >= min(self._examples, 2)}
-        is_one_for_all = len(self._others.get(hash(frozenset(content)), ())) > 1 and not self._examples
+        is_one_for_all = len(self._others.get(self._digest(detail), ())) > 1 and not self._examples
         if soft_error(detail) or is_one_for_all or (self._examples and usual.isdisjoint(content)):
             cause = why_no_list(detail) or "the page shares nothing with its record or with the other detail pages"
             return Verdict(Kind.SOFT_ERROR, cause, ALWAYS)
@@ -95,6 +95,10 @@ class DetailCheck:
         if self._example is None and detail.html.rstrip().endswith(">"):
             return False
         return is_cut_short(detail, self._example or self._page) and is_cut_short(detail)
+
+    def _digest(self, detail: Page) -> int:
+        """The same for two pages that say the same. In JSON the keys alone do not tell."""
+        return hash(frozenset(self._content(detail)) if detail.data is None else detail.html)
 
     def _content(self, detail: Page) -> set[str]:
         if isinstance(detail.data, dict):
