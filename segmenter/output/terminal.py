@@ -52,9 +52,7 @@ def print_grid(header: Sequence[str], rows: Iterable[Sequence[str]], out: TextIO
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for i, name in enumerate(header):
         width = widths[i] if widths else None
-        grid.add_column(
-            Text(plain(name)), max_width=width, no_wrap=bool(widths), overflow="ellipsis" if widths else "fold"
-        )
+        grid.add_column(Text(plain(name)), width=width, no_wrap=bool(widths), overflow="ellipsis" if widths else "fold")
     for row in rows:
         grid.add_row(*(Text(plain(value)) for value in row))
     console = _console(out)
