@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -89,7 +90,8 @@ def command(
     \b
     Example: segmenter extract https://library.example.org/ --form q=salt --pages all --details -o books.csv
     """
-    from segmenter.extracting import run_of
+    with _loading():
+        from segmenter.extracting import run_of
 
     with arguments_of(flags, output, report) as arguments, run_of({**arguments, "tables": tables}) as run:
         read = options.input_files(flags | {name: arguments[name] for name in ("each", "narrow")})
@@ -103,6 +105,18 @@ def command(
 
         write_report({run.method + "-literal" * flags["literal"]: run.first_page()}, report)
     return conclude(run, count, quiet=flags["quiet"], strict=flags["strict"])
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Modules last as long as the process, so the collector need not search them, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():  # or a process that runs many commands would keep their garbage
+            gc.freeze()
+        gc.enable()
 
 
 def parameters(without: Collection[str]) -> list[click.Parameter]:
