@@ -7,7 +7,7 @@ import time
 import pytest
 from faulty_server import Reply, redirect
 from listings import items
-from samples import ORIGIN, framed, listing, save
+from samples import ORIGIN, framed, save
 
 from segmenter import Settings, extract
 
@@ -278,5 +278,8 @@ def test_a_name_that_opens_each_hit_stays_in_the_cells_of_every_search(serve):
 def test_detail_pages_in_json_that_repeat_nothing_of_their_rows_are_kept_if_they_differ(serve):
     headers = {"Content-Type": "application/json"}
     pages = {f"/item/{n}": Reply(json.dumps({"id": n, "note": f"N{n}"}), headers=headers) for n in range(6)}
-    result = extract(serve({"/": listing(range(6)), **pages}).url, details=True)
+    server = serve(pages)
+    rows = [{"name": one.title, "url": f"{server.url}/item/{n}"} for n, one in enumerate(items(6))]
+    server.routes["/"] = Reply(json.dumps(rows), headers=headers)
+    result = extract(server.url, details=True)
     assert ([record.detail_fields.get("note") for record in result], result.failed) == ([f"N{n}" for n in range(6)], [])
