@@ -62,8 +62,6 @@ _CONTAINED = [
     ("year", re.compile(r"\b(?:19|20)\d\d\b").search),
     ("percent", re.compile(r"\d ?%").search),
 ]
-_MOMENT = _caseless(rf"(?:{_DAY})(?:,? \d{{4}})?|{_CLOCK}")
-_RUNNING = _caseless(r"\bago\b|:\d\d:").search
 _FIRST_NUMBER = regex(r"([0-9]+(?:[.,' ][0-9]{3}(?![0-9]))*)(?:[.,]([0-9]{1,2}))?")
 _ADDRESS = regex(
     r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
@@ -72,7 +70,6 @@ _WORD = regex(r"[^\W_]")
 _MAX_KIND_CHARACTERS = 60
 _PROSE_CHARACTERS = 70
 
-LEADING_RANK = regex(r"^\W?\d+\W*\s")  # as in "12. Title"
 has_digit = re.compile(r"\d").search
 letter_runs = re.compile(r"[^\W\d_]+").findall  # a text's words, less its numbers
 
@@ -102,12 +99,6 @@ def value_kind(text: str) -> str:
 def contained_kinds(text: str) -> list[str]:
     """The kinds of value that stand somewhere in a text."""
     return [kind for kind, search in _CONTAINED if search(text)] if has_digit(text) else []
-
-
-def moments_in(text: str) -> tuple[str, ...]:
-    """The dates and times of day in a text, less those that change as one reads: "2 days ago", or running seconds."""
-    found = (match[0] for match in _MOMENT.finditer(text))
-    return tuple(moment for moment in found if not _RUNNING(moment))
 
 
 def number_in(text: str) -> float:
