@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
+from segmenter.lazy import regex
 from segmenter.models.classifiers import Array
 from segmenter.page import Node
 from segmenter.solvers.clusters import ratio
@@ -17,7 +17,7 @@ from segmenter.solvers.shapes import Shapes
 _WIDTH = 256  # of a vector of fragments; on a page with more kinds of them, some share a component
 _CHUNK = 4096  # pairs whose vectors are in memory together
 _MAX_CHARACTERS = 200  # that are classed
-_RUNS = re.compile(r"(\d+)|([^\W\d]+(?: [^\W\d]+)*)|\S")
+_RUNS = regex(r"(\d+)|([^\W\d]+(?: [^\W\d]+)*)|\S")
 
 Fragments = Callable[[str, Sequence[str]], Sequence[Hashable]]  # from a node's tag and its children's
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.element_paths import ElementPath, paths_of
 from segmenter.cues.markup.headers import is_header_row, is_total_row, reads_as_header, shown_cells
 from segmenter.cues.markup.table_rows import tables_of
+from segmenter.lazy import regex
 from segmenter.page import TEXT, Gap, Node, Page, Span
 
 Item = Sequence[Node]  # siblings
@@ -21,7 +21,7 @@ Header = tuple[str, ...]
 _NEAR = 8  # leaves between a heading and its list
 _BESIDE_HEADING = 3  # leaves in a box with it; a box with more is another section
 _LONGEST_HEADING = 80  # characters
-_WORDS = re.compile(r"[^\W\d_]+")
+_WORDS = regex(r"[^\W\d_]+")
 
 
 class ItemRule(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -10,12 +9,13 @@ from typing import NamedTuple
 
 from segmenter.cues.markup import regions
 from segmenter.cues.values.kinds import kind_of
+from segmenter.lazy import regex
 from segmenter.page import Page, Segmentation, Span
 from segmenter.solvers.tables.items import Item, fields_of, headed_lists, items_at
 
 _SAMPLE = 5  # records of each part
 _SHARED = 0.5  # of the smaller kind; with no more, two parts are different lists
-_DIGITS = re.compile(r"\d+")
+_DIGITS = regex(r"\d+")
 
 
 class _Kind(NamedTuple):

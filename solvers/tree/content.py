@@ -11,6 +11,7 @@ import numpy as np
 
 from segmenter.cues.controls.urls import same_site, url_shape
 from segmenter.cues.markup import regions
+from segmenter.lazy import regex
 from segmenter.page import Gap, LeafKind
 from segmenter.solvers.clusters import ClusterBatch, Features, following, ratio, running_total
 
@@ -18,7 +19,7 @@ _PAGE_SIZES = (10, 12, 15, 16, 20, 24, 25, 30, 36, 40, 48, 50, 60, 100)
 _SHORT = 60  # characters; a price or a date in a longer text is no field
 _has_date = re.compile(r"\d(?:(?<=\b[12])[09]\d\d(?!\d)|:\d\d|[./-]\d\d?[./-]\d)").search
 _has_price = re.compile(r"[$€£¥₹₽円元]|[.,](?<=\d.)\d\d(?![\d.])").search
-_ORDINAL = re.compile(r"[(#\[]?(\d{1,5})\b")
+_ORDINAL = regex(r"[(#\[]?(\d{1,5})\b")
 
 
 def extent(batch: ClusterBatch) -> Features:

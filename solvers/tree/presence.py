@@ -11,13 +11,14 @@ from segmenter.cues.markup import regions
 from segmenter.cues.status import page_kinds
 from segmenter.cues.status.notices import Notices
 from segmenter.cues.status.searches import query_words
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.tokens import words
 from segmenter.solvers.clusters import ClusterBatch, Features
 
-_SLUG = re.compile(r"(?:[^\W\d]+[-_]){3}|\d{5}(?:\.\w+|/)?$")
-_SERIAL = re.compile(r"id=\d{4,}(?:&|$)", re.IGNORECASE)
-_OF_A_LIST = re.compile(r"page|start|offset|sort|order|search|query|\bq=", re.IGNORECASE)
+_SLUG = regex(r"(?:[^\W\d]+[-_]){3}|\d{5}(?:\.\w+|/)?$")
+_SERIAL = regex(r"id=\d{4,}(?:&|$)", re.IGNORECASE)
+_OF_A_LIST = regex(r"page|start|offset|sort|order|search|query|\bq=", re.IGNORECASE)
 _QUANTITY = re.compile(r"quantity|^qty", re.IGNORECASE).search
 _OF_RESULTS = re.compile(r"result|search|sorry|such|recherche|busca|búsq|поиск", re.IGNORECASE).search
 _NEAR = 3  # leaves

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +9,13 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from segmenter.cues.markup.breaks import Break, breaks_round, has_content
+from segmenter.lazy import regex
 from segmenter.page import TEXT, Gap, Leaf, Page, Span
 from segmenter.page.tokens import TokenType, tokenize, words
 
 Phrase = tuple[str, ...]
 
-_SEPARATOR = re.compile(r"[~|·•：]|: | [-–—/] ")
+_SEPARATOR = regex(r"[~|·•：]|: | [-–—/] ")
 _EMPHASIS = frozenset("b em font i mark span strong u".split())
 _ELLIPSES = ("…", "...", "[…]", "[...]")
 _LONG = 8  # words; so many identify a text, and a list's excerpt may differ from the original after them

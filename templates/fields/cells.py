@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from segmenter.cues.values.kinds import CURRENCY, has_word, kind_of
+from segmenter.lazy import regex
 
 SHOWN = "shown"  # the source of a value that is more than its text nodes, or less
 NUMBER = "number"  # the source of a number in JSON, which has one spelling in every language
 FILE_NAME = "file-name"  # the source of a value that is the last part of a link's path
 LINKED = "@ld:"  # how the source of a value from linked data begins
 
-_LEADING_MARKS = re.compile(r"(?:[|·•»›,;:/▼►▸]+\s*|[-–—>~]+\s+)+")
-_SIGN = re.compile(r"[-–—<>~] ?$")
-_AMOUNT = re.compile(rf"(?:{CURRENCY.pattern} ?)?[.,]?\d")
-_TRAILING_MARKS = re.compile(r"(?:\s*[|·•,;(\[]|\s+[-–—/»›>→~<]+)+$")
+_LEADING_MARKS = regex(r"(?:[|·•»›,;:/▼►▸]+\s*|[-–—>~]+\s+)+")
+_SIGN = regex(r"[-–—<>~] ?$")
+_AMOUNT = regex(rf"(?:{CURRENCY.pattern} ?)?[.,]?\d")
+_TRAILING_MARKS = regex(r"(?:\s*[|·•,;(\[]|\s+[-–—/»›>→~<]+)+$")
 
 
 class Cell(NamedTuple):

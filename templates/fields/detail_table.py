@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from segmenter.cues.values.kinds import kind_of, number_in
 from segmenter.cues.values.names import meaning_of, slug
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.templates.fields.align import relevance, tidying
 from segmenter.templates.fields.align.attributes import outward_links
@@ -20,7 +20,7 @@ from segmenter.templates.fields.read.pieces import RecordPieces
 from segmenter.templates.fields.table import Row, TableBuilder
 
 _MOSTLY = 0.8
-_UNSAID = re.compile(r"[-–−](?!\W{0,3}\d)|[.,](?!\d)|[\s:;|·•'\"’“”]")  # what two copies of a value may differ in
+_UNSAID = regex(r"[-–−](?!\W{0,3}\d)|[.,](?!\d)|[\s:;|·•'\"’“”]")  # what two copies of a value may differ in
 
 
 class DetailPage(NamedTuple):

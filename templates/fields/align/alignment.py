@@ -7,7 +7,6 @@ record is aligned in order with the columns so far.
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
@@ -18,6 +17,7 @@ import numpy as np
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import unit_of
+from segmenter.lazy import regex
 from segmenter.models.classifiers import Array, Network
 from segmenter.templates.fields.features import by_name
 from segmenter.templates.fields.read import places
@@ -44,7 +44,7 @@ _CERTAIN = 30.0  # log odds
 _CHUNK = 50_000  # pairs of types that are described at a time
 _MAX_TYPES = 600  # past it, classes are left out of a value's type
 _STYLES = (places.HEADING, places.BOLD, places.LINK, places.STRUCK, places.BUTTON)
-_SHAPES = [(re.compile(r"\d+"), "0"), (re.compile(r"[^\W\d]+(?: [^\W\d]+)*"), "a")]
+_SHAPES = [(regex(r"\d+"), "0"), (regex(r"[^\W\d]+(?: [^\W\d]+)*"), "a")]
 
 
 @lru_cache(maxsize=4096)

@@ -12,6 +12,7 @@ from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.controls.urls import host_of
 from segmenter.cues.markup.widgets import background_of, redirect_target
 from segmenter.cues.values.names import slug
+from segmenter.lazy import regex
 from segmenter.page import Leaf
 from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import clean
@@ -22,9 +23,9 @@ from segmenter.templates.fields.read.pieces import IMAGE, WORDS, Piece, RecordPi
 from segmenter.templates.fields.split.values import Value
 
 # A link that hands the record's address to another page: share, translate, log in and return.
-_HANDS_ON = re.compile(r"[?&;][\w-]+=(?:[^&]*https?(?::|%3A)|%2F)|^mailto:\?", re.IGNORECASE)
-_ELLIPSIS = re.compile(r"\s*(?:\.\.[.>]?|…)$")
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|zip|od[ts]|epub)(?:$|[?#])", re.IGNORECASE)
+_HANDS_ON = regex(r"[?&;][\w-]+=(?:[^&]*https?(?::|%3A)|%2F)|^mailto:\?", re.IGNORECASE)
+_ELLIPSIS = regex(r"\s*(?:\.\.[.>]?|…)$")
+_DOCUMENT = regex(r"\.(?:pdf|docx?|xlsx?|csv|zip|od[ts]|epub)(?:$|[?#])", re.IGNORECASE)
 _VIEWS = ("number", "date", "time", "price")  # such a value links to a view of the record, and not to a thing
 _MANY_LINKS = 5
 _CUT_CHARACTERS = 8

@@ -18,6 +18,7 @@ from segmenter.cues.markup.widgets import label_of
 from segmenter.cues.values.kinds import contained_kinds, number_in
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, TOPICS, meaning_of
 from segmenter.cues.values.proper_nouns import NOUNS
+from segmenter.lazy import regex
 from segmenter.page import Node
 from segmenter.templates.fields.columns import Column
 from segmenter.templates.fields.read import places
@@ -26,7 +27,7 @@ from segmenter.templates.fields.read.places import STYLES
 
 Features = dict[str, float]
 
-_WORD = re.compile(r"[^\W\d_]+²?")
+_WORD = regex(r"[^\W\d_]+²?")
 _PATTERNS = {
     "personal_name": r"^[A-ZÀ-ÞА-Я][^\W\d]+(?: [A-Z]\.?)?(?: (?:van|de|von|der))? "
     r"[A-ZÀ-ÞА-Я][^\W\d]+(?:-\w+)?(?:$|, | and | & )",

@@ -12,6 +12,7 @@ from segmenter.cues.values.agreement import agrees
 from segmenter.cues.values.common_values import stock_value
 from segmenter.cues.values.kinds import PRICE, is_address, unit_of
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, meaning_of, slug
+from segmenter.lazy import regex
 from segmenter.models.softmax import Softmax
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name.name_features import Features, describe, tooltip
@@ -48,14 +49,14 @@ _SECOND = {
     "address": ("location",),
 }
 _COUNTED = ("reviews", "comments", "views", "rooms")
-_GRADE = re.compile(r"[0-5](?:[.,]\d\d?)|5")
+_GRADE = regex(r"[0-5](?:[.,]\d\d?)|5")
 _FORMS = (
     ("price", re.compile(rf"(?:[^\W\d]{{2,8}} )?(?:{PRICE.pattern})\W{{0,3}}[^\d]{{0,14}}").fullmatch),
     ("duration", re.compile(r"(?:\d+ ?(?:h|hrs?|hours?) ?\d+ ?m(?:ins?|inutes)?)", re.IGNORECASE).fullmatch),
     ("rating", re.compile(r"\D{0,8}[0-5](?:[.,]\d\d?)? ?(?:/|out of|von|sur|de) ?5(?!\d)\D{0,10}").fullmatch),
     ("url", re.compile(r"/[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}|\([a-z\d.-]+\.[a-z]{2,6}\)").fullmatch),
 )
-_LEAD = re.compile(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}(?=:? [^\w\s]?\d)|[A-Z][a-z]+(?:ed(?: [a-z]+)?|ing)(?= [A-Z])")
+_LEAD = regex(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}(?=:? [^\w\s]?\d)|[A-Z][a-z]+(?:ed(?: [a-z]+)?|ing)(?= [A-Z])")
 
 Option = tuple[float, str]  # how much a column deserves a name, and the name
 Probabilities = dict[str, float]

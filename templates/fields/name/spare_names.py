@@ -6,13 +6,13 @@ page's sections, its classes and its markup say of the column.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.values.agreement import agrees
 from segmenter.cues.values.kinds import kind_of
 from segmenter.cues.values.names import PREPOSITIONS, meaning_of, slug, words_in_class
+from segmenter.lazy import regex
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name.names import NAMELESS, SURE, Option, is_nameless
 from segmenter.templates.fields.read import places
@@ -20,7 +20,7 @@ from segmenter.templates.fields.read.pieces import IMAGE, LIST
 
 _VAGUE = (NAMELESS, "number")
 _MAX_WORDS = 3
-_LEADING_WORDS = re.compile(r"[^\W\d]{3,}(?: [^\W\d]+)?(?=:? \W{0,3}\d| [A-Z][a-z]{2} \d)")
+_LEADING_WORDS = regex(r"[^\W\d]{3,}(?: [^\W\d]+)?(?=:? \W{0,3}\d| [A-Z][a-z]{2} \d)")
 _OF_STYLE = (
     (places.BUTTON, "action"), (places.PRE, "code"), (places.HEADING, "heading"), (places.SMALL, "note"),
     (places.ITEM, "list_item"), (places.LINK, "link_text"),

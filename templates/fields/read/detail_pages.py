@@ -13,6 +13,7 @@ from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.regions import BOILERPLATE_ROLES, announces_aside, names_boilerplate
 from segmenter.cues.values.kinds import CURRENCY, has_digit, has_word
+from segmenter.lazy import regex
 from segmenter.page import Gap, LeafKind, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import without_anchor
@@ -23,7 +24,7 @@ from segmenter.templates.fields.read.places import HEADING, Place
 from segmenter.templates.fields.read.plain_lists import fold_plain_lists
 
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
-PROPERTIES = re.compile(  # the header of a table of captions and values
+PROPERTIES = regex(  # the header of a table of captions and values
     r"(?:propert(?:y|ies)|field|key|name|attribute|parameter|feature|specification|label|item|eigenschaft|merkmal|feld|"
     r"propriété|champ|campo|propiedad|параметр|свойство)s? (?:values?|details?|data|wert|valeur|valor|значение)",
     re.IGNORECASE,

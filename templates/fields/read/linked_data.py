@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from segmenter.cues.values.names import name_of_property
+from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.visibility import clean
 
@@ -24,8 +25,8 @@ _NOT_FACTS = frozenset(
 )
 _HOLDERS = ("offers", "aggregateRating", "priceSpecification")  # they add nothing to a column's name
 _MAX_DEPTH = 3
-_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
-_SCHEMA = re.compile(r"^(?:https?://schema\.org/|schema:)")
+_TAG = regex(r"</?[a-zA-Z][^<>]*>")
+_SCHEMA = regex(r"^(?:https?://schema\.org/|schema:)")
 
 Entity = dict[str, Any]
 

@@ -5,7 +5,6 @@ The two pieces at a boundary lie in two branches of one parent: its children on 
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import chain
@@ -14,6 +13,7 @@ import numpy as np
 
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import kind_of
+from segmenter.lazy import regex
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
 from segmenter.templates.fields.read.pieces import Piece
@@ -57,7 +57,7 @@ CAPTION_FEATURES = (
 _SUMMED, _NEAR = ([recurrence.FEATURES.index(name) for name in names] for names in (_OF_SUBTREE[2:], _OF_NEIGHBOUR))
 _CAPTION_LIKE = recurrence.FEATURES.index("caption_like")
 _BITS = 1 << np.arange(len(STYLES))
-_DIGITS = re.compile(r"\d+")
+_DIGITS = regex(r"\d+")
 
 
 class Boundaries:
