@@ -134,6 +134,13 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_headings_find_them(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8")):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8"), re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def test_every_code_of_a_warning_is_explained():
     sources = [path for folder in ("segmenter", "templates", "solvers") for path in (ROOT / folder).rglob("*.py")]
     codes = set(re.findall(r'ResultWarning\(\s*"([\w-]+)"', "".join(path.read_text("utf-8") for path in sources)))
