@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import urlsplit
 
 from segmenter.errors import InputError, UsageError, cause_of
 from segmenter.page import Page
@@ -43,6 +44,11 @@ def read_sources(given: object, settings: Settings) -> Source | tuple[Source, ..
     for source in sources:
         if isinstance(source, str) and "://" in source and not source.lower().startswith("file:"):
             opened(source, settings)
+    logins = {source: urlsplit(source.strip())[:2] for source in sources if isinstance(source, str) and is_web(source)}
+    for source, login in logins.items():
+        if "@" in login[1] and login != logins.get(str(next(iter(sources)))):
+            text = "has a password of its own, and a run sends only its first source's: give it a run of its own"
+            raise UsageError(f"{name_of(source)} {text}")
     return tuple(sources)
 
 

@@ -156,3 +156,9 @@ def test_the_command_and_a_job_take_several_sources(serve, tmp_path, capsys):
     lines = [{"name": "a", "source": urls}, {"name": "b", "source": f"@{tmp_path / 'list.txt'}"}]
     (tmp_path / "jobs.jsonl").write_text("\n".join(map(json.dumps, lines)))
     assert [perform(job).entry.records for job in read_jobs(tmp_path / "jobs.jsonl")] == [3, 3]
+
+
+@pytest.mark.parametrize("first", ["https://shop.example.org/a", "https://ann:one@shop.example.org/a"])
+def test_a_password_that_would_not_be_sent_is_refused_and_not_shown(first):
+    with pytest.raises(UsageError, match=r"^https://shop.example.org/b has a password of its own"):
+        extract([first, "https://ann:two@shop.example.org/b"], saved="no-such-folder")

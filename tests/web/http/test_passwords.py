@@ -44,7 +44,7 @@ def test_no_file_and_no_line_of_any_command_has_it(serve, tmp_path):
     }, shown
     assert [path.name for path in files if SECRET in path.read_text()] == []
     assert [line for line in shown.splitlines() if SECRET in line] == []
-    assert all("Authorization" in asked.headers for asked in server.log)
+    assert [asked.target for asked in server.log if "Authorization" not in asked.headers] == []
 
 
 @pytest.mark.parametrize(
