@@ -70,7 +70,7 @@ def _stamp(path: Path) -> tuple[Path, int, int]:
 def _checked(name: str, kind: Any, path: Path, modified: int, size: int) -> Any:
     try:
         return msgspec.convert(_parts(path, modified, size)[name], kind, dec_hook=_array)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:  # JSON can spell half a character
         cause = str(error).replace("`$", f"`{name}")
         raise InputError(f"the model file {path} cannot be used ({cause}): {_WAY_OUT}") from None
 

@@ -32,7 +32,7 @@ def _named(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str | Path]]:
             named = (f"@{str(values).removeprefix('@')}" if key == "@" else values for key, values in value.items())
             yield from (("a file of values", file[0]) for file in map(names_file, named) if file)
         if name == "source":
-            yield from _sources([value] if isinstance(value, str | os.PathLike) else value or ())
+            yield from _sources(value if isinstance(value, list | tuple) else [value])
         if not isinstance(value, str | os.PathLike):
             continue
         path = str(value)

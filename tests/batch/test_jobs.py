@@ -38,6 +38,7 @@ def test_a_line_holds_the_arguments_of_extract(tmp_path, monkeypatch):
         (GOOD | {"detail": True}, "did you mean 'details'"),
         (GOOD | {"delay": 1}, '"settings": {"delay"'),
         (GOOD | {"details": "false"}, "Expected `bool`, got `str` - at `$.details`"),
+        (GOOD | {"source": 1.5}, "$.source"),
         (GOOD | {"pages": 0}, "from 1 up"),
         (GOOD | {"method": "magic"}, "unknown method"),
         (GOOD | {"format": "doc"}, "unknown format"),

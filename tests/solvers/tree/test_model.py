@@ -79,6 +79,7 @@ def test_the_shipped_model_has_the_default_features_and_is_written_back_as_it_wa
         (["format"], "site template", "not a model file"),
         (["version"], 3, "has version 3, and this release reads versions 1 and 2"),
         (["recods"], {}, "must have some of the parts"),
+        (["records"], "\ud800", "cannot be used"),
         (["records", "pairs"], None, "records.pairs"),
         (["records", "clusters", "features", 0], "extent.colour", "'extent.colour', which this release does not have"),
         (["records", "clusters", "features", 0], [], r"records.clusters.features\[0\]"),
