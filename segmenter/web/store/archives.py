@@ -240,7 +240,7 @@ def _har_captures(path: Path) -> Iterator[_Capture]:
             continue
         posted = asked.get("postData") or {}
         body = posted.get("text") or urlencode(
-            [(one["name"], one.get("value", "")) for one in posted.get("params") or ()]
+            [(one["name"], one.get("value", "")) for one in posted.get("params") or ()], errors="replace"
         )
         request = _request(asked["url"], asked["method"], body.encode(errors="replace"))
         headers = _combined((one["name"], one.get("value", "")) for one in answer.get("headers", ()))

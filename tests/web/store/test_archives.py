@@ -272,3 +272,11 @@ def test_a_saved_page_has_the_address_that_it_came_from_and_asks_it_for_nothing(
 
 def test_a_mark_with_no_address_is_passed_over():
     assert Page("<!-- saved from url=(0014)about:internet --><p>Text", "file:///a.html").url == "file:///a.html"
+
+
+def test_half_a_character_in_one_posted_form_spoils_no_other_page_of_a_har_file(tmp_path):
+    posted = {"method": "POST", "url": ORIGIN + "/log", "postData": {"params": [{"name": "q", "value": "\ud800"}]}}
+    answer = {"status": 200, "content": {"mimeType": "text/html", "text": listing(range(6))}}
+    entries = [{"request": asked, "response": answer} for asked in (posted, {"method": "GET", "url": ORIGIN + "/"})]
+    (tmp_path / "a.har").write_text(json.dumps({"log": {"entries": entries}}))
+    assert len(extract(ORIGIN + "/", saved=tmp_path / "a.har")) == 6
