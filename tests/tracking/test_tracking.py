@@ -428,3 +428,19 @@ def test_a_repair_learns_no_cut_from_an_edit_of_the_same_night_and_names_its_dou
     shop.shown = lambda stock, first=1: as_cards(stock).replace(f"<em>{town}</em>", f"<em>{town} (north)</em>", 1)
     assert [(change, before) for change, _, before in shop.night()][:1] == [("changed", f"town: {town}")]
     assert "so check: town" in " ".join(shop.result.warnings)
+
+
+def test_a_stored_row_that_a_new_design_shows_but_not_as_a_record_is_not_removed(shop):
+    shop.stock, shop.shown = shop.stock[:8], unlinked
+    shop.night()
+    stored = shop.path.read_bytes()
+
+    def two_in_one_card(stock, first=1):
+        last = stock[-1]
+        extra = f"<aside><i>{last.title}</i> <i>{last.town}</i> <i>{last.price}</i></aside>"
+        return as_cards(stock[:-1]).replace("</section>", f"{extra}</section>", 1)
+
+    shop.shown = two_in_one_card
+    with pytest.raises(DriftError, match="1 left out"):
+        shop.night()
+    assert shop.path.read_bytes() == stored
