@@ -9,8 +9,7 @@ from itertools import pairwise
 from segmenter.cues.controls.links import leads_up
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.regions import is_aside
-from segmenter.cues.status.page_kinds import is_directory
-from segmenter.cues.status.searches import query_words
+from segmenter.cues.status.page_kinds import is_directory, query_words
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.agreement import same_records

@@ -12,7 +12,7 @@ import numpy as np
 
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
-from segmenter.cues.markup.headers import is_header_row
+from segmenter.cues.markup.table_rows import is_header_row
 from segmenter.cues.status.notices import read_notices
 from segmenter.models.classifiers import Array, Network, Stored, matrix
 from segmenter.models.files import load_part, require_known

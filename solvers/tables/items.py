@@ -9,9 +9,8 @@ from typing import NamedTuple
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.classes import class_of
-from segmenter.cues.markup.element_paths import ElementPath, paths_of
-from segmenter.cues.markup.headers import is_header_row, is_total_row, reads_as_header, shown_cells
-from segmenter.cues.markup.table_rows import tables_of
+from segmenter.cues.markup.paths import ElementPath, paths_of
+from segmenter.cues.markup.table_rows import is_header_row, is_total_row, reads_as_header, shown_cells, tables_of
 from segmenter.lazy import regex
 from segmenter.page import TEXT, Gap, Node, Page, Span
 

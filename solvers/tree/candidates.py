@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
-from segmenter.cues.markup.headers import is_header_row, is_total_row
-from segmenter.cues.markup.table_rows import crosses_headers, row_families
+from segmenter.cues.markup.table_rows import crosses_headers, is_header_row, is_total_row, row_families
 from segmenter.page import Gap, Node, Span
 from segmenter.solvers.outline import Cluster, Member, Outline
 from segmenter.solvers.tree.anchors import anchored, with_featured

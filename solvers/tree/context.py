@@ -10,7 +10,7 @@ import numpy as np
 
 from segmenter.cues.markup import regions
 from segmenter.cues.paging.words import reads_next
-from segmenter.cues.status.searches import query_words
+from segmenter.cues.status.page_kinds import query_words
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap, Node
 from segmenter.solvers.clusters import ClusterBatch, Features, following, ratio, running_total

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from segmenter.cues.controls.links import is_title
 from segmenter.cues.markup import regions
-from segmenter.cues.markup.headers import is_header_row
+from segmenter.cues.markup.table_rows import is_header_row
 from segmenter.cues.status.notices import Notices
 from segmenter.page import Gap, Leaf, Node, Span
 from segmenter.solvers.outline import Cluster, Outline

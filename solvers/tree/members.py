@@ -11,12 +11,11 @@ from functools import cached_property
 from itertools import islice, pairwise, takewhile
 from statistics import median
 
-from segmenter.cues.controls.links import is_title
+from segmenter.cues.controls.links import is_title, says_paid
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
-from segmenter.cues.markup.adverts import says_paid
 from segmenter.cues.markup.classes import class_of
-from segmenter.cues.markup.headers import heads_group, is_header_line, is_header_row, is_total_row
+from segmenter.cues.markup.table_rows import heads_group, is_header_line, is_header_row, is_total_row
 from segmenter.cues.paging.words import reads_next
 from segmenter.cues.values.kinds import has_digit, kind_of
 from segmenter.page import Node, Span

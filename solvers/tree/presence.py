@@ -10,7 +10,7 @@ import numpy as np
 from segmenter.cues.markup import regions
 from segmenter.cues.status import page_kinds
 from segmenter.cues.status.notices import Notices
-from segmenter.cues.status.searches import query_words
+from segmenter.cues.status.page_kinds import query_words
 from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.tokens import words

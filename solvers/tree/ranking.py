@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from segmenter.cues.status.notices import Notices, read_notices
-from segmenter.cues.status.searches import query_words
+from segmenter.cues.status.page_kinds import query_words
 from segmenter.models.classifiers import Array, Boosted, Logistic, Network, Stored, matrix
 from segmenter.models.files import load_part, require_known
 from segmenter.page import Node, Span

@@ -13,14 +13,13 @@ from itertools import islice
 
 import numpy as np
 
-from segmenter.cues.controls.links import leads_up
+from segmenter.cues.controls.links import leads_up, says_paid
 from segmenter.cues.controls.urls import host_of, same_site, url_shape
 from segmenter.cues.markup import regions
-from segmenter.cues.markup.adverts import says_paid
 from segmenter.cues.markup.breaks import Break, Divider
 from segmenter.cues.markup.classes import class_of
-from segmenter.cues.markup.headers import is_header_row
 from segmenter.cues.markup.paths import Paths
+from segmenter.cues.markup.table_rows import is_header_row
 from segmenter.cues.values.kinds import has_digit
 from segmenter.models.classifiers import Array, Network, Stored, matrix
 from segmenter.models.files import load_part, require_known

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
-from segmenter.cues.status.searches import query_words
+from segmenter.cues.status.page_kinds import query_words
 from segmenter.page import Node, Page, Span
 from segmenter.templates.fields.align import tidying
 from segmenter.templates.fields.align.alignment import align, caption_key, qualify_captions

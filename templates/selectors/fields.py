@@ -12,9 +12,10 @@ from urllib.parse import unquote
 
 from msgspec import Meta, Struct
 
+from segmenter.cues.controls.urls import redirect_target
 from segmenter.cues.json.records import KeyNames, record_of
 from segmenter.cues.markup.captions import COLONS
-from segmenter.cues.markup.widgets import background_of, redirect_target
+from segmenter.cues.markup.widgets import background_of
 from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.data.json_text import Number
 from segmenter.page.page import join_leaves

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from zlib import crc32
 
-from segmenter.cues.markup.headers import is_header_row
+from segmenter.cues.markup.table_rows import is_header_row
 from segmenter.cues.values.kinds import has_digit
 from segmenter.page import Gap, Leaf, Node, Page, Span
 from segmenter.passwords import without_secrets

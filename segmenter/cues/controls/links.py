@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
+from segmenter.cues.controls.controls import hidden_labels
+from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.lazy import regex
-from segmenter.page import Node
+from segmenter.page import Leaf, Node, Page, Span
 
 _TITLE_CLASS = regex(r"title|headline|heading|subject|(?<!user)name|permalink|bookmark", re.IGNORECASE)
 _OPENS = regex(
@@ -28,6 +31,19 @@ _PARENT = regex(
 _ONWARD = regex(r"\W*(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE)
 _LONGEST_PARENT = 34
 _OPENING_WORDS = 4
+
+_PAID = re.compile(
+    r"(?-i:Ad)|advertisement|sponsored|promoted|anzeige|gesponsert|sponsorisé|patrocinado|реклама|スポンサー|广告|광고",
+    re.IGNORECASE,
+).fullmatch
+_LONGEST_PAID = len("advertisement")
+
+_FORMAT = regex(r"(?<![a-z])(csv|json)(?![a-z])", re.IGNORECASE)
+_FORMAT_IN_ADDRESS = regex(r"(?:[./=_](csv|json))(?:$|[?&#/])", re.IGNORECASE)
+_OFFERS = regex(r"export|download|télécharg|herunterlad|descarg|scarica|экспорт|скачать", re.IGNORECASE)
+_MAY_OFFER = regex(f"csv|json|{_OFFERS.pattern}")  # in lower case; it spares most links the slower patterns
+_BARE_FORMAT = regex(r"\W*(?:(?:as|view as|this data as) )?(?:csv|json)(?: file)?\W*", re.IGNORECASE)
+_OF_SOMETHING_ELSE = regex(r"oembed|wp-json|manifest|openapi|swagger|schema|template|sample", re.IGNORECASE)
 
 
 def is_title(link: Node) -> bool:
@@ -69,3 +85,31 @@ def captions_navigation(caption: str) -> bool:
 def leads_up(label: str) -> bool:
     """Whether a link with this label is the line of a directory listing that leads to the parent folder."""
     return len(label) <= _LONGEST_PARENT and _PARENT.fullmatch(label) is not None
+
+
+def says_paid(leaf: Leaf) -> bool:
+    return (len(leaf.text) <= _LONGEST_PAID and _PAID(leaf.text) is not None) or bool(
+        leaf.link and is_sponsored(leaf.link)
+    )
+
+
+def export_link(page: Page, spans: Sequence[Span]) -> tuple[str, str] | None:
+    """The format and the address. CSV is preferred, and a link in a record is that record's own."""
+    if not spans:
+        return None
+    found = []
+    for node in page.find("a", "link"):
+        if spans[0].start <= node.start < spans[-1].stop and node.tag == "a":
+            continue
+        href, media_type = node.attrs.get("href", ""), node.attrs.get("type", "")
+        if not _MAY_OFFER.search(f"{href} {media_type}".lower()):
+            continue
+        named = _FORMAT_IN_ADDRESS.search(href) or _FORMAT.search(media_type)
+        labels = hidden_labels(page, node) if named or _OFFERS.search(href) else []
+        named = named or _FORMAT.search(" ".join(labels))
+        is_offer = any(_OFFERS.search(label) or _BARE_FORMAT.fullmatch(label) for label in labels)
+        if named and (is_offer or node.attrs.get("rel") == "alternate") and not _OF_SOMETHING_ELSE.search(href):
+            url = None if href.startswith("#") else page.resolve(href)
+            if url and not changes_state(url):
+                found.append((named[1].upper(), url))
+    return min(found, key=lambda offer: offer[0], default=None)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ipaddress
 import re
+from base64 import urlsafe_b64decode
 from collections.abc import Hashable
 from functools import cache, lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from segmenter.lazy import regex
 from segmenter.page.urls import route_in
@@ -16,6 +18,10 @@ _DIGITS = regex(r"\d+")
 _PORT = regex(r":\d+$")
 # Parameters that say where on the list a link stood, and how the reader came to it.
 TRACKING = regex(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
+_PASSES_ON = re.compile(r"shar[ei]|tweet|submit|translat|log_?in|sign_?in|cache|/intent|/pin/", re.IGNORECASE).search
+_TARGET_NAMES = regex(r"ur[li]|u|to|goto|target|dest\w*|link|href|redir\w*|site|website|out", re.IGNORECASE)
+_ADDRESS = regex(r"https?(?::|%(?:25)?3A)(?:/|%(?:25)?2F)", re.IGNORECASE)
+_HOST = regex(r"(?://)?((?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov|info))(?:/\S*)?)")
 
 
 def _with_route_as_path(url: str) -> str:
@@ -69,3 +75,36 @@ def _suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList()
+
+
+def redirect_target(url: str) -> str | None:
+    """The address that a link such as `/out?url=https%3A...` counts clicks on and sends the reader to."""
+    start, _, query = url.partition("#")[0].partition("?")
+    origin, _, path = start.partition("//")[2].partition("/")
+    if _PASSES_ON(f"/{path}") or origin.startswith(("translate.", "webcache.")):
+        return None
+    if found := _ADDRESS.search(path):
+        return _decoded(url[len(start) - len(path) + found.start() :] if ":" in found[0] else path[found.start() :])
+    targets = []
+    for pair in query.split("&") if query else ():
+        name, _, value = ("", "", query) if _ADDRESS.match(pair) else pair.partition("=")
+        if _PASSES_ON(pair[: len(name) + 9]) and not _ADDRESS.match(value):
+            return None
+        if target := _decoded(value):
+            targets.append(target)
+        elif _TARGET_NAMES.fullmatch(name) and (host := _HOST.fullmatch(unquote(value))):
+            targets.append(f"http://{host[1]}")
+    # Beside its target, a link may say which of the site's pages it stands on.
+    return min(targets, key=lambda target: f"//{origin}" in target) if targets else _decoded(path.rpartition("/")[2])
+
+
+def _decoded(written: str) -> str | None:
+    """The address in a part of a URL: as it is, percent-encoded once or twice, or in Base64."""
+    if written.startswith("aHR0c"):
+        try:
+            written = urlsafe_b64decode(f"{unquote(written)}==").decode()
+        except ValueError:
+            return None
+    while (found := _ADDRESS.match(written)) and "%" in found[0]:
+        written = unquote(written)
+    return written if found and written.isprintable() else None

@@ -15,7 +15,7 @@ from segmenter.cues.json import conventions
 from segmenter.cues.json.conventions import CONVENTIONS, Convention, Step
 from segmenter.cues.json.parameters import Call, Parameter
 from segmenter.cues.json.records import snake_case
-from segmenter.cues.paging.position import Position
+from segmenter.cues.paging.extent import Position
 from segmenter.cues.paging.words import counted_on
 from segmenter.lazy import regex
 from segmenter.page.data.json_text import Number

@@ -1,12 +1,14 @@
-"""What a page says of the rows that it does not show: a cap on the search, a grid's size, a list that grows."""
+"""What a page says of the rows that it does not show: its place among them, a cap, a grid's size, a list that grows."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from segmenter.cues.controls.controls import control_type
 from segmenter.cues.paging.words import page_number
-from segmenter.cues.status.notices import stated_total
+from segmenter.cues.status.notices import read_notices, stated_total
 from segmenter.cues.status.obstacles import is_subject
 from segmenter.lazy import regex
 from segmenter.page import Gap, Leaf, Node, Page, Span
@@ -51,6 +53,13 @@ _THE_END = regex(
     r"|não há mais|nessun altro|geen \w+ meer|brak (?:więcej|kolejnych)|больше нет|没有更多|これ以上",
     re.IGNORECASE,
 )
+
+BESIDE = 15  # leaves between the records and their pager
+_OF = r"(?:of|von|sur|de|di|van|z|av|из|/)"
+_PAGE_OF = regex(rf"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{{1,6}}) ?{_OF} ?(\d{{1,6}})\b", re.I)
+_PAGE_BOX = regex(r"\bpage:? (?:of|/) ?(\d{1,6})\b", re.IGNORECASE)
+_BARE_PLACE = regex(rf"(\d{{1,6}})? ?{_OF} ?(\d{{1,6}})")
+_RANGE = regex(rf"\d ?[-–] ?\d+ {_OF} \d")
 
 
 def total_rows(page: Page, spans: Sequence[Span]) -> int | None:
@@ -165,3 +174,53 @@ def _is_sentinel(node: Node) -> bool:
 def says_the_end(text: str) -> bool:
     """As in "No more results"."""
     return bool(_THE_END.search(text))
+
+
+class Position(NamedTuple):
+    page: int | None = None
+    first: int | None = None  # the numbers of its first record and its last
+    last: int | None = None
+
+    def gap_after(self, before: Position) -> str | None:
+        """What lies between the two, if this is not the page that follows that one."""
+        if before.last is not None and self.first is not None:
+            return f"records {before.last + 1:,} to {self.first - 1:,}" if self.first > before.last + 1 else None
+        if before.page is not None and self.page is not None and self.page > before.page + 1:
+            return (
+                f"page {self.page - 1}"
+                if self.page == before.page + 2
+                else f"pages {before.page + 1} to {self.page - 1}"
+            )
+        return None
+
+
+def says_position(text: str) -> bool:
+    """As "1 / 3", "Page 1 of 3" and "1-10 of 30" do."""
+    return bool(_BARE_PLACE.fullmatch(text) or _PAGE_OF.search(text) or _RANGE.search(text))
+
+
+def _text_beside(page: Page, spans: Sequence[Span]) -> str:
+    start, stop = (spans[0].start, spans[-1].stop) if spans else (0, 0)
+    return f"{page.text(max(start - BESIDE, 0), start)} | {page.text(stop, stop + BESIDE)}"
+
+
+def stated_position(page: Page, spans: Sequence[Span]) -> Position:
+    """By "Page 2 of 7" and "11-20 of 64" near the records."""
+    own, notices = _PAGE_OF.search(_text_beside(page, spans)), read_notices(page)
+    number = int(own[1]) if own else None
+    if notices.last is None or notices.shown is None or notices.shown < len(spans):
+        return Position(number)
+    return Position(number, notices.last - notices.shown + 1, notices.last)
+
+
+def states_later_pages(page: Page, spans: Sequence[Span]) -> bool:
+    """Whether the page says "Page 2 of 7" near its records. Its own number may be in a field."""
+    near = _text_beside(page, spans)
+    if any(int(own) < int(last) for own, last in _PAGE_OF.findall(near)):
+        return True
+    if not (box := _PAGE_BOX.search(near)):
+        return False
+    start, stop = (spans[0].start, spans[-1].stop) if spans else (0, 0)
+    fields = (node for node in page.find("input") if start - BESIDE <= node.start <= stop + BESIDE)
+    typed = (node.attrs.get("value", "") for node in fields if control_type(node) in ("text", "number"))
+    return any(value.isdecimal() and int(value[:9]) < int(box[1]) for value in typed)

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from segmenter.cues.controls.controls import SAYS_ONWARD, address_attribute, button_text, htmx
+from segmenter.cues.controls.controls import (
+    SAYS_ONWARD,
+    address_attribute,
+    button_text,
+    hidden_labels,
+    htmx,
+)
 from segmenter.cues.paging import words as pager_words
+from segmenter.cues.paging.extent import BESIDE, says_position
 from segmenter.lazy import regex
 from segmenter.page import Node, Page
 from segmenter.page.visibility import is_hidden
@@ -117,3 +125,20 @@ def fetches_next(node: Node) -> bool:
     if not node.attrs or not (attribute := address_attribute(node)):
         return False
     return bool(SAYS_ONWARD.search(attribute) or attribute == "src" or IN_VIEW.search(htmx(node, "trigger")))
+
+
+def is_paired(page: Page, node: Node, controls: Iterable[Node]) -> bool:
+    """Whether a control for the page before stands with this one."""
+    holder = list(islice(node.ancestors(), 2))[-1]
+    return any(one.index < node.index and holder.contains(one) and is_named_previous(page, one) for one in controls)
+
+
+def bare_next(page: Page, controls: Sequence[Node]) -> Node | None:
+    """Of two or four buttons with no word that stand with "1 / 3" or "1-10 of 30", the one that leads on."""
+    bare = [node for node in controls if not any(map(pager_words.words, hidden_labels(page, node)))]
+    for holder in dict.fromkeys(up for node in bare for up in islice(node.ancestors(), PAGER_LEVELS - 1)):
+        buttons = [node for node in bare if holder.contains(node)]
+        buttons = [node for node in buttons if not any(other is not node and other.contains(node) for other in buttons)]
+        if len(buttons) in (2, 4) and holder.stop - holder.start <= BESIDE and says_position(page.text_of(holder)):
+            return buttons[len(buttons) // 2]
+    return None

@@ -30,10 +30,13 @@ from segmenter.cues.controls.controls import (
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.controls.urls import host_of
 from segmenter.cues.paging import words as pager_words
+from segmenter.cues.paging.extent import BESIDE, Position, stated_position, states_later_pages
 from segmenter.cues.paging.markup import (
     IN_VIEW,
+    bare_next,
     fetches_next,
     is_named_next,
+    is_paired,
     is_shown,
     looks_disabled,
     may_fetch,
@@ -41,7 +44,6 @@ from segmenter.cues.paging.markup import (
     surroundings,
 )
 from segmenter.cues.paging.numbers import PageNumbers, is_select_of_pages
-from segmenter.cues.paging.position import Position, bare_next, is_paired, stated_position, states_later_pages
 from segmenter.cues.status.obstacles import is_subject
 from segmenter.cues.values.kinds import has_digit
 from segmenter.lazy import regex
@@ -56,7 +58,6 @@ _WEIGHTS = {
 _ENOUGH = 4
 _MOST_ALIKE = 24
 _UNDER = 6  # leaves between the last record and a control for more of them
-_BESIDE = 15  # and between the records and their pager
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
@@ -130,7 +131,7 @@ class Pager(Generic[Sent]):
         numbers = {node for node, sign in self._signs if sign == "number"}
         if found:
             return max(found, key=lambda entry: (entry[3] not in numbers, *entry[:3]))[3]
-        near = [node for node in self._controls if self._spans and self._distance(node) <= _BESIDE]
+        near = [node for node in self._controls if self._spans and self._distance(node) <= BESIDE]
         bare = bare_next(self._page, [node for node in near if self._is_plain_button(node)])
         return bare if bare is not None and not looks_disabled(bare) else None
 
@@ -158,7 +159,7 @@ class Pager(Generic[Sent]):
         # A last page keeps its "next" as a link to nowhere. Only a browser can tell that from one with a script.
         if not (runs_script(node) or self._page.rendered or sign == "number"):
             return False
-        if sign in ("label", "rel") and (button_text(self._page, node) and self._distance(node) <= _BESIDE):
+        if sign in ("label", "rel") and (button_text(self._page, node) and self._distance(node) <= BESIDE):
             return True
         if (
             sign in ("label", "name", "arrow")

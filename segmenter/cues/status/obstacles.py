@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, tee
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
-from segmenter.cues.controls.controls import button_text, password_fields
+from segmenter.cues.controls.controls import button_text, control_type, password_fields
+from segmenter.cues.controls.form_words import LOGGING_OUT, WRONG_LOGIN
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.scripts import running_scripts
-from segmenter.cues.status import open_graph
 from segmenter.cues.status.notices import read_notices, says_no_results
 from segmenter.cues.status.obstacle_words import (
     AGREES,
@@ -26,7 +26,6 @@ from segmenter.cues.status.obstacle_words import (
     TROUBLE,
     WAITING,
 )
-from segmenter.cues.status.searches import is_search_field
 from segmenter.errors import ResultWarning
 from segmenter.lazy import regex
 from segmenter.page import Leaf, Node, Page, Span
@@ -44,7 +43,6 @@ _IN_A_BROWSER = "in a browser, and give that browser's cookies to `Settings.cook
 _TITLE_PARTS = regex(r"\s[-|–—·:»/]+\s|[|:]\s")
 _CHALLENGE_MARKUP = regex(r"captcha-delivery|px-captcha|_Incapsula_Resource|cf-chl|challenge-form")
 _MOUNT_POINTS = frozenset("__next __nuxt app app-root application q-app react-root root".split())
-_RESULTS = regex(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
 _HITS = regex(r"r[eéi]sult|\bhits\b|treffer|ergebnis|результат|结果|結果", re.IGNORECASE)
 _REFRESH = regex(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
 _FOR_RESULTS = regex(r"result|listing|products|items|records|grid|hits|feed", re.IGNORECASE)
@@ -167,7 +165,7 @@ def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     """Why a page that came with the status 200 is a failure all the same. `asked_for` is the URL before redirects."""
     headings = headings_of(page)
     little = has_little_text(page)
-    moved = bool(asked_for) and asked_for != page.url and _path(asked_for) != _path(page.url)
+    moved = bool(asked_for) and asked_for != page.url and path_of(asked_for) != path_of(page.url)
     if little and _is_bot_check(page, headings):
         return ResultWarning("bot-check", f"the site answered with a bot check: pass it {_IN_A_BROWSER}")
     if _is_login(page, headings, moved=moved):
@@ -180,34 +178,9 @@ def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     return None
 
 
-def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> ResultWarning | None:
-    """Says so if a search was redirected to its only hit, whose "related" list is not the result.
-
-    Many searches redirect to their results too. Those pages say that they are results, or the query is in their URL.
-    """
-    pairs = parse_qsl(urlsplit(asked_for).query) + parse_qsl(body.decode("latin-1"))
-    is_search = is_search or any(is_search_field(name) for name, _ in pairs)
-    # The last step stays the same if only a language or a session was added to the path.
-    if not is_search or _path(asked_for).rpartition("/")[2] == _path(page.url).rpartition("/")[2]:
-        return None
-    arrived = urlsplit(page.url)
-    main = next((page.text_of(node) for node in page.find("h1")), "")
-    kept = set(pairs) & set(parse_qsl(arrived.query))
-    if _RESULTS.search(f"{main} {unquote(arrived.path)}") or kept or _is_front(page.url):
-        return None
-    is_item_address = re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}")
-    if not (is_item_address or open_graph.is_one_thing(page) or open_graph.is_article(page)):
-        return None
-    return ResultWarning(
-        "single-hit",
-        f"the search has a single hit, and the site went straight to its page: to read a list on {page.url} all the "
-        "same, give that URL",
-    )
-
-
 def leads_home(page: Page, asked_for: str) -> bool:
     """Whether a link to a record was redirected to the front page, as many sites do in place of a 404."""
-    return _is_front(page.url) and not _is_front(asked_for)
+    return is_front(page.url) and not is_front(asked_for)
 
 
 def refresh_target(page: Page) -> str | None:
@@ -298,7 +271,7 @@ def _is_bot_check(page: Page, headings: list[str]) -> bool:
 
 def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
     """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
-    sent_to_login = moved and bool(LOGIN_PATH.search(_path(page.url)))
+    sent_to_login = moved and bool(LOGIN_PATH.search(path_of(page.url)))
     titles = sum(bool(LOGIN_HEADING.fullmatch(heading)) for heading in headings)
     titled = titles > 1 or (titles and len(page.leaves) < _BOILERPLATE_LEAVES and has_little_text(page))
     if not (sent_to_login or titled or len(page.leaves) < _BARE_LEAVES):
@@ -336,12 +309,31 @@ def awaits_results(page: Page) -> bool:
     return False
 
 
-def _path(url: str) -> str:
+def path_of(url: str) -> str:
     try:
         return urlsplit(url).path.rstrip("/")
     except ValueError:
         return url
 
 
-def _is_front(url: str) -> bool:
-    return "?" not in url and bool(re.fullmatch(r"(?:/(?:index|default|home)(?:\.\w+)?)?", _path(url), re.IGNORECASE))
+def is_front(url: str) -> bool:
+    return "?" not in url and bool(re.fullmatch(r"(?:/(?:index|default|home)(?:\.\w+)?)?", path_of(url), re.IGNORECASE))
+
+
+def asks_for_login(page: Page, names: set[str]) -> bool:
+    """Whether it has a password field with one of these names, and no link to log out.
+
+    Some sites keep the form in every page, but only a user who is logged in is offered that link.
+    """
+    if names.isdisjoint(node.attrs.get("name") for node in password_fields(page)):
+        return False
+    controls = (node for node in page.find("a", "button", "form", "input") if control_type(node) != "hidden")
+    return not any(
+        LOGGING_OUT.search(" ".join([*node.attrs.values(), page.source_text(node)[:40]])) for node in controls
+    )
+
+
+def refuses_login(page: Page) -> bool:
+    if page.data is not None:
+        return is_error_data(page.data)
+    return has_little_text(page) and bool(WRONG_LOGIN.search(page.text())) and not LOGGING_OUT.search(page.text())

@@ -23,10 +23,10 @@ from segmenter.cues.status.obstacles import (
     leads_home,
     obstacle,
     sent_to_consent,
-    single_hit,
     soft_error,
     why_no_list,
 )
+from segmenter.cues.status.page_kinds import single_hit
 from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page, Span
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
-from segmenter.cues.markup.element_paths import ElementPath, paths_of
+from segmenter.cues.markup.paths import ElementPath, paths_of
 from segmenter.cues.paging.words import is_paged, same_list
 from segmenter.page import Node, Page, Segmentation, Span
 from segmenter.page.urls import canonical, link_target

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from segmenter.cues.controls.exports import export_link
+from segmenter.cues.controls.links import export_link
 from segmenter.cues.json.lists import DataList, lists_in
 from segmenter.cues.json.records import snake_case
 from segmenter.errors import SegmenterError

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from segmenter.cues.json.lists import DataList
 from segmenter.cues.json.paging import Paging
+from segmenter.cues.paging.extent import Position
 from segmenter.cues.paging.pager import Pager
-from segmenter.cues.paging.position import Position
 from segmenter.cues.status.verdict import PASSED, Kind, Verdict
 from segmenter.errors import ResultWarning, SegmenterError
 from segmenter.page import Page, Segmentation, Span

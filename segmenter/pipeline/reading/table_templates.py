@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from segmenter.cues.markup.element_paths import ElementPath
+from segmenter.cues.markup.paths import ElementPath
 from segmenter.page import Page, Span
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.solvers.tables.items import Header, ItemRule

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from segmenter.cues.markup.element_paths import ElementPath
+from segmenter.cues.markup.paths import ElementPath
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.verdict import Expected, Kind, Role, judge_alone
 from segmenter.errors import FetchError, LoginError, ResultWarning, SegmenterError, UsageError

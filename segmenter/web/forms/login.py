@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from segmenter.cues.controls.controls import password_fields
-from segmenter.cues.status.logins import asks_for_login, refuses_login
+from segmenter.cues.status.obstacles import asks_for_login, refuses_login
 from segmenter.errors import FetchError, InputError, LoginError, UsageError
 from segmenter.page import Page
 from segmenter.page.urls import resolve

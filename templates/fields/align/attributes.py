@@ -9,8 +9,8 @@ from itertools import islice
 from urllib.parse import unquote
 
 from segmenter.cues.controls.state_changes import changes_state
-from segmenter.cues.controls.urls import host_of
-from segmenter.cues.markup.widgets import background_of, redirect_target
+from segmenter.cues.controls.urls import host_of, redirect_target
+from segmenter.cues.markup.widgets import background_of
 from segmenter.cues.values.names import slug
 from segmenter.lazy import regex
 from segmenter.page import Leaf

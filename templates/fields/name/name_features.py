@@ -15,9 +15,9 @@ from itertools import pairwise
 from segmenter.cues.markup.classes import words_of
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.widgets import label_of
+from segmenter.cues.values.common_values import NOUNS
 from segmenter.cues.values.kinds import contained_kinds, number_in
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, TOPICS, meaning_of
-from segmenter.cues.values.proper_nouns import NOUNS
 from segmenter.lazy import regex
 from segmenter.page import Node
 from segmenter.templates.fields.columns import Column

@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from statistics import fmean
 
-from segmenter.cues.values.agreement import agrees
-from segmenter.cues.values.common_values import stock_value
+from segmenter.cues.values.common_values import agrees, stock_value
 from segmenter.cues.values.kinds import PRICE, is_address, unit_of
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, meaning_of, slug
 from segmenter.lazy import regex

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from segmenter.cues.markup import widgets
-from segmenter.cues.values.agreement import agrees
+from segmenter.cues.values.common_values import agrees
 from segmenter.cues.values.kinds import kind_of
 from segmenter.cues.values.names import PREPOSITIONS, meaning_of, slug, words_in_class
 from segmenter.lazy import regex

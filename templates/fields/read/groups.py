@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from segmenter.cues.markup.captions import as_caption
-from segmenter.cues.markup.headers import shown_cells
 from segmenter.cues.markup.paths import HEADINGS
+from segmenter.cues.markup.table_rows import shown_cells
 from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import Gap, Leaf, Page, Span
 from segmenter.page.page import join_leaves

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS
-from segmenter.cues.markup.headers import is_header_row, shown_cells
+from segmenter.cues.markup.table_rows import is_header_row, shown_cells
 from segmenter.cues.values.kinds import CURRENCY, has_word, kind_of, letter_runs
 from segmenter.page import Gap, Node, Page
 from segmenter.templates.fields.read import places

@@ -13,8 +13,8 @@ from msgspec import Struct
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS, leading_caption
-from segmenter.cues.markup.headers import shown_cells
 from segmenter.cues.markup.raised import raised_text
+from segmenter.cues.markup.table_rows import shown_cells
 from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden

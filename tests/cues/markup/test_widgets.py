@@ -2,8 +2,9 @@
 
 import pytest
 
+from segmenter.cues.controls.urls import redirect_target
 from segmenter.cues.markup.raised import raised_text
-from segmenter.cues.markup.widgets import redirect_target, shown_by
+from segmenter.cues.markup.widgets import shown_by
 from segmenter.cues.values.kinds import kind_of
 from segmenter.page import Page
 
