@@ -18,8 +18,7 @@ from segmenter.errors import InputError, SegmenterError
 from segmenter.files import checked, read_text
 from segmenter.output import format_for
 from segmenter.output.destinations import KEPT
-from segmenter.pipeline.inputs import input_files
-from segmenter.pipeline.query import Query
+from segmenter.pipeline.query import Query, input_files
 from segmenter.settings import Limits, Settings
 
 VERSION = 1

@@ -170,9 +170,9 @@ def mapping(written: Sequence[str], usage: str) -> dict[str, str]:
 
 def input_files(flags: dict[str, Any]) -> list[tuple[str, Path]]:
     """What a command reads, and must not write over."""
-    from segmenter.pipeline import inputs
+    from segmenter.pipeline import query
 
-    return inputs.input_files(flags)
+    return query.input_files(flags)
 
 
 def take_case(folder: str, flags: dict[str, Any]) -> tuple[Case, LabelledList]:

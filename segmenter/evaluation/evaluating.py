@@ -25,7 +25,7 @@ from segmenter.evaluation.tables import print_grids
 from segmenter.lazy import LazyModule
 from segmenter.models.classifiers import Array
 from segmenter.models.files import require_model
-from segmenter.pipeline.variants import Methods, Variant, variants
+from segmenter.pipeline.compare import Methods, Variant, variants
 from segmenter.settings import Settings, StrPath, require_choice
 from segmenter.version import VERSION
 

@@ -13,10 +13,9 @@ from segmenter.evaluation.labels import labelled_links, selector_of
 from segmenter.evaluation.measures import MEASURES, Tally, case_tally, page_tallies, text_tallies
 from segmenter.evaluation.scores import Counts, grade
 from segmenter.page import Page
-from segmenter.pipeline.compare import run_variants
+from segmenter.pipeline.compare import OwnMethod, Variant, run_variants
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.searches.first_pages import first_page_of
-from segmenter.pipeline.variants import OwnMethod, Variant
 from segmenter.settings import Settings
 
 

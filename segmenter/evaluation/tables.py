@@ -13,7 +13,7 @@ from segmenter.evaluation.measures import MEASURES
 from segmenter.evaluation.running import CaseScore
 from segmenter.evaluation.statistics import FEWEST_SITES, LEVEL, Estimate
 from segmenter.output.text import defuse
-from segmenter.pipeline.variants import Variant
+from segmenter.pipeline.compare import Variant
 from segmenter.version import VERSION
 
 _NONE = "n/a"

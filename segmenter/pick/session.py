@@ -18,9 +18,8 @@ from segmenter.page import Page
 from segmenter.pick.choices import Choices
 from segmenter.pick.full_run import FullRun
 from segmenter.pick.preview import Preview
-from segmenter.pipeline.inputs import input_files
 from segmenter.pipeline.learn import learn
-from segmenter.pipeline.query import Query
+from segmenter.pipeline.query import Query, input_files
 from segmenter.web.recording import Recorder, RecordingSite
 
 _IN_TEMPLATE = {"--method": 1, "--literal": 0, "--within": 1, "--links": 1}  # with the number of their values

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from urllib.parse import unquote
 
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
 from segmenter.page.urls import is_web
-from segmenter.pipeline.searches.sources import Source, read_sources
+from segmenter.pipeline.searches.sources import Source, pages_in, read_sources
+from segmenter.pipeline.searches.value_files import names_file
 from segmenter.pipeline.searches.values import ReadValues, Values, names_in, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 from segmenter.web.forms.dates import date_pattern
-from segmenter.web.forms.posting import read_body
+from segmenter.web.forms.posting import posted_file, read_body
 
 if TYPE_CHECKING:
     from segmenter.templates.selectors.examples import Examples
@@ -34,6 +38,13 @@ AUTO = "auto"  # in place of a selector
 LITERAL_NEEDS_METHOD = "`literal` is a method as it was published: choose csp, hmm or tree with it"
 _OF_LISTS = ("details", "within", "list_number", "links", "next", "narrow")
 _SELECTORS = ("within", "links", "next")
+_FILES = {
+    "template": "the site template",
+    "cookies": "the cookies file",
+    "model": "the model",
+    "track": "the tracked file",
+    "saved": "the archive",
+}
 
 
 @dataclass(frozen=True)
@@ -218,3 +229,35 @@ def _require_selector(name: str, selector: object) -> None:
 
 def _is_count(value: object) -> bool:
     return isinstance(value, int) and not isinstance(value, bool) and value >= 1
+
+
+def input_files(arguments: Mapping[str, Any]) -> list[tuple[str, Path]]:
+    """Each existing file that these arguments and settings name, with what it is called. They need not be valid."""
+    return [(what, Path(path)) for what, path in _named(arguments) if os.path.isfile(path)]  # noqa: PTH113
+
+
+def _named(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str | Path]]:
+    for name, value in arguments.items():
+        if name in ("each", "narrow") and isinstance(value, Mapping):
+            named = (f"@{str(values).removeprefix('@')}" if key == "@" else values for key, values in value.items())
+            yield from (("a file of values", file[0]) for file in map(names_file, named) if file)
+        if name == "source":
+            yield from _sources(value if isinstance(value, list | tuple) else [value])
+        if not isinstance(value, str | os.PathLike):
+            continue
+        path = str(value)
+        if name == "post" and (body := posted_file(value)):
+            yield "the body to post", body
+        if name in _FILES:
+            yield _FILES[name], path
+        if name in ("saved", "save"):
+            yield "a saved site's index", Path(path, "pages.json")
+
+
+def _sources(sources: Iterable[object]) -> Iterator[tuple[str, str | Path]]:
+    for path in (str(source) for source in sources if isinstance(source, str | os.PathLike)):
+        yield "the source", unquote(path.removeprefix("file://")) if path.startswith("file://") else path
+        if file := names_file(path):
+            yield "the file of addresses", file[0]
+        if os.path.isdir(path):  # noqa: PTH112
+            yield from (("a source", page) for page in pages_in(Path(path)))

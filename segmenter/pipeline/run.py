@@ -18,19 +18,16 @@ from segmenter.pipeline.paging.pagination import Pagination
 from segmenter.pipeline.paging.seen_records import Fingerprint, Fingerprinter, SeenRecords
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.inferred import InferredLayout
-from segmenter.pipeline.reading.layout import Layout
-from segmenter.pipeline.reading.locating import Located, with_examples
-from segmenter.pipeline.reading.offers import offers
-from segmenter.pipeline.reading.other_lists import notes_on
-from segmenter.pipeline.reading.own_pages import rows_of_pages
+from segmenter.pipeline.reading.layout import Layout, Located, rows_of_pages
+from segmenter.pipeline.reading.locating import with_examples
+from segmenter.pipeline.reading.offers import notes_on, offers
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome, Record, Search
 from segmenter.pipeline.searches.first_pages import FirstPages, Pending, Tracker
 from segmenter.pipeline.searches.look_ahead import LookAhead
 from segmenter.pipeline.searches.seeds import Seed, Seeds
-from segmenter.pipeline.searches.splitting import Branch
-from segmenter.pipeline.searches.summary import SearchSummary
+from segmenter.pipeline.searches.summary import Branch, SearchSummary
 from segmenter.web.http.messages import Request
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.by_template import layout_of
 from segmenter.pipeline.reading.examples import records_of, searched_for
 from segmenter.pipeline.reading.inferred import InferredLayout
-from segmenter.pipeline.reading.layout import Layout, expecting
-from segmenter.pipeline.reading.locating import Located, Locator, with_examples
+from segmenter.pipeline.reading.layout import Layout, Located, expecting
+from segmenter.pipeline.reading.locating import Locator, with_examples
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.templates.fields import Cell

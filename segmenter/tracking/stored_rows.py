@@ -15,8 +15,8 @@ from segmenter.pipeline.paging.pagination import Pagination
 from segmenter.pipeline.paging.seen_records import Fingerprinter
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.inferred import InferredLayout
-from segmenter.pipeline.reading.layout import expecting, judged
-from segmenter.pipeline.reading.locating import Located, Locator
+from segmenter.pipeline.reading.layout import Located, expecting, judged
+from segmenter.pipeline.reading.locating import Locator
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.templates.selectors.examples import letters
 from segmenter.tracking.database import TrackedRow

@@ -19,8 +19,7 @@ from segmenter.errors import FetchError, InputError, UsageError
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
 from segmenter.pipeline.query import Query
-from segmenter.pipeline.reading.layout import Layout
-from segmenter.pipeline.reading.locating import Located
+from segmenter.pipeline.reading.layout import Layout, Located
 from segmenter.pipeline.results import ChosenRecord, Outcome, Record, Result
 from segmenter.pipeline.streams import Stream
 from segmenter.templates.selectors.examples import letters

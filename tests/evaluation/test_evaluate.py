@@ -19,8 +19,8 @@ from segmenter.evaluation.measures import page_tallies
 from segmenter.evaluation.running import score_case
 from segmenter.evaluation.scores import judge_extracts
 from segmenter.page import Segmentation, Span
+from segmenter.pipeline.compare import variants
 from segmenter.pipeline.results import RecordList, Result
-from segmenter.pipeline.variants import variants
 from segmenter.settings import VARIANTS
 
 PAGE = Page("".join(f"<p>{word}" for word in "Header Amber 12.50 Birch 18.25 Cedar 31.75 Footer".split()))

@@ -14,9 +14,16 @@ from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.by_template import TemplateLayout
 from segmenter.pipeline.reading.examples import TaughtLayout
 from segmenter.pipeline.reading.json_lists import detail_record
-from segmenter.pipeline.reading.json_tables import JsonChildren, JsonSides
 from segmenter.pipeline.reading.layout import Layout
-from segmenter.pipeline.reading.other_tables import Columns, OtherTables, Owner, Secrets, owners_of
+from segmenter.pipeline.reading.other_tables import (
+    Columns,
+    JsonChildren,
+    JsonSides,
+    OtherTables,
+    Owner,
+    Secrets,
+    owners_of,
+)
 from segmenter.pipeline.reading.page_tables import IN_DETAILS, IN_RECORDS, ChildTables, SideTables
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row

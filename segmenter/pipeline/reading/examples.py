@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, urlsplit
 
 from segmenter.cues.json.lists import is_address
 from segmenter.cues.markup.widgets import unfolded
 from segmenter.errors import ResultWarning
-from segmenter.page import Page
+from segmenter.page import Page, Segmentation
+from segmenter.page.segmentation import SURE
 from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.inferred import BY_EXAMPLES, InferredLayout
+from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.bounds import pointed_at
 from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.selectors.lesson import Lesson, OwnPage
 from segmenter.templates.selectors.ranking import load_example_model
+from segmenter.templates.selectors.sample import Sample
 from segmenter.web.http.messages import Request
 
 _SCANNED = 60  # detail pages that are searched for the examples at a time
+_ARRAYS = 30  # that are searched for the examples
 
 
 @dataclass
@@ -180,3 +186,36 @@ def _resolved(page: Page, row: Mapping[str, str]) -> dict[str, str]:
 
 def _fetchable(page: ResultPage, places: Sequence[int]) -> list[str]:
     return [url for place in places if (url := page.rows[place].detail_url) and page.details.may_fetch(url)]
+
+
+def pointed(layout: Layout, page: ResultPage) -> tuple[Layout, ResultPage]:
+    """The guessed list, unless the examples speak for other records."""
+    query, guess = page.query, page.segmentation
+    if page.array is not None:
+        shown = replace(page, examples_shown=examples_shown(page))
+        others = in_data(page) if not shown.examples_shown or not query.details else ()
+        is_whole = shown.examples_shown == sum(map(len, query.read_examples.values()))
+        return max([(layout, shown), *(() if is_whole else others)], key=lambda one: one[1].examples_shown)
+    lists = [guess, *(other for other in page.lists if other.spans != guess.spans)]
+    spans, number, count = pointed_at(
+        page.region, [one.spans for one in lists], query.read_examples, has_details=query.details
+    )
+    if number == 0:
+        return layout, replace(page, examples_shown=count)
+    found = Segmentation(tuple(spans), BY_EXAMPLES, SURE)
+    return InferredLayout(query), replace(page.with_records(found), examples_shown=count, lists=page.lists or [found])
+
+
+def in_data(page: ResultPage) -> Iterator[tuple[Layout, ResultPage]]:
+    """The page read as each array of its JSON."""
+    for array in data_lists(page.document)[:_ARRAYS]:
+        layout = JsonLayout(page.query, [array])
+        found = layout.first(page)
+        yield layout, replace(found, examples_shown=examples_shown(found))
+
+
+def examples_shown(page: ResultPage) -> int:
+    """How many of the examples the page's records have."""
+    sample = Sample([records_of(page)])
+    every = (example for own in page.query.read_examples.values() for example in own)
+    return sum(bool(sample.occurrences(replace(example, record=None))) for example in every if example.text)

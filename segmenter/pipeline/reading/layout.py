@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from segmenter.cues.status.boilerplate import Boilerplate
-from segmenter.cues.status.verdict import Expected, Found, Role, judge, screen
+from segmenter.cues.status.verdict import Expected, Found, Role, Verdict, judge, screen
 from segmenter.errors import ResultWarning
 from segmenter.page import Page
 from segmenter.page.segmentation import CREDIBLE
+from segmenter.page.tokens import words
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.result_page import ResultPage
-from segmenter.pipeline.reading.tabulating import with_links
+from segmenter.pipeline.reading.tabulating import Row, Tabulator, with_links
 from segmenter.solvers.choose import score, stands_aside
 from segmenter.templates.fields import Cell
 from segmenter.web.http.messages import Request
+
+_PEERS = 4  # records whose pages show where a detail page has the values of the list's columns
 
 
 class Layout(ABC):
@@ -88,6 +92,17 @@ class Layout(ABC):
         self.model, self.boilerplate = page, Boilerplate(page.fetched, page.region, page.spans)
 
 
+class Located(NamedTuple):
+    """A first page, with the layout that has read it."""
+
+    layout: Layout
+    page: ResultPage
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.page.verdict
+
+
 def expecting(request: Request, query: Query, role: Role, layout: Layout | None, searched: Collection[str]) -> Expected:
     is_pointed_at = bool(query.within or query.list_number)
     boilerplate = layout.boilerplate if layout else None
@@ -104,3 +119,33 @@ def judged(page: ResultPage, expected: Expected) -> ResultPage:
     if page.spans and page.array is None and not page.rows:
         return replace(page, segmentation=with_links(page.region, found, page.query.settings.model))
     return page
+
+
+def rows_of_pages(pages: Sequence[Page], layout: Layout) -> list[Row]:
+    """Where the table has other rows, a value goes to the column in which they have what their pages show there."""
+    model = layout.model
+    if model is None:
+        return [Row({}, page.url, cells) for page, cells in zip(pages, layout.page_cells(pages), strict=True)]
+    model.details.expect(model.region, model.spans)
+    linked = {row.detail_url: row for row in model.rows if row.detail_url and model.details.may_fetch(row.detail_url)}
+    peers = dict(model.details.fetch(list(linked)[:_PEERS]))
+    read = Tabulator(layout.query.settings.model).page_cells([*peers.values(), *pages])
+    known, own = [linked[url] for url in peers], read[len(peers) :]
+    names = dict.fromkeys(name for cells in own for name in cells)
+    listed = {name: _column_of(name, read, [row.cells for row in known]) for name in names}
+    detailed = {name: _column_of(name, read, [row.detail_cells for row in known]) or name for name in names}
+    return [
+        Row(
+            {column: cell for name, cell in cells.items() if (column := listed[name])},
+            page.url,
+            {detailed[name]: cell for name, cell in cells.items() if not listed[name]} | layout.taught_cells(page),
+        )
+        for page, cells in zip(pages, own, strict=True)
+    ]
+
+
+def _column_of(name: str, read: Sequence[Mapping[str, Cell]], rows: Sequence[Mapping[str, Cell]]) -> str | None:
+    """The column of `rows` that has the same values as their own pages have under `name`."""
+    pairs = [(words(cells[name].value), row) for cells, row in zip(read, rows, strict=False) if name in cells]
+    columns = pairs[0][1] if pairs else ()
+    return next((one for one in columns if all(one in row and words(row[one].value) == it for it, row in pairs)), None)

@@ -6,22 +6,23 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
 
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.obstacles import has_little_text, has_next_to_no_text, is_script_shell, soft_error
 from segmenter.cues.status.verdict import Expected, Kind, Verdict, screen
 from segmenter.errors import LimitError, ResultWarning, SegmenterError, UsageError
-from segmenter.page import Page
+from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import CREDIBLE, SURE
 from segmenter.page.unseen import frame_urls, json_twin, revealers
 from segmenter.pipeline.query import Query, numbered_list
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists, shown_list
-from segmenter.pipeline.reading.layout import Layout, judged
-from segmenter.pipeline.reading.other_lists import with_main_list
+from segmenter.pipeline.reading.layout import Layout, Located, judged
 from segmenter.pipeline.reading.result_page import ResultPage, View
+from segmenter.settings import SOLVERS
 from segmenter.solvers.choose import score, text_size
+from segmenter.solvers.tables import decision
+from segmenter.solvers.tables.decision import LIKELY, are_parents, is_menu, load_model
 from segmenter.templates.links.records import record_links
 from segmenter.web.http.messages import Request
 from segmenter.web.site import Site
@@ -30,15 +31,6 @@ _log = logging.getLogger(__name__)
 
 _MANY = 8  # members; a shorter array with no telling name is mostly some widget's settings
 _MOST_FRAMES = 6
-
-
-class Located(NamedTuple):
-    layout: Layout
-    page: ResultPage
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.page.verdict
 
 
 class Locator:
@@ -101,13 +93,13 @@ class Locator:
         return Located(InferredLayout(query), with_main_list(page) if query.tables else page)
 
     def _with_examples_shown(self, page: ResultPage) -> ResultPage:
-        from segmenter.pipeline.reading.pointing import examples_shown
+        from segmenter.pipeline.reading.examples import examples_shown
 
         return replace(page, examples_shown=examples_shown(page))
 
     def _by_examples(self, guessed: Located) -> Located:
         """The list that has the examples: the guessed one, another on the page, or one in a view that has them all."""
-        from segmenter.pipeline.reading.pointing import in_data, pointed
+        from segmenter.pipeline.reading.examples import in_data, pointed
 
         query, (layout, page) = self._query, guessed
         if query.list_number:
@@ -219,3 +211,25 @@ def _with_frames_named(page: ResultPage) -> ResultPage:
         return page
     text = f"the page's frames gave no list: give the URL of the one that has it ({', '.join(frames)})"
     return page.with_verdict(Verdict(Kind.NO_LIST, ResultWarning("no-list", text)))
+
+
+def with_main_list(page: ResultPage) -> ResultPage:
+    """With `tables`, the decision has a say in the main list too.
+
+    Records that hold the list that was found are its parents. A doubtful list that is no data is none, and a page with
+    no main list gets its fullest list of data.
+    """
+    query, region, found = page.query, page.region, page.segmentation
+    if query.list_number or query.within or query.links or query.method in SOLVERS or query.literal:
+        return page
+    if page.ranked is None or (not page.spans and page.verdict.kind is not Kind.NO_LIST):
+        return page
+    model = load_model(query.settings.model)
+    likely = [one for one in decision.data_lists(page.ranked, model) if one.confidence >= LIKELY]
+    if parents := next((one for one in likely if are_parents(region, one.spans, page.spans)), None):
+        return page.with_records(parents)
+    if page.spans and (found.confidence >= CREDIBLE or not is_menu(page.ranked, model, page.spans)):
+        return page
+    if (fullest := max(likely, key=lambda one: text_size(region, one), default=None)) is None:
+        return page.with_records(Segmentation((), found.method)) if page.spans else page
+    return page.with_records(replace(fullest, confidence=fullest.confidence / 2))  # the ranker is against it

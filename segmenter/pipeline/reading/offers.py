@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from segmenter.cues.controls.links import export_link
@@ -17,6 +18,7 @@ from segmenter.page.data.json_text import dumps, loads, read_document
 from segmenter.passwords import TOKEN, TOKEN_NAME, without_parameters, without_secrets
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.settings import Limits
+from segmenter.solvers.tables.decision import LIKELY, data_lists, load_model
 from segmenter.web.http.messages import DataCall, Request, calls_behind
 
 _COMPARED = 10  # records of the page
@@ -24,6 +26,8 @@ _SEARCHED = 2_000  # members of an array, which a script may have sorted
 _OTHER_LISTS = 5
 _SECRET_NAME = regex(r"authorization|passw|secret|csrf|xsrf|nonce|jwt|session|api_?key|(?:access|auth)_token")
 _PARAMETER = regex(r"[?&;]([^?&;=#/]+)=([^?&;#]*)")
+_NAMED = 3  # lists
+_QUOTED = 40  # characters
 
 
 def offers(page: ResultPage, secrets: Sequence[str]) -> Iterator[str]:
@@ -103,3 +107,19 @@ class _Secrets:
             self.left_out[name] = None
             return True
         return False
+
+
+def notes_on(page: ResultPage) -> Iterator[str]:
+    """It looks only at the candidates that were ranked, with the features that they have."""
+    query, region = page.query, page.region
+    if query.tables or query.list_number or page.array is not None:
+        return
+    worthy = [found.spans for found in page.parted]
+    if page.ranked is not None and page.ranked.outline.page is region:
+        lists = data_lists(page.ranked, load_model(query.settings.model), chain(page.spans, *worthy))
+        worthy += [found.spans for found in lists if found.confidence >= LIKELY]
+    if worthy:
+        named = "; ".join(
+            f'{len(spans):,} like "{region.text(*spans[0])[:_QUOTED].strip()}"' for spans in worthy[:_NAMED]
+        )
+        yield f"the page has {len(worthy)} other list(s) of records ({named}): `tables=True` makes a table of each"

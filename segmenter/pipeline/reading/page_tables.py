@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
+from segmenter.cues.markup.paths import ElementPath
 from segmenter.cues.values.kinds import has_digit
 from segmenter.errors import ResultWarning
 from segmenter.lazy import regex
@@ -19,15 +20,16 @@ from segmenter.page.page import join_leaves
 from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.other_tables import DEEPEST, TEMPLATE, Columns, Entry, OtherTables, Owner
 from segmenter.pipeline.reading.result_page import ResultPage
-from segmenter.pipeline.reading.table_templates import Sample, items_of, kind_of, learn_fields, read_table
-from segmenter.pipeline.reading.tabulating import Tabulator
+from segmenter.pipeline.reading.tabulating import Row, Tabulator
 from segmenter.pipeline.results import RecordList
 from segmenter.solvers.choose import METHOD
 from segmenter.solvers.tables.composing import composed
 from segmenter.solvers.tables.finding import InnerLists, Parent, SideLists
-from segmenter.solvers.tables.items import FoundList, ItemRule
+from segmenter.solvers.tables.items import FoundList, Header, ItemRule
 from segmenter.templates.fields import Cell
-from segmenter.templates.site.template import TableTemplate
+from segmenter.templates.selectors.fields import Field, MatchedRecords
+from segmenter.templates.site.learn import Wanted, learn_columns
+from segmenter.templates.site.template import Items, TableTemplate
 
 _STEM = 5  # letters, so that "1 payment" and "3 payments" are one heading
 _WORD = regex(r"[^\s\d()\[\]#:,.–—-]+")
@@ -35,6 +37,7 @@ _JOINING = frozenset("for of to in on at by from für von de du des pour para de
 _is_plural = re.compile(r"(?:[a-z]{3,}[-_])?[a-z]{3,}[^\Wsu]s").fullmatch  # as a class that says what a list holds is
 
 _Stems = tuple[str, ...]
+_TELLING = 3  # records; fewer may all lack a value by chance
 
 
 class _Within(NamedTuple):
@@ -256,3 +259,47 @@ def _title(found: FoundList, peers: Sequence[str]) -> str:
     holders = [found.holder, found.holder.parent or found.holder]
     names = (name for node in holders for name in (node.attrs.get("id", ""), class_of(node)))
     return " ".join(words) or next(filter(_is_plural, names), "")
+
+
+class Sample(NamedTuple):
+    """Some of a table's records, with the rows that were inferred for them."""
+
+    page: Page
+    spans: Sequence[Span]
+    rows: Sequence[Row]
+
+
+def learn_fields(sample: Sample, columns: Sequence[str]) -> tuple[tuple[Field, ...], Field | None, Sequence[str]]:
+    """The fields of the columns and of the detail link, and what they do not reproduce."""
+    page, spans, rows = sample
+    cells, links = [row.cells for row in rows], [row.detail_url for row in rows]
+    template = learn_columns(MatchedRecords.of(page, spans), cells, links, Wanted(columns))
+    return template.columns, template.detail_link, template.warnings
+
+
+def read_table(table: TableTemplate, page: Page, spans: Sequence[Span]) -> tuple[list[Row], list[str]]:
+    """The rows of these records, and the names of the required columns that none of them has a value for."""
+    records = MatchedRecords.of(page, spans)
+    columns = {field.name: records.cells(field) for field in table.columns}
+    links = records.cells(table.detail_link) if table.detail_link else [None] * len(spans)
+    rows = [
+        Row({name: cell for name, cells in columns.items() if (cell := cells[at])}, link and page.resolve(link.value))
+        for at, link in enumerate(links)
+    ]
+    required = (field.name for field in table.columns if field.filled == 1 and len(spans) >= _TELLING)
+    return rows, [name for name in required if not any(columns[name])]
+
+
+def items_of(kind: Header | ItemRule) -> Items:
+    if not isinstance(kind, ItemRule):
+        return Items(header=kind)
+    steps = [" ".join([tag, *sorted(classes)]) for tag, classes in zip(*kind.path, strict=True)]
+    return Items(path=tuple(reversed(steps)), texts=tuple(sorted(kind.fields)), siblings=kind.length)
+
+
+def kind_of(items: Items) -> Header | ItemRule:
+    if items.header:
+        return items.header
+    steps = [step.split() for step in reversed(items.path)]
+    path = ElementPath(tuple(step[0] for step in steps), tuple(frozenset(step[1:]) for step in steps))
+    return ItemRule(path, frozenset(items.texts), items.siblings)

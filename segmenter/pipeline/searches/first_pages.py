@@ -15,8 +15,8 @@ from segmenter.cues.status.verdict import Answer, Expected, Kind, Role, Verdict,
 from segmenter.errors import FetchError, LoginError, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.pipeline.query import Query
-from segmenter.pipeline.reading.layout import Layout, expecting
-from segmenter.pipeline.reading.locating import Located, Locator
+from segmenter.pipeline.reading.layout import Layout, Located, expecting
+from segmenter.pipeline.reading.locating import Locator
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Record
 from segmenter.pipeline.searches.seeds import Seed, Seeds

@@ -10,7 +10,7 @@ from segmenter.cues.status.verdict import Kind
 from segmenter.errors import LoginError, SegmenterError, UsageError
 from segmenter.page.segmentation import CREDIBLE, SURE
 from segmenter.pipeline.reading.inferred import FULL
-from segmenter.pipeline.reading.locating import Located
+from segmenter.pipeline.reading.layout import Located
 from segmenter.pipeline.searches.first_pages import FirstPages, Pending
 from segmenter.pipeline.searches.seeds import Seed, Seeds
 from segmenter.settings import SOLVERS
