@@ -19,7 +19,7 @@ from lxml import etree
 
 import segmenter
 from segmenter.evaluation.cases import load_cases
-from segmenter.page.composing import rearranged
+from segmenter.page.nodes import replay
 from segmenter.web.site import Site
 
 LEAST = 10
@@ -36,7 +36,7 @@ def markup(page, spans, start, stop, following):
             low <= node.start and node.stop <= high and (is_inner or low < node.start < high) for low, high in gone
         )
 
-    root = page.rebuilt(rearranged(page.root, lambda node: list(filter(stays, node.children)))).elements.root
+    root = page.rebuilt(replay(page.root, lambda node: list(filter(stays, node.children)))).elements.root
     for meta in root.xpath("//meta[@charset or @http-equiv]"):
         meta.attrib.clear()
     if following:

@@ -22,7 +22,7 @@ from lxml import etree
 
 import segmenter
 from segmenter.evaluation.cases import load_cases
-from segmenter.page.composing import rearranged
+from segmenter.page.nodes import replay
 from segmenter.web.site import Site
 
 LEAST = 10
@@ -39,7 +39,7 @@ def tree(page, records, gone):
 
     for node in records:
         node.attrs = {**node.attrs, MARK: ""}
-    root = page.rebuilt(rearranged(page.root, lambda node: list(filter(stays, node.children)))).elements.root
+    root = page.rebuilt(replay(page.root, lambda node: list(filter(stays, node.children)))).elements.root
     for node in root.iter():
         node.attrib.pop("style", None)
     return root

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from segmenter.lazy import regex
-from segmenter.page.nodes import END, NO_ATTRS, TEXT, Event, Node
+from segmenter.page.nodes import Event, Node, replay
 
 _SHADOW_ROOT = "marquee"  # stands in for a root's `template`: it too closes all within, and the parser keeps that
 _BOUNDARY = "data-boundary"
@@ -70,7 +70,7 @@ def composed(nodes: Sequence[Node], html: str) -> Iterator[Event]:
                     pending.append(_without_placeholders(inner, moves))
         return shown
 
-    return rearranged(nodes[0], children_of)
+    return replay(nodes[0], children_of)
 
 
 def _root_of(host: Node) -> Node | None:
@@ -96,21 +96,3 @@ def _without_placeholders(children: Iterable[Node], moves: dict[Node, Node]) -> 
             skipped_depth = int(just_opened and child in moves and "P:" not in child.attrs["id"])
             yield child
         just_opened = mark == "open"
-
-
-def rearranged(root: Node, children_of: Callable[[Node], Sequence[Node]]) -> Iterator[Event]:
-    """The events of a tree in which each element has the children that the function gives it, from any page."""
-    pending = [(root, False)]
-    text = ""
-    while pending:
-        node, closing = pending.pop()
-        if node.tag == TEXT:
-            text += node.text
-            continue
-        if closing:
-            yield text + node.space_last, END, NO_ATTRS
-        else:
-            yield text + node.space_before, node.tag, node.attrs
-            pending.append((node, True))
-            pending.extend((child, False) for child in reversed(children_of(node)))
-        text = ""

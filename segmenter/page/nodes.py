@@ -6,8 +6,9 @@ A page has thousands of each, so they are msgspec structs, which are made in a t
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -114,19 +115,19 @@ class Leaf(Struct, eq=False, gc=False):
         return f"<leaf {self.index} {self.kind.name.lower()} {self.text[:40]!r}>"
 
 
-def replay(root: Node) -> Iterator[Event]:
-    """The events that build this subtree again."""
+def replay(root: Node, children_of: Callable[[Node], Sequence[Node]] = attrgetter("children")) -> Iterator[Event]:
+    """The events that build this subtree again. `children_of` may give an element other children, from any page."""
     pending = [(root, False)]
     text = ""
     while pending:
         node, closing = pending.pop()
         if node.tag == TEXT:
-            text = node.text
+            text += node.text
             continue
         if closing:
-            yield text or node.space_last, END, NO_ATTRS
+            yield text + node.space_last, END, NO_ATTRS
         else:
-            yield text or node.space_before, node.tag, node.attrs
+            yield text + node.space_before, node.tag, node.attrs
             pending.append((node, True))
-            pending.extend((child, False) for child in reversed(node.children))
+            pending.extend((child, False) for child in reversed(children_of(node)))
         text = ""

@@ -23,11 +23,14 @@ BLOCKS = frozenset(
 PREFORMATTED = frozenset({"pre", "listing", "xmp", "plaintext"})
 keeps_lines = re.compile(r"white-space\s*:\s*pre").search
 _HIDING_STYLE = regex(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_PREFIX = r"(?:(?:tw|u|uk|gt|ng|is|govuk)[-:])?"  # of a framework's classes
-_FOR_READERS = regex(
-    rf"{_PREFIX}(?:element-invisible|offscreen|screen-reader-(?:only|text)|show-for-sr|sr-only|visually-?hidden)"
+_PREFIXES = ["", *(framework + mark for framework in "tw u uk gt ng is govuk".split() for mark in "-:")]
+_FOR_READERS = frozenset(
+    prefix + name
+    for name in "element-invisible offscreen screen-reader-only screen-reader-text show-for-sr sr-only visually-hidden "
+    "visuallyhidden".split()
+    for prefix in _PREFIXES
 )
-_HIDING_CLASS = regex(rf"{_PREFIX}(?:d-none|hidden|hide)")
+_HIDING_CLASSES = frozenset(prefix + name for name in ("d-none", "hidden", "hide") for prefix in _PREFIXES)
 _WIDE = r"(?:sm|md|lg|\d?x+l|tablet|laptop|desktop|widescreen|fullhd|min-\[\w+\])"
 _DISPLAY = r"(?:block|flex|grid|inline|table|contents|list-item|not-sr-only)"
 _SHOWN_WHEN_WIDE = regex(rf"\b{_WIDE}[:-]!?(?:tw-)?{_DISPLAY}|\bis-{_DISPLAY}-{_WIDE}")
@@ -63,10 +66,9 @@ def _style_hides(style: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _hides(written: str) -> bool:
-    hiding = [name for name in written.split() if _FOR_READERS.fullmatch(name) or _HIDING_CLASS.fullmatch(name)]
-    if any(map(_FOR_READERS.fullmatch, hiding)):
-        return ":not-sr-only" not in written or not _SHOWN_WHEN_WIDE.search(written)
-    return bool(hiding) and not _SHOWN_WHEN_WIDE.search(written)
+    if _FOR_READERS.isdisjoint(names := written.split()):
+        return not _HIDING_CLASSES.isdisjoint(names) and not _SHOWN_WHEN_WIDE.search(written)
+    return ":not-sr-only" not in written or not _SHOWN_WHEN_WIDE.search(written)
 
 
 def paged_by_script(nodes: Sequence[Node], hidden: Sequence[Node], shown_characters: int) -> set[int]:

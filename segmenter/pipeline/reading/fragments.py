@@ -9,7 +9,7 @@ from typing import Any
 from segmenter.cues.status.boilerplate import record_nodes
 from segmenter.lazy import regex
 from segmenter.page import Page, Span
-from segmenter.page.composing import rearranged
+from segmenter.page.nodes import replay
 
 _TURBO_WRAPPER = regex(r"</?turbo-(?:stream|frame)\b[^<>]*>|</?template>", re.IGNORECASE)
 _TABLE_PART = regex(r"\s*(?:<!--.*?-->\s*)*<(?:tr|tbody)\b", re.IGNORECASE | re.DOTALL)
@@ -56,5 +56,5 @@ def grafted(first: Page, spans: Sequence[Span], fragment: Page) -> tuple[Page, i
     source = source or next(iter(fragment.find("body")), fragment.root)
     before = [child for child in holder.children if child.index < tops[0].index]
     children = [*before, *source.children]
-    events = rearranged(first.root, lambda node: children if node is holder else node.children)
+    events = replay(first.root, lambda node: children if node is holder else node.children)
     return fragment.rebuilt(events), tops[0].start - source.start
