@@ -114,7 +114,7 @@ def target(name, folder):
     if name == "jobs":
         return path, json.dumps(JOB).encode(), lambda: read_jobs(path)
     if name == "cookies":
-        return path, COOKIES.encode(), lambda: read_cookies(path)
+        return path, COOKIES.encode(), lambda: list(read_cookies(path))
     if name in ("json", "mhtml"):
         return path, (json.dumps(DATA) if name == "json" else MHTML).encode(), lambda: segmenter.extract(path)
     if name == "embedded":  # the data alone is changed, and put in each place where a page may have it

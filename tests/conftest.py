@@ -11,7 +11,7 @@ from register import Register
 from requests.adapters import HTTPAdapter
 
 from segmenter.web.http import pacing
-from segmenter.web.http.rate import RATE, HostRate
+from segmenter.web.http.pacing import RATE, HostRate
 
 
 @pytest.fixture(autouse=True)

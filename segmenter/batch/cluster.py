@@ -13,7 +13,7 @@ from typing import Any
 from segmenter.batch.jobs import Job
 from segmenter.batch.work import Product, failure, perform
 from segmenter.errors import MissingExtraError, SegmenterError, UsageError
-from segmenter.web.http.rate import RATE, HostRate
+from segmenter.web.http.pacing import RATE, HostRate
 
 PATIENCE = 60.0  # seconds with no worker, after which the batch gives up; a lost worker restarts well within it
 _LOOPBACK = "127.0.0.1"
@@ -137,8 +137,8 @@ def _serve_rate(dask_scheduler: Any) -> None:
     dask_scheduler.handlers.setdefault("segmenter_hold", rate.hold)
 
 
-class _SchedulerRate:
-    """A `Rate` for the threads of a worker."""
+class _SchedulerRate(HostRate):
+    """The scheduler's turns, for the threads of a worker."""
 
     def __init__(self, worker: Any) -> None:
         self._worker = worker

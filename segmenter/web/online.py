@@ -20,6 +20,7 @@ from segmenter.web.browser.detail_rendering import DetailRendering
 from segmenter.web.forms.login import Login
 from segmenter.web.http.client import Client
 from segmenter.web.http.messages import Request, Response, StatusError, Typing
+from segmenter.web.http.pacing import back_off
 from segmenter.web.http.scope import Scope
 from segmenter.web.store.resume import TokenRenewal
 from segmenter.web.store.saved import SavingSite
@@ -110,7 +111,7 @@ class Online:
         if tries > self._settings.retries or self._failed_pages >= _MOST_FAILED_PAGES:
             self._failed_pages += 1
             return False
-        self._client.back_off(request.url, tries)
+        self._client.pace(request.url).sleep(back_off(tries))
         return True
 
     def refetch(self, request: Request) -> Response:

@@ -8,7 +8,6 @@ all hold.
 from __future__ import annotations
 
 import re
-import threading
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
@@ -30,7 +29,7 @@ from segmenter.web.forms.submission import charset_label
 from segmenter.web.http.client import Client
 from segmenter.web.http.messages import DataCall, Request, kept_headers
 from segmenter.web.http.scope import Scope, origin_of
-from segmenter.web.http.transport import LOCATION, RawResponse
+from segmenter.web.http.transport import RawResponse, in_background
 
 _DATA = frozenset({"Fetch", "XHR"})
 _STATIC = frozenset({"Script", "Stylesheet"})
@@ -38,9 +37,7 @@ _NEEDED = _DATA | _STATIC | {"Other", "Preflight"}  # preloads and workers are "
 _NOT_NEEDED = ("image/", "text/event-stream")
 _METHODS = ("GET", "POST", "OPTIONS")
 _OWN_HEADERS = regex(r"cookie|host|user-agent|accept-encoding|content-length|connection|sec-.*|:.*", re.I)
-_DROPPED_HEADERS = frozenset(
-    {"content-encoding", "content-length", "set-cookie", "transfer-encoding", LOCATION.lower()}
-)
+_DROPPED_HEADERS = frozenset({"content-encoding", "content-length", "set-cookie", "transfer-encoding"})
 _MOST_REQUESTS = 300  # for one page or one step; a script that polls must not keep a run going for ever
 _STATIC_BYTES = 50_000_000  # of scripts and styles, which are fetched once for all pages
 _MOST_WARNINGS = 10
@@ -168,7 +165,7 @@ class Network:
         if url in self._static:
             return self._static[url]
         answer = self._start(request, visit)
-        if kind in _DATA and not wait([answer], self._client.delay_for(url) + _PROMPT).done:
+        if kind in _DATA and not wait([answer], self._client.pace(url).delay + _PROMPT).done:
             is_known = route_of(url) in visit.polled or _request(request).key in self._long_polls
             is_long_poll = is_known or _STAYS_OPEN.search(urlsplit(url).path)
             visit.open.append(OpenRequest(asked, answer, time.monotonic(), not is_long_poll))
@@ -205,23 +202,14 @@ class Network:
         self._require_allowed(asked["url"], visit)
         visit.requests += 1
         self._cookies.from_browser()
-        request, coming = _request(asked), Future[RawResponse]()
-
-        def send() -> None:
-            try:
-                answer, target = self._client.hop(request, dict(request.headers))
-                coming.set_result(
-                    RawResponse(answer.status, {**answer.headers, "Location": target}, b"") if target else answer
-                )
-            except BaseException as error:
-                coming.set_exception(error)
-
-        threading.Thread(target=send, name="segmenter-request", daemon=True).start()
-        return coming
+        request = _request(asked)
+        return in_background(partial(self._client.hop, request, dict(request.headers)))
 
     def _finished(self, coming: Future[RawResponse]) -> RawResponse:
         answer = coming.result()
         self._cookies.to_browser()
+        if answer.location:
+            return RawResponse(answer.status, {**answer.headers, "Location": answer.location}, b"")
         return answer
 
     def _require_allowed(self, url: str, visit: Visit) -> None:

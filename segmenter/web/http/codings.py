@@ -9,6 +9,8 @@ from typing import Any
 
 from w3lib.encoding import resolve_encoding
 
+from segmenter.settings import Limits
+
 CHUNK = 65_536
 _ANY_HEADER = zlib.MAX_WBITS + 32  # gzip's or zlib's
 _TAIL = 64
@@ -35,6 +37,18 @@ def decoded(chunks: Iterable[bytes], header: str) -> Iterable[bytes]:
     return chunks
 
 
+def joined(chunks: Iterable[bytes], limits: Limits, url: str, cut: int | None = None) -> bytes:
+    """The body, unless it is over the limit. With `cut`, a longer body is cut there instead of being refused."""
+    body = bytearray()
+    for chunk in chunks:
+        body += chunk
+        if cut is not None and len(body) >= cut:
+            break
+        if cut is None and len(body) > limits.page_bytes:
+            raise limits.refusal("page_bytes", f"{url} has more than {limits.page_bytes:,} bytes")
+    return bytes(body[:cut])
+
+
 def _inflated(chunks: Iterable[bytes], coding: str) -> Iterator[bytes]:
     inflater, tail = None, b""
     for chunk in chunks:
@@ -47,7 +61,7 @@ def _inflated(chunks: Iterable[bytes], coding: str) -> Iterator[bytes]:
             try:
                 piece = inflater.decompress(chunk, CHUNK)
             except zlib.error as error:
-                raise _damaged(coding) from error
+                raise CodingError(f"with damaged compression ({coding})") from error
             yield piece
             tail = (tail + piece)[-_TAIL:]
             chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
@@ -68,7 +82,7 @@ def _from_brotli(chunks: Iterable[bytes]) -> Iterator[bytes]:
             while (piece := stream.process(b"", output_buffer_limit=CHUNK)) or not stream.can_accept_more_data():
                 yield piece
     except brotli.error as error:
-        raise _damaged("br") from error
+        raise CodingError("with damaged compression (br)") from error
     if stream and not stream.is_finished():
         raise CutShortError
 
@@ -87,10 +101,6 @@ def _from_zstd(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 yield frame.decompress(chunk, CHUNK)
                 chunk = frame.unused_data if frame.eof else b""
     except zstd.ZstdError as error:
-        raise _damaged("zstd") from error
+        raise CodingError("with damaged compression (zstd)") from error
     if frame and not frame.eof:
         raise CutShortError
-
-
-def _damaged(coding: str) -> CodingError:
-    return CodingError(f"with damaged compression ({coding})")

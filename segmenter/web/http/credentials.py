@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import base64
 import re
-import tempfile
 import threading
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from http.cookiejar import Cookie, CookieJar, MozillaCookieJar
+from http.cookiejar import Cookie, CookieJar
 from pathlib import Path
 from string import punctuation
-from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 import requests
 from requests.cookies import create_cookie, extract_cookies_to_jar
@@ -80,41 +79,30 @@ class Credentials:
             self._home.clear(cookie.domain, cookie.path, cookie.name)
 
 
-def read_cookies(path: Path) -> list[Cookie]:
-    """The cookies.txt that browsers, curl and wget write, with its session cookies, which are logins."""
-    lines = ["# Netscape HTTP Cookie File"]
+def read_cookies(path: Path) -> Iterator[Cookie]:
+    """The cookies.txt that browsers, curl and wget write, with its session cookies, which are logins.
+
+    The standard library's reader refuses many of these: wget adds the port, and a session's expiry is 0 or -1.
+    """
     for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, "cookies file")), 1):
         if fields := _COOKIE_LINE.fullmatch(line):
-            lines.append(_standard_line(fields))
+            http_only, host, subdomains, folder, secure, expires, name, value = fields.groups("")
+            name, value = (name, value) if name else (value, "")
+            domain = f".{host.lstrip('.')}" if subdomains.upper() == "TRUE" else host
+            cookie = make_cookie(_as_sent(name), _as_sent(value), domain, quote(folder or "/", punctuation))
+            cookie.secure, cookie.expires = secure.upper() == "TRUE", int(expires or 0) or None
+            if http_only:
+                cookie.set_nonstandard_attr("HttpOnly", "")
+            yield cookie
         elif line.strip() and (not line.lstrip().startswith("#") or line.startswith("#HttpOnly_")):
-            # The line is not quoted, as the library's error would quote it: it may hold a secret.
+            # The line is not quoted: it may hold a secret.
             raise InputError(f"line {number} of {path} is not a cookie: export a cookies.txt, with seven fields a line")
-    jar = MozillaCookieJar()
-    with tempfile.TemporaryDirectory() as private:
-        copy = Path(private, "cookies.txt")
-        copy.write_text("\n".join(lines), encoding="ascii")
-        jar.load(str(copy), ignore_discard=True, ignore_expires=True)
-    for cookie in jar:
-        cookie.name, cookie.value = (unquote(text or "", "latin-1") for text in (cookie.name, cookie.value))
-    return list(jar)
-
-
-def _standard_line(fields: re.Match[str]) -> str:
-    """Exporters differ from what the library reads: wget adds the port, and a session's expiry is 0 or -1."""
-    prefix, host, subdomains, path, secure, expires, name, value = fields.groups("")
-    domain = _filed_under(f".{host.lstrip('.')}" if subdomains.upper() == "TRUE" else host)
-    flags = [domain, str(domain.startswith(".")).upper(), path or "/", secure.upper(), expires.lstrip("0")]
-    # The library reads in the locale's encoding, so all goes through it as ASCII.
-    return prefix + "\t".join([*(quote(flag, punctuation) for flag in flags), quote(name), quote(value)])
-
-
-def _filed_under(domain: str) -> str:
-    """The standard library files the cookies of a host with no dot, such as localhost, under `.local`."""
-    return domain.lower() if "." in domain.lstrip(".") or ":" in domain else f"{domain.lower().lstrip('.')}.local"
 
 
 def make_cookie(name: str, value: str, domain: str, path: str = "/") -> Cookie:
-    cookie: Cookie = create_cookie(name, value, domain=_filed_under(domain), path=path, rest={})  # type: ignore[no-untyped-call, unused-ignore]
+    if "." not in domain.lstrip(".") and ":" not in domain:  # the jar files a host such as localhost under `.local`
+        domain = f"{domain.lstrip('.')}.local"
+    cookie: Cookie = create_cookie(name, value, domain=domain.lower(), path=path, rest={})  # type: ignore[no-untyped-call, unused-ignore]
     return cookie
 
 

@@ -4,30 +4,35 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import takewhile
+from string import punctuation
 from typing import Any
+from urllib.parse import quote
 
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
+from requests.models import REDIRECT_STATI
 from requests.structures import CaseInsensitiveDict
 from requests.utils import get_environ_proxies, select_proxy
 
 from segmenter.errors import FetchError, UsageError, cause_of
 from segmenter.lazy import regex
+from segmenter.page.urls import resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
 from segmenter.version import VERSION
-from segmenter.web.http.addresses import PrivatePeerError, PublicAdapter
-from segmenter.web.http.codings import CHUNK, CodingError, CutShortError, decoded
+from segmenter.web.http.addresses import PrivatePeerError, PublicAdapter, Route
+from segmenter.web.http.codings import CHUNK, CodingError, CutShortError, decoded, joined
 from segmenter.web.http.credentials import Credentials
 from segmenter.web.http.messages import Request
 
 PRODUCT = "list-segmenter"
-LOCATION = "Withheld-Location"  # the header under which an answer has a redirect's target
+_LOCATION = "Withheld-Location"  # the header that keeps a redirect's target from requests
 _DEFAULTS = {"User-Agent": f"{PRODUCT}/{VERSION}", "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 _SESSION_SETTINGS = ("auth", "cert", "headers", "hooks", "params", "verify")
 _STRAY_PERCENT = regex(r"%(?![0-9a-fA-F]{2})")
@@ -41,20 +46,12 @@ class TransientError(FetchError):
     """A failure that another try may not meet."""
 
 
-@dataclass(frozen=True)
-class Route:
-    """What the guards found out about a request's destination."""
-
-    home: bool  # the start origin, which gets the user's headers and cookies
-    public: bool  # it must turn out to be a public address
-    loopback: bool
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # its headers may hold secrets
 class RawResponse:
     status: int
-    headers: Mapping[str, str] = field(repr=False)
-    body: bytes = field(repr=False)  # cut short unless the status is a success
+    headers: Mapping[str, str]
+    body: bytes  # cut short unless the status is a success
+    location: str | None = None  # where it redirects to
 
 
 class Transport:
@@ -78,22 +75,20 @@ class Transport:
         A socket's timeout counts from the last byte, so a server that drips never trips it. The exchange therefore
         runs in a thread of its own, which is left behind at the deadline.
         """
-        outcome: Future[RawResponse] = Future()
         opened: list[requests.Response] = []
         abandoned = threading.Event()
 
-        def exchange() -> None:
+        def exchange() -> RawResponse:
             try:
                 with self._open(request, route, headers) as response:
                     opened.append(response)
                     self.credentials.take(response)
-                    body = self._read(response, request.url, cut, abandoned.is_set)
-                outcome.set_result(RawResponse(response.status_code, response.headers, body))
-            except BaseException as error:
-                outcome.set_exception(self._explained(error, request.url))
+                    body = self._body(response, request.url, cut, abandoned)
+            except Exception as error:
+                raise self._explained(error, request.url) from None
+            return RawResponse(response.status_code, response.headers, body, _location(response, request.url))
 
-        deadline = time.monotonic() + self._settings.timeout
-        threading.Thread(target=exchange, name="segmenter-exchange", daemon=True).start()
+        deadline, outcome = time.monotonic() + self._settings.timeout, in_background(exchange)
         try:
             while not wait([outcome], _POLL).done:
                 if self._closed.is_set() or time.monotonic() > deadline:
@@ -148,7 +143,7 @@ class Transport:
                 setattr(session, name, getattr(theirs, name))
         # An adapter as requests makes it is replaced by ours; one that the user chose or tuned stays.
         for prefix, adapter in list((theirs or session).adapters.items()):
-            session.mount(prefix, self._adapters[route.public] if _is_stock(adapter) else adapter)
+            session.mount(prefix, self._adapters[route.private is None] if _is_stock(adapter) else adapter)
         return session
 
     def _proxy_for(self, url: str, route: Route) -> str | None:
@@ -158,35 +153,25 @@ class Transport:
             proxy = select_proxy(url, get_environ_proxies(url))
         return _checked_proxy(proxy)
 
-    def _read(self, response: requests.Response, url: str, cut: int | None, abandoned: Callable[[], bool]) -> bytes:
+    def _body(self, response: requests.Response, url: str, cut: int | None, abandoned: threading.Event) -> bytes:
+        limits, declared = self._settings.limits, response.headers.get("Content-Length", "")
+        chunks = takewhile(lambda _: not abandoned.is_set(), _decoded(response))
         if 200 <= response.status_code < 300:
-            return self._body(response, url, cut, abandoned)
+            if cut is None and declared.isdecimal() and int(declared[:20]) > limits.page_bytes:
+                raise limits.refusal("page_bytes", f"{url} has {int(declared[:20]):,} bytes")
+            return joined(chunks, limits, url, cut)
         with suppress(Exception):  # the status says all, whatever becomes of the body
             if response.status_code == 404:  # it may be a search's page for no hit
-                return self._body(response, url, _NOTICE_BYTES, abandoned)
+                return joined(chunks, limits, url, _NOTICE_BYTES)
             return next(response.iter_content(_SKIPPED_BODY), b"")
         return b""
-
-    def _body(self, response: requests.Response, url: str, cut: int | None, abandoned: Callable[[], bool]) -> bytes:
-        limits = self._settings.limits
-        declared = response.headers.get("Content-Length", "")
-        if cut is None and declared.isdecimal() and int(declared[:20]) > limits.page_bytes:
-            raise limits.refusal("page_bytes", f"{url} has {int(declared[:20]):,} bytes")
-        body = bytearray()
-        for chunk in _decoded(response):
-            body += chunk
-            if abandoned() or (cut is not None and len(body) >= cut):
-                break
-            if cut is None and len(body) > limits.page_bytes:
-                raise limits.refusal("page_bytes", f"{url} has more than {limits.page_bytes:,} bytes")
-        return bytes(body[:cut])
 
     def _too_slow(self, url: str) -> TransientError:
         return TransientError(
             f"{url} did not arrive in {self._settings.timeout:g} s: try later, or raise `Settings.timeout`"
         )
 
-    def _explained(self, error: BaseException, url: str) -> BaseException:
+    def _explained(self, error: Exception, url: str) -> Exception:
         faults = requests.exceptions
         if isinstance(error, PrivatePeerError):
             return FetchError(f"{url} leads to the private address {error}, where a public site may not send us")
@@ -194,9 +179,7 @@ class Transport:
             return self._too_slow(url)
         if isinstance(error, faults.SSLError):
             return FetchError(f"no secure connection to {url} ({_root_cause(error)}): check the site's certificate")
-        if isinstance(error, faults.ProxyError) or (
-            isinstance(error, faults.ConnectionError) and "SOCKS" in str(error)
-        ):
+        if isinstance(error, faults.ConnectionError if "SOCKS" in str(error) else faults.ProxyError):
             return TransientError(f"the proxy gave no way to {url} ({_root_cause(error)}): check `Settings.proxy`")
         if isinstance(error, faults.ChunkedEncodingError | CutShortError):
             return TransientError(f"{url} was cut short by the server: try later")
@@ -213,6 +196,20 @@ class Transport:
         return error
 
 
+def in_background(work: Callable[[], RawResponse]) -> Future[RawResponse]:
+    """Run it in a thread that may be left behind. Python would wait at its exit for the threads of a pool."""
+    outcome: Future[RawResponse] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="segmenter-request", daemon=True).start()
+    return outcome
+
+
 def _no_auth(request: requests.PreparedRequest) -> requests.PreparedRequest:
     """With none at all, requests would send the passwords in .netrc."""
     return request
@@ -221,14 +218,25 @@ def _no_auth(request: requests.PreparedRequest) -> requests.PreparedRequest:
 def _withhold_location(response: requests.Response, **_: Any) -> None:
     """Even when told not to follow a redirect, requests would read its whole body and decode its Location."""
     if response.is_redirect:
-        response.headers[LOCATION] = response.headers.pop("Location")
+        response.headers[_LOCATION] = response.headers.pop("Location")
 
 
-def _decoded(response: requests.Response) -> Iterable[bytes]:
+def _location(response: requests.Response, url: str) -> str | None:
+    """Where a redirect leads. Its bytes are passed on as they came, whatever encoding they are in."""
+    written = response.headers.pop(_LOCATION, "")
+    if response.status_code not in REDIRECT_STATI or not written:
+        return None
+    written = quote(written.strip(), punctuation, "latin-1", "replace")
+    target = without_password(resolve(written, url) or written)
+    # RFC 9110, 10.2.2: a route in the fragment outlives a redirect.
+    return target if "#" in target or "#" not in url else f"{target}#{url.partition('#')[2]}"
+
+
+def _decoded(response: requests.Response) -> Iterator[bytes]:
     """The body in pieces. urllib3 takes a compressed stream that stops early for a whole one, so it decodes nothing."""
     is_read = response.raw.tell()  # by a hook of the user's
     coding = "" if is_read else response.raw.headers.pop("Content-Encoding", "")
-    return decoded(response.iter_content(CHUNK), coding)
+    yield from decoded(response.iter_content(CHUNK), coding)
 
 
 def _root_cause(error: BaseException) -> str:

@@ -17,7 +17,7 @@ from segmenter.page.decoding import kind_of_file
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Limits
-from segmenter.web.http.codings import CHUNK, CodingError, CutShortError, decoded
+from segmenter.web.http.codings import CHUNK, CodingError, CutShortError, decoded, joined
 from segmenter.web.http.messages import MOST_REDIRECTS, Request, Response, StatusError, kept_headers
 
 _LONGEST_FORM = 10_000_000
@@ -174,21 +174,13 @@ class _Warc:
 
         is_chunked = header("Transfer-Encoding", "").lower() == "chunked"
         stream = ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream
-        sent = self._within_limit(iter(partial(stream.read, CHUNK), b""), url)
+        sent = joined(iter(partial(stream.read, CHUNK), b""), self._limits, url)
         record.raw_stream.read()
         if getattr(record.raw_stream, "limit", 0) or record.rec_headers.get_header("WARC-Truncated"):
             raise CutShortError
         if _PLAIN_TEXT.fullmatch(sent[:_START]):  # recorders in a browser keep the header of a body that they decoded
             return sent
-        return self._within_limit(decoded([sent], header("Content-Encoding", "")), url)
-
-    def _within_limit(self, chunks: Iterable[bytes], url: str) -> bytes:
-        body = bytearray()
-        for chunk in chunks:
-            body += chunk
-            if len(body) > self._limits.page_bytes:
-                raise self._limits.refusal("page_bytes", f"{url} has more than {self._limits.page_bytes:,} bytes")
-        return bytes(body)
+        return joined(decoded([sent], header("Content-Encoding", "")), self._limits, url)
 
     def _damaged(self, error: Exception) -> InputError:
         if "non-chunked gzip" in str(error):

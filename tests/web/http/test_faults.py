@@ -14,7 +14,7 @@ from segmenter import Limits, Settings
 from segmenter.errors import FetchError, LimitError
 from segmenter.web.http import pacing
 from segmenter.web.http.messages import Request
-from segmenter.web.http.rate import RATE, HostRate
+from segmenter.web.http.pacing import RATE, HostRate
 from segmenter.web.site import Site
 
 PAGE = "<p>A page with a few words</p>"
