@@ -17,7 +17,7 @@ from segmenter.output.destinations import require_apart
 from segmenter.output.flags import with_flags
 
 if TYPE_CHECKING:
-    from segmenter.evaluation.verdicts import Verdicts
+    from segmenter.evaluation.scores import Verdicts
     from segmenter.pipeline.compare import Comparison
 
 _SHOWN_DIFFERENCES = 20
@@ -27,10 +27,11 @@ _SHOWN_CHARACTERS = 60
 @click.command(cls=SectionedCommand)
 @options.methods
 @options.literal
-@options.summary_format
+@click.option("--format", type=click.Choice(("table", "json")), default="table", help="How to print it.")
 @options.report
-@options.source
-def command(methods: tuple[str, ...], literal: bool, format: str, report: Path | None, **flags: Any) -> Status:
+@click.argument("source")
+@options.reaching
+def command(methods: tuple[str, ...], format: str, report: Path | None, **flags: Any) -> Status:
     """Run several methods on one download, side by side.
 
     The default methods are csp, hmm and tree. SOURCE is a URL, an HTML file, or the folder of a labelled case: then
@@ -40,7 +41,7 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
     Example: segmenter compare https://library.example.org/search?q=salt --method csp,hmm --report salt.html
     """
     from segmenter.evaluation.cases import LABELS_FILE
-    from segmenter.evaluation.verdicts import judge
+    from segmenter.evaluation.scores import Verdicts
     from segmenter.pipeline.compare import DEFAULT_METHODS, compare
 
     labelled = None
@@ -48,15 +49,15 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
         labelled = options.take_case(folder, flags)[1]
         flags["source"] = labelled.url
     require_apart({"--report": report}, options.input_files(flags))
-    with options.source_arguments(flags) as arguments:
-        comparison = compare(methods=options.method_names(methods, DEFAULT_METHODS), literal=literal, **arguments)
-    verdicts = judge(comparison, labelled.records) if labelled else None
+    with options.arguments_of(flags) as arguments:
+        comparison = compare(methods=options.method_names(methods, DEFAULT_METHODS), **arguments)
+    verdicts = Verdicts(comparison, labelled.records) if labelled else None
     if report:  # first, as a reader such as `head` may end the printing
         from segmenter.report.document import write_report
 
         write_report(comparison.results, report, comparison, verdicts)
     if format == "json":
-        data = verdicts.added_to(comparison) if verdicts else comparison.to_dict()
+        data = (verdicts or comparison).to_dict()
         for method in data["methods"].values():
             method["warnings"] = list(map(with_flags, method["warnings"]))
         click.echo(json.dumps(data, indent=1, ensure_ascii=False))
@@ -72,21 +73,21 @@ def command(methods: tuple[str, ...], literal: bool, format: str, report: Path |
 
 def _print(comparison: Comparison, verdicts: Verdicts | None) -> None:
     from segmenter.output.terminal import print_grid
-    from segmenter.report.summary import comparison_table, record_numbers, who_is_right
+    from segmenter.report.runs import comparison_table, runs_of
 
     print_grid(*comparison_table(comparison, verdicts), sys.stdout)
     if verdicts:
-        click.echo(f"\n{who_is_right(comparison, verdicts)}")
+        click.echo(f"\n{verdicts}")
     differences = comparison.differences
     if not differences:
         click.echo("\nThe methods agree on every extract.")
         return
     click.echo(f"\nThe methods differ on {len(differences)} extract(s). Each column gives the record's number.\n")
-    numbers = record_numbers(comparison.results, verdicts)
+    runs = runs_of(comparison.results, comparison, verdicts)
     rows = []
     for item in differences[:_SHOWN_DIFFERENCES]:
         row = [item.text[:_SHOWN_CHARACTERS]]
-        row += [str(numbers[name][own - 1]) if own else "none" for name, own in item.records.items()]
+        row += [str(run.owners.get(item.leaf, "none")) for run in runs]
         if verdicts:
             right = ", ".join(comparison.variants[name] for name in verdicts.right_about(item.leaf))
             row += [str(verdicts.owners.get(item.leaf) or "none"), right or "none"]

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, TextIO
 
 from segmenter.output.flags import with_flags
 from segmenter.passwords import without_secrets
-from segmenter.report.summary import constraints
 
 if TYPE_CHECKING:
     from segmenter.pipeline.results import Outcome
@@ -31,13 +30,14 @@ class Status(IntEnum):
     INTERRUPTED = 130
 
 
-def say(kind: str, message: str) -> None:
-    """One line on stderr. Messages quote pages, so escape codes are taken out."""
-    line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(without_secrets(message))).split())
-    try:
-        print(f"{kind}: {line}" if kind else line, file=sys.stderr, flush=True)
-    except OSError:  # nobody reads it any more, and the table matters more
-        silence(sys.stderr)
+def say(kind: str, *messages: str) -> None:
+    """One line on stderr for each message. They quote pages, so escape codes are taken out."""
+    for message in messages:
+        line = " ".join(re.sub("[\x00-\x1f\x7f-\x9f]", " ", with_flags(without_secrets(message))).split())
+        try:
+            print(f"{kind}: {line}" if kind else line, file=sys.stderr, flush=True)
+        except OSError:  # nobody reads it any more, and the table matters more
+            silence(sys.stderr)
 
 
 def silence(stream: TextIO) -> None:
@@ -66,26 +66,33 @@ def log_shown() -> Iterator[None]:
 
 def conclude(outcome: Outcome, count: int, *, quiet: bool = False, strict: bool = False) -> Status:
     """Print a run's warnings and its summary, and give its status."""
-    for note in () if quiet else outcome.notes:
-        say("note", note)
+    if not quiet:
+        say("note", *outcome.notes)
     if not count and not outcome.is_tracked:
         say("error" if outcome.failed else "no list", "; ".join(outcome.warnings))
         return Status.FAILED if outcome.failed else Status.NO_LIST
-    for warning in outcome.warnings:
-        say("warning", warning)
+    say("warning", *outcome.warnings)
     if not quiet:
-        model = f" ({constraints(outcome)})" if constraints(outcome) else ""
-        pages = f" from {outcome.pages_read} pages" if outcome.pages_read > 1 else ""
-        stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
-        if searches := len(outcome.searches):
-            one = {"searches": "search", "sources": "source", "categories": "category"}[outcome.searches_are]
-            pages, stopped = f" from {searches:,} {one if searches == 1 else outcome.searches_are}", ""
-        records = f"{count:,} record{'s' * (count != 1)}{pages}"
-        say("", f"{records} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}")
-        for name, table in (outcome.other_tables or {}).items():
-            place = f"inside {table.parent}" if table.parent else "beside them"
-            say("", f"{len(table):,} record{'s' * (len(table) != 1)} in the table {name}, {place}")
+        say("", *_summary(outcome, count))
     return Status.PARTIAL if outcome.failed else Status.WARNED if strict and outcome.warnings else Status.DONE
+
+
+def _summary(outcome: Outcome, count: int) -> Iterator[str]:
+    """A line for each table."""
+    model = f" ({outcome.constraints})" if outcome.constraints else ""
+    pages = f" from {outcome.pages_read} pages" if outcome.pages_read > 1 else ""
+    stopped = f"; stopped because {outcome.stop_reason}" if pages or outcome.failed else ""
+    if searches := len(outcome.searches):
+        one = {"searches": "search", "sources": "source", "categories": "category"}[outcome.searches_are]
+        pages, stopped = f" from {searches:,} {one if searches == 1 else outcome.searches_are}", ""
+    yield f"{_records(count)}{pages} by {outcome.method}{model}, confidence {outcome.confidence:.2f}{stopped}"
+    for name, table in (outcome.other_tables or {}).items():
+        place = f"inside {table.parent}" if table.parent else "beside them"
+        yield f"{_records(len(table))} in the table {name}, {place}"
+
+
+def _records(count: int) -> str:
+    return "1 record" if count == 1 else f"{count:,} records"
 
 
 @contextmanager

@@ -32,7 +32,7 @@ def command(site: str, method: str, literal: bool, output: Path | None, format: 
 
     case = load_cases([sample_sites.FOLDER / site])[0]
     with serving(case.saved, case.lists[0].url) as url, progress() as show:
-        flags = f" --method {method}" * (method != "auto") + " --literal" * literal
+        flags = ("" if method == "auto" else f" --method {method}") + (" --literal" if literal else "")
         say("", f"$ segmenter extract '{url}' --pages all --details{flags}")
         run = stream(url, method, pages="all", details=True, literal=literal, settings=Settings(progress=show))
         count = extract.write(run, output, format)

@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from segmenter.output.linked import Protected
     from segmenter.pipeline.streams import Stream
 
-_ARGUMENTS = """method details list_number literal template next unique date_format as_details follow post
-track key refetch columns""".split()
-
 output = click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write here; the extension sets the format."
 )
@@ -72,15 +69,14 @@ output_format = click.option(
 @click.option("--template", type=options.PATH, metavar="FILE", help="Apply a site template from 'segmenter learn'.")
 @output
 @output_format
-@click.option("--columns", metavar="a,b,new=old", help="Keep just these columns, in this order, under these names.")
+@options.columns
 @click.option("--types", is_flag=True, help="Write numbers, prices and dates as such, in the formats that have types.")
 @click.option("--raw", is_flag=True, help="In CSV, put no apostrophe before cells that look like formulas.")
 @options.report
 @options.strict
-@click.argument("source", nargs=-1, required=True)
-@options.reaching
+@options.sources
 def command(
-    output: Path | None, format: str | None, raw: bool, types: bool, tables: bool, report: Path | None, **flags: Any
+    output: Path | None, format: str | None, raw: bool, types: bool, report: Path | None, **flags: Any
 ) -> Status:
     """Turn the list at SOURCE into a table.
 
@@ -93,9 +89,10 @@ def command(
     with _loading():
         from segmenter.extracting import run_of
 
-    with arguments_of(flags, output, report) as arguments, run_of({**arguments, "tables": tables}) as run:
-        read = options.input_files(flags | {name: arguments[name] for name in ("each", "narrow")})
-        protected = [*read, *([("the report", report)] if report else [])]
+    outputs = {"--track": flags["track"], "-o": output, "--report": report}
+    require_apart(outputs, options.input_files(flags | {"track": None}))
+    with options.arguments_of(flags) as arguments, run_of(arguments) as run:
+        protected = [*options.input_files(flags), *([("the report", report)] if report else [])]
         run.postpone_commit()
         count = write(run, output, format, protected, raw=raw, types=types)
         sys.stdout.flush()
@@ -103,7 +100,7 @@ def command(
     if report and run.chosen:
         from segmenter.report.document import write_report
 
-        write_report({run.method + "-literal" * flags["literal"]: run.first_page()}, report)
+        write_report({f"{run.method}-literal" if flags["literal"] else run.method: run.first_page()}, report)
     return conclude(run, count, quiet=flags["quiet"], strict=flags["strict"])
 
 
@@ -124,25 +121,6 @@ def parameters(without: Collection[str]) -> list[click.Parameter]:
     return [parameter for parameter in command.params if parameter.name not in (*without, "tables", "verbose")]
 
 
-@contextmanager
-def arguments_of(
-    flags: dict[str, Any], output: Path | None = None, report: Path | None = None
-) -> Iterator[dict[str, Any]]:
-    """The arguments of `stream` that the flags stand for, with progress shown meanwhile."""
-    pages = flags["pages"]
-    flags["each"] = [f"@={text}" if text.startswith("@") else text for text in flags["each"]]
-    many = {name: options.mapping(flags[name], f"--{name} NAME=VALUES") or None for name in ("each", "narrow")}
-    require_apart(
-        {"--track": flags.get("track"), "-o": output, "--report": report},
-        options.input_files(flags | many | {"track": None}),
-    )
-    chosen: dict[str, Any] = {name: flags[name] for name in _ARGUMENTS if name in flags} | many
-    chosen["examples"] = options.examples_from(flags["examples"])
-    count_or_all: Any = int(pages) if pages.isdecimal() else pages
-    with options.source_arguments(flags) as arguments:
-        yield {"pages": count_or_all, **chosen, **arguments}
-
-
 def write(run: Stream, output: Path | None, format: str | None, protected: Protected = (), **how: bool) -> int:
     try:
         if output and str(output) != "-":
@@ -150,8 +128,6 @@ def write(run: Stream, output: Path | None, format: str | None, protected: Prote
         return write_stream(run, sys.stdout, format or ("table" if sys.stdout.isatty() else "csv"), **how)
     except KeyboardInterrupt:
         run.close()
-        for note in run.notes:
-            say("note", note)
-        for warning in run.warnings:
-            say("warning", warning)
+        say("note", *run.notes)
+        say("warning", *run.warnings)
         raise

@@ -32,7 +32,7 @@ def command(folder: Path, overwrite: bool, **flags: Any) -> Status:
     from segmenter.web.recording import Recorder
 
     require_free(folder, overwrite=overwrite)
-    with extract.arguments_of(flags) as arguments, closing(Recorder()) as recorder:
+    with options.arguments_of(flags) as arguments, closing(Recorder()) as recorder:
         draft = Draft(arguments, recorder)
         run = draft.read()
         if draft.count:

@@ -24,10 +24,9 @@ from segmenter.output.destinations import require_apart
 @options.list_number
 @options.literal
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the template here, not to stdout.")
-@click.option("--columns", metavar="a,b,new=old", help="Keep just these columns, in this order, under these names.")
+@options.columns
 @click.option("--xpath", is_flag=True, help="Print the selectors for lxml and parsel; SOURCE may be a template.")
-@click.argument("source", nargs=-1, required=True)
-@options.reaching
+@options.sources
 def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     """Make a site template from the list at SOURCE, for extract --template.
 
@@ -45,14 +44,9 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     if is_template:
         template = load(first)
     else:
-        chosen = {
-            name: flags[name]
-            for name in ("method", "details", "as_details", "list_number", "literal", "post", "columns", "tables")
-        }
-        chosen["examples"] = options.examples_from(flags["examples"])
         try:
-            with options.source_arguments(flags) as arguments:
-                template = learn(**chosen, **arguments)
+            with options.arguments_of(flags) as arguments:
+                template = learn(**arguments)
         except NoListError as error:
             say("error", str(error))
             return Status.NO_LIST
@@ -62,8 +56,7 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
         print(json.dumps(template.xpaths(), indent=2, ensure_ascii=False))
     elif not output:
         print(as_json(template), end="")
-    for warning in template.warnings:
-        say("warning", warning)
+    say("warning", *template.warnings)
     if output and not flags["quiet"]:
         names = ", ".join(field.name for field in (*template.columns, *template.detail_fields))
         say("", f"wrote {output}, with the columns {names}")

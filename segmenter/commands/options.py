@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from segmenter.evaluation.cases import Case, LabelledList
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Flags = dict[str, Any]  # by the names of their parameters
 PATH = click.Path(path_type=Path)
 _LIMITS = [limit.name for limit in fields(Limits)]
 
@@ -51,9 +52,6 @@ report = click.option(
     "--report", type=PATH, metavar="FILE.html", help="Write a page that shows how the records were found."
 )
 strict = click.option("--strict", is_flag=True, help="Write the rows, but exit with 5 if there is a warning.")
-summary_format = click.option(
-    "--format", type=click.Choice(("table", "json")), default="table", help="How to print it."
-)
 post = click.option(
     "--post", metavar="JSON|@FILE", help="Send this body to the source. --each fills in {NAME} in its texts."
 )
@@ -66,7 +64,7 @@ tuning = _group(
     click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary."),
 )
 
-# All that says how to reach a source's list. `source_arguments` turns these into the library's arguments.
+# All that says how to reach a source's list. `arguments_of` turns these into the library's arguments.
 reaching = _group(
     click.option(
         "--form", multiple=True, metavar="NAME=VALUE", help="Fill in the page's search form and send it first."
@@ -121,61 +119,41 @@ examples = click.option(
     metavar="NAME=VALUE",
     help="Teach a column by a value that some record shows. End a long text with ... after its first words.",
 )
-source = _group(click.argument("source"), reaching)
+columns = click.option(
+    "--columns", metavar="a,b,new=old", help="Keep just these columns, in this order, under these names."
+)
+sources = _group(click.argument("source", nargs=-1, required=True), reaching)
+cases = click.argument("cases", nargs=-1, required=True, type=PATH)
 
 
 @contextmanager
-def source_arguments(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The keyword arguments source, form, within, links, saved, save and settings, with progress shown meanwhile."""
+def arguments_of(flags: Flags) -> Iterator[dict[str, Any]]:
+    """The library's keyword arguments that a command's flags stand for, with progress shown meanwhile."""
+    from segmenter.pipeline.query import Query
+
+    values = _parsed(flags)
+    arguments = {item.name: values[item.name] for item in fields(Query) if item.name in values}
+    with settings_of(flags) as settings:
+        yield {**arguments, "source": _source(flags["source"], flags["url"], settings), "settings": settings}
+
+
+@contextmanager
+def settings_of(flags: Flags) -> Iterator[Settings]:
+    """The settings that a command's flags stand for, with progress shown meanwhile."""
+    values = _parsed(flags)
+    given = {item.name: values[item.name] for item in fields(Settings) if values.get(item.name) is not None}
     with progress(flags["quiet"]) as show:
-        settings = settings_from({**flags, "progress": show})
-        form: dict[str, list[str]] = {}
-        for name, value in _pairs(flags["form"], "=", "--form NAME=VALUE"):
-            form.setdefault(name, []).append(value)
-        yield {
-            "source": _source(flags["source"], flags["url"], settings),
-            "form": {name: values if len(values) > 1 else values[0] for name, values in form.items()} or None,
-            "settings": settings,
-            **{name: flags[name] for name in ("within", "links", "saved", "save")},
-        }
+        yield Settings(**given, robots=not flags.get("ignore_robots"), progress=show)
 
 
-def settings_from(flags: dict[str, Any]) -> Settings:
-    given = {item.name: flags[item.name] for item in fields(Settings) if flags.get(item.name) is not None}
-    given["headers"] = {
-        name: value.strip() for name, value in _pairs(flags.get("headers", ()), ":", "--header 'NAME: VALUE'")
-    }
-    given["login_form"] = mapping(flags.get("login_form", ()), "--login-form NAME=VALUE")
-    given["limits"] = _limits(flags.get("limits", ()))
-    return Settings(**given, robots=not flags.get("ignore_robots"))
-
-
-def examples_from(written: Sequence[str]) -> dict[str, list[str]] | None:
-    """A shell that knows no single quotes, as on Windows, passes them on."""
-    bare = [text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text for text in written]
-    examples: dict[str, list[str]] = {}
-    for name, value in _pairs(bare, "=", "--example NAME=VALUE"):
-        examples.setdefault(name, []).append(value)
-    return examples or None
-
-
-def mapping(written: Sequence[str], usage: str) -> dict[str, str]:
-    """For a flag that takes each name once."""
-    pairs = list(_pairs(written, "=", usage))
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise UsageError(f"{name!r} is given {count} times: write {usage} once for each name")
-    return dict(pairs)
-
-
-def input_files(flags: dict[str, Any]) -> list[tuple[str, Path]]:
+def input_files(flags: Flags) -> list[tuple[str, Path]]:
     """What a command reads, and must not write over."""
     from segmenter.pipeline import query
 
-    return query.input_files(flags)
+    return query.input_files(_parsed(flags))
 
 
-def take_case(folder: str, flags: dict[str, Any]) -> tuple[Case, LabelledList]:
+def take_case(folder: str, flags: Flags) -> tuple[Case, LabelledList]:
     """A labelled case and the list page of it that --url names. The flags are pointed at its saved site."""
     from segmenter.evaluation.cases import load_cases
 
@@ -216,17 +194,53 @@ def _source(source: str | Sequence[str], url: str | None, settings: Settings) ->
     return read_file(Path(source), settings, url) if url else source
 
 
-def _pairs(written: Sequence[str], separator: str, usage: str) -> Iterator[tuple[str, str]]:
+def _parsed(flags: Flags) -> Flags:
+    """The flags, with those that have a syntax of their own as the library takes them."""
+    return {name: _PARSERS[name](value) if name in _PARSERS else value for name, value in flags.items()}
+
+
+def _pairs(written: Iterable[str], usage: str, separator: str = "=") -> dict[str, list[str]]:
+    """The values that are given for each name."""
+    values: dict[str, list[str]] = {}
     for text in written:
         name, found, value = text.partition(separator)
         if not found or not name.strip():
             raise UsageError(f"a name or its '{separator}' is missing: write {usage}")  # the value may be a secret
-        yield name.strip(), value
+        values.setdefault(name.strip(), []).append(value)
+    return values
 
 
-def _limits(written: Sequence[str]) -> Limits:
+def _single_pairs(written: Iterable[str], usage: str) -> dict[str, str] | None:
+    """For a flag that takes each name once."""
+    pairs = _pairs(written, usage)
+    for name, values in pairs.items():
+        if len(values) > 1:
+            raise UsageError(f"{name!r} is given {len(values)} times: write {usage} once for each name")
+    return {name: value for name, (value,) in pairs.items()} or None
+
+
+def _each(written: Iterable[str]) -> dict[str, str] | None:
+    return _single_pairs((f"@={text}" if text.startswith("@") else text for text in written), "--each NAME=VALUES")
+
+
+def _examples(written: Iterable[str]) -> dict[str, list[str]] | None:
+    """A shell that knows no single quotes, as on Windows, passes them on."""
+    bare = (text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text for text in written)
+    return _pairs(bare, "--example NAME=VALUE") or None
+
+
+def _form(written: Iterable[str]) -> dict[str, str | list[str]] | None:
+    pairs = _pairs(written, "--form NAME=VALUE")
+    return {name: values if len(values) > 1 else values[0] for name, values in pairs.items()} or None
+
+
+def _headers(written: Iterable[str]) -> dict[str, str]:
+    return {name: values[-1].strip() for name, values in _pairs(written, "--header 'NAME: VALUE'", ":").items()}
+
+
+def _limits(written: Iterable[str]) -> Limits:
     limits: dict[str, Any] = {}
-    for name, value in _pairs(written, "=", "--limit NAME=N"):
+    for name, (*_, value) in _pairs(written, "--limit NAME=N").items():
         key = name.replace("-", "_")
         require_choice("limit", key, _LIMITS)
         try:
@@ -234,3 +248,15 @@ def _limits(written: Sequence[str]) -> Limits:
         except ValueError as error:
             raise UsageError(f"the limit {key} takes a number, not {value!r}") from error
     return Limits(**limits)
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "each": _each,
+    "examples": _examples,
+    "form": _form,
+    "headers": _headers,
+    "limits": _limits,
+    "login_form": partial(_single_pairs, usage="--login-form NAME=VALUE"),
+    "narrow": partial(_single_pairs, usage="--narrow NAME=VALUES"),
+    "pages": lambda pages: int(pages) if pages.isdecimal() else pages,
+}

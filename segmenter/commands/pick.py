@@ -39,7 +39,7 @@ def command(context: click.Context, /, no_open: bool, **flags: Any) -> Status:
     words = list(_words(context.command, flags, ARGUMENTS))
     path: Path = flags["output"] if flags["output"] and str(flags["output"]) != "-" else Path("table.csv")
     output = Output(path.stem, format_for(path, flags["format"]), flags["raw"], flags["types"], case)
-    with extract.arguments_of(flags) as arguments:
+    with options.arguments_of(flags) as arguments:
         session = Session(arguments, words, options.input_files(flags))
     with closing(App(session, output)) as app, suppress(KeyboardInterrupt):
         say("", f"Open {app.server.url} in a browser on this machine. Ctrl-C ends it.")

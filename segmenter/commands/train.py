@@ -4,24 +4,19 @@ from __future__ import annotations
 
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from segmenter.commands import options
 from segmenter.commands.console import Status, progress
 from segmenter.errors import InputError, UsageError
-from segmenter.settings import LINKAGES, Settings
-
-if TYPE_CHECKING:
-    from segmenter.evaluation.cases import Case
-    from segmenter.training.folds import Folds, Progress
+from segmenter.settings import LINKAGES
 
 
 @click.command()
-@click.argument("cases", nargs=-1, required=True, type=options.PATH)
+@options.cases
 @click.option("-o", "--output", required=True, type=options.PATH, metavar="MODEL", help="The model file to write.")
 @click.option("--only", metavar="PARTS", help="Train only: records, links, boundaries, fields, examples, tables.")
 @click.option("--literal", is_flag=True, help="Train MURIEL alone, for --method tree --literal.")
@@ -42,7 +37,8 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     Example: segmenter train sample_sites -o model.json
     """
     from segmenter.evaluation.cases import load_cases
-    from segmenter.training import parts
+    from segmenter.output.terminal import print_grid
+    from segmenter.training import muriel, parts, scores
     from segmenter.training.folds import Folds
     from segmenter.training.records import Recipe
 
@@ -56,61 +52,28 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     loaded = [case for own in folders.values() for case in own]
     if len({case.saved.resolve() for case in loaded}) < len(loaded):
         raise UsageError("one folder of cases lies inside another: name each case once")
+    folds = Folds.split(loaded, choices["folds"], choices["seed"])
     with progress(quiet) as show, tempfile.TemporaryDirectory() as scratch:
-        folds = Folds.split(loaded, choices["folds"], choices["seed"])
         if choices["literal"]:
-            _train_muriel(loaded, folds, recipe.linkage, output, keep_folds, show)
-            return Status.DONE
-        trained = parts.train(loaded, folds, recipe, _names(choices["only"]) if choices["only"] else (), show)
+            trained, measures = muriel.train(loaded, folds, recipe.linkage, show)
+        else:
+            trained = parts.train(loaded, folds, recipe, _names(choices["only"]) if choices["only"] else (), show)
         parts.save(trained[-1], output)
         models = parts.save_folds(trained, folds, keep_folds or Path(scratch))
-        _report(folders, models, Settings(linkage=recipe.linkage), show)
+        if choices["literal"]:
+            tables = {"Cross-validated by site, on the pages whose records are single elements:": measures}
+        else:
+            figures, bands = scores.cross_validated(folders, models, recipe.linkage, show)
+            tables = {"Cross-validated, with folds grouped by site:": figures, "": bands}
+    for caption, rows in tables.items():
+        if rows:
+            click.echo(caption)
+            print_grid(list(rows[0]), ([*map(_cell, row.values())] for row in rows), sys.stdout)
     return Status.DONE
-
-
-def _train_muriel(
-    cases: Sequence[Case], folds: Folds, linkage: str, output: Path, keep_folds: Path | None, show: Progress | None
-) -> None:
-    from segmenter.output.terminal import print_grid
-    from segmenter.training import muriel, parts
-
-    models, measures = muriel.train(cases, folds, linkage, show)
-    trained = [{"muriel": model} for model in models]
-    parts.save(trained[-1], output)
-    if keep_folds:
-        parts.save_folds(trained, folds, keep_folds)
-    click.echo("Cross-validated by site, on the pages whose records are single elements:")
-    print_grid(("stage", "measure", "here", "thesis"), ([*map(_cell, row)] for row in measures), sys.stdout)
 
 
 def _names(written: str) -> list[str]:
     return list(dict.fromkeys(part.strip() for part in written.split(",")))
-
-
-def _report(
-    folders: Mapping[Path, Sequence[Case]],
-    models: Mapping[str, Path],
-    settings: Settings,
-    show: Callable[[str, int, int], None] | None,
-) -> None:
-    from segmenter.output.terminal import print_grid
-    from segmenter.training.scores import METHODS, PageScore, by_folder, calibration, figures, score_pages
-
-    rows, bands = [], []
-    for method in METHODS:
-        scores: dict[Path, list[list[PageScore]]] = {folder: [] for folder in folders}
-        for folder, cases in folders.items():
-            for done, case in enumerate(cases, 1):
-                scores[folder].append(score_pages(case, method, models[case.site], settings))
-                if show:
-                    show(f"{method} on {folder}", done, len(cases))
-        for name, own in by_folder(scores):
-            rows.append({"method": method, "folder": name, "cases": len(own), **figures(own)})
-        bands += [(method, *band) for band in calibration([case for own in scores.values() for case in own])]
-    click.echo("Cross-validated, with folds grouped by site:")
-    print_grid(list(rows[0]), ([*map(_cell, row.values())] for row in rows), sys.stdout)
-    click.echo()
-    print_grid(("method", "confidence", "lists", "mean", "right"), ([*map(_cell, band)] for band in bands), sys.stdout)
 
 
 def _cell(value: object) -> str:

@@ -17,7 +17,17 @@ _NAMELESS = ("text", "other")
 _CAPTION_CHARACTERS = 60
 
 Cells = Mapping[str, str]
-Share = tuple[int, int]  # how many are right, and of how many
+
+
+class Tally(NamedTuple):
+    """How many are right, and of how many. A whole of 0 means that the measure does not apply."""
+
+    part: float
+    whole: float = 1.0
+
+    @property
+    def share(self) -> float | None:
+        return self.part / self.whole if self.whole else None
 
 
 class _Match(NamedTuple):
@@ -29,7 +39,7 @@ class _Match(NamedTuple):
     labelled: int
 
 
-def score_cells(records: Sequence[Record], labelled: Sequence[LabelledRecord], page: Page | None) -> dict[str, Share]:
+def score_cells(records: Sequence[Record], labelled: Sequence[LabelledRecord], page: Page | None) -> dict[str, Tally]:
     """A labelled record that was not found has its link and its cells wrong. Only columns mostly found have names."""
     matched = match_records(labelled, [record.text for record in records])
     pairs = [(label, records[matched[at]] if at in matched else None) for at, label in enumerate(labelled)]
@@ -42,10 +52,10 @@ def score_cells(records: Sequence[Record], labelled: Sequence[LabelledRecord], p
         is_well_named(one.name, one.label, captions) for one in (*fields, *details) if 2 * one.right > one.labelled
     ]
     return {
-        "links": (sum(links), len(links)),
-        "fields": (sum(one.right for one in fields), sum(one.labelled for one in fields)),
-        "detail_fields": (sum(one.right for one in details), sum(one.labelled for one in details)),
-        "names": (sum(names), len(names)),
+        "links": Tally(sum(links), len(links)),
+        "fields": Tally(sum(one.right for one in fields), sum(one.labelled for one in fields)),
+        "detail_fields": Tally(sum(one.right for one in details), sum(one.labelled for one in details)),
+        "names": Tally(sum(names), len(names)),
     }
 
 

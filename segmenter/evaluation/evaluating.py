@@ -5,26 +5,26 @@ from __future__ import annotations
 import hashlib
 import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from statistics import median
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO
 
 import numpy as np
 
 from segmenter.errors import UsageError
 from segmenter.evaluation.cases import Case, load_cases
 from segmenter.evaluation.labels import require_on_pages
-from segmenter.evaluation.measures import MEASURES
-from segmenter.evaluation.running import CaseScore, figures, score_case
+from segmenter.evaluation.measures import MEASURES, CaseScore, figures, score_case
 from segmenter.evaluation.scores import GRADES, Counts, grade
-from segmenter.evaluation.statistics import LEVEL, RESAMPLES, Estimate, difference, estimate
-from segmenter.evaluation.tables import print_grids
+from segmenter.evaluation.statistics import FEWEST_SITES, LEVEL, RESAMPLES, Estimate, difference, estimate
 from segmenter.lazy import LazyModule
 from segmenter.models.classifiers import Array
 from segmenter.models.files import require_model
+from segmenter.output.terminal import print_grid
 from segmenter.pipeline.compare import Methods, Variant, variants
 from segmenter.settings import Settings, StrPath, require_choice
 from segmenter.version import VERSION
@@ -33,6 +33,17 @@ if TYPE_CHECKING:
     import pandas
 else:
     pandas = LazyModule("pandas")
+
+NO_FIGURE = "n/a"
+_DIFFERENCES = ("f", "extracts")  # in print; JSON and CSV have those of every measure
+_WIDEST = 4  # measures with their intervals that fit a printed page
+
+
+class Grid(NamedTuple):
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    names: int = 1  # the first columns, which hold no numbers
 
 
 def evaluate(
@@ -123,7 +134,7 @@ class Evaluation:
 
     def __repr__(self) -> str:
         out = io.StringIO()
-        print_grids(self, out)
+        self.print_grids(out)
         return "\n".join([out.getvalue().strip(), *(f"Note: {note}." for note in self.notes)])
 
     @property
@@ -167,13 +178,13 @@ class Evaluation:
         rows = {site: row for row, site in enumerate(self.sites)}
         sums = {variant: {name: np.zeros((len(rows), 2)) for name in MEASURES} for variant in self.variants}
         for score in self.scores:
-            for name, tally in score.tallies.items():
-                sums[score.variant][name][rows[score.case.site]] += tally
+            for name in MEASURES:
+                sums[score.variant][name][rows[score.case.site]] += score.tally(name)
         return sums
 
     def overall(self, variant: Variant) -> dict[str, Any]:
         scores = [score for score in self.scores if score.variant == variant]
-        grades = [grade(f) for score in scores for f in score.f_scores]
+        grades = [grade(page.tallies["f"].part) for score in scores for page in score.pages]
         estimates = self.estimates[variant]
         counts = sum((score.counts for score in scores), Counts())
         return {
@@ -183,6 +194,50 @@ class Evaluation:
             "seconds": sum(score.seconds for score in scores),
             "errors": sum(len(score.errors) for score in scores),
         }
+
+    def grids(self) -> Iterator[Grid]:
+        """The measures of each variant, its times, and the paired differences."""
+        scope = f"on {len(self.scores) // len(self.variants)} case(s) from {len(self.sites)} site(s)"
+        if len(self.sites) >= FEWEST_SITES:
+            scope += f", with {LEVEL:.0%} bootstrap intervals by site"
+        else:
+            scope += f"; intervals need {FEWEST_SITES} sites"
+        names = [name for name in MEASURES if any(own[name].value is not None for own in self.estimates.values())]
+        for first in range(0, len(names), _WIDEST):
+            part = names[first : first + _WIDEST]
+            rows = [[variant.label, *(_cell(own[name]) for name in part)] for variant, own in self.estimates.items()]
+            caption = "Scores, continued." if first else f"Scores {scope}."
+            yield Grid(caption, ["Method", *(MEASURES[name] for name in part)], rows)
+        rows = [self._times(variant) for variant in self.variants]
+        yield Grid("Seconds to segment a list page.", ["Method", "Median", "Longest"], rows)
+        if self.differences:
+            header = ["Method", "Less", *(cell for name in _DIFFERENCES for cell in (MEASURES[name], "p"))]
+            rows = [
+                [one.label, other.label, *(cell for name in _DIFFERENCES for cell in _with_p(own[name]))]
+                for (one, other), own in self.differences.items()
+            ]
+            caption = "Paired differences; p is from a permutation test by site, for each pair alone."
+            yield Grid(caption, header, rows, names=2)
+
+    def _times(self, variant: Variant) -> list[str]:
+        seconds = [score.seconds / len(score.pages) for score in self.scores if score.variant == variant]
+        return [variant.label, f"{median(seconds):.3f}", f"{max(seconds):.3f}"]
+
+    def print_grids(self, out: TextIO) -> None:
+        for grid in self.grids():
+            out.write(f"\n{grid.caption}\n")
+            print_grid(grid.header, grid.rows, out)
+
+
+def _cell(own: Estimate, sign: str = "") -> str:
+    if own.value is None:
+        return NO_FIGURE
+    return f"{own.value:{sign}z.3f}" + ("" if own.low is None else f" [{own.low:z.3f}, {own.high:z.3f}]")
+
+
+def _with_p(own: Estimate) -> tuple[str, str]:
+    """The two cells of a difference."""
+    return _cell(own, "+"), NO_FIGURE if own.p is None else "<0.001" if own.p < 0.001 else f"{own.p:.3f}"
 
 
 def _names(cases: Sequence[Case]) -> list[str]:

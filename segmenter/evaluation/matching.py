@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import accumulate
 
 from rapidfuzz.distance import Levenshtein
@@ -14,7 +15,7 @@ from rapidfuzz.process import extract_iter
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.page import Page, Span
 
-TOLERANCE = 0.1  # the thesis's normalised edit distance
+_TOLERANCE = 0.1  # the thesis's normalised edit distance
 _MAX_PLACES = 50  # of one text on a page
 
 
@@ -29,16 +30,24 @@ def letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
+def matcher(labelled: Sequence[LabelledRecord]) -> Callable[[str], list[tuple[float, int]]]:
+    """A function that gives the labelled records that a text may be: each distance and position, nearest first."""
+    positions = [position for position, record in enumerate(labelled) for _ in record.texts]
+    texts = [squeeze(text) for record in labelled for text in record.texts]
+
+    @cache
+    def near(text: str) -> list[tuple[float, int]]:
+        found = extract_iter(squeeze(text), texts, scorer=Levenshtein.normalized_distance, score_cutoff=_TOLERANCE)
+        return sorted((distance, positions[index]) for _, distance, index in found)
+
+    return near
+
+
 def match_records(labelled: Sequence[LabelledRecord], found: Sequence[str]) -> dict[int, int]:
     """Pair labelled records with found texts, one to one, the most similar and the nearest first."""
-    texts = [squeeze(text) for text in found]
+    near = matcher(labelled)
     pairs = sorted(
-        (distance, abs(wanted - got), wanted, got)
-        for wanted, record in enumerate(labelled)
-        for text in record.texts
-        for _, distance, got in extract_iter(
-            squeeze(text), texts, scorer=Levenshtein.normalized_distance, score_cutoff=TOLERANCE
-        )
+        (distance, abs(wanted - got), wanted, got) for got, text in enumerate(found) for distance, wanted in near(text)
     )
     matched: dict[int, int] = {}
     taken: set[int] = set()
@@ -87,7 +96,7 @@ def _places(record: LabelledRecord, whole: str, offsets: Sequence[int]) -> list[
     places = set()
     for text, start, stop in hits:
         first, last = nearest(start), nearest(stop)
-        if Levenshtein.normalized_distance(text, whole[offsets[first] : offsets[last]]) <= TOLERANCE:
+        if Levenshtein.normalized_distance(text, whole[offsets[first] : offsets[last]]) <= _TOLERANCE:
             places.add(Span(first, last))
     return sorted(places)
 

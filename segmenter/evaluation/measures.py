@@ -1,80 +1,164 @@
-"""The measures that `evaluate` reports. Each is a part of a whole, so that it can be summed over any sample of sites.
+"""Running one method on one labelled case, and the measures that `evaluate` reports of it.
 
-To add one, give it a line in `MEASURES` and a tally in `page_tallies`.
+Each measure is a part of a whole, so that it can be summed over any sample of sites. To add one, give it a line in
+`MEASURES` and a tally in `page_figures`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
 
-from segmenter.evaluation.cases import LabelledRecord
-from segmenter.evaluation.cells import score_cells
-from segmenter.evaluation.matching import locate, match_records
-from segmenter.evaluation.scores import (
-    GOOD,
-    MOSTLY_CORRECT,
-    TOP,
-    Counts,
-    f_score,
-    judge_extracts,
-    score_page,
-    score_texts,
-)
+from segmenter.errors import SegmenterError, UsageError
+from segmenter.evaluation.cases import Case, LabelledList, LabelledRecord
+from segmenter.evaluation.cells import Tally, score_cells
+from segmenter.evaluation.labels import labelled_links, selector_of
+from segmenter.evaluation.matching import locate
+from segmenter.evaluation.scores import GOOD, MOSTLY_CORRECT, TOP, Counts, PageScore, grade
 from segmenter.page import Page
-from segmenter.pipeline.results import RecordList, Result
-
-
-class Tally(NamedTuple):
-    """A whole of 0 means that the measure does not apply."""
-
-    part: float
-    whole: float = 1.0
-
-
-class Measure(NamedTuple):
-    title: str
-    pooled: bool = False  # over all records, as Lerman et al. do; otherwise a mean of pages, and then of cases
-
+from segmenter.pipeline.compare import OwnMethod, Variant, run_variants
+from segmenter.pipeline.query import Query
+from segmenter.pipeline.results import Result
+from segmenter.pipeline.searches.first_pages import first_page_of
+from segmenter.settings import Settings
 
 MEASURES = {
-    "precision": Measure("Precision", pooled=True),
-    "recall": Measure("Recall", pooled=True),
-    "f": Measure("F"),
-    "perfect": Measure("Perfect"),
-    "good": Measure("Good"),
-    "top_five": Measure("Top five"),
-    "extracts": Measure("Extracts"),
-    "links": Measure("Links"),
-    "fields": Measure("Cells"),
-    "detail_fields": Measure("Detail cells"),
-    "names": Measure("Names"),
+    "precision": "Precision",
+    "recall": "Recall",
+    "f": "F",
+    "perfect": "Perfect",
+    "good": "Good",
+    "top_five": "Top five",
+    "extracts": "Extracts",
+    "links": "Links",
+    "fields": "Cells",
+    "detail_fields": "Detail cells",
+    "names": "Names",
 }
+_POOLED = ("precision", "recall")  # over all records, as Lerman et al. do; the others are means of pages, then of cases
 
 
-def page_tallies(result: Result | None, labelled: Sequence[LabelledRecord]) -> tuple[Counts, dict[str, Tally]]:
-    """The paper's counts and every measure, for one page. With no result the method failed, and scores zero."""
+class PageFigures(NamedTuple):
+    counts: Counts
+    tallies: Mapping[str, Tally]  # without the measures that do not apply
+    seconds: float = 0.0
+    given_links: int = 0  # how many detail links the method was told
+
+
+@dataclass(frozen=True)
+class CaseScore:
+    case: Case
+    variant: Variant
+    pages: Sequence[PageFigures]
+    errors: Sequence[str]
+
+    @property
+    def counts(self) -> Counts:
+        return sum((page.counts for page in self.pages), Counts())
+
+    @property
+    def seconds(self) -> float:
+        """To segment all its list pages."""
+        return sum(page.seconds for page in self.pages)
+
+    @property
+    def given_links(self) -> int:
+        return sum(page.given_links for page in self.pages)
+
+    def tally(self, measure: str) -> Tally:
+        tallies = [page.tallies[measure] for page in self.pages if measure in page.tallies]
+        if measure in _POOLED:
+            return Tally(sum(part for part, _ in tallies), sum(whole for _, whole in tallies))
+        shares = [part / whole for part, whole in tallies if whole]
+        return Tally(sum(shares) / len(shares)) if shares else Tally(0, 0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "case": self.case.name,
+            "site": self.case.site,
+            **figures(self.variant, self.counts, {name: self.tally(name).share for name in MEASURES}),
+            "grade": grade(self.tally("f").part),
+            "seconds": self.seconds,
+            "given_links": self.given_links,
+            "errors": list(self.errors),
+        }
+
+
+def figures(variant: Variant, counts: Counts, shares: Mapping[str, float | None]) -> dict[str, Any]:
+    paper = {"precision": counts.precision, "recall": counts.recall}  # these have a value where nothing was counted
+    return {"method": variant.name, "variant": variant.label, **asdict(counts), **shares, **paper}
+
+
+def score_case(case: Case, variant: Variant, settings: Settings, *, given_links: bool = False) -> CaseScore:
+    """A page on which the method fails scores zero."""
+    pages, errors = [], []
+    for labelled in case.lists:
+        query = Query(labelled.url, saved=case.saved, settings=settings)
+        try:
+            if variant.function is not None:
+                pages.append(_run_own(query, labelled, variant.name, variant.function))
+            else:
+                pages.append(_run_built_in(query, labelled, variant, given_links))
+        except UsageError:
+            raise
+        except SegmenterError as error:
+            errors.append(str(error))
+            pages.append(page_figures(Result(), labelled.records))
+    return CaseScore(case, variant, pages, errors)
+
+
+def _run_built_in(query: Query, labelled: LabelledList, variant: Variant, given_links: bool) -> PageFigures:
+    count = 0
+    if given_links and len(links := labelled_links(page := _list_page(query), labelled.records)) > 1:
+        query, count = replace(query, links=selector_of(page, links)), len(links)
+    query = replace(query, details=any(record.detail_fields for record in labelled.records))
+    results, seconds = run_variants(query, [variant])
+    found = page_figures(results[variant.name], labelled.records)
+    return found._replace(seconds=seconds[variant.name], given_links=count)
+
+
+def _run_own(query: Query, labelled: LabelledList, name: str, function: OwnMethod) -> PageFigures:
+    """A user's method gives only its records' texts, so the measures of a table do not apply to it."""
+    page = _list_page(query)
+    started = time.perf_counter()
+    try:
+        found: Any = function(page)
+        texts = list(found) if hasattr(found, "__iter__") and not isinstance(found, str) else None
+    except Exception as error:
+        error.add_note(f"the method {name!r} raised this on {labelled.url}")
+        raise
+    seconds = time.perf_counter() - started
+    others = [type(item).__name__ for item in texts or () if not isinstance(item, str)]
+    if texts is None or others:
+        given = f"a list with {others[0]}" if others else type(found).__name__
+        raise UsageError(f"the method {name!r} must return its records' texts, as a list of str: it gave {given}")
+    score = PageScore(page, labelled.records, texts, locate(page, [LabelledRecord(text) for text in texts]))
+    counts = score.counts
+    return PageFigures(counts, _record_tallies(counts, score.f, score.f, score.extracts.accuracy), seconds)
+
+
+def _list_page(query: Query) -> Page:
+    """The page that the built-in methods are given: the one that has the list, which may be a frame's."""
+    with first_page_of(replace(query, method="tree")) as (_, first):
+        return first.region
+
+
+def page_figures(result: Result, labelled: Sequence[LabelledRecord]) -> PageFigures:
+    """The paper's counts and every measure. A result that has no page scores zero."""
     counts, f, best, extracts = Counts(unsegmented=len(labelled)), 0.0, 0.0, 0.0
-    if result is not None and result.chosen is not None:
-        page, spans = result.chosen.page, result.chosen.segmentation.spans
-        counts, f = score_page(page, spans, labelled)
-        best = f if f >= MOSTLY_CORRECT else max([f, *(_f(other, labelled) for other in result.lists[:TOP])])
-        extracts = judge_extracts(page, spans, labelled).accuracy
-    records, chosen = ([], None) if result is None else (result.records, result.chosen)
-    table = score_cells(records, labelled, None if chosen is None else chosen.page)
-    return counts, _record_tallies(counts, f, best, extracts) | {name: Tally(*share) for name, share in table.items()}
+    if result.chosen:
+        score = PageScore.of(result.chosen, labelled)
+        counts, f, extracts = score.counts, score.f, score.extracts.accuracy
+        best = f if f >= MOSTLY_CORRECT else best_of_top(result, labelled)
+    table = score_cells(result.records, labelled, result.chosen.page if result.chosen else None)
+    return PageFigures(counts, _record_tallies(counts, f, best, extracts) | table)
 
 
-def text_tallies(
-    page: Page, texts: Sequence[str], labelled: Sequence[LabelledRecord]
-) -> tuple[Counts, dict[str, Tally]]:
-    """The same for a method that gives only its records' texts. The measures of a table do not apply to it."""
-    spans = locate(page, [LabelledRecord(text) for text in texts])
-    counts, f = score_texts(page, texts, spans, labelled)
-    judged = judge_extracts(page, [span for span in spans if span], labelled)
-    extracts = replace(judged, missing=judged.missing + spans.count(None)).accuracy
-    return counts, dict.fromkeys(MEASURES, Tally(0, 0)) | _record_tallies(counts, f, f, extracts)
+def best_of_top(result: Result, labelled: Sequence[LabelledRecord]) -> float:
+    """The best F among the page's first lists."""
+    return max((PageScore.of(found, labelled).f for found in result.lists[:TOP]), default=0.0)
 
 
 def _record_tallies(counts: Counts, f: float, best: float, extracts: float) -> dict[str, Tally]:
@@ -87,15 +171,3 @@ def _record_tallies(counts: Counts, f: float, best: float, extracts: float) -> d
         "top_five": Tally(best >= MOSTLY_CORRECT),
         "extracts": Tally(extracts),
     }
-
-
-def _f(found: RecordList, labelled: Sequence[LabelledRecord]) -> float:
-    texts = [found.page.text(*span) for span in found.segmentation.spans]
-    return f_score(len(match_records(labelled, texts)), len(texts), len(labelled))
-
-
-def case_tally(name: str, pages: Sequence[Tally]) -> Tally:
-    if MEASURES[name].pooled:
-        return Tally(sum(page.part for page in pages), sum(page.whole for page in pages))
-    shares = [page.part / page.whole for page in pages if page.whole]
-    return Tally(sum(shares) / len(shares)) if shares else Tally(0, 0)

@@ -156,6 +156,12 @@ class Outcome:
         """What the method can tell of its work on the first page."""
         return self.chosen.segmentation.diagnostics if self.chosen else None
 
+    @property
+    def constraints(self) -> str:
+        """Which of the CSP's two models gave the answer, "strict" or "relaxed"; nothing for other methods."""
+        relaxed = getattr(self.diagnostics, "relaxed", None)
+        return "" if relaxed is None else "relaxed" if relaxed else "strict"
+
     def about(self, count: int) -> list[tuple[str, str]]:
         """What the reader of a workbook with so many records should know of the run. It holds no secret."""
         facts = [("source", source) for source in self.sources[:_NAMED_SOURCES]]

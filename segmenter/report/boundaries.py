@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from math import isinf
-from typing import TYPE_CHECKING
 
+from segmenter.evaluation.scores import Verdicts
 from segmenter.report.markup import grid, note, short
 from segmenter.report.runs import Run
-
-if TYPE_CHECKING:
-    from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.templates.evidence.observing import Slot
+from segmenter.templates.evidence.observing import Slot
 
 _SHOWN = 20  # boundaries; the CSP is solved again for each
 _CHARACTERS = 28

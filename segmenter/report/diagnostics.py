@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from segmenter.evaluation.scores import Verdicts
 from segmenter.page.tokens import TokenType
 from segmenter.report.markup import badge, grid, note, short
 from segmenter.report.runs import Run
-
-if TYPE_CHECKING:
-    from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.templates.evidence.extracts import Extract
-    from segmenter.templates.evidence.observing import Evidence
+from segmenter.templates.evidence.extracts import Extract
+from segmenter.templates.evidence.observing import Evidence
 
 _PAGES, _EXTRACTS = 40, 300
 _LIKELIEST, _WORTH_SHOWING = 3, 0.1  # values of an observed variable in one column, and the least chance of each
@@ -34,7 +32,7 @@ def extracts(runs: Sequence[Run], verdicts: Verdicts | None) -> Iterator[str]:
         if (evidence := run.result.evidence) and evidence.extracts:
             sharing.setdefault(id(evidence), (evidence, []))[1].append(run)
     for evidence, own in sharing.values():
-        whose = f", for {' and '.join(run.name for run in own)}" * (len(sharing) > 1)
+        whose = f", for {' and '.join(run.name for run in own)}" if len(sharing) > 1 else ""
         yield f"<h2>Extracts by detail page{escape(whose)}</h2>"
         yield from _matrix(evidence, own, verdicts)
 
@@ -63,7 +61,7 @@ def _matrix(evidence: Evidence, runs: Sequence[Run], verdicts: Verdicts | None) 
     if len(shown) < len(every) or len(pages) < len(evidence.urls):
         legend += f" Shown: {len(shown)} of {len(every)} extracts and {len(pages)} of {len(evidence.urls)} pages."
     rows = (
-        [*cells, *("●" * (j in extract.pages) for j in pages)]
+        [*cells, *("●" if j in extract.pages else "" for j in pages)]
         for extract, *cells in zip(shown, *columns.values(), strict=True)
     )
     yield note(legend) + grid([*columns, *names], rows, "matrix")
@@ -94,7 +92,8 @@ def learned(run: Run) -> Iterator[str]:
         if name in tables
         for meaning, chance in zip(meanings, tables[name][:, 1], strict=True)
     ]
-    yield grid(["event", "chance"], rates, "matrix") if rates else ""
+    if rates:
+        yield grid(["event", "chance"], rates, "matrix")
     yield from _em_curve(solution.log_likelihoods)
 
 

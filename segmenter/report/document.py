@@ -9,19 +9,15 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from segmenter.evaluation.scores import Verdicts
 from segmenter.files import replacing
 from segmenter.output.flags import with_flags
+from segmenter.pipeline.compare import Comparison
+from segmenter.pipeline.results import Result
 from segmenter.report import boundaries, diagnostics, page_text, tables
 from segmenter.report.markup import grid, note, short
-from segmenter.report.runs import Run, runs_of
-from segmenter.report.summary import comparison_table, constraints, who_is_right
-
-if TYPE_CHECKING:
-    from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.pipeline.compare import Comparison
-    from segmenter.pipeline.results import Result
+from segmenter.report.runs import Run, comparison_table, runs_of
 
 _OPEN_WARNINGS = 3
 
@@ -47,11 +43,11 @@ def _sections(runs: list[Run], comparison: Comparison | None, verdicts: Verdicts
     yield f'<p class="note">{short(runs[0].page.url, 110)}</p>'
     if not comparison:
         result = runs[0].result
-        method = " ".join(filter(None, (runs[0].name, constraints(result))))
-        later = f" on the first of {result.pages_read} pages" * (result.pages_read > 1)
+        method = " ".join(filter(None, (runs[0].name, result.constraints)))
+        later = f" on the first of {result.pages_read} pages" if result.pages_read > 1 else ""
         yield f"<p>{len(result)} record(s){later}, by {escape(method)}, with confidence {result.confidence:.2f}.</p>"
     elif verdicts:
-        yield f"<p><b>{escape(who_is_right(comparison, verdicts))}</b></p>"
+        yield f"<p><b>{escape(str(verdicts))}</b></p>"
     yield _warnings(runs)
     yield "<section>"  # the table stays in view while this scrolls
     yield from tables.main_tables(runs)
@@ -76,7 +72,7 @@ def _warnings(runs: list[Run]) -> str:
     for run in runs:
         for warning in run.result.warnings:
             methods.setdefault(with_flags(warning), []).append(run.name)
-    lines = (f"{', '.join(names)}: " * (len(runs) > 1) + text for text, names in methods.items())
+    lines = (f"{', '.join(names)}: {text}" if len(runs) > 1 else text for text, names in methods.items())
     shown = "".join(f'<p class="warning">{escape(line)}</p>' for line in lines)
     if len(methods) <= _OPEN_WARNINGS:
         return shown

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from html import escape
-from typing import TYPE_CHECKING
 
+from segmenter.evaluation.scores import Verdicts
 from segmenter.page import Gap, Leaf, Page
+from segmenter.pipeline.compare import Comparison
 from segmenter.report.markup import badge, colour, mark, note, row
 from segmenter.report.runs import Run
-
-if TYPE_CHECKING:
-    from segmenter.evaluation.verdicts import Verdicts
-    from segmenter.pipeline.compare import Comparison
-    from segmenter.templates.evidence.observing import Evidence
+from segmenter.templates.evidence.observing import Evidence
 
 _CONTEXT_LINES = 3  # of each long stretch outside all records, this many lines show at either end
 
@@ -42,8 +39,8 @@ def sides(runs: Sequence[Run], comparison: Comparison | None, verdicts: Verdicts
     elif len(runs) > 1:
         legend.append("A red frame marks text on which the methods differ.")
     for run in runs:
-        title = escape(run.name) + (f" {mark(run.verdict.f == 1)}" if run.verdict else "")
-        columns[title] = partial(_in_record, run.owners, run.verdict.extracts.wrong if run.verdict else disputed, run)
+        title = escape(run.name) + (f" {mark(run.score.f == 1)}" if run.score else "")
+        columns[title] = partial(_in_record, run.owners, run.score.extracts.wrong if run.score else disputed, run)
     if evidence := next((run.result.evidence for run in runs if run.result.evidence), None):
         columns["template and main slot"] = partial(_in_template, evidence)
         legend.append("The page template is struck out, and the main slot is shaded.")

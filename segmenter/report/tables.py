@@ -23,11 +23,11 @@ def main_tables(runs: Sequence[Run]) -> Iterator[str]:
             alike.setdefault((run.found.spans, rows), []).append(run)
     if not alike:
         return
-    best = max(alike.values(), key=lambda own: own[0].verdict.f if own[0].verdict else 0)
+    best = max(alike.values(), key=lambda own: own[0].score.f if own[0].score else 0)
     yield '<div class="tables"><h2>The table</h2>'
     for own in alike.values():
         first = own[0]
-        names = escape(", ".join(run.name for run in own)) + (f" {mark(first.verdict.f == 1)}" if first.verdict else "")
+        names = escape(", ".join(run.name for run in own)) + (f" {mark(first.score.f == 1)}" if first.score else "")
         yield f'<input type="radio" name="table" id="table-{first.position}"{" checked" * (own is best)}>'
         yield f'<label for="table-{first.position}"{" hidden" * (len(runs) == 1)}>{names}</label>'
         header = row(["#", *map(escape, first.result[0].to_dict())], "th")
@@ -60,7 +60,7 @@ def _rows(run: Run) -> Iterator[str]:
         place = next(place for place, span in places if run.page.text(*span) == record.text)
         number = run.numbers[place]
         link = f'<a href="#{run.anchor(number)}"'
-        verdict = mark(place in run.verdict.right_records) if run.verdict else ""
+        verdict = mark(place in run.score.right) if run.score else ""
         cells = (value(text or "", _CELL_CHARACTERS) for text in record.to_dict().values())
         own = "".join(f'<td>{link} tabindex="-1" dir="auto">{cell}</a></td>' for cell in cells)
         yield f'<tr class="{run.key(number)}"><td>{link}>{badge(number)}{verdict}</a></td>{own}</tr>'

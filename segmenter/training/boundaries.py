@@ -30,20 +30,18 @@ _FLAT, _FLAT_WEIGHT = 150, 6  # ... and from a real page whose records are no el
 
 
 class Examples(NamedTuple):
-    site: str
     rows: Array
     cut: Array
     inside: Array
 
 
 def train(cases: Sequence[Case], folds: Folds, progress: Progress | None) -> list[BoundaryModel]:
-    examples = [example for case in counted("boundaries", cases, progress) for example in examples_of(case)]
-    sets = folds.training_sets(examples, lambda example: example.site)
+    sets = folds.gather(counted("boundaries", cases, progress), examples_of)
     return [fit(own) for own in counted("fitting", sets, progress)] if all(sets) else []
 
 
 def fit(examples: Sequence[Examples]) -> BoundaryModel:
-    rows, cut, inside = (np.concatenate(part) for part in list(zip(*examples, strict=True))[1:])
+    rows, cut, inside = (np.concatenate(part) for part in zip(*examples, strict=True))
     near = cut | inside  # between two extracts outside all records there is nothing to cut
     return BoundaryModel(fit_network(rows[near], cut[near], FEATURES), fit_network(rows, inside, FEATURES))
 
@@ -59,10 +57,10 @@ def examples_of(case: Case) -> Iterator[Examples]:
             pages.append(shortened(source, spans, rng.randint(2, min(5, len(spans) - 1))))
             pages += [rewritten(source, spans, rng, framed=not turn) for turn in range(_REWRITTEN)]
         for page in pages:
-            yield from _of_page(case.site, page, rng)
+            yield from _of_page(page, rng)
 
 
-def _of_page(site: str, source: TrainingPage, rng: random.Random) -> Iterator[Examples]:
+def _of_page(source: TrainingPage, rng: random.Random) -> Iterator[Examples]:
     page, spans = source.page, true_spans(source)
     groups = group_links(harmless_links(page))
     if not groups or len(spans) < len(source.records):
@@ -82,21 +80,19 @@ def _of_page(site: str, source: TrainingPage, rng: random.Random) -> Iterator[Ex
         cut, inside = np.diff(records, prepend=-1) != 0, records >= 0
         edges = np.flatnonzero(np.diff(inside, prepend=False))
         rare = {*edges, *(edges - 1), *np.flatnonzero(inside & ~np.isin(records, records[anchors]))}
-        rare |= {int(anchor) for anchor in anchors if records[anchor] < 0} | set(
-            np.flatnonzero(cut)[:: 1 + len(spans) // 5]
-        )
+        rare.update(int(anchor) for anchor in anchors if records[anchor] < 0)
+        rare.update(np.flatnonzero(cut)[:: 1 + len(spans) // 5])
         drawn = sorted({*_some(range(len(records)), _PLAIN, rng), *_some(sorted(rare - {-1}), _RARE, rng)})
         if source.kind == LABELLED and not _are_elements(page, spans):
             drawn = _some(range(len(records)), _FLAT, rng) * _FLAT_WEIGHT
         rows = matrix(BoundaryFeatures(page, runs, anchors).features(), FEATURES)
-        yield Examples(site, rows[drawn].astype(np.float32), cut[drawn], inside[drawn])
+        yield Examples(rows[drawn].astype(np.float32), cut[drawn], inside[drawn])
 
 
 def _are_elements(page: Page, spans: Sequence[Span]) -> bool:
     holders = (page.leaves[start].node.common_ancestor(page.leaves[stop - 1].node) for start, stop in spans)
-    return 2 * sum(page.text_of(node) == page.text(*span) for node, span in zip(holders, spans, strict=True)) > len(
-        spans
-    )
+    elements = sum(page.text_of(node) == page.text(*span) for node, span in zip(holders, spans, strict=True))
+    return 2 * elements > len(spans)
 
 
 def _mistaken(links: list[int], page: Page, rng: random.Random) -> list[int]:

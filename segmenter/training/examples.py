@@ -5,14 +5,11 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import extract_iter
 
 from segmenter.evaluation.cases import Case
-from segmenter.evaluation.matching import TOLERANCE, locate, squeeze
+from segmenter.evaluation.matching import locate, matcher
 from segmenter.evaluation.scores import f_score
 from segmenter.models.classifiers import Array, Boosted
 from segmenter.page import Span
@@ -104,21 +101,13 @@ def cluster_examples(case: Case, pairs: Boosted, linkage: str, groups: Sequence[
 
 
 def cluster_scores(source: TrainingPage, clusters: Sequence[Sequence[Span]]) -> Array:
-    """Rows of precision, recall and F (equations 3.19 to 3.21). A member that clusters share is matched once."""
-    readings = [(squeeze(text), number) for number, record in enumerate(source.records) for text in record.texts]
-    texts = [text for text, _ in readings]
-
-    @cache
-    def labelled(span: Span) -> tuple[int, ...]:
-        text = squeeze(source.page.text(*span))
-        near = extract_iter(text, texts, scorer=Levenshtein.normalized_distance, score_cutoff=TOLERANCE)
-        return tuple(readings[index][1] for _, _, index in sorted(near, key=lambda match: match[1]))
-
+    """Rows of precision, recall and F (equations 3.19 to 3.21), one for each cluster."""
+    near = matcher(source.records)
     scores = np.zeros((len(clusters), 3))
     for row, spans in zip(scores, clusters, strict=True):
         matched: set[int] = set()
         for span in spans:
-            matched.update([number for number in labelled(span) if number not in matched][:1])
+            matched.update([number for _, number in near(source.page.text(*span)) if number not in matched][:1])
         right, wanted = len(matched), len(source.records)
         row[:] = right / len(spans), right / max(wanted, 1), f_score(right, len(spans), wanted)
     return scores

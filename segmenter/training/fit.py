@@ -86,10 +86,17 @@ def fit_network(
             MLPClassifier((units,), **options, random_state=seed).fit(inputs, [*answers, False, True])
             for seed in range(count)
         ]
-    hidden, output, hidden_bias, bias = zip(*((*member.coefs_, *member.intercepts_) for member in members), strict=True)
-    parts = means, scales, np.hstack(hidden), np.hstack(hidden_bias), np.vstack(output)[:, 0] / count, 0 * means
-    means, scales, first, first_bias, second, direct = (part.astype(float).round(3) for part in parts)
-    return Network(tuple(features), means, scales, first, first_bias, second, direct, round(float(np.mean(bias)), 3))
+    layers = ((*member.coefs_, *member.intercepts_) for member in members)
+    weights = [(hidden, hidden_bias, output[:, 0], 0 * means, bias) for hidden, output, hidden_bias, bias in layers]
+    return averaged(weights, features, means.astype(float).round(3), scales.astype(float).round(3))
+
+
+def averaged(members: Sequence[Sequence[Array]], features: Sequence[str], means: Array, scales: Array) -> Network:
+    """One network whose score is the mean of several. Each has the last five fields of a `Network`, in order."""
+    hidden, hidden_bias, output, direct, bias = zip(*members, strict=True)
+    layers = np.hstack(hidden), np.hstack(hidden_bias), np.hstack(output) / len(members), np.mean(direct, axis=0)
+    first, first_bias, second, linear = (layer.astype(float).round(3) for layer in layers)
+    return Network(tuple(features), means, scales, first, first_bias, second, linear, round(float(np.mean(bias)), 3))
 
 
 def fit_adtree(rows: Array, linked: Array) -> ADTree:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TypeVar
 
 from segmenter.errors import InputError, UsageError
@@ -35,6 +36,11 @@ class Folds:
     def training_sets(self, examples: Sequence[Item], site: Callable[[Item], str]) -> list[list[Item]]:
         """For each fold the examples outside it, and last all of them."""
         return [[one for one in examples if self.of_site[site(one)] != fold] for fold in range(self.count + 1)]
+
+    def gather(self, cases: Iterable[Case], examples_of: Callable[[Case], Iterable[Item]]) -> list[list[Item]]:
+        """The training sets of the examples that these cases give."""
+        found = [(case.site, example) for case in cases for example in examples_of(case)]
+        return [[example for _, example in own] for own in self.training_sets(found, itemgetter(0))]
 
 
 def counted(step: str, items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:

@@ -26,11 +26,10 @@ _VARIANT_WEIGHT = 0.25
 
 
 def train(cases: Sequence[Case], folds: Folds, progress: Progress | None) -> list[LinkModel]:
-    contests = [(case.site, contest) for case in counted("links", cases, progress) for contest in _contests(case)]
-    sets = folds.training_sets(contests, lambda contest: contest[0])
-    if not all(any(contest.has_answer for _, contest in own) for own in sets):
+    sets = folds.gather(counted("links", cases, progress), _contests)
+    if not all(any(contest.has_answer for contest in own) for own in sets):
         return []
-    return [LinkModel(fit_ranker([contest for _, contest in own], FEATURES, units=8, dropout=0.1)) for own in sets]
+    return [LinkModel(fit_ranker(own, FEATURES, units=8, dropout=0.1)) for own in sets]
 
 
 def _contests(case: Case) -> Iterator[Contest]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
@@ -24,16 +24,10 @@ from segmenter.solvers.muriel.records import feature_rows, ranked
 from segmenter.training.examples import PairExamples, cluster_scores, pair_examples, single_tree_pages
 from segmenter.training.fit import fit_adtree, fit_svm
 from segmenter.training.folds import Folds, Progress, counted
+from segmenter.training.scores import Row
 
 _TOO_FEW = "too few sites have records that are single elements to train MURIEL on: add cases, or lower --folds"
 _site = attrgetter("site")
-
-
-class Measure(NamedTuple):
-    stage: str
-    name: str
-    value: float
-    thesis: float | None  # on its own 41 test pages
 
 
 class Clusters(NamedTuple):
@@ -48,7 +42,7 @@ class Clusters(NamedTuple):
 
 def train(
     cases: Sequence[Case], folds: Folds, linkage: str = "complete", progress: Progress | None = None
-) -> tuple[list[MurielModel], list[Measure]]:
+) -> tuple[list[dict[str, MurielModel]], list[Row]]:
     """A model for each fold, and last one from all cases; and the cross-validated measures."""
     with threadpool_limits(1):
         pairs = [page for case in counted("pairs", cases, progress) for page in pair_examples(case, PAIR_FEATURES)]
@@ -66,7 +60,7 @@ def train(
         *_classifier_measures(clusters, margins),
         *_ranking_measures(clusters, margins),
     ]
-    return [MurielModel(*classifiers) for classifiers in zip(trees, svms, strict=True)], measures
+    return [{"muriel": MurielModel(*classifiers)} for classifiers in zip(trees, svms, strict=True)], measures
 
 
 def _cluster_examples(case: Case, pairs: ADTree, linkage: str) -> Iterator[Clusters]:
@@ -103,34 +97,40 @@ def _labels(pages: Sequence[Clusters]) -> tuple[Array, Array]:
     return kept, scores[kept] > 0
 
 
-def _rates(stage: str, truth: Array, said: Array, thesis: Sequence[float | None]) -> Iterator[Measure]:
+def _rows(stage: str, names: Sequence[str], values: Iterable[float], thesis: Sequence[float | None]) -> Iterator[Row]:
+    """Our figures beside those that the thesis gives for its own 41 test pages."""
+    for name, ours, theirs in zip(names, values, thesis, strict=True):
+        yield {"stage": stage, "measure": name, "here": ours, "thesis": theirs}
+
+
+def _rates(stage: str, truth: Array, said: Array, thesis: Sequence[float | None]) -> Iterator[Row]:
     """Equations 3.13 to 3.15."""
     hits = int((truth & said).sum())
     values = float((truth != said).mean()), hits / max(int(said.sum()), 1), hits / max(int(truth.sum()), 1)
-    return map(Measure, [stage] * 3, ("error", "precision", "recall"), values, thesis)
+    return _rows(stage, ("error", "precision", "recall"), values, thesis)
 
 
-def _pair_measures(pages: Sequence[PairExamples], answers: Sequence[Array]) -> Iterator[Measure]:
+def _pair_measures(pages: Sequence[PairExamples], answers: Sequence[Array]) -> Iterator[Row]:
     truth = np.concatenate([page.linked for page in pages])
     return _rates("pair classifier", truth, np.concatenate(answers), (0.017, None, None))  # 3.6.2, note 8
 
 
-def _clustering_measures(pages: Sequence[Clusters]) -> Iterator[Measure]:
+def _clustering_measures(pages: Sequence[Clusters]) -> Iterator[Row]:
     """Table 3.4."""
     for stage, scores, thesis in (
         ("clustering", [page.best_before for page in pages], (0.975, 0.849, 0.893)),
         ("post-processing", [page.best for page in pages], (0.963, 0.890, 0.914)),
     ):
-        yield from map(Measure, [stage] * 3, ("precision", "recall", "F"), np.mean(scores, axis=0).tolist(), thesis)
+        yield from _rows(stage, ("precision", "recall", "F"), np.mean(scores, axis=0).tolist(), thesis)
 
 
-def _classifier_measures(pages: Sequence[Clusters], margins: Sequence[Array]) -> Iterator[Measure]:
+def _classifier_measures(pages: Sequence[Clusters], margins: Sequence[Array]) -> Iterator[Row]:
     """Table 4.3."""
     kept, is_record = _labels(pages)
     return _rates("cluster classifier", is_record, np.concatenate(margins)[kept] > 0, (0.048, 0.407, 0.962))
 
 
-def _ranking_measures(pages: Sequence[Clusters], margins: Sequence[Array]) -> Iterator[Measure]:
+def _ranking_measures(pages: Sequence[Clusters], margins: Sequence[Array]) -> Iterator[Row]:
     """Table 5.2 and figure 5-1, for both of the thesis's rankings."""
     column = cluster_features().index("statistics.content_coverage")
     for stage, keys, thesis in (
@@ -143,4 +143,4 @@ def _ranking_measures(pages: Sequence[Clusters], margins: Sequence[Array]) -> It
         ]
         grades = ((top[0] == 1, top[0] >= GOOD, max(top) >= MOSTLY_CORRECT) for top in tops)
         shares = map(fmean, zip(*grades, strict=True))
-        yield from map(Measure, [stage] * 3, ("perfect", "good", "top five"), shares, thesis)
+        yield from _rows(stage, ("perfect", "good", "top five"), shares, thesis)

@@ -12,6 +12,7 @@ import numpy as np
 
 from segmenter.models.classifiers import Array, Network, standardised
 from segmenter.solvers.clusters import ranges, running_total
+from segmenter.training.fit import averaged
 
 _MEMBERS, _UNITS = 5, 24  # networks that are averaged, and the hidden units of each
 _STEPS, _PAGES_PER_STEP, _RATE = 1200, 64, 0.01
@@ -19,7 +20,6 @@ _DECAY = (2e-3, 0, 2e-3, 2e-2, 0)  # of the parameters, in the order of `_Weight
 _SHARPNESS = 18  # a cluster with F 0.96 is worth about half as much as a perfect one
 _MISLABELLED = 0.1  # bounds the loss on a page marked "no list": a variant or a detail page may have one after all
 _START = -4.0  # the log odds of one cluster among fifty
-_DIGITS = 3
 
 _Weights = list[Array]  # hidden, hidden bias, output, direct, bias
 
@@ -48,10 +48,8 @@ def fit_ranker(
 ) -> Network:
     """`dropout` is the share of features hidden in each step, so that no one convention of markup is relied on."""
     rows = np.vstack([example.rows for example in contests])
-    means, scales = (
-        _significant(rows.mean(axis=0)),
-        _significant(np.where(rows.std(axis=0) > 1e-6, rows.std(axis=0), 1)),
-    )
+    means = _significant(rows.mean(axis=0))
+    scales = _significant(np.where(rows.std(axis=0) > 1e-6, rows.std(axis=0), 1))
     weights = np.array([example.weight for example in contests])
     pages = _Pages(
         standardised(rows, means, scales).astype(np.float32),
@@ -60,14 +58,7 @@ def fit_ranker(
         np.array([not example.has_answer for example in contests], float),
         weights / weights.sum(),
     )
-    hidden, hidden_bias, output, direct, bias = zip(
-        *(_descend(pages, units, dropout, seed) for seed in range(_MEMBERS)), strict=True
-    )
-    parts = np.hstack(hidden), np.hstack(hidden_bias), np.hstack(output) / _MEMBERS, np.mean(direct, axis=0)
-    first, first_bias, second, linear = (part.astype(float).round(_DIGITS) for part in parts)
-    return Network(
-        tuple(features), means, scales, first, first_bias, second, linear, round(float(np.mean(bias)), _DIGITS)
-    )
+    return averaged([_descend(pages, units, dropout, seed) for seed in range(_MEMBERS)], features, means, scales)
 
 
 def _worth(f_scores: Array) -> Array:

@@ -113,10 +113,8 @@ def fit_pair_models(
 ) -> list[Boosted]:
     """One for each fold, and last one from all cases."""
     features = recipe.pair_features
-    pages = [
-        page for case in counted("pairs", cases, progress) for page in pair_examples(case, features, same_tag=True)
-    ]
-    return [_fit_pairs(own, features) for own in folds.training_sets(pages, lambda page: page.site)]
+    sets = folds.gather(counted("pairs", cases, progress), lambda case: pair_examples(case, features, same_tag=True))
+    return [_fit_pairs(own, features) for own in sets]
 
 
 def _fit_pairs(pages: Sequence[PairExamples], features: Sequence[str]) -> Boosted:
@@ -150,8 +148,9 @@ class RankedPage:
     f: float  # of its best cluster
 
     @property
-    def weight(self) -> float:
-        return _weight(self.example, _IN_CALIBRATION)
+    def has_list(self) -> bool:
+        """On the fast path, a list is there only if that has found it."""
+        return self.example.has_list and (self.f > 0 or not self.example.quick)
 
 
 def ranked_page(example: ClusterExample, ranker: Network) -> RankedPage:
@@ -165,13 +164,12 @@ def ranked_page(example: ClusterExample, ranker: Network) -> RankedPage:
 
 
 def _calibrate(outcomes: Sequence[RankedPage]) -> tuple[Logistic, Logistic]:
-    """On the fast path, a list is there only if that has found it."""
-    listed = [one for one in outcomes if one.example.has_list and (one.f > 0 or not one.example.quick)]
-    return (
-        _fit(outcomes, [one.example.has_list and (one.f > 0 or not one.example.quick) for one in outcomes], _PRESENCE),
-        _fit(listed, [one.f >= RIGHT for one in listed], _CONFIDENCE),
-    )
+    """The classifiers of presence and of confidence."""
+    listed = [one for one in outcomes if one.has_list]
+    presence = _fit(outcomes, [one.has_list for one in outcomes], _PRESENCE)
+    return presence, _fit(listed, [one.f >= RIGHT for one in listed], _CONFIDENCE)
 
 
 def _fit(outcomes: Sequence[RankedPage], answers: Sequence[bool], freedom: Mapping[str, float]) -> Logistic:
-    return fit_logistic([one.values for one in outcomes], answers, [one.weight for one in outcomes], freedom)
+    weights = [_weight(one.example, _IN_CALIBRATION) for one in outcomes]
+    return fit_logistic([one.values for one in outcomes], answers, weights, freedom)

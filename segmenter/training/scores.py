@@ -2,87 +2,89 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import inf
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
-from segmenter.evaluation.cases import Case, LabelledList
-from segmenter.evaluation.matching import match_records
-from segmenter.evaluation.scores import f_score
+from segmenter.evaluation.cases import Case
+from segmenter.evaluation.measures import best_of_top
+from segmenter.evaluation.scores import GOOD, MOSTLY_CORRECT, PageScore, f_score
 from segmenter.extracting import extract
 from segmenter.page.segmentation import SURE
-from segmenter.pipeline.results import RecordList
 from segmenter.settings import Settings
-from segmenter.solvers.tree.ranking import GOOD, RIGHT
+from segmenter.solvers.tree.ranking import RIGHT
+from segmenter.training.folds import Progress, counted
 
-METHODS = ("tree", "auto")
-_TOP, _FOUND = 5, 0.5  # one of the five best lists is mostly correct (Shen 2005, 5.2)
+Row = dict[str, object]  # of a printed table, by its header
 
 
-@dataclass(frozen=True)
-class PageScore:
+class _Page(NamedTuple):
     f: float
     best_of_top: float
     has_list: bool
     confidence: float | None  # None if no list was returned
 
 
-def score_pages(case: Case, method: str, model: Path, settings: Settings) -> list[PageScore]:
-    scores = []
+def cross_validated(
+    folders: Mapping[Path, Sequence[Case]], models: Mapping[str, Path], linkage: str, progress: Progress | None
+) -> tuple[list[Row], list[Row]]:
+    """For `tree` and `auto`: the figures of each folder, and those of each band of confidence."""
+    figures: list[Row] = []
+    bands: list[Row] = []
+    for method in ("tree", "auto"):
+        groups = []
+        for folder, cases in folders.items():
+            running = counted(f"{method} on {folder}", cases, progress)
+            scored = [[*_pages(case, method, Settings(model=models[case.site], linkage=linkage))] for case in running]
+            groups.append((folder.name or str(folder), scored))
+        every = [case for _, scored in groups for case in scored]
+        if len(folders) > 1:
+            if 0 < len(_listed(every)) < len(every):
+                groups.append(("with lists", _listed(every)))
+            groups.append(("all", every))
+        figures += [{"method": method, "folder": name, **_figures(scored)} for name, scored in groups]
+        bands += [{"method": method, **band} for band in _bands(_answers(every))]
+    return figures, bands
+
+
+def _pages(case: Case, method: str, settings: Settings) -> Iterator[_Page]:
     for labelled in case.lists:
-        result = extract(labelled.url, method, saved=case.saved, settings=replace(settings, model=model))
-        top = max((_f(labelled, found) for found in result.lists[:_TOP]), default=0.0)
-        confidence = result.confidence if result.records else None
-        scores.append(PageScore(_f(labelled, result.chosen), top, bool(labelled.records), confidence))
-    return scores
+        result, records = extract(labelled.url, method, saved=case.saved, settings=settings), labelled.records
+        f = PageScore.of(result.chosen, records).f if result.chosen else f_score(0, 0, len(records))
+        yield _Page(f, best_of_top(result, records), bool(records), result.confidence if result.records else None)
 
 
-def _f(labelled: LabelledList, found: RecordList | None) -> float:
-    texts = [found.page.text(*span) for span in found.segmentation.spans] if found else []
-    return f_score(len(match_records(labelled.records, texts)), len(texts), len(labelled.records))
+def _listed(cases: Sequence[list[_Page]]) -> list[list[_Page]]:
+    return [case for case in cases if all(page.has_list for page in case)]
 
 
-def figures(cases: Sequence[Sequence[PageScore]]) -> dict[str, float | None]:
-    """The first four are means over cases, as a case is the mean of its pages; the last two count lists."""
-    listed = [case for case in cases if all(page.has_list for page in case)]
-    given = [page for case in cases for page in case if page.confidence is not None]
-    sure = [page for page in given if (page.confidence or 0) >= SURE]
+def _answers(cases: Sequence[Sequence[_Page]]) -> list[tuple[float, bool]]:
+    """The confidence of each list that was returned, and whether it is right."""
+    return [(page.confidence, page.f >= RIGHT) for case in cases for page in case if page.confidence is not None]
+
+
+def _figures(cases: Sequence[Sequence[_Page]]) -> Row:
+    """Means over cases, as a case is the mean of its pages; but the last two count lists."""
+    answers = _answers(cases)
+    sure = [is_right for confidence, is_right in answers if confidence >= SURE]
+    in_top = [fmean(page.best_of_top >= MOSTLY_CORRECT for page in case) for case in _listed(cases)]
     return {
+        "cases": len(cases),
         "f1": fmean(fmean(page.f for page in case) for case in cases),
         "good": fmean(fmean(page.f >= GOOD for page in case) for case in cases),
         "perfect": fmean(fmean(page.f == 1 for page in case) for case in cases),
-        "top five": fmean(fmean(page.best_of_top >= _FOUND for page in case) for case in listed) if listed else None,
-        "sure": len(sure) / len(given) if given else None,
-        "sure and right": fmean(page.f >= RIGHT for page in sure) if sure else None,
+        "top five": fmean(in_top) if in_top else None,
+        "sure": len(sure) / len(answers) if answers else None,
+        "sure and right": fmean(sure) if sure else None,
     }
 
 
-def by_folder(
-    scores: Mapping[Path, Sequence[Sequence[PageScore]]],
-) -> Iterator[tuple[str, Sequence[Sequence[PageScore]]]]:
-    """The cases of each folder, of all that have lists, and of all together, leaving out what would be a repeat."""
-    yield from ((folder.name or str(folder), cases) for folder, cases in scores.items())
-    if len(scores) > 1:
-        everything = [case for cases in scores.values() for case in cases]
-        listed = [case for case in everything if all(page.has_list for page in case)]
-        if 0 < len(listed) < len(everything):
-            yield "with lists", listed
-        yield "all", everything
-
-
-def calibration(cases: Sequence[Sequence[PageScore]]) -> Iterator[tuple[str, int, float, float]]:
-    """For each band of confidence: its name, its lists, their mean confidence, and the share that is right."""
-    edges = (0, 0.5, 0.7, SURE, 0.97)
-    bands: defaultdict[float, list[PageScore]] = defaultdict(list)
-    for page in (page for case in cases for page in case):
-        if page.confidence is not None:
-            bands[max(edge for edge in edges if edge <= page.confidence)].append(page)
-    for edge, pages in sorted(bands.items()):
-        yield (
-            f"from {edge:.2f}",
-            len(pages),
-            fmean(page.confidence or 0 for page in pages),
-            fmean(page.f >= RIGHT for page in pages),
-        )
+def _bands(answers: Sequence[tuple[float, bool]]) -> Iterator[Row]:
+    """For each band of confidence: its lists, their mean confidence, and the share that is right."""
+    for low, high in pairwise((0, 0.5, 0.7, SURE, 0.97, inf)):
+        if band := [answer for answer in answers if low <= answer[0] < high]:
+            mean, right = map(fmean, zip(*band, strict=True))
+            yield {"confidence": f"from {low:.2f}", "lists": len(band), "mean": mean, "right": right}

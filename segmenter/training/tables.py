@@ -7,11 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import extractOne
 
 from segmenter.evaluation.cases import Case
-from segmenter.evaluation.matching import TOLERANCE, squeeze
+from segmenter.evaluation.matching import matcher
 from segmenter.models.classifiers import Array
 from segmenter.page import Page, Span
 from segmenter.solvers.clusters import ClusterBatch
@@ -43,10 +41,9 @@ def train(cases: Sequence[Case], folds: Folds, progress: Progress | None) -> lis
     """Nothing, unless each fold has a case on which every list is labelled."""
     if not all(any(case.has_every_list for case in own) for own in folds.training_sets(cases, lambda case: case.site)):
         return []
-    real = [(case.site, examples) for case in counted("tables", cases, progress) for examples in of_case(case)]
+    sets = folds.gather(counted("tables", cases, progress), of_case)
     invented = list(of_boards())
-    sets = folds.training_sets(real, lambda pair: pair[0])
-    return [fit([*(examples for _, examples in own), *invented]) for own in sets]
+    return [fit([*own, *invented]) for own in sets]
 
 
 def fit(examples: Sequence[Examples]) -> TableModel:
@@ -84,14 +81,11 @@ def _examples(batch: ClusterBatch, right: Array, wrong: Array) -> Examples:
 
 def _labelled_shares(source: TrainingPage, batch: ClusterBatch) -> Array:
     """For each cluster, the share of its members that read as a labelled record, with or without their hidden text."""
-    texts = [squeeze(text) for record in source.records for text in record.texts]
+    near = matcher(source.records)
     known: dict[Span, bool] = {}
     for member in batch.members:
         if (span := Span(member[0].start, member[1].stop)) not in known:
-            known[span] = any(
-                extractOne(squeeze(text), texts, scorer=Levenshtein.normalized_distance, score_cutoff=TOLERANCE)
-                for text in _readings(source.page, member)
-            )
+            known[span] = any(map(near, _readings(source.page, member)))
     return batch.mean(np.array([known[Span(first.start, last.stop)] for first, last in batch.members]))
 
 

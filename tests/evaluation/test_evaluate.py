@@ -15,9 +15,8 @@ from segmenter.commands.evaluate import command
 from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.evaluating import Evaluation
-from segmenter.evaluation.measures import page_tallies
-from segmenter.evaluation.running import score_case
-from segmenter.evaluation.scores import judge_extracts
+from segmenter.evaluation.measures import page_figures, score_case
+from segmenter.evaluation.scores import PageScore
 from segmenter.page import Segmentation, Span
 from segmenter.pipeline.compare import variants
 from segmenter.pipeline.results import RecordList, Result
@@ -26,6 +25,10 @@ from segmenter.settings import VARIANTS
 PAGE = Page("".join(f"<p>{word}" for word in "Header Amber 12.50 Birch 18.25 Cedar 31.75 Footer".split()))
 LABELS = [LabelledRecord(text) for text in ("Amber 12.50", "Birch 18.25", "Cedar 31.75")]
 RIGHT = (Span(1, 3), Span(3, 5), Span(5, 7))
+
+
+def accuracy_of(spans, labelled):
+    return PageScore(PAGE, labelled, [PAGE.text(*span) for span in spans], spans).extracts.accuracy
 
 
 def evaluate(*arguments):
@@ -65,17 +68,17 @@ def test_the_variants_that_names_stand_for(names, literal, labels):
     ],
 )
 def test_the_accuracy_of_extracts(spans, accuracy):
-    assert judge_extracts(PAGE, spans, LABELS).accuracy == pytest.approx(accuracy)
+    assert accuracy_of(spans, LABELS) == pytest.approx(accuracy)
 
 
 def test_a_record_that_the_page_lacks_counts_against_the_extracts():
-    assert judge_extracts(PAGE, RIGHT, [*LABELS, LabelledRecord("Something else")]).accuracy == pytest.approx(6 / 7)
+    assert accuracy_of(RIGHT, [*LABELS, LabelledRecord("Something else")]) == pytest.approx(6 / 7)
 
 
 @pytest.mark.parametrize(("rank", "expected"), [(5, 1), (6, 0)])
 def test_top_five_looks_at_the_other_lists(rank, expected):
     lists = [RecordList(PAGE, Segmentation(spans, "tree")) for spans in [(Span(0, 1),)] * (rank - 1) + [RIGHT]]
-    tallies = page_tallies(Result(chosen=lists[0], lists=lists), LABELS)[1]
+    tallies = page_figures(Result(chosen=lists[0], lists=lists), LABELS).tallies
     assert (tallies["f"].part, tallies["top_five"].part) == (0, expected)
 
 

@@ -3,7 +3,7 @@ import pytest
 from segmenter import Page
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.evaluation.matching import locate, match_records
-from segmenter.evaluation.scores import Counts, grade, score_page
+from segmenter.evaluation.scores import Counts, PageScore, grade
 from segmenter.page import Span
 
 PAGE = Page("<p>Menu<p>Ada Quill<p>Lindle<p>Bram Stoke<p>Wexcombe<p>Cora Vane<p>Tarn End<p>Dov Marsh<p>Kelby")
@@ -11,6 +11,11 @@ LABELS = [
     LabelledRecord(text)
     for text in ("Ada Quill Lindle", "Bram Stoke Wexcombe", "Cora Vane Tarn End", "Dov Marsh Kelby")
 ]
+
+
+def score_page(page, spans, labelled):
+    score = PageScore(page, labelled, [page.text(*span) for span in spans], spans)
+    return score.counts, score.f
 
 
 def test_the_papers_four_counts_and_the_thesis_f():

@@ -12,7 +12,7 @@ import segmenter
 from segmenter import sample_sites
 from segmenter.commands.extract import command
 from segmenter.evaluation.cases import load_cases
-from segmenter.evaluation.verdicts import judge
+from segmenter.evaluation.scores import Verdicts
 from segmenter.report.document import write_report
 
 HOSTILE = '<p>&lt;script&gt;document.title="ran"&lt;/script&gt; &lt;img src=/seen&gt;</p><script>alert(1)</script>'
@@ -163,7 +163,7 @@ def test_a_disputed_boundary_has_its_reasons(tmp_path):
     """On this page the markup alone cuts wrongly, and the detail pages put the solvers right."""
     (case,) = load_cases([sample_sites.FOLDER / "flat" / "allotments"])
     comparison = segmenter.compare(case.lists[0].url, ["csp", "hmm", "markup"], saved=case.saved)
-    write_report(comparison.results, tmp_path / "report.html", comparison, judge(comparison, case.lists[0].records))
+    write_report(comparison.results, tmp_path / "report.html", comparison, Verdicts(comparison, case.lists[0].records))
     header, *rows = table_after(lxml.html.parse(tmp_path / "report.html"), "Why the methods differ")
     rows = [dict(zip(header, row, strict=True)) for row in rows]
     assert all(len({row[name] for name in comparison.results}) > 1 for row in rows)
