@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -59,7 +58,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
-    scratch = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.part")
+    scratch = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
     try:
         yield scratch
         if target.is_file():

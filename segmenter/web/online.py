@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
 from segmenter.cues.status.obstacles import obstacle, says_no_hit
 from segmenter.errors import FetchError, ResultWarning, SegmenterError
-from segmenter.page import Page
 from segmenter.page.data import feeds
 from segmenter.page.data.json_text import is_json
 from segmenter.settings import Settings
 from segmenter.web.browser.chromium import Browser
-from segmenter.web.browser.detail_rendering import DetailRendering
 from segmenter.web.forms.login import Login
 from segmenter.web.http.client import Client
 from segmenter.web.http.messages import Request, Response, StatusError, Typing
@@ -36,51 +34,41 @@ class Online:
         self, start_url: str, scope: Scope, settings: Settings, save: Path | None, warnings: list[ResultWarning]
     ) -> None:
         self._settings = settings
-        self._client = Client(start_url, scope, settings)
-        self._login = Login(self._client, start_url, scope, settings) if settings.login else None
-        self._browser = Browser(self._client, scope, settings, warnings) if settings.render else None
-        self._store = None if save is None else SavingSite(save, settings.limits, warnings)
+        self.client = Client(start_url, scope, settings)
+        self._login = Login(self.client, start_url, scope, settings) if settings.login else None
+        self._browser = Browser(self.client, scope, settings, warnings) if settings.render else None
+        self.store = None if save is None else SavingSite(save, settings.limits, warnings)
         self._pool = ThreadPoolExecutor(max(int(settings.concurrency), 1), "segmenter-fetch")
         self._in_flight: dict[str, Future[Response]] = {}
         self._cache, self._older_cache = _Cache(), _Cache()
         self._unsaved: set[str] = set()
-        self._trail = TokenRenewal(lambda step: self._parse(self._saved(step) or self._download(step)), self._live_page)
-        self._rendering = DetailRendering(settings)
+        self._trail = TokenRenewal(lambda step: self._saved(step) or self._download(step), self._download, settings)
         self._tab_at: str | None = None  # the request whose page the browser has open
         self._resumed = False  # the server has seen the saved steps again
         self._steps_taken: set[str] = set()
         self._failed_pages = 0  # pages of the present result page that were wrong at every try
-
-    @property
-    def client(self) -> Client:
-        return self._client
-
-    @property
-    def secrets(self) -> list[str]:
-        credentials = self._client.credentials
-        return [*(cookie.value or "" for cookie in credentials.cookies()), *credentials.headers.values()]
 
     def get(self, request: Request) -> Response:
         """A step of the walk through the site: the form, the search, a result page."""
         key = request.key
         if (known := self._cache.get(key) or self._older_cache.get(key)) is not None:
             return known
-        if (saved := self._saved(request)) is not None:
-            if key not in self._steps_taken:
-                self._steps_taken.add(key)
-                if request.action is None:
-                    self._trail.add(request, in_session=saved.in_session)
-            return saved
+        is_new = key not in self._steps_taken
         self._steps_taken.add(key)
-        response = self._keep(key, lambda: self._step(request))
+        if (saved := self._saved(request)) is not None:
+            if is_new and request.action is None:
+                self._trail.add(request, in_session=saved.in_session)
+            return saved
+        response = self._keep(key, lambda: self.take_step(request))
         self._tab_at = key
         return response
 
     def start(self, request: Request) -> Callable[[], Response]:
         """Begin to fetch a detail page. Calling the result waits for it."""
         key = request.key
-        if key not in self._cache and (earlier := self._older_cache.response(key)) is not None:
-            self._cache.put(key, earlier)  # its record stands on two result pages
+        with suppress(SegmenterError):  # its record may stand on two result pages; what failed there is tried again
+            if key not in self._cache and (earlier := self._older_cache.get(key)) is not None:
+                self._cache.put(key, earlier)
         if key not in self._in_flight and key not in self._cache:
             if (saved := self._saved(request)) is not None:
                 return lambda: saved
@@ -94,16 +82,16 @@ class Online:
         return finish
 
     def save(self, request: Request, response: Response) -> None:
-        if self._store is not None and request.key in self._unsaved:
-            self._store.put(request, response)
+        if self.store is not None and request.key in self._unsaved:
+            self.store.put(request, response)
             self._unsaved.discard(request.key)
 
     def discard(self, request: Request) -> None:
         self._tab_at = None if self._tab_at == request.key else self._tab_at
         self._cache.drop(request.key)
         self._older_cache.drop(request.key)
-        if self._store is not None:
-            self._store.remove(request)
+        if self.store is not None:
+            self.store.remove(request)
             self._trail.remove(request)
 
     def may_retry(self, request: Request, tries: int) -> bool:
@@ -111,11 +99,8 @@ class Online:
         if tries > self._settings.retries or self._failed_pages >= _MOST_FAILED_PAGES:
             self._failed_pages += 1
             return False
-        self._client.pace(request.url).sleep(back_off(tries))
+        self.client.pace(request.url).sleep(back_off(tries))
         return True
-
-    def refetch(self, request: Request) -> Response:
-        return self._step(request)
 
     def forget(self) -> None:
         """The last generation stays for `get`: the next result page may have been read early, for its template."""
@@ -126,10 +111,6 @@ class Online:
         self._in_flight.clear()
         self._failed_pages = 0
 
-    def begin_source(self) -> None:
-        if self._store is not None:
-            self._store.begin_source()
-
     def begin_search(self) -> None:
         self.forget()
         self.forget()  # the older generation too
@@ -138,22 +119,20 @@ class Online:
         if self._login is not None:
             self._login.begin_search()
 
-    def halt(self) -> None:
-        self._client.close()
-
     def close(self) -> None:
-        self._client.close()
+        self.client.close()
         self._pool.shutdown(cancel_futures=True)
         self._cache.close()
         self._older_cache.close()
         try:
-            if self._store is not None:
-                self._store.close()
+            if self.store is not None:
+                self.store.close()
         finally:
             if self._browser is not None:
                 self._browser.close()
 
-    def _step(self, request: Request) -> Response:
+    def take_step(self, request: Request) -> Response:
+        """The page as the server gives it now. Nothing is kept."""
         if request.action is not None:
             return self._act(request)
         if self._needs_session:
@@ -161,12 +140,10 @@ class Online:
         if not self._trail:
             return self._download(request)
         # No cookie was ever set, so the saved tokens may still hold. They are renewed only if the server objects.
-        try:
+        with suppress(StatusError):
             response = self._download(request)
-            if not obstacle(self._parse(response), request.url):
+            if not obstacle(response.page(self._settings), request.url):
                 return response
-        except StatusError:
-            pass
         self._resumed = True
         return self._download(self._trail.renewed(request))
 
@@ -181,7 +158,7 @@ class Online:
         if steps[1:] and isinstance(steps[-2].action, Typing):
             self._browser.open(self._fetch(steps.pop()), is_form=True)
         for step in reversed(steps):
-            response = self._browser.act(step.action) if step.action else self._step(step)
+            response = self._browser.act(step.action) if step.action else self.take_step(step)
         return response
 
     @property
@@ -189,42 +166,31 @@ class Online:
         return self._resumed or self._trail.has_session
 
     def _saved(self, request: Request) -> Response | None:
-        response = self._store.get(request) if self._store else None
+        response = self.store.get(request) if self.store else None
         if response is None or (self._browser is not None and not response.rendered and not _is_data(response)):
             return None
         return response
 
     def _fetch(self, request: Request) -> Response:
-        return self._login.step(request) if self._login else self._client.fetch(request)
+        return self._login.step(request) if self._login else self.client.fetch(request)
 
     def _download(self, request: Request) -> Response:
         try:
             response = self._fetch(request)
         except StatusError as error:
-            if error.response is None or not self._means_no_hit(request, error):
-                raise
-            return replace(error.response, rendered=self._browser is not None)
+            is_search = request.is_search or (not request.referer and "?" in request.url)
+            with suppress(SegmenterError):  # some sites send their ordinary page for "no results" with the status 404
+                if is_search and error.response is not None and says_no_hit(error.response.page(self._settings)):
+                    return replace(error.response, rendered=self._browser is not None)
+            raise
         if self._browser is None or _is_data(response):
             return response
         self._tab_at = None
         return self._browser.open(response)
 
-    def _means_no_hit(self, request: Request, error: StatusError) -> bool:
-        """Some sites send their ordinary page for "no results" with the status 404."""
-        is_search = request.is_search or (not request.referer and "?" in request.url)
-        with suppress(SegmenterError):
-            return is_search and error.response is not None and says_no_hit(self._parse(error.response))
-        return False
-
     def _download_detail(self, request: Request) -> Response:
-        response = (self._login or self._client).fetch(request)
-        return response if self._browser is None or _is_data(response) else self._rendering.of(response, self._browser)
-
-    def _live_page(self, request: Request) -> Page:
-        return self._parse(self._download(request))
-
-    def _parse(self, response: Response) -> Page:
-        return response.page(self._settings)
+        response = (self._login or self.client).fetch(request)
+        return response if self._browser is None or _is_data(response) else self._browser.render_detail(response)
 
     def _keep(self, key: str, download: Callable[[], Response]) -> Response:
         try:
@@ -233,7 +199,7 @@ class Online:
             self._cache.put(key, error)
             raise
         self._cache.put(key, response)
-        if self._store is not None:
+        if self.store is not None:
             self._unsaved.add(key)
         return response
 
@@ -243,15 +209,11 @@ def _is_data(response: Response) -> bool:
     return is_json(start[:200], response.content_type) or feeds.is_feed(start) or start.startswith("\x1f\x8b")
 
 
-def _body_file() -> tempfile.SpooledTemporaryFile[bytes]:
-    return tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)
-
-
 class _Cache:
     """Answers by request. A failure is kept too, and raised again."""
 
     def __init__(self) -> None:
-        self._bodies = _body_file()
+        self._bodies = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115 (closed by `close`)
         self._answers: dict[str, tuple[Response, int, int] | SegmenterError] = {}
 
     def __contains__(self, key: str) -> bool:
@@ -266,14 +228,10 @@ class _Cache:
             self._bodies.flush()
         except OSError:  # the disk is full, so what is wanted again is downloaded again
             self.close()
-            self._bodies, self._answers = _body_file(), {}
+            self._bodies, self._answers = SpooledTemporaryFile(_BYTES_IN_MEMORY), {}  # noqa: SIM115
 
     def drop(self, key: str) -> None:
         self._answers.pop(key, None)
-
-    def response(self, key: str) -> Response | None:
-        """Like `get`, but a failure counts as nothing."""
-        return None if isinstance(self._answers.get(key), SegmenterError) else self.get(key)
 
     def get(self, key: str) -> Response | None:
         answer = self._answers.get(key)

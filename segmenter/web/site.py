@@ -23,16 +23,16 @@ from segmenter.page.data.json_text import DamagedJsonError
 from segmenter.page.decoding import EmptyPageError
 from segmenter.page.urls import is_web, resolve
 from segmenter.passwords import without_password
-from segmenter.settings import Settings, StrPath
+from segmenter.settings import Limits, Settings, StrPath
 from segmenter.web.downloads import Download, Downloads, Fetched, PeerCheck
 from segmenter.web.http.messages import Request, Response, StatusError, WrongPageError
 from segmenter.web.http.scope import Scope
-from segmenter.web.store.archives import Archive
 from segmenter.web.store.local import LocalFiles
 from segmenter.web.store.saved import SavedSite
 
 if TYPE_CHECKING:
     from segmenter.web.online import Online
+    from segmenter.web.store.archives import Archive
 
 _log = logging.getLogger(__name__)
 
@@ -81,8 +81,7 @@ class Site:
             )
         self._folder = saved or save
         self._reused: dict[str, datetime] = {}  # when each page that came from the folder was saved
-        kind = Archive if saved is not None and os.path.isfile(saved) else SavedSite  # noqa: PTH113
-        self._archive = None if saved is None else kind(Path(saved), settings.limits)
+        self._archive = None if saved is None else _opened(Path(saved), settings.limits)
         self._online: Online | None = None
         self._result_page = ""  # the key of the one whose detail pages are being fetched
         self._in_session: dict[int, int] = {}  # each such detail page of this search, with its result page
@@ -110,7 +109,7 @@ class Site:
     @property
     def secrets(self) -> list[str]:
         """The values of the run's cookies and headers."""
-        return self._online.secrets if self._online else []
+        return self._online.client.credentials.secrets() if self._online else []
 
     def may_follow(self, url: str) -> bool:
         """Whether the URL is on the site and does not look like an action. Makes no request."""
@@ -164,15 +163,14 @@ class Site:
 
     def refetch(self, request: Request) -> Page | None:
         """The page as the server gives it now. Nothing is kept. None if there is no server to ask."""
-        return self._online.refetch(request).page(self._settings) if self._online and is_web(request.url) else None
+        return self._online.take_step(request).page(self._settings) if self._online and is_web(request.url) else None
 
     def begin_source(self, url: str) -> None:
         """From now on the scope is this address's. Credentials stay with the first."""
         self._scope.move_to(without_password(_absolute(url)))
         self._files = LocalFiles(url, self._settings.limits) if url.startswith("file:") else None
-        for store in (self._archive, self._online):
-            if store is not None and not isinstance(store, Archive):
-                store.begin_source()
+        if isinstance(store := self._online.store if self._online else self._archive, SavedSite):
+            store.begin_source()
 
     def begin_search(self) -> None:
         """Keep nothing of the search before: in a session, its addresses now mean other pages."""
@@ -190,7 +188,7 @@ class Site:
         """After an interrupt: from now on, only the pages that have arrived are to be had."""
         self.is_halted = True
         if self._online is not None:
-            self._online.halt()
+            self._online.client.close()
 
     def _settle(self, fetched: Fetched, verdict: Verdict, tries: int) -> bool:
         """Save the page or drop it. True if it is to be asked for again; then the wait before that is over."""
@@ -211,8 +209,9 @@ class Site:
         return again
 
     def _discard(self, fetched: Fetched) -> None:
-        for request in {fetched.request, *(hop for hop, _ in fetched.hops)} if self._online else ():
-            self._network.discard(request)
+        if self._online is not None:
+            for request in {fetched.request, *dict(fetched.hops)}:
+                self._online.discard(request)
 
     @property
     def _network(self) -> Online:
@@ -269,12 +268,11 @@ class Site:
         if self._in_session.get(hash(request.key), hash(self._result_page)) != hash(self._result_page):
             request = replace(request, context=self._result_page)
         try:
-            request = self._permitted(request)
-            wait = self._start(request)
+            with _about(url):
+                request = self._permitted(request)
+                return partial(self._finish, request, self._start(request))
         except SegmenterError as error:
-            error.url = error.url or without_password(url)
             return partial(Fetched, request, None, (), error)
-        return partial(self._finish, request, wait)
 
     def _finish(self, request: Request, wait: Callable[[], Response]) -> Fetched:
         try:
@@ -317,6 +315,14 @@ class Site:
 
 # Makes each run's site. `recording.py` puts another maker here, so that several runs share one site.
 OPENER: ContextVar[Callable[..., Site]] = ContextVar("opener", default=Site)
+
+
+def _opened(saved: Path, limits: Limits) -> SavedSite | Archive:
+    if not os.path.isfile(saved):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        return SavedSite(saved, limits)
+    from segmenter.web.store.archives import Archive
+
+    return Archive(saved, limits)
 
 
 def _absolute(url: str) -> str:

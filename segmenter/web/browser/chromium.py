@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.resources import files
@@ -13,10 +13,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from segmenter.cues.markup.scripts import adds_text, script_profile
 from segmenter.errors import FetchError, MissingExtraError, ResultWarning, UsageError
 from segmenter.page.decoding import require_html
 from segmenter.settings import Settings, StrPath
-from segmenter.web.browser.network import Network
+from segmenter.web.browser.network import Network, as_rendered
 from segmenter.web.browser.searching import type_search
 from segmenter.web.browser.tab import Tab
 from segmenter.web.http.client import Client
@@ -78,13 +79,14 @@ class Browser:
         self._playwright: Any = None
         self._context: Any = None
         self._list: Tab | None = None
-
-    def render(self, response: Response) -> Response:
-        """The document that the page's scripts make of it."""
-        return self._in_turn(response.url, lambda: self._load(response, keep=False))
+        self._adds_text: dict[Hashable, bool] = {}  # for each set of scripts that detail pages have
+        self._detail_lock = threading.Lock()
 
     def open(self, response: Response, *, is_form: bool = False) -> Response:
-        """The same, but the page stays open for `act`. A form that is loaded again for a search comes back as it is."""
+        """The document that the page's scripts make of it. The page stays open for `act`.
+
+        A form that is loaded again for a search comes back as it is.
+        """
         return self._in_turn(response.url, lambda: self._load(response, keep=True, is_form=is_form))
 
     def act(self, action: Action | Typing) -> Response:
@@ -92,6 +94,18 @@ class Browser:
         tab = self._list
         assert tab is not None
         return self._in_turn(tab.visit.response.url, lambda: self._act(tab, action))
+
+    def render_detail(self, response: Response) -> Response:
+        """The first page with each set of scripts is rendered. If they add no text, its like are taken as they come."""
+        page = response.page(self._settings)
+        profile = script_profile(page)
+        with self._detail_lock:
+            if profile is not None and self._adds_text.get(profile, True):
+                rendered = self._in_turn(response.url, lambda: self._load(response, keep=False))
+                self._adds_text[profile] = profile in self._adds_text or adds_text(page, rendered.page(self._settings))
+                if self._adds_text[profile]:
+                    return rendered
+        return as_rendered(response, page.html, page.encoding)
 
     def close(self) -> None:
         self._closed.set()

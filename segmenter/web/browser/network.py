@@ -13,6 +13,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -27,7 +28,7 @@ from segmenter.web.browser.cookies import SharedCookies
 from segmenter.web.browser.visit import OpenRequest, Visit, route_of
 from segmenter.web.forms.submission import charset_label
 from segmenter.web.http.client import Client
-from segmenter.web.http.messages import DataCall, Request, kept_headers
+from segmenter.web.http.messages import DataCall, Request, Response, kept_headers
 from segmenter.web.http.scope import Scope, origin_of
 from segmenter.web.http.transport import RawResponse, in_background
 
@@ -46,10 +47,11 @@ _PROMPT = 0.3  # seconds after its turn for which a request for data is awaited,
 _STAYS_OPEN = regex(r"(?<![a-z])(?:long_?-?poll\w*|poll|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I)
 
 
-def encoded(html: str, encoding: str) -> tuple[str, bytes]:
-    """In the page's own encoding, which is also that of its forms, its links' queries and its scripts."""
+def as_rendered(response: Response, html: str, encoding: str) -> Response:
+    """The response with this document, in the encoding of the page's own forms, links' queries and scripts."""
     codec = "utf-8" if encoding.startswith("utf") else encoding
-    return f"text/html; charset={charset_label(codec)}", html.encode(codec, "xmlcharrefreplace")
+    body = html.encode(codec, "xmlcharrefreplace")
+    return replace(response, content_type=f"text/html; charset={charset_label(codec)}", body=body, rendered=True)
 
 
 class _LeftOpenError(Exception):
@@ -153,8 +155,8 @@ class Network:
             headers = kept_headers(answer.headers)
         visit.requests = visit.requests or 1
         html, visit.encoding = decode(body, content_type, self._settings.encoding, url)
-        content_type, body = encoded(html, visit.encoding)
-        return RawResponse(200, {"Content-Type": content_type, **headers}, body)
+        document = as_rendered(visit.response, html, visit.encoding)
+        return RawResponse(200, {"Content-Type": document.content_type, **headers}, document.body)
 
     def _resource(self, asked: Any, visit: Visit) -> RawResponse | None:
         kind, request = asked["resourceType"], asked["request"]

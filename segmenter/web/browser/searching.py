@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from html import escape
 from typing import Any
 
 from segmenter.cues.controls.controls import control_type
 from segmenter.page import Node, Page
-from segmenter.web.browser.network import encoded
+from segmenter.web.browser.network import as_rendered
 from segmenter.web.browser.tab import Tab
 from segmenter.web.forms import scripted
 from segmenter.web.forms.filling import field_values, no_such_choice, same_label
@@ -141,5 +140,4 @@ def _choices(tab: Tab, name: str) -> Response:
     _open(tab, name)
     labels = dict.fromkeys(label for labels in _screens_of_choices(tab) for label in labels)
     options = "".join(f"<option>{escape(label)}</option>" for label in labels)
-    content_type, body = encoded(f"<!doctype html><p>{escape(name)}</p><select>{options}</select>", "utf-8")
-    return replace(tab.snapshot(), content_type=content_type, body=body)
+    return as_rendered(tab.snapshot(), f"<!doctype html><p>{escape(name)}</p><select>{options}</select>", "utf-8")

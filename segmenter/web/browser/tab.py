@@ -14,7 +14,7 @@ from typing import Any
 from segmenter.errors import FetchError
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
-from segmenter.web.browser.network import Network, encoded
+from segmenter.web.browser.network import Network, as_rendered
 from segmenter.web.browser.visit import Visit
 from segmenter.web.http.messages import Action, Response, WrongPageError
 from segmenter.web.http.scope import origin_of
@@ -180,8 +180,7 @@ class Tab:
         if html is None:
             raise limits.refusal("page_bytes", f"the scripts of {response.url} make it too large")
         url = without_password(self.page.url) if origin_of(self.page.url) else response.url
-        content_type, body = encoded(html, self.visit.encoding)
-        return replace(response, url=url, content_type=content_type, body=body, rendered=True)
+        return as_rendered(replace(response, url=url), html, self.visit.encoding)
 
     def ask(self, function: str, argument: Any = None, most: int = 0) -> Any:
         """Call a function of scripts/. An answer of more than `most` characters gives None."""

@@ -76,7 +76,6 @@ class Login:
             session, answer = self._in_session(request)
             if isinstance(answer, Response):
                 return answer
-            refusal = answer
             with self._lock:
                 # A request that is sent on to the login page may get it a new token, and spoil the one in hand.
                 self._lock.wait_for(lambda: not self._in_flight)
@@ -91,7 +90,7 @@ class Login:
                 has_renewed = True
                 self._log_in()
                 self._repeat_opening()
-        raise refusal
+        raise answer
 
     def _in_session(self, request: Request) -> tuple[int, Response | FetchError]:
         with self._lock:
@@ -154,20 +153,16 @@ class Login:
             response = self._client.fetch(replace(request, is_login=True))
         except StatusError as error:
             if error.url == request.url or error.status != 404:  # a site may send new users to a page that it lacks
-                raise FetchError(
-                    f"the site answers {error.status}: check `Settings.login_form`", status=error.status
-                ) from None
+                cause = f"the site answers {error.status}: check `Settings.login_form`"
+                raise FetchError(cause, status=error.status) from None
             return
         if self._asks_for_login(response) or (response.body.strip() and refuses_login(response.page(self._settings))):
             raise FetchError("the site refused it: check the values of `Settings.login_form`")
 
     def _repeat_opening(self) -> None:
         """The new session knows nothing of the search, and has other tokens than the pages in hand."""
-        opening = dict(self._opening)
-        self._renewal = TokenRenewal(
-            lambda step: opening[step].page(self._settings), lambda step: self._client.fetch(step).page(self._settings)
-        )
-        for step in opening:
+        self._renewal = TokenRenewal(dict(self._opening).__getitem__, self._client.fetch, self._settings)
+        for step in self._opening:
             self._renewal.add(step, in_session=True)
 
 
@@ -176,8 +171,7 @@ def _resolved(given: Mapping[str, str]) -> dict[str, str]:
     for name, value in given.items():
         variable = value.removeprefix(_FROM_ENVIRONMENT)
         if variable != value and not os.environ.get(variable):
-            raise UsageError(
-                f"the login's field {name!r} is to come from the environment, which has no {variable}: set it"
-            )
+            cause = f"the login's field {name!r} is to come from the environment, which has no {variable}"
+            raise UsageError(f"{cause}: set it")
         values[name] = value if variable == value else os.environ[variable]
     return values

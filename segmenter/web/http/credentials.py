@@ -56,6 +56,9 @@ class Credentials:
         with self._lock:
             return list(self._home)
 
+    def secrets(self) -> list[str]:
+        return [*(cookie.value or "" for cookie in self.cookies()), *self.headers.values()]
+
     def cookie_header(self, url: str, *, home: bool) -> str | None:
         """Made here, because the jar that requests would copy the cookies to alters quoted values."""
         request = urllib.request.Request(url)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -32,16 +33,18 @@ class Origin(NamedTuple):
         return f"{self.scheme}://{self.place}"
 
 
-@lru_cache(maxsize=1024)  # a link is checked when it is chosen, and again when it is requested
 def origin_of(url: str) -> Origin | None:
     """None unless the URL is http or https and has a host."""
-    try:
-        parts = urlsplit(url)
+    return _origin_in("/".join(url.split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=1024)  # a site's links all start alike
+def _origin_in(start: str) -> Origin | None:
+    with suppress(ValueError):
+        parts = urlsplit(start)
         # Parsers disagree on where a host with a backslash ends, which would let a request past the checks.
         if parts.scheme in _DEFAULT_PORTS and parts.hostname and "\\" not in parts.netloc:
             return Origin(parts.scheme, parts.hostname.rstrip("."), parts.port or _DEFAULT_PORTS[parts.scheme])
-    except ValueError:
-        pass
     return None
 
 
@@ -94,10 +97,8 @@ class Scope:
 
 
 def _allowed_host(written: str) -> tuple[str, int | None]:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(written if "//" in written else f"//{written.removeprefix('*').removeprefix('.')}")
         if parts.hostname and not re.search(r"[\s,*]", parts.hostname):
             return parts.hostname.encode("idna").decode(), parts.port
-    except ValueError:
-        pass
     raise UsageError(f"{written!r} is not a host to allow: write one name, such as images.example.org, or *")

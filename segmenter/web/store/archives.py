@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Required, TypedDict
+from typing import Any
 from urllib.parse import quote, urlencode
+
+from msgspec import Struct, field
 
 from segmenter.errors import InputError, MissingExtraError, SegmenterError
 from segmenter.files import checked, read_json
@@ -86,10 +89,6 @@ def _captures_in(path: Path, limits: Limits) -> list[_Capture]:
     return _Warc(path, limits).captures()
 
 
-def _request(url: str, method: str, body: bytes) -> Request:
-    return Request(without_password(url), method.upper(), body)
-
-
 def _combined(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Headers by their names in lower case. Several `Link` lines are one list (RFC 8288, 3.5)."""
     headers: dict[str, str] = {}
@@ -102,26 +101,14 @@ def _combined(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 class _Warc:
     def __init__(self, path: Path, limits: Limits) -> None:
-        try:
-            from warcio.archiveiterator import ArchiveIterator
-        except ImportError as error:
-            raise MissingExtraError.of("reading a WARC file", "warc") from error
-        self._iterate = ArchiveIterator
         self._path = path
         self._limits = limits
         self._originals: dict[str, int] = {}  # by digest, where a body lies that a revisit may refer to
 
     def captures(self) -> list[_Capture]:
-        try:
-            return self._index()
-        except Exception as error:  # warcio raises many kinds, and plain Exception, on a damaged file
-            raise self._damaged(error) from error
-
-    def _index(self) -> list[_Capture]:
         answers: list[tuple[_Capture, str, str]] = []
         requests: dict[str, Request] = {}  # by the id of either record of the exchange, as either may name the other
-        with self._path.open("rb") as stream:
-            records = self._iterate(stream)
+        with self._records(0) as records:
             for record in records:
                 header, http = record.rec_headers.get_header, record.http_headers
                 url, own, other, digest = (
@@ -129,9 +116,10 @@ class _Warc:
                     for name in ("Target-URI", "Record-ID", "Concurrent-To", "Payload-Digest")
                 )
                 url = url.strip("<>")
+                request = Request(without_password(url))
                 if record.rec_type == "request" and http is not None and http.protocol != "GET":
                     body = record.content_stream().read(_LONGEST_FORM)
-                    requests[own] = requests[other or own] = _request(url, http.protocol, body)
+                    requests[own] = requests[other or own] = Request(request.url, http.protocol.upper(), body)
                 elif record.rec_type in ("response", "resource", "revisit") and is_web(url):
                     status = http.get_statuscode() if http else "200"
                     location = quote(http.get_header("Location", "") if http else "", "%/:?#[]@!$&'()*+,;=")
@@ -141,8 +129,7 @@ class _Warc:
                         self._originals[digest] = offset
                     read = partial(self._read, url, offset, digest)
                     code = int(status) if status.isdecimal() else 0
-                    capture = _Capture(_request(url, "GET", b""), code, location, has_body or is_revisit, read)
-                    answers.append((capture, own, other))
+                    answers.append((_Capture(request, code, location, has_body or is_revisit, read), own, other))
         return [
             replace(capture, request=requests.get(own) or requests.get(other) or capture.request)
             for capture, own, other in answers
@@ -151,23 +138,17 @@ class _Warc:
     def _read(self, url: str, offset: int | None, digest: str) -> Response | None:
         if (offset := self._originals.get(digest) if offset is None else offset) is None:
             return None
-        try:
-            with self._path.open("rb") as stream:
-                stream.seek(offset)
-                record: Any = next(self._iterate(stream))
-                headers = record.http_headers or record.rec_headers
+        with self._records(offset) as records:
+            record = next(records)
+            headers = record.http_headers or record.rec_headers
+            try:
                 body = self._body(record, headers.get_header, url)
-        except CutShortError:
-            raise InputError(f"{url} is cut short in {self._path}: archive it again") from None
-        except CodingError as error:
-            raise InputError(f"{url} came {error} in {self._path}: archive it again") from error
-        except SegmenterError:
-            raise
-        except Exception as error:
-            raise self._damaged(error) from error
-        return Response(
-            url, headers.get_header("Content-Type", ""), body, headers=kept_headers(_combined(headers.headers))
-        )
+            except CutShortError:
+                raise InputError(f"{url} is cut short in {self._path}: archive it again") from None
+            except CodingError as error:
+                raise InputError(f"{url} came {error} in {self._path}: archive it again") from error
+        kept = kept_headers(_combined(headers.headers))
+        return Response(url, headers.get_header("Content-Type", ""), body, headers=kept)
 
     def _body(self, record: Any, header: Callable[[str, str], str], url: str) -> bytes:
         from warcio.bufferedreaders import ChunkedDataReader
@@ -182,75 +163,81 @@ class _Warc:
             return sent
         return joined(decoded([sent], header("Content-Encoding", "")), self._limits, url)
 
-    def _damaged(self, error: Exception) -> InputError:
-        if "non-chunked gzip" in str(error):
-            return InputError(f"{self._path} is gzipped as a whole, and not record by record: unpack it first")
-        cause = " ".join(str(error).split())[:80] or type(error).__name__
-        return InputError(
-            f"cannot read {self._path} as WARC ({cause!r}): give a whole archive, or a saved site's folder"
-        )
+    @contextmanager
+    def _records(self, offset: int) -> Iterator[Any]:
+        """The records from there on. Whatever goes wrong in reading them is an `InputError`."""
+        try:
+            from warcio.archiveiterator import ArchiveIterator
+        except ImportError as error:
+            raise MissingExtraError.of("reading a WARC file", "warc") from error
+        try:
+            with self._path.open("rb") as stream:
+                stream.seek(offset)
+                yield ArchiveIterator(stream)
+        except SegmenterError:
+            raise
+        except Exception as error:  # warcio raises many kinds, and plain Exception, on a damaged file
+            problem = " ".join(str(error).split())[:80] or type(error).__name__
+            message = f"cannot read {self._path} as WARC ({problem!r}): give a whole archive, or a saved site's folder"
+            if "non-chunked gzip" in str(error):
+                message = f"{self._path} is gzipped as a whole, and not record by record: unpack it first"
+            raise InputError(message) from error
 
 
-class _Pair(TypedDict, total=False):
-    name: Required[str]
-    value: str
+class _Pair(Struct):
+    name: str
+    value: str = ""
 
 
-class _Content(TypedDict, total=False):
-    mimeType: str | None
-    text: str | None
-    encoding: str | None
-    params: list[_Pair] | None
+class _Content(Struct, rename="camel"):
+    mime_type: str | None = None
+    text: str | None = None
+    encoding: str | None = None
+    params: list[_Pair] | None = None
 
 
-class _HarRequest(TypedDict, total=False):
-    method: Required[str]
-    url: Required[str]
-    postData: _Content | None
+class _HarRequest(Struct, rename="camel"):
+    method: str
+    url: str
+    post_data: _Content | None = None
 
 
-class _HarResponse(TypedDict, total=False):
-    status: Required[int]
-    headers: list[_Pair]
-    content: _Content
-    redirectURL: str | None
+class _HarResponse(Struct, rename={"redirect": "redirectURL"}):
+    status: int
+    headers: tuple[_Pair, ...] = ()
+    content: _Content = field(default_factory=_Content)
+    redirect: str | None = None
 
 
-class _HarEntry(TypedDict):
+class _HarEntry(Struct):
     request: _HarRequest
     response: _HarResponse
 
 
 def _har_captures(path: Path) -> Iterator[_Capture]:
     """HAR 1.2, as a browser's developer tools export it."""
-    data = read_json(path, "HAR file")
-    if not isinstance(log := data.get("log"), dict):
+    if not isinstance(log := read_json(path, "HAR file").get("log"), dict):
         raise InputError(f"{path} is JSON, but no HAR file: for a saved site, give its folder")
     for entry in checked(log.get("entries"), list[_HarEntry], f"the HAR file {path}", "export it again"):
-        asked, answer = entry["request"], entry["response"]
-        if not is_web(asked["url"]):
+        asked, answer, posted = entry.request, entry.response, entry.request.post_data or _Content()
+        if not is_web(asked.url):
             continue
-        posted = asked.get("postData") or {}
-        body = posted.get("text") or urlencode(
-            [(one["name"], one.get("value", "")) for one in posted.get("params") or ()], errors="replace"
-        )
-        request = _request(asked["url"], asked["method"], body.encode(errors="replace"))
-        headers = _combined((one["name"], one.get("value", "")) for one in answer.get("headers", ()))
-        content = answer.get("content", {})
-        location = answer.get("redirectURL") or headers.get("location", "")
-        status = 200 if answer["status"] == 304 and content.get("text") else answer["status"]  # from the cache
-        read = partial(_har_response, request.url, content, headers, path)
-        yield _Capture(request, status, location, bool(content.get("text")), read)
+        body = posted.text or urlencode([(one.name, one.value) for one in posted.params or ()], errors="replace")
+        request = Request(without_password(asked.url), asked.method.upper(), body.encode(errors="replace"))
+        headers = _combined((one.name, one.value) for one in answer.headers)
+        status = 200 if answer.status == 304 and answer.content.text else answer.status  # from the cache
+        read = partial(_har_response, request.url, answer.content, headers, path)
+        yield _Capture(request, status, answer.redirect or headers.get("location", ""), bool(answer.content.text), read)
 
 
 def _har_response(url: str, content: _Content, headers: dict[str, str], path: Path) -> Response:
-    text, kind = content.get("text"), headers.get("content-type") or content.get("mimeType") or ""
-    if text is None:
+    kind = headers.get("content-type") or content.mime_type or ""
+    if content.text is None:
         raise InputError(f"{path} has no content for {url}: export it again, with its content")
-    if content.get("encoding") != "base64":  # the browser has decoded it, whatever it declares
+    if content.encoding != "base64":  # the browser has decoded it, whatever it declares
         kind = f"{kind.partition(';')[0]}; charset=utf-8"
-        return Response(url, kind, text.encode(errors="replace"), headers=kept_headers(headers))
+        return Response(url, kind, content.text.encode(errors="replace"), headers=kept_headers(headers))
     try:
-        return Response(url, kind, b64decode(text), headers=kept_headers(headers))
+        return Response(url, kind, b64decode(content.text), headers=kept_headers(headers))
     except ValueError as error:
         raise InputError(f"the content of {url} is damaged in {path}: export it again") from error

@@ -18,20 +18,23 @@ from segmenter.cues.controls.controls import control_type
 from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.urls import canonical
-from segmenter.web.http.messages import Request
+from segmenter.settings import Settings
+from segmenter.web.http.messages import Request, Response
 
 _PARAMETER = regex(r"(?:^|(?<=[?&;]))([^?&;=#/]+)=([^?&;#]*)")
 _PART = re.compile(rb'(; name="([^"]*)"\r\n\r\n)(.*?)(?=\r\n--)', re.DOTALL)
 
 _Token = tuple[bytes, bytes]
+_Source = Callable[[Request], Response]
 
 
 class TokenRenewal:
     """The steps that the saved site answered in this run, and that the server has therefore not seen."""
 
-    def __init__(self, saved: Callable[[Request], Page], live: Callable[[Request], Page]) -> None:
+    def __init__(self, saved: _Source, live: _Source, settings: Settings) -> None:
         self._saved = saved
         self._live = live
+        self._settings = settings
         self._steps: deque[Request] = deque()
         self._opening = 0  # the steps still to take up to and including the search
         self._renewed: dict[_Token, bytes] = {}  # an old token, and the value that has replaced it
@@ -80,7 +83,8 @@ class TokenRenewal:
 
     def _retake(self) -> None:
         step = self._steps[0]
-        old, new = _tokens(self._saved(step)), _tokens(self._live(self._translated(step)))
+        old = _tokens(self._saved(step).page(self._settings))
+        new = _tokens(self._live(self._translated(step)).page(self._settings))
         self._steps.popleft()
         self._opening = max(self._opening - 1, 0)
         for name, values in old.items():

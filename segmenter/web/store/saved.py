@@ -21,6 +21,7 @@ VERSION = 1
 INDEX = "pages.json"
 JOURNAL = "pages.journal"  # entries that are not yet in the index, one on a line
 LOCK = ".lock"
+_AGAIN = "save the site again"
 
 
 class _Entry(TypedDict, total=False):
@@ -47,7 +48,8 @@ class SavedSite:
         self._limits = limits
         self._entries = _checked(read_json(folder / INDEX, "saved site's index"), folder / INDEX)
         self._entries.update(_read_journal(folder / JOURNAL))
-        self._names: dict[str, str] | None = None  # by canonical form; most requests never need it
+        self._names: dict[str, str] = {}  # by canonical form, once a request has needed that
+        self._written: set[str] = set()  # the files that this run has saved
         self._opening: str | None = None  # a digest of the run's search, or else of its first request
 
     def begin_source(self) -> None:
@@ -60,49 +62,43 @@ class SavedSite:
             self._opening = (entry and entry.get("after")) or _digest(request.without_route.key)
         elif entry is not None and entry.get("after", self._opening) != self._opening:
             entry = self._entries.get(f"AFTER {self._opening} {request.key}")
-        if entry is None:
-            return None
-        url = resolve(final, request.url) if (final := entry.get("url")) else request.url
-        if url is None:
-            raise InputError(f"the saved site gives no valid final URL for {request.url}: save the site again")
-        return Response(
-            url,
-            entry.get("content_type") or "",
-            self._read(entry["file"], request.url),
-            in_session=bool(entry.get("in_session")),
-            rendered=bool(entry.get("rendered")),
-            headers=entry.get("headers") or {},
-            saved_at=self._saved_at(entry),
-        )
-
-    def _saved_at(self, entry: _Entry) -> datetime | None:
-        try:
-            return datetime.fromisoformat(str(entry.get("saved"))).astimezone(UTC)
-        except (ValueError, OverflowError):
-            return datetime.fromtimestamp((self._folder / entry["file"]).stat().st_mtime, UTC)
+        return entry and self._response(entry, request.url)
 
     def _plain_entry(self, request: Request) -> _Entry | None:
-        if request.name in self._entries:
-            return self._entries[request.name]
-        if self._names is None:
-            self._names = {_key(name): name for name in self._entries}
-        entry = self._entries.get(self._names.get(request.key, request.name))
+        entry = self._entries.get(self._filed_as(request))
         if entry is None and route_in(request.url):  # a page that is not `routed` stands for all of its routes
             entry = self._plain_entry(request.without_route)
             return None if entry is None or entry.get("routed") else entry
         return entry
 
-    def _read(self, file: str, url: str) -> bytes:
+    def _filed_as(self, request: Request) -> str:
+        """The name of its entry, which may spell its URL in another way."""
+        if (name := request.name) in self._entries:
+            return name
+        self._names = self._names or {_key(name): name for name in self._entries}
+        return self._names.get(request.key, name)
+
+    def _response(self, entry: _Entry, asked: str) -> Response:
+        url, file = resolve(final, asked) if (final := entry.get("url")) else asked, entry["file"]
+        if url is None:
+            raise InputError(f"the saved site gives no valid final URL for {asked}: {_AGAIN}")
         try:
             path = self._folder / file
-            if path.name != file or file == ".." or path.is_symlink():
-                path = path.resolve()
-                if not path.is_relative_to(self._folder.resolve()):
-                    raise InputError(f"the saved site names {file!r}, which is outside its folder: save the site again")
-            return read_page_file(path, self._limits, url)
+            is_plain = path.name == file != ".." and not path.is_symlink()
+            if not is_plain and not path.resolve().is_relative_to(self._folder.resolve()):
+                raise InputError(f"the saved site names {file!r}, which is outside its folder: {_AGAIN}")
+            body = read_page_file(path, self._limits, asked)
         except (OSError, ValueError, RuntimeError) as error:
-            cause = cause_of(error)
-            raise InputError(f"cannot read {file!r} in {self._folder} ({cause}): save the site again") from error
+            raise InputError(f"cannot read {file!r} in {self._folder} ({cause_of(error)}): {_AGAIN}") from error
+        return Response(
+            url,
+            entry.get("content_type") or "",
+            body,
+            in_session=bool(entry.get("in_session")),
+            rendered=bool(entry.get("rendered")),
+            headers=entry.get("headers") or {},
+            saved_at=None if file in self._written else _saved_at(entry, path),
+        )
 
 
 class SavingSite(SavedSite):
@@ -115,7 +111,6 @@ class SavingSite(SavedSite):
 
     def __init__(self, folder: Path, limits: Limits, warnings: list[ResultWarning]) -> None:
         self._warnings = warnings
-        self._written: set[str] = set()
         self._has_failed = False
         with ExitStack() as held:
             try:
@@ -140,48 +135,9 @@ class SavingSite(SavedSite):
         # As is one that a power cut left empty, or with zeros for its last block.
         return response if response and response.body.strip() and not response.body.endswith(bytes(8)) else None
 
-    def _saved_at(self, entry: _Entry) -> datetime | None:
-        return None if entry["file"] in self._written else super()._saved_at(entry)
-
-    def remove(self, request: Request) -> None:
-        """Take out a page that turned out not to be the one that was asked for."""
-        name = self._name_for(request)[0]
-        if name not in self._entries and self._names is not None:
-            name = self._names.get(request.key, name)
-        if (entry := self._entries.pop(name, None)) is None:
-            return
-        with self._writing():
-            if entry["file"] == f"{_digest(self._name_for(request)[1])}.html":  # a file of the user's is left alone
-                (self._folder / entry["file"]).unlink(missing_ok=True)
-            if not self._has_failed:
-                self._append({})  # so that the index is written again
-
-    def _name_for(self, request: Request) -> tuple[str, str]:
-        if (earlier := self._plain_entry(request)) and earlier.get("after", self._opening) != self._opening:
-            return (f"AFTER {self._opening} {request.key}",) * 2
-        return request.name, request.key
-
-    def _append(self, entries: dict[str, _Entry]) -> None:
-        with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
-            journal.write(json.dumps(entries) + "\n")
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, InputError) as error:
-            if not self._has_failed:
-                cause = cause_of(error.__cause__ or error)
-                text = f"not every page could be saved to {self._folder} ({cause}): a rerun fetches those it lacks"
-                self._warnings.append(ResultWarning("save-failed", text))
-            self._has_failed = True
-
     def put(self, request: Request, response: Response) -> None:
-        if not self._has_failed:  # the journal may end in half a line
-            with self._writing():
-                self._put(request, response)
-
-    def _put(self, request: Request, response: Response) -> None:
+        if self._has_failed:  # the journal may end in half a line
+            return
         name, key = self._name_for(request)
         file = f"{_digest(key)}.html"
         entry: Any = {"file": file, "content_type": response.content_type}
@@ -195,19 +151,41 @@ class SavingSite(SavedSite):
             "saved": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         entry.update((field, value) for field, value in extras.items() if value)
-        with replacing(self._folder / file) as scratch:
-            scratch.write_bytes(response.body)
-        self._append({name: entry})
-        self._written.add(file)
-        self._entries[name] = entry
-        if self._names is not None:
-            self._names[key] = name
+        with self._writing():
+            with replacing(self._folder / file) as scratch:
+                scratch.write_bytes(response.body)
+            self._append({name: entry})
+            self._written.add(file)
+            self._entries[name] = entry
+            if self._names:
+                self._names[key] = name
         if len(self._entries) >= 2 * self._indexed:
             self._merge()
+
+    def remove(self, request: Request) -> None:
+        """Take out a page that turned out not to be the one that was asked for."""
+        name, key = self._name_for(request)
+        if (entry := self._entries.pop(self._filed_as(request) if name == request.name else name, None)) is None:
+            return
+        with self._writing():
+            if entry["file"] == f"{_digest(key)}.html":  # a file of the user's is left alone
+                (self._folder / entry["file"]).unlink(missing_ok=True)
+            if not self._has_failed:
+                self._append({})  # so that the index is written again
 
     def close(self) -> None:
         with self._held:
             self._merge()
+
+    def _name_for(self, request: Request) -> tuple[str, str]:
+        """The name of its entry, and the key that its file is named after."""
+        if (earlier := self._plain_entry(request)) and earlier.get("after", self._opening) != self._opening:
+            return (f"AFTER {self._opening} {request.key}",) * 2
+        return request.name, request.key
+
+    def _append(self, entries: dict[str, _Entry]) -> None:
+        with (self._folder / JOURNAL).open("a", encoding="ascii") as journal:
+            journal.write(json.dumps(entries) + "\n")
 
     def _merge(self) -> None:
         """Move the journal's entries into the index."""
@@ -217,32 +195,46 @@ class SavingSite(SavedSite):
                 (self._folder / JOURNAL).unlink(missing_ok=True)
                 self._indexed = len(self._entries)
 
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, InputError) as error:
+            if not self._has_failed:
+                cause = cause_of(error.__cause__ or error)
+                text = f"not every page could be saved to {self._folder} ({cause}): a rerun fetches those it lacks"
+                self._warnings.append(ResultWarning("save-failed", text))
+            self._has_failed = True
+
 
 def _locked(folder: Path) -> Any:
     """Each run writes the whole index, so a second would undo the first's. The system frees a killed run's lock."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(folder / LOCK, blocking=False, thread_local=False)
-    with suppress(Timeout):
-        lock.acquire()
-        return lock
-    gc.collect()  # a stream that was dropped unfinished holds the lock until it is collected
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another run is saving to {folder}: let it end, or give `save` another folder") from None
-    return lock
+    for _ in range(2):
+        with suppress(Timeout):
+            lock.acquire()
+            return lock
+        gc.collect()  # a stream that was dropped unfinished holds the lock until it is collected
+    raise InputError(f"another run is saving to {folder}: let it end, or give `save` another folder")
 
 
 def read_page_file(path: Path, limits: Limits, name: str) -> bytes:
     """A page's bytes, unless there are too many or the file is a pipe or device that might never end."""
     status = path.stat()
-    size = status.st_size
     if not S_ISREG(status.st_mode):
         raise OSError(0, "it is not a file")
-    if size > limits.page_bytes:
-        raise limits.refusal("page_bytes", f"{name} has {size:,} bytes")
+    if status.st_size > limits.page_bytes:
+        raise limits.refusal("page_bytes", f"{name} has {status.st_size:,} bytes")
     return path.read_bytes()
+
+
+def _saved_at(entry: _Entry, path: Path) -> datetime:
+    try:
+        return datetime.fromisoformat(str(entry.get("saved"))).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
 def _digest(key: str) -> str:
@@ -258,11 +250,11 @@ def _key(name: str) -> str:
 
 def _checked(index: Any, path: Path) -> dict[str, _Entry]:
     if not isinstance(index, dict):
-        raise InputError(f"{path} is not an object of URLs: save the site again")
+        raise InputError(f"{path} is not an object of URLs: {_AGAIN}")
     if (version := index.pop("version", VERSION)) != VERSION:
         raise InputError(f"{path} has version {version!r}: upgrade list-segmenter to read it")
     for name, entry in index.items():
-        checked(entry, _Entry, f"the entry for {name!r} in {path}", "save the site again")
+        checked(entry, _Entry, f"the entry for {name!r} in {path}", _AGAIN)
     return index
 
 
