@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_Weight = Annotated[float, msgspec.Meta(gt=-1e6, lt=1e6)]
 
 _MAX_DEVIATIONS = 4  # so that a page unlike any in training cannot win by one extreme feature
 
@@ -101,6 +103,36 @@ class Logistic(Stored, frozen=True):
     def probability(self, values: Mapping[str, float]) -> float:
         odds = self.bias + float(self.weights @ [values[name] for name in self.features])
         return (1 + math.tanh(odds / 2)) / 2
+
+
+class Softmax(Stored, frozen=True):
+    """Multinomial logistic regression over named features, few of which an example has. Unknown ones count for 0."""
+
+    classes: tuple[str, ...]
+    weights: dict[str, dict[str, _Weight]]  # by feature and class; those near zero are left out
+
+    def __post_init__(self) -> None:
+        if not set().union(*self.weights.values()) <= set(self.classes):
+            raise ValueError("`weights` must be for the `classes` alone")
+
+    def probabilities(self, examples: Sequence[Mapping[str, float]]) -> Array:
+        """A row for each example, and a column for each class."""
+        scores = np.zeros((len(examples), len(self.classes)))
+        rows, weights = _dense(self)
+        for own, example in zip(scores, examples, strict=True):
+            known = [name for name in example if name in rows]
+            own += np.array([example[name] for name in known]) @ weights[[rows[name] for name in known]]
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+@lru_cache(maxsize=8)
+def _dense(model: Softmax) -> tuple[dict[str, int], Array]:
+    weights = np.zeros((len(model.weights), len(model.classes)))
+    columns = {name: at for at, name in enumerate(model.classes)}
+    for row, own in zip(weights, model.weights.values(), strict=True):
+        row[[columns[name] for name in own]] = list(own.values())
+    return {name: at for at, name in enumerate(model.weights)}, weights
 
 
 def matrix(features: Mapping[str, Array], names: Sequence[str]) -> Array:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -33,10 +33,9 @@ def shipped(name: str) -> Path:
 def load_part(name: str, kind: type[Part], path: StrPath | None = None) -> Part:
     """One part of the model in this file. What the file lacks, or with no file, is the shipped model's."""
     stamp = None if path is None else _stamp(Path(path))
-    if stamp is None or name not in _parts(*stamp):
-        stamp = shipped(name), 0, 0
-    part: Part = _checked(name, kind, *stamp)  # type: ignore[arg-type]
-    return part
+    if stamp is not None and name in _parts(*stamp):
+        return cast("Part", _users_part(name, kind, *stamp))  # type: ignore[arg-type]
+    return cast("Part", _shipped_part(name, kind))  # type: ignore[arg-type]
 
 
 def require_model(path: StrPath) -> None:
@@ -46,7 +45,7 @@ def require_model(path: StrPath) -> None:
 
 def as_json(parts: Mapping[str, Any]) -> str:
     """The text of a model file, a line for each part."""
-    plain = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(parts, enc_hook=_plain)}
+    plain = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(parts, enc_hook=np.ndarray.tolist)}
     lines = [f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'))}" for key, value in plain.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -66,8 +65,14 @@ def _stamp(path: Path) -> tuple[Path, int, int]:
     return path.resolve(), status.st_mtime_ns, status.st_size
 
 
+@cache
+def _shipped_part(name: str, kind: Any) -> Any:
+    """Every run reads these, and msgspec parses their numbers several times as fast as `json`."""
+    return msgspec.convert(msgspec.json.decode(shipped(name).read_bytes())[name], kind, dec_hook=_array)
+
+
 @lru_cache(maxsize=32)
-def _checked(name: str, kind: Any, path: Path, modified: int, size: int) -> Any:
+def _users_part(name: str, kind: Any, path: Path, modified: int, size: int) -> Any:
     try:
         return msgspec.convert(_parts(path, modified, size)[name], kind, dec_hook=_array)
     except (msgspec.ValidationError, UnicodeEncodeError) as error:  # JSON can spell half a character
@@ -97,7 +102,3 @@ def _array(kind: Any, value: Any) -> Any:
     if array.dtype.kind not in "if" or not array.size or not (np.abs(array) < _MAX_MAGNITUDE).all():
         raise ValueError("Expected an array of finite numbers")
     return array
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist()

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from segmenter.models.classifiers import Boosted, Network, Stored
+from segmenter.models.classifiers import Boosted, Network, Softmax, Stored
 from segmenter.models.files import load_part, require_known
-from segmenter.models.softmax import Softmax
 from segmenter.settings import StrPath
 from segmenter.templates.fields.align import alignment
 from segmenter.templates.fields.split import neighbours

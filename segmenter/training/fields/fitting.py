@@ -10,8 +10,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 from sklearn.ensemble import GradientBoostingClassifier
 
-from segmenter.models.classifiers import Array, Boosted, Network
-from segmenter.models.softmax import Softmax
+from segmenter.models.classifiers import Array, Boosted, Network, Softmax
 from segmenter.training.fit import as_boosted, fit_network
 
 _DIGITS = 3

@@ -12,7 +12,7 @@ from segmenter.cues.values.common_values import agrees, stock_value
 from segmenter.cues.values.kinds import PRICE, is_address, unit_of
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, meaning_of, slug
 from segmenter.lazy import regex
-from segmenter.models.softmax import Softmax
+from segmenter.models.classifiers import Softmax
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name.name_features import Features, describe, tooltip
 from segmenter.templates.fields.read.pieces import WORDS
