@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _START = 200  # characters that tell JSON from HTML
 _FACTS = ("url", "given_url", "encoding", "html", "limits", "data", "headers", "rendered")
-_CLICKED = frozenset({"onclick", "data-href", "data-url", "hx-get"})
 
 
 class Page:
@@ -135,11 +134,6 @@ class Page:
         if len(tags) == 1:
             return list(self._by_tag.get(tags[0], ()))
         return sorted([node for tag in set(tags) for node in self._by_tag.get(tag, ())], key=attrgetter("index"))
-
-    @cached_property
-    def scripted(self) -> list[Node]:
-        """The elements of any tag that act on a click, shown or not."""
-        return [node for node in self.nodes if node.attrs and not _CLICKED.isdisjoint(node.attrs)]
 
     @cached_property
     def _by_tag(self) -> dict[str, list[Node]]:

@@ -9,8 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from segmenter.cues.paging.markup import PAGER_LEVELS
-from segmenter.cues.paging.words import CURRENT_NAME, NEXT_NAME
+from segmenter.cues.paging.markup import CURRENT_NAME, NEXT_NAME, PAGER_LEVELS
 from segmenter.page import TEXT, Node, Page
 from segmenter.templates.selectors.predicates import labels, names, node_test
 from segmenter.templates.selectors.xpath import normal_space, quote

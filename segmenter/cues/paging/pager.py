@@ -7,46 +7,24 @@ A strong sign is enough alone. A weak one, such as an arrow, needs a second: oth
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import islice
 from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
 from urllib.parse import parse_qsl
 
-from segmenter.cues.controls.controls import (
-    LONGEST_LABEL,
-    address_attribute,
-    button_text,
-    control_type,
-    hidden_labels,
-    htmx,
-    options_of,
-    postback_event,
-)
+from segmenter.cues.controls import controls
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.controls.urls import host_of
-from segmenter.cues.paging import words as pager_words
+from segmenter.cues.paging import markup, words
 from segmenter.cues.paging.extent import BESIDE, Position, stated_position, states_later_pages
-from segmenter.cues.paging.markup import (
-    IN_VIEW,
-    bare_next,
-    fetches_next,
-    is_named_next,
-    is_paired,
-    is_shown,
-    looks_disabled,
-    may_fetch,
-    runs_script,
-    surroundings,
-)
 from segmenter.cues.paging.numbers import PageNumbers, is_select_of_pages
 from segmenter.cues.status.obstacles import is_subject
 from segmenter.cues.values.kinds import has_digit
-from segmenter.lazy import regex
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import canonical, is_web
 
@@ -61,8 +39,8 @@ _UNDER = 6  # leaves between the last record and a control for more of them
 _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
+_CLICKED = frozenset({"onclick", "data-href", "data-url", "hx-get"})  # with one of these, any element is a control
 _has_letter = re.compile(r"[^\W\d_]").search
-_THE_REST = regex(r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?")
 
 
 class Target(Protocol):
@@ -97,8 +75,10 @@ class Pager(Generic[Sent]):
     def __init__(self, page: Page, spans: Sequence[Span], click: Callable[[Node], Sent | None]) -> None:
         self._page = page
         self._spans = spans
-        self._starts = [span.start for span in spans]
-        self.click = click
+        self._starts = {span.start for span in spans}
+        self._inner = {leaf for span in spans for leaf in range(span.start + 1, span.stop)}  # the records' other leaves
+        self._own_number = words.page_number(page.url)
+        self.click = cache(click)
 
     def next_page(self) -> NextPage[Sent] | None:
         return self._next_page
@@ -121,23 +101,32 @@ class Pager(Generic[Sent]):
 
     def scripted_control(self) -> Node | None:
         """The control for more results, if only the page's script can work it. It never changes state."""
-        found = [
-            (not has_digit(" ".join(self._controls.get(node, ()))), _WEIGHTS[sign], -self._distance(node), node)
-            for node, sign in [*self._signs, *self._bare_texts()]
-            if node.tag not in ("link", "option") and not looks_disabled(node) and self._takes_script(node, sign)
-            if not changes_state("", node, button_text(self._page, node))
-        ]
-        # Numbers come last, as it is least certain which of them is the current one. "Next 10" may be a jump.
+        page = self._page
         numbers = {node for node, sign in self._signs if sign == "number"}
-        if found:
-            return max(found, key=lambda entry: (entry[3] not in numbers, *entry[:3]))[3]
-        near = [node for node in self._controls if self._spans and self._distance(node) <= BESIDE]
-        bare = bare_next(self._page, [node for node in near if self._is_plain_button(node)])
-        return bare if bare is not None and not looks_disabled(bare) else None
 
-    def _is_plain_button(self, node: Node) -> bool:
-        is_elsewhere = pager_words.OTHER_WIDGET_NAME.search(surroundings(node)) or changes_state("", node)
-        return runs_script(node) and is_shown(node) and not is_elsewhere
+        def rank(signed: tuple[Node, str]) -> tuple[bool, bool, int, int]:
+            """Numbers come last, as it is least certain which of them is the current one. "Next 10" may be a jump."""
+            node, sign = signed
+            is_counted = has_digit(" ".join(self._controls.get(node, ())))
+            return node not in numbers, not is_counted, _WEIGHTS[sign], -self._distance(node)
+
+        found = [
+            (node, sign)
+            for node, sign in [*self._signs, *self._bare_texts()]
+            if self._takes_script(node, sign) and not changes_state("", node, controls.button_text(page, node))
+        ]
+        if found:
+            return max(found, key=rank)[0]
+        bare = markup.bare_next(page, list(filter(self._is_bare_button, self._controls))) if self._spans else None
+        return bare if bare is not None and not markup.looks_disabled(bare) else None
+
+    def _is_bare_button(self, node: Node) -> bool:
+        """Whether it stands near the records, runs a script, and has no word that says what it does."""
+        if self._distance(node) > BESIDE or not markup.runs_script(node):
+            return False
+        if any(map(words.words_of_label, controls.hidden_labels(self._page, node))):
+            return False
+        return markup.is_shown(node) and not markup.is_in_other_widget(node) and not changes_state("", node)
 
     def has_later_pages(self) -> bool:
         """Whether the page says "Page 2 of 7" near its records, or has a select that goes on."""
@@ -149,22 +138,30 @@ class Pager(Generic[Sent]):
         return stated if stated.page is not None else stated._replace(page=self._numbers.current())
 
     def _takes_script(self, node: Node, sign: str) -> bool:
-        if pager_words.OTHER_WIDGET_NAME.search(surroundings(node)) or not is_shown(node):
-            return False
         # In the browser, the script that fetches an address is there to do it.
-        if self.click(node) is not None and not (address_attribute(node) and node.attrs.get("href", "#") == "#"):
+        if self.click(node) is not None and not (
+            controls.address_attribute(node) and node.attrs.get("href", "#") == "#"
+        ):
             return False
-        if sign == "load more" or (sign == "more" and runs_script(node)):
+        if (
+            node.tag in ("link", "option")
+            or markup.looks_disabled(node)
+            or markup.is_in_other_widget(node)
+            or not markup.is_shown(node)
+        ):
+            return False
+        if sign == "load more" or (sign == "more" and markup.runs_script(node)):
             return self._follows_records(node)
         # A last page keeps its "next" as a link to nowhere. Only a browser can tell that from one with a script.
-        if not (runs_script(node) or self._page.rendered or sign == "number"):
+        if not (markup.runs_script(node) or self._page.rendered or sign == "number"):
             return False
-        if sign in ("label", "rel") and (button_text(self._page, node) and self._distance(node) <= BESIDE):
+        distance = self._distance(node)
+        if sign in ("label", "rel") and distance <= BESIDE and controls.button_text(self._page, node):
             return True
         if (
             sign in ("label", "name", "arrow")
-            and self._distance(node) <= _UNDER
-            and is_paired(self._page, node, self._controls)
+            and distance <= _UNDER
+            and markup.is_paired(self._page, node, self._controls)
         ):
             return True
         return sign in ("label", "rel", "number", "arrow", "name", "double arrow") and self._is_among_pages(node)
@@ -176,14 +173,9 @@ class Pager(Generic[Sent]):
         """Any element can have a listener, so the words "load more" under the list are a control."""
         stop = self._spans[-1].stop if self._spans else len(self._page.leaves)
         for leaf in self._page.leaves[stop : stop + _UNDER]:
-            holder = leaf.node.parent
-            is_bare = holder is not None and not any(up in self._controls for up in leaf.node.ancestors())
-            if (
-                holder is not None
-                and is_bare
-                and pager_words.says_load_more(pager_words.words(leaf.text[:LONGEST_LABEL]))
-            ):
-                yield holder, "load more"
+            is_said = words.step_onward(leaf.text[: controls.LONGEST_LABEL]) == "load more"
+            if is_said and leaf.node.parent and not any(up in self._controls for up in leaf.node.ancestors()):
+                yield leaf.node.parent, "load more"
 
     @cached_property
     def _signs(self) -> list[tuple[Node, str]]:
@@ -198,53 +190,60 @@ class Pager(Generic[Sent]):
         return [(node, sign) for node, sign in found if counts[sign] <= _MOST_ALIKE]
 
     def _all_signs(self) -> Iterator[tuple[Node, str]]:
-        page = self._page
-        arrows = (node.index for node, labels in self._controls.items() if labels[0] in pager_words.SINGLE_ARROWS)
-        following = str(self._next_number)
-        after_arrow = {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
+        following = (1 if self._own_number is None else self._own_number) + 1
+        has_following = re.compile(rf"{following}(?!\w)").search
         for node, labels in self._controls.items():
-            strong = ["rel"] if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split() else []
-            said = [words for words in map(pager_words.words, labels) if _may_lead_on(words)]
-            signs = []
-            says_more = bool(said) and any(map(pager_words.says_more, said))  # as "load more" does too
-            if said and any(map(pager_words.says_next, said)):
-                strong.append("label")
-            elif says_more and any(map(pager_words.says_load_more, said)):
-                signs.append("load more")
-            elif labels[0] in pager_words.SINGLE_ARROWS:
-                signs.append("arrow")
-            elif labels[0] in pager_words.DOUBLE_ARROWS and node.index not in after_arrow:
-                signs.append("double arrow")
-            elif says_more or (said and any(self._offers_the_rest(node, one) for one in said)):
-                signs.append("more")
-            if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and is_named_next(page, node):
+            sign = self._sign_in_labels(node, labels)
+            signs = [sign] if sign else []
+            if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and markup.is_named_next(self._page, node):
                 signs.append("name")
-            if following in node.attrs.get("href", "") and self._is_next_address(node, labels[0]):
+            if has_following(node.attrs.get("href", "")) and self._is_next_address(node, labels[0], following):
                 signs.append("next address")
-            if signs and any(map(pager_words.says_another_step, labels)):
-                signs = []
-            if (strong or signs) and not self._is_jump(node, labels):
-                yield from ((node, sign) for sign in (*strong, *signs))
-        for node in self._numbers.beside_current(+1):
-            yield node, "number"
+            if signs and signs != ["label"] and any(map(words.says_another_step, labels)):
+                signs = ["label"] if sign == "label" else []
+            if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
+                signs.insert(0, "rel")
+            if signs and not self._is_jump(node, labels):
+                yield from ((node, sign) for sign in signs)
+        yield from ((node, "number") for node in self._numbers.beside_current(+1))
         yield from ((node, "option") for node in self._next_options())
         yield from ((node, "fetches next") for node in self._fetching_next())
+
+    def _sign_in_labels(self, node: Node, labels: Sequence[str]) -> str | None:
+        steps = list(map(words.step_onward, labels))
+        if "next" in steps:
+            return "label"
+        if "load more" in steps:
+            return "load more"
+        if labels[0] in words.SINGLE_ARROWS:
+            return "arrow"
+        if labels[0] in words.DOUBLE_ARROWS and node.index not in self._after_arrows:
+            return "double arrow"
+        return "more" if "more" in steps or ("the rest" in steps and self._offers_the_rest(node, labels)) else None
+
+    @cached_property
+    def _after_arrows(self) -> set[int]:
+        """The indexes of the nodes just after each single arrow."""
+        arrows = (node.index for node, labels in self._controls.items() if labels[0] in words.SINGLE_ARROWS)
+        return {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
 
     def _is_jump(self, node: Node, labels: Sequence[str]) -> bool:
         """As "Next 5 pages" is, and what stands inside such a control."""
         around = (*labels, *self._controls.get(node.parent or node, ()), node.attrs.get("title", ""))
-        return any(pager_words.says_jump(label.lower()) for label in around if len(label) > 3)
+        return any(words.JUMP.search(label.lower()) for label in around if len(label) > 3)
 
-    def _offers_the_rest(self, node: Node, words: str) -> bool:
+    def _offers_the_rest(self, node: Node, labels: Sequence[str]) -> bool:
         """A script's "Show all", or "More doctors" on a page about doctors."""
-        match = _THE_REST.fullmatch(words)
-        is_said = match is not None and (not match[1] or is_subject(self._page, match[1]))
-        return is_said and runs_script(node) and self.click(node) is None  # a link would lead to another list
+        matches = filter(None, (words.THE_REST.fullmatch(words.words_of_label(label)) for label in labels))
+        is_said = markup.runs_script(node) and any(
+            not match[1] or is_subject(self._page, match[1]) for match in matches
+        )
+        return is_said and self.click(node) is None  # a link would lead to another list
 
     def _next_options(self) -> Iterator[Node]:
         """In a select of page numbers or ranges, the option after the chosen one."""
         for select in self._page.find("select"):
-            options = options_of(self._page, select)
+            options = controls.options_of(self._page, select)
             if self._in_record(select) or not is_select_of_pages(self._page, select, options):
                 continue
             here = canonical(self._page.url)
@@ -258,28 +257,32 @@ class Pager(Generic[Sent]):
 
     def _fetching_next(self) -> list[Node]:
         """The element whose address a script fetches when it comes into view, or whose attribute is called "next"."""
-        if not self._spans and not may_fetch(self._page.html):  # with no records, every node would be looked at
+        page = self._page
+        near = self._near_last_record() if self._spans else page.nodes if markup.may_fetch(page.html) else []
+        found = list(filter(markup.fetches_next, near))
+        if not found or not markup.may_fetch(page.html):
             return []
-        last = self._spans[-1] if self._spans else Span(0, len(self._page.leaves))
-        nodes = self._page.nodes
-        found = [node for node in nodes if node.stop >= last.start and node.start <= last.stop + _UNDER and node.attrs]
-        if (found := list(filter(fetches_next, found))) and not may_fetch(self._page.html):
-            return []
-        if found and sum(map(self._in_record, filter(fetches_next, nodes))) > 1:  # each row fetches its own thing
+        if sum(map(self._in_record, filter(markup.fetches_next, page.nodes))) > 1:  # each row fetches its own thing
             return [node for node in found if not self._in_record(node)]
         return found
 
+    def _near_last_record(self) -> list[Node]:
+        """The nodes that hold or touch the last record, and those in it and just under it."""
+        nodes, last, start_of = self._page.nodes, self._spans[-1], attrgetter("start")
+        first, stop = (bisect_left(nodes, leaf, key=start_of) for leaf in (last.start, last.stop + _UNDER + 1))
+        before = [nodes[first - 1], *nodes[first - 1].ancestors()] if first else []
+        return [node for node in reversed(before) if node.stop >= last.start] + nodes[first:stop]
+
     def leads_back(self) -> bool:
-        said = (pager_words.words(label) for labels in self._controls.values() for label in labels)
-        return any(map(pager_words.says_previous, said)) or next(self.backward(), None) is not None
+        is_said = any(words.says_previous(label) for labels in self._controls.values() for label in labels)
+        return is_said or next(self.backward(), None) is not None
 
     def backward(self) -> Iterator[Node]:
         yield from islice(self._numbers.beside_current(-1), _MOST_ALIKE)
         labelled = (
             node
             for node, labels in self._controls.items()
-            if "prev" in node.attrs.get("rel", "").lower().split()
-            or any(pager_words.says_previous(pager_words.words(label)) for label in labels)
+            if "prev" in node.attrs.get("rel", "").lower().split() or any(map(words.says_previous, labels))
         )
         for node in islice(labelled, _MOST_ALIKE):
             if (request := self.click(node)) and any(self._supporting_signs(node, request)):
@@ -290,27 +293,27 @@ class Pager(Generic[Sent]):
         """What can be clicked outside the records, with its text and, if that is no word, its other labels."""
         page = self._page
         found = {node: [""] for node in page.find("link") if node.attrs.get("rel", "").lower() in ("next", "prev")}
-        for node in self._clickable:
-            shown = (page.text_of(node) or button_text(page, node)).strip("[] ")
-            if len(shown) <= LONGEST_LABEL:
-                found[node] = [shown] if _has_letter(shown) else [shown, *hidden_labels(page, node)]
+        for node in self._clickable():
+            shown = (page.text_of(node) or controls.button_text(page, node)).strip("[] ")
+            if len(shown) <= controls.LONGEST_LABEL:
+                found[node] = [shown] if _has_letter(shown) else [shown, *controls.hidden_labels(page, node)]
         return found
 
-    @cached_property
-    def _clickable(self) -> list[Node]:
-        page = self._page
-        # The browser gives this role to whatever shows a pointer.
-        by_role = (node for node in page.nodes if node.attrs.get("role") == "button") if page.rendered else ()
-        nodes = sorted({*page.find(*_CONTROL_TAGS), *page.scripted, *by_role}, key=attrgetter("index"))
-        small = (node for node in nodes if node.end - node.index <= _LABEL_NODES and not self._in_record(node))
-        return [node for node in small if node.tag != "input" or control_type(node) in ("submit", "image", "button")]
+    def _clickable(self) -> Iterator[Node]:
+        inner, is_rendered = self._inner, self._page.rendered
+        for node in self._page.nodes:
+            if node.start in inner:
+                continue
+            is_control = node.tag in _CONTROL_TAGS or (node.attrs and not _CLICKED.isdisjoint(node.attrs))
+            # The browser gives this role to whatever shows a pointer.
+            if is_control or (is_rendered and node.attrs.get("role") == "button"):
+                is_field = node.tag == "input" and controls.control_type(node) not in ("submit", "image", "button")
+                if node.end - node.index <= _LABEL_NODES and not is_field and not self._in_record(node):
+                    yield node
 
     def _in_record(self, node: Node) -> bool:
-        at = bisect_right(self._starts, node.start) - 1
-        if at < 0 or node.start >= self._spans[at].stop:
-            return False
         # A button shows no leaf, so one just before a record has the record's first leaf as its place.
-        return node.stop > node.start or node.start > self._spans[at].start
+        return node.start in self._inner or (node.start in self._starts and node.stop > node.start)
 
     def _distance(self, node: Node) -> int:
         """Leaves between the node and the records. Of two lists' pagers, the nearer is this list's."""
@@ -322,77 +325,48 @@ class Pager(Generic[Sent]):
     def _numbers(self) -> PageNumbers:
         return PageNumbers(self._page, self._controls)
 
-    @property
-    def _next_number(self) -> int:
-        return (1 if self._own_number is None else self._own_number) + 1
-
-    def _is_next_address(self, node: Node, label: str) -> bool:
-        """The address is this page's with its page number one higher."""
-        number = self._next_number
-        if pager_words.page_number(node.attrs["href"].partition("#")[0]) != number:
+    def _is_next_address(self, node: Node, label: str, following: int) -> bool:
+        """Whether the address is this page's, with the `following` page number."""
+        if words.page_number(node.attrs["href"].partition("#")[0]) != following:
             return False
-        if label.isdecimal() and int(label) != number:  # counted from 0, so the page after the first is number 1
+        if label.isdecimal() and int(label) != following:  # counted from 0, so the page after the first is number 1
             return self._own_number is not None
-        url = self._page.resolve(node.attrs["href"]) or ""
-        return pager_words.same_list(url, self._page.url)
-
-    @cached_property
-    def _own_number(self) -> int | None:
-        return pager_words.page_number(self._page.url)
+        return words.same_list(self._page.resolve(node.attrs["href"]) or "", self._page.url)
 
     def _supporting_signs(self, node: Node, request: Target) -> Iterator[str]:
-        if address_attribute(node) and self._follows_records(node) and self._spans:
+        if controls.address_attribute(node) and self._follows_records(node) and self._spans:
             yield "under the list"
-        if IN_VIEW.search(htmx(node, "trigger")) and "end" in htmx(node, "swap"):
+        if markup.fetches_in_view(node) and "end" in controls.htmx(node, "swap"):
             yield "adds rows"
         if self._is_among_pages(node):
             yield "in a pager"
-        control = " ".join(postback_event(node) or [node.attrs.get("name", "")]).lower()
-        if (
-            pager_words.is_paged(request.url)
-            if request.method == "GET" and not control
-            else re.search("page|next", control)
-        ):
+        control = " ".join(controls.postback_event(node) or [node.attrs.get("name", "")]).lower()
+        if words.is_paged(request.url) if request.method == "GET" and not control else re.search("page|next", control):
             yield "paged address"
 
     def _is_among_pages(self, node: Node) -> bool:
-        named = pager_words.PAGER_NAME.search(surroundings(node))
-        return bool(named) or self._numbers.are_near(node)
+        return self._numbers.are_near(node) or markup.is_in_pager(node)
 
     def _is_other_step(self, request: Target, node: Node, sign: str) -> bool:
         """It leads to this page again, to another size or order of it, back, or through some other widget."""
         if request.method != "GET":
-            event = postback_event(node)
+            event = controls.postback_event(node)
             return bool(event and event[1].startswith(("Sort$", "Select$", "Edit$", "Delete$")))
         here, there = canonical(self._page.url), request.key
-        if here == there:
-            return True
-        changed = {name for name, _ in _query(here) ^ _query(there)}
-        same_path = here.partition("?")[0] == there.partition("?")[0]
-        if sign in ("rel", "label"):
-            return False
+        if here == there or sign in ("rel", "label"):
+            return here == there
         # "More" mostly leads from a teaser to another list, or unfolds a text.
-        is_fetched = sign == "load more" and address_attribute(node) is not None
-        if sign in ("more", "load more") and not pager_words.is_paged(there) and not is_fetched:
+        is_fetched = sign == "load more" and controls.address_attribute(node) is not None
+        if sign in ("more", "load more") and not words.is_paged(there) and not is_fetched:
             return True
-        if (
-            same_path
-            and changed
-            and all(pager_words.SIZE_OR_ORDER.search(n) or pager_words.DATE_PART.search(n) for n in changed)
-        ):
+        is_same_path = here.partition("?")[0] == there.partition("?")[0]
+        changed = {name for name, _ in _query(here) ^ _query(there)} if is_same_path else ()
+        if changed and all(words.SIZE_OR_ORDER.search(name) or words.DATE_PART.search(name) for name in changed):
             return True
-        number, own = pager_words.page_number(there), self._own_number
-        if sign != "number" and number is not None and own is not None and number <= own:
-            return True
-        hosts = {host_of(url).removeprefix("www.") for url in (here, there)}
-        elsewhere = is_web(here) and sign != "number" and len(hosts) > 1
-        return elsewhere or bool(pager_words.OTHER_WIDGET_NAME.search(surroundings(node)))
-
-
-@lru_cache(maxsize=4096)
-def _may_lead_on(words: str) -> bool:
-    """Most labels do not, and a site's menus come again on each of its pages."""
-    return bool(pager_words.says_more(words) or pager_words.says_next(words) or _THE_REST.fullmatch(words))
+        number, own = words.page_number(there), self._own_number
+        is_back = number is not None and own is not None and number <= own
+        is_elsewhere = is_web(here) and host_of(here).removeprefix("www.") != host_of(there).removeprefix("www.")
+        return (sign != "number" and (is_back or is_elsewhere)) or markup.is_in_other_widget(node)
 
 
 def _query(url: str) -> set[tuple[str, str]]:

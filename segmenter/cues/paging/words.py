@@ -1,8 +1,9 @@
-"""What pagers are called, in labels, class names and addresses."""
+"""What pagers are called, in labels and addresses."""
 
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from segmenter.lazy import regex
 from segmenter.page.urls import canonical
@@ -37,58 +38,57 @@ _FILLER = (
     r"|hits|rows|listings?|jobs|zur|seite|einträge|beiträge|treffer|la|résultats|p[áaà]gina|resultados|entradas|sida"
     r"|side|sivu|strona|strana|stránka|oldal|sayfa|halaman|trang|σελίδα|страница|сторінка|الصفحة|صفحه|עמוד"
 )
-
-
-def _label(words: str) -> str:
-    return rf"(?:(?:{_FILLER}) ){{0,4}}(?:{words})(?: (?:{_FILLER})){{0,4}}"
-
-
-says_next = re.compile(f"{_label(_NEXT)}|{_NEXT_UNSPACED}|nextpage").fullmatch
-says_previous = re.compile(_label(_PREVIOUS)).fullmatch
-says_more = re.compile(_label(f"more|mehr|weitere|{_LOAD_MORE}")).fullmatch
-says_load_more = re.compile(_label(_LOAD_MORE)).fullmatch
-says_jump = re.compile(
+_BEFORE, _AFTER = rf"(?:(?:{_FILLER}) ){{0,4}}?", rf"(?: (?:{_FILLER})){{0,4}}"
+_SAYS_NEXT = regex(f"{_BEFORE}(?:{_NEXT}){_AFTER}|{_NEXT_UNSPACED}|nextpage")
+_SAYS_PREVIOUS = regex(f"{_BEFORE}(?:{_PREVIOUS}){_AFTER}")
+_SAYS_MORE = regex(f"{_BEFORE}(?:(?P<load>{_LOAD_MORE})|more|mehr|weitere){_AFTER}")
+_SAYS_LAST = regex(r"(?<![a-z])(?:last|end|final|letzte|derni[eè]re?|[úu]ltim[ao]|последняя)(?![a-z])")
+THE_REST = regex(r"(?:(?:show|view|see|load|display) all|(?:\d+ )?more(?= ))(?: \d+)?(?: (?:results|items|(\w+)))?")
+JUMP = regex(
     r"(?<![\d.,])(?:[2-9]|[1-9]\d+) ?(?:more )?(?:pages|seiten|p[aá]ginas|pagine|страниц|[页頁]|ページ)|\bjump"
-).search
-says_last = re.compile(r"(?<![a-z])(?:last|end|final|letzte|derni[eè]re?|[úu]ltim[ao]|последняя)(?![a-z])").search
+)
+_WORD = regex(r"[^\s\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]+")
 
 SINGLE_ARROWS = frozenset({">", "›", "→", "⟩", "〉", "❯", "▶", "►", "▸", "＞", "->", "-->", "⇒", "➔", "➜", "⟶"})
 DOUBLE_ARROWS = frozenset({"»", ">>", "››", "≫", "》", "＞＞"})  # the last page, if a single arrow stands beside it
 ELLIPSES = frozenset({"...", "…"})
-
-NEXT_NAME = regex(
-    r"next(?!gen|js|cloud)|(?:chevron|angle|arrow|caret)[-_]?right|right[-_]?(?:arrow|chevron)|anticon-right|forward|older"
-)
-is_icon_name = re.compile(r"(?:chevron|navigate|keyboard|arrow)_[a-z_]+").fullmatch  # a word that a font draws
-PREVIOUS_NAME = regex(r"prev(?!ent|iew)|(?:chevron|angle|arrow|caret)[-_]?left|left[-_]?(?:arrow|chevron)|before")
-NOT_NEXT_NAME = regex(r"prev(?!ent|[-_]?next)|last(?![-_]?child)|double|jump|chevrons|angles|fast[-_]?forward")
-PAGER_NAME = regex(r"pagin|paging|pager|page[-_]?(?:nav|num|link|list|item|bar)|pages\b")
-OTHER_WIDGET_NAME = regex(r"carousel|slider|slick|swiper|calendar|datepicker|breadcrumb|rating")
-CURRENT_NAME = regex(r"(?<![a-z])(?:active|current|selected|cur|curr|on|sel|here|now)(?![a-z])|current")
-DISABLED_NAME = regex(r"disabled|inactive|unavailable")
 
 _COUNTER = r"(?:[a-z_@]*page|pagina|paged|page_?(?:no|num|number|nr|index)|pagen_\d|seite|strona|pg|pn|p)"
 _PAGE_NUMBER = regex(rf"[?&;/_-](?!per_?page){_COUNTER}[=/_-]?(\d{{1,6}})(?!\w)", re.IGNORECASE)
 _POSITION = regex(r"[?&;/](?:%40|_)?(?:\w*start\w*|offset|ofs|from|skip|first|cursor|after|next)[=/]", re.IGNORECASE)
 _OFFSET = regex(r"[?&;/](?:%24|[$_])?(?:start\w{0,5}|offset|ofs|from|skip)[=/](\d{1,9})(?![\w-])", re.IGNORECASE)
 SIZE_OR_ORDER = regex(r"size|limit|per_?page|count|rows|^num$|^max|^show$|sort|order|^dir|^desc$|^asc$", re.I)
-_MARK = regex(r"[\x00-\x1f!-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u301f＜＞]")
 DATE_PART = regex(r"month|year|week|day|date", re.IGNORECASE)
 
 
-def words(label: str) -> str:
+def words_of_label(label: str) -> str:
     """The label in lower case, without its arrows and brackets."""
-    return label.lower() if label.isascii() and label.isalnum() else " ".join(_MARK.sub(" ", label.lower()).split())
+    return " ".join(_WORD.findall(label.lower()))
+
+
+@lru_cache(maxsize=4096)
+def step_onward(label: str) -> str:
+    """What a label's words offer: "next", "load more", "more", "the rest", or "" for nothing of the kind."""
+    words = words_of_label(label)
+    if _SAYS_NEXT.fullmatch(words):
+        return "next"
+    if more := _SAYS_MORE.fullmatch(words):
+        return "load more" if more["load"] else "more"
+    return "the rest" if THE_REST.fullmatch(words) else ""
 
 
 def reads_next(label: str) -> bool:
     """Whether a label is the word "next", or an arrow that points on."""
-    return label in SINGLE_ARROWS or label in DOUBLE_ARROWS or says_next(words(label)) is not None
+    return label in SINGLE_ARROWS or label in DOUBLE_ARROWS or step_onward(label) == "next"
+
+
+def says_previous(label: str) -> bool:
+    return _SAYS_PREVIOUS.fullmatch(words_of_label(label)) is not None
 
 
 def says_another_step(label: str) -> bool:
     """Whether it leads back, or to the last page."""
-    return bool(says_previous(words(label)) or says_last(words(label)))
+    return says_previous(label) or _SAYS_LAST.search(words_of_label(label)) is not None
 
 
 def is_paged(url: str) -> bool:
@@ -104,7 +104,8 @@ def page_number(url: str) -> int | None:
 def counted_on(url: str, step: int) -> str | None:
     """The address of the page after this one, if it has a page number, or an offset that grows by `step`."""
     for pattern, growth in ((_PAGE_NUMBER, 1), (_OFFSET, step)):
-        if match := next(reversed(list(pattern.finditer(url))), None):
+        if matches := list(pattern.finditer(url)):
+            match = matches[-1]
             return f"{url[: match.start(1)]}{int(match[1]) + growth}{url[match.end(1) :]}"
     return None
 
