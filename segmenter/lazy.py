@@ -1,8 +1,14 @@
-"""Stand-ins for modules and regular expressions, which cost nothing until they are used."""
+"""Modules, regular expressions and facts about a page, which cost nothing until they are used."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
-from typing import Any, cast
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+_Subject = TypeVar("_Subject")
+_Fact = TypeVar("_Fact")
 
 
 class LazyModule:
@@ -33,3 +39,16 @@ class _LazyPattern:
 def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """As `re.compile`, but put off until a method is asked for. Use its methods: `re.sub(it, ...)` will not do."""
     return cast("re.Pattern[str]", _LazyPattern(pattern, flags))
+
+
+def remembered(work_out: Callable[[_Subject], _Fact]) -> Callable[[_Subject], _Fact]:
+    """Keep each answer for as long as its argument lives. The answer must not refer to the argument."""
+    facts: WeakKeyDictionary[_Subject, _Fact] = WeakKeyDictionary()
+
+    @wraps(work_out)
+    def fact_of(subject: _Subject) -> _Fact:
+        if subject not in facts:
+            facts[subject] = work_out(subject)
+        return facts[subject]
+
+    return fact_of

@@ -18,11 +18,12 @@ _OPENS = regex(
     r"|dettagli|leggi|meer|подробнее)\b|詳細|详情",
     re.IGNORECASE,
 )
-_ABOUT_OTHERS = regex(
-    r"(?<![a-z])(?:authors?|users?|profile|avatar|tags?|categor(?:y|ies)|comments?|cached?|similar|share|login|edit)(?![a-z])",
-    re.IGNORECASE,
+_ABOUT_OTHERS = frozenset(
+    "author authors user users profile avatar tag tags category categories comment comments cache cached similar share "
+    "login edit".split()
 )
-_NOT_A_PAGE = regex(r"^(?:mailto|tel):|\.(?:jpe?g|png|gif|webp|svg|css|rss|ics)(?:\?|$)", re.IGNORECASE)
+_WORD = regex(r"[a-z]+")
+_NOT_A_PAGE = regex(r"\.(?:jpe?g|png|gif|webp|svg|css|rss|ics)(?:\?|$)", re.IGNORECASE)
 _PARENT = regex(
     r"\W{0,3}(?:(?:(?:up )?to (?:the )?)?(?:parent|higher level) (?:directory|folder)|up one level|go up)\W{0,3}"
     r"|\.\.[/\\]?",
@@ -66,11 +67,12 @@ def says_open(link: Node, text: str) -> bool:
 
 def is_about_others(link: Node, url: str) -> bool:
     """Whether it leads to an author, a category, the comments or the like."""
-    return bool(_ABOUT_OTHERS.search(f"{url.split('/', 3)[-1][:40]} {link.attrs.get('class')} {link.attrs.get('rel')}"))
+    names = f"{url.split('/', 3)[-1][:40]} {link.attrs.get('class', '')} {link.attrs.get('rel', '')}"
+    return not _ABOUT_OTHERS.isdisjoint(_WORD.findall(names.lower()))
 
 
 def leads_to_a_page(url: str) -> bool:
-    return _NOT_A_PAGE.search(url) is None
+    return not url.startswith(("mailto:", "tel:")) and _NOT_A_PAGE.search(url) is None
 
 
 def is_sponsored(link: Node) -> bool:

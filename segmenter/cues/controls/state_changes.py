@@ -41,13 +41,13 @@ def _phrase(verbs: str) -> re.Pattern[str]:
     return regex(rf"(?:(?:{_FILLER}) ?){{0,2}}(?:{verbs})(?: ?(?:{_FILLER})){{0,2}}")
 
 
-_IS_COMMAND = _phrase(_COMMAND).fullmatch
-_IS_DOUBTFUL = _phrase(_DOUBTFUL).fullmatch
-_EDITOR_ADDRESS = re.compile(r"/(?:edit|new|create)(?![\w-])", re.IGNORECASE).search
-_IS_EDITING = _phrase("edit|(?:create )?new|create").fullmatch
-_HAS_COMMAND = re.compile(rf"\b(?:{_COMMAND})\b").search
-_NAMES_ITS_ITEM = re.compile(rf"(?:add|remove|move) .+ (?:to|from) (?:my |your |the )?{_BASKET}").fullmatch
-_BASKET_STEP = re.compile(rf"(?:^|/){_BASKET}(?:/index)?/(?:add|remove|update|change|clear|empty)\b", re.I).search
+_IS_COMMAND = _phrase(_COMMAND)
+_IS_DOUBTFUL = _phrase(_DOUBTFUL)
+_EDITOR_ADDRESS = regex(r"/(?:edit|new|create)(?![\w-])", re.IGNORECASE)
+_IS_EDITING = _phrase("edit|(?:create )?new|create")
+_HAS_COMMAND = regex(rf"\b(?:{_COMMAND})\b")
+_NAMES_ITS_ITEM = regex(rf"(?:add|remove|move) .+ (?:to|from) (?:my |your |the )?{_BASKET}")
+_BASKET_STEP = regex(rf"/{_BASKET}(?:/index)?/(?:add|remove|update|change|clear|empty)\b", re.I)
 # What follows one of these in a path is the name of a thing, even if the name is "Delete".
 _NAMESPACES = frozenset(
     "api crate crates define dictionary doc docs function functions man manual package packages project reference "
@@ -74,35 +74,38 @@ def changes_state(url: str, node: Node | None = None, text: str = "") -> bool:
         labels += [node.attrs.get("title", ""), node.attrs.get("aria-label", "")]
         if not text and node.end - node.index <= _LABEL_NODES:
             labels += _hidden_labels(node)
-    names = [_words(label) for label in labels if label]
+    names = list(map(_words, filter(None, labels)))
     for name in names:
-        if _NAMES_ITS_ITEM(name) or (_IS_COMMAND(name) and not _is_named_after(url, name)):
+        if _NAMES_ITS_ITEM.fullmatch(name) or (_IS_COMMAND.fullmatch(name) and not _is_named_after(url, name)):
             return True
     if node is not None and not names:  # a bare icon, as at `/item/7/follow`
-        return bool((match := re.search(r"/\d+/(\w+)/?(?:\?|$)", url)) and _IS_DOUBTFUL(match[1]))
-    return any(map(_IS_DOUBTFUL, names)) and any(_IS_DOUBTFUL(_words(name)) for name in _verbs_in(url))
+        return bool((match := re.search(r"/\d+/(\w+)/?(?:\?|$)", url)) and _IS_DOUBTFUL.fullmatch(match[1]))
+    return any(map(_IS_DOUBTFUL.fullmatch, names)) and any(
+        _IS_DOUBTFUL.fullmatch(_words(name)) for name in _verbs_in(url)
+    )
 
 
 def opens_an_editor(url: str, node: Node, text: str) -> bool:
     """Whether its label and its address agree that it leads to a form for writing, which may lock the record."""
-    if not _EDITOR_ADDRESS(url):
+    if not _EDITOR_ADDRESS.search(url):
         return False
     labels = (text, node.attrs.get("title", ""), node.attrs.get("aria-label", ""))
-    return any(map(_IS_EDITING, map(_words, labels)))
+    return any(map(_IS_EDITING.fullmatch, map(_words, labels)))
 
 
 @lru_cache(maxsize=8192)
 def _address_changes_state(url: str) -> bool:
-    if _BASKET_STEP(url.partition("?")[0]) or "_wpnonce=" in url:
-        return True
-    if any(map(_is_command, _verbs_in(url))):
+    if _BASKET_STEP.search(f"/{url.partition('?')[0]}") or "_wpnonce=" in url or any(map(_is_command, _verbs_in(url))):
         return True
     # A script's name and the value of `action=` are never titles, so any command in them counts.
     steps, pairs = _parts(url)
     code = [step for step in steps if "." in step and "-" not in step and _SCRIPT_NAME.search(step)]
-    code += [value for key, value in pairs if key.lower() in _VERB_PARAMETERS and " " not in value]
-    routes = (value for key, value in pairs if key.lower() in _ROUTE_PARAMETERS)
-    return any(_HAS_COMMAND(_words(name)) for name in code) or any(map(_BASKET_STEP, routes))
+    for key, value in pairs:
+        if key.lower() in _ROUTE_PARAMETERS and _BASKET_STEP.search(f"/{value}"):
+            return True
+        if key.lower() in _VERB_PARAMETERS and " " not in value:
+            code.append(value)
+    return bool(code) and any(_HAS_COMMAND.search(_words(name)) for name in code)
 
 
 @lru_cache(maxsize=16)
@@ -157,7 +160,7 @@ def _markup_changes_state(node: Node) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_command(name: str) -> bool:
-    return bool(_IS_COMMAND(_words(name)))
+    return bool(_IS_COMMAND.fullmatch(_words(name)))
 
 
 def _hidden_labels(link: Node) -> list[str]:

@@ -1,4 +1,4 @@
-"""What addresses say: which are of one site, and which one route of a site would make."""
+"""What addresses say: which are of one site, which one route of a site would make, and where a redirect leads."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 from base64 import urlsafe_b64decode
 from collections.abc import Hashable
 from functools import cache, lru_cache
+from itertools import starmap
 from typing import Any
 from urllib.parse import unquote
 
@@ -18,7 +19,7 @@ _DIGITS = regex(r"\d+")
 _PORT = regex(r":\d+$")
 # Parameters that say where on the list a link stood, and how the reader came to it.
 TRACKING = regex(r"(?<=[?&])(?:pos(?:ition)?|rank|idx|index|page|offset|ref|from|source|utm_\w+)=[^&]*&?", re.I)
-_PASSES_ON = re.compile(r"shar[ei]|tweet|submit|translat|log_?in|sign_?in|cache|/intent|/pin/", re.IGNORECASE).search
+_PASSES_ON = regex(r"shar[ei]|tweet|submit|translat|log_?in|sign_?in|cache|/intent|/pin/", re.IGNORECASE)
 _TARGET_NAMES = regex(r"ur[li]|u|to|goto|target|dest\w*|link|href|redir\w*|site|website|out", re.IGNORECASE)
 _ADDRESS = regex(r"https?(?::|%(?:25)?3A)(?:/|%(?:25)?2F)", re.IGNORECASE)
 _HOST = regex(r"(?://)?((?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov|info))(?:/\S*)?)")
@@ -81,21 +82,22 @@ def redirect_target(url: str) -> str | None:
     """The address that a link such as `/out?url=https%3A...` counts clicks on and sends the reader to."""
     start, _, query = url.partition("#")[0].partition("?")
     origin, _, path = start.partition("//")[2].partition("/")
-    if _PASSES_ON(f"/{path}") or origin.startswith(("translate.", "webcache.")):
-        return None
+    pairs = [("", query) if _ADDRESS.match(pair) else pair.partition("=")[::2] for pair in query.split("&") if pair]
     if found := _ADDRESS.search(path):
-        return _decoded(url[len(start) - len(path) + found.start() :] if ":" in found[0] else path[found.start() :])
-    targets = []
-    for pair in query.split("&") if query else ():
-        name, _, value = ("", "", query) if _ADDRESS.match(pair) else pair.partition("=")
-        if _PASSES_ON(pair[: len(name) + 9]) and not _ADDRESS.match(value):
-            return None
-        if target := _decoded(value):
-            targets.append(target)
-        elif _TARGET_NAMES.fullmatch(name) and (host := _HOST.fullmatch(unquote(value))):
-            targets.append(f"http://{host[1]}")
-    # Beside its target, a link may say which of the site's pages it stands on.
-    return min(targets, key=lambda target: f"//{origin}" in target) if targets else _decoded(path.rpartition("/")[2])
+        target = _decoded(url[len(start) - len(path) + found.start() :] if ":" in found[0] else path[found.start() :])
+    else:
+        # Beside its target, a link may say which of the site's pages it stands on.
+        targets = sorted(filter(None, starmap(_target_in, pairs)), key=lambda target: f"//{origin}" in target)
+        target = targets[0] if targets else _decoded(path.rpartition("/")[2])
+    if target is None or origin.startswith(("translate.", "webcache.")):
+        return None
+    others = [] if found else [f"{name}={value[:8]}" for name, value in pairs if not _ADDRESS.match(value)]
+    return None if any(map(_PASSES_ON.search, [f"/{path}", *others])) else target
+
+
+def _target_in(name: str, value: str) -> str | None:
+    host = _TARGET_NAMES.fullmatch(name) and _HOST.fullmatch(unquote(value))
+    return _decoded(value) or (f"http://{host[1]}" if host else None)
 
 
 def _decoded(written: str) -> str | None:

@@ -47,8 +47,8 @@ def class_of(node: Node) -> str:
 
 @lru_cache(maxsize=8192)
 def _meaning(name: str) -> str:
-    words = " ".join(words_of(name))
-    return "-".join((_STATE_WORD.sub("", words) if _names_a_state(words) else words).split())
+    words = "-".join(words_of(name))
+    return "-".join(_STATE_WORD.sub("", words.replace("-", " ")).split()) if _names_a_state(words) else words
 
 
 def may_change(name: str) -> bool:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from weakref import WeakKeyDictionary
 
 from segmenter.cues.values.kinds import CURRENCY, is_address, kind_of
-from segmenter.lazy import regex
+from segmenter.lazy import regex, remembered
 from segmenter.page import Gap, Leaf, Node, Page
 
 _CENTS_CLASS = re.compile(r"cent(?!er|re)|fraction|decimal|penny|pence|sup", re.IGNORECASE).search
@@ -15,7 +14,6 @@ _MARK = regex(r"[\[(]?(\d{1,3}|[a-z]|[*†‡§]+)[\])]?|\[([\w ]{1,16})\]")
 _NOTE = regex(r"[\[(]?(\d{1,3}|[*†‡§]+|[a-z](?=[\]).]))[\]).:]? ?([^\W\d_].*)")
 _POWER = regex(r"[-−–+]?\d+(?:[.,]\d+)?|[a-z]")
 _LENGTH = regex(r"(?<![^\W\d])(?:[kcdm]?m|ft|in|yd|mi|[кс]?м)$", re.IGNORECASE)
-_NOTES: WeakKeyDictionary[Page, set[str]] = WeakKeyDictionary()
 
 
 def raised_text(page: Page, leaf: Leaf) -> str | None:
@@ -63,11 +61,10 @@ def _is_footnote_mark(page: Page, raised: Node) -> bool:
     inside = [*page.nodes[raised.index : raised.end], raised.parent or raised]
     if any("#" in node.attrs.get("href", "") for node in inside):
         return True
-    if page not in _NOTES:
-        _NOTES[page] = _marks_of_notes(page)
-    return all(mark and (mark[1] or mark[2]) in _NOTES[page] for mark in marks)
+    return all(mark and (mark[1] or mark[2]) in _marks_of_notes(page) for mark in marks)
 
 
+@remembered
 def _marks_of_notes(page: Page) -> set[str]:
     """The marks that open a line of words below the last raised text of the page."""
     leaves = page.leaves

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from itertools import accumulate
-from weakref import WeakKeyDictionary
 
 from segmenter.cues.markup.classes import words_of
-from segmenter.lazy import regex
+from segmenter.lazy import regex, remembered
 from segmenter.page import Node, Page
 
 NAVIGATION, MARGIN, MAIN, RESULTS, ITEM, FILTER, RELATED, COMMENTS, ADVERT, PAGER, PROSE = (1 << n for n in range(11))
@@ -80,28 +78,21 @@ _BOILERPLATE_WORDS = frozenset(
 _STATES = ("has", "with", "no", "is", "tag", "category")  # `has-sidebar` is no side bar
 _FOR_PHONES = regex(
     r"\b(?:(?:sm|md|lg|xl):hidden|d-(?:sm|md|lg|xl)-none|hidden-(?:md|lg|desktop)|visible-(?:xs|phone)|show-for-small-only"
-    r"|hide-for-(?:medium|large)|(?:is-)?hidden-tablet|hide-(?:on-)?desktop)\b|(?i:mobile|phone[-_]only)"
+    r"|hide-for-(?:medium|large)|(?:is-)?hidden-tablet|hide-(?:on-)?desktop)\b"
 )
 _ASIDE = regex(
     r"relat(?:ed|ion)|relacion|similar|\balso\b|you m(?:ay|ight)|recommend|suggest|popul[aä]|viewed|most read|trending"
     r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
     r"|correlat|gerelateerd|похож|相关|相關|推荐|推薦|関連|おすすめ|관련"
 )
-_may_be_for_phones = re.compile("hid|none|visible|small|mobile|phone").search  # far quicker than the pattern above
+_OF_VISIBILITY = frozenset({"hidden", "hide", "none", "small", "visible"})
 _WRAPPER_SHARE = 0.7  # of the page's text
 _MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
 
-_KNOWN: WeakKeyDictionary[Page, list[int]] = WeakKeyDictionary()  # several steps ask about one page
 
-
+@remembered
 def of_nodes(page: Page) -> list[int]:
     """By `Node.index`: the hints of each node that shows something, with those of its ancestors."""
-    if page not in _KNOWN:
-        _KNOWN[page] = _inherit(page)
-    return _KNOWN[page]
-
-
-def _inherit(page: Page) -> list[int]:
     inherited = [0] * len(page.nodes)
     characters = [0, *accumulate([len(leaf.text) for leaf in page.leaves])]
     linked = [0, *accumulate([len(leaf.text) if leaf.link else 0 for leaf in page.leaves])]
@@ -157,7 +148,10 @@ def of_element(node: Node) -> int:
 
 @lru_cache(maxsize=8192)
 def _of_name(name: str) -> int:
-    hints = PHONE if _may_be_for_phones(name.lower()) and _FOR_PHONES.search(name) else 0
+    hints, lower = 0, name.lower()
     for word in words_of(name):
-        hints |= _OF_WORD.get(word, 0)
-    return hints
+        if word in _OF_WORD:
+            hints |= _OF_WORD[word]
+        elif word in _OF_VISIBILITY and _FOR_PHONES.search(name):
+            hints |= PHONE
+    return hints | PHONE if "mobile" in lower or "phone-only" in lower or "phone_only" in lower else hints

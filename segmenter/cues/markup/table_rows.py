@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from segmenter.cues.controls.links import leads_up
+from segmenter.cues.values.kinds import has_digit
 from segmenter.lazy import regex
 from segmenter.page import Node, Page, Span
 
@@ -25,7 +26,7 @@ _TOTAL = regex(
     r"|celkem|итого|всего|合計|合计|总计|합계)\W*",
     re.IGNORECASE,
 )
-_SORTS = re.compile(r"^\?[NMSD]=[AD]$|[?&;](?:c|o|sort\w*|order\w*)=", re.IGNORECASE).search
+_SORTS = regex(r"^\?[NMSD]=[AD]$|[?&;](?:c|o|sort\w*|order\w*)=", re.IGNORECASE)
 _MAX_CHARACTERS = 60  # of one column's name
 
 
@@ -58,39 +59,35 @@ def table_of(row: Node) -> Node | None:
 def tables_of(page: Page, elements: Sequence[Node]) -> list[TableRows]:
     """The tables among these elements, which show something. One whose header changes counts once for each header."""
     owned: defaultdict[Node, list[Node]] = defaultdict(list)
-    for row in elements:
-        if is_row(row) and (table := table_of(row)):
+    for row in filter(is_row, elements):
+        if table := table_of(row):
             owned[table].append(row)
-    return [read_rows(page, table, part) for table, rows in owned.items() for part in _parts(page, rows)]
+    return [part for table, rows in owned.items() for part in _parts(page, table, rows)]
 
 
-def _parts(page: Page, rows: Sequence[Node]) -> Iterator[Sequence[Node]]:
-    """The rows, divided before each header that names other columns than the header above it."""
-    start, names, last = 0, list[str](), 0
+def _parts(page: Page, table: Node, rows: Sequence[Node]) -> Iterator[TableRows]:
+    """The table, divided before each header that names other columns than the header above it."""
+    headers, data, names, last = list[Node](), list[Node](), list[str](), 0
     for at, row in enumerate(rows):
-        if len(row.children) > 2 and is_header_row(row):
+        if not is_header_row(row):
+            if (first := _first_text(page, row)) and not leads_up(first):
+                data.append(row)
+            continue
+        if len(row.children) > 2:
             own = [page.text_of(cell) for cell in row.children[1:]]  # the first may be the title of a group
-            if names and at > last + 1 and not set(own) <= {*names, ""} and not any(map(_has_digit, own)):
-                yield rows[start:at]
-                start, names = at, []
+            if names and at > last + 1 and not set(own) <= {*names, ""} and not any(map(has_digit, own)):
+                yield _table_rows(page, table, headers, data)
+                headers, data, names = [], [], []
             names, last = names + own, at
-    yield rows[start:]
+        headers.append(row)
+    yield _table_rows(page, table, headers, data)
 
 
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
+def _first_text(page: Page, row: Node) -> str:
+    return next((leaf.text for leaf in page.leaves[row.start : row.stop] if leaf.text), "")
 
 
-def read_rows(page: Page, table: Node, rows: Sequence[Node]) -> TableRows:
-    """The header and the records among these rows of a table."""
-    headers, data = [], []
-    for row in rows:
-        if is_header_row(row):
-            headers.append(row)
-        elif (first := next((leaf.text for leaf in page.leaves[row.start : row.stop] if leaf.text), "")) and (
-            not leads_up(first)
-        ):
-            data.append(row)
+def _table_rows(page: Page, table: Node, headers: Sequence[Node], data: list[Node]) -> TableRows:
     while (len(data) > 1 or (data and headers)) and is_total_row(page, data[-1]):
         data.pop()
     above = [row for row in headers if not data or row.index < data[0].index]
@@ -197,7 +194,7 @@ def headers_above(page: Page, placed: Mapping[Node, Placed], records: Container[
     between: list[Node] = []  # the rows of several cells since the last record
     for row, cells in placed.items():
         if row in records:
-            marked = _last_run([one for one in between if _names_columns(one, placed[one])], between)
+            marked = _last_header(placed, between) if between else []
             if not found and not marked and between and reads_as_header(page, between[-1], row):
                 marked = between[-1:]
             if marked and (not found or len(placed[marked[-1]]) >= len(cells)):
@@ -208,17 +205,14 @@ def headers_above(page: Page, placed: Mapping[Node, Placed], records: Container[
     return found
 
 
-def _names_columns(row: Node, cells: Placed) -> bool:
-    return is_header_row(row) or all(node.attrs.get("role") == "columnheader" for node, _, _ in cells)
+def _last_header(placed: Mapping[Node, Placed], rows: Sequence[Node]) -> list[Node]:
+    """The last run of these rows that the markup calls a header."""
 
+    def names_columns(row: Node) -> bool:
+        return is_header_row(row) or all(cell.attrs.get("role") == "columnheader" for cell, _, _ in placed[row])
 
-def _last_run(marked: Sequence[Node], rows: Sequence[Node]) -> list[Node]:
-    """The last of the marked rows that follow one another."""
-    stop = rows.index(marked[-1]) + 1 if marked else 0
-    count = 0
-    while count < len(marked) and marked[-1 - count] is rows[stop - 1 - count]:
-        count += 1
-    return list(rows[stop - count : stop])
+    runs = [list(run) for is_header, run in groupby(rows, names_columns) if is_header]
+    return runs[-1] if runs else []
 
 
 def header_apart(table: Node, width: int) -> list[Placed]:
@@ -232,9 +226,8 @@ def header_apart(table: Node, width: int) -> list[Placed]:
             before = before[0].children[-1:]
         if before and before[0].tag == "table":
             rows = _place_by_spans(before[0])
-            return [
-                cells for row, cells in rows.items() if len(rows) == 1 and is_header_row(row) and len(cells) == width
-            ]
+            fitting = [cells for row, cells in rows.items() if is_header_row(row) and len(cells) == width]
+            return fitting if len(rows) == 1 else []
         node = node.parent
     return []
 
@@ -255,11 +248,7 @@ def is_header_row(row: Node) -> bool:
 
 def is_total_row(page: Page, row: Node) -> bool:
     """Whether a table's last row sums up the others."""
-    if row.parent is not None and row.parent.tag == "tfoot":
-        return True
-    return (
-        _TOTAL.fullmatch(next((leaf.text for leaf in page.leaves[row.start : row.stop] if leaf.text), "")) is not None
-    )
+    return (row.parent or row).tag == "tfoot" or _TOTAL.fullmatch(_first_text(page, row)) is not None
 
 
 def reads_as_header(page: Page, row: Node, first: Node) -> bool:
@@ -277,7 +266,7 @@ def is_header_line(page: Page, span: Span) -> bool:
     """Whether it is a line of links that sort its own page, as above a directory's index."""
     links = [leaf.link for leaf in page.leaves[span.start : span.stop] if leaf.text]
     return len(set(links)) > 2 and all(
-        link and link.attrs.get("href", "").startswith("?") and _SORTS(link.attrs["href"]) for link in links
+        link and link.attrs.get("href", "").startswith("?") and _SORTS.search(link.attrs["href"]) for link in links
     )
 
 

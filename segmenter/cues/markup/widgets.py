@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
+from functools import lru_cache
 
 from segmenter.cues.controls.controls import options_of
 from segmenter.cues.values.kinds import has_word
-from segmenter.lazy import regex
+from segmenter.lazy import regex, remembered
 from segmenter.page import TEXT, Node, Page
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden
 
@@ -20,7 +20,7 @@ _ICON_PIXELS = 32
 _NOT_VALUES = frozenset("button file hidden image password radio reset search submit".split())
 _BACKGROUND = regex(r"""background(?:-image)?\s*:[^;]*?url\(\s*["']?\s*(?!data:)([^"')]+)""", re.IGNORECASE)
 _LAZY_BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
-_RATED = re.compile(r"(?<![a-z])(?:stars?|rat(?:ing|ed?)|score|bubble)(?![a-z])|Star(?!t)|Rating").search
+_RATED = regex(r"(?<![a-z])(?:stars?|rat(?:ing|ed?)|score|bubble)(?![a-z])|Star(?!t)|Rating")
 _GRADE = regex(
     r"(?:stars?|rat(?:ing|ed?)|score|bubble)(?:[-_]+[a-z]+)?[-_ ]*[rs]?(10(?!\d)|[0-5])(?:[-_.]?(\d))?(?![\w-])"
     r"|\b([0-5])(?:[-_.](\d))?[-_]?stars?\b|\b(one|two|three|four|five)\b",
@@ -35,15 +35,14 @@ _FULL_STAR = re.compile(r"fill|full|\bon\b|\bactive|checked|solid|text-(?:warnin
 _PLAIN_STAR = re.compile(r"\S*(?:star|icon|rating)s?|fas?|fa-(?:\d?x[sl]?|sm|lg|fw)|[mp][a-z]?-\d|[wh]-\d").fullmatch
 _WIDTH = regex(r"(?<![\w-])width\s*:\s*([\d.]+%)")
 _SHAPE = r"(?:circle|square|fill(?:ed)?|solid|outline|bold|thick|mark|sign|alt|lg|sm|o|small|green|red)"
-_TICK = re.compile(
+_TICK = regex(
     rf"(?:(?:\w*icons?|fa|bi|mdi|ti)[-_]+)?(?:{_SHAPE}-)?"
     rf"(?:(check(?:mark|2)?|tick|yes|true|ok)|times|cross|xmark|no|false|x)(?:[-_](?:{_SHAPE}|icon))*"
-).fullmatch
+)
 _ICON_FONT = re.compile(r"icon|\b(?:fa[srb]?|bi|mdi|ti)\b").search
 _GREYED = re.compile(r"disabled|inactive|invisible|\boff\b|opacity").search
 _PANEL_CLASS = regex(r"tab-?(?:pane|content|panel|body)|tabs?_+(?:panel|content)|accordion|collaps", re.IGNORECASE)
 _STREAMED = regex(r"[BP]:(\w+)")
-_IDS: WeakKeyDictionary[Page, dict[str, int]] = WeakKeyDictionary()
 
 
 def shown_by(page: Page, node: Node) -> tuple[str, list[str]] | None:
@@ -53,16 +52,21 @@ def shown_by(page: Page, node: Node) -> tuple[str, list[str]] | None:
         return (CONTROL, [value]) if not is_hidden(attrs) and (value := _control_value(page, node)) else None
     if node.tag == "template":
         late = _STREAMED.fullmatch(attrs.get("id", ""))
-        content = late and _by_id(page, f"S:{late[1]}")
+        content = late and _by_id(page).get(f"S:{late[1]}")
         return (PANEL, list(_lines(page, content))) if content else None
     if is_hidden(attrs):
         return _in_place_of_icon(page, node) or ((PANEL, list(_lines(page, node))) if is_folded(page, node) else None)
     label = label_of(page, node)
-    if _RATED(attrs.get("class", "")) and (grade := label if any(map(str.isdigit, label)) else _grade(node)):
+    if _names_a_rating(attrs.get("class", "")) and (grade := label if any(map(str.isdigit, label)) else _grade(node)):
         return RATING, [grade]
     if label := label or _tick(node):
         return ICON, [label]
     return None
+
+
+@lru_cache(maxsize=4096)
+def _names_a_rating(classes: str) -> bool:
+    return _RATED.search(classes) is not None
 
 
 def label_of(page: Page, node: Node) -> str:
@@ -91,7 +95,9 @@ def _control_value(page: Page, node: Node) -> str:
         return page.source_text(node)
     if node.tag == "select":
         options = options_of(page, node)
-        chosen = [one for one in options if "selected" in one.attrs] or options[: "multiple" not in node.attrs]
+        chosen = [one for one in options if "selected" in one.attrs] or (
+            [] if "multiple" in node.attrs else options[:1]
+        )
         return ", ".join(page.source_text(one) for one in chosen if one.attrs.get("value") != "")
     kind = node.attrs.get("type", "").lower()
     if kind == "checkbox":
@@ -120,20 +126,15 @@ def _full_stars(row: Node) -> str:
     stars = [_look_of(child) for child in row.children[:11]]
     if not stars or len(stars) > 10 or not all("star" in star for star in stars):
         return ""
-    has_full = any(_FULL_STAR(star) and not _EMPTY_STAR(star) for star in stars)
-    has_empty = any(map(_EMPTY_STAR, stars))
-    count = 0.0
-    for star in stars:
-        if "half" in star:
-            count += 0.5
-        elif not _EMPTY_STAR(star) and (_FULL_STAR(star) or not has_full):
-            count += 1
     whole = [star for star in stars if "half" not in star and not _EMPTY_STAR(star)]
-    if has_full:
-        is_clear = len({star for star in whole if _FULL_STAR(star)}) == 1
+    if any(_FULL_STAR(star) and not _EMPTY_STAR(star) for star in stars):
+        whole = list(filter(_FULL_STAR, whole))
+        is_clear = len(set(whole)) == 1
     else:
-        is_clear = len(set(whole)) <= 1 and (has_empty or all(map(_PLAIN_STAR, " ".join(whole).split())))
-    return f"{count:g}" if is_clear else ""
+        are_plain = all(map(_PLAIN_STAR, " ".join(whole).split()))
+        is_clear = len(set(whole)) <= 1 and (are_plain or any(map(_EMPTY_STAR, stars)))
+    halves = sum("half" in star for star in stars)
+    return f"{len(whole) + halves / 2:g}" if is_clear else ""
 
 
 def _look_of(star: Node) -> str:
@@ -154,9 +155,9 @@ def _fills_cell(node: Node) -> bool:
 
 def _tick(node: Node) -> str:
     names = node.attrs.get("class", "").lower()
-    if not _ICON_FONT(names) or _GREYED(names) or not _fills_cell(node) or _has_hidden_sibling(node):
+    if not _fills_cell(node) or not _ICON_FONT(names) or _GREYED(names) or _has_hidden_sibling(node):
         return ""
-    answers = {YES if found[1] else NO for found in map(_TICK, names.split()) if found}
+    answers = {YES if found[1] else NO for found in map(_TICK.fullmatch, names.split()) if found}
     return answers.pop() if len(answers) == 1 else ""
 
 
@@ -186,7 +187,7 @@ def is_folded(page: Page, node: Node) -> bool:
         return False
     if node.tag == "tr" or attrs.get("hidden") == "until-found" or _PANEL_CLASS.search(attrs.get("class", "")):
         return True
-    return "id" in attrs and _by_id(page, f"#{attrs['id']}") is not None
+    return "id" in attrs and f"#{attrs['id']}" in _by_id(page)
 
 
 def unfolded(page: Page) -> Page:
@@ -204,16 +205,16 @@ def _is_shown(node: Node) -> bool:
     return node.start < node.stop or not any(is_hidden(above.attrs) for above in (node, *node.ancestors()))
 
 
-def _by_id(page: Page, name: str) -> Node | None:
-    """The element with this id or, after a `#`, the control that opens that element."""
-    if page not in _IDS:
-        ids = _IDS[page] = {}
-        for node in page.nodes:
-            if attrs := node.attrs:
-                ids[attrs.get("id", "")] = node.index
-                ids[attrs.get("data-bs-target") or attrs.get("data-target") or attrs.get("href", "")] = node.index
-                ids[f"#{attrs.get('aria-controls', '')}"] = node.index
-    return page.nodes[_IDS[page][name]] if name in _IDS[page] else None
+@remembered
+def _by_id(page: Page) -> dict[str, Node]:
+    """The element with each id and, for an id after a `#`, the control that opens that element."""
+    ids = {}
+    for node in page.nodes:
+        if attrs := node.attrs:
+            ids[attrs.get("id", "")] = node
+            ids[attrs.get("data-bs-target") or attrs.get("data-target") or attrs.get("href", "")] = node
+            ids[f"#{attrs.get('aria-controls', '')}"] = node
+    return ids
 
 
 def _lines(page: Page, root: Node) -> Iterator[str]:

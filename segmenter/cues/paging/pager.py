@@ -24,7 +24,7 @@ from segmenter.cues.paging import markup, words
 from segmenter.cues.paging.extent import BESIDE, Position, stated_position, states_later_pages
 from segmenter.cues.paging.numbers import PageNumbers, is_select_of_pages
 from segmenter.cues.status.obstacles import is_subject
-from segmenter.cues.values.kinds import has_digit
+from segmenter.cues.values.kinds import has_digit, has_letter
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import canonical, is_web
 
@@ -40,7 +40,6 @@ _LABEL_NODES = 16  # a pager's link holds a word and an icon
 _NAMED_WORDS = 3  # two and an arrow; a longer label speaks for itself, whatever its class
 _CONTROL_TAGS = frozenset({"a", "button", "input"})
 _CLICKED = frozenset({"onclick", "data-href", "data-url", "hx-get"})  # with one of these, any element is a control
-_has_letter = re.compile(r"[^\W\d_]").search
 
 
 class Target(Protocol):
@@ -193,14 +192,13 @@ class Pager(Generic[Sent]):
         following = (1 if self._own_number is None else self._own_number) + 1
         has_following = re.compile(rf"{following}(?!\w)").search
         for node, labels in self._controls.items():
-            sign = self._sign_in_labels(node, labels)
-            signs = [sign] if sign else []
+            signs = [sign] if (sign := self._sign_in_labels(node, labels)) else []
             if node.tag != "link" and labels[0].count(" ") < _NAMED_WORDS and markup.is_named_next(self._page, node):
                 signs.append("name")
             if has_following(node.attrs.get("href", "")) and self._is_next_address(node, labels[0], following):
                 signs.append("next address")
-            if signs and signs != ["label"] and any(map(words.says_another_step, labels)):
-                signs = ["label"] if sign == "label" else []
+            if signs not in ([], ["label"]) and any(map(words.says_another_step, labels)):
+                signs = ["label"] if "label" in signs else []
             if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
                 signs.insert(0, "rel")
             if signs and not self._is_jump(node, labels):
@@ -296,7 +294,7 @@ class Pager(Generic[Sent]):
         for node in self._clickable():
             shown = (page.text_of(node) or controls.button_text(page, node)).strip("[] ")
             if len(shown) <= controls.LONGEST_LABEL:
-                found[node] = [shown] if _has_letter(shown) else [shown, *controls.hidden_labels(page, node)]
+                found[node] = [shown] if has_letter(shown) else [shown, *controls.hidden_labels(page, node)]
         return found
 
     def _clickable(self) -> Iterator[Node]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import islice
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from segmenter.cues.values.kinds import has_digit
-from segmenter.lazy import regex
+from segmenter.lazy import regex, remembered
 from segmenter.page import Gap, Leaf, Node, Page
 from segmenter.page.page import join_leaves
 
@@ -51,14 +51,14 @@ _COUNTS = tuple(
 _BARE_COUNT = regex(rf"(?:showing (?:all )?|there are )?{_NUMBER} {_THINGS}\.?")
 _SINGLE = regex(r"\b(?:the single|one|only one) (?:result|match)\b")
 _NONE = regex(
-    rf"\b(?:no|zero) (?:(?:search|matching|exact) )?(?:results?|match(?:es)?|hits)\b"
-    rf"|\bno (?:[^\W\d]+ ){{1,3}}(?:{_FOUND}|match(?:es|ing)? your)\b|\bnothing (?:was )?(?:found|matche[ds])"
-    r"|\b(?:search|query) (?:\w+ )?(?:matched|returned|found|yielded|produced|gave|has) (?:no|nothing)\b"
-    r"|\b(?:did not|didn['’]t|does not|doesn['’]t) (?:match|return|find|yield|produce) any"
-    r"|\b(?:could not|couldn['’]t|can['’]t|cannot|unable to) find any"
-    rf"|\b(?:keine?|aucun|sin|ningún|nenhum|sem|nessun|geen|ingen|inga|brak|žádné|нет|nincs) {_HITS}\b"
-    rf"|\b(?:keine|aucune?|nenhuma?|nessuna?|geen) (?:[^\W\d]+ ){{1,3}}{_FOUND}|\bnichts gefunden"
-    r"|\bno se (?:ha(?:n)? )?encontr|\bnão foram encontrad|\bnie znaleziono|ничего не найдено|\bsonuç bulunamadı"
+    r"\b(?:(?:no|zero) (?:(?:search|matching|exact) )?(?:results?|match(?:es)?|hits)\b"
+    rf"|no (?:[^\W\d]+ ){{1,3}}(?:{_FOUND}|match(?:es|ing)? your)\b|nothing (?:was )?(?:found|matche[ds])"
+    r"|(?:search|query) (?:\w+ )?(?:matched|returned|found|yielded|produced|gave|has) (?:no|nothing)\b"
+    r"|d(?:id not|idn['’]t|oes not|oesn['’]t) (?:match|return|find|yield|produce) any"
+    r"|(?:could not|couldn['’]t|can['’]t|cannot|unable to) find any"
+    rf"|(?:keine?|aucun|sin|ningún|nenhum|sem|nessun|geen|ingen|inga|brak|žádné|нет|nincs) {_HITS}\b"
+    rf"|(?:keine|aucune?|nenhuma?|nessuna?|geen) (?:[^\W\d]+ ){{1,3}}{_FOUND}|nichts gefunden"
+    r"|no se (?:ha(?:n)? )?encontr|não foram encontrad|nie znaleziono|sonuç bulunamadı)|ничего не найдено"
     r"|没有找到|沒有找到|未找到|找不到|見つかりません|該当する.{0,12}ありません|결과가 없습니다|لا توجد نتائج"
 )
 # Wider than that, so it holds only for a text that stands where the records would.
@@ -67,9 +67,9 @@ _NONE_HERE = regex(
     r"|nothing (?:here|to)|no (?:[^\W\d]+ ){1,3}(?:to (?:show|display)|available|yet|listed|in this)"
     r"|this [^\W\d]+ (?:currently )?(?:has|contains) no [^\W\d]+|0 [^\W\d]+\W*$)"
 )
-# Cheap tests that spare most lines the patterns above.
-_may_count = re.compile(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]").search
-_OF_SEARCH = re.compile(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索").search
+# A cheap test that spares most lines the patterns above.
+_MAY_COUNT = regex(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]")
+_OF_SEARCH = regex(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索")
 _ELSEWHERE = regex(r"cart|basket|warenkorb|panier|wishlist|compare|autocomplete|suggest|dropdown|modal", re.I)
 _MAX_CLIMB = 6
 
@@ -81,9 +81,6 @@ class Notices(NamedTuple):
     leaves: tuple[int, ...] = ()  # where each notice starts
     of_search: bool = False  # it speaks of results, and not of events or comments, say
     last: int | None = None  # the number of this page's last record
-
-
-_READ: WeakKeyDictionary[Page, Notices] = WeakKeyDictionary()  # several steps ask about one page
 
 
 def stated_total(page: Page) -> int | None:
@@ -100,36 +97,33 @@ def says_none_here(text: str) -> bool:
     return bool(_NONE.search(text.lower()) or _NONE_HERE.match(text.lower()))
 
 
+@remembered
 def read_notices(page: Page) -> Notices:
-    if page not in _READ:
-        _READ[page] = _read(page)
-    return _READ[page]
-
-
-def _read(page: Page) -> Notices:
-    ranges: list[tuple[int, int, int, int]] = []
-    counts: list[tuple[int, int]] = []
+    ranges: list[Notices] = []
+    counts: list[tuple[int, int]] = []  # each with its leaf
     bare: list[tuple[int, int]] = []
     lines = list(_lines(page))
     for leaf, line in lines:
-        if has_digit(line) and _may_count(line):
+        if has_digit(line) and _MAY_COUNT.search(line):
             if (match := _RANGE.search(line)) and _is_range(line, match):
-                ranges.append((_number(match[3]), int(match[2]) - max(int(match[1]), 1) + 1, int(match[2]), leaf.index))
+                first, last = max(int(match[1]), 1), int(match[2])
+                ranges.append(Notices(_number(match[3]), last - first + 1, False, (leaf.index,), True, last))
             elif match := next(filter(None, (pattern.search(line) for pattern in _COUNTS)), None):
-                counts += [(_number(match[1]), leaf.index)] * _is_about_the_list(leaf)
-            elif match := _BARE_COUNT.fullmatch(line):
-                bare += [(_number(match[1]), leaf.index)] * (_is_about_the_list(leaf) and _number(match[1]) > 1)
+                if _is_about_the_list(leaf):
+                    counts.append((_number(match[1]), leaf.index))
+            elif (match := _BARE_COUNT.fullmatch(line)) and _number(match[1]) > 1 and _is_about_the_list(leaf):
+                bare.append((_number(match[1]), leaf.index))
         if "result" in line and _SINGLE.search(line) and not _NONE.search(line):
             counts.append((1, leaf.index))
     if ranges:
-        return Notices(ranges[0][0], ranges[0][1], False, tuple(index for *_, index in ranges), True, ranges[0][2])
+        return ranges[0]._replace(leaves=tuple(notice.leaves[0] for notice in ranges))
     counts = counts or bare
     totals = {total for total, _ in counts}
     if totals and len(totals) <= _MAX_READINGS and len(counts) <= 2 * _MAX_READINGS:
         return Notices(max(totals), None, max(totals) == 0, tuple(index for _, index in counts), True)
     denials = {leaf.index: line for leaf, line in lines if _NONE.search(line) and _is_about_the_list(leaf)}
     if 0 < len(denials) <= _MAX_READINGS:
-        return Notices(None, None, True, tuple(denials), bool(_OF_SEARCH(denials[min(denials)])))
+        return Notices(None, None, True, tuple(denials), bool(_OF_SEARCH.search(denials[min(denials)])))
     return Notices()
 
 
@@ -165,10 +159,8 @@ def _is_range(line: str, match: re.Match[str]) -> bool:
 
 def _is_about_the_list(leaf: Leaf) -> bool:
     """Baskets and suggestion boxes count their contents in the same words."""
-    for _, node in zip(range(_MAX_CLIMB), leaf.node.ancestors(), strict=False):
-        if node.depth > 1 and _ELSEWHERE.search(f"{node.attrs.get('class', '')} {node.attrs.get('id', '')}"):
-            return False
-    return True
+    around = (node.attrs for node in islice(leaf.node.ancestors(), _MAX_CLIMB) if node.depth > 1)
+    return not any(_ELSEWHERE.search(f"{attrs.get('class', '')} {attrs.get('id', '')}") for attrs in around)
 
 
 def _number(written: str) -> int:

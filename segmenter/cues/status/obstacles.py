@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, tee
+from itertools import islice
 from urllib.parse import urlsplit
-from weakref import WeakKeyDictionary
 
 from segmenter.cues.controls.controls import button_text, control_type, password_fields
 from segmenter.cues.controls.form_words import LOGGING_OUT, WRONG_LOGIN
@@ -27,7 +26,7 @@ from segmenter.cues.status.obstacle_words import (
     WAITING,
 )
 from segmenter.errors import ResultWarning
-from segmenter.lazy import regex
+from segmenter.lazy import regex, remembered
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.urls import canonical
 
@@ -52,7 +51,6 @@ _LIST_TAG = regex(r"<(/?(?:div|head|main|table|ul))[\s>]", re.IGNORECASE)
 _DOCUMENT = regex(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
 _TEMPLATE_MARK = regex(r"\{\{[^{}]+\}\}")
 _AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
-_OWN_TEXTS: WeakKeyDictionary[Page, list[str]] = WeakKeyDictionary()  # several steps ask about one page
 
 BUILT_BY_SCRIPTS = ResultWarning("needs-render", "the page is built by scripts: run them with `Settings(render=True)`")
 
@@ -70,9 +68,8 @@ def soft_error(page: Page) -> ResultWarning | None:
     """The notice of a rate limit, maintenance or a fault, on a page that shows little else."""
     if page.data is not None:
         quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_soft_error(page.html) else None
-    elif has_little_text(page) and not says_no_results(page):
-        texts = (*_own_texts(page), *headings_of(page))
-        quoted = next((text[:_QUOTED] for text in texts if TROUBLE.search(text)), None)
+    elif (texts := _notice_texts(page, _LITTLE_TEXT)) is not None and not says_no_results(page):
+        quoted = next((text[:_QUOTED] for text in (*texts, *headings_of(page)) if TROUBLE.search(text)), None)
     else:
         return None
     return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
@@ -149,11 +146,11 @@ def _has_its_end(page: Page) -> bool:
 
 
 def has_little_text(page: Page) -> bool:
-    return sum(map(len, _own_texts(page))) < _LITTLE_TEXT
+    return _notice_texts(page, _LITTLE_TEXT) is not None
 
 
 def has_next_to_no_text(page: Page) -> bool:
-    return sum(map(len, _own_texts(page))) < _NO_TEXT
+    return _notice_texts(page, _NO_TEXT) is not None
 
 
 def is_fragment(page: Page) -> bool:
@@ -164,15 +161,14 @@ def is_fragment(page: Page) -> bool:
 def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     """Why a page that came with the status 200 is a failure all the same. `asked_for` is the URL before redirects."""
     headings = headings_of(page)
-    little = has_little_text(page)
     moved = bool(asked_for) and asked_for != page.url and path_of(asked_for) != path_of(page.url)
-    if little and _is_bot_check(page, headings):
+    if _is_bot_check(page, headings):
         return ResultWarning("bot-check", f"the site answered with a bot check: pass it {_IN_A_BROWSER}")
     if _is_login(page, headings, moved=moved):
         text = f"the site answered with a login page: use `Settings.login`, or log in {_IN_A_BROWSER}"
         return ResultWarning("login-page", text)
     notice = next((heading for heading in headings if NOT_FOUND.fullmatch(heading)), None)
-    if notice and (little or moved or headings.count(notice) > 1):
+    if notice and (moved or headings.count(notice) > 1 or has_little_text(page)):
         text = f'the site answered with an error page ("{notice}"): check the address in a browser'
         return ResultWarning("error-page", text)
     return None
@@ -180,7 +176,7 @@ def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
 
 def leads_home(page: Page, asked_for: str) -> bool:
     """Whether a link to a record was redirected to the front page, as many sites do in place of a 404."""
-    return is_front(page.url) and not is_front(asked_for)
+    return page.url != asked_for and is_front(page.url) and not is_front(asked_for)
 
 
 def refresh_target(page: Page) -> str | None:
@@ -201,6 +197,7 @@ def _is_in_head(page: Page, node: Node) -> bool:
     return not page.leaves or node.index < page.leaves[0].node.index or has_next_to_no_text(page)
 
 
+@remembered
 def headings_of(page: Page) -> list[str]:
     """The parts of the title, and the first main heading."""
     title = next((node for node in page.find("title")[:1] if _is_in_head(page, node)), None)
@@ -216,55 +213,47 @@ def is_subject(page: Page, noun: str) -> bool:
     return any(noun.casefold() in re.findall(r"\w+", heading.casefold()) for heading in headings_of(page))
 
 
-def _own_texts(page: Page) -> list[str]:
-    """The texts outside links, up to the length of a notice. The boilerplate counts only if it is short."""
-    if page not in _OWN_TEXTS:
-        texts = _first_texts(page.leaves)
-        if sum(map(len, texts)) >= _LITTLE_TEXT:
-            read, counted = tee(islice(_outside_the_boilerplate(page), _BOILERPLATE_LEAVES))
-            own = _first_texts(read)
-            if sum(map(len, own)) < _LITTLE_TEXT and len([*counted]) < _BOILERPLATE_LEAVES:
-                texts = own
-        _OWN_TEXTS[page] = texts
-    return _OWN_TEXTS[page]
+def _notice_texts(page: Page, limit: int) -> list[str] | None:
+    """The texts outside links, if they have fewer than `limit` characters. Short boilerplate counts too."""
+    if (content := _texts_under(islice(_outside_the_boilerplate(page), _BOILERPLATE_LEAVES), limit)) is None:
+        return None
+    if (whole := _texts_under(page.leaves, _LITTLE_TEXT)) is not None:
+        return whole if sum(map(len, whole)) < limit else None
+    is_long = any(islice(_outside_the_boilerplate(page), _BOILERPLATE_LEAVES - 1, None))
+    return None if is_long else content
 
 
-def _first_texts(leaves: Iterable[Leaf]) -> list[str]:
-    texts: list[str] = []
-    room = _LITTLE_TEXT
+def _texts_under(leaves: Iterable[Leaf], limit: int) -> list[str] | None:
+    texts = []
     for leaf in leaves:
         if leaf.link is None and leaf.text:
-            texts.append(leaf.text[:_LITTLE_TEXT])
-            if (room := room - len(leaf.text)) <= 0:
-                break
+            texts.append(leaf.text)
+            if (limit := limit - len(leaf.text)) <= 0:
+                return None
     return texts
 
 
 def _outside_the_boilerplate(page: Page) -> Iterator[Leaf]:
     """A wrapper may be named for the side bar in it, so only the page's heading shows what is not its content."""
     marks = page.find("h1", "main")
-    skipped_to = 0
-    for leaf in page.leaves:
-        if leaf.index < skipped_to:
-            continue
+    index = 0
+    while index < len(page.leaves):
+        leaf, skipped_to = page.leaves[index], 0
         up = leaf.node.parent
-        while up is not None and up.start == leaf.index:  # those that start earlier are known to be content
+        while up is not None and up.start == index:  # those that start earlier are known to be content
             is_apart = regions.of_element(up) & (regions.MARGIN | regions.NAVIGATION) if marks else up.tag == "footer"
-            if is_apart and all(_are_apart(up, mark) for mark in marks):
+            if is_apart and not any(up.contains(mark) or mark.contains(up) for mark in marks):
                 skipped_to = up.stop
             up = up.parent
-        if leaf.index >= skipped_to:
+        if not skipped_to:
             yield leaf
-
-
-def _are_apart(node: Node, mark: Node) -> bool:
-    return not node.contains(mark) and not mark.contains(node)
+        index = skipped_to or index + 1
 
 
 def _is_bot_check(page: Page, headings: list[str]) -> bool:
-    if not has_next_to_no_text(page):
-        return any(BOT_CHECK.match(heading) for heading in headings)
-    if any(map(BOT_CHECK.search, [*headings, *_own_texts(page)])):
+    if (texts := _notice_texts(page, _NO_TEXT)) is None:
+        return any(map(BOT_CHECK.match, headings)) and has_little_text(page)
+    if any(map(BOT_CHECK.search, [*headings, *texts])):
         return True
     return len(page.leaves) < _BARE_LEAVES and bool(_CHALLENGE_MARKUP.search(page.html))
 
@@ -281,13 +270,12 @@ def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
 
 def is_script_shell(page: Page) -> bool:
     """Whether the page's scripts have yet to fill it. Ask only of a page that shows no list."""
-    if not running_scripts(page):
+    if not running_scripts(page) or not has_little_text(page):
         return False
-    little = has_little_text(page)
     mounted = (node.attrs.get("id", node.tag) for node in page.nodes if node.stop - node.start <= 1)
-    if little and (not _MOUNT_POINTS.isdisjoint(mounted) or _TEMPLATE_MARK.search(page.text())):
+    if not _MOUNT_POINTS.isdisjoint(mounted) or _TEMPLATE_MARK.search(page.text()):
         return True
-    if says_no_results(page) or not little:
+    if says_no_results(page):
         return False
     if WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
         return True

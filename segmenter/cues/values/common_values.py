@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
 
-from segmenter.cues.values.kinds import has_digit, kind_of, letter_runs
+from segmenter.cues.values.kinds import has_digit, has_letter, kind_of
 from segmenter.cues.values.names import meaning_of
 from segmenter.lazy import regex
 
@@ -76,7 +77,7 @@ def stock_value(text: str) -> str:
 
 def _is_named_thing(text: str) -> bool:
     kind = kind_of(text)
-    return bool(letter_runs(text)) and not (has_digit(text) and kind) and kind != "url"
+    return bool(has_letter(text)) and not (has_digit(text) and kind) and kind != "url"
 
 
 def _is_figure(text: str) -> bool:
@@ -96,7 +97,7 @@ _TESTS: dict[str, Callable[[str], bool]] = {
     **dict.fromkeys(("author", "company", "location", "category", "description", "status"), _is_named_thing),
     **dict.fromkeys(("price", "old_price", "salary", "discount", "phone", "size", "area", "duration"), _is_figure),
     **dict.fromkeys(("date", "time", "year"), _is_moment),
-    "title": lambda text: bool(letter_runs(text)) and kind_of(text) != "time",
+    "title": lambda text: bool(has_letter(text)) and kind_of(text) != "time",
     "rating": _is_grade,
     "url": lambda text: "." in text or "/" in text,
 }
@@ -107,4 +108,5 @@ def agrees(name: str, texts: Sequence[str]) -> bool:
     test = _TESTS.get(meaning_of(name.rpartition("_")[2]))
     if test is None or (test is _is_named_thing and name != meaning_of(name) and kind_of(texts[0]) == "number"):
         return True  # `downloads` and `members` may be counted
-    return 2 * sum(map(test, texts)) >= len(texts)
+    half = (len(texts) + 1) // 2
+    return len(list(islice(filter(test, texts), half))) == half

@@ -22,7 +22,7 @@ _MONTH = (
     r"d[ié]c(?:iembre|embre)?)\b\.?"
 )
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?|today|tomorrow|yesterday"
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?|\d{1,2} ?[ap]\.?m\.?"
+_CLOCK = r"\d\d?(?::\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?| ?[ap]\.?m\.?)"
 _DAY = (
     rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?|\d\d?([-/.])\d\d?\1\d{{2,4}}(?!\d)|\b{_MONTH} \d\d?(?!\d)|\d\d?/\d\d? \d\d?[:AP]"
     rf"|\d\d?\w{{0,2}}[-. ]+(?:de |of )?{_MONTH}|\d\d?\.? [^\W\d]{{3,10}} 20\d\d|^[^\W\d]{{3,10}} \d\d?, \d{{4}}"
@@ -55,13 +55,13 @@ _WITH_DIGITS = (
     ("number", regex(rf"[(\[#+~-]? ?{_NUMBER}[kKM]?[)\]]?")),
 )
 _COUNTED = regex(r"[~(]?\d[\d.,]*k? ?(?:\S{1,3} )?([^\W\d_]{2,24})\)?")
-_CONTAINED = [
-    ("price", re.compile(_AMOUNT).search),
-    ("date", _caseless(_DAY).search),
-    ("time", _caseless(_CLOCK).search),
-    ("year", re.compile(r"\b(?:19|20)\d\d\b").search),
-    ("percent", re.compile(r"\d ?%").search),
-]
+_CONTAINED = (
+    ("price", regex(_AMOUNT)),
+    ("date", _caseless(_DAY)),
+    ("time", _caseless(_CLOCK)),
+    ("year", regex(r"\b(?:19|20)\d\d\b")),
+    ("percent", regex(r"\d ?%")),
+)
 _FIRST_NUMBER = regex(r"([0-9]+(?:[.,' ][0-9]{3}(?![0-9]))*)(?:[.,]([0-9]{1,2}))?")
 _ADDRESS = regex(
     r"\d+ [\w. ]+ (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane|Drive)\b|\b\d{5} [A-ZÄÖÜ][a-zäöü]|, [A-Z]{2} \d{5}"
@@ -71,6 +71,7 @@ _MAX_KIND_CHARACTERS = 60
 _PROSE_CHARACTERS = 70
 
 has_digit = re.compile(r"\d").search
+has_letter = re.compile(r"[^\W\d_]").search
 letter_runs = re.compile(r"[^\W\d_]+").findall  # a text's words, less its numbers
 
 
@@ -98,7 +99,7 @@ def value_kind(text: str) -> str:
 
 def contained_kinds(text: str) -> list[str]:
     """The kinds of value that stand somewhere in a text."""
-    return [kind for kind, search in _CONTAINED if search(text)] if has_digit(text) else []
+    return [kind for kind, pattern in _CONTAINED if pattern.search(text)] if has_digit(text) else []
 
 
 def number_in(text: str) -> float:
@@ -109,7 +110,7 @@ def number_in(text: str) -> float:
 
 def is_address(texts: Sequence[str]) -> bool:
     """Whether most have a house number or a postcode."""
-    return 2 * sum(_ADDRESS.search(text[:200]) is not None for text in texts) > len(texts)
+    return 2 * sum(_ADDRESS.search(text, 0, 200) is not None for text in filter(has_digit, texts)) > len(texts)
 
 
 def has_word(text: str) -> bool:
