@@ -3,7 +3,7 @@
 from segmenter.errors import InputError
 from segmenter.page import Page, Segmentation, Span
 from segmenter.pipeline.reading.details import DetailPages
-from segmenter.pipeline.reading.tabulating import Tabulator
+from segmenter.pipeline.reading.tabulating import Tabulator, with_links
 from segmenter.settings import Settings
 
 SITE = "https://shop.example.org"
@@ -36,8 +36,13 @@ def spans_of(page, selector, siblings=1):
 def rows_of(html, selector="li", *, siblings=1, tabulator=None, shelf=None):
     page = Page(html, f"{SITE}/list")
     spans = spans_of(page, selector, siblings) if isinstance(selector, str) else selector
-    details = DetailPages(shelf or Shelf(), Settings())
-    return (tabulator or Tabulator()).rows(page, Segmentation(spans, "tree"), details, with_details=shelf is not None)
+    tabulator, found = tabulator or Tabulator(), Segmentation(spans, "tree")
+    if shelf is None or not spans:
+        return tabulator.rows(page, found)
+    details = DetailPages(shelf, Settings())
+    rows = tabulator.list_rows(page, with_links(page, found, None), details, with_details=True)
+    tabulator.add_details(page, spans, rows, details)
+    return rows
 
 
 def by_column(rows):

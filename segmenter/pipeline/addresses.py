@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote, unquote
 
 from segmenter.lazy import regex
@@ -23,9 +23,9 @@ class PublicAddresses:
     def __init__(self) -> None:
         self._tokens: set[str] = set()
 
-    def learn(self, page_url: str, links: Sequence[str], secrets: Sequence[str]) -> None:
+    def learn(self, page_url: str, urls: Iterable[str | None], secrets: Sequence[str]) -> None:
         """From one result page's address and detail links, and the values of the run's cookies and headers."""
-        links = list(dict.fromkeys(links))
+        links = list(dict.fromkeys(filter(None, urls)))
         if links == [page_url]:  # it is one record's own page, whose address has that record's id
             return
         pairs = _PARAMETER.findall(page_url)

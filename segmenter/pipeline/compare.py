@@ -11,12 +11,12 @@ from importlib import import_module
 from itertools import combinations
 from typing import Any
 
-from segmenter.cues.status.verdict import Kind, Role
+from segmenter.cues.status.verdict import Kind
 from segmenter.errors import MissingExtraError, UsageError
 from segmenter.page import Page, Span
 from segmenter.page.agreement import agreed, numbered_text, same_records
 from segmenter.pipeline import warnings as warn
-from segmenter.pipeline.header import Header
+from segmenter.pipeline.header import Header, entries_of
 from segmenter.pipeline.query import LITERAL_NEEDS_METHOD, Form, Query
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.layout import Layout, expecting, judged
@@ -148,7 +148,7 @@ def _segmented(page: ResultPage, variant: Variant, problem: Problem) -> tuple[Re
     seconds = time.perf_counter() - started
     if variant.label in ABLATIONS:
         page = replace(page, evidence=problem.evidence)
-    return judged(page, expecting(page.request, page.query, Role.ALONE, None, ())), seconds
+    return judged(page, expecting(page.request, page.query)), seconds
 
 
 def _result(page: ResultPage, layout: Layout) -> Result:
@@ -156,11 +156,10 @@ def _result(page: ResultPage, layout: Layout) -> Result:
     if page.spans:
         page = layout.add_details(layout.learn(page))
     warn.note_page(result, page, layout)
-    header = Header(page.query, result)
+    header = Header(result, page.query)
     header.update(layout.columns, layout.detail_columns)
-    result.records = header.records(
-        [page.region.text(*span) for span in page.spans], page.rows, page.region.url, {}, ()
-    )
+    result.addresses.learn(page.region.url, (row.detail_url for row in page.rows), ())
+    result.records = header.records(entries_of(page, {}))
     return result
 
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS, unused
+from segmenter.page import Page
 from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import ChosenRecord, Outcome, Record
 from segmenter.templates.fields.cells import NUMBER, Cell
@@ -16,22 +19,30 @@ class UnknownColumnError(UsageError):
     """It ends the run, whichever of many searches shows it."""
 
 
+class Entry(NamedTuple):
+    """A record on its way into a table."""
+
+    text: str
+    row: Row
+    page: Page
+    values: Mapping[str, str]  # that its row starts with: its search's, or its parent's key
+
+
 class Header:
     """Keeps the outcome's columns as they now stand."""
 
-    def __init__(self, query: Query, outcome: Outcome) -> None:
+    def __init__(self, outcome: Outcome, query: Query | None = None) -> None:
+        """The `query` is for the main table, which its columns and examples are about."""
         self._outcome = outcome
-        self._chosen = query.chosen_columns
-        self._has_details = query.details or query.as_details
-        self._addresses = outcome.addresses
-        self._taught = {*URL_COLUMNS, *query.read_examples}
+        self._chosen = query.chosen_columns if query else None
+        self._has_details = query and query.has_details
+        self._taught = {*URL_COLUMNS, *(query.read_examples if query else ())}
         self._moved: tuple[str, ...] = ()  # a row's names, if a detail column stands before one of the list
         self._searched: dict[str, str] = {}
         self._fields: dict[str, str] = {}  # the table's name for each of the layout's
         self._details: dict[str, str] = {}
         self._is_number: dict[str, bool] = {}  # by the table's name
-        self._order: list[str] = []  # of the layout's fields
-        self.search_for(list(query.each or ()))
+        self._listed: dict[str, str] = {}  # those of `_fields` that the layout now has, in its order
 
     def search_for(self, names: Sequence[str]) -> None:
         """The table starts with a column for each of these values."""
@@ -43,72 +54,50 @@ class Header:
             for name in (name for name in own if name not in names):
                 taken = [*searched, *self._fields.values(), *self._details.values()]
                 names[name] = unused(f"{prefix}_{name}" if name in searched else name, taken)
-        self._order = list(columns)
-        known = [*searched, *(self._fields[name] for name in columns), *self._details.values()]
+        self._listed = {name: self._fields[name] for name in columns}
+        known = [*searched, *self._listed.values(), *self._details.values()]
         ahead = filter(None, (self._fields.get(name) or self._details.get(name) for name in first))
-        if known != (known := list(dict.fromkeys([*searched, *ahead, *known]))):
-            self._moved = (*known, *URL_COLUMNS)
-        outcome.columns, outcome.search_columns = known, searched
+        outcome.columns, outcome.search_columns = list(dict.fromkeys([*searched, *ahead, *known])), searched
+        if outcome.columns != known:
+            self._moved = (*outcome.columns, *URL_COLUMNS)
         if self._chosen is None:
             return
-        if unknown := [old for old in self._chosen.values() if old not in (*known, *URL_COLUMNS)]:
+        choices = [*outcome.columns, *URL_COLUMNS]
+        if unknown := [old for old in self._chosen.values() if old not in choices]:
             others = "" if self._has_details else "; `details=True` adds those of the detail pages"
-            raise UnknownColumnError(
-                f"there is no column {unknown[0]!r}: choose among {', '.join([*known, *URL_COLUMNS])}{others}"
-            )
+            raise UnknownColumnError(f"there is no column {unknown[0]!r}: choose among {', '.join(choices)}{others}")
         outcome.columns = [new for new in self._chosen if new not in URL_COLUMNS]
         outcome.search_columns = [new for new, old in self._chosen.items() if old in searched]
 
-    def records(
-        self,
-        texts: Sequence[str],
-        rows: Sequence[Row],
-        page_url: str,
-        values: Mapping[str, str],
-        secrets: Sequence[str] | None,
-    ) -> list[Record]:
-        """The rows of one page. `values` are those of its search, and `secrets` the run's cookies and headers.
-
-        With None for those, the caller has let the addresses learn already.
-        """
-        if secrets is not None:
-            self._addresses.learn(page_url, [row.detail_url for row in rows if row.detail_url], secrets)
-        self._note_numbers(rows)
-        public = self._addresses.public
-        searched = {column: values.get(name, "") for name, column in self._searched.items()}
-        listed = {name: self._fields[name] for name in self._order}
-        records = (
-            Record(
-                text,
-                {**searched, **self._values(row.cells, listed)},
-                public(row.detail_url) if row.detail_url and "://" in row.detail_url else None,
-                self._values(row.detail_cells, self._details),
-                public(page_url),
-            )
-            for text, row in zip(texts, rows, strict=True)
-        )
-        return list(map(self._in_order if self._chosen is None else self._as_chosen, records))
+    def records(self, entries: Sequence[Entry]) -> list[Record]:
+        """Their records. The outcome's addresses must have learned from their page."""
+        self._note_numbers(entry.row for entry in entries)
+        return list(map(self._in_order if self._chosen is None else self._as_chosen, map(self._record, entries)))
 
     def cells(self, row: Row) -> tuple[dict[str, Cell], dict[str, Cell]]:
         """A row's cells of the list and of its detail page, under the table's names before any choice of columns."""
-        listed = {column: row.cells[name] for name, column in self._fields.items() if name in row.cells}
-        return listed, {
-            column: row.detail_cells[name] for name, column in self._details.items() if name in row.detail_cells
-        }
+        return _renamed(row.cells, self._fields), _renamed(row.detail_cells, self._details)
 
     def padded(self, record: Record) -> Record:
         """The record with the columns that later pages have added."""
         if self._chosen is not None:
             return record
-        names = (*self._searched.values(), *(self._fields[name] for name in self._order))
-        fields = {name: record.fields.get(name, "") for name in names}
+        fields = {name: record.fields.get(name, "") for name in (*self._searched.values(), *self._listed.values())}
         details = {name: record.detail_fields.get(name, "") for name in self._details.values()}
         return self._in_order(Record(record.text, fields, record.detail_url, details, record.page_url))
+
+    def _record(self, entry: Entry) -> Record:
+        text, row, page, values = entry
+        public = self._outcome.addresses.public
+        fields = {column: values.get(name, "") for name, column in self._searched.items()}
+        fields |= self._values(row.cells, self._listed)
+        details = self._values(row.detail_cells, self._details)
+        return Record(text, fields, row.address and public(row.address), details, public(page.url))
 
     def _in_order(self, record: Record) -> Record:
         return ChosenRecord(**vars(record), header=self._moved) if self._moved else record
 
-    def _note_numbers(self, rows: Sequence[Row]) -> None:
+    def _note_numbers(self, rows: Iterable[Row]) -> None:
         for row in rows:
             for cells, names in ((row.cells, self._fields), (row.detail_cells, self._details)):
                 for own, cell in cells.items():
@@ -118,7 +107,7 @@ class Header:
         self._outcome.number_columns = [new for new, old in renamed.items() if self._is_number.get(old)]
 
     def _values(self, cells: Mapping[str, Cell], names: Mapping[str, str]) -> dict[str, str]:
-        public = self._addresses.public
+        public = self._outcome.addresses.public
         return {column: public(cells[name].value) if name in cells else "" for name, column in names.items()}
 
     def _as_chosen(self, record: Record) -> Record:
@@ -133,3 +122,12 @@ class Header:
             record.page_url,
             tuple(self._chosen),
         )
+
+
+def entries_of(page: ResultPage, values: Mapping[str, str]) -> list[Entry]:
+    """The page's new records. `values` are those of its search."""
+    return [Entry(page.region.text(*page.spans[at]), page.rows[at], page.region, values) for at in page.new]
+
+
+def _renamed(cells: Mapping[str, Cell], names: Mapping[str, str]) -> dict[str, Cell]:
+    return {column: cells[name] for name, column in names.items() if name in cells}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 from urllib.parse import urlsplit
 
 from msgspec import structs
@@ -15,17 +15,19 @@ from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Span
 from segmenter.passwords import without_secrets
 from segmenter.pipeline import warnings as warn
+from segmenter.pipeline.header import Entry
 from segmenter.pipeline.query import Body, Columns, Form, GivenExamples, Query, Sources
 from segmenter.pipeline.reading.by_template import json_pointer
 from segmenter.pipeline.reading.every_list import EveryList
 from segmenter.pipeline.reading.examples import TaughtLayout, records_of, searched_for
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.layout import Layout
-from segmenter.pipeline.reading.locating import with_examples
+from segmenter.pipeline.reading.locating import fetch_alone, with_examples
+from segmenter.pipeline.reading.other_tables import OtherTables
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome
-from segmenter.pipeline.searches.first_pages import FirstPages, first_page_of
+from segmenter.pipeline.searches.first_pages import first_page_of
 from segmenter.pipeline.searches.seeds import Seeds
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
@@ -84,7 +86,7 @@ def learn(
             raise NoListError(f"there is no list to learn from: {'; '.join(outcome.warnings)}")
         template = template_of(first, layout)
         if tables:
-            template = _with_tables(template, query, lambda every: every.take(first, {}))
+            template = _with_tables(template, query, first)
     return replace(template, warnings=(*outcome.warnings, *template.warnings))
 
 
@@ -114,30 +116,35 @@ def template_of(page: ResultPage, layout: Layout, fields: Mapping[str, Field] | 
 
 def _of_own_pages(query: Query) -> SiteTemplate:
     with Seeds(query) as seeds:
-        first_pages = FirstPages(seeds, query, None)
-        pages = [first_pages.own_page(seed) for seed in islice(seeds, _EXAMPLE_PAGES)]
+        pages = [fetch_alone(seeds.site, *seeds.request(seed)) for seed in islice(seeds, _EXAMPLE_PAGES)]
     layout = with_examples(InferredLayout(query), query)
     return template_of_pages(pages, layout.page_cells(pages), layout)
 
 
 def template_of_pages(pages: Sequence[Page], rows: Sequence[dict[str, Cell]], layout: Layout) -> SiteTemplate:
     """The template that gives these cells, which the layout has read on pages that are each one record's own."""
-    cells = dict(zip(map(str, count()), rows, strict=False))
+    cells = {str(number): row for number, row in enumerate(rows)}
     wanted = Wanted(layout.detail_columns, layout.lesson.detailed.fields if isinstance(layout, TaughtLayout) else {})
     blank = SiteTemplate(None, ())
     template = _with_detail_fields(blank, cells, wanted, lambda keys: ((key, pages[int(key)]) for key in keys))
     if not template.detail_fields:
         raise NoListError("the pages have no field to learn: if scripts build them, try `Settings(render=True)`")
     if layout.query.tables:
-        own_rows = [Row({}, page.url, own) for page, own in zip(pages, cells.values(), strict=True)]
-        template = _with_tables(template, layout.query, lambda every: every.take_own_pages(pages, own_rows))
+        entries = [Entry("", Row({}, page.url, own), page, {}) for page, own in zip(pages, rows, strict=True)]
+        template = _with_tables(template, layout.query, entries)
     return _finished(template, layout, "")
 
 
-def _with_tables(template: SiteTemplate, query: Query, take: Callable[[EveryList], object]) -> SiteTemplate:
+def _with_tables(template: SiteTemplate, query: Query, read: ResultPage | list[Entry]) -> SiteTemplate:
+    """The template with the other tables of a result page, or of records' own pages."""
     outcome = Outcome()
-    every = EveryList(query, outcome, (), list)
-    tables = every.templates(lambda: take(every))
+    every = EveryList(OtherTables(query, outcome, (), list, is_learning=True))
+    if isinstance(read, ResultPage):
+        outcome.addresses.learn(read.region.url, (row.detail_url for row in read.new_rows), ())
+        every.take(read, {})
+    else:
+        every.take_own_pages(read)
+    tables = every.templates()
     return replace(template, tables=tables, warnings=(*template.warnings, *outcome.warnings))
 
 

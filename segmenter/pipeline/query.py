@@ -17,7 +17,7 @@ from segmenter.page import Page
 from segmenter.page.urls import is_web
 from segmenter.pipeline.searches.sources import Source, pages_in, read_sources
 from segmenter.pipeline.searches.value_files import names_file
-from segmenter.pipeline.searches.values import ReadValues, Values, names_in, read_values
+from segmenter.pipeline.searches.values import ReadValues, Values, all_names, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 from segmenter.web.forms.dates import date_pattern
 from segmenter.web.forms.posting import posted_file, read_body
@@ -133,8 +133,7 @@ class Query:
             return
         if self.form is not None:
             raise UsageError("`post` sends its own body, and `form` a page's form: give only one of them")
-        sources = self.source if isinstance(self.source, tuple) else (self.source,)
-        if not all(isinstance(source, str) and is_web(source.strip()) for source in sources):
+        if not all(isinstance(source, str) and is_web(source.strip()) for source in self.sources):
             raise UsageError("`post` is sent to the source, which must be an http or https address")
         object.__setattr__(self, "post", read_body(self.post, self.settings.limits))
 
@@ -144,10 +143,9 @@ class Query:
         for argument in ("each", "narrow"):
             if (given := getattr(self, argument)) is None:
                 continue
-            object.__setattr__(self, argument, read_values(argument, given, self.settings.limits) or None)
-            for name in (
-                name for key, values in (getattr(self, argument) or {}).items() for name in names_in(key, values)
-            ):
+            read = read_values(argument, given, self.settings.limits)
+            object.__setattr__(self, argument, read or None)
+            for name in all_names(read):
                 if taken.setdefault(name, argument) != argument:
                     raise UsageError(f"{name!r} has values in both `{taken[name]}` and `{argument}`: leave one out")
         count = prod(len(values) for values in (self.each or {}).values() if type(values) is tuple)
@@ -162,6 +160,15 @@ class Query:
         object.__setattr__(self, "examples", examples := read_examples(self.examples))
         if "detail_url" in examples and (self.links or self.as_details):
             raise UsageError(f"an example of 'detail_url' does not go with `{'links' if self.links else 'as_details'}`")
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return self.source if isinstance(self.source, tuple) else (cast("Source", self.source),)
+
+    @property
+    def has_details(self) -> bool:
+        """Whether records' own pages are read."""
+        return self.details or self.as_details
 
     @property
     def read_examples(self) -> Examples:
@@ -184,10 +191,6 @@ class Query:
     @property
     def searched(self) -> Mapping[str, ReadValues]:
         return {**self.each_values, **self.narrow_values}
-
-    @property
-    def narrowed_names(self) -> list[str]:
-        return [name for key, values in self.narrow_values.items() for name in names_in(key, values)]
 
     @property
     def chosen_columns(self) -> Mapping[str, str] | None:

@@ -19,7 +19,7 @@ from segmenter.output.table import MAIN, URL_COLUMNS, Table, html_table
 from segmenter.output.writing import with_types
 from segmenter.page import Page, Segmentation
 from segmenter.pipeline.addresses import PublicAddresses
-from segmenter.settings import Settings, StrPath
+from segmenter.settings import StrPath
 from segmenter.spool import Spool
 from segmenter.version import VERSION
 
@@ -78,18 +78,17 @@ class RecordList:
 
     @cached_property
     def records(self) -> list[Record]:
-        from segmenter.pipeline.reading.details import DetailPages
         from segmenter.pipeline.reading.tabulating import Tabulator
 
         tabulator, addresses = Tabulator(self.model), PublicAddresses()
-        rows = tabulator.rows(self.page, self.segmentation, DetailPages(None, Settings()), with_details=False)
-        addresses.learn(self.page.url, [row.detail_url for row in rows if row.detail_url], ())
+        rows = tabulator.rows(self.page, self.segmentation)
+        addresses.learn(self.page.url, (row.detail_url for row in rows), ())
         public = addresses.public
         return [
             Record(
                 self.page.text(*span),
                 {name: public(row.cells[name].value) if name in row.cells else "" for name in tabulator.columns},
-                public(row.detail_url) if row.detail_url and "://" in row.detail_url else None,
+                row.address and public(row.address),
                 {},
                 public(self.page.url),
             )
@@ -194,8 +193,10 @@ class Outcome:
 class SpooledTable(Outcome):
     """One of a run's other tables. Its records wait on disk, since they come in between those of the main one."""
 
-    def __init__(self, main: Outcome, parent: str | None) -> None:
-        super().__init__(parent=parent, addresses=main.addresses, sources=main.sources, started=main.started)
+    def __init__(self, main: Outcome, parent: str | None, method: str) -> None:
+        super().__init__(
+            method, 1.0, parent=parent, addresses=main.addresses, sources=main.sources, started=main.started
+        )
         self.records: Spool[Record] = Spool()
         finalize(self, self.records.close)
 

@@ -15,7 +15,7 @@ from segmenter.pipeline.reading.locating import with_examples
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Record, Result
 from segmenter.pipeline.run import Run
-from segmenter.pipeline.searches.first_pages import Tracker
+from segmenter.pipeline.searches.first_pages import FirstPages, Tracker
 from segmenter.pipeline.searches.seeds import Seeds
 from segmenter.pipeline.searches.sources import name_of
 from segmenter.pipeline.searches.values import EVERY_ROW
@@ -37,15 +37,16 @@ class Stream(Outcome):
 
     def __init__(self, query: Query, tracker: Tracker | None = None) -> None:
         super().__init__(method=query.method, chosen_header=list(query.chosen_columns or ()) or None)
-        self.sources = list(map(name_of, query.source if isinstance(query.source, tuple) else [query.source]))
+        self.sources = list(map(name_of, query.sources))
         self.other_tables = {} if query.tables else None
         self._query = query
         self._tracker = tracker
-        self._template = None if query.track else template_layout(query)
-        self._header = Header(query, self)
+        self._template = None if query.track else _template_layout(query)
+        self._header = Header(self, query)
+        self._header.search_for(list(query.each_values))
         self._run: Run | None = None
         # With a template, an unknown column is refused before any request.
-        is_whole = self._template and (self._template.detail_columns or not (query.details or query.as_details))
+        is_whole = self._template and (self._template.detail_columns or not query.has_details)
         is_open = query.examples or query.follow or query.tables or EVERY_ROW in query.searched
         if self._template and is_whole and not is_open:
             columns = () if query.as_details else self._template.columns
@@ -92,8 +93,9 @@ class Stream(Outcome):
         """The records not yet read, a page at a time. Internal: it is for labelling and for pointing."""
         for first in self:
             assert self._run is not None and self._run.latest is not None
-            page, rows = self._run.latest
-            yield ReadPage(page, [first, *islice(self, len(rows) - 1)], list(map(self._header.cells, rows)))
+            page, entries = self._run.latest
+            cells = [self._header.cells(entry.row) for entry in entries]
+            yield ReadPage(page, [first, *islice(self, len(entries) - 1)], cells)
 
     def first_page(self) -> Result:
         """The records of the page that the list was found on, with the columns that the run has by now."""
@@ -102,13 +104,13 @@ class Stream(Outcome):
 
     def _read(self) -> Generator[Record, None, None]:
         with Seeds(self._query) as seeds:
-            self._run = Run(seeds, self._query, self._template, self._header, self, self._tracker)
+            self._run = Run(FirstPages(seeds, self._template, self._tracker), self._header, self)
             with closing(self._run.pages()) as pages:
                 for records in pages:
                     yield from records
 
 
-def template_layout(query: Query) -> Layout | None:
+def _template_layout(query: Query) -> Layout | None:
     if query.template is None:
         return None
     from segmenter.pipeline.reading.by_template import layout_of

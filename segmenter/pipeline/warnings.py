@@ -144,8 +144,6 @@ def _about_details(page: ResultPage, causes: Sequence[str]) -> Iterator[ResultWa
 
 
 def _about_detail_fields(page: ResultPage, columns: Sequence[str]) -> Iterator[ResultWarning]:
-    details, urls = page.details, (row.detail_url for row in page.new_rows)
-    arrived = (url for url in urls if url and details.may_fetch(url) and not details.failure(url))
-    if page.query.details and not columns and any(arrived):
+    if page.query.details and not columns and not all(map(page.details.failure, page.linked(page.new))):
         advice = "check one in a browser" if page.query.settings.render else _RENDER
         yield ResultWarning("no-detail-fields", f"the detail pages add no field: {advice}")

@@ -8,14 +8,12 @@ from os import PathLike
 
 from msgspec import structs
 
-from segmenter.cues.json.lists import lists_in
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import DriftError, UsageError
 from segmenter.page import Page, Segmentation, Span
-from segmenter.page.data.embedded import embedded_data
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.examples import records_of
-from segmenter.pipeline.reading.json_lists import JsonLayout
+from segmenter.pipeline.reading.json_lists import JsonLayout, every_array
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
@@ -67,9 +65,7 @@ class TemplateLayout(Layout):
 
     @property
     def detail_columns(self) -> list[str]:
-        return (
-            [field.name for field in self.template.detail_fields] if self.query.details or self.query.as_details else []
-        )
+        return [field.name for field in self.template.detail_fields] if self.query.has_details else []
 
     def find(self, page: ResultPage) -> ResultPage:
         if self.query.details:
@@ -121,13 +117,12 @@ class TemplateLayout(Layout):
         return page
 
     def _with_details(self, page: ResultPage) -> ResultPage:
-        reading, details, rows = DetailReading(self.template), page.details, page.new_rows
-        urls = [row.detail_url for row in rows if row.detail_url and details.may_fetch(row.detail_url)]
+        reading, details = DetailReading(self.template), page.details
         assert details.check is not None
-        for _ in details.fetch(urls, _Fitting(details.check, reading)):
+        for _ in details.fetch(page.linked(page.new), _Fitting(details.check, reading)):
             pass
         warnings = reading.check(page.region)
-        for row in rows:
+        for row in page.new_rows:
             row.detail_cells = reading.cells.get(row.detail_url or "", {})
         return page.with_warnings(warnings)
 
@@ -149,11 +144,10 @@ class JsonTemplateLayout(TemplateLayout):
 
     def _read(self, page: ResultPage) -> ResultPage:
         document, pointer = page.document, self.template.records and self.template.records.path
-        arrays = lists_in([document.data] if document.data is not None else embedded_data(document), keep_empty=True)
-        array = next((array for array in arrays if json_pointer(array.path) == pointer), None)
+        array = next((array for array in every_array(document) if json_pointer(array.path) == pointer), None)
         if array is None:
             raise drift(document, f"its data has no array at {pointer or 'the top'}")
-        page = JsonLayout(self.query, [array]).first(page)
+        page = JsonLayout(self.query, [array]).first(page).page
         page.details.takes_json = any(field.take == JSON for field in self.template.detail_fields)
         return _with_reading(page, read_data(self.template, records_of(page))) if page.spans else page
 
@@ -166,7 +160,8 @@ def _with_reading(page: ResultPage, reading: Reading) -> ResultPage:
     links = [own.pop(DETAIL_URL, None) for own in reading.cells]
     urls = tuple(link and page.document.resolve(link.value) for link in links)
     found = Segmentation(reading.spans, METHOD, 1.0, urls, tuple(reading.warnings))
-    return replace(page.with_records(found), rows=list(map(Row, reading.cells, urls)), lists=[found] * bool(urls))
+    lists = [found] if urls else []
+    return replace(page.with_records(found), rows=list(map(Row, reading.cells, urls)), lists=lists)
 
 
 class _Fitting:

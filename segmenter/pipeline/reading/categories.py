@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from dataclasses import replace
 
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
@@ -15,8 +14,6 @@ from segmenter.page.urls import canonical, link_target
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
-from segmenter.pipeline.reading.tabulating import Row
-from segmenter.templates.fields import Cell
 from segmenter.templates.links.groups import harmless_links
 from segmenter.templates.links.records import record_links
 
@@ -30,14 +27,6 @@ class CategoryLayout(Layout):
         super().__init__(query)
         self.links = links
 
-    @property
-    def columns(self) -> Sequence[str]:
-        return ()
-
-    @property
-    def detail_columns(self) -> Sequence[str]:
-        return ()
-
     def find(self, page: ResultPage) -> ResultPage:
         shown: list[Node] = []
         for link in self.links(page.region):
@@ -45,15 +34,6 @@ class CategoryLayout(Layout):
                 shown.append(link)
         spans = tuple(Span(link.start, link.stop) for link in shown)
         return page.with_records(Segmentation(spans, "tree", 1.0, tuple(map(page.region.link_url, shown))))
-
-    def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
-        return [{} for _ in pages]
-
-    def _with_rows(self, page: ResultPage) -> ResultPage:
-        return replace(page, rows=[Row({}, url) for url in page.segmentation.detail_urls])
-
-    def _with_details(self, page: ResultPage) -> ResultPage:
-        return page
 
 
 def selected_links(selector: str, page: Page) -> list[Node]:

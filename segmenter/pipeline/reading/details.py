@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
+from itertools import count
 
 from segmenter.cues.status.detail_pages import DetailCheck
 from segmenter.errors import InputError, SegmenterError
@@ -12,26 +12,19 @@ from segmenter.page import Page, Span
 from segmenter.page.urls import canonical
 from segmenter.settings import Settings
 from segmenter.web.downloads import PeerCheck
+from segmenter.web.site import Site
 
 _KEPT_NODES = 300_000  # about 100 MB of parsed pages; past it, pages are parsed again when asked for again
 _KEPT_PAGES = 24  # if their fields are not wanted: the probes, and the first few, which may name the columns
 
 
-class Fetcher(Protocol):
-    def may_follow(self, url: str) -> bool: ...
-
-    def fetch_many(
-        self, urls: Iterable[str], check: PeerCheck | None = None, at_hand: Mapping[str, Page] | None = None
-    ) -> Iterator[tuple[str, Page | SegmenterError]]: ...
-
-
 class DetailPages:
-    """Fetches each page once, when a step asks for it, and remembers which failed. With no site, none may be fetched.
+    """Fetches each page once, when a step asks for it, and remembers which failed.
 
     Digest pages as they come: do not keep them all.
     """
 
-    def __init__(self, site: Fetcher | None, settings: Settings, *, read_twice: bool = True) -> None:
+    def __init__(self, site: Site, settings: Settings, *, read_twice: bool = True) -> None:
         self._site = site
         self._read_twice = read_twice
         self._settings = settings
@@ -59,7 +52,7 @@ class DetailPages:
 
     def may_fetch(self, url: str) -> bool:
         """Whether the URL is on the site and does not look like an action. Makes no request."""
-        return self._site is not None and self._site.may_follow(url)
+        return self._site.may_follow(url)
 
     def fetch(self, urls: Iterable[str], check: PeerCheck | None = None) -> Iterator[tuple[str, Page]]:
         """Each distinct URL with its page, in the order given. Those that fail are left out: see `failure`.
@@ -74,19 +67,19 @@ class DetailPages:
         at_hand = {url: self._kept[key] for url, key in keys.items() if key in self._kept}
         ready = {url for url in at_hand if not check and (not self.check or keys[url] in self._passed)}
         check = check or self.check
-        open_urls = [url for url in keys if url not in ready]
-        arriving = self._site.fetch_many(open_urls, check, at_hand) if self._site else iter(())
-        done = 0
+        arriving = self._site.fetch_many([url for url in keys if url not in ready], check, at_hand)
+        done = count(1)
         for url, key in keys.items():
             page = at_hand[url] if url in ready else self._keep(key, next(arriving)[1])
-            if page is not None and check is not None:
-                self._passed.add(key)
             if url not in at_hand and self._settings.progress:
-                self._settings.progress("detail pages", done := done + 1, len(keys) - len(at_hand))
-            if page is not None:
-                if self._watch is not None:
-                    self._watch(url, page)
-                yield url, page
+                self._settings.progress("detail pages", next(done), len(keys) - len(at_hand))
+            if page is None:
+                continue
+            if check is not None:
+                self._passed.add(key)
+            if self._watch is not None:
+                self._watch(url, page)
+            yield url, page
 
     def at_hand(self, url: str) -> Page | None:
         """The page, if an earlier step fetched it and it is still in memory. Makes no request."""

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, repeat
 
 from segmenter.cues.json.records import KeyNames
 from segmenter.cues.markup.widgets import unfolded
 from segmenter.output.table import MAIN
 from segmenter.page import Page
-from segmenter.pipeline.query import Query
+from segmenter.pipeline.header import Entry, entries_of
 from segmenter.pipeline.reading.by_template import TemplateLayout
 from segmenter.pipeline.reading.examples import TaughtLayout
 from segmenter.pipeline.reading.json_lists import detail_record
@@ -19,35 +19,27 @@ from segmenter.pipeline.reading.other_tables import (
     Columns,
     JsonChildren,
     JsonSides,
+    Origin,
     OtherTables,
-    Owner,
-    Secrets,
-    owners_of,
 )
 from segmenter.pipeline.reading.page_tables import IN_DETAILS, IN_RECORDS, ChildTables, SideTables
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
-from segmenter.pipeline.results import Outcome
 from segmenter.solvers.tables.finding import Parent
 from segmenter.templates.site.template import TableTemplate
 
 _DETAIL_PAGES = 50  # whose lists are aligned at a time
 
-_Owned = tuple[Row, Owner, Page]  # a row, with its own page
-
 
 class EveryList:
-    def __init__(
-        self, query: Query, outcome: Outcome, searched: Sequence[str], secrets: Secrets, layout: Layout | None = None
-    ) -> None:
-        """`searched` are the names of the seeds' values. The `layout` is a site template's, if the run has one."""
-        own = layout.inner if isinstance(layout, TaughtLayout) else layout
-        stored = own.template.tables if isinstance(own, TemplateLayout) else None
-        tables = self._tables = OtherTables(query, outcome, searched, secrets, stored)
-        self._outcome = outcome
-        self._secrets, taught = secrets, query.read_examples or ()
+    def __init__(self, tables: OtherTables, layout: Layout | None = None) -> None:
+        """The `layout` is a site template's, if the run has one."""
+        own, query = layout.inner if isinstance(layout, TaughtLayout) else layout, tables.query
+        tables = self._tables = replace(tables, stored=own.template.tables if isinstance(own, TemplateLayout) else None)
+        tables.outcome.other_tables = tables.by_name
         self._count = 0  # of the main table's rows
-        self.columns, self.details = (Columns(taught, are_fixed=query.template is not None) for _ in range(2))
+        self.columns = Columns(query.read_examples, are_fixed=query.template is not None)
+        self.details = Columns(query.read_examples, are_fixed=query.template is not None)
         self._in_records = ChildTables(tables, self.columns, IN_RECORDS)
         self._in_details = ChildTables(tables, self.details, IN_DETAILS)
         self._beside = SideTables(tables)
@@ -56,68 +48,61 @@ class EveryList:
         self._beside_data = JsonSides(tables)
         self._detail_keys = KeyNames()
 
-    def take(self, page: ResultPage, values: Mapping[str, str]) -> list[Row]:
-        """The page's new rows, less what has gone to child tables. `values` are those of its seed."""
-        region, array = page.region, page.array
-        links = [row.detail_url for row in page.new_rows if row.detail_url]
-        self._outcome.addresses.learn(region.url, links, self._secrets())  # the children name their parents by these
-        rows, owners = self._numbered(page.new_rows, [region.url] * len(page.new))
+    def take(self, page: ResultPage, values: Mapping[str, str]) -> list[Entry]:
+        """The page's new records, less what has gone to child tables. `values` are those of its seed."""
+        entries, origins = self._numbered(entries_of(page, values))
+        region, array, cells = page.region, page.array, [entry.row.cells for entry in entries]
         if array is None:
-            parents = [Parent(region, page.spans[place], row.cells) for place, row in zip(page.new, rows, strict=True)]
-            self._in_records.take(parents, owners, [region.url] * len(rows))
+            spans = (page.spans[place] for place in page.new)
+            self._in_records.take(list(map(Parent, repeat(region), spans, cells)), origins)
         else:
-            records, pages = [array.records[place] for place in page.new], [page.document] * len(rows)
-            self._in_data.take(records, array.names, [row.cells for row in rows], owners, pages)
-        arriving = _with_details(page, rows, owners)
+            in_document = [origin._replace(page=page.document) for origin in origins]
+            self._in_data.take([array.records[place] for place in page.new], array.names, cells, in_document)
+        linked = page.linked(page.new) if page.has_details else {}
+        order = {place: number for number, place in enumerate(page.new)}
+        arriving = (
+            (entries[order[place]].row, origins[order[place]]._replace(page=detail))
+            for url, detail in page.details.fetch(linked)
+            for place in linked[url]
+        )
         while batch := list(islice(arriving, _DETAIL_PAGES)):
             self._take_own(batch, region)
         if array is None:
             self._beside.take(page, values)
         else:
-            self._beside_data.take(page.document, array, values)
-        return self._noted(rows)
+            self._beside_data.take(array, Origin(page.document, values))
+        return self._noted(entries)
 
-    def take_own_pages(self, pages: Sequence[Page], given: Sequence[Row]) -> list[Row]:
+    def take_own_pages(self, given: Sequence[Entry]) -> list[Entry]:
         """The same, for pages that are each one record's own."""
-        rows, owners = self._numbered(given, [page.url for page in pages])
-        self._take_own(list(zip(rows, owners, pages, strict=True)), None)
-        return self._noted(rows)
+        entries, origins = self._numbered(given)
+        self._take_own([(entry.row, origin) for entry, origin in zip(entries, origins, strict=True)], None)
+        return self._noted(entries)
 
-    def templates(self, take: Callable[[], object]) -> tuple[TableTemplate, ...]:
-        """Those of the tables that `take` brings. JSON's need none: their keys name them."""
-        self._tables.is_learning = True
-        take()
+    def templates(self) -> tuple[TableTemplate, ...]:
+        """Those of the tables that were taken while learning. JSON's need none: their keys name them."""
         return (*self._in_records.templates(), *self._in_details.templates(), *self._beside.templates())
 
-    def _noted(self, rows: list[Row]) -> list[Row]:
-        self.columns.note(row.cells for row in rows)
-        self.details.note(row.detail_cells for row in rows)
-        return rows
+    def _noted(self, entries: list[Entry]) -> list[Entry]:
+        self.columns.note(entry.row.cells for entry in entries)
+        self.details.note(entry.row.detail_cells for entry in entries)
+        return entries
 
-    def _numbered(self, given: Sequence[Row], urls: Sequence[str]) -> tuple[list[Row], list[Owner]]:
-        rows = [replace(row, cells=dict(row.cells), detail_cells=dict(row.detail_cells)) for row in given]
-        owners = owners_of(self._count, list(zip(rows, urls, strict=True)), self._outcome)
-        self._count += len(rows)
-        return rows, owners
+    def _numbered(self, given: Sequence[Entry]) -> tuple[list[Entry], list[Origin]]:
+        """Copies that cells may be taken from, and the origins of the lists inside them."""
+        rows = (Row(dict(entry.row.cells), entry.row.detail_url, dict(entry.row.detail_cells)) for entry in given)
+        origins = self._tables.as_parents(given, self._count)
+        self._count += len(given)
+        return [entry._replace(row=row) for entry, row in zip(given, rows, strict=True)], origins
 
-    def _take_own(self, batch: Sequence[_Owned], around: Page | None) -> None:
-        if shown := [owned for owned in batch if owned[2].data is None]:
-            rows, owners, pages = zip(*shown, strict=True)
-            parents = [Parent.whole(unfolded(page), row.detail_cells) for row, _, page in shown]
-            self._in_details.take(parents, owners, [it.url for it in pages], around)
-        if data := [owned for owned in batch if owned[2].data is not None]:
-            rows, owners, pages = zip(*data, strict=True)
-            records = list(map(detail_record, pages))
+    def _take_own(self, batch: Sequence[tuple[Row, Origin]], around: Page | None) -> None:
+        """Take the lists from these rows' own pages."""
+        if shown := [(row, origin) for row, origin in batch if origin.page.data is None]:
+            parents = [Parent.whole(unfolded(origin.page), row.detail_cells) for row, origin in shown]
+            self._in_details.take(parents, [origin for _, origin in shown], around)
+        if data := [(row, origin) for row, origin in batch if origin.page.data is not None]:
+            rows, origins = zip(*data, strict=True)
+            records = [detail_record(origin.page) for origin in origins]
             for record in records:  # one by one, as the layout names them
                 self._detail_keys.rows([record])
-            self._in_detail_data.take(records, self._detail_keys, [row.detail_cells for row in rows], owners, pages)
-
-
-def _with_details(page: ResultPage, rows: Sequence[Row], owners: Sequence[Owner]) -> Iterator[_Owned]:
-    """The rows whose detail pages have arrived, with those."""
-    linked: dict[str, list[tuple[Row, Owner]]] = {}
-    for row, owner in zip(rows, owners, strict=True):
-        if page.has_details and row.detail_url and page.details.may_fetch(row.detail_url):
-            linked.setdefault(row.detail_url, []).append((row, owner))
-    for url, detail in page.details.fetch(linked):
-        yield from ((row, owner, detail) for row, owner in linked[url])
+            self._in_detail_data.take(records, self._detail_keys, [row.detail_cells for row in rows], origins)

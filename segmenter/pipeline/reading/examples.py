@@ -1,20 +1,20 @@
-"""The layout of a run with examples: another layout's rows, with the columns that the examples teach before them."""
+"""A run with examples: the list that they point at, and its rows with the columns that they teach before the others."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from urllib.parse import parse_qsl, urlsplit
 
-from segmenter.cues.json.lists import is_address
 from segmenter.cues.markup.widgets import unfolded
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import SURE
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.inferred import BY_EXAMPLES, InferredLayout
-from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists
-from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists, with_addresses
+from segmenter.pipeline.reading.layout import Layout, Located
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.templates.fields import Cell
@@ -63,16 +63,13 @@ class TaughtLayout(Layout):
 
     def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
         guessed = self.inner.page_cells(pages)
-        own = [
-            OwnPage(number, MatchedRecords.whole(unfolded(page)), cells)
-            for number, (page, cells) in enumerate(zip(pages, guessed, strict=True))
-        ]
+        own = list(map(OwnPage, count(), map(_as_record, pages), guessed))
         if not self.lesson.is_over:
             self.lesson.teach_details(own, "the first pages")
         return [self.lesson.detailed.rows(page.records, [page.guessed])[0] for page in own]
 
     def taught_cells(self, page: Page) -> dict[str, Cell]:
-        return self.lesson.detailed.rows(MatchedRecords.whole(unfolded(page)), [{}])[0]
+        return self.lesson.detailed.rows(_as_record(page), [{}])[0]
 
     def _with_rows(self, page: ResultPage) -> ResultPage:
         records = records_of(page, self._first)
@@ -127,7 +124,7 @@ class TaughtLayout(Layout):
         with page.details.watched(lambda url, detail: taught.update({url: self._read(detail)})):
             inner = self.inner.add_details(replace(inner, new=waiting, has_details=False))
             if self.lesson.detailed.fields:  # a template may have had no use for the pages
-                for _ in page.details.fetch(url for url in _fetchable(page, page.new) if url not in taught):
+                for _ in page.details.fetch(url for url in page.linked(page.new) if url not in taught):
                     pass
         for row in (rows[place] for place in page.new):
             row.detail_cells = self.lesson.detailed.merged(taught.get(row.detail_url, {}), row.guessed.detail_cells)
@@ -145,10 +142,10 @@ class TaughtLayout(Layout):
             arrived.clear()
             with page.details.watched(arrived.__setitem__):
                 page = self.inner.add_details(replace(page, new=places, has_details=False))
-                arrived.update(page.details.fetch(url for url in _fetchable(page, places) if url not in arrived))
+                arrived.update(page.details.fetch(url for url in page.linked(places) if url not in arrived))
             rows = {page.rows[place].detail_url: place for place in reversed(places)}
             own = [
-                OwnPage(rows[url], MatchedRecords.whole(unfolded(detail)), page.rows[rows[url]].detail_cells)
+                OwnPage(rows[url], _as_record(detail), page.rows[rows[url]].detail_cells)
                 for url, detail in arrived.items()
                 if url in rows
             ]
@@ -161,7 +158,7 @@ class TaughtLayout(Layout):
 
     def _read(self, page: Page) -> dict[str, Cell]:
         detailed = self.lesson.detailed
-        return detailed.cells(MatchedRecords.whole(unfolded(page)))[0] if detailed.fields else {}
+        return detailed.cells(_as_record(page))[0] if detailed.fields else {}
 
 
 def searched_for(page: ResultPage) -> list[str]:
@@ -177,45 +174,51 @@ def records_of(page: ResultPage, like: MatchedRecords | None = None) -> MatchedR
     records = MatchedRecords.of(page.region, page.spans, like)
     if page.array is None:
         return records
-    return MatchedRecords(page.region, records.matches, data=[_resolved(page.document, row) for row in page.array.rows])
+    data = [with_addresses(page.document, row) for row in page.array.rows]
+    return MatchedRecords(page.region, records.matches, data=data)
 
 
-def _resolved(page: Page, row: Mapping[str, str]) -> dict[str, str]:
-    return {key: (is_address(key, value) and page.resolve(value)) or value for key, value in row.items()}
+def _as_record(page: Page) -> MatchedRecords:
+    return MatchedRecords.whole(unfolded(page))
 
 
-def _fetchable(page: ResultPage, places: Sequence[int]) -> list[str]:
-    return [url for place in places if (url := page.rows[place].detail_url) and page.details.may_fetch(url)]
+def by_examples(guessed: Located, other_views: Iterable[ResultPage]) -> Located:
+    """The list that has the examples: the guessed one, another on the page, or one in a view that has them all."""
+    query = guessed.page.query
+    best = guessed._replace(page=with_examples_shown(guessed.page)) if query.list_number else _pointed(*guessed)
+    page = best.page
+    if not (page.examples_shown or query.list_number or query.within or (query.details and page.spans)):
+        views = (_pointed(InferredLayout(query), view.segmented(query.method)) for view in other_views)
+        best = next((other for other in chain(views, _in_data(page)) if other.page.examples_shown), best)
+    return Located(TaughtLayout(query, best.layout), best.page)
 
 
-def pointed(layout: Layout, page: ResultPage) -> tuple[Layout, ResultPage]:
+def with_examples_shown(page: ResultPage) -> ResultPage:
+    """The page with the count of the examples that its records have."""
+    sample = Sample([records_of(page)])
+    every = (example for own in page.query.read_examples.values() for example in own if example.text)
+    return replace(page, examples_shown=sum(bool(sample.occurrences(replace(one, record=None))) for one in every))
+
+
+def _pointed(layout: Layout, page: ResultPage) -> Located:
     """The guessed list, unless the examples speak for other records."""
     query, guess = page.query, page.segmentation
     if page.array is not None:
-        shown = replace(page, examples_shown=examples_shown(page))
-        others = in_data(page) if not shown.examples_shown or not query.details else ()
+        shown = with_examples_shown(page)
         is_whole = shown.examples_shown == sum(map(len, query.read_examples.values()))
-        return max([(layout, shown), *(() if is_whole else others)], key=lambda one: one[1].examples_shown)
-    lists = [guess, *(other for other in page.lists if other.spans != guess.spans)]
-    spans, number, count = pointed_at(
-        page.region, [one.spans for one in lists], query.read_examples, has_details=query.details
-    )
+        others = () if is_whole or (shown.examples_shown and query.details) else _in_data(page)
+        return max([Located(layout, shown), *others], key=lambda one: one.page.examples_shown)
+    lists = [guess.spans, *(other.spans for other in page.lists if other.spans != guess.spans)]
+    spans, number, shown_count = pointed_at(page.region, lists, query.read_examples, has_details=query.details)
+    page = replace(page, examples_shown=shown_count)
     if number == 0:
-        return layout, replace(page, examples_shown=count)
+        return Located(layout, page)
     found = Segmentation(tuple(spans), BY_EXAMPLES, SURE)
-    return InferredLayout(query), replace(page.with_records(found), examples_shown=count, lists=page.lists or [found])
+    return Located(InferredLayout(query), replace(page.with_records(found), lists=page.lists or [found]))
 
 
-def in_data(page: ResultPage) -> Iterator[tuple[Layout, ResultPage]]:
+def _in_data(page: ResultPage) -> Iterator[Located]:
     """The page read as each array of its JSON."""
     for array in data_lists(page.document)[:_ARRAYS]:
-        layout = JsonLayout(page.query, [array])
-        found = layout.first(page)
-        yield layout, replace(found, examples_shown=examples_shown(found))
-
-
-def examples_shown(page: ResultPage) -> int:
-    """How many of the examples the page's records have."""
-    sample = Sample([records_of(page)])
-    every = (example for own in page.query.read_examples.values() for example in own)
-    return sum(bool(sample.occurrences(replace(example, record=None))) for example in every if example.text)
+        layout, found = JsonLayout(page.query, [array]).first(page)
+        yield Located(layout, with_examples_shown(found))

@@ -80,9 +80,8 @@ class InferredLayout(Layout):
     def _without_boilerplate(self, page: ResultPage) -> ResultPage:
         """A block that the model's page shows beside its records, in the same place, is none of this page's either."""
         found, boilerplate = page.segmentation, self.boilerplate
-        kept = [
-            at for at, span in enumerate(found.spans) if not (boilerplate and boilerplate.has_block(page.region, span))
-        ]
+        assert boilerplate is not None
+        kept = [at for at, span in enumerate(found.spans) if not boilerplate.has_block(page.region, span)]
         if len(kept) == len(found.spans):
             return page
         urls = tuple(found.detail_urls[at] for at in kept if found.detail_urls)
@@ -103,11 +102,9 @@ class InferredLayout(Layout):
         best = page.segmented("tree").segmentation
         if self.boilerplate and self.boilerplate.has_list(page.region, best.spans):
             return page.with_records(carried)
-        if self.query.list_number:
-            is_better = best.confidence >= SURE and set(best.spans) > set(carried.spans) > set()
-        elif model.rule is None:
+        if model.rule is None and not self.query.list_number:
             is_better = True
-        elif len(model.spans) < FULL:
+        elif len(model.spans) < FULL and not self.query.list_number:
             is_better = best.confidence >= CREDIBLE and len(best.spans) > max(len(model.spans), len(carried.spans))
         else:  # a later page may hold a kind of record that the first lacked
             is_better = best.confidence >= SURE and set(best.spans) > set(carried.spans) > set()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from segmenter.cues.json.lists import (
     CLEAR,
@@ -29,8 +30,7 @@ from segmenter.page.data.json_text import Number
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.query import Query, numbered_list
-from segmenter.pipeline.reading.details import DetailPages
-from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.layout import Layout, Located
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row, Tabulator
 from segmenter.templates.fields.cells import NUMBER, Cell
@@ -50,6 +50,16 @@ def data_lists(page: Page) -> list[DataList]:
     if page.data is not None:
         return lists_in([page.data])
     return [array for array in lists_in(embedded_data(page)) if not array.is_furniture and array.is_substantial]
+
+
+def every_array(page: Page) -> list[DataList]:
+    """All the arrays of a JSON source, or of the data in a page, the empty ones too."""
+    return lists_in([page.data] if page.data is not None else embedded_data(page), keep_empty=True)
+
+
+def with_addresses(page: Page, flat: Flat) -> dict[str, str]:
+    """A record's values, with those that are addresses resolved."""
+    return {key: (is_address(key, value) and page.resolve(value)) or value for key, value in flat.items()}
 
 
 def shown_list(page: Page, spans: Sequence[Span]) -> DataList | None:
@@ -96,7 +106,6 @@ class JsonLayout(Layout):
         super().__init__(query)
         self._arrays = arrays[:_OTHER_LISTS]
         self._first = numbered_list(self._arrays, query.list_number or 1)
-        self._path, self._keys = self._first.path, self._first.keys
         self._link = link_key(self._first.sample)
         self._pattern = None if self._link else _link_pattern(self._first.sample, shown)
         self._tabulator = Tabulator(query.settings.model)
@@ -112,13 +121,13 @@ class JsonLayout(Layout):
     def detail_columns(self) -> list[str]:
         return list(self._detail_names.values())
 
-    def first(self, page: ResultPage) -> ResultPage:
-        """What `find` gives, for the page that the arrays are from."""
+    def first(self, page: ResultPage) -> Located:
+        """Read the page that the arrays are from."""
         page = self._laid_out(page, self._arrays, self._first)
-        if self.query.method == "auto" or not page.spans:
-            return page
-        note = f"the source is JSON, which has no markup for {self.query.method}: its data was read as it is"
-        return page.with_warnings([ResultWarning("other-method", note)])
+        if self.query.method != "auto" and page.spans:
+            note = f"the source is JSON, which has no markup for {self.query.method}: its data was read as it is"
+            page = page.with_warnings([ResultWarning("other-method", note)])
+        return Located(self, page)
 
     def find(self, page: ResultPage) -> ResultPage:
         arrays = self._like_the_first(page.document)
@@ -142,7 +151,8 @@ class JsonLayout(Layout):
         if not array.members:
             return page.with_records(_NO_RECORDS).with_verdict(Verdict(Kind.NO_RESULTS))
         urls = [[self._url_of(page.document, flat) for flat in one.rows] for one in arrays]
-        region = page.document.rebuilt(_tables(arrays, urls), html="", data=None)
+        events = _element("html", _element("body", *map(_table, arrays, urls)))
+        region = page.document.rebuilt(events, html="", data=None)
         method = "feed" if is_feed(page.document.html) else METHOD
         lists = [
             Segmentation(tuple(Span(row.start, row.stop) for row in body.children), method, confidence, tuple(own))
@@ -159,14 +169,15 @@ class JsonLayout(Layout):
         return replace(page, rows=[Row(self._cells(page.document, flat), url) for flat, url in linked])
 
     def _like_the_first(self, page: Page) -> list[DataList]:
-        def likeness(array: DataList) -> float:
-            shared = len(array.keys & self._keys) / len(array.keys | self._keys) if array.members else 0
-            return shared + (array.path == self._path) * (_SAME_KEYS if shared or not array.members else 0)
+        first = self._first
 
-        arrays = lists_in([page.data] if page.data is not None else embedded_data(page), keep_empty=True)
-        best = max(arrays, key=likeness, default=None)
+        def likeness(array: DataList) -> float:
+            shared = len(array.keys & first.keys) / len(array.keys | first.keys) if array.members else 0
+            return shared + (array.path == first.path) * (_SAME_KEYS if shared or not array.members else 0)
+
+        best = max(every_array(page), key=likeness, default=None)
         is_found = best is not None and likeness(best) >= _SAME_KEYS and not says_no_results(page)
-        return [replace(best, names=self._first.names)] if best and is_found else []
+        return [replace(best, names=first.names)] if best and is_found else []
 
     def _url_of(self, page: Page, flat: Flat) -> str | None:
         if self._pattern:
@@ -175,11 +186,8 @@ class JsonLayout(Layout):
         return page.resolve(flat[self._link]) if self._link and flat.get(self._link) else None
 
     def _cells(self, page: Page, flat: Flat) -> dict[str, Cell]:
-        return {
-            self._name(self._names, key): json_cell((is_address(key, value) and page.resolve(value)) or value)
-            for key, value in flat.items()
-            if value and key != self._link
-        }
+        values = with_addresses(page, {key: value for key, value in flat.items() if value and key != self._link})
+        return {self._name(self._names, key): json_cell(value) for key, value in values.items()}
 
     def _name(self, names: dict[str, str], key: str) -> str:
         if key not in names:
@@ -196,17 +204,18 @@ class JsonLayout(Layout):
         assert page.array is not None
         details = page.details
         details.takes_json = True
-        urls = [url for row in page.new_rows if (url := row.detail_url) and details.may_fetch(url)]
-        sample = next((detail for url in urls for _, detail in details.fetch([url])), None)
+        linked = page.linked(page.new)
+        sample = next((detail for url in linked for _, detail in details.fetch([url])), None)
         if sample is not None and sample.data is not None:
-            fields = _json_details(urls, details, self._detail_keys)
+            fields = {url: self._detail_keys.rows([detail_record(detail)])[0] for url, detail in details.fetch(linked)}
             for place in page.new:
                 row, flat = page.rows[place], page.array.rows[place]
                 own = fields.get(row.detail_url or "", {}).items()
-                row.detail_cells = self._detail_cells({key: json_cell(it) for key, it in own if flat.get(key) != it})
+                cells = {key: json_cell(value) for key, value in own if value and flat.get(key) != value}
+                row.detail_cells = self._detail_cells(cells)
             return page
         details.takes_json = False
-        listed = self._tabulator.list_rows(page.region, page.segmentation, details, with_details=False)
+        listed = self._tabulator.list_rows(page.region, page.segmentation, details)
         self._tabulator.add_details(page.region, page.spans, [listed[place] for place in page.new], details)
         for key in self._tabulator.detail_columns:
             self._name(self._detail_names, key)
@@ -240,13 +249,6 @@ def json_cell(value: str) -> Cell:
     return Cell(str(value), (), NUMBER) if isinstance(value, Number) else Cell(value, ())
 
 
-def _json_details(urls: Sequence[str], details: DetailPages, names: KeyNames) -> dict[str, Flat]:
-    fields = {}
-    for url, page in details.fetch(urls):
-        fields[url] = {key: value for key, value in names.rows([detail_record(page)])[0].items() if value}
-    return fields
-
-
 def detail_record(page: Page) -> JsonRecord:
     """What a detail page that is JSON says, less the objects that only wrap it."""
     data = page.data
@@ -265,29 +267,22 @@ def _link_pattern(flats: Sequence[Flat], links: Sequence[str | None]) -> tuple[s
     return None
 
 
-def _tables(arrays: Sequence[DataList], urls: Sequence[Sequence[str | None]]) -> Iterator[Event]:
-    """A table for each array, with a row for each record, in which every value stays text."""
+def _table(array: DataList, urls: Sequence[str | None]) -> list[Event]:
+    """The array as a table with a row for each record, in which every value stays text."""
+    link = link_key(array.sample)
+    keys = _filled_keys(array.rows, link) or [link or ""]
+    rows = []
+    for flat, url in zip(array.rows, urls, strict=True):
+        texts = [flat.get(key, "") for key in keys]
+        cells = [_element("td", text=text) for text in texts]
+        if url:
+            cells[0] = _element("td", _element("a", text=texts[0], attrs={"href": url}))
+        if not any(map(clean, texts)):  # a record has at least one leaf
+            cells.append(_element("img"))
+        rows.append(_element("tr", *cells))
+    header = _element("tr", *(_element("th", text=key) for key in keys))
+    return _element("table", _element("thead", header), _element("tbody", *rows))
 
-    def element(tag: str, text: str = "", url: str | None = None) -> Iterator[Event]:
-        yield "", tag, NO_ATTRS
-        yield from (
-            [("", "a", {"href": url}), (text, END, NO_ATTRS), ("", END, NO_ATTRS)] if url else [(text, END, NO_ATTRS)]
-        )
 
-    yield from [("", "html", NO_ATTRS), ("", "body", NO_ATTRS)]
-    for array, own in zip(arrays, urls, strict=True):
-        link = link_key(array.sample)
-        keys = _filled_keys(array.rows, link) or [link or ""]
-        yield from [("", "table", NO_ATTRS), ("", "thead", NO_ATTRS), ("", "tr", NO_ATTRS)]
-        for key in keys:
-            yield from element("th", key)
-        yield from [("", END, NO_ATTRS), ("", END, NO_ATTRS), ("", "tbody", NO_ATTRS)]
-        for flat, url in zip(array.rows, own, strict=True):
-            yield "", "tr", NO_ATTRS
-            for number, key in enumerate(keys):
-                yield from element("td", flat.get(key, ""), None if number else url)
-            if not any(clean(flat.get(key, "")) for key in keys):  # a record has at least one leaf
-                yield from element("img")
-            yield "", END, NO_ATTRS
-        yield from [("", END, NO_ATTRS)] * 2
-    yield from [("", END, NO_ATTRS)] * 2
+def _element(tag: str, *children: list[Event], text: str = "", attrs: Mapping[str, str] = NO_ATTRS) -> list[Event]:
+    return [("", tag, attrs), *chain.from_iterable(children), (text, END, NO_ATTRS)]

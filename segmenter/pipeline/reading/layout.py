@@ -34,12 +34,12 @@ class Layout(ABC):
         self.warnings: list[ResultWarning] = []
 
     @property
-    @abstractmethod
-    def columns(self) -> Sequence[str]: ...
+    def columns(self) -> Sequence[str]:
+        return ()
 
     @property
-    @abstractmethod
-    def detail_columns(self) -> Sequence[str]: ...
+    def detail_columns(self) -> Sequence[str]:
+        return ()
 
     @property
     def first_columns(self) -> Sequence[str]:
@@ -50,15 +50,9 @@ class Layout(ABC):
     def find(self, page: ResultPage) -> ResultPage:
         """The page with its records, and with the layout's own opinion for a verdict."""
 
-    @abstractmethod
-    def _with_rows(self, page: ResultPage) -> ResultPage: ...
-
-    @abstractmethod
-    def _with_details(self, page: ResultPage) -> ResultPage: ...
-
-    @abstractmethod
     def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
         """The cells of pages that are each one record's own, under the names of `detail_columns`."""
+        return [{} for _ in pages]
 
     def taught_cells(self, page: Page) -> dict[str, Cell]:
         """What a record's own page has for the detail columns that examples taught."""
@@ -88,6 +82,12 @@ class Layout(ABC):
         following = page.pager.next_page()
         return following.request if following else None
 
+    def _with_rows(self, page: ResultPage) -> ResultPage:
+        return replace(page, rows=[Row({}, url) for url in page.segmentation.detail_urls])
+
+    def _with_details(self, page: ResultPage) -> ResultPage:
+        return page
+
     def _hold_to(self, page: ResultPage) -> None:
         self.model, self.boilerplate = page, Boilerplate(page.fetched, page.region, page.spans)
 
@@ -103,7 +103,13 @@ class Located(NamedTuple):
         return self.page.verdict
 
 
-def expecting(request: Request, query: Query, role: Role, layout: Layout | None, searched: Collection[str]) -> Expected:
+def expecting(
+    request: Request,
+    query: Query,
+    role: Role = Role.ALONE,
+    layout: Layout | None = None,
+    searched: Collection[str] = (),
+) -> Expected:
     is_pointed_at = bool(query.within or query.list_number)
     boilerplate = layout.boilerplate if layout else None
     return Expected(request.url, request.body, request.is_search, role, is_pointed_at, searched, boilerplate)
@@ -122,15 +128,18 @@ def judged(page: ResultPage, expected: Expected) -> ResultPage:
 
 
 def rows_of_pages(pages: Sequence[Page], layout: Layout) -> list[Row]:
-    """Where the table has other rows, a value goes to the column in which they have what their pages show there."""
+    """Rows from pages that are each one record's own: the sources of `as_details`, and a search's only hit.
+
+    Where the table has other rows, a value goes to the column in which they have what their pages show there.
+    """
     model = layout.model
     if model is None:
         return [Row({}, page.url, cells) for page, cells in zip(pages, layout.page_cells(pages), strict=True)]
     model.details.expect(model.region, model.spans)
-    linked = {row.detail_url: row for row in model.rows if row.detail_url and model.details.may_fetch(row.detail_url)}
+    linked = model.linked(range(len(model.rows)))
     peers = dict(model.details.fetch(list(linked)[:_PEERS]))
     read = Tabulator(layout.query.settings.model).page_cells([*peers.values(), *pages])
-    known, own = [linked[url] for url in peers], read[len(peers) :]
+    known, own = [model.rows[linked[url][-1]] for url in peers], read[len(peers) :]
     names = dict.fromkeys(name for cells in own for name in cells)
     listed = {name: _column_of(name, read, [row.cells for row in known]) for name in names}
     detailed = {name: _column_of(name, read, [row.detail_cells for row in known]) or name for name in names}

@@ -5,11 +5,11 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import islice
 
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.obstacles import has_little_text, has_next_to_no_text, is_script_shell, soft_error
-from segmenter.cues.status.verdict import Expected, Kind, Verdict, screen
+from segmenter.cues.status.verdict import Expected, Kind, Verdict, judge_alone, screen
 from segmenter.errors import LimitError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page, Segmentation
 from segmenter.page.segmentation import CREDIBLE, SURE
@@ -17,7 +17,7 @@ from segmenter.page.unseen import frame_urls, json_twin, revealers
 from segmenter.pipeline.query import Query, numbered_list
 from segmenter.pipeline.reading.inferred import InferredLayout
 from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists, shown_list
-from segmenter.pipeline.reading.layout import Layout, Located, judged
+from segmenter.pipeline.reading.layout import Layout, Located, expecting, judged
 from segmenter.pipeline.reading.result_page import ResultPage, View
 from segmenter.settings import SOLVERS
 from segmenter.solvers.choose import score, text_size
@@ -25,7 +25,7 @@ from segmenter.solvers.tables import decision
 from segmenter.solvers.tables.decision import LIKELY, are_parents, is_menu, load_model
 from segmenter.templates.links.records import record_links
 from segmenter.web.http.messages import Request
-from segmenter.web.site import Site
+from segmenter.web.site import Checked, Site
 
 _log = logging.getLogger(__name__)
 
@@ -40,18 +40,28 @@ class Locator:
         self._site = site
         self._query = query
 
-    def locate(self, request: Request, fetched: Page, layout: Layout | None, expected: Expected) -> Located:
+    def locate(
+        self, request: Request, fetched: Page, layout: Layout | None = None, expected: Expected | None = None
+    ) -> Located:
+        """The page with its records and the verdict on it. Unless more is `expected`, it is a run's only one."""
+        query, expected = self._query, expected or expecting(request, self._query)
         is_elsewhere = layout is not None and layout.model is not None and layout.model.view.is_elsewhere
         # A model in a frame says nothing of the page round that.
         if verdict := screen(fetched, replace(expected, boilerplate=None) if is_elsewhere else expected):
-            page = ResultPage.of(request, fetched, self._site, self._query, View())
-            return Located(layout or InferredLayout(self._query), page.with_verdict(verdict))
-        if layout is not None:
-            page = self.find(request, fetched, layout)
-            page = self._with_examples_shown(page) if self._query.examples and layout.model is None else page
+            page = ResultPage.of(request, fetched, self._site, query, View())
+            return Located(layout or InferredLayout(query), page.with_verdict(verdict))
+        is_inferred = layout is None
+        if layout is None:
+            layout, page = self._inferred(ResultPage.of(request, fetched, self._site, query, View()))
         else:
-            layout, page = self._inferred(ResultPage.of(request, fetched, self._site, self._query, View()))
-            layout, page = self._by_examples(Located(layout, page)) if self._query.examples else (layout, page)
+            page = self.find(request, fetched, layout)
+        if query.examples and layout.model is None:
+            from segmenter.pipeline.reading.examples import by_examples, with_examples_shown
+
+            if is_inferred:
+                layout, page = by_examples(Located(layout, page), self._other_views(page))
+            else:
+                page = with_examples_shown(page)
         expected = replace(expected, is_pointed_at=True) if page.examples_shown else expected
         return Located(layout, judged(page, expected))
 
@@ -90,26 +100,7 @@ class Locator:
                 page = _with_frames_named(embedded.page)
         if query.list_number:
             page = page.with_records(numbered_list(page.lists, query.list_number))
-        return Located(InferredLayout(query), with_main_list(page) if query.tables else page)
-
-    def _with_examples_shown(self, page: ResultPage) -> ResultPage:
-        from segmenter.pipeline.reading.examples import examples_shown
-
-        return replace(page, examples_shown=examples_shown(page))
-
-    def _by_examples(self, guessed: Located) -> Located:
-        """The list that has the examples: the guessed one, another on the page, or one in a view that has them all."""
-        from segmenter.pipeline.reading.examples import in_data, pointed
-
-        query, (layout, page) = self._query, guessed
-        if query.list_number:
-            return Located(with_examples(layout, query), self._with_examples_shown(page))
-        layout, page = pointed(layout, page)
-        if not page.examples_shown and not query.within and not (query.details and page.spans):
-            views = (pointed(InferredLayout(query), one.segmented(query.method)) for one in self._other_views(page))
-            others = chain(views, in_data(page))
-            layout, page = next((other for other in others if other[1].examples_shown), (layout, page))
-        return Located(with_examples(layout, query), page)
+        return Located(InferredLayout(query), _with_main_list(page) if query.tables else page)
 
     def _twin(self, page: ResultPage) -> ResultPage | None:
         url = json_twin(page.fetched)
@@ -124,7 +115,7 @@ class Locator:
         for reveal_hidden in revealers(page.fetched):
             yield ResultPage.of(page.request, page.fetched, self._site, self._query, View(reveal_hidden))
         urls = frame_urls(page.fetched)
-        for _, url in zip(range(_MOST_FRAMES), filter(self._site.may_follow, urls), strict=False):
+        for url in islice(filter(self._site.may_follow, urls), _MOST_FRAMES):
             try:
                 frame = self._inner(url, page.fetched)
             except SegmenterError as error:
@@ -157,14 +148,12 @@ class Locator:
         if query.method != "auto" or query.links:
             return shown
         try:
-            if score(document, page.segmentation) < CREDIBLE and (
-                is_script_shell(document) or has_little_text(document)
-            ):
+            is_weak = score(document, page.segmentation) < CREDIBLE
+            if is_weak and (is_script_shell(document) or has_little_text(document)):
                 arrays = data_lists(document)
                 is_likely = bool(arrays) and (len(arrays[0].members) >= _MANY or has_next_to_no_text(document))
                 if arrays and (arrays[0].is_named or (is_likely and not page.spans)):
-                    layout = JsonLayout(query, arrays)
-                    return Located(layout, layout.first(page))
+                    return JsonLayout(query, arrays).first(page)
             if not page.spans or document.rendered or query.list_number or page.pager.next_page():
                 return shown
             array = shown_list(document, page.spans)
@@ -179,21 +168,30 @@ class Locator:
             text = f'the page shows {part} records, and `pages="all"` reads the rest'
             return shown._replace(page=page.with_warnings([ResultWarning("more-pages", text)]))
         links = [document.link_url(node) for node in record_links(document, page.spans, query.settings.model)]
-        layout = JsonLayout(query, [array], links)
-        return Located(layout, layout.first(page))
+        return JsonLayout(query, [array], links).first(page)
 
     def _in_json_source(self, page: ResultPage) -> Located:
         query = self._query
         if query.within or query.links:
-            raise UsageError(
-                "the source is JSON, where a selector matches nothing: choose its array with `list_number`"
-            )
+            way_out = "choose its array with `list_number`"
+            raise UsageError(f"the source is JSON, where a selector matches nothing: {way_out}")
         arrays = data_lists(page.document)
         if not arrays or (arrays[0].is_furniture and soft_error(page.document)):
             cause = ResultWarning("no-list", "the JSON has no array of records")
             return Located(InferredLayout(query), page.with_verdict(Verdict(Kind.NO_LIST, cause)))
-        layout = JsonLayout(query, arrays)
-        return Located(layout, layout.first(page))
+        return JsonLayout(query, arrays).first(page)
+
+
+def fetch_alone(site: Site, request: Request, at_hand: Page | None) -> Page:
+    """A page that need have no list, such as one record's own. Raises the error of one that has failed."""
+    page, verdict = site.fetch(request, judged_alone, at_hand=at_hand)
+    if verdict.is_failure:
+        raise verdict.error(request.url)
+    return page
+
+
+def judged_alone(request: Request, page: Page) -> Checked:
+    return Checked(page, judge_alone(page, request.url))
 
 
 def with_examples(layout: Layout, query: Query) -> Layout:
@@ -213,7 +211,7 @@ def _with_frames_named(page: ResultPage) -> ResultPage:
     return page.with_verdict(Verdict(Kind.NO_LIST, ResultWarning("no-list", text)))
 
 
-def with_main_list(page: ResultPage) -> ResultPage:
+def _with_main_list(page: ResultPage) -> ResultPage:
     """With `tables`, the decision has a say in the main list too.
 
     Records that hold the list that was found are its parents. A doubtful list that is no data is none, and a page with

@@ -1,4 +1,4 @@
-"""Notes on easier ways to the same rows: the JSON that a page's script fetched, and the page's own export."""
+"""Notes on what else a page offers: the JSON that its script fetched, its own export, and its other lists."""
 
 from __future__ import annotations
 
@@ -40,6 +40,8 @@ def offers(page: ResultPage, secrets: Sequence[str]) -> Iterator[str]:
         yield note
     if export := export_link(page.document, page.spans_in_document):
         yield f"the page offers its list as {export[0]}: {_Secrets(secrets).out_of_url(export[1])}"
+    if not page.query.tables and not page.query.list_number:
+        yield from _other_lists(page)
 
 
 def _note(call: DataCall, texts: Sequence[str], secrets: Sequence[str], limits: Limits) -> str | None:
@@ -109,11 +111,9 @@ class _Secrets:
         return False
 
 
-def notes_on(page: ResultPage) -> Iterator[str]:
-    """It looks only at the candidates that were ranked, with the features that they have."""
+def _other_lists(page: ResultPage) -> Iterator[str]:
+    """A note on the page's other lists of data. It looks only at the candidates that were ranked."""
     query, region = page.query, page.region
-    if query.tables or query.list_number or page.array is not None:
-        return
     worthy = [found.spans for found in page.parted]
     if page.ranked is not None and page.ranked.outline.page is region:
         lists = data_lists(page.ranked, load_model(query.settings.model), chain(page.spans, *worthy))

@@ -1,51 +1,54 @@
-"""A run's other tables while they are filled: their names, their columns and their links to their parents."""
+"""A run's other tables while they are filled: their names, their columns, their links to their parents, and JSON's."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import NamedTuple
 
-from segmenter.cues.json.lists import DataList, is_address
+from segmenter.cues.json.lists import DataList
 from segmenter.cues.json.records import WRAPPERS, JsonRecord, KeyNames, KeyPath, snake_case
-from segmenter.errors import ResultWarning
 from segmenter.output.table import ABOUT, MAIN, PARENT_COLUMNS, URL_COLUMNS, unused
 from segmenter.page import Page
 from segmenter.page.tokens import slug
-from segmenter.pipeline.header import Header
+from segmenter.pipeline.header import Entry, Header
 from segmenter.pipeline.query import Query
-from segmenter.pipeline.reading.json_lists import METHOD, data_lists, json_cell
+from segmenter.pipeline.reading.json_lists import METHOD, data_lists, json_cell, with_addresses
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome, SpooledTable
 from segmenter.templates.fields import Cell
 from segmenter.templates.site.template import TableTemplate
 
-TEMPLATE, JSON = "template", "json"  # methods
+TEMPLATE = "template"  # the method of a stored table
 DEEPEST = 3  # levels of children
-
-Secrets = Callable[[], Sequence[str]]  # gives the values of the run's cookies and headers
 _HOLDERS = WRAPPERS | {"edges", "nodes", "data", "results", "value"}  # these say nothing of what they hold
 
-_Origin = tuple[Page, Mapping[str, str]]  # a record's page, and the values that its row starts with
+
+class Origin(NamedTuple):
+    """Where a list is: its page, and the values that its rows start with."""
+
+    page: Page
+    values: Mapping[str, str]
 
 
-class Owner(NamedTuple):
-    """A row as its children name it."""
+@dataclass
+class OtherTables:
+    """What the tables of one run share."""
 
-    number: int
-    url: str
+    query: Query
+    outcome: Outcome
+    searched: Sequence[str]  # the names of the seeds' values, with which a side table's rows start
+    secrets: Callable[[], Sequence[str]]  # gives the values of the run's cookies and headers
+    stored: Sequence[TableTemplate] | None = None  # by a site template
+    is_learning: bool = False  # each table keeps its fullest list, for a site template
+    by_name: dict[str, SpooledTable] = field(default_factory=dict)
 
-    @property
-    def values(self) -> dict[str, str]:
-        return dict(zip(PARENT_COLUMNS, (str(self.number), self.url), strict=True))
-
-
-class Entry(NamedTuple):
-    """A record on its way into a table."""
-
-    text: str
-    row: Row
-    page_url: str
-    values: Mapping[str, str]  # of its parent's key, or of its search
+    def as_parents(self, entries: Sequence[Entry], before: int) -> list[Origin]:
+        """The origin of the lists inside each of these records, which follow `before` others in their table."""
+        urls = (self.outcome.addresses.public(entry.row.address or entry.page.url) for entry in entries)
+        keys = (dict(zip(PARENT_COLUMNS, (str(row), url), strict=True)) for row, url in enumerate(urls, before + 1))
+        return [Origin(entry.page, key) for entry, key in zip(entries, keys, strict=True)]
 
 
 class Columns:
@@ -67,147 +70,91 @@ class Columns:
 
 
 class OtherTable:
-    def __init__(self, name: str, table: SpooledTable, query: Query, leading: Sequence[str], secrets: Secrets) -> None:
-        self._secrets = secrets
-        self.name = name
-        self.table = table
-        self.columns = Columns(are_fixed=table.method == TEMPLATE)
-        self._header = Header(query, table)
-        self._header.search_for(leading)
+    """One of the run's tables, named after its `title`."""
 
-    def owners(self, entries: Sequence[Entry]) -> list[Owner]:
-        """What these will be once they are added."""
-        return owners_of(len(self.table), [(entry.row, entry.page_url) for entry in entries], self.table)
+    def __init__(self, tables: OtherTables, title: str, parent: str | None, method: str) -> None:
+        self._tables = tables
+        kept = [] if method == TEMPLATE else [table.name for table in tables.stored or ()]
+        self.name = unused(slug(title) or ("items" if parent else "list"), [MAIN, ABOUT, *tables.by_name, *kept])
+        self.columns = Columns(are_fixed=method == TEMPLATE)
+        self._table = tables.by_name[self.name] = SpooledTable(tables.outcome, parent, method)
+        self._header = Header(self._table)
+        self._header.search_for(PARENT_COLUMNS if parent else tables.searched)
 
-    def declare(self, columns: Sequence[str]) -> None:
-        self._header.update(self.columns.kept(columns), ())
+    def _as_parents(self, entries: Sequence[Entry]) -> list[Origin]:
+        """For entries that are yet to be stored."""
+        return self._tables.as_parents(entries, len(self._table))
 
-    def add(self, columns: Sequence[str], entries: Sequence[Entry]) -> None:
+    def _store(self, columns: Sequence[str], entries: Sequence[Entry]) -> None:
+        table = self._table
         # What the links of one parent share may be that parent's id, and no session's.
-        if self.table.parent is None or entries[0].values != entries[-1].values:
-            links = [entry.row.detail_url for entry in entries if entry.row.detail_url]
-            self.table.addresses.learn("", links, self._secrets())
+        if table.parent is None or entries[0].values != entries[-1].values:
+            table.addresses.learn("", (entry.row.detail_url for entry in entries), self._tables.secrets())
         self.columns.note(entry.row.cells for entry in entries)
-        self.declare(columns)
-        for text, row, page_url, values in entries:
-            (record,) = self._header.records([text], [row], page_url, values, None)
-            self.table.records.add(record)
-        self.table.pages_read += 1
+        self._header.update(self.columns.kept(columns), ())
+        for record in self._header.records(entries):
+            table.records.add(record)
+        table.pages_read += 1
 
 
-class OtherTables:
-    def __init__(
-        self,
-        query: Query,
-        outcome: Outcome,
-        searched: Sequence[str],
-        secrets: Secrets,
-        stored: Sequence[TableTemplate] | None,
-    ) -> None:
-        self.query = query
-        self.is_learning = False  # each table keeps its fullest list, for a site template
-        self.stored = stored  # by a site template
-        self._secrets = secrets
-        self._searched = searched  # the names of the seeds' values, with which a side table's rows start
-        self._plain = Query(Page("<html>"), settings=query.settings)  # `columns` is about the main table
-        self._outcome = outcome
-        self._tables: dict[str, SpooledTable] = {}
-        outcome.other_tables = self._tables
-
-    def warn(self, warning: ResultWarning) -> None:
-        self._outcome.warn([warning])
-
-    def new(self, title: str, parent: str | None, method: str) -> OtherTable:
-        kept = [] if method == TEMPLATE else [table.name for table in self.stored or ()]
-        name = unused(slug(title) or ("items" if parent else "list"), [MAIN, ABOUT, *self._tables, *kept])
-        if self.stored is not None and method not in (TEMPLATE, JSON):
-            text = f"the site template lacks the table {name}, so that was inferred: learn the site again"
-            self.warn(ResultWarning("template-drift", text))
-        table = self._tables[name] = SpooledTable(self._outcome, parent)
-        table.method, table.confidence = method, 1.0
-        return OtherTable(name, table, self._plain, PARENT_COLUMNS if parent else self._searched, self._secrets)
-
-
-def owners_of(before: int, rows: Sequence[tuple[Row, str]], outcome: Outcome) -> list[Owner]:
-    """For rows with their pages' addresses, that follow `before` others."""
-    urls = (row.detail_url if row.detail_url and "://" in row.detail_url else page_url for row, page_url in rows)
-    return [Owner(number, outcome.addresses.public(url)) for number, url in enumerate(urls, before + 1)]
-
-
-class _JsonTable:
-    def __init__(self, tables: OtherTables, path: KeyPath, parent: str | None, depth: int) -> None:
+class _JsonTable(OtherTable):
+    def __init__(self, tables: OtherTables, parent: str | None, depth: int, path: KeyPath) -> None:
         title = next((key for key in reversed(path) if key not in _HOLDERS), "".join(path[-1:]))
-        self._out: OtherTable = tables.new(snake_case(title), parent, METHOD)
+        super().__init__(tables, snake_case(title), parent, METHOD)
         self._names = KeyNames()
-        self._columns: dict[str, None] = {}
-        self._children = JsonChildren(tables, self._out.name, self._out.columns, depth + 1) if depth < DEEPEST else None
+        self._keys: dict[str, None] = {}
+        self._children = JsonChildren(tables, self.name, self.columns, depth + 1) if depth < DEEPEST else None
 
-    def add(self, records: Sequence[JsonRecord], origins: Sequence[_Origin]) -> None:
+    def add(self, records: Sequence[JsonRecord], origins: Sequence[Origin]) -> None:
         entries = []
-        for flat, (page, values) in zip(self._names.rows(records), origins, strict=True):
-            shown = {key: (is_address(key, text) and page.resolve(text)) or text for key, text in flat.items() if text}
-            cells = {f"{key}_2" if key in URL_COLUMNS else key: json_cell(text) for key, text in shown.items()}
-            self._columns.update(dict.fromkeys(cells))
-            entries.append(Entry(" ".join(filter(None, flat.values())), Row(cells), page.url, values))
+        for flat, origin in zip(self._names.rows(records), origins, strict=True):
+            values = with_addresses(origin.page, {key: text for key, text in flat.items() if text})
+            cells = {f"{key}_2" if key in URL_COLUMNS else key: json_cell(text) for key, text in values.items()}
+            self._keys.update(dict.fromkeys(cells))
+            entries.append(Entry(" ".join(filter(None, flat.values())), Row(cells), *origin))
         if self._children is not None:
-            cells_of = [entry.row.cells for entry in entries]
-            self._children.take(
-                records, self._names, cells_of, self._out.owners(entries), [page for page, _ in origins]
-            )
-        self._out.add(list(self._columns), entries)
+            self._children.take(records, self._names, [entry.row.cells for entry in entries], self._as_parents(entries))
+        self._store(list(self._keys), entries)
 
 
 class JsonChildren:
     """The arrays of objects inside one table's records."""
 
     def __init__(self, tables: OtherTables, parent: str, columns: Columns, depth: int = 1) -> None:
-        self._tables = tables
-        self._parent = parent
         self._columns = columns
-        self._depth = depth
-        self._own: dict[KeyPath, _JsonTable] = {}
+        self._table_at = cache(partial(_JsonTable, tables, parent, depth))  # one for each path
 
     def take(
-        self,
-        records: Sequence[JsonRecord],
-        names: KeyNames,
-        cells: Sequence[dict[str, Cell]],
-        owners: Sequence[Owner],
-        pages: Sequence[Page],
+        self, records: Sequence[JsonRecord], names: KeyNames, rows: Sequence[dict[str, Cell]], origins: Sequence[Origin]
     ) -> None:
-        """Move each record's arrays from its `cells`, which have these `names`, to the child tables."""
-        members: dict[KeyPath, list[tuple[JsonRecord, _Origin]]] = {}
-        for record, row, owner, page in zip(records, cells, owners, pages, strict=True):
+        """Move each record's arrays from its row, whose cells have these `names`, to the child tables."""
+        members: dict[KeyPath, list[tuple[JsonRecord, Origin]]] = {}
+        for record, row, origin in zip(records, rows, origins, strict=True):
             before = set(row)
             for path, inner in record.inner.items():
-                members.setdefault(path, []).extend((member, (page, owner.values)) for member in inner)
+                members.setdefault(path, []).extend((member, origin) for member in inner)
                 for key in (names[key] for key in record.cells if key[: len(path)] == path):
                     row.pop(f"detail_{key}" if f"detail_{key}" in row and key not in row else key, None)
             self._columns.emptied |= before - row.keys()
         for path, own in members.items():
-            if path not in self._own:
-                self._own[path] = _JsonTable(self._tables, path, self._parent, self._depth)
-            self._own[path].add([member for member, _ in own], [origin for _, origin in own])
+            self._table_at(path).add([member for member, _ in own], [origin for _, origin in own])
 
 
 class JsonSides:
     """The arrays beside the main one. One that every page repeats comes once."""
 
     def __init__(self, tables: OtherTables) -> None:
-        self._tables = tables
-        self._own: dict[KeyPath, _JsonTable] = {}
+        self._table_at = cache(partial(_JsonTable, tables, None, 0))  # one for each path
         self._seen: set[int] = set()
 
-    def take(self, page: Page, main: DataList, values: Mapping[str, str]) -> None:
-        for array in arrays_beside(page, main):
+    def take(self, main: DataList, origin: Origin) -> None:
+        for array in _arrays_beside(origin.page, main):
             if (key := hash((array.path, repr(array.rows)))) not in self._seen:
                 self._seen.add(key)
-                if array.path not in self._own:
-                    self._own[array.path] = _JsonTable(self._tables, array.path, None, 0)
-                self._own[array.path].add(array.records, [(page, values)] * len(array.records))
+                self._table_at(array.path).add(array.records, [origin] * len(array.records))
 
 
-def arrays_beside(page: Page, main: DataList) -> list[DataList]:
+def _arrays_beside(page: Page, main: DataList) -> list[DataList]:
     """The arrays of records that neither hold the main one nor lie in it or in each other."""
     kept = [main]
     for array in sorted(data_lists(page), key=lambda array: len(array.path)):

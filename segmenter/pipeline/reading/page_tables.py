@@ -1,11 +1,10 @@
-"""The tables that a page's markup has beside its records and inside them."""
+"""The tables that a page's markup has beside its records and inside them, and what a site template stores of them."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from segmenter.cues.markup import regions
@@ -17,8 +16,8 @@ from segmenter.lazy import regex
 from segmenter.output.table import MAIN
 from segmenter.page import Node, Page, Segmentation, Span
 from segmenter.page.page import join_leaves
-from segmenter.pipeline.reading.details import DetailPages
-from segmenter.pipeline.reading.other_tables import DEEPEST, TEMPLATE, Columns, Entry, OtherTables, Owner
+from segmenter.pipeline.header import Entry
+from segmenter.pipeline.reading.other_tables import DEEPEST, TEMPLATE, Columns, Origin, OtherTable, OtherTables
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row, Tabulator
 from segmenter.pipeline.results import RecordList
@@ -27,7 +26,7 @@ from segmenter.solvers.tables.composing import composed
 from segmenter.solvers.tables.finding import InnerLists, Parent, SideLists
 from segmenter.solvers.tables.items import FoundList, Header, ItemRule
 from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.fields import Field, MatchedRecords
+from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.site.learn import Wanted, learn_columns
 from segmenter.templates.site.template import Items, TableTemplate
 
@@ -37,6 +36,7 @@ _JOINING = frozenset("for of to in on at by from für von de du des pour para de
 _is_plural = re.compile(r"(?:[a-z]{3,}[-_])?[a-z]{3,}[^\Wsu]s").fullmatch  # as a class that says what a list holds is
 
 _Stems = tuple[str, ...]
+_LEARN = "learn the site again"
 _TELLING = 3  # records; fewer may all lack a value by chance
 
 
@@ -51,25 +51,36 @@ class _Within(NamedTuple):
 BESIDE, IN_RECORDS, IN_DETAILS = _Within(None, "page", 0), _Within(MAIN, "record"), _Within(MAIN, "detail")
 
 
-class _PageTable:
+class _Sample(NamedTuple):
+    """Some of a table's records, with the rows that were inferred for them."""
+
+    page: Page
+    spans: Sequence[Span]
+    cells: Sequence[dict[str, Cell]]
+    links: Sequence[str | None]
+
+
+class _PageTable(OtherTable):
     """One table, with what tells its lists from those of others."""
 
     def __init__(self, tables: OtherTables, like: FoundList | TableTemplate, title: str, within: _Within) -> None:
-        self._tables = tables
-        self._within = within
         self._stored = like if isinstance(like, TableTemplate) else None
-        self.out = tables.new(title, within.parent, TEMPLATE if self._stored else METHOD)
-        self.kinds = list(map(kind_of, like.items)) if isinstance(like, TableTemplate) else [like.kind]
-        self.heading = _stems(like.heading)
-        self.is_steady = False  # several parents have had that heading
-        self._first_heading = like.heading
-        self._settings = tables.query.settings
-        self._tabulator = Tabulator(self._settings.model)
-        self._sample: Sample | None = None
-        below = _Within(self.out.name, "record", within.depth + 1)
-        self._children = ChildTables(tables, self.out.columns, below) if within.depth < DEEPEST else None
+        super().__init__(tables, title, within.parent, TEMPLATE if self._stored else METHOD)
         if self._stored:
-            self.out.declare([field.name for field in self._stored.columns])
+            self._header.update([field.name for field in self._stored.columns], ())
+        elif tables.stored is not None:
+            self._warn(
+                "template-drift", f"the site template lacks the table {self.name}, so that was inferred: {_LEARN}"
+            )
+        self._within = within
+        self.kinds = list(map(_kind_of, like.items)) if isinstance(like, TableTemplate) else [like.kind]
+        self.heading = _stems(like.heading)
+        self.is_steady = bool(self._stored and self.heading)  # several parents have had that heading
+        self._first_heading = like.heading
+        self._tabulator = Tabulator(tables.query.settings.model)
+        self._sample: _Sample | None = None
+        below = _Within(self.name, "record", within.depth + 1)
+        self._children = ChildTables(tables, self.columns, below) if within.depth < DEEPEST else None
 
     def is_like(self, found: FoundList) -> bool:
         """Under one heading, a header may lack the columns that its parent has no values for."""
@@ -78,47 +89,54 @@ class _PageTable:
         shares = (len(set(kind) & set(found.kind)) / len({*kind, *found.kind}) for kind in self.kinds)
         return bool(self.heading) and self.heading == _stems(found.heading) and max(shares) > 1 / 2
 
-    def add(self, page: Page, spans: Sequence[Span], origins: Sequence[tuple[str, Mapping[str, str]]]) -> None:
-        """`origins` has, for each record, the address of its page and the values that its row starts with."""
+    def add(self, page: Page, spans: Sequence[Span], origins: Sequence[Origin]) -> None:
         found = Segmentation(tuple(spans), METHOD, 1.0)
-        if self._stored:
-            rows, lacking = read_table(self._stored, page, spans)
-            columns = [field.name for field in self._stored.columns]
-            for name in lacking:
-                text = f"the column {name} of the table {self.out.name} has lost its values: learn the site again"
-                self._tables.warn(ResultWarning("template-drift", text))
-        else:
-            rows = self._tabulator.rows(page, found, DetailPages(None, self._settings), with_details=False)
-            columns = self._tabulator.columns
+        rows = self._read(self._stored, page, spans) if self._stored else self._tabulator.rows(page, found)
+        columns = [field.name for field in self._stored.columns] if self._stored else self._tabulator.columns
         if self._tables.is_learning and len(spans) > (len(self._sample.spans) if self._sample else 0):
-            self._sample = Sample(page, spans, [replace(row, cells=dict(row.cells)) for row in rows])
-        self.out.table.chosen = self.out.table.chosen or RecordList(page, found, self._settings.model)
-        entries = [
-            Entry(page.text(*span), row, *origin) for span, row, origin in zip(spans, rows, origins, strict=True)
-        ]
+            self._sample = _Sample(page, spans, [dict(row.cells) for row in rows], [row.detail_url for row in rows])
+        self._table.chosen = self._table.chosen or RecordList(page, found, self._tables.query.settings.model)
+        texts = (page.text(*span) for span in spans)
+        entries = [Entry(text, row, *origin) for text, row, origin in zip(texts, rows, origins, strict=True)]
         if self._children is not None:
             parents = [Parent(page, span, row.cells) for span, row in zip(spans, rows, strict=True)]
-            self._children.take(parents, self.out.owners(entries), [entry.page_url for entry in entries])
-        self.out.add(columns, entries)
+            self._children.take(parents, self._as_parents(entries))
+        self._store(columns, entries)
 
     def templates(self, replaces: Sequence[str]) -> Iterator[TableTemplate]:
         """Its own, and then those of its children."""
         if self._sample is None:
             return
-        fields, link, gaps = learn_fields(self._sample, self._tabulator.columns)
-        page, spans, _ = self._sample
+        page, spans, cells, links = self._sample
+        learned = learn_columns(MatchedRecords.of(page, spans), cells, links, Wanted(self._tabulator.columns))
+        fields, link, gaps = learned.columns, learned.detail_link, list(learned.warnings)
         rules = [kind for kind in self.kinds if isinstance(kind, ItemRule)] if self._within == BESIDE else []
         matched = {span for rule in rules for one in rule.lists(page) for span in one.spans}
         if rules and (missed := len(set(spans) - matched)):
-            gaps = [*gaps, f"the rule for its records misses {missed} of the {len(spans)}"]
+            gaps.append(f"the rule for its records misses {missed} of the {len(spans)}")
         for gap in gaps:
-            self._tables.warn(ResultWarning("template-gap", f"in the table {self.out.name}, {gap}"))
+            self._warn("template-gap", f"in the table {self.name}, {gap}")
         if fields:
             parent, place, _ = self._within
             heading = self._first_heading if self.is_steady or parent is None else ""
-            items = tuple(map(items_of, self.kinds))
-            yield TableTemplate(self.out.name, place, items, fields, parent, heading, link, tuple(replaces))
+            items = tuple(map(_items_of, self.kinds))
+            yield TableTemplate(self.name, place, items, fields, parent, heading, link, tuple(replaces))
             yield from self._children.templates() if self._children else ()
+
+    def _read(self, stored: TableTemplate, page: Page, spans: Sequence[Span]) -> list[Row]:
+        """The rows by the stored fields. It warns of a required column that none of them has a value for."""
+        records = MatchedRecords.of(page, spans)
+        columns = {field.name: records.cells(field) for field in stored.columns}
+        for field in stored.columns if len(spans) >= _TELLING else ():
+            if field.filled == 1 and not any(columns[field.name]):
+                text = f"the column {field.name} of the table {self.name} has lost its values: {_LEARN}"
+                self._warn("template-drift", text)
+        links = records.cells(stored.detail_link) if stored.detail_link else [None] * len(spans)
+        rows = ({name: cell for name, cells in columns.items() if (cell := cells[at])} for at in range(len(spans)))
+        return [Row(cells, link and page.resolve(link.value)) for cells, link in zip(rows, links, strict=True)]
+
+    def _warn(self, code: str, text: str) -> None:
+        self._tables.outcome.warn([ResultWarning(code, text)])
 
 
 class ChildTables:
@@ -138,14 +156,8 @@ class ChildTables:
         gone = sorted(self._columns.emptied.difference(self._columns.kept(list(self._columns.emptied))))
         return (template for table in self._own for template in table.templates(gone))
 
-    def take(
-        self,
-        parents: Sequence[Parent],
-        owners: Sequence[Owner],
-        urls: Sequence[str],
-        around: Page | None = None,
-    ) -> None:
-        """Move each parent's lists from its cells to the child tables. `urls` are those of the parents' pages."""
+    def take(self, parents: Sequence[Parent], origins: Sequence[Origin], around: Page | None = None) -> None:
+        """Move each parent's lists from its cells to the child tables."""
         found = self._lists.find(parents, around) if parents else []
         members_of, empty = self._sorted(found), self._lists.empty(parents)
         headings = {table.heading for table in self._own if table.is_steady}
@@ -158,9 +170,8 @@ class ChildTables:
             self._columns.emptied |= before - cells.keys()
         for table, members in members_of.items():
             page, spans = composed([(parents[place].page, one) for place, one in members])
-            origins = [(urls[place], owners[place].values) for place, one in members for _ in one.items]
-            shown = [(span, origin) for span, origin in zip(spans, origins, strict=True) if span]
-            if shown:
+            of_items = [origins[place] for place, one in members for _ in one.items]
+            if shown := [(span, origin) for span, origin in zip(spans, of_items, strict=True) if span]:
                 table.add(page, [span for span, _ in shown], [origin for _, origin in shown])
 
     def _sorted(self, found: Sequence[Sequence[FoundList]]) -> dict[_PageTable, list[tuple[int, FoundList]]]:
@@ -181,7 +192,8 @@ class ChildTables:
                     title = _title(one, [] if alike else list(filter(None, peers)))
                     self._own.append(table := _PageTable(self._tables, one, title, self._within))
                 table.is_steady = table.is_steady or (counts[stems] > 1 and bool(stems) and table.heading == stems)
-                table.kinds += [one.kind] if one.kind not in table.kinds else []
+                if one.kind not in table.kinds:
+                    table.kinds.append(one.kind)
                 members.setdefault(table, []).append((place, one))
                 used.append(table)
         return members
@@ -211,18 +223,15 @@ class SideTables:
                 self._own.append(table := _PageTable(self._tables, one, _title(one, []), BESIDE))
             members.setdefault(table or alike[-1], []).extend(spans)
         for table, spans in members.items():
-            if (key := hash((table.out.name, *(region.text(*span) for span in spans)))) not in self._seen:
+            if (key := hash((table.name, *(region.text(*span) for span in spans)))) not in self._seen:
                 self._seen.add(key)
-                table.add(region, spans, [(region.url, values)] * len(spans))
+                table.add(region, spans, [Origin(region, values)] * len(spans))
 
 
 def _stored_tables(tables: OtherTables, within: _Within) -> list[_PageTable]:
     stored = [one for one in tables.stored or () if (one.parent, one.place) == within[:2]]
-    is_read = within.place != "detail" or tables.query.details or tables.query.as_details
-    made = [_PageTable(tables, one, one.name, within) for one in stored if is_read]
-    for table in made:
-        table.is_steady = bool(table.heading)
-    return made
+    is_read = within.place != "detail" or tables.query.has_details
+    return [_PageTable(tables, one, one.name, within) for one in stored if is_read]
 
 
 def _is_heading(cell: Cell, page: Page, headings: Collection[_Stems]) -> bool:
@@ -261,43 +270,14 @@ def _title(found: FoundList, peers: Sequence[str]) -> str:
     return " ".join(words) or next(filter(_is_plural, names), "")
 
 
-class Sample(NamedTuple):
-    """Some of a table's records, with the rows that were inferred for them."""
-
-    page: Page
-    spans: Sequence[Span]
-    rows: Sequence[Row]
-
-
-def learn_fields(sample: Sample, columns: Sequence[str]) -> tuple[tuple[Field, ...], Field | None, Sequence[str]]:
-    """The fields of the columns and of the detail link, and what they do not reproduce."""
-    page, spans, rows = sample
-    cells, links = [row.cells for row in rows], [row.detail_url for row in rows]
-    template = learn_columns(MatchedRecords.of(page, spans), cells, links, Wanted(columns))
-    return template.columns, template.detail_link, template.warnings
-
-
-def read_table(table: TableTemplate, page: Page, spans: Sequence[Span]) -> tuple[list[Row], list[str]]:
-    """The rows of these records, and the names of the required columns that none of them has a value for."""
-    records = MatchedRecords.of(page, spans)
-    columns = {field.name: records.cells(field) for field in table.columns}
-    links = records.cells(table.detail_link) if table.detail_link else [None] * len(spans)
-    rows = [
-        Row({name: cell for name, cells in columns.items() if (cell := cells[at])}, link and page.resolve(link.value))
-        for at, link in enumerate(links)
-    ]
-    required = (field.name for field in table.columns if field.filled == 1 and len(spans) >= _TELLING)
-    return rows, [name for name in required if not any(columns[name])]
-
-
-def items_of(kind: Header | ItemRule) -> Items:
+def _items_of(kind: Header | ItemRule) -> Items:
     if not isinstance(kind, ItemRule):
         return Items(header=kind)
     steps = [" ".join([tag, *sorted(classes)]) for tag, classes in zip(*kind.path, strict=True)]
     return Items(path=tuple(reversed(steps)), texts=tuple(sorted(kind.fields)), siblings=kind.length)
 
 
-def kind_of(items: Items) -> Header | ItemRule:
+def _kind_of(items: Items) -> Header | ItemRule:
     if items.header:
         return items.header
     steps = [step.split() for step in reversed(items.path)]

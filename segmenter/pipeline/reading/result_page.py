@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -129,6 +129,14 @@ class ResultPage:
         places = {leaf.origin: leaf.index for leaf in self.document.leaves}
         ends = [places.get(self.region.leaves[at].origin, -1) for start, stop in spans for at in (start, stop - 1)]
         return () if -1 in ends else [Span(first, last + 1) for first, last in zip(ends[::2], ends[1::2], strict=True)]
+
+    def linked(self, places: Iterable[int]) -> dict[str, list[int]]:
+        """The detail links of these rows that may be fetched, each with the places of the rows that have it."""
+        linked: dict[str, list[int]] = {}
+        for place in places:
+            if (url := self.rows[place].detail_url) and self.details.may_fetch(url):
+                linked.setdefault(url, []).append(place)
+        return linked
 
     def problem(self) -> Problem:
         """What a method is given to find the records."""

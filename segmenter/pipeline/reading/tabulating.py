@@ -30,6 +30,11 @@ class Row:
     detail_url: str | None = None
     detail_cells: dict[str, Cell] = field(default_factory=dict)
 
+    @property
+    def address(self) -> str | None:
+        """Its detail link, unless that is relative to an unknown page."""
+        return self.detail_url if self.detail_url and "://" in self.detail_url else None
+
 
 class Tabulator:
     """Makes the rows of one run, with the same columns on every result page."""
@@ -50,23 +55,17 @@ class Tabulator:
     def detail_columns(self) -> list[str]:
         return list(self._details.names)
 
-    def rows(self, page: Page, segmentation: Segmentation, details: DetailPages, *, with_details: bool) -> list[Row]:
-        """A row for each record. Nothing is fetched unless `with_details` is set."""
-        if not segmentation.spans:
-            return []
-        linked = with_links(page, segmentation, self._model)
-        rows = self.list_rows(page, linked, details, with_details=with_details)
-        if with_details:
-            self.add_details(page, segmentation.spans, rows, details)
-        return rows
+    def rows(self, page: Page, segmentation: Segmentation) -> list[Row]:
+        """A row for each record, from the page alone."""
+        return self.list_rows(page, with_links(page, segmentation, self._model)) if segmentation.spans else []
 
     def list_rows(
         self,
         page: Page,
         segmentation: Segmentation,
-        details: DetailPages,
+        details: DetailPages | None = None,
         *,
-        with_details: bool,
+        with_details: bool = False,
         goes_on: bool = False,
         searched: Collection[str] = (),
     ) -> list[Row]:
@@ -75,9 +74,11 @@ class Tabulator:
         `goes_on` says that the page continues the one before, and `searched` has the values of its search.
         """
         spans, urls = segmentation.spans, segmentation.detail_urls
-        if with_details:  # their captions may name the list's columns
+        if details and with_details:  # their captions may name the list's columns
             list(details.fetch(url for url in urls[:_NAMING_PAGES] if url and details.may_fetch(url)))
-        at_hand: dict[str | None, Page] = {url: detail for url in urls if url and (detail := details.at_hand(url))}
+        at_hand: dict[str | None, Page] = {
+            url: own for url in urls if url and details and (own := details.at_hand(url))
+        }
         found = self._list.add(page, spans, urls, at_hand, segmentation.columns, searched)
         rows = [Row(cells, url) for cells, url in zip(found, urls, strict=True)]
         self._add_groups(page, spans, rows, goes_on=goes_on)

@@ -11,18 +11,18 @@ from typing import NamedTuple, Protocol
 from segmenter.cues.paging.letters import index_of
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.obstacles import leads_home
-from segmenter.cues.status.verdict import Answer, Expected, Kind, Role, Verdict, judge_alone
+from segmenter.cues.status.verdict import Answer, Expected, Kind, Role, Verdict
 from segmenter.errors import FetchError, LoginError, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.layout import Layout, Located, expecting
-from segmenter.pipeline.reading.locating import Locator
+from segmenter.pipeline.reading.locating import Locator, judged_alone
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Record
 from segmenter.pipeline.searches.seeds import Seed, Seeds
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import follow
-from segmenter.web.site import Checked, Site
+from segmenter.web.site import Site
 
 _MOST_REFUSED = 10  # searches in a row that got an error page; then the site is left alone
 _REFUSALS = (Kind.SOFT_ERROR, Kind.BLOCKED)
@@ -64,12 +64,12 @@ class _Fetched(NamedTuple):
 
 
 class FirstPages:
-    def __init__(self, seeds: Seeds, query: Query, template: Layout | None, tracker: Tracker | None = None) -> None:
-        self._tracker = tracker
-        self._seeds = seeds
+    def __init__(self, seeds: Seeds, template: Layout | None = None, tracker: Tracker | None = None) -> None:
+        self.seeds = seeds
+        self.tracker = tracker
         self._site = seeds.site
-        self._query = query
-        self._locator = Locator(seeds.site, query)
+        self._query = seeds.query
+        self._locator = Locator(seeds.site, seeds.query)
         self._nonsense: Pending | None = None
         self._taught: tuple[Seed, ResultPage] | None = None
         self._refused = 0
@@ -84,15 +84,15 @@ class FirstPages:
     def search_for_nonsense(self, like: Seed) -> None:
         """It comes first: once a site's allowance is used up, it answers every search alike."""
         try:
-            if (seed := self._seeds.nonsense(like)) is not None:
-                request, _ = self._seeds.request(seed)
-                page, verdict = self._site.fetch(request, _judged_alone, is_final=lambda error: True)
+            if (seed := self.seeds.nonsense(like)) is not None:
+                request, _ = self.seeds.request(seed)
+                page, verdict = self._site.fetch(request, judged_alone, is_final=lambda error: True)
                 is_sent_home = leads_home(page, request.url)  # as some sites do with every search that has no hit
                 self._nonsense = None if verdict.is_failure and not is_sent_home else Pending(seed, request, page)
         except LoginError:
             raise
         except SegmenterError:
-            self._nonsense = None
+            return
 
     def sample(self, seed: Seed) -> tuple[Pending, Located]:
         """The seed's answer, read before the layout is known. Raises the error of one that plainly failed."""
@@ -104,13 +104,13 @@ class FirstPages:
     def teach(self, search: Pending, located: Located, *, is_latest: bool) -> None:
         """The page's rows are kept for their turn. Read twice, its values would pass for captions that repeat."""
         if self._query.details and not is_latest and not self._site.is_halted:  # its detail pages are to come
-            self._seeds.enter(search.seed)
+            self.seeds.enter(search.seed)
             self._site.begin_search()
             with suppress(SegmenterError):
                 if search.needs_session:
-                    self._site.page(self._seeds.request(search.seed)[0])
+                    self._site.page(self.seeds.request(search.seed)[0])
         page = self.learn(located := self.adopted(located))
-        if self._query.details and not self._tracker and (self._query.template is None or self._query.examples):
+        if self._query.details and not self.tracker and (self._query.template is None or self._query.examples):
             page = self.uninterrupted(located.layout.add_details, page)
         self._taught = search.seed, page
 
@@ -120,17 +120,9 @@ class FirstPages:
             raise search.error
         if self.layout is not None and self._taught and self._taught[0] == search.seed:
             if search.page is None:  # the server must see the search again
-                self._site.page(self._seeds.request(search.seed)[0])
+                self._site.page(self.seeds.request(search.seed)[0])
             return Located(self.layout, self._taught[1])
         return self._fetch(search, role).located
-
-    def own_page(self, seed: Seed) -> Page:
-        """The page of a seed that is one record's."""
-        request, at_hand = self._seeds.request(seed)
-        page, verdict = self._site.fetch(request, _judged_alone, at_hand=at_hand)
-        if verdict.is_failure:
-            raise verdict.error(request.url)
-        return page
 
     def enter_index(self, located: Located) -> tuple[Located, list[Request] | None]:
         """From a page that only has an A to Z index, go to its first letter with records. Gives the other letters."""
@@ -148,9 +140,9 @@ class FirstPages:
         return located, letters
 
     def adopted(self, located: Located) -> Located:
-        if self._tracker is None or self.layout is not None:
+        if self.tracker is None or self.layout is not None:
             return located
-        return self._tracker.adopt(self._site, located, self._seeds.names)
+        return self.tracker.adopt(self._site, located, self.seeds.names)
 
     def learn(self, located: Located) -> ResultPage:
         """The accepted page with its rows. The first such page's layout is the run's."""
@@ -176,9 +168,9 @@ class FirstPages:
         if request is None:
             if self.is_refused:
                 raise FetchError(f"it was not sent, as the site refused {_MOST_REFUSED} searches in a row: try later")
-            request, page = self._seeds.request(seed)
+            request, page = self.seeds.request(seed)
         # A page that the caller brought cannot be asked for again.
-        renew = None if self._seeds.is_given(seed) else lambda: self._seeds.request(seed)[0]
+        renew = None if self.seeds.is_given(seed) else lambda: self.seeds.request(seed)[0]
         fetched = self._site.fetch(request, self._check(seed, role), at_hand=page, renew=renew)
         if fetched.search.page is not search.page:
             self._refused = self._refused + 1 if fetched.verdict.kind in _REFUSALS else 0
@@ -187,12 +179,12 @@ class FirstPages:
 
     def _check(self, seed: Seed, role: Role) -> Callable[[Request, Page], _Fetched]:
         def check(request: Request, page: Page) -> _Fetched:
-            expected = expecting(request, self._query, role, self.layout, list(seed.values.values()))
+            expected = expecting(request, self._query, role, self.layout, seed.values.values())
             if role is Role.ONE_OF_MANY:
                 is_replayed = self._site.is_offline and self._nonsense is None
                 expected = replace(expected, no_hit=self._no_hit if self.has_hits else None, is_replayed=is_replayed)
-            if self._tracker is not None and self.layout is None:
-                located = self._tracker.locate(self._site, request, page, expected)
+            if self.tracker is not None and self.layout is None:
+                located = self.tracker.locate(self._site, request, page, expected)
             else:
                 located = self._locator.locate(request, page, self.layout, expected)
             return _Fetched(Pending(seed, request, page), located)
@@ -204,7 +196,11 @@ class FirstPages:
         search = self._nonsense
         if search is None or search.page is None:
             return None
-        return self._no_hit_as_read if self.layout and self.layout.model else Answer(search.page, (), _values(search))
+        return (
+            self._no_hit_as_read
+            if self.layout and self.layout.model
+            else Answer(search.page, (), search.seed.values.values())
+        )
 
     @cached_property
     def _no_hit_as_read(self) -> Answer | None:
@@ -212,7 +208,7 @@ class FirstPages:
         assert search and search.request and search.page and self.layout
         with suppress(SegmenterError):
             page = self._locator.find(search.request, search.page, self.layout)
-            return Answer(page.region, page.spans, _values(search))
+            return Answer(page.region, page.spans, search.seed.values.values())
         return None
 
 
@@ -222,12 +218,4 @@ def first_page_of(query: Query) -> Iterator[Located]:
     if isinstance(query.source, tuple):
         raise UsageError("only `extract` takes several sources: give one page")
     with Seeds(query) as seeds:
-        yield FirstPages(seeds, query, None).read(Pending(next(iter(seeds))), Role.ALONE)
-
-
-def _values(search: Pending) -> list[str]:
-    return list(search.seed.values.values())
-
-
-def _judged_alone(request: Request, page: Page) -> Checked:
-    return Checked(page, judge_alone(page, request.url))
+        yield FirstPages(seeds).read(Pending(next(iter(seeds))), Role.ALONE)

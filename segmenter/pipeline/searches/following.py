@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from segmenter.cues.markup.paths import ElementPath
 from segmenter.cues.status.notices import says_no_results
-from segmenter.cues.status.verdict import Expected, Kind, Role, judge_alone
+from segmenter.cues.status.verdict import Kind
 from segmenter.errors import FetchError, LoginError, ResultWarning, SegmenterError, UsageError
 from segmenter.output.table import unused
 from segmenter.page import Node, Page
@@ -20,12 +20,12 @@ from segmenter.pipeline.paging.seen_records import Fingerprinter
 from segmenter.pipeline.query import AUTO, Query
 from segmenter.pipeline.reading.categories import CategoryLayout, LinksLike, link_candidates, name_of, selected_links
 from segmenter.pipeline.reading.layout import Layout, expecting, judged
-from segmenter.pipeline.reading.locating import Locator
+from segmenter.pipeline.reading.locating import Locator, fetch_alone
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.solvers.choose import stands_aside
 from segmenter.web.http.messages import Request
 from segmenter.web.paging import follow, request_to
-from segmenter.web.site import Checked, Site
+from segmenter.web.site import Site
 
 _CANDIDATES = 5  # sets of links that are tried on one page
 _PROBES = 8  # links of each; categories may be empty
@@ -61,7 +61,7 @@ class Categories:
         """The lists below a source's page. `enter` goes back to the scope of that source."""
         self._seen.add(request.key)
         top = Category({}, request)
-        fetched = self._fetch(request, page)
+        fetched = fetch_alone(self._site, request, page)
         children = self._children(top, fetched, 0)
         if children is None and not self.count and not says_no_results(fetched):
             raise self._no_categories(request)
@@ -91,7 +91,7 @@ class Categories:
             enter()
             self._site.begin_search()
             try:
-                page = self._fetch(request, self.answer(request))
+                page = fetch_alone(self._site, request, self.answer(request))
                 if (children := self._children(category, page, level)) is None:
                     self._arrived[request.key] = page  # it has no categories, so it may have the list itself
             except LoginError:
@@ -105,22 +105,13 @@ class Categories:
         for child in children:
             yield from self._walk(child, level + 1, enter)
 
-    def _fetch(self, request: Request, at_hand: Page | None) -> Page:
-        def check(request: Request, page: Page) -> Checked:
-            return Checked(page, judge_alone(page, request.url))
-
-        page, verdict = self._site.fetch(request, check, at_hand=at_hand)
-        if verdict.is_failure:
-            raise verdict.error(request.url)
-        return page
-
     def _children(self, parent: Category, fetched: Page, level: int) -> list[Category] | None:
         """The new categories on a page and on those after it. None if it has none of its own."""
         self._seen.add(Request(fetched.url).key)
         layout = self._layouts.get(level) or self._layout_for(parent.request, fetched, level)
         if layout is None:
             return None
-        expected = replace(self._expected(parent.request), is_pointed_at=True)
+        expected = replace(expecting(parent.request, self._query), is_pointed_at=True)
         first = judged(self._locator.find(parent.request, fetched, layout), expected)
         children = list(self._new_on(first, layout, parent, level))
         if not children:
@@ -187,7 +178,7 @@ class Categories:
             return CategoryLayout(self._query, partial(selected_links, self._selectors[level]))
         if says_no_results(fetched) and level:
             return None
-        layout, page = self._locator.locate(request, fetched, None, self._expected(request))
+        layout, page = self._locator.locate(request, fetched)
         if page.array is not None:
             return layout
         candidates = list(islice(link_candidates(page, self._linked), _CANDIDATES))
@@ -215,8 +206,8 @@ class Categories:
     def _list_on(self, request: Request, known: set[str], is_last: bool) -> ElementPath | None:
         """Where its page has a list with texts that are not `known`. The page is kept for its turn."""
         try:
-            target = self._arrived[request.key] = self._fetch(request, self._arrived.get(request.key))
-            found = self._locator.locate(request, target, None, self._expected(request)).page
+            target = self._arrived[request.key] = fetch_alone(self._site, request, self._arrived.get(request.key))
+            found = self._locator.locate(request, target).page
         except LoginError:
             raise
         except SegmenterError:
@@ -226,9 +217,6 @@ class Categories:
             if 2 * sum(leaf.text not in known for leaf in leaves) > len(leaves):
                 return ElementPath.of(leaves[0].node).bare
         return None
-
-    def _expected(self, request: Request) -> Expected:
-        return expecting(request, self._query, Role.ALONE, None, ())
 
     def _no_categories(self, request: Request) -> SegmenterError:
         selector = self._selectors[0]

@@ -12,7 +12,7 @@ from segmenter.page.segmentation import CREDIBLE, SURE
 from segmenter.pipeline.reading.inferred import FULL
 from segmenter.pipeline.reading.layout import Located
 from segmenter.pipeline.searches.first_pages import FirstPages, Pending
-from segmenter.pipeline.searches.seeds import Seed, Seeds
+from segmenter.pipeline.searches.seeds import Seed
 from segmenter.settings import SOLVERS
 from segmenter.spool import Spool
 from segmenter.web.http.messages import Request
@@ -45,14 +45,12 @@ class _Sample:
         return len(self._records)
 
     @property
-    def rank(self) -> tuple[int, bool, bool, int, float]:
+    def rank(self) -> tuple[float, ...]:
         """Examples that no list shows are on detail pages, and most likely on those of the first search with hits."""
         if self.located.page.query.examples and not self.examples:
-            return 0, False, False, 0, 0.0
-        return self.examples, self.size > 0, self._confidence >= CREDIBLE, min(self.size, _AMPLE), self._confidence
-
-    def beats(self, other: _Sample) -> bool:
-        return (self.is_by_template, self.rank) > (other.is_by_template, other.rank)
+            return (self.is_by_template,)
+        is_credible, size = self._confidence >= CREDIBLE, min(self.size, _AMPLE)
+        return self.is_by_template, self.examples, size > 0, is_credible, size, self._confidence
 
     @property
     def is_beyond_doubt(self) -> bool:
@@ -63,9 +61,8 @@ class _Sample:
 class LookAhead:
     """After `teach`, it iterates over the searches that were sent."""
 
-    def __init__(self, seeds: Seeds, first_pages: FirstPages, advance: Callable[[int], None]) -> None:
-        self._seeds = seeds
-        self._site = seeds.site
+    def __init__(self, first_pages: FirstPages, advance: Callable[[int], None]) -> None:
+        self._site = first_pages.seeds.site
         self._first_pages = first_pages
         self._advance = advance
         self._waiting: Spool[Pending] = Spool()
@@ -83,7 +80,7 @@ class LookAhead:
                     for other in filter(None, {best, previous}):
                         other.compare_with(sample)
                         sample.compare_with(other)
-                    is_better = sample.located.page.spans and (best is None or sample.beats(best))
+                    is_better = sample.located.page.spans and (best is None or sample.rank > best.rank)
                     best, previous = sample if is_better else best, sample
                 if self._first_pages.is_refused or self._can_stop_sampling(best):
                     break
@@ -101,7 +98,7 @@ class LookAhead:
                 yield Pending(search.seed)
                 continue
             if search.page is not None and not is_latest:
-                self._seeds.enter(search.seed)
+                self._first_pages.seeds.enter(search.seed)
                 self._site.begin_search()
             yield search
 
@@ -110,7 +107,7 @@ class LookAhead:
         if best is not None and (query := best.located.page.query).examples:
             wanted = 1 if query.details else sum(map(len, query.read_examples.values()))
             return best.examples >= wanted or len(self._waiting) >= _FOR_A_SURE_ONE
-        if best is not None and best.is_by_template and not best.located.page.query.examples:
+        if best is not None and best.is_by_template:
             return True
         if best is None or best.size < FULL:
             return self._first_pages.has_hits and len(self._waiting) >= _FOR_A_FULL_ONE

@@ -13,7 +13,7 @@ from segmenter.passwords import without_secrets
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.searches.form import Address, SearchForm
 from segmenter.pipeline.searches.sources import opened
-from segmenter.pipeline.searches.values import Bounds, names_in
+from segmenter.pipeline.searches.values import Bounds
 from segmenter.web.http.messages import Request
 from segmenter.web.site import OPENER
 
@@ -35,8 +35,8 @@ class Seeds:
     """Opens the run's site, gives its seeds one by one, and makes each one's request."""
 
     def __init__(self, query: Query) -> None:
-        self._query = query
-        self._sources = query.source if isinstance(query.source, tuple) else (query.source,)
+        self.query = query
+        self._sources = query.sources
         self.are_many = isinstance(query.source, tuple) or bool(query.searched or query.follow)
         addresses = [Address(source, query) for source in self._sources[: None if query.searched else 1]]
         self._current = 0
@@ -48,7 +48,7 @@ class Seeds:
             if len(self._sources) == 1:
                 raise
         self.site = OPENER.get()(_url_of(self._start or ""), query.settings, saved=query.saved, save=query.save)
-        self.count = len(self._sources)  # as far as is known
+        self.count = len(self._sources)  # as far as is known, with the parts of those that were split
         self._categories: Categories | None = None
         self.names: list[str] = []  # of the values that the table has columns for
 
@@ -59,11 +59,11 @@ class Seeds:
         self.site.__exit__(*error)
 
     def __iter__(self) -> Iterator[Seed]:
-        if not self._query.follow:
+        if not self.query.follow:
             return self._searches()
         from segmenter.pipeline.searches.following import Categories
 
-        categories = self._categories = Categories(self.site, self._query)
+        categories = self._categories = Categories(self.site, self.query)
         return (below for seed in self._searches() for below in self._below(seed, categories))
 
     def _below(self, seed: Seed, categories: Categories) -> Iterator[Seed]:
@@ -75,15 +75,15 @@ class Seeds:
                 self.count = others + categories.count
                 yield replace(seed, values={**seed.values, **names}, link=link)
         except SegmenterError as error:
-            if isinstance(error, UsageError | LoginError) or (len(self._sources) == 1 and not self._query.searched):
+            if isinstance(error, UsageError | LoginError) or (len(self._sources) == 1 and not self.query.searched):
                 raise
             yield replace(seed, link=categories.failed(error))
 
     def _searches(self) -> Iterator[Seed]:
         for source in range(len(self._sources)):
-            seed = Seed(source, is_detail=self._query.as_details)
+            seed = Seed(source, is_detail=self.query.as_details)
             try:
-                form = self._form_of(seed) if self._query.searched else None
+                form = self._form_of(seed) if self.query.searched else None
             except SegmenterError as error:
                 if len(self._sources) == 1 or isinstance(error, UsageError | LoginError):
                     raise
@@ -104,49 +104,45 @@ class Seeds:
     def is_given(self, seed: Seed) -> bool:
         """Whether its first page is a file or the caller's own, and no answer to a request."""
         self.enter(seed)
-        return isinstance(self._start, Page) and self._query.form is None and not (self._query.searched or seed.link)
+        return isinstance(self._start, Page) and self.query.form is None and not (self.query.searched or seed.link)
 
     def enter(self, seed: Seed) -> None:
         """Go back to the scope of a seed whose request was made earlier."""
         if seed.source != self._current:
             self._current, self._form, self._start = seed.source, None, None
         if self._start is None:
-            self._start = opened(Address(self._sources[seed.source], self._query).first, self._query.settings)
+            self._start = opened(Address(self._sources[seed.source], self.query).first, self.query.settings)
             self.site.begin_source(_url_of(self._start))
 
     def nonsense(self, like: Seed) -> Seed | None:
         """A search that shows what the site's page for no hit looks like."""
-        values = self._form_of(like).nonsense() if self._query.searched and not like.link else None
+        values = self._form_of(like).nonsense() if self.query.searched and not like.link else None
         return replace(like, values=values) if values else None
 
     def narrower(self, seed: Seed) -> tuple[str, list[Seed]]:
         """The parts of a capped search, by the next name of `narrow` that can split it, with that name."""
-        form = self._form_of(seed)
-        for place, name in list(enumerate(self._query.narrow_values))[seed.narrowed :]:
-            whole = form.values[name]
+        for place, name in list(enumerate(self.query.narrow_values))[seed.narrowed :]:
+            whole = self._form_of(seed).values[name]
             if not isinstance(whole, Bounds):
                 values = ({**seed.values, name: value} for value in whole)
                 return name, [replace(seed, values=own, narrowed=place + 1, bounds=None) for own in values]
             if halves := (seed.bounds if seed.bounds and place == seed.narrowed else whole).halves():
-                ends = (dict(zip(names_in(name, whole), half.written(), strict=True)) for half in halves)
-                pairs = zip(halves, ends, strict=True)
-                return name, [
-                    replace(seed, values={**seed.values, **own}, narrowed=place, bounds=it) for it, own in pairs
-                ]
+                ends = {half: {**seed.values, **half.values(name)} for half in halves}
+                return name, [replace(seed, values=own, narrowed=place, bounds=half) for half, own in ends.items()]
         return "", []
 
     def described(self, seed: Seed) -> dict[str, str]:
         """Its values, after its source if the run has several."""
         source = self._sources[seed.source]
         name = without_secrets(source.url or f"page {seed.source + 1}" if isinstance(source, Page) else str(source))
-        return {"source": name, **seed.values} if isinstance(self._query.source, tuple) else dict(seed.values)
+        return {"source": name, **seed.values} if isinstance(self.query.source, tuple) else dict(seed.values)
 
     def _form_of(self, seed: Seed) -> SearchForm:
         self.enter(seed)
         if self._form is None:
             assert self._start is not None
-            address = Address(self._sources[seed.source], self._query)
-            self._form = SearchForm(self.site, self._query, address, self._start)
+            address = Address(self._sources[seed.source], self.query)
+            self._form = SearchForm(self.site, self.query, address, self._start)
         return self._form
 
 

@@ -35,6 +35,10 @@ class Bounds(NamedTuple):
         first, last = (str(date.fromordinal(end) if self.is_dates else end) for end in self[:2])
         return first, last
 
+    def values(self, key: str) -> dict[str, str]:
+        """Its ends, by the fields that "FROM,TO" names."""
+        return dict(zip(names_in(key, self), self.written(), strict=True))
+
     def halves(self) -> list[Bounds]:
         """They overlap, so that no value is lost between them on a site whose bounds leave out their ends."""
         first, last, middle = self.first, self.last, (self.first + self.last) // 2
@@ -65,6 +69,10 @@ def read_values(argument: str, given: object, limits: Limits) -> dict[str, ReadV
 def names_in(name: str, values: object) -> list[str]:
     """The fields that a key of `each` or `narrow` stands for."""
     return [part.strip() for part in name.split(",")] if isinstance(values, Bounds) else [name]
+
+
+def all_names(given: Mapping[str, object]) -> list[str]:
+    return [name for key, values in given.items() for name in names_in(key, values)]
 
 
 def iso_date(text: str) -> date | None:

@@ -5,9 +5,7 @@ from tabulating import NAMES, SITE, by_column, items, rows_of, spans_of, table
 
 from segmenter import extract
 from segmenter.page import Page, Segmentation
-from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Tabulator
-from segmenter.settings import Settings
 
 
 def grid(head, *rows):
@@ -252,7 +250,7 @@ def test_a_group_goes_on_over_a_page_break_and_not_into_another_search(goes_on):
     assert table(first, "p", tabulator=tabulator)["group"] == ["Monday", "Monday", "Friday"]
     page = Page(f"<p>Gull</p>{head.format('Sunday')}<p>Tern")
     found = Segmentation(spans_of(page, "p"), "tree", detail_urls=(None, None))
-    rows = tabulator.list_rows(page, found, DetailPages(None, Settings()), with_details=False, goes_on=goes_on)
+    rows = tabulator.list_rows(page, found, goes_on=goes_on)
     assert by_column([row.cells for row in rows])["group"] == ["Friday" if goes_on else "", "Sunday"]
 
 

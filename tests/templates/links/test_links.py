@@ -1,12 +1,10 @@
 """Which of a record's links is its own."""
 
 import pytest
-from tabulating import NAMES, SITE, Shelf, items, rows_of, spans_of
+from tabulating import NAMES, SITE, items, rows_of, spans_of
 
 from segmenter.page import Page, Segmentation
-from segmenter.pipeline.reading.details import DetailPages
 from segmenter.pipeline.reading.tabulating import Tabulator
-from segmenter.settings import Settings
 from segmenter.templates.links.records import record_links
 
 
@@ -75,10 +73,8 @@ def test_links_resolve_against_the_base_and_are_encoded():
 def test_a_solvers_links_are_kept_and_its_gaps_filled():
     page = Page(items("", ""), f"{SITE}/list")
     found = Segmentation(spans_of(page, "li"), "csp", detail_urls=(f"{SITE}/proved", None))
-    shelf = Shelf()
-    rows = Tabulator().rows(page, found, DetailPages(shelf, Settings()), with_details=False)
+    rows = Tabulator().rows(page, found)
     assert [row.detail_url for row in rows] == [f"{SITE}/proved", f"{SITE}/item/1"]
-    assert shelf.asked == []
 
 
 def test_a_single_record_has_its_link():
