@@ -31,12 +31,8 @@ _ON_MACOS = [
     for folder in ("/Applications", "~/Applications")
 ]
 _ON_WINDOWS = [
-    f"${{{folder}}}/{name}"
-    for name in (
-        "Chromium/Application/chrome.exe",
-        "Google/Chrome/Application/chrome.exe",
-        "Microsoft/Edge/Application/msedge.exe",
-    )
+    f"${{{folder}}}/{maker}/Application/{name}.exe"
+    for maker, name in (("Chromium", "chrome"), ("Google/Chrome", "chrome"), ("Microsoft/Edge", "msedge"))
     for folder in ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")
 ]
 _FLAGS = (

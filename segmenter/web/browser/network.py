@@ -114,10 +114,11 @@ class Network:
 
     def _serve(self, asked: Any) -> None:
         visit, began = self._visit, time.monotonic()
-        if visit is None or (asked["resourceType"] == "Document" and asked["frameId"] != visit.frame):
+        is_document = asked["resourceType"] == "Document"
+        if visit is None or (is_document and asked["frameId"] != visit.frame):
             self._reply(asked, lambda: None)
             return
-        serve = self._document if asked["resourceType"] == "Document" else self._resource
+        serve = self._document if is_document else self._resource
         with suppress(_LeftOpenError):
             self._reply(asked, partial(serve, asked, visit))
         visit.waited += time.monotonic() - began
@@ -170,17 +171,18 @@ class Network:
         if kind in _DATA and not wait([answer], self._client.pace(url).delay + _PROMPT).done:
             is_known = route_of(url) in visit.polled or _request(request).key in self._long_polls
             is_long_poll = is_known or _STAYS_OPEN.search(urlsplit(url).path)
-            visit.open.append(OpenRequest(asked, answer, time.monotonic(), not is_long_poll))
+            visit.open.append(OpenRequest(asked, route_of(url), answer, time.monotonic(), not is_long_poll))
             raise _LeftOpenError
         return self._arrived(asked, visit, answer, is_awaited=True)
 
     def _arrived(self, asked: Any, visit: Visit, coming: Future[RawResponse], is_awaited: bool) -> RawResponse | None:
         kind, url = asked["resourceType"], asked["request"]["url"]
         is_rows = kind in _DATA and is_awaited
+        is_of_step = is_rows and visit.is_step  # then the step itself tells of a failure
         try:
             answer = self._finished(coming)
         except SegmenterError as error:
-            if not (is_rows and visit.is_step):
+            if not is_of_step:
                 raise
             visit.note_data(url, error)
             return None
@@ -188,11 +190,7 @@ class Network:
             visit.note_data(url, answer)
         if is_rows and answer.status == 200 and is_json(answer.body[:200].decode("latin-1"), ""):
             visit.calls.append(DataCall(_request(asked["request"]), answer.body))
-        if (
-            (answer.status >= 500 or answer.status in (401, 403, 429))
-            and is_awaited
-            and not (is_rows and visit.is_step)
-        ):
+        if (answer.status >= 500 or answer.status in (401, 403, 429)) and is_awaited and not is_of_step:
             self._warn_of_gap(f"{url} answers {answer.status}")
         held = sum(len(kept.body) for kept in self._static.values())
         if kind in _STATIC and answer.status == 200 and held < _STATIC_BYTES:
@@ -201,7 +199,11 @@ class Network:
 
     def _start(self, asked: Any, visit: Visit) -> Future[RawResponse]:
         """Send a request from a thread of its own. A redirect goes back to the browser, which asks for its target."""
-        self._require_allowed(asked["url"], visit)
+        if refusal := self._scope.refusal(url := asked["url"]):
+            origin = origin_of(url)
+            raise FetchError(f"{origin.place if origin and not self._scope.includes(origin) else url} {refusal}")
+        if visit.requests - visit.earlier_requests >= _MOST_REQUESTS:
+            raise FetchError(f"{visit.response.url} makes more than {_MOST_REQUESTS} requests")
         visit.requests += 1
         self._cookies.from_browser()
         request = _request(asked)
@@ -213,14 +215,6 @@ class Network:
         if answer.location:
             return RawResponse(answer.status, {**answer.headers, "Location": answer.location}, b"")
         return answer
-
-    def _require_allowed(self, url: str, visit: Visit) -> None:
-        if refusal := self._scope.refusal(url):
-            origin = origin_of(url)
-            elsewhere = origin is not None and not self._scope.includes(origin)
-            raise FetchError(f"{origin.place if origin and elsewhere else url} {refusal}")
-        if visit.requests - visit.earlier_requests >= _MOST_REQUESTS:
-            raise FetchError(f"{visit.response.url} makes more than {_MOST_REQUESTS} requests")
 
     def _warn_of_gap(self, cause: str) -> None:
         warning = f"the browser went without a part of the page: {cause}"

@@ -26,7 +26,9 @@ def type_search(tab: Tab, typing: Typing) -> Response:
         _fill(tab, name, texts)
         tab.let_draw()  # the next field's choices may depend on this one
     if typing.choices_of is not None:
-        return _choices(tab, typing.choices_of)
+        options = "".join(f"<option>{escape(label)}</option>" for label in _all_choices(tab, typing.choices_of))
+        html = f"<!doctype html><p>{escape(typing.choices_of)}</p><select>{options}</select>"
+        return as_rendered(tab.snapshot(), html, "utf-8")
     page = _page(tab)
     fields = [scripted.field_named(page, name)[0] for name, _ in typing.values]
     answered, was_updating = visit.answered, tab.ask("looks") == "updating"
@@ -34,10 +36,7 @@ def type_search(tab: Tab, typing: Typing) -> Response:
         _click(_handle(tab, page, button))
     elif typed := [node for node in fields if scripted.takes_text(node)]:
         _handle(tab, page, typed[-1]).press("Enter")
-    tab.settle(
-        is_over=lambda: visit.answered > answered and tab.ask("looks") == "full",
-        is_search=not was_updating,
-    )
+    tab.settle(is_over=lambda: visit.answered > answered and tab.ask("looks") == "full", is_search=not was_updating)
     if failure := visit.failure or visit.doubt:  # the page may still show the rows from before
         raise WrongPageError(f"the search on {visit.response.url} failed: {failure}")
     return tab.result()
@@ -110,8 +109,7 @@ def _choose(tab: Tab, name: str, text: str) -> None:
         tab.let_draw()
         if handle.input_value() == text:
             return
-        _open(tab, name)
-        offered = dict.fromkeys(label for labels in _screens_of_choices(tab) for label in labels)
+        offered = _all_choices(tab, name)
     raise no_such_choice(name, text, offered)
 
 
@@ -136,8 +134,6 @@ def _screens_of_choices(tab: Tab) -> Iterator[list[str]]:
         tab.let_draw()
 
 
-def _choices(tab: Tab, name: str) -> Response:
+def _all_choices(tab: Tab, name: str) -> dict[str, None]:
     _open(tab, name)
-    labels = dict.fromkeys(label for labels in _screens_of_choices(tab) for label in labels)
-    options = "".join(f"<option>{escape(label)}</option>" for label in labels)
-    return as_rendered(tab.snapshot(), f"<!doctype html><p>{escape(name)}</p><select>{options}</select>", "utf-8")
+    return dict.fromkeys(label for labels in _screens_of_choices(tab) for label in labels)

@@ -6,10 +6,10 @@ import json
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from segmenter.errors import FetchError
 from segmenter.passwords import without_password
@@ -21,38 +21,25 @@ from segmenter.web.http.scope import origin_of
 
 # Seconds with no request, no timer and no change, after which a page is at rest:
 _QUIET = 0.5
-_DRAWN = 0.06  # if only its drawing is waited for
+_DRAWN = 0.08  # if only its drawing is waited for
 _BRIEFLY_QUIET = 0.15  # if what was waited for has come, or nothing at all has stirred
 _QUIET_WITH_WORKER = 2.0  # if it has a worker, whose work does not show
 # Seconds after which a page that looks whole is taken as it stands:
 _LONGEST_TICKER = 10.0  # if it goes on changing
 _LONGEST_OPEN_REQUEST = 5.0
-_POLL_MILLISECONDS = 30
+_POLL_MILLISECONDS = 20
 _MOST_SCROLLS = 30  # in one step, past what follows the list
 _MOST_SWEEPS = 200  # screens by which a grid is scrolled sideways
 
 
-class _Watch:
-    """Since when a page has been quiet."""
+class _Moment(NamedTuple):
+    """One look at a page. All times are in seconds."""
 
-    def __init__(self, visit: Visit, longest_timer: float = math.inf) -> None:
-        self._visit = visit
-        self._longest_timer = longest_timer
-        self._activity = self._restyles = None
-        self._began = self._changed = self._restyled = visit.clock()
-        self.elapsed = self.quiet = 0.0
-        self.is_restyling = False
-
-    def note(self, state: Any) -> Any:
-        now = self._visit.clock()
-        activity: Any = state["changes"], self._visit.answered
-        if activity != self._activity or (state["timer"] is not None and state["timer"] <= self._longest_timer):
-            self._activity, self._changed = activity, now
-        if state["restyles"] != self._restyles:
-            self._restyles, self._restyled = state["restyles"], now
-        self.elapsed, self.quiet = now - self._began, now - self._changed
-        self.is_restyling = self._restyled > self._changed and now - self._restyled < _QUIET
-        return state
+    elapsed: float  # since the first look
+    quiet: float  # since the last request, timer or change
+    is_restyling: bool
+    has_workers: bool
+    due: float | None  # until its next clock or long timer strikes
 
 
 class Tab:
@@ -73,33 +60,27 @@ class Tab:
     def load(self, *, is_form: bool = False) -> Response:
         """A form that has been seen before is ready once it has its fields, and needs no snapshot."""
         self.page.goto(self.visit.response.url, wait_until="commit")
-        if is_form:
-            self.settle(is_over=lambda: self.ask("hasFields"), may_await_input=True)
-            return self.visit.response
-        self.settle(may_await_input=True)
-        return self.result()
+        self.settle(is_over=lambda: is_form and self.ask("hasFields"), may_await_input=True)
+        return self.visit.response if is_form else self.result()
 
     def act(self, action: Action) -> Response:
-        visit = self.visit
-        visit.begin_step(is_press=action.control is not None)
+        visit, is_press = self.visit, action.control is not None
+        visit.begin_step(is_press=is_press)
         before = self.ask("state")["changes"]
         went = self.ask("begin", action)
-        if action.control is not None and not went:
+        if is_press and not went:
             raise WrongPageError(f"the pager of {visit.response.url} changed before it could be pressed")
         if not went and self._is_unstirred(before):  # a page that cannot scroll answers a scroll at once, if at all
             self.let_draw()
             if self._is_unstirred(before):
                 return self.result()
         for _ in range(_MOST_SCROLLS):
-            self._settle_step(before, is_scroll=action.control is None)
-            if action.control is not None or visit.failure or self.ask("hasMoved") or not self.ask("scroll", False):
+            self.settle(is_over=lambda: (not is_press and self._is_unstirred(before)) or self.ask("hasMoved"))
+            if is_press or visit.failure or self.ask("hasMoved") or not self.ask("scroll", False):
                 break
         if failure := visit.failure_of_step(has_moved=self.ask("hasMoved")):
             raise WrongPageError(f"the rows that {visit.response.url} asked for did not come: {failure}")
         return self.result()
-
-    def _settle_step(self, before: float, *, is_scroll: bool) -> None:
-        self.settle(is_over=lambda: (is_scroll and self._is_unstirred(before)) or bool(self.ask("hasMoved")))
 
     def _is_unstirred(self, before: float) -> bool:
         """Whether the step has brought no request, no timer and no change."""
@@ -115,22 +96,20 @@ class Tab:
         Once `is_over`, a shorter quiet will do. An empty page that `may_await_input` is whole if it has a field. After
         a search, rows beside a sign of loading are those from before.
         """
-        watch = _Watch(self.visit)
-        while True:
-            state = watch.note(self._next_state())
-            left = self.settings.timeout - watch.elapsed
-            if state["workers"]:
-                is_still = watch.quiet >= _QUIET_WITH_WORKER
+        for now in self._watch():
+            left = self.settings.timeout - now.elapsed
+            is_late = left <= 0 or now.elapsed >= _LONGEST_TICKER
+            if now.has_workers:
+                is_still = now.quiet >= _QUIET_WITH_WORKER
             else:
-                is_still = watch.quiet >= _QUIET or (watch.quiet >= _BRIEFLY_QUIET and is_over())
-            if not is_still and left > 0 and watch.elapsed < _LONGEST_TICKER:
+                is_still = now.quiet >= _QUIET or (now.quiet >= _BRIEFLY_QUIET and is_over())
+            if not is_still and not is_late:
                 continue
-            is_at_work = not is_still or watch.is_restyling or bool(self.visit.awaited)
-            has_work_due = state["due"] is not None and state["due"] < left
-            looks = self.ask("looks") if is_at_work or has_work_due or state["workers"] else "full"
+            is_at_work = not is_still or now.is_restyling or bool(self.visit.awaited)
+            has_work_due = now.due is not None and now.due < left
+            looks = self.ask("looks") if is_at_work or has_work_due or now.has_workers else "full"
             if looks == "empty" and may_await_input and not self.visit.awaited and self.ask("hasFields"):
                 looks = "full"
-            is_late = left <= 0 or watch.elapsed >= _LONGEST_TICKER
             if looks == "updating" and not is_search and (is_late or not is_at_work):
                 looks = "full"
             if looks == "full" and self._gives_up_on_requests(is_over, is_late):
@@ -153,18 +132,27 @@ class Tab:
 
     def let_draw(self, is_drawn: Callable[[], bool] = lambda: True) -> None:
         """Wait for what follows at once from a key, a press or a scroll to the side."""
-        watch = _Watch(self.visit, longest_timer=_QUIET)
-        while watch.elapsed < _LONGEST_OPEN_REQUEST:
-            watch.note(self._next_state())
-            if not self.visit.awaited and (watch.quiet >= _QUIET or (watch.quiet >= _DRAWN and is_drawn())):
+        for now in self._watch(longest_timer=_QUIET):
+            is_still = now.quiet >= _QUIET or (now.quiet >= _DRAWN and is_drawn())
+            if (is_still and not self.visit.awaited) or now.elapsed >= _LONGEST_OPEN_REQUEST:
                 return
 
-    def _next_state(self) -> Any:
-        if self._closed.is_set():
-            raise FetchError("the run has ended")
-        self.page.wait_for_timeout(_POLL_MILLISECONDS)
-        self._network.deliver(self.visit)
-        return self.ask("state")
+    def _watch(self, longest_timer: float = math.inf) -> Iterator[_Moment]:
+        """Look at the page at once, and then again and again. A timer counts as activity unless it is longer."""
+        began = changed = restyled = self.visit.clock()
+        activity = restyles = None
+        while not self._closed.is_set():
+            self._network.deliver(self.visit)
+            state, now = self.ask("state"), self.visit.clock()
+            has_timer = state["timer"] is not None and state["timer"] <= longest_timer
+            if has_timer or activity != (state["changes"], self.visit.answered):
+                activity, changed = (state["changes"], self.visit.answered), now
+            if restyles != state["restyles"]:
+                restyles, restyled = state["restyles"], now
+            is_restyling = restyled > changed and now - restyled < _QUIET
+            yield _Moment(now - began, now - changed, is_restyling, bool(state["workers"]), state["due"])
+            self.page.wait_for_timeout(_POLL_MILLISECONDS)
+        raise FetchError("the run has ended")
 
     def result(self) -> Response:
         """The page as it stands, with its grids read whole."""

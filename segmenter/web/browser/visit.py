@@ -25,16 +25,14 @@ class OpenRequest:
     """A request for data that the client is still making."""
 
     asked: Any
+    route: str
     answer: Future[RawResponse]
     since: float
     is_awaited: bool  # false once it is taken for a long poll
 
-    @property
-    def route(self) -> str:
-        return route_of(self.asked["request"]["url"])
-
 
 def route_of(url: str) -> str:
+    """What the addresses of one kind of data have in common."""
     return re.sub(r"\d+", "", url.partition("?")[0])
 
 
