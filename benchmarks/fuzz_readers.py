@@ -26,7 +26,7 @@ with atheris.instrument_imports(include=["segmenter"]):
     from segmenter.evaluation.cases import load_cases
     from segmenter.models import files as model
     from segmenter.templates.site import load
-    from segmenter.web.forms.filling import search_request
+    from segmenter.web.forms.filling import Forms
     from segmenter.web.http.credentials import read_cookies
 
 URL = "https://library.example.org/search?q=salt"
@@ -120,7 +120,7 @@ def target(name, folder):
     if name == "embedded":  # the data alone is changed, and put in each place where a page may have it
         return path, json.dumps(DATA).encode(), lambda: [extract_embedded(form, path.read_bytes()) for form in EMBEDDED]
     if name == "form":
-        return path, FORM.encode(), lambda: search_request(segmenter.Page(path.read_bytes(), URL), {"q": "salt"})
+        return path, FORM.encode(), lambda: Forms(segmenter.Page(path.read_bytes(), URL)).search({"q": "salt"})
     if name in ("har", "warc"):
         valid = json.dumps(HAR).encode() if name == "har" else WARC
         return path, valid, lambda: segmenter.extract(URL, pages=2, saved=path)

@@ -19,7 +19,7 @@ from segmenter.pipeline.searches.sources import Source, pages_in, read_sources
 from segmenter.pipeline.searches.value_files import names_file
 from segmenter.pipeline.searches.values import ReadValues, Values, all_names, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
-from segmenter.web.forms.dates import date_pattern
+from segmenter.web.forms.fields import date_pattern
 from segmenter.web.forms.posting import posted_file, read_body
 
 if TYPE_CHECKING:

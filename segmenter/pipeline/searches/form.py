@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from math import prod
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from segmenter.cues.controls.controls import control_type
@@ -23,6 +24,9 @@ from segmenter.pipeline.searches.values import EVERY_CHOICE, EVERY_ROW, Bounds, 
 from segmenter.web.forms.posting import places_in, post_request
 from segmenter.web.http.messages import Request, Typing
 from segmenter.web.site import Checked, Site
+
+if TYPE_CHECKING:
+    from segmenter.web.forms.filling import Forms
 
 _PLACE = regex(r"(?:\{|%7B)([^\s{}\"/&=]+?)(?:\}|%7D)", re.IGNORECASE)
 _NO_WORD, _NO_NUMBER, _NO_DATE = "qzxjvkwq", "907911379", "1901-01-01"
@@ -186,15 +190,11 @@ class SearchForm:
         return self._site.fetch(Request(url), check).page
 
     def _filled_in(self, page: Page, typed: Mapping[str, str]) -> Request:
-        from segmenter.web.forms.filling import search_request
-
-        return search_request(page, {**self._fixed, **typed}, self._fields)
+        return _forms(page).search({**self._fixed, **typed}, self._fields)
 
     def _typed(self, name: str, value: str) -> str:
         if iso_date(value) and name not in self._dates and self._page is not None and not self._has_choices(name):
-            from segmenter.web.forms.filling import date_pattern_of
-
-            self._dates[name] = self._query.date_format or date_pattern_of(self._page, name, self._others)
+            self._dates[name] = self._query.date_format or _forms(self._page).field(name, self._others).date_pattern()
         return self._sent.get(name, {}).get(value) or _spelt(value, self._dates.get(name))
 
     @property
@@ -205,9 +205,8 @@ class SearchForm:
         return bool(self._choices_of(name)) or self._draws_choices(name)
 
     def _draws_choices(self, name: str) -> bool:
-        from segmenter.web.forms.filling import draws_choices
-
-        return self._page is not None and name in self._fields and draws_choices(self._page, name, self._others)
+        field = _forms(self._page).field(name, self._others) if self._page and name in self._fields else None
+        return field is not None and field.has_hidden_choices
 
     def _drawn_choices(self, name: str) -> dict[str, str]:
         """The browser opens the field, with the fixed values filled in, as its choices may depend on them."""
@@ -220,23 +219,17 @@ class SearchForm:
         return drawn_choices(self._site.page(form.then(typing._replace(choices_of=name))))
 
     def _choices_of(self, name: str) -> dict[str, str]:
-        from segmenter.web.forms.filling import choices_of
-
-        return choices_of(self._page, name, self._others) if self._page and name in self._fields else {}
+        return _forms(self._page).field(name, self._others).choices() if self._page and name in self._fields else {}
 
     def _spare_field(self) -> str | None:
-        from segmenter.web.forms.filling import text_field
-
-        return text_field(self._page, self._others) if self._page else None
+        return _forms(self._page).text_field(self._others) if self._page else None
 
     def _rows(self, table: ValueTable) -> list[dict[str, str]]:
         """Each distinct row, with the values whose headings are places in the URL or fields."""
-        from segmenter.web.forms.filling import fields_among
-
         places = {folded(name): name for name in self._address.names}
         taken = {*self._others, *self._query.searched}
         others = [name for name in table.header if name and folded(name) not in places and name not in taken]
-        fields = fields_among(self._page, others, self._others, needed=not places) if self._page else []
+        fields = _forms(self._page).fields_among(others, self._others, needed=not places) if self._page else []
         self._fields += fields
         if not self._fields and self._query.form is None:
             self._page = None
@@ -269,6 +262,12 @@ class SearchForm:
         for value in values if choices else values[:1]:
             self._filled_in(self._page, {key: self._typed(key, value)})
         return values
+
+
+def _forms(page: Page) -> Forms:
+    from segmenter.web.forms.filling import Forms
+
+    return Forms(page)
 
 
 def _spelt(value: str, pattern: str | None) -> str:

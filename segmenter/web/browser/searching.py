@@ -11,7 +11,7 @@ from segmenter.page import Node, Page
 from segmenter.web.browser.network import as_rendered
 from segmenter.web.browser.tab import Tab
 from segmenter.web.forms import scripted
-from segmenter.web.forms.filling import field_values, no_such_choice, same_label
+from segmenter.web.forms.fields import no_such_choice, same_label
 from segmenter.web.http.messages import Response, Typing, WrongPageError, element_of
 
 _MOST_SCROLLS = 200  # through a list of choices
@@ -30,7 +30,7 @@ def type_search(tab: Tab, typing: Typing) -> Response:
         html = f"<!doctype html><p>{escape(typing.choices_of)}</p><select>{options}</select>"
         return as_rendered(tab.snapshot(), html, "utf-8")
     page = _page(tab)
-    fields = [scripted.field_named(page, name)[0] for name, _ in typing.values]
+    fields = [scripted.field_named(page, name).controls[0] for name, _ in typing.values]
     answered, was_updating = visit.answered, tab.ask("looks") == "updating"
     if (button := scripted.search_button(page, fields)) is not None:
         _click(_handle(tab, page, button))
@@ -61,14 +61,14 @@ def _click(handle: Any) -> None:
 
 def _fill(tab: Tab, name: str, texts: Sequence[str]) -> None:
     page = _page(tab)
-    controls = scripted.field_named(page, name)
-    for node in controls:
+    field = scripted.field_named(page, name)
+    for node in field.controls:
         tab.ask("nameField", [element_of(page, node), name])
-    if scripted.has_hidden_choices(controls[0]):
+    if field.has_hidden_choices:
         for text in texts:
             _choose(tab, name, text)
         return
-    filled = field_values(page, name, controls, list(texts), scripted.labels_of(page))
+    filled = field.filled(texts)
     handles = {node: _handle(tab, page, node) for node in filled}
     for node, values in filled.items():
         kind = control_type(node)
@@ -115,7 +115,7 @@ def _choose(tab: Tab, name: str, text: str) -> None:
 
 def _open(tab: Tab, name: str) -> tuple[Node, Any]:
     page = _page(tab)
-    field = scripted.field_named(page, name)[0]
+    field = scripted.field_named(page, name).controls[0]
     handle = _handle(tab, page, field, "beginField")
     if field.attrs.get("aria-expanded") != "true":
         handle.focus()

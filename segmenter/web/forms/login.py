@@ -16,7 +16,7 @@ from segmenter.page import Page
 from segmenter.page.urls import resolve
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
-from segmenter.web.forms.filling import login_request
+from segmenter.web.forms.filling import Forms
 from segmenter.web.http.client import Client
 from segmenter.web.http.messages import Request, Response, StatusError
 from segmenter.web.http.scope import Scope
@@ -145,7 +145,7 @@ class Login:
         is_known = bool(self._password_fields)
         if is_known and not password_fields(page):
             return  # the session holds, and the site has sent us on
-        request, self._password_fields = login_request(page, self._values)
+        request, self._password_fields = Forms(page).login(self._values)
         if refusal := self._scope.refusal(request.url):
             raise FetchError(f"its form is sent to {request.url}, which {refusal}")
         _log.info("logging in at %s", self._url)

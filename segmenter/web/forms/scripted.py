@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from segmenter.cues.controls.controls import button_names, button_text, control_type, field_labels
@@ -14,10 +14,10 @@ from segmenter.errors import UsageError
 from segmenter.lazy import regex
 from segmenter.page import Node, Page
 from segmenter.page.urls import link_target
+from segmenter.web.forms.fields import Field, listed, same_label
 
-_NO_FIELDS = ("hidden", "button", "reset", "submit", "image")
+NO_FIELDS = ("hidden", "button", "reset", "submit", "image")
 _OPENS_MORE = regex(r"advanced|erweitert|avanc|more|options|help|tips|\bnew\b|(?:show|hide) filters", re.IGNORECASE)
-_MOST_LISTED = 30
 
 
 def fields_of(page: Page) -> list[Node]:
@@ -27,14 +27,9 @@ def fields_of(page: Page) -> list[Node]:
     return [
         node
         for node in nodes
-        if control_type(node) not in _NO_FIELDS and node.attrs.get("aria-hidden") != "true"
+        if control_type(node) not in NO_FIELDS and node.attrs.get("aria-hidden") != "true"
         if is_shown(node.parent or node if control_type(node) in ("checkbox", "radio", "select") else node)
     ]
-
-
-def labels_of(page: Page) -> dict[Node, str]:
-    """Each field's best label."""
-    return {node: names[0] if names else "" for node, names in _names(page).items()}
 
 
 def _names(page: Page) -> dict[Node, list[str]]:
@@ -50,10 +45,8 @@ def _names(page: Page) -> dict[Node, list[str]]:
             labels.get(node),
             *(node.attrs.get(name) for name in ("aria-label", "placeholder", "title")),
         ]
-        identifiers = (node.attrs.get(name) for name in ("name", "id"))
-        names[node] = list(
-            filter(None, [*written, *identifiers] if any(written) else [_caption(page, node), *identifiers])
-        )
+        shown = written if any(written) else [_caption(page, node)]
+        names[node] = list(filter(None, [*shown, node.attrs.get("name"), node.attrs.get("id")]))
         if control_type(node) in ("checkbox", "radio"):
             names[node] += _group_names(page, node)
     return names
@@ -74,42 +67,40 @@ def _group_names(page: Page, box: Node) -> Iterator[str]:
     if group is not None:
         yield from (page.source_text(child) for child in group.children if child.tag == "legend")
         yield from filter(None, [group.attrs.get("aria-label"), group.attrs.get("id")])
-    name = box.attrs.get("name")
-    fellows = [
-        node
-        for node in page.find("input")
-        if (node.attrs.get("name") == name if name else group and group.contains(node))
-    ]
+    name, inputs = box.attrs.get("name"), page.find("input")
+    fellows = [node for node in inputs if (node.attrs.get("name") == name if name else group and group.contains(node))]
     if len(fellows) > 1:
         first = next((up for up in fellows[0].ancestors() if up.tag == "label"), fellows[0])
         yield page.text(max(first.start - 1, 0), first.start)
 
 
-def folded(label: str) -> str:
-    return " ".join(label.casefold().split()).rstrip(":*.… ")
-
-
-def find_field(page: Page, name: str) -> list[Node]:
-    """The fields with this name or id, or else with this label or placeholder. One in a menu comes last."""
+def find_field(page: Page, name: str) -> Field | None:
+    """The field with this name or id, or else with this label or placeholder. One in a menu comes last."""
     names = _names(page)
     found = [node for node in names if name in map(node.attrs.get, ("data-field-name", "name", "id"))]
-    found = found or [node for node, own in names.items() if folded(name) in map(folded, own)]
-    return sorted(found, key=lambda node: any(up.tag in ("nav", "footer") for up in node.ancestors()))
+    if not (found := found or [node for node in names if same_label(name, *names[node])]):
+        return None
+    found.sort(key=lambda node: any(up.tag in ("nav", "footer") for up in node.ancestors()))
+    kind = control_type(found[0])
+    controls = [node for node in found if control_type(node) == kind] if kind in ("checkbox", "radio") else found[:1]
+    return Field(page, name, controls, _labels(names), _has_hidden_choices(found[0]))
 
 
-def field_named(page: Page, name: str) -> list[Node]:
-    """The field that the user means. Checkboxes and radio buttons come as their group."""
-    if not (found := find_field(page, name)):
-        offers = list(dict.fromkeys(map(repr, filter(None, labels_of(page).values()))))[:_MOST_LISTED]
-        raise UsageError(f"{page.url} has no field {name!r}: it has {', '.join(offers) or 'none with a label'}")
-    if control_type(found[0]) in ("password", "file"):
-        raise UsageError(f"{name!r} is a {control_type(found[0])} field, and only searches are filled in")
-    is_group = control_type(found[0]) in ("checkbox", "radio")
-    return [node for node in found if control_type(node) == control_type(found[0])] if is_group else found[:1]
+def field_named(page: Page, name: str) -> Field:
+    """Like `find_field`, but one that is not there, or is no search's, is an error."""
+    if (field := find_field(page, name)) is None:
+        offers = dict.fromkeys(map(repr, filter(None, _labels(_names(page)).values())))
+        raise UsageError(f"{page.url} has no field {name!r}: it has {listed(offers) or 'none with a label'}")
+    if (kind := control_type(field.controls[0])) in ("password", "file"):
+        raise UsageError(f"{name!r} is a {kind} field, and only searches are filled in")
+    return field
 
 
-def has_hidden_choices(field: Node) -> bool:
-    """Whether a script draws its choices when it is opened."""
+def _labels(names: Mapping[Node, list[str]]) -> dict[Node, str]:
+    return {node: own[0] if own else "" for node, own in names.items()}
+
+
+def _has_hidden_choices(field: Node) -> bool:
     return field.tag != "select" and (field.attrs.get("role") == "combobox" or "readonly" in field.attrs)
 
 
@@ -120,10 +111,10 @@ def takes_text(field: Node) -> bool:
 
 def text_field(page: Page, others: Sequence[str]) -> str | None:
     """The label of a field for free text that has the same button as the `others`."""
-    fields = [field_named(page, name)[0] for name in others]
+    fields = [field_named(page, name).controls[0] for name in others]
     button = search_button(page, fields)
-    for node, label in labels_of(page).items() if button else ():
-        is_free = control_type(node) in ("text", "search") and not has_hidden_choices(node) and node not in fields
+    for node, label in _labels(_names(page)).items() if button else ():
+        is_free = control_type(node) in ("text", "search") and not _has_hidden_choices(node) and node not in fields
         with suppress(UsageError):
             if label and is_free and search_button(page, [node]) is button:
                 return label
@@ -168,9 +159,7 @@ def _is_search(fields: Sequence[Node]) -> bool:
 def _buttons(page: Page, holder: Node, fields: Sequence[Node]) -> Iterator[Node]:
     """Without links, the toggles of menus, and what stands in a table or a menu that the fields are not in."""
     for node in page.nodes[holder.index : holder.end]:
-        is_button = (
-            node.tag == "button" or node.attrs.get("role") == "button" or (node.tag == "a" and not link_target(node))
-        )
+        is_button = node.tag in ("button", "a") or node.attrs.get("role") == "button"
         if not is_button and not (node.tag == "input" and control_type(node) in ("submit", "button", "image")):
             continue
         apart = (up for up in node.ancestors() if up.tag in ("table", "nav", "li") or up.attrs.get("role") == "grid")

@@ -8,6 +8,8 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
 from urllib.parse import quote_plus
 
 from w3lib.encoding import resolve_encoding
@@ -23,7 +25,6 @@ from segmenter.cues.controls.controls import (
 from segmenter.lazy import regex
 from segmenter.page import Page
 from segmenter.page.nodes import TEXT, Node
-from segmenter.web.forms.input_values import ASCII_SPACE, initial_value
 from segmenter.web.http.messages import Request
 
 Pair = tuple[str, str]
@@ -44,6 +45,17 @@ _FORM_STATEMENT = regex(
     r"""document\.(?:(?:forms\[|getElementById\()["']?(?P<key>[\w-]+)["']?[\])]|(?:forms\.)?(?P<name>\w+))"""
     r"""\.(?:submit\(\)|(?P<field>\w+)\.value\s*=\s*(?=["'\d])["']?(?P<value>[\w.-]*)["']?)"""
 )
+_SPACE = " \t\n\f\r"
+_NUMBER = regex(r"-?(?:\d{1,99}(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
+_DAY = r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)"
+_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,3})?)?"
+_MOMENTS = {
+    "date": _DAY,
+    "datetime-local": f"{_DAY}[T ]{_TIME}",
+    "month": r"(?P<year>\d{4})-(?P<month>\d\d)",
+    "time": _TIME,
+    "week": r"(?P<year>\d{4})-W(?P<week>\d\d)",
+}
 
 
 @dataclass
@@ -54,13 +66,13 @@ class Form:
 
     def request(self, pressed: Node | None, filled: Filled | None = None) -> Request | None:
         """What is sent when a button or a postback link is pressed. None if the form's action is no address."""
-        event = postback_event(pressed) if pressed else None
-        is_submitter = pressed is not None and control_type(pressed) in BUTTONS
-        if pressed is not None and event and _CANCELS.search(script_of(pressed)):
-            is_submitter = False
-        submitter = pressed if is_submitter else None
+        if pressed is None:
+            return self._encode(self.pairs(None, filled or {}), None)
+        event = postback_event(pressed)
+        is_cancelled = event and _CANCELS.search(script_of(pressed))
+        submitter = pressed if control_type(pressed) in BUTTONS and not is_cancelled else None
         pairs = self.pairs(submitter, filled or {})
-        return self._encode(self._with_event(pairs, event), submitter, postback_action(pressed) if pressed else "")
+        return self._encode(self._with_event(pairs, event), submitter, postback_action(pressed))
 
     def changed(self, control: Node, filled: Filled) -> Request | None:
         """What is sent when a field sends the form as soon as it is changed."""
@@ -75,9 +87,17 @@ class Form:
         return [*absent, *((name, given.get(name, value)) for name, value in pairs)]
 
     @property
+    def buttons(self) -> list[Node]:
+        return [node for node in self.controls if control_type(node) in BUTTONS]
+
+    @property
+    def passwords(self) -> list[Node]:
+        return [node for node in self.controls if control_type(node) == "password"]
+
+    @property
     def is_login(self) -> bool:
         """It takes a password. ASP.NET has one form for the whole page, so there that may be a box in a corner."""
-        return any(control_type(node) == "password" for node in self.controls) and not self.has_view_state
+        return bool(self.passwords) and not self.has_view_state
 
     @property
     def has_view_state(self) -> bool:
@@ -91,11 +111,8 @@ class Form:
 
     def pairs(self, submitter: Node | None, filled: Filled) -> list[Pair]:
         pairs: list[Pair] = []
-        last_checked = {
-            node.attrs.get("name"): node
-            for node in self.controls
-            if control_type(node) == "radio" and "checked" in node.attrs
-        }
+        radios = (node for node in self.controls if control_type(node) == "radio")
+        last_checked = {node.attrs.get("name"): node for node in radios if "checked" in node.attrs}
         for node in self.controls:
             name, kind = node.attrs.get("name", ""), control_type(node)
             if kind == "image" and node is submitter:
@@ -129,10 +146,8 @@ class Form:
             return Request(f"{url.partition('?')[0]}?{query}".removesuffix("?"), referer=self.page.url)
         body, content_type = query.encode(), "application/x-www-form-urlencoded"
         if setting("enctype").lower() == "multipart/form-data":
-            uploads = {
-                self._bytes(node.attrs.get("name", "")) for node in self.controls if control_type(node) == "file"
-            }
-            body, content_type = _multipart(encoded, uploads)
+            uploads = (node.attrs.get("name", "") for node in self.controls if control_type(node) == "file")
+            body, content_type = _multipart(encoded, set(map(self._bytes, uploads)))
         elif setting("enctype").lower() == "text/plain":
             body, content_type = b"".join(b"%s=%s\r\n" % pair for pair in encoded), "text/plain"
         return Request(url, "POST", body, content_type, referer=self.page.url)
@@ -181,7 +196,7 @@ def value_of(page: Page, choice: Node) -> str:
     if choice.tag != "option" or "value" in choice.attrs:
         return choice.attrs.get("value", "on")
     text = "".join(node.text for node in page.nodes[choice.index : choice.end] if node.tag == TEXT)
-    return re.sub(f"[{ASCII_SPACE}]+", " ", text).strip(" ")
+    return re.sub(f"[{_SPACE}]+", " ", text).strip(" ")
 
 
 def submitted_by_script(forms: Sequence[Form], node: Node, typed: Filled | None = None) -> Request | None:
@@ -208,13 +223,62 @@ def _initial_values(page: Page, node: Node) -> list[str]:
     if kind == "textarea":
         return ["".join(child.text for child in node.children if child.tag == TEXT)]
     if kind != "select":
-        return [node.attrs.get("value", "") if node.tag == "button" else initial_value(kind, node.attrs)]
+        return [node.attrs.get("value", "") if node.tag == "button" else _sanitized(kind, node.attrs)]
     options = options_of(page, node)
     chosen = [option for option in options if "selected" in option.attrs]
     if "multiple" not in node.attrs:
         drop_down = not re.match(r"\s*0*(?:[2-9]|1\d)", node.attrs.get("size", ""))
         chosen = chosen[-1:] or [option for option in options if drop_down and not is_disabled(option)][:1]
     return [value_of(page, option) for option in chosen if not is_disabled(option)]
+
+
+def _sanitized(kind: str, attrs: Mapping[str, str]) -> str:
+    """What an `input` holds before anyone types in it (HTML Standard, "value sanitization algorithm")."""
+    value = attrs.get("value", "")
+    if kind == "file":
+        return ""
+    if kind in ("hidden", "submit"):
+        return attrs.get("value", "Submit" if kind == "submit" else "")
+    if kind == "number":
+        return value if _NUMBER.fullmatch(value) else ""
+    if kind == "range":
+        return _on_slider(attrs)
+    if kind == "color":
+        return value.lower() if re.fullmatch(r"#[0-9a-fA-F]{6}", value) else "#000000"
+    if kind in _MOMENTS:
+        return _moment(kind, value)
+    value = value.replace("\r", "").replace("\n", "")
+    if kind == "email" and "multiple" in attrs:
+        return ",".join(part.strip(_SPACE) for part in value.split(","))
+    return value.strip(_SPACE) if kind in ("email", "url") else value
+
+
+def _moment(kind: str, value: str) -> str:
+    if not (match := re.fullmatch(_MOMENTS[kind], value, re.ASCII)):
+        return ""
+    parts = {"year": 1, "month": 1, "day": 1, "week": 1} | {key: int(part) for key, part in match.groupdict().items()}
+    try:
+        date(parts["year"], parts["month"], parts["day"])
+        date.fromisocalendar(parts["year"], parts["week"], 1)
+    except ValueError:
+        return ""
+    return re.sub(r"(T\d\d:\d\d):00$", r"\1", value.replace(" ", "T"))
+
+
+def _on_slider(attrs: Mapping[str, str]) -> str:
+    """The nearest step within the bounds, and by default the middle."""
+
+    def number(name: str, default: Decimal) -> Decimal:
+        return Decimal(attrs[name]) if _NUMBER.fullmatch(attrs.get(name, "")) else default
+
+    low = number("min", Decimal(0))
+    high = max(number("max", Decimal(100)), low)
+    value = min(max(number("value", (low + high) / 2), low), high)
+    if attrs.get("step", "").lower() != "any":
+        base, step = number("min", number("value", low)), max(number("step", Decimal(1)), Decimal(0)) or Decimal(1)
+        value = base + ((value - base) / step).to_integral_value(ROUND_HALF_UP) * step
+        value += step * ((value < low) - (value > high))
+    return f"{value.normalize():f}"
 
 
 def _owners_in_source(page: Page, forms: Sequence[Node], controls: Sequence[Node]) -> dict[Node, Node]:

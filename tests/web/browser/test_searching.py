@@ -9,7 +9,7 @@ from samples import ORIGIN, card, framed
 from segmenter import Page, Settings, extract
 from segmenter.errors import SegmenterError, UsageError
 from segmenter.web.forms import scripted
-from segmenter.web.forms.filling import search_request
+from segmenter.web.forms.filling import Forms
 
 RENDER = Settings(render=True, retries=0)
 
@@ -31,22 +31,22 @@ def rendered(body):
     ],
 )
 def test_a_field_is_found_as_a_person_would(field):
-    assert search_request(rendered(f"<input placeholder=Town>{field}"), {"supplier": "a"}).method == "STEP"
+    assert Forms(rendered(f"<input placeholder=Town>{field}")).search({"supplier": "a"}).method == "STEP"
 
 
 def test_radio_buttons_go_by_the_text_before_them():
     page = rendered(
         "<b>State</b><label><input type=radio name=r>Open</label><label><input type=radio name=r>Shut</label>"
     )
-    assert scripted.field_named(page, "state") == page.find("input")
+    assert scripted.field_named(page, "state").controls == page.find("input")
 
 
 def test_a_field_that_the_page_lacks_gets_the_labels_that_it_has():
     body = "<label>Town <input></label><input placeholder=Firm><input type=hidden name=t>"
     with pytest.raises(UsageError, match=r"no field 'year': it has 'Town', 'Firm'$"):
-        search_request(rendered(body), {"year": "1"})
+        Forms(rendered(body)).search({"year": "1"})
     with pytest.raises(SegmenterError, match="render=True"):
-        search_request(Page(framed(body), ORIGIN), {"Town": "Ely"})
+        Forms(Page(framed(body), ORIGIN)).search({"Town": "Ely"})
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_nothing_but_the_search_is_pressed(buttons, label):
 @pytest.mark.parametrize("body", ["<p><input id=q><button>Post comment</button>", "<p><input id=q type=password>"])
 def test_what_is_no_search_is_not_typed_in(body):
     with pytest.raises(UsageError, match=r"not a search|only searches"):
-        search_request(rendered(body), {"q": "a"})
+        Forms(rendered(body)).search({"q": "a"})
 
 
 APP = """<p><input id=q placeholder=Words> <select id=s aria-label=Kind><option>Any<option value=d>Desk</select>

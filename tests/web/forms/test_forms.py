@@ -8,13 +8,13 @@ from samples import listing
 
 from segmenter import Page, extract
 from segmenter.errors import InputError, UsageError
-from segmenter.web.forms.filling import login_request, search_request
+from segmenter.web.forms.filling import Forms
 
 SITE = "https://library.example.org"
 
 
 def send(html, **values):
-    return search_request(Page(html, f"{SITE}/start?old=1"), values)
+    return Forms(Page(html, f"{SITE}/start?old=1")).search(values)
 
 
 def pairs(controls, **values):
@@ -264,7 +264,7 @@ def test_a_field_that_posts_back_by_itself_and_a_panels_default_button():
 def test_a_login_by_a_link_button():
     links = "".join(f"""<a href="javascript:__doPostBack('{name}','')">{name}</a>""" for name in ("Forgot", "Login"))
     page = Page(f"<form method=post>{STATE}<input type=password name=p>{links}</form>", SITE)
-    assert dict(parse_qsl(login_request(page, {"p": "1"})[0].body.decode()))["__EVENTTARGET"] == "Login"
+    assert dict(parse_qsl(Forms(page).login({"p": "1"})[0].body.decode()))["__EVENTTARGET"] == "Login"
 
 
 def test_a_search_button_with_a_script_of_its_own():
@@ -346,5 +346,5 @@ def test_chromium_sends_the_same_bytes(serve):
             tab.press("#press", "Enter")
             tab.wait_for_selector("text=Sent")
             theirs = [asked for asked in server.log if asked.method == "POST"][-1]
-            ours = search_request(Page(html, f"{server.url}/"), {"q": "соль & é"})
+            ours = Forms(Page(html, f"{server.url}/")).search({"q": "соль & é"})
             assert (ours.url, ours.body) == (server.url + theirs.target, theirs.body), form
