@@ -1,4 +1,4 @@
-"""What the markup and the words of one link say of where it leads."""
+"""What the markup and the words of a link say of where it leads: a record, an advertiser, an export."""
 
 from __future__ import annotations
 
@@ -33,16 +33,13 @@ _ONWARD = regex(r"\W*(?:prev(?:ious)?|next|related|see also|share|you are here)\
 _LONGEST_PARENT = 34
 _OPENING_WORDS = 4
 
-_PAID = re.compile(
-    r"(?-i:Ad)|advertisement|sponsored|promoted|anzeige|gesponsert|sponsorisé|patrocinado|реклама|スポンサー|广告|광고",
-    re.IGNORECASE,
-).fullmatch
-_LONGEST_PAID = len("advertisement")
-
+_PAID = frozenset(
+    "advertisement sponsored promoted anzeige gesponsert sponsorisé patrocinado реклама スポンサー 广告 광고".split()
+)
 _FORMAT = regex(r"(?<![a-z])(csv|json)(?![a-z])", re.IGNORECASE)
 _FORMAT_IN_ADDRESS = regex(r"(?:[./=_](csv|json))(?:$|[?&#/])", re.IGNORECASE)
-_OFFERS = regex(r"export|download|télécharg|herunterlad|descarg|scarica|экспорт|скачать", re.IGNORECASE)
-_MAY_OFFER = regex(f"csv|json|{_OFFERS.pattern}")  # in lower case; it spares most links the slower patterns
+_OFFERING = "export download télécharg herunterlad descarg scarica экспорт скачать".split()
+_OFFERS = regex("|".join(_OFFERING), re.IGNORECASE)
 _BARE_FORMAT = regex(r"\W*(?:(?:as|view as|this data as) )?(?:csv|json)(?: file)?\W*", re.IGNORECASE)
 _OF_SOMETHING_ELSE = regex(r"oembed|wp-json|manifest|openapi|swagger|schema|template|sample", re.IGNORECASE)
 
@@ -90,22 +87,23 @@ def leads_up(label: str) -> bool:
 
 
 def says_paid(leaf: Leaf) -> bool:
-    return (len(leaf.text) <= _LONGEST_PAID and _PAID(leaf.text) is not None) or bool(
-        leaf.link and is_sponsored(leaf.link)
-    )
+    """Whether it marks a paid entry, which copies the records' markup but says what it is."""
+    return leaf.text == "Ad" or leaf.text.lower() in _PAID or bool(leaf.link and is_sponsored(leaf.link))
 
 
 def export_link(page: Page, spans: Sequence[Span]) -> tuple[str, str] | None:
-    """The format and the address. CSV is preferred, and a link in a record is that record's own."""
+    """The format and the address of a file that has the list. CSV is preferred; a link in a record is its own."""
     if not spans:
         return None
+    outside = (node for node in page.find("a") if not spans[0].start <= node.start < spans[-1].stop)
+    links = {
+        node: f"{node.attrs.get('href')} {node.attrs.get('type')}".lower() for node in (*page.find("link"), *outside)
+    }
+    written = " ".join(links.values())
+    hints = [word for word in ("csv", "json", *_OFFERING) if word in written]  # they spare most links the patterns
     found = []
-    for node in page.find("a", "link"):
-        if spans[0].start <= node.start < spans[-1].stop and node.tag == "a":
-            continue
+    for node in sorted({node for hint in hints for node in links if hint in links[node]}, key=lambda node: node.index):
         href, media_type = node.attrs.get("href", ""), node.attrs.get("type", "")
-        if not _MAY_OFFER.search(f"{href} {media_type}".lower()):
-            continue
         named = _FORMAT_IN_ADDRESS.search(href) or _FORMAT.search(media_type)
         labels = hidden_labels(page, node) if named or _OFFERS.search(href) else []
         named = named or _FORMAT.search(" ".join(labels))

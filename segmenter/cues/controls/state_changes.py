@@ -56,7 +56,7 @@ _NAMESPACES = frozenset(
 _VERB_PARAMETERS = frozenset("a act action cmd command do event func fuseaction method mode op operation task".split())
 _ROUTE_PARAMETERS = frozenset("controller main_page page r route view".split())
 _SCRIPT_NAME = regex(r"\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm|py)$", re.IGNORECASE)
-_ORIGIN = regex(r"^[a-z]+://[^/?#]*")
+_PATH_AND_QUERY = regex(r"(?:[a-z]+://[^/?#]*)?([^?#]*)\??([^#]*)")
 _EXTENSION = regex(r"\.\w{2,6}$")
 _WORD = regex(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_A-Z]|[a-z])|[^\W\d_]+")
 _LONGEST_NAME = 60  # no command is longer, and the patterns need not read an essay
@@ -111,7 +111,7 @@ def _address_changes_state(url: str) -> bool:
 @lru_cache(maxsize=16)
 def _parts(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """The steps of the path and the pairs of the query."""
-    path, _, query = _ORIGIN.sub("", url.partition("#")[0]).partition("?")
+    path, query = match.groups() if (match := _PATH_AND_QUERY.match(url)) else ("", "")
     if "#" in url and (route := route_in(url)):
         inner_path, _, inner_query = route.lstrip("#!").partition("?")
         path, query = f"{path}/{inner_path}", f"{query}&{inner_query}"

@@ -23,13 +23,13 @@ _OF_ONE_ITEM = regex(
     re.IGNORECASE,
 )
 _WORDS = regex(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
-_PLAIN_WORDS = regex(r"[a-z]+")
+_ONLY_LETTERS = bytes(code if chr(code).islower() else ord(" ") for code in range(256))  # a table for `translate`
 
 
 def words_of(name: str) -> list[str]:
     """`searchResult`, `search-result` and `search_result_2` alike give `search` and `result`."""
     if name.isascii() and name.islower():
-        return _PLAIN_WORDS.findall(name)
+        return name.encode().translate(_ONLY_LETTERS).decode().split()
     return [word.lower() for word in _WORDS.findall(name)]
 
 
@@ -41,8 +41,12 @@ def meaningful_classes(classes: str) -> tuple[str, ...]:
 
 def class_of(node: Node) -> str:
     """The first class that says what the element is."""
-    found = meaningful_classes(node.attrs["class"]) if "class" in node.attrs else ()
-    return found[0] if found else ""
+    return _first_meaning(node.attrs["class"]) if "class" in node.attrs else ""
+
+
+@lru_cache(maxsize=8192)
+def _first_meaning(classes: str) -> str:
+    return next(filter(None, map(_meaning, classes.split())), "")
 
 
 @lru_cache(maxsize=8192)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from segmenter.cues.controls.controls import control_type
+from segmenter.cues.markup.table_rows import is_row
 from segmenter.cues.paging.words import page_number
 from segmenter.cues.status.notices import read_notices, stated_total
 from segmenter.cues.status.obstacles import is_subject
@@ -64,36 +65,34 @@ _RANGE = regex(rf"\d ?[-–] ?\d+ {_OF} \d")
 
 def total_rows(page: Page, spans: Sequence[Span]) -> int | None:
     """How many records there are in all, by the page's words, its grid or its response."""
-    written = (
-        value.rpartition("/")[2]
-        for name, value in page.headers.items()
-        if name in TOTAL_HEADERS and "bytes" not in value
-    )
-    header = next(filter(str.isdecimal, written), "")
+    stated = (value for name, value in page.headers.items() if name in TOTAL_HEADERS and "bytes" not in value)
+    header = next(filter(str.isdecimal, (value.rpartition("/")[2] for value in stated)), "")
     # A grid in pages may count the rows of one page alone.
-    in_page = max(_grid_rows(page, spans) or 0, stated_total(page) or 0)
-    return in_page or (int(header[:12]) if header else None)
+    return max(_grid_rows(page, spans), stated_total(page) or 0) or (int(header[:12]) if header else None)
 
 
-def _grid_rows(page: Page, spans: Sequence[Span]) -> int | None:
+def _grid_rows(page: Page, spans: Sequence[Span]) -> int:
     """`aria-rowcount` counts the rows of headings too."""
-    above = page.leaves[spans[0].start].node.ancestors() if spans else ()
-    grid = next((node for node in above if node.attrs.get("aria-rowcount", "").isdecimal()), None)
-    if grid is None:
-        return None
-    rows = (node for node in page.nodes[grid.index : grid.end] if node.tag == "tr" or node.attrs.get("role") == "row")
+    if (grid := _grid_stating("aria-rowcount", page, spans)) is None:
+        return 0
+    rows = filter(is_row, page.nodes[grid.index : grid.end])
     others = {row.attrs.get("aria-rowindex") or row for row in rows if not spans[0].start <= row.start < spans[-1].stop}
-    return max(int(grid.attrs["aria-rowcount"][:12]) - len(others), 0)
+    return int(grid.attrs["aria-rowcount"][:12]) - len(others)
+
+
+def _grid_stating(count: str, page: Page, spans: Sequence[Span]) -> Node | None:
+    above = page.leaves[spans[0].start].node.ancestors() if spans else ()
+    return next((node for node in above if node.attrs.get(count, "").isdecimal()), None)
 
 
 def missing_columns(page: Page, spans: Sequence[Span]) -> tuple[int, int] | None:
     """How many columns the records' grid shows and how many it says that it has, if it shows only some."""
-    above = page.leaves[spans[0].start].node.ancestors() if spans and "aria-colcount" in page.html else ()
-    grid = next((node for node in above if node.attrs.get("aria-colcount", "").isdecimal()), None)
-    if grid is None:
+    if (grid := _grid_stating("aria-colcount", page, spans)) is None:
         return None
-    cells = (node.attrs for node in page.nodes[grid.index : grid.end] if node.attrs.get("role") != "columnheader")
-    shown = {attrs["aria-colindex"] for attrs in cells if "aria-colindex" in attrs and attrs.get("role") != "row"}
+    cells = (
+        node for node in page.nodes[grid.index : grid.end] if node.attrs.get("role") not in ("columnheader", "row")
+    )
+    shown = {cell.attrs["aria-colindex"] for cell in cells if "aria-colindex" in cell.attrs}
     stated = int(grid.attrs["aria-colcount"][:9])
     return (len(shown), stated) if 0 < len(shown) < stated else None
 
@@ -185,13 +184,10 @@ class Position(NamedTuple):
         """What lies between the two, if this is not the page that follows that one."""
         if before.last is not None and self.first is not None:
             return f"records {before.last + 1:,} to {self.first - 1:,}" if self.first > before.last + 1 else None
-        if before.page is not None and self.page is not None and self.page > before.page + 1:
-            return (
-                f"page {self.page - 1}"
-                if self.page == before.page + 2
-                else f"pages {before.page + 1} to {self.page - 1}"
-            )
-        return None
+        if before.page is None or self.page is None or self.page <= before.page + 1:
+            return None
+        first, last = before.page + 1, self.page - 1
+        return f"page {first}" if first == last else f"pages {first} to {last}"
 
 
 def says_position(text: str) -> bool:

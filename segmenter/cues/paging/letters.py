@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from segmenter.cues.paging.markup import is_marked_current
@@ -43,16 +43,10 @@ def letters_after(page: Page, spans: Sequence[Span]) -> list[Node]:
 
 def index_of(page: Page, spans: Sequence[Span] = ()) -> list[Node]:
     """The longest row of links outside the records that bear letters in their order, each to a page of its own."""
-    leaves = [
-        leaf for leaf in page.leaves if leaf.link is not None and len(leaf.text) <= 5 and _ENTRY.fullmatch(leaf.text)
-    ]
-    labels: Mapping[Node, str] = {
-        leaf.link: leaf.text.upper()
-        for leaf in leaves
-        if leaf.link
-        and leaf.link.stop - leaf.link.start == 1
-        and not (spans and spans[0].start <= leaf.index < spans[-1].stop)
-    }
+    start, stop = (spans[0].start, spans[-1].stop) if spans else (0, 0)
+    short = (leaf for leaf in (*page.leaves[:start], *page.leaves[stop:]) if len(leaf.text) <= 5)
+    entries = {leaf.link: leaf.text for leaf in short if leaf.link and _ENTRY.fullmatch(leaf.text)}
+    labels = {link: text.upper() for link, text in entries.items() if link.stop - link.start == 1}
     rows: list[list[Node]] = [list(labels)[:1]]
     for before, link in pairwise(labels):
         in_order = labels[before] < labels[link] or not labels[link].isascii() or not labels[link][0].isalpha()

@@ -61,15 +61,13 @@ class Boilerplate:
 
     def has_empty_holder(self, page: Page) -> bool:
         """Whether the page has the element that would hold the records, with at most its header in it."""
-        holder = self._holder
+        holder = record_nodes(self._region, self._spans)[0]
+        holder = holder.parent if holder.tag == "tbody" and holder.parent else holder
         header = self._region.text(holder.start, self._spans[0].start)
         if holder.tag in ("html", "body", "main") or not (header or any(_identity(holder)[1:])):
             return False
-        alike = (node for node in page.find(holder.tag) if _identity(node) == _identity(holder))
-        return any(page.text_of(node).startswith(header) and self._has_words_of(page, node) for node in alike)
-
-    def _has_words_of(self, page: Page, node: Node) -> bool:
-        return _words([page.text_of(node)]) <= self.words
+        alike = (page.text_of(node) for node in page.find(holder.tag) if _identity(node) == _identity(holder))
+        return any(text.startswith(header) and _words([text]) <= self.words for text in alike)
 
     @cached_property
     def _outside(self) -> list[Leaf]:
@@ -86,11 +84,6 @@ class Boilerplate:
     def _placed(self) -> set[tuple[str, int, str]]:
         region, spans = self._region, self._spans
         return _placed(leaves_outside(region, spans)) - _placed(leaves_inside(region, spans))
-
-    @cached_property
-    def _holder(self) -> Node:
-        holder = record_nodes(self._region, self._spans)[0]
-        return holder.parent if holder.tag == "tbody" and holder.parent else holder
 
 
 def own_texts(page: Page, spans: Sequence[Span], boilerplate: Boilerplate | None) -> list[str]:

@@ -12,19 +12,8 @@ from segmenter.cues.controls.controls import button_text, control_type, password
 from segmenter.cues.controls.form_words import LOGGING_OUT, WRONG_LOGIN
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.scripts import running_scripts
+from segmenter.cues.status import obstacle_words as words
 from segmenter.cues.status.notices import read_notices, says_no_results
-from segmenter.cues.status.obstacle_words import (
-    AGREES,
-    BOT_CHECK,
-    CONSENT_ADDRESS,
-    COOKIES,
-    LOGIN_HEADING,
-    LOGIN_PATH,
-    MENTIONS_NOT_FOUND,
-    NOT_FOUND,
-    TROUBLE,
-    WAITING,
-)
 from segmenter.errors import ResultWarning
 from segmenter.lazy import regex, remembered
 from segmenter.page import Leaf, Node, Page, Span
@@ -52,13 +41,16 @@ _DOCUMENT = regex(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
 _TEMPLATE_MARK = regex(r"\{\{[^{}]+\}\}")
 _AFTER_PURPOSES = 6  # leaves between a wall's list of purposes and its buttons
 
+CONSENT_WALL = ResultWarning("consent-wall", f"the site answered with a consent wall: make your choice {_IN_A_BROWSER}")
 BUILT_BY_SCRIPTS = ResultWarning("needs-render", "the page is built by scripts: run them with `Settings(render=True)`")
 
 
 def why_no_list(page: Page) -> ResultWarning | None:
     """What the page is, if it is plainly not the one that holds the list, and what to do about it."""
-    if reason := obstacle(page) or consent_wall(page):
+    if reason := obstacle(page):
         return reason
+    if _is_consent_wall(page):
+        return CONSENT_WALL
     if not page.rendered and is_script_shell(page):
         return BUILT_BY_SCRIPTS
     return soft_error(page)
@@ -69,7 +61,7 @@ def soft_error(page: Page) -> ResultWarning | None:
     if page.data is not None:
         quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_soft_error(page.html) else None
     elif (texts := _notice_texts(page, _LITTLE_TEXT)) is not None and not says_no_results(page):
-        quoted = next((text[:_QUOTED] for text in (*texts, *headings_of(page)) if TROUBLE.search(text)), None)
+        quoted = next((text[:_QUOTED] for text in (*texts, *headings_of(page)) if words.TROUBLE.search(text)), None)
     else:
         return None
     return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
@@ -83,7 +75,7 @@ def says_no_hit(page: Page) -> bool:
     notices = read_notices(page)
     if not notices.no_results or any(_HITS.search(page.text(leaf, leaf + 3)) for leaf in notices.leaves):
         return notices.no_results
-    return not any(map(MENTIONS_NOT_FOUND.search, [*headings_of(page), page.text()]))
+    return not any(map(words.MENTIONS_NOT_FOUND.search, [*headings_of(page), page.text()]))
 
 
 def is_notice_in_place_of_data(text: str) -> bool:
@@ -96,36 +88,34 @@ def is_error_data(data: object) -> bool:
 
 
 def _is_soft_error(text: str) -> bool:
-    return len(text) < _LITTLE_TEXT and bool(TROUBLE.search(text))
+    return len(text) < _LITTLE_TEXT and bool(words.TROUBLE.search(text))
 
 
-def consent_wall(page: Page, spans: Sequence[Span] = (), asked_for: str = "") -> ResultWarning | None:
-    """A page that only asks for consent, whose purposes or partners may pass for the list in `spans`.
+def _is_consent_wall(page: Page) -> bool:
+    return any(map(words.COOKIES.search, headings_of(page))) and bool(_agreeing(page)) and not says_no_results(page)
+
+
+def lists_purposes(page: Page, spans: Sequence[Span]) -> bool:
+    """Whether the records are only the purposes or partners of a page that asks for consent.
 
     A banner on a real list says the same, but it has its own text between the records and its buttons.
     """
-    if sent_to_consent(page, asked_for):
-        is_wall = True
-    elif not spans:
-        is_wall = any(map(COOKIES.search, headings_of(page))) and bool(_agreeing(page)) and not says_no_results(page)
-    else:
-        start, stop = spans[0].start, spans[-1].stop
-        is_wall = bool(COOKIES.search(page.text(max(start - _AFTER_PURPOSES, 0), start))) and any(
-            0 <= button.start - stop <= _AFTER_PURPOSES and not COOKIES.search(page.text(stop, button.start))
-            for button in _agreeing(page)
-        )
-    text = f"the site answered with a consent wall: make your choice {_IN_A_BROWSER}"
-    return ResultWarning("consent-wall", text) if is_wall else None
+    start, stop = spans[0].start, spans[-1].stop
+    if not words.COOKIES.search(page.text(max(start - _AFTER_PURPOSES, 0), start)):
+        return False
+    below = (button.start for button in _agreeing(page) if 0 <= button.start - stop <= _AFTER_PURPOSES)
+    return any(not words.COOKIES.search(page.text(stop, leaf)) for leaf in below)
 
 
 def sent_to_consent(page: Page, asked_for: str) -> bool:
-    is_there = CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not CONSENT_ADDRESS.search(asked_for)
+    """Whether the request was redirected to a page that asks for consent."""
+    is_there = words.CONSENT_ADDRESS.search(page.url.partition("?")[0]) and not words.CONSENT_ADDRESS.search(asked_for)
     return bool(asked_for and is_there and _agreeing(page))
 
 
 def _agreeing(page: Page) -> list[Node]:
     controls = (node for node in page.find("a", "button", "input") if node.end - node.index < _BARE_LEAVES)
-    return [node for node in controls if AGREES.match(button_text(page, node))]
+    return [node for node in controls if words.AGREES.match(button_text(page, node))]
 
 
 def is_cut_short(page: Page, whole: Page | None = None) -> bool:
@@ -167,7 +157,7 @@ def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
     if _is_login(page, headings, moved=moved):
         text = f"the site answered with a login page: use `Settings.login`, or log in {_IN_A_BROWSER}"
         return ResultWarning("login-page", text)
-    notice = next((heading for heading in headings if NOT_FOUND.fullmatch(heading)), None)
+    notice = next((heading for heading in headings if words.NOT_FOUND.fullmatch(heading)), None)
     if notice and (moved or headings.count(notice) > 1 or has_little_text(page)):
         text = f'the site answered with an error page ("{notice}"): check the address in a browser'
         return ResultWarning("error-page", text)
@@ -252,16 +242,16 @@ def _outside_the_boilerplate(page: Page) -> Iterator[Leaf]:
 
 def _is_bot_check(page: Page, headings: list[str]) -> bool:
     if (texts := _notice_texts(page, _NO_TEXT)) is None:
-        return any(map(BOT_CHECK.match, headings)) and has_little_text(page)
-    if any(map(BOT_CHECK.search, [*headings, *texts])):
+        return any(map(words.BOT_CHECK.match, headings)) and has_little_text(page)
+    if any(map(words.BOT_CHECK.search, [*headings, *texts])):
         return True
     return len(page.leaves) < _BARE_LEAVES and bool(_CHALLENGE_MARKUP.search(page.html))
 
 
 def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
     """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
-    sent_to_login = moved and bool(LOGIN_PATH.search(path_of(page.url)))
-    titles = sum(bool(LOGIN_HEADING.fullmatch(heading)) for heading in headings)
+    sent_to_login = moved and bool(words.LOGIN_PATH.search(path_of(page.url)))
+    titles = sum(bool(words.LOGIN_HEADING.fullmatch(heading)) for heading in headings)
     titled = titles > 1 or (titles and len(page.leaves) < _BOILERPLATE_LEAVES and has_little_text(page))
     if not (sent_to_login or titled or len(page.leaves) < _BARE_LEAVES):
         return False
@@ -277,7 +267,7 @@ def is_script_shell(page: Page) -> bool:
         return True
     if says_no_results(page):
         return False
-    if WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
+    if words.WAITING.search(" ".join([page.text(), *_NOSCRIPT_TEXT.findall(page.html)])) or awaits_results(page):
         return True
     to_be_filled = any(not node.children and "id" in node.attrs for node in page.find("div", "main", "tbody", "ul"))
     return has_next_to_no_text(page) and (to_be_filled or len(page.text()) < 20) and not soft_error(page)

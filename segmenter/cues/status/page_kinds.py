@@ -5,10 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from segmenter.cues.status.obstacle_words import (
-    MENTIONS_NOT_FOUND,
-    SERVICE_PAGE,
-)
+from segmenter.cues.status.obstacle_words import MENTIONS_NOT_FOUND, SERVICE_PAGE
 from segmenter.cues.status.obstacles import headings_of, is_front, path_of
 from segmenter.errors import ResultWarning
 from segmenter.lazy import regex
@@ -20,9 +17,7 @@ _THINGS = frozenset("Article BlogPosting Book Event JobPosting Movie NewsArticle
 _LISTS = frozenset("CollectionPage ItemList SearchResultsPage".split())
 _OF_AN_ARTICLE = ("article:published_time", "article:section", "article:tag", "product:price:amount", "og:price:amount")
 _SLUG_WORDS = 3
-
 _ONE_THING = regex(r"product(?![.:]group)|book|profile|video\.|music\.")  # a group is a shop's category
-
 _SEARCH_FIELD = regex(r"^[qsk]$|query|search|keyword|term|^(?:kw|qt|wd|text)$", re.IGNORECASE)
 _MAX_QUERY_WORDS = 5
 _RESULTS = regex(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|recherche|busca|zoek|検索|搜索", re.I)
@@ -30,7 +25,7 @@ _RESULTS = regex(r"search|result|query|\bfind|\blist|browse|suche|ergebnis|reche
 
 def says_one_thing(page: Page) -> bool:
     """Whether its metadata describe one product, article or the like."""
-    if is_one_thing(page):
+    if any(map(_ONE_THING.match, _open_graph_types(page))):
         return True
     types = [name for script in page.find("script") for data in script.children for name in _TYPED.findall(data.text)]
     return _LISTS.isdisjoint(types) and 0 < sum(name in _THINGS for name in types) <= 2
@@ -63,21 +58,8 @@ def is_directory(page: Page) -> bool:
     return any(heading.startswith(("Index of", "Directory listing")) for heading in headings_of(page))
 
 
-def is_one_thing(page: Page) -> bool:
-    return any(map(_ONE_THING.match, _types(page)))
-
-
-def is_article(page: Page) -> bool:
-    """A weaker sign: many sites say so on all their pages, lists included."""
-    return any(name.startswith("article") for name in _types(page))
-
-
-def _types(page: Page) -> list[str]:
+def _open_graph_types(page: Page) -> list[str]:
     return [node.attrs.get("content", "") for node in page.find("meta") if node.attrs.get("property") == "og:type"]
-
-
-def is_search_field(name: str) -> bool:
-    return _SEARCH_FIELD.search(name) is not None
 
 
 def query_words(page: Page) -> list[str]:
@@ -89,7 +71,7 @@ def query_words(page: Page) -> list[str]:
         if node.attrs.get("type", "text").lower() in ("text", "search")
     ]
     # `p` is more often a page number, but that is too short to be a word.
-    found = (word for name, value in fields if is_search_field(name) or name == "p" for word in words(value[:100]))
+    found = (word for name, value in fields if _SEARCH_FIELD.search(name) or name == "p" for word in words(value[:100]))
     return list(dict.fromkeys(word for word in found if len(word) > 2 or not word.isascii()))[:_MAX_QUERY_WORDS]
 
 
@@ -99,7 +81,7 @@ def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> R
     Many searches redirect to their results too. Those pages say that they are results, or the query is in their URL.
     """
     pairs = parse_qsl(urlsplit(asked_for).query) + parse_qsl(body.decode("latin-1"))
-    is_search = is_search or any(is_search_field(name) for name, _ in pairs)
+    is_search = is_search or any(_SEARCH_FIELD.search(name) for name, _ in pairs)
     # The last step stays the same if only a language or a session was added to the path.
     if not is_search or path_of(asked_for).rpartition("/")[2] == path_of(page.url).rpartition("/")[2]:
         return None
@@ -108,11 +90,9 @@ def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> R
     kept = set(pairs) & set(parse_qsl(arrived.query))
     if _RESULTS.search(f"{main} {unquote(arrived.path)}") or kept or is_front(page.url):
         return None
-    is_item_address = re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}")
-    if not (is_item_address or is_one_thing(page) or is_article(page)):
+    # "Article" is a weak sign, which many sites give on all their pages, but a redirected search makes it enough.
+    is_item = any(_ONE_THING.match(name) or name.startswith("article") for name in _open_graph_types(page))
+    if not is_item and not re.search(r"\d|/.+/.", f"{arrived.path}?{arrived.query}"):
         return None
-    return ResultWarning(
-        "single-hit",
-        f"the search has a single hit, and the site went straight to its page: to read a list on {page.url} all the "
-        "same, give that URL",
-    )
+    advice = f"to read a list on {page.url} all the same, give that URL"
+    return ResultWarning("single-hit", f"the search has a single hit, and the site went straight to its page: {advice}")

@@ -12,20 +12,10 @@ from typing import NamedTuple
 
 from segmenter.cues.paging.extent import says_the_end, too_many_notice
 from segmenter.cues.paging.words import is_paged, same_list
+from segmenter.cues.status import obstacles
 from segmenter.cues.status.boilerplate import Boilerplate, own_texts, own_words
 from segmenter.cues.status.notices import read_notices, says_no_results, says_none_here, stated_total
-from segmenter.cues.status.obstacles import (
-    BUILT_BY_SCRIPTS,
-    awaits_results,
-    consent_wall,
-    is_cut_short,
-    is_script_shell,
-    leads_home,
-    obstacle,
-    sent_to_consent,
-    soft_error,
-    why_no_list,
-)
+from segmenter.cues.status.obstacles import BUILT_BY_SCRIPTS, CONSENT_WALL, is_cut_short, leads_home, soft_error
 from segmenter.cues.status.page_kinds import single_hit
 from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
 from segmenter.page import Page, Span
@@ -126,8 +116,8 @@ def screen(page: Page, expected: Expected) -> Verdict | None:
     is_sent_home = leads_home(page, expected.url) and model is not None and not leads_home(model, expected.url)
     if is_sent_home and expected.role is Role.LATER:
         return Verdict(Kind.GONE, f"{expected.url} leads to the front page: the session may have been lost", ALWAYS)
-    wall = consent_wall(page, (), expected.url) if sent_to_consent(page, expected.url) else None
-    if (cause := obstacle(page, expected.url) or wall) and not says_no_results(page):
+    wall = CONSENT_WALL if obstacles.sent_to_consent(page, expected.url) else None
+    if (cause := obstacles.obstacle(page, expected.url) or wall) and not says_no_results(page):
         verdict = Verdict.of(cause, retries)
         return verdict._replace(kind=Kind.GONE) if cause.code == "error-page" and not soft_error(page) else verdict
     if model and is_cut_short(page, model):
@@ -162,7 +152,7 @@ def judge_alone(page: Page, url: str) -> Verdict:
     """The verdict on a page that need have no list, such as one record's own."""
     if leads_home(page, url):
         return Verdict(Kind.GONE, "the site answered with its front page, so the page is gone")
-    cause = obstacle(page, url) if not says_no_results(page) else None
+    cause = obstacles.obstacle(page, url) if not says_no_results(page) else None
     if cause := cause or soft_error(page):
         return Verdict.of(cause, ALWAYS if soft_error(page) else 0)
     return PASSED
@@ -173,11 +163,13 @@ def _with_records(page: Page, found: Found, expected: Expected) -> Verdict:
         is_decoy = expected.role is Role.ONE_OF_MANY and _are_suggestions(found, expected.boilerplate, expected)
         return Verdict(Kind.NO_RESULTS) if is_decoy else PASSED
     if not expected.is_pointed_at:
-        if found.region is page and (wall := consent_wall(page, found.spans, expected.url)):
-            return Verdict.of(wall)
+        is_wall = obstacles.sent_to_consent(page, expected.url) or obstacles.lists_purposes(found.region, found.spans)
+        if is_wall and found.region is page:
+            return Verdict.of(CONSENT_WALL)
         if not found.is_credible and (cause := soft_error(page)):
             return Verdict.of(cause, ALWAYS)
-        if found.stands_aside and not page.rendered and awaits_results(page) and is_script_shell(page):
+        is_unfilled = found.stands_aside and not page.rendered and obstacles.awaits_results(page)
+        if is_unfilled and obstacles.is_script_shell(page):
             return Verdict.of(BUILT_BY_SCRIPTS)
     return PASSED._replace(retries=ALWAYS) if is_cut_short(page) else PASSED
 
@@ -204,7 +196,7 @@ def _without_records(page: Page, found: Found, expected: Expected) -> Verdict:
     if _is_like_no_hit(found.region, expected) and not soft_error(page):
         return Verdict(Kind.NO_RESULTS)
     is_said = found.seen.kind is Kind.NO_RESULTS or says_no_results(page)
-    cause = soft_error(page) if page.data is not None else why_no_list(page)
+    cause = soft_error(page) if page.data is not None else obstacles.why_no_list(page)
     if cause and (not is_said or (cause is BUILT_BY_SCRIPTS and boilerplate is None)):
         return Verdict.of(cause, ALWAYS if role is Role.LATER or soft_error(page) else 0)
     if found.seen.is_failure:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from segmenter.lazy import regex
 
@@ -24,18 +24,13 @@ _MONTH = (
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?|today|tomorrow|yesterday"
 _CLOCK = r"\d\d?(?::\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?| ?[ap]\.?m\.?)"
 _DAY = (
-    rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?|\d\d?([-/.])\d\d?\1\d{{2,4}}(?!\d)|\b{_MONTH} \d\d?(?!\d)|\d\d?/\d\d? \d\d?[:AP]"
-    rf"|\d\d?\w{{0,2}}[-. ]+(?:de |of )?{_MONTH}|\d\d?\.? [^\W\d]{{3,10}} 20\d\d|^[^\W\d]{{3,10}} \d\d?, \d{{4}}"
-    rf"|\b(?:\d+|an?) \w+ ago\b|^{_MONTH}[ -]+\d{{4}}$"
+    r"(?=\d)(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?([-/.])\d\d?\1\d{2,4}(?!\d)|\d\d?/\d\d? \d\d?[:AP]"
+    rf"|\d\d?\w{{0,2}}[-. ]+(?:de |of )?{_MONTH}|\d\d?\.? [^\W\d]{{3,10}} 20\d\d)"
+    rf"|\b(?:{_MONTH} \d\d?(?!\d)|(?:\d+|an?) \w+ ago\b)|^(?:[^\W\d]{{3,10}} \d\d?, \d{{4}}|{_MONTH}[ -]+\d{{4}}$)"
 )
 CURRENCY = regex(_CURRENCY)
 PRICE = regex(rf"(?:{_NUMBER}[-–] ?|{_AMOUNT} ?[-–] ?)?{_AMOUNT}[ *]*")
-
-
-def _caseless(pattern: str) -> re.Pattern[str]:
-    return regex(pattern, re.IGNORECASE)
-
-
+_caseless = partial(regex, flags=re.IGNORECASE)
 _WITHOUT_DIGITS = (
     ("url", regex(r"(?:https?://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.(?:[a-z]{2,4}/\S*|com|org|net|edu|gov|io)")),
     ("email", regex(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),

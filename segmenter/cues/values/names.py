@@ -66,22 +66,9 @@ TOPICS = {word: topic for topic, words in _TOPICS.items() for word in words.spli
 PREPOSITIONS = frozenset("by von par por door av od in on at for from to of de di am im en and".split())
 # Words that change what the number beside them says.
 QUALIFIERS = frozenset(
-    (
-        *"from to under over about approx around ca circa min max not no only each net gross plus est".split(),
-        *"ab bis etwa dès env desde hasta da fino vanaf od от до около".split(),
-        *(
-            "up to",
-            "at least",
-            "at most",
-            "less than",
-            "more than",
-            "starting at",
-            "as low as",
-            "bis zu",
-            "à partir de",
-        ),
-    )
-)
+    "from to under over about approx around ca circa min max not no only each net gross plus est ab bis etwa dès env "
+    "desde hasta da fino vanaf od от до около".split()
+) | {"up to", "at least", "at most", "less than", "more than", "starting at", "as low as", "bis zu", "à partir de"}
 
 # A class is free text. It names a column only if it ends in one of these.
 _FACTS = frozenset(
@@ -91,20 +78,19 @@ _FACTS = frozenset(
     citation citations city client club code collection comments committee company competition condition constituency
     contact contract country county course court created creator credits cuisine currency date dates day deadline dealer
     degree delivery department deposit departure description designer destination developer difficulty dimensions
-    director
-    discount distance district doi domain downloads duration edition editor email employer engine episode event excerpt
-    experience expires faculty favorites favourites fax features fee floor followers format forum fuel genre genres
-    grade hours id industry ingredients institution instructor isbn issue journal keywords language league licence
-    license likes locality location maker manufacturer material members mileage model modified month municipality name
-    nationality neighborhood neighbourhood network note notes number occupation offer office opponent organisation
-    organiser organization organizer origin owner pages party path pay phone place platform player points population
-    postcode posted presenter price priority producer profession promotion province publication published publisher
-    quantity rank rating ratings recruiter ref reference region released remarks rent replies reporter retailer reviews
-    role rooms runtime salary saving savings school score season section sector seller sender series shelf shipping
-    skill skills sku snippet source speaker speakers speciality specialty species sponsor stars starts state station
-    status stock street studio subject subtitle suburb summary supplier synopsis tag tagline tags teacher team teaser
-    telephone time title topic town track transmission type university updated url user username vendor venue version
-    views village volume votes wage website weekday winner year zip
+    director discount distance district doi domain downloads duration edition editor email employer engine episode event
+    excerpt experience expires faculty favorites favourites fax features fee floor followers format forum fuel genre
+    genres grade hours id industry ingredients institution instructor isbn issue journal keywords language league
+    licence license likes locality location maker manufacturer material members mileage model modified month
+    municipality name nationality neighborhood neighbourhood network note notes number occupation offer office opponent
+    organisation organiser organization organizer origin owner pages party path pay phone place platform player points
+    population postcode posted presenter price priority producer profession promotion province publication published
+    publisher quantity rank rating ratings recruiter ref reference region released remarks rent replies reporter
+    retailer reviews role rooms runtime salary saving savings school score season section sector seller sender series
+    shelf shipping skill skills sku snippet source speaker speakers speciality specialty species sponsor stars starts
+    state station status stock street studio subject subtitle suburb summary supplier synopsis tag tagline tags teacher
+    team teaser telephone time title topic town track transmission type university updated url user username vendor
+    venue version views village volume votes wage website weekday winner year zip
     adresse anbieter auteur autor autore categoria categorie ciudad datum fecha firma hersteller kategorie lieu locatie
     marca marke marque ort plaats quelle stadt verlag ville""".split()
 )
