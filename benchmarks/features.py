@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from memory import URL, write_site
 
 import segmenter
-from segmenter.output.formats import FORMATS
+from segmenter.output.destinations import FORMATS
 
 SIZES = (20, 500)
 COMMAND_RUNS, PYTHON_RUNS = 1, 3

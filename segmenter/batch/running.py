@@ -13,10 +13,9 @@ from segmenter.batch.jobs import SUMMARY, BadLine, Job, read_jobs
 from segmenter.batch.summary import Entry, append_to_summary, read_summary, write_summary
 from segmenter.batch.work import Product
 from segmenter.errors import InputError, ResultWarning, UsageError
-from segmenter.output.destinations import overwritten, replace_table
-from segmenter.output.linked import paths_beside
+from segmenter.output.destinations import kept_warnings, overwritten, paths_beside, renamed_warnings, replace_table
 from segmenter.output.sqlite import read_sqlite, require_database
-from segmenter.output.writing import kept_warnings, renamed_warnings, write_table
+from segmenter.output.writing import write_table
 from segmenter.tracking.database import Database
 
 

@@ -18,7 +18,7 @@ from segmenter.batch.summary import Entry
 from segmenter.errors import FetchError, SegmenterError
 from segmenter.extracting import stream_of
 from segmenter.output import write_file
-from segmenter.output.linked import paths_beside
+from segmenter.output.destinations import paths_beside
 from segmenter.tracking.database import Update
 
 

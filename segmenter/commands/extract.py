@@ -18,7 +18,7 @@ from segmenter.output import FORMATS, write_file, write_stream
 from segmenter.output.destinations import require_apart
 
 if TYPE_CHECKING:
-    from segmenter.output.linked import Protected
+    from segmenter.output.destinations import Protected
     from segmenter.pipeline.streams import Stream
 
 output = click.option(

@@ -30,7 +30,7 @@ def command(context: click.Context, /, no_open: bool, **flags: Any) -> Status:
     \b
     Example: segmenter pick https://library.example.org/search?q=salt
     """
-    from segmenter.output.formats import format_for
+    from segmenter.output.destinations import format_for
     from segmenter.pick.app import App, Output
     from segmenter.pick.choices import ARGUMENTS
     from segmenter.pick.session import Session

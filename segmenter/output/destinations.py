@@ -1,19 +1,29 @@
-"""The files that a run will write: checks before the work, which may be long, and what becomes of an older table."""
+"""The files that a run will write: their formats and names, checks before the work, and what becomes of older ones."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 
-from segmenter.errors import UsageError, cause_of
+from segmenter.errors import MissingExtraError, ResultWarning, UsageError, cause_of
 from segmenter.files import replacing
-from segmenter.settings import StrPath
+from segmenter.settings import StrPath, require_choice
 
 KEPT = ".before-failure"
+TEXT_FORMATS = ("table", "csv", "tsv", "json", "jsonl")
+FORMATS = (*TEXT_FORMATS, "xlsx", "sqlite", "parquet")
+TYPED_FORMATS = ("xlsx", "parquet", "sqlite", "json", "jsonl")
+ONE_FILE_FORMATS = ("xlsx", "sqlite", "json")
+_OTHER_SUFFIXES = {".db": "sqlite", ".ndjson": "jsonl", ".sqlite3": "sqlite", ".txt": "table"}
+_SUFFIXES = {f".{name}": name for name in FORMATS[1:]} | _OTHER_SUFFIXES
+
+Protected = Sequence[tuple[str, Path]]  # files that no table may replace, each with what it is called
 
 
 def require_writable(path: Path) -> None:
@@ -25,9 +35,8 @@ def require_writable(path: Path) -> None:
         if path.exists() and not path.is_file():  # a pipe or a device
             return
         if not target.parent.is_dir():
-            raise UsageError(
-                f"cannot write {path}: there is no folder {target.parent if path.is_symlink() else path.parent}"
-            )
+            folder = target.parent if path.is_symlink() else path.parent
+            raise UsageError(f"cannot write {path}: there is no folder {folder}")
         with tempfile.TemporaryFile(dir=target.parent, buffering=0) as trial:
             trial.write(b"\n")
     except UsageError:
@@ -82,3 +91,46 @@ def _are_one(path: Path, other: Path) -> bool:
         return path.samefile(other)
     except OSError:  # one of them is still to be written
         return path.resolve() == other.resolve()
+
+
+def format_for(path: Path, asked: str | None = None) -> str:
+    """The format asked for, or else that of the extension. Call it before the work, which may be long."""
+    name = asked or _SUFFIXES.get(path.suffix.lower())
+    if name is None:
+        raise UsageError(f"cannot tell the format of {path}: end it in {', '.join(_SUFFIXES)}, or give `format`")
+    require_choice("format", name, FORMATS)
+    if name == "parquet" and find_spec("pyarrow") is None:
+        raise MissingExtraError.of("Parquet output", "parquet")
+    return name
+
+
+def paths_beside(path: Path, names: Iterable[str], protected: Protected) -> dict[str, Path]:
+    """`NAME.TABLE.csv` for each table. A page chose the name, so one that is a protected file's gets a number."""
+    paths: dict[str, Path] = {}
+    for name in names:
+        offers = (path.with_name(f"{path.stem}.{name}{f'_{n}' if n > 1 else ''}{path.suffix}") for n in count(1))
+        paths[name] = next(one for one in offers if one not in paths.values() and not overwritten(one, protected))
+    return paths
+
+
+def refusal_of_one_stream(format: str) -> UsageError:
+    suffix = "txt" if format == "table" else format
+    return UsageError(
+        f"with `tables`, {format} needs a file for each table: give -o NAME.{suffix}, and the others are written "
+        f"beside it as NAME.TABLE.{suffix}; or use `format=json`, or an .xlsx or .sqlite file"
+    )
+
+
+def renamed_warnings(usual: Mapping[str, StrPath], taken: Mapping[str, StrPath]) -> list[ResultWarning]:
+    """For the tables whose usual place was something of the user's."""
+    return [
+        ResultWarning("table-renamed", f"{place} is not this run's to replace, so the table {name} is {taken[name]}")
+        for name, place in usual.items()
+        if taken[name] != place
+    ]
+
+
+def kept_warnings(written: StrPath, kept: StrPath | None) -> list[ResultWarning]:
+    """The warning that names an incomplete table and the older one, if that was kept."""
+    text = f"{written} is incomplete, so the table that was there before is kept as {kept}"
+    return [ResultWarning("table-kept", text)] if kept else []

@@ -12,51 +12,48 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from segmenter.errors import InputError
+from segmenter.errors import InputError, ResultWarning
+from segmenter.output.destinations import kept_warnings, renamed_warnings
 from segmenter.output.table import MAIN, PARENT_ROW, URL_COLUMNS, Table, unused
 
 _KEPT = "before_failure_"
-MAIN_TABLE, KEPT_TABLE = MAIN, _KEPT + MAIN
-KEY = "row"  # of a parent
+_KEY = "row"  # of a parent
 _TYPES = {int: "INTEGER", float: "REAL"}  # SQLite's own functions take dates as ISO text
 _MARK = "/* written by list-segmenter: {name}, {width} columns */"
 
 _Columns = Sequence[tuple[str, str]]  # names, with SQLite's types
 
 
-class Written(NamedTuple):
-    names: dict[str, str]  # of each table in the database
-    is_kept: bool  # the earlier tables stay beside these, which are incomplete
-
-
-def write_sqlite(table: Table, path: Path, *, complete: bool = True) -> Written:
-    """Replace all our tables in one transaction."""
+def write_sqlite(table: Table, path: Path, *, complete: bool = True) -> list[ResultWarning]:
+    """Replace all our tables in one transaction, and return warnings."""
     existed = path.exists()
     parents = {one.parent for one in table.all}
+    usual = {one.name: f"{MAIN}_{one.name}" for one in table.others or ()}
     try:
         with _transaction(path) as database:
-            earlier = [name for name, _ in _columns(database, MAIN_TABLE)]
-            if earlier != _distinct_in_any_case(table.header) or _is_marked(database, MAIN_TABLE):
-                _require_ours(database, path)
+            earlier = [name for name, _ in _columns(database, MAIN)]
+            _require_ours(database, path, has_our_columns=earlier == _distinct_in_any_case(table.header))
             is_kept = _drop_earlier(database, complete=complete)
             names: dict[str, str] = {}
             for one in table.all:
-                names[one.name] = MAIN_TABLE if one is table else _free_name(database, f"{MAIN_TABLE}_{one.name}")
+                names[one.name] = MAIN if one is table else _free_name(database, usual[one.name])
                 _add(database, one, names, is_parent=one.name in parents)
             database.execute("COMMIT")
     except BaseException:
         if not existed:
             path.unlink(missing_ok=True)
         raise
-    return Written(names, is_kept)
+    kept = kept_warnings(f"the table {MAIN} of {path}", _KEPT + MAIN if is_kept else None)
+    return [*renamed_warnings(usual, names), *kept]
 
 
 def _drop_earlier(database: sqlite3.Connection, *, complete: bool) -> bool:
     """Drop the tables of the run before. Returns whether a copy stays, as it does until a run is complete."""
-    earlier = [*([MAIN_TABLE] if _columns(database, MAIN_TABLE) else []), *_our_others(database, MAIN_TABLE)]
-    kept = [*([KEPT_TABLE] if _is_ours(database, KEPT_TABLE) else []), *_our_others(database, KEPT_TABLE)]
+    earlier = [MAIN] if _columns(database, MAIN) else []  # ours, even if it has no mark
+    earlier += _our_tables(database, f"{MAIN}_")
+    kept = _our_tables(database, _KEPT + MAIN)
     if not complete and not kept:
         for name in earlier:
             rows = database.execute(f"SELECT * FROM {_quoted(name)}")
@@ -70,9 +67,9 @@ def _add(database: sqlite3.Connection, table: Table, names: Mapping[str, str], *
     header, kinds = list(table.header), [_TYPES.get(table.types.get(name, str), "TEXT") for name in table.header]
     rows: Iterable[list[Any]] = ([str(value) if isinstance(value, date) else value for value in row] for row in table)
     if table.parent is not None:
-        kinds[0] = f"INTEGER REFERENCES {_quoted(names[table.parent])} ({_quoted(KEY)})"
+        kinds[0] = f"INTEGER REFERENCES {_quoted(names[table.parent])} ({_quoted(_KEY)})"
     if is_parent:
-        header, kinds = [KEY, *header], ["INTEGER PRIMARY KEY", *kinds]
+        header, kinds = [_KEY, *header], ["INTEGER PRIMARY KEY", *kinds]
         rows = ([number, *row] for number, row in enumerate(rows, 1))
     name = names[table.name]
     _create(database, name, list(zip(_distinct_in_any_case(header), kinds, strict=True)), rows)
@@ -81,10 +78,10 @@ def _add(database: sqlite3.Connection, table: Table, names: Mapping[str, str], *
         database.execute(f"CREATE INDEX {_quoted(index)} ON {_quoted(name)} ({PARENT_ROW})")
 
 
-def _our_others(database: sqlite3.Connection, main: str) -> list[str]:
-    """The tables that were written beside this one, in their order."""
+def _our_tables(database: sqlite3.Connection, prefix: str) -> list[str]:
+    """The tables that we wrote under such a name, in their order."""
     names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall()
-    return [name for (name,) in names if name.startswith(f"{main}_") and _is_ours(database, name)]
+    return [name for (name,) in names if name.startswith(prefix) and _is_ours(database, name)]
 
 
 def _free_name(database: sqlite3.Connection, name: str) -> str:
@@ -97,11 +94,10 @@ def require_database(path: Path, chosen: Iterable[str] | None) -> None:
     if not path.exists():
         return
     with _transaction(path) as database:
-        names = {name for name, _ in _columns(database, MAIN_TABLE)}
-        if chosen is None or not names.issuperset(chosen) or _is_marked(database, MAIN_TABLE):
-            _require_ours(database, path)
-        database.execute(f"DROP TABLE IF EXISTS {MAIN_TABLE}")
-        database.execute(f"CREATE TABLE {MAIN_TABLE} (trial)")
+        names = {name for name, _ in _columns(database, MAIN)}
+        _require_ours(database, path, has_our_columns=chosen is not None and names.issuperset(chosen))
+        database.execute(f"DROP TABLE IF EXISTS {MAIN}")
+        database.execute(f"CREATE TABLE {MAIN} (trial)")
         database.execute("ROLLBACK")
 
 
@@ -109,8 +105,8 @@ def require_database(path: Path, chosen: Iterable[str] | None) -> None:
 def read_sqlite(path: Path) -> Iterator[Table]:
     """Our tables in this file, which `write_sqlite` would write again as they are."""
     with _transaction(path) as database:
-        others = [_read(database, name) for name in _our_others(database, MAIN_TABLE)]
-        yield replace(_read(database, MAIN_TABLE), others=others)
+        others = [_read(database, name) for name in _our_tables(database, f"{MAIN}_")]
+        yield replace(_read(database, MAIN), others=others)
 
 
 def _read(database: sqlite3.Connection, name: str) -> Table:
@@ -118,7 +114,7 @@ def _read(database: sqlite3.Connection, name: str) -> Table:
     (count,) = database.execute(f"SELECT count(*) FROM {_quoted(name)}").fetchone()
     types = {column: kind for column, declared in columns for kind in _TYPES if _TYPES[kind] == declared}
     parents = database.execute('SELECT "table" FROM pragma_foreign_key_list(?)', [name]).fetchall()
-    own, *parent = (stored.removeprefix(f"{MAIN_TABLE}_") for (stored,) in [(name,), *parents])
+    own, *parent = (stored.removeprefix(f"{MAIN}_") for (stored,) in [(name,), *parents])
     query = f"SELECT {', '.join(_quoted(column) for column, _ in columns)} FROM {_quoted(name)} ORDER BY rowid"
     return Table(list(dict(columns)), count, lambda: database.execute(query), types, own, next(iter(parent), None))
 
@@ -133,19 +129,16 @@ def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"cannot write the database {path}: {error}; name another file") from error
 
 
-def _require_ours(database: sqlite3.Connection, path: Path) -> None:
-    """Earlier releases left no mark, so their table is known by its last columns."""
-    names = [name for name, _ in _columns(database, MAIN_TABLE)]
-    is_unmarked_ours = not _is_marked(database, MAIN_TABLE) and tuple(names[-2:]) == URL_COLUMNS
-    if names and not is_unmarked_ours and not _is_ours(database, MAIN_TABLE):
+def _require_ours(database: sqlite3.Connection, path: Path, *, has_our_columns: bool) -> None:
+    """Earlier releases left no mark, so their table is known by its last columns, or by having those of this run."""
+    names = [name for name, _ in _columns(database, MAIN)]
+    is_marked = _MARK.partition("{")[0] in _definition(database, MAIN)
+    is_ours = _is_ours(database, MAIN) if is_marked else has_our_columns or tuple(names[-2:]) == URL_COLUMNS
+    if names and not is_ours:
         raise InputError(
-            f"cannot write the database {path}: its table {MAIN_TABLE} is not as list-segmenter wrote it, and would "
+            f"cannot write the database {path}: its table {MAIN} is not as list-segmenter wrote it, and would "
             "be lost; rename that table, or name another file"
         )
-
-
-def _is_marked(database: sqlite3.Connection, name: str) -> bool:
-    return _MARK.partition("{")[0] in _definition(database, name)
 
 
 def _is_ours(database: sqlite3.Connection, name: str) -> bool:
@@ -175,9 +168,6 @@ def _distinct_in_any_case(names: Sequence[str]) -> list[str]:
     """SQLite takes `Name` and `name` for one column."""
     distinct: dict[str, str] = {}
     for name in names:
-        unique, number = name, 1
-        while unique.lower() in distinct:
-            number += 1
-            unique = f"{name}_{number}"
-        distinct[unique.lower()] = unique
+        unique = unused(name.lower(), distinct)
+        distinct[unique] = name + unique.removeprefix(name.lower())
     return list(distinct.values())

@@ -45,8 +45,6 @@ def unused(name: str, taken: Iterable[str]) -> str:
 def html_table(columns: Sequence[str], rows: Iterable[Mapping[str, str | None]]) -> str:
     """A table in which page text stays text."""
     head = "".join(f"<th>{escape(name)}</th>" for name in columns)
-    body = ""
-    for row in rows:
-        cells = "".join(f"<td>{escape(row.get(name) or '')}</td>" for name in columns)
-        body += f"<tr>{cells}</tr>"
+    cells = ("".join(f"<td>{escape(row.get(name) or '')}</td>" for name in columns) for row in rows)
+    body = "".join(f"<tr>{row}</tr>" for row in cells)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from datetime import date, datetime, time
 from functools import partial
 from typing import Any, NamedTuple
@@ -149,7 +150,7 @@ def typed(table: Table, language: str, texts: Collection[str], numbers: Collecti
 
     untyped = [f"{one.name} ({one.example()!r})" for at, one in read.items() if at not in columns and one.looks_typed]
     note = f"these columns look like numbers or dates, and stay text for values like these: {', '.join(untyped)}"
-    return Typed(Table(header, table.count, rows, types), warnings, [note] if untyped else [])
+    return Typed(replace(table, header=header, rows=rows, types=types), warnings, [note] if untyped else [])
 
 
 def _read_columns(table: Table, language: str, texts: Collection[str], numbers: Collection[str]) -> dict[int, _Column]:

@@ -7,38 +7,45 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol, TextIO
+from typing import Any, Protocol, TextIO
 
 from segmenter.errors import InputError, ResultWarning, SegmenterError, UsageError
-from segmenter.output.destinations import replace_table, require_writable
-from segmenter.output.formats import TEXT_FORMATS, TYPED_FORMATS, format_for
-from segmenter.output.linked import (
-    ONE_FILE_FORMATS,
-    OtherTable,
-    Protected,
-    Row,
-    linked_tables,
-    paths_beside,
-    refusal_of_one_stream,
-    with_numeric_key,
-)
-from segmenter.output.table import Table
+from segmenter.output import destinations
+from segmenter.output.destinations import ONE_FILE_FORMATS, TEXT_FORMATS, TYPED_FORMATS, Protected, paths_beside
+from segmenter.output.table import MAIN, PARENT_ROW, Table
 from segmenter.settings import StrPath
 from segmenter.spool import Spool
 
 
-class Run(Protocol):
+class Row(Protocol):
+    def to_dict(self) -> dict[str, str | None]: ...
+
+
+class Rows(Protocol):
+    search_columns: list[str]
+    number_columns: list[str]
+
+    @property
+    def header(self) -> list[str]: ...
+
+    def __iter__(self) -> Iterator[Row]: ...
+
+
+class OtherTable(Rows, Protocol):
+    """It can be read more than once."""
+
+    parent: str | None
+
+    def __len__(self) -> int: ...
+
+
+class Run(Rows, Protocol):
     """What the writers need of a result or a stream. A stream knows all this only once its rows have been read."""
 
     notes: list[str]
     failed: list[str]
-    search_columns: list[str]
-    number_columns: list[str]
     chosen_header: list[str] | None
     is_tracked: bool
-
-    @property
-    def header(self) -> list[str]: ...
 
     @property
     def language(self) -> str: ...
@@ -49,8 +56,6 @@ class Run(Protocol):
     def about(self, count: int) -> list[tuple[str, str]]: ...
 
     def warn(self, warnings: Iterable[ResultWarning]) -> None: ...
-
-    def __iter__(self) -> Iterator[Row]: ...
 
 
 def write_file(
@@ -70,10 +75,10 @@ def write_file(
     same file or beside it, but never in the place of a `protected` file.
     """
     path = Path(path)
-    format = format_for(path, format)
-    require_writable(path)
+    format = destinations.format_for(path, format)
+    destinations.require_writable(path)
     if run.other_tables is not None and format not in ONE_FILE_FORMATS and path.exists() and not path.is_file():
-        raise refusal_of_one_stream(format)
+        raise destinations.refusal_of_one_stream(format)
     is_stream = isinstance(run, Iterator)  # its work is still to come, and it keeps no copy of its rows
     if is_stream and format == "sqlite":
         from segmenter.output.sqlite import require_database
@@ -83,8 +88,6 @@ def write_file(
     def write() -> None:
         try:
             ready = _for_format(table, run, format, types)
-            if format == "xlsx":
-                ready = replace(ready, about=run.about(table.count))
             run.warn(write_table(ready, path, format, raw, complete=complete, protected=protected))
         except SegmenterError as error:
             if is_stream:
@@ -109,7 +112,7 @@ def write_stream(run: Run, out: TextIO, format: str, *, raw: bool = False, types
     if format not in TEXT_FORMATS:
         raise UsageError(f"{format} is not text: give a file for it with -o")
     if run.other_tables is not None and format != "json":
-        raise refusal_of_one_stream(format)
+        raise destinations.refusal_of_one_stream(format)
     if format == "jsonl" and not types:
         return text.write_lines((record.to_dict() for record in run), out)
     with _spooled(run) as (table, _):
@@ -123,41 +126,44 @@ def with_types(table: Table, run: Run) -> Table:
     from segmenter.output.typed import typed
 
     other = (run.other_tables or {}).get(table.name)
-    own = run if other is None else other
+    own: Rows = run if other is None else other
     converted, warnings, notes = typed(table, run.language, own.search_columns, own.number_columns)
-    if other is not None:
-        warnings = [ResultWarning(warning.code, f"in the table {table.name}, {warning}") for warning in warnings]
-        notes = [f"in the table {table.name}, {note}" for note in notes]
-    run.notes += [note for note in notes if note not in run.notes]
-    run.warn(warnings)
-    return replace(table, header=converted.header, rows=converted.rows, types=converted.types)
+    where = "" if other is None else f"in the table {table.name}, "
+    run.notes += [where + note for note in notes if where + note not in run.notes]
+    run.warn([ResultWarning(warning.code, where + warning) for warning in warnings])
+    return converted
 
 
 def _for_format(table: Table, run: Run, format: str, types: bool) -> Table:
     note = f"{format} has no types, so every value stays text: `types` is for {', '.join(TYPED_FORMATS)}"
     if types and format not in TYPED_FORMATS and note not in run.notes:
         run.notes.append(note)
-    main, *others = (with_types(one, run) if types and format in TYPED_FORMATS else one for one in table.all)
-    if format in ("xlsx", "sqlite") or (types and format in TYPED_FORMATS):
-        others = list(map(with_numeric_key, others))
-    return main if table.others is None else replace(main, others=others)
+    is_typed = types and format in TYPED_FORMATS
+    main, *others = (with_types(one, run) if is_typed else one for one in table.all)
+    if is_typed or format in ("xlsx", "sqlite"):
+        others = [other if other.parent is None else _with_numeric_key(other) for other in others]
+    about = run.about(table.count) if format == "xlsx" else ()
+    return replace(main, others=None if table.others is None else others, about=about)
+
+
+def _with_numeric_key(child: Table) -> Table:
+    """The table, with its first column as the number that it is."""
+    types = {**child.types, PARENT_ROW: int}
+    return replace(child, rows=lambda: ([int(row[0]), *row[1:]] for row in child), types=types)
 
 
 def write_table(
     table: Table, path: Path, format: str, raw: bool = False, *, complete: bool, protected: Protected = ()
 ) -> list[ResultWarning]:
     """Write the table and its others in the place of older ones, and return warnings."""
-    from segmenter.output import parquet, sqlite, workbook
+    from segmenter.output import parquet, sqlite, text, workbook
 
     if format == "sqlite":  # a transaction keeps it whole, and the database may hold the user's other tables
-        names, is_kept = sqlite.write_sqlite(table, path, complete=complete)
-        usual = {one.name: f"{sqlite.MAIN_TABLE}_{one.name}" for one in table.others or ()}
-        kept = kept_warnings(f"the table {sqlite.MAIN_TABLE} of {path}", sqlite.KEPT_TABLE if is_kept else None)
-        return [*renamed_warnings(usual, names), *kept]
+        return sqlite.write_sqlite(table, path, complete=complete)
     warnings: list[ResultWarning] = []
     if table.others and format not in ONE_FILE_FORMATS:
         paths = paths_beside(path, [one.name for one in table.others], protected)
-        warnings += renamed_warnings(paths_beside(path, paths, ()), paths)
+        warnings += destinations.renamed_warnings(paths_beside(path, paths, ()), paths)
         for other in table.others:
             warnings += write_table(other, paths[other.name], format, raw, complete=complete)
 
@@ -167,32 +173,11 @@ def write_table(
         elif format == "parquet":
             parquet.write_parquet(table, scratch)
         else:
-            _write_text(table, scratch, format, raw)
+            with scratch.open("w", encoding="utf-8", newline="") as out:
+                text.write(table, out, format, raw)
 
-    older = replace_table(path, write, complete=complete)
-    return [*warnings, *kept_warnings(path, older)]
-
-
-def renamed_warnings(usual: Mapping[str, StrPath], taken: Mapping[str, StrPath]) -> list[ResultWarning]:
-    """For the tables whose usual place was something of the user's."""
-    return [
-        ResultWarning("table-renamed", f"{place} is not this run's to replace, so the table {name} is {taken[name]}")
-        for name, place in usual.items()
-        if taken[name] != place
-    ]
-
-
-def kept_warnings(written: StrPath, kept: StrPath | None) -> list[ResultWarning]:
-    """The warning that names an incomplete table and the older one, if that was kept."""
-    text = f"{written} is incomplete, so the table that was there before is kept as {kept}"
-    return [ResultWarning("table-kept", text)] if kept else []
-
-
-def _write_text(table: Table, path: Path, format: str, raw: bool) -> None:
-    from segmenter.output import text
-
-    with path.open("w", encoding="utf-8", newline="") as out:
-        text.write(table, out, format, raw)
+    older = destinations.replace_table(path, write, complete=complete)
+    return [*warnings, *destinations.kept_warnings(path, older)]
 
 
 def _rescued(table: Table) -> str:
@@ -223,7 +208,7 @@ def _spooled(run: Run) -> Iterator[tuple[Table, bool]]:
         header = run.header
         table = Table(header, len(spool), lambda: ([row.get(name, "") for name in header] for row in spool))
         if run.other_tables is not None:
-            table = replace(table, others=linked_tables(table, run.other_tables, is_cut=interrupt is not None))
+            table = replace(table, others=_linked_tables(table, run.other_tables, is_cut=interrupt is not None))
         yield table, not run.failed and interrupt is None
     if interrupt:
         raise interrupt
@@ -231,3 +216,27 @@ def _spooled(run: Run) -> Iterator[tuple[Table, bool]]:
 
 def interrupted(count: int) -> ResultWarning:
     return ResultWarning("interrupted", f"interrupted: the {count:,} records read so far were written")
+
+
+def _linked_tables(main: Table, others: Mapping[str, OtherTable], *, is_cut: bool) -> list[Table]:
+    """The others, parents first. A run that `is_cut` short may have read the children of rows that it never gave."""
+    tables = {MAIN: main}
+    for name, other in others.items():
+        if other.parent is None or other.parent in tables:
+            last = tables[other.parent].count if other.parent and is_cut else None
+            if (table := _table(name, other, last)).count or not len(other):  # a site template's may be empty
+                tables[name] = table
+    return list(tables.values())[1:]
+
+
+def _table(name: str, other: OtherTable, last_parent: int | None) -> Table:
+    header = other.header
+
+    def rows() -> Iterator[list[Any]]:
+        for record in other:
+            row = record.to_dict()
+            if last_parent is None or int(row[PARENT_ROW] or 0) <= last_parent:
+                yield [row.get(column, "") for column in header]
+
+    size = len(other) if last_parent is None else sum(1 for _ in rows())
+    return Table(header, size, rows, name=name, parent=other.parent)

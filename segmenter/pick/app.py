@@ -17,8 +17,8 @@ import msgspec
 
 from segmenter.errors import SegmenterError, UsageError, describe_fault
 from segmenter.evaluation.drafting import ExistsError
+from segmenter.output.destinations import FORMATS
 from segmenter.output.flags import with_flags
-from segmenter.output.formats import FORMATS
 from segmenter.pick import page_view
 from segmenter.pick.assets import Assets
 from segmenter.pick.choices import Choices
