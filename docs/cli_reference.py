@@ -29,9 +29,9 @@ def wrapped(text: str) -> str:
     return textwrap.fill(text, 120, break_on_hyphens=False)
 
 
-def shared_flags(shared: list[str], of_extract: list[str]) -> str:
+def shared_flags(shared: list[str], own: list[str], of_extract: list[str]) -> str:
     """Whichever is shorter: the flags that a command shares, or those of extract that it lacks."""
-    lacking = [flag for flag in of_extract if flag not in shared]
+    lacking = [flag for flag in of_extract if flag not in (*shared, *own)]
     if set(shared) <= set(of_extract) and len(lacking) < len(shared):
         return f"The flags of `extract` apply, except `{' '.join(lacking)}`."
     return f"These flags are as above: `{' '.join(shared)}`."
@@ -56,10 +56,11 @@ def reference() -> str:
             command.format_options(context, text)
             of_extract = list(helps)
         else:
-            about += " " + shared_flags([flag for flag in helps if helps[flag] in described], of_extract)
-            if own := [record for record in helps.values() if record not in described]:
+            own = {flag: record for flag, record in helps.items() if record not in described}
+            about += " " + shared_flags([flag for flag in helps if flag not in own], list(own), of_extract)
+            if own:
                 with text.indentation():
-                    text.write_dl(own)
+                    text.write_dl(list(own.values()))
         described.update(helps.values())
         parts.append(f"## `{usage}`\n\n{wrapped(about)}\n\n```text\n{text.getvalue()}```\n")
     return "\n".join(parts)

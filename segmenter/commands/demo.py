@@ -19,7 +19,7 @@ from segmenter.settings import Settings
 @extract.output
 @extract.output_format
 def command(site: str, method: str, literal: bool, output: Path | None, format: str | None) -> Status:
-    """Serve a sample site on loopback, and extract it with its detail pages.
+    """Serve a sample site on loopback, and extract all of it.
 
     SITE is library (the default), camping-shop, evening-classes, job-board, museum-ru or white-pages.
 

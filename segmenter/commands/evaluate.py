@@ -38,9 +38,10 @@ _FORMATS = {".txt": "table", ".json": "json", ".csv": "csv", ".md": "markdown", 
 def command(
     cases: tuple[Path, ...], methods: tuple[str, ...], literal: bool, outputs: tuple[Path, ...], **flags: Any
 ) -> Status:
-    """Score methods against labelled cases, with intervals and paired differences.
+    """Score methods against labelled cases.
 
-    CASES are folders that hold cases, each with a gold.json and a saved site. The default method is auto.
+    It gives intervals and paired differences. CASES are folders that hold cases, each with a gold.json and a saved
+    site. The default method is auto.
 
     \b
     Example: segmenter evaluate sample_sites --method all -o scores.json -o scores.tex

@@ -19,10 +19,10 @@ _NOT_TAKEN = ("output", "format", "types", "raw", "report", "strict", "track", "
 @click.option("-o", "--output", "folder", required=True, type=options.PATH, metavar="DIR", help="The case's folder.")
 @click.option("--overwrite", is_flag=True, help="If DIR is a case, replace its labels of these pages.")
 def command(folder: Path, overwrite: bool, **flags: Any) -> Status:
-    """Make a labelled case from the list at SOURCE, for evaluate and train.
+    """Make a labelled case from the list at SOURCE.
 
-    It saves the list and detail pages, and drafts the labels from the table that extract gives with the same flags.
-    Correct them with 'segmenter pick DIR', or in DIR/gold.json.
+    It saves the list and detail pages for evaluate and train, and drafts the labels from the table that extract gives
+    with the same flags. Correct them with 'segmenter pick DIR', or in DIR/gold.json.
 
     \b
     Example: segmenter label https://library.example.org/search?q=salt -o cases/library

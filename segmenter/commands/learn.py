@@ -28,9 +28,9 @@ from segmenter.output.destinations import require_apart
 @click.option("--xpath", is_flag=True, help="Print the selectors for lxml and parsel; SOURCE may be a template.")
 @options.sources
 def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
-    """Make a site template from the list at SOURCE, for extract --template.
+    """Make a site template from the list at SOURCE.
 
-    With --as-details, give several pages that are each one record's own.
+    Apply it with extract --template. With --as-details, give several pages that are each one record's own.
 
     \b
     Example: segmenter learn https://library.example.org/ --form q=salt --details -o library.json

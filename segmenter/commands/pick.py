@@ -22,10 +22,10 @@ from segmenter.commands.sections import SectionedCommand
 @click.option("--no-open", is_flag=True, help="Only print the page's address; start no browser.")
 @click.pass_context
 def command(context: click.Context, /, no_open: bool, **flags: Any) -> Status:
-    """Correct the table of the list at SOURCE by pointing and clicking, in your browser.
+    """Correct a table by pointing and clicking, in your browser.
 
-    SOURCE may also be the folder of a labelled case. -o and --format name the download. It serves its page until
-    Ctrl-C, and then prints the command that gives the table.
+    SOURCE is as for extract, or the folder of a labelled case. -o and --format name the download. It serves its page
+    until Ctrl-C, and then prints the command that gives the table.
 
     \b
     Example: segmenter pick https://library.example.org/search?q=salt

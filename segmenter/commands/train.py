@@ -28,7 +28,7 @@ from segmenter.settings import LINKAGES
 @click.option("--keep-folds", type=options.PATH, metavar="DIR", help="Write each fold's model here.")
 @click.option("-q", "--quiet", is_flag=True, help="Print no progress.")
 def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quiet: bool, **choices: Any) -> Status:
-    """Fit a model to labelled cases, and print cross-validated scores.
+    """Fit a model to labelled cases, and cross-validate it.
 
     CASES are folders that hold cases, each with a gold.json and a saved site. Cases of one site stay in one fold.
     Use the result with --model.

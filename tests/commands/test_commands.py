@@ -201,6 +201,12 @@ def test_evaluate_scores_a_broken_case_zero_and_says_so(run, tmp_path):
     assert (status, json.loads(out)["overall"][0]["f"], "scored zero" in err) == (4, 0, True)
 
 
+def test_the_list_of_commands_cuts_no_sentence_short(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    listed = run("--help")[1].partition("Commands:")[2]
+    assert (len(listed.strip().splitlines()), "..." in listed) == (9, False)
+
+
 @pytest.mark.parametrize("name", ["extract", "pick", "learn", "compare", "label"])
 def test_the_help_has_each_flag_once_with_the_common_ones_first(run, name):
     status, out, _ = run(name, "--help")
