@@ -45,7 +45,8 @@ def sides(runs: Sequence[Run], comparison: Comparison | None, verdicts: Verdicts
         columns["template and main slot"] = partial(_in_template, evidence)
         legend.append("The page template is struck out, and the main slot is shaded.")
     yield f'<h2>The page, by record</h2>{note(" ".join(legend))}<table class="sides">'
-    yield row(columns, "th") if len(columns) > 1 else ""
+    if len(columns) > 1:
+        yield row(columns, "th")
     for line in _shown_lines(runs[0].page, owned):
         yield row(f'<div dir="auto">{"".join(map(show, line)) or "⋮"}</div>' for show in columns.values())
     yield "</table>"
@@ -80,11 +81,11 @@ def leaf_text(leaf: Leaf) -> str:
 
 def _span(leaf: Leaf, classes: Sequence[str], before: str = "") -> str:
     text = escape(leaf_text(leaf))
-    return f'{" " * (leaf.gap > Gap.NONE)}{before}<span class="{" ".join(classes)}">{text}</span>'
+    return f'{" " if leaf.gap > Gap.NONE else ""}{before}<span class="{" ".join(["leaf", *classes])}">{text}</span>'
 
 
 def _in_record(owners: Mapping[int, int], framed: Collection[int], run: Run | None, leaf: Leaf) -> str:
-    classes, before = ["leaf", *["differs"] * (leaf.index in framed)], ""
+    classes, before = ["differs"] if leaf.index in framed else [], ""
     if number := owners.get(leaf.index):
         classes += [colour(number), *([run.key(number)] if run else [])]
         if owners.get(leaf.index - 1) != number:
@@ -94,5 +95,5 @@ def _in_record(owners: Mapping[int, int], framed: Collection[int], run: Run | No
 
 
 def _in_template(evidence: Evidence, leaf: Leaf) -> str:
-    in_slot = evidence.slot.start <= leaf.index < evidence.slot.stop
-    return _span(leaf, ["leaf", *["slot"] * in_slot, *["template"] * (leaf.index in evidence.template)])
+    parts = {"slot": range(*evidence.slot), "template": evidence.template}
+    return _span(leaf, [name for name, leaves in parts.items() if leaf.index in leaves])

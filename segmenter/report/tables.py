@@ -28,8 +28,8 @@ def main_tables(runs: Sequence[Run]) -> Iterator[str]:
     for own in alike.values():
         first = own[0]
         names = escape(", ".join(run.name for run in own)) + (f" {mark(first.score.f == 1)}" if first.score else "")
-        yield f'<input type="radio" name="table" id="table-{first.position}"{" checked" * (own is best)}>'
-        yield f'<label for="table-{first.position}"{" hidden" * (len(runs) == 1)}>{names}</label>'
+        yield f'<input type="radio" name="table" id="table-{first.position}"{" checked" if own is best else ""}>'
+        yield f'<label for="table-{first.position}"{" hidden" if len(runs) == 1 else ""}>{names}</label>'
         header = row(["#", *map(escape, first.result[0].to_dict())], "th")
         yield f'<div class="scroll"><table class="records">{header}{"".join(_rows(first))}</table></div>'
     yield note("Choose a row to see its text on the page. Point at a shortened value for all of it.") + "</div>"
@@ -87,7 +87,7 @@ def other_lists(run: Run, *, alone: bool) -> Iterator[str]:
             str(len(spans)),
             f"{found.confidence:.2f}",
             short(found.page.text(*spans[0]), _SAMPLE_CHARACTERS),
-            "the table above" * (spans == run.found.spans),
+            "the table above" if spans == run.found.spans else "",
         ]
         for number, found in enumerate(lists, 1)
         if (spans := found.segmentation.spans)

@@ -66,7 +66,7 @@ def _answers(cases: Sequence[Sequence[_Page]]) -> list[tuple[float, bool]]:
     return [(page.confidence, page.f >= RIGHT) for case in cases for page in case if page.confidence is not None]
 
 
-def _figures(cases: Sequence[Sequence[_Page]]) -> Row:
+def _figures(cases: Sequence[list[_Page]]) -> Row:
     """Means over cases, as a case is the mean of its pages; but the last two count lists."""
     answers = _answers(cases)
     sure = [is_right for confidence, is_right in answers if confidence >= SURE]

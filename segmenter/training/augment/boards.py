@@ -142,9 +142,8 @@ class _Maker:
     def _section(self, content: str) -> str:
         heading = f"<h2>{self.words(1, 2)}</h2>" if self._rng.random() < 0.85 else ""
         tag = self._rng.choice(["div", "section"])
-        return self._rng.choice([f"<{tag} class='{self._rng.choice(_CLASSES)}'>{{}}</{tag}>"] * 3 + ["{}"]).format(
-            heading + content
-        )
+        wrapped = f"<{tag} class='{self._rng.choice(_CLASSES)}'>{heading}{content}</{tag}>"
+        return self._rng.choice([wrapped, wrapped, wrapped, heading + content])
 
     def _date(self) -> str:
         return str(date(2015, 1, 1) + timedelta(self._values.randint(0, 4000)))

@@ -49,7 +49,7 @@ def cut_down(source: TrainingPage, batch: ClusterBatch, spans: Sequence[Span]) -
         if count < len(spans):
             cut = range(spans[count - 1].stop if count else whole.start, whole.stop)
             states = batch.notices.total and rng.random() < _STATED
-            notice = f"<p>{count or 'No'} result{'s' * (count != 1)}</p>" if states else ""
+            notice = f"<p>{count or 'No'} {'result' if count == 1 else 'results'}</p>" if states else ""
             short = without(page, of_long_lists.union(cut), notice, whole.start)
             is_hit = count == 1 and answers_a_search(short, read_notices(short))
             yield TrainingPage("one hit" if is_hit else kind, short, source.records[:count])
@@ -121,6 +121,11 @@ def without(page: Page, leaves: Collection[int], added: str = "", at: int = 0) -
         block = Page(f"<div>{added}</div>").elements.root.find("body/div")
         elements.element(holder).insert(position, block)
     return Page(elements.root, page.url)
+
+
+def in_place_of(page: Page, spans: Sequence[Span], markup: str) -> Page:
+    """A copy of the page with this markup where these records were."""
+    return without(page, range(spans[0].start, spans[-1].stop), markup, spans[0].start)
 
 
 def _takes_blocks(node: Node, at: int) -> bool:

@@ -9,12 +9,13 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 
 from segmenter.cues.markup.breaks import has_content
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.page import Page, Span
-from segmenter.training.augment.cuts import without
+from segmenter.training.augment.cuts import in_place_of
 from segmenter.training.pages import TrainingPage
 
 Values = Sequence[str]  # one record's, as markup
@@ -76,10 +77,11 @@ def _mixed(rng: random.Random) -> Layout:
 def _blocks(rng: random.Random) -> Layout:
     tag = rng.choice(("p", "div"))
     first = rng.choice((tag, tag, "h4", f"{tag} class=lead"))
-    named = rng.random() < 0.4
+    is_named = rng.random() < 0.4
+    openings = [f"{tag} class={name}" if is_named else tag for name in _CAPTIONS]
 
     def record(values: Values, _: int) -> str:
-        blocks = (f"<{tag}{f' class={_CAPTIONS[n]}' * named}>{value}</{tag}>" for n, value in enumerate(values[1:]))
+        blocks = (f"<{opening}>{value}</{tag}>" for opening, value in zip(openings, values[1:], strict=False))
         return f"<{first}>{values[0]}</{first.split()[0]}>{''.join(blocks)}"
 
     return Layout(record, rng.choice(("", "", "<hr>")), aside="<h2>{}</h2>")
@@ -99,10 +101,11 @@ def _preformatted(rng: random.Random) -> Layout:
 
 def _definitions(rng: random.Random) -> Layout:
     separator = rng.choice(("</dd><dd>", "<br>", ", "))
-    return Layout(
-        lambda values, _: f"<dt>{values[0]}</dt>" + f"<dd>{separator.join(values[1:])}</dd>" * (len(values) > 1),
-        holder="dl",
-    )
+
+    def record(values: Values, _: int) -> str:
+        return f"<dt>{values[0]}</dt>" + (f"<dd>{separator.join(values[1:])}</dd>" if values[1:] else "")
+
+    return Layout(record, holder="dl")
 
 
 def _items(rng: random.Random) -> Layout:
@@ -153,28 +156,17 @@ def _thread(rng: random.Random) -> Layout:
     return Layout(record, holder="ul" if tag == "li" else "section", aside="")
 
 
-def _two_rows(rng: random.Random) -> Layout:
-    return _table(rng, rows=2)
-
-
-_LAYOUTS = (
-    *[_lines, _blocks, _mixed] * 3,
-    _one_line,
-    _preformatted,
-    _definitions,
-    _items,
-    _cards,
-    _table,
-    _table,
-    _two_rows,
-)
+# A layout is listed as often as it should be drawn.
+_LAYOUTS: list[Callable[[random.Random], Layout]] = [_lines, _blocks, _mixed] * 3
+_LAYOUTS += [_one_line, _preformatted, _definitions, _items, _cards, _table, _table, partial(_table, rows=2)]
+_FRAMED_LAYOUTS = [*_LAYOUTS, _thread, _thread, _cards, _table]
 
 
 def rewritten(
     source: TrainingPage, spans: Sequence[Span], rng: random.Random, *, linked: bool = True, framed: bool = True
 ) -> TrainingPage:
     """`spans` are the page's records. With `framed` the rest of the page stays, which takes far longer."""
-    layout = rng.choice(_LAYOUTS + (_thread, _thread, _cards, _table) * framed)(rng)
+    layout = rng.choice(_FRAMED_LAYOUTS if framed else _LAYOUTS)(rng)
     habits = _Habits.drawn(rng, linked)
     is_flat = layout.holder == "pre" or layout.between in _SEPARATORS
     parts, records = [], []
@@ -192,16 +184,13 @@ def rewritten(
         parts.append(before + (written := layout.record(values, number)))
         records.append(LabelledRecord(_shown(layout, written), detail_url=url))
     markup = _framed(layout, layout.between.join(parts), rng)
-    if not framed:
-        return TrainingPage("rewritten", Page(_FRAME.format(markup), source.page.url), records)
-    return TrainingPage(
-        "rewritten", without(source.page, range(spans[0].start, spans[-1].stop), markup, spans[0].start), records
-    )
+    page = in_place_of(source.page, spans, markup) if framed else Page(_FRAME.format(markup), source.page.url)
+    return TrainingPage("rewritten", page, records)
 
 
 @dataclass(frozen=True)
 class _Habits:
-    """What the records of one list have in common. The last four are chances for each record."""
+    """What the records of one list have in common. The last four are probabilities for each record."""
 
     width: int
     link: str  # the markup of a link that is a value of its own, if it is
@@ -219,14 +208,8 @@ class _Habits:
         link_at = rng.choice((0, -1, -1, 2) if link else (0, 0, 0, 1, 1, 2, -1))
         extra = rng.choice(("", "", *_CONSTANTS, *(_OTHER_LINKS if linked else ())))
         rates = (rng.choice(options) for options in ((0, 0, 0.15, 0.3), (0, 0.3), (0, 0, 0, 0.25), (0, 0, 0, 0.1)))
-        return cls(
-            rng.randint(2, _MAX_VALUES),
-            link,
-            link_at,
-            extra * (rng.random() < 0.7),
-            rng.choice((0, 1, 9)),
-            *rates,
-        )
+        width = rng.randint(2, _MAX_VALUES)
+        return cls(width, link, link_at, _maybe(extra, 0.7, rng), rng.choice((0, 1, 9)), *rates)
 
     def values(
         self, page: Page, span: Span, url: str | None, number: int, rng: random.Random, *, keep_empty: bool
@@ -240,7 +223,7 @@ class _Habits:
         elif url:
             values[at] = f'<a href="{escape(url)}">{values[at]}</a>'
         if len(values) > 2 and rng.random() < self.missing and (lost := rng.randrange(len(values))) != at:
-            values[lost : lost + 1] = [""] * keep_empty
+            values[lost : lost + 1] = [""] if keep_empty else []
         if self.extra:
             values.insert(self.extra_at, self.extra.format(number + 101))
         return values
@@ -248,12 +231,16 @@ class _Habits:
 
 def _framed(layout: Layout, body: str, rng: random.Random) -> str:
     """The list in its holder, often with a line above it and one below, which may share that holder."""
-    above, below = (rng.choice(texts) * (rng.random() < 0.5) for texts in (_INTRODUCTIONS, _ENDINGS))
+    above, below = (_maybe(rng.choice(texts), 0.5, rng) for texts in (_INTRODUCTIONS, _ENDINGS))
     if layout.holder == "div" and rng.random() < 0.5:
         if "<br>" in layout.between or layout.between == "<hr>":
             return f"<div>{above and above + layout.between}{body}{below and layout.between + below}</div>"
         return f"<div>{above and f'<p>{above}</p>'}{body}{below and f'<p>{below}</p>'}</div>"
     return f"<p>{above}</p><section><{layout.holder}>{layout.header}{body}</{layout.holder}></section><p>{below}</p>"
+
+
+def _maybe(text: str, probability: float, rng: random.Random) -> str:
+    return text if rng.random() < probability else ""
 
 
 def _shown(layout: Layout, record: str) -> str:

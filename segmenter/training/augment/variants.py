@@ -12,7 +12,7 @@ from segmenter.cues.markup.breaks import has_content
 from segmenter.evaluation.cases import LabelledRecord
 from segmenter.page import Page, Span
 from segmenter.page.elements import Elements
-from segmenter.training.augment.cuts import shortened, without
+from segmenter.training.augment.cuts import in_place_of, shortened, without
 from segmenter.training.augment.layouts import rewritten
 from segmenter.training.pages import TrainingPage
 
@@ -45,10 +45,10 @@ def laid_out_otherwise(source: TrainingPage, spans: Sequence[Span]) -> Iterator[
     yield rng.choice((rewritten, _plain_table))(source, spans, rng)
     if rng.random() < _SERVICE_PAGES:
         yield _service_page(source, spans, rng)
-    if len(spans) > 4 and (
-        variant := rng.choice((_striped, _with_long_record, _featured, _featured))(source, spans, rng)
-    ):
-        yield variant
+    if len(spans) > 4:
+        vary = rng.choice((_striped, _with_long_record, _featured, _featured))
+        if variant := vary(source, spans, rng):
+            yield variant
 
 
 def _plain_table(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -> TrainingPage:
@@ -64,9 +64,7 @@ def _plain_table(source: TrainingPage, spans: Sequence[Span], rng: random.Random
         rows.append(f'<tr class="{stripes[number % 2]}"><td>{"</td><td>".join(cells)}</td></tr>')
         records.append(LabelledRecord(" ".join(texts)))
     markup = f"<table><tr>{header}</tr>{''.join(rows)}</table>"
-    return TrainingPage(
-        "table", without(source.page, range(spans[0].start, spans[-1].stop), markup, spans[0].start), records
-    )
+    return TrainingPage("table", in_place_of(source.page, spans, markup), records)
 
 
 def _service_page(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -> TrainingPage:
@@ -124,4 +122,4 @@ def _featured(source: TrainingPage, spans: Sequence[Span], rng: random.Random) -
         for leaf in leaves
     )
     markup = f'<section class="{rng.choice(("lead", "hero", "top-story", "featured"))}">{"".join(parts)}</section>'
-    return TrainingPage("featured", without(page, range(*spans[0]), markup, spans[0].start), source.records)
+    return TrainingPage("featured", in_place_of(page, spans[:1], markup), source.records)
