@@ -155,10 +155,10 @@ def _result(page: ResultPage, layout: Layout) -> Result:
     result = Result(stop_reason="the pages asked for were read", pages_read=1)
     if page.spans:
         page = layout.add_details(layout.learn(page))
+    result.addresses.learn(page.region.url, (row.detail_url for row in page.rows), ())
     warn.note_page(result, page, layout)
     header = Header(result, page.query)
     header.update(layout.columns, layout.detail_columns)
-    result.addresses.learn(page.region.url, (row.detail_url for row in page.rows), ())
     result.records = header.records(entries_of(page, {}))
     return result
 
@@ -203,7 +203,8 @@ def variants(methods: Methods, literal: bool = False) -> list[Variant]:
     published = (built_in & set(SOLVERS) or built_in & {"tree"}) if literal else set()
     if literal and not published:
         raise UsageError(LITERAL_NEEDS_METHOD)
-    labels = {method + _LITERAL * (method in published): name for name, method in pairs if isinstance(method, str)}
+    turned = {method: method + _LITERAL for method in published}
+    labels = {turned.get(method, method): name for name, method in pairs if isinstance(method, str)}
     chosen = [Variant(name, label) for label, name in labels.items()]
     chosen += [Variant(name, name, method) for name, method in pairs if not isinstance(method, str)]
     for name, count in Counter(name for one in chosen for name in {one.name, one.label}).items():

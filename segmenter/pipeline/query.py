@@ -1,4 +1,4 @@
-"""What a caller asks for, checked once."""
+"""What a caller asks for, checked once; and the files that it names, which no output may replace."""
 
 from __future__ import annotations
 
@@ -9,15 +9,14 @@ from math import prod
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
-from urllib.parse import unquote
 
 from segmenter.errors import UsageError
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
 from segmenter.page.urls import is_web
-from segmenter.pipeline.searches.sources import Source, pages_in, read_sources
-from segmenter.pipeline.searches.value_files import names_file
-from segmenter.pipeline.searches.values import ReadValues, Values, all_names, read_values
+from segmenter.pipeline.searches.sources import Source, local_path, pages_in, read_sources
+from segmenter.pipeline.searches.value_files import ValueTable, names_file
+from segmenter.pipeline.searches.values import EVERY_ROW, ReadValues, Values, all_names, read_values
 from segmenter.settings import METHODS, Settings, StrPath, require_choice
 from segmenter.web.forms.fields import date_pattern
 from segmenter.web.forms.posting import posted_file, read_body
@@ -193,6 +192,11 @@ class Query:
         return {**self.each_values, **self.narrow_values}
 
     @property
+    def value_table(self) -> ValueTable | None:
+        """The file with a search in each row."""
+        return cast("ValueTable | None", self.each_values.get(EVERY_ROW))
+
+    @property
     def chosen_columns(self) -> Mapping[str, str] | None:
         """Each new name with its old one."""
         return self.columns if isinstance(self.columns, Mapping) else None
@@ -236,16 +240,16 @@ def _is_count(value: object) -> bool:
 
 def input_files(arguments: Mapping[str, Any]) -> list[tuple[str, Path]]:
     """Each existing file that these arguments and settings name, with what it is called. They need not be valid."""
-    return [(what, Path(path)) for what, path in _named(arguments) if os.path.isfile(path)]  # noqa: PTH113
+    return [(what, Path(path)) for what, path in _files_in(arguments) if os.path.isfile(path)]  # noqa: PTH113
 
 
-def _named(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str | Path]]:
+def _files_in(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str | Path]]:
     for name, value in arguments.items():
         if name in ("each", "narrow") and isinstance(value, Mapping):
             named = (f"@{str(values).removeprefix('@')}" if key == "@" else values for key, values in value.items())
             yield from (("a file of values", file[0]) for file in map(names_file, named) if file)
         if name == "source":
-            yield from _sources(value if isinstance(value, list | tuple) else [value])
+            yield from _source_files(value if isinstance(value, list | tuple) else [value])
         if not isinstance(value, str | os.PathLike):
             continue
         path = str(value)
@@ -257,9 +261,9 @@ def _named(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str | Path]]:
             yield "a saved site's index", Path(path, "pages.json")
 
 
-def _sources(sources: Iterable[object]) -> Iterator[tuple[str, str | Path]]:
+def _source_files(sources: Iterable[object]) -> Iterator[tuple[str, str | Path]]:
     for path in (str(source) for source in sources if isinstance(source, str | os.PathLike)):
-        yield "the source", unquote(path.removeprefix("file://")) if path.startswith("file://") else path
+        yield "the source", local_path(path)
         if file := names_file(path):
             yield "the file of addresses", file[0]
         if os.path.isdir(path):  # noqa: PTH112

@@ -18,7 +18,6 @@ from segmenter.pipeline.run import Run
 from segmenter.pipeline.searches.first_pages import FirstPages, Tracker
 from segmenter.pipeline.searches.seeds import Seeds
 from segmenter.pipeline.searches.sources import name_of
-from segmenter.pipeline.searches.values import EVERY_ROW
 from segmenter.templates.fields import Cell
 
 _SHOWN_ROWS = 100  # of each other table, in a report
@@ -47,7 +46,7 @@ class Stream(Outcome):
         self._run: Run | None = None
         # With a template, an unknown column is refused before any request.
         is_whole = self._template and (self._template.detail_columns or not query.has_details)
-        is_open = query.examples or query.follow or query.tables or EVERY_ROW in query.searched
+        is_open = query.examples or query.follow or query.tables or query.value_table
         if self._template and is_whole and not is_open:
             columns = () if query.as_details else self._template.columns
             self._header.update(columns, self._template.detail_columns, self._template.first_columns)

@@ -117,3 +117,13 @@ def test_with_four_threads_extracting_the_hosts_collector_stays_on():
             states.add((gc.isenabled(), gc.get_threshold()))
             done.wait(0.001)
     assert ({len(run.result()) for run in runs}, states) == ({60}, {(True, before)})
+
+
+@pytest.mark.parametrize("start", ["file://", "file://localhost", "FILE://"])
+def test_no_spelling_of_a_files_address_lets_the_output_replace_it(start, tmp_path, capsys):
+    page = tmp_path / "list of lamps.html"
+    page.write_text(html := samples.listing(range(5)))
+    with pytest.raises(SystemExit):
+        main(["extract", page.as_uri().replace("file://", start), "--format", "csv", "-o", str(page)])
+    assert page.read_text() == html
+    assert "the source" in capsys.readouterr().err

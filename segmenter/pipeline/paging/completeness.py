@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from segmenter.cues.paging.extent import cap_notice, has_counted_grid, total_rows
 from segmenter.errors import ResultWarning, SegmenterError
-from segmenter.pipeline.paging.seen_records import Novelty
+from segmenter.page.urls import canonical
+from segmenter.pipeline.paging.seen_records import Novelty, SeenRecords
 from segmenter.pipeline.reading.result_page import ResultPage
 
 _NARROW = "split the search with `narrow`"
+_SHIFTED = "if the list shifted, others may be missing"
 _RENDER = '`Settings(render=True)` and `pages="all"`'
 
 
@@ -25,8 +27,7 @@ class End(Enum):
     FAILED = auto()
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     kind: End
     reason: str
     error: SegmenterError | None = None
@@ -35,8 +36,10 @@ class Ending:
 class RowCount:
     """What has been read, beside what the site says there is."""
 
-    def __init__(self, first: ResultPage) -> None:
-        self._first = first
+    def __init__(self, first: ResultPage, seen: SeenRecords) -> None:
+        self.first = first
+        self.seen = seen
+        self.keys = {first.request.key, canonical(first.document.url)}  # of the requests for the pages
         self._sizes = [len(first.spans)] * 2  # of the first page of the present chain, and of the latest
         self._is_even = True  # every page before the latest was of one size
         self._repeats = 0  # records that were dropped, as an earlier page had them
@@ -46,7 +49,6 @@ class RowCount:
         self.pages = 1
         self.skipped: list[str] = []  # the pages or the records that lie between two pages that were read
         self.gaps = 0  # scrolls after which no row was left of those before
-        self.has_equal_rows = False  # on one page, so those on two are no sign of anything
 
     def add(self, novelty: Novelty, size: int, *, starts_chain: bool = False) -> None:
         """A page that adds `size` rows to the list."""
@@ -63,13 +65,8 @@ class RowCount:
 
     @cached_property
     def total(self) -> int | None:
-        first = self._first
+        first = self.first
         return (first.paging and first.paging.total) or total_rows(first.document, first.spans_in_document)
-
-    @property
-    def distinct(self) -> int:
-        """The rows that count against a stated total, so that repeats cannot make it up."""
-        return self.count if self.has_equal_rows else self.count - self._doubtful
 
     @property
     def has_total(self) -> bool:
@@ -78,32 +75,32 @@ class RowCount:
 
     @property
     def is_done(self) -> bool:
-        """So, or the latest page was short of the size that all before it had. Then a "next" there means nothing."""
+        """Whether it has the total, or the latest page was short of the size of all before. Then "next" is idle."""
         return self.has_total or (self._is_even and self._sizes[1] < self._sizes[0] and self.count >= (self.total or 0))
 
     def exceeds(self, cap: int) -> bool:
         """Whether the first page says that the search has more results than a site gives that stops at `cap`."""
         return (self.total or 0) > cap or self._cap_notice(cap) is not None
 
-    def warnings(self, ending: Ending, *, is_main_list: bool) -> Iterator[ResultWarning]:
+    def warnings(self, ending: Ending) -> Iterator[ResultWarning]:
+        is_main_list = not self.first.query.list_number
         total = self.total if is_main_list else None
-        short = (
-            f"the page states {total:,} results, but the table has {self.count:,}" if (total or 0) > self.count else ""
-        )
+        is_short = (total or 0) > self.count
+        short = f"the page states {total:,} results, but the table has {self.count:,}" if is_short else ""
         if ending.kind is End.FAILED:
             yield ResultWarning("page-failed", f"{ending.reason}, so the table is incomplete: {ending.error}")
         elif ending.kind is End.ASKED:
             text = f'{short or "the list goes on"}: more result pages exist, and `pages="all"` reads them'
             yield ResultWarning("more-pages", text)
         elif ending.kind is End.UNWORKED:
-            render = "" if self._first.document.rendered else f"try {_RENDER}, or "
+            render = "" if self.first.document.rendered else f"try {_RENDER}, or "
             text = f"{short or 'the list goes on'}: {ending.reason}; {render}name its control with `next`"
             yield ResultWarning("unworked-control", text)
         elif ending.kind is End.UNFOLLOWED:
             text = f"{short or 'the list may go on'}: {ending.reason}, and no way to the next page was found"
             yield ResultWarning("unworked-control", f"{text}; put its paging parameter in the address or in `post`")
         elif short:
-            is_grid = not self._first.document.rendered and has_counted_grid(self._first.document)
+            is_grid = not self.first.document.rendered and has_counted_grid(self.first.document)
             scroll = f"scroll its grid with {_RENDER}, or " if is_grid else ""
             yield ResultWarning("capped", f"{short}: {ending.reason}; if the site caps its searches, {scroll}{_NARROW}")
         elif is_main_list and (notice := self._cap_notice(self.count)):
@@ -115,19 +112,16 @@ class RowCount:
             text = f"the pager skipped {self.skipped[0]}{more}, so rows are missing: name its control with `next`"
             yield ResultWarning("pages-skipped", text)
         if self._repeats:
-            text = (
-                f"{self._repeats:,} record(s) came twice and were kept once: if the list shifted, others may be missing"
-            )
-            yield ResultWarning("repeats", text)
-        if self.distinct < self.count or (self._may_have_shifted and not self.has_total):
+            yield ResultWarning("repeats", f"{self._repeats:,} record(s) came twice and were kept once: {_SHIFTED}")
+        # Repeats must not make up a stated total. But where one page has equal rows, those on two are no sign of any.
+        if (self._doubtful and not self.seen.has_equal_rows) or (self._may_have_shifted and not self.has_total):
             text = f"{self._doubtful:,} row(s) look like rows of an earlier page, and were kept"
-            states = (
-                f", so {self.count - self._doubtful:,} of the {total:,} stated results are distinct" if total else ""
-            )
-            yield ResultWarning("repeats", f"{text}{states}: if the list shifted, others may be missing")
+            if total:
+                text += f", so {self.count - self._doubtful:,} of the {total:,} stated results are distinct"
+            yield ResultWarning("repeats", f"{text}: {_SHIFTED}")
         if self.gaps and not self.has_total:
             yield ResultWarning("unsure-end", "the grid jumped while it was scrolled, so rows may be missing")
 
     def _cap_notice(self, count: int) -> str | None:
-        spans = self._first.spans_in_document
-        return cap_notice(self._first.document, spans, count) if spans else None
+        spans = self.first.spans_in_document
+        return cap_notice(self.first.document, spans, count) if spans else None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from segmenter.cues.paging.extent import says_the_end
@@ -19,12 +18,11 @@ from segmenter.errors import SegmenterError
 from segmenter.page import Page
 from segmenter.page.decoding import EmptyPageError
 from segmenter.page.urls import canonical
-from segmenter.pipeline.paging.completeness import RowCount
-from segmenter.pipeline.paging.paginators import GridPaginator, LinkPaginator, NextRequest, Promise
-from segmenter.pipeline.paging.seen_records import Fingerprint, Novelty, SeenRecords
+from segmenter.pipeline.paging.paginators import NextRequest, Paginator, Promise
+from segmenter.pipeline.paging.seen_records import Fingerprint, Novelty
 from segmenter.pipeline.reading import fragments
 from segmenter.pipeline.reading.json_lists import data_lists
-from segmenter.pipeline.reading.layout import Layout, expecting
+from segmenter.pipeline.reading.layout import expecting
 from segmenter.pipeline.reading.result_page import ResultPage, View
 from segmenter.web.http.messages import Request, StatusError, WrongPageError
 from segmenter.web.site import Site
@@ -43,67 +41,61 @@ class LaterPage(NamedTuple):
     novelty: Novelty = Novelty(())
 
 
-class LaterPages:
-    def __init__(
-        self, site: Site, layout: Layout, first: ResultPage, seen: SeenRecords, count: RowCount, grid: GridPaginator
-    ) -> None:
-        self._site = site
-        self._layout = layout
-        self._first = first
-        self._seen = seen
-        self._count = count
-        self._grid = grid
-        self.read = {first.request.key, canonical(first.document.url)}
+class PageTurn:
+    """One request for the page after `last`."""
 
-    def fetch(self, step: NextRequest, last: ResultPage) -> LaterPage:
+    def __init__(self, site: Site, paginator: Paginator, step: NextRequest, last: ResultPage) -> None:
+        self._site = site
+        self._paginator = paginator
+        self._count = count = paginator.count
+        self._step = step
+        self._last = last
+        self._is_done = count.has_total or (count.is_done and step.promise is not Promise.CERTAIN)
+        self._may_lead_nowhere = step.promise is Promise.NONE or (self._is_done and not step.starts_section)
+
+    def fetch(self) -> LaterPage:
         """Raises the error of a page that the site fails to give."""
-        self._site.turn_page(step.request)
-        is_final = partial(self._is_past_the_end, step)
+        request = self._step.request
+        self._site.turn_page(request)
         try:
-            later = self._site.fetch(step.request, partial(self._check, step, last), is_final=is_final)
+            later = self._site.fetch(request, self._check, is_final=self._is_past_the_end)
         except SegmenterError as error:
-            if is_final(error):
+            if self._is_past_the_end(error):
                 return LaterPage(_THE_END)
             raise
         if later.verdict.is_failure:
-            raise later.verdict.error(step.request.url)
+            raise later.verdict.error(request.url)
         return later
 
-    def _is_past_the_end(self, step: NextRequest, error: SegmenterError) -> bool:
+    def _is_past_the_end(self, error: SegmenterError) -> bool:
         if isinstance(error, WrongPageError):  # there a script's request may get any answer
             return self._count.is_done
         is_absent = isinstance(error, StatusError) and error.status in _PAST_THE_END
-        return (is_absent or isinstance(error, EmptyPageError)) and self._may_lead_nowhere(step)
+        return (is_absent or isinstance(error, EmptyPageError)) and self._may_lead_nowhere
 
-    def _may_lead_nowhere(self, step: NextRequest) -> bool:
-        return step.promise is Promise.NONE or (step.promise is not Promise.SECTION and self._is_done(step))
-
-    def _is_done(self, step: NextRequest) -> bool:
-        return self._count.has_total or (self._count.is_done and step.promise is not Promise.CERTAIN)
-
-    def _check(self, step: NextRequest, last: ResultPage, request: Request, fetched: Page) -> LaterPage:
-        page = self._result_page(request, fetched, last)
-        verdict = page.verdict
+    def _check(self, request: Request, fetched: Page) -> LaterPage:
+        page = self._result_page(request, fetched)
+        verdict, step, seen = page.verdict, self._step, self._count.seen
         if verdict.kind is Kind.RECORDS:
-            rows = self._seen.fingerprinter(page.region, page.segmentation)
-            novelty = self._seen.compare(rows, is_joined=step.in_browser)
+            rows = seen.fingerprinter(page.region, page.segmentation)
+            novelty = seen.compare(rows, is_joined=step.in_browser)
             page = replace(page, new=novelty.new)
-            return LaterPage(self._on_records(step, last, page, novelty) or verdict, page, rows, novelty)
-        if verdict.kind is Kind.GONE and self._may_lead_nowhere(step):
+            return LaterPage(self._on_records(page, novelty) or verdict, page, rows, novelty)
+        if verdict.kind is Kind.GONE and self._may_lead_nowhere:
             return LaterPage(_THE_END)
-        if verdict.kind is Kind.UNEXPLAINED and step.promise is Promise.SECTION and index_of(page.document):
+        if verdict.kind is Kind.UNEXPLAINED and step.starts_section and index_of(page.document):
             return LaterPage(_THE_END)  # a letter's page may say anything
         if verdict.kind in (Kind.NO_RESULTS, Kind.UNSURE):
-            return LaterPage(self._on_empty(step, last, page), page)
+            return LaterPage(self._on_empty(page), page)
         return LaterPage(verdict if verdict.is_failure else _wrong(verdict.reason))
 
-    def _result_page(self, request: Request, fetched: Page, last: ResultPage) -> ResultPage:
-        first, query = self._first, self._first.query
-        expected = expecting(request, query, Role.LATER, self._layout, ())
+    def _result_page(self, request: Request, fetched: Page) -> ResultPage:
+        first, layout, query = self._count.first, self._paginator.layout, self._last.query
+        expected = expecting(request, query, Role.LATER, layout)
         is_piece = is_fragment(fetched) and (bool(request.headers) or not is_fragment(first.document))
         if first.array is not None or not is_piece or fetched.rendered:
-            page = ResultPage.of(request, fetched, self._site, query, first.view, last.region)
-            return self._layout.read(page, expected)
+            page = ResultPage.of(request, fetched, self._site, query, first.view, self._last.region)
+            return layout.read(page, expected)
         page = ResultPage.of(request, fetched, self._site, query, View(fragments.as_markup), first.region)
         data = fetched.data
         if data is not None and not fragments.has_markup(data) and any(one.members for one in data_lists(fetched)[:1]):
@@ -112,74 +104,73 @@ class LaterPages:
         if not page.document.text() and not is_error_data(data) and fragments.holds_nothing(data):
             return page.with_verdict(_THE_END)
         region, shift = fragments.grafted(first.region, first.spans, page.document)
-        return self._layout.read(replace(page, region=region, shift=shift), expected)
+        return layout.read(replace(page, region=region, shift=shift), expected)
 
-    def _on_records(self, step: NextRequest, last: ResultPage, page: ResultPage, novelty: Novelty) -> Verdict | None:
-        url = step.request.url
+    def _on_records(self, page: ResultPage, novelty: Novelty) -> Verdict | None:
+        step, last, url = self._step, self._last, self._step.request.url
         if novelty.new:
-            if step.promise is not Promise.SECTION and not step.in_browser and _is_another_list(page, last):
+            if not step.starts_section and not step.in_browser and _is_another_list(page, last):
                 return _wrong(f"{url} is no page of this list: it has no pager, and another heading or only menus")
         elif step.in_browser:
             if notice := _new_notice(page, last):
                 return _wrong(f'in place of more rows, {url} shows "{notice}": try later')
-        elif self._may_lead_nowhere(step) or self._grid.has_scrolled:  # a link may be for those who cannot scroll
+        elif self._may_lead_nowhere or self._paginator.has_scrolled:  # a link may be for those who cannot scroll
             return _THE_END
-        elif self._leads_back(step, page, novelty):
+        elif self._leads_back(page, novelty):
             if page.query.list_number:
                 return _wrong(f"{url} shows the same records again: the pager may be another list's")
             return _wrong(f"{url} gives an earlier page again: the session may have been lost")
         return None
 
-    def _leads_back(self, step: NextRequest, page: ResultPage, novelty: Novelty) -> bool:
+    def _leads_back(self, page: ResultPage, novelty: Novelty) -> bool:
         """A list that has shifted by a whole page repeats the last one too, but its pager goes on."""
-        arrived = canonical(page.document.url)
-        if arrived != canonical(step.request.url) and arrived in self.read:
+        step, arrived = self._step, canonical(page.document.url)
+        if arrived != canonical(step.request.url) and arrived in self._count.keys:
             return True
-        if not novelty.is_first_page or step.promise is Promise.SECTION:
+        if not novelty.is_first_page or step.starts_section:
             return False
-        onward = LinkPaginator(self._layout).named(page)
-        return self._count.pages > 1 or onward is None or onward.request.key in (*self.read, step.request.key)
+        onward = self._paginator.named(page)
+        return self._count.pages > 1 or onward is None or onward.request.key in (*self._count.keys, step.request.key)
 
-    def _on_empty(self, step: NextRequest, last: ResultPage, page: ResultPage) -> Verdict:
+    def _on_empty(self, page: ResultPage) -> Verdict:
         """A site may say "no results" when it fails, so the pages after and before are asked too."""
+        step, last = self._step, self._last
         request, url = step.request, step.request.url
         if last.paging and last.paging.is_certain and not self._count.has_total:
             return _wrong(f"{url} has no records, though the answer before said that there are more")
-        if (
-            step.promise is Promise.SECTION
-            or self._is_done(step)
-            or (step.promise is Promise.NONE and not request.action)
-        ):
+        if step.starts_section or self._is_done or (step.promise is Promise.NONE and not step.in_browser):
             return _THE_END
         if step.promise is Promise.CERTAIN or step.in_browser:
             return _wrong(f"{url} shows no records, though the pager leads there")
         beyond = counted_on(url, len(last.spans)) if request.method == "GET" else None
-        if beyond and self._has_new_records(replace(request, url=beyond), last):
+        if beyond and self._has_new_records(replace(request, url=beyond)):
             return _wrong(f"{url} shows no records, though the page after it does")
-        if not self._still_shows(last):
+        if not self._still_shows():
             return _wrong(f"{url} shows no records, and now neither does the page before: the session was lost")
         was_short = beyond and self._count.pages == 1 and len(last.spans) < _SMALLEST_PAGE
         is_believed = was_short or page.array is not None or says_the_end(page.document.text())
         return Verdict(Kind.NO_RESULTS if page.verdict.kind is Kind.NO_RESULTS and is_believed else Kind.UNSURE, "", 1)
 
-    def _has_new_records(self, request: Request, last: ResultPage) -> bool:
+    def _has_new_records(self, request: Request) -> bool:
         def check(request: Request, fetched: Page) -> ResultPage:
-            page = self._result_page(request, fetched, last)
+            page = self._result_page(request, fetched)
             return page.with_verdict(page.verdict._replace(retries=0))
 
         try:
             page = self._site.fetch(request, check, is_final=lambda error: True)
         except SegmenterError:
             return False
-        return bool(page.spans and self._seen.compare(self._seen.fingerprinter(page.region, page.segmentation)).new)
+        seen = self._count.seen
+        return bool(page.spans and seen.compare(seen.fingerprinter(page.region, page.segmentation)).new)
 
-    def _still_shows(self, last: ResultPage) -> bool:
-        """A site that has lost the session says "no results" on every page."""
+    def _still_shows(self) -> bool:
+        """Whether the page before still has its rows. A site that has lost the session says "no results" on all."""
+        last = self._last
         page = None if last.request.action or last.fetched.data is not None else self._site.refetch(last.request)
         if page is None:
             return True
         shown = {leaf.text for leaf in leaves_inside(last.region, last.spans)} - _texts_outside(last) - {""}
-        return any(leaf.text in shown for leaf in (last.view.reveal_hidden or (lambda page: page))(page).leaves)
+        return any(leaf.text in shown for leaf in last.view.of(page).leaves)
 
 
 def _wrong(reason: str) -> Verdict:

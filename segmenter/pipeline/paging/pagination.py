@@ -9,10 +9,9 @@ from segmenter.cues.json.paging import Paging
 from segmenter.cues.status.obstacles import is_cut_short, leads_home
 from segmenter.cues.status.verdict import Kind
 from segmenter.errors import ResultWarning, SegmenterError
-from segmenter.pipeline.paging import paginators
 from segmenter.pipeline.paging.completeness import End, Ending, RowCount
-from segmenter.pipeline.paging.later_pages import LaterPage, LaterPages
-from segmenter.pipeline.paging.paginators import KEPT_ROWS, NextRequest, Promise
+from segmenter.pipeline.paging.later_pages import LaterPage, PageTurn
+from segmenter.pipeline.paging.paginators import KEPT_ROWS, NextRequest, Paginator, Promise, goes_on
 from segmenter.pipeline.paging.seen_records import Fingerprint, Fingerprinter, SeenRecords
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
@@ -32,20 +31,12 @@ class Pagination:
     def __init__(
         self, site: Site, layout: Layout, first: ResultPage, fingerprinter: Fingerprinter, letters: list[Request] | None
     ) -> None:
+        self._site = site
         self._first = first
         self._query = first.query
         self._seen = SeenRecords(fingerprinter)
-        self.row_count = RowCount(first)
-        grid = paginators.GridPaginator()
-        self._paginators = [
-            grid,
-            paginators.LinkPaginator(layout),
-            paginators.BrowserPaginator(),
-            paginators.JsonPaginator(self.row_count),
-            paginators.CounterPaginator(),
-            paginators.LetterPaginator(first, letters),
-        ]
-        self._later = LaterPages(site, layout, first, self._seen, self.row_count, grid)
+        self.row_count = RowCount(first, self._seen)
+        self._paginator = Paginator(layout, self.row_count, letters)
         self._fingerprints: Sequence[Fingerprint] = ()
         self._repeated_pages = 0
         self._has_matched = False  # the user's selector for "next", on some page
@@ -62,13 +53,12 @@ class Pagination:
     def after(self, last: ResultPage) -> ResultPage | None:
         """The next page that the site gives. If there is none, `ending` says why."""
         ending, tried, answers = None, list[NextRequest](), list[LaterPage]()
-        self._has_matched = self._has_matched or bool(
-            self._query.next and last.document.elements.select(self._query.next)
-        )
-        while step := next(filter(None, (one.next_request(last, tried) for one in self._paginators)), None):
+        if self._query.next and not self._has_matched:
+            self._has_matched = bool(last.document.elements.select(self._query.next))
+        while step := self._paginator.next_request(last, tried):
             tried.append(step)
-            if step.request.key in self._later.read:
-                if step.promise is not Promise.SECTION:
+            if step.request.key in self.row_count.keys:
+                if not step.starts_section:
                     ending = self._unsure("the pager leads back to a page already read")
                 continue
             # Only by scrolling does one learn whether that brings more.
@@ -76,7 +66,7 @@ class Pagination:
                 return self._end(limit)
             size = len(self.fingerprints)
             try:
-                later = self._later.fetch(step, last)
+                later = PageTurn(self._site, self._paginator, step, last).fetch()
             except SegmenterError as error:
                 self.fail(error, step.request.url)
                 return None
@@ -99,7 +89,7 @@ class Pagination:
 
     def warnings(self) -> Iterator[ResultWarning]:
         first, count = self._first, self.row_count
-        yield from count.warnings(self.ending, is_main_list=not self._query.list_number)
+        yield from count.warnings(self.ending)
         is_alone = count.pages == 1 and self.ending.kind is End.LAST_PAGE and not count.has_total
         if is_alone and is_cut_short(first.document):
             yield _CUT_SHORT
@@ -128,7 +118,7 @@ class Pagination:
         was_pressed = any(step.in_browser and not step.is_scroll for step in tried)
         if self.row_count.has_total or was_guessed or (was_pressed and self.row_count.is_done):
             return None
-        if not paginators.goes_on(last, is_first=self.row_count.pages == 1):
+        if not goes_on(last, is_first=self.row_count.pages == 1):
             return None
         return Ending(End.UNWORKED, "the browser got no more rows" if last.document.rendered else _BY_SCRIPT)
 
@@ -145,16 +135,14 @@ class Pagination:
         carried = novelty.overlap if is_joined and novelty.new else 0
         carried = len(rows) if step.in_browser and novelty.is_part else carried
         self._seen.add_page(rows)
-        self.row_count.has_equal_rows = self._seen.has_equal_rows
-        self.row_count.add(novelty, len(rows) - carried, starts_chain=step.promise is Promise.SECTION)
+        self.row_count.add(novelty, len(rows) - carried, starts_chain=step.starts_section)
         if step.is_scroll and len(novelty.new) == len(rows):
             self.row_count.gaps += 1
-        if later.page and step.promise is not Promise.SECTION and (gap := later.page.position.gap_after(last.position)):
+        if later.page and not step.starts_section and (gap := later.page.position.gap_after(last.position)):
             self.row_count.skipped.append(gap)
-        self._later.read.add(step.request.key)
+        self.row_count.keys.add(step.request.key)
         self._fingerprints = rows
-        for paginator in self._paginators:
-            paginator.advanced(step)
+        self._paginator.has_scrolled |= step.is_scroll
         return later.page
 
     def _limit(self, step: NextRequest) -> Ending | None:

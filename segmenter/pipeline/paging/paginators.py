@@ -1,4 +1,4 @@
-"""The ways on from a result page. Each paginator gives the next request, and says whether that page must exist."""
+"""The ways on from a result page. Each gives the next request, and says whether that page must exist."""
 
 from __future__ import annotations
 
@@ -44,35 +44,37 @@ class NextRequest(NamedTuple):
         return self.request.action is not None
 
     @property
+    def starts_section(self) -> bool:
+        return self.promise is Promise.SECTION
+
+    @property
     def is_scroll(self) -> bool:
         return self.in_browser and self.promise is Promise.NONE
 
 
 class Paginator:
-    def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
-        """Another way on from the page. `tried` are those that brought nothing."""
-        raise NotImplementedError
+    """Gives the requests of one list, each way in its turn. `tried` are those that have brought nothing from a page.
 
-    def advanced(self, step: NextRequest) -> None:
-        """A request, of any paginator, has brought the next page."""
+    `letters` are those of an A to Z index that are still to come, if they are not the ones after the first page's.
+    """
 
-
-class LinkPaginator(Paginator):
-    """To the page that the site calls the next, or that the user's selector names."""
-
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, layout: Layout, count: RowCount, letters: list[Request] | None) -> None:
+        self.layout = layout
+        self.count = count
+        self.has_scrolled = False  # scrolling has brought rows
+        self._letters = letters
+        self._is_counting = False
 
     def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
-        step = None if any(not one.in_browser for one in tried) else self.named(page)
-        # In a browser, the page's own script fetches what it has an address for.
-        return None if step and step.request.headers and _is_in_browser(page) else step
+        ways = (self._through_grid, self._by_link, self._by_browser, self._by_json, self._by_counter, self._by_letter)
+        return next(filter(None, (way(page, tried) for way in ways)), None)
 
     def named(self, page: ResultPage) -> NextRequest | None:
+        """To the page that the site calls the next, or that the user's selector names."""
         if page.query.next:
-            request = next(filter(None, (follow(page.document, node) for node in selected_controls(page))), None)
+            request = next(filter(None, (follow(page.document, node) for node in _selected_controls(page))), None)
             return NextRequest(request, Promise.LINKED) if request else None
-        request = self._layout.next_request(page) or linked_by_header(page.document)
+        request = self.layout.next_request(page) or linked_by_header(page.document)
         if request is None and (paging := _paging_of_fragment(page)) and paging.calls and paging.goes_on:
             call = next((call for call in paging.calls if page_number(call.url) != 1), paging.calls[0])
             request = request_to(page.document, call.url, BY_SCRIPT)
@@ -81,98 +83,65 @@ class LinkPaginator(Paginator):
         following = page.pager.next_page()
         return NextRequest(request, Promise.CERTAIN if following and following.is_numbered else Promise.LINKED)
 
-
-class CounterPaginator(Paginator):
-    """If the first rows that a button's script fetched came with no new button, the script counts the pages."""
-
-    def __init__(self) -> None:
-        self._steps = 0
-        self._is_counting = False
-
-    def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
-        if tried or _is_in_browser(page):
-            return None
-        is_bare = page.shift is not None and page.request.headers == BY_SCRIPT
-        self._is_counting = is_bare and (self._is_counting or self._steps == 1)
-        url = counted_on(page.request.url, len(page.spans)) if self._is_counting else None
-        if url is None or ((stated := _paging_of_fragment(page)) and stated.is_stated):
-            return None
-        return NextRequest(replace(page.request, url=url), Promise.NONE)
-
-    def advanced(self, step: NextRequest) -> None:
-        self._steps += 1
-
-
-class JsonPaginator(Paginator):
-    """By the cursor, the page number or the offset that the data gives. Several guesses are tried in turn."""
-
-    def __init__(self, count: RowCount) -> None:
-        self._count = count
-
-    def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
-        paging = page.paging
-        if paging is None or paging.is_stated or is_paged_by_header(page.document):
-            return None
-        if any(one.promise is not Promise.NONE for one in tried) or len(tried) >= len(paging.calls):
-            return None
-        if self._count.total is not None and self._count.count >= self._count.total and not paging.is_certain:
-            return None
-        promise = Promise.CERTAIN if paging.is_certain else Promise.LINKED if paging.goes_on else Promise.NONE
-        request = request_for(page, paging.calls[len(tried)])
-        return NextRequest(request, promise if len(paging.calls) == 1 else Promise.NONE) if request else None
-
-
-class GridPaginator(Paginator):
-    """A grid shows a part of each of its pages, so it is scrolled through before its pager is used."""
-
-    def __init__(self) -> None:
-        self._is_first = True
-        self.has_scrolled = False  # scrolling has brought rows
-
-    def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
-        is_due = _is_in_browser(page) and not tried and (self._is_first or self.has_scrolled)
+    def _through_grid(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
+        """A grid shows a part of each of its pages, so it is scrolled through before its pager is used."""
+        is_due = _is_in_browser(page) and not tried and (self.count.pages == 1 or self.has_scrolled)
         return _browser_step(page, None) if is_due else None
 
-    def advanced(self, step: NextRequest) -> None:
-        self._is_first = False
-        self.has_scrolled = self.has_scrolled or step.is_scroll
+    def _by_link(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
+        step = self.named(page) if all(one.in_browser for one in tried) else None
+        # In a browser, the page's own script fetches what it has an address for.
+        return None if step and step.request.headers and _is_in_browser(page) else step
 
-
-class BrowserPaginator(Paginator):
-    """Where there is no link to follow: a press of "next" or "load more", and then a scroll."""
-
-    def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
+    def _by_browser(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
+        """Where there is no link to follow: a press of "next" or "load more", and then a scroll."""
         if not _is_in_browser(page) or not all(one.in_browser for one in tried):
             return None
         if all(one.is_scroll for one in tried) and (control := _scripted_control(page)) is not None:
             return _browser_step(page, control)
         return None if any(one.is_scroll for one in tried) else _browser_step(page, None)
 
+    def _by_json(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
+        """By the cursor, the page number or the offset that the data gives. Several guesses are tried in turn."""
+        paging, count = page.paging, self.count
+        if paging is None or paging.is_stated or is_paged_by_header(page.document):
+            return None
+        if any(one.promise is not Promise.NONE for one in tried) or len(tried) >= len(paging.calls):
+            return None
+        if count.total is not None and count.count >= count.total and not paging.is_certain:
+            return None
+        promise = Promise.CERTAIN if paging.is_certain else Promise.LINKED if paging.goes_on else Promise.NONE
+        request = request_for(page, paging.calls[len(tried)])
+        return NextRequest(request, promise if len(paging.calls) == 1 else Promise.NONE) if request else None
 
-class LetterPaginator(Paginator):
-    """Through an A to Z index. `letters` are those still to come, if they are not the ones after the first page's."""
+    def _by_counter(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
+        """If the first rows that a button's script fetched came with no new button, the script counts the pages."""
+        if tried or _is_in_browser(page):
+            return None
+        is_bare = page.shift is not None and page.request.headers == BY_SCRIPT
+        self._is_counting = is_bare and (self._is_counting or self.count.pages == 2)
+        url = counted_on(page.request.url, len(page.spans)) if self._is_counting else None
+        if url is None or ((stated := _paging_of_fragment(page)) and stated.is_stated):
+            return None
+        return NextRequest(replace(page.request, url=url), Promise.NONE)
 
-    def __init__(self, first: ResultPage, letters: list[Request] | None) -> None:
-        self._first = first
-        self._letters = letters
-
-    def next_request(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
+    def _by_letter(self, page: ResultPage, tried: Sequence[NextRequest]) -> NextRequest | None:
         if self._letters is None:
-            document, spans, query = self._first.document, self._first.spans_in_document, self._first.query
+            document, spans, query = self.count.first.document, self.count.first.spans_in_document, page.query
             links = letters_after(document, spans) if spans and query.form is None and not query.next else ()
             self._letters = list(filter(None, (follow(document, link) for link in links)))
         return NextRequest(self._letters.pop(0), Promise.SECTION) if self._letters else None
 
 
 def goes_on(page: ResultPage, *, is_first: bool) -> bool:
-    """Whether the page shows a way to more results that no paginator could take."""
+    """Whether the page shows a way to more results that the paginator could not take."""
     if _scripted_control(page) is not None or page.pager.has_later_pages():
         return True
     spans = page.spans_in_document if is_first and not page.document.rendered else ()
     return bool(spans) and (grows_on_scrolling(page.document, spans) or data_goes_on(page.document, spans))
 
 
-def selected_controls(page: ResultPage) -> list[Node]:
+def _selected_controls(page: ResultPage) -> list[Node]:
     """What the user's selector matches, or the one link or button in it, if that may be used."""
     document, controls = page.document, []
     for match in document.elements.select(page.query.next or ""):
@@ -188,7 +157,7 @@ def _is_in_browser(page: ResultPage) -> bool:
 
 
 def _scripted_control(page: ResultPage) -> Node | None:
-    return next(iter(selected_controls(page)), None) if page.query.next else page.pager.scripted_control()
+    return next(iter(_selected_controls(page)), None) if page.query.next else page.pager.scripted_control()
 
 
 def _browser_step(page: ResultPage, control: Node | None) -> NextRequest:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from segmenter.cues.json.lists import DataList
@@ -39,6 +39,9 @@ class View(NamedTuple):
     reveal_hidden: Revealer | None = None
     is_elsewhere: bool = False  # in a frame, or in the JSON that the page shows to browsers
 
+    def of(self, fetched: Page) -> Page:
+        return self.reveal_hidden(fetched) if self.reveal_hidden else fetched
+
 
 @dataclass(frozen=True)
 class ResultPage:
@@ -55,9 +58,9 @@ class ResultPage:
     region: Page
     view: View
     details: DetailPages
-    sibling: Callable[[], Page | None]  # fetches a second list page, to find the template by
+    site: Site
     segmentation: Segmentation
-    is_one_of_several: bool  # another list page of the site is known
+    previous: Page | None  # another list page of the site
     verdict: Verdict = _UNJUDGED
     shift: int | None = None  # if `document` is a fragment: by how many leaves `region` has moved it
     lists: Sequence[Segmentation] = ()  # all that the page has, best first
@@ -78,14 +81,14 @@ class ResultPage:
     def of(
         cls, request: Request, fetched: Page, site: Site, query: Query, view: View, previous: Page | None = None
     ) -> ResultPage:
-        """The page before its records are looked for. `previous` is another list page of the site."""
-        document = view.reveal_hidden(fetched) if view.reveal_hidden else fetched
+        """The page before its records are looked for."""
+        document = view.of(fetched)
         parts = document.elements.select(query.within) if query.within else None
         region = document.within(parts) if parts else document
         details = DetailPages(site, query.settings, read_twice=query.details)
-        sibling = partial(_sibling, site, document, previous)
-        nothing = Segmentation((), query.method)
-        return cls(request, query, fetched, document, region, view, details, sibling, nothing, previous is not None)
+        return cls(
+            request, query, fetched, document, region, view, details, site, Segmentation((), query.method), previous
+        )
 
     @property
     def spans(self) -> Sequence[Span]:
@@ -141,9 +144,16 @@ class ResultPage:
     def problem(self) -> Problem:
         """What a method is given to find the records."""
         query = self.query
-        is_search = self.request.is_search or self.is_one_of_several
+        is_search = self.request.is_search or self.previous is not None
         return Problem(
-            self.region, self.details, query.settings, query.literal, query.links, query.within, self.sibling, is_search
+            self.region,
+            self.details,
+            query.settings,
+            query.literal,
+            query.links,
+            query.within,
+            self.sibling,
+            is_search,
         )
 
     def segmented(self, method: str, problem: Problem | None = None) -> ResultPage:
@@ -178,13 +188,9 @@ class ResultPage:
         found = self.segmentation
         return replace(self, segmentation=replace(found, warnings=(*found.warnings, *warnings)))
 
-
-def _sibling(site: Site, document: Page, previous: Page | None) -> Page | None:
-    """The solvers manage without one, so its failure is no loss."""
-    if previous is not None:
-        return previous
-    request = other_page(document)
-    try:
-        return site.page(request) if request else None
-    except SegmenterError:
-        return None
+    def sibling(self) -> Page | None:
+        """A second list page, to find the template by. The solvers manage without one, so its failure is no loss."""
+        if self.previous is None and (request := other_page(self.document)):
+            with suppress(SegmenterError):
+                return self.site.page(request)
+        return self.previous

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -28,8 +28,7 @@ _MOST_REFUSED = 10  # searches in a row that got an error page; then the site is
 _REFUSALS = (Kind.SOFT_ERROR, Kind.BLOCKED)
 
 
-@dataclass(frozen=True)
-class Pending:
+class Pending(NamedTuple):
     """A seed that is still to be read, with its answer if it has been sent."""
 
     seed: Seed

@@ -20,7 +20,15 @@ from segmenter.page.urls import is_web, resolve
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.searches.sources import Source
 from segmenter.pipeline.searches.value_files import ValueTable, folded
-from segmenter.pipeline.searches.values import EVERY_CHOICE, EVERY_ROW, Bounds, ReadValues, iso_date, names_in
+from segmenter.pipeline.searches.values import (
+    EVERY_CHOICE,
+    EVERY_ROW,
+    Bounds,
+    ReadValues,
+    all_names,
+    iso_date,
+    names_in,
+)
 from segmenter.web.forms.posting import places_in, post_request
 from segmenter.web.http.messages import Request, Typing
 from segmenter.web.site import Checked, Site
@@ -43,19 +51,18 @@ class Address:
         places = {unquote(name) for name in _PLACE.findall(str(source))} if is_url else set()
         self._body = None if query.post is None else str(query.post)
         places |= places_in(self._body) if self._body and given else set()
-        table = given.get(EVERY_ROW)
-        headings = {folded(name) for name in table.header} if isinstance(table, ValueTable) else set()
-        known = [name for key, values in given.items() if key != EVERY_ROW for name in names_in(key, values)]
-        self.names = {name for name in places if name in known or folded(name) in headings}
+        table = query.value_table
+        headings = table.header if table else ()
+        known = [name for name in all_names(given) if name != EVERY_ROW]
+        self.names = {name for name in places if name in known or folded(name) in map(folded, headings)}
         holder = "the URL or `post`" if self._body else "the URL"
         if unknown := sorted(filter(str.isidentifier, places - self.names)):  # braces round a GUID are the site's own
-            names = ", ".join([*known, *(table.header if isinstance(table, ValueTable) else ())])
+            names = ", ".join([*known, *headings])
             raise UsageError(f"{holder} has {{{unknown[0]}}}, but `each` has values only for {names}")
         if self._body and (unplaced := [name for name in known if name not in places]):
-            raise UsageError(
-                f"{unplaced[0]!r} has no place: write {{{unplaced[0]}}} in a text of `post`, or in the URL"
-            )
-        if self._body and isinstance(table, ValueTable) and not self.names:
+            name = unplaced[0]
+            raise UsageError(f"{name!r} has no place: write {{{name}}} in a text of `post`, or in the URL")
+        if self._body and table and not self.names:
             raise UsageError(f"no heading of the file has a place: write {{{table.header[0]}}} in a text of `post`")
         self.in_path = self.names & set(_PLACE.findall(str(source).partition("?")[0])) if is_url else set()
         self.in_host = self.in_path & set(_PLACE.findall("/".join(str(source).split("/")[:3])))
@@ -63,18 +70,13 @@ class Address:
             if given[name] == EVERY_CHOICE:
                 raise UsageError(f"* stands for a form's choices, and {{{name}}} is in {holder}: list its values")
             if name in self.in_path and any(value in (".", "..") for value in given[name]):
-                raise UsageError(
-                    f"no URL can have . or .. as a step of its path: take it out of the values of {name!r}"
-                )
-        self._firsts = {name: str(values[0]) for name, values in query.each_values.items() if type(values) is tuple}
-        if isinstance(table, ValueTable):
+                way_out = f"take it out of the values of {name!r}"
+                raise UsageError(f"no URL can have . or .. as a step of its path: {way_out}")
+        firsts = {name: str(values[0]) for name, values in query.each_values.items() if type(values) is tuple}
+        if table:
             first = dict(zip(map(folded, table.header), table.rows[0], strict=True))
-            self._firsts |= {name: first[folded(name)] for name in self.names if folded(name) in first}
-
-    @property
-    def first(self) -> Source:
-        """The source with the first search's values."""
-        return self.filled(self._firsts)
+            firsts |= {name: first[folded(name)] for name in self.names if folded(name) in first}
+        self.first = self.filled(firsts)  # the source with the first search's values
 
     def filled(self, values: Mapping[str, str]) -> Source:
         """A place with no value, as before a search is narrowed, is left empty."""
@@ -104,37 +106,31 @@ class SearchForm:
         self._start = start
         self._fixed = dict(query.form or {})
         given = {key: values for key, values in query.searched.items() if key != EVERY_ROW}
-        self._fields = [name for key in given for name in names_in(key, given[key]) if name not in address.names]
-        table = query.searched.get(EVERY_ROW)
-        may_name_fields = isinstance(table, ValueTable) and len(table.header) > len(address.names) and not query.post
-        has_form = (
-            query.form is not None or bool(self._fields) or (may_name_fields and address.names == address.in_path)
-        )
+        self._fields = [name for name in all_names(given) if name not in address.names]
+        table = query.value_table
+        may_name_fields = table and len(table.header) > len(address.names) and not query.post
+        has_form = query.form is not None or self._fields or (may_name_fields and address.names == address.in_path)
         self._page = (start if isinstance(start, Page) else self._load(start)) if has_form else None
         self._page_url: Page | str | None = start  # None once the page's token is spent
         self._sent: dict[str, dict[str, str]] = {}  # for a name with every choice: the value of each label
         self._dates: dict[str, str] = {}  # the pattern of each field that gets dates
-        rows = self._rows(table) if isinstance(table, ValueTable) else []
+        rows = self._rows(table) if table else []
         self.values = {key: self._checked(key, values) for key, values in given.items()}
         self._axes = [
-            rows if key == EVERY_ROW else [{key: it} for it in self.choices(key)] for key in query.each_values
+            rows if key == EVERY_ROW else [{key: it} for it in self._listed(key)] for key in query.each_values
         ]
         self.count = prod(map(len, self._axes))
         if self.count > query.settings.limits.searches:
             raise query.settings.limits.refusal("searches", f"`each` makes {self.count:,} searches")
-        self._whole = {  # a range starts whole
-            name: end
-            for key, bounds in self.values.items()
-            if isinstance(bounds, Bounds)
-            for name, end in zip(names_in(key, bounds), bounds.written(), strict=True)
-        }
+        ranges = (bounds.values(key) for key, bounds in self.values.items() if isinstance(bounds, Bounds))
+        self._whole = {name: end for ends in ranges for name, end in ends.items()}  # a range starts whole
 
     @property
     def names(self) -> list[str]:
         """Those of `each`, in the table's order."""
         return [name for axis in self._axes for name in axis[0]]
 
-    def choices(self, name: str) -> Sequence[str]:
+    def _listed(self, name: str) -> Sequence[str]:
         values = self.values[name]
         return () if isinstance(values, Bounds) else values
 
@@ -146,12 +142,13 @@ class SearchForm:
         """Values like a real search's that find nothing. None if every name takes only its own choices."""
         values = next(self.searches())
         free = {
-            name: self.choices(name) if name in self.values else [values[name]]
+            name: self._listed(name) if name in self.values else [values[name]]
             for name in (*values, *(key for key, own in self.values.items() if not isinstance(own, Bounds)))
             if name not in self._address.in_host and not self._has_choices(name)
         }
         if not free:
-            return {**values, spare: _NO_WORD} if (spare := self._spare_field()) else None
+            spare = self._page and _forms(self._page).text_field(self._others)
+            return {**values, spare: _NO_WORD} if spare else None
         names = list(self._whole)[:2] or list(free)[:1]
         return values | {name: _nothing_like(free[name]) for name in names if name in free}
 
@@ -220,9 +217,6 @@ class SearchForm:
 
     def _choices_of(self, name: str) -> dict[str, str]:
         return _forms(self._page).field(name, self._others).choices() if self._page and name in self._fields else {}
-
-    def _spare_field(self) -> str | None:
-        return _forms(self._page).text_field(self._others) if self._page else None
 
     def _rows(self, table: ValueTable) -> list[dict[str, str]]:
         """Each distinct row, with the values whose headings are places in the URL or fields."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
 from segmenter.cues.status.verdict import Kind
@@ -117,7 +116,7 @@ class LookAhead:
         search, sample = Pending(seed), None
         try:
             search, located = self._first_pages.sample(seed)
-            search = replace(search, needs_session=_needs_session(search, located))
+            search = search._replace(needs_session=_needs_session(search, located))
             sample = _Sample(search, located)
         except UsageError as error:
             self._usage_error = self._usage_error or error

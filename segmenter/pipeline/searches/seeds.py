@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from segmenter.errors import LoginError, SegmenterError, UsageError
 from segmenter.page import Page
@@ -21,10 +20,9 @@ if TYPE_CHECKING:
     from segmenter.pipeline.searches.following import Categories
 
 
-@dataclass(frozen=True)
-class Seed:
+class Seed(NamedTuple):
     source: int = 0  # its place among the run's sources, whose scope and guards it has
-    values: Mapping[str, str] = field(default_factory=dict)
+    values: Mapping[str, str] = {}
     is_detail: bool = False  # it is one record's own page
     narrowed: int = 0  # how many names of `narrow` are used up
     bounds: Bounds | None = None  # of the next name, if that is a range and has been halved
@@ -73,11 +71,11 @@ class Seeds:
         try:
             for names, link in categories.below(*self.request(seed), partial(self.enter, seed)):
                 self.count = others + categories.count
-                yield replace(seed, values={**seed.values, **names}, link=link)
+                yield seed._replace(values={**seed.values, **names}, link=link)
         except SegmenterError as error:
             if isinstance(error, UsageError | LoginError) or (len(self._sources) == 1 and not self.query.searched):
                 raise
-            yield replace(seed, link=categories.failed(error))
+            yield seed._replace(link=categories.failed(error))
 
     def _searches(self) -> Iterator[Seed]:
         for source in range(len(self._sources)):
@@ -91,7 +89,7 @@ class Seeds:
             if form is not None:
                 self.count += form.count - 1
                 self.names = self.names or form.names
-            yield from (replace(seed, values=values) for values in (form.searches() if form else [{}]))
+            yield from (seed._replace(values=values) for values in (form.searches() if form else [{}]))
 
     def request(self, seed: Seed) -> tuple[Request, Page | None]:
         """The request for its first page, and that page if the source is one. The site is then in its scope."""
@@ -117,7 +115,7 @@ class Seeds:
     def nonsense(self, like: Seed) -> Seed | None:
         """A search that shows what the site's page for no hit looks like."""
         values = self._form_of(like).nonsense() if self.query.searched and not like.link else None
-        return replace(like, values=values) if values else None
+        return like._replace(values=values) if values else None
 
     def narrower(self, seed: Seed) -> tuple[str, list[Seed]]:
         """The parts of a capped search, by the next name of `narrow` that can split it, with that name."""
@@ -125,10 +123,10 @@ class Seeds:
             whole = self._form_of(seed).values[name]
             if not isinstance(whole, Bounds):
                 values = ({**seed.values, name: value} for value in whole)
-                return name, [replace(seed, values=own, narrowed=place + 1, bounds=None) for own in values]
+                return name, [seed._replace(values=own, narrowed=place + 1, bounds=None) for own in values]
             if halves := (seed.bounds if seed.bounds and place == seed.narrowed else whole).halves():
                 ends = {half: {**seed.values, **half.values(name)} for half in halves}
-                return name, [replace(seed, values=own, narrowed=place, bounds=half) for half, own in ends.items()]
+                return name, [seed._replace(values=own, narrowed=place, bounds=half) for half, own in ends.items()]
         return "", []
 
     def described(self, seed: Seed) -> dict[str, str]:

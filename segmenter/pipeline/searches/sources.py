@@ -26,16 +26,15 @@ _PAGES = (".html", ".htm", ".xhtml", ".shtml", ".mhtml", ".mht", ".json", ".json
 
 def read_sources(given: object, settings: Settings) -> Source | tuple[Source, ...]:
     """One source, or each of several once. Folders and files of addresses are listed here, before any request."""
-    is_one = isinstance(given, str | os.PathLike | Page)
-    if not is_one and (not isinstance(given, list | tuple) or not given):
-        raise UsageError(
-            f"the source is a URL, a path, a Page or a list of those, not {type(given).__name__}"
-            + (": the list is empty" if isinstance(given, list | tuple) else ": use segmenter.Page(content)")
-        )
-    if isinstance(given, str | os.PathLike | Page) and _members(given) is None:
-        return given
+    if isinstance(given, str | os.PathLike | Page):
+        if _members(given) is None:
+            return given
+        given = [given]
+    if not isinstance(given, list | tuple) or not given:
+        hint = "the list is empty" if isinstance(given, list | tuple) else "use segmenter.Page(content)"
+        raise UsageError(f"the source is a URL, a path, a Page or a list of those, not {type(given).__name__}: {hint}")
     sources: dict[Source, None] = {}
-    for source in given if isinstance(given, list | tuple) else [given]:
+    for source in given:
         if not isinstance(source, str | os.PathLike | Page):
             raise UsageError(f"a source is a URL, a path or a Page, not {type(source).__name__}")
         sources.update(dict.fromkeys(_members(source) or [source]))
@@ -67,13 +66,18 @@ def opened(source: Source, settings: Settings) -> Page | str:
         if url := resolve(name, ""):
             return url
         raise UsageError(f"{quotable(name)!r} is not a valid URL: check its host and port")
-    if name.lower().startswith("file://"):
-        from urllib.request import url2pathname
-
-        name = url2pathname(re.sub(r"(?i)^file://(?:localhost(?=/))?", "", name))
-    elif scheme := re.match(r"([a-zA-Z][\w+.-]+)://", name):
+    if scheme := re.match(r"(?!file:)([a-z][\w+.-]+)://", name, re.IGNORECASE):
         raise UsageError(f"{scheme[1]}:// is not supported: give an http or https URL, or an HTML file")
-    return read_file(Path(name), settings)
+    return read_file(Path(local_path(name)), settings)
+
+
+def local_path(name: str) -> str:
+    """The path that a file:// address stands for, or any other name as it is."""
+    if not name.lower().startswith("file://"):
+        return name
+    from urllib.request import url2pathname
+
+    return url2pathname(re.sub(r"(?i)^file://(?:localhost(?=/))?", "", name))
 
 
 def read_page(stream: BinaryIO, name: str, url: str, settings: Settings) -> Page:
@@ -96,10 +100,8 @@ def read_file(path: Path, settings: Settings, url: str | None = None) -> Page:
     except (OSError, ValueError) as error:
         if "<" in str(path):
             raise UsageError("the source looks like HTML: pass segmenter.Page(html, url)") from error
-        cause = cause_of(error)
-        raise InputError(
-            f"cannot read {quotable(str(path))}: {cause}; give an HTML file, or a URL with its https://"
-        ) from None
+        way_out = "give an HTML file, or a URL with its https://"
+        raise InputError(f"cannot read {quotable(str(path))}: {cause_of(error)}; {way_out}") from None
 
 
 def _members(source: Source) -> list[Source] | None:
@@ -118,9 +120,8 @@ def _members(source: Source) -> list[Source] | None:
 
 def pages_in(folder: Path) -> list[Path]:
     """In the order of their names, with 2 before 10."""
-    pages = (
-        path for path in folder.iterdir() if path.suffix.lower() in _PAGES and path.name[0] != "." and path.is_file()
-    )
+    pages = (path for path in folder.iterdir() if path.suffix.lower() in _PAGES and path.is_file())
+    pages = (path for path in pages if not path.name.startswith("."))
     return sorted(pages, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), path.name.casefold()))
 
 
