@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import re
 from base64 import urlsafe_b64decode
 from collections.abc import Hashable
@@ -25,17 +24,12 @@ _ADDRESS = regex(r"https?(?::|%(?:25)?3A)(?:/|%(?:25)?2F)", re.IGNORECASE)
 _HOST = regex(r"(?://)?((?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov|info))(?:/\S*)?)")
 
 
-def _with_route_as_path(url: str) -> str:
-    """To a script, `/app#/contract/7` says what `/contract/7` says to a server."""
-    if "#" in url and (route := route_in(url)):
-        return f"//{_parts(url)[0]}/{route.lstrip('#!/')}"
-    return url
-
-
 @lru_cache(maxsize=4096)
 def url_shape(url: str) -> Hashable:
     """Equal for URLs that one route of a site would make: the host, the depth, the first folder, the first key."""
-    host, path, key = _parts(_with_route_as_path(url))
+    host, path, key = _parts(url)
+    if "#" in url and (route := route_in(url)):  # to a script, `#/contract/7` says what `/contract/7` says to a server
+        host, path, key = _parts(f"//{host}/{route.lstrip('#!/')}")
     folders = path.strip("/").split("/")
     first = _DIGITS.sub("0", folders[0]) if len(folders) > 1 else ""
     return host, len(folders), first, folders[-1] if key else "", key and _DIGITS.sub("0", key)
@@ -57,18 +51,11 @@ def same_site(one: str, other: str) -> bool:
     """Hosts under one registered domain: `shop.example.co.uk` and `example.co.uk`, but not two of `github.io`."""
     if one.removeprefix("www.") == other.removeprefix("www."):
         return True
-    if one.split(".")[-2:] != other.split(".")[-2:] or _is_address(one) or _is_address(other):
+    ending = one.split(".")[-2:]
+    if ending != other.split(".")[-2:] or ending[-1].isdecimal():  # an IP address has no domain
         return False
     domain = _suffixes().privatesuffix(one)
     return domain is not None and domain == _suffixes().privatesuffix(other)
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host)
-    except ValueError:
-        return False
-    return True
 
 
 @cache

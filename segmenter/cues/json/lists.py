@@ -38,8 +38,10 @@ _OF_A_CHOICE = frozenset(
     "value".split()
 )
 _PAGING = regex(r"total|count|next|page|offset|cursor|more|found")
-_OWN_LINK = regex(r"(?:(?:detail|details|product|item|html|web|canonical|absolute|page|seo|public|view)_)?"
-                       r"(?:url|uri|href|link|path|permalink)|links_self(?:_href)?|self|id|canonical")  # fmt: skip
+_OWN_LINK = regex(
+    r"(?:(?:detail|details|product|item|html|web|canonical|absolute|page|seo|public|view)_)?"
+    r"(?:url|uri|href|link|path|permalink)|links_self(?:_href)?|self|id|canonical"
+)
 _ANY_LINK = regex(r".*_(?:url|uri|href|link|path)")
 _PICTURE = regex(r"image|img|photo|picture|thumb|logo|icon|avatar|cover|poster")
 _ADDRESS = regex(r"(?:https?://|/|\./|\?)\S*")
@@ -136,8 +138,8 @@ def confidences(arrays: Sequence[DataList]) -> list[float]:
         if other.score >= _RIVAL * best.score
         if not any(all(row.get(key) in values for row in other.sample[:3]) for key in other.varied)
     ]
-    chance = _DOUBTFUL if rivals or best.is_furniture else CLEAR if best.is_named or best.has_paging else _UNNAMED
-    return [chance * (array.score / best.score if best.score else 1) / (1 + (array is not best)) for array in arrays]
+    probability = _DOUBTFUL if rivals or best.is_furniture else CLEAR if best.is_named or best.has_paging else _UNNAMED
+    return [probability, *(probability * (other.score / best.score if best.score else 1) / 2 for other in arrays[1:])]
 
 
 def _outer(path: KeyPath) -> KeyPath:
@@ -146,7 +148,8 @@ def _outer(path: KeyPath) -> KeyPath:
 
 def _score(array: DataList, outer: DataList | None) -> float:
     if not array.members:
-        return 10.0 * (array.is_named and not array.is_furniture and outer is None) * (1 + array.has_paging)
+        is_result = array.is_named and not array.is_furniture and outer is None
+        return (20.0 if array.has_paging else 10.0) if is_result else 0.0
     score = math.log2(1 + len(array.members)) * min(len(array.varied), _MOST_FIELDS)
     score *= (3 if array.is_named else 1) * (2 if array.has_paging else 1) * (0.05 if array.is_furniture else 1)
     if not any(_WORD.search(row.get(key, "")) for row in array.sample[:3] for key in array.varied):

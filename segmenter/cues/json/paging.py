@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from segmenter.cues.json import conventions
 from segmenter.cues.json.conventions import CONVENTIONS, Convention, Step
@@ -40,15 +39,14 @@ _NAMES_ADDRESS = regex(r"_(?:url|uri|href|link|path)$")
 _MOST_LINKS = 20
 
 
-@dataclass(frozen=True)
-class Paging:
+class Paging(NamedTuple):
     total: int | None = None
     calls: Sequence[Call] = ()  # for the next page; of several guesses, the likeliest is first
     is_stated: bool = True  # the data gives that address; else it is worked out, and may lead nowhere
     goes_on: bool = False  # the data says that there is more
     is_certain: bool = False  # by a flag or a count, and not just by a cursor, which a last page may have too
     is_full: bool = False  # it does not say, but has all the records that were asked for
-    position: Position = field(default_factory=Position)  # as the answer states it
+    position: Position = Position()  # as the answer states it
 
 
 def paging_of(
@@ -69,9 +67,9 @@ class _Answer:
 
     def paging(self) -> Paging:
         total, says_more = self._total(), self._says_more()
-        position = Position(
-            self._page, *(() if self._offset is None else (self._offset + 1, self._offset + self._count))
-        )
+        position = Position(self._page)
+        if self._offset is not None:
+            position = Position(self._page, self._offset + 1, self._offset + self._count)
         onward = [self._is_new(self._facts[key]) for key in self._onward()]
         if says_more is False or (says_more is None and onward and not any(onward)):
             return Paging(total, position=position)
@@ -89,9 +87,8 @@ class _Answer:
             return None
         totals = (self._number(pattern) for pattern in ("records_filtered", _TOTAL))
         count = self._number(_COUNT)
-        if count is not None and (
-            count < self._count or (count == self._count and (self._is_full() or self._onward()))
-        ):
+        counts_this_page = count == self._count and (self._is_full() or self._onward())
+        if count is not None and (count < self._count or counts_this_page):
             count = None
         return next((total for total in totals if total is not None), count)
 
@@ -103,7 +100,8 @@ class _Answer:
             signs.append(True)
         pages = self._number(_PAGE_COUNT)
         if not signs and self._page is not None and pages is not None and not self._onward():
-            signs.append(self._page + (self._is_spring or "nb_pages" in self._facts) < pages)
+            counts_from_zero = self._is_spring or "nb_pages" in self._facts
+            signs.append(self._page < (pages - 1 if counts_from_zero else pages))
         return any(signs) if signs else None
 
     def _onward(self) -> list[str]:
@@ -139,11 +137,9 @@ class _Answer:
         if step is Step.EVERY_KEY:
             given = next(holder[convention.source] for holder in self._holders if convention.source in holder)
             for name, token in given.items():
-                call = _set(call, call.find(re.escape(snake_case(name))) or call.new(name), token) or call
+                call = call.with_value(call.find(re.escape(snake_case(name))) or call.new(name), token) or call
             return [call]
-        present = next(
-            filter(None, map(call.find, filter(None, [snake_case(convention.parameter), convention.aliases]))), None
-        )
+        present = call.find(snake_case(convention.parameter)) or call.find(convention.aliases)
         if step in (Step.OFFSET, Step.PAGE):
             return self._counted(convention, present)
         if step is Step.LAST_RECORD:
@@ -151,7 +147,7 @@ class _Answer:
         if not isinstance(value, str | list) or not value or not (present or convention.parameter):
             return None
         places = [present] if present else map(call.new, self._spellings(convention, key, value))
-        return [following for place in places if (following := _set(call, place, value))]
+        return [following for place in places if (following := call.with_value(place, value))]
 
     def _spellings(self, convention: Convention, key: str, token: Any) -> list[str]:
         """The names that the parameter for a token may have, since the request does not show it."""
@@ -177,18 +173,18 @@ class _Answer:
             stated = self._page if stated is None else stated
             numbers = [1, 2] if stated is None else [stated + 1]
         place = present or self._call.new(convention.parameter)
-        return [call for number in numbers if (call := _set(self._call, place, number))]
+        return [call for number in numbers if (call := self._call.with_value(place, number))]
 
     def _guesses(self) -> Iterator[Call]:
         """For a list that goes on in a way that no convention tells."""
         size = self._call.find(conventions.SIZES)
         fellow = size and conventions.OFFSET_BESIDE.get(str(size.path[-1] if size.path else size.field))
-        settings: list[tuple[str, Any]] = []
-        for key in self._keys(conventions.STATED_OFFSET)[:1] if self._page is None else ():
-            settings.append((self._written[key], (self._offset or 0) + self._count))
-        if self._page is not None:
-            own = (self._written[key] for key in self._keys(conventions.STATED_PAGE))
-            settings += [(name, self._page + 1) for name in dict.fromkeys(["page", *own])]
+        if self._page is None:
+            own = [self._written[key] for key in self._keys(conventions.STATED_OFFSET)[:1]]
+            settings = [(name, (self._offset or 0) + self._count) for name in own]
+        else:
+            own = [self._written[key] for key in self._keys(conventions.STATED_PAGE)]
+            settings = [(name, self._page + 1) for name in dict.fromkeys(["page", *own])]
         # Page 1 comes before page 2, so that no page is skipped where they are counted from 0.
         pages = [("page", 1), ("page", 2)]
         offsets = [(name, self._count) for name in ([fellow] if fellow else ["offset", "skip", "start"])]
@@ -196,7 +192,7 @@ class _Answer:
             place = self._call.new(name)
             if place and size and size.path:  # it stands beside the size
                 place = place._replace(field=size.field, path=(*size.path[:-1], name))
-            if call := _set(self._call, place, value):
+            if call := self._call.with_value(place, value):
                 yield call
 
     def _keys(self, pattern: str) -> list[str]:
@@ -210,10 +206,6 @@ class _Answer:
     def _number(self, pattern: str) -> int | None:
         numbers = (_as_number(self._facts[key]) for key in self._keys(pattern))
         return next((number for number in numbers if number is not None), None)
-
-
-def _set(call: Call, parameter: Parameter | None, value: Any) -> Call | None:
-    return None if parameter is None else call.with_value(parameter, value)
 
 
 def _as_number(value: Any) -> int | None:
@@ -230,9 +222,9 @@ def _facts(holders: Sequence[Mapping[str, Any]]) -> tuple[dict[str, Any], dict[s
         for key, value in holder.items():
             name = f"{prefix}{snake_case(key)}"
             if isinstance(value, list):
-                name, value = f"{name}_next_href", next(_next_among(value), None)
-                if value is None:
+                if (value := _next_among(value)) is None:
                     continue
+                name = f"{name}_next_href"
             if not isinstance(value, dict):
                 facts.setdefault(name, value)
                 written.setdefault(name, key)
@@ -241,9 +233,10 @@ def _facts(holders: Sequence[Mapping[str, Any]]) -> tuple[dict[str, Any], dict[s
     return facts, written
 
 
-def _next_among(links: Sequence[Any]) -> Iterator[str]:
+def _next_among(links: Sequence[Any]) -> str | None:
     """From an array such as [{"rel": "next", "href": ...}]."""
     for link in links[:_MOST_LINKS]:
         is_next = isinstance(link, dict) and "next" in (link.get("rel"), link.get("relation"))
         if is_next and isinstance(address := link.get("href") or link.get("url"), str):
-            yield address
+            return address
+    return None

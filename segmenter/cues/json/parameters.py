@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote_plus
+from urllib.parse import parse_qsl, quote, unquote_plus
 
 from segmenter.cues.json.records import snake_case
 from segmenter.errors import LimitError
@@ -39,7 +39,7 @@ class Call:
 
     def find(self, pattern: str) -> Parameter | None:
         """The outermost parameter with such a name."""
-        return next((one for one in self._parameters if re.fullmatch(pattern, one.name)), None)
+        return next((one for one in self._parameters if one.name and re.fullmatch(pattern, one.name)), None)
 
     def new(self, name: str) -> Parameter | None:
         """Where a parameter of this name would go. None if it can go nowhere, as a GraphQL query must declare it."""
@@ -53,8 +53,10 @@ class Call:
             return None
         return Parameter(name, None, ("variables", name) if "variables" in self._data else (name,), None)
 
-    def with_value(self, parameter: Parameter, value: Any) -> Call:
-        """A number goes into JSON as a number, unless the parameter had it as text."""
+    def with_value(self, parameter: Parameter | None, value: Any) -> Call | None:
+        """The call with the parameter set. A number goes into JSON as a number, unless the parameter had it as text."""
+        if parameter is None:
+            return None
         if isinstance(value, int):
             value = str(value) if type(parameter.value) is str else Number(value)
         if parameter.field is None:
@@ -63,21 +65,17 @@ class Call:
             value = dumps(_replaced(_parsed(self._fields.get(parameter.field, "")), parameter.path, value))
         text = value if isinstance(value, str) else dumps(value)
         address, _, query = self.url.partition("#")[0].partition("?")
-        pairs = [pair.partition("=") for pair in query.split("&") if pair]
+        pairs = [pair for pair in query.split("&") if pair]
         if parameter.field not in self._fields:
-            pairs.append((quote(parameter.field, "$"), "=", ""))
-        written = (
-            f"{pair[0]}={quote(text, '', errors='replace')}"
-            if unquote_plus(pair[0]) == parameter.field
-            else "".join(pair)
-            for pair in pairs
-        )
-        return Call(f"{address}?{'&'.join(written)}", self.body)
+            pairs.append(quote(parameter.field, "$"))
+        for at, name in enumerate(pair.partition("=")[0] for pair in pairs):
+            if unquote_plus(name) == parameter.field:
+                pairs[at] = f"{name}={quote(text, '', errors='replace')}"
+        return Call(f"{address}?{'&'.join(pairs)}", self.body)
 
     @cached_property
     def _fields(self) -> dict[str, str]:
-        pairs = (pair.partition("=") for pair in self.url.partition("#")[0].partition("?")[2].split("&") if pair)
-        return {unquote_plus(name): unquote_plus(value) for name, _, value in pairs}
+        return dict(parse_qsl(self.url.partition("#")[0].partition("?")[2], keep_blank_values=True))
 
     @cached_property
     def _data(self) -> Any:

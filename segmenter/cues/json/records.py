@@ -59,7 +59,8 @@ class _Flattening:
         """Put the value in the record. Data that is a plain tree is never cut, however large."""
         if isinstance(value, dict) and isinstance(reference := value.get("__ref"), str):
             value, is_shared = self._entities.get(reference), True
-        self._room -= is_shared
+        if is_shared:
+            self._room -= 1
         if not isinstance(value, dict | list):
             _add_text(record, value, path)
             return
@@ -71,7 +72,7 @@ class _Flattening:
             for key, member in value.items():
                 if key not in _BOOKKEEPING:
                     self.add(record, member, (*path, key), depth + 1, arrays, is_shared)
-        elif value and isinstance(value[0], list) and self._is_numbers(value):
+        elif value and isinstance(value[0], list) and _is_numbers(value):
             record.cells[path] = dumps(value)  # an outline or a matrix, whose brackets are part of what it says
         else:
             members = [JsonRecord() for _ in value]
@@ -79,16 +80,17 @@ class _Flattening:
                 self.add(inner, member, (), depth + 1, arrays + 1, is_shared)
             _add_array(record, members, path, _SEPARATORS[min(arrays, 1)])
 
-    def _is_numbers(self, array: list[Any]) -> bool:
-        pending, seen = [array], set()
-        while pending:
-            value = pending.pop()
-            if isinstance(value, list) and id(value) not in seen:
-                seen.add(id(value))
-                pending += value
-            elif not isinstance(value, Number):
-                return False
-        return True
+
+def _is_numbers(array: list[Any]) -> bool:
+    pending, seen = [array], set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list) and id(value) not in seen:
+            seen.add(id(value))
+            pending += value
+        elif not isinstance(value, Number):
+            return False
+    return True
 
 
 def _add_array(record: JsonRecord, members: list[JsonRecord], path: KeyPath, separator: str) -> None:
@@ -118,7 +120,7 @@ def _add_text(record: JsonRecord, value: Any, path: KeyPath) -> None:
 def _shown(text: str) -> tuple[str, str | None]:
     """What a browser shows of a value that is HTML, and the address of its only link. Other text stays as it is."""
     if not _is_markup(text):
-        return _ENTITY.sub(lambda entity: _character(entity[0], entity[1]), text), None
+        return _ENTITY.sub(_character, text), None
     try:
         page = Page(f"<!doctype html><body>{text}")
     except LimitError:
@@ -128,8 +130,8 @@ def _shown(text: str) -> tuple[str, str | None]:
     return page.text() or next(pictures, text), links.pop() if len(links) == 1 else None
 
 
-def _character(entity: str, name: str | None) -> str:
-    return unescape(entity) if name is None else html5.get(f"{name};", entity)
+def _character(entity: re.Match[str]) -> str:
+    return html5.get(f"{entity[1]};", entity[0]) if entity[1] else unescape(entity[0])
 
 
 def _is_markup(text: str) -> bool:

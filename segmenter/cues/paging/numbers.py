@@ -70,12 +70,12 @@ class PageNumbers:
         for node, labels in self._controls.items():
             match = _NUMBER.fullmatch(labels[0])
             if match or labels[0] in ELLIPSES:
-                numbers.append(_Number(*_ends(match), node, node.start, link=node))
+                numbers.append(_number(match, node, node.start, link=node))
                 linked.update(range(node.start, node.stop))
         for position in sorted({number.position + offset for number in numbers for offset in (-2, -1, 1, 2)} - linked):
             leaf = self._page.leaves[position] if 0 <= position < len(self._page.leaves) else None
             if leaf and leaf.link is None and (match := _NUMBER_AT_END.search(leaf.text[-40:])):
-                numbers.append(_Number(*_ends(match), leaf.node, position, link=None))
+                numbers.append(_number(match, leaf.node, position, link=None))
         return sorted(numbers, key=lambda number: number.node.index)
 
     def _is_current(self, number: _Number) -> bool:
@@ -103,14 +103,15 @@ class PageNumbers:
         return {number.position for run in runs for number in run}
 
 
-def _ends(match: re.Match[str] | None) -> tuple[int, int] | tuple[None, None]:
-    return (int(match[1]), int(match[2] or match[1])) if match else (None, None)
+def _number(match: re.Match[str] | None, node: Node, position: int, *, link: Node | None) -> _Number:
+    first, last = (int(match[1]), int(match[2] or match[1])) if match else (None, None)
+    return _Number(first, last, node, position, link)
 
 
 def is_select_of_pages(page: Page, select: Node, options: Sequence[Node]) -> bool:
     """Its options count up from 1, and something calls them pages: a count of guests or of rows is no pager."""
     labels = [_NUMBER.fullmatch(re.sub(r" (?:of|von|/) \d+$", "", page.source_text(option))) for option in options[:3]]
-    numbers = [_Number(*_ends(label), select, 0, link=None) for label in labels if label]
+    numbers = [_number(label, select, 0, link=None) for label in labels if label]
     if len(numbers) < 2 or numbers[0].first != 1 or any(a.last != (b.first or 0) - 1 for a, b in pairwise(numbers)):
         return False
     if SIZE_OR_ORDER.search(select.attrs.get("name", "")):

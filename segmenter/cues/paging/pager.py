@@ -10,11 +10,10 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
 from operator import attrgetter
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 from urllib.parse import parse_qsl
 
 from segmenter.cues.controls import controls
@@ -58,8 +57,7 @@ class Target(Protocol):
 Sent = TypeVar("Sent", bound=Target)
 
 
-@dataclass(frozen=True)
-class NextPage(Generic[Sent]):
+class NextPage(NamedTuple, Generic[Sent]):
     request: Sent
     node: Node  # the link, the button, the option, or the `link` element in the head
     is_numbered: bool = False  # the pager shows its number, so the site holds that the page exists
@@ -96,7 +94,7 @@ class Pager(Generic[Sent]):
         if not enough:
             return None
         best = max(enough, key=lambda key: (weights[key], -min(self._distance(step.node) for step in steps[key])))
-        return replace(steps[best][0], is_numbered="number" in signs[best])
+        return steps[best][0]._replace(is_numbered="number" in signs[best])
 
     def scripted_control(self) -> Node | None:
         """The control for more results, if only the page's script can work it. It never changes state."""
