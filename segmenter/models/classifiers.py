@@ -135,6 +135,11 @@ def _dense(model: Softmax) -> tuple[dict[str, int], Array]:
     return {name: at for at, name in enumerate(model.weights)}, weights
 
 
+def by_name(rows: Array, names: tuple[str, ...], wanted: tuple[str, ...]) -> Array:
+    """The `wanted` columns of rows whose columns have these names. A stored model may have fewer features."""
+    return rows if names == wanted else rows[:, [names.index(name) for name in wanted]]
+
+
 def matrix(features: Mapping[str, Array], names: Sequence[str]) -> Array:
     """The named features as columns."""
     return np.array([features[name] for name in names], float).T

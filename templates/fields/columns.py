@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 from zlib import crc32
@@ -13,7 +12,7 @@ from segmenter.cues.values.names import name_in_class, name_of_property, slug
 from segmenter.page import TEXT, Node
 from segmenter.templates.fields.cells import SHOWN, Cell
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, Piece, RecordPieces
+from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, RecordPieces
 from segmenter.templates.fields.split.values import Value
 
 OTHER = "other"
@@ -26,23 +25,21 @@ Cells = dict[RecordPieces, Cell]
 
 
 def usual(items: Iterable[Item]) -> Item:
-    """The commonest of a few."""
-    listed = list(items)
-    return max(dict.fromkeys(listed), key=listed.count)
-
-
-def _sample(values: list[Value]) -> list[Value]:
-    """A few values, chosen by their texts, so that one record more or fewer seldom changes which."""
-    return sorted(values, key=lambda value: crc32(value.text[:80].encode(errors="replace")))[:_SAMPLE]
+    """The commonest, and of those the first."""
+    counts: dict[Item, int] = {}
+    for item in items:
+        counts[item] = counts.get(item, 0) + 1
+    return max(counts, key=counts.__getitem__)
 
 
 class Column:
     def __init__(self, values: list[Value]) -> None:
         self.values = values
         self.header = values[0].header
-        captions = Counter([value.caption for value in values if value.caption])
-        self.caption = captions.most_common(1)[0][0] if 3 * captions.total() > len(values) else ""
-        self.sample = _sample(values)
+        captions = [value.caption for value in values if value.caption]
+        self.caption = usual(captions) if 3 * len(captions) > len(values) else ""
+        # A few values, chosen by their texts, so that one record more or fewer seldom changes which.
+        self.sample = sorted(values, key=lambda value: crc32(value.text[:80].encode(errors="replace")))[:_SAMPLE]
         self.texts = [value.text for value in self.sample]
         self.borrowed = ""  # the name that the detail pages give its values
         self.alone = True  # no other column has its header
@@ -82,8 +79,7 @@ class Column:
     @cached_property
     def urls(self) -> list[str | None]:
         """Where each value of the sample links to."""
-        leaves = [(value.record.page, _middle(value).leaf) for value in self.sample]
-        return [page.link_url(leaf.link) if leaf and leaf.link else None for page, leaf in leaves]
+        return list(map(_url_of, self.sample))
 
     @property
     def slot(self) -> int:
@@ -92,18 +88,28 @@ class Column:
         return cell.slot if cell and cell.node.stop - cell.node.start <= len(pieces) else 0
 
     @property
-    def key(self) -> Hashable:
-        """What the page calls it."""
-        return (self.header, self.caption.casefold()) if self.header or self.caption else None
+    def is_named(self) -> bool:
+        """Whether the page calls it something."""
+        return bool(self.header or self.caption)
+
+    def mostly(self, test: Callable[[Value], bool]) -> bool:
+        """Whether over half of the sample pass a test. It stops as soon as that is settled."""
+        left = {True: len(self.sample) // 2 + 1, False: (len(self.sample) + 1) // 2}
+        for answer in map(test, self.sample):
+            left[answer] -= 1
+            if not left[answer]:
+                break
+        return not left[True]
 
     def cells(self) -> Cells:
         return {value.record: cell_of(value) for value in self.values}
 
 
-def _middle(value: Value) -> Piece:
-    """A stop or a bracket beside a link is no part of it."""
-    pieces = [piece for piece in value.pieces if piece.type != MARK] or value.pieces
-    return pieces[len(pieces) // 2]
+def _url_of(value: Value) -> str | None:
+    """Where its middle links to. A stop or a bracket beside a link is no part of it."""
+    pieces = value.pieces if len(value.pieces) == 1 else [piece for piece in value.pieces if piece.type != MARK]
+    leaf = pieces[len(pieces) // 2].leaf
+    return value.record.page.link_url(leaf.link) if leaf and leaf.link else None
 
 
 def cell_of(value: Value) -> Cell:
@@ -112,10 +118,9 @@ def cell_of(value: Value) -> Cell:
         return Cell(value.text, (first.leaf.index,))
     pieces = [part for piece in value.pieces for part in piece.parts or [piece]]
     leaves = tuple(dict.fromkeys([piece.leaf.index for piece in pieces if piece.leaf]))
-    is_text = all(piece.type in (WORDS, MARK) for piece in value.pieces)
-    if is_text and sum(map(value.text.count, _JOINS)) <= sum(
-        piece.text.count(one) for piece in pieces for one in _JOINS
-    ):
+    is_text = {piece.type for piece in value.pieces} <= {WORDS, MARK}
+    written = "".join([piece.text for piece in pieces])
+    if is_text and sum(map(value.text.count, _JOINS)) <= sum(map(written.count, _JOINS)):
         return Cell(value.text, leaves)
     items = first.items if len(value.pieces) == 1 and first.type == LIST else ()
     return Cell(value.text, leaves, SHOWN, first.node.common_ancestor(pieces[-1].node).index, items)
@@ -162,11 +167,7 @@ def is_sparse(count: int, records: Sequence[RecordPieces]) -> bool:
     return 3 * count < len(records)
 
 
-def without(values: Collection[Value], columns: Sequence[Column], records: Sequence[list[Value]]) -> list[Column]:
-    """The columns less these values, which have become part of others. They are taken out of their records too."""
-    if not values:
-        return list(columns)
-    for own in records:
-        own[:] = [value for value in own if value not in values]
+def without(values: Collection[Value], columns: Sequence[Column]) -> list[Column]:
+    """The columns less these values, which have moved to others."""
     remaining = ((column, [value for value in column.values if value not in values]) for column in columns)
     return [column if len(own) == len(column.values) else Column(own) for column, own in remaining if own]

@@ -19,14 +19,14 @@ from segmenter.templates.fields.name import names
 from segmenter.templates.fields.name.borrowing import borrow_names, label_flat_records
 from segmenter.templates.fields.name.spare_names import spare_name
 from segmenter.templates.fields.read.grids import Names
-from segmenter.templates.fields.read.inner_lists import fold_inner_tables, fold_lists
+from segmenter.templates.fields.read.inner_lists import fold_in_records
 from segmenter.templates.fields.read.pieces import Piece, RecordPieces, read_records
 from segmenter.templates.fields.read.places import Place
 from segmenter.templates.fields.split.decisions import Decisions, decide
 from segmenter.templates.fields.split.icons import sort_pieces
+from segmenter.templates.fields.split.joining import join_repeats, join_running_text
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import PieceRow
-from segmenter.templates.fields.split.running_text import join_running_text
 from segmenter.templates.fields.split.values import find_values
 
 RESERVED = ("detail_url", "page_url")
@@ -57,7 +57,8 @@ class TableBuilder:
 
     @property
     def names(self) -> list[str]:
-        return sorted(self._names, key=lambda name: name == self._by_key.get(OTHER))
+        other = self._by_key.get(OTHER)
+        return sorted(self._names, key=lambda name: name == other)
 
     def _columns(self, records: Sequence[RecordPieces]) -> tuple[list[Column], dict[str, Cells]]:
         """The columns of text, with the names that they had before, and those of pictures."""
@@ -68,8 +69,9 @@ class TableBuilder:
         if self._IS_DETAIL:
             join_running_text(values)
         qualify_captions(values)
-        columns = [Column(own) for own in align(values, self._model.same_field)]
-        columns = keep_differences(tidying.with_repeats_joined(columns, values), values)
+        aligned = align(values, self._model.same_field)
+        join_repeats(values)
+        columns = keep_differences(aligned, values)
         columns, used = with_replacements(_with_headers_counted(columns), values), set()
         _with_headers_counted(columns)
         for column in sorted(columns, key=lambda column: -len(column.values)):
@@ -92,7 +94,7 @@ class TableBuilder:
         strays = []
         for column in columns:
             is_rare = not column.name and not column.replaced_by and is_sparse(len(column.values), records)
-            if is_rare and not column.caption and kept and tidying.continues(column, kept[-1]):
+            if is_rare and kept and tidying.continues(column, kept[-1]):
                 tidying.extend(kept[-1], column)
             elif is_rare and not self._is_named(column, chosen) and not column.slot:
                 strays.append(column)
@@ -211,8 +213,7 @@ class ListTable(TableBuilder):
         `searched` are the values of the search, beside those that the page itself shows.
         """
         records = read_records(page, spans, self._root, self._holders, self._headers)
-        fold_inner_tables(records)
-        fold_lists(records, detail=False)
+        fold_in_records(records)
         words = query_words(page)
         asked = {*words, " ".join(words), *(value.lower() for value in searched)}
         self._holders = self._holders or [record.holder for record in records[: self._EXAMPLES]]

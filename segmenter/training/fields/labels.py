@@ -15,7 +15,7 @@ from segmenter.evaluation.matching import letters, locate
 from segmenter.page import Page, Span
 from segmenter.settings import Settings
 from segmenter.templates.fields.read.detail_pages import boilerplate_of, read_detail_pages
-from segmenter.templates.fields.read.inner_lists import fold_inner_tables, fold_lists
+from segmenter.templates.fields.read.inner_lists import fold_in_records
 from segmenter.templates.fields.read.pieces import MARK, Piece, RecordPieces, read_records
 from segmenter.templates.fields.read.places import Place
 from segmenter.training.fields.idioms import invented
@@ -56,8 +56,7 @@ def labelled_tables(case: Case) -> Iterator[LabelledTable]:
             return
         spans, labels = [span for span, _ in found], [record for _, record in found]
         records = read_records(page, spans, Place())[:_MAX_RECORDS]
-        fold_inner_tables(records)
-        fold_lists(records, detail=False)
+        fold_in_records(records)
         for record, label in zip(records, labels, strict=False):
             record.url = label.detail_url
         yield from _with_parts(case.site, records, [label.fields for label in labels], is_detail=False)

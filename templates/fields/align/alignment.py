@@ -10,7 +10,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import chain, combinations, cycle
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import unit_of
 from segmenter.lazy import regex
-from segmenter.models.classifiers import Array, Network
-from segmenter.templates.fields.features import by_name
+from segmenter.models.classifiers import Array, Network, by_name
 from segmenter.templates.fields.read import places
+from segmenter.templates.fields.read.places import numbering
 from segmenter.templates.fields.split.values import Value
 
 _EQUAL = (
@@ -57,9 +57,9 @@ class ValueTypes:
     """Values that the model cannot tell apart. `of` gives each record's."""
 
     def __init__(self, records: Sequence[Sequence[Value]], *, classes: bool = True) -> None:
-        numbers: dict[Hashable, int] = {}
-        self._members: list[list[tuple[Sequence[Value], int]]] = []
-        self.of: list[list[int]] = []
+        numbers = numbering()
+        members = defaultdict(list)
+        self.of: list[tuple[int, ...]] = []
         for values in records:
             own = []
             for at, value in enumerate(values):
@@ -70,55 +70,50 @@ class ValueTypes:
                     not value.caption, value.section != value.caption and value.section, not at,
                     values[at - 1].kind if outer.own & places.CLASSED == 0 and at else "",
                 )  # fmt: skip
-                if (number := numbers.setdefault(key, len(numbers))) == len(self._members):
-                    self._members.append([])
-                self._members[number].append((values, at))
-                own.append(number)
-            self.of.append(own)
+                own.append(numbers[key])
+                members[own[-1]].append((values, at))
+            self.of.append(tuple(own))
+        self._members = list(members.values())
         self.count = len(numbers)
 
     def pairs(self) -> Iterator[Array]:
         """The features of all pairs of types, a few rows of the square at a time."""
         described = [_describe(*members[0]) for members in self._members]
-        numbers: dict[Hashable, int] = {"": 0}
-        ids = np.array([[numbers.setdefault(item, len(numbers)) for item in row] for row in described])
+        ids = _numbered(described, numbering(1))
         equal, optional = ids[:, : len(_EQUAL)], ids[:, len(_EQUAL) :]
         near = np.array([_measure(members[:5]) for members in self._members])
         firsts = [values[at] for values, at in (members[0] for members in self._members)]
         own = _overlap([_own_classes(value) for value in firsts])
         every = _overlap([value.pieces[0].place.inherited for value in firsts])
-        present = np.zeros((self.count, len(self.of)), np.float32)
-        for number, types in enumerate(self.of):
-            present[types, number] = 1
+        times = np.array([np.bincount(types, minlength=self.count) for types in self.of if types], np.float32).T
+        present = np.minimum(times, 1)
         spread = present.sum(axis=1)
         together = present @ present.T / np.minimum.outer(spread, spread)
         np.fill_diagonal(together, 0)
-        repeated = np.array([len(members) for members in self._members]) > spread
-        is_only = [self._is_only(equal[:, at]) for at in (0, 1)]
+        repeated = times.sum(axis=1) > spread
+        alone = [_at_one_only_place(equal[:, at], times) for at in (0, 1)]
         step = max(_CHUNK // self.count, 1)
         for rows in (slice(start, start + step) for start in range(0, self.count, step)):
             these, those = optional[rows, None] > 0, optional > 0
             same = optional[rows, None] == optional
-            lone = [
-                np.maximum(own[rows], 0),
-                own[rows] < 0,
-                every[rows],
-                together[rows],
-                repeated[rows, None] | repeated,
-            ]
-            lone += [(equal[rows, None, at] == equal[:, at]) & is_only[at] for at in (0, 1)]
+            lone = [np.maximum(own[rows], 0), own[rows] < 0, every[rows], together[rows]]
+            lone += [repeated[rows, None] | repeated, alone[0][rows], alone[1][rows]]
             parts = [equal[rows, None] == equal, same & these, ~same & these & those, these ^ those]
             parts += [abs(near[rows, None] - near), np.stack(lone, axis=2)]
             yield np.concatenate(parts, axis=2, dtype=np.float32).reshape(-1, len(FEATURES))
 
-    def _is_only(self, places: Array) -> Array:
-        """For each type, whether records seldom have a second value at its place."""
-        of_type = places.tolist()
-        once, again = Counter[int](), Counter[int]()
-        for types, count in Counter(map(tuple, self.of)).items():
-            for place, times in Counter([of_type[one] for one in types]).items():
-                (once if times == 1 else again)[place] += count
-        return np.array([once[place] > 4 * again[place] for place in of_type])
+
+def _numbered(rows: Sequence[Sequence[Hashable]], numbers: dict[Hashable, int]) -> Array:
+    """A number for each item, which is 0 for the empty text."""
+    numbers[""] = 0
+    return np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), int).reshape(len(rows), -1)
+
+
+def _at_one_only_place(paths: Array, times: Array) -> Array:
+    """For each two types, whether they have one path, at which records seldom have a second value."""
+    is_same = paths[:, None] == paths
+    there = is_same @ times
+    return np.asarray(is_same & ((there == 1).sum(axis=1) > 4 * (there > 1).sum(axis=1)))
 
 
 def _describe(values: Sequence[Value], at: int) -> tuple[Hashable, ...]:
@@ -160,10 +155,10 @@ def _own_classes(value: Value) -> set[str]:
 
 def _overlap(sets: Sequence[Collection[str]]) -> Array:
     """Jaccard's index for each two sets, or -1 where both are empty."""
-    numbers: dict[str, int] = {}
-    members = [[numbers.setdefault(name, len(numbers)) for name in names] for names in sets]
+    numbers = numbering()
+    members = [numbers[name] for names in sets for name in names]
     has = np.zeros((len(sets), len(numbers)), np.float32)
-    has[np.repeat(np.arange(len(sets)), list(map(len, members))), [at for own in members for at in own]] = 1
+    has[np.repeat(np.arange(len(sets)), list(map(len, sets))), members] = 1
     shared, sizes = has @ has.T, has.sum(axis=1)
     either = sizes[:, None] + sizes - shared
     return np.where(either > 0, shared / np.maximum(either, 1), -1)
@@ -171,6 +166,8 @@ def _overlap(sets: Sequence[Collection[str]]) -> Array:
 
 def qualify_captions(records: Sequence[Sequence[Value]]) -> None:
     """Put its heading before a caption that stands under several in one record, as "Name" does under "Agent"."""
+    if not any(value.caption for values in records for value in values):
+        return
     headings = Counter(heading for values in records for heading in {value.heading for value in values})
     usual = {heading for heading, count in headings.items() if heading and count >= min(2, len(records))}
     sectioned = [
@@ -195,26 +192,19 @@ def align(records: Sequence[Sequence[Value]], model: Network) -> list[list[Value
     scores = [model.score(by_name(rows, FEATURES, model.features)) for rows in types.pairs()]
     odds = np.concatenate(scores).reshape(types.count, -1)
     layouts = defaultdict(list)
-    for number, (values, own) in enumerate(zip(records, types.of, strict=True)):
-        layouts[tuple(own), _keys(values)].append(number)
+    for values, own in zip(records, types.of, strict=True):
+        layouts[own, _keys(values)].append(values)
     profile = _Profile(odds)
-    homes = {}
+    homes: dict[Value, int] = {}
     # Full and common layouts first: they show the columns' order best.
-    for (layout, keys), numbers in sorted(layouts.items(), key=lambda item: -len(item[0][0]) * len(item[1]) ** 0.5):
-        homes.update(dict.fromkeys(numbers, profile.add(layout, keys, len(numbers)) if layout else []))
+    for (layout, keys), alike in sorted(layouts.items(), key=lambda item: -len(item[0][0]) * len(item[1]) ** 0.5):
+        if layout:
+            homes.update(zip(chain.from_iterable(alike), cycle(profile.add(layout, keys, len(alike)))))
     columns: dict[int, list[Value]] = {column: [] for column in profile.order}
-    for number, values in enumerate(records):
-        for column, value in zip(homes[number], values, strict=True):
-            columns[column].append(value)
-    profile.merge_halves(
-        columns,
-        {
-            value: one
-            for values, own in zip(records, types.of, strict=True)
-            for value, one in zip(values, own, strict=True)
-        },
-        len(records),
-    )
+    for value in chain.from_iterable(records):
+        columns[homes[value]].append(value)
+    type_of = dict(zip(chain.from_iterable(records), chain.from_iterable(types.of), strict=True))
+    profile.merge_halves(columns, type_of, len(records))
     return list(columns.values())
 
 
@@ -226,14 +216,10 @@ def _keys(values: Sequence[Value]) -> tuple[tuple[Hashable, ...], ...]:
         if caption:
             seen[value.header, caption] = times = seen.get((value.header, caption), -1) + 1
             caption += "\0" * times
-        cell = value.pieces[0].cell
-        keys.append((value.header, caption, _label(value), (cell.slot,) if cell and cell.slot else ""))
+        cell, leaf, labels = value.pieces[0].cell, value.pieces[0].leaf, value.record.labels
+        label = labels.get(leaf.index, "") if labels and leaf else ""
+        keys.append((value.header, caption, label, (cell.slot,) if cell and cell.slot else ""))
     return tuple(keys)
-
-
-def _label(value: Value) -> Hashable:
-    labels, leaf = value.record.labels, value.pieces[0].leaf
-    return labels.get(leaf.index, "") if labels and leaf else ""
 
 
 class _Profile:
@@ -245,11 +231,11 @@ class _Profile:
         self._sums = np.zeros((0, len(odds)))  # for each column and type, over the column's values
         self._sizes = np.zeros(0)
         self._keys = np.zeros((0, 4), int)  # each column's header, caption, label and slot, as numbers; 0 is none
-        self._numbers: dict[Hashable, int] = {"": 0}
+        self._numbers = numbering(1)
 
     def add(self, types: Sequence[int], keys: Sequence[tuple[Hashable, ...]], count: int) -> list[int]:
         """The column of each value of `count` records that are laid out alike."""
-        own = np.array([[self._numbers.setdefault(part, len(self._numbers)) for part in key] for key in keys])
+        own = _numbered(keys, self._numbers)
         matches = _best_matches(self._scores(types, own)) if self.order else [-1] * len(types)
         homes, order, at = [], list(self.order), 0
         for match in matches:

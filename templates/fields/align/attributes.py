@@ -27,7 +27,6 @@ _HANDS_ON = regex(r"[?&;][\w-]+=(?:[^&]*https?(?::|%3A)|%2F)|^mailto:\?", re.IGN
 _ELLIPSIS = regex(r"\s*(?:\.\.[.>]?|…)$")
 _DOCUMENT = regex(r"\.(?:pdf|docx?|xlsx?|csv|zip|od[ts]|epub)(?:$|[?#])", re.IGNORECASE)
 _VIEWS = ("number", "date", "time", "price")  # such a value links to a view of the record, and not to a thing
-_MANY_LINKS = 5
 _CUT_CHARACTERS = 8
 _PORTRAITS = ("avatar", "logo")
 
@@ -60,17 +59,8 @@ def link_cells(column: Column) -> Cells:
         if url := _leads_elsewhere(value, leaf, check=len(cells) < 3):
             source = "link" if url == value.record.page.link_url(leaf.link) else "target"
             cells[value.record] = Cell(url, (leaf.index,), source)
-    return cells if 2 * len(cells) > len(leaves) and _vary(column, cells) else {}
-
-
-def _vary(column: Column, cells: Cells) -> bool:
-    """Whether the links differ from record to record. One stray link, on the same words as others, is too little."""
-    counts = Counter([cell.value for cell in cells.values()])
-    if len(counts) != 2 or len(cells) < _MANY_LINKS or min(counts.values()) > 1:
-        return len(counts) > 1 or len(column.values) == 1
-    (usual_url, _), _ = counts.most_common()
-    texts = [(cells[value.record].value == usual_url, value.text) for value in column.values if value.record in cells]
-    return (True, min(texts)[1]) not in texts
+    is_varied = len({cell.value for cell in cells.values()}) > 1 or len(column.values) == 1
+    return cells if 2 * len(cells) > len(leaves) and is_varied else {}
 
 
 def outward_links(column: Column) -> Cells:
@@ -121,27 +111,24 @@ def _whole_texts(column: Column) -> Cells:
     """Where values are cut short and an attribute has them whole, or the name of the file that they link to."""
     if not any(value.text.endswith(("..", "…", "..>")) for value in column.values):
         return {}
-    cells, is_longer = {}, False
-    for value in column.values:
-        start = value.text[:-5] + _ELLIPSIS.sub("", value.text[-5:])
-        for node in islice(value.pieces[0].node.ancestors(), 3):
-            name = next((name for name in ("title", "aria-label", "data-title") if node.attrs.get(name)), None)
-            if name and (whole := clean(node.attrs[name])).startswith(start):
-                cells[value.record] = Cell(whole, (), f"@{name}", node.index)
-                is_longer = is_longer or whole != value.text
-                break
-        else:
-            leaf = value.core.leaf
-            file_name = unquote(
-                (value.record.page.link_url(leaf.link if leaf else None) or "").rstrip("/").rpartition("/")[2]
-            )
-            if leaf and start != value.text and len(start) > _CUT_CHARACTERS and file_name.startswith(start):
-                cells[value.record], is_longer = Cell(file_name, (leaf.index,), FILE_NAME), True
-    if is_longer:  # a title that is short enough has no need of the attribute
-        cells = {
-            value.record: cell_of(value) for value in column.values if not _ELLIPSIS.search(value.text[-5:])
-        } | cells
-    return cells if is_longer else {}
+    whole = {value: cell for value in column.values if (cell := _whole_text(value))}
+    if all(cell.value == value.text for value, cell in whole.items()):
+        return {}
+    # A title that is short enough has no need of the attribute.
+    uncut = {value.record: cell_of(value) for value in column.values if not _ELLIPSIS.search(value.text[-5:])}
+    return uncut | {value.record: cell for value, cell in whole.items()}
+
+
+def _whole_text(value: Value) -> Cell | None:
+    start = value.text[:-5] + _ELLIPSIS.sub("", value.text[-5:])
+    for node in islice(value.pieces[0].node.ancestors(), 3):
+        name = next(filter(node.attrs.get, ("title", "aria-label", "data-title")), None)
+        if name and (whole := clean(node.attrs[name])).startswith(start):
+            return Cell(whole, (), f"@{name}", node.index)
+    if not (leaf := value.core.leaf) or start == value.text or len(start) <= _CUT_CHARACTERS:
+        return None
+    file_name = unquote((value.record.page.link_url(leaf.link) or "").rstrip("/").rpartition("/")[2])
+    return Cell(file_name, (leaf.index,), FILE_NAME) if file_name.startswith(start) else None
 
 
 def _dates(column: Column) -> Cells:
@@ -160,29 +147,20 @@ def picture_columns(records: Sequence[RecordPieces], pictures: Sequence[Sequence
         for record, own in zip(records, pictures, strict=True)
     ]
     counts = Counter(url for own in found for url in own)
-    varied: dict[int, set[str]] = {}
-    for own in found:
-        for url, piece in own.items():
-            varied.setdefault(piece.place.path, set()).add(url)
-    sizes = Counter(
-        piece.place.path for own in found for piece in {one.place.path: one for one in own.values()}.values()
-    )
+    sizes = Counter(path for own in found for path in {piece.place.path for piece in own.values()})
+    varied = Counter(path for path, _ in {(piece.place.path, url) for own in found for url, piece in own.items()})
     columns: dict[str, Cells] = {}
     for record, own in zip(records, found, strict=True):
-        kept = [
-            (url, piece)
-            for url, piece in reversed(own.items())
-            if counts[url] == 1 or (len(varied[piece.place.path]) > 1 and counts[url] < len(records))
-        ]
-        kept.sort(key=lambda item: is_sparse(sizes[item[1].place.path], records))
-        for url, piece in kept:
+        in_order = reversed(own.items())
+        for url, piece in sorted(in_order, key=lambda item: is_sparse(sizes[item[1].place.path], records)):
+            if counts[url] > 1 and (varied[piece.place.path] == 1 or counts[url] == len(records)):
+                continue
             name = _picture_name(piece)
             cells = columns.setdefault(name if record not in columns.get(name, ()) else "more_images", {})
             cell = Cell(url, (piece.leaf.index,) if piece.leaf else (), piece.type, piece.node.index)
-            before = cells.get(record)
-            cells[record] = (
-                before._replace(value=f"{before.value} {url}", leaves=before.leaves + cell.leaves) if before else cell
-            )
+            if before := cells.get(record):
+                cell = before._replace(value=f"{before.value} {url}", leaves=before.leaves + cell.leaves)
+            cells[record] = cell
     return columns
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, takewhile
 
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.common_values import stock_value
@@ -19,46 +19,54 @@ from segmenter.page import Gap
 from segmenter.page.tokens import words
 from segmenter.templates.fields.align.alignment import caption_key
 from segmenter.templates.fields.cells import is_amount
-from segmenter.templates.fields.columns import Column, without
+from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import MARK, WORDS, Piece, text_of
+from segmenter.templates.fields.read.pieces import MARK, WORDS, text_of
 from segmenter.templates.fields.split.values import Value
 
 # These only ever stand between values. A dash or a tilde may do so too, or be a sign.
 _SEPARATORS = " .,;:：、，。|¦‖｜·•◦▪●■◆/\\_«»‹›→←▼►▸&"
+_WITHOUT_SEPARATORS = str.maketrans("", "", _SEPARATORS)
 _BRACKETS = "()（）[]{}\"'“”‘’"
 _DASHES = "-–—"
 _SIGNS = f"{_DASHES}<>~+="  # before an amount
 _MOSTLY = 0.8
 
 
-def keep_differences(columns: Sequence[Column], records: Sequence[list[Value]]) -> list[Column]:
-    """The columns, with nothing left out of a value that sets its record apart."""
-    kept = []
-    for column in _with_qualifiers(columns, records):
-        for part in _with_captions(column):
-            _restore_marks(part.values, len(records))
-            kept.append(Column(part.values))
-    return kept
+def keep_differences(aligned: Sequence[list[Value]], records: Sequence[list[Value]]) -> list[Column]:
+    """The columns of the values that the records still have, with nothing left out that sets a record apart."""
+    remaining = set(chain.from_iterable(records))
+    aligned = [[value for value in values if value in remaining] for values in aligned]
+    joined = _join_qualifiers(aligned, records)
+    columns = []
+    for values in aligned:
+        for part in _with_captions([value for value in values if value not in joined]):
+            if part:
+                _restore_marks(part, len(records))
+                columns.append(Column(part))
+    return columns
 
 
-def _with_qualifiers(columns: Sequence[Column], records: Sequence[list[Value]]) -> list[Column]:
-    """Join a word such as "from" or "each" to the number beside it."""
-    column_of = {value: column for column in columns for value in column.values}
+def _join_qualifiers(aligned: Sequence[list[Value]], records: Sequence[list[Value]]) -> set[Value]:
+    """Join a word such as "from" or "each" to the number beside it. Gives those words, which leave their records."""
+    sizes = {value: len(values) for values in aligned for value in values}
     joined = set()
-    for one, other in (pair for values in records for pair in pairwise(values)):
-        if other.opens_line or other.label or one.pieces[0].cell is not other.pieces[0].cell or one in joined:
-            continue
-        for word, number in ((one, other), (other, one)):
-            if _qualifies(word, number, len(column_of[word].values) < len(column_of[number].values)):
-                joined.add(word)
-                number.pieces = [*one.pieces, *other.before, *other.pieces]
-                number.before, number.after, number.opens_line = one.before, other.after, one.opens_line
-                number.text = text_of(number.pieces)
-                if one.label:
-                    number.label, number.caption = one.label, one.caption
-                break
-    return without(joined, columns, records)
+    for values in records:
+        for one, other in pairwise(values):
+            if other.opens_line or other.label or one.pieces[0].cell is not other.pieces[0].cell or one in joined:
+                continue
+            for word, number in ((one, other), (other, one)):
+                if _qualifies(word, number, sizes[word] < sizes[number]):
+                    joined.add(word)
+                    number.pieces = [*one.pieces, *other.before, *other.pieces]
+                    number.before, number.after, number.opens_line = one.before, other.after, one.opens_line
+                    number.text = text_of(number.pieces)
+                    if one.label:
+                        number.label, number.caption = one.label, one.caption
+                    break
+        if joined:
+            values[:] = [value for value in values if value not in joined]
+    return joined
 
 
 def _qualifies(word: Value, number: Value, is_rarer: bool) -> bool:
@@ -73,36 +81,34 @@ def _qualifies(word: Value, number: Value, is_rarer: bool) -> bool:
     return is_sign or word.text.lower().strip(".:") in QUALIFIERS or (is_rarer and word.text.islower())
 
 
-def _with_captions(column: Column) -> list[Column]:
+def _with_captions(values: list[Value]) -> list[list[Value]]:
     """A caption names a column only if all its values have it. Otherwise it stays in its values.
 
     Where nearly all have it, it is the few others that are in the wrong column.
     """
-    values = column.values
     captioned = [value for value in values if value.caption]
-    if not captioned or (len(captioned) == len(values) and not _is_qualifier(captioned)):
-        _restore_marks_of_captions(captioned)
-        return [column]
-    if len(captioned) >= _MOSTLY * len(values) and not column.header and not _is_qualifier(captioned):
-        key = caption_key(column.caption)
-        others = [value for value in values if not value.caption and not _takes_caption(value, column.caption, key)]
-        _restore_marks_of_captions(captioned)
-        return [Column([value for value in values if value.caption]), *([Column(others)] if others else [])]
-    for value in captioned:
-        _restore_caption(value)
-    return [Column(values)]
+    if not captioned:
+        return [values]
+    needed = len(values) if values[0].header else _MOSTLY * len(values)
+    if len(captioned) < needed or _is_qualifier(captioned[0]):
+        for value in captioned:
+            _restore_caption(value)
+        return [values]
+    caption = usual([value.caption for value in captioned])
+    others = [value for value in values if not value.caption and not _takes_caption(value, caption)]
+    _restore_marks_of_captions(captioned)
+    return [[value for value in values if value.caption], others]
 
 
-def _is_qualifier(captioned: Sequence[Value]) -> bool:
-    """Whether the caption is a word such as "from" before an amount, which a column of that name would leave unsaid."""
-    first = captioned[0]
-    return first.caption.lower() in QUALIFIERS and is_amount(first.text) and first.pieces[0].gap <= Gap.SPACE
+def _is_qualifier(value: Value) -> bool:
+    """Whether its caption is a word such as "from" before an amount, which a column of that name would leave unsaid."""
+    return value.caption.lower() in QUALIFIERS and is_amount(value.text) and value.pieces[0].gap <= Gap.SPACE
 
 
-def _takes_caption(value: Value, caption: str, key: str) -> bool:
+def _takes_caption(value: Value, caption: str) -> bool:
     """Whether the value begins with its column's caption. That is then taken off it, unless a sign stands before it."""
     start, rest = value.text[: len(caption)], value.text[len(caption) :]
-    if caption_key(start) == key and rest[:1] in f"{COLONS} " and has_word(rest):
+    if caption_key(start) == caption_key(caption) and rest[:1] in f"{COLONS} " and has_word(rest):
         value.caption = caption
         if not _sign_in(_ends(value)[0]):
             value.text = rest.lstrip(f"{COLONS} ")
@@ -122,7 +128,8 @@ def _restore_caption(value: Value) -> None:
 
 def _restore_marks_of_captions(values: Sequence[Value]) -> None:
     """Where a sign stands before the caption of a few records, both stay in their values."""
-    signs = [_sign_in(re.split(r"\w", text_of(one.label), maxsplit=1)[0]) if one.label else "" for one in values]
+    labels = [text_of(value.label) if value.label else "" for value in values]
+    signs = ["" if label[:1].isalnum() else _sign_in(re.split(r"\w", label, maxsplit=1)[0]) for label in labels]
     counts = Counter(signs)
     for value, sign in zip(values, signs, strict=True):
         if sign.strip(_BRACKETS) and 2 * counts[sign] < len(signs):
@@ -132,12 +139,12 @@ def _restore_marks_of_captions(values: Sequence[Value]) -> None:
 
 
 def _sign_in(marks: str) -> str:
-    return "".join([character for character in marks if character not in _SEPARATORS])
+    return marks.translate(_WITHOUT_SEPARATORS)
 
 
 def _restore_marks(values: Sequence[Value], records: int) -> None:
     ends = [_ends(value) for value in values]
-    if not any(before or after for before, after in ends):
+    if not any(map(any, ends)):
         return
     leads, trails = ([_sign_in(marks) for marks in side] for side in zip(*ends, strict=True))
     opening = [value.opens_line for value in values]
@@ -182,11 +189,8 @@ def _ends(value: Value) -> tuple[str, str]:
     pieces = value.pieces
     if not value.before and not value.after and len(pieces) == 1 and len(pieces[0].text) == len(value.text):
         return "", ""
-    after: list[Piece] = []
-    for mark in value.after:
-        if mark.gap > Gap.SPACE:  # on a line of its own it stands for a value that is missing
-            break
-        after.append(mark)
+    # On a line of its own, a mark stands for a value that is missing.
+    after = takewhile(lambda mark: mark.gap <= Gap.SPACE, value.after)
     before, found, rest = text_of([*value.before, *pieces, *after]).partition(value.text)
     return (before, rest) if found and not has_word(before + rest) else ("", "")
 

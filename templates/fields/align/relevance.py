@@ -42,7 +42,7 @@ def relevant(columns: Sequence[Column], pages: int) -> list[Column]:
                 return True
         is_status = stock_value(column.texts[0][:40]) == "status"
         is_marked = column.marked not in ("", "title", "subtitle") and not any(column.urls)
-        return not (column.key or is_marked or is_status or (_is_notice(column, pages) and not _is_box(column)))
+        return not (column.is_named or is_marked or is_status or (_is_notice(column, pages) and not _is_box(column)))
 
     def is_for_clicking(column: Column) -> bool:
         if (captions_navigation(column.caption) and any(column.urls)) or _is_menu(column):

@@ -66,9 +66,10 @@ def _are_struck(column: Column) -> bool:
 
 def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> list[Column]:
     """Give each column's struck values a column of their own, and their places to the values that follow them."""
-    having = [one for one in columns if not one.replaced_by and any(value.is_struck for value in one.values)]
-    if not having:
+    marked = {value for values in records for value in values if value.is_struck}
+    if not marked:
         return columns
+    having = [column for column in columns if not column.replaced_by and not marked.isdisjoint(column.values)]
     following = {one: other for values in records for one, other in pairwise(values) if _replaces(other, one)}
     order = {values[0].record: at for at, values in enumerate(records) if values}
     for column in having:
@@ -95,22 +96,16 @@ def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> l
         former.replaced_by = Column(sorted(current.values(), key=lambda value: order[value.record]))
         at = columns.index(home)
         moved = {*struck, *current.values()}
-        before, after = (without(moved, part, ()) for part in (columns[:at], columns[at + 1 :]))
+        before, after = (without(moved, part) for part in (columns[:at], columns[at + 1 :]))
         columns = [*before, former.replaced_by, former, *after]
     return columns
 
 
 def _replaces(new: Value, old: Value) -> bool:
     first, cell = new.pieces[0], old.pieces[0].cell
-    if (
-        not old.is_struck
-        or new.is_struck
-        or first.type != WORDS
-        or first.cell is not cell
-        or new.caption not in ("", old.caption)
-    ):
+    if not old.is_struck or new.is_struck or first.type != WORDS or first.cell is not cell:
         return False
-    if (old.kind == "price") != (new.kind == "price"):
+    if new.caption not in ("", old.caption) or (old.kind == "price") != (new.kind == "price"):
         return False
     return bool(new.header) or (first.gap <= Gap.LINE and new.kind == old.kind)
 

@@ -6,17 +6,17 @@ A feature such as `class=price` is a vote: that source of evidence has a word th
 from __future__ import annotations
 
 import math
-import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from segmenter.cues.markup.classes import words_of
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.widgets import label_of
 from segmenter.cues.values.common_values import NOUNS
-from segmenter.cues.values.kinds import contained_kinds, number_in
+from segmenter.cues.values.kinds import contained_kinds, has_digit, number_in
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, TOPICS, meaning_of
 from segmenter.lazy import regex
 from segmenter.page import Node
@@ -33,33 +33,37 @@ _PATTERNS = {
     r"[A-ZÀ-ÞА-Я][^\W\d]+(?:-\w+)?(?:$|, | and | & )",
     "handle": r"^@?[a-z][\w.-]*$",
     "state": r", [A-Z]{2}\b|\b[A-Z]{2}-",
-    "postcode": r"\b\d{4,5} [A-ZÄÖÜ][a-zäöü]|\b[A-Z]{2} \d{5}|\b[A-Z]{1,2}\d\d? \d[A-Z]{2}\b",
-    "house_number": r"^\d+\w?,? [A-Z]\w+ |[a-zß.] \d{1,3}\w?(?:,|$)",
     "comma": r", ",
     "sentence": r"[.!?。]$",
     "cut": r"\.\.\.|…",
-    "digit": r"\d",
-    "opens_digit": r"^\d",
     "opens_lower": r"^[a-z]",
     "capitals": r"^[^a-z]*[A-Z]{2}[^a-z]*$",
     "title_case": r"^(?:[A-ZÀ-ÞА-Я]\S*+ ?)++$",
     "bracketed": r"^[(\[].*[)\]]$",
-    "decimal": r"^[0-5][.,]\d\d?(?!\d)",
     "out_of": r"(?:/|of|von|sur) ?(?:5|10)\b|★",
     "negative": r"^[-−–]",
-    "code": r"^#?(?=\S*\d)[A-Z\d][A-Z\d./_-]{3,}$",
-    "per": r"\d.*(?:/|\bper |\ba )[^\W\d]",
-    "range": r"\d.{0,4}[-–].{0,3}\d",
     "path": r"^\S+/\S+$|[›>»]",
-    "span": r"(?i)\d ?(?:h|hrs?|hours?|m|mins?|minutes?|secs?)\b",
     "age": r"(?i)\d ?(?:d|days?|weeks?|months?|years?)\b|"
     r"^(?:vor|il y a|hace|há) |\b(?:today|yesterday|heute|gestern)\b",
     "web": r"^(?:https?://|www\.)|^[\w.-]+\.[a-z]{2,4}(?:/|$)|^/\S+$",
-    "kilo": r"\d ?[kKM][bB]?\b",
     "cjk": r"[\u3040-\u9fff\uac00-\ud7af]",
 }
-_SEARCHES = [(f"has:{name}", re.compile(pattern).search) for name, pattern in _PATTERNS.items()]
-_TEXTS = 12  # values that are read
+_WITH_DIGITS = {
+    "digit": r"\d",
+    "postcode": r"\b\d{4,5} [A-ZÄÖÜ][a-zäöü]|\b[A-Z]{2} \d{5}|\b[A-Z]{1,2}\d\d? \d[A-Z]{2}\b",
+    "house_number": r"^\d+\w?,? [A-Z]\w+ |[a-zß.] \d{1,3}\w?(?:,|$)",
+    "opens_digit": r"^\d",
+    "decimal": r"^[0-5][.,]\d\d?(?!\d)",
+    "code": r"^#?(?=\S*\d)[A-Z\d][A-Z\d./_-]{3,}$",
+    "per": r"\d.*(?:/|\bper |\ba )[^\W\d]",
+    "range": r"\d.{0,4}[-–].{0,3}\d",
+    "span": r"(?i)\d ?(?:h|hrs?|hours?|m|mins?|minutes?|secs?)\b",
+    "kilo": r"\d ?[kKM][bB]?\b",
+}
+_SEARCHES, _SEARCHES_WITH_DIGITS = (
+    [(f"has:{name}", regex(pattern)) for name, pattern in own.items()] for own in (_PATTERNS, _PATTERNS | _WITH_DIGITS)
+)
+_NAMING = ("class", "id", "itemprop", "data-testid", "data-test", "data-qa", "rel")
 _NOT_TITLES = ("price", "date", "time", "number", "percent", "url", "phone", "email", "size", "year")
 
 
@@ -68,7 +72,7 @@ def tooltip(column: Column) -> str:
     page = column.sample[0].record.page
     labels = [{label_of(page, node) for node in (*nodes[:3], *_icons(nodes))} for nodes in column.elements]
     shared = set.intersection(*labels) - {"", *column.texts}
-    return min(shared, key=len, default="") if len(labels) > 1 and column.distinct > 1 else ""
+    return min(shared, key=len, default="") if len(labels) > 1 else ""
 
 
 def _icons(nodes: Sequence[Node]) -> list[Node]:
@@ -156,37 +160,25 @@ def _among_prices(column: Column, prices: Sequence[Column]) -> list[str]:
     if other is None:
         return ["price:alone"]
     theirs = {value.record: value.text for value in other.values}
-    ratios = [
-        number_in(one.text) / (number_in(theirs[one.record]) or 1) for one in column.sample if one.record in theirs
-    ]
-    ratio = sorted(ratios)[len(ratios) // 2] if ratios else 1
-    ratio = 1 if ratio > 1 >= sorted(ratios)[len(ratios) // 5] else ratio  # a former price is the higher nearly always
-    size = (
-        "far_below"
-        if ratio < 0.4
-        else "below"
-        if ratio < 1
-        else "same"
-        if ratio == 1
-        else "above"
-        if ratio < 4
-        else "far_above"
-    )
+    shared = [value for value in column.sample if value.record in theirs]
+    ratios = sorted(number_in(value.text) / (number_in(theirs[value.record]) or 1) for value in shared) or [1]
+    ratio = ratios[len(ratios) // 2]
+    ratio = 1 if ratio > 1 >= ratios[len(ratios) // 5] else ratio  # a former price is the higher nearly always
+    size = "same" if ratio == 1 else ("far_below", "below", "above", "far_above")[bisect((0.4, 1, 4), ratio)]
     priced = {value.record for one in prices if one is not column for value in one.values}
     is_sole = fullest is column and any(value.record not in priced for value in column.values)  # in some record
-    return [
-        f"price:{size}",
-        f"price:{'fullest' if fullest is column else 'rarer'}",
-        *(["price:sole"] if is_sole else []),
-    ]
+    names = [f"price:{size}", "price:fullest" if fullest is column else "price:rarer"]
+    return [*names, "price:sole"] if is_sole else names
 
 
 def _of_values(column: Column) -> Features:
-    texts = column.texts[:_TEXTS]
-    counts = Counter([name for text in texts for name in _of_text(text[:150])])
-    features = {name: count / len(texts) for name, count in counts.items()}
-    features |= {name: max(1.5 * share - 0.5, 0) for name, share in features.items() if name[:5] == "word:"}
-    features = {name: share for name, share in features.items() if share}
+    texts = column.texts
+    features: Features = {}
+    for name, count in Counter(chain.from_iterable([_of_text(text[:150]) for text in texts])).items():
+        if not name.startswith("word:"):
+            features[name] = count / len(texts)
+        elif 3 * count > len(texts):  # a word counts only if many values have it
+            features[name] = 1.5 * count / len(texts) - 0.5
     features[f"kind:{column.kind}"] = features[f"sort:{column.type}"] = 1
     if column.kind == "number" and len(column.values) > 2:
         numbers = [number_in(value.text) for value in column.values[:8]]
@@ -202,7 +194,8 @@ def _of_text(text: str) -> frozenset[str]:
     names = {f"words:{min(len(words), 5) if len(words) < 9 else 9}"}
     if len(text) > 90:
         return frozenset([*names, "has:cut" if "..." in text or "…" in text else "has:prose"])
-    names.update([name for name, search in _SEARCHES if search(text)])
+    searches = _SEARCHES_WITH_DIGITS if has_digit(text) else _SEARCHES
+    names.update([name for name, pattern in searches if pattern.search(text)])
     names.update([f"contains:{kind}" for kind in contained_kinds(text)])
     if len(words) < 9:
         names.update([f"noun:{NOUNS[word]}" for word in words if word in NOUNS])
@@ -232,9 +225,8 @@ def _of_markup(column: Column) -> Iterator[str]:
         hints = (icon.attrs.get(name, "")[-40:] for name in ("src", "href", "xlink:href", "alt", "title", "aria-label"))
         for word in (*_markup_words(icon), *words_of(" ".join(hints))):
             yield from _votes("icon", word)
-    for word in words_of(
-        " ".join([node.attrs.get("title") or node.attrs.get("aria-label", "") for node in nodes[:3]])[:60]
-    ):
+    label = " ".join([node.attrs.get("title") or node.attrs.get("aria-label", "") for node in nodes[:3]])
+    for word in words_of(label[:60]):
         yield from _votes("label", word) if word not in first.text.lower() else ()
     for word in words_of(column.caption if column.caption.lower() in PREPOSITIONS else ""):
         yield f"caption:{word}"
@@ -258,16 +250,7 @@ def _path_words(url: str) -> list[str]:
 
 
 def _markup_words(node: Node) -> Sequence[str]:
-    if not node.attrs:
-        return ()
-    return _words_in(
-        " ".join(
-            [
-                node.attrs.get(name, "")
-                for name in ("class", "id", "itemprop", "data-testid", "data-test", "data-qa", "rel")
-            ]
-        )
-    )
+    return _words_in(" ".join(filter(None, map(node.attrs.get, _NAMING))))
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from itertools import count
 from statistics import fmean
 
 from segmenter.cues.values.common_values import agrees, stock_value
-from segmenter.cues.values.kinds import PRICE, is_address, unit_of
+from segmenter.cues.values.kinds import PRICE, has_digit, is_address, unit_of
 from segmenter.cues.values.names import MEANING, PREPOSITIONS, meaning_of, slug
 from segmenter.lazy import regex
 from segmenter.models.classifiers import Softmax
@@ -28,7 +28,6 @@ _MARKED, _TITLE, _CAPTIONED, _HEADED = 1.0, 3.0, 4.0, 5.0  # merits; the classif
 _TIE, _TITLE_TIE = 0.1, 0.5  # of merit, and of log odds
 _ADDRESS_CHARACTERS, _STOCK_CHARACTERS = 90, 45
 _SHORT_DESCRIPTION = 25  # characters, on average
-_MOST = 0.7
 _RARE, _CERTAIN = 0.2, 0.8  # a guess from the odd record's value is seldom right
 _VAGUE = ("name", "subtitle", "number", "type", "badge", "tag", "id")
 _COUNTS = ("rating", "reviews", "comments", "views", "id", "position", "rooms", "area", "size", "duration")
@@ -49,12 +48,13 @@ _SECOND = {
 }
 _COUNTED = ("reviews", "comments", "views", "rooms")
 _GRADE = regex(r"[0-5](?:[.,]\d\d?)|5")
-_FORMS = (
-    ("price", re.compile(rf"(?:[^\W\d]{{2,8}} )?(?:{PRICE.pattern})\W{{0,3}}[^\d]{{0,14}}").fullmatch),
-    ("duration", re.compile(r"(?:\d+ ?(?:h|hrs?|hours?) ?\d+ ?m(?:ins?|inutes)?)", re.IGNORECASE).fullmatch),
-    ("rating", re.compile(r"\D{0,8}[0-5](?:[.,]\d\d?)? ?(?:/|out of|von|sur|de) ?5(?!\d)\D{0,10}").fullmatch),
-    ("url", re.compile(r"/[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}|\([a-z\d.-]+\.[a-z]{2,6}\)").fullmatch),
-)
+_FORMS = {
+    "price": rf"(?:[^\W\d]{{2,8}} )?(?:{PRICE.pattern})\W{{0,3}}[^\d]{{0,14}}",
+    "duration": r"(?i:\d+ ?(?:h|hrs?|hours?) ?\d+ ?m(?:ins?|inutes)?)",
+    "rating": r"\D{0,8}[0-5](?:[.,]\d\d?)? ?(?:/|out of|von|sur|de) ?5(?!\d)\D{0,10}",
+    "url": r"/[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}|\([a-z\d.-]+\.[a-z]{2,6}\)",
+}
+_FORM = regex("|".join(f"(?P<{name}>{pattern})" for name, pattern in _FORMS.items()))
 _LEAD = regex(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}(?=:? [^\w\s]?\d)|[A-Z][a-z]+(?:ed(?: [a-z]+)?|ing)(?= [A-Z])")
 
 Option = tuple[float, str]  # how much a column deserves a name, and the name
@@ -78,8 +78,9 @@ def propose(columns: Sequence[Column], records: int, model: Softmax, *, detail: 
             if column is title:
                 best = column.marked if column.marked in ("name", "subject") else "title"
                 options[column] = [(_TITLE, best), (_TITLE, "name")]  # a caption may have taken the first
-            guesses = _guesses(column, probabilities[column], described[column], len(column.values) / records)
-            options[column] += [guess for guess in guesses if agrees(guess[1], column.texts)]
+            else:
+                guesses = _guesses(column, probabilities[column], described[column], len(column.values) / records)
+                options[column] = [guess for guess in guesses if agrees(guess[1], column.texts)]
     for header in dict.fromkeys(column.header for column in unnamed if not column.alone):
         _give_header(slug(header), [column for column in unnamed if column.header == header], options)
     return options
@@ -90,23 +91,13 @@ def _given_name(column: Column) -> str:
     caption = column.caption.lower()
     if column.header and column.alone:
         return slug(column.header) or slug(caption)
-    if _is_part_of_prose(column) or (column.marked and stock_value(caption) == "badge"):
+    if caption and column.marked and stock_value(caption) == "badge":
         return ""
     return (MEANING.get(caption, "") if caption in PREPOSITIONS else slug(caption)) or column.borrowed
 
 
-def _is_part_of_prose(column: Column) -> bool:
-    """Whether the caption is only how some of the descriptions begin."""
-    is_prose = meaning_of(column.marked) == "description" or usual(one.kind for one in column.sample) == "prose"
-    captioned = sum(value.caption == column.caption for value in column.values)
-    return bool(column.caption) and is_prose and captioned < _MOST * len(column.values)
-
-
 def _page_title(columns: Sequence[Column]) -> Column | None:
-    firsts = ((column, column.sample[0]) for column in columns if column.type == WORDS)
-    return next(
-        (column for column, one in firsts if one.record.title and one.record.title.contains(one.pieces[0].node)), None
-    )
+    return next((column for column in columns if column.type == WORDS and column.sample[0].is_title), None)
 
 
 def _title(
@@ -114,7 +105,6 @@ def _title(
 ) -> Column | None:
     wordy = [column for column in probabilities if column.kind in ("", "year", "month") and column.type == WORDS]
     wordy = [column for column in wordy if agrees("title", column.texts)]
-    wordy = [column for column in wordy if _by_form(column, described[column]) not in ("url", "price")] or wordy
     odds = {
         one: math.log(probabilities[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"]
         for one in wordy
@@ -133,7 +123,8 @@ def _guesses(column: Column, probabilities: Probabilities, features: Features, s
         weight *= 1 - _TIE
     ranked = _ranked(column, probabilities, wanted, features)
     best, likeliest = ranked[0]
-    yield from _among_prices(column, probabilities, features, weight) if "price" in (likeliest, column.kind) else ()
+    if "price" in (likeliest, column.kind) and "price:alone" not in features:
+        yield from _among_prices(column, probabilities, features, weight)
     unit = "" if column.kind else usual(map(unit_of, column.texts))
     if MEANING.get(unit) in _COUNTED:
         yield _MARKED + 1, slug(unit)
@@ -141,14 +132,11 @@ def _guesses(column: Column, probabilities: Probabilities, features: Features, s
         yield _MARKED + weight * (0.3 + probabilities.get(meaning_of(marked), 0.3)), marked
         if column.kind == "number" and meaning_of(marked) == likeliest:
             return  # a second `score` is no `rating`
-    if best < 1:
-        for said in (
-            unit if len(unit) > 2 else "",
-            tooltip(column),
-            _lead(column) if best < 0.9 and not column.kind else "",
-        ):
-            if slug(said) and column.distinct > 1:
-                yield weight, slug(said)
+    if best < 1 and column.distinct > 1:
+        lead = _lead(column) if best < 0.9 and not column.kind else ""
+        for said in filter(None, (unit if len(unit) > 2 else "", tooltip(column), lead)):
+            if name := slug(said):
+                yield weight, name
     needed = _CERTAIN if share < _RARE else _LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY
     for probability, name in ranked:
         if probability >= needed and (name != "description" or fmean(map(len, column.texts)) >= _SHORT_DESCRIPTION):
@@ -165,8 +153,6 @@ def _is_introduced(date: str) -> bool:
 
 def _among_prices(column: Column, probabilities: Probabilities, features: Features, weight: float) -> Iterator[Option]:
     meaning = meaning_of(column.marked)
-    if "price:alone" in features:
-        return
     if "is:struck" in features and meaning != "old_price":
         yield _MARKED + 1, "old_price"
     is_likely = "price:rarer" in features or probabilities.get("old_price", 0) > _LIKELY / 2
@@ -206,10 +192,10 @@ def _by_form(column: Column, features: Features) -> str:
         return name
     if longest < _ADDRESS_CHARACTERS and is_address(column.texts):
         return "address"
-    forms = (
-        name for name, fits in _FORMS if 3 * sum(bool(fits(text)) for text in column.texts) > 2 * len(column.texts)
-    )
-    name = next(forms, "")
+    forms = [found.lastgroup or "" for found in map(_FORM.fullmatch, column.texts) if found]
+    name = usual(forms) if forms else ""
+    if 3 * forms.count(name) <= 2 * len(column.texts):
+        return ""
     if name == "price" and MEANING.get(lead := column.texts[0].partition(" ")[0].lower()) in ("old_price", "discount"):
         return MEANING[lead]
     return "salary" if name == "price" and "topic:jobs" in features else name
@@ -222,22 +208,22 @@ def _ranked(column: Column, probabilities: Probabilities, wanted: float, feature
     if column.kind:
         fitting = {name: probabilities.get(name, 0) for name in _OF_KIND[column.kind]}
     else:
-        has_digits = 2 * sum(any(map(str.isdigit, text[:60])) for text in column.texts) >= len(column.texts)
+        has_digits = 2 * sum(bool(has_digit(text[:60])) for text in column.texts) >= len(column.texts)
         barred = {UNWANTED, "title", *(() if has_digits else _NEED_DIGITS)}
         if min(map(len, column.texts)) > _ADDRESS_CHARACTERS:
             barred.add("date")
         fitting = {name: probability for name, probability in probabilities.items() if name not in barred}
     total = math.sqrt(wanted) if column.kind in ("", "number", "percent") else sum(fitting.values())
-    return sorted(((probability / max(total, 1e-9), name) for name, probability in fitting.items()), reverse=True)[:2]
+    best = sorted(zip(fitting.values(), fitting, strict=True), reverse=True)[:2]
+    return [(probability / max(total, 1e-9), name) for probability, name in best]
 
 
 def _lead(column: Column) -> str:
     """The words that all values begin with, as in "Directed by Ida Marsh"."""
     found = _LEAD.match(column.texts[0])
-    is_shared = (
-        found and len(column.texts) > 2 and all(len(text) < 100 and text.startswith(found[0]) for text in column.texts)
-    )
-    return found[0] if found and is_shared and found[0].lower() not in PREPOSITIONS else ""
+    if not found or len(column.texts) < 3 or found[0].lower() in PREPOSITIONS:
+        return ""
+    return found[0] if all(len(text) < 100 and text.startswith(found[0]) for text in column.texts) else ""
 
 
 def _give_header(name: str, columns: Sequence[Column], options: dict[Column, list[Option]]) -> None:

@@ -13,6 +13,7 @@ from segmenter.cues.values.common_values import agrees
 from segmenter.cues.values.kinds import kind_of
 from segmenter.cues.values.names import PREPOSITIONS, meaning_of, slug, words_in_class
 from segmenter.lazy import regex
+from segmenter.page import Node
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name.names import NAMELESS, SURE, Option, is_nameless
 from segmenter.templates.fields.read import places
@@ -48,27 +49,19 @@ def _wanted(column: Column, options: Sequence[Option]) -> str:
 def _names(column: Column, wanted: str, columns: Sequence[Column]) -> Iterator[str]:
     if wanted not in _VAGUE:
         yield wanted
-    yield _qualified(wanted, column.header or _unless_caption(column, usual(one.section for one in column.sample)))
+    section = usual(value.section for value in column.sample)
+    yield _qualified(wanted, column.header or ("" if section == column.caption else section))
     if column.caption or (column.header and column.alone):
         yield _qualified(wanted, _shared_heading(column))
         return
-    said = usual(
-        next(filter(None, map(words_in_class, (*nodes[0].classes[:2], *nodes[-1].classes[:2]))), "") if nodes else ""
-        for nodes in column.elements
-    )
-    yield (
-        said
-        if wanted == NAMELESS or (wanted == "number" and said) or wanted in said.split("_")
-        else _qualified(wanted, said)
-    )
+    said = usual(map(_class_words, column.elements))
+    is_enough = wanted == NAMELESS or (wanted == "number" and said) or wanted in said.split("_")
+    yield said if is_enough else _qualified(wanted, said)
     if column.kind:
         yield _qualified(wanted, _leading_words(column))
     if column.type == LIST or column.values[0].record.title:
-        yield (
-            slug(heading)
-            if (heading := _shared_heading(column)) and wanted == NAMELESS
-            else _qualified(wanted, heading)
-        )
+        heading = _shared_heading(column)
+        yield slug(heading) if wanted == NAMELESS else _qualified(wanted, heading)
     if wanted == NAMELESS:
         yield from _by_form(column)
     yield wanted
@@ -84,8 +77,10 @@ def _qualified(name: str, under: str) -> str:
     return "_".join([*words, "note" if name == NAMELESS else name])
 
 
-def _unless_caption(column: Column, words: str) -> str:
-    return "" if words == column.caption else words
+def _class_words(nodes: Sequence[Node]) -> str:
+    """What the classes of a value's innermost or outermost element say."""
+    classes = [name for node in (*nodes[:1], *nodes[-1:]) for name in node.classes[:2]]
+    return next(filter(None, map(words_in_class, classes)), "")
 
 
 def _shared_heading(column: Column) -> str:

@@ -5,16 +5,14 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
-from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.table_rows import is_header_row, shown_cells
 from segmenter.cues.values.kinds import CURRENCY, has_word, kind_of, letter_runs
 from segmenter.page import Gap, Node, Page
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import BACKGROUND, IMAGE, LIST, WORDS, Piece, RecordPieces, text_of
+from segmenter.templates.fields.read.pieces import IMAGE, LIST, PICTURES, WORDS, Piece, RecordPieces, text_of
 
 _MIN_ITEMS = 3
 _ALIKE = 0.5  # of the paths in two items
@@ -24,8 +22,7 @@ _CAPTION_CHARACTERS = 80
 
 class _Item(NamedTuple):
     node: Node
-    start: int  # in the record's pieces
-    stop: int
+    extent: slice  # of the record's pieces
     texts: list[Piece]
     paths: frozenset[int]
 
@@ -53,42 +50,39 @@ def fold_tables(record: RecordPieces, tables: Sequence[Node]) -> None:
     """Put one piece in the place of each of these tables. They are in page order."""
     outermost: list[Node] = []
     for table in tables:
-        if not (outermost and outermost[-1].contains(table)) and not (record.title and table.contains(record.title)):
+        if not (outermost and outermost[-1].contains(table)) and not record.is_titled_in(table):
             outermost.append(table)
-    indexes = [piece.node.index for piece in record.pieces]
     for table in reversed(outermost):
-        if item := _item(record, indexes, table):
+        if item := _item(record, table):
             _fold(record, [item])
 
 
-def fold_inner_tables(records: Sequence[RecordPieces]) -> None:
-    """In a list's records: fold the tables with a header row, and those that share a column with other values."""
-    page = records[0].page
-    tables = [table for table in page.find("table") if table.start < table.stop]
+def fold_in_records(records: Sequence[RecordPieces]) -> None:
+    """Fold the tables and the lists inside the records of a result page."""
+    if tables := [table for table in records[0].page.find("table") if table.start < table.stop]:
+        _fold_inner_tables(records, tables)
+    fold_lists(records, detail=False)
+
+
+def _fold_inner_tables(records: Sequence[RecordPieces], tables: Sequence[Node]) -> None:
+    """Fold the tables with a header row, and those that share a column with other values."""
     starts = [table.index for table in tables]
-    inner: dict[RecordPieces, list[tuple[Node, Piece]]] = {}
-    for record in records:
-        if pieces := record.pieces:
-            indexes = [piece.node.index for piece in pieces]
-            within = tables[bisect_left(starts, indexes[0]) : bisect_left(starts, indexes[-1])]
-            firsts = ((table, pieces[bisect_left(indexes, table.index)]) for table in within)
-            inner[record] = [
-                (table, first) for table, first in firsts if not first.cell or first.cell.node.contains(table)
-            ]
+    inner: defaultdict[RecordPieces, list[tuple[Node, tuple[str, ...]]]] = defaultdict(list)  # with their headers
+    for record in (record for record in records if record.pieces):
+        first, last = record.pieces[0].node, record.pieces[-1].node
+        for table in tables[bisect_left(starts, first.index) : bisect_left(starts, last.index)]:
+            cell = record.pieces[record.within(table).start].cell
+            if not cell or cell.node.contains(table):
+                inner[record].append((table, cell.headers if cell else ()))
     heights: defaultdict[str, set[int]] = defaultdict(set)
-    for table, first in (pair for own in inner.values() for pair in own):
-        if first.cell and first.cell.headers:
+    for table, headers in (pair for own in inner.values() for pair in own):
+        if headers:
             rows = [row for section in table.children for row in section.children]
-            heights[first.cell.headers[0]].add(sum(len(shown_cells(row)) > 1 for row in rows))
+            heights[headers[0]].add(sum(len(shown_cells(row)) > 1 for row in rows))
     varied = {header for header, own in heights.items() if len(own - {0}) > 1}
     for record, own in inner.items():
-        folded = [
-            table
-            for table, first in own
-            if headed_rows(page, table) or (first.cell and not varied.isdisjoint(first.cell.headers))
-        ]
-        if folded:
-            fold_tables(record, folded)
+        folded = [table for table, headers in own if headed_rows(record.page, table) or varied.intersection(headers)]
+        fold_tables(record, folded)
 
 
 def fold_lists(records: Sequence[RecordPieces], *, detail: bool) -> None:
@@ -107,19 +101,19 @@ def fold_lists(records: Sequence[RecordPieces], *, detail: bool) -> None:
         if long := [run for run in listed if len(run.items) >= _MIN_ITEMS]:
             lists += listed + (_lone_items(records, runs, long[0]) if len(listed) == len(runs) else [])
     by_record: defaultdict[RecordPieces, list[list[_Item]]] = defaultdict(list)
-    for run in sorted(lists, key=lambda run: (run.items[0].start, -run.items[-1].stop)):
+    for run in sorted(lists, key=lambda run: (run.items[0].extent.start, -run.items[-1].extent.stop)):
         own = by_record[run.record]
-        if not own or own[-1][-1].stop <= run.items[0].start:
+        if not own or own[-1][-1].extent.stop <= run.items[0].extent.start:
             own.append(run.items)
     for record, own in by_record.items():
         for items in reversed(own):
             _fold(record, items)
 
 
-def _item(record: RecordPieces, indexes: Sequence[int], node: Node) -> _Item | None:
-    start, stop = bisect_left(indexes, node.index), bisect_left(indexes, node.end)
-    texts = [piece for piece in record.pieces[start:stop] if piece.type in (WORDS, LIST)]
-    return _Item(node, start, stop, texts, frozenset([piece.place.path for piece in texts])) if texts else None
+def _item(record: RecordPieces, node: Node) -> _Item | None:
+    extent = record.within(node)
+    texts = [piece for piece in record.pieces[extent] if piece.type in (WORDS, LIST)]
+    return _Item(node, extent, texts, frozenset([piece.place.path for piece in texts])) if texts else None
 
 
 def _runs(record: RecordPieces) -> Iterator[_Run]:
@@ -131,12 +125,11 @@ def _runs(record: RecordPieces) -> Iterator[_Run]:
             if (before := last.get(piece.place.path)) is not None and before.parent is not piece.node.parent:
                 parents[before.common_ancestor(piece.node)] = None
             last[piece.place.path] = piece.node
-    indexes = [piece.node.index for piece in record.pieces]
     for parent in parents:
         if parent.depth <= record.holder.depth or parent.tag == "p" or parent.stop - parent.start < 4:
             continue
         run: list[_Item] = []
-        for item in filter(None, (_item(record, indexes, child) for child in parent.children)):
+        for item in filter(None, (_item(record, child) for child in parent.children)):
             if run and not (_has_fields(record, item) and _are_alike(run[-1], item)):
                 yield from _as_run(record, run)
                 run = []
@@ -157,11 +150,7 @@ def _place_of(item: _Item) -> places.Place:
 def _has_fields(record: RecordPieces, item: _Item) -> bool:
     """Whether it has texts on several lines or in several classes, within one cell. A sentence with a link has not."""
     texts = item.texts
-    if (
-        len(texts) < (3 if item.node.tag == "td" else 2)
-        or item.node.tag == "p"
-        or (record.title and item.node.contains(record.title))
-    ):
+    if len(texts) < (3 if item.node.tag == "td" else 2) or item.node.tag == "p" or record.is_titled_in(item.node):
         return False
     if (texts[0].cell and not texts[0].cell.node.contains(item.node)) or not any(has_word(one.text) for one in texts):
         return False
@@ -188,7 +177,7 @@ def _labels(run: _Run) -> dict[str, _Item]:
 
 def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
     """Whether the items are different fields, each with its caption or heading."""
-    if 2 * sum(_is_offer(run.record.pieces[item.start : item.stop]) for item in run.items) > len(run.items):
+    if 2 * sum(_is_offer(run.record.pieces[item.extent]) for item in run.items) > len(run.items):
         return False
     if 2 * sum(_is_row_of_figures(run.record.page, item.node) for item in run.items) > len(run.items):
         return False
@@ -225,9 +214,8 @@ def _lone_items(records: Sequence[RecordPieces], runs: Sequence[_Run], like: _Ru
     paths, having = like.items[0].paths, {run.record for run in runs}
     for record in (record for record in records if record not in having):
         pieces = [piece for piece in record.pieces if piece.place.path in paths and piece.type == WORDS]
-        indexes = [piece.node.index for piece in record.pieces] if pieces else []
-        tops = [node for node, _ in groupby(_above(piece, like.place.depth) for piece in pieces)]
-        item = _item(record, indexes, tops[0]) if len(tops) == 1 else None
+        tops = {_above(piece, like.place.depth) for piece in pieces}
+        item = _item(record, tops.pop()) if len(tops) == 1 else None
         if item and _has_fields(record, item) and _are_alike(like.items[0], item):
             found.append(_Run(record, [item], like.place))
     return found
@@ -241,16 +229,11 @@ def _above(piece: Piece, depth: int) -> Node:
 
 
 def _fold(record: RecordPieces, items: Sequence[_Item]) -> None:
-    each = [
-        [
-            piece
-            for piece in record.pieces[item.start : item.stop]
-            if piece.type not in (widgets.ICON, IMAGE, BACKGROUND)
-        ]
-        for item in items
+    """Put one piece in the place of these items."""
+    texts = [text_of([piece for piece in record.pieces[item.extent] if piece.type not in PICTURES]) for item in items]
+    first, extent = items[0].texts[0], slice(items[0].extent.start, items[-1].extent.stop)
+    parts = tuple([part for piece in record.pieces[extent] for part in piece.parts or [piece]])
+    nodes, place = tuple([item.node.index for item in items]), _place_of(items[0])
+    record.pieces[extent] = [
+        Piece("; ".join(texts), LIST, items[0].node, place, Gap.BLOCK, first.leaf, first.cell, parts, nodes)
     ]
-    first, start, stop = items[0].texts[0], items[0].start, items[-1].stop
-    parts = tuple([part for piece in record.pieces[start:stop] for part in piece.parts or [piece]])
-    text, nodes = "; ".join(map(text_of, each)), tuple([item.node.index for item in items])
-    piece = Piece(text, LIST, items[0].node, _place_of(items[0]), Gap.BLOCK, first.leaf, first.cell, parts, nodes)
-    record.pieces[start:stop] = [piece]

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -19,13 +20,16 @@ from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
 from segmenter.templates.fields.read.grids import Grid, GridCell, Names, read_grids
-from segmenter.templates.fields.read.places import CLASSED, HIGHLIGHT, LINK, Place
+from segmenter.templates.fields.read.places import BOLD, CLASSED, HIGHLIGHT, LINK, TERM, Place
 
 WORDS, MARK, RAISED, IMAGE, BACKGROUND, LIST = "words", "mark", "raised", "image", "background", "list"
+PICTURES = (widgets.ICON, IMAGE, BACKGROUND)
 
 _is_mark = re.compile(r"""[\s.,;:：、，。!?…|¦‖｜·•◦▪●■◆~/\\*_=()（）\[\]{}<>«»‹›"'“”‘’#@&+→←▼►▸–—-]+""").fullmatch
 _is_number = re.compile(r"\d[\d.,]*").fullmatch
 _names_item = re.compile(r"\b(?:tags?|labels?|badges?|chips?|pills?|skills?|genres?|categor(?:y|ies))\b").search
+_node_index = attrgetter("node.index")
+_TABLE_JOINS = {"tr": " | ", "tbody": "; ", "table": "; ", "thead": "; "}
 _ITEM_CHARACTERS = 50
 _RAISED_CHARACTERS = 10
 _SEARCHED_LEVELS = 12
@@ -44,6 +48,11 @@ class Piece(Struct, eq=False, gc=False):
     parts: tuple[Piece, ...] = ()  # of an inner list or table
     items: tuple[int, ...] = ()  # and the indexes of its items, or of the table
 
+    @property
+    def is_term(self) -> bool:
+        """Whether its markup or its colon makes it look like a caption."""
+        return bool(self.place.styles & (TERM | BOLD)) or self.text[-1] in COLONS
+
 
 @dataclass(eq=False)
 class RecordPieces:
@@ -57,6 +66,14 @@ class RecordPieces:
     labels: Mapping[int, object] = field(default_factory=dict)  # by leaf: the column that other evidence gives it
     searched: Collection[str] = ()  # the words that were searched for, in lower case
     listed: Mapping[str, str] = field(default_factory=dict)  # for a detail page: the list's values, to compare with
+
+    def within(self, node: Node) -> slice:
+        """The pieces that lie below a node."""
+        start = bisect_left(self.pieces, node.index, key=_node_index)
+        return slice(start, bisect_left(self.pieces, node.end, key=_node_index))
+
+    def is_titled_in(self, node: Node) -> bool:
+        return self.title is not None and node.contains(self.title)
 
 
 def read_records(
@@ -166,14 +183,10 @@ class PieceReader:
         index, end = top.index, top.end
         while index < end:
             node = nodes[index]
-            index += 1
+            index, attrs, is_empty = node.end, node.attrs, node.start == node.stop
             if node.start > stop:
                 break
-            is_empty = node.start == node.stop
-            if node.stop < start + (not is_empty) or node in skipped or (node.start == stop and not is_empty):
-                index = node.end
-                continue
-            if is_empty and not node.attrs and node.tag not in NEVER_SHOWN and not node.children:
+            if node in skipped or (node.start < start if is_empty else node.stop <= start or node.start == stop):
                 continue
             if node is not top:
                 place, cell = inside[node.parent]
@@ -181,17 +194,21 @@ class PieceReader:
                     cell = cells[node]
                     place = place.child(node, cell.headers[0] if cell.headers else str(cell.column))
                 else:
-                    place = place.child(node)
+                    place = place.child(node) if attrs else place.plain(node.tag)
             if node.tag == TEXT:
                 for leaf in leaves[max(node.start, start) : min(node.stop, stop)]:
                     self._add_text(leaf, place, cell)
-            elif (node.attrs or is_empty) and self._add_element(node, place, cell):
-                index = node.end
-            else:
-                inside[node] = place, cell
-                if node in grid:
-                    cells.update((one.node, one) for one in grid[node])
-                    index = index if grid[node] or node.tag != "tr" else node.end  # a header row
+                continue
+            if "style" in attrs or "data-bg" in attrs:
+                self._add_background(node, place, cell)
+            if (is_empty or (attrs and leaves[node.start].node is node)) and self._add_element(node, place, cell):
+                continue
+            if node in grid:
+                if node.tag == "tr" and not grid[node]:  # a header row
+                    continue
+                cells.update({one.node: one for one in grid[node]})
+            inside[node] = place, cell
+            index = node.index + 1
 
     def _add_text(self, leaf: Leaf, place: Place, cell: GridCell | None) -> None:
         text, gap, node = leaf.text, leaf.gap, leaf.node
@@ -208,22 +225,22 @@ class PieceReader:
         is_mark = not text[0].isalnum() and _is_mark(text) and not _fills(leaf, cell)
         self.pieces.append(Piece(text, MARK if is_mark else WORDS, node, place, gap, leaf, cell))
 
-    def _add_element(self, node: Node, place: Place, cell: GridCell | None) -> bool:
-        """Add what it shows other than by text. True if nothing more is to be read below it."""
-        page, attrs = self._page, node.attrs
-        leaf = page.leaves[node.start] if node.start < node.stop else None
-        if node.tag == "img" and leaf:
-            self.pieces.append(Piece(widgets.label_of(page, node), IMAGE, node, place, leaf.gap, leaf, cell))
-            return True
-        is_hidden_here = leaf is None and is_hidden(attrs)
-        if ("style" in attrs or "data-bg" in attrs) and not is_hidden_here and widgets.background_of(page, node):
+    def _add_background(self, node: Node, place: Place, cell: GridCell | None) -> None:
+        is_shown = node.tag != "img" if node.start < node.stop else not is_hidden(node.attrs)
+        if is_shown and widgets.background_of(self._page, node):
             self.pieces.append(Piece("", BACKGROUND, node, place, Gap.BLOCK, None, cell))
-        if leaf is not None and leaf.node is not node:
-            return False
-        if found := widgets.shown_by(page, node):
+
+    def _add_element(self, node: Node, place: Place, cell: GridCell | None) -> bool:
+        """Add what an element with no text shows. True if nothing more is to be read below it."""
+        leaf = self._page.leaves[node.start] if node.start < node.stop else None
+        if node.tag == "img" and leaf:
+            self.pieces.append(Piece(widgets.label_of(self._page, node), IMAGE, node, place, leaf.gap, leaf, cell))
+            return True
+        if (node.attrs or node.tag in NEVER_SHOWN) and (found := widgets.shown_by(self._page, node)):
             gap = Gap.BLOCK if node.tag in BLOCKS or found[0] == widgets.PANEL else Gap.SPACE
             self.pieces += [Piece(text, found[0], node, place, gap, leaf, cell) for text in found[1]]
-        return bool(found) or is_hidden_here or node.tag in NEVER_SHOWN
+            return True
+        return node.tag in NEVER_SHOWN or (leaf is None and is_hidden(node.attrs))
 
 
 def _fills(leaf: Leaf, cell: GridCell | None) -> bool:
@@ -256,11 +273,11 @@ def text_of(pieces: Sequence[Piece]) -> str:
 def are_items(pieces: Sequence[Piece]) -> bool:
     """Whether each is a short link or label of its own, as tags are, so that only their boxes keep them apart."""
     place = pieces[0].place
-    if any(
-        piece.place.path != place.path or piece.type != WORDS or len(piece.text) > _ITEM_CHARACTERS for piece in pieces
-    ):
-        return False
-    if len({piece.node.parent for piece in pieces}) < len(pieces) or any(piece.text[-1] in ",;:" for piece in pieces):
+    for piece in pieces:
+        is_short = len(piece.text) <= _ITEM_CHARACTERS
+        if piece.place.path != place.path or piece.type != WORDS or not is_short or piece.text[-1] in ",;:":
+            return False
+    if len({piece.node.parent for piece in pieces}) < len(pieces):
         return False
     if place.styles & LINK and not place.styles & HIGHLIGHT:
         return len({piece.leaf and piece.leaf.link for piece in pieces}) == len(pieces)
@@ -290,13 +307,8 @@ def shown_text(page: Page, nodes: Sequence[Node], within: Span | None = None) ->
     for node in nodes:
         reader.read(node, Place().plain(node.tag), within)
     icons = {piece.text: piece for piece in reader.pieces if piece.text and piece.type in (widgets.ICON, IMAGE)}
-    pieces = [piece for piece in reader.pieces if piece.type not in (widgets.ICON, IMAGE, BACKGROUND)] or [
-        *icons.values()
-    ]
+    pieces = [piece for piece in reader.pieces if piece.type not in PICTURES] or list(icons.values())
     return text_of(pieces) if pieces else ""
-
-
-_TABLE_JOINS = {"tr": " | ", "tbody": "; ", "table": "; ", "thead": "; "}
 
 
 def _is_table(node: Node) -> bool:

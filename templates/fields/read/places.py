@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import re
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import lru_cache
+from itertools import count
+from typing import Any
 
 from segmenter.cues.markup.classes import meaningful_classes
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.values.names import name_in_class
+from segmenter.lazy import regex
 from segmenter.page import TEXT, Node
 from segmenter.page.visibility import BLOCKS
 
@@ -50,19 +53,19 @@ _OF_CLASS = {
     PRICED: r"prices?|amount|currency|preis|prix",
     PROSE: r"desc(?:ription)?|summary|snippet|excerpt|abstract|synopsis|body|(?:entry|post|article)-content|rte|prose",
 }
-_CLASS_STYLES = [(style, re.compile(rf"(?<![a-z])(?:{words})(?![a-z])").search) for style, words in _OF_CLASS.items()]
+_CLASS_STYLES = {style: regex(rf"(?<![a-z])(?:{words})(?![a-z])") for style, words in _OF_CLASS.items()}
 _NAMING = ("itemprop", "data-testid", "color", "size")  # they tell elements apart as classes do
 _HOOKS = frozenset({*_NAMING, "style"})
 _MAX_DEPTH = 60  # deeper elements share their ancestor's classes, which keeps a place small
 
 
+def numbering(start: int = 0) -> dict[Any, int]:
+    """Gives each key the next number when it is first looked up."""
+    return defaultdict(count(start).__next__)
+
+
 class Place:
     """Equal for nodes that have the same tags and classes all the way up to their records."""
-
-    __slots__ = (
-        "_children", "_numbers", "blocks", "classes", "depth", "inherited", "name", "own", "parent", "path",
-        "styles", "tag", "tags",
-    )  # fmt: skip
 
     def __init__(self, parent: Place | None = None, tag: str = "", classes: tuple[str, ...] = ()) -> None:
         self.parent = parent or self
@@ -70,7 +73,9 @@ class Place:
         self.classes = classes
         self.own, self.name = _read(tag, classes)
         self._children: dict[Hashable, Place] = {}
-        self._numbers: dict[Hashable, int] = parent._numbers if parent else {}
+        self._written: dict[Hashable, Place] = {}  # the same, by their attributes as they are written
+        numbers = parent._numbers if parent else numbering(1)
+        self._numbers: dict[Hashable, int] = numbers
         self.depth = self.path = self.tags = self.blocks = self.styles = 0
         self.inherited: frozenset[str] = frozenset()
         if parent is not None:
@@ -78,38 +83,30 @@ class Place:
             # A link or a button around a whole card says nothing of the blocks in it.
             lost = _NOT_INHERITED | (LINK | BUTTON if self.own & (BLOCK | HEADING) == BLOCK else 0)
             self.styles = parent.styles & ~lost | self.own
-            self.inherited = parent.inherited.union(classes) if self.depth < _MAX_DEPTH else parent.inherited
+            adds_classes = classes and self.depth < _MAX_DEPTH
+            self.inherited = parent.inherited.union(classes) if adds_classes else parent.inherited
             # Numbers for coarser views of the place: with first classes only, with none, and with blocks alone.
-            self.path = self._number(parent.path, tag, classes[:1])
-            self.tags = self._number(parent.tags, tag)
-            self.blocks = self._number(parent.blocks, tag, classes[:1], "") if tag in BLOCKS else parent.blocks
-
-    def _number(self, *key: Hashable) -> int:
-        return self._numbers.setdefault(key, len(self._numbers) + 1)
+            self.path = numbers[parent.path, tag, classes[:1]]
+            self.tags = numbers[parent.tags, tag]
+            self.blocks = numbers[parent.blocks, tag, classes[:1], ""] if tag in BLOCKS else parent.blocks
 
     def child(self, node: Node, position: str = "") -> Place:
         """The place of a node just below. A table's cell is known by its `position`."""
         attrs = node.attrs
-        written: Hashable = node.tag
-        if position or not _HOOKS.isdisjoint(attrs):
-            is_struck = "line-through" in attrs.get("style", "")
-            written = node.tag, attrs.get("class"), position, *map(attrs.get, _NAMING), is_struck and "struck"
-        elif "class" in attrs:
-            written = node.tag, attrs["class"]
-        if (place := self._children.get(written)) is None:
-            others = written[2:] if isinstance(written, tuple) else ()
-            classes = tuple(filter(None, (*others[:1], *meaningful_classes(attrs.get("class", "")), *others[1:])))
-            place = self._children.get((node.tag, classes)) or (
-                Place(self, node.tag, classes) if classes else self.plain(node.tag)
-            )
-            self._children[node.tag, classes] = self._children[written] = place
+        hooks: tuple[str | None, ...] = ()
+        if not _HOOKS.isdisjoint(attrs):
+            hooks = *map(attrs.get, _NAMING), "struck" if "line-through" in attrs.get("style", "") else ""
+        written = node.tag, position, attrs.get("class", ""), hooks
+        if (place := self._written.get(written)) is None:
+            classes = tuple(filter(None, (position, *meaningful_classes(written[2]), *hooks)))
+            place = self._written[written] = self.plain(node.tag, classes)
         return place
 
-    def plain(self, tag: str) -> Place:
-        """The place of an element just below, whatever its classes."""
-        if tag not in self._children:
-            self._children[tag] = Place(self, tag)
-        return self._children[tag]
+    def plain(self, tag: str, classes: tuple[str, ...] = ()) -> Place:
+        """The place just below that has this tag, and these classes alone."""
+        if (place := self._children.get((tag, classes))) is None:
+            place = self._children[tag, classes] = Place(self, tag, classes)
+        return place
 
     def at_depth(self, depth: int) -> Place:
         place = self
@@ -121,8 +118,12 @@ class Place:
 @lru_cache(maxsize=8192)
 def _read(tag: str, classes: tuple[str, ...]) -> tuple[int, str]:
     """The styles of an element, and the field that its classes name."""
-    styles = _OF_TAG.get(tag, 0) | BLOCK * (tag in BLOCKS) | CLASSED * bool(classes)
-    if names := " ".join(classes).lower():
-        for style, is_in in _CLASS_STYLES:
-            styles |= style * bool(is_in(names))
+    styles = _OF_TAG.get(tag, 0) | (BLOCK if tag in BLOCKS else 0)
+    for name in classes:
+        styles |= _styles_of_class(name)
     return styles, next(filter(None, map(name_in_class, classes)), "")
+
+
+@lru_cache(maxsize=8192)
+def _styles_of_class(name: str) -> int:
+    return CLASSED | sum(style for style, pattern in _CLASS_STYLES.items() if pattern.search(name.lower()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -52,16 +51,14 @@ def _named_above(ancestors: Iterator[Node]) -> str:
 
 
 def _plain_lists(record: RecordPieces) -> Iterator[_PlainList]:
-    pieces = record.pieces
-    indexes = [piece.node.index for piece in pieces]
     for node in record.page.find("ul", "ol"):
-        start, stop = bisect_left(indexes, node.index), bisect_left(indexes, node.end)
-        if stop - start < 2 or any(piece.type not in (WORDS, MARK) or piece.parts for piece in pieces[start:stop]):
+        extent = record.within(node)
+        pieces = record.pieces[extent]
+        if len(pieces) < 2 or any(piece.type not in (WORDS, MARK) or piece.parts for piece in pieces):
             continue
-        items = [pieces[bisect_left(indexes, one.index) : bisect_left(indexes, one.end)] for one in node.children]
-        items = [item for item in items if item]
-        if len(items) > 1 and all(map(_is_plain, items)) and not (record.title and node.contains(record.title)):
-            yield _PlainList(record, start, items)
+        items = [item for child in node.children if (item := record.pieces[record.within(child)])]
+        if len(items) > 1 and all(map(_is_plain, items)) and not record.is_titled_in(node):
+            yield _PlainList(record, extent.start, items)
 
 
 def _is_plain(item: Sequence[Piece]) -> bool:

@@ -9,9 +9,8 @@ import numpy as np
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import CURRENCY
-from segmenter.models.classifiers import Array, Boosted
+from segmenter.models.classifiers import Array, Boosted, by_name
 from segmenter.page import Gap
-from segmenter.templates.fields.features import by_name
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import LIST, RAISED, WORDS, Piece, RecordPieces
 from segmenter.templates.fields.split.neighbours import CAPTION_FEATURES, FEATURES, Boundaries
@@ -49,7 +48,7 @@ def decide(
             before[at] = SPLIT if _are_kept_apart(one, other, record, is_marked=bool(row.marks[at])) else JOIN
         elif (decided[kind] == CAPTION or one.text[-1] in COLONS) and _is_searched(one, record):
             before[at] = JOIN if other.gap <= Gap.SPACE else SPLIT  # all hits have it, and the next search's will not
-        elif not (one.cell is not other.cell and _is_plain_cell(one)):
+        elif one.cell is other.cell or not (one.cell and one.cell.slot) or one.is_term:  # no plain cell is a caption
             before[at] = decided[kind]
     return before
 
@@ -78,12 +77,6 @@ def _beside_widget(decision: int, one: Piece, other: Piece, *, is_usual: bool) -
 
 def _is_searched(piece: Piece, record: RecordPieces) -> bool:
     return piece.text.rstrip(COLONS).lower() in record.searched
-
-
-def _is_plain_cell(piece: Piece) -> bool:
-    """Whether it stands in a column of a table's rows, and nothing marks it as the caption of the next."""
-    is_marked = piece.place.styles & (places.TERM | places.BOLD) or piece.text[-1] in COLONS
-    return piece.cell is not None and bool(piece.cell.slot) and not is_marked
 
 
 def _are_kept_apart(one: Piece, other: Piece, record: RecordPieces, *, is_marked: bool) -> bool:

@@ -11,51 +11,67 @@ from segmenter.cues.markup.captions import COLONS
 from segmenter.page.urls import image_source
 from segmenter.page.visibility import BLOCKS
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import BACKGROUND, IMAGE, Piece, RecordPieces
+from segmenter.templates.fields.read.pieces import BACKGROUND, IMAGE, PICTURES, WORDS, Piece, RecordPieces
 
-FEW_PICTURES = 12
+_FEW_PICTURES = 12
 
 
 class Sorted(NamedTuple):
-    """For each record: its running pieces, the icons that must not interrupt them, and its pictures."""
+    """For each record: its running pieces, the runs of icons that must not interrupt them, and its pictures."""
 
     running: list[list[Piece]]
-    icons: list[list[Piece]]
+    icons: list[list[list[Piece]]]
     pictures: list[list[Piece]]
 
 
 def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
-    images = defaultdict(list)
-    for piece in [piece for record in records for piece in record.pieces if piece.type == IMAGE]:
-        images[piece.place.path].append(piece)
+    images, boxes = defaultdict(list), defaultdict(list)
+    for piece in [piece for record in records for piece in record.pieces if piece.type != WORDS]:
+        if piece.type == IMAGE:
+            images[piece.place.path].append(piece)
+        elif piece.type == widgets.CONTROL and piece.place.styles & places.ITEM:
+            boxes[piece.place.path].append(piece.text)
     small = {path for path, own in images.items() if _are_icons(own)}
-    found, ticked_off = Sorted([], [], []), _checklists(records)
+    varied = {path for path in small if _are_varied(images[path])}
+    # Boxes before each item of a list, for the reader to tick.
+    checklists = {path for path, texts in boxes.items() if set(texts) == {widgets.NO} and len(texts) > 3 * len(records)}
+    found = Sorted([], [], [])
     for record in records:
         running: list[Piece] = []
-        icons: list[Piece] = []
-        pictures = []
+        icons, pictures = [], []
         for piece in record.pieces:
-            if piece.type == widgets.CONTROL and piece.place.path in ticked_off:
-                continue
-            if piece.type not in (IMAGE, BACKGROUND, widgets.ICON):
-                running.append(piece)
+            if piece.type not in PICTURES:
+                if piece.type != widgets.CONTROL or piece.place.path not in checklists:
+                    running.append(piece)
             elif piece.type == BACKGROUND or (piece.type == IMAGE and piece.place.path not in small):
                 pictures.append(piece)
             elif piece.text:
                 is_due = running and (running[-1].text[-1] in COLONS or running[-1].place.styles & places.TERM)
                 (running if is_due and _stands_alone(piece) else icons).append(piece)
-        for part, own in zip(found, (running, icons, pictures), strict=True):
-            part.append(own)
+        found.running.append(running)
+        found.icons.append(_runs(icons, varied, record))
+        found.pictures.append(pictures)
     return found
 
 
-def _checklists(records: Sequence[RecordPieces]) -> set[int]:
-    """The paths of boxes that stand before each item of a list, for the reader to tick. None is ticked."""
-    boxes = defaultdict(list)
-    for piece in (piece for record in records for piece in record.pieces if piece.type == widgets.CONTROL):
-        if piece.place.styles & places.ITEM:
-            boxes[piece.place.path].append(piece.text)
-    return {path for path, texts in boxes.items() if set(texts) == {widgets.NO} and len(texts) > 3 * len(records)}
+def _runs(icons: Sequence[Piece], varied: set[int], record: RecordPieces) -> list[list[Piece]]:
+    """Like icons side by side are one value. In a list, each linked one stays apart, to get a column for its link."""
+    runs: list[list[Piece]] = []
+    for icon in icons:
+        last = runs[-1][-1] if runs else icon
+        is_next = last.place.tags == icon.place.tags and last.cell is icon.cell and last.node.stop == icon.node.start
+        is_control = last.place.styles & (places.LINK | places.BUTTON) and last.place.path not in varied
+        if not runs or not is_next or (is_control and not record.title):
+            runs.append([icon])
+        elif all(icon.text != other.text for other in runs[-1][-9:]):
+            runs[-1].append(icon)
+    return runs
+
+
+def _are_varied(images: Sequence[Piece]) -> bool:
+    """Whether they have ever new labels, as avatars do. A row of buttons has the same few."""
+    labels = [image.text.partition(" ")[0] for image in images if image.text]
+    return len(set(labels)) > max(_FEW_PICTURES, len(labels) / 2)
 
 
 def _are_icons(images: Sequence[Piece]) -> bool:
@@ -63,10 +79,10 @@ def _are_icons(images: Sequence[Piece]) -> bool:
     if all(widgets.is_small(piece.node) for piece in images):
         return True
     labels = {piece.text for piece in images}
-    if len(labels) > min(FEW_PICTURES, len(images) / 2):
+    if len(labels) > min(_FEW_PICTURES, len(images) / 2):
         return False
     sources = {image_source(piece.node) or "" for piece in images}
-    are_few = len(labels) <= len(sources) <= min(FEW_PICTURES, len(images) / 2)
+    are_few = len(labels) <= len(sources) <= min(_FEW_PICTURES, len(images) / 2)
     return are_few and (len(labels) > 1 or all(".gif" in source for source in sources))
 
 

@@ -17,7 +17,7 @@ from segmenter.lazy import regex
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
 from segmenter.templates.fields.read.pieces import Piece
-from segmenter.templates.fields.read.places import H1, HEADING, LINK, STYLES, TERM, Place
+from segmenter.templates.fields.read.places import H1, HEADING, LINK, STYLES, TERM, Place, numbering
 from segmenter.templates.fields.split import recurrence
 from segmenter.templates.fields.split.recurrence import PieceRow
 
@@ -69,9 +69,11 @@ class Boundaries:
         self._detail = detail
         self._described: list[tuple[float, ...]] = []  # for each kind
         self._groups: list[tuple[int, ...]] = []  # for each kind: its coarser kinds, and the paths of its elements
-        self._numbers: dict[Hashable, int] = {}
+        self._numbers = numbering()
         found = np.fromiter(chain.from_iterable(self._find()), np.int64).reshape(-1, 10).T
         self.right, self.kind, self.depth, self._skips = found[:4]
+        self.depths = np.zeros(len(row.pieces) + 1, int)  # before each piece, and after the last
+        self.depths[self.right] = self.depth
         self._bounds = found[4:]  # the nodes of the left branch, the right branch and the parent
         self._sizes = np.bincount(self.kind)
         self._order = np.argsort(self.kind, kind="stable")
@@ -128,9 +130,8 @@ class Boundaries:
             one.node is other.node and bool(one.place.styles & (HEADING | LINK)),
             *[mark == name for name in ("", *_MARKS)],
         ))  # fmt: skip
-        number = self._numbers.setdefault
-        pair = number((left.path, right.path, gap, mark), len(self._numbers))  # between the same two siblings
-        twin = number((left.tag, left.classes, right.tag, right.classes, depth), len(self._numbers))  # anywhere
+        pair = self._numbers[left.path, right.path, gap, mark]  # between the same two siblings
+        twin = self._numbers[left.tag, left.classes, right.tag, right.classes, depth]  # anywhere
         styles = left_styles, right_styles, left.own, right.own, parent.own, parent.styles
         self._groups.append((pair, twin, left.path, right.path, parent.path, *styles))
 

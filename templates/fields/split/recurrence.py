@@ -16,7 +16,7 @@ from segmenter.cues.values.names import MEANING, PREPOSITIONS
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap
 from segmenter.templates.fields.read.pieces import MARK, WORDS, Piece
-from segmenter.templates.fields.read.places import LINK
+from segmenter.templates.fields.read.places import LINK, numbering
 
 _OF_TEXT = (
     *"opens_lower opens_upper opens_digit ends_colon ends_sentence ends_word price date number address".split(),
@@ -46,8 +46,8 @@ class PieceRow:
             self._add(pieces)
         self.count = len(records)
         self.record = np.repeat(np.arange(self.count), np.diff(self.starts))
-        texts: dict[str, int] = {}
-        self.text = np.array([texts.setdefault(piece.text, len(texts)) for piece in self.pieces], int)
+        texts = numbering()
+        self.text = np.array([texts[piece.text] for piece in self.pieces], int)
         self.path = np.array([piece.place.path for piece in self.pieces], int)
         self.styles = np.array([piece.place.styles for piece in self.pieces], int)
         kinds = list(map(value_kind, texts))
@@ -101,11 +101,11 @@ class PieceRow:
         rows = np.fromiter(chain.from_iterable(map(_describe_text, texts, kinds)), np.float32)
         own = rows.reshape(len(texts), 1 + len(_OF_TEXT))[text]
         own[[at - 1 for at, marks in enumerate(self.marks) if marks and at and marks[0].text[0] in COLONS], COLON] = 1
-        here = self.records_with(np.unique(path * len(texts) + text, return_inverse=True)[1])
+        here = self.records_with(path * len(texts) + text)
         anywhere, in_place, size = self.records_with(text), self.records_with(path), np.bincount(path)[path]
         recurs = (here - 1) / others
-        openings: dict[str, int] = {}
-        opening = np.array([openings.setdefault(one[:20].partition(" ")[0], len(openings)) for one in texts], int)
+        openings = numbering()
+        opening = np.array([openings[one[:20].partition(" ")[0]] for one in texts], int)
         more = [
             self.styles & LINK > 0,
             [piece.type != WORDS for piece in self.pieces],
@@ -120,16 +120,22 @@ class PieceRow:
         self.is_fixed: Array = (recurs >= _FIXED) | ((here > 2) & (here > 0.8 * in_place))
         self.is_usual: Array = (anywhere > 1) | (self.count < 3)
         # How far the number of texts at a place varies between the records that have any. A list's does.
-        times = np.unique(path * self.count + self.record, return_inverse=True, return_counts=True)
-        self.count_varies: Array = np.bincount(path, abs(times[2][times[1]] * in_place / size - 1))[path] / size
+        in_record = path * self.count + self.record
+        times = _counts(in_record, np.sort(in_record))
+        self.count_varies: Array = np.bincount(path, abs(times * in_place / size - 1))[path] / size
         self.is_recurring_caption: Array = (own[:, COLON] > 0) & (anywhere >= np.clip(_FIXED * self.count, 2, 4))
 
     def records_with(self, keys: Array, record: Array | None = None) -> Array:
-        """For each of these small numbers, how many records have it. They are the pieces', or lie in these records."""
+        """For each of these numbers, how many records have it. They are the pieces', or lie in these records."""
         pairs = np.sort(keys * self.count + (self.record if record is None else record))
         is_new = np.ones(len(pairs), bool)
         is_new[1:] = pairs[1:] != pairs[:-1]
-        return np.asarray(np.bincount(pairs[is_new] // self.count)[keys])
+        return _counts(keys, pairs[is_new] // self.count)
+
+
+def _counts(keys: Array, ordered: Array) -> Array:
+    """How often each key stands among these sorted numbers."""
+    return np.asarray(ordered.searchsorted(keys, "right") - ordered.searchsorted(keys))
 
 
 def _belongs_to_left(around: Sequence[Piece]) -> bool:

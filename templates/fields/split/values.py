@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
-from itertools import islice
+from itertools import islice, pairwise
 
 from msgspec import Struct
 
 from segmenter.cues.markup.captions import COLONS, could_be_caption
 from segmenter.cues.values.kinds import kind_of, value_kind
 from segmenter.cues.values.names import MEANING
+from segmenter.lazy import regex
 from segmenter.page import Gap
 from segmenter.templates.fields.cells import without_marks
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import IMAGE, LIST, MARK, WORDS, Piece, RecordPieces, text_of
+from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, Piece, RecordPieces, text_of
 from segmenter.templates.fields.split.decisions import CAPTION, JOIN, SPLIT
-from segmenter.templates.fields.split.icons import FEW_PICTURES
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import PieceRow
 
 _MAX_VALUES = 1000  # of one record; the rest is one value
 _CAPTION_CHARACTERS = 80
-_OPENS = re.compile(r"""[(（\[{"'“‘«#@+<~.…-]+""").fullmatch
-_CLOSES = re.compile(r"""[)）\]}"'”’»>.。!?…+*/]+[.,;:]?|[.,]-""").fullmatch
+_OPENS = regex(r"""[(（\[{"'“‘«#@+<~.…-]+""")
+_CLOSES = regex(r"""[)）\]}"'”’»>.。!?…+*/]+[.,;:]?|[.,]-""")
 
 
 class Value(Struct, eq=False, gc=False):
@@ -52,41 +50,43 @@ class Value(Struct, eq=False, gc=False):
             return False
         return all(piece.place.styles & places.STRUCK for piece in self.pieces if piece.type == WORDS)
 
+    @property
+    def is_title(self) -> bool:
+        """Whether it is the heading of its detail page."""
+        return self.record.title is not None and self.record.title.contains(self.core.node)
+
+    def take_in(self, others: Sequence[Value]) -> None:
+        """Go on with the values that follow, and with their captions and marks."""
+        self.pieces = [*self.pieces, *(piece for one in others for piece in (*one.label, *one.before, *one.pieces))]
+        self.text, self.after = text_of(self.pieces), others[-1].after
+
 
 def _value(record: RecordPieces, pieces: list[Piece], depth: int) -> Value:
+    """`depth` is that of the lowest element that it shares with a neighbour."""
     first = pieces[0]
     cell = first.cell
     header = cell.headers[0] if cell and cell.headers else ""
-    text = first.text if len(pieces) == 1 else text_of(pieces)
+    text = text_of(pieces)
     if first.type != LIST and not (header and cell and cell.node.start == first.node.start):
         text = without_marks(text)
     outer = first.place.at_depth(depth + 1 + (cell is not None and not depth))
-    return Value(
-        record,
-        pieces,
-        header,
-        text,
-        value_kind(text),
-        outer,
-        next((piece for piece in pieces if piece.type != MARK), first),
-    )
+    core = first if first.type != MARK else next(piece for piece in pieces if piece.type != MARK)
+    return Value(record, pieces, header, text, value_kind(text), outer, core)
 
 
 def find_values(
-    records: Sequence[RecordPieces], found: Boundaries, icons: Sequence[Sequence[Piece]], before: list[int]
+    records: Sequence[RecordPieces], found: Boundaries, icons: Sequence[list[list[Piece]]], before: list[int]
 ) -> list[list[Value]]:
-    """The values of each record, given what lies before each piece."""
-    depths = [0] * len(before)
-    for at, depth in zip(found.right.tolist(), found.depth.tolist(), strict=True):
-        depths[at] = depth
-    row, fixed = found.row, found.row.is_fixed.tolist()
-    _shorten_captions(row.pieces, before, fixed)
-    varied = _varied_pictures(icons)
-    texts = (list(_values(record, row, number, before, depths, fixed)) for number, record in enumerate(records))
-    return [
-        _in_each_headed_column(_with_icons(values, record, own, varied))
-        for values, record, own in zip(texts, records, icons, strict=True)
-    ]
+    """The values of each record, given what lies before each piece, and each record's runs of icons."""
+    splitter = _Splitter(found, before)
+    every = []
+    for number, (record, runs) in enumerate(zip(records, icons, strict=True)):
+        values = splitter.values(record, number)
+        if runs:
+            values += [_value(record, run, run[0].place.depth - 2) for run in runs[:_MAX_VALUES]]
+            values.sort(key=lambda value: value.pieces[0].node.index)
+        every.append(_in_each_headed_column(values))
+    return every
 
 
 def _shorten_captions(pieces: Sequence[Piece], before: list[int], fixed: Sequence[bool]) -> None:
@@ -104,90 +104,90 @@ def _shorten_captions(pieces: Sequence[Piece], before: list[int], fixed: Sequenc
                 before[start] = SPLIT
 
 
-def _varied_pictures(icons: Sequence[Sequence[Piece]]) -> set[int]:
-    """The paths where small pictures have ever new labels, as avatars do. A row of buttons has the same few."""
-    labels = defaultdict(list)
-    for icon in (icon for own in icons for icon in own if icon.type == IMAGE):
-        labels[icon.place.path].append(icon.text.partition(" ")[0])
-    return {path for path, own in labels.items() if len(set(own)) > max(FEW_PICTURES, len(own) / 2)}
+class _Splitter:
+    """Cuts the row of pieces into captions and values."""
 
+    def __init__(self, found: Boundaries, before: list[int]) -> None:
+        self._row = found.row
+        self._before = before
+        self._depths = found.depths.tolist()
+        self._fixed = found.row.is_fixed.tolist()
+        self._usual = found.row.is_usual.tolist()
+        _shorten_captions(found.row.pieces, before, self._fixed)
 
-def _values(
-    record: RecordPieces, row: PieceRow, number: int, before: list[int], depths: Sequence[int], fixed: Sequence[bool]
-) -> Iterator[Value]:
-    """A record's values. A caption that gets no value is left out only if other records have it too."""
-    pieces, end = row.pieces, row.starts[number + 1]
-    starts = [at for at in range(row.starts[number], end) if before[at] != JOIN][:_MAX_VALUES]
-    context = _Context()
-    last: Value | None = None
-    for start, stop in zip(starts, [*starts[1:], end], strict=False):
-        first, is_single = pieces[start], stop == start + 1
-        is_template, following = is_single and fixed[start], pieces[stop] if stop < end else None
-        if is_template and _repeats_header(first):
-            continue
-        if last and is_single and last.pieces[0].node.tag == "input" and _labels_checkbox(last, first):
-            last.caption, last.label = first.text, [first]
-        elif is_template and last and not context.caption and _counts(last, first, depths[start - 1 : stop + 1]):
-            _add_counted(last, first)
-        elif is_single and row.is_usual[start] and _has_no_value(first, following, is_fixed=fixed[start]):
-            yield from context.unused(record)
-        elif before[stop] == CAPTION and (not context.caption or _is_marked(first) or depths[stop] > depths[start] + 1):
-            yield from context.unused(record)
-            caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
-            context.open(caption, depths[stop], is_usual=bool(row.is_usual[start:stop].all()))
-        elif (
-            is_single
-            and row.is_usual[start]
-            and first.text[-1] in COLONS
-            and _is_empty_caption(first, is_fixed=fixed[start])
-        ):
-            yield from context.unused(record)
-        else:
-            last = _marked_value(record, row, start, stop, end, max(depths[start], depths[stop]))
-            last.fixed = is_template
-            is_replaced = following is not None and following.gap <= Gap.SPACE and before[stop + 1] != CAPTION
-            context.give_to(last, depths[start], keep=is_replaced and last.is_struck)
-            yield last
-    yield from context.unused(record)
+    def values(self, record: RecordPieces, number: int) -> list[Value]:
+        """A record's values. A caption that gets no value is left out only if other records have it too."""
+        row, before, depths = self._row, self._before, self._depths
+        end = row.starts[number + 1]
+        starts = [at for at in range(row.starts[number], end) if before[at] != JOIN][:_MAX_VALUES]
+        context = _Context(record)
+        last: Value | None = None
+        for start, stop in pairwise([*starts, end]):
+            first, following = row.pieces[start], row.pieces[stop] if stop < end else None
+            is_single = stop == start + 1
+            is_fixed, is_usual = is_single and self._fixed[start], is_single and self._usual[start]
+            if is_fixed and _repeats_header(first):
+                continue
+            if last and is_single and last.pieces[0].node.tag == "input" and _labels_checkbox(last, first):
+                last.caption, last.label = first.text, [first]
+            elif is_fixed and last and not context.caption and _counts(last, first, depths[start - 1 : stop + 1]):
+                _add_counted(last, first)
+            elif is_usual and _has_no_value(first, following, is_fixed=is_fixed):
+                context.close()
+            elif before[stop] == CAPTION and not (context.caption and _is_answer(first, depths[stop] - depths[start])):
+                caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
+                context.open(caption, depths[stop], is_usual=all(self._usual[start:stop]))
+            elif is_usual and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=is_fixed):
+                context.close()
+            else:
+                after = row.marks[stop] if following else row.last_marks[number]
+                last = _value(record, _with_marks(row, start, stop, after), max(depths[start], depths[stop]))
+                _note_marks(last, first, row.marks[start], after, following)
+                last.fixed, last.opens_line = is_fixed, last.opens_line or start == starts[0]
+                is_replaced = following is not None and following.gap <= Gap.SPACE and before[stop + 1] != CAPTION
+                context.add(last, depths[start], keep=is_replaced and last.is_struck)
+        context.close()
+        return context.values
 
 
 class _Context:
-    """The caption that waits for its value, and the section and the heading that the next value stands under."""
+    """A record's values so far, the caption that waits for the next, and the section and the heading above that."""
 
-    def __init__(self) -> None:
+    def __init__(self, record: RecordPieces) -> None:
+        self.values: list[Value] = []
         self.caption: list[Piece] = []
+        self._record = record
         self._is_usual = False
         self._section, self._level = "", 0
         self._heading, self._reach = "", 0  # and the node at which its element ends
 
     def open(self, caption: list[Piece], depth: int, *, is_usual: bool) -> None:
+        self.close()
         self.caption, self._is_usual = caption, is_usual
         self._section, self._level = _words_of(caption), depth
         if caption[-1].place.styles & places.HEADING:
             self._heading, self._reach = self._section, _reach(caption[-1])
 
-    def unused(self, record: RecordPieces) -> list[Value]:
+    def close(self) -> None:
         """A caption with no value heads those that follow. One that no other record has is a value itself."""
-        caption, self.caption = self.caption, []
-        if caption and self._is_usual:
-            self._heading, self._reach = _words_of(caption), _reach(caption[-1])
-        return [_value(record, caption, self._level)] if caption and not self._is_usual else []
+        if self.caption and self._is_usual:
+            self._heading, self._reach = _words_of(self.caption), _reach(self.caption[-1])
+        elif self.caption:
+            self.values.append(_value(self._record, self.caption, self._level))
+        self.caption = []
 
-    def give_to(self, value: Value, depth: int, *, keep: bool) -> None:
+    def add(self, value: Value, depth: int, *, keep: bool) -> None:
         """With `keep`, the next value gets the caption too, as it replaces this one."""
-        first = value.core
         if depth < self._level:
             self._section = ""
-        if (
-            first.place.styles & (places.HEADING | places.H1) == places.HEADING
-            and len(value.text) < _CAPTION_CHARACTERS
-        ):
+        is_subheading = value.core.place.styles & (places.HEADING | places.H1) == places.HEADING
+        if is_subheading and len(value.text) < _CAPTION_CHARACTERS:
             self._heading, self._reach = value.text, _reach(value.pieces[-1])
-        value.section, value.heading = self._section, self._heading if first.node.index < self._reach else ""
+        value.section, value.heading = self._section, self._heading if value.core.node.index < self._reach else ""
         if self.caption:
             value.caption, value.label, value.opens_line = _words_of(self.caption), self.caption, True
-        if not keep:
-            self.caption = []
+            self.caption = self.caption if keep else []
+        self.values.append(value)
 
 
 def _reach(heading: Piece) -> int:
@@ -208,27 +208,23 @@ def _add_counted(number: Value, word: Piece) -> None:
         number.text, number.kind = text_of(number.pieces), "counted"
 
 
-def _marked_value(record: RecordPieces, row: PieceRow, start: int, stop: int, end: int, depth: int) -> Value:
-    """The value of a run of pieces. It notes the marks around it that are no part of it."""
-    first, marks = row.pieces[start], row.marks[start]
-    after = row.last_marks[row.record[start]] if stop == end else row.marks[stop]
-    if stop == start + 1 and not after and not marks:
-        value = _value(record, [first], depth)
-    else:
-        value = _value(record, _with_marks(row, start, stop, after), depth)
-        value.before = [mark for mark in _own_marks(marks, first) if mark not in value.pieces]
-        following = _own_marks(after, row.pieces[stop]) if stop < end else ()
-        value.after = [mark for mark in after if mark not in value.pieces and mark not in following]
-    line = value.before[0] if value.before else value.pieces[0]
-    value.opens_line = line.gap > Gap.SPACE or start == row.starts[row.record[start]]
-    return value
+def _note_marks(
+    value: Value, first: Piece, before: Sequence[Piece], after: Sequence[Piece], following: Piece | None
+) -> None:
+    """Note the marks around a value that are no part of it, and whether it opens its line."""
+    if before:
+        value.before = [mark for mark in _own_marks(before, first) if mark not in value.pieces]
+    if after:
+        of_next = _own_marks(after, following) if following else ()
+        value.after = [mark for mark in after if mark not in value.pieces and mark not in of_next]
+    value.opens_line = (value.before or value.pieces)[0].gap > Gap.SPACE
 
 
 def _own_marks(marks: Sequence[Piece], piece: Piece) -> Sequence[Piece]:
     """Those before a piece that stand on its line, and do not close the text before."""
     start, following = len(marks), piece
     while start and following.gap <= Gap.SPACE and marks[start - 1].cell is piece.cell:
-        if not marks[start - 1].gap and _CLOSES(marks[start - 1].text):
+        if not marks[start - 1].gap and _CLOSES.fullmatch(marks[start - 1].text):
             break
         start -= 1
         following = marks[start]
@@ -237,8 +233,7 @@ def _own_marks(marks: Sequence[Piece], piece: Piece) -> Sequence[Piece]:
 
 def _has_no_value(term: Piece, following: Piece | None, *, is_fixed: bool) -> bool:
     """Whether it is a caption in a cell or a `dt` of its own, and the cell or `dd` for its value is empty."""
-    is_marked = term.place.styles & (places.TERM | places.BOLD) or term.text[-1] in COLONS
-    if not is_marked or term.type != WORDS or (term.cell and (term.cell.headers or not is_fixed)):
+    if not term.is_term or term.type != WORDS or (term.cell and (term.cell.headers or not is_fixed)):
         return False
     box = next((node for node in islice(term.node.ancestors(), 3) if node.tag in ("th", "td", "dt")), None)
     if box is None or box.parent is None or box.stop - box.start > 2 or box.end >= box.parent.end:
@@ -260,9 +255,8 @@ def _repeats_header(piece: Piece) -> bool:
 
 
 def _is_empty_caption(piece: Piece, *, is_fixed: bool) -> bool:
-    fills_cell = (
-        piece.cell is not None and bool(piece.cell.headers) and piece.cell.node.stop - piece.cell.node.start == 1
-    )
+    cell = piece.cell
+    fills_cell = cell is not None and bool(cell.headers) and cell.node.stop - cell.node.start == 1
     return not fills_cell and (is_fixed or bool(piece.place.styles & places.TERM))
 
 
@@ -274,68 +268,35 @@ def _labels_checkbox(box: Value, label: Piece) -> bool:
     return parent.tag == "label" and (parent.contains(node) or parent.attrs.get("for") == node.attrs.get("id", ""))
 
 
-def _is_marked(piece: Piece) -> bool:
-    return piece.text[-1] in COLONS or bool(piece.place.styles & (places.TERM | places.HEADING | places.BOLD))
+def _is_answer(piece: Piece, levels: int) -> bool:
+    """Whether what was taken for a second caption is the first one's value. What follows lies `levels` deeper."""
+    return not piece.is_term and not piece.place.styles & places.HEADING and levels <= 1
 
 
 def _counts(number: Value, word: Piece, depths: Sequence[int]) -> bool:
     """Whether a word says what the number before it counts. The two stand closer together than to their neighbours."""
-    is_measure = number.kind in ("price", "counted") and MEANING.get(word.text.lower()) in ("price", "area", "salary")
-    if (
-        (number.kind != "number" and not is_measure)
-        or number.caption
-        or word.type != WORDS
-        or len(word.text) > 20
-        or kind_of(number.text) == "year"
-    ):
+    if number.caption or not depths[0] < depths[1] > depths[2] or word.cell is not number.pieces[0].cell:
         return False
-    is_cell = word.cell is not number.pieces[0].cell
-    return (
-        depths[1] > max(depths[0], depths[2])
-        and not is_cell
-        and could_be_caption(word.text)
-        and word.text[-1] not in COLONS
-    )
+    if word.type != WORDS or len(word.text) > 20 or word.text[-1] in COLONS or not could_be_caption(word.text):
+        return False
+    if number.kind == "number":
+        return kind_of(number.text) != "year"
+    return number.kind in ("price", "counted") and MEANING.get(word.text.lower()) in ("price", "area", "salary")
 
 
 def _with_marks(row: PieceRow, start: int, stop: int, after: Sequence[Piece]) -> list[Piece]:
     """A run of pieces, with the marks among them and the brackets and stops that touch it."""
-    run = [row.pieces[start]]
-    if (
-        (marks := row.marks[start])
-        and not run[0].gap
-        and _OPENS(marks[-1].text)
-        and (marks[-1].gap or len(marks) > 1 or marks[-1].text[0] in "(“#@")
-    ):
+    run, marks = [row.pieces[start]], row.marks[start]
+    is_opened = marks and not run[0].gap and _OPENS.fullmatch(marks[-1].text)
+    if is_opened and (marks[-1].gap or len(marks) > 1 or marks[-1].text[0] in "(“#@"):
         run.insert(0, marks[-1])
     for at in range(start + 1, stop):
         run += [*row.marks[at], row.pieces[at]]
     for mark in after:
-        if mark.gap > (mark.text in ("...", "…")) or not _CLOSES(mark.text):
+        if mark.gap > (mark.text in ("...", "…")) or not _CLOSES.fullmatch(mark.text):
             break
         run.append(mark)
     return run
-
-
-def _with_icons(values: list[Value], record: RecordPieces, icons: Sequence[Piece], varied: set[int]) -> list[Value]:
-    """The values, and among them one for each run of icons."""
-    if not icons:
-        return values
-    runs: list[list[Piece]] = []
-    for icon in icons:
-        if runs and runs[-1][-1].place.tags == icon.place.tags and _are_neighbours(runs[-1][-1], icon, varied, record):
-            if all(icon.text != other.text for other in runs[-1][-9:]):
-                runs[-1].append(icon)
-        else:
-            runs.append([icon])
-    added = [_value(record, run, run[0].place.depth - 2) for run in runs[:_MAX_VALUES]]
-    return sorted([*values, *added], key=lambda value: value.pieces[0].node.index)
-
-
-def _are_neighbours(one: Piece, other: Piece, varied: set[int], record: RecordPieces) -> bool:
-    """In a list, each linked icon may get a column for its link. A detail page has too many for that."""
-    is_control = one.place.styles & (places.LINK | places.BUTTON) and one.place.path not in varied and not record.title
-    return one.cell is other.cell and other.node.start == one.node.stop and not is_control
 
 
 def _in_each_headed_column(values: list[Value]) -> list[Value]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from tabulating import NAMES, Shelf, by_column, columns, items, rows_of, table
 
-from segmenter.templates.fields.features import by_name
+from segmenter.models.classifiers import by_name
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Running text on detail pages: the paragraphs, lists and subheadings that an author wrote as one text."""
+"""Values that are the parts of one: a row of tags, or the paragraphs, lists and subheadings of a running text."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from segmenter.cues.values.kinds import value_kind
 from segmenter.page import TEXT, Gap, Node
 from segmenter.page.visibility import BLOCKS
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import LIST, WORDS, text_of
+from segmenter.templates.fields.read.pieces import LIST, WORDS
 from segmenter.templates.fields.split.values import Value
 
 _TEXT_TAGS = frozenset("p ul ol li blockquote pre h2 h3 h4 h5 h6".split())
@@ -19,29 +19,60 @@ _USUAL = 0.3  # of the pages, which have a heading that is the site's
 _ENOUGH_PAGES = 3  # to tell a caption of the site's from the words of one author
 
 
+def join_repeats(records: Sequence[list[Value]]) -> None:
+    """Join the items of a row of tags, links or lines that has more of them in some records than in others."""
+    runs = [run for values in records for run in _runs_of_items(values)]
+    lengths: defaultdict[int, set[int]] = defaultdict(set)
+    for run in runs:
+        lengths[run[0].outer.path].add(len(run))
+    _join([run for run in runs if len(run) > 1 and len(lengths[run[0].outer.path]) > 2], records)
+
+
+def _runs_of_items(values: Sequence[Value]) -> list[list[Value]]:
+    """Neighbours in like elements of one class, or in like links, that are plain words with no caption between them."""
+    runs: list[list[Value]] = []
+    last = None
+    for value in values:
+        is_plain = value.kind in ("words", "prose") and value.core.type == WORDS
+        is_item = value.outer.own & (places.CLASSED | places.LINK) and not value.core.place.styles & places.HEADING
+        if is_plain and is_item:
+            if not runs or runs[-1][-1] is not last or value.caption or not _are_alike(runs[-1][-1], value):
+                runs.append([])
+            runs[-1].append(value)
+        last = value
+    return runs
+
+
+def _are_alike(one: Value, other: Value) -> bool:
+    is_same_place = one.outer is other.outer and one.core.place.path == other.core.place.path
+    return is_same_place and one.core.cell is other.core.cell and one.core.node.parent is not other.core.node.parent
+
+
+def _join(runs: Sequence[list[Value]], records: Sequence[list[Value]]) -> None:
+    """Make one value of each run, in its record."""
+    joined = set()
+    for first, *others in runs:
+        first.take_in(others)
+        joined.update(others)
+    for values in records if joined else ():
+        values[:] = [value for value in values if value not in joined]
+
+
 def join_running_text(records: Sequence[list[Value]]) -> None:
     """Make one value of each text whose number of parts varies from page to page. The site's captions end it."""
     captions = Counter(caption for values in records for caption in {value.caption for value in values})
     headings = {value.caption for values in records for value in values if _is_under_heading(value)}
     needed = {caption: max(2, _USUAL * len(records)) if caption in headings else 2 for caption in captions}
     usual = {one for one, count in captions.items() if one and (count >= needed[one] or len(records) < _ENOUGH_PAGES)}
-    runs = [list(_runs(values, usual)) for values in records]
+    runs = [run for values in records for run in _runs(values, usual)]
     sizes: defaultdict[tuple[int, str], set[int]] = defaultdict(set)
-    for run in (run for own in runs for run in own):
+    for run in runs:
         sizes[_key(run[0])].add(len(run))
-    for values, own in zip(records, runs, strict=True):
-        joined = set()
-        for first, *others in own:
-            is_varied = len(sizes[_key(first)]) > 1 or len(records) < _ENOUGH_PAGES
-            if others and is_varied and _reads_as_text(first, others):
-                first.pieces = [
-                    *first.pieces,
-                    *(piece for one in others for piece in (*one.label, *one.before, *one.pieces)),
-                ]
-                first.text, first.after, first.fixed = text_of(first.pieces), others[-1].after, False
-                first.kind = value_kind(first.text)
-                joined.update(others)
-        values[:] = [value for value in values if value not in joined]
+    varied = [run for run in runs if len(sizes[_key(run[0])]) > 1 or len(records) < _ENOUGH_PAGES]
+    texts = [run for run in varied if len(run) > 1 and _reads_as_text(run[0], run[1:])]
+    _join(texts, records)
+    for first, *_ in texts:
+        first.kind, first.fixed = value_kind(first.text), False
 
 
 def _key(value: Value) -> tuple[int, str]:
@@ -63,7 +94,7 @@ def _runs(values: Sequence[Value], usual: set[str]) -> Iterator[list[Value]]:
     run: list[Value] = []
     inset: list[Value] = []  # such as a figure, which is part of the text if that goes on after it
     for value in values:
-        is_text = value.core.type in (WORDS, LIST, widgets.PANEL) and not value.header and not _is_title(value)
+        is_text = value.core.type in (WORDS, LIST, widgets.PANEL) and not value.header and not value.is_title
         if run and is_text and value.caption not in usual:
             if _goes_on(run[0], value) and (not inset or value.kind == "prose"):
                 run, inset = [*run, *inset, value], []
@@ -90,10 +121,6 @@ def _is_under_heading(value: Value) -> bool:
     return bool(value.label) and value.label[-1].place.styles & places.HEADING > 0
 
 
-def _is_title(value: Value) -> bool:
-    return value.record.title is not None and value.record.title.contains(value.core.node)
-
-
 def _is_fact(value: Value) -> bool:
     """Whether it is a short value, which ends with its line, and no section."""
     if not value.label or value.core.gap <= Gap.SPACE:
@@ -115,6 +142,5 @@ def _reads_as_text(first: Value, others: Sequence[Value]) -> bool:
     """Whether it begins with a sentence or has one under its caption, or is all the items of a list."""
     if first.kind == "prose" or (first.caption and any(part.kind == "prose" for part in others)):
         return True
-    return all(part.core.place.styles & places.ITEM for part in (first, *others)) and not any(
-        one.caption for one in others
-    )
+    is_list = all(part.core.place.styles & places.ITEM for part in (first, *others))
+    return is_list and not any(part.caption for part in others)
