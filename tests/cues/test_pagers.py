@@ -21,6 +21,7 @@ def pressed(pager):
 @pytest.mark.parametrize(
     "pager",
     [
+        "<span data-n=1>Show next 10</span>",
         "<p class=pager><button>Next 5 pages</button><button data-n=1>Next</button>",
         "<p class=pager><button>Next 10</button><button data-n=1>Next</button><button>Last</button>",
         f"<p class=pager><i role=button title='Next 5 Pages'><a class=next>{ICON}</a></i>"

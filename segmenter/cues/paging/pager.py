@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from operator import attrgetter
 from typing import Generic, NamedTuple, Protocol, TypeVar
 from urllib.parse import parse_qsl
@@ -135,31 +135,21 @@ class Pager(Generic[Sent]):
         return stated if stated.page is not None else stated._replace(page=self._numbers.current())
 
     def _takes_script(self, node: Node, sign: str) -> bool:
-        # In the browser, the script that fetches an address is there to do it.
-        if self.click(node) is not None and not (
-            controls.address_attribute(node) and node.attrs.get("href", "#") == "#"
-        ):
+        if node.tag in ("link", "option") or markup.looks_disabled(node):
             return False
-        if (
-            node.tag in ("link", "option")
-            or markup.looks_disabled(node)
-            or markup.is_in_other_widget(node)
-            or not markup.is_shown(node)
-        ):
+        # In the browser, the script that fetches an address is there to do it.
+        is_fetched = controls.address_attribute(node) and node.attrs.get("href", "#") == "#"
+        if (self.click(node) and not is_fetched) or markup.is_in_other_widget(node) or not markup.is_shown(node):
             return False
         if sign == "load more" or (sign == "more" and markup.runs_script(node)):
             return self._follows_records(node)
         # A last page keeps its "next" as a link to nowhere. Only a browser can tell that from one with a script.
         if not (markup.runs_script(node) or self._page.rendered or sign == "number"):
             return False
-        distance = self._distance(node)
-        if sign in ("label", "rel") and distance <= BESIDE and controls.button_text(self._page, node):
+        page, distance = self._page, self._distance(node)
+        if sign in ("label", "rel") and distance <= BESIDE and controls.button_text(page, node):
             return True
-        if (
-            sign in ("label", "name", "arrow")
-            and distance <= _UNDER
-            and markup.is_paired(self._page, node, self._controls)
-        ):
+        if sign in ("label", "name", "arrow") and distance <= _UNDER and markup.is_paired(page, node, self._controls):
             return True
         return sign in ("label", "rel", "number", "arrow", "name", "double arrow") and self._is_among_pages(node)
 
@@ -170,7 +160,7 @@ class Pager(Generic[Sent]):
         """Any element can have a listener, so the words "load more" under the list are a control."""
         stop = self._spans[-1].stop if self._spans else len(self._page.leaves)
         for leaf in self._page.leaves[stop : stop + _UNDER]:
-            is_said = words.step_onward(leaf.text[: controls.LONGEST_LABEL]) == "load more"
+            is_said = words.says_load_more(leaf.text[: controls.LONGEST_LABEL])
             if is_said and leaf.node.parent and not any(up in self._controls for up in leaf.node.ancestors()):
                 yield leaf.node.parent, "load more"
 
@@ -231,31 +221,28 @@ class Pager(Generic[Sent]):
     def _offers_the_rest(self, node: Node, labels: Sequence[str]) -> bool:
         """A script's "Show all", or "More doctors" on a page about doctors."""
         matches = filter(None, (words.THE_REST.fullmatch(words.words_of_label(label)) for label in labels))
-        is_said = markup.runs_script(node) and any(
-            not match[1] or is_subject(self._page, match[1]) for match in matches
-        )
-        return is_said and self.click(node) is None  # a link would lead to another list
+        is_said = any(not match[1] or is_subject(self._page, match[1]) for match in matches)
+        return is_said and markup.runs_script(node) and self.click(node) is None  # a link would lead to another list
 
     def _next_options(self) -> Iterator[Node]:
         """In a select of page numbers or ranges, the option after the chosen one."""
-        for select in self._page.find("select"):
+        for select in filterfalse(self._in_record, self._page.find("select")):
             options = controls.options_of(self._page, select)
-            if self._in_record(select) or not is_select_of_pages(self._page, select, options):
-                continue
-            here = canonical(self._page.url)
-            chosen = [at for at, option in enumerate(options) if "selected" in option.attrs] or [
-                at
-                for at, option in enumerate(options)
-                if canonical(self._page.resolve(option.attrs.get("value", "#")) or "") == here
-                or self._page.source_text(option) == str(self._own_number)
-            ]
-            yield from options[(chosen or [0])[-1] + 1 :][:1]
+            if is_select_of_pages(self._page, select, options):
+                selected = [option for option in options if "selected" in option.attrs]
+                chosen = selected or list(filter(self._is_own_option, options)) or options[:1]
+                yield from options[options.index(chosen[-1]) + 1 :][:1]
+
+    def _is_own_option(self, option: Node) -> bool:
+        url = self._page.resolve(option.attrs.get("value", "#")) or ""
+        return canonical(url) == canonical(self._page.url) or self._page.source_text(option) == str(self._own_number)
 
     def _fetching_next(self) -> list[Node]:
         """The element whose address a script fetches when it comes into view, or whose attribute is called "next"."""
         page = self._page
-        near = self._near_last_record() if self._spans else page.nodes if markup.may_fetch(page.html) else []
-        found = list(filter(markup.fetches_next, near))
+        if not self._spans and not markup.may_fetch(page.html):  # with no records, every node would be looked at
+            return []
+        found = list(filter(markup.fetches_next, self._near_last_record() if self._spans else page.nodes))
         if not found or not markup.may_fetch(page.html):
             return []
         if sum(map(self._in_record, filter(markup.fetches_next, page.nodes))) > 1:  # each row fetches its own thing

@@ -72,14 +72,19 @@ def step_onward(label: str) -> str:
     words = words_of_label(label)
     if _SAYS_NEXT.fullmatch(words):
         return "next"
-    if more := _SAYS_MORE.fullmatch(words):
-        return "load more" if more["load"] else "more"
+    if _SAYS_MORE.fullmatch(words):
+        return "load more" if says_load_more(label) else "more"
     return "the rest" if THE_REST.fullmatch(words) else ""
 
 
 def reads_next(label: str) -> bool:
     """Whether a label is the word "next", or an arrow that points on."""
     return label in SINGLE_ARROWS or label in DOUBLE_ARROWS or step_onward(label) == "next"
+
+
+def says_load_more(label: str) -> bool:
+    more = _SAYS_MORE.fullmatch(words_of_label(label))
+    return bool(more and more["load"])
 
 
 def says_previous(label: str) -> bool:
