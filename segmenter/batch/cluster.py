@@ -6,7 +6,7 @@ import logging
 import queue
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -38,7 +38,10 @@ def connected(scheduler: str | None, workers: int, threads: int) -> Iterator[Any
         raise MissingExtraError.of("segmenter batch", "cluster") from error
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_CONFIG))
-        stack.enter_context(_quiet_dask())
+        # Dask logs a traceback for each event that it recovers from. What it cannot recover from reaches the summary.
+        logger = logging.getLogger("distributed")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
         address = scheduler or stack.enter_context(
             LocalCluster(
                 n_workers=workers,
@@ -63,18 +66,6 @@ def connected(scheduler: str | None, workers: int, threads: int) -> Iterator[Any
         yield client
 
 
-@contextmanager
-def _quiet_dask() -> Iterator[None]:
-    """Dask logs a traceback for each event that it recovers from. What it cannot recover from reaches the summary."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-
-
 def run_jobs(client: Any, jobs: Sequence[Job]) -> Iterator[Product]:
     """Each job's product, once, as they end."""
     waiting = iter(jobs)
@@ -96,23 +87,18 @@ def _next_ended(client: Any, ended: queue.SimpleQueue[Any]) -> Any:
     """Dask itself would wait for ever for a worker to come."""
     had_worker_at = time.monotonic()
     while True:
-        try:
+        with suppress(queue.Empty):
             return ended.get(timeout=_POLL)
-        except queue.Empty:
-            if _workers(client):
-                had_worker_at = time.monotonic()
-            elif time.monotonic() - had_worker_at > PATIENCE:
-                raise ClusterError(
-                    f"the cluster has had no worker for {PATIENCE:.0f} s: start one, and rerun"
-                ) from None
+        if _workers(client):
+            had_worker_at = time.monotonic()
+        elif time.monotonic() - had_worker_at > PATIENCE:
+            raise ClusterError(f"the cluster has had no worker for {PATIENCE:.0f} s: start one, and rerun")
 
 
 def _workers(client: Any) -> int:
-    try:
+    with suppress(OSError):
         if client.status == "running":
             return len(client.nthreads())
-    except OSError:
-        pass
     raise ClusterError("the scheduler is gone: start it, and rerun")
 
 
@@ -158,8 +144,5 @@ class _SchedulerRate(HostRate):
 def _perform_at_shared_rate(job: Job) -> Product:
     from distributed import get_worker
 
-    token = RATE.set(_SchedulerRate(get_worker()))
-    try:
-        return perform(job)
-    finally:
-        RATE.reset(token)
+    RATE.set(_SchedulerRate(get_worker()))
+    return perform(job)

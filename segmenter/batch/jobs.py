@@ -10,9 +10,9 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from segmenter.errors import InputError, SegmenterError
 from segmenter.files import checked, read_text
@@ -26,68 +26,48 @@ SUMMARY = "summary.jsonl"
 
 Inputs = list[tuple[str, Path]]  # the files that a line names, with what they are called
 
+
+def _schema(model: Any, **others: Any) -> Any:
+    """A dataclass's fields as keys in JSON. Each has its type in `others`, or else that of its default, or is text."""
+    usual = {one.name: str if one.default is None else type(one.default) for one in fields(model) if one.init}
+    types = {name: kind for name, kind in (usual | others).items() if kind is not None}
+    return TypedDict(model.__name__, types, total=False)  # type: ignore[operator]
+
+
 # What a line may hold. A key whose value is null counts as absent.
-_Limits = TypedDict(  # type: ignore[misc]
-    "_Limits", {name: type(value) for name, value in vars(Limits()).items()}, total=False
+_Texts = str | list[str]
+_Values = str | list[str | int]
+_Limits = _schema(Limits)
+_Settings = _schema(
+    Settings,
+    delay=float,
+    allow_hosts=list[str],
+    headers=dict[str, str],
+    login_form=dict[str, str],
+    limits=dict,
+    session=None,
+    progress=None,
 )
-
-
-class _Settings(TypedDict, total=False):
-    delay: float
-    concurrency: int
-    timeout: float
-    retries: int
-    robots: bool
-    allow_hosts: list[str]
-    headers: dict[str, str]
-    cookies: str
-    login: str
-    login_form: dict[str, str]
-    proxy: str
-    render: bool
-    browser: str
-    encoding: str
-    hmm_engine: str
-    linkage: str
-    model: str
-    limits: dict[str, Any]
-
-
-class _Line(TypedDict, total=False):
-    version: int
-    name: str
-    format: str
-    raw: bool
-    types: bool
-    source: str | list[str]
-    method: str
-    pages: int | str
-    details: bool
-    form: dict[str, str | list[str]]
-    within: str
-    saved: str
-    literal: bool
-    save: str
-    list_number: int
-    template: str
-    links: str
-    next: str
-    each: dict[str, str | list[str | int]]
-    narrow: dict[str, str | list[str | int]]
-    unique: bool
-    date_format: str
-    as_details: bool
-    follow: str | list[str]
-    tables: bool
-    post: str | dict[str, Any] | list[Any]
-    examples: dict[str, str | int | list[str | int]]
-    track: str
-    key: str | list[str]
-    refetch: bool
-    columns: str | list[str] | dict[str, str]
-    settings: dict[str, Any]
-
-
+_Line = _schema(
+    Query,
+    source=_Texts,
+    pages=int | str,
+    form=dict[str, _Texts],
+    list_number=int,
+    each=dict[str, _Values],
+    narrow=dict[str, _Values],
+    follow=_Texts,
+    post=str | dict[str, Any] | list[Any],
+    examples=dict[str, _Values | int],
+    key=_Texts,
+    columns=_Texts | dict[str, str],
+    settings=dict,
+    version=int,
+    name=str,
+    format=str,
+    raw=bool,
+    types=bool,
+)
 _PATHS = ("track", "saved", "save", "template", "cookies", "model")
 _PACE = ("delay", "concurrency", "timeout", "retries")  # changing these does not undo a finished job
 _URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
@@ -108,8 +88,7 @@ class Job:
     inputs: Inputs
 
 
-@dataclass(frozen=True)
-class BadLine:
+class BadLine(NamedTuple):
     line: int
     name: str | None
     error: str
@@ -137,9 +116,8 @@ def read_jobs(path: Path, format: str = "csv") -> list[Job | BadLine]:
         except SegmenterError as error:
             entries.append(BadLine(number, name, str(error), inputs))
     if not entries:
-        raise InputError(
-            f'the jobs file {path} is empty: give it lines like {{"name": "books", "source": "https://..."}}'
-        )
+        sample = '{"name": "books", "source": "https://..."}'
+        raise InputError(f"the jobs file {path} is empty: give it lines like {sample}")
     return entries
 
 
@@ -175,7 +153,7 @@ def _job(number: int, given: dict[str, Any], default_format: str, inputs: Inputs
         decisive["login_form"] = sorted(decisive["login_form"])
     given, types = dict(arguments), arguments.pop("types", False)
     limits = Limits(**_checked(settings.pop("limits", {}), _Limits, "limit"))
-    query = Query(**arguments, settings=replace(Settings(**settings), limits=limits))
+    query = Query(**arguments, settings=Settings(**settings, limits=limits))
     # A file of values counts by what it holds, and names and columns by their order.
     given |= {key: list(getattr(query, key).items()) for key in ("each", "narrow", "columns") if getattr(query, key)}
     given |= {"examples": list(given["examples"].items())} if query.examples else {}
@@ -205,11 +183,9 @@ def _advice(key: str, kind: type) -> str:
 
 
 def _source(written: str) -> str:
-    if _URL.match(written):
-        return written
-    return (
-        f"@{_absolute(written[1:])}" if written.startswith("@") and not Path(written).exists() else _absolute(written)
-    )
+    if written.startswith("@") and not Path(written).exists():
+        return f"@{_absolute(written[1:])}"
+    return written if _URL.match(written) else _absolute(written)
 
 
 def _absolute(path: str) -> str:

@@ -28,7 +28,7 @@ def command(site: str, method: str, literal: bool, output: Path | None, format: 
     """
     from segmenter import stream
     from segmenter.evaluation.cases import load_cases
-    from segmenter.web.demo import serving
+    from segmenter.web.local_server import serving
 
     case = load_cases([sample_sites.FOLDER / site])[0]
     with serving(case.saved, case.lists[0].url) as url, progress() as show:

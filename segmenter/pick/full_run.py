@@ -15,7 +15,6 @@ from segmenter.output.flags import with_flags
 from segmenter.output.writing import interrupted
 from segmenter.pick.preview import remarks
 from segmenter.pipeline.results import Record, Result
-from segmenter.pipeline.streams import Stream
 from segmenter.web.site import OPENER, Site
 
 
@@ -31,8 +30,7 @@ class FullRun:
         self._error: str | None = None
         self._result: Result | None = None
         self._run = stream(**{**arguments, "settings": replace(arguments["settings"], progress=self._progress)})
-        self._thread = threading.Thread(target=self._work, args=(self._run,), daemon=True)
-        self._thread.start()
+        threading.Thread(target=self._work, daemon=True).start()
 
     @property
     def is_running(self) -> bool:
@@ -63,19 +61,19 @@ class FullRun:
             self._result.save(path := Path(folder, "table"), format, raw=raw, types=types)
             return path.read_bytes()
 
-    def _work(self, run: Stream) -> None:
+    def _work(self) -> None:
         OPENER.set(self._open)
         try:
-            with run:
+            with self._run as run:
                 for record in run:
                     self._records.append(record)
                     self._halt_if_asked()
         except KeyboardInterrupt:
             self._is_stopped = True
-            run.warn([interrupted(len(self._records))] if self._records else [])
+            self._run.warn([interrupted(len(self._records))] if self._records else [])
         except Exception as error:  # the rows so far are still the user's
             self._error = with_flags(describe_fault(error))
-        self._result = run.result_of(self._records)
+        self._result = self._run.result_of(self._records)
 
     def _open(self, *arguments: Any, **keywords: Any) -> Site:
         self._site = Site(*arguments, **keywords)
@@ -83,10 +81,10 @@ class FullRun:
 
     def _progress(self, step: str, done: int, total: int) -> None:
         self._steps[step] = done, total
-        if step == "detail pages" and self._is_stopping and self._site and not self._site.is_halted:
-            raise KeyboardInterrupt  # the run keeps the detail pages that have arrived
-        self._halt_if_asked()
+        self._halt_if_asked(step)
 
-    def _halt_if_asked(self) -> None:
+    def _halt_if_asked(self, step: str = "") -> None:
         if self._is_stopping and self._site and not self._site.is_halted:
+            if step == "detail pages":
+                raise KeyboardInterrupt  # the run keeps the detail pages that have arrived
             self._site.halt()

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from contextlib import suppress
+from dataclasses import asdict
+from statistics import median
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from segmenter.cues.markup.widgets import unfolded
@@ -13,10 +16,9 @@ from segmenter.extracting import stream
 from segmenter.output.flags import with_flags
 from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Span
-from segmenter.page.urls import canonical
+from segmenter.page.urls import canonical, is_web
 from segmenter.passwords import without_secrets
 from segmenter.pick.choices import Choices
-from segmenter.pick.doubts import doubts
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.results import Outcome, Record, Result
 from segmenter.pipeline.streams import ReadPage
@@ -25,10 +27,12 @@ from segmenter.web.recording import Recorder
 
 _LISTS = 10
 _SAMPLE_CHARACTERS = 40
+_FEWEST = 4  # rows that show what is usual
+_MOST = 0.75
+_LONG, _SPARE = 4, 30  # times the usual length, and characters more
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(NamedTuple):
     page: Page  # the list page, or else the record's own
     span: Span
     link: str | None  # to its detail page, with any token that the table leaves out
@@ -36,8 +40,7 @@ class _Row:
     detail_cells: Mapping[str, Cell]
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(NamedTuple):
     result: Result  # with every column, whatever was chosen
     rows: Sequence[_Row]
     pages: Mapping[str, Page]  # by `key_of`; with no rows, the page that has none
@@ -49,17 +52,14 @@ class Preview:
         rows: list[_Row] = []
         has_list = False
         every_column: dict[str, Any] = {**arguments, "columns": None}
-        with recorder.in_use(), stream(**every_column) as run:
-            try:
-                for read in run.by_page():
-                    if not has_list:
-                        records += read.records
-                        rows += _rows(read)
-                    has_list = has_list or isinstance(read.page, ResultPage)
-                    if arguments["pages"] != 1 or run.has_many_seeds:
-                        recorder.site.end_early()
-            except KeyboardInterrupt:  # as `end_early` asks
-                pass
+        with recorder.in_use(), stream(**every_column) as run, suppress(KeyboardInterrupt):  # as `end_early` asks
+            for read in run.by_page():
+                if not has_list:
+                    records += read.records
+                    rows += _rows(read)
+                has_list = has_list or isinstance(read.page, ResultPage)
+                if arguments["pages"] != 1 or run.has_many_seeds:
+                    recorder.site.end_early()
         pages = dict.fromkeys(row.page for row in rows) or dict.fromkeys([run.chosen.page] if run.chosen else [])
         return cls(run.result_of(records), rows, {key_of(page): page for page in pages})
 
@@ -139,3 +139,29 @@ def _leaves(row: _Row, name: str) -> Sequence[int]:
     if cell.node is None:  # a value of JSON, which is shown as a table
         return [leaf.index for leaf in page.leaves[slice(*row.span)] if leaf.text == cell.value][:1]
     return list(range(page.nodes[cell.node].start, page.nodes[cell.node].stop))
+
+
+def doubts(values: Sequence[str]) -> dict[int, str]:
+    """For the cells that look unlike the rest of their column, why. That only orders the rows on the page."""
+    filled = [value for value in values if value]
+    if len(filled) < _FEWEST:
+        return {}
+    kinds = [_kind(value) if value else "" for value in values]
+    usual, count = Counter(filter(None, kinds)).most_common(1)[0]
+    longest = _LONG * median(map(len, filled)) + _SPARE
+    found = {}
+    for row, (value, kind) in enumerate(zip(values, kinds, strict=True)):
+        if not value and len(filled) >= _MOST * len(values):
+            found[row] = "Empty, where most rows have a value"
+        elif value and kind != usual and count >= _MOST * len(filled) and "mixed" not in (kind, usual):
+            found[row] = f"This is {kind}, where most rows have {usual}"
+        elif len(value) > longest and kind != "an address":
+            found[row] = "Far longer than in most rows"
+    return found
+
+
+def _kind(value: str) -> str:
+    digits, letters = sum(map(str.isdigit, value)), sum(map(str.isalpha, value))
+    if is_web(value):
+        return "an address"
+    return "text" if not digits else "a number" if letters <= digits else "mixed"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import count
+from itertools import count, starmap
 from typing import NamedTuple, Protocol
 
 from segmenter.cues.status.verdict import PASSED, Kind, Verdict
@@ -38,59 +39,57 @@ class PeerCheck(Protocol):
     def has_peers(self) -> bool: ...
 
 
+@dataclass
 class Downloads:
-    def __init__(
-        self,
-        begin: Callable[[str], Download],
-        settle: Callable[[Fetched, Verdict, int], bool],
-        discard: Callable[[Fetched], None],
-        concurrency: int,
-    ) -> None:
-        self._begin = begin
-        self._settle = settle
-        self._discard = discard
-        self._room = 2 * concurrency  # keeps the threads busy while the caller digests a page
-        self._ahead: deque[tuple[str, Download]] = deque()
-        self._links_by_end: dict[str, str] = {}  # of the links that a session has redirected
+    """Those of one call of `Site.fetch_many`, whose methods it is given."""
 
-    def pages(
-        self, urls: Iterable[str], check: PeerCheck | None, at_hand: Mapping[str, Page]
-    ) -> Iterator[tuple[str, Page | SegmenterError]]:
+    begin: Callable[[str], Download]
+    settle: Callable[[Fetched, Verdict, int], bool]
+    discard: Callable[[Fetched], None]
+    check: PeerCheck | None
+    room: int  # for downloads ahead of the caller; none once they must be made one at a time
+    _ahead: deque[tuple[str, Download]] = field(default_factory=deque)
+    _links_by_end: dict[str, str] = field(default_factory=dict)  # of the links that a session has redirected
+
+    def pages(self, urls: Iterable[str], at_hand: Mapping[str, Page]) -> Iterator[tuple[str, Page | SegmenterError]]:
         waiting: list[tuple[str, Fetched, Verdict]] = []
         for url, fetched in self._arrivals(urls, at_hand):
-            waiting.append((url, fetched, check.judge(url, fetched.page) if check and fetched.page else PASSED))
-            if not check or waiting[0][2].kind is not Kind.UNSURE or check.has_peers or len(waiting) >= _MOST_WAITING:
-                yield from ((entry[0], self._settled(*entry, check)) for entry in waiting)
+            waiting.append((url, fetched, self._judge(url, fetched)))
+            needs_peers = self.check and waiting[0][2].kind is Kind.UNSURE and not self.check.has_peers
+            if not needs_peers or len(waiting) >= _MOST_WAITING:
+                yield from starmap(self._settled, waiting)
                 waiting = []
-        yield from ((entry[0], self._settled(*entry, check)) for entry in waiting)
+        yield from starmap(self._settled, waiting)
 
-    def _settled(self, url: str, fetched: Fetched, verdict: Verdict, check: PeerCheck | None) -> Page | SegmenterError:
-        for tries in count(1):
-            if fetched.page is None:
-                break
-            if check and verdict.kind is Kind.UNSURE:
-                verdict = check.settle(url, fetched.page)
-            if not self._settle(fetched, verdict, tries):
-                return verdict.error(url) if verdict.is_failure else fetched.page
+    def _judge(self, url: str, fetched: Fetched) -> Verdict:
+        return self.check.judge(url, fetched.page) if self.check and fetched.page else PASSED
+
+    def _settled(self, url: str, fetched: Fetched, verdict: Verdict) -> tuple[str, Page | SegmenterError]:
+        tries = count(1)
+        while fetched.page is not None:
+            if self.check and verdict.kind is Kind.UNSURE:
+                verdict = self.check.settle(url, fetched.page)
+            if not self.settle(fetched, verdict, next(tries)):
+                return url, verdict.error(url) if verdict.is_failure else fetched.page
             self._wait_for_all()  # another record's link may have changed what the session shows
-            fetched = self._begin(url)()
-            verdict = check.judge(url, fetched.page) if check and fetched.page else PASSED
+            fetched = self.begin(url)()
+            verdict = self._judge(url, fetched)
         assert fetched.error is not None
-        return fetched.error
+        return url, fetched.error
 
     def _arrivals(self, urls: Iterable[str], at_hand: Mapping[str, Page]) -> Iterator[tuple[str, Fetched]]:
         for url in urls:
-            download = partial(Fetched, Request(url), at_hand[url]) if url in at_hand else cache(self._begin(url))
+            download = partial(Fetched, Request(url), at_hand[url]) if url in at_hand else cache(self.begin(url))
             self._ahead.append((url, download))
-            while len(self._ahead) > self._room:
+            while len(self._ahead) > self.room:
                 yield self._next()
         while self._ahead:
             yield self._next()
 
     def _next(self) -> tuple[str, Fetched]:
-        if self._room and self._links_end_alike():
+        if self.room and self._links_end_alike():
             self._wait_for_all()
-            self._room = 0
+            self.room = 0
             self._ahead = deque((url, self._alone(url, download)) for url, download in self._ahead)
         url, download = self._ahead.popleft()
         return url, download()
@@ -107,11 +106,11 @@ class Downloads:
     def _alone(self, url: str, download: Download) -> Download:
         if _end_in_session(fetched := download()) is None:
             return download
-        self._discard(fetched)
-        return lambda: self._begin(url)()
+        self.discard(fetched)
+        return lambda: self.begin(url)()
 
     def _wait_for_all(self) -> None:
-        for _, download in self._ahead if self._room else ():
+        for _, download in self._ahead if self.room else ():
             download()
 
 

@@ -1,14 +1,21 @@
-"""A server for the user's own browser. It listens on loopback, and answers only those who have its token."""
+"""Servers on loopback: one for the user's own browser, and one that plays a saved site for the demo."""
 
 from __future__ import annotations
 
 import secrets
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
-from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 from werkzeug.wrappers import Request, Response
+
+from segmenter.settings import Limits
+from segmenter.web.http import messages
+from segmenter.web.store.saved import SavedSite
 
 _HOST = "127.0.0.1"
 _LONGEST_BODY = 2_000_000
@@ -39,10 +46,33 @@ class _Handler(WSGIRequestHandler):
         """The token is in every address, so no request is logged."""
 
 
-class LocalServer:
-    """The token is the first step of every path, and no cookie: those go to every port of a host.
+def _started(respond: Callable[[Request], Response]) -> BaseWSGIServer:
+    application = Request.application(respond)  # type: ignore[arg-type,unused-ignore]
+    server = make_server(_HOST, 0, application, threaded=True, request_handler=_Handler)
+    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    return server
 
-    Only its own pages may call it, and those of `trusted_origin`.
+
+@contextmanager
+def serving(folder: Path, url: str) -> Iterator[str]:
+    """Serve a saved site's pages of `url`'s host, and give the address at which `url` is now to be had."""
+    saved, origin = SavedSite(folder, Limits()), "{}://{}".format(*urlsplit(url)[:2])
+
+    def respond(request: Request) -> Response:
+        page = saved.get(messages.Request(origin + request.environ["RAW_URI"]))
+        return Response(page.body, content_type=page.content_type) if page else Response(status=404)
+
+    server = _started(respond)
+    try:
+        yield f"http://{_HOST}:{server.port}{url.removeprefix(origin)}"
+    finally:
+        server.shutdown()  # which closes its socket too
+
+
+class LocalServer:
+    """It answers only those who have its token, and only from its own pages or those of `trusted_origin`.
+
+    The token is the first step of every path, and no cookie: those go to every port of a host.
     """
 
     def __init__(self, answer: Callable[[Call], Reply], trusted_origin: str | None = None) -> None:
@@ -50,12 +80,10 @@ class LocalServer:
         self._trusted_origin = trusted_origin
         self._token = secrets.token_urlsafe(24)
         self._tickets: set[str] = set()
-        application = Request.application(self._respond)  # type: ignore[arg-type,unused-ignore]
-        self._server = make_server(_HOST, 0, application, threaded=True, request_handler=_Handler)
+        self._server = _started(self._respond)
         self.address = self._server.socket.getsockname()
         self.origin = f"http://{_HOST}:{self._server.port}"
         self.url = f"{self.origin}/{self._token}/"
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def ticket(self) -> str:
         """An address that leads to `url` once. It is for a browser's command line, which other users can read."""

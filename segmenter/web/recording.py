@@ -15,7 +15,6 @@ from segmenter.web.downloads import Download, Fetched
 from segmenter.web.http.client import Client
 from segmenter.web.http.messages import Request, Response
 from segmenter.web.site import OPENER, Site
-from segmenter.web.store.local import LocalFiles
 
 _ASSET_SUFFIXES = frozenset(".avif .css .gif .ico .jpeg .jpg .otf .png .svg .ttf .webp .woff .woff2".split())
 
@@ -31,10 +30,8 @@ class _Key(NamedTuple):
 class RecordingSite(Site):
     """Within one run it is a plain site. It stays open between runs, with its session, until `close`."""
 
-    def __init__(
-        self, start_url: str, settings: Settings, *, saved: StrPath | None = None, save: StrPath | None = None
-    ) -> None:
-        super().__init__(start_url, settings, saved=saved, save=save)
+    def __init__(self, start_url: str, settings: Settings, **folders: StrPath | None) -> None:
+        super().__init__(start_url, settings, **folders)
         self._source = self._first_source = start_url
         self._search = ""
         self._recorded: dict[_Key, Fetched] = {}
@@ -80,30 +77,22 @@ class RecordingSite(Site):
     def may_fetch_asset(self, url: str) -> bool:
         """Whether a style sheet, picture or font is within the run's scope, and in its saved site if it has one."""
         if url.startswith("file:"):
-            return self._files is not None and self._asset_files.includes(url)
-        if not is_web(url) or not self.may_follow(url):
-            return False
+            return self._files is not None and self._files.includes(url, _ASSET_SUFFIXES)
         with suppress(SegmenterError):
-            return self._archive is None or self._archive.get(Request(url)) is not None
+            if is_web(url) and self.may_follow(url):
+                return self._archive is None or self._archive.get(Request(url)) is not None
         return False
 
     def asset(self, url: str) -> Response:
         """A style sheet, picture or font, with the guards and the manners of a page. Any thread may call it."""
         if not self.may_fetch_asset(url):
             raise FetchError(f"{url} is outside the run's scope")
-        request = Request(url)
-        if not is_web(url):
-            return self._asset_files.get(request)
-        if self._archive is not None:
-            return self._get(request)
+        if self._archive is not None or not is_web(url):
+            return self._get(Request(url))
         if (online := self._online) is not None:
-            return online.client.fetch(request)
+            return online.client.fetch(Request(url))
         self._own_client = self._own_client or Client(self._start_url, self._scope, self._settings)
-        return self._own_client.fetch(request)
-
-    @property
-    def _asset_files(self) -> LocalFiles:
-        return LocalFiles(self._source, self._settings.limits, _ASSET_SUFFIXES)
+        return self._own_client.fetch(Request(url))
 
     def _get_page(self, request: Request) -> Fetched:
         self._search = request.key if request.is_search else self._search
@@ -164,9 +153,7 @@ class Recorder:
         if self._site is not None:
             self._site.close()
 
-    def _open(
-        self, start_url: str, settings: Settings, *, saved: StrPath | None = None, save: StrPath | None = None
-    ) -> Site:
-        self._site = self._site or RecordingSite(start_url, settings, saved=saved, save=save)
+    def _open(self, start_url: str, settings: Settings, **folders: StrPath | None) -> Site:
+        self._site = self._site or RecordingSite(start_url, settings, **folders)
         self._site.begin_run()
         return self._site

@@ -158,8 +158,8 @@ class Site:
         self, urls: Iterable[str], check: PeerCheck | None = None, at_hand: Mapping[str, Page] | None = None
     ) -> Iterator[tuple[str, Page | SegmenterError]]:
         """One detail page for each URL, in order. One that fails `check` at every try is an error, and is not saved."""
-        downloads = Downloads(self._begin, self._settle, self._discard, self._settings.concurrency)
-        return downloads.pages(urls, check, at_hand or {})
+        room = 2 * self._settings.concurrency  # keeps the threads busy while the caller digests a page
+        return Downloads(self._begin, self._settle, self._discard, check, room).pages(urls, at_hand or {})
 
     def refetch(self, request: Request) -> Page | None:
         """The page as the server gives it now. Nothing is kept. None if there is no server to ask."""
@@ -308,9 +308,8 @@ class Site:
                 raise FetchError(f"{page.url} redirects to {target}, which {refusal}")
             onward = Request(without_password(target), referer=page.url)
             hops.append((onward, response := get(onward)))
-        raise FetchError(
-            f"{request.url} refreshes again and again: open it in a browser and give the URL where it ends"
-        )
+        advice = "open it in a browser and give the URL where it ends"
+        raise FetchError(f"{request.url} refreshes again and again: {advice}")
 
 
 # Makes each run's site. `recording.py` puts another maker here, so that several runs share one site.

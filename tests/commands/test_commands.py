@@ -15,7 +15,7 @@ import samples
 
 from segmenter import sample_sites
 from segmenter.commands import cli, main
-from segmenter.web.demo import serving
+from segmenter.web.local_server import serving
 
 CLI = [sys.executable, str(Path(__file__).parents[2] / "cli.py")]
 LIBRARY = samples.arguments_for("library")

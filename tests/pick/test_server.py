@@ -15,7 +15,7 @@ from segmenter import Settings
 from segmenter.evaluation.cases import load_cases
 from segmenter.pick.app import App, Output
 from segmenter.pick.choices import Choices
-from segmenter.pick.doubts import doubts
+from segmenter.pick.preview import doubts
 from segmenter.pick.session import Session
 
 FIRM = {"name": "firm", "value": "Alder & Sons"}

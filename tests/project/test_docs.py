@@ -18,8 +18,8 @@ import pytest
 import samples
 
 from segmenter import Limits, sample_sites
-from segmenter.web.demo import serving
 from segmenter.web.http.messages import Request
+from segmenter.web.local_server import serving
 from segmenter.web.store.saved import SavedSite
 
 ROOT = Path(__file__).parents[2]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -145,26 +145,25 @@ class Browser:
         require_html(response.body, response.content_type, response.url)
         if self._closed.is_set():
             raise FetchError("the run has ended")
-        context = self._start()
         if keep:
             self._list = None
-        tab = Tab(context, self._network, response, self._settings, self._closed)
-        try:
-            with self._network.serving(tab.visit):
-                rendered = tab.load(is_form=is_form)
+        tab = Tab(self._start(), self._network, response, self._settings, self._closed)
+        with self._serving(tab):
+            rendered = tab.load(is_form=is_form)
             self._list = tab if keep else self._list
-            return rendered
-        finally:
-            self._close_others()
+        return rendered
 
     def _act(self, tab: Tab, action: Action | Typing) -> Response:
+        with self._serving(tab):
+            return tab.act(action) if isinstance(action, Action) else type_search(tab, action)
+
+    @contextmanager
+    def _serving(self, tab: Tab) -> Iterator[None]:
+        """Answer the tab's requests. Afterwards, no page stays open but the list's."""
         try:
             with self._network.serving(tab.visit):
-                return tab.act(action) if isinstance(action, Action) else type_search(tab, action)
+                yield
         finally:
-            self._close_others()
-
-    def _close_others(self) -> None:
-        for page in self._context.pages:
-            if self._list is None or page is not self._list.page:
-                page.close()
+            for page in self._context.pages:
+                if self._list is None or page is not self._list.page:
+                    page.close()

@@ -15,6 +15,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from http.cookiejar import Cookie
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -24,12 +25,12 @@ from segmenter.page.data.json_text import is_json
 from segmenter.page.decoding import decode
 from segmenter.passwords import without_password
 from segmenter.settings import Settings
-from segmenter.web.browser.cookies import SharedCookies
 from segmenter.web.browser.visit import OpenRequest, Visit, route_of
 from segmenter.web.forms.submission import charset_label
 from segmenter.web.http.client import Client
+from segmenter.web.http.credentials import Credentials, make_cookie
 from segmenter.web.http.messages import DataCall, Request, Response, kept_headers
-from segmenter.web.http.scope import Scope, origin_of
+from segmenter.web.http.scope import Origin, Scope, origin_of
 from segmenter.web.http.transport import RawResponse, in_background
 
 _DATA = frozenset({"Fetch", "XHR"})
@@ -45,6 +46,8 @@ _MOST_WARNINGS = 10
 _NO_NEWS = 16  # bytes; an answer that is late and shorter is a long poll's
 _PROMPT = 0.3  # seconds after its turn for which a request for data is awaited, before the page goes on without it
 _STAYS_OPEN = regex(r"(?<![a-z])(?:long_?-?poll\w*|poll|sse|subscribe|comet|socket\.io|sockjs|signalr)(?![a-z])", re.I)
+
+_Place = tuple[str, str]  # a cookie's name and path
 
 
 def as_rendered(response: Response, html: str, encoding: str) -> Response:
@@ -78,11 +81,11 @@ class Network:
         self._visit: Visit | None = None
         self._long_polls: set[str] = set()  # the keys of requests that a page was whole without
         self._session: Any = None
-        self._cookies: SharedCookies
+        self._cookies: _SharedCookies
 
     def attach(self, chromium: Any, context: Any) -> None:
         """Playwright's own routes see neither the hops of a redirect nor all workers, so Chromium is asked directly."""
-        self._cookies = SharedCookies(self._client.credentials, self._home, context)
+        self._cookies = _SharedCookies(self._client.credentials, self._home, context)
         self._session = chromium.new_browser_cdp_session()
         self._session.on("Fetch.requestPaused", self._serve)
         self._session.send("Fetch.enable")
@@ -220,3 +223,49 @@ class Network:
         warning = f"the browser went without a part of the page: {cause}"
         if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
             self._warnings.append(ResultWarning("render-incomplete", warning))
+
+
+class _SharedCookies:
+    """Keeps the run's cookies of the start origin and the browser's in step. Only the client sends any.
+
+    Each side takes over what the other has since set, changed or deleted.
+    """
+
+    def __init__(self, credentials: Credentials, home: Origin, context: Any) -> None:
+        self._credentials = credentials
+        self._home = home
+        self._context = context
+        self._agreed: dict[_Place, str] = {}
+
+    def to_browser(self) -> None:
+        ours = {place: cookie.value or "" for place, cookie in self._ours().items() if not _is_http_only(cookie)}
+        for name, path in self._agreed.keys() - ours.keys():
+            self._context.clear_cookies(name=name, path=path)
+            del self._agreed[name, path]
+        for (name, path), value in ours.items() - self._agreed.items():
+            with suppress(Exception):  # Chromium is stricter about names and values than servers are
+                cookie = {"name": name, "value": value, "domain": self._home.host, "path": path}
+                self._context.add_cookies([cookie | {"secure": self._home.scheme == "https"}])
+                self._agreed[name, path] = value
+
+    def from_browser(self) -> None:
+        found = (one for one in self._context.cookies() if self._is_home(one["domain"]))
+        theirs, ours = {(one["name"], one["path"]): one["value"] for one in found}, self._ours()
+        for place in (self._agreed.keys() - theirs.keys()) & ours.keys():
+            self._credentials.remove(ours[place])
+        for (name, path), value in theirs.items() - self._agreed.items():
+            earlier = ours.get((name, path))
+            if earlier is None or not _is_http_only(earlier):
+                self._credentials.add(make_cookie(name, value, (earlier and earlier.domain) or self._home.host, path))
+        self._agreed = theirs
+
+    def _ours(self) -> dict[_Place, Cookie]:
+        return {(one.name, one.path or "/"): one for one in self._credentials.cookies() if self._is_home(one.domain)}
+
+    def _is_home(self, domain: str) -> bool:
+        names = (f".{self._home.host}", f".{self._home.host}.local")
+        return not domain or any(name.endswith(f".{domain.lstrip('.')}") for name in names)
+
+
+def _is_http_only(cookie: Cookie) -> bool:
+    return any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "HTTPOnly")))

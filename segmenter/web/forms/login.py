@@ -90,6 +90,7 @@ class Login:
                 has_renewed = True
                 self._log_in()
                 self._repeat_opening()
+        assert isinstance(answer, FetchError)
         raise answer
 
     def _in_session(self, request: Request) -> tuple[int, Response | FetchError]:

@@ -29,16 +29,13 @@ def read_body(given: object, limits: Limits) -> str:
     file = posted_file(given)
     name = "`post`" if file is None else f"the body in {file}"
     try:
-        text = (
-            read_text(file, "body") if file else given if isinstance(given, str) else json.dumps(given, allow_nan=False)
-        )
+        text = given if isinstance(given, str) else json.dumps(given, allow_nan=False)
+        text = read_text(file, "body") if file else text
         json.loads(text, parse_constant=_refuse)
         data = loads(text, limits, name)
     except json.JSONDecodeError as error:
-        advice = "put names and texts in double quotes, or give @FILE"
-        raise UsageError(
-            f"{name} is not valid JSON ({error.msg}, line {error.lineno}, column {error.colno}): {advice}"
-        ) from error
+        cause = f"{name} is not valid JSON ({error.msg}, line {error.lineno}, column {error.colno})"
+        raise UsageError(f"{cause}: put names and texts in double quotes, or give @FILE") from error
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"{name} is not valid JSON ({error})") from error
     if not isinstance(data, dict | list):

@@ -17,24 +17,23 @@ _PAGE_SUFFIXES = frozenset({"", ".asp", ".aspx", ".cfm", ".htm", ".html", ".jsp"
 class LocalFiles:
     """Reads pages in and below the start file's folder. A downloaded page must not get at any other file."""
 
-    def __init__(self, start_url: str, limits: Limits, suffixes: frozenset[str] = _PAGE_SUFFIXES) -> None:
-        self._suffixes = suffixes
+    def __init__(self, start_url: str, limits: Limits) -> None:
         self._start = _path(start_url)
         self._limits = limits
 
-    def includes(self, url: str) -> bool:
+    def includes(self, url: str, suffixes: frozenset[str] = _PAGE_SUFFIXES) -> bool:
         path = _path(url)
         if path is None or self._start is None or not path.is_relative_to(self._start.parent):
             return False
         hidden = any(part.startswith(".") for part in path.relative_to(self._start.parent).parts)
-        return path == self._start or (not hidden and path.suffix.lower() in self._suffixes)
+        return path == self._start or (not hidden and path.suffix.lower() in suffixes)
 
     def get(self, request: Request) -> Response:
+        """The caller has checked that it `includes` the URL."""
         path = _path(request.url)
+        assert path is not None
         if request.method != "GET":
             raise InputError("a form cannot be sent to a file: give the page's URL instead")
-        if path is None or not self.includes(request.url):
-            raise InputError(f"{request.url} is not a page in the folder of the file that links to it")
         try:
             # Mirroring tools keep the query in the file's name, and save a folder's page as index.html.
             query = unquote(urlsplit(request.url).query)
