@@ -31,10 +31,16 @@ from segmenter.solvers.muriel.pairs import PAIR_FEATURES
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.tree.features import GROUPS, LIST_SCORE, measure
 from segmenter.solvers.tree.ranking import Effort, detect
-from segmenter.training.examples import ClusterExample
 from segmenter.training.folds import Folds
 from segmenter.training.pages import LABELLED, labelled_pages
-from segmenter.training.records import Recipe, fit_clusters, fit_pair_models, gather_clusters, ranked_page
+from segmenter.training.records import (
+    ClusterExample,
+    Recipe,
+    fit_clusters,
+    fit_pair_models,
+    gather_clusters,
+    ranked_page,
+)
 
 SHIPPED = Recipe()
 THESIS_PAIR_FEATURES = tuple(PAIR_FEATURES)[:9]

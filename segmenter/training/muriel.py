@@ -21,9 +21,10 @@ from segmenter.solvers.muriel.model import PAIR_FEATURES, ADTree, MurielModel, S
 from segmenter.solvers.muriel.patterns import cluster
 from segmenter.solvers.muriel.postprocessing import postprocess
 from segmenter.solvers.muriel.records import feature_rows, ranked
-from segmenter.training.examples import PairExamples, cluster_scores, pair_examples, single_tree_pages
 from segmenter.training.fit import fit_adtree, fit_svm
 from segmenter.training.folds import Folds, Progress, counted
+from segmenter.training.pages import cluster_scores
+from segmenter.training.pairs import PairExamples, pair_examples, single_tree_pages
 from segmenter.training.scores import Row
 
 _TOO_FEW = "too few sites have records that are single elements to train MURIEL on: add cases, or lower --folds"

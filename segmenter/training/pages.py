@@ -1,4 +1,4 @@
-"""The pages that training sees: the labelled ones, their detail pages, and what each kind weighs."""
+"""The pages that training sees: the labelled ones, their detail pages, what each weighs, and where its records are."""
 
 from __future__ import annotations
 
@@ -7,10 +7,14 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from segmenter.cues.markup.breaks import has_content, strongest_break
 from segmenter.errors import SegmenterError
 from segmenter.evaluation.cases import Case, LabelledRecord
-from segmenter.evaluation.matching import locate
+from segmenter.evaluation.matching import locate, matcher
+from segmenter.evaluation.scores import f_score
+from segmenter.models.classifiers import Array
 from segmenter.page import Page, Span
 from segmenter.settings import Settings
 from segmenter.web.site import Site
@@ -70,3 +74,16 @@ def true_spans(source: TrainingPage) -> list[Span]:
     before = [strongest_break(page, texts[bisect_left(texts, start) - 1], start).leaf for start, _ in found]
     after = [strongest_break(page, stop - 1, texts[bisect_left(texts, stop)]).leaf for _, stop in found]
     return list(map(Span, before, after))
+
+
+def cluster_scores(source: TrainingPage, clusters: Sequence[Sequence[Span]]) -> Array:
+    """Rows of precision, recall and F (equations 3.19 to 3.21), one for each cluster."""
+    near = matcher(source.records)
+    scores = np.zeros((len(clusters), 3))
+    for row, spans in zip(scores, clusters, strict=True):
+        matched: set[int] = set()
+        for span in spans:
+            matched.update([number for _, number in near(source.page.text(*span)) if number not in matched][:1])
+        right, wanted = len(matched), len(source.records)
+        row[:] = right / len(spans), right / max(wanted, 1), f_score(right, len(spans), wanted)
+    return scores

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import Case
-from segmenter.models.classifiers import Boosted, Logistic, Network, matrix
+from segmenter.evaluation.matching import locate
+from segmenter.models.classifiers import Array, Boosted, Logistic, Network, matrix
+from segmenter.page import Span
+from segmenter.solvers.clusters import Features
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES
+from segmenter.solvers.outline import Outline, spans_of
+from segmenter.solvers.tree.anchors import is_flat
 from segmenter.solvers.tree.features import (
     AGREEMENT,
     FLAT,
@@ -20,12 +25,24 @@ from segmenter.solvers.tree.features import (
     QUICK,
     feature_names,
     group_of,
+    measure,
 )
-from segmenter.solvers.tree.ranking import GOOD, RIGHT, RecordModel, distinct_lists, score_clusters, summary
-from segmenter.training.examples import ClusterExample, PairExamples, cluster_examples, pair_examples
+from segmenter.solvers.tree.ranking import (
+    GOOD,
+    RIGHT,
+    Effort,
+    RecordModel,
+    detect,
+    distinct_lists,
+    score_clusters,
+    summary,
+)
+from segmenter.training.augment.cuts import cut_down
+from segmenter.training.augment.variants import laid_out_otherwise
 from segmenter.training.fit import fit_logistic, fit_pairs
 from segmenter.training.folds import Folds, Progress, counted
-from segmenter.training.pages import LABELLED
+from segmenter.training.pages import LABELLED, WEIGHTS, cluster_scores, detail_pages, labelled_pages
+from segmenter.training.pairs import PairExamples, pair_examples
 from segmenter.training.ranker import Contest, fit_ranker
 
 # Chosen by benchmarks/tree_ablation.py: the features left out cost time and gain nothing.
@@ -79,7 +96,23 @@ class Recipe:
         return [name for name in feature_names() if group_of(name) in self.groups and name != OF_COUNT[-1]]
 
 
+@dataclass(frozen=True)
+class ClusterExample:
+    """The candidate clusters of one page."""
+
+    case: Case
+    kind: str
+    weight: float
+    has_list: bool
+    spans: Sequence[Sequence[Span]]
+    features: Features
+    f_scores: Array
+    quick: bool  # only the likeliest regions were looked at, as `auto` does first
+    flat: Sequence[bool]
+
+
 def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe: Recipe) -> list[RecordModel]:
+    """A model for each fold, and last one from all cases."""
     pairs = fit_pair_models(cases, folds, recipe, progress)
     examples = gather_clusters(cases, folds, pairs, recipe, progress)
     sets = folds.training_sets(examples, lambda example: example.case.site)
@@ -91,6 +124,7 @@ def train(cases: Sequence[Case], folds: Folds, progress: Progress | None, recipe
 
 
 def fit_clusters(examples: Sequence[ClusterExample], features: Sequence[str]) -> Network:
+    """The ranker, from the pages whose candidates teach something."""
     # A list that the fast path does not look at must make it unsure of all that it does.
     usable = [
         one for one in examples if (best := one.f_scores.max()) >= GOOD or not one.has_list or (one.quick and not best)
@@ -135,8 +169,29 @@ def gather_clusters(
     return [
         example
         for case in counted("clusters", cases, progress)
-        for example in cluster_examples(case, pairs[folds.of_site[case.site]], recipe.linkage, groups)
+        for example in _cluster_examples(case, pairs[folds.of_site[case.site]], recipe.linkage, groups)
     ]
+
+
+def _cluster_examples(case: Case, pairs: Boosted, linkage: str, groups: Sequence[str]) -> Iterator[ClusterExample]:
+    """The clusters that detection itself finds, as in the thesis's second way of making examples (4.5.1)."""
+    pending = [*labelled_pages(case), *detail_pages(case)]
+    longest = max(range(len(case.lists)), key=lambda number: len(case.lists[number].records))
+    for number, source in enumerate(pending):
+        outline = Outline(source.page)
+        weight = WEIGHTS[source.kind]
+        if source.kind == LABELLED:
+            weight /= len(case.lists) ** 0.5  # a site's second page adds less than another site
+        for quick in (False, True):
+            if (batch := detect(outline, pairs, Effort(quick, None if quick else linkage))) is None:
+                continue
+            spans = [spans_of(cluster) for cluster in batch.clusters]
+            scores, features = cluster_scores(source, spans)[:, 2], measure(batch, groups)
+            flat = [is_flat(outline, own) for own in spans]
+            yield ClusterExample(case, source.kind, weight, bool(source.records), spans, features, scores, quick, flat)
+            if number == longest and not quick and scores.max() == 1 and len(found := spans[scores.argmax()]) > 1:
+                made = [*cut_down(source, batch, found), *laid_out_otherwise(source, found)]
+                pending += [one for one in made if all(locate(one.page, one.records))]
 
 
 @dataclass(frozen=True)
