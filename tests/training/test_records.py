@@ -49,7 +49,7 @@ def test_training_is_repeatable_and_its_model_extracts(tmp_path):
 
 def test_the_features_that_are_not_shipped_can_be_trained_on(tmp_path):
     everything = "--features", ",".join(GROUPS), "--pair-features", ",".join(PAIR_FEATURES)
-    train(sample_sites.FOLDER, "-o", tmp_path / "model.json", *everything, "--linkage", "average")
+    train(sample_sites.FOLDER, "-o", tmp_path / "model.json", *everything, "--linkage", "average", "--only", "records")
     model = load_model(tmp_path / "model.json")
     assert "periodicity.internal" in model.clusters.features
     assert "tree_alignment" in model.pairs.features
