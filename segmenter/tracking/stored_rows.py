@@ -8,14 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 
-from segmenter.cues.status.verdict import Expected, Role
+from segmenter.cues.status.verdict import Expected
 from segmenter.cues.values.changing import is_relative_time
 from segmenter.errors import DriftError, UsageError
 from segmenter.pipeline.paging.pagination import Pagination
 from segmenter.pipeline.paging.seen_records import Fingerprinter
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.inferred import InferredLayout
-from segmenter.pipeline.reading.layout import Located, expecting, judged
+from segmenter.pipeline.reading.layout import Located, judged
 from segmenter.pipeline.reading.locating import Locator
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.templates.selectors.examples import letters
@@ -86,8 +86,7 @@ class StoredRows:
         for values in islice((values for values in distinct if "://" not in values[0]), ENOUGH):
             taught = replace(query, examples={"stored": list(dict.fromkeys(values))})
             with suppress(UsageError):
-                expected = expecting(page.request, taught, Role.ALONE, None, ())
-                pointed = Locator(site, taught).locate(page.request, page.fetched, None, expected).page
+                pointed = Locator(site, taught).locate(page.request, page.fetched).page
                 layout = InferredLayout(query)
                 yield Located(layout, layout.learn(replace(pointed, query=query)))
 

@@ -13,24 +13,18 @@ from pathlib import Path
 
 from msgspec import structs
 
-from segmenter.cues.status.verdict import Expected
-from segmenter.cues.values.changing import are_ranked
 from segmenter.errors import FetchError, InputError, UsageError
 from segmenter.output.table import URL_COLUMNS
-from segmenter.page import Page
 from segmenter.pipeline.query import Query
-from segmenter.pipeline.reading.layout import Layout, Located
 from segmenter.pipeline.results import ChosenRecord, Outcome, Record, Result
 from segmenter.pipeline.streams import Stream
 from segmenter.templates.selectors.examples import letters
 from segmenter.templates.site import SiteTemplate, load
 from segmenter.templates.site.storage import as_json, from_json
-from segmenter.tracking.changes import Comparer, Matching, differences, link_of
+from segmenter.tracking.changes import Matching, differences, link_of
 from segmenter.tracking.database import About, Database, TrackedRow, Update
 from segmenter.tracking.guards import claim_save_folder, require_same_search, search_of, sources_of
 from segmenter.tracking.layouts import TemplateKeeper
-from segmenter.web.http.messages import Request
-from segmenter.web.site import Site
 
 CHANGE, BEFORE = "change", "before"
 # These cast no doubt on whether every row was read. After any other warning, no row is removed.
@@ -102,59 +96,28 @@ class _Night:
         self._about = about = database.about
         require_same_search(query, about, database.path)
         claim_save_folder(query, about, database.path)
-        given = (
-            query.template
-            if query.template is None or isinstance(query.template, SiteTemplate)
-            else load(query.template)
-        )
+        given = query.template
+        if given is not None and not isinstance(given, SiteTemplate):
+            given = load(given)
         self._taught_by = _digest(query, given) or about.taught_by
-        is_taught_anew = self._taught_by != about.taught_by
+        if self._taught_by == about.taught_by:  # the stored template has learned all that they teach
+            given, query = None, replace(query, examples=None)
         stored = from_json(about.template, f"the template in {database.path}") if about.template else None
+        pages = "all" if query.pages == 1 and not query.as_details else query.pages
+        query = replace(query, pages=pages, columns=None, track=None, key=None, refetch=False)
         self.query = replace(
-            query,
-            method="auto",
-            literal=False,
-            pages="all" if query.pages == 1 and not query.as_details else query.pages,
-            within=None,
-            list_number=None,
-            links=None,
-            template=None,
-            examples=None,
-            columns=None,
-            track=None,
-            key=None,
-            refetch=False,
+            query, method="auto", literal=False, within=None, list_number=None, links=None, template=None, examples=None
         )
-        examples = query.examples if is_taught_anew else None
-        own = replace(
-            query, pages=self.query.pages, columns=None, examples=examples, track=None, key=None, refetch=False
-        )
+        self._retaught = set(query.read_examples)
         self._stored = database.current_rows()
-        self._keeper = TemplateKeeper(own, self.query, (is_taught_anew and given) or stored, self._stored)
-        self._retaught = set(query.read_examples) if is_taught_anew else set()
-        self._comparer = self._keeper.comparer = Comparer(ranked=set(about.ranked))
+        self._keeper = keeper = TemplateKeeper(query, self.query, given or stored, about, self._stored)
+        self.locate, self.adopt, self.adopt_pages = keeper.locate, keeper.adopt, keeper.adopt_pages
+        self._comparer = keeper.comparer
         self._by_content: defaultdict[tuple[str, ...], list[TrackedRow]] | None = None
         self._rows: list[TrackedRow] = []
         self._texts: dict[TrackedRow, str] = {}
         self._detail_columns: set[str] = set()
         self._run: Outcome = Outcome()
-
-    def locate(self, site: Site, request: Request, page: Page, expected: Expected) -> Located:
-        return self._keeper.locate(site, request, page, expected)
-
-    def adopt(self, site: Site, located: Located, searched: Sequence[str]) -> Located:
-        self._name_columns(searched)
-        located = self._keeper.adopt(site, located)
-        self._name_columns(searched)
-        rows = located.page.rows
-        for name in located.layout.columns:
-            if are_ranked([row.cells[name].value if name in row.cells else "" for row in rows]):
-                self._comparer.ranked.add(self._keeper.stored_names.get(name, name))
-        return located
-
-    def adopt_pages(self, pages: Sequence[Page], searched: Sequence[str]) -> Layout:
-        self._name_columns(searched)
-        return self._keeper.adopt_pages(pages)
 
     def needs_details(self, record: Record) -> bool:
         """Whether the row is new, or the list says something else of it than on the night its page was read."""
@@ -282,18 +245,6 @@ class _Night:
                 parts[old in self._detail_columns][new] = cells.get(old, "")
         text = self._texts.get(row) or " ".join(filter(None, row.cells.values()))
         return ChosenRecord(text, parts[0] | {BEFORE: before}, row.detail_url, parts[1], row.page_url, header)
-
-    def _name_columns(self, searched: Sequence[str]) -> None:
-        template = self._keeper.template
-        listed, detailed = (
-            ([field.name for field in own] for own in (template.columns, template.detail_fields))
-            if template
-            else ([], [])
-        )
-        renamed = {name: f"listed_{name}" for name in listed if name in searched}
-        self._keeper.stored_names = renamed | {name: f"detail_{name}" for name in detailed if name in searched}
-        names = (renamed.get(name, name) for name in listed)
-        self._comparer.listed = [name for name in names if name in self._about.columns and name not in self._retaught]
 
     @property
     def _key(self) -> Sequence[str]:

@@ -36,6 +36,8 @@ PROPERTIES = (JSON, *_OF_PAGES)  # with these as `take`, the path names a proper
 TEXTS = ("text", SHOWN)
 
 Share = Annotated[float, Meta(ge=0, le=1)]
+Cells = Sequence[Cell | None]  # of one column
+Row = Mapping[str, Cell]
 
 
 class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -138,6 +140,18 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         if self.take == BACKGROUND:
             return background_of(page, node)
         return page.image_url(node) if self.take == "image" else clean(node.attrs.get(self.take[1:], ""))
+
+
+def names_of(fields: Iterable[Field]) -> list[str]:
+    return [field.name for field in fields]
+
+
+def values_of(cells: Iterable[Cell | None]) -> tuple[str, ...]:
+    return tuple([cell.value if cell else "" for cell in cells])
+
+
+def rows_of(columns: Mapping[str, Cells], count: int) -> list[dict[str, Cell]]:
+    return [{name: cell for name, cells in columns.items() if (cell := cells[at])} for at in range(count)]
 
 
 def _opens_line(page: Page, index: int) -> bool:

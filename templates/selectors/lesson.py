@@ -11,9 +11,9 @@ from typing import NamedTuple
 from segmenter.errors import ExampleError, ResultWarning
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.examples import Example, Examples, letters, nearest
-from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords
+from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords, Row, rows_of, values_of
 from segmenter.templates.selectors.ranking import ExampleModel
-from segmenter.templates.selectors.sample import Row, Sample, link_cell
+from segmenter.templates.selectors.sample import Sample, link_cell
 from segmenter.templates.selectors.search import SAMPLE_PAGES, Finding, field_giving, find_fields
 
 _REPEATED = 0.8  # of a guessed column's values
@@ -44,12 +44,7 @@ class TaughtColumns:
         return [*self.fields, *(self._name(name, guessed) for name in guessed if name not in self.replaced)]
 
     def cells(self, records: MatchedRecords) -> list[dict[str, Cell]]:
-        rows: list[dict[str, Cell]] = [{} for _ in records.matches]
-        for name, field in self.fields.items():
-            for row, cell in zip(rows, records.cells(field), strict=True):
-                if cell is not None:
-                    row[name] = cell
-        return rows
+        return rows_of({name: records.cells(field) for name, field in self.fields.items()}, len(records.matches))
 
     def merged(self, taught: Row, guessed: Row) -> dict[str, Cell]:
         return {
@@ -88,12 +83,12 @@ class Lesson:
     def teach_link(self, records: MatchedRecords, guessed: Sequence[str | None]) -> None:
         if not self._links:
             return
-        rows = [_link_cells(records, number, url) for number, url in enumerate(guessed)]
+        rows = [link_cell(records, match.span, url) for match, url in zip(records.matches, guessed, strict=False)]
         sample, examples = Sample([records], rows), [replace(example, is_link=True) for example in self._links]
         if all(any(example.fits(url) for url in guessed if url) for example in examples):
             # One example says less of the other records than the model of links does.
             self.link = field_giving(sample, DETAIL_URL, [row.get(DETAIL_URL) for row in rows])
-            urls = _values(sample.cells(self.link)) if self.link else []
+            urls = values_of(sample.cells(self.link)) if self.link else ()
             if all(any(map(example.fits, urls)) for example in examples):
                 return
         found = find_fields(sample, {DETAIL_URL: examples}, self._model).get(DETAIL_URL)
@@ -179,7 +174,7 @@ class Lesson:
         if name.startswith("detail_") or (listed.is_plain and listed.is_likely):
             return True
         own = [listed.cells[number] for number in numbers]
-        is_same = list(map(letters, _values(own))) == list(map(letters, _values(detailed.cells)))
+        is_same = list(map(letters, values_of(own))) == list(map(letters, values_of(detailed.cells)))
         is_sparse = sum(map(bool, own)) < _SPARSE * sum(map(bool, detailed.cells))
         # A short value, such as a digit, is as likely to be on a detail page by chance.
         is_guesswork = not (listed.is_plain or listed.field.above) and len(self._examples[name][0].key) > _SHORT
@@ -217,7 +212,7 @@ class Lesson:
         self._sample = Sample([*earlier.sources, records], [*earlier.guessed, *guessed], list(earlier.searched))
         examples = {name: self._examples[name] for name in self._findings}
         for name, found in find_fields(self._sample, examples, self._model).items():
-            if _values(found.cells[: len(earlier)]) == _values(self._findings[name].cells[: len(earlier)]):
+            if values_of(found.cells[: len(earlier)]) == values_of(self._findings[name].cells[: len(earlier)]):
                 self._findings[name], self.listed.fields[name] = found, found.field
 
     def _remark(self, found: Finding, numbers: Sequence[int]) -> None:
@@ -250,11 +245,6 @@ def _renumbered(examples: Sequence[Example], numbers: Sequence[int]) -> list[Exa
     return [one if one.record is None else replace(one, record=numbers.index(one.record)) for one in known]
 
 
-def _link_cells(records: MatchedRecords, number: int, url: str | None) -> Row:
-    cell = link_cell(records.page, records.matches[number].span, url)
-    return {DETAIL_URL: cell} if cell else {}
-
-
 def _is_repeated(name: str, guessed: Sequence[Row], findings: Mapping[str, Finding]) -> bool:
     """Whether the taught columns say what a guessed one says: its value, or more, from the same place."""
     repeats = []
@@ -271,10 +261,6 @@ def _is_repeated(name: str, guessed: Sequence[Row], findings: Mapping[str, Findi
 
 def _first_leaf(cell: Cell) -> int:
     return cell.leaves[0]
-
-
-def _values(cells: Iterable[Cell | None]) -> list[str]:
-    return [cell.value if cell else "" for cell in cells]
 
 
 def _quoted(value: str, other: str = "", most: int = _QUOTED) -> str:

@@ -16,10 +16,18 @@ from segmenter.page.visibility import NEVER_SHOWN
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED
 from segmenter.templates.selectors.examples import Example, is_edge, letters
-from segmenter.templates.selectors.fields import JSON, LINKED_DATA, SOURCE, TEXTS, Field, MatchedRecords
+from segmenter.templates.selectors.fields import (
+    DETAIL_URL,
+    JSON,
+    LINKED_DATA,
+    SOURCE,
+    TEXTS,
+    Cells,
+    Field,
+    MatchedRecords,
+    Row,
+)
 from segmenter.templates.selectors.records import Match
-
-Row = Mapping[str, Cell]
 
 _ENOUGH, _VARIED = 12, 20  # records that are searched in: from all over the list, and of unlike markup
 _JUDGED = 40  # records
@@ -120,11 +128,9 @@ class Sample:
         return records.properties(take)[record - self._firsts[records]]
 
     @cached_property
-    def guessed_columns(self) -> Mapping[tuple[str, ...], list[Cell | None]]:
-        """The cells of each guessed column, by their values."""
+    def guessed_columns(self) -> Mapping[str, Cells]:
         names = dict.fromkeys(name for row in self.guessed for name in row)
-        columns = ([row.get(name) for row in self.guessed] for name in names)
-        return {tuple([cell.value if cell else "" for cell in cells]): cells for cells in columns}
+        return {name: [row.get(name) for row in self.guessed] for name in names}
 
     def cells(self, field: Field) -> list[Cell | None]:
         return [cell for records in self.sources for cell in records.cells(field)]
@@ -320,8 +326,10 @@ class _Letters:
                 yield tuple(taken)
 
 
-def link_cell(page: Page, span: Span, url: str | None) -> Cell | None:
-    """A record's detail link as a cell."""
-    leaves = [leaf for leaf in page.leaves[span.start : span.stop] if url and page.link_url(leaf.link) == url]
+def link_cell(records: MatchedRecords, span: Span, url: str | None) -> Row:
+    """A record's detail link, as a row with that one cell."""
+    if not url:
+        return {}
+    leaves = [leaf for leaf in records.page.leaves[slice(*span)] if records.page.link_url(leaf.link) == url]
     best = sorted(leaves, key=lambda leaf: not leaf.text)[:1]  # the link with words is the one that every record has
-    return Cell(url, tuple(leaf.index for leaf in best), "link") if url else None
+    return {DETAIL_URL: Cell(url, tuple(leaf.index for leaf in best), "link")}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice, product
 from math import inf, sqrt
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from segmenter.page import Node
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.captions import caption_before, captions_in
 from segmenter.templates.selectors.examples import Example, Examples, letters
-from segmenter.templates.selectors.fields import SOURCE, Field, MatchedRecords
+from segmenter.templates.selectors.fields import SOURCE, Field, MatchedRecords, values_of
 from segmenter.templates.selectors.induced import induced
 from segmenter.templates.selectors.pool import Candidate, Cells, Pool
 from segmenter.templates.selectors.predicates import Cost
@@ -158,6 +158,10 @@ class Search:
         self._likely = likely
         self._missed: dict[Candidate, tuple[Example, ...]] = {}
 
+    @cached_property
+    def _guessed(self) -> dict[tuple[str, ...], Cells]:
+        return {values_of(cells): cells for cells in self._sample.guessed_columns.values()}
+
     def missed(self, candidate: Candidate) -> tuple[Example, ...]:
         if candidate not in self._missed:
             self._missed[candidate] = tuple(one for one in self._examples if not candidate.gives(one))
@@ -207,13 +211,11 @@ class Search:
         has_marks = set(_SEPARATORS).intersection(self._examples[0].text) <= set(
             candidate.values[candidate.occurrence.record]
         )
-        return self._examples[0].is_known or (
-            is_plain and has_marks and candidate.values in self._sample.guessed_columns
-        )
+        return self._examples[0].is_known or (is_plain and has_marks and candidate.values in self._guessed)
 
     def _add_guessed(self) -> None:
         """A guessed column that has an example, and that no simple field gives."""
-        for values, cells in self._sample.guessed_columns.items():
+        for values, cells in self._guessed.items():
             example = next((one for one in self._examples if any(map(one.fits, filter(None, values)))), None)
             if example is None or any(_has_all(candidate.values, values) for candidate in self._fullest()):
                 continue

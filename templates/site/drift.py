@@ -6,32 +6,20 @@ wrong thing. Each compares the page with what held for every record when the tem
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from textwrap import shorten
 
 from msgspec.structs import replace
 
-from segmenter.cues.values.kinds import has_word, kind_of
+from segmenter.cues.values.kinds import kind_of
 from segmenter.errors import DriftError
-from segmenter.page import Leaf, Page, Span
+from segmenter.page import Page, Span
 from segmenter.page.tokens import words
-from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.captions import caption_before, captions_in
-from segmenter.templates.selectors.fields import DETAIL_URL, JSON, TEXTS, Field, MatchedRecords
-from segmenter.templates.selectors.records import Match
-from segmenter.templates.site.baseline import (
-    beside,
-    digest,
-    header_of,
-    label_of,
-    lines_in,
-    markup_of,
-)
-from segmenter.templates.site.template import Baseline, TemplateParts
+from segmenter.templates.selectors.captions import caption_before
+from segmenter.templates.selectors.fields import DETAIL_URL, JSON, TEXTS, Cells, Field, MatchedRecords
 
 ENOUGH = 3  # fewer values than this say nothing of a column
 _UNLIKELY = 0.001  # the chance below which an empty column is no accident
@@ -40,15 +28,8 @@ _MANY = 0.5  # of the records; a usual value that fewer lack is their own affair
 _SOME = 0.1  # ... unless markup of a new kind has come as well
 _JUDGED_VALUES = 30
 _QUOTED_PATH = 120
-_QUOTED_TEXT = 40
-_SORTING = re.compile(
-    r"\(?\b(?:(?:click to |remove from |toggle )?(?:un)?sort(?:ed|ing|ier\w+)?(?: by| nach)?|(?:a|de)sc(?:end\w+)?"
-    r"|(?:auf|ab)steigend|(?:dé)?croissant|trié?|(?:de)?crescente|a-z|z-a)\b\)?|(?<!\S)\d\Z",
-    re.IGNORECASE,
-)
+QUOTED_TEXT = 40
 _KINDS = {"price": "price", "date": "date", "number": "number", "year": "number"}
-
-Cells = Sequence[Cell | None]
 
 
 def drift(page: Page, cause: str) -> DriftError:
@@ -61,7 +42,7 @@ def drift_warning(page: Page, cause: str) -> str:
 
 
 def sample(page: Page, span: Span) -> str:
-    return repr(page.text(*span)[:_QUOTED_TEXT])
+    return repr(page.text(*span)[:QUOTED_TEXT])
 
 
 def kinds_of(cells: Cells) -> set[str]:
@@ -144,7 +125,7 @@ def check_columns(page: Page, columns: Sequence[FieldValues], *, new_markup: boo
         raise drift(page, gone[0] + (f", and {len(gone) - 1} more do not fit" if gone[1:] else ""))
     for column in columns:
         cause = f"{column} matches more than one value in {column.ambiguous} of {len(column.cells)} records"
-        yield from _fail_if_most(page, cause, column.ambiguous, len(column.cells))
+        yield from fail_if_most(page, cause, column.ambiguous, len(column.cells))
         yield from _check_caption(page, column)
 
 
@@ -164,101 +145,17 @@ def _singular(caption: str) -> list[str]:
     return [word.removesuffix("s") for word in words(caption)]
 
 
-def new_captions(known: Collection[str] | None, seen: Sequence[Collection[str]]) -> str | None:
-    """Says so if most records have a caption that none had. `seen` has each record's captions that no column reads."""
-    counts = Counter(caption for own in seen for caption in own if known is not None and digest(caption) not in known)
-    new = sorted(caption for caption, count in counts.items() if 2 * count >= len(seen) and count > (len(seen) > 1))
-    return f"the records have a new field that no column reads: {', '.join(map(repr, new[:5]))}" if new else None
-
-
-def read_leaves(columns: Sequence[FieldValues]) -> set[int]:
-    cells = (cell for column in columns for cell in column.cells if cell and cell.source in TEXTS)
-    return {index for cell in cells for index in cell.leaves}
-
-
 def _other_kind(column: FieldValues) -> str | None:
     expected, kinds = column.field.kind, kinds_of(column.cells)
     fitting = {expected, ""} if expected == "words" else {expected}  # words may gain a digit
     if expected is None or len(column.cells) - column.missing < ENOUGH or kinds & fitting:
         return None
     example = next(cell.value for cell in column.cells if cell)
-    return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:_QUOTED_TEXT]!r}"
+    return f"{column} held {expected}{'s' * (expected != 'words')} and now holds values like {example[:QUOTED_TEXT]!r}"
 
 
-def check_layout(template: TemplateParts, records: MatchedRecords, columns: Sequence[FieldValues]) -> Iterator[str]:
-    """Raises if the values may have moved between the columns, or records are being missed or run together."""
-    page, baseline, count = records.page, template.baseline, len(records.matches)
-    header = header_of(records) if baseline.header else ()
-    if len(header) != len(baseline.header) or not all(map(_same_heading, header, baseline.header)):
-        raise drift(page, f"the table's header was {list(baseline.header)} and is now {list(header)}")
-    for path, expected in baseline.counts.items():
-        sizes = [len(nodes) for nodes in records.select(path) if len(nodes) not in (0, expected)]
-        cause = f"each record had {expected} of {path}, and {len(sizes)} of {count} now have {next(iter(sizes), 0)}"
-        yield from _fail_if_most(page, cause, len(sizes), count)
-    passes = f"the record selector ({template.records and template.records.path}) passes over"
-    if not baseline.lookalikes and (missed := lookalikes(records, [column.field for column in columns])):
-        raise drift(page, f"{passes} {len(missed)} more that look like records, such as {sample(page, missed[0].span)}")
-    if baseline.markup and (new := _new_neighbours(records, baseline.beside)):
-        yield drift_warning(
-            page, f"{passes} {len(new)} new blocks among the records, such as {sample(page, new[0].span)}"
-        )
-
-
-def _new_neighbours(records: MatchedRecords, known: Sequence[str]) -> list[Match]:
-    """Records in another design, or else advertisements. One block before or after the list is its pager."""
-    new = [(kind, match) for match in beside(records) if (kind := label_of(match.nodes[0])) not in known]
-    counts = Counter(kind for kind, _ in new)
-    inside = range(records.matches[0].span.start, records.matches[-1].span.stop)
-    return [match for kind, match in new if counts[kind] >= ENOUGH or match.span.start in inside]
-
-
-def _fail_if_most(page: Page, cause: str, affected: int, count: int) -> Iterator[str]:
+def fail_if_most(page: Page, cause: str, affected: int, count: int) -> Iterator[str]:
     if 2 * affected > count:
         raise drift(page, cause)
     if affected:
         yield drift_warning(page, cause)
-
-
-def _same_heading(one: str, other: str) -> bool:
-    """The header of the column that sorts the table often says so."""
-    these, those = (words(_SORTING.sub("", heading)) for heading in (one, other))
-    return these == those
-
-
-def lookalikes(records: MatchedRecords, fields: Sequence[Field]) -> list[Match]:
-    """The records' siblings that the selector passes over, though they have every value that a record has."""
-    required = [field for field in fields if field.filled == 1 and not field.above and field.path != "."]
-    if records.run or not required:
-        return []
-    tags = {match.nodes[0].tag for match in records.matches}
-    others = [match for match in beside(records) if match.nodes[0].tag in tags]
-    for field in required:
-        cells = MatchedRecords(records.page, others).cells(field)
-        others = [match for match, cell in zip(others, cells, strict=True) if cell]
-    return others
-
-
-def unknown_markup(baseline: Baseline, records: MatchedRecords, columns: Sequence[FieldValues]) -> str | None:
-    """Says so if records show text that no column reads, in elements or lines that the learned page did not have."""
-    if not baseline.markup:
-        return None
-    page, known, read = records.page, set(baseline.markup), read_leaves(columns)
-    found: list[Leaf] = []
-    longer: list[Leaf] = []
-    for match in records.matches:
-        leaves = page.leaves[slice(*match.span)]
-        unread = [leaf for leaf in leaves if leaf.index not in read and has_word(leaf.text)]
-        found += islice((leaf for leaf in unread if markup_of(leaf, match) not in known), 1)
-        if 0 < baseline.lines < lines_in(page, match.span):
-            longer += unread[-1:]
-    found = found or (longer if 2 * len(longer) > len(records.matches) else [])
-    if not found:
-        return None
-    example = found[0].text[:_QUOTED_TEXT]
-    return f"{len(found)} of {len(records.matches)} records show text that no column reads, such as {example!r}"
-
-
-def new_field(baseline: Baseline, records: MatchedRecords, columns: Sequence[FieldValues]) -> str | None:
-    if baseline.captions is None:
-        return None
-    return new_captions(baseline.captions, captions_in(records, read_leaves(columns)))

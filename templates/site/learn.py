@@ -12,28 +12,15 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from segmenter.cues.status.notices import says_no_results
 from segmenter.errors import InputError
 from segmenter.page import Page, Span
-from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.captions import captions_in
-from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords
+from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords, Row, values_of
 from segmenter.templates.selectors.records import RecordRule, Texts, learn_records
-from segmenter.templates.selectors.sample import Row, Sample, link_cell
+from segmenter.templates.selectors.sample import Sample, link_cell
 from segmenter.templates.selectors.search import field_giving
-from segmenter.templates.site.baseline import (
-    beside,
-    boilerplate_of,
-    counts_of,
-    digest,
-    header_of,
-    label_of,
-    lines_in,
-    link_start,
-    markup_of,
-    outside,
-)
-from segmenter.templates.site.drift import ENOUGH, FieldValues, lookalikes, with_expectations
+from segmenter.templates.site.baseline import baseline_of, digest
+from segmenter.templates.site.drift import ENOUGH, FieldValues, with_expectations
 from segmenter.templates.site.export import works_in_lxml
 from segmenter.templates.site.storage import SiteTemplate
 from segmenter.templates.site.template import Baseline
@@ -56,8 +43,8 @@ def learn_list(
     rule = _record_rule(page, spans)
     found = MatchedRecords(page, rule.matches(page), run=rule.run)
     pairs = _paired(found, spans)
-    cells = [_linked(page, found.matches[match].span, rows[row], links[row]) for match, row in pairs.items()]
-    template = _with_columns(rule, Sample([found.part(list(pairs))], cells, wanted.searched), wanted)
+    rows, links = [rows[row] for row in pairs.values()], [links[row] for row in pairs.values()]
+    template = replace(learn_columns(found.part(list(pairs)), rows, links, wanted), records=rule)
     warnings = list(template.warnings)
     if len(pairs) < max(len(spans), len(found.matches)):
         others = len(found.matches) - len(pairs)
@@ -66,24 +53,29 @@ def learn_list(
         warnings.append("so few records show little of what the site's records share: learn from a fuller page")
     if not works_in_lxml(rule, page):
         warnings.append("lxml's parser reads this page unlike a browser: the printed XPath needs an HTML5 parser")
-    return replace(template, baseline=_baseline(found, template), warnings=tuple(warnings))
+    return replace(template, baseline=baseline_of(template, found), warnings=tuple(warnings))
 
 
 def learn_columns(
     records: MatchedRecords, rows: Sequence[Row], links: Sequence[str | None], wanted: Wanted
 ) -> SiteTemplate:
-    """A template of which only the columns and the link count: the caller finds these records in its own way."""
+    """The template that gives these cells and these detail links. It has no rule yet for finding the records."""
     parts = zip(records.matches, rows, links, strict=True)
-    cells = [_linked(records.page, match.span, row, link) for match, row, link in parts]
-    return _with_columns(RecordRule("//*"), Sample([records], cells, wanted.searched), wanted)
+    rows = [{**row, **link_cell(records, match.span, link)} for match, row, link in parts]
+    wanted = wanted._replace(names=[*wanted.names, DETAIL_URL])
+    fields, warnings, captions = _tested(Sample([records], rows, wanted.searched), wanted, [(records, rows)])
+    columns = tuple(field for field in fields if field.name != DETAIL_URL)
+    if not columns:
+        raise InputError("no column of the list can be found by a selector: use extract on this site")
+    link = next((field for field in fields if field.name == DETAIL_URL), None)
+    return SiteTemplate(None, columns, link, baseline=Baseline(captions=captions), warnings=tuple(warnings))
 
 
 def learn_json(
     records: MatchedRecords, pointer: str, rows: Sequence[Row], links: Sequence[str | None], wanted: Wanted
 ) -> SiteTemplate:
-    """The same for the members of the array at this JSON Pointer."""
-    cells = [{**row, DETAIL_URL: Cell(url, ())} if url else row for row, url in zip(rows, links, strict=True)]
-    return replace(_with_columns(RecordRule(pointer), Sample([records], cells), wanted), json=True)
+    """The template for the members of the array at this JSON Pointer."""
+    return replace(learn_columns(records, rows, links, wanted), records=RecordRule(pointer), json=True)
 
 
 def with_details(
@@ -95,16 +87,6 @@ def with_details(
     fields, warnings, captions = _tested(sample, wanted, sources)
     baseline = structs.replace(template.baseline, detail_captions=captions)
     return replace(template, detail_fields=tuple(fields), baseline=baseline, warnings=(*template.warnings, *warnings))
-
-
-def _with_columns(rule: RecordRule, sample: Sample, wanted: Wanted) -> SiteTemplate:
-    wanted = wanted._replace(names=[*wanted.names, DETAIL_URL])
-    fields, warnings, captions = _tested(sample, wanted, [(sample.sources[0], sample.guessed)])
-    columns = tuple(field for field in fields if field.name != DETAIL_URL)
-    if not columns:
-        raise InputError("no column of the list can be found by a selector: use extract on this site")
-    link = next((field for field in fields if field.name == DETAIL_URL), None)
-    return SiteTemplate(rule, columns, link, baseline=Baseline(captions=captions), warnings=tuple(warnings))
 
 
 def _record_rule(page: Page, spans: Sequence[Span]) -> RecordRule:
@@ -132,20 +114,12 @@ def _paired(found: MatchedRecords, spans: Sequence[Span]) -> dict[int, int]:
     return pairs
 
 
-def _linked(page: Page, span: Span, row: Row, url: str | None) -> Row:
-    return {**row, DETAIL_URL: cell} if (cell := link_cell(page, span, url)) else row
-
-
 def _field_for(sample: Sample, name: str, taught: Field | None) -> Field | None:
     """A taught field stays as it is, so that the template reads every page as the run with the examples does."""
     cells = [row.get(name) for row in sample.guessed]
-    if taught is not None and _values(sample.cells(taught)) == _values(cells):
+    if taught is not None and values_of(sample.cells(taught)) == values_of(cells):
         return taught
     return field_giving(sample, name, cells)
-
-
-def _values(cells: Iterable[Cell | None]) -> list[str | None]:
-    return [cell.value if cell else None for cell in cells]
 
 
 def _tested(
@@ -163,10 +137,10 @@ def _tested(
         captions.update(caption for own in captions_in(records) for caption in own)
     kept, warnings = [], []
     for name in wanted.names:
-        values = _values(row.get(name) for row in rows)
-        filled = len(values) - values.count(None)
+        values = values_of(row.get(name) for row in rows)
+        filled = len(values) - values.count("")
         column = FieldValues.joined(parts[name]) if parts.get(name) else None
-        wrong = sum(map(ne, values, _values(column.cells))) if column else filled
+        wrong = sum(map(ne, values, values_of(column.cells))) if column else filled
         if column and filled and 2 * wrong <= filled:
             kept.append(with_expectations(column, sample.is_value))
             if wrong:
@@ -174,22 +148,3 @@ def _tested(
         elif filled:
             warnings.append(f"no selector gives the column {name!r}, so the template leaves it out")
     return kept, warnings, tuple(sorted(digest(caption) for caption, _ in captions.most_common(_MOST_CAPTIONS)))
-
-
-def _baseline(records: MatchedRecords, template: SiteTemplate) -> Baseline:
-    page, link, around = records.page, template.detail_link, outside(records)
-    fields = [*template.columns, *filter(None, [link])]
-    texts = ((leaf, match) for match in records.matches for leaf in page.leaves[slice(*match.span)] if leaf.text)
-    return Baseline(
-        header=header_of(records),
-        counts=counts_of(records, fields),
-        markup=tuple(dict.fromkeys(markup_of(leaf, match) for leaf, match in texts)),
-        beside=tuple(dict.fromkeys(label_of(match.nodes[0]) for match in beside(records))),
-        lookalikes=bool(lookalikes(records, fields)),
-        boilerplate=boilerplate_of(around),
-        notice=says_no_results(page),
-        frame_texts=len(around),
-        links=link_start(page, records.cells(link), around) if link else "",
-        lines=max(lines_in(page, match.span) for match in records.matches),
-        captions=template.baseline.captions,
-    )

@@ -10,22 +10,10 @@ from segmenter.cues.status.notices import read_notices, says_no_results
 from segmenter.errors import DriftError
 from segmenter.page import Page, Span
 from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.captions import captions_in
-from segmenter.templates.selectors.fields import MatchedRecords
+from segmenter.templates.selectors.fields import MatchedRecords, rows_of
 from segmenter.templates.selectors.xpath import branches, outer_marks, select
-from segmenter.templates.site.baseline import digest, has_link, share_of_boilerplate
-from segmenter.templates.site.drift import (
-    FieldValues,
-    check_columns,
-    check_layout,
-    drift,
-    drift_warning,
-    new_captions,
-    new_field,
-    read_leaves,
-    sample,
-    unknown_markup,
-)
+from segmenter.templates.site import baseline as looks
+from segmenter.templates.site.drift import FieldValues, check_columns, drift, drift_warning, sample
 from segmenter.templates.site.template import TemplateParts
 
 _NOTICE_TEXTS = 3  # what an empty page may show in place of its records
@@ -59,14 +47,9 @@ def read_list(template: TemplateParts, page: Page) -> Reading:
     if odd:
         left_out = f"{len(odd)} of the {len(matches)} matches lack the values of a record and were left out"
         warnings.append(drift_warning(page, f"{left_out}, such as {sample(page, next(iter(odd)).span)}"))
-        records = MatchedRecords(page, [match for match in matches if match not in odd], run=records.run)
+        records = records.part([number for number, match in enumerate(matches) if match not in odd])
         columns = _columns(template, records)
-    warnings += check_layout(template, records, columns)
-    unknown = unknown_markup(template.baseline, records, columns)
-    warnings += check_columns(page, columns, new_markup=bool(unknown))
-    if news := new_field(template.baseline, records, columns) or unknown:
-        warnings.append(drift_warning(page, news))
-    return Reading(tuple(match.span for match in records.matches), _rows(columns, len(records.matches)), warnings)
+    return _checked(template, records, columns, [*warnings, *looks.check_layout(template, records)])
 
 
 def read_data(template: TemplateParts, records: MatchedRecords) -> Reading:
@@ -74,8 +57,15 @@ def read_data(template: TemplateParts, records: MatchedRecords) -> Reading:
     columns = _columns(template, records)
     if columns and not any(any(column.cells) for column in columns):
         raise drift(records.page, columns[0].lack)
-    warnings = list(check_columns(records.page, columns))
-    if news := new_field(template.baseline, records, columns):
+    return _checked(template, records, columns, [])
+
+
+def _checked(
+    template: TemplateParts, records: MatchedRecords, columns: Sequence[FieldValues], warnings: list[str]
+) -> Reading:
+    unknown = looks.unknown_markup(template.baseline, records, columns)
+    warnings += check_columns(records.page, columns, new_markup=bool(unknown))
+    if news := looks.new_field(looks.unread_captions(template.baseline.captions, records, columns)) or unknown:
         warnings.append(drift_warning(records.page, news))
     return Reading(tuple(match.span for match in records.matches), _rows(columns, len(records.matches)), warnings)
 
@@ -87,7 +77,7 @@ def may_be_empty(template: TemplateParts, page: Page) -> bool:
         return True
     first = branches(template.records.path)[0]
     holder = first[: max(outer_marks(first, "/"), default=0)].rstrip("/") or "/*"
-    is_headed = any(digest(page.text_of(node)) in template.baseline.boilerplate for node in page.find("h1", "h2"))
+    is_headed = any(looks.digest(page.text_of(node)) in template.baseline.boilerplate for node in page.find("h1", "h2"))
     return is_headed or bool(select(page, holder))
 
 
@@ -108,7 +98,7 @@ class DetailReading:
         self._fields = template.detail_fields
         self._unfold = template.unfold
         self._known = template.baseline.detail_captions
-        self._read: dict[str, tuple[list[FieldValues], set[str]]] = {}  # by page: its columns, and its other captions
+        self._read: dict[str, tuple[list[FieldValues], list[set[str]]]] = {}  # by page: columns, new captions
         self.cells: dict[str, dict[str, Cell]] = {}
         self.misfits: dict[str, DriftError] = {}
 
@@ -121,9 +111,7 @@ class DetailReading:
             self.misfits[url] = drift(page, f"{lacking[0]} matches nothing")
             return
         self.cells[url] = _rows(columns, 1)[0]
-        is_watched = self._known is not None
-        others = captions_in(records, read_leaves(columns))[0] if is_watched else set()
-        self._read[url] = columns, others
+        self._read[url] = columns, looks.unread_captions(self._known, records, columns)
 
     def check(self, list_page: Page) -> list[str]:
         """The warnings. Raises `DriftError` if most of the pages do not fit, or a field fits none."""
@@ -131,17 +119,17 @@ class DetailReading:
             raise next(iter(self.misfits.values()))
         by_field = zip(*(columns for columns, _ in self._read.values()), strict=True)
         warnings = list(check_columns(list_page, [FieldValues.joined(parts) for parts in by_field]))
-        if news := new_captions(self._known, [captions for _, captions in self._read.values()]):
+        if news := looks.new_field([own for _, captions in self._read.values() for own in captions]):
             warnings.append(drift_warning(list_page, news))
         return warnings
 
 
 def _rows(columns: Sequence[FieldValues], count: int) -> list[dict[str, Cell]]:
-    return [{column.field.name: cell for column in columns if (cell := column.cells[at])} for at in range(count)]
+    return rows_of({column.field.name: column.cells for column in columns}, count)
 
 
 def _columns(template: TemplateParts, records: MatchedRecords) -> list[FieldValues]:
-    return [FieldValues.read(field, records) for field in (*template.columns, template.detail_link) if field]
+    return [FieldValues.read(field, records) for field in template.list_fields]
 
 
 def _is_record(columns: Sequence[FieldValues], number: int) -> bool:
@@ -159,7 +147,7 @@ def _why_empty(template: TemplateParts, page: Page, matches: int) -> str | None:
     """A redesigned page has no matching records either, but it has the text of records somewhere."""
     baseline, notices = template.baseline, read_notices(page)
     texts = len({leaf.node for leaf in page.leaves if leaf.text})
-    framed = share_of_boilerplate(page, baseline.boilerplate) >= _SAME_FRAME
+    framed = looks.share_of_boilerplate(page, baseline.boilerplate) >= _SAME_FRAME
     if notices.no_results and not baseline.notice and (framed or texts <= _BARE_TEXTS):
         return "the page says that there are no results"
     small = matches <= 1 and texts <= baseline.frame_texts + _NOTICE_TEXTS
@@ -170,7 +158,7 @@ def _why_empty(template: TemplateParts, page: Page, matches: int) -> str | None:
 
 def _has_parts_of_records(template: TemplateParts, page: Page) -> bool:
     """Whether a detail link, or most of the columns that go by a class, are still somewhere on the page."""
-    if template.baseline.links and has_link(page, page.leaves, template.baseline.links):
+    if template.baseline.links and looks.has_link(page, page.leaves, template.baseline.links):
         return True
     paths = [field.path for field in template.columns if field.path.startswith(".//") and "has-class(" in field.path]
     return 2 * sum(any(node.start < node.stop for node in select(page, path)) for path in paths) > len(paths)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, to_builtins
-from msgspec.structs import replace
+from msgspec.structs import asdict, fields, replace
 
 from segmenter.errors import InputError
 from segmenter.files import checked, read_text, replacing
@@ -45,13 +45,13 @@ class SiteTemplate(TemplateParts):
         return xpaths(self)
 
 
-class _File(Struct, forbid_unknown_fields=True):
+class _File(Struct, forbid_unknown_fields=True, rename={"baseline": "looks"}):
     records: RecordRule | None = None
     columns: tuple[Field, ...] = ()
     detail_link: Field | None = None
     detail_fields: tuple[Field, ...] = ()
     pager: str | None = None
-    looks: Baseline = Baseline()
+    baseline: Baseline = Baseline()
     learned_from: str = ""
     unfold: bool = False
     reveal: str | None = None
@@ -60,7 +60,8 @@ class _File(Struct, forbid_unknown_fields=True):
     tables: tuple[TableTemplate, ...] | None = None
 
 
-_KEYS = [key for kind in (_File, RecordRule, Field, Baseline, TableTemplate, Items) for key in kind.__struct_fields__]
+_PARTS = _File, RecordRule, Field, Baseline, TableTemplate, Items
+_KEYS = [key.encode_name for part in _PARTS for key in fields(part)]
 
 
 def as_json(template: TemplateParts) -> str:
@@ -108,21 +109,11 @@ def from_json(text: str, where: str) -> SiteTemplate:
         plain = _parse(text)
         _require_format(plain)
     stored = checked(plain, _File, where, _advice(plain))
-    link, looks = stored.detail_link, stored.looks
-    template = SiteTemplate(
-        stored.records,
-        stored.columns,
-        link and replace(link, name=DETAIL_URL, take="link" if link.take == "text" else link.take),
-        stored.detail_fields,
-        stored.pager,
-        replace(looks, frame=(), boilerplate=(*looks.boilerplate, *map(digest, looks.frame))),
-        stored.learned_from,
-        unfold=stored.unfold,
-        reveal=stored.reveal,
-        first=stored.first,
-        json=stored.json,
-        tables=stored.tables,
-    )
+    if link := stored.detail_link:
+        stored.detail_link = replace(link, name=DETAIL_URL, take="link" if link.take == "text" else link.take)
+    looks = stored.baseline
+    stored.baseline = replace(looks, frame=(), boilerplate=(*looks.boilerplate, *map(digest, looks.frame)))
+    template = SiteTemplate(**asdict(stored))
     with _about(f"{where} cannot be used"):
         _require_fields(template)
         _require_paths(template)
@@ -188,8 +179,8 @@ def _require_fields(template: TemplateParts) -> None:
     if template.detail_fields and template.records and not template.detail_link:
         raise InputError("detail_fields needs a detail_link; give one, or delete both")
     taken = [DETAIL_URL, "page_url"]
-    for key, fields in (("columns", template.columns), ("detail_fields", template.detail_fields)):
-        for number, field in enumerate(fields):
+    for key, own in (("columns", template.columns), ("detail_fields", template.detail_fields)):
+        for number, field in enumerate(own):
             with _about(f"{key}[{number}]"):
                 if not field.name.strip():
                     raise InputError("its name must be text that is not empty")
@@ -214,8 +205,7 @@ def _require_tables(tables: Sequence[TableTemplate]) -> None:
                 raise InputError("each of its items needs a header, or a path and texts")
             if not all(step.split() for one in table.items for step in one.path):
                 raise InputError("each step of its path needs a tag")
-            parts = TemplateParts(RecordRule("//*"), table.columns, table.detail_link)
-            _require_fields(parts)
+            _require_fields(TemplateParts(RecordRule("//*"), table.columns, table.detail_link))
         names.append(table.name)
 
 

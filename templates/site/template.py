@@ -70,3 +70,8 @@ class TemplateParts:
     first: tuple[str, ...] = ()  # the names of the columns that come first
     json: bool = False  # whether the records are the members of an array, to which `records.path` is a JSON Pointer
     tables: tuple[TableTemplate, ...] | None = None  # if it was learned with `tables`; parents come first
+
+    @property
+    def list_fields(self) -> list[Field]:
+        """The columns, and the detail link."""
+        return [field for field in (*self.columns, self.detail_link) if field]
