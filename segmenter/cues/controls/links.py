@@ -32,7 +32,6 @@ _PARENT = regex(
 _ONWARD = regex(r"\W*(?:prev(?:ious)?|next|related|see also|share|you are here)\b", re.IGNORECASE)
 _LONGEST_PARENT = 34
 _OPENING_WORDS = 4
-
 _PAID = frozenset(
     "advertisement sponsored promoted anzeige gesponsert sponsorisé patrocinado реклама スポンサー 广告 광고".split()
 )
@@ -57,7 +56,7 @@ def _names_a_title(classes: str) -> bool:
 
 
 def says_open(link: Node, text: str) -> bool:
-    """A short label, or an icon's tooltip, such as "View record"."""
+    """Whether it has a short label, or an icon's tooltip, such as "View record"."""
     label = text or link.attrs.get("title") or link.attrs.get("aria-label") or ""
     return label.count(" ") < _OPENING_WORDS and _OPENS.search(label) is not None
 
@@ -96,9 +95,8 @@ def export_link(page: Page, spans: Sequence[Span]) -> tuple[str, str] | None:
     if not spans:
         return None
     outside = (node for node in page.find("a") if not spans[0].start <= node.start < spans[-1].stop)
-    links = {
-        node: f"{node.attrs.get('href')} {node.attrs.get('type')}".lower() for node in (*page.find("link"), *outside)
-    }
+    nodes = [*page.find("link"), *outside]
+    links = {node: f"{node.attrs.get('href')} {node.attrs.get('type')}".lower() for node in nodes}
     written = " ".join(links.values())
     hints = [word for word in ("csv", "json", *_OFFERING) if word in written]  # they spare most links the patterns
     found = []

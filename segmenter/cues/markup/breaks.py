@@ -56,7 +56,8 @@ def break_before(page: Page, index: int) -> Break:
         opens = parent
     divider = _OF_GAP[leaf.gap]
     if divider < Divider.SEPARATOR:
-        divider = Divider.SEPARATOR if previous.text and not has_content(previous) else divider
+        if previous.text and not has_content(previous):
+            divider = Divider.SEPARATOR
     elif divider == Divider.BLOCK and opens.index > previous.node.end:
         for node in page.nodes[previous.node.end : opens.index]:
             if node.tag == "hr" or (node.tag in _SPACERS and node.parent is opens.parent):
@@ -70,7 +71,7 @@ def has_content(leaf: Leaf) -> bool:
 
 
 def strongest_break(page: Page, after: int, before: int) -> Break:
-    """Between two leaves; of equal breaks, the first."""
+    """The strongest break between two leaves; of equal breaks, the first."""
     if before <= after + 1:
         return break_before(page, before)
     breaks = [break_before(page, index) for index in range(after + 1, before + 1)]
@@ -86,7 +87,7 @@ def breaks_round(page: Page, runs: Sequence[Span], within: Span) -> list[Break]:
 
 
 def without_separators(page: Page, span: Span) -> Span:
-    """A separator at a record's edge divides it from its neighbour, and belongs to neither."""
+    """The record less the separators at its edges, which divide it from its neighbours and belong to neither."""
     start, stop = span
     leaves = page.leaves
 

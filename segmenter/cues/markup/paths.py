@@ -1,4 +1,4 @@
-"""What the markup around a leaf says: its place in the tree, and how far its record can reach."""
+"""Where an element stands in a site's markup, so that its like is found on any page with no query engine."""
 
 from __future__ import annotations
 

@@ -112,7 +112,7 @@ def of_nodes(page: Page) -> list[int]:
 
 
 def _stands_beside_content(page: Page, node: Node) -> bool:
-    """A long side bar has the page's heading outside it, unlike a `header` that was never closed."""
+    """Whether the page's heading is outside it, as with a long side bar and not a `header` that was never closed."""
     marks = [mark for mark in page.find("h1", "main") if mark.stop > mark.start]
     return bool(marks) and not any(map(node.contains, marks))
 

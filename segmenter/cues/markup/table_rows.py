@@ -18,9 +18,6 @@ _CELL_ROLES = frozenset({"cell", "gridcell", "rowheader", "columnheader"})
 _MAX_SPAN = 100  # a wider `colspan` means "all"
 _MAX_REACHING = 30  # cells that reach down at one time; each is copied into every row that it reaches
 _MAX_HEADER_ROWS = 3
-
-Placed = list[tuple[Node, int, int]]  # a row's cells, each with its first column and its width
-
 _TOTAL = regex(
     r"(?:(?:grand |sub-?)?total[se]?|sum|summe|gesamt|insgesamt|totaal|totalt|razem"
     r"|celkem|итого|всего|合計|合计|总计|합계)\W*",
@@ -28,6 +25,8 @@ _TOTAL = regex(
 )
 _SORTS = regex(r"^\?[NMSD]=[AD]$|[?&;](?:c|o|sort\w*|order\w*)=", re.IGNORECASE)
 _MAX_CHARACTERS = 60  # of one column's name
+
+Placed = list[tuple[Node, int, int]]  # a row's cells, each with its first column and its width
 
 
 class TableRows(NamedTuple):
@@ -156,7 +155,7 @@ def _nearest(top: Node, roles: Container[str]) -> list[Node]:
 
 
 def _place_by_spans(table: Node) -> dict[Node, Placed]:
-    """The table model of HTML: a cell takes the first column that no cell from above still fills."""
+    """Place cells by the table model of HTML: each takes the first column that no cell from above still fills."""
     placed: dict[Node, Placed] = {}
     for section in table.children:
         reaching: dict[int, tuple[Node, int, int]] = {}  # column -> cell, its width, the rows it has left
@@ -216,7 +215,7 @@ def _last_header(placed: Mapping[Node, Placed], rows: Sequence[Node]) -> list[No
 
 
 def header_apart(table: Node, width: int) -> list[Placed]:
-    """A grid that scrolls keeps its header in a table of its own, just before."""
+    """The header row from the table just before, where a grid that scrolls keeps it."""
     node = table
     for _ in range(3):
         if node.parent is None:
@@ -237,7 +236,7 @@ def shown_cells(row: Node) -> list[Node]:
 
 
 def is_header_row(row: Node) -> bool:
-    """Whether the markup says so. One header cell alone names its own row."""
+    """Whether the markup says that it names the columns. One header cell alone names its own row."""
     if row.parent is not None and row.parent.tag == "thead":
         return True
     cells = shown_cells(row)

@@ -17,6 +17,7 @@ from segmenter.page.data.embedded import scripts_in
 from segmenter.page.page import join_leaves
 
 _BEFORE, _AFTER = 40, 15  # leaves round the list, where its notices stand
+BESIDE = 15  # leaves between the records and their pager
 _LONGEST_LINE = 300
 TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total", "total-count", "content-range")
 _HITS = r"(?:results?|match(?:es)?|records?|hits|rows|items|entries)"
@@ -54,8 +55,6 @@ _THE_END = regex(
     r"|não há mais|nessun altro|geen \w+ meer|brak (?:więcej|kolejnych)|больше нет|没有更多|これ以上",
     re.IGNORECASE,
 )
-
-BESIDE = 15  # leaves between the records and their pager
 _OF = r"(?:of|von|sur|de|di|van|z|av|из|/)"
 _PAGE_OF = regex(rf"\b(?:page|seite|p[aá]gina|strona|sida|страница) (\d{{1,6}}) ?{_OF} ?(\d{{1,6}})\b", re.I)
 _PAGE_BOX = regex(r"\bpage:? (?:of|/) ?(\d{1,6})\b", re.IGNORECASE)
@@ -72,7 +71,7 @@ def total_rows(page: Page, spans: Sequence[Span]) -> int | None:
 
 
 def _grid_rows(page: Page, spans: Sequence[Span]) -> int:
-    """`aria-rowcount` counts the rows of headings too."""
+    """The records that the grid states, less the rows of headings, which `aria-rowcount` counts too."""
     if (grid := _grid_stating("aria-rowcount", page, spans)) is None:
         return 0
     rows = filter(is_row, page.nodes[grid.index : grid.end])
@@ -134,7 +133,7 @@ def too_many_notice(page: Page) -> str | None:
 
 
 def _counts_more(page: Page, line: str, count: int) -> bool:
-    """As "Total: 312" does, or "312 doctors" on a page about doctors."""
+    """Whether the line states more than `count` rows, as "Total: 312" does, or "312 doctors" on a page about them."""
     match = _BARE_TOTAL.fullmatch(line)
     if match is None or int(match[1].replace(",", "")) <= count:
         return False
@@ -171,7 +170,7 @@ def _is_sentinel(node: Node) -> bool:
 
 
 def says_the_end(text: str) -> bool:
-    """As in "No more results"."""
+    """Whether it reads like "No more results"."""
     return bool(_THE_END.search(text))
 
 
@@ -191,7 +190,7 @@ class Position(NamedTuple):
 
 
 def says_position(text: str) -> bool:
-    """As "1 / 3", "Page 1 of 3" and "1-10 of 30" do."""
+    """Whether it reads like "1 / 3", "Page 1 of 3" or "1-10 of 30"."""
     return bool(_BARE_PLACE.fullmatch(text) or _PAGE_OF.search(text) or _RANGE.search(text))
 
 
@@ -201,7 +200,7 @@ def _text_beside(page: Page, spans: Sequence[Span]) -> str:
 
 
 def stated_position(page: Page, spans: Sequence[Span]) -> Position:
-    """By "Page 2 of 7" and "11-20 of 64" near the records."""
+    """Where the page stands, by "Page 2 of 7" and "11-20 of 64" near the records."""
     own, notices = _PAGE_OF.search(_text_beside(page, spans)), read_notices(page)
     number = int(own[1]) if own else None
     if notices.last is None or notices.shown is None or notices.shown < len(spans):

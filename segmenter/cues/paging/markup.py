@@ -33,7 +33,7 @@ _FETCHING_MARKUP = ("hx-get", "<turbo-frame", "<include-fragment")
 
 
 def is_in_calendar(link: Node) -> bool:
-    """Four to six rows of seven cells, below perhaps a row or two of headings."""
+    """Whether its table has four to six rows of seven cells, below perhaps a row or two of headings."""
     row = next((up for up in islice(link.ancestors(), PAGER_LEVELS) if up.tag == "tr"), None)
     rows = row.parent.children if row is not None and row.parent is not None else []
     return len(rows) <= 8 and sum(len(week.children) == 7 for week in rows) >= 4
@@ -56,7 +56,7 @@ def runs_script(node: Node) -> bool:
 
 
 def looks_disabled(node: Node) -> bool:
-    """A link has no `disabled` attribute, so a class or ARIA says it."""
+    """Whether an attribute, ARIA or a class says that it is disabled. A link has no such attribute."""
     for part in (node, _wrapper(node)):
         if "disabled" in part.attrs or part.attrs.get("aria-disabled") == "true":
             return True
@@ -78,7 +78,7 @@ def is_marked_current(link: Node) -> bool:
 
 
 def is_named_next(page: Page, node: Node) -> bool:
-    """By its class, which stands in for a word in a language that we lack, or by its icon, if it shows nothing else."""
+    """Whether its icon says "next" and it shows nothing else, or its class does, for a word that we lack."""
     names = _names_in(page, node)
     if not any(map(_names_next, names)):
         return False

@@ -109,7 +109,7 @@ def _number(match: re.Match[str] | None, node: Node, position: int, *, link: Nod
 
 
 def is_select_of_pages(page: Page, select: Node, options: Sequence[Node]) -> bool:
-    """Its options count up from 1, and something calls them pages: a count of guests or of rows is no pager."""
+    """Whether its options count up from 1 and something calls them pages: a count of guests or rows is no pager."""
     labels = [_NUMBER.fullmatch(re.sub(r" (?:of|von|/) \d+$", "", page.source_text(option))) for option in options[:3]]
     numbers = [_number(label, select, 0, link=None) for label in labels if label]
     if len(numbers) < 2 or numbers[0].first != 1 or any(a.last != (b.first or 0) - 1 for a, b in pairwise(numbers)):

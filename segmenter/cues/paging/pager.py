@@ -157,7 +157,7 @@ class Pager(Generic[Sent]):
         return not self._spans or 0 <= node.start - self._spans[-1].stop <= _UNDER
 
     def _bare_texts(self) -> Iterator[tuple[Node, str]]:
-        """Any element can have a listener, so the words "load more" under the list are a control."""
+        """The plain elements under the list that say "load more". Any element can have a listener."""
         stop = self._spans[-1].stop if self._spans else len(self._page.leaves)
         for leaf in self._page.leaves[stop : stop + _UNDER]:
             is_said = words.says_load_more(leaf.text[: controls.LONGEST_LABEL])
@@ -166,9 +166,9 @@ class Pager(Generic[Sent]):
 
     @cached_property
     def _signs(self) -> list[tuple[Node, str]]:
-        """A sign that dozens of links bear belongs to the rows of some list, not to a pager.
+        """Each control with each sign that it leads on, less the signs that dozens of links bear, as a list's rows do.
 
-        The page behind a dialog with search results has a "next" of its own.
+        Where the records are in a dialog, only its controls count: the page behind it has a "next" of its own.
         """
         above = self._page.leaves[self._spans[0].start].node.ancestors() if self._spans else ()
         dialog = next((up for up in above if up.tag == "dialog" or up.attrs.get("role") == "dialog"), self._page.root)
@@ -214,12 +214,12 @@ class Pager(Generic[Sent]):
         return {index + offset for index in arrows for offset in range(1, _LABEL_NODES + 1)}
 
     def _is_jump(self, node: Node, labels: Sequence[str]) -> bool:
-        """As "Next 5 pages" is, and what stands inside such a control."""
+        """Whether it is a control such as "Next 5 pages", or stands inside one."""
         around = (*labels, *self._controls.get(node.parent or node, ()), node.attrs.get("title", ""))
         return any(words.JUMP.search(label.lower()) for label in around if len(label) > 3)
 
     def _offers_the_rest(self, node: Node, labels: Sequence[str]) -> bool:
-        """A script's "Show all", or "More doctors" on a page about doctors."""
+        """Whether it is a script's "Show all", or "More doctors" on a page about doctors."""
         matches = filter(None, (words.THE_REST.fullmatch(words.words_of_label(label)) for label in labels))
         is_said = any(not match[1] or is_subject(self._page, match[1]) for match in matches)
         return is_said and markup.runs_script(node) and self.click(node) is None  # a link would lead to another list
@@ -331,7 +331,7 @@ class Pager(Generic[Sent]):
         return self._numbers.are_near(node) or markup.is_in_pager(node)
 
     def _is_other_step(self, request: Target, node: Node, sign: str) -> bool:
-        """It leads to this page again, to another size or order of it, back, or through some other widget."""
+        """Whether it leads to this page again, to another size or order of it, back, or through some other widget."""
         if request.method != "GET":
             event = controls.postback_event(node)
             return bool(event and event[1].startswith(("Sort$", "Select$", "Edit$", "Delete$")))

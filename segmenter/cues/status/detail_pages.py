@@ -91,7 +91,7 @@ class DetailCheck:
         return max(texts, key=len)[:80] if texts else None
 
     def _is_cut(self, detail: Page) -> bool:
-        """Some sites never close their detail pages, so it takes a whole one to compare with, or a broken end."""
+        """Whether it ends in mid-tag, or lacks the end that a whole peer has. Some sites never close their pages."""
         if self._example is None and detail.html.rstrip().endswith(">"):
             return False
         return is_cut_short(detail, self._example or self._page) and is_cut_short(detail)

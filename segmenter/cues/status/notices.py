@@ -93,7 +93,7 @@ def says_no_results(page: Page) -> bool:
 
 
 def says_none_here(text: str) -> bool:
-    """As "There are no permits in this ward" does."""
+    """Whether it reads like "There are no permits in this ward"."""
     return bool(_NONE.search(text.lower()) or _NONE_HERE.match(text.lower()))
 
 
@@ -158,7 +158,7 @@ def _is_range(line: str, match: re.Match[str]) -> bool:
 
 
 def _is_about_the_list(leaf: Leaf) -> bool:
-    """Baskets and suggestion boxes count their contents in the same words."""
+    """Whether it stands outside baskets and suggestion boxes, which count their contents in the same words."""
     around = (node.attrs for node in islice(leaf.node.ancestors(), _MAX_CLIMB) if node.depth > 1)
     return not any(_ELSEWHERE.search(f"{attrs.get('class', '')} {attrs.get('id', '')}") for attrs in around)
 

@@ -79,7 +79,7 @@ def says_no_hit(page: Page) -> bool:
 
 
 def is_notice_in_place_of_data(text: str) -> bool:
-    """For the answer to a script's request."""
+    """Whether the answer to a script's request is an error."""
     return _is_soft_error(text) or bool(re.match(r"""\s*\{\s*"error"\s*:\s*["{t1-9]""", text))
 
 
@@ -224,7 +224,7 @@ def _texts_under(leaves: Iterable[Leaf], limit: int) -> list[str] | None:
 
 
 def _outside_the_boilerplate(page: Page) -> Iterator[Leaf]:
-    """A wrapper may be named for the side bar in it, so only the page's heading shows what is not its content."""
+    """The leaves outside menus and margins. A wrapper may be named for its side bar, but it holds the heading too."""
     marks = page.find("h1", "main")
     index = 0
     while index < len(page.leaves):
@@ -249,7 +249,7 @@ def _is_bot_check(page: Page, headings: list[str]) -> bool:
 
 
 def _is_login(page: Page, headings: list[str], *, moved: bool) -> bool:
-    """Many pages have a login box in a corner, even under a heading, so a heading counts only with little else."""
+    """Whether it is a login page. Many pages have a login box in a corner, so its heading alone is too little."""
     sent_to_login = moved and bool(words.LOGIN_PATH.search(path_of(page.url)))
     titles = sum(bool(words.LOGIN_HEADING.fullmatch(heading)) for heading in headings)
     titled = titles > 1 or (titles and len(page.leaves) < _BOILERPLATE_LEAVES and has_little_text(page))
@@ -306,9 +306,8 @@ def asks_for_login(page: Page, names: set[str]) -> bool:
     if names.isdisjoint(node.attrs.get("name") for node in password_fields(page)):
         return False
     controls = (node for node in page.find("a", "button", "form", "input") if control_type(node) != "hidden")
-    return not any(
-        LOGGING_OUT.search(" ".join([*node.attrs.values(), page.source_text(node)[:40]])) for node in controls
-    )
+    written = (" ".join([*node.attrs.values(), page.source_text(node)[:40]]) for node in controls)
+    return not any(map(LOGGING_OUT.search, written))
 
 
 def refuses_login(page: Page) -> bool:

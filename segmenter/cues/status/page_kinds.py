@@ -76,7 +76,7 @@ def query_words(page: Page) -> list[str]:
 
 
 def single_hit(page: Page, asked_for: str, body: bytes, *, is_search: bool) -> ResultWarning | None:
-    """Says so if a search was redirected to its only hit, whose "related" list is not the result.
+    """A warning if a search was redirected to its only hit, whose "related" list is not the result.
 
     Many searches redirect to their results too. Those pages say that they are results, or the query is in their URL.
     """

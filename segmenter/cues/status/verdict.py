@@ -175,7 +175,7 @@ def _with_records(page: Page, found: Found, expected: Expected) -> Verdict:
 
 
 def _are_suggestions(found: Found, boilerplate: Boilerplate, expected: Expected) -> bool:
-    """Records beat any words, unless the site shows such records, under such words, when it has no hit."""
+    """Whether the site shows such records, under such words, when it has no hit. Otherwise records beat any words."""
     page, no_hit = found.region, expected.no_hit
     if no_hit is not None and not no_hit.spans:
         return False
@@ -211,7 +211,7 @@ def _without_records(page: Page, found: Found, expected: Expected) -> Verdict:
 
 
 def _by_own_words(page: Page, expected: Expected) -> Verdict:
-    """For a page that should have records, and is none of the known kinds that have not."""
+    """The verdict on a page that should have records, and is none of the known kinds that have not."""
     boilerplate, url = expected.boilerplate, expected.url
     texts = [text[:_QUOTED] for text in own_texts(page, (), boilerplate)]
     if expected.role is Role.LATER:

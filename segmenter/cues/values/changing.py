@@ -53,7 +53,7 @@ def lasting_text(page: Page, span: Span) -> str:
 
 
 def are_ranked(texts: Sequence[str]) -> bool:
-    """Whether each starts with its place in the list. Invoice numbers go up by one too, but neither from 1 nor so."""
+    """Whether each starts with its place in the list. Invoice numbers count up too, but not from 1 or as "7."."""
     ranks = [match for text in texts if (match := _RANK.match(text))]
     if len(ranks) < max(len(texts), 2) or any(int(one[2]) + 1 != int(other[2]) for one, other in pairwise(ranks)):
         return False

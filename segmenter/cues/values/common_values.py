@@ -11,6 +11,7 @@ from segmenter.cues.values.kinds import has_digit, has_letter, kind_of
 from segmenter.cues.values.names import meaning_of
 from segmenter.lazy import regex
 
+# Values that many sites share, and that say by themselves which field they belong to.
 _PHRASES = {
     "status": r"(?:in|out of|low|back in) stock.*|(?:not |un)?available(?: now| online.*| in stores?)?|sold(?: out)?|"
     r"pre-? ?order.*|coming soon|ships in .*|open|closed|pending|cancell?ed|resolved|reserved|under offer|for sale|"
@@ -25,12 +26,10 @@ _PHRASES = {
     r"français|español|nederlands",
     "format": r"paperback|hardcover|hardback|e-?book|audiobook|taschenbuch|gebunden|broché",
 }
-_PATTERN = regex("|".join(rf"\W*(?P<{name}>{phrases})\W*" for name, phrases in _PHRASES.items()), re.IGNORECASE)
-
+_STOCK_VALUE = regex("|".join(rf"\W*(?P<{name}>{phrases})\W*" for name, phrases in _PHRASES.items()), re.IGNORECASE)
 _PHRASE_CHARACTERS = 25  # "Sold out" or "Tomorrow evening" may stand in the place of a number
-
-
-_WORDS = {
+# Words that show a text to be the name of a person, a place or a company.
+_PROPER_NOUNS = {
     "person": """aaron adam adrian ahmed alan albert alex alexander alice amanda amy ana andre andrea andreas andrew
     andy angela ann anna anne anthony antonio barbara ben benjamin bernard bill bob brad brian bruce carl carlos carol
     caroline catherine charles chris christian christine christopher claire craig dan daniel dave david deborah dennis
@@ -65,13 +64,13 @@ _WORDS = {
     ministry department immobilien ооо""",
     "source": "news times post journal daily tribune herald gazette magazine reuters wire bbc cnn review weekly",
 }
-NOUNS = {word: sort for sort, words in _WORDS.items() for word in words.split()}
+NOUNS = {word: sort for sort, words in _PROPER_NOUNS.items() for word in words.split()}
 
 
 @lru_cache(maxsize=4096)
 def stock_value(text: str) -> str:
     """The name of the field that this is a usual value of, or ""."""
-    found = _PATTERN.fullmatch(text)
+    found = _STOCK_VALUE.fullmatch(text)
     return (found.lastgroup or "") if found else ""
 
 
@@ -104,7 +103,7 @@ _TESTS: dict[str, Callable[[str], bool]] = {
 
 
 def agrees(name: str, texts: Sequence[str]) -> bool:
-    """False if most of the values rule the name out, as addresses do `date`, and numbers `author`."""
+    """Whether half of the values fit the name. Addresses rule out `date`, and numbers `author`."""
     test = _TESTS.get(meaning_of(name.rpartition("_")[2]))
     if test is None or (test is _is_named_thing and name != meaning_of(name) and kind_of(texts[0]) == "number"):
         return True  # `downloads` and `members` may be counted
