@@ -237,7 +237,7 @@ def _pager(page: Page, spans: Sequence[Span]) -> str | None:
 
 
 def _public(url: str) -> str:
-    """People share templates, so a password, a token in the query and a local path stay out of them."""
+    """The address less its password, its query and any local folder, as people share templates."""
     parts = urlsplit(without_secrets(url))
     if parts.scheme == "file":
         return parts.path.rpartition("/")[2]

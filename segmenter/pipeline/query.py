@@ -165,6 +165,10 @@ class Query:
         return self.source if isinstance(self.source, tuple) else (cast("Source", self.source),)
 
     @property
+    def has_many_seeds(self) -> bool:
+        return isinstance(self.source, tuple) or bool(self.searched or self.follow)
+
+    @property
     def has_details(self) -> bool:
         """Whether records' own pages are read."""
         return self.details or self.as_details

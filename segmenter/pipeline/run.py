@@ -56,7 +56,6 @@ class Run:
         self._own_layout: Layout | None = None
         self._tables: EveryList | None = None
         self._cap: int | None = None  # the rows that the site gave for a search that it capped
-        self.has_many_seeds = seeds.are_many
         self.first_records: Sequence[Record] = ()  # of the page that stands for the run
         self.latest: tuple[ResultPage | Page, Sequence[Entry]] | None = None  # behind the records that were last given
 
@@ -70,9 +69,9 @@ class Run:
 
             tables = OtherTables(self._query, outcome, self._seeds.names, lambda: site.secrets)
             self._tables = EveryList(tables, self._first_pages.layout)
-        if self.has_many_seeds:
+        if self._query.has_many_seeds:
             with closing(self._summary):
-                if not first.is_detail:
+                if not self._query.as_details:
                     self._first_pages.search_for_nonsense(first)
                 yield from self._each_of(chain([first], seeds), None)
                 yield from self._rows_of_own_pages()
@@ -99,9 +98,8 @@ class Run:
             for search in chain(ahead, map(Pending, seeds)):
                 if self._site.is_halted and search.page is None:
                     return
-                yield from self._search(
-                    search, Branch(search.seed, SeenRecords(self._fingerprinter), Outcome(), parent)
-                )
+                branch = Branch(search.seed, SeenRecords(self._fingerprinter), Outcome(), parent)
+                yield from self._search(search, branch)
 
     def _search(self, search: Pending, branch: Branch) -> Pages:
         """One of many seeds. Its failure stops no other."""
@@ -153,8 +151,9 @@ class Run:
 
     def _read(self, search: Pending, branch: Branch) -> Pages:
         """A seed's records, by the verdict on its first page."""
-        seed, first_pages, own, is_alone = search.seed, self._first_pages, branch.outcome, not self.has_many_seeds
-        if seed.is_detail:
+        seed, first_pages, own = search.seed, self._first_pages, branch.outcome
+        is_alone = not self._query.has_many_seeds
+        if self._query.as_details:
             yield from self._add_own_page(fetch_alone(self._site, *self._seeds.request(seed)), branch)
             return
         is_blank = bool(self._query.narrow) and not seed.values and not self._query.form
@@ -198,11 +197,11 @@ class Run:
             warn.note_page(own, page, layout)
             if own.pages_read == 2:
                 warn.confirm_list(own, page)
-            if self.has_many_seeds:
+            if self._query.has_many_seeds:
                 warn.describe(self._outcome, page)
                 self._summary.count_page(page)
             if query.settings.progress and query.pages != 1:
-                total = 0 if self.has_many_seeds or query.pages == "all" else query.pages
+                total = 0 if query.has_many_seeds or query.pages == "all" else query.pages
                 query.settings.progress("result pages", self._outcome.pages_read, total)
             if self._outcome.chosen and self._outcome.chosen.page is page.region:
                 self.first_records = records
@@ -227,7 +226,7 @@ class Run:
     def _accept(self, located: Located, pagination: Pagination, branch: Branch) -> ResultPage:
         """The page with its rows, and with the detail cells of those that the table lacks."""
         page, tracker = self._first_pages.learn(located), self._first_pages.tracker
-        if self.has_many_seeds:
+        if self._query.has_many_seeds:
             branch.total, rows = pagination.row_count.total or 0, pagination.fingerprints
             page = replace(page, new=[place for place in page.new if self._summary.admit(rows[place], branch)])
         due = page
@@ -251,8 +250,8 @@ class Run:
     def _add_own_page(self, page: Page, branch: Branch) -> Pages:
         """Let one record's own page wait for its peers, which show what is boilerplate."""
         branch.outcome.pages_read = 1
-        if self.has_many_seeds:
-            if branch.seed.is_detail:
+        if self._query.has_many_seeds:
+            if self._query.as_details:
                 self._outcome.pages_read += 1
             if not self._summary.admit_own_page(self._fingerprinter.of_own_page(page.url), branch):
                 return

@@ -38,6 +38,7 @@ class Stream(Outcome):
         super().__init__(method=query.method, chosen_header=list(query.chosen_columns or ()) or None)
         self.sources = list(map(name_of, query.sources))
         self.other_tables = {} if query.tables else None
+        self.has_many_seeds = query.has_many_seeds
         self._query = query
         self._tracker = tracker
         self._template = None if query.track else _template_layout(query)
@@ -83,10 +84,6 @@ class Stream(Outcome):
         if self.pages_read > 1:  # later pages may have added columns
             records = list(map(self._header.padded, records))
         return Result.of(self, records)
-
-    @property
-    def has_many_seeds(self) -> bool:
-        return self._run is not None and self._run.has_many_seeds
 
     def by_page(self) -> Iterator[ReadPage]:
         """The records not yet read, a page at a time. Internal: it is for labelling and for pointing."""

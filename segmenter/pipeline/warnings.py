@@ -50,7 +50,7 @@ def note_page(outcome: Outcome, page: ResultPage, layout: Layout) -> None:
 
 
 def confirm_list(outcome: Outcome, second: ResultPage) -> None:
-    """A menu or a box of teasers stays as the page turns. So elements that all change with it are the right list."""
+    """End the doubt about a list whose elements all change as the page turns: a menu or a box of teasers stays."""
     leaves, found = second.region.leaves, second.segmentation
     covers = (leaves[start].node.common_ancestor(leaves[stop - 1].node) for start, stop in found.spans)
     are_elements = all((cover.start, cover.stop) == span for cover, span in zip(covers, found.spans, strict=True))

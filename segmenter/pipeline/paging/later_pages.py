@@ -1,26 +1,31 @@
-"""Fetching a later result page, and settling by its neighbours what `judge` cannot tell from the page alone."""
+"""Fetching a later result page, and settling by its neighbours what `judge` cannot tell from the page alone.
+
+It may be a fragment: rows that come with no page round them, as the answer to "load more" does.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from segmenter.cues.paging.extent import says_the_end
 from segmenter.cues.paging.letters import index_of
 from segmenter.cues.paging.words import counted_on
-from segmenter.cues.status.boilerplate import leaves_inside, leaves_outside
+from segmenter.cues.status.boilerplate import leaves_inside, leaves_outside, record_nodes
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.obstacles import is_error_data, is_fragment
 from segmenter.cues.status.verdict import ALWAYS, Kind, Role, Verdict
 from segmenter.cues.values.kinds import letter_runs
 from segmenter.errors import SegmenterError
-from segmenter.page import Page
+from segmenter.lazy import regex
+from segmenter.page import Page, Span
 from segmenter.page.decoding import EmptyPageError
+from segmenter.page.nodes import replay
 from segmenter.page.urls import canonical
 from segmenter.pipeline.paging.paginators import NextRequest, Paginator, Promise
 from segmenter.pipeline.paging.seen_records import Fingerprint, Novelty
-from segmenter.pipeline.reading import fragments
 from segmenter.pipeline.reading.json_lists import data_lists
 from segmenter.pipeline.reading.layout import expecting
 from segmenter.pipeline.reading.result_page import ResultPage, View
@@ -30,6 +35,9 @@ from segmenter.web.site import Site
 _PAST_THE_END = (400, 404, 410, 416, 422)  # what servers answer for a page after the last
 _SMALLEST_PAGE = 5  # records
 _THE_END = Verdict(Kind.NO_RESULTS)
+_TURBO_WRAPPER = regex(r"</?turbo-(?:stream|frame)\b[^<>]*>|</?template>", re.IGNORECASE)
+_TABLE_PART = regex(r"\s*(?:<!--.*?-->\s*)*<(?:tr|tbody)\b", re.IGNORECASE | re.DOTALL)
+_MARKUP = regex(r"\s*<[a-zA-Z!]")
 
 
 class LaterPage(NamedTuple):
@@ -96,14 +104,14 @@ class PageTurn:
         if first.array is not None or not is_piece or fetched.rendered:
             page = ResultPage.of(request, fetched, self._site, query, first.view, self._last.region)
             return layout.read(page, expected)
-        page = ResultPage.of(request, fetched, self._site, query, View(fragments.as_markup), first.region)
+        page = ResultPage.of(request, fetched, self._site, query, View(_as_markup), first.region)
         data = fetched.data
-        if data is not None and not fragments.has_markup(data) and any(one.members for one in data_lists(fetched)[:1]):
+        if data is not None and not _has_markup(data) and any(one.members for one in data_lists(fetched)[:1]):
             text = f"{request.url} gives data for the page's script to lay out: try `Settings(render=True)`"
             return page.with_verdict(_wrong(text))
-        if not page.document.text() and not is_error_data(data) and fragments.holds_nothing(data):
+        if not page.document.text() and not is_error_data(data) and _holds_nothing(data):
             return page.with_verdict(_THE_END)
-        region, shift = fragments.grafted(first.region, first.spans, page.document)
+        region, shift = _grafted(first.region, first.spans, page.document)
         return layout.read(replace(page, region=region, shift=shift), expected)
 
     def _on_records(self, page: ResultPage, novelty: Novelty) -> Verdict | None:
@@ -123,7 +131,7 @@ class PageTurn:
         return None
 
     def _leads_back(self, page: ResultPage, novelty: Novelty) -> bool:
-        """A list that has shifted by a whole page repeats the last one too, but its pager goes on."""
+        """Whether it is an earlier page. A list that has shifted by a whole page repeats one too, but leads on."""
         step, arrived = self._step, canonical(page.document.url)
         if arrived != canonical(step.request.url) and arrived in self._count.keys:
             return True
@@ -133,7 +141,7 @@ class PageTurn:
         return self._count.pages > 1 or onward is None or onward.request.key in (*self._count.keys, step.request.key)
 
     def _on_empty(self, page: ResultPage) -> Verdict:
-        """A site may say "no results" when it fails, so the pages after and before are asked too."""
+        """The verdict on an empty page. A site may say "no results" when it fails, so its neighbours are asked."""
         step, last = self._step, self._last
         request, url = step.request, step.request.url
         if last.paging and last.paging.is_certain and not self._count.has_total:
@@ -182,7 +190,7 @@ def _texts_outside(page: ResultPage) -> set[str]:
 
 
 def _is_another_list(page: ResultPage, last: ResultPage) -> bool:
-    """A front page may show teasers in the list's own markup, and the menu of a notice may fit the rule for records."""
+    """Whether its records are a front page's teasers in the list's own markup, or the menu of a notice."""
     own, before = _heading(page), _heading(last)
     is_menu = {leaf.text for leaf in leaves_inside(page.region, page.spans) if leaf.text} <= _texts_outside(last)
     if not (own and before and not own & before) and not (is_menu and len(page.spans) > 1):
@@ -204,3 +212,47 @@ def _new_notice(page: ResultPage, last: ResultPage) -> str | None:
     text = region.text(stop, stop + 1)
     is_plain = bool(text) and region.leaves[stop].link is None and not known.issuperset(letter_runs(text))
     return text[:100] if is_plain and not says_the_end(text) and not says_no_results(region) else None
+
+
+def _as_markup(page: Page) -> Page:
+    """The fragment, parsed so that rows stay rows. One that came inside JSON is taken out of it."""
+    html = page.html if page.data is None else "".join(_markup_in(page.data))
+    html = _TURBO_WRAPPER.sub("", html) if "<turbo-stream" in html else html
+    return page.rewritten(f"<table>{html}</table>" if _TABLE_PART.match(html) else html)
+
+
+def _markup_in(data: Any) -> list[str]:
+    if isinstance(data, str):
+        return [data] if _MARKUP.match(data) else []
+    members = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return [html for member in members for html in _markup_in(member)]
+
+
+def _has_markup(data: Any) -> bool:
+    """Whether JSON wraps rows that are HTML already, and is not the records' own data."""
+    values = data.values() if isinstance(data, dict) else ()
+    inner = [part for value in values for part in (value.values() if isinstance(value, dict) else [value])]
+    texts = [text for part in inner for text in (part if isinstance(part, list) else [part]) if isinstance(text, str)]
+    return any(map(_MARKUP.match, texts))
+
+
+def _holds_nothing(data: Any) -> bool:
+    """Whether JSON that brings no rows has a place for them that is empty, and is not just a message."""
+    values = data.values() if isinstance(data, dict) else ()
+    return not values or any(not value or (isinstance(value, dict) and _holds_nothing(value)) for value in values)
+
+
+def _grafted(first: Page, spans: Sequence[Span], fragment: Page) -> tuple[Page, int]:
+    """The first page with the fragment in place of its records, and by how much the fragment's leaves have moved.
+
+    There the rows have the headings and the surroundings by which the list was learned.
+    """
+    holder, tops = record_nodes(first, spans)
+    kind = tops[0].tag, tops[0].classes[:1]
+    alike = [node for node in fragment.find(tops[0].tag) if (node.tag, node.classes[:1]) == kind or node.tag == "tr"]
+    source = min(alike, key=lambda node: node.depth).parent if alike else None
+    source = source or next(iter(fragment.find("body")), fragment.root)
+    before = [child for child in holder.children if child.index < tops[0].index]
+    children = [*before, *source.children]
+    events = replay(first.root, lambda node: children if node is holder else node.children)
+    return fragment.rebuilt(events), tops[0].start - source.start

@@ -86,7 +86,7 @@ class TemplateLayout(Layout):
         return _with_reading(page, reading).with_warnings(self._left_out(page.region, reading.spans))
 
     def _left_out(self, page: Page, spans: Sequence[Span]) -> list[str]:
-        """A block with the records' fields may have any tag, which the record selector knows nothing of."""
+        """A warning for the blocks that have the records' fields, and a tag that the record selector does not know."""
         if self.template.baseline.lookalikes or not has_text_among(page, spans):
             return []
         from segmenter.solvers.outline import Outline
@@ -109,7 +109,7 @@ class TemplateLayout(Layout):
         return [reading.cells.get(str(number), {}) for number in range(len(pages))]
 
     def _with_rows(self, page: ResultPage) -> ResultPage:
-        """A pager that no longer matches would look like the last page, so its silence is checked."""
+        """Warn of a pager that no longer matches, as that would look like the last page."""
         path = self.template.pager
         if path and page.shift is None and not self._by_pager(page) and super().next_request(page):
             text = f"the pager ({path}) no longer matches, so the next page was inferred: learn the site again"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice, repeat
+from itertools import islice
 
 from segmenter.cues.json.records import KeyNames
 from segmenter.cues.markup.widgets import unfolded
@@ -15,13 +15,7 @@ from segmenter.pipeline.reading.by_template import TemplateLayout
 from segmenter.pipeline.reading.examples import TaughtLayout
 from segmenter.pipeline.reading.json_lists import detail_record
 from segmenter.pipeline.reading.layout import Layout
-from segmenter.pipeline.reading.other_tables import (
-    Columns,
-    JsonChildren,
-    JsonSides,
-    Origin,
-    OtherTables,
-)
+from segmenter.pipeline.reading.other_tables import Columns, JsonChildren, JsonSides, Origin, OtherTables
 from segmenter.pipeline.reading.page_tables import IN_DETAILS, IN_RECORDS, ChildTables, SideTables
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row
@@ -53,18 +47,12 @@ class EveryList:
         entries, origins = self._numbered(entries_of(page, values))
         region, array, cells = page.region, page.array, [entry.row.cells for entry in entries]
         if array is None:
-            spans = (page.spans[place] for place in page.new)
-            self._in_records.take(list(map(Parent, repeat(region), spans, cells)), origins)
+            parents = [Parent(region, page.spans[place], own) for place, own in zip(page.new, cells, strict=True)]
+            self._in_records.take(parents, origins)
         else:
             in_document = [origin._replace(page=page.document) for origin in origins]
             self._in_data.take([array.records[place] for place in page.new], array.names, cells, in_document)
-        linked = page.linked(page.new) if page.has_details else {}
-        order = {place: number for number, place in enumerate(page.new)}
-        arriving = (
-            (entries[order[place]].row, origins[order[place]]._replace(page=detail))
-            for url, detail in page.details.fetch(linked)
-            for place in linked[url]
-        )
+        arriving = _with_details(page, entries, origins)
         while batch := list(islice(arriving, _DETAIL_PAGES)):
             self._take_own(batch, region)
         if array is None:
@@ -106,3 +94,12 @@ class EveryList:
             for record in records:  # one by one, as the layout names them
                 self._detail_keys.rows([record])
             self._in_detail_data.take(records, self._detail_keys, [row.detail_cells for row in rows], origins)
+
+
+def _with_details(page: ResultPage, entries: list[Entry], origins: list[Origin]) -> Iterator[tuple[Row, Origin]]:
+    """The new rows whose detail pages have arrived, each with that page for its origin."""
+    linked = page.linked(page.new) if page.has_details else {}
+    by_place = dict(zip(page.new, zip(entries, origins, strict=True), strict=True))
+    for url, detail in page.details.fetch(linked):
+        for entry, origin in (by_place[place] for place in linked[url]):
+            yield entry.row, Origin(detail, origin.values)

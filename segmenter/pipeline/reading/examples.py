@@ -87,7 +87,7 @@ class TaughtLayout(Layout):
         return self._without_strangers(replace(page, rows=rows).with_warnings(list(lost)), guessed)
 
     def _without_strangers(self, page: ResultPage, guessed: Sequence[Mapping[str, Cell]]) -> ResultPage:
-        """The examples say what a record has, so an advertisement or a pager among the records is no row."""
+        """The page less the blocks that have nothing of what the examples taught, such as an advertisement."""
         taught = [
             {name: row.cells[name] for name in self.lesson.listed.fields if name in row.cells} for row in page.rows
         ]

@@ -78,7 +78,7 @@ class InferredLayout(Layout):
         self._records = _LearnedRecords(page.region, page.segmentation)
 
     def _without_boilerplate(self, page: ResultPage) -> ResultPage:
-        """A block that the model's page shows beside its records, in the same place, is none of this page's either."""
+        """The page less the blocks that the model's page shows beside its records, in the same place."""
         found, boilerplate = page.segmentation, self.boilerplate
         assert boilerplate is not None
         kept = [at for at, span in enumerate(found.spans) if not boilerplate.has_block(page.region, span)]

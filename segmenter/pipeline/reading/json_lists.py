@@ -6,15 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from segmenter.cues.json.lists import (
-    CLEAR,
-    DataList,
-    arrays_in,
-    confidences,
-    is_address,
-    link_key,
-    lists_in,
-)
+from segmenter.cues.json.lists import CLEAR, DataList, arrays_in, confidences, is_address, link_key, lists_in
 from segmenter.cues.json.paging import paging_of
 from segmenter.cues.json.parameters import Call
 from segmenter.cues.json.records import Flat, JsonRecord, KeyNames, record_of

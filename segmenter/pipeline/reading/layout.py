@@ -24,7 +24,7 @@ _PEERS = 4  # records whose pages show where a detail page has the values of the
 
 
 class Layout(ABC):
-    """`read` changes nothing. `learn` and `add_details` see only the pages that were accepted."""
+    """Finds a site's records and their cells. `read` changes nothing, and `learn` sees only accepted pages."""
 
     def __init__(self, query: Query) -> None:
         self.query = query

@@ -178,7 +178,7 @@ class ResultPage:
         return replace(self, segmentation=found, verdict=seen, new=range(len(found.spans)))
 
     def with_verdict(self, verdict: Verdict) -> ResultPage:
-        """Whatever repeats on a page that is not the list is no record."""
+        """The page with this verdict. Unless that says it is the list, it has no records."""
         if verdict.kind is Kind.RECORDS or not self.spans:
             return replace(self, verdict=verdict)
         nothing = Segmentation((), self.segmentation.method)

@@ -53,7 +53,9 @@ class Tracker(Protocol):
     def needs_details(self, record: Record) -> bool: ...
 
 
-class _Fetched(NamedTuple):
+class Answered(NamedTuple):
+    """A search with its answer, and what was found on that."""
+
     search: Pending
     located: Located
 
@@ -69,7 +71,7 @@ class FirstPages:
         self._site = seeds.site
         self._query = seeds.query
         self._locator = Locator(seeds.site, seeds.query)
-        self._nonsense: Pending | None = None
+        self._nonsense: tuple[Request, Answer] | None = None
         self._taught: tuple[Seed, ResultPage] | None = None
         self._refused = 0
         self._refusing_source = 0
@@ -81,37 +83,25 @@ class FirstPages:
         return self._refused >= _MOST_REFUSED
 
     def search_for_nonsense(self, like: Seed) -> None:
-        """It comes first: once a site's allowance is used up, it answers every search alike."""
+        """See the page for no hit first of all: once a site's allowance is used up, it answers every search alike."""
         try:
             if (seed := self.seeds.nonsense(like)) is not None:
                 request, _ = self.seeds.request(seed)
                 page, verdict = self._site.fetch(request, judged_alone, is_final=lambda error: True)
-                is_sent_home = leads_home(page, request.url)  # as some sites do with every search that has no hit
-                self._nonsense = None if verdict.is_failure and not is_sent_home else Pending(seed, request, page)
+                # Some sites send every search that has no hit to their front page.
+                if not verdict.is_failure or leads_home(page, request.url):
+                    self._nonsense = request, Answer(page, (), seed.values.values())
         except LoginError:
             raise
         except SegmenterError:
             return
 
-    def sample(self, seed: Seed) -> tuple[Pending, Located]:
-        """The seed's answer, read before the layout is known. Raises the error of one that plainly failed."""
-        search, located = self._fetch(Pending(seed), Role.SAMPLE)
-        if located.verdict.is_failure:
-            raise located.verdict.error(located.page.request.url)
-        return search, located
-
-    def teach(self, search: Pending, located: Located, *, is_latest: bool) -> None:
-        """The page's rows are kept for their turn. Read twice, its values would pass for captions that repeat."""
-        if self._query.details and not is_latest and not self._site.is_halted:  # its detail pages are to come
-            self.seeds.enter(search.seed)
-            self._site.begin_search()
-            with suppress(SegmenterError):
-                if search.needs_session:
-                    self._site.page(self.seeds.request(search.seed)[0])
+    def teach(self, seed: Seed, located: Located) -> None:
+        """Learn the layout ahead of the seed's turn. Read twice, its values would pass for captions that repeat."""
         page = self.learn(located := self.adopted(located))
         if self._query.details and not self.tracker and (self._query.template is None or self._query.examples):
             page = self.uninterrupted(located.layout.add_details, page)
-        self._taught = search.seed, page
+        self._taught = seed, page
 
     def read(self, search: Pending, role: Role) -> Located:
         """The seed's first page with the verdict on it."""
@@ -121,7 +111,24 @@ class FirstPages:
             if search.page is None:  # the server must see the search again
                 self._site.page(self.seeds.request(search.seed)[0])
             return Located(self.layout, self._taught[1])
-        return self._fetch(search, role).located
+        return self.fetch(search, role).located
+
+    def fetch(self, search: Pending, role: Role) -> Answered:
+        """Send the search unless it has its answer, and read that."""
+        seed, request, page = search.seed, search.request, search.page
+        if seed.source != self._refusing_source:
+            self._refused, self._refusing_source = 0, seed.source
+        if request is None:
+            if self.is_refused:
+                raise FetchError(f"it was not sent, as the site refused {_MOST_REFUSED} searches in a row: try later")
+            request, page = self.seeds.request(seed)
+        # A page that the caller brought cannot be asked for again.
+        renew = None if self.seeds.is_given(seed) else lambda: self.seeds.request(seed)[0]
+        fetched = self._site.fetch(request, self._check(seed, role), at_hand=page, renew=renew)
+        if fetched.search.page is not search.page:
+            self._refused = self._refused + 1 if fetched.verdict.kind in _REFUSALS else 0
+        self.has_hits = self.has_hits or fetched.verdict.kind in (Kind.RECORDS, Kind.SINGLE_HIT)
+        return fetched
 
     def enter_index(self, located: Located) -> tuple[Located, list[Request] | None]:
         """From a page that only has an A to Z index, go to its first letter with records. Gives the other letters."""
@@ -139,6 +146,7 @@ class FirstPages:
         return located, letters
 
     def adopted(self, located: Located) -> Located:
+        """The page as a tracked run reads it, if it is that run's first with records."""
         if self.tracker is None or self.layout is not None:
             return located
         return self.tracker.adopt(self._site, located, self.seeds.names)
@@ -160,54 +168,33 @@ class FirstPages:
             self._site.halt()
         return step(page)
 
-    def _fetch(self, search: Pending, role: Role) -> _Fetched:
-        seed, request, page = search.seed, search.request, search.page
-        if seed.source != self._refusing_source:
-            self._refused, self._refusing_source = 0, seed.source
-        if request is None:
-            if self.is_refused:
-                raise FetchError(f"it was not sent, as the site refused {_MOST_REFUSED} searches in a row: try later")
-            request, page = self.seeds.request(seed)
-        # A page that the caller brought cannot be asked for again.
-        renew = None if self.seeds.is_given(seed) else lambda: self.seeds.request(seed)[0]
-        fetched = self._site.fetch(request, self._check(seed, role), at_hand=page, renew=renew)
-        if fetched.search.page is not search.page:
-            self._refused = self._refused + 1 if fetched.verdict.kind in _REFUSALS else 0
-        self.has_hits = self.has_hits or fetched.verdict.kind in (Kind.RECORDS, Kind.SINGLE_HIT)
-        return fetched
-
-    def _check(self, seed: Seed, role: Role) -> Callable[[Request, Page], _Fetched]:
-        def check(request: Request, page: Page) -> _Fetched:
+    def _check(self, seed: Seed, role: Role) -> Callable[[Request, Page], Answered]:
+        def check(request: Request, page: Page) -> Answered:
             expected = expecting(request, self._query, role, self.layout, seed.values.values())
             if role is Role.ONE_OF_MANY:
                 is_replayed = self._site.is_offline and self._nonsense is None
-                expected = replace(expected, no_hit=self._no_hit if self.has_hits else None, is_replayed=is_replayed)
+                expected = replace(expected, no_hit=self._no_hit, is_replayed=is_replayed)
             if self.tracker is not None and self.layout is None:
                 located = self.tracker.locate(self._site, request, page, expected)
             else:
                 located = self._locator.locate(request, page, self.layout, expected)
-            return _Fetched(Pending(seed, request, page), located)
+            return Answered(Pending(seed, request, page), located)
 
         return check
 
     @property
     def _no_hit(self) -> Answer | None:
-        search = self._nonsense
-        if search is None or search.page is None:
+        if self._nonsense is None or not self.has_hits:
             return None
-        return (
-            self._no_hit_as_read
-            if self.layout and self.layout.model
-            else Answer(search.page, (), search.seed.values.values())
-        )
+        return self._no_hit_as_read if self.layout and self.layout.model else self._nonsense[1]
 
     @cached_property
     def _no_hit_as_read(self) -> Answer | None:
-        search = self._nonsense
-        assert search and search.request and search.page and self.layout
+        assert self._nonsense and self.layout
+        request, answer = self._nonsense
         with suppress(SegmenterError):
-            page = self._locator.find(search.request, search.page, self.layout)
-            return Answer(page.region, page.spans, search.seed.values.values())
+            page = self._locator.find(request, answer.page, self.layout)
+            return Answer(page.region, page.spans, answer.searched)
         return None
 
 

@@ -175,7 +175,7 @@ class SearchForm:
         return replace(request, is_search=True), None
 
     def _load(self, url: str) -> Page:
-        """A notice in place of the form must not stay in a saved site."""
+        """Fetch the form's page. A notice in its place does not stay in a saved site."""
 
         def check(request: Request, page: Page) -> Checked:
             try:
@@ -199,11 +199,8 @@ class SearchForm:
         return [*self._fixed, *self._fields]
 
     def _has_choices(self, name: str) -> bool:
-        return bool(self._choices_of(name)) or self._draws_choices(name)
-
-    def _draws_choices(self, name: str) -> bool:
         field = _forms(self._page).field(name, self._others) if self._page and name in self._fields else None
-        return field is not None and field.has_hidden_choices
+        return field is not None and bool(field.choices() or field.has_hidden_choices)
 
     def _drawn_choices(self, name: str) -> dict[str, str]:
         """The browser opens the field, with the fixed values filled in, as its choices may depend on them."""
@@ -214,9 +211,6 @@ class SearchForm:
         assert isinstance(typing, Typing)
         form = Request(self._start if isinstance(self._start, str) else self._start.url)
         return drawn_choices(self._site.page(form.then(typing._replace(choices_of=name))))
-
-    def _choices_of(self, name: str) -> dict[str, str]:
-        return _forms(self._page).field(name, self._others).choices() if self._page and name in self._fields else {}
 
     def _rows(self, table: ValueTable) -> list[dict[str, str]]:
         """Each distinct row, with the values whose headings are places in the URL or fields."""
@@ -246,9 +240,10 @@ class SearchForm:
             raise UsageError(f"{error}; a name of `each` or `narrow` is a field, or {{NAME}} in the URL") from error
         if isinstance(values, Bounds):
             return values
-        choices = self._choices_of(key)
+        field = _forms(self._page).field(key, self._others)
+        choices = field.choices()
         if values == EVERY_CHOICE:
-            choices = self._drawn_choices(key) if self._draws_choices(key) else choices
+            choices = self._drawn_choices(key) if field.has_hidden_choices else choices
             if not choices:
                 raise UsageError(f"* stands for the choices of a select or radio buttons, and {key!r} has none")
             self._sent[key] = choices

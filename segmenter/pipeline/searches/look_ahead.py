@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from urllib.parse import parse_qsl, urlsplit
 
-from segmenter.cues.status.verdict import Kind
+from segmenter.cues.status.verdict import Kind, Role
 from segmenter.errors import LoginError, SegmenterError, UsageError
 from segmenter.page.segmentation import CREDIBLE, SURE
 from segmenter.pipeline.reading.inferred import FULL
@@ -35,7 +36,7 @@ class _Sample:
         self.examples = page.examples_shown
 
     def compare_with(self, other: _Sample) -> None:
-        """Where the hits are few, a menu or a notice may pass for records. Another search's page shows those too."""
+        """Drop the records that the other page shows too: where hits are few, a menu or a notice may pass for them."""
         self._records = [texts for texts in self._records if not texts <= other._texts]
 
     @property
@@ -61,6 +62,7 @@ class LookAhead:
     """After `teach`, it iterates over the searches that were sent."""
 
     def __init__(self, first_pages: FirstPages, advance: Callable[[int], None]) -> None:
+        self._seeds = first_pages.seeds
         self._site = first_pages.seeds.site
         self._first_pages = first_pages
         self._advance = advance
@@ -86,7 +88,9 @@ class LookAhead:
         except KeyboardInterrupt:
             self._site.halt()
         if best is not None:
-            self._first_pages.teach(best.search, best.located, is_latest=best.search.seed == seed)
+            if self._seeds.query.details and best.search.seed != seed and not self._site.is_halted:
+                self._go_back_to(best.search)  # its detail pages are to come
+            self._first_pages.teach(best.search.seed, best.located)
         elif self._usage_error is not None and not self._first_pages.has_hits:
             raise self._usage_error
 
@@ -97,13 +101,19 @@ class LookAhead:
                 yield Pending(search.seed)
                 continue
             if search.page is not None and not is_latest:
-                self._first_pages.seeds.enter(search.seed)
-                self._site.begin_search()
+                self._seeds.resume(search.seed)
             yield search
+
+    def _go_back_to(self, search: Pending) -> None:
+        self._seeds.resume(search.seed)
+        if search.needs_session:
+            with suppress(SegmenterError):
+                self._site.page(self._seeds.request(search.seed)[0])
 
     def _can_stop_sampling(self, best: _Sample | None) -> bool:
         """Whether `best` is good enough to learn the layout from. It takes two searches to tell a list from a menu."""
-        if best is not None and (query := best.located.page.query).examples:
+        query = self._seeds.query
+        if best is not None and query.examples:
             wanted = 1 if query.details else sum(map(len, query.read_examples.values()))
             return best.examples >= wanted or len(self._waiting) >= _FOR_A_SURE_ONE
         if best is not None and best.is_by_template:
@@ -115,8 +125,10 @@ class LookAhead:
     def _sample(self, seed: Seed) -> _Sample | None:
         search, sample = Pending(seed), None
         try:
-            search, located = self._first_pages.sample(seed)
-            search = search._replace(needs_session=_needs_session(search, located))
+            answered, located = self._first_pages.fetch(search, Role.SAMPLE)
+            if located.verdict.is_failure:
+                raise located.verdict.error(located.page.request.url)
+            search = answered._replace(needs_session=_needs_session(answered, located))
             sample = _Sample(search, located)
         except UsageError as error:
             self._usage_error = self._usage_error or error

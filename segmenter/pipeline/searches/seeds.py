@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 class Seed(NamedTuple):
     source: int = 0  # its place among the run's sources, whose scope and guards it has
     values: Mapping[str, str] = {}
-    is_detail: bool = False  # it is one record's own page
     narrowed: int = 0  # how many names of `narrow` are used up
     bounds: Bounds | None = None  # of the next name, if that is a range and has been halved
     link: Request | None = None  # to its category's page
@@ -35,7 +34,6 @@ class Seeds:
     def __init__(self, query: Query) -> None:
         self.query = query
         self._sources = query.sources
-        self.are_many = isinstance(query.source, tuple) or bool(query.searched or query.follow)
         addresses = [Address(source, query) for source in self._sources[: None if query.searched else 1]]
         self._current = 0
         self._form: SearchForm | None = None
@@ -69,7 +67,7 @@ class Seeds:
         self.names += [name for name in categories.columns if name not in self.names]
         others = self.count - 1 - categories.count
         try:
-            for names, link in categories.below(*self.request(seed), partial(self.enter, seed)):
+            for names, link in categories.below(*self.request(seed), partial(self.resume, seed)):
                 self.count = others + categories.count
                 yield seed._replace(values={**seed.values, **names}, link=link)
         except SegmenterError as error:
@@ -79,7 +77,7 @@ class Seeds:
 
     def _searches(self) -> Iterator[Seed]:
         for source in range(len(self._sources)):
-            seed = Seed(source, is_detail=self.query.as_details)
+            seed = Seed(source)
             try:
                 form = self._form_of(seed) if self.query.searched else None
             except SegmenterError as error:
@@ -94,23 +92,19 @@ class Seeds:
     def request(self, seed: Seed) -> tuple[Request, Page | None]:
         """The request for its first page, and that page if the source is one. The site is then in its scope."""
         if seed.link is not None and self._categories is not None:
-            self.enter(seed)
-            self.site.begin_search()
+            self.resume(seed)
             return seed.link, self._categories.answer(seed.link)
         return self._form_of(seed).request(seed.values)
 
     def is_given(self, seed: Seed) -> bool:
         """Whether its first page is a file or the caller's own, and no answer to a request."""
-        self.enter(seed)
+        self._enter(seed)
         return isinstance(self._start, Page) and self.query.form is None and not (self.query.searched or seed.link)
 
-    def enter(self, seed: Seed) -> None:
-        """Go back to the scope of a seed whose request was made earlier."""
-        if seed.source != self._current:
-            self._current, self._form, self._start = seed.source, None, None
-        if self._start is None:
-            self._start = opened(Address(self._sources[seed.source], self.query).first, self.query.settings)
-            self.site.begin_source(_url_of(self._start))
+    def resume(self, seed: Seed) -> None:
+        """Go back to a seed whose request was made earlier, and keep nothing of the searches since."""
+        self._enter(seed)
+        self.site.begin_search()
 
     def nonsense(self, like: Seed) -> Seed | None:
         """A search that shows what the site's page for no hit looks like."""
@@ -135,8 +129,15 @@ class Seeds:
         name = without_secrets(source.url or f"page {seed.source + 1}" if isinstance(source, Page) else str(source))
         return {"source": name, **seed.values} if isinstance(self.query.source, tuple) else dict(seed.values)
 
+    def _enter(self, seed: Seed) -> None:
+        if seed.source != self._current:
+            self._current, self._form, self._start = seed.source, None, None
+        if self._start is None:
+            self._start = opened(Address(self._sources[seed.source], self.query).first, self.query.settings)
+            self.site.begin_source(_url_of(self._start))
+
     def _form_of(self, seed: Seed) -> SearchForm:
-        self.enter(seed)
+        self._enter(seed)
         if self._form is None:
             assert self._start is not None
             address = Address(self._sources[seed.source], self.query)

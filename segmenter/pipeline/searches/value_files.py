@@ -85,7 +85,7 @@ def _text(path: Path) -> str:
 
 
 def _cleaned(cell: str) -> str:
-    """A site's search matches neither a no-break space nor an accent that macOS wrote as a character of its own."""
+    """The value as a site's search matches it: with no no-break space, and no accent as a character of its own."""
     cell = unicodedata.normalize("NFC", re.sub(r"\r\n|\s", " ", restore(cell.strip()).strip()))
     return found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell
 

@@ -40,7 +40,7 @@ class Bounds(NamedTuple):
         return dict(zip(names_in(key, self), self.written(), strict=True))
 
     def halves(self) -> list[Bounds]:
-        """They overlap, so that no value is lost between them on a site whose bounds leave out their ends."""
+        """Two ranges that overlap, so that no value is lost on a site whose bounds leave out their ends."""
         first, last, middle = self.first, self.last, (self.first + self.last) // 2
         ends = {0: [], 1: [(first, first), (last, last)], 2: [(first, middle), (middle, last)]}
         return [Bounds(*pair, self.is_dates) for pair in ends.get(last - first, [(first, middle + 1), (middle, last)])]
