@@ -137,9 +137,8 @@ class App:
         require_choice("format", format, FORMATS)
         table = self._run.table(format, raw=self._output.raw, types=self._output.types)
         name = quote(f"{self._output.name}.{format}", safe="")
-        return Reply(
-            table, "application/octet-stream", 200, {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        )
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+        return Reply(table, "application/octet-stream", headers=headers)
 
     def _save(self, call: Call, _: str) -> Reply:
         asked = _read(call, _Save)

@@ -56,10 +56,9 @@ def as_text(page: Page) -> str:
 def as_site(page: Page, assets: Assets) -> str:
     """The page with the site's own styles and pictures."""
     sheets, unfetched = _sheets(page, assets)
-    writer = _Writer(page, assets)
     marks = {"data-seg-unfetched": " ".join(unfetched), **({"data-seg-styled": ""} if sheets else {})}
-    root = _tag("html", {**writer.attributes(page.root), **marks})
-    return f'<!DOCTYPE html>{root}<meta charset="utf-8">{sheets}{_own_style()}{"".join(writer.body())}'
+    root = _tag("html", {**_attributes(page, page.root, assets), **marks})
+    return f'<!DOCTYPE html>{root}<meta charset="utf-8">{sheets}{_own_style()}{"".join(_body(page, assets))}'
 
 
 def _own_style() -> str:
@@ -97,61 +96,57 @@ def _sheets(page: Page, assets: Assets) -> tuple[str, list[str]]:
     return "".join(written), list(dict.fromkeys(unfetched))
 
 
-class _Writer:
-    def __init__(self, page: Page, assets: Assets) -> None:
-        self._page = page
-        self._assets = assets
+def _body(page: Page, assets: Assets) -> Iterator[str]:
+    """With no recursion, as a page may be 2,000 elements deep."""
+    nodes, index = page.nodes, 1
+    opened: list[tuple[Node, str]] = []
+    while index < len(nodes):
+        node = nodes[index]
+        while opened and opened[-1][0].end <= index:
+            closed, tag = opened.pop()
+            yield f"{closed.space_last}</{tag}>"
+        yield node.space_before
+        index += 1
+        if node.tag == TEXT:
+            yield from _marked(node.text, page.leaves[node.start : node.stop])
+        elif node.tag.lower() in _LEFT_OUT and node.start == node.stop:
+            index = node.end
+        else:
+            tag = _RENAMED.get(node.tag, node.tag)
+            tag = tag if _IS_NAME(tag) and tag.lower() not in _LEFT_OUT else "span"
+            yield _tag(tag, _attributes(page, node, assets))
+            if tag not in _VOID:
+                opened.append((node, tag))
 
-    def body(self) -> Iterator[str]:
-        """With no recursion, as a page may be 2,000 elements deep."""
-        nodes, index = self._page.nodes, 1
-        opened: list[tuple[Node, str]] = []
-        while index < len(nodes):
-            node = nodes[index]
-            while opened and opened[-1][0].end <= index:
-                closed, tag = opened.pop()
-                yield f"{closed.space_last}</{tag}>"
-            yield node.space_before
-            index += 1
-            if node.tag == TEXT:
-                yield from _marked(node.text, self._page.leaves[node.start : node.stop])
-            elif node.tag.lower() in _LEFT_OUT and node.start == node.stop:
-                index = node.end
-            else:
-                tag = _RENAMED.get(node.tag, node.tag)
-                tag = tag if _IS_NAME(tag) and tag.lower() not in _LEFT_OUT else "span"
-                yield _tag(tag, self.attributes(node))
-                if tag not in _VOID:
-                    opened.append((node, tag))
 
-    def attributes(self, node: Node) -> dict[str, str]:
-        page, tag = self._page, node.tag
-        kept = {name: value for name, value in node.attrs.items() if name.lower() in _KEPT or _IS_STATE(name)}
-        if "style" in node.attrs:
-            kept["style"] = self._assets.rewritten(node.attrs["style"], page.base)
-        if node.attrs and is_hidden(node.attrs):  # the page looks as it was read, even with no style sheet
-            kept["data-seg-shown" if node.start < node.stop else "data-seg-hidden"] = ""
-        if tag in _CONTROLS:
-            kept["tabindex"] = "-1"
-        if tag in ("input", "select", "textarea"):
-            kept |= {"inert": "", "autocomplete": "off"}
-        elif tag == "button":
-            kept["type"] = "button"
-        elif tag == "details":
-            kept["open"] = ""
-        elif tag == "a" and "href" in node.attrs:
-            kept["href"] = "#"
-        elif tag == "img":
-            written = node.attrs.get("src", "")
-            address = self._assets.address(page.image_url(node), "picture")
-            kept |= {"src": address or (written if written.startswith("data:image/") else _PLACEHOLDER)}
-            kept |= {"loading": "lazy", "draggable": "false"}
-        if node.start < node.stop:
-            leaf = page.leaves[node.start]
-            kept |= _addresses(page, node, node if leaf.link is node else None)
-            if leaf.node is node and leaf.kind is not LeafKind.TEXT:
-                kept["data-seg-leaf"] = str(leaf.index)
-        return kept
+def _attributes(page: Page, node: Node, assets: Assets) -> dict[str, str]:
+    tag = node.tag
+    kept = {name: value for name, value in node.attrs.items() if name.lower() in _KEPT or _IS_STATE(name)}
+    if "style" in node.attrs:
+        kept["style"] = assets.rewritten(node.attrs["style"], page.base)
+    if node.attrs and is_hidden(node.attrs):  # the page looks as it was read, even with no style sheet
+        kept["data-seg-shown" if node.start < node.stop else "data-seg-hidden"] = ""
+    if tag in _CONTROLS:
+        kept["tabindex"] = "-1"
+    if tag in ("input", "select", "textarea"):
+        kept |= {"inert": "", "autocomplete": "off"}
+    elif tag == "button":
+        kept["type"] = "button"
+    elif tag == "details":
+        kept["open"] = ""
+    elif tag == "a" and "href" in node.attrs:
+        kept["href"] = "#"
+    elif tag == "img":
+        written = node.attrs.get("src", "")
+        address = assets.address(page.image_url(node), "picture")
+        kept |= {"src": address or (written if written.startswith("data:image/") else _PLACEHOLDER)}
+        kept |= {"loading": "lazy", "draggable": "false"}
+    if node.start < node.stop:
+        leaf = page.leaves[node.start]
+        kept |= _addresses(page, node, node if leaf.link is node else None)
+        if leaf.node is node and leaf.kind is not LeafKind.TEXT:
+            kept["data-seg-leaf"] = str(leaf.index)
+    return kept
 
 
 def _tag(name: str, attributes: Mapping[str, str]) -> str:

@@ -38,7 +38,7 @@ from segmenter.templates.selectors.xpath import select
 from segmenter.templates.site import SiteTemplate
 from segmenter.templates.site.learn import Wanted, learn_json, learn_list, with_details
 from segmenter.templates.site.pager import pager_paths
-from segmenter.web.paging import follow, next_page
+from segmenter.web.paging import follow, pager_of
 
 # Detail pages to learn from. More only slow the learning: the selectors are tested on every page in any case.
 _EXAMPLE_PAGES = 20
@@ -228,7 +228,7 @@ def _with_detail_fields(
 
 def _pager(page: Page, spans: Sequence[Span]) -> str | None:
     """The first selector that leads to the next page, and nowhere else."""
-    if following := next_page(page, spans):
+    if following := pager_of(page, spans).next_page():
         for path in pager_paths(page, following.node):
             requests = (follow(page, node) for node in select(page, path))
             if {request.key for request in requests if request} == {following.request.key}:

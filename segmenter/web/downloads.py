@@ -17,11 +17,13 @@ from segmenter.web.http.messages import Request, Response
 
 _MOST_WAITING = 24  # pages held back until others show what a detail page is like
 
+Hops = Sequence[tuple[Request, Response]]
+
 
 class Fetched(NamedTuple):
     request: Request
     page: Page | None
-    hops: Sequence[tuple[Request, Response]] = ()  # what there is to save
+    hops: Hops = ()  # what there is to save
     error: SegmenterError | None = None
 
 

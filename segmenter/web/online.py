@@ -41,11 +41,11 @@ class Online:
         self._pool = ThreadPoolExecutor(max(int(settings.concurrency), 1), "segmenter-fetch")
         self._in_flight: dict[str, Future[Response]] = {}
         self._cache, self._older_cache = _Cache(), _Cache()
-        self._unsaved: set[str] = set()
+        self._unsaved: set[str] = set()  # the keys of what was downloaded, until its verdict is in
         self._trail = TokenRenewal(lambda step: self._saved(step) or self._download(step), self._download, settings)
         self._tab_at: str | None = None  # the request whose page the browser has open
         self._resumed = False  # the server has seen the saved steps again
-        self._steps_taken: set[str] = set()
+        self._steps_taken: set[str] = set()  # in this search
         self._failed_pages = 0  # pages of the present result page that were wrong at every try
 
     def get(self, request: Request) -> Response:

@@ -19,7 +19,7 @@ from segmenter.cues.controls.controls import (
 )
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.paging.markup import looks_disabled
-from segmenter.cues.paging.pager import NextPage, Pager
+from segmenter.cues.paging.pager import Pager
 from segmenter.cues.paging.words import same_list
 from segmenter.errors import UsageError
 from segmenter.lazy import regex
@@ -41,10 +41,6 @@ _REL_OF_PAGES = regex(r""";\s*rel\s*=\s*(?:"(?:[^"]*\s)?)?(?:next|prev|previous|
 def pager_of(page: Page, spans: Sequence[Span] = ()) -> Pager[Request]:
     """`spans` are the records, whose links are no pager."""
     return Pager(page, spans, _Clicks(page).request)
-
-
-def next_page(page: Page, spans: Sequence[Span] = ()) -> NextPage[Request] | None:
-    return pager_of(page, spans).next_page()
 
 
 def follow(page: Page, node: Node) -> Request | None:
@@ -90,9 +86,9 @@ class _Clicks:
         return None if changes_state(address, node, label) else request
 
     def _unguarded(self, node: Node) -> Request | None:
-        target = node.attrs.get("href") if node.tag == "link" else link_target(node)
         if node.tag == "option":
             return self._chosen(node)
+        target = node.attrs.get("href") if node.tag == "link" else link_target(node)
         if target and route_in(target) and self._page.rendered:  # loading it would lose what was typed
             return None
         if postback_event(node) and control_type(node) not in BUTTONS:
@@ -100,9 +96,7 @@ class _Clicks:
             return next((form.request(node) for form in holders), None)
         if not target and "submit(" in script_of(node):
             return submitted_by_script(self._forms, node)
-        if target and target != node.attrs.get("data-href"):
-            return request_to(self._page, target)
-        if attribute := address_attribute(node):
+        if (not target or target == node.attrs.get("data-href")) and (attribute := address_attribute(node)):
             return self._fetched(node, attribute)
         if target:
             return request_to(self._page, target)

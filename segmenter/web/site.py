@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from datetime import datetime
@@ -22,9 +21,9 @@ from segmenter.page import Page
 from segmenter.page.data.json_text import DamagedJsonError
 from segmenter.page.decoding import EmptyPageError
 from segmenter.page.urls import is_web, resolve
-from segmenter.passwords import without_password
+from segmenter.passwords import without_password, without_secrets
 from segmenter.settings import Limits, Settings, StrPath
-from segmenter.web.downloads import Download, Downloads, Fetched, PeerCheck
+from segmenter.web.downloads import Download, Downloads, Fetched, Hops, PeerCheck
 from segmenter.web.http.messages import Request, Response, StatusError, WrongPageError
 from segmenter.web.http.scope import Scope
 from segmenter.web.store.local import LocalFiles
@@ -71,20 +70,20 @@ class Site:
             raise UsageError("`saved` reads a site offline and `save` downloads one: give only one of them")
         self.warnings: list[ResultWarning] = []  # what the user should know of pages that did arrive
         self.is_halted = False
+        self.is_offline = saved is not None
         self._settings = settings
         self._start_url = _absolute(start_url)
         self._scope = Scope(without_password(self._start_url), settings.allow_hosts)
         self._files = LocalFiles(start_url, settings.limits) if start_url.startswith("file:") else None
         if settings.render and saved is None and self._scope.start is None:
-            raise UsageError(
-                "`Settings(render=True)` runs the scripts of pages that it downloads: give the page's URL, not a file"
-            )
+            cause = "`Settings(render=True)` runs the scripts of pages that it downloads"
+            raise UsageError(f"{cause}: give the page's URL, not a file")
         self._folder = saved or save
         self._reused: dict[str, datetime] = {}  # when each page that came from the folder was saved
         self._archive = None if saved is None else _opened(Path(saved), settings.limits)
         self._online: Online | None = None
         self._result_page = ""  # the key of the one whose detail pages are being fetched
-        self._in_session: dict[int, int] = {}  # each such detail page of this search, with its result page
+        self._in_session: dict[int, str] = {}  # the hash of each such detail page of this search, with its result page
 
     def __enter__(self) -> Self:
         return self
@@ -92,10 +91,6 @@ class Site:
     def __exit__(self, *_: object) -> None:
         if self._online is not None:
             self._online.close()
-
-    @property
-    def is_offline(self) -> bool:
-        return self._archive is not None
 
     @property
     def notes(self) -> list[str]:
@@ -249,43 +244,44 @@ class Site:
         return response
 
     def _start(self, request: Request) -> Callable[[], Response]:
-        is_live = self._archive is None and is_web(request.url)
+        is_live = not self.is_offline and is_web(request.url)
         return self._network.start(request) if is_live else partial(self._get, request)
 
     def _get_page(self, request: Request) -> Fetched:
-        with _about(request.url):
+        """The form, a search or a result page. A failure is raised."""
+        try:
             request = self._permitted(request)
-            fetched = self._arrive(request, self._get(request), self._get)
-        is_unchanged = fetched.page and request.form_text is not None and request.form_text == fetched.page.text()
-        if is_unchanged and _IGNORED not in self.warnings:
+            page, hops = self._arrive(request, self._get(request), self._get)
+        except SegmenterError as error:
+            _about(error, request)
+            raise
+        if request.form_text is not None and request.form_text == page.text() and _IGNORED not in self.warnings:
             self.warnings.append(_IGNORED)
-        return fetched
+        return Fetched(request, page, hops)
 
     def _begin(self, url: str) -> Download:
-        """Begin to fetch a detail page."""
+        """Begin to fetch a detail page. A failure is in what the download gives."""
         request = Request(url)
         # In a session, a link such as `?row=3` may mean another page from each result page.
-        if self._in_session.get(hash(request.key), hash(self._result_page)) != hash(self._result_page):
+        if self._in_session.get(hash(request.key), self._result_page) != self._result_page:
             request = replace(request, context=self._result_page)
         try:
-            with _about(url):
-                request = self._permitted(request)
-                return partial(self._finish, request, self._start(request))
+            request = self._permitted(request)
+            return partial(self._finish, request, self._start(request))
         except SegmenterError as error:
-            return partial(Fetched, request, None, (), error)
+            return partial(Fetched, request, None, error=_about(error, request))
 
     def _finish(self, request: Request, wait: Callable[[], Response]) -> Fetched:
         try:
-            with _about(request.url):
-                page, hops = self._arrive(request, wait(), self._get_anew)[1:3]
-                assert page is not None
-                if hops[0][1].in_session:
-                    self._in_session.setdefault(hash(request.key), hash(self._result_page))
-                gone = "the site answered with its front page, so the page is gone"
-                if problem := obstacle(page, request.url) or (gone if leads_home(page, request.url) else None):
-                    raise FetchError(f"{request.url}: {problem}")
+            page, hops = self._arrive(request, wait(), self._get_anew)
+            if hops[0][1].in_session:
+                self._in_session.setdefault(hash(request.key), self._result_page)
+            if cause := obstacle(page, request.url):
+                raise FetchError(f"{request.url}: {cause}")
+            if leads_home(page, request.url):
+                raise FetchError(f"{request.url}: the site answered with its front page, so the page is gone")
         except SegmenterError as error:
-            return Fetched(request, None, (), error)
+            return Fetched(request, None, error=_about(error, request))
         # Under its own link: the address that a refresh leads to may be the same for every record.
         return Fetched(request, page, [(request, hops[-1][1])])
 
@@ -294,7 +290,8 @@ class Site:
             self._online.discard(request)
         return self._start(request)()
 
-    def _arrive(self, request: Request, response: Response, get: Callable[[Request], Response]) -> Fetched:
+    def _arrive(self, request: Request, response: Response, get: Callable[[Request], Response]) -> tuple[Page, Hops]:
+        """The page at the end of any refreshes."""
         hops = [(request, response)]
         for _ in range(_MOST_REFRESHES):
             page = response.page(self._settings)
@@ -303,7 +300,7 @@ class Site:
             target = refresh_target(page)
             # A full page is of more use than the refusal.
             if target is None or (len(page.leaves) > _FULL_PAGE and not self.may_follow(target)):
-                return Fetched(request, page, hops)
+                return page, hops
             if refusal := self._refusal(target):
                 raise FetchError(f"{page.url} redirects to {target}, which {refusal}")
             onward = Request(without_password(target), referer=page.url)
@@ -328,11 +325,7 @@ def _absolute(url: str) -> str:
     return (is_web(url) and resolve(url, "")) or url
 
 
-@contextmanager
-def _about(url: str) -> Iterator[None]:
-    """Give any failure the address of the page that it befell."""
-    try:
-        yield
-    except SegmenterError as error:
-        error.url = error.url or without_password(url)
-        raise
+def _about(error: SegmenterError, request: Request) -> SegmenterError:
+    """Give a failure the address of the page that it befell."""
+    error.url = error.url or without_secrets(request.url)
+    return error

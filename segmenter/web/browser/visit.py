@@ -37,6 +37,8 @@ def route_of(url: str) -> str:
 
 
 class Visit:
+    """One load of a page, with the steps that are taken on it. Its clock stands still while the client fetches."""
+
     def __init__(self, response: Response, frame: str) -> None:
         self.response = response
         self.frame = frame

@@ -14,7 +14,7 @@ from segmenter.cues.status.obstacles import asks_for_login, refuses_login
 from segmenter.errors import FetchError, InputError, LoginError, UsageError
 from segmenter.page import Page
 from segmenter.page.urls import resolve
-from segmenter.passwords import without_password
+from segmenter.passwords import without_password, without_secrets
 from segmenter.settings import Settings
 from segmenter.web.forms.filling import Forms
 from segmenter.web.http.client import Client
@@ -153,7 +153,7 @@ class Login:
         try:
             response = self._client.fetch(replace(request, is_login=True))
         except StatusError as error:
-            if error.url == request.url or error.status != 404:  # a site may send new users to a page that it lacks
+            if error.status != 404 or error.url == without_secrets(request.url):  # it may send us on to no page
                 cause = f"the site answers {error.status}: check `Settings.login_form`"
                 raise FetchError(cause, status=error.status) from None
             return

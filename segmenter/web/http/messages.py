@@ -82,9 +82,9 @@ class Request:
 
     def redirected(self, status: int, url: str) -> Request:
         """What a browser sends next. Only 307 and 308 keep the method and the body."""
-        return (
-            replace(self, url=url) if status in (307, 308) else Request(url, referer=self.referer, accept=self.accept)
-        )
+        if status in (307, 308):
+            return replace(self, url=url)
+        return Request(url, referer=self.referer, accept=self.accept)
 
     @property
     def name(self) -> str:

@@ -60,14 +60,13 @@ class Pace:
         self._given_up: str | None = None
 
     def wait_turn(self) -> None:
-        while True:
-            if self._given_up:
-                raise FetchError(self._given_up)
+        while not self._given_up:
             self.sleep(self._rate.reserve(self._host, max(self.delay, self._slowing)))
             # A turn that was booked before the host asked for a rest no longer counts.
             if (rest := self._rests_until - time.monotonic()) <= 0 and not self._given_up:
                 return
             self.sleep(rest)
+        raise FetchError(self._given_up)
 
     def sleep(self, seconds: float) -> None:
         if self._closed.wait(max(seconds, 0)):

@@ -67,9 +67,7 @@ class Transport:
         if settings.session is not None and not isinstance(settings.session, requests.Session):
             raise UsageError(f"session takes a requests.Session, not a {type(settings.session).__name__}")
 
-    def send(
-        self, request: Request, route: Route, headers: Mapping[str, str], *, cut: int | None = None
-    ) -> RawResponse:
+    def send(self, request: Request, route: Route, headers: Mapping[str, str], cut: int | None) -> RawResponse:
         """With `cut`, a longer body is cut there instead of being refused.
 
         A socket's timeout counts from the last byte, so a server that drips never trips it. The exchange therefore
@@ -167,9 +165,8 @@ class Transport:
         return b""
 
     def _too_slow(self, url: str) -> TransientError:
-        return TransientError(
-            f"{url} did not arrive in {self._settings.timeout:g} s: try later, or raise `Settings.timeout`"
-        )
+        seconds = self._settings.timeout
+        return TransientError(f"{url} did not arrive in {seconds:g} s: try later, or raise `Settings.timeout`")
 
     def _explained(self, error: Exception, url: str) -> Exception:
         faults = requests.exceptions
@@ -188,9 +185,8 @@ class Transport:
         if isinstance(error, faults.ConnectionError):
             return TransientError(f"cannot reach {url} ({_root_cause(error)}): check the address and the network")
         if isinstance(error, faults.InvalidHeader):  # its message would quote the value
-            return FetchError(
-                f"a header to or from {url} is not valid: check `Settings.headers` and `Settings.cookies`"
-            )
+            advice = "check `Settings.headers` and `Settings.cookies`"
+            return FetchError(f"a header to or from {url} is not valid: {advice}")
         if isinstance(error, OSError | urllib3.exceptions.HTTPError | UnicodeError):
             return FetchError(f"cannot request {url} ({_root_cause(error)}): check the address")
         return error

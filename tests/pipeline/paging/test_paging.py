@@ -4,9 +4,13 @@ import pytest
 
 from segmenter import Page
 from segmenter.page import Span
-from segmenter.web.paging import follow, next_page, other_page, pager_of
+from segmenter.web.paging import follow, other_page, pager_of
 
 SITE = "https://library.example.org"
+
+
+def next_page(page, spans=()):
+    return pager_of(page, spans).next_page()
 
 
 def page_of(html, path="/list"):

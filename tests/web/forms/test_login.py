@@ -123,3 +123,10 @@ def test_no_chain_of_redirects_takes_the_password_from_https_to_http(internet, n
     with pytest.raises(FetchError, match="unencrypted" if any("http:" in hop for hop in hops) else "404"):
         extract("https://shop.example.org/", settings=settings)
     assert [url for url, sent in internet.sent.items() if url.startswith("http:") and sent.body] == []
+
+
+def test_a_login_whose_action_is_not_found_has_failed_whatever_session_id_that_has(serve):
+    form = '<form method=post action="/gone;jsessionid=A1"><input name=Name><input type=password name=password></form>'
+    server = serve({"/login": framed(form), "/": framed("<p>Open to all</p>")})
+    with pytest.raises(LoginError, match="the site answers 404"):
+        extract(server.url, settings=as_clerk())

@@ -68,3 +68,10 @@ def test_no_error_has_it_however_the_address_is_mistyped(typed, no_proxies):
 def test_a_page_shows_none():
     page = Page(f"<base href=//ann:{SECRET}@b.example.org/><a href=x>Link</a>", f"https://ann:{SECRET}@example.org/")
     assert (page.url, page.resolve("x")) == ("https://example.org/", "https://b.example.org/x")
+
+
+def test_the_address_of_a_failure_has_no_key(serve):
+    server = serve({"/robots.txt": "User-agent: *\nDisallow: /"})
+    with pytest.raises(SegmenterError, match="forbids") as caught:
+        extract(f"{server.url}/list?api_key={SECRET}&q=salt")
+    assert caught.value.url == f"{server.url}/list?q=salt"
