@@ -9,7 +9,7 @@ from itertools import pairwise
 from segmenter.cues.controls.links import leads_up
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.regions import is_aside
-from segmenter.cues.status.page_kinds import is_directory, query_words
+from segmenter.cues.status.page_kinds import is_directory
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.agreement import same_records
@@ -98,12 +98,11 @@ def _has_hits(outline: Outline, ranking: Ranking) -> bool:
     page, spans = outline.page, ranking.proposals[0].spans
     if denies_a_section(page, ranking.notices) or not (ranking.is_answer or ranking.notices.of_search):
         return True
-    query = query_words(page)
-    return bool(query) and all(word in page.text(*span).lower() for span in spans for word in query)
+    return bool(outline.query) and all(word in page.text(*span).lower() for span in spans for word in outline.query)
 
 
 def _is_search(outline: Outline, ranking: Ranking) -> bool:
-    return ranking.notices.of_search or bool(query_words(outline.page))
+    return ranking.notices.of_search or bool(outline.query)
 
 
 def nothing(code: str, reason: str, confidence: float) -> Segmentation:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from segmenter.page import Node, Page
 from segmenter.solvers.outline import Cluster, Outline
 
 Features = dict[str, Array]  # each has one value for each cluster
+
+_TINY = 1e-100
 
 
 class ClusterBatch:
@@ -47,7 +49,13 @@ class ClusterBatch:
         self.offsets = np.array(outline.characters, int)
         self.lengths = self.offsets[1:] - self.offsets[:-1]  # of each leaf
         self.characters = self.offsets[self.stops] - self.offsets[self.starts]  # of each member
+        self.texts = self.within(self.lengths > 0)  # of each member
         self.text = self.total(self.characters)  # of each cluster
+        self.linked = np.array([leaf.link is not None for leaf in self.leaves], bool)
+        self.breaks = np.array([leaf.gap for leaf in self.leaves], int)  # each leaf's `Gap`
+        hints = outline.hints
+        self.leaf_hints = np.array([hints[leaf.node.index] for leaf in self.leaves], int)
+        self._link_starts = np.array([link.start for link in outline.links], int)
         self.measured: Features = {}
 
     def measure(self, groups: Mapping[str, Callable[[ClusterBatch], Features]]) -> Features:
@@ -56,13 +64,17 @@ class ClusterBatch:
             self.measured.update({f"{group}.{name}": values for name, values in compute(self).items()})
         return self.measured
 
-    def of_leaves(self, values: Iterable[float]) -> Array:
-        return np.fromiter(values, float, len(self.leaves))
+    def of_links(self, values: Sequence[float] | float) -> Array:
+        """For each leaf, the value of the link that it opens, or 0."""
+        of_leaves = np.zeros(len(self.leaves))
+        of_leaves[self._link_starts] = values
+        return of_leaves
 
-    def member_keys(self) -> list[list[int]]:
+    def member_keys(self) -> list[frozenset[int]]:
         """For each cluster, numbers that are equal for members of the same leaves."""
         keys = (self.starts * len(self.offsets) + self.stops).tolist()
-        return [keys[first : last + 1] for first, last in zip(self.firsts.tolist(), self.lasts.tolist(), strict=True)]
+        ends = zip(self.firsts.tolist(), self.lasts.tolist(), strict=True)
+        return [frozenset(keys[first : last + 1]) for first, last in ends]
 
     def within(self, of_leaves: Array) -> Array:
         """For each member, the sum over its leaves."""
@@ -77,10 +89,6 @@ class ClusterBatch:
 
     def deviation(self, of_members: Array) -> Array:
         return np.asarray(np.sqrt(self.mean((of_members - self.mean(of_members)[self.owners]) ** 2)))
-
-    def spread(self, of_members: Array) -> Array:
-        """The standard deviation as a share of the mean."""
-        return ratio(self.deviation(of_members), self.mean(of_members))
 
     def least(self, of_members: Array) -> Array:
         return np.minimum.reduceat(of_members, self.firsts)
@@ -107,24 +115,33 @@ class ClusterBatch:
         return np.asarray(gaps)
 
     @cached_property
-    def linked(self) -> Array:
-        return self.of_leaves([leaf.link is not None for leaf in self.leaves])
+    def contents(self) -> tuple[Array, Array]:
+        """The leaves of all members in a row, and the member of each."""
+        return ranges(self.starts, self.stops)
 
     @cached_property
-    def breaks(self) -> Array:
-        """Each leaf's `Gap`."""
-        return self.of_leaves([leaf.gap for leaf in self.leaves])
-
-    @cached_property
-    def leaf_hints(self) -> Array:
-        hints = self.outline.hints
-        return np.array([hints[leaf.node.index] for leaf in self.leaves], int)
+    def vicinity(self) -> tuple[Array, Array, Array]:
+        """The leaves in gaps (0), just before clusters (1) and just after (2), with that number and the cluster."""
+        reach = 2 * np.ceil(self.mean(self.stops - self.starts)).astype(int)
+        nexts = following(self.starts)
+        nexts[self.lasts] = self.high
+        starts = np.concatenate((self.stops, np.maximum(self.low - reach, 0), self.high))
+        stops = np.concatenate((nexts, self.low, np.minimum(self.high + reach, len(self.leaves))))
+        leaves, stretches = ranges(starts, stops)
+        count = len(self.sizes)
+        sides, clusters = np.divmod(np.concatenate((self.owners, np.arange(count, 3 * count))), count)
+        return leaves, sides[stretches], clusters[stretches]
 
 
 def smallest_batch() -> ClusterBatch:
     """The smallest list there is, to read the features' names off."""
     outline = Outline(Page("<p>one<p>two"))
     return ClusterBatch(outline, [[(node, node) for node in outline.trees]], Notices(), {})
+
+
+def by_name(rows: Sequence[Mapping[str, float]]) -> Features:
+    """From each cluster's features, which have the same names in the same order."""
+    return dict(zip(rows[0], np.array([[*row.values()] for row in rows], float).T, strict=True))
 
 
 def running_total(values: Array) -> Array:
@@ -140,9 +157,8 @@ def following(values: Array, steps: int = 1) -> Array:
 
 
 def ratio(part: Any, whole: Any) -> Array:
-    """Of amounts that are never negative. Zero where the whole is."""
-    empty = whole == 0
-    return np.asarray(part / (whole + empty) * ~empty)
+    """Of amounts that are never negative. Zero where the whole is, since the part is too."""
+    return np.asarray(part / np.maximum(whole, _TINY))
 
 
 def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:

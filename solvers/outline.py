@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 from math import sqrt
 
 from segmenter.cues.controls.links import leads_up
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
-from segmenter.cues.markup.classes import class_of, meaningful_classes
+from segmenter.cues.markup.classes import meaningful_classes
 from segmenter.cues.markup.table_rows import TableRows, tables_of
+from segmenter.cues.status.page_kinds import query_words
 from segmenter.cues.values.kinds import has_digit
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
@@ -27,12 +29,16 @@ _CROWDED = 2.5  # texts in a cell
 _OPENING = 3  # leaves; an icon or two may stand before a line's link
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
-_NESTING = frozenset({"div", "article", "section", "blockquote", "li"})
+_NESTING, _LEVELS = frozenset({"div", "article", "section", "blockquote", "li"}), 3
 
 # The first and the last of a run of siblings. They are one node when the record is a single tree, as in the thesis.
 Member = tuple[Node, Node]
 # Members that may be the records of one list, in page order and not overlapping.
 Cluster = list[Member]
+
+
+def as_members(trees: Sequence[Node]) -> Cluster:
+    return list(zip(trees, trees, strict=True))
 
 
 def spans_of(cluster: Cluster) -> tuple[Span, ...]:
@@ -44,49 +50,70 @@ class Outline:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.elements: list[Node] = []  # that show something
         lengths = [len(leaf.text) for leaf in page.leaves]
         self.characters = [0, *accumulate(lengths)]
         self.texts = [0, *accumulate(map(bool, lengths))]
-        self.paths = [0] * len(page.nodes)  # equal for equal tag paths (3.1.4)
-        self.unnested = [0] * len(page.nodes)  # the same, but that an element inside its like stands where that does
-        self.nested: list[Node] = []  # those elements: replies, and records whose tag was never closed
         self.hints = regions.of_nodes(page)
-        self.styles: list[tuple[str, ...]] = [()] * len(page.nodes)
-        self._classes = [""] * len(page.nodes)  # the first class of the nearest element that has one
-        self._weights = [0.0] * len(page.nodes)
         self.shapes = Shapes()
-        self._describe()
+        self._shown = [node for node in page.nodes[1:] if node.stop > node.start]
+        self.elements = [node for node in self._shown if node.tag != TEXT]  # that show something
+        self._steps: dict[str, dict[int, int]] = defaultdict(dict)  # by tag and the path above it: the path
+        self._unused = count(1)
 
-    def _describe(self) -> None:
-        paths, inherited, classes, characters = self.paths, self.hints, self._classes, self.characters
-        weights, unnested = self._weights, self.unnested
-        numbers: dict[tuple[int, str], int] = {}
-        for node in self.page.nodes:
-            parent = node.parent
-            if parent is None or node.stop == node.start:
-                continue
-            index, above, tag = node.index, parent.index, node.tag
-            size = characters[node.stop] - characters[node.start]
-            if tag == TEXT:
-                paths[index] = unnested[index] = numbers.setdefault((unnested[above], tag), len(numbers) + 1)
-                classes[index] = classes[above]
-                weights[index] = _weight(size, 1, inherited[above])
-                continue
-            self.elements.append(node)
-            reopened = tag == parent.tag and tag in _FORMATTING
-            paths[index] = paths[above] if reopened else numbers.setdefault((paths[above], tag), len(numbers) + 1)
-            if tag in _NESTING and (outer := _its_like(node, parent)) is not None:
-                unnested[index] = unnested[outer.index]
-                self.nested.append(node)
-            elif unnested[above] == paths[above] or reopened:
-                unnested[index] = unnested[above] if reopened else paths[index]
+    @cached_property
+    def styles(self) -> list[tuple[str, ...]]:
+        """Each element's meaningful classes."""
+        styles: list[tuple[str, ...]] = [()] * len(self.page.nodes)
+        for node in self.elements:
+            if "class" in node.attrs:
+                styles[node.index] = meaningful_classes(node.attrs["class"])
+        return styles
+
+    @cached_property
+    def paths(self) -> list[int]:
+        """Equal for elements with equal tag paths (3.1.4)."""
+        return self._number_paths([0] * len(self.page.nodes), self.elements, {})
+
+    @cached_property
+    def unnested(self) -> list[int]:
+        """As `paths`, but that an element inside its like stands where that does."""
+        moved: list[Node] = []
+        for node in self.nested:
+            if not moved or node.index > moved[-1].index:
+                moved += [below for below in self.page.nodes[node.index : node.end] if below.tag != TEXT]
+        return self._number_paths(self.paths.copy(), moved, self.nested)
+
+    def _number_paths(self, paths: list[int], elements: Iterable[Node], nested: Mapping[Node, Node]) -> list[int]:
+        steps, unused = self._steps, self._unused
+        for node in elements:
+            parent, tag = node.parent or node, node.tag
+            above = paths[parent.index]
+            if node in nested:
+                paths[node.index] = paths[nested[node].index]
+            elif tag == parent.tag and tag in _FORMATTING:
+                paths[node.index] = above
             else:
-                unnested[index] = numbers.setdefault((unnested[above], tag), len(numbers) + 1)
-            classes[index] = classes[above]
-            if "class" in node.attrs and (styles := meaningful_classes(node.attrs["class"])):
-                self.styles[index], classes[index] = styles, styles[0]
-            weights[index] = _weight(size, node.stop - node.start, inherited[index])
+                paths[node.index] = steps[tag].get(above) or steps[tag].setdefault(above, next(unused))
+        return paths
+
+    @cached_property
+    def nested(self) -> dict[Node, Node]:
+        """Replies, and records whose tag was never closed.
+
+        Each has the element of its kind, a level or three up, that it follows some text of.
+        """
+        styles, nested = self.styles, {}
+        for node in self.elements:
+            if node.tag in _NESTING and ((name := node.attrs.get("class")) or node.tag == "li"):
+                outer = node.parent
+                while outer is not None and outer.depth >= node.depth - _LEVELS:
+                    if outer.start < node.start and outer.tag == node.tag:
+                        own, theirs = styles[node.index], styles[outer.index]
+                        if (own and theirs and own[0] == theirs[0]) or outer.attrs.get("class") == name:
+                            nested[node] = outer
+                            break
+                    outer = outer.parent
+        return nested
 
     @cached_property
     def trees(self) -> list[Node]:
@@ -103,8 +130,9 @@ class Outline:
     def blocks(self) -> list[tuple[float, list[Node]]]:
         """The trees of each tag path that has two or more, with their weight, heaviest first."""
         found: defaultdict[int, list[Node]] = defaultdict(list)
+        paths = self.paths
         for node in self.trees:
-            found[self.paths[node.index]].append(node)
+            found[paths[node.index]].append(node)
         weighed = [(self.weight_of(block), block) for block in found.values() if len(block) > 1]
         return sorted(weighed, key=lambda block: -block[0])
 
@@ -146,31 +174,50 @@ class Outline:
 
     def weights(self, members: Iterable[Member]) -> list[float]:
         """A first guess at what each run of siblings would be worth as a record."""
-        own, characters = self._weights, self.characters
-        return [
-            own[first.index]
-            if first is last
-            else _weight(
-                characters[last.stop] - characters[first.start], last.stop - first.start, self.hints[first.index]
-            )
-            for first, last in members
-        ]
+        known = self._weights
+        return [known[first.index] if first is last else self._weight(first, last) for first, last in members]
 
     def weight_of(self, trees: Iterable[Node]) -> float:
-        own = self._weights
-        return sum([own[node.index] for node in trees])
+        known = self._weights
+        return sum([known[node.index] for node in trees])
+
+    @cached_property
+    def _weights(self) -> list[float]:
+        weights = [0.0] * len(self.page.nodes)
+        for node in self._shown:
+            weights[node.index] = self._weight(node, node)
+        return weights
+
+    def _weight(self, first: Node, last: Node) -> float:
+        size = self.characters[last.stop] - self.characters[first.start]
+        leaves = 1 if first is last and first.tag == TEXT else last.stop - first.start
+        weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
+        return weight * _MENU_WEIGHT if size < _MENU_ENTRY and self.hints[first.index] & regions.BOILERPLATE else weight
+
+    def places_of(self, nodes: Iterable[Node]) -> list[int]:
+        """Numbers that are equal for the same field of different records: odd for texts, and even for elements."""
+        paths = self.unnested
+        return [
+            2 * paths[node.parent.index] + 1 if node.tag == TEXT and node.parent else 2 * paths[node.index]
+            for node in nodes
+        ]
 
     @cached_property
     def places(self) -> list[int]:
-        """For each leaf, its tag path: equal for the same field of different records."""
-        return [self.unnested[leaf.node.index] for leaf in self.page.leaves]
+        """Of each leaf."""
+        return self.places_of([leaf.node for leaf in self.page.leaves])
 
     @cached_property
     def roles(self) -> list[int]:
-        """Finer than `places`: the class and the kind of text must agree as well."""
+        """Finer than `places`: the nearest class and the kind of text must agree as well."""
+        styles, roles = self.styles, []
         numbers: dict[Hashable, int] = {}
-        classes = [self._classes[leaf.node.index] for leaf in self.page.leaves]
-        return [numbers.setdefault(role, len(numbers)) for role in zip(self.places, classes, self.digits, strict=True)]
+        for leaf, place, digits in zip(self.page.leaves, self.places, self.digits, strict=True):
+            node = leaf.node
+            while not (classes := styles[node.index]) and node.parent is not None:
+                node = node.parent
+            roles.append(numbers.setdefault((place, classes and classes[0], digits), len(numbers)))
+        return roles
 
     @cached_property
     def digits(self) -> list[bool]:
@@ -178,39 +225,42 @@ class Outline:
         return [has_digit(leaf.text) is not None for leaf in self.page.leaves]
 
     @cached_property
+    def links(self) -> dict[Node, str]:
+        """The links that show something, in page order, with their addresses as written."""
+        opening = [link for leaf in self.page.leaves if (link := leaf.link) and link.start == leaf.index]
+        return {link: target for link in opening if (target := link_target(link))}
+
+    @cached_property
     def targets(self) -> list[str]:
-        """For the first leaf of each link, its address as written."""
-        return [
-            link_target(leaf.link) or "" if leaf.link is not None and leaf.link.start == leaf.index else ""
-            for leaf in self.page.leaves
-        ]
+        """For the first leaf of each link, its address."""
+        targets = [""] * len(self.page.leaves)
+        for link, target in self.links.items():
+            targets[link.start] = target
+        return targets
+
+    @cached_property
+    def link_paths(self) -> list[int]:
+        """For each leaf, the path of its link, or 0."""
+        paths = self.paths
+        return [paths[leaf.link.index] if leaf.link else 0 for leaf in self.page.leaves]
+
+    @cached_property
+    def query(self) -> list[str]:
+        """The words that were searched for."""
+        return query_words(self.page)
+
+    @cached_property
+    def searched(self) -> list[bool]:
+        """For each leaf, whether it shows one of those."""
+        if not self.query:
+            return [False] * len(self.page.leaves)
+        search = re.compile("|".join(map(re.escape, self.query))).search
+        return [search(leaf.text.lower()) is not None for leaf in self.page.leaves]
 
     @cached_property
     def content(self) -> list[int]:
         """The content numbers (4.2.1): one unit for a character, or for 10 by 10 pixels of an image."""
         return [0, *accumulate(len(leaf.text) or _image_units(leaf.node) for leaf in self.page.leaves)]
-
-
-def _its_like(node: Node, parent: Node) -> Node | None:
-    """The element of the same kind, a level or three up, that this one follows some text of."""
-    name = node.attrs.get("class")
-    if not name and node.tag != "li":
-        return None
-    outer: Node | None = parent
-    for _ in range(3):
-        if outer is None:
-            break
-        if outer.tag == node.tag and outer.start < node.start:
-            theirs = outer.attrs.get("class")
-            if theirs == name or (name and theirs and class_of(outer) == class_of(node) != ""):
-                return outer
-        outer = outer.parent
-    return None
-
-
-def _weight(size: int, leaves: int, marks: int) -> float:
-    weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
-    return weight * _MENU_WEIGHT if size < _MENU_ENTRY and marks & regions.BOILERPLATE else weight
 
 
 def _image_units(node: Node) -> int:

@@ -45,7 +45,7 @@ def statistics(batch: ClusterBatch) -> Features:
     spreads = {}
     for name, values in (("tree_size", trees), ("log_tree_size", np.log(trees)), ("content_size", fills)):
         features[name] = batch.mean(values)
-        spreads[f"{name}_spread"] = batch.spread(values)
+        spreads[f"{name}_spread"] = ratio(batch.deviation(values), features[name])
     ranks = {name: _ranks(values) for name, values in features.items()}
     return {
         **features,

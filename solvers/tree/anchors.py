@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import sqrt
 
@@ -21,6 +21,7 @@ from segmenter.solvers.clusters import ClusterBatch, Features
 from segmenter.solvers.outline import Cluster, Outline
 
 _FEATURED, _REACH = 3, 40  # records before a list, and the leaves that each may be from the next
+_TITLE = 60  # characters; a longer link says no more
 _ELSEWHERE = regions.BOILERPLATE | regions.ADVERT | regions.PAGER | regions.TITLE
 
 
@@ -30,9 +31,8 @@ def anchored(outline: Outline, links: Sequence[Node]) -> Iterator[Cluster]:
     middle = subtrees[len(subtrees) // 2]
     if middle.tag in BLOCKS:
         yield [(node, node) for node in subtrees]
-        if 2 * sum(outline.texts[one.stop] < outline.texts[other.start] for one, other in pairwise(subtrees)) < len(
-            links
-        ):
+        gaps = sum(outline.texts[one.stop] < outline.texts[other.start] for one, other in pairwise(subtrees))
+        if 2 * gaps < len(links):
             return
     starts = [_line_start(outline, node.start, before.stop) for before, node in pairwise([subtrees[0], *subtrees])]
     starts[0] = _line_start(outline, subtrees[0].start, (subtrees[0].parent or middle).start)
@@ -49,25 +49,19 @@ def _line_start(outline: Outline, leaf: int, limit: int) -> int:
 def with_featured(outline: Outline, members: Cluster) -> Cluster | None:
     """The list with the records above it that are marked up otherwise: their titles lead where its own titles do."""
     leaves, targets = outline.page.leaves, outline.targets
+
+    def titles(indexes: Iterable[int]) -> Iterator[Node]:
+        return (link for index in indexes if targets[index] and (link := leaves[index].link) and is_title(link))
+
     first, last = members[len(members) // 2]
-    title = next(
-        (
-            leaf.index
-            for leaf in leaves[first.start : last.stop]
-            if leaf.link and targets[leaf.index] and is_title(leaf.link)
-        ),
-        None,
-    )
-    if title is None:
+    if (title := next(titles(range(first.start, last.stop)), None)) is None:
         return None
-    shape, found = url_shape(targets[title]), list(members)
+    shape, found = url_shape(targets[title.start]), list(members)
     for _ in range(_FEATURED):
         edge = found[0][0]
-        near = (leaves[index] for index in range(edge.start - 1, max(edge.start - _REACH, -1), -1) if targets[index])
-        like = (leaf.link for leaf in near if url_shape(targets[leaf.index]) == shape)
-        node = next(
-            (link for link in like if link and is_title(link) and not outline.hints[link.index] & _ELSEWHERE), None
-        )
+        near = titles(range(edge.start - 1, max(edge.start - _REACH, -1), -1))
+        own = (link for link in near if not outline.hints[link.index] & _ELSEWHERE)
+        node = next((link for link in own if url_shape(targets[link.start]) == shape), None)
         if node is None or node.stop > edge.start or targets[node.start] in targets[edge.start : members[-1][1].stop]:
             break
         while (parent := node.parent) and parent.stop <= edge.start and _is_one_record(outline, parent, shape):
@@ -89,31 +83,30 @@ def _is_one_record(outline: Outline, node: Node, shape: Hashable) -> bool:
 def link_families(outline: Outline, count: int) -> list[list[Node]]:
     """The sets of links of one tag path and class that say most, each link with an address of its own."""
     families: defaultdict[Hashable, dict[str, Node]] = defaultdict(dict)
-    weights: defaultdict[Hashable, float] = defaultdict(float)
-    characters = outline.characters
-    for leaf, target in zip(outline.page.leaves, outline.targets, strict=True):
-        if target and (link := leaf.link):
-            key = outline.unnested[link.index], outline.styles[link.index][:1], target.count("/"), "?" in target
-            if target not in families[key]:
-                families[key][target] = link
-                size = min(characters[link.stop] - characters[link.start], 60)
-                weights[key] += sqrt(size + 1) * (0.2 if outline.hints[link.index] & _ELSEWHERE else 1)
-    heaviest = sorted((key for key in families if len(families[key]) > 1), key=lambda key: -weights[key])[:count]
-    found = (list(families[key].values()) for key in heaviest)
-    return [links for links in found if all(one.stop <= other.start for one, other in pairwise(links))]
+    characters, hints, places, styles = outline.characters, outline.hints, outline.unnested, outline.styles
+    for link, target in outline.links.items():
+        families[places[link.index], styles[link.index][:1], target.count("/"), "?" in target].setdefault(target, link)
+
+    def weight(links: Sequence[Node]) -> float:
+        total = 0.0
+        for link in links:
+            size = characters[link.stop] - characters[link.start]
+            total += sqrt(1 + (size if size < _TITLE else _TITLE)) * (0.2 if hints[link.index] & _ELSEWHERE else 1)
+        return total
+
+    heaviest = sorted([list(links.values()) for links in families.values() if len(links) > 1], key=weight, reverse=True)
+    return [links for links in heaviest[:count] if all(one.stop <= other.start for one, other in pairwise(links))]
 
 
 def agreement(batch: ClusterBatch) -> Features:
     """The F of a cluster's members against a family of links, if each should hold exactly one."""
-    scores, doubled = [np.zeros(len(batch.sizes))], [np.zeros(len(batch.sizes))]
-    for links in batch.link_families:
-        marks = np.zeros(len(batch.leaves))
-        marks[[link.start for link in links]] = 1
-        counts = batch.within(marks)
-        scores.append(2 * batch.total(counts == 1) / (batch.sizes + len(links)))
-        doubled.append(batch.mean(counts > 1))
-    first = min(1, len(batch.link_families))
-    return {"best": np.max(scores, axis=0), "heaviest": scores[first], "several": doubled[first]}
+    best = heaviest = several = np.zeros(len(batch.sizes))
+    for links in reversed(batch.link_families):  # so the heaviest comes last
+        starts = np.array([link.start for link in links])
+        counts = starts.searchsorted(batch.stops) - starts.searchsorted(batch.starts)
+        heaviest, several = 2 * batch.total(counts == 1) / (batch.sizes + len(links)), batch.mean(counts > 1)
+        best = np.maximum(best, heaviest)
+    return {"best": best, "heaviest": heaviest, "several": several}
 
 
 def is_flat(outline: Outline, spans: Sequence[Span]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise, product
 from math import inf, sqrt
 from typing import NamedTuple
 
@@ -12,17 +12,14 @@ from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.table_rows import crosses_headers, is_header_row, is_total_row, row_families
 from segmenter.page import Gap, Node, Span
-from segmenter.solvers.outline import Cluster, Member, Outline
+from segmenter.solvers.outline import Cluster, Member, Outline, as_members, spans_of
 from segmenter.solvers.tree.anchors import anchored, with_featured
-from segmenter.solvers.tree.shortlist import Region, Shortlist
+from segmenter.solvers.tree.shortlist import Shortlist
 from segmenter.solvers.tree.siblings import sibling_families
 
-_MAX_ELSEWHERE = 4  # weak regions, which are there to be the page's other lists
 _MAX_CLASSES = 3  # of one element
 _NOT_RECORDS = regions.ADVERT | regions.PAGER
 _MIN_STEP = 0.1  # in likeness, between the odd members and the rest
-
-_Key = tuple[int, ...]
 
 
 class CandidateBudget(NamedTuple):
@@ -45,41 +42,42 @@ def candidates(
 ) -> list[Cluster]:
     """The promising stretches of the patterns, of like-named elements and of sibling runs, the rows of tables, a
     record for each of some `links`, and the variants of those. A table's only row makes a cluster of one."""
+    weights = {tuple(block): weight for weight, block in outline.blocks}
+    for family in map(tuple, chain(_named_families(outline, budget.single), patterns, _nested_families(outline))):
+        if family not in weights:
+            weights[family] = outline.weight_of(family)
+    families = sorted(weights, key=weights.__getitem__, reverse=True)
     shortlist = Shortlist(outline, budget.contending)
-    weighed = [
-        (outline.weight_of(family), family) for family in chain(_named_families(outline, budget.single), patterns)
-    ]
-    weighed += [(outline.weight_of(family), family) for family in _nested_families(outline)]
-    families = sorted([*outline.blocks, *weighed], key=lambda family: -family[0])
-    trees = shortlist.regions((weight, _rows(family)) for weight, family in families)
+    trees = shortlist.regions((weights[family], _rows(family)) for family in families)
     cuts = sibling_families(outline, budget.parents, budget.contending)
     runs = shortlist.regions((inf, _with_text(outline, family)) for family in cuts)
-    single = _distinct(
-        outline, (members for prior_score, members in trees if prior_score >= shortlist.floor), budget.single
-    )
-    several = _distinct(
-        outline, (members for prior_score, members in runs if prior_score >= shortlist.floor), budget.several
-    )
+
+    single = _distinct(outline, shortlist.contenders(trees), budget.single)
     single = [_without_adverts(outline, members) for members in single]
+    several = _distinct(outline, shortlist.contenders(runs), budget.several)
     varied = chain(single[: budget.varied], several[: budget.varied // 2])
     variants = [variant for members in varied for variant in _variants(outline, members) if len(variant) > 1]
-    others = _apart(region for region in trees if shortlist.is_elsewhere(region.members))
     tables = sorted(row_families(outline.tables), key=outline.weight_of, reverse=True)[: budget.varied]
-    declared = [[(row, row) for row in rows] for rows in tables]
-    loose = chain(_lines(outline), *(anchored(outline, family) for family in links))
     featured = filter(None, (with_featured(outline, members) for members in single[:2] if len(members) > 1))
+    loose = chain(featured, _lines(outline), *(anchored(outline, family) for family in links))
     found = chain(
-        declared, single, several, variants, (_with_text(outline, own) for own in chain(featured, loose)), others
+        map(as_members, tables),
+        single,
+        several,
+        variants,
+        (_with_text(outline, members) for members in loose),
+        shortlist.elsewhere(trees),
     )
-    return _distinct(outline, _possible(outline, [_without_parent(outline, members) for members in found if members]))
+    clusters = (_without_parent(outline, members) for members in found)
+    return _distinct(outline, _possible(outline, [members for members in clusters if members]))
 
 
 def _nested_families(outline: Outline) -> Iterator[list[Node]]:
     """Elements that hold their like, each cut short where the next begins."""
-    places = Counter(outline.unnested[node.index] for node in outline.nested)
-    for place, _ in places.most_common(2):
-        kind = next(class_of(node) for node in outline.nested if outline.unnested[node.index] == place)
-        nodes = [node for node in outline.elements if outline.unnested[node.index] == place and class_of(node) == kind]
+    places = outline.unnested
+    for place, _ in Counter([places[node.index] for node in outline.nested]).most_common(2):
+        kind = next(class_of(node) for node in outline.nested if places[node.index] == place)
+        nodes = [node for node in outline.elements if places[node.index] == place and class_of(node) == kind]
         parts = [outline.part(node, Span(node.start, after.start)) for node, after in pairwise(nodes)]
         # Nothing follows the last, so if it was never closed it ends where its children stop being like the others'.
         usual = {(child.tag, class_of(child)) for node in nodes[:-1] for child in node.children}
@@ -90,7 +88,7 @@ def _nested_families(outline: Outline) -> Iterator[list[Node]]:
             yield parts
 
 
-def _lines(outline: Outline) -> Iterator[list[Member]]:
+def _lines(outline: Outline) -> Iterator[Cluster]:
     """The lines of preformatted text, those of them with a link, and its paragraphs."""
     leaves = outline.page.leaves
     for node in sorted(outline.page.find("pre"), key=lambda node: node.start - node.stop)[:1]:
@@ -104,39 +102,46 @@ def _lines(outline: Outline) -> Iterator[list[Member]]:
                 yield [(first, last) for first, last in members if any(outline.targets[first.start : last.stop])]
 
 
-def _without_parent(outline: Outline, members: list[Member]) -> list[Member]:
+def _without_parent(outline: Outline, members: Cluster) -> Cluster:
     """Less a directory's line for its parent, and what stands above that."""
-    parents = (number + 1 for number, member in enumerate(members[:2]) if outline.is_parent_line(member))
-    return members[next(parents, 0) :]
-
-
-def _identity(outline: Outline, member: Member) -> str:
-    span = slice(member[0].start, member[1].stop)
-    return next(filter(None, outline.targets[span]), "") or outline.page.text(span.start, span.stop)
+    for number, member in enumerate(members[:2]):
+        if outline.is_parent_line(member):
+            return members[number + 1 :]
+    return members
 
 
 def _possible(outline: Outline, clusters: Sequence[Cluster]) -> Iterator[Cluster]:
     """Not the copy of another cluster for phones, and no other cut of a plain table than into its rows."""
+    texts = outline.texts
     plain = [table for table in outline.tables if table.is_plain and table.rows and not outline.holds_lists(table)]
-    wide = [own for own in clusters if own and not outline.hints[own[0][0].index] & regions.PHONE]
-    for own in filter(None, clusters):
-        if _leaves_a_description(outline, own[-1]) or crosses_headers(outline.tables, own[0][0], own[-1][0]):
-            continue
-        first, last = own[len(own) // 2]
-        holder = next((table.rows for table in plain if table.rows[0].index <= first.index < table.rows[-1].end), None)
-        if holder and not any(
-            outline.texts[row.start] == outline.texts[first.start]
-            and outline.texts[row.stop] == outline.texts[last.stop]
-            for row in holder
+    for members in clusters:
+        if _leaves_a_description(outline, members[-1]) or crosses_headers(
+            outline.tables, members[0][0], members[-1][0]
         ):
             continue
-        if outline.hints[own[0][0].index] & regions.PHONE:
-            names = [_identity(outline, member) for member in own]
-            if any(
-                len(other) == len(own) and names == [_identity(outline, member) for member in other] for other in wide
-            ):
-                continue
-        yield own
+        first, last = members[len(members) // 2]
+        rows = next((table.rows for table in plain if table.rows[0].index <= first.index < table.rows[-1].end), None)
+        if rows and not any(
+            texts[row.start] == texts[first.start] and texts[row.stop] == texts[last.stop] for row in rows
+        ):
+            continue
+        if not _is_for_phones(outline, members) or not _has_wide_copy(outline, members, clusters):
+            yield members
+
+
+def _is_for_phones(outline: Outline, members: Cluster) -> bool:
+    return bool(outline.hints[members[0][0].index] & regions.PHONE)
+
+
+def _has_wide_copy(outline: Outline, members: Cluster, clusters: Sequence[Cluster]) -> bool:
+    """Whether a cluster that is not for phones has the same addresses or, for want of those, the same texts."""
+
+    def names(cluster: Cluster) -> list[str]:
+        spans = spans_of(cluster)
+        return [next(filter(None, outline.targets[slice(*span)]), "") or outline.page.text(*span) for span in spans]
+
+    wide = (other for other in clusters if len(other) == len(members) and not _is_for_phones(outline, other))
+    return names(members) in map(names, wide)
 
 
 def _leaves_a_description(outline: Outline, member: Member) -> bool:
@@ -148,36 +153,31 @@ def _leaves_a_description(outline: Outline, member: Member) -> bool:
 
 def _named_families(outline: Outline, paths: int) -> Iterator[list[Node]]:
     """Elements with one class, wherever they are, and those of one tag path with just the same classes."""
+    styles = outline.styles
     families: defaultdict[Hashable, list[Node]] = defaultdict(list)
     for node in outline.trees:
-        if styles := outline.styles[node.index]:
-            for style in styles[:_MAX_CLASSES]:
-                family = families[node.tag, style]
-                if not family or family[-1].end <= node.index:
-                    family.append(node)
+        for style in styles[node.index][:_MAX_CLASSES]:
+            family = families[node.tag, style]
+            if not family or family[-1].end <= node.index:
+                family.append(node)
     yield from (family for family in families.values() if len(family) > 1)
     for _, block in outline.blocks[:paths]:
         kinds: defaultdict[Hashable, list[Node]] = defaultdict(list)
         for node in block:
-            kinds[outline.styles[node.index]].append(node)
-        yield from (kind for kind in kinds.values() if 1 < len(kind) < len(block))
+            kinds[styles[node.index]].append(node)
+        yield from (kind for kind in kinds.values() if len(kind) > 1)
 
 
-def _rows(nodes: Sequence[Node]) -> list[Member]:
+def _rows(nodes: Sequence[Node]) -> Cluster:
     """The nodes as members. A row of header cells among other rows is never a record."""
     if nodes[0].tag == "tr" or nodes[0].attrs.get("role") == "row":
         nodes = [node for node in nodes if not is_header_row(node)] or nodes
-    return list(zip(nodes, nodes, strict=True))
+    return as_members(nodes)
 
 
-def _with_text(outline: Outline, members: Iterable[Member]) -> list[Member]:
-    return [(first, last) for first, last in members if outline.texts[last.stop] > outline.texts[first.start]]
-
-
-def _text_key(outline: Outline, members: Sequence[Member]) -> _Key:
+def _with_text(outline: Outline, members: Iterable[Member]) -> Cluster:
     texts = outline.texts
-    width = len(texts)
-    return tuple([texts[first.start] * width + texts[last.stop] for first, last in members])
+    return [member for member in members if texts[member[1].stop] > texts[member[0].start]]
 
 
 def _leaves(members: Sequence[Member]) -> int:
@@ -186,9 +186,11 @@ def _leaves(members: Sequence[Member]) -> int:
 
 def _distinct(outline: Outline, clusters: Iterable[Cluster], count: float = inf) -> list[Cluster]:
     """Of readings with the same text, the one that keeps the most images and icons has them in the right record."""
-    best: dict[_Key, Cluster] = {}
+    texts, width = outline.texts, len(outline.texts)
+    best: dict[tuple[int, ...], Cluster] = {}
     for members in clusters:
-        known = best.get(key := _text_key(outline, members))
+        key = tuple([texts[first.start] * width + texts[last.stop] for first, last in members])
+        known = best.get(key)
         if known is None and len(best) == count:
             break
         if known is None or (known != members and _leaves(members) > _leaves(known)):
@@ -196,61 +198,52 @@ def _distinct(outline: Outline, clusters: Iterable[Cluster], count: float = inf)
     return list(best.values())
 
 
-def _apart(regions: Iterable[Region]) -> list[list[Member]]:
-    """The first few that do not overlap."""
-    kept: list[Region] = []
-    for region in regions:
-        if len(kept) < _MAX_ELSEWHERE and not any(other.overlaps(region.members) for other in kept):
-            kept.append(region)
-    return [region.members for region in kept]
-
-
-def _without_adverts(outline: Outline, members: list[Member]) -> list[Member]:
+def _without_adverts(outline: Outline, members: Cluster) -> Cluster:
     """A few members that are named as adverts or pagers, and have fields unlike all the rest, are not records."""
-    marked = {first for first, _ in members if outline.hints[first.index] & _NOT_RECORDS}
-    if not marked or 2 * len(marked) >= len(members):
+    unmarked = _unmarked(outline, members)
+    if not len(members) / 2 < len(unmarked) < len(members):
         return members
-    fields = {first: frozenset(outline.places[first.start : first.stop]) for first, _ in members}
-    usual = {own for first, own in fields.items() if first not in marked}
-    return [(first, last) for first, last in members if fields[first] in usual]
+    usual = {frozenset(outline.places[first.start : first.stop]) for first, _ in unmarked}
+    return [(first, last) for first, last in members if frozenset(outline.places[first.start : first.stop]) in usual]
 
 
-def _variants(outline: Outline, members: list[Member]) -> Iterator[list[Member]]:
+def _unmarked(outline: Outline, members: Cluster) -> Cluster:
+    hints = outline.hints
+    return [member for member in members if not hints[member[0].index] & _NOT_RECORDS]
+
+
+def _variants(outline: Outline, members: Cluster) -> Iterator[Cluster]:
     """The members without those that may be headings, adverts, pagers or a row of captions."""
-    marked = [bool(outline.hints[first.index] & _NOT_RECORDS) for first, _ in members]
-    if any(marked):
-        yield [member for member, mark in zip(members, marked, strict=True) if not mark]
+    if len(unmarked := _unmarked(outline, members)) < len(members):
+        yield unmarked
     if members[-1][0].tag == "tr" and is_total_row(outline.page, members[-1][0]):
         yield members[:-1]
-    roles = outline.roles
-    bags = [set(roles[first.start : last.stop]) for first, last in members]
-    support = Counter(chain.from_iterable(bags))
+    bags, support = _bags(outline.roles, members)
     if min(support.values()) == len(members):  # all have the same fields, as on most pages
         return
-    norm = sqrt(sum(count * count for count in support.values()))
-    likeness = [sum(map(support.__getitem__, bag)) / (norm * sqrt(len(bag))) for bag in bags]
-    levels = sorted(set(likeness))
-    for step, level in sorted(((high - low, high) for low, high in pairwise(levels)), reverse=True)[:2]:
-        kept = [member for member, value in zip(members, likeness, strict=True) if value >= level]
-        if step >= _MIN_STEP and 3 * len(kept) >= len(members):
-            yield kept
+    norm = sqrt(sum([count * count for count in support.values()]))
+    of_bag = {bag: sum(map(support.__getitem__, bag)) / (norm * sqrt(len(bag))) for bag in set(bags)}
+    likeness = [of_bag[bag] for bag in bags]
+    for step, level in sorted([(high - low, high) for low, high in pairwise(sorted(set(likeness)))], reverse=True)[:2]:
+        if step >= _MIN_STEP:
+            yield from _if_many(members, [value >= level for value in likeness])
     if len(members) > 2:
         inner = min(likeness[1:-1])
         start, stop = int(likeness[0] < inner), len(members) - (likeness[-1] < inner)
-        yield from (
-            members[low:high] for low in {0, start} for high in {stop, len(members)} if high - low < len(members)
-        )
-    yield _with_usual_link(outline, members)
+        ends = product({0, start}, {stop, len(members)})
+        yield from (members[low:high] for low, high in ends if high - low < len(members))
+    # Those that have a link in the place where most have one.
+    bags, support = _bags(outline.link_paths, members)
+    usual = max(sorted(support.keys() - {0}), key=support.__getitem__, default=None)
+    yield from _if_many(members, [usual in bag for bag in bags])
 
 
-def _with_usual_link(outline: Outline, members: list[Member]) -> list[Member]:
-    """The members that have a link in the place where most have one."""
-    leaves, paths = outline.page.leaves, outline.paths
-    low = members[0][0].start
-    places = [paths[leaf.link.index] if leaf.link else -1 for leaf in leaves[low : members[-1][1].stop]]
-    links = [set(places[first.start - low : last.stop - low]) for first, last in members]
-    support = Counter(chain.from_iterable(links))
-    del support[-1]
-    usual = max(sorted(support), key=support.__getitem__, default=None)
-    kept = [member for member, own in zip(members, links, strict=True) if usual in own]
-    return kept if 3 * len(kept) >= len(members) else members
+def _bags(of_leaves: Sequence[int], members: Cluster) -> tuple[list[frozenset[int]], Counter[int]]:
+    """The labels of each member's leaves, and how many members have each label."""
+    bags = [frozenset(of_leaves[first.start : last.stop]) for first, last in members]
+    return bags, Counter(chain.from_iterable(bags))
+
+
+def _if_many(members: Cluster, are_kept: Sequence[bool]) -> Iterator[Cluster]:
+    if len(members) / 3 <= sum(are_kept) < len(members):
+        yield list(compress(members, are_kept))

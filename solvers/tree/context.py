@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
+from bisect import bisect_left
+from collections.abc import Sequence
 from math import log
 
 import numpy as np
 
 from segmenter.cues.markup import regions
 from segmenter.cues.paging.words import reads_next
-from segmenter.cues.status.page_kinds import query_words
 from segmenter.models.classifiers import Array
 from segmenter.page import Gap, Node
-from segmenter.solvers.clusters import ClusterBatch, Features, following, ratio, running_total
+from segmenter.solvers.clusters import ClusterBatch, Features, by_name, following, ratio, running_total
 from segmenter.solvers.outline import Cluster, Outline
 
 _TAGS = {
@@ -24,17 +23,16 @@ _TAGS = {
 }
 _HINTS = np.array([*regions.NAMES.values()])[:, None]
 _SAMPLE = 10  # members whose markup is looked at
-_SENTENCE, _LABEL = 80, 16  # characters
+_SENTENCE, _HEADING, _LABEL = 80, 50, 16  # characters
 _FULL_PAGE = 10  # records; no site shows fewer than so many of more
 _FEW = 4  # records
-_FAR = 200  # leaves
+_FAR, _ANNOUNCING = 200, 4  # leaves
 _DIRECTLY = 0.7  # in nearness: within four leaves
 
 
 def markup(batch: ClusterBatch) -> Features:
     """The members' own elements."""
-    rows = [_markup_of(batch.outline, cluster) for cluster in batch.clusters]
-    return dict(zip(rows[0], np.array([[*row.values()] for row in rows], float).T, strict=True))
+    return by_name([_markup_of(batch.outline, cluster) for cluster in batch.clusters])
 
 
 def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
@@ -43,7 +41,7 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
         members = members[: _SAMPLE // 2] + members[-_SAMPLE // 2 :]
     roots = [first for first, _ in members]
     middle = roots[len(roots) // 2]
-    styles = Counter([outline.styles[root.index] for root in roots])
+    styles = [outline.styles[root.index] for root in roots]
     holder = (roots[0].parent or middle).common_ancestor(roots[-1])
     characters = outline.characters
     cover = characters[members[-1][1].stop] - characters[roots[0].start]
@@ -53,10 +51,10 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
         "several_siblings": sum([first is not last for first, last in members]) / len(members),
         "parents": (len({root.parent for root in roots}) - 1) / max(len(roots) - 1, 1),
         "levels": log(max(middle.depth - holder.depth, 1)),
-        "same_class": max(styles.values()) / len(roots),
+        "same_class": max(map(styles.count, set(styles))) / len(roots),
         "has_data": any(name == "id" or name == "itemscope" or name.startswith("data-") for name in middle.attrs),
         "fills_holder": cover / max(characters[holder.stop] - characters[holder.start], cover),
-        "of_its_like": _share_of_like(outline, cluster, middle),
+        "of_its_like": _share_of_like(outline, cluster, middle) if cluster[0][0] is cluster[0][1] else 1,
         "named_item": bool(own & regions.ITEM),
         "named_results": bool((own | above) & regions.RESULTS),
         "after_header": roots[0].start > 0
@@ -67,36 +65,37 @@ def _markup_of(outline: Outline, cluster: Cluster) -> dict[str, float]:
 
 def _share_of_like(outline: Outline, cluster: Cluster, sample: Node) -> float:
     """How many of the siblings with the sample's tag and first class start a member."""
-    style, texts = outline.styles[sample.index][:1], outline.texts
+    styles, texts = outline.styles, outline.texts
+    tag, style = sample.tag, styles[sample.index][:1]
     like = [
-        node
+        node.index
         for node in (sample.parent or sample).children
-        if node.tag == sample.tag and texts[node.stop] > texts[node.start] and outline.styles[node.index][:1] == style
+        if node.tag == tag and texts[node.stop] > texts[node.start] and styles[node.index][:1] == style
     ]
-    starts = {first.index for first, _ in cluster}
-    return sum([node.index in starts for node in like]) / len(like) if like and cluster[0][0] is cluster[0][1] else 1
+    return len({first.index for first, _ in cluster}.intersection(like)) / len(like) if like else 1
 
 
 def landmarks(batch: ClusterBatch) -> Features:
     """The part of the page that the cluster lies in, and how near it is to what goes with a result list."""
-    of_nodes = batch.outline.hints
+    of_nodes, notices = batch.outline.hints, batch.notices
     inherited = np.array([of_nodes[first.index] for first, _ in batch.members], int)
     shares = np.add.reduceat(inherited & _HINTS > 0, batch.firsts, axis=1, dtype=float) / batch.sizes
-    titles = (batch.leaf_hints & regions.TITLE).nonzero()[0]
-    notices = np.array(batch.notices.leaves, int)
-    pagers = pager_leaves(batch).nonzero()[0]
-    main = running_total(np.sqrt(batch.lengths) * (1 - batch.linked))
-    prose = batch.lengths * (batch.lengths > _SENTENCE) * (1 - batch.linked) * (batch.leaf_hints & regions.MARGIN == 0)
-    announced = _nearness_before(_aside_headings(batch), batch.low) > _DIRECTLY
-    before_pager = _nearness_before(-pagers[::-1], 1 - batch.high)
-    extra = (announced | (batch.mean(inherited & (regions.RELATED | regions.COMMENTS) > 0) == 1)) & (
-        before_pager < _DIRECTLY
-    )
-    after_title = _nearness_before(titles, batch.low)
+    titles = (batch.leaf_hints & regions.TITLE).nonzero()[0].tolist()
+    pagers = pager_leaves(batch).nonzero()[0].tolist()
+    plain = batch.lengths * ~batch.linked
+    main = running_total(np.sqrt(plain))
+    prose = plain * ((plain > _SENTENCE) & (batch.leaf_hints & regions.MARGIN == 0))
+    lows = batch.low.tolist()
+    announced = np.array([_is_announced_as_aside(batch.outline, start) for start in lows])
+    before_pager = _nearness_before([-leaf for leaf in reversed(pagers)], (1 - batch.high).tolist())
+    after_title, after_notice = _nearness_before(titles, lows), _nearness_before(notices.leaves, lows)
+    is_named_extra = batch.least(inherited & (regions.RELATED | regions.COMMENTS)) > 0
+    extra = (announced | is_named_extra) & (before_pager < _DIRECTLY)
     unframed = running_total(batch.lengths * (batch.leaf_hints & regions.BOILERPLATE == 0))
-    has_other_matter = unframed[batch.low] - (unframed[titles[0]] if len(titles) else 0) > _SENTENCE
-    stated = np.array([batch.notices.shown or np.inf, batch.notices.total or np.inf])
-    slack = np.where(batch.sizes > _FEW, 1 + batch.sizes // 10, 0)  # a count is often out of date
+    has_other_matter = unframed[batch.low] - (unframed[titles[0]] if titles else 0) > _SENTENCE
+    title_holders = batch.total(batch.within(batch.leaf_hints & regions.TITLE) > 0)
+    shown, total = notices.shown or np.inf, notices.total or np.inf
+    slack = (1 + batch.sizes // 10) * (batch.sizes > _FEW)  # a count is often out of date
     return {
         **{f"in_{name}": share for name, share in zip(regions.NAMES, shares, strict=True)},
         "text_before": ratio(main[batch.low], main[-1]),
@@ -104,28 +103,29 @@ def landmarks(batch: ClusterBatch) -> Features:
         "prose_outside": np.log1p((prose.sum() - batch.total(batch.within(prose))) / batch.text),
         "leaves_before": batch.low / len(batch.leaves),
         "after_title": after_title,
-        "before_title": batch.high <= (titles[0] if len(titles) else -1),
+        "before_title": batch.high <= (titles[0] if titles else -1),
         "after_aside": announced,
-        "is_extra": extra & (after_title > 0) & has_other_matter & (not batch.notices.total),
-        "holds_title": _holds(batch, titles),
-        "after_notice": _nearness_before(notices, batch.low),
-        "after_pager": _nearness_before(pagers, batch.low),
+        "is_extra": extra & (after_title > 0) & has_other_matter & (not notices.total),
+        "holds_title": (title_holders > 0) & (title_holders <= 2),  # what all members hold is a field
+        "after_notice": after_notice,
+        "after_pager": _nearness_before(pagers, lows),
         "before_pager": before_pager,
-        "as_stated": np.abs(batch.sizes - stated[:, None]).min(axis=0) <= slack,
-        "over_stated": batch.sizes - slack > stated[1],
-        "under_stated": batch.sizes + slack < min(batch.notices.shown or batch.notices.total or 0, _FULL_PAGE),
-        "after_denial": (_nearness_before(notices, batch.low) > 0) & batch.notices.no_results,
-        "query_words": batch.share_with(_query_leaves(batch)),
+        "as_stated": np.minimum(np.abs(batch.sizes - shown), np.abs(batch.sizes - total)) <= slack,
+        "over_stated": batch.sizes - slack > total,
+        "under_stated": batch.sizes + slack < min(notices.shown or notices.total or 0, _FULL_PAGE),
+        "after_denial": (after_notice > 0) & notices.no_results,
+        "query_words": batch.share_with(np.array(batch.outline.searched)),
     }
 
 
-def _aside_headings(batch: ClusterBatch) -> Array:
-    """Short lines that announce a list as an extra: "Related products", "Most read", "3 comments"."""
-    lines = ((batch.linked == 0) & (batch.breaks >= Gap.LINE) & (batch.lengths > 1) & (batch.lengths < 50)).nonzero()[0]
-    texts = [batch.leaves[index].text for index in lines.tolist()]
-    announcing = {text for text in set(texts) if regions.announces_aside(text)}
-    found = lines[np.array([text in announcing for text in texts], bool)]
-    return np.asarray(found[batch.leaf_hints[found] & regions.TITLE == 0])  # the page's own title announces its list
+def _is_announced_as_aside(outline: Outline, start: int) -> bool:
+    """Whether a short line just before this leaf reads like "Related products", "Most read" or "3 comments"."""
+    for leaf in outline.page.leaves[max(start - _ANNOUNCING, 0) : start]:
+        if leaf.link is None and leaf.gap >= Gap.LINE and 1 < len(leaf.text) < _HEADING:
+            is_title = outline.hints[leaf.node.index] & regions.TITLE  # which announces the page's own list
+            if not is_title and regions.announces_aside(leaf.text):
+                return True
+    return False
 
 
 def pager_leaves(batch: ClusterBatch) -> Array:
@@ -138,30 +138,13 @@ def pager_leaves(batch: ClusterBatch) -> Array:
         elif leaf.link and reads_next(leaf.text):
             says_next[index] = True
     counting = (numbers == following(numbers, -1) + 1) | (numbers == following(numbers, -2) + 1)
-    return np.asarray((counting | says_next | (batch.leaf_hints & regions.PAGER > 0)) * batch.linked)
+    return np.asarray((counting | says_next | (batch.leaf_hints & regions.PAGER > 0)) & batch.linked)
 
 
-def _nearness_before(marks: Array, positions: Array) -> Array:
+def _nearness_before(marks: Sequence[int], positions: Sequence[int]) -> Array:
     """1 just after a mark, falling to 0 far from one."""
-    if not len(marks):
-        return np.zeros(len(positions))
-    before = marks.searchsorted(positions) - 1
-    distance = np.where(before < 0, _FAR, np.minimum(positions - marks[before], _FAR))
-    return np.asarray(1 - np.log(distance) / np.log(_FAR))
-
-
-def _holds(batch: ClusterBatch, marks: Array) -> Array:
-    """Whether one or two members hold such a leaf: what all of them hold is a field."""
-    holders = batch.total(marks.searchsorted(batch.stops) > marks.searchsorted(batch.starts))
-    return np.asarray((holders > 0) & (holders <= 2))
-
-
-def _query_leaves(batch: ClusterBatch) -> Array:
-    query = query_words(batch.outline.page)
-    if not query:
-        return np.zeros(len(batch.leaves))
-    search = re.compile("|".join(map(re.escape, query))).search
-    return batch.of_leaves([search(leaf.text.lower()) is not None for leaf in batch.leaves])
+    distances = (position - marks[at - 1] if (at := bisect_left(marks, position)) else _FAR for position in positions)
+    return np.array([1 - log(distance, _FAR) if distance < _FAR else 0.0 for distance in distances])
 
 
 def rivals(batch: ClusterBatch) -> Features:
@@ -182,14 +165,15 @@ def rivals(batch: ClusterBatch) -> Features:
     wider = (over_mine > 0.95) & (more > 1) & (np.abs(np.log(bulk / more)) < 0.3)
     fuller = (over_mine > 0.9) & (np.abs(np.log(more)) < 0.2) & (bulk > 1.02)
 
-    def best(values: Array, among: Array) -> Array:
-        return np.asarray((values * among).max(axis=1))
+    def lead(values: Array, among: Array) -> Array:
+        """By how much the best of those rivals is ahead."""
+        return np.asarray((values * among).max(axis=1) - values)
 
     return {
-        "finer": best(quality, finer) - quality,
-        "finer_fields": best(quality * fields, finer) - quality * fields,
-        "coarser_fields": best(quality * fields, coarser) - quality * fields,
-        "wider": best(likeness, wider) - likeness,
-        "fuller": best(likeness, fuller) - likeness,
-        "likeness": best(likeness, alike) - likeness,
+        "finer": lead(quality, finer),
+        "finer_fields": lead(quality * fields, finer),
+        "coarser_fields": lead(quality * fields, coarser),
+        "wider": lead(likeness, wider),
+        "fuller": lead(likeness, fuller),
+        "likeness": lead(likeness, alike),
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from segmenter.solvers.clusters import ClusterBatch, Features, smallest_batch
 from segmenter.solvers.muriel.features import THESIS_GROUPS
@@ -39,6 +39,11 @@ _NEEDS = {"rivals": ("extent", "regularity")}
 
 def group_of(name: str) -> str:
     return name.partition(".")[0]
+
+
+@lru_cache(maxsize=32)
+def groups_of(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(group_of, names))
 
 
 def measure(batch: ClusterBatch, groups: Iterable[str]) -> Features:

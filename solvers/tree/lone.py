@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import compress
 
 from segmenter.cues.controls.links import is_title
 from segmenter.cues.markup import regions
@@ -44,7 +44,7 @@ def _record_round(outline: Outline, leaf: Leaf, after: int) -> Span | None:
         if node.start < after:
             break
         holders.append(node)
-    items = [node for node in holders if _is_item(outline, node) and _fields(outline, node) >= _MIN_FIELDS]
+    items = [node for node in holders if _is_item(node) and _fields(outline, node) >= _MIN_FIELDS]
     if items:
         return Span(items[-1].start, items[-1].stop)
     if leaf.link is None:
@@ -63,7 +63,7 @@ def _loose_lines(outline: Outline, first: Node) -> Span:
     return Span(first.start, stop)
 
 
-def _is_item(outline: Outline, node: Node) -> bool:
+def _is_item(node: Node) -> bool:
     return node.tag in _ITEM_TAGS or bool(regions.of_element(node) & regions.ITEM)
 
 
@@ -78,18 +78,16 @@ def _substance(outline: Outline, span: Span) -> float:
     return min(plain, 40) + min(max(len(leaf.text) for leaf in leaves), 20)
 
 
-def lone_candidates(outline: Outline, notices: Notices, query: Sequence[str]) -> list[Cluster]:
+def lone_candidates(outline: Outline, notices: Notices) -> list[Cluster]:
     """The record after a notice of one result, items with no sibling of their kind, and the blocks round a title."""
-    found = (
-        [outline.member(span)]
-        if 1 in (notices.total, notices.shown) and (span := announced_record(outline, notices.leaves[0]))
-        else []
-    )
-    searched = [leaf.node for leaf in outline.page.leaves if query and any(word in leaf.text.lower() for word in query)]
+    found = []
+    if 1 in (notices.total, notices.shown) and (span := announced_record(outline, notices.leaves[0])):
+        found.append(outline.member(span))
+    searched = [leaf.node for leaf in compress(outline.page.leaves, outline.searched)][:_REACH]
 
     def prior(node: Node) -> float:
         is_linked = any(outline.targets[node.start : node.stop])
-        return outline.weight_of([node]) * (1 + is_linked) * (1 + any(map(node.contains, searched[:_REACH])))
+        return outline.weight_of([node]) * (1 + is_linked) * (1 + any(map(node.contains, searched)))
 
     for nodes in (_only_items(outline), _round_titles(outline, searched)):
         distinct = {(outline.texts[node.start], outline.texts[node.stop]): node for node in nodes}
@@ -98,20 +96,16 @@ def lone_candidates(outline: Outline, notices: Notices, query: Sequence[str]) ->
 
 
 def _only_items(outline: Outline) -> Iterator[Node]:
-    texts = outline.texts
     for node in outline.trees:
         if outline.hints[node.index] & _ELSEWHERE or not (parent := node.parent):
             continue
-        if _is_item(outline, node) or node.tag == "dl" or regions.of_element(parent) & regions.RESULTS:
-            kind = node.tag, outline.styles[node.index][:1] if node.tag == "div" else ()
-            like = (other for other in parent.children if other is not node and texts[other.stop] > texts[other.start])
-            if not any(
-                other.tag == kind[0]
-                and (not kind[1] or outline.styles[other.index][:1] == kind[1])
-                and not is_header_row(other)
-                for other in like
-            ):
-                yield from [node] * (not _holds_title(outline, node))
+        if _is_item(node) or node.tag == "dl" or regions.of_element(parent) & regions.RESULTS:
+            style = outline.styles[node.index][:1] if node.tag == "div" else ()
+            others = (other for other in parent.children if other.tag == node.tag and other is not node)
+            like = (other for other in others if not style or outline.styles[other.index][:1] == style)
+            has_like = any(_fields(outline, other) and not is_header_row(other) for other in like)
+            if not has_like and not _holds_title(outline, node):
+                yield node
 
 
 def _round_titles(outline: Outline, searched: Sequence[Node]) -> Iterator[Node]:
@@ -120,15 +114,14 @@ def _round_titles(outline: Outline, searched: Sequence[Node]) -> Iterator[Node]:
     counts = Counter(outline.paths[link.index] for link in links)
     for link in links:
         is_alone = counts[outline.paths[link.index]] <= _MIN_FIELDS and not outline.hints[link.index] & _ELSEWHERE
-        if is_alone and (is_title(link) or any(map(link.contains, searched[:_REACH]))):
-            fuller = (node for node in link.ancestors() if _fields(outline, node) > _fields(outline, link))
-            sizes = {
-                _fields(outline, node): node
-                for node in reversed(
-                    list(takewhile(lambda node: node.depth > 1 and not _holds_title(outline, node), fuller))
-                )
-            }
-            yield from (sizes[size] for size in sorted(sizes)[:_LEVELS])
+        if is_alone and (is_title(link) or any(map(link.contains, searched))):
+            blocks = [link]
+            for node in link.ancestors():
+                if _fields(outline, node) > _fields(outline, blocks[-1]):
+                    if len(blocks) > _LEVELS or node.depth <= 1 or _holds_title(outline, node):
+                        break
+                    blocks.append(node)
+            yield from blocks[1:]
 
 
 def _holds_title(outline: Outline, node: Node) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from math import log, log1p
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -30,12 +31,13 @@ def page_kind(batch: ClusterBatch) -> Features:
     page = batch.outline.page
     address, _, query = page.url.partition("?")
     path = address.partition("//")[2].partition("/")[2]
-    is_search, headings = bool(query_words(page)), [page.text_of(node) for node in page.find("h1")]
+    headings = [page.text_of(node) for node in page.find("h1")]
+    quantities = [node for node in page.find("input") if _QUANTITY(node.attrs.get("name", ""))]
     values = {
         "address_of_one_thing": bool(_SLUG.search(path) or (_SERIAL.search(query) and not _OF_A_LIST.search(query))),
         "named_for_heading": page_kinds.is_named_for_its_heading(page),
-        "headline": np.log1p(max(map(len, headings), default=0) // _HEADLINE),
-        "is_search": is_search,
+        "headline": log1p(max(map(len, headings), default=0) // _HEADLINE),
+        "is_search": bool(batch.outline.query),
         "says_one_thing": page_kinds.says_one_thing(page),
         "article_tags": page_kinds.has_article_tags(page),
         "says_not_found": page_kinds.says_not_found(page),
@@ -43,25 +45,23 @@ def page_kind(batch: ClusterBatch) -> Features:
         "says_none": batch.notices.no_results,
         "states_total": bool(batch.notices.total),
         "takes_comments": bool(page.find("textarea")),
-        "sells_one_thing": 0
-        < sum(_QUANTITY(node.attrs.get("name", "")) is not None for node in page.find("input"))
-        <= 2,
-        "has_next": any(node.attrs.get("rel") == "next" for node in page.find("link", "a")),
+        "sells_one_thing": 0 < len(quantities) <= 2,
+        "has_next": "next" in [node.attrs.get("rel") for node in page.find("link") + page.find("a")],
         "is_home": not path and not query,
-        "size": np.log(len(batch.leaves)),
+        "size": log(len(batch.leaves)),
     }
-    features = {name: np.full(len(batch.clusters), float(value)) for name, value in values.items()}
-    return features | {"stray": (batch.sizes == 1) & (not batch.is_answer)}
+    columns = np.outer([*values.values()], np.ones(len(batch.clusters)))
+    return dict(zip(values, columns, strict=True), stray=(batch.sizes == 1) & (not batch.is_answer))
 
 
 def answers_a_search(page: Page, notices: Notices) -> bool:
     """Whether anything says that the page answers a question. Only then may one block be its list."""
-    asks = bool(query_words(page)) or _OF_A_LIST.search(page.url.partition("//")[2].partition("/")[2]) is not None
+    if notices.total or query_words(page) or _OF_A_LIST.search(page.url.partition("//")[2].partition("/")[2]):
+        return True
     names = {name for name, _ in parse_qsl(page.url.partition("?")[2])}
-    asks = asks or any(
-        node.attrs.get("name") in names for node in page.find("input", "select") if node.attrs.get("type") != "hidden"
-    )
-    return asks or bool(notices.total) or page_kinds.is_directory(page)
+    controls = page.find("input", "select") if names else []
+    is_filled_in = any(node.attrs.get("name") in names and node.attrs.get("type") != "hidden" for node in controls)
+    return is_filled_in or page_kinds.is_directory(page)
 
 
 def denies_a_section(page: Page, notices: Notices) -> bool:

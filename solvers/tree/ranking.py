@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -10,7 +10,6 @@ import numpy as np
 from msgspec import structs
 
 from segmenter.cues.status.notices import Notices, read_notices
-from segmenter.cues.status.page_kinds import query_words
 from segmenter.models.classifiers import Array, Boosted, Logistic, Network, Stored, matrix
 from segmenter.models.files import load_part, require_known
 from segmenter.page import Node, Span
@@ -30,7 +29,7 @@ from segmenter.solvers.tree.features import (
     OF_RANKING,
     QUICK,
     feature_names,
-    group_of,
+    groups_of,
     measure,
 )
 from segmenter.solvers.tree.lone import lone_candidates
@@ -62,7 +61,7 @@ class RecordModel(Stored, frozen=True):
     @property
     def groups(self) -> frozenset[str]:
         """Of the cluster features that it uses."""
-        return frozenset(map(group_of, (*self.clusters.features, *self.presence.features, *self.confidence.features)))
+        return groups_of((*self.clusters.features, *self.presence.features, *self.confidence.features))
 
 
 def load_model(path: StrPath | None = None) -> RecordModel:
@@ -155,7 +154,7 @@ def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Nod
     is_answer = effort.is_search or answers_a_search(outline.page, notices)
     if is_answer and not effort.is_quick:
         known = {spans_of(cluster) for cluster in clusters if len(cluster) == 1}
-        more = {spans_of(one): one for one in lone_candidates(outline, notices, query_words(outline.page))}
+        more = {spans_of(one): one for one in lone_candidates(outline, notices)}
         clusters += [cluster for spans, cluster in more.items() if spans not in known]
     else:  # one record is a list only on evidence, which may be a table's header
         headed = {row for table in outline.tables if table.header and not effort.is_quick for row in table.rows}
@@ -166,7 +165,7 @@ def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Nod
     return ClusterBatch(outline, clusters, notices, labels, families, is_answer)
 
 
-def score_clusters(ranker: Network, measured: Features, members: Sequence[Sequence[Hashable]]) -> Array:
+def score_clusters(ranker: Network, measured: Features, members: Sequence[Collection[Hashable]]) -> Array:
     """Each cluster's log odds. A count may help to choose a list, but never adds or drops a record.
 
     So all readings of one list are scored as if the page stated no count, and share what the count does for their best.
@@ -188,7 +187,7 @@ def score_clusters(ranker: Network, measured: Features, members: Sequence[Sequen
     return scores
 
 
-def distinct_lists(members: Sequence[Sequence[Hashable]], scores: Array) -> list[tuple[int, float]]:
+def distinct_lists(members: Sequence[Collection[Hashable]], scores: Array) -> list[tuple[int, float]]:
     """The best reading of each different list, with the share of all chance that goes to readings much like it."""
     shares = np.exp(scores - np.logaddexp.reduce(scores)).tolist()
     left = {number: frozenset(members[number]) for number in np.argsort(-scores, kind="stable").tolist()}

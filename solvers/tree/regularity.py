@@ -8,19 +8,12 @@ import numpy as np
 
 from segmenter.cues.controls.urls import url_shape
 from segmenter.models.classifiers import Array
-from segmenter.solvers.clusters import ClusterBatch, Features, following, ranges, ratio
+from segmenter.solvers.clusters import ClusterBatch, Features, ratio
+from segmenter.solvers.outline import Outline
 
 _CORE = 0.6  # a field that this share of the members has belongs to the record's template
 _REPEATED = 1.8  # times a member
 _NEAR = 30  # leaves
-_OF_ADDRESSES = (
-    "single_fields",
-    "repeated_fields",
-    "least_completeness",
-    "left_between",
-    "left_before",
-    "left_after",
-)
 
 
 def regularity(batch: ClusterBatch) -> Features:
@@ -35,22 +28,19 @@ def places(batch: ClusterBatch) -> Features:
 
 def addresses(batch: ClusterBatch) -> Features:
     """The same with links for fields, told apart by the form of their address: a record has one of its own."""
-    fields = _Fields(batch, _address_forms(batch.outline.targets, batch.outline.places), ignored=0)
-    features = fields.features()
-    return {name: features[name] for name in _OF_ADDRESSES}
+    fields = _Fields(batch, _address_forms(batch.outline), ignored=0)
+    return {**fields.multiplicity(), "least_completeness": fields.least_completeness(), **fields.left_out()}
 
 
-def _address_forms(targets: Sequence[str], places: Sequence[int]) -> list[int]:
-    """0 for leaves that open no link, or one that a leaf just before them opened too."""
+def _address_forms(outline: Outline) -> list[int]:
+    """For each leaf. 0 if it opens no link, or one that a leaf just before it opened too."""
     numbers: dict[Hashable, int] = {}
     last_seen: dict[str, int] = {}
-    forms = [0] * len(targets)
-    for index, target in enumerate(targets):
-        if target:
-            if index - last_seen.get(target, -_NEAR) >= _NEAR:
-                form = places[index], url_shape(target)
-                forms[index] = numbers.setdefault(form, len(numbers) + 1)
-            last_seen[target] = index
+    places, forms = outline.places, [0] * len(outline.places)
+    for link, target in outline.links.items():
+        if link.start - last_seen.get(target, -_NEAR) >= _NEAR:
+            forms[link.start] = numbers.setdefault((places[link.start], url_shape(target)), len(numbers) + 1)
+        last_seen[target] = link.start
     return forms
 
 
@@ -61,73 +51,65 @@ class _Fields:
         self.batch = batch
         self.labels = np.array(labels, int)
         self.width = int(self.labels.max()) + 1
-        leaves, members = ranges(batch.starts, batch.stops)
+        leaves, members = batch.contents
         cells, self.counts = np.unique(members * self.width + self.labels[leaves], return_counts=True)
         self.member, fields = np.divmod(cells, self.width)
         keys = batch.owners[self.member] * self.width + fields
-        self.columns = self.marked(keys).nonzero()[0]
-        self.column = self.columns.searchsorted(keys)
-        self.cluster, self.field = np.divmod(self.columns, self.width)
-        self.edges = np.searchsorted(self.cluster, np.arange(len(batch.sizes)))
+        is_column = np.zeros(len(batch.sizes) * self.width, bool)
+        is_column[keys] = True
+        columns = is_column.nonzero()[0]
+        self.column = columns.searchsorted(keys)
+        self.cluster, self.field = np.divmod(columns, self.width)
+        self.edges = self.cluster.searchsorted(np.arange(len(batch.sizes)))
         self.holders = np.bincount(self.column)
-        self.support = self.holders / batch.sizes[self.cluster]
         self.occurrences = np.bincount(self.column, self.counts)
-        self.core = (self.support >= _CORE) & (self.holders > 1) & (self.field != ignored)
+        sizes = batch.sizes[self.cluster]
+        self.once = np.bincount(self.column, self.counts == 1) / sizes
+        self.core = (self.holders / sizes >= _CORE) & (self.holders > 1) & (self.field != ignored)
         self.cores = self.total(self.core)
 
-    def marked(self, keys: Array) -> Array:
-        """A flat table of clusters by fields, true at these places."""
-        table = np.zeros(len(self.batch.sizes) * self.width, bool)
-        table[keys] = True
-        return table
-
     def features(self) -> Features:
-        batch, core = self.batch, self.core
-        likeness = self.likeness()
-        completeness = ratio(np.bincount(self.member, core[self.column]), self.cores[batch.owners])
-        once = np.bincount(self.column, self.counts == 1) / batch.sizes[self.cluster]
+        batch, likeness = self.batch, self.likeness()
+        usual = batch.mean(likeness)
         inside = self.occurrences / np.bincount(self.labels)[self.field]
-        each = self.occurrences / self.holders
         return {
-            "likeness": batch.mean(likeness),
+            "likeness": usual,
             "least_likeness": batch.least(likeness),
-            "first_likeness": likeness[batch.firsts] - batch.mean(likeness),
-            "last_likeness": likeness[batch.lasts] - batch.mean(likeness),
-            "least_completeness": batch.least(completeness),
+            "first_likeness": likeness[batch.firsts] - usual,
+            "last_likeness": likeness[batch.lasts] - usual,
+            "least_completeness": self.least_completeness(),
             "core_fields": np.log1p(self.cores),
-            "single_fields": np.log1p(self.total(core * (once >= _CORE))),
-            "repeated_fields": self.of_core(each >= _REPEATED),
-            "keys": np.log1p(self.total(core * (once * inside > 0.99))),
+            **self.multiplicity(),
+            "keys": np.log1p(self.total(self.core & (self.once * inside > 0.99))),
             **self.left_out(),
         }
 
     def total(self, of_columns: Array) -> Array:
-        return np.add.reduceat(of_columns, self.edges, dtype=float)
+        return np.add.reduceat(of_columns, self.edges, axis=-1, dtype=float)
 
     def of_core(self, of_columns: Array) -> Array:
-        return ratio(self.total(self.core * of_columns), self.cores)
+        return ratio(self.total(self.core & of_columns), self.cores)
+
+    def least_completeness(self) -> Array:
+        """The share of the template that the poorest member has."""
+        return ratio(self.batch.least(np.bincount(self.member, self.core[self.column])), self.cores)
+
+    def multiplicity(self) -> Features:
+        return {
+            "single_fields": np.log1p(self.total(self.core & (self.once >= _CORE))),
+            "repeated_fields": self.of_core(self.occurrences / self.holders >= _REPEATED),
+        }
 
     def likeness(self) -> Array:
         """For each member, the cosine of its set of fields and the mean set of the other members."""
-        others = (self.holders - 1)[self.column]
-        overlap = np.bincount(self.member, others)
-        norm = self.total(self.holders**2)[self.batch.owners] - np.bincount(self.member, 2 * others + 1)
-        return ratio(overlap, np.sqrt(norm * np.bincount(self.member)))
+        overlap, size = np.bincount(self.member, (self.holders - 1)[self.column]), np.bincount(self.member)
+        norm = self.total(self.holders**2)[self.batch.owners] - 2 * overlap - size
+        return ratio(overlap, np.sqrt(norm * size))
 
     def left_out(self) -> Features:
         """The share of the template that also shows in the gaps, just before the first member or after the last."""
-        batch = self.batch
-        reach = 2 * np.ceil(batch.mean(batch.stops - batch.starts)).astype(int)
-        nexts = following(batch.starts)
-        nexts[batch.lasts] = batch.stops[batch.lasts]
-        clusters = np.arange(len(batch.sizes))
-        stretches = {
-            "left_between": (batch.stops, nexts, batch.owners),
-            "left_before": (np.maximum(batch.low - reach, 0), batch.low, clusters),
-            "left_after": (batch.high, np.minimum(batch.high + reach, len(self.labels)), clusters),
-        }
-        features = {}
-        for name, (starts, stops, owners) in stretches.items():
-            leaves, stretch = ranges(starts, stops)
-            features[name] = self.of_core(self.marked(owners[stretch] * self.width + self.labels[leaves])[self.columns])
-        return features
+        leaves, sides, clusters = self.batch.vicinity
+        is_seen = np.zeros((3, len(self.cores), self.width), bool)
+        is_seen[sides, clusters, self.labels[leaves]] = True
+        between, before, after = self.of_core(is_seen[:, self.cluster, self.field])
+        return {"left_between": between, "left_before": before, "left_after": after}

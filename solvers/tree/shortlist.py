@@ -7,15 +7,15 @@ from itertools import accumulate, pairwise
 from math import exp, log
 from typing import NamedTuple
 
-from segmenter.solvers.outline import Member, Outline
+from segmenter.solvers.outline import Cluster, Member, Outline
 
-_FAMILIES_ELSEWHERE = 6
+_FAMILIES_ELSEWHERE, _REGIONS_ELSEWHERE = 6, 4  # weak ones, which are there to be the page's other lists
 _MAX_FAMILIES = 150
 
 
 class Region(NamedTuple):
     prior_score: float
-    members: list[Member]
+    members: Cluster
 
     def overlaps(self, members: Sequence[Member]) -> bool:
         return members[0][0].start < self.members[-1][1].stop and self.members[0][0].start < members[-1][1].stop
@@ -27,31 +27,45 @@ class Shortlist:
     def __init__(self, outline: Outline, contending: float) -> None:
         self._outline = outline
         self._contending = contending
-        self.floor = 0.0
+        self._floor = 0.0
         self._best: Region | None = None
-        self._seen: set[tuple[tuple[int, int], ...]] = set()
+        self._seen: set[tuple[int, ...]] = set()
 
-    def regions(self, families: Iterable[tuple[float, list[Member]]]) -> list[Region]:
+    def regions(self, families: Iterable[tuple[float, Cluster]]) -> list[Region]:
         """Best first. Families come heaviest first, each with its weight, which no region's prior score can exceed."""
         found: list[Region] = []
         elsewhere = looked_at = 0
+        width = len(self._outline.characters)
         for weight, members in families:
-            if looked_at == _MAX_FAMILIES or (weight < self.floor and elsewhere == _FAMILIES_ELSEWHERE):
+            if looked_at == _MAX_FAMILIES or (weight < self._floor and elsewhere == _FAMILIES_ELSEWHERE):
                 break
-            if len(members) < 2 or (weight < self.floor and not self.is_elsewhere(members)):
+            if len(members) < 2 or (weight < self._floor and not self._is_elsewhere(members)):
                 continue
-            key = tuple([(first.start, last.stop) for first, last in members])
+            key = tuple([first.start * width + last.stop for first, last in members])
             if key not in self._seen:
                 self._seen.add(key)
                 looked_at += 1
-                elsewhere += weight < self.floor
+                elsewhere += weight < self._floor
                 found += self._regions_of(members)
         return sorted(found, key=lambda region: -region.prior_score)
 
-    def is_elsewhere(self, members: Sequence[Member]) -> bool:
+    def contenders(self, regions: Iterable[Region]) -> Iterator[Cluster]:
+        return (members for prior_score, members in regions if prior_score >= self._floor)
+
+    def elsewhere(self, regions: Iterable[Region]) -> list[Cluster]:
+        """The first few that overlap neither the best nor one another."""
+        kept: list[Region] = []
+        for region in regions:
+            if self._is_elsewhere(region.members) and not any(other.overlaps(region.members) for other in kept):
+                kept.append(region)
+                if len(kept) == _REGIONS_ELSEWHERE:
+                    break
+        return [region.members for region in kept]
+
+    def _is_elsewhere(self, members: Sequence[Member]) -> bool:
         return self._best is None or not self._best.overlaps(members)
 
-    def _regions_of(self, members: list[Member]) -> Iterator[Region]:
+    def _regions_of(self, members: Cluster) -> Iterator[Region]:
         """A region scores well if it has many members of even size, each of several leaves, and little between."""
         outline = self._outline
         characters = outline.characters
@@ -63,10 +77,10 @@ class Shortlist:
             cover = characters[members[high - 1][1].stop] - characters[members[low][0].start]
             evenness = exp((logs[high] - logs[low]) / (high - low)) * (high - low) / fill
             prior_score = (weights[high] - weights[low]) * evenness * (fill / cover) ** 2
-            if prior_score >= self.floor or (high - low > 2 and self.is_elsewhere((members[low], members[high - 1]))):
+            if prior_score >= self._floor or (high - low > 2 and self._is_elsewhere((members[low], members[high - 1]))):
                 region = Region(prior_score, members[low:high])
                 if self._best is None or prior_score > self._best.prior_score:
-                    self._best, self.floor = region, self._contending * prior_score
+                    self._best, self._floor = region, self._contending * prior_score
                 yield region
 
 
@@ -76,11 +90,12 @@ def _below_one_element(members: Sequence[Member]) -> Iterator[tuple[int, int]]:
         after.depth - 1 if before.parent is after.parent else before.common_ancestor(after).depth
         for (before, _), (after, _) in pairwise(members)
     ]
-    opened: list[tuple[int, int]] = []  # depth, first member
+    opened = [(-1, 0)]  # depth, first member
     for position, depth in enumerate([*depths, -1]):
-        low = position
-        while opened and opened[-1][0] > depth:
-            low = opened.pop()[1]
-            yield low, position + 1
-        if not opened or opened[-1][0] < depth:
-            opened.append((depth, low))
+        if depth != opened[-1][0]:
+            low = position
+            while opened[-1][0] > depth:
+                low = opened.pop()[1]
+                yield low, position + 1
+            if opened[-1][0] < depth:
+                opened.append((depth, low))

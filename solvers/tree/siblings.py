@@ -46,13 +46,12 @@ def _sibling_sets(outline: Outline, parents: int, contending: float) -> list[lis
     sets: defaultdict[Hashable, list[Node]] = defaultdict(list)
     weights: defaultdict[Hashable, float] = defaultdict(float)
     for parent in (outline.page.root, *outline.elements):
-        if parent.stop - parent.start >= _MIN_CHILDREN and parent.tag != "tr":
+        if parent.stop - parent.start >= _MIN_CHILDREN and len(parent.children) >= _MIN_CHILDREN and parent.tag != "tr":
             children = [child for child in parent.children if child.stop > child.start]
             if len(children) >= _MIN_CHILDREN:
                 key = outline.paths[parent.index], parent.depth, outline.styles[parent.index][:1]
                 sets[key] += children
-                weight = outline.weight_of(children)
-                weights[key] = max(weights[key], weight)
+                weights[key] = max(weights[key], outline.weight_of(children))
     heaviest = sorted(sets, key=lambda key: -weights[key])[:parents]
     return [sets[key] for key in heaviest if weights[key] >= contending * weights[heaviest[0]]]
 
@@ -109,13 +108,13 @@ def _cuts(
     runs = [(start, stop) for start, stop in pairwise(edges) if start in starts]
     closed = [run for run in runs if run[1] in starts] or runs
     longest = max(stop - start for start, stop in closed) + (len(closed) < _FEW)
-    usual = {id(labels): _usual(labels, closed) for labels in (coarse, fine)}
+    usual_tags, usual_kinds = _usual(coarse, closed), _usual(fine, closed)
     runs = [
-        (start, stop) if stop in starts else _leading(start, min(stop, start + longest), coarse, usual[id(coarse)])
+        (start, stop) if stop in starts else _leading(start, min(stop, start + longest), coarse, usual_tags)
         for start, stop in runs
     ]
     yield runs
-    trimmed = [_without_strays(start, stop, fine, usual[id(fine)]) for start, stop in runs]
+    trimmed = [_without_strays(start, stop, fine, usual_kinds) for start, stop in runs]
     if trimmed != runs:
         yield trimmed
     length = Counter(stop - start for start, stop in closed).most_common(1)[0][0]

@@ -2,40 +2,37 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from segmenter.cues.controls.urls import url_shape
-from segmenter.solvers.clusters import ClusterBatch, Features
+from segmenter.solvers.clusters import ClusterBatch, Features, by_name
 from segmenter.solvers.outline import Cluster, Outline
 
 _SAMPLE = 3
 
 
 def structure(batch: ClusterBatch) -> Features:
+    """Whether the members are a table's rows or its cells, one record, pairs of records, or led by an odd one."""
     outline = batch.outline
     headed = {row: table for table in outline.tables if table.header for row in table.rows}
+    extents = {(cluster[0][0].start, cluster[-1][1].stop, len(cluster)) for cluster in batch.clusters}
     rows = []
-    starts = {(cluster[0][0].start, cluster[-1][1].stop, len(cluster)) for cluster in batch.clusters}
     for cluster in batch.clusters:
         first, last = cluster[len(cluster) // 2]
         table = headed.get(first) or headed.get(cluster[0][0])
-        sample = cluster[:: 1 + len(cluster) // _SAMPLE]
+        is_odd = len(cluster) > 2 and len(set(outline.places_of([cluster[0][0], first]))) > 1
+        has_plain_rival = is_odd and (cluster[1][0].start, cluster[-1][1].stop, len(cluster) - 1) in extents
         rows.append(
-            (
-                table is not None and first is last,
-                table is not None and table.is_plain and first is last,
-                min(len(cluster) / len(table.rows), 1.5) if table else 0,
-                first.tag in ("td", "th"),
-                _doubled(outline, sample),
-                len(cluster) == 1,
-                is_odd := len(cluster) > 2 and outline.unnested[cluster[0][0].index] != outline.unnested[first.index],
-                is_odd
-                and (cluster[1][0].start, cluster[-1][1].stop, len(cluster) - 1) in starts
-                and _leads(outline, cluster),
-            )
+            {
+                "headed": table is not None and first is last,
+                "plain": table is not None and first is last and table.is_plain,
+                "of_its_table": min(len(cluster) / len(table.rows), 1.5) if table else 0,
+                "cells": first.tag in ("td", "th"),
+                "doubled": _doubled(outline, cluster[:: 1 + len(cluster) // _SAMPLE]),
+                "single": len(cluster) == 1,
+                "odd_first": is_odd,
+                "featured": has_plain_rival and _leads(outline, cluster),
+            }
         )
-    names = "headed", "plain", "of_its_table", "cells", "doubled", "single", "odd_first", "featured"
-    return dict(zip(names, np.array(rows, float).T, strict=True))
+    return by_name(rows)
 
 
 def _doubled(outline: Outline, sample: Cluster) -> float:
