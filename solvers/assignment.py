@@ -49,10 +49,8 @@ class Assignment:
 def links_alone(slot: Slot) -> Assignment:
     """The baseline with no model: each record runs from its link to the next, and the last is as long as most."""
     places = np.arange(len(slot.extracts))
-    stop = slot.anchors[-1] + np.median(np.diff(slot.anchors))
-    return Assignment(
-        (places >= slot.anchors[0]) & (places < stop), np.isin(places, slot.anchors), np.ones(len(places))
-    )
+    stop = slot.anchors[-1] + np.median(slot.gaps)
+    return Assignment((places >= slot.anchors[0]) & (places < stop), slot.linked, np.ones(len(places)))
 
 
 def markup_alone(slot: Slot) -> Assignment:

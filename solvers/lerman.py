@@ -22,7 +22,7 @@ from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import RIGHT
 from segmenter.templates.evidence.markup import load_boundary_model
 from segmenter.templates.evidence.observing import Evidence, Observer, Slot
-from segmenter.templates.evidence.page_template import find_template, main_slot, marks, slot_around
+from segmenter.templates.evidence.page_template import find_template, main_slot, slot_around
 from segmenter.templates.links.groups import Link, named_links
 from segmenter.templates.links.probing import distinct
 from segmenter.templates.links.ranking import Candidate, load_link_model, rank_links
@@ -108,7 +108,7 @@ def gather(
         group = tuple(group[number] for number in distinct(group))
 
     linked = choice.apart or Span(group[0].node.start, max(link.node.stop for link in group))
-    others = [marks(sibling)] if sibling is not None and _has_other_records(sibling, group) else choice.frames
+    others = [sibling] if sibling is not None and _has_other_records(sibling, group) else choice.pages
     template = find_template(page, others, linked)
     slot = choice.apart or (main_slot(page, template) if literal else _slot_of(page, template, group))
 

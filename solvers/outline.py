@@ -55,8 +55,8 @@ class Outline:
         self.texts = [0, *accumulate(map(bool, lengths))]
         self.hints = regions.of_nodes(page)
         self.shapes = Shapes()
-        self._shown = [node for node in page.nodes[1:] if node.stop > node.start]
-        self.elements = [node for node in self._shown if node.tag != TEXT]  # that show something
+        self.elements = [node for node in page.nodes[1:] if node.tag != TEXT and node.stop > node.start]  # shown ones
+        self._weights = [0.0] * len(page.nodes)  # those worked out so far
         self._steps: dict[str, dict[int, int]] = defaultdict(dict)  # by tag and the path above it: the path
         self._unused = count(1)
 
@@ -175,24 +175,23 @@ class Outline:
     def weights(self, members: Iterable[Member]) -> list[float]:
         """A first guess at what each run of siblings would be worth as a record."""
         known = self._weights
-        return [known[first.index] if first is last else self._weight(first, last) for first, last in members]
+        return [(first is last and known[first.index]) or self._weigh(first, last) for first, last in members]
 
     def weight_of(self, trees: Iterable[Node]) -> float:
         known = self._weights
-        return sum([known[node.index] for node in trees])
+        return sum([known[node.index] or self._weigh(node, node) for node in trees])
 
-    @cached_property
-    def _weights(self) -> list[float]:
-        weights = [0.0] * len(self.page.nodes)
-        for node in self._shown:
-            weights[node.index] = self._weight(node, node)
-        return weights
-
-    def _weight(self, first: Node, last: Node) -> float:
+    def _weigh(self, first: Node, last: Node) -> float:
+        if first is last:
+            first = last = self.page.nodes[first.index]  # a part weighs what its whole node does
         size = self.characters[last.stop] - self.characters[first.start]
         leaves = 1 if first is last and first.tag == TEXT else last.stop - first.start
         weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
-        return weight * _MENU_WEIGHT if size < _MENU_ENTRY and self.hints[first.index] & regions.BOILERPLATE else weight
+        if size < _MENU_ENTRY and self.hints[first.index] & regions.BOILERPLATE:
+            weight *= _MENU_WEIGHT
+        if first is last:
+            self._weights[first.index] = weight
+        return weight
 
     def places_of(self, nodes: Iterable[Node]) -> list[int]:
         """Numbers that are equal for the same field of different records: odd for texts, and even for elements."""

@@ -13,7 +13,6 @@ from segmenter.solvers.choose import PRESENT, scaled
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import Effort, Proposal, Ranking, load_model, rank
-from segmenter.templates.evidence.page_template import Mark, marks
 from segmenter.templates.links import probing
 from segmenter.templates.links.features import sample_of
 from segmenter.templates.links.groups import Group, group_of
@@ -46,7 +45,7 @@ class Probed:
 
     candidate: Candidate
     support: float
-    frames: list[frozenset[Mark]]  # of the pages that came
+    pages: list[Page]  # those that came
     apart: Span | None  # where the records are, if their links stand apart from them
 
     @property
@@ -96,7 +95,7 @@ def _probe(page: Page, candidate: Candidate, details: DetailSource) -> Probed:
     )
     weight = (1 if len(pages) > 1 else _ONE_PAGE) * (1 if within_reach > _MOST else within_reach)
     support = _UNKNOWN * (verdict / _UNKNOWN) ** weight if weight < 1 else verdict
-    return Probed(candidate, support, [marks(detail) for detail in pages.values()], apart)
+    return Probed(candidate, support, list(pages.values()), apart)
 
 
 def _sample(links: Group, details: DetailSource) -> dict[int, Page]:

@@ -4,6 +4,7 @@ import random
 
 from segmenter.errors import FetchError
 from segmenter.page import Page, Span
+from segmenter.page.tokens import TokenType
 from segmenter.pipeline.reading.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers import lerman
@@ -83,7 +84,7 @@ def extracts_of(observations, weights=None, types=None):
             str(i),
             tuple(sorted(pages)),
             weights[i] if weights else 1,
-            types[i] if types else Extract.types,
+            types[i] if types else TokenType.HTML,
             wordings.setdefault(id(pages), len(wordings)) if isinstance(pages, dict) else -1,
             pages if isinstance(pages, dict) else {},
         )

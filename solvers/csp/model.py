@@ -9,21 +9,24 @@ from __future__ import annotations
 import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise, product
-from typing import Any
+from statistics import median, mode
 
 import numpy as np
 from msgspec import Struct
 from ortools.sat.python import cp_model
 
 from segmenter.models.classifiers import Array
+from segmenter.page.tokens import TokenType
 from segmenter.solvers.assignment import NO_COLUMN, Assignment
+from segmenter.solvers.clusters import following
 from segmenter.solvers.csp.engine import SOLVED, CspSolution, new_solver
 from segmenter.templates.evidence.captions import ABSENT
 from segmenter.templates.evidence.observing import Slot
 
-Literal = Any  # a Boolean variable, its negation, or a constant
+Literal = int  # as CP-SAT writes it: a Boolean variable's number, or `~number` for its negation
+TRUE, FALSE = 0, ~0  # the first variable is a constant
 
 # Costs are in log odds, as the markup's and the detail pages' are.
 _UNLINKED = 2.0  # a record with no link
@@ -37,6 +40,7 @@ _RULED_OUT = 7.0  # ... a cut with less odds than this, which gets no variable
 _KINDS = 4  # of extract that are tried as the records' first, and as their last
 _ONCE = 0.8  # a field that is single in this share of the gaps between links comes once in a record
 _AS_OFTEN = 1.5
+_TYPES = 1 << len(TokenType)  # sets of token types
 _AGREEING = 1.5  # a factor on the odds of one decision, for the other records that were decided alike
 UNIT = 0.05  # costs are whole numbers of this
 
@@ -52,6 +56,11 @@ class _Block(Struct, frozen=True, gc=False):
     start: Literal
     cut: Literal  # a record starts or ends just before it
 
+    @property
+    def of_last_link(self) -> Literal:
+        """It belongs to the record of the last link so far, which may be its own."""
+        return self.following if self.has_link else self.preceding
+
 
 class _Cell(Struct, frozen=True, gc=False):
     """An extract as one record's value in one column."""
@@ -63,12 +72,18 @@ class _Cell(Struct, frozen=True, gc=False):
 
 
 class CspModel:
+    """It is written straight into CP-SAT's message: an object for each variable would take longer than the search."""
+
     def __init__(self, slot: Slot) -> None:
         self.slot = slot
-        self.model = cp_model.CpModel()
-        self._costs: defaultdict[int, float] = defaultdict(float)  # by variable
-        self._cut, self._inside = (np.clip(odds, -_SUREST, _SUREST) for odds in (slot.markup.cut, slot.markup.inside))
-        self._kinds = _kinds(slot)
+        self._model = cp_model.CpModel()
+        self._variables, self._constraints = self._model.proto.variables, self._model.proto.constraints
+        self._variables.add().domain.extend((1, 1))
+        self._costs = [0.0]  # by variable
+        self._solution: list[int] = []
+        # Each extract's field and token types, as one number.
+        self.kinds = slot.markup.fields * _TYPES + [extract.types for extract in slot.extracts]
+        self.edge_share = _share_of_edge_costs(slot)
         self.blocks = self._blocks()
         self.uniqueness()
         self.consecutiveness()
@@ -81,74 +96,103 @@ class CspModel:
         self.markup()
         self.shared_edges()
         self.no_repeated_field()
-        # Written into the model as numbers: `minimize` would make an object of each variable again.
-        costs = {index: round(cost / UNIT) for index, cost in sorted(self._costs.items())}
-        objective = self.model.proto.objective
-        objective.vars.extend([index for index, cost in costs.items() if cost])
-        objective.coeffs.extend([cost for cost in costs.values() if cost])
+        costs = [round(cost / UNIT) for cost in self._costs]
+        self._model.proto.objective.vars.extend([variable for variable, cost in enumerate(costs) if cost])
+        self._model.proto.objective.coeffs.extend([cost for cost in costs if cost])
+
+    def solve(
+        self, seconds: float, deadline: float, forced: Sequence[Literal] = ()
+    ) -> tuple[cp_model.CpSolverStatus, float]:
+        """CP-SAT's status, and the cost of its solution in log odds, up to a constant."""
+        solver, model = new_solver(seconds, deadline), self._model
+        # The constraints form a chain, whose linear relaxation is nearly exact.
+        solver.parameters.cp_model_presolve = False  # it removes little, and takes longer than the search
+        solver.parameters.linearization_level = 2
+        solver.parameters.add_lp_constraints_lazily = False
+        if forced:
+            model = model.clone()
+            model.proto.constraints.add().bool_and.literals.extend(forced)
+        status = solver.solve(model)
+        self._solution = list(solver.response_proto.solution)
+        return status, solver.objective_value * UNIT
+
+    def holds(self, literal: Literal) -> bool:
+        """In the last solution."""
+        return bool(self._solution[literal]) if literal >= 0 else not self._solution[~literal]
 
     def _blocks(self) -> list[_Block]:
-        slot, new = self.slot, self.model.new_bool_var
+        slot, new = self.slot, self.variable
         anchors, count = slot.anchors, len(slot.extracts)
         is_out = slot.markup.inside < -_RULED_OUT
-        opens = (slot.markup.cut > -_RULED_OUT) & ~(is_out & np.roll(is_out, 1)) | (is_out != np.roll(is_out, 1))
+        was_out = following(is_out, -1)
+        opens = (slot.markup.cut > -_RULED_OUT) & ~(is_out & was_out) | (is_out != was_out)
         opens[0] = True
-        numbers = opens.cumsum()[list(anchors)]
-        opens[np.array(anchors[1:])[np.diff(numbers) == 0]] = True  # no block has two links
+        numbers = opens.cumsum()[slot.linked]
+        opens[np.array(anchors[1:])[numbers[1:] == numbers[:-1]]] = True  # no block has two links
         blocks = []
-        for start, stop in pairwise([*np.flatnonzero(opens).tolist(), count]):
+        for start, stop in pairwise([*opens.nonzero()[0].tolist(), count]):
             link = bisect_left(anchors, start)
             has_link = link < len(anchors) and anchors[link] < stop
-            following = new("") if link < len(anchors) else False
-            preceding = new("") if link and not has_link else False
-            unlinked = False if has_link else new("")
-            blocks.append(
-                _Block(range(start, stop), link, has_link, following, preceding, unlinked, new(""), new(""), new(""))
-            )
+            to_next = new() if link < len(anchors) else FALSE
+            to_last = new() if link and not has_link else FALSE
+            unlinked, outside = (FALSE, ~to_next) if has_link else (new(), new())
+            blocks.append(_Block(range(start, stop), link, has_link, to_next, to_last, unlinked, outside, new(), new()))
         return blocks
 
-    def cost(self, literal: Literal, amount: float) -> None:
-        if amount and not isinstance(literal, bool):
-            self._costs[literal.index] += amount
+    def variable(self) -> Literal:
+        self._variables.add().domain.extend((0, 1))
+        self._costs.append(0.0)
+        return len(self._costs) - 1
 
-    def soft(self, clause: list[Literal], amount: float) -> None:
+    def cost(self, literal: Literal, amount: float) -> None:
+        if literal >= 0:
+            self._costs[literal] += amount
+        else:
+            self._costs[~literal] -= amount
+
+    def clause(self, *literals: Literal) -> None:
+        """One of these holds."""
+        if TRUE not in literals:
+            self._constraints.add().bool_or.literals.extend(literals)
+
+    def soft(self, amount: float, *literals: Literal) -> None:
         """One of these holds, or it costs so much."""
-        broken = self.model.new_bool_var("")
-        self.model.add_bool_or([*clause, broken])
+        broken = self.variable()
+        self.clause(*literals, broken)
         self.cost(broken, amount)
 
-    def at_most_one(self, literals: list[Literal]) -> None:
+    def exactly_one(self, literals: Iterable[Literal]) -> None:
+        self._constraints.add().exactly_one.literals.extend(literals)
+
+    def at_most_one(self, literals: Sequence[Literal]) -> None:
         if len(literals) > 1:
-            self.model.add_at_most_one(literals)
+            self._constraints.add().at_most_one.literals.extend(literals)
 
     def uniqueness(self) -> None:
-        """An extract belongs to one record, or to none."""
+        """An extract belongs to one record, or to none. A block with a link has one variable for both."""
         for block in self.blocks:
-            self.model.add_exactly_one([block.following, block.preceding, block.unlinked, block.outside])
+            if not block.has_link:
+                self.exactly_one([block.following, block.preceding, block.unlinked, block.outside])
 
     def consecutiveness(self) -> None:
         """A record is one stretch of extracts, from a start to the next cut."""
-        clause = self.model.add_bool_or
-        clause([self.blocks[0].start, self.blocks[0].outside])
+        clause = self.clause
+        clause(self.blocks[0].start, self.blocks[0].outside)
         for block in self.blocks:
-            clause([_no(block.start), _no(block.outside)])
-            clause([_no(block.start), block.cut])
-            clause([_no(block.start), _no(block.preceding)])
+            clause(~block.start, ~block.outside)
+            clause(~block.start, block.cut)
+            clause(~block.start, ~block.preceding)
         for old, new in pairwise(self.blocks):
-            clause([_no(new.cut), new.start, new.outside])
-            clause([_no(new.cut), new.start, _no(old.outside)])
-            clause([_no(new.outside), old.outside, new.cut])
-            clause([_no(new.preceding), old.following if old.has_link else old.preceding])
-            clause([_no(new.unlinked), new.start, old.unlinked])
-            if old.has_link and new.has_link:
-                clause([_no(new.following), new.start, old.following])
-            else:
-                clause(
-                    [_no(new.following), new.start, not old.has_link and old.following, new.has_link and old.preceding]
-                )
-            if not old.has_link:
-                clause([_no(old.following), new.following])
-                clause([_no(old.following), _no(new.start)])
+            clause(~new.cut, new.start, new.outside)
+            clause(~new.cut, new.start, ~old.outside)
+            clause(~new.outside, old.outside, new.cut)
+            clause(~new.preceding, old.of_last_link)
+            clause(~new.unlinked, new.start, old.unlinked)
+            # A record goes on with a second link only at a cost, which `own_link` adds.
+            ahead, behind = FALSE if old.has_link else old.following, old.of_last_link if new.has_link else FALSE
+            clause(~new.following, new.start, ahead, behind)
+            clause(~ahead, new.following)
+            clause(~ahead, ~new.start)
 
     def observation_and_position(self) -> None:
         """An extract counts for a record whose page shows it, and against one whose page does not.
@@ -157,32 +201,30 @@ class CspModel:
         """
         slot = self.slot
         before, after = slot.support.tolist()
-        rivals: defaultdict[tuple[int, int], list[tuple[Literal, float]]] = defaultdict(list)
-        positions = {}
+        rivals: defaultdict[tuple[int, int, int], list[tuple[Literal, float]]] = defaultdict(list)
         for block in self.blocks:
-            own = slot.anchors[block.link] if block.has_link else len(before)
-            for number in block.extracts:
-                extract = slot.extracts[number]
-                options = [(block.following, block.link, after[number] if number > own else before[number])]
-                options += [(block.preceding, block.link - 1, after[number])] * (not block.has_link)
-                for literal, link, support in options:
-                    if (
-                        support > 0
-                        and literal is not False
-                        and not block.has_link
-                        and (record := slot.records[link]) in extract.positions
-                    ):
-                        rivals[extract.wording, record].append((literal, support))
-                        positions[extract.wording, record] = extract.positions[record]
-                    else:
-                        self.cost(literal, -support)
-        for key, claims in rivals.items():
+            if block.has_link:
+                middle = slot.anchors[block.link] + 1
+                own = before[block.extracts.start : middle] + after[middle : block.extracts.stop]
+                self.cost(block.following, -sum(own))
+                continue
+            sides = ((block.following, block.link, before), (block.preceding, block.link - 1, after))
+            for number, (literal, link, supports) in product(block.extracts, sides):
+                extract, support = slot.extracts[number], supports[number]
+                if support > 0 and literal != FALSE and (record := slot.records[link]) in extract.positions:
+                    rivals[extract.wording, record, extract.positions[record]].append((literal, support))
+                else:
+                    self.cost(literal, -support)
+        for (_, _, positions), claims in rivals.items():
             counted = [literal for literal, _ in claims]
-            if len(claims) > positions[key]:
-                counted = [self.model.new_bool_var("") for _ in claims]
-                self.model.add(sum(counted) <= positions[key])
+            if len(claims) > positions:
+                counted = [self.variable() for _ in claims]
+                limit = self._constraints.add().linear
+                limit.vars.extend(counted)
+                limit.coeffs.extend([1] * len(counted))
+                limit.domain.extend((0, positions))
                 for variable, (literal, _) in zip(counted, claims, strict=True):
-                    self.model.add_implication(variable, literal)
+                    self.clause(~variable, literal)
             for literal, (_, support) in zip(counted, claims, strict=True):
                 self.cost(literal, -support)
 
@@ -201,14 +243,14 @@ class CspModel:
         for block in self.blocks:
             sides = [(block.following, block.link), (block.preceding, block.link - 1)]
             for number, (literal, link) in product(block.extracts, sides):
-                if literal is False or slot.markup.inside[number] < -_RULED_OUT:
+                if literal == FALSE or slot.markup.inside[number] < -_RULED_OUT:
                     continue
                 own = odds[int(number > anchors[link]), number]
                 columns = np.flatnonzero(own >= 0)  # the other columns would only make the model larger
                 if usual.max() >= _ONCE * is_known.sum() > 0:  # the links keep to one column, and the rest to its sides
                     columns = columns[np.sign(columns - usual.argmax()) == np.sign(number - anchors[link])]
-                cells = [_Cell(number, link, column, self.model.new_bool_var("")) for column in columns.tolist()]
-                self.at_most_one([_no(literal), *(cell.chosen for cell in cells)])
+                cells = [_Cell(number, link, column, self.variable()) for column in columns.tolist()]
+                self.at_most_one([~literal, *(cell.chosen for cell in cells)])
                 self.cost(literal, -ABSENT)
                 for cell in cells:
                     self.cost(cell.chosen, ABSENT - own[cell.column] - shares[cell.column])
@@ -224,63 +266,63 @@ class CspModel:
 
     def own_link(self) -> None:
         """A record holds its own link, and no other's."""
-        usual = np.median(np.diff(self.slot.anchors))
+        usual = median(self.slot.gaps)
         for old, new, after in zip([self.blocks[0], *self.blocks], self.blocks, [*self.blocks[1:], None], strict=False):
             if not new.has_link:
-                self.soft([_no(new.unlinked), _no(new.start)], _UNLINKED)
+                self.soft(_UNLINKED, ~new.unlinked, ~new.start)
                 if 2 * len(new.extracts) < usual and after is not None:
-                    self.soft([_no(new.unlinked), _no(new.start), _no(after.cut)], _FRAGMENT)
+                    self.soft(_FRAGMENT, ~new.unlinked, ~new.start, ~after.cut)
             elif new.link:
-                self.soft([new.cut, _no(old.following if old.has_link else old.preceding)], _SECOND_LINK)
+                self.soft(_SECOND_LINK, new.cut, ~old.of_last_link)
 
     def markup(self) -> None:
         """Records start and end where the markup suggests, and hold what looks like part of one."""
-        if_cut, if_not = np.logaddexp(0, -self._cut).tolist(), np.logaddexp(0, self._cut).tolist()
-        for block in self.blocks:
-            first = block.extracts.start
-            self.cost(block.outside, float(self._inside[first : block.extracts.stop].sum()))
+        cut, inside = (odds.clip(-_SUREST, _SUREST) for odds in (self.slot.markup.cut, self.slot.markup.inside))
+        if_cut, if_not = np.logaddexp(0, -cut).tolist(), np.logaddexp(0, cut).tolist()
+        firsts = [block.extracts.start for block in self.blocks]
+        for block, first, if_outside in zip(self.blocks, firsts, np.add.reduceat(inside, firsts).tolist(), strict=True):
+            self.cost(block.outside, if_outside)
             if first:
                 # The odds of a cut say nothing where both extracts are outside.
                 self.cost(block.cut, if_cut[first])
-                self.soft([block.cut, block.outside], if_not[first])
+                self.cost(block.start, -round(if_not[first] / UNIT) * UNIT)
+                self.cost(block.outside, -round(if_not[first] / UNIT) * UNIT)
 
     def shared_edges(self) -> None:
         """Records open with one kind of extract and break, and close with one kind. The solver chooses which."""
-        kinds = self._kinds
-        breaks = self.slot.markup.breaks.tolist()
+        kinds, breaks = self.kinds.tolist(), self.slot.markup.breaks.tolist()
         pairs = list(pairwise(self.blocks))
         opening = [((kinds[new.extracts[0]], breaks[new.extracts[0]]), new) for _, new in pairs]
         closing = [(kinds[old.extracts[-1]], new) for old, new in pairs]
-        share = _share_of_edge_costs(self.slot)
-        for edges, amount in ((opening, share * _ODD_START), (closing, share * _ODD_END)):
+        for edges, amount in ((opening, self.edge_share * _ODD_START), (closing, self.edge_share * _ODD_END)):
             counts = Counter(kind for kind, _ in edges)
-            chosen = {kind: self.model.new_bool_var("") for kind, _ in counts.most_common(_KINDS)}
-            if len(chosen) > 1:
-                self.model.add_exactly_one(chosen.values())
-                for kind, block in edges:
-                    self.soft([_no(block.start), chosen.get(kind, False)], amount)
-                    # A kind that comes about as often as the links do is not found in the middle of records.
-                    if kind in chosen and counts[kind] <= _AS_OFTEN * len(self.slot.anchors):
-                        self.soft([block.cut, block.outside, _no(chosen[kind])], amount)
+            if len(counts) < 2:
+                continue
+            chosen = {kind: self.variable() for kind, _ in counts.most_common(_KINDS)}
+            self.exactly_one(chosen.values())
+            for kind, block in edges:
+                if kind not in chosen:
+                    self.cost(block.start, round(amount / UNIT) * UNIT)
+                    continue
+                self.soft(amount, ~block.start, chosen[kind])
+                # A kind that comes about as often as the links do is not found in the middle of records.
+                if counts[kind] <= _AS_OFTEN * len(self.slot.anchors):
+                    self.soft(amount, block.cut, block.outside, ~chosen[kind])
 
     def no_repeated_field(self) -> None:
         """Between two extracts of a field that comes once in a record, there is a cut."""
-        kinds = self._kinds
-        gaps = np.searchsorted(self.slot.anchors, range(len(kinds))).tolist()
-        singles = Counter(kind for (kind, _), count in Counter(zip(kinds, gaps, strict=True)).items() if count == 1)
-        spread = Counter(kind for kind, _ in set(zip(kinds, gaps, strict=True)))
-        once = {
-            kind
-            for kind, count in singles.items()
-            if count >= _ONCE * spread[kind] and 2 * count > len(self.slot.anchors)
-        }
-        once -= {kinds[anchor] for anchor in self.slot.anchors}  # `own_link` sees to those
-        last: dict[object, int] = {}
+        kinds, anchors = self.kinds.tolist(), self.slot.anchors
+        in_gaps = Counter(zip(kinds, self.slot.following.tolist(), strict=True))
+        singles = Counter([kind for (kind, _), count in in_gaps.items() if count == 1])
+        spread = Counter([kind for kind, _ in in_gaps])
+        once = {kind for kind, count in singles.items() if count >= _ONCE * spread[kind] and 2 * count > len(anchors)}
+        once -= {kinds[anchor] for anchor in anchors}  # `own_link` sees to those
+        last: dict[int, int] = {}
         for number, block in enumerate(self.blocks):
             own = once.intersection(kinds[block.extracts.start : block.extracts.stop])
             for earlier in sorted({last[kind] for kind in own if kind in last}):
                 between = [other.cut for other in self.blocks[earlier + 1 : number + 1]]
-                self.soft([*between, block.outside], _REPEATED_FIELD)
+                self.soft(_REPEATED_FIELD, *between, block.outside)
             last.update(dict.fromkeys(own, number))
 
 
@@ -289,60 +331,36 @@ def _place(cell: _Cell) -> tuple[int, int]:
 
 
 def _share_of_edge_costs(slot: Slot) -> float:
-    between = np.setdiff1d(np.arange(slot.anchors[0], slot.anchors[-1]), slot.anchors)
-    counts = (np.bincount(kinds[between], minlength=1) for kinds in (slot.markup.fields, slot.markup.breaks))
-    return _UNMARKED if slot.markup.is_open and all(own.max() > _ONCE * len(between) for own in counts) else 1
-
-
-def _kinds(slot: Slot) -> list[tuple[int, int]]:
-    """Each extract's field, and its token types."""
-    return list(zip(slot.markup.fields.tolist(), [extract.types.value for extract in slot.extracts], strict=True))
-
-
-def _no(literal: Literal) -> Literal:
-    return not literal if isinstance(literal, bool) else ~literal
-
-
-def chain_solver(seconds: float, deadline: float) -> cp_model.CpSolver:
-    solver = new_solver(seconds, deadline)
-    # The constraints form a chain, whose linear relaxation is nearly exact.
-    solver.parameters.cp_model_presolve = False  # it removes little, and takes longer than the search
-    solver.parameters.linearization_level = 2
-    solver.parameters.add_lp_constraints_lazily = False
-    return solver
+    counts = (np.bincount(kinds[slot.between], minlength=1) for kinds in (slot.markup.fields, slot.markup.breaks))
+    return _UNMARKED if slot.markup.is_open and all(own.max() > _ONCE * own.sum() for own in counts) else 1
 
 
 def solve_csp(slot: Slot, seconds: float) -> tuple[Assignment, CspSolution]:
     deadline = time.monotonic() + seconds
-    built = CspModel(slot)
-    solver = chain_solver(seconds, deadline)
-    status = solver.solve(built.model)
+    model = CspModel(slot)
+    status, _ = model.solve(seconds, deadline)
     count = len(slot.extracts)
     inside, starts = np.zeros((2, count), bool)
     records: list[int | None] = [None] * count
-    for block in built.blocks if status in SOLVED else ():
-        inside[block.extracts] = not solver.boolean_value(block.outside)
-        starts[block.extracts.start] = solver.boolean_value(block.start)
+    for block in model.blocks if status in SOLVED else ():
+        start, stop = block.extracts.start, block.extracts.stop
+        inside[start:stop], starts[start] = not model.holds(block.outside), model.holds(block.start)
         for literal, link in ((block.following, block.link), (block.preceding, block.link - 1)):
-            if solver.boolean_value(literal):
-                records[block.extracts.start : block.extracts.stop] = [slot.records[link]] * len(block.extracts)
-    shown = [
-        record if record in extract.pages else None
-        for record, extract in zip(records, slot.extracts, strict=True)
-        if extract.pages
-    ]
-    relaxed = any(
-        extract.pages and record in slot.read and record not in extract.pages
-        for record, extract in zip(records, slot.extracts, strict=True)
+            if model.holds(literal):
+                records[start:stop] = [slot.records[link]] * (stop - start)
+    observed = [(record, one.pages) for record, one in zip(records, slot.extracts, strict=True) if one.pages]
+    solution = CspSolution(
+        tuple([record if record in pages else None for record, pages in observed]),
+        relaxed=any(record in slot.read and record not in pages for record, pages in observed),
+        finished=status == cp_model.OPTIMAL,
     )
-    solution = CspSolution(tuple(shown), relaxed, finished=status == cp_model.OPTIMAL)
     if slot.columns is None:
-        return Assignment(inside, starts, _certainty(slot, slot.support, inside, starts)), solution
-    cells = [cell for cell in built.cells if status in SOLVED and solver.boolean_value(cell.chosen)]
+        return Assignment(inside, starts, _certainty(model, slot.support, inside, starts)), solution
+    cells = [cell for cell in model.cells if status in SOLVED and model.holds(cell.chosen)]
     columns = np.full(count, NO_COLUMN)
     columns[[cell.extract for cell in cells]] = [cell.column for cell in cells]
     support = _free_support(slot, slot.columns, cells)
-    return Assignment(inside, starts, _certainty(slot, support, inside, starts), columns), solution
+    return Assignment(inside, starts, _certainty(model, support, inside, starts), columns), solution
 
 
 def _free_support(slot: Slot, odds: Array, cells: Sequence[_Cell]) -> Array:
@@ -350,31 +368,26 @@ def _free_support(slot: Slot, odds: Array, cells: Sequence[_Cell]) -> Array:
     holders = np.full((len(slot.anchors) + 1, odds.shape[2]), -1)
     for cell in cells:
         holders[cell.link, cell.column] = cell.extract
-    numbers = np.arange(len(slot.extracts))
-    following = np.searchsorted(slot.anchors, numbers)
-    taken = np.array([holders[following], holders[following - 1]])
-    return np.asarray(np.where((taken < 0) | (taken == numbers[:, None]), odds, ABSENT).max(axis=2))
+    taken = holders[[slot.following, slot.following - 1], :]
+    is_free = (taken < 0) | (taken == np.arange(len(slot.extracts))[:, None])
+    return np.asarray(np.where(is_free, odds, ABSENT).max(axis=2))
 
 
-def _certainty(slot: Slot, support: Array, inside: Array, starts: Array) -> Array:
+def _certainty(model: CspModel, support: Array, inside: Array, starts: Array) -> Array:
     """CP-SAT gives no chances. These are from the odds that the model itself has for each decision, taken alone."""
-    linked = np.isin(np.arange(len(inside)), slot.anchors)
+    markup, linked, odd_start = model.slot.markup, model.slot.linked, _ODD_START * model.edge_share
     before, after = support * ~linked
-    cuts = starts | (np.diff(inside, prepend=False) & ~inside)
-    kinds = np.array([hash(kind) for kind in _kinds(slot)])
-    usual = kinds == Counter(kinds[starts].tolist()).most_common(1)[0][0] if starts.any() else starts
-    odd_start = _ODD_START * _share_of_edge_costs(slot)
+    best, lead = np.maximum(before, after).clip(0), before - after
+    was_inside = following(inside, -1)
+    cuts = starts | (was_inside & ~inside)
+    usual = model.kinds == mode(model.kinds[starts].tolist()) if starts.any() else starts
+    opening = markup.cut + odd_start * usual
     # Moving a cut by one extract would give that extract to the other record, and change how a record opens.
-    for_cut = (
-        slot.markup.cut + np.maximum(before - after, 0) + np.roll(np.maximum(after - before, 0), 1) + odd_start * usual
-    )
-    of_cut = np.where(
-        cuts, for_cut, _UNLINKED + odd_start * ~usual + np.maximum(before, after).clip(0) - slot.markup.cut
-    )
-    opening = slot.markup.cut + odd_start * usual
-    later = np.where(linked, np.inf, opening - np.roll(opening, -1) + before - after)
-    earlier = np.where(np.roll(linked, 1), np.inf, opening - np.roll(opening - after + before, 1))
-    of_cut = np.where(starts & np.roll(inside, 1), np.minimum.reduce([of_cut, later, earlier]), of_cut)
+    for_cut = opening + lead.clip(0) + following((-lead).clip(0), -1)
+    of_cut = np.where(cuts, for_cut, _UNLINKED + odd_start + best - opening)
+    later = np.where(linked, np.inf, opening - following(opening) + lead)
+    earlier = np.where(following(linked, -1), np.inf, opening - following(opening + lead, -1))
+    of_cut = np.where(starts & was_inside, np.minimum.reduce([of_cut, later, earlier]), of_cut)
     of_cut[~inside & ~cuts] = of_cut[0] = np.inf
-    of_side = np.where(inside, slot.markup.inside + np.maximum(np.maximum(before, after), 0), -slot.markup.inside)
+    of_side = np.where(inside, markup.inside + best, -markup.inside)
     return np.asarray((1 + np.tanh(_AGREEING * np.minimum(of_cut, of_side) / 2)) / 2)

@@ -43,7 +43,7 @@ def solve_hmm(
     points, iterations = (model.starting_points(slot), MAX_ITERATIONS) if trains else ([model.bootstrap(slot)], 0)
     fits = [_train(start, seconds / len(points), engine, iterations) for start in points]
     fit = max(fits, key=lambda fit: fit.objectives[-1:])
-    states, rows = fit.model.states, np.arange(len(fit.path))
+    states = fit.model.states
     sides, columns, starts = states.sides[fit.path], states.columns[fit.path], states.starts[fit.path]
     inside, outside = sides != Side.OUTSIDE, states.sides == Side.OUTSIDE
     # The chance that an extract starts a record, goes on with one or stands outside, as the path says.
@@ -51,9 +51,8 @@ def solve_hmm(
     certainty = (fit.posteriors * (roles == roles[fit.path][:, None])).sum(axis=1)
     assignment = Assignment(inside, starts & inside, np.minimum(certainty, 1), columns)
     # An extract in no linked record is given the nearest link's, with the chance that it does belong there.
-    following = np.searchsorted(slot.anchors, rows)
-    is_after = (sides == Side.AFTER) | (following == len(slot.anchors))
-    records = np.array(slot.records)[following - is_after]
+    is_after = (sides == Side.AFTER) | (slot.following == len(slot.anchors))
+    records = np.array(slot.records)[slot.following - is_after]
     agrees = np.where(is_after[:, None], states.sides == Side.AFTER, states.sides <= Side.AT)
     probabilities = np.minimum((fit.posteriors * agrees).sum(axis=1), 1)
     known = [number for number, extract in enumerate(slot.extracts) if extract.pages]

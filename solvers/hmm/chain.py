@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -62,6 +63,12 @@ def has_converged(history: Sequence[float], model: Chain) -> bool:
 
 def should_stop(history: Sequence[float], model: Chain, deadline: float) -> bool:
     return has_converged(history, model) or time.monotonic() > deadline
+
+
+def stretches(model: Chain) -> list[Floats]:
+    """The emissions of each stretch."""
+    emissions = model.emissions()
+    return [emissions[start:stop] for start, stop in pairwise(accumulate(model.lengths, initial=0))]
 
 
 def last_columns(opening: Floats, advance: Floats, ending: Floats) -> Floats:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from hmmlearn import _hmmc
 
-from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, should_stop
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, should_stop, stretches
 
 
 def fit(start: ChainT, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit[ChainT]:
@@ -22,7 +22,7 @@ def fit(start: ChainT, deadline: float, iterations: int = MAX_ITERATIONS) -> Fit
             break
     starts, transitions = model.starts(), model.transitions()
     with np.errstate(divide="ignore"):
-        paths = [_hmmc.viterbi(starts, transitions, np.log(emissions))[1] for emissions in _stretches(model)]
+        paths = [_hmmc.viterbi(starts, transitions, np.log(emissions))[1] for emissions in stretches(model)]
     return Fit(model, tuple(history), np.concatenate(paths), _expect(model)[1])
 
 
@@ -30,7 +30,7 @@ def _expect(model: Chain) -> tuple[float, Floats, Floats]:
     """The E-step: the log likelihood, each state's posterior for each extract, and the count of each pair of states."""
     starts, transitions = model.starts(), model.transitions()
     total, posteriors, steps = 0.0, [], np.zeros_like(transitions)
-    for emissions in _stretches(model):
+    for emissions in stretches(model):
         log_likelihood, forward, scales = _hmmc.forward_scaling(starts, transitions, emissions)
         backward = _hmmc.backward_scaling(starts, transitions, emissions, scales)
         total += log_likelihood
@@ -41,7 +41,3 @@ def _expect(model: Chain) -> tuple[float, Floats, Floats]:
         totals = (forward[:-1] @ transitions * ahead).sum(axis=1, keepdims=True)
         steps += transitions * ((forward[:-1] / totals).T @ ahead)
     return total, np.concatenate(posteriors), steps
-
-
-def _stretches(model: Chain) -> list[Floats]:
-    return np.split(model.emissions(), np.cumsum(model.lengths)[:-1])

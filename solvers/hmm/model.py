@@ -9,8 +9,11 @@ boundaries.
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Sequence
+from copy import copy
+from math import ceil
+from statistics import median
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,73 +34,107 @@ _LINK_COLUMNS, _SELDOM = 4, 0.002  # the columns that EM tries the link in, and 
 _COMMON = 0.4  # a text that this share of the records has is a form of its own, as a caption is
 
 
-@dataclass(frozen=True)
+class _Layout:
+    """All tables as one vector, and which of its entries each step and each emission is a product of."""
+
+    def __init__(self, priors: Tables, states: States, observed: dict[str, Ints], given: dict[str, Ints]) -> None:
+        self.priors = np.concatenate([prior.ravel() for prior in priors.values()])
+        self.places: dict[str, Ints] = {}  # by table: the entry for each of its cells
+        widths: list[int] = []
+        for name, prior in priors.items():
+            self.places[name] = sum(widths) + np.arange(prior.size).reshape(prior.shape)
+            widths += [prior.shape[1]] * len(prior)
+        self._rows = np.arange(len(widths)).repeat(widths)
+        self.steps = np.concatenate([steps for steps, _, _ in states.factors.values()])
+        self.of_steps = np.concatenate([self.places[name][row, at] for name, (_, row, at) in states.factors.items()])
+        # States with the same row in every table are of one kind, and emit alike.
+        self.kinds = _ranks(list(zip(*(rows.tolist() for rows in given.values()), strict=True)))
+        self.of_kind = np.eye(self.kinds.max() + 1)[self.kinds]
+        firsts = self.of_kind.argmax(axis=0)
+        # By table, extract and kind.
+        self.of_emissions = np.array([self.places[name][given[name][firsts]].T[observed[name]] for name in observed])
+
+    def normalised(self, counts: Floats) -> Floats:
+        return np.asarray(counts / np.bincount(self._rows, counts)[self._rows])
+
+
 class SlotChain:
-    states: States
-    fixed: Floats  # the emissions that EM leaves alone, by extract and state
-    observed: dict[str, Ints]  # by table: each extract's value
-    given: dict[str, Ints]  # by table: each state's row
-    priors: Tables  # pseudo-counts
-    tables: Tables
-    tolerance: float = 0.02
+    tolerance = 0.02
+
+    def __init__(self, slot: Slot, states: States, priors: Tables) -> None:
+        """`priors` are the pseudo-counts of the tables of steps."""
+        self.states = states
+        self.lengths = (len(slot.extracts),)
+        self.fixed = _fixed_emissions(slot, states)  # those that EM leaves alone, by extract and state
+        self.observed = _observed(slot)  # by table: each extract's value
+        opens = len(priors["ending"]) + 1 + (states.sides == Side.OUTSIDE)
+        self.given = dict.fromkeys(self.observed, states.columns)  # by table: each state's row
+        self.given["break"] = np.where(states.starts, opens, states.columns)
+        for name, values in self.observed.items():
+            priors[name] = np.outer(np.full(self.given[name].max() + 1, _PRIOR), np.bincount(values) / len(values))
+        self._layout = _Layout(priors, states, self.observed, self.given)
+        self._entries = self._layout.normalised(self._layout.priors)
+        self._starts: Floats = self.transitions()[-1]
 
     @property
-    def lengths(self) -> tuple[int]:
-        return (len(self.fixed),)
+    def tables(self) -> Tables:
+        return {name: self._entries[places] for name, places in self._layout.places.items()}
 
     def starts(self) -> Floats:
         """The slot begins as text outside any record goes on, with fixed chances."""
-        first: Floats = _transitions(self.states, _normalised(self.priors))[-1]
-        return first
+        return self._starts
 
     def transitions(self) -> Floats:
-        return _transitions(self.states, self.tables)
+        matrix = self.states.allowed.copy()
+        np.multiply.at(matrix.ravel(), self._layout.steps, self._entries[self._layout.of_steps])
+        return matrix
 
     def emissions(self) -> Floats:
-        emissions = self.fixed.copy()
-        for name, values in self.observed.items():
-            emissions *= self.tables[name].T[values][:, self.given[name]]
-        return emissions
+        by_kind = self._entries.take(self._layout.of_emissions).prod(axis=0)
+        return np.asarray(self.fixed * by_kind.take(self._layout.kinds, axis=1))
 
     def log_prior(self) -> float:
-        return sum(
-            float(prior[prior > 0] @ np.log(self.tables[name][prior > 0])) for name, prior in self.priors.items()
-        )
+        is_possible = self._layout.priors > 0
+        return float(self._layout.priors[is_possible] @ np.log(self._entries[is_possible]))
 
     def maximise(self, posteriors: Floats, steps: Floats) -> Self:
-        counts = {name: prior.copy() for name, prior in self.priors.items()}
-        for name, (old, new, given, taken) in self.states.factors.items():
-            np.add.at(counts[name], (given, taken), steps[old, new])
-        for name, values in self.observed.items():
-            by_row = posteriors @ np.eye(len(counts[name]))[self.given[name]]
-            counts[name] += [np.bincount(values, weights, counts[name].shape[1]) for weights in by_row.T]
-        return replace(self, tables=_normalised(counts))
+        layout, size = self._layout, len(self._entries)
+        counts = layout.priors + np.bincount(layout.of_steps, steps.take(layout.steps), size)
+        by_kind = (posteriors @ layout.of_kind).ravel()
+        for entries in layout.of_emissions:
+            counts += np.bincount(entries.ravel(), by_kind, size)
+        return self._with(layout.normalised(counts))
+
+    def with_table(self, name: str, table: Floats) -> Self:
+        entries = self._entries.copy()
+        entries[self._layout.places[name]] = table
+        return self._with(entries)
+
+    def _with(self, entries: Floats) -> Self:
+        chain = copy(self)
+        chain._entries = entries
+        return chain
 
     @property
     def period(self) -> Floats:
         """P(pi): the chance that a record's last column is the first, the second, and so on."""
-        ending = self.tables["ending"][:, 1]
-        opening = np.pad(self.tables["opening"][0], (0, len(ending) - self.tables["opening"].size))
-        return last_columns(opening, self.tables["advance"], ending)
+        tables = self.tables
+        opening = np.zeros(len(tables["ending"]))
+        opening[: tables["opening"].size] = tables["opening"][0]
+        return last_columns(opening, tables["advance"], tables["ending"][:, 1])
 
 
 def bootstrap(slot: Slot) -> SlotChain:
     """Records are as long as the links suggest, and all columns look the same."""
-    lengths = np.diff(slot.anchors)
-    usual = float(np.median(lengths))
-    longest = np.quantile(lengths[lengths <= 1.5 * usual + 1], 0.9, method="higher")
+    limit = 1.5 * median(slot.gaps) + 1
+    lengths = sorted([gap for gap in slot.gaps if gap <= limit])
+    longest = lengths[ceil(0.9 * (len(lengths) - 1))]
     if slot.columns is None:
-        columns, openings = int(np.clip(longest, _OPENINGS, _MAX_COLUMNS)), _OPENINGS
+        columns, openings = min(max(longest, _OPENINGS), _MAX_COLUMNS), _OPENINGS
     else:
         columns = openings = slot.columns.shape[2]
-    states = states_for(columns, openings)
-    observed = _observed(slot)
-    opens = np.where(states.sides == Side.OUTSIDE, columns + 2, columns + 1)
-    given = dict.fromkeys(observed, states.columns) | {"break": np.where(states.starts, opens, states.columns)}
-    priors = _step_priors(columns, openings, float(longest), is_captioned=slot.columns is not None)
-    for name, values in observed.items():
-        priors[name] = np.tile(_PRIOR * np.bincount(values) / len(values), (given[name].max() + 1, 1))
-    return SlotChain(states, _fixed_emissions(slot, states), observed, given, priors, _normalised(priors))
+    priors = _step_priors(columns, openings, longest, is_captioned=slot.columns is not None)
+    return SlotChain(slot, states_for(columns, openings), priors)
 
 
 def starting_points(slot: Slot) -> list[SlotChain]:
@@ -107,24 +144,29 @@ def starting_points(slot: Slot) -> list[SlotChain]:
         return [first]
     columns = np.arange(len(first.tables["link"]))
     links = (np.where(columns < column, _SELDOM, 1 - _SELDOM) for column in columns[:_LINK_COLUMNS])
-    return [first, *(replace(first, tables={**first.tables, "link": np.column_stack([1 - at, at])}) for at in links)]
+    return [first, *(first.with_table("link", np.column_stack([1 - at, at])) for at in links)]
 
 
 def _observed(slot: Slot) -> dict[str, Ints]:
-    counts = Counter(extract.text for extract in slot.extracts)
-    often = max(3, _COMMON * len(slot.anchors))
-    forms = [
-        f"={text}" if counts[text] >= often else f"{text[:1].isdigit():d}{min(text.count(' ').bit_length(), 4)}"
-        for text in (extract.text for extract in slot.extracts)
-    ]
-    types = [int(extract.types) for extract in slot.extracts]
+    """Each extract's value in each table of emissions."""
+    texts, often = [extract.text for extract in slot.extracts], max(3, _COMMON * len(slot.anchors))
+    forms = {
+        text: f"={text}" if count >= often else f"{text[:1].isdigit():d}{min(text.count(' ').bit_length(), 4)}"
+        for text, count in Counter(texts).items()
+    }
     return {
-        "types": np.unique(types, return_inverse=True)[1],
-        "form": np.unique(forms, return_inverse=True)[1],
-        "shown": np.unique([bool(extract.pages) for extract in slot.extracts], return_inverse=True)[1],
+        "types": _ranks([extract.types for extract in slot.extracts]),
+        "form": _ranks([forms[text] for text in texts]),
+        "shown": _ranks([bool(extract.pages) for extract in slot.extracts]),
         "field": slot.markup.fields,
         "break": slot.markup.breaks,
     }
+
+
+def _ranks(values: Sequence[Any]) -> Ints:
+    """Each one's place among the distinct values, in order."""
+    places = {value: place for place, value in enumerate(sorted(set(values)))}
+    return np.array([places[value] for value in values])
 
 
 def _step_priors(columns: int, openings: int, length: float, *, is_captioned: bool) -> Tables:
@@ -141,14 +183,16 @@ def _step_priors(columns: int, openings: int, length: float, *, is_captioned: bo
         "unlinked": np.array([[0.95, 0.05]]),
     }
     fixed = {"leaving": np.array([[0.9, 0.1], [0.2, 0.8]]), "second_link": np.array([[0.98, 0.02]])}
-    weighed = ((steps, _PRIOR), (fixed, _FIXED_PRIOR))
-    return {name: weight * table for tables, weight in weighed for name, table in _normalised(tables).items()}
+    return {
+        name: weight * table / table.sum(axis=1, keepdims=True)
+        for tables, weight in ((steps, _PRIOR), (fixed, _FIXED_PRIOR))
+        for name, table in tables.items()
+    }
 
 
 def _fixed_emissions(slot: Slot, states: States) -> Floats:
     """P(links | R) P(D | R, C) P(markup | S), each up to a factor."""
-    count = len(slot.extracts)
-    linked = np.isin(np.arange(count), slot.anchors)
+    count, linked = len(slot.extracts), slot.linked
     before, after = np.exp(slot.support if slot.columns is None else 0 * slot.support)
     by_side = np.empty((count, len(Side)))
     by_side[:, Side.BEFORE] = before * ~linked * (np.arange(count) < slot.anchors[-1])
@@ -167,14 +211,3 @@ def _fixed_emissions(slot: Slot, states: States) -> Floats:
     by_cut[:, -1] = 1
     by_cut[0] = 1  # nothing comes before the first extract
     return np.asarray(by_state * by_cut * np.where(outside, 1, inside[:, None]) / (1 + inside[:, None]))
-
-
-def _transitions(states: States, tables: Tables) -> Floats:
-    matrix = states.allowed.copy()
-    for name, (old, new, given, taken) in states.factors.items():
-        matrix[old, new] *= tables[name][given, taken]
-    return matrix
-
-
-def _normalised(tables: Tables) -> Tables:
-    return {name: table / table.sum(axis=1, keepdims=True) for name, table in tables.items()}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from segmenter.errors import MissingExtraError
-from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, should_stop
+from segmenter.solvers.hmm.chain import MAX_ITERATIONS, Chain, ChainT, Fit, Floats, should_stop, stretches
 
 try:  # with this module, and so before the solver's clock starts: it takes seconds
     from pomegranate.distributions import Bernoulli
@@ -61,7 +61,7 @@ def _chain(model: Chain, edges: Any) -> Any:
 
 def _stretches(model: Chain) -> Iterator[tuple[Any, float]]:
     """Each stretch's log emissions, and what was taken off them: pomegranate sums in single precision."""
-    for emissions in np.split(model.emissions(), np.cumsum(model.lengths)[:-1]):
+    for emissions in stretches(model):
         peaks = emissions.max(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):
             logs = np.log(emissions / peaks).astype(np.float32)

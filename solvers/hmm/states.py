@@ -54,7 +54,8 @@ def factors_of(old: State, new: State) -> list[Factor] | None:
     found.append(Factor("leaving", outside, new.side == Side.OUTSIDE))
     if new.side != Side.OUTSIDE:
         found += [Factor("opening", 0, new.column), Factor("unlinked", 0, new.side == Side.UNLINKED)]
-        found += [Factor("link", new.column, new.side == Side.AT)] * (new.side != Side.UNLINKED)
+    if new.side <= Side.AT:
+        found.append(Factor("link", new.column, new.side == Side.AT))
     return found
 
 
@@ -76,7 +77,7 @@ class States:
     columns: Ints
     starts: NDArray[np.bool_]
     allowed: Floats  # 1 for each pair of states with a step between them
-    factors: dict[str, Ints]  # rows: old state, new state, given, taken
+    factors: dict[str, Ints]  # rows: the step's place in the flat matrix, given, taken
 
 
 @cache
@@ -90,6 +91,6 @@ def states_for(columns: int, openings: int) -> States:
     for (one, old), (other, new) in product(enumerate(states), repeat=2):
         for table, given, taken in factors_of(old, new) or ():
             allowed[one, other] = 1
-            factors.setdefault(table, []).append((one, other, given, taken))
+            factors.setdefault(table, []).append((one * len(states) + other, given, taken))
     sides, numbers, starts = map(np.array, zip(*states, strict=True))
     return States(sides, numbers, starts, allowed, {name: np.array(rows, int).T for name, rows in factors.items()})

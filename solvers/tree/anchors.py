@@ -59,9 +59,9 @@ def with_featured(outline: Outline, members: Cluster) -> Cluster | None:
     shape, found = url_shape(targets[title.start]), list(members)
     for _ in range(_FEATURED):
         edge = found[0][0]
-        near = titles(range(edge.start - 1, max(edge.start - _REACH, -1), -1))
-        own = (link for link in near if not outline.hints[link.index] & _ELSEWHERE)
-        node = next((link for link in own if url_shape(targets[link.start]) == shape), None)
+        near = range(edge.start - 1, max(edge.start - _REACH, -1), -1)
+        like = titles(index for index in near if targets[index] and url_shape(targets[index]) == shape)
+        node = next((link for link in like if not outline.hints[link.index] & _ELSEWHERE), None)
         if node is None or node.stop > edge.start or targets[node.start] in targets[edge.start : members[-1][1].stop]:
             break
         while (parent := node.parent) and parent.stop <= edge.start and _is_one_record(outline, parent, shape):

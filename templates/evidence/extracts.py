@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import lru_cache
+from itertools import compress, count, pairwise
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from segmenter.cues.markup.breaks import Break, breaks_round, has_content
 from segmenter.lazy import regex
 from segmenter.page import TEXT, Gap, Leaf, Page, Span
+from segmenter.page.page import join_leaves
 from segmenter.page.tokens import TokenType, tokenize, words
 
 Phrase = tuple[str, ...]
@@ -25,8 +28,7 @@ _INDEXED = 8  # tokens of a phrase that the index holds; the rest is compared
 _REMEMBERED = 20_000  # blocks of text; those of the frame come first, and come again on every page
 
 
-@dataclass(frozen=True)
-class Extract:
+class Extract(Struct, frozen=True, gc=False):
     """A text run E_i of the main slot, and the detail pages D_i that show it."""
 
     span: Span
@@ -36,7 +38,7 @@ class Extract:
     types: TokenType = TokenType.HTML
     # Extracts with one `wording` stand at the same positions of a detail page; `positions` counts those, by page.
     wording: int = -1
-    positions: Mapping[int, int] = field(default_factory=dict, repr=False, compare=False)
+    positions: Mapping[int, int] = field(default_factory=dict)
 
 
 class Runs(NamedTuple):
@@ -61,13 +63,13 @@ def text_runs(page: Page, slot: Span, links: Collection[int] = ()) -> Runs:
     starts = set(links)
     spans: list[Span] = []
     for leaf in page.leaves[slot.start : slot.stop]:
-        if leaf.index in starts:
-            spans.append(Span(leaf.index, leaf.index + 1))
-        elif has_content(leaf):
-            if spans and spans[-1].stop == leaf.index and _continues(page.leaves[leaf.index - 1], leaf):
-                spans[-1] = Span(spans[-1].start, leaf.index + 1)
-            else:
-                spans.append(Span(leaf.index, leaf.index + 1))
+        start = leaf.index
+        if start not in starts:
+            if not has_content(leaf):
+                continue
+            if spans and spans[-1].stop == start and _continues(page.leaves[start - 1], leaf):
+                start = spans.pop().start
+        spans.append(Span(start, leaf.index + 1))
     return Runs(spans, [page.text(*span) for span in spans], breaks_round(page, spans, slot))
 
 
@@ -89,21 +91,36 @@ def _continues(before: Leaf, leaf: Leaf) -> bool:
     return (before.text[-1].isalnum() or before.text[-1] in "-'’") and (leaf.text[0].isalnum() or leaf.text[0] in "-'’")
 
 
-def verbatim(text: str) -> list[Phrase]:
-    return [tuple(tokenize(text))]
+def verbatim(text: str) -> Phrase:
+    return tuple(tokenize(text))
+
+
+@lru_cache(maxsize=2048)  # a page that was probed is observed next, and has the frame of the one before
+def folded(text: str) -> Phrase:
+    return tuple(words(text))
+
+
+def blocks_of(page: Page) -> Iterator[tuple[Sequence[Leaf], str]]:
+    """The leaves and the text of each block."""
+    leaves, block = page.leaves, Gap.BLOCK
+    starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
+    for start, stop in pairwise([*starts, len(leaves)]):
+        own = leaves[start:stop]
+        yield own, own[0].text if stop == start + 1 else join_leaves(own)
 
 
 def readings(text: str) -> list[Phrase]:
     """The ways in which a detail page may write this text: whole, less its caption, reordered or spaced otherwise."""
-    whole = tuple(words(text))
+    whole = folded(text)
     if text.endswith(_ELLIPSES) and len(whole) > 1:
         whole = whole[:-1]  # it may be half a word
     found = [whole[:_LONG]]
     if len(whole) > 2 * _LONG:
         found += [whole[_LONG : 2 * _LONG], whole[-_LONG:]]
     if 1 < len(whole) <= _NAME:
-        found.append(("".join(whole),))
-        if all(word.isalpha() for word in whole):
+        joined = "".join(whole)
+        found.append((joined,))
+        if joined.isalpha():
             found += [whole[turn:] + whole[:turn] for turn in range(1, len(whole))]
     caption, _, value = text.replace("：", ":").partition(":")
     if value and len(words(caption)) <= _NAME and not caption[-1:].isdigit():
@@ -115,26 +132,18 @@ class Finder:
     """Finds many texts on a page at once, as whole tokens, through a tree of their first tokens."""
 
     def __init__(self, texts: Sequence[str], *, literal: bool) -> None:
-        self._split = tokenize if literal else words
+        self._split = verbatim if literal else folded
         self._root: dict[Any, Any] = {}
         self._remembered: dict[str, tuple[int, ...]] = {}
         for number, text in enumerate(texts):
-            for phrase in verbatim(text) if literal else readings(text):
+            for phrase in [verbatim(text)] if literal else readings(text):
                 branch = self._root
                 for token in phrase[:_INDEXED]:
                     branch = branch.setdefault(token, {})
                 branch.setdefault(None, []).append((number, phrase[_INDEXED:]))
 
-    def find(self, page: Page) -> Iterator[tuple[Sequence[Leaf], tuple[int, ...]]]:
-        """Each block of the page that shows any of the texts, with their numbers, once for each time shown."""
-        leaves, block = page.leaves, Gap.BLOCK
-        starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
-        for start, stop in zip(starts, [*starts[1:], len(leaves)], strict=False):
-            text = leaves[start].text if stop == start + 1 else page.text(start, stop)
-            if found := self.in_text(text):
-                yield leaves[start:stop], found
-
     def in_text(self, text: str) -> tuple[int, ...]:
+        """The numbers of the texts that it shows, once for each time shown."""
         found = self._remembered.get(text)
         if found is None:
             found = self._search(self._split(text))
@@ -142,15 +151,15 @@ class Finder:
                 self._remembered[text] = found
         return found
 
-    def _search(self, tokens: list[str]) -> tuple[int, ...]:
+    def _search(self, tokens: Phrase) -> tuple[int, ...]:
         root = self._root
         found = []
-        for start in [start for start, token in enumerate(tokens) if token in root]:
+        for start in compress(count(), map(root.__contains__, tokens)):
             branch, stop = root[tokens[start]], start + 1
             while branch is not None:
                 if None in branch:
                     for number, rest in branch[None]:
-                        if not rest or tuple(tokens[stop : stop + len(rest)]) == rest:
+                        if not rest or tokens[stop : stop + len(rest)] == rest:
                             found.append(number)
                 branch = branch.get(tokens[stop]) if stop < len(tokens) else None
                 stop += 1

@@ -6,10 +6,9 @@ what the extracts next to it turn out to be: weighing all that is the solvers' j
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from statistics import median, mode
 
 import numpy as np
 
@@ -55,10 +54,9 @@ _OF_PIECE = (
     "piece_usual", "piece_known", "piece_digits", "piece_header", "piece_paid", "piece_away", "piece_definition",
     "piece_above",
 )  # fmt: skip
-FEATURES = (
-    *_OF_BREAK, *_OF_PLACE, *_OF_TEXT, *_OF_PIECE, "piece_usual_size", "linked_fill",
-    *(f"previous.{name}" for name in (*_OF_TEXT, *_OF_PIECE)),
-)  # fmt: skip
+_OF_RUN = (*_OF_TEXT, *_OF_PIECE)
+_PREVIOUS = tuple(f"previous.{name}" for name in _OF_RUN)
+FEATURES = (*_OF_BREAK, *_OF_PLACE, *_OF_RUN, "piece_usual_size", "linked_fill", *_PREVIOUS)
 
 
 class BoundaryModel(Stored, frozen=True):
@@ -90,12 +88,13 @@ def read_markup(page: Page, runs: Runs, anchors: Sequence[int], model: BoundaryM
     """`anchors` are the runs that hold the records' links; there must be two or more."""
     boundaries = BoundaryFeatures(page, runs, anchors)
     features = boundaries.features()
-    cut, inside = (network.score(matrix(features, network.features)) for network in (model.cut, model.inside))
-    inside = np.where(features["piece_paid"] & ~features["piece_linked"], np.minimum(inside, _NO_RECORD), inside)
+    rows = {names: matrix(features, names) for names in {model.cut.features, model.inside.features}}
+    cut, inside = (network.score(rows[network.features]) for network in (model.cut, model.inside))
+    is_no_record = features["piece_paid"] & ~features["piece_linked"]
+    inside[is_no_record] = np.minimum(inside[is_no_record], _NO_RECORD)
     undecided = boundaries.undecided()
-    return Markup(
-        boundaries.fields, boundaries.breaks, np.where(undecided, UNDECIDED * cut, cut), inside, bool(undecided.any())
-    )
+    cut[undecided] *= UNDECIDED
+    return Markup(boundaries.fields, boundaries.breaks, cut, inside, bool(undecided.any()))
 
 
 class BoundaryFeatures:
@@ -110,72 +109,60 @@ class BoundaryFeatures:
         self._index = np.arange(len(runs.spans))
         self._gap = self._anchors.searchsorted(self._index)
         self._inner = (self._gap > 0) & (self._gap < len(anchors))
-        self._linked = np.isin(self._index, self._anchors)
-        self._size = float(np.median(np.diff(self._anchors)))
-        self._paths = Paths()
+        self._gap_starts = np.array([0, *(anchor + 1 for anchor in anchors if anchor + 1 < len(runs.spans))])
+        self._linked = _is_among(self._index, self._anchors)
+        self._gaps = self._anchors[1:] - self._anchors[:-1]
+        self._size = float(median(self._gaps.tolist()))
         self._digits = np.array([has_digit(text) is not None for text in runs.texts])
-        self.fields = _numbers(map(self._field, self._leaves, self._linked.tolist()))
-        self.breaks = _numbers(
-            (one.opens.depth, one.divider, one.opens.tag, class_of(one.opens)) for one in self._breaks
+        self._urls = [without_anchor(page.link_url(leaf.link) or "") if leaf.link else "" for leaf in self._leaves]
+        self.fields = numbered(map(_field, self._leaves, self._linked.tolist()))
+        self.breaks = numbered(
+            [(one.opens.depth, one.divider, one.opens.tag, class_of(one.opens)) for one in self._breaks]
         )
         self._depth = np.array([one.opens.depth for one in self._breaks])
-        self._divider = np.array([one.divider for one in self._breaks])
+        self._divider = np.array([one.divider for one in self._breaks], int)
         self._strength = (self._divider >= Divider.LINE) * 1e5 - 10 * self._depth + self._divider
         self._strongest = self._strength == self._in_gap(np.maximum, self._strength)
+        self._turn = self._strongest.cumsum()  # among the strongest breaks of its gap
+        self._turn -= self._in_gap(np.minimum, self._turn - self._strongest)
         # The break that most gaps have as their strongest is the one between records, if any is.
-        voters = self._index[self._strongest & self._inner]
-        voters = voters[np.unique(self._gap[voters], return_index=True)[1]]
-        self._usual = int(voters[np.argsort(self._strength[voters], kind="stable")[(len(voters) - 1) // 2]])
+        voters = self._index[self._strongest & self._inner & (self._turn == 1)]
+        self._usual = int(voters[self._strength[voters].argsort(kind="stable")[(len(voters) - 1) // 2]])
 
     def features(self) -> dict[str, Array]:
         head, tail = self._ends()
         own = {**self._of_text(head, tail), **self._of_piece()}
-        previous = {f"previous.{name}": np.append(0, own[name][:-1]) for name in (*_OF_TEXT, *_OF_PIECE)}
-        return {**self._of_break(), **self._of_place(head, tail), **own, **previous}
+        previous = np.zeros((len(_OF_RUN), len(self._index)))
+        previous[:, 1:] = [own[name][:-1] for name in _OF_RUN]
+        return {**self._of_break(), **self._of_place(head, tail), **own, **dict(zip(_PREVIOUS, previous, strict=True))}
 
     def undecided(self) -> Array:
         """The runs after a kind of break that records may start at, but that most records hold several of."""
-        kinds = _numbers(
-            (strength, (one.opens.tag, class_of(one.opens)) if one.opens.tag in BLOCKS else None)
-            for strength, one in zip(self._strength.tolist(), self._breaks, strict=True)
-        )
-        counts = np.bincount(kinds[self._inner], minlength=kinds.max() + 1)
-        return np.asarray((self._strength == self._strength[self._usual]) & (counts[kinds] > 1.5 * len(self._anchors)))
-
-    def _field(self, leaf: Leaf, is_anchor: bool) -> Hashable:
-        """Unclosed tags can nest each record deeper than the last, so only the tags close above a text count.
-
-        A record's own link does not, so that a record without one has the same fields.
-        """
-        holder, above, *_ = (
-            *(up for up in islice(leaf.node.ancestors(), 3) if not is_anchor or up is not leaf.link),
-            leaf.node,
-            leaf.node,
-        )
-        return leaf.node.tag, holder.tag, class_of(holder), above.tag, class_of(above)
+        is_block = np.array([one.opens.tag in BLOCKS for one in self._breaks])
+        kinds, is_as_strong = (self.breaks + 1) * is_block, self._strength == self._strength[self._usual]
+        counts = np.bincount(kinds, self._inner & is_as_strong)
+        return np.asarray(is_as_strong & (counts[kinds] > 1.5 * len(self._anchors)))
 
     def _in_gap(self, reduction: np.ufunc, values: Array) -> Array:
-        starts = np.flatnonzero(np.diff(self._gap, prepend=-1))
-        return np.asarray(reduction.reduceat(values, starts)[self._gap])
+        return np.asarray(reduction.reduceat(values, self._gap_starts)[self._gap])
 
     def _frequency(self, kinds: Array) -> tuple[Array, Array]:
         """For each run, the share of the gaps between links that have its kind, and how many such a gap has."""
         width = int(kinds.max()) + 1
-        counts = np.bincount(kinds[self._inner], minlength=width)
-        gaps = np.bincount(np.unique((self._gap * width + kinds)[self._inner]) % width, minlength=width)
-        return gaps[kinds] / (len(self._anchors) - 1), np.log1p(counts / np.maximum(gaps, 1))[kinds]
+        counts = np.bincount(kinds, self._inner)
+        gaps = np.bincount(_distinct((self._gap * width + kinds)[self._inner]) % width, minlength=width)
+        return gaps[kinds] / len(self._gaps), np.log1p(counts / np.maximum(gaps, 1))[kinds]
 
     def _ends(self) -> tuple[range, range]:
         """The runs before the first link and after the last that look like those beside the other links."""
         kinds = 2 * self.fields + self._digits
-        anchors, stronger = self._anchors, self._strength > self._strength[self._usual]
-        gaps = np.diff(anchors)
-        longest = np.quantile(gaps, 0.9)
+        anchors, gaps, stronger = self._anchors, self._gaps, self._strength > self._strength[self._usual]
+        longest = np.interp(0.9 * (len(gaps) - 1), np.arange(len(gaps)), np.sort(gaps))  # the upper decile
 
         def is_usual(run: int, others: Array, way: int) -> bool:
             distance = abs(run - anchors[0 if way < 0 else -1])
-            share = np.mean(kinds[others + way * np.minimum(distance, gaps)] == kinds[run])
-            return bool(distance < longest and share >= _USUAL)
+            alike = np.count_nonzero(kinds[others + way * np.minimum(distance, gaps)] == kinds[run])
+            return bool(distance < longest and alike / len(gaps) >= _USUAL)
 
         start, stop = int(anchors[0]), int(anchors[-1]) + 1
         while start and not stronger[start] and is_usual(start - 1, anchors[1:], -1):
@@ -187,7 +174,6 @@ class BoundaryFeatures:
     def _of_break(self) -> dict[str, Array]:
         share, count = self._frequency(self.breaks)
         ties = self._in_gap(np.add, self._strongest.astype(int))
-        turn = self._strongest.cumsum() - self._in_gap(np.minimum, self._strongest.cumsum() - self._strongest)
         first, last = self._anchors[0], self._anchors[-1]
         shallowest = np.full(len(self._index), self._depth[self._usual])
         shallowest[:first] = np.minimum.accumulate(self._depth[first:0:-1])[::-1]
@@ -201,8 +187,8 @@ class BoundaryFeatures:
             "depth_on_page": np.clip(self._depth - self._depth[self._usual], -2, 2),
             "strongest": self._strongest * self._inner,
             "ties": np.log(np.minimum(ties, 8)) * self._inner,
-            "first_tie": self._strongest * self._inner * (turn == 1),
-            "last_tie": self._strongest * self._inner * (turn == ties),
+            "first_tie": self._strongest * self._inner * (self._turn == 1),
+            "last_tie": self._strongest * self._inner * (self._turn == ties),
             "break_share": share,
             "break_count": count,
             "usual_break": self.breaks == self.breaks[self._usual],
@@ -231,29 +217,30 @@ class BoundaryFeatures:
         }
 
     def _of_text(self, head: range, tail: range) -> dict[str, Array]:
-        page, fields = self._page, self.fields
+        fields, urls = self.fields, self._urls
         share, count = self._frequency(fields)
-        urls = [without_anchor(page.link_url(leaf.link) or "") if leaf.link else "" for leaf in self._leaves]
-        targets = _numbers(urls)
+        targets = numbered(["", *urls])[1:]  # 0 for no link
         shapes = {url_shape(urls[anchor]) for anchor in self._anchors[:: 1 + len(self._anchors) // 10]}
         of_url = {url: bool(url) and url_shape(url) in shapes for url in set(urls)}
-        has_link = np.array(list(map(bool, urls)))
-        hints = np.array(regions.of_nodes(page))[[leaf.node.index for leaf in self._leaves]]
-        in_head, in_tail = (np.isin(fields, fields[end.start : end.stop]) for end in (head, tail))
+        of_nodes = regions.of_nodes(self._page)
+        hints = np.array([of_nodes[leaf.node.index] for leaf in self._leaves])
+        in_head, in_tail = (_is_among(fields, slice(end.start, end.stop)) for end in (head, tail))
         marks = {name: hints & hint > 0 for name, hint in _HINTS.items()}
+        for name in ("header_cell", "frame", "extra"):  # these say nothing where the links have them too
+            marks[name] = marks[name] - marks[name][self._anchors].sum() / len(self._anchors)
         return {
             "field_share": share,
             "field_count": count,
             "in_head": in_head,
             "in_tail": in_tail,
             "leads": 1.0 * in_head - in_tail,
-            "like_link": np.isin(fields, fields[self._anchors]),
+            "like_link": _is_among(fields, self._anchors),
             "link_shape": np.array([of_url[url] for url in urls]),
-            "own_link": has_link & (targets == np.append(-1, targets[self._anchors])[self._gap]),
-            "next_link": has_link & (targets == np.append(targets[self._anchors], -1)[self._gap]),
-            "constant": self._frequency(_numbers(self._runs.texts))[0],
-            "length": np.log1p([min(len(text), 200) for text in self._runs.texts]),
-            **{name: mark * 1.0 - (name != "heading") * mark[self._anchors].mean() for name, mark in marks.items()},
+            "own_link": (targets > 0) & (targets == np.append(-1, targets[self._anchors])[self._gap]),
+            "next_link": (targets > 0) & (targets == np.append(targets[self._anchors], -1)[self._gap]),
+            "constant": self._frequency(numbered(self._runs.texts))[0],
+            "length": np.log1p(np.minimum([*map(len, self._runs.texts)], 200)),
+            **marks,
         }
 
     def _of_piece(self) -> dict[str, Array]:
@@ -263,31 +250,29 @@ class BoundaryFeatures:
         opens[0] = True
         piece, starts = opens.cumsum() - 1, np.flatnonzero(opens)
         nodes = [self._top(self._breaks[start], start) for start in starts.tolist()]
-        linked = np.add.reduceat(self._linked, starts, dtype=int) > 0
-        sizes = np.diff(starts, append=len(piece))
-        kinds = _numbers((node.tag, class_of(node), len(node.children) if node.tag == "tr" else 0) for node in nodes)
-        parents, levels = _numbers(node.parent for node in nodes), _numbers(map(self._paths.of, nodes))
-        digits = np.add.reduceat(self._digits, starts, dtype=int) > 0
+        linked = np.logical_or.reduceat(self._linked, starts)
+        sizes = np.bincount(piece)
+        kinds = numbered((node.tag, class_of(node), len(node.children) if node.tag == "tr" else 0) for node in nodes)
+        parents, levels = numbered(node.parent for node in nodes), numbered(map(Paths().of, nodes))
+        digits = np.logical_or.reduceat(self._digits, starts)
         width = int(self.fields.max()) + 1
-        owners, fields = np.divmod(np.unique(piece * width + self.fields), width)
+        owners, fields = np.divmod(_distinct(piece * width + self.fields), width)
         support = np.bincount(fields, linked[owners], width) / linked.sum()
         is_usual = support > 0.5
+        paid = [says_paid(leaf) or leads_up(leaf.text) for leaf in self._leaves]
         of_pieces = {
             "piece_linked": linked,
             "piece_like": np.bincount(kinds, linked)[kinds] / linked.sum(),
-            "piece_sibling": np.isin(parents, parents[linked]),
-            "piece_level": np.isin(levels, levels[linked]),
+            "piece_sibling": _is_among(parents, linked),
+            "piece_level": _is_among(levels, linked),
             "piece_block": np.array([node.tag in BLOCKS for node in nodes]),
-            "piece_size": np.clip(np.log(sizes / np.median(sizes[linked])), -2, 2),
+            "piece_size": np.clip(np.log(sizes / median(sizes[linked].tolist())), -2, 2),
             "piece_usual": np.bincount(owners, is_usual[fields]) / max(is_usual.sum(), 1),
             "piece_known": np.bincount(owners, support[fields] > 0) / np.bincount(owners),
             "piece_digits": digits - digits[linked].mean(),
             "piece_header": np.array([node.tag == "tr" and is_header_row(node) for node in nodes]),
-            "piece_paid": np.add.reduceat(
-                [says_paid(leaf) or leads_up(leaf.text) for leaf in self._leaves], starts, dtype=int
-            )
-            > 0,
-            "piece_away": np.add.reduceat(self._leads_away(), starts, dtype=int) > 0,
+            "piece_paid": np.logical_or.reduceat(paid, starts),
+            "piece_away": np.logical_or.reduceat(self._leads_away(), starts),
             "piece_definition": np.array([(node.tag == "dd") - (node.tag == "dt") for node in nodes]),
             # Like what stands above the first record: a heading of a group, or a header row.
             "piece_above": kinds == kinds[max(int(linked.argmax()) - 1, 0)],
@@ -309,11 +294,39 @@ class BoundaryFeatures:
 
     def _leads_away(self) -> list[bool]:
         """For each run, whether it links to another site than the records' links do."""
-        hosts = [host_of(self._page.link_url(leaf.link) or "") if leaf.link else "" for leaf in self._leaves]
-        usual = Counter(hosts[anchor] for anchor in self._anchors).most_common(1)[0][0]
-        return [bool(host) and host != usual and not same_site(host, usual) for host in hosts]
+        hosts = {url: host_of(url) for url in set(self._urls)}
+        usual = mode([hosts[self._urls[anchor]] for anchor in self._anchors.tolist()])
+        away = {host for host in set(hosts.values()) - {"", usual} if not same_site(host, usual)}
+        return [hosts[url] in away for url in self._urls]
 
 
-def _numbers(keys: Iterable[Hashable]) -> Array:
+def _field(leaf: Leaf, is_anchor: bool) -> Hashable:
+    """Unclosed tags can nest each record deeper than the last, so only the two tags above a text count.
+
+    A record's own link does not, so that a record without one has the same fields.
+    """
+    skipped = leaf.link if is_anchor else None
+    holder = leaf.node.parent or leaf.node
+    holder = (holder.parent or holder) if holder is skipped else holder
+    above = holder.parent or holder
+    above = (above.parent or above) if above is skipped else above
+    return leaf.node.tag, holder.tag, class_of(holder), above.tag, class_of(above)
+
+
+def _is_among(kinds: Array, places: Array | slice) -> Array:
+    """For each of these numbers, whether it is also at one of those places. `np.isin` takes far longer."""
+    is_there = np.zeros(kinds.max() + 1, bool)
+    is_there[kinds[places]] = True
+    return np.asarray(is_there[kinds])
+
+
+def _distinct(numbers: Array) -> Array:
+    """`np.unique`, which takes far longer on arrays this small."""
+    numbers = np.sort(numbers)
+    return np.concatenate((numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]))
+
+
+def numbered(keys: Iterable[Hashable]) -> Array:
+    """Numbers from 0 that are equal for equal keys."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)

@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from math import inf, log
 from statistics import median
 
 import numpy as np
+from msgspec import structs
 
 from segmenter.cues.markup.paths import own_subtrees
 from segmenter.models.classifiers import Array
 from segmenter.page import Leaf, Page, Span
-from segmenter.page.tokens import token_types, tokenize, words
+from segmenter.page.tokens import token_types
 from segmenter.page.urls import link_target, without_anchor
 from segmenter.templates.evidence.captions import Facts, column_odds, read_facts
-from segmenter.templates.evidence.extracts import Extract, Finder, literal_runs, ordered_chain, text_runs
-from segmenter.templates.evidence.markup import UNDECIDED, BoundaryModel, Markup, read_markup
+from segmenter.templates.evidence.extracts import (
+    Extract,
+    Finder,
+    blocks_of,
+    folded,
+    literal_runs,
+    ordered_chain,
+    text_runs,
+    verbatim,
+)
+from segmenter.templates.evidence.markup import UNDECIDED, BoundaryModel, Markup, numbered, read_markup
 from segmenter.templates.evidence.page_template import Mark, mark
 from segmenter.templates.links.groups import Link
 
@@ -54,12 +64,31 @@ class Slot:
     own_markup: Markup | None = None  # as the networks gave it, if `markup` has given way to the pages
 
     @cached_property
+    def gaps(self) -> list[int]:
+        """How many extracts each anchor is from the next."""
+        return [after - before for before, after in pairwise(self.anchors)]
+
+    @cached_property
+    def following(self) -> Array:
+        """For each extract, the number of the first anchor from there on."""
+        return np.array(self.anchors).searchsorted(np.arange(len(self.extracts)))
+
+    @cached_property
+    def linked(self) -> Array:
+        """For each extract, whether it is an anchor."""
+        return np.bincount(self.anchors, minlength=len(self.extracts)) > 0
+
+    @property
+    def between(self) -> Array:
+        """For each extract, whether it lies between two anchors."""
+        return np.asarray((self.following > 0) & (self.following < len(self.anchors)) & ~self.linked)
+
+    @cached_property
     def support(self) -> Array:
         """How much likelier each extract's D is in the record of the next link than in none, in log odds; and below
         that, in the record of the link before. It is 0 where no page shows the extract, or where that page failed."""
         support = np.zeros((2, len(self.extracts)))
-        following = np.searchsorted(self.anchors, range(len(self.extracts))).tolist()
-        for number, (extract, link) in enumerate(zip(self.extracts, following, strict=True)):
+        for number, (extract, link) in enumerate(zip(self.extracts, self.following.tolist(), strict=True)):
             if pages := extract.pages:
                 by_chance = min(_SHOWN, _STRAY + (len(pages) - 1) / max(len(self.read) - 1, 1))
                 for side, own in enumerate((link, link - 1)):
@@ -71,27 +100,20 @@ class Slot:
                             support[side, number] = log((1 - _SHOWN) / (1 - by_chance))
         return support + self._by_elimination(support) if self.is_loose else support
 
-    @cached_property
-    def sides_read(self) -> Array:
-        """By side and extract, as `support`: whether that record's page came."""
-        read = np.array([*(record in self.read for record in self.records), False])
-        following = np.searchsorted(self.anchors, range(len(self.extracts)))
-        return np.array([read[following], read[following - 1]])
-
     def _by_elimination(self, support: Array) -> Array:
         """Between a page that came and one that failed, text that no page shows counts for the one that failed: as
         much as pages do show their records' other extracts of that kind."""
-        places = np.arange(len(self.extracts))
-        between = (places > self.anchors[0]) & (places < self.anchors[-1]) & ~np.isin(places, self.anchors)
-        kinds = np.unique([self.markup.fields, [one.types for one in self.extracts]], axis=1, return_inverse=True)[1]
-        kinds, known = kinds.ravel(), between & self.sides_read.all(axis=0)
+        is_read = np.array([*(record in self.read for record in self.records), False])
+        sides_read = np.array([is_read[self.following], is_read[self.following - 1]])
+        kinds = numbered(zip(self.markup.fields.tolist(), [one.types for one in self.extracts], strict=True))
+        known = self.between & sides_read.all(axis=0)
         unshown = (np.bincount(kinds, known & (support.max(axis=0) <= 0)) + 1) / (np.bincount(kinds, known) + 1)
-        is_left = between & ~support.any(axis=0) & self.sides_read.any(axis=0)
-        return np.asarray(-np.log(unshown)[kinds] * is_left * ~self.sides_read)
+        is_left = self.between & ~support.any(axis=0) & sides_read.any(axis=0)
+        return np.asarray(-np.log(unshown)[kinds] * is_left * ~sides_read)
 
     def without_evidence(self) -> Slot:
         """For an ablation: the links stay, and what their pages show is hidden."""
-        extracts = tuple(replace(extract, pages=(), positions={}) for extract in self.extracts)
+        extracts = tuple(structs.replace(extract, pages=(), positions={}) for extract in self.extracts)
         return replace(self, extracts=extracts, markup=self.own_markup or self.markup, read=frozenset(), columns=None)
 
     def without_markup(self) -> Slot:
@@ -138,10 +160,10 @@ class Observer:
         self._apart = apart
         self._whole = None if literal else text_runs(page, slot, () if apart else [link.node.start for link in links])
         self._runs = literal_runs(page, slot) if self._whole is None else list(zip(*self._whole[:2], strict=True))
-        split = tokenize if literal else words
+        split = verbatim if literal else folded
         numbers: dict[tuple[str, ...], int] = {}
         texts = dict.fromkeys(text for _, text in self._runs)
-        self._wordings = {text: numbers.setdefault(tuple(split(text)), len(numbers)) for text in texts}
+        self._wordings = {text: numbers.setdefault(split(text), len(numbers)) for text in texts}
         self._finder = Finder(list({number: text for text, number in self._wordings.items()}.values()), literal=literal)
         self._blocks: dict[tuple[Mark, ...], tuple[tuple[int, ...], list[str]]] = {}  # wordings, and on which pages
         self._targets: dict[tuple[str, str | None], str] = {}
@@ -155,24 +177,24 @@ class Observer:
         self._read.update(self._records[target])
         if self._is_loose:
             self._facts |= dict.fromkeys(self._records[target], read_facts(detail, self._finder))
-        for leaves, wordings in self._finder.find(detail):
-            if self._literal or not self._points_at_another_record(detail, leaves, target):
-                key = tuple([mark(leaf) for leaf in leaves])
-                if key not in self._blocks:
-                    self._blocks[key] = wordings, []
-                self._blocks[key][1].append(target)
+        for leaves, text in blocks_of(detail):
+            wordings = self._finder.in_text(text)
+            if wordings and (self._literal or not self._points_at_another_record(detail, leaves, target)):
+                self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
 
     def _points_at_another_record(self, detail: Page, leaves: Sequence[Leaf], target: str) -> bool:
         """Whether the block is part of a "next" or "related" box: mostly links to other records of the list."""
-        foreign = 0
+        lead = 0  # of the text in such links over the rest
         for leaf in leaves:
+            is_foreign = False
             if leaf.link is not None and leaf.text:
                 # Menus come again on every page, and resolving a link costs more than all the rest.
                 key = leaf.text, link_target(leaf.link)
                 if (other := self._targets.get(key)) is None:
                     other = self._targets[key] = without_anchor(detail.link_url(leaf.link) or "")
-                foreign += len(leaf.text) if other != target and other in self._records else 0
-        return foreign > 0 and 2 * foreign > sum(len(leaf.text) for leaf in leaves)
+                is_foreign = other != target and other in self._records
+            lead += len(leaf.text) if is_foreign else -len(leaf.text)
+        return lead > 0
 
     def whole(self, model: BoundaryModel) -> Slot | None:
         """None if fewer than two records have a link or a text of their own in the slot."""
@@ -216,28 +238,28 @@ class Observer:
         ordered = {key: tuple(sorted(positions)) for key, positions in distinct.items()}
         pages = {wording: ordered[id(positions)] for wording, positions in shown.items()}
         own = {} if self._literal or self._apart else dict(self._own_links())
+        types = {text: token_types(text) for text in self._wordings}
         found = []
         for run, text in self._runs:
             wording = self._wordings[text]
-            linked = [own.pop(index) for index in range(*run) if index in own]
-            if linked:
+            if linked := [own[index] for index in range(*run) if index in own]:
                 record, weight = max(linked, key=lambda link: link[1])
-                found.append(Extract(run, text, (record,), weight, token_types(text)))
+                found.append(Extract(run, text, (record,), weight, types[text]))
             elif wording in shown:
                 weight = 1 if self._literal else max(1, UNIQUE // len(pages[wording]))
-                found.append(Extract(run, text, pages[wording], weight, token_types(text), wording, shown[wording]))
+                found.append(Extract(run, text, pages[wording], weight, types[text], wording, shown[wording]))
             else:
-                found.append(Extract(run, text, (), 0, token_types(text)))
+                found.append(Extract(run, text, (), 0, types[text]))
         return tuple(found)
 
     @cached_property
     def shown(self) -> dict[int, Mapping[int, int]]:
         """For each wording that tells pages apart, how often each record's page shows it. Ask after the last page."""
-        by_target: dict[int, Counter[str]] = defaultdict(Counter)
+        by_target: dict[int, dict[str, int]] = defaultdict(dict)
         for wordings, targets in self._blocks.values():
             if not self._is_template(targets):
-                for wording in wordings:
-                    by_target[wording].update(targets)
+                for wording, target in product(wordings, targets):
+                    by_target[wording][target] = by_target[wording].get(target, 0) + 1
         # Where many records share a page, one mapping for each wording would grow with the square of their number.
         by_record = cache(lambda counts: {record: n for target, n in counts for record in self._records[target]})
         return {
@@ -259,7 +281,7 @@ class Observer:
             before = bisect_right(starts, leaf.index) - 1
             if before >= 0 and starts[before] == leaf.index:
                 yield leaf.index, (before, OWN_LINK)
-            elif url := self._page.link_url(leaf.link):
+            elif leaf.link and (url := self._page.link_url(leaf.link)):
                 for record in range(max(before, 0), min(before + 2, len(starts))):
                     if self._links[record].target == without_anchor(url):
                         yield leaf.index, (record, UNIQUE)

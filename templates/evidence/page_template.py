@@ -21,11 +21,7 @@ def mark(leaf: Leaf) -> Mark:
     return leaf.text, holder.tag, holder.attrs.get("class", ""), outer.tag
 
 
-def marks(page: Page) -> frozenset[Mark]:
-    return frozenset(mark(leaf) for leaf in page.leaves if leaf.text)
-
-
-def find_template(page: Page, others: Sequence[Collection[Mark]], linked: Span) -> frozenset[int]:
+def find_template(page: Page, others: Sequence[Page], linked: Span) -> frozenset[int]:
     """The leaves whose text all the other pages show too.
 
     `linked` runs from the first detail link to the last. Text that occurs in there ("Price:", "Read more") belongs
@@ -33,9 +29,12 @@ def find_template(page: Page, others: Sequence[Collection[Mark]], linked: Span) 
     """
     if not others:
         return frozenset()
-    shared = set(others[0]).intersection(*others[1:])
-    shared.difference_update(map(mark, page.leaves[linked.start : linked.stop]))
-    return frozenset(leaf.index for leaf in page.leaves if leaf.text and mark(leaf) in shared)
+    own = {leaf.index: mark(leaf) for leaf in page.leaves if leaf.text}
+    shared = set(own.values()).difference(map(own.get, range(*linked)))
+    for other in others:
+        texts = {text for text, *_ in shared}
+        shared.intersection_update([mark(leaf) for leaf in other.leaves if leaf.text in texts])
+    return frozenset(index for index in own if own[index] in shared)
 
 
 def slots(page: Page, template: Collection[int]) -> list[Span]:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -27,7 +28,9 @@ class Link(Struct, frozen=True, eq=False, gc=False):
     url: str
     target: str  # the URL less its fragment: equal for links to one page
     shape: Hashable  # see `url_shape`
-    markup: Hashable  # equal for links that are marked up alike
+    markup: int  # equal for links that are marked up alike
+    kind: int  # ... and for those that have one shape as well
+    place: int  # equal for links below the same path of blocks
     turn: tuple[int, int]  # its column, if it is in a table, and its turn among the links of its block
 
 
@@ -49,7 +52,7 @@ def harmless_links(page: Page) -> list[Link]:
     changing = {link for link in links if changes_state(link.url, link.node, labels[link])}
     if not changing:
         return links
-    for alike in _divide(links, lambda link: (link.markup, link.shape, link.turn)):
+    for alike in _divide(links, attrgetter("kind", "turn")):
         if 2 * len(changing.intersection(alike)) > len(alike):
             changing.update(alike)
     suspects = {link.target for link in changing}
@@ -62,22 +65,32 @@ def harmless_links(page: Page) -> list[Link]:
 
 
 def _links(page: Page) -> Iterator[Link]:
-    paths = Paths()
+    paths, blocks = Paths(), Paths(blocks_only=True)
+    places: dict[int, int] = {}  # by path
     here = without_anchor(page.url)
     columns = {cell: number for row in page.find("tr") for number, cell in enumerate(row.children)}
     labelled = {leaf.link for leaf in page.leaves if leaf.text}
-    turns: Counter[Node] = Counter()
-    for node in sorted({leaf.link for leaf in page.leaves if leaf.link}, key=lambda node: node.index):
+    turns: dict[Node, int] = {}
+    numbers: dict[Hashable, int] = {}
+    for node in sorted({leaf.link for leaf in page.leaves if leaf.link}, key=attrgetter("index")):
         url = page.link_url(node)
         if not url or (target := without_anchor(url)) == here or not leads_to_a_page(target) or is_sponsored(node):
             continue
         if leads_up(page.leaves[node.start].text):
             continue
-        block = next((above for above in node.ancestors() if above.tag in BLOCKS), node)
-        markup = paths.of(node), class_of(node), class_of(node.parent or node), node in labelled
-        column = columns.get(block, columns.get(block.parent or block, -1))
-        yield Link(node, url, target, url_shape(target), markup, (column, turns[block]))
-        turns[block] += 1
+        block = node.parent
+        while block is not None and block.tag not in BLOCKS:
+            block = block.parent
+        block, shape = block or node, url_shape(target)
+        path = paths.of(node)
+        if path not in places:
+            places[path] = blocks.of(node)
+        looks = path, class_of(node), class_of(node.parent or node), node in labelled
+        markup = numbers.setdefault(looks, len(numbers))
+        kind = numbers.setdefault((markup, shape), len(numbers))
+        turns[block] = turns.get(block, -1) + 1
+        turn = columns.get(block, columns.get(block.parent or block, -1)), turns[block]
+        yield Link(node, url, target, shape, markup, kind, places[path], turn)
 
 
 def named_links(page: Page, selector: str) -> Group:
@@ -103,12 +116,11 @@ def group_links(links: list[Link]) -> list[Group]:
 
     A group has one link for each record, in page order. Records that share a page repeat its URL.
     """
-    blocks = Paths(blocks_only=True)
-    found = [*_divide(links, lambda link: blocks.of(link.node)), *_divide(links, lambda link: link.shape)]
+    found = [*_divide(links, attrgetter("place")), *_divide(links, attrgetter("shape"))]
     for group in dict.fromkeys(found):
-        found += [*_divide(group, lambda link: link.shape), *_divide(group, lambda link: link.markup)]
+        found += [*_divide(group, attrgetter("shape")), *_divide(group, attrgetter("markup"))]
     for group in dict.fromkeys(found):
-        found += _divide(group, lambda link: link.turn)
+        found += _divide(group, attrgetter("turn"))
     groups = list(dict.fromkeys(map(_one_for_each_record, dict.fromkeys(found))))
     roles = Paths(classes=True)
     groups += [_one_for_each_record(part) for group in groups for part in _by_container(group, roles)]
@@ -161,6 +173,8 @@ def _by_container(group: Group, roles: Paths) -> list[Group]:
     """A main list and a box of teasers can have the same markup inside, but seldom the same containers."""
     subtrees = own_subtrees([link.node for link in group])
     containers = {link: subtree.parent for link, subtree in zip(group, subtrees, strict=True)}
+    if len(set(containers.values())) == 1:
+        return []
     return [*_divide(group, lambda link: roles.of(containers[link])), *_divide(group, containers.__getitem__)]
 
 
@@ -176,14 +190,14 @@ def _one_for_each_record(links: Iterable[Link]) -> Group:
     links = tuple(links)
     if len({link.target for link in links}) == len(links):
         return links
-    runs = [list(run) for _, run in groupby(links, key=lambda link: link.target)]
+    runs = [list(run) for _, run in groupby(links, key=attrgetter("target"))]
     # Links of one markup are several records' that share a page, unless most records have their own link twice.
-    twice = 2 * sum(len({(link.markup, link.url) for link in run}) < len(run) for run in runs if len(run) > 1) > len(
-        runs
-    )
+    doubled = [run for run in runs if len(run) > 1 and len({(link.markup, link.url) for link in run}) < len(run)]
+    twice = 2 * len(doubled) > len(runs)
     kept: list[Link] = []
     for first, *rest in runs:
-        kept += [first, *(link for link in rest if link.markup == first.markup and _is_another(first, link, twice))]
+        kept.append(first)
+        kept += [link for link in rest if link.markup == first.markup and _is_another(first, link, twice)]
     return tuple(kept)
 
 

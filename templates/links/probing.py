@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from segmenter.cues.markup.paths import Paths, own_subtrees
 from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import without_anchor
+from segmenter.templates.evidence.extracts import blocks_of, folded
 from segmenter.templates.links.groups import Link
 
 _ECHO = 0.2  # the share of a record's own words that its page must repeat; lists often say more than their details
@@ -85,7 +87,8 @@ def _word_counts(page: Page) -> Counter[str]:
     """The title and the fields of a form count too: a detail page may be an editing form."""
     hidden = [page.source_text(node) for node in page.find("title", "textarea")]
     values = [node.attrs.get("value", "") for node in page.find("input")]
-    return Counter(words(" ".join([page.text(), *hidden, *values])))
+    shown = [text for _, text in blocks_of(page)]
+    return Counter(chain.from_iterable(map(folded, [*shown, " ".join(hidden + values)])))
 
 
 def _echoes(number: int, wanted: Mapping[int, set[str]], shown: Mapping[int, Counter[str]]) -> bool:

@@ -7,7 +7,7 @@ which of their links are their own. In the second case all groups have the same 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,8 +40,7 @@ def load_link_model(path: StrPath | None = None) -> LinkModel:
     return load_part("links", LinkModel, path)
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     links: Group
     probability: float  # those of a page's candidates add up to the chance that it has a list with detail links
 

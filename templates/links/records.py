@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import inf
 
 from msgspec import Struct
 
@@ -42,10 +43,10 @@ class Places:
     def __init__(self, page: Page, spans: Sequence[Span]) -> None:
         self._page = page
         self._host = host_of(page.url).removeprefix("www.")
-        self._records = [self._links(span) for span in spans]
-        self._owners = Counter([url for links in self._records for url in {link.url for link in links}])
+        self._records = {span: self._links(span) for span in spans}
+        self._owners = Counter([url for links in self._records.values() for url in {link.url for link in links}])
         places: defaultdict[Place, list[RecordLink]] = defaultdict(list)
-        for links in self._records:
+        for links in self._records.values():
             for link in links:
                 places[link.place].append(link)
         self.groups = {place: links for place, links in places.items() if self._varies(links)}
@@ -73,25 +74,24 @@ class Places:
         is_away = len(hosts) == 1 and bool(self._host) and not same_site(hosts.pop(), self._host)
         return is_away and not is_title(self.groups[place][0].node)
 
-    def own_links(self, best: Place, scores: dict[Place, float]) -> list[Node | None]:
-        """Each record's link at the best place, or else the best that can stand in for it."""
-        shapes = {url_shape(link.url) for link in sample_of(self.groups[best])}
-        rivals = {link.place for links in self._records if any(link.place == best for link in links) for link in links}
-
-        def stands_in(link: RecordLink) -> bool:
-            """It is this record's alone, not of a kind that the others have as well, and no advertisement."""
-            if url_shape(link.url) in shapes:
-                return self._owners[link.url] == 1
-            hosts = (host_of(self.groups[best][0].url), host_of(link.url))
-            is_away = same_site(hosts[0], self._host) and not same_site(hosts[1], self._host)
-            return self._owners[link.url] == 1 and link.place not in rivals and (not is_away or is_title(link.node))
-
-        def choose(links: Sequence[RecordLink]) -> Node | None:
-            order = sorted(links, key=lambda link: (link.place != best, -scores.get(link.place, -1e9)))
-            fitting = (link for link in order if link.place == best or stands_in(link))
-            return next((link.node for link in fitting if not self._changes_state(link)), None)
-
-        return [choose(links) for links in self._records]
+    def own_links(self, best: Place, scores: dict[Place, float]) -> dict[Span, Node]:
+        """Each record's link at the best place, or else the best of those that are its alone and can stand in."""
+        own = {link.record: link.node for link in self.groups[best] if not self._changes_state(link)}
+        if len(own) < len(self._records):
+            shapes = {url_shape(link.url) for link in sample_of(self.groups[best])}
+            having = {link.record for link in self.groups[best]}
+            rivals = {link.place for record in having for link in self._records[record]}
+            is_on_site = same_site(host_of(self.groups[best][0].url), self._host)
+            others = [link for record, links in self._records.items() if record not in own for link in links]
+            for link in sorted(others, key=lambda link: -scores.get(link.place, -inf)):
+                if link.record in own or self._owners[link.url] > 1:
+                    continue
+                # It has their shape, or else is of no kind that the others have as well, and no advertisement.
+                is_away = is_on_site and not same_site(host_of(link.url), self._host) and not is_title(link.node)
+                fits = url_shape(link.url) in shapes or (link.place not in rivals and not is_away)
+                if fits and not self._changes_state(link):
+                    own[link.record] = link.node
+        return own
 
     def _changes_state(self, link: RecordLink) -> bool:
         text = self._page.text(max(link.node.start, link.record.start), min(link.node.stop, link.record.stop))
@@ -126,12 +126,13 @@ class Places:
         if len(links) == 1 or distinct == 1:
             return len(links) == 1
         # Records may share pages, if the link is their title or says so twice, or leads to a part of the page.
-        twice = 2 * sum(len({other.url for other in own}) < len(own) for own in self._records) > len(self._records)
+        doubled = sum(len({other.url for other in own}) < len(own) for own in self._records.values())
+        twice = 2 * doubled > len(self._records)
         parts = len({self._page.link_url(link.node) for link in links}) >= _MIN_DISTINCT * len(links)
         return parts or is_title(links[0].node) or (twice and all(map(self._is_repeated, sample_of(links))))
 
     def _is_repeated(self, link: RecordLink) -> bool:
-        return sum(other.url == link.url for other in self._links(link.record)) > 1
+        return sum(other.url == link.url for other in self._records[link.record]) > 1
 
 
 def record_links(page: Page, spans: Sequence[Span], model: StrPath | None = None) -> list[Node | None]:
@@ -142,7 +143,8 @@ def record_links(page: Page, spans: Sequence[Span], model: StrPath | None = None
         fitted = zip(scores, load_link_model(model).scores(places.features()).tolist(), strict=True)
         scores = {place: score - _ADVERTISER * places.is_advertisers(place) for place, score in fitted}
     best = next(filter(places.may_be_own, sorted(scores, key=scores.__getitem__, reverse=True)), None)
-    return [None] * len(spans) if best is None else places.own_links(best, scores)
+    own = {} if best is None else places.own_links(best, scores)
+    return [own.get(span) for span in spans]
 
 
 def _path(node: Node, span: Span) -> list[object]:
