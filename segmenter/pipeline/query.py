@@ -46,7 +46,7 @@ _FILES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Query:
     """The arguments of `extract`, whose docstring explains them."""
 

@@ -182,7 +182,7 @@ class Run:
         """The records of a list's first page, and of those after it."""
         yield from self._rows_of_own_pages()
         layout, own, query = located.layout, branch.outcome, self._query
-        pagination = Pagination(self._site, layout, located.page, self._fingerprinter, letters)
+        pagination = Pagination(layout, located.page, self._fingerprinter, letters)
         page: ResultPage | None = located.page
         while page is not None:
             try:

@@ -132,7 +132,7 @@ def _candidates(site: Site, inferred: Located) -> Iterator[Located]:
         own = InferredLayout(first.query)
         yield Located(own, own.learn(page))
     if first.spans:
-        pagination = Pagination(site, layout, first, Fingerprinter(), [])
+        pagination = Pagination(layout, first, Fingerprinter(), [])
         later = pagination.after(first)
         while later is not None and pagination.row_count.pages <= _MOST_RESULT_PAGES:
             yield Located(layout, layout.learn(later))

@@ -30,7 +30,6 @@ from segmenter.pipeline.reading.json_lists import data_lists
 from segmenter.pipeline.reading.layout import expecting
 from segmenter.pipeline.reading.result_page import ResultPage, View
 from segmenter.web.http.messages import Request, StatusError, WrongPageError
-from segmenter.web.site import Site
 
 _PAST_THE_END = (400, 404, 410, 416, 422)  # what servers answer for a page after the last
 _SMALLEST_PAGE = 5  # records
@@ -52,8 +51,8 @@ class LaterPage(NamedTuple):
 class PageTurn:
     """One request for the page after `last`."""
 
-    def __init__(self, site: Site, paginator: Paginator, step: NextRequest, last: ResultPage) -> None:
-        self._site = site
+    def __init__(self, paginator: Paginator, step: NextRequest, last: ResultPage) -> None:
+        self._site = last.site
         self._paginator = paginator
         self._count = count = paginator.count
         self._step = step

@@ -16,7 +16,6 @@ from segmenter.pipeline.paging.seen_records import Fingerprint, Fingerprinter, S
 from segmenter.pipeline.reading.layout import Layout
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.web.http.messages import Request
-from segmenter.web.site import Site
 
 _log = logging.getLogger(__name__)
 
@@ -29,9 +28,8 @@ class Pagination:
     """The pages of one list after its `first`. Afterwards it has the `ending`, and the warnings on completeness."""
 
     def __init__(
-        self, site: Site, layout: Layout, first: ResultPage, fingerprinter: Fingerprinter, letters: list[Request] | None
+        self, layout: Layout, first: ResultPage, fingerprinter: Fingerprinter, letters: list[Request] | None
     ) -> None:
-        self._site = site
         self._first = first
         self._query = first.query
         self._seen = SeenRecords(fingerprinter)
@@ -66,7 +64,7 @@ class Pagination:
                 return self._end(limit)
             size = len(self.fingerprints)
             try:
-                later = PageTurn(self._site, self._paginator, step, last).fetch()
+                later = PageTurn(self._paginator, step, last).fetch()
             except SegmenterError as error:
                 self.fail(error, step.request.url)
                 return None

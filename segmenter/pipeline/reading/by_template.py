@@ -47,7 +47,7 @@ def layout_of(query: Query, given: SiteTemplate | StrPath) -> TemplateLayout:
             # What the examples read is unknown to the checks for text that no column reads.
             baseline=structs.replace(template.baseline, markup=(), captions=None, detail_captions=None),
         )
-    return (JsonTemplateLayout if template.json else TemplateLayout)(query, template)
+    return (_JsonTemplateLayout if template.json else TemplateLayout)(query, template)
 
 
 class TemplateLayout(Layout):
@@ -136,7 +136,7 @@ class TemplateLayout(Layout):
         return next(filter(None, (follow(page.document, node) for node in controls)), None)
 
 
-class JsonTemplateLayout(TemplateLayout):
+class _JsonTemplateLayout(TemplateLayout):
     """The array is laid out and paged as any other, and its columns are the template's."""
 
     def next_request(self, page: ResultPage) -> Request | None:

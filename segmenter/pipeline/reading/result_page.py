@@ -43,7 +43,7 @@ class View(NamedTuple):
         return self.reveal_hidden(fetched) if self.reveal_hidden else fetched
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ResultPage:
     """`fetched` is the page as it came. `document` is that with what its view brings to light, and has the pager.
 
@@ -146,14 +146,7 @@ class ResultPage:
         query = self.query
         is_search = self.request.is_search or self.previous is not None
         return Problem(
-            self.region,
-            self.details,
-            query.settings,
-            query.literal,
-            query.links,
-            query.within,
-            self.sibling,
-            is_search,
+            self.region, self.details, query.settings, query.literal, query.links, query.within, self.sibling, is_search
         )
 
     def segmented(self, method: str, problem: Problem | None = None) -> ResultPage:

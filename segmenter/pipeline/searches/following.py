@@ -134,7 +134,7 @@ class Categories:
     def _on_later_pages(self, first: ResultPage, layout: Layout, parent: Category, level: int) -> list[Category]:
         page, children, url = layout.learn(first), list[Category](), first.fetched.url
         names = {name for name, _ in self._links(first, layout)}
-        pagination = Pagination(self._site, layout, first, Fingerprinter(), [])
+        pagination = Pagination(layout, first, Fingerprinter(), [])
         while (later := pagination.after(page)) is not None:
             own = {name for name, _ in self._links(later, layout)}
             if 2 * len(own & names) > len(own):  # they are the facets of the list that the pager belongs to

@@ -17,7 +17,7 @@ _OF_THE_LAYOUT = frozenset({"low-confidence", "no-address", "no-detail-links", "
 _NAMED: dict[SearchStatus, str] = {"empty": "no hit", "failed": "failed", "capped": "still capped"}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Branch:
     """A search while it is read, and then while those that it is split into are."""
 
