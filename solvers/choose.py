@@ -8,25 +8,23 @@ from itertools import pairwise
 
 from segmenter.cues.controls.links import leads_up
 from segmenter.cues.markup import regions
-from segmenter.cues.markup.regions import is_aside
 from segmenter.cues.status.page_kinds import is_directory
 from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.agreement import same_records
-from segmenter.page.segmentation import SURE
+from segmenter.page.segmentation import CREDIBLE, SURE
 from segmenter.solvers.outline import Outline
-from segmenter.solvers.tree.lone import announced_record
 from segmenter.solvers.tree.members import with_look_alikes
-from segmenter.solvers.tree.pointed import sole_table
+from segmenter.solvers.tree.pointed import announced_record, sole_table
 from segmenter.solvers.tree.presence import denies_a_section
 from segmenter.solvers.tree.ranking import RIGHT, Proposal, Ranking
 
 METHOD = "tree"
+SAYS_NONE = "the page says that there are no results"
 PRESENT = 0.5  # the chance from which a page has a list
 _SHORT, _PRESENT_IF_SHORT = 3, 0.6  # a block or two that look like records are on almost any page
 _BOX = 10  # records; so few may be the teasers of an article or a product
 
-_CREDIBLE = 0.7
 _DECLARED = 0.8  # the confidence in records that only a notice of one result, or a table's header, points to
 _DENIED = 0.2  # a factor on the odds of a list: "no events found" may be about another part of the page
 _MOST_CERTAIN, _WITHOUT_EVIDENCE = 0.995, 0.5
@@ -38,12 +36,10 @@ def segmentations(outline: Outline, ranking: Ranking) -> list[Segmentation]:
     """The page's lists, best first. If it has no main list, one without spans comes first and says why."""
     notices, proposals, presence = ranking.notices, ranking.proposals, ranking.presence
     probability = presence * proposals[0].probability if proposals else 0
-    if notices.no_results and not (probability >= _CREDIBLE and _has_hits(outline, ranking)):
+    if notices.no_results and not (probability >= CREDIBLE and _has_hits(outline, ranking)):
         before = not proposals or notices.leaves[0] <= proposals[0].spans[0].start
-        if probability < SURE or (before and _is_search(outline, ranking)):
-            return _after(
-                nothing("no-results", "the page says that there are no results", max(SURE, 1 - presence)), proposals
-            )
+        if probability < SURE or (before and (notices.of_search or outline.query)):
+            return _after(nothing("no-results", SAYS_NONE, max(SURE, 1 - presence)), proposals)
         presence = scaled(presence, _DENIED)
     span = announced_record(outline, notices.leaves[0]) if notices.total == 1 else None
     if span and not (presence >= PRESENT and _is_in_list(outline, span, proposals[0].spans)):
@@ -66,7 +62,7 @@ def _needed(outline: Outline, ranking: Ranking) -> float:
     """The presence from which the best list is the page's. A short one beside other matter takes more."""
     spans = ranking.proposals[0].spans
     if len(spans) < _BOX and not ranking.is_answer and not _fills_page(outline, spans):
-        return _CREDIBLE
+        return CREDIBLE
     return _PRESENT_IF_SHORT if len(spans) < _SHORT else PRESENT
 
 
@@ -88,9 +84,8 @@ def _is_in_list(outline: Outline, span: Span, spans: Sequence[Span]) -> bool:
     """Whether the best list has one record, or has this one right beside another: the count must not drop the rest."""
     texts = outline.texts
     touching = (Span(one.start, other.stop) for one, other in pairwise(spans) if texts[one.stop] == texts[other.start])
-    return len(spans) == 1 or any(
-        pair.start <= span.start < span.stop <= pair.stop for pair in touching if pair != span
-    )
+    holding = (pair for pair in touching if pair.start <= span.start and span.stop <= pair.stop)
+    return len(spans) == 1 or any(pair != span for pair in holding)
 
 
 def _has_hits(outline: Outline, ranking: Ranking) -> bool:
@@ -99,10 +94,6 @@ def _has_hits(outline: Outline, ranking: Ranking) -> bool:
     if denies_a_section(page, ranking.notices) or not (ranking.is_answer or ranking.notices.of_search):
         return True
     return bool(outline.query) and all(word in page.text(*span).lower() for span in spans for word in outline.query)
-
-
-def _is_search(outline: Outline, ranking: Ranking) -> bool:
-    return ranking.notices.of_search or bool(outline.query)
 
 
 def nothing(code: str, reason: str, confidence: float) -> Segmentation:
@@ -134,18 +125,15 @@ def combine_with_hmm(
     if same_records(page, best.spans, solved.spans) >= RIGHT:
         both = max(ours, theirs, min(1 - (1 - ours) * (1 - theirs), _MOST_CERTAIN) if min(ours, theirs) > 0.5 else 0)
         # Teasers have detail pages too, so where the ranker sees the markup it alone says whether this is a main list.
-        return [
-            replace(solved, confidence=both) if is_flat else replace(best, confidence=min(both, presence)),
-            *lists[1:],
-        ]
+        agreed = replace(solved, confidence=both) if is_flat else replace(best, confidence=min(both, presence))
+        return [agreed, *lists[1:]]
     if is_flat:  # the ranker had no way to tell
         ours = min(ours, 0.5)
-    weights = ours * (1 - theirs), theirs * (1 - ours)
-    first, second = (weight / (1 - ours * theirs) for weight in weights)
-    ordered = sorted(
-        [replace(best, confidence=first), replace(solved, confidence=second)], key=lambda one: -one.confidence
-    )
-    return [ordered[0], *(found for found in (ordered[1], *lists[1:]) if found.spans)]
+    first = replace(best, confidence=ours * (1 - theirs) / (1 - ours * theirs))
+    second = replace(solved, confidence=theirs * (1 - ours) / (1 - ours * theirs))
+    if second.confidence > first.confidence:
+        first, second = second, first
+    return [first, *(found for found in (second, *lists[1:]) if found.spans)]
 
 
 def score(page: Page, found: Segmentation) -> float:
@@ -154,7 +142,7 @@ def score(page: Page, found: Segmentation) -> float:
 
 
 def stands_aside(page: Page, found: Segmentation) -> bool:
-    return is_aside(page.leaves[found.spans[0].start].node)
+    return regions.is_aside(page.leaves[found.spans[0].start].node)
 
 
 def text_size(page: Page, found: Segmentation) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from segmenter.cues.status.notices import Notices
 from segmenter.models.classifiers import Array
 from segmenter.page import Node, Page
-from segmenter.solvers.outline import Cluster, Outline
+from segmenter.solvers.outline import Cluster, Outline, as_members
 
 Features = dict[str, Array]  # each has one value for each cluster
 
@@ -136,7 +136,7 @@ class ClusterBatch:
 def smallest_batch() -> ClusterBatch:
     """The smallest list there is, to read the features' names off."""
     outline = Outline(Page("<p>one<p>two"))
-    return ClusterBatch(outline, [[(node, node) for node in outline.trees]], Notices(), {})
+    return ClusterBatch(outline, [as_members(outline.trees)], Notices(), {})
 
 
 def by_name(rows: Sequence[Mapping[str, float]]) -> Features:

@@ -15,16 +15,16 @@ from segmenter.errors import ResultWarning
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.agreement import same_records
 from segmenter.page.segmentation import SURE
-from segmenter.settings import Settings, StrPath
+from segmenter.settings import Settings
 from segmenter.solvers.assignment import BASELINES, Assignment, Found, as_published, as_records
-from segmenter.solvers.probing import search_links, with_ranked_links
-from segmenter.solvers.problem import DetailSource, Problem
+from segmenter.solvers.choose import SAYS_NONE
+from segmenter.solvers.probing import distinct, search_links, with_ranked_links
+from segmenter.solvers.problem import Problem
 from segmenter.solvers.tree.ranking import RIGHT
+from segmenter.templates.evidence.extracts import find_template, main_slot, slot_around
 from segmenter.templates.evidence.markup import load_boundary_model
 from segmenter.templates.evidence.observing import Evidence, Observer, Slot
-from segmenter.templates.evidence.page_template import find_template, main_slot, slot_around
 from segmenter.templates.links.groups import Link, named_links
-from segmenter.templates.links.probing import distinct
 from segmenter.templates.links.ranking import Candidate, load_link_model, rank_links
 
 if TYPE_CHECKING:
@@ -42,9 +42,43 @@ _WAY_OUT = '`method="tree"` reads the list page alone'
 
 
 def segment(problem: Problem, method: str, most_pages: int | None = None) -> Segmentation:
-    """Segment a result page with `csp`, `hmm`, a baseline or an ablation."""
+    """Segment a result page with `csp`, `hmm`, a baseline or an ablation. With no records, the warnings say why."""
+    page, literal, settings = problem.page, problem.literal, problem.settings
     evidence = evidence_for(problem, most_pages)
-    return solve(problem.page, evidence, method, literal=problem.literal, settings=problem.settings)
+    if not (evidence.whole or (literal and evidence.extracts)):
+        return Segmentation((), method, warnings=evidence.warnings)
+    seconds = settings.limits.solver_seconds
+    columns: dict[int, int] = {}
+    solution: CspSolution | HmmSolution | None
+    if evidence.whole is None:
+        solution = _solve_literal(evidence, method, settings)
+        found = as_published(evidence, solution.records)
+        soundness = _regularity(page, found) * len(found) / len(evidence.urls)
+    else:
+        assignment, solution = _solve(evidence.whole, method, settings)
+        found = as_records(page, evidence.urls, evidence.whole, assignment)
+        soundness = _soundness([record.probability for record in found] or [0], evidence.whole.markup.is_open)
+        columns = assignment.columns_of_leaves(evidence.whole)
+    warnings = list(evidence.warnings)
+    if literal and 0 < len(found) < len(evidence.urls):
+        warnings.append(
+            f"{len(evidence.urls) - len(found)} of {len(evidence.urls)} detail pages failed or gave no evidence, "
+            "so their text joined another record or was left out: without `literal` they are kept"
+        )
+    if solution and not solution.finished:
+        outcome = "its answer may not be the best" if found else "it has no answer"
+        warnings.append(
+            f"{method} ran out of time, so {outcome}: allow over {seconds:g} s with `Limits(solver_seconds=N)`"
+        )
+    return Segmentation(
+        tuple(record.span for record in found),
+        method,
+        _SURE * evidence.probability * soundness,
+        tuple(record.url for record in found),
+        tuple(warnings),
+        columns,
+        solution,
+    )
 
 
 def consult(problem: Problem) -> Segmentation:
@@ -70,29 +104,14 @@ def consult(problem: Problem) -> Segmentation:
 def evidence_for(problem: Problem, most_pages: int | None = None) -> Evidence:
     """Gathered once, for both solvers. With `most_pages`, from so many detail pages and no second list page."""
     if problem.evidence is None:
-        problem.evidence = gather(
-            problem.page,
-            None if most_pages else problem.sibling(),
-            problem.details,
-            literal=problem.literal,
-            links=problem.links,
-            model=problem.settings.model,
-            most_pages=most_pages,
-        )
+        problem.evidence = _gather(problem, most_pages)
     return problem.evidence
 
 
-def gather(
-    page: Page,
-    sibling: Page | None,
-    details: DetailSource,
-    *,
-    literal: bool,
-    links: str | None = None,
-    model: StrPath | None = None,
-    most_pages: int | None = None,
-) -> Evidence:
+def _gather(problem: Problem, most_pages: int | None) -> Evidence:
     """Find the detail links, fetch their pages, and note which of them show each extract of the main slot."""
+    page, details, literal, links = problem.page, problem.details, problem.literal, problem.links
+    model, sibling = problem.settings.model, None if most_pages else problem.sibling()
     candidates = [Candidate(named_links(page, links), 1.0)] if links else rank_links(page, load_link_model(model))
     if links and len(candidates[0].links) < 2:
         return Evidence(warnings=(f"`links` ({links}) matches fewer than two links to other pages: {_WAY_OUT}",))
@@ -102,7 +121,7 @@ def gather(
     if choice is None or (not choice.is_confirmed and probability < _FAR_FETCHED):
         return Evidence(warnings=(f"the page has no list with links to detail pages: {_WAY_OUT}",))
     if not links and not choice.is_confirmed and _is_denied(page, choice.candidate.links):
-        return Evidence(warnings=(ResultWarning("no-results", "the page says that there are no results"),))
+        return Evidence(warnings=(ResultWarning("no-results", SAYS_NONE),))
     group = choice.candidate.links
     if literal:  # the paper has one record for each detail page
         group = tuple(group[number] for number in distinct(group))
@@ -152,49 +171,14 @@ def _has_other_records(sibling: Page, links: Sequence[Link]) -> bool:
     return 2 * sum(link.url in theirs for link in links) <= len(links)
 
 
-def solve(page: Page, evidence: Evidence, method: str, *, literal: bool, settings: Settings) -> Segmentation:
-    """If the method finds no records, the warnings say why."""
-    if not (evidence.whole or (literal and evidence.extracts)):
-        return Segmentation((), method, warnings=evidence.warnings)
-    seconds = settings.limits.solver_seconds
-    columns: dict[int, int] = {}
-    solution: CspSolution | HmmSolution | None
-    if evidence.whole is None:
-        solution = _solve_literal(evidence, method, settings)
-        found = as_published(evidence, solution.records)
-        soundness = _regularity(page, found) * len(found) / len(evidence.urls)
-    else:
-        assignment, solution = _solve(evidence.whole, method, settings)
-        found = as_records(page, evidence.urls, evidence.whole, assignment)
-        soundness = _soundness([record.probability for record in found] or [0], evidence.whole.markup.is_open)
-        columns = assignment.columns_of_leaves(evidence.whole)
-    warnings = list(evidence.warnings)
-    if literal and 0 < len(found) < len(evidence.urls):
-        warnings.append(
-            f"{len(evidence.urls) - len(found)} of {len(evidence.urls)} detail pages failed or gave no evidence, "
-            "so their text joined another record or was left out: without `literal` they are kept"
-        )
-    if solution and not solution.finished:
-        outcome = "its answer may not be the best" if found else "it has no answer"
-        warnings.append(
-            f"{method} ran out of time, so {outcome}: allow over {seconds:g} s with `Limits(solver_seconds=N)`"
-        )
-    return Segmentation(
-        tuple(record.span for record in found),
-        method,
-        _SURE * evidence.probability * soundness,
-        tuple(record.url for record in found),
-        tuple(warnings),
-        columns,
-        solution,
-    )
-
-
 def _solve(slot: Slot, method: str, settings: Settings) -> tuple[Assignment, CspSolution | HmmSolution | None]:
     solver, _, removed = method.partition("-no-")
     if solver in BASELINES:
         return BASELINES[solver](slot), None
-    slot = {"evidence": slot.without_evidence, "markup": slot.without_markup}.get(removed, lambda: slot)()
+    if removed == "evidence":
+        slot = slot.without_evidence()
+    elif removed == "markup":
+        slot = slot.without_markup()
     if solver == "csp":
         from segmenter.solvers.csp import solve_csp
 
@@ -229,13 +213,8 @@ def _soundness(probabilities: Sequence[float], is_open: bool) -> float:
 
 def _regularity(page: Page, found: Sequence[Found]) -> float:
     """The share of records with no stronger break inside than at their ends: the soundness of a literal result."""
-    breaks = (
-        [break_before(page, index).strength for index in range(found[0].span.start, found[-1].span.stop + 1)]
-        if found
-        else []
-    )
     sound = 0
-    for (start, stop), _, _ in found:
-        own = breaks[start - found[0].span.start : stop - found[0].span.start + 1]
-        sound += min(own[0], own[-1]) >= max(own[1:-1], default=min(own))
+    for record in found:
+        breaks = [break_before(page, index).strength for index in range(record.span.start, record.span.stop + 1)]
+        sound += min(breaks[0], breaks[-1]) >= max(breaks[1:-1], default=min(breaks))
     return sound / max(len(found), 1)

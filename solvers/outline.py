@@ -140,7 +140,12 @@ class Outline:
     def tables(self) -> list[TableRows]:
         return tables_of(self.page, self.elements)
 
-    def holds_lists(self, table: TableRows) -> bool:
+    @cached_property
+    def plain_tables(self) -> list[TableRows]:
+        """Those whose header says that each row is a record."""
+        return [table for table in self.tables if table.is_plain and table.rows and not self._holds_lists(table)]
+
+    def _holds_lists(self, table: TableRows) -> bool:
         """A calendar has a header too, as two lists side by side may, but their records are in the cells."""
         row = table.rows[len(table.rows) // 2]
         texts = self.texts[row.stop] - self.texts[row.start]

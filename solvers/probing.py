@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from statistics import fmean
+from typing import NamedTuple
 
-from segmenter.page import Node, Page, Span
+from segmenter.cues.controls.urls import url_shape
+from segmenter.cues.markup.breaks import has_content
+from segmenter.cues.markup.paths import Paths, own_subtrees
+from segmenter.page import Leaf, Node, Page, Span
+from segmenter.page.tokens import words
 from segmenter.page.urls import without_anchor
 from segmenter.settings import StrPath
 from segmenter.solvers.choose import PRESENT, scaled
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import Effort, Proposal, Ranking, load_model, rank
-from segmenter.templates.links import probing
+from segmenter.templates.evidence.extracts import blocks_of, folded
 from segmenter.templates.links.features import sample_of
-from segmenter.templates.links.groups import Group, group_of
-from segmenter.templates.links.probing import Probe
+from segmenter.templates.links.groups import Link, group_of
 from segmenter.templates.links.ranking import Candidate
 from segmenter.templates.links.records import record_links
 
@@ -37,10 +42,23 @@ _ONE_PAGE = 0.25  # of the weight of several
 _PAGES_BY_RANK = (2, 2, 1)  # for the ranker's best list, its second and its third
 CONTENDER = 0.03  # a list that is less probable than this is not worth a request
 _OWN_PAGES, _OTHER_PAGES, _BOILERPLATE = 8.0, 0.5, 0.03  # factors on the odds of a list
+_ECHO = 0.2  # the share of a record's own words that its page must repeat; lists often say more than their details
+_BOX = 12  # links; a side box seldom has more, and a page has far fewer to its neighbours
+_REACH = 30  # leaves on either side of a link that count as near it
 
 
-@dataclass(frozen=True)
-class Probed:
+class Probe(NamedTuple):
+    """Shares of the pages that were looked at."""
+
+    echoes: float = 0.0  # repeat their own record
+    lists_again: float = 0.0  # hold such links again, as the pages behind a menu, a pager or a category do
+
+    @property
+    def confirms(self) -> bool:
+        return self.echoes >= 0.5
+
+
+class Probed(NamedTuple):
     """A group of links, and what some of their pages say of it."""
 
     candidate: Candidate
@@ -82,29 +100,24 @@ def with_ranked_links(page: Page, candidates: Sequence[Candidate], model: StrPat
 
 
 def _probe(page: Page, candidate: Candidate, details: DetailSource) -> Probed:
-    links = candidate.links
+    links, numbers = candidate.links, distinct(candidate.links)
     # The pages say nothing for the links that leave the site.
-    within_reach = fmean(details.may_fetch(links[number].target) for number in sample_of(probing.distinct(links), 20))
-    pages = _sample(links, details)
+    within_reach = fmean(details.may_fetch(links[number].target) for number in sample_of(numbers, 20))
+    pages: dict[int, Page] = {}
+    for sample in (sample_of(numbers, _PROBED_PAGES), numbers[:_PROBED_PAGES]):
+        if len(pages) < 2:
+            wanted = {links[number].target: number for number in sample}
+            pages |= {wanted[url]: detail for url, detail in details.fetch(filter(details.may_fetch, wanted))}
     if not pages:
         return Probed(candidate, _UNKNOWN, [], None)
-    near, apart = probing.surroundings(links), probing.records_apart(page, links, pages)
-    found = probing.probe(page, [(near[number], links[number].node, detail) for number, detail in pages.items()])
-    verdict = (_CONFIRMED if found.confirms or apart else _UNRELATED) * (
-        _ANOTHER_LIST if found.lists_again > 0.5 else 1
-    )
+    near, apart = _surroundings(links), _records_apart(page, links, pages)
+    found = _read(page, [(near[number], links[number].node, detail) for number, detail in pages.items()])
+    verdict = _CONFIRMED if found.confirms or apart else _UNRELATED
+    if found.lists_again > 0.5:
+        verdict *= _ANOTHER_LIST
     weight = (1 if len(pages) > 1 else _ONE_PAGE) * (1 if within_reach > _MOST else within_reach)
     support = _UNKNOWN * (verdict / _UNKNOWN) ** weight if weight < 1 else verdict
     return Probed(candidate, support, list(pages.values()), apart)
-
-
-def _sample(links: Group, details: DetailSource) -> dict[int, Page]:
-    pages: dict[int, Page] = {}
-    for numbers in (sample_of(probing.distinct(links), _PROBED_PAGES), probing.distinct(links)[:_PROBED_PAGES]):
-        if len(pages) < 2:
-            wanted = {links[number].target: number for number in numbers}
-            pages |= {wanted[url]: detail for url, detail in details.fetch(filter(details.may_fetch, wanted))}
-    return pages
 
 
 def _probability(choice: Probed, probes: Sequence[Probed], candidates: Sequence[Candidate]) -> float:
@@ -135,7 +148,7 @@ def probe_lists(problem: Problem, ranking: Ranking) -> list[Probe | None]:
         wanted += sample_of(fresh, min(count - (len(own) - len(fresh)), allowed - len(wanted)))
     pages = dict(problem.details.fetch(wanted))
     records = ([(*own[url], detail) for url, detail in pages.items() if url in own] for own in links)
-    return [probing.probe(page, own, listed) if own else None for own, listed in zip(records, links, strict=True)]
+    return [_read(page, own, listed) if own else None for own, listed in zip(records, links, strict=True)]
 
 
 def _own_links(problem: Problem, spans: Sequence[Span]) -> dict[str, tuple[Span, Node]]:
@@ -160,10 +173,91 @@ def weighed(ranking: Ranking, probes: Sequence[Probe | None]) -> Ranking:
     proposals = tuple(Proposal(ranking.proposals[number].spans, weights[number] / total) for number in order)
     # A lone record's link confirms nothing: the teaser of any page leads to a page that repeats it.
     total = min(total, 1) if len(proposals[0].spans) == 1 else total
-    return replace(ranking, proposals=proposals, presence=scaled(ranking.presence, total))
+    return ranking._replace(proposals=proposals, presence=scaled(ranking.presence, total))
 
 
 def _factor(probe: Probe | None) -> float:
     if probe is None:
         return 1.0
     return _BOILERPLATE if probe.lists_again == 1 else _OWN_PAGES if probe.confirms else _OTHER_PAGES
+
+
+def distinct(links: Sequence[Link]) -> list[int]:
+    """The index of the first link to each page."""
+    return sorted({link.target: number for number, link in reversed(list(enumerate(links)))}.values())
+
+
+def _read(page: Page, records: Sequence[tuple[Span, Node, Page]], listed: Collection[str] = ()) -> Probe:
+    """Of some records, each with its link and the page behind it.
+
+    With `listed`, the addresses of all records, a page lists them again only if it has about as many such links.
+    """
+    wanted = [set(words(page.text(*span))) for span, _, _ in records]
+    shown = [_word_counts(detail) for _, _, detail in records]
+    echoes = fmean(_echoes(number, wanted, shown) for number in range(len(records)))
+    return Probe(echoes, fmean(_lists_again(page, link, detail, listed) for _, link, detail in records))
+
+
+def _records_apart(page: Page, links: Sequence[Link], probed: Mapping[int, Page]) -> Span | None:
+    """The side of a bare row of links where their records stand, if the pages' own texts are there and in order."""
+    start, stop = links[0].node.start, links[-1].node.stop
+    if len(probed) < 2 or sum(map(has_content, page.leaves[start:stop])) > len(links):
+        return None
+    shown = {number: f" {' '.join(words(detail.text()))} " for number, detail in sorted(probed.items())}
+    labels = sum(len(page.text_of(links[number].node)) for number in probed)
+    for side in (Span(0, start), Span(stop, len(page.leaves))):
+        places: dict[int, list[Leaf]] = {number: [] for number in shown}
+        for leaf in filter(has_content, page.leaves[side.start : side.stop]):
+            phrase = f" {' '.join(words(leaf.text))} "
+            if len(owners := [number for number, text in shown.items() if phrase in text]) == 1:
+                places[owners[0]].append(leaf)
+        counts = Counter(leaf.text for own in places.values() for leaf in own)
+        found = [kept for own in places.values() if (kept := [leaf for leaf in own if counts[leaf.text] == 1])]
+        if len(found) >= max(2, len(places) - 1) and sum(len(leaf.text) for own in found for leaf in own) > 2 * labels:
+            middles = [own[len(own) // 2].index for own in found]
+            if middles == sorted(middles):
+                return side
+    return None
+
+
+def _surroundings(links: Sequence[Link]) -> list[Span]:
+    """The leaves near each link: its own subtree, and what follows if that is the link's line alone."""
+    subtrees = own_subtrees([link.node for link in links])
+    spans = []
+    for link, subtree, following in zip(links, subtrees, [*subtrees[1:], None], strict=True):
+        stop = subtree.stop
+        if following is not None and following.parent is subtree.parent:
+            stop = following.start
+        spans.append(Span(max(subtree.start, link.node.start - _REACH), min(stop, link.node.stop + _REACH)))
+    return spans
+
+
+def _word_counts(page: Page) -> Counter[str]:
+    """The title and the fields of a form count too: a detail page may be an editing form."""
+    hidden = [page.source_text(node) for node in page.find("title", "textarea")]
+    values = [node.attrs.get("value", "") for node in page.find("input")]
+    shown = [text for _, text in blocks_of(page)]
+    return Counter(chain.from_iterable(map(folded, [*shown, " ".join(hidden + values)])))
+
+
+def _echoes(number: int, wanted: Sequence[set[str]], shown: Sequence[Counter[str]]) -> bool:
+    """Whether a record's page says its words more often than another record's page does."""
+    others = [other for other in range(len(wanted)) if other != number]
+    own = wanted[number] - set.intersection(*(wanted[other] for other in others)) if others else wanted[number]
+    repeated = sum(shown[number][word] > min((shown[other][word] for other in others), default=0) for word in own)
+    return repeated > 0 and repeated >= _ECHO * min(len(own), _REACH)
+
+
+def _lists_again(page: Page, link: Node, detail: Page, listed: Collection[str]) -> bool:
+    """Whether the page behind a link has links of the same kind in the same place."""
+    paths = Paths(classes=True)
+    path, shape = paths.of(link), url_shape(page.link_url(link) or "")
+
+    def alike(shown: Page) -> set[str]:
+        candidates = {leaf.link for leaf in shown.leaves if leaf.link and leaf.link.depth == link.depth}
+        urls = (shown.link_url(node) for node in candidates if paths.of(node) == path)
+        return {without_anchor(url) for url in urls if url and url_shape(url) == shape}
+
+    if not listed:
+        return bool(alike(detail))
+    return 3 * len(alike(detail) - alike(page).difference(listed)) >= 2 * min(len(listed), _BOX)

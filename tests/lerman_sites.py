@@ -8,6 +8,7 @@ from segmenter.page.tokens import TokenType
 from segmenter.pipeline.reading.details import DetailPages
 from segmenter.settings import Settings
 from segmenter.solvers import lerman
+from segmenter.solvers.problem import Problem
 from segmenter.templates.evidence.extracts import Extract
 
 HOST = "https://people.example.org"
@@ -65,11 +66,15 @@ class MemorySite:
             self.requests.append(path := url.removeprefix(HOST))
             yield url, Page(self._pages[path], url) if path in self._pages else FetchError(f"{url}: 404")
 
+    def problem(self, literal=False, links=None, **settings):
+        details = DetailPages(self, Settings())
+        return Problem(self.page, details, Settings(**settings), literal, links, sibling=lambda: self.sibling)
+
     def gather(self, literal=False):
-        return lerman.gather(self.page, self.sibling, DetailPages(self, Settings()), literal=literal)
+        return lerman.evidence_for(self.problem(literal))
 
     def solve(self, method="csp", literal=False, **settings):
-        return lerman.solve(self.page, self.gather(literal), method, literal=literal, settings=Settings(**settings))
+        return lerman.segment(self.problem(literal, **settings), method)
 
     def texts(self, method="csp", literal=False):
         return [self.page.text(*span) for span in self.solve(method, literal).spans]

@@ -30,11 +30,11 @@ from segmenter.solvers.problem import Problem
 
 DEFAULT_METHODS = ("csp", "hmm", "tree")
 _ENGINES = {  # imported before the clock starts
-    "auto": ("segmenter.solvers.auto",),
+    "auto": ("segmenter.solvers.methods",),
     "csp": ("segmenter.solvers.csp",),
     "hmmlearn": ("segmenter.solvers.hmm.hmmlearn_engine",),
     "pomegranate": ("segmenter.solvers.hmm.pomegranate_engine",),
-    "tree": ("segmenter.solvers.auto", "segmenter.solvers.muriel.records"),
+    "tree": ("segmenter.solvers.methods", "segmenter.solvers.muriel.records"),
 }
 OwnMethod = Callable[[Page], Iterable[str]]
 Named = Mapping[str, OwnMethod | str]

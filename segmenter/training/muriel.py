@@ -18,8 +18,7 @@ from segmenter.page import Span
 from segmenter.solvers.muriel.distances import AllPairs
 from segmenter.solvers.muriel.features import cluster_features
 from segmenter.solvers.muriel.model import PAIR_FEATURES, ADTree, MurielModel, Svm
-from segmenter.solvers.muriel.patterns import cluster
-from segmenter.solvers.muriel.postprocessing import postprocess
+from segmenter.solvers.muriel.patterns import cluster, postprocess
 from segmenter.solvers.muriel.records import feature_rows, ranked
 from segmenter.training.fit import fit_adtree, fit_svm
 from segmenter.training.folds import Folds, Progress, counted

@@ -20,7 +20,7 @@ from segmenter.page import Node, Page, Segmentation, Span
 from segmenter.settings import StrPath
 from segmenter.solvers.choose import METHOD
 from segmenter.solvers.clusters import ClusterBatch
-from segmenter.solvers.outline import Cluster, Outline, spans_of
+from segmenter.solvers.outline import Cluster, Outline, as_members, spans_of
 from segmenter.solvers.tree.candidates import NEAR, candidates
 from segmenter.solvers.tree.features import feature_names, group_of, measure
 from segmenter.templates.fields.read.detail_pages import PROPERTIES
@@ -61,7 +61,7 @@ def every_candidate(outline: Outline, ranked: ClusterBatch | None = None) -> Clu
     families += sorted(with_fields, key=outline.weight_of, reverse=True)[:_SIBLING_SETS]
     known = ranked.clusters if ranked else [one for one in candidates(outline, (), (), NEAR) if len(one) > 1]
     distinct: dict[tuple[tuple[int, int], ...], Cluster] = {}
-    for cluster in [*known, *([(node, node) for node in family] for family in families)]:
+    for cluster in [*known, *map(as_members, families)]:
         key = tuple([(texts[first.start], texts[last.stop]) for first, last in cluster])
         if all(start < stop for start, stop in key):
             distinct.setdefault(key, cluster)
@@ -87,9 +87,8 @@ def data_lists(
     probabilities = _probabilities(batch, model)
     likely = (is_free & (probabilities >= least)).nonzero()[0]
     found = []
-    for number in likely[
-        np.argsort((_PAR * least - probabilities[likely]) * batch.text[likely], kind="stable")
-    ].tolist():
+    worth = (probabilities[likely] - _PAR * least) * batch.text[likely]
+    for number in likely[np.argsort(-worth, kind="stable")].tolist():
         spans = spans_of(batch.clusters[number])
         if not any(is_taken[start:stop].any() for start, stop in spans):
             found.append(Segmentation(spans, METHOD, float(probabilities[number])))
@@ -123,9 +122,8 @@ def _probabilities(batch: ClusterBatch, model: TableModel) -> Array:
     outline = batch.outline
     declared = {
         tuple(table.rows)
-        for table in outline.tables
-        if table.is_plain and table.rows and not outline.hints[table.table.index] & MENUS
-        if not outline.holds_lists(table) and not PROPERTIES.fullmatch(" ".join(table.header))
+        for table in outline.plain_tables
+        if not outline.hints[table.table.index] & MENUS and not PROPERTIES.fullmatch(" ".join(table.header))
     }
     is_declared = [bool(declared) and tuple([first for first, _ in one]) in declared for one in batch.clusters]
     return np.asarray(np.maximum(fitted, _DECLARED * np.array(is_declared)))

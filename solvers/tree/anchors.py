@@ -18,7 +18,7 @@ from segmenter.page import Gap, Node, Span
 from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import BLOCKS
 from segmenter.solvers.clusters import ClusterBatch, Features
-from segmenter.solvers.outline import Cluster, Outline
+from segmenter.solvers.outline import Cluster, Outline, as_members
 
 _FEATURED, _REACH = 3, 40  # records before a list, and the leaves that each may be from the next
 _TITLE = 60  # characters; a longer link says no more
@@ -30,7 +30,7 @@ def anchored(outline: Outline, links: Sequence[Node]) -> Iterator[Cluster]:
     subtrees = own_subtrees(links)
     middle = subtrees[len(subtrees) // 2]
     if middle.tag in BLOCKS:
-        yield [(node, node) for node in subtrees]
+        yield as_members(subtrees)
         gaps = sum(outline.texts[one.stop] < outline.texts[other.start] for one, other in pairwise(subtrees))
         if 2 * gaps < len(links):
             return

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from segmenter.solvers.clusters import ClusterBatch, Features, smallest_batch
 from segmenter.solvers.muriel.features import THESIS_GROUPS
-from segmenter.solvers.tree import anchors, content, context, presence, regularity, structure
+from segmenter.solvers.tree import anchors, content, context, presence, regularity
 
 GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
     **THESIS_GROUPS,
@@ -20,7 +20,7 @@ GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
     "addresses": regularity.addresses,
     "markup": context.markup,
     "landmarks": context.landmarks,
-    "structure": structure.structure,
+    "structure": context.structure,
     "anchors": anchors.agreement,
     "rivals": context.rivals,
     "page": presence.page_kind,

@@ -20,7 +20,7 @@ from segmenter.cues.paging.words import reads_next
 from segmenter.cues.values.kinds import has_digit, kind_of
 from segmenter.page import Node, Span
 from segmenter.page.tokens import words
-from segmenter.solvers.outline import Cluster, Member, Outline
+from segmenter.solvers.outline import Cluster, Member, Outline, spans_of
 from segmenter.templates.links.features import sample_of
 
 _SAMPLE = 8  # records whose fields are read
@@ -33,6 +33,10 @@ _OPENING = 4  # leaves
 _FEW_RUNS = 0.25  # of the records
 _PARTS = ("tr", "dt")  # which the next element may go on with
 _COPIED = 0.8  # the share of the shorter showing's records that the other must have too
+
+
+def checked_records(outline: Outline, members: Cluster) -> tuple[Span, ...]:
+    return with_look_alikes(outline, spans_of(without_strays(outline, _without_copies(outline, members))))
 
 
 def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...]:
@@ -72,8 +76,12 @@ def _is_group_heading(outline: Outline, span: Span) -> bool:
 
 
 def _row_of(outline: Outline, span: Span) -> Node | None:
-    rows = (node for node in outline.page.leaves[span.start].node.ancestors() if node.tag == "tr")
-    return next((row for row in rows if (row.start, row.stop) == span), None)
+    node = outline.page.leaves[span.start].node.parent
+    while node is not None and node.start == span.start:
+        if node.tag == "tr" and node.stop == span.stop:
+            return node
+        node = node.parent
+    return None
 
 
 def _blocks(outline: Outline, gap: Span) -> Iterator[Span]:
@@ -119,7 +127,7 @@ class _Fields:
         links, missing = {field for field in values if isinstance(field, tuple)}, values - _value_fields(outline, block)
         if links and links.isdisjoint(missing) and self._has_their_element(block):
             return True
-        is_new = _identity(outline, block) not in self._identities
+        is_new = _identity(outline, *block) not in self._identities
         if missing or size < _FEWEST * self._size or not is_new:
             return False
         markup = self._core(_markup_fields)
@@ -132,7 +140,7 @@ class _Fields:
 
     @cached_property
     def _identities(self) -> set[tuple[str, str]]:
-        return {_identity(self._outline, span) for span in self._spans}
+        return {_identity(self._outline, *span) for span in self._spans}
 
     def _is_something_else(self, block: Span) -> bool:
         """An advertisement, a menu, a pager, a table's header or totals, or a directory's parent."""
@@ -147,12 +155,9 @@ class _Fields:
         )
 
     def _has_their_element(self, block: Span) -> bool:
-        own, *theirs = (self._outline.member(span)[0] for span in (block, *self._sample))
-        styles = self._outline.styles
-        like = sum(
-            (node.tag, node.depth, styles[node.index]) == (own.tag, own.depth, styles[own.index]) for node in theirs
-        )
-        return bool(styles[own.index]) and like >= _CORE * len(theirs)
+        nodes = (self._outline.member(span)[0] for span in (block, *self._sample))
+        own, *theirs = [(self._outline.styles[node.index], node.tag, node.depth) for node in nodes]
+        return bool(own[0]) and theirs.count(own) >= _CORE * len(theirs)
 
     def _core(self, read: Callable[[Outline, Span], set[Hashable]]) -> set[Hashable]:
         if read not in self._cores:
@@ -178,19 +183,18 @@ def _value_fields(outline: Outline, span: Span) -> set[Hashable]:
     return {*filter(None, kinds), *((url_shape(target),) for target in outline.targets[slice(*span)] if target)}
 
 
-def _identity(outline: Outline, span: Span) -> tuple[str, str]:
-    """Its first address and its first text, which two showings of a record share."""
-    leaves = outline.page.leaves
-    text = next((leaves[index].text for index in range(*span) if leaves[index].text), "")
-    target = next((outline.targets[index] for index in range(*span) if outline.targets[index]), "")
-    return (target, "") if len(target) > 1 else ("", text)
+def _identity(outline: Outline, start: int, stop: int) -> tuple[str, str]:
+    """Its first address, or else its first text, which two showings of a record share."""
+    if len(target := next(filter(None, outline.targets[start:stop]), "")) > 1:
+        return target, ""
+    return "", next((leaf.text for leaf in outline.page.leaves[start:stop] if leaf.text), "")
 
 
-def without_copies(outline: Outline, members: Cluster) -> Cluster:
+def _without_copies(outline: Outline, members: Cluster) -> Cluster:
     """One showing of a list that is there once for each screen size, one after the other or record by record."""
     showings: defaultdict[Hashable, list[Member]] = defaultdict(list)
     for first, last in members:
-        showings[_identity(outline, Span(first.start, last.stop))].append((first, last))
+        showings[_identity(outline, first.start, last.stop)].append((first, last))
     repeated = [own for own in showings.values() if len(own) > 1]
     if len(repeated) < max(2, _COPIED * len(showings)) or len({len(own) for own in repeated}) > 1:
         return members
@@ -211,9 +215,7 @@ def _is_copy(outline: Outline, one: Member, other: Member) -> bool:
     (first, _), (second, _) = one, other
     if first.parent is second.parent and (first.tag, first.classes) == (second.tag, second.classes):
         return False
-    shorter, longer = sorted(
-        (set(words(outline.page.text(own[0].start, own[1].stop))) for own in (one, other)), key=len
-    )
+    shorter, longer = sorted((set(words(outline.page.text(*span))) for span in spans_of([one, other])), key=len)
     return not any(map(has_digit, shorter - longer)) and len(shorter & longer) >= len(shorter) / 2
 
 
@@ -234,9 +236,6 @@ def without_strays(outline: Outline, members: Cluster) -> Cluster:
     if not 0 < len(runs) <= _FEW_RUNS * len(members):
         return members
     texts = outline.texts
-    if all(
-        first.attrs.get("class") and first.tag not in _PARTS and texts[first.stop] - texts[first.start] > 2
-        for first in runs
-    ):
-        return [(first, first) for first, _ in members]
-    return members
+    are_named = all(first.attrs.get("class") and first.tag not in _PARTS for first in runs)
+    are_whole = are_named and all(texts[first.stop] - texts[first.start] > 2 for first in runs)
+    return [(first, first) for first, _ in members] if are_whole else members

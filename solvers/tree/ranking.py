@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -18,7 +18,7 @@ from segmenter.solvers.clusters import ClusterBatch, Features
 from segmenter.solvers.muriel.distances import FewPairs
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES, compare
 from segmenter.solvers.muriel.patterns import find_patterns
-from segmenter.solvers.outline import Cluster, Outline, spans_of
+from segmenter.solvers.outline import Outline, spans_of
 from segmenter.solvers.tree.anchors import is_flat, link_families
 from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
 from segmenter.solvers.tree.features import (
@@ -32,8 +32,8 @@ from segmenter.solvers.tree.features import (
     groups_of,
     measure,
 )
-from segmenter.solvers.tree.lone import lone_candidates
-from segmenter.solvers.tree.members import with_look_alikes, without_copies, without_strays
+from segmenter.solvers.tree.members import checked_records
+from segmenter.solvers.tree.pointed import lone_candidates
 from segmenter.solvers.tree.presence import answers_a_search, denies_a_section
 
 GOOD = 0.8  # the F of the thesis's grade "mostly perfect"
@@ -77,8 +77,7 @@ def _converted(model: RecordModel) -> RecordModel:
     return structs.replace(model, clusters=model.clusters.with_linear(_SINGLE, -_RULED_OUT))
 
 
-@dataclass(frozen=True)
-class Effort:
+class Effort(NamedTuple):
     """Which candidates to look at."""
 
     is_quick: bool = False  # the fast path: only the likeliest regions, and no lone records
@@ -86,20 +85,18 @@ class Effort:
     is_search: bool = False  # the caller knows that the page answers a search
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(NamedTuple):
     spans: tuple[Span, ...]
     probability: float  # that these are the records, if the page has a list
 
 
-@dataclass(frozen=True)
-class Ranking:
+class Ranking(NamedTuple):
     proposals: tuple[Proposal, ...]  # different lists, best first
     presence: float  # the chance that the page has a list
     notices: Notices
     is_flat: bool = False  # the markup does not set the best list's records apart
     is_answer: bool = True  # there is evidence that the page answers a search
-    batch: ClusterBatch | None = field(default=None, compare=False, repr=False)  # the candidates, as measured
+    batch: ClusterBatch | None = None  # the candidates, as measured
 
 
 def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[Node] = ()) -> Ranking:
@@ -124,19 +121,13 @@ def rank(outline: Outline, model: RecordModel, effort: Effort, links: Sequence[N
     # The others share what chance the best leaves, in the proportions that the cluster classifier gives them.
     rest = (1 - first) / max(1 - lists[0][1], _EDGE)
     probabilities = [first, *(min(first, agreement * rest) for _, agreement in lists[1:])]
-    found = (
-        _records(outline, batch.clusters[number], is_checked=own >= _CHECKED)
-        for (number, _), own in zip(lists, probabilities, strict=True)
-    )
-    proposals = tuple(map(Proposal, found, probabilities))
+    proposals = []
+    for (number, _), probability in zip(lists, probabilities, strict=True):
+        cluster = batch.clusters[number]
+        spans = checked_records(outline, cluster) if probability >= _CHECKED else spans_of(cluster)
+        proposals.append(Proposal(spans, probability))
     presence = 1.0 if links else model.presence.probability(best)
-    return Ranking(proposals, presence, read_notices(outline.page), flat, batch.is_answer, batch)
-
-
-def _records(outline: Outline, cluster: Cluster, *, is_checked: bool) -> tuple[Span, ...]:
-    if not is_checked:
-        return spans_of(cluster)
-    return with_look_alikes(outline, spans_of(without_strays(outline, without_copies(outline, cluster))))
+    return Ranking(tuple(proposals), presence, read_notices(outline.page), flat, batch.is_answer, batch)
 
 
 def detect(outline: Outline, pairs: Boosted, effort: Effort, links: Sequence[Node] = ()) -> ClusterBatch | None:

@@ -1,4 +1,7 @@
-"""Extracts, the text runs of the main slot, and the search for them on detail pages (Lerman et al. 2004, 3.3)."""
+"""The page template and its slots, the main slot's extracts, and the search for them on detail pages.
+
+These are sections 3.2 and 3.3 of Lerman et al. 2004.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,7 @@ from segmenter.page import TEXT, Gap, Leaf, Page, Span
 from segmenter.page.page import join_leaves
 from segmenter.page.tokens import TokenType, tokenize, words
 
+Mark = tuple[str, str, str, str]
 Phrase = tuple[str, ...]
 
 _SEPARATOR = regex(r"[~|·•：]|: | [-–—/] ")
@@ -26,6 +30,48 @@ _NAME = 4  # words; a text this short may be a name, written family name first o
 _SLACK = 1  # records on either side of a window, because a link of the chain may itself be wrong
 _INDEXED = 8  # tokens of a phrase that the index holds; the rest is compared
 _REMEMBERED = 20_000  # blocks of text; those of the frame come first, and come again on every page
+
+
+def mark(leaf: Leaf) -> Mark:
+    """What two leaves must share to count as one piece of a template: their text and the markup close around it.
+
+    The whole path would be too strict, since list and detail pages wrap one frame in different containers.
+    """
+    holder = leaf.node.parent or leaf.node
+    outer = holder.parent or holder
+    return leaf.text, holder.tag, holder.attrs.get("class", ""), outer.tag
+
+
+def find_template(page: Page, others: Sequence[Page], linked: Span) -> frozenset[int]:
+    """The leaves whose text all the other pages show too.
+
+    `linked` runs from the first detail link to the last. Text that occurs in there ("Price:", "Read more") belongs
+    to the records wherever else it stands, and must not split their slot.
+    """
+    if not others:
+        return frozenset()
+    own = {leaf.index: mark(leaf) for leaf in page.leaves if leaf.text}
+    shared = set(own.values()).difference(map(own.get, range(*linked)))
+    for other in others:
+        texts = {text for text, *_ in shared}
+        shared.intersection_update([mark(leaf) for leaf in other.leaves if leaf.text in texts])
+    return frozenset(index for index in own if own[index] in shared)
+
+
+def slots(page: Page, template: Collection[int]) -> list[Span]:
+    """The stretches between the template's leaves."""
+    edges = [-1, *sorted(template), len(page.leaves)]
+    return [Span(before + 1, after) for before, after in pairwise(edges) if after > before + 1]
+
+
+def main_slot(page: Page, template: Collection[int]) -> Span:
+    """The slot with the most text tokens."""
+    return max(slots(page, template), key=lambda slot: len(tokenize(page.text(*slot))), default=Span(0, 0))
+
+
+def slot_around(page: Page, template: Collection[int], leaf: int) -> Span:
+    """The slot that holds this leaf. A long introduction can outweigh a short list, so the default asks for this."""
+    return next(slot for slot in slots(page, template) if slot.start <= leaf < slot.stop)
 
 
 class Extract(Struct, frozen=True, gc=False):
@@ -168,30 +214,20 @@ class Finder:
 
 def ordered_chain(extracts: Sequence[Extract]) -> list[int]:
     """Indexes of the heaviest run of single-page extracts whose records never go back."""
-    single = [index for index, extract in enumerate(extracts) if len(extract.pages) == 1]
-    size = max((extracts[index].pages[0] for index in single), default=0) + 1
-    heaviest = [(0, -1)] * (size + 1)  # a Fenwick tree of (weight of a chain, its last index), by last record
+    records: list[int] = []
+    heaviest = [(0, -1)]  # the weight and last index of the best chain that ends before each of those, and of all
     previous = {}
-
-    def best_up_to(place: int) -> tuple[int, int]:
-        best = (0, -1)
-        while place:
-            best = max(best, heaviest[place])
-            place &= place - 1
-        return best
-
-    for index in single:
-        place = extracts[index].pages[0] + 1
-        weight, previous[index] = best_up_to(place)
-        while place <= size:
-            heaviest[place] = max(heaviest[place], (weight + extracts[index].weight, index))
-            place += place & -place
-    chain = []
-    index = best_up_to(size)[1]
-    while index >= 0:
-        chain.append(index)
-        index = previous[index]
-    return chain[::-1]
+    for index, extract in enumerate(extracts):
+        if len(extract.pages) == 1:
+            start, stop = bisect_left(records, extract.pages[0]), bisect_right(records, extract.pages[0])
+            weight, previous[index] = heaviest[stop]
+            longer = weight + extract.weight, index
+            stop = bisect_right(heaviest, longer) - 1  # chains that end later and weigh less are of no more use
+            records[start:stop], heaviest[start + 1 : stop + 1] = extract.pages, [longer]
+    chain = [heaviest[-1][1]]
+    while chain[-1] >= 0:
+        chain.append(previous[chain[-1]])
+    return chain[-2::-1]
 
 
 def windows(extracts: Sequence[Extract], widest: int) -> list[tuple[int, ...]]:

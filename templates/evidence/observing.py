@@ -23,15 +23,16 @@ from segmenter.templates.evidence.captions import Facts, column_odds, read_facts
 from segmenter.templates.evidence.extracts import (
     Extract,
     Finder,
+    Mark,
     blocks_of,
     folded,
     literal_runs,
+    mark,
     ordered_chain,
     text_runs,
     verbatim,
 )
 from segmenter.templates.evidence.markup import UNDECIDED, BoundaryModel, Markup, numbered, read_markup
-from segmenter.templates.evidence.page_template import Mark, mark
 from segmenter.templates.links.groups import Link
 
 UNIQUE = 12  # the weight of text that one page shows; text on n pages weighs an nth of it

@@ -7,7 +7,7 @@ from listings import SUBJECTS, FakeSite, card, items, lists_of, page_of, shown
 
 from segmenter.cues.status.notices import Notices
 from segmenter.page import Segmentation, Span
-from segmenter.solvers import auto, lerman
+from segmenter.solvers import lerman, methods
 from segmenter.solvers.choose import combine_with_hmm
 from segmenter.solvers.tree.ranking import Proposal, Ranking
 
@@ -36,7 +36,7 @@ def no_opinion():
 def choose(monkeypatch):
     def run(bodies, probabilities, presence=0.99, solver=no_opinion):
         proposals = tuple(Proposal(spans_of(name), probability) for name, probability in probabilities.items())
-        monkeypatch.setattr(auto, "rank", lambda *_: Ranking(proposals, presence, Notices()))
+        monkeypatch.setattr(methods, "rank", lambda *_: Ranking(proposals, presence, Notices()))
         site = FakeSite(bodies)
         monkeypatch.setattr(lerman, "consult", lambda *_, **__: solver())
         return segment_auto(PAGE, site), site.requested

@@ -6,8 +6,6 @@ from lerman_sites import HOST
 from listings import lists_of
 
 from segmenter.page.segmentation import CREDIBLE
-from segmenter.pipeline.reading.details import DetailPages
-from segmenter.settings import Settings
 from segmenter.solvers import lerman
 from segmenter.solvers.assignment import as_records, links_alone
 
@@ -58,8 +56,7 @@ def test_named_links_are_taken_without_ranking(method):
     site, records = flat_site("paragraphs", "more", 0)
 
     def solve(links):
-        evidence = lerman.gather(site.page, None, DetailPages(site, Settings()), literal=False, links=links)
-        return lerman.solve(site.page, evidence, method, literal=False, settings=Settings())
+        return lerman.segment(site.problem(links=links), method)
 
     assert records_of(site, solve("a[href*=entry]")) == records
     assert solve("nav li").detail_urls[0] == f"{HOST}/home"

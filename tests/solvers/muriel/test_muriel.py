@@ -19,8 +19,7 @@ from segmenter.solvers.muriel.distances import AllPairs, prefilter
 from segmenter.solvers.muriel.features import cluster_features
 from segmenter.solvers.muriel.model import PAIR_FEATURES, ADTree, MurielModel, Rule, Svm, load_muriel
 from segmenter.solvers.muriel.pairs import compare
-from segmenter.solvers.muriel.patterns import cluster
-from segmenter.solvers.muriel.postprocessing import postprocess
+from segmenter.solvers.muriel.patterns import cluster, postprocess
 from segmenter.solvers.outline import Outline
 
 SHIPPED = load_muriel()

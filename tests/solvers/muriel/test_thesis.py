@@ -15,8 +15,7 @@ from segmenter.solvers.clusters import ClusterBatch
 from segmenter.solvers.muriel import features as variation
 from segmenter.solvers.muriel import pairs
 from segmenter.solvers.muriel.distances import FewPairs
-from segmenter.solvers.muriel.patterns import CRITERIA, agglomerate, find_patterns
-from segmenter.solvers.muriel.postprocessing import normalised, without_overlaps
+from segmenter.solvers.muriel.patterns import CRITERIA, agglomerate, find_patterns, normalised, without_overlaps
 from segmenter.solvers.outline import Outline
 
 FIGURE_3_2 = "<table><tr><td><img src=a><font>one</font><a href=b><font>two</font></a></td></tr></table>"
