@@ -135,10 +135,12 @@ def _has_its_end(page: Page) -> bool:
     return "</html" in page.html[-_DOCUMENT_START:] or bool(_PAGE_END.search(page.html))
 
 
+@remembered
 def has_little_text(page: Page) -> bool:
     return _notice_texts(page, _LITTLE_TEXT) is not None
 
 
+@remembered
 def has_next_to_no_text(page: Page) -> bool:
     return _notice_texts(page, _NO_TEXT) is not None
 
