@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, tee
 from urllib.parse import urlsplit
 
 from segmenter.cues.controls.controls import button_text, control_type, password_fields
@@ -60,8 +60,9 @@ def soft_error(page: Page) -> ResultWarning | None:
     """The notice of a rate limit, maintenance or a fault, on a page that shows little else."""
     if page.data is not None:
         quoted = page.html.strip()[:_QUOTED] if is_error_data(page.data) or _is_soft_error(page.html) else None
-    elif (texts := _notice_texts(page, _LITTLE_TEXT)) is not None and not says_no_results(page):
-        quoted = next((text[:_QUOTED] for text in (*texts, *headings_of(page)) if words.TROUBLE.search(text)), None)
+    elif has_little_text(page) and not says_no_results(page):
+        texts = [*(_notice_texts(page, _LITTLE_TEXT) or ()), *headings_of(page)]
+        quoted = next((text[:_QUOTED] for text in texts if words.TROUBLE.search(text)), None)
     else:
         return None
     return ResultWarning("error-page", f'the site answered with a notice ("{quoted}"): try later') if quoted else None
@@ -207,12 +208,12 @@ def is_subject(page: Page, noun: str) -> bool:
 
 def _notice_texts(page: Page, limit: int) -> list[str] | None:
     """The texts outside links, if they have fewer than `limit` characters. Short boilerplate counts too."""
-    if (content := _texts_under(islice(_outside_the_boilerplate(page), _BOILERPLATE_LEAVES), limit)) is None:
+    read, counted = tee(islice(_outside_the_boilerplate(page), _BOILERPLATE_LEAVES))
+    if (content := _texts_under(read, limit)) is None:
         return None
     if (whole := _texts_under(page.leaves, _LITTLE_TEXT)) is not None:
         return whole if sum(map(len, whole)) < limit else None
-    is_long = any(islice(_outside_the_boilerplate(page), _BOILERPLATE_LEAVES - 1, None))
-    return None if is_long else content
+    return content if len(list(counted)) < _BOILERPLATE_LEAVES else None
 
 
 def _texts_under(leaves: Iterable[Leaf], limit: int) -> list[str] | None:
