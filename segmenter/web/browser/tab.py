@@ -50,9 +50,8 @@ class Tab:
     ) -> None:
         self.page = context.new_page()
         self.page.set_default_timeout(settings.timeout * 1000)
-        session = context.new_cdp_session(self.page)
-        self.visit = Visit(response, session.send("Target.getTargetInfo")["targetInfo"]["targetId"])
-        session.detach()
+        target = context.new_cdp_session(self.page).send("Target.getTargetInfo")  # the session ends with the page
+        self.visit = Visit(response, target["targetInfo"]["targetId"])
         self.settings = settings
         self._network = network
         self._closed = closed
