@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,9 @@ from segmenter.spool import Spool
 
 
 class Row(Protocol):
+    @property
+    def withheld(self) -> Mapping[Hashable, str]: ...
+
     def to_dict(self) -> dict[str, str | None]: ...
 
 
@@ -46,6 +49,7 @@ class Run(Rows, Protocol):
     failed: list[str]
     chosen_header: list[str] | None
     is_tracked: bool
+    late_columns: dict[str, Hashable]
 
     @property
     def language(self) -> str: ...
@@ -194,19 +198,21 @@ def _rescued(table: Table) -> str:
 @contextmanager
 def _spooled(run: Run) -> Iterator[tuple[Table, bool]]:
     """The table, and whether it is complete. The rows wait on disk, as the last page may add to the header."""
-    spool: Spool[dict[str, str | None]] = Spool()
+    spool: Spool[dict[Hashable, str | None]] = Spool()
     interrupt = None
     with closing(spool):
         try:
             for record in run:
-                spool.add(record.to_dict())
+                spool.add(dict([*record.withheld.items(), *record.to_dict().items()]))
         except KeyboardInterrupt as caught:
             if not spool:
                 raise
             interrupt = caught
             run.warn([interrupted(len(spool))])
-        header = run.header
-        table = Table(header, len(spool), lambda: ([row.get(name, "") for name in header] for row in spool))
+        keys = [(name, run.late_columns.get(name)) for name in run.header]
+        table = Table(
+            run.header, len(spool), lambda: ([row.get(name, row.get(key, "")) for name, key in keys] for row in spool)
+        )
         if run.other_tables is not None:
             table = replace(table, others=_linked_tables(table, run.other_tables, is_cut=interrupt is not None))
         yield table, not run.failed and interrupt is None

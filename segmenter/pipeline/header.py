@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from segmenter.errors import UsageError
@@ -72,6 +72,8 @@ class Header:
     def records(self, entries: Sequence[Entry]) -> list[Record]:
         """Their records. The outcome's addresses must have learned from their page."""
         self._note_numbers(entry.row for entry in entries)
+        late, columns = entries[0].row.late if entries else {}, self._fields | self._details
+        self._outcome.late_columns |= {columns[name]: key for name, key in late.items() if name in columns}
         return list(map(self._in_order if self._chosen is None else self._as_chosen, map(self._record, entries)))
 
     def cells(self, row: Row) -> tuple[dict[str, Cell], dict[str, Cell]]:
@@ -82,17 +84,20 @@ class Header:
         """The record with the columns that later pages have added."""
         if self._chosen is not None:
             return record
-        fields = {name: record.fields.get(name, "") for name in (*self._searched.values(), *self._listed.values())}
-        details = {name: record.detail_fields.get(name, "") for name in self._details.values()}
+        known = {name: record.withheld.get(key, "") for name, key in self._outcome.late_columns.items()}
+        known |= record.fields | record.detail_fields
+        fields = {name: known.get(name, "") for name in (*self._searched.values(), *self._listed.values())}
+        details = {name: known.get(name, "") for name in self._details.values()}
         return self._in_order(Record(record.text, fields, record.detail_url, details, record.page_url))
 
     def _record(self, entry: Entry) -> Record:
         text, row, page, values = entry
         public = self._outcome.addresses.public
         fields = {column: values.get(name, "") for name, column in self._searched.items()}
-        fields |= self._values(row.cells, self._listed)
-        details = self._values(row.detail_cells, self._details)
-        return Record(text, fields, row.address and public(row.address), details, public(page.url))
+        withheld = {key: public(value) for key, value in row.withheld.items()}
+        fields |= self._values(row.cells, self._listed, withheld)
+        details = self._values(row.detail_cells, self._details, withheld)
+        return Record(text, fields, row.address and public(row.address), details, public(page.url), withheld=withheld)
 
     def _in_order(self, record: Record) -> Record:
         return ChosenRecord(**vars(record), header=self._moved) if self._moved else record
@@ -106,9 +111,14 @@ class Header:
         renamed = self._chosen or {name: name for name in self._is_number}
         self._outcome.number_columns = [new for new, old in renamed.items() if self._is_number.get(old)]
 
-    def _values(self, cells: Mapping[str, Cell], names: Mapping[str, str]) -> dict[str, str]:
-        public = self._outcome.addresses.public
-        return {column: public(cells[name].value) if name in cells else "" for name, column in names.items()}
+    def _values(
+        self, cells: Mapping[str, Cell], names: Mapping[str, str], withheld: Mapping[Hashable, str]
+    ) -> dict[str, str]:
+        public, late = self._outcome.addresses.public, self._outcome.late_columns
+        return {
+            column: public(cells[name].value) if name in cells else withheld.get(late.get(column), "")
+            for name, column in names.items()
+        }
 
     def _as_chosen(self, record: Record) -> Record:
         assert self._chosen is not None

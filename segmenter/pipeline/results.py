@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -47,6 +47,8 @@ class Record:
     detail_url: str | None
     detail_fields: dict[str, str]
     page_url: str
+    # Internal: values for the columns that only a later page may give the table.
+    withheld: Mapping[Hashable, str] = field(default_factory=dict, kw_only=True, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, str | None]:
         """The flat row that the output formats hold."""
@@ -130,6 +132,7 @@ class Outcome:
     searches_are: str = "searches"  # or sources, or categories
     search_columns: list[str] = field(default_factory=list)  # those that hold the values searched for
     number_columns: list[str] = field(default_factory=list)  # those whose values are all numbers of JSON
+    late_columns: dict[str, Hashable] = field(default_factory=dict)  # their keys in a record's `withheld`
     chosen_header: list[str] | None = None  # as `columns` asks for it
     is_tracked: bool = False  # its records are changes, so a table with none is still written
     addresses: PublicAddresses = field(default_factory=PublicAddresses)

@@ -67,7 +67,7 @@ def labelled_samples(case: Case, labelled: LabelledList) -> Iterator[LabelledSam
         if not spans or len(spans) != len(labelled.records):
             return
         urls = [record.detail_url for record in labelled.records]
-        rows = ListTable(load_model(), set()).add(page, spans, urls, {}, {})
+        rows = [row.cells for row in ListTable(load_model(), set()).add(page, spans, urls, {}, {})]
         yield LabelledSample(Sample([MatchedRecords.of(page, spans)], rows), [one.fields for one in labelled.records])
         details: list[tuple[DetailPage, Mapping[str, str]]] = []
         for record, row in zip(labelled.records, rows, strict=True):
@@ -76,7 +76,8 @@ def labelled_samples(case: Case, labelled: LabelledList) -> Iterator[LabelledSam
                 details.append((DetailPage(unfolded(detail), row), record.detail_fields))
     if details:
         pages = [detail for detail, _ in details]
-        guessed = DetailTable(load_model(), set()).add(pages, boilerplate_of(page, spans, map(title_of, rows)))
+        boilerplate = boilerplate_of(page, spans, map(title_of, rows))
+        guessed = [row.cells for row in DetailTable(load_model(), set()).add(pages, boilerplate)]
         sources = [MatchedRecords.whole(detail.page) for detail in pages]
         yield LabelledSample(Sample(sources, guessed), [labels for _, labels in details])
 

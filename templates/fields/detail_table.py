@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from segmenter.cues.values.kinds import kind_of, number_in
@@ -17,7 +17,7 @@ from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.detail_pages import Boilerplate, read_detail_pages
 from segmenter.templates.fields.read.linked_data import linked_data, name_of_path
 from segmenter.templates.fields.read.pieces import RecordPieces
-from segmenter.templates.fields.table import Row, TableBuilder
+from segmenter.templates.fields.table import Row, TableBuilder, TableRow, left_out
 
 _MOSTLY = 0.8
 _UNSAID = regex(r"[-–−](?!\W{0,3}\d)|[.,](?!\d)|[\s:;|·•'\"’“”]")  # what two copies of a value may differ in
@@ -37,40 +37,47 @@ class DetailTable(TableBuilder):
     _PREFIX = "detail_"
     _EXAMPLES, _PAGES = 8, 24
 
-    def add(self, pages: Sequence[DetailPage], boilerplate: Boilerplate) -> list[Row]:
+    def add(self, pages: Sequence[DetailPage], boilerplate: Boilerplate) -> list[TableRow]:
         """The filled cells of each page."""
-        records = read_detail_pages([(page, title_of(listed)) for page, listed in pages], boilerplate, self._root)
+        titled = [(page, title_of(listed)) for page, listed in pages]
+        records = read_detail_pages(titled, boilerplate, self._root, is_alone=len(pages) + len(self._examples) == 1)
         for record, (_, listed) in zip(records, pages, strict=True):
             record.listed = {name: cell.value for name, cell in listed.items()}
         every = [*self._examples, *records]
         columns, pictures = self._columns(every)
         links = {column: cells for column in columns if (cells := outward_links(column))}
-        columns = relevance.relevant([one for one in columns if one not in links], len(every))
-        columns = [column for column in tidying.without_copies(columns) if not _repeats_list(column)]
+        texts = relevance.relevant([one for one in columns if one not in links], len(every))
+        columns = [column for column in tidying.without_copies(texts) if not _repeats_list(column)]
+        withheld = left_out(texts, columns)
         linked = _linked_cells(records)
         shown = _name_by_linked_data(columns, linked)
         columns, strays = self._name(columns, every)
         table = self._text_cells(columns, every)
+
+        def offer(key: Hashable, name: str, cells: Cells, *, is_news: bool) -> None:
+            if key in self._by_key or (is_news and not _listed_as(cells)):
+                table[self._name_for(key, name)] = cells
+            else:
+                withheld[key] = cells
+
         for column, cells in links.items():
             name = slug(column.caption or column.header) or f"{tidying.name_of_control(column)}_url"
-            if not _listed_as(cells):
-                table[self._name_for((name, "link", None), name)] = cells
-        for name, cells in pictures.items():
-            if name in self._by_key or (name == "image" and not is_sparse(len(cells), every) and not _listed_as(cells)):
-                table[self._name_for(name, name)] = cells
+            offer((name, "link", None), name, cells, is_news=True)
+        if cells := pictures.get("image", {}):
+            offer("image", "image", cells, is_news=not is_sparse(len(cells), every))
         for path, cells in linked.items():
-            if LINKED + path in self._by_key or (path not in shown and self._is_news(path, cells, table, len(records))):
-                table[self._name_for(LINKED + path, name_of_path(path))] = cells
+            is_news = path not in shown and self._is_news(path, cells, table, len(records))
+            offer(LINKED + path, name_of_path(path), cells, is_news=is_news)
         if strays:
             table[self._name_for(OTHER, OTHER)] = tidying.gathered(strays)
-        return self._rows(records, table, columns)
+        return self._rows(records, table, withheld, columns)
 
     def _is_news(self, path: str, cells: Cells, table: Mapping[str, Cells], pages: int) -> bool:
         """Whether a property of the linked data tells the pages apart, and no column has its values or its name."""
         name = name_of_path(path)
         if not name or not self._claimed.isdisjoint((name, self._PREFIX + name)):
             return False
-        if (pages > 1 and len({cell.value for cell in cells.values()}) == 1) or _listed_as(cells):
+        if pages > 1 and len({cell.value for cell in cells.values()}) == 1:
             return False
         return not any(_agreement(cells, own) >= _MOSTLY for own in table.values())
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from segmenter.cues.status.page_kinds import query_words
 from segmenter.page import Node, Page, Span
@@ -26,12 +28,18 @@ from segmenter.templates.fields.split.decisions import Decisions, decide
 from segmenter.templates.fields.split.icons import sort_pieces
 from segmenter.templates.fields.split.joining import join_repeats, join_running_text
 from segmenter.templates.fields.split.neighbours import Boundaries
+from segmenter.templates.fields.split.optional import label_optional_fields
 from segmenter.templates.fields.split.recurrence import PieceRow
 from segmenter.templates.fields.split.values import find_values
 
 RESERVED = ("detail_url", "page_url")
 
 Row = dict[str, Cell]
+
+
+class TableRow(NamedTuple):
+    cells: Row
+    withheld: dict[Hashable, str]  # the values that get no column so far, such as copies, by the keys of `late`
 
 
 class TableBuilder:
@@ -45,6 +53,7 @@ class TableBuilder:
     _EXAMPLES, _PAGES = 30, 6  # an example keeps its whole page in memory
 
     def __init__(self, model: FieldModel, taken: set[str]) -> None:
+        self.late: dict[str, Hashable] = {}  # by name: the key under which earlier rows may have withheld its values
         self._names: list[str] = []
         self._claimed: set[str] = set()
         self._model = model
@@ -62,6 +71,7 @@ class TableBuilder:
 
     def _columns(self, records: Sequence[RecordPieces]) -> tuple[list[Column], dict[str, Cells]]:
         """The columns of text, with the names that they had before, and those of pictures."""
+        label_optional_fields(records)
         running, icons, pictures = sort_pieces(records)
         found = Boundaries(PieceRow(running), detail=self._IS_DETAIL)
         before = decide(found, records, self._model.captions, self._model.joins, self._decisions)
@@ -113,6 +123,7 @@ class TableBuilder:
                     chosen.get(column) or spare_name(column, options.get(column, []), columns, taken)
                 )
                 self._by_key.setdefault(_key(column), column.name)
+                self.late[column.name] = self._PREFIX, _identity(column)
         self._by_key.pop(None, None)
         return kept, strays
 
@@ -132,6 +143,7 @@ class TableBuilder:
     def _name_for(self, key: Hashable, name: str) -> str:
         if key not in self._by_key:
             self._by_key[key] = self._claim(name)
+            self.late[self._by_key[key]] = self._PREFIX, key
         return self._by_key[key]
 
     def _text_cells(self, columns: Sequence[Column], records: Sequence[RecordPieces]) -> dict[str, Cells]:
@@ -146,28 +158,32 @@ class TableBuilder:
         return table
 
     def _rows(
-        self, records: Sequence[RecordPieces], table: Mapping[str, Cells], columns: Sequence[Column]
-    ) -> list[Row]:
-        rows: dict[RecordPieces, Row] = {record: {} for record in records}
+        self,
+        records: Sequence[RecordPieces],
+        table: Mapping[str, Cells],
+        withheld: Mapping[Hashable, Cells],
+        columns: Sequence[Column],
+    ) -> list[TableRow]:
         self._names += [name for name in table if name not in self._names]
-        for name in self.names:
-            for record, cell in table.get(name, {}).items():
-                if record in rows:
-                    rows[record][name] = cell
-        self._remember(rows, columns)
-        return list(rows.values())
+        self._remember(records, columns)
+        ordered = [(name, table[name]) for name in self.names if name in table]
+        return [
+            TableRow(
+                {name: cells[record] for name, cells in ordered if record in cells},
+                {(self._PREFIX, key): cells[record].value for key, cells in withheld.items() if record in cells},
+            )
+            for record in records
+        ]
 
-    def _remember(self, rows: Mapping[RecordPieces, Row], columns: Sequence[Column]) -> None:
+    def _remember(self, records: Sequence[RecordPieces], columns: Sequence[Column]) -> None:
         """Keep the first records, and those that show a column which few examples have."""
-        wanted = set(list(rows)[: max(self._EXAMPLES - len(self._examples), 0)])
-        shown = Counter(self._earlier.values())
-        for column in columns:
-            if not column.caption:
-                wanted.update(
-                    [value.record for value in column.values if value.record in rows][: max(2 - shown[column.name], 0)]
-                )
+        wanted = set(records[: max(self._EXAMPLES - len(self._examples), 0)])
+        shown, earlier = Counter(self._earlier.values()), set(self._examples)
+        for column in (column for column in columns if not column.caption):
+            new = (value.record for value in column.values if value.record not in earlier)
+            wanted.update(islice(new, max(2 - shown[column.name], 0)))
         pages = {record.page for record in self._examples}
-        for record in (record for record in rows if record in wanted):
+        for record in (record for record in records if record in wanted):
             if record.page in pages or len(pages) < self._PAGES:
                 self._examples.append(record)
                 pages.add(record.page)
@@ -191,6 +207,16 @@ def _key(column: Column) -> Hashable:
     return (column.header, caption_key(column.caption)) if column.caption or (column.header and column.alone) else None
 
 
+def _identity(column: Column) -> Hashable:
+    """The same in every batch: a column's first value is in one of the examples, which come first."""
+    first = column.values[0]
+    return _key(column) or (first.record.page.url, first.core.node.index, first.core.text)
+
+
+def left_out(columns: Sequence[Column], kept: Sequence[Column]) -> dict[Hashable, Cells]:
+    return {_identity(column): column.cells() for column in columns if column not in kept}
+
+
 class ListTable(TableBuilder):
     def __init__(self, model: FieldModel, taken: set[str]) -> None:
         super().__init__(model, taken)
@@ -206,7 +232,7 @@ class ListTable(TableBuilder):
         details: Mapping[str | None, Page],
         labels: Mapping[int, int],
         searched: Collection[str] = (),
-    ) -> list[Row]:
+    ) -> list[TableRow]:
         """The filled cells of each record, by column name.
 
         `details` are the detail pages at hand, and `labels` the columns that a solver gave the leaves.
@@ -225,7 +251,9 @@ class ListTable(TableBuilder):
         controls = {
             column: name for column in columns if not column.name and (name := self._control(column, len(every)))
         }
-        columns = tidying.without_copies([column for column in columns if column not in controls])
+        texts = [column for column in columns if column not in controls]
+        columns = tidying.without_copies(texts)
+        withheld = left_out(texts, columns)
         borrow_names(columns, captions)
         columns, strays = self._name(columns, every)
         table = self._text_cells(columns, every)
@@ -237,7 +265,7 @@ class ListTable(TableBuilder):
                 table[self._name_for((name, "control", None), f"{name}_url")] = cells
         if strays:
             table[self._name_for(OTHER, OTHER)] = tidying.gathered(strays)
-        return self._rows(records, table, columns)
+        return self._rows(records, table, withheld, columns)
 
     def _control(self, column: Column, records: int) -> str:
         """The name of a column of controls, or "". Words that were a control on an earlier page are one on this."""

@@ -82,7 +82,10 @@ class TaughtLayout(Layout):
         if self.inner.model is not None and self.inner.model.region is page.region:
             self.model = None  # the inner layout holds the site to this page now, and so will this one
         taught = self.lesson.listed.rows(records, guessed)
-        rows = [_TaughtRow(cells, row.detail_url, guessed=row) for cells, row in zip(taught, page.rows, strict=True)]
+        rows = [
+            _TaughtRow(cells, row.detail_url, guessed=row, withheld=row.withheld, late=row.late)
+            for cells, row in zip(taught, page.rows, strict=True)
+        ]
         lost = (ResultWarning("example-lost", text) for text in self.lesson.lost_on(page.region.url, taught))
         return self._without_strangers(replace(page, rows=rows).with_warnings(list(lost)), guessed)
 

@@ -203,8 +203,12 @@ class JsonLayout(Layout):
             for place in page.new:
                 row, flat = page.rows[place], page.array.rows[place]
                 own = fields.get(row.detail_url or "", {}).items()
+                # A value that repeats the list's is withheld, until its key differs in some record.
                 cells = {key: json_cell(value) for key, value in own if value and flat.get(key) != value}
                 row.detail_cells = self._detail_cells(cells)
+                row.withheld = {(key,): json_cell(value).value for key, value in own if value and key not in cells}
+            for row in page.rows:
+                row.late = {name: (key,) for key, name in self._detail_names.items()}
             return page
         details.takes_json = False
         listed = self._tabulator.list_rows(page.region, page.segmentation, details)
@@ -212,7 +216,9 @@ class JsonLayout(Layout):
         for key in self._tabulator.detail_columns:
             self._name(self._detail_names, key)
         for place in page.new:
-            page.rows[place].detail_cells = self._detail_cells(listed[place].detail_cells)
+            row, read = page.rows[place], listed[place]
+            row.detail_cells, row.withheld = self._detail_cells(read.detail_cells), read.withheld
+            row.late = {name: read.late.get(key) for key, name in self._detail_names.items()}
         return page
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from segmenter.cues.markup.widgets import unfolded
@@ -14,7 +15,7 @@ from segmenter.templates.fields.detail_table import DetailPage, DetailTable, tit
 from segmenter.templates.fields.model import load_model
 from segmenter.templates.fields.name.names import numbered
 from segmenter.templates.fields.read.detail_pages import Boilerplate, boilerplate_of
-from segmenter.templates.fields.read.groups import Groups, HeadingKind, name_of_groups
+from segmenter.templates.fields.read.groups import Groups, name_of_groups
 from segmenter.templates.fields.table import ListTable
 from segmenter.templates.links.records import record_links
 
@@ -29,6 +30,9 @@ class Row:
     cells: dict[str, Cell]
     detail_url: str | None = None
     detail_cells: dict[str, Cell] = field(default_factory=dict)
+    # The values that have no column so far, and for the columns that there are by now, their keys among those.
+    withheld: dict[Hashable, str] = field(default_factory=dict, kw_only=True)
+    late: Mapping[str, Hashable] = field(default_factory=dict, kw_only=True)
 
     @property
     def address(self) -> str | None:
@@ -45,11 +49,12 @@ class Tabulator:
         self._list = ListTable(load_model(model), self._taken)
         self._details = DetailTable(load_model(model), self._taken)
         self._headings = Groups()
-        self._groups: dict[HeadingKind, str] = {}
+        self._groups: dict[str, Hashable] = {}  # the kind of heading in each column
+        self._late = ChainMap(self._list.late, self._details.late, self._groups)
 
     @property
     def columns(self) -> list[str]:
-        return [*self._list.names, *self._groups.values()]
+        return [*self._list.names, *self._groups]
 
     @property
     def detail_columns(self) -> list[str]:
@@ -80,7 +85,9 @@ class Tabulator:
             url: own for url in urls if url and details and (own := details.at_hand(url))
         }
         found = self._list.add(page, spans, urls, at_hand, segmentation.columns, searched)
-        rows = [Row(cells, url) for cells, url in zip(found, urls, strict=True)]
+        rows = [
+            Row(row.cells, url, withheld=row.withheld, late=self._late) for row, url in zip(found, urls, strict=True)
+        ]
         self._add_groups(page, spans, rows, goes_on=goes_on)
         return rows
 
@@ -93,23 +100,25 @@ class Tabulator:
                 owners.setdefault(row.detail_url, []).append(row)
         for batch in _batches(details.fetch(owners)):
             pages = [DetailPage(unfolded(page), owners[url][0].cells) for url, page in batch]
-            for (url, _), cells in zip(batch, self._details.add(pages, boilerplate), strict=True):
+            for (url, _), found in zip(batch, self._details.add(pages, boilerplate), strict=True):
                 for row in owners[url]:
-                    row.detail_cells = dict(cells)
+                    row.detail_cells = dict(found.cells)
+                    row.withheld.update(found.withheld)
 
     def page_cells(self, pages: Sequence[Page]) -> list[dict[str, Cell]]:
         """The cells of detail pages that no list leads to, under the names of `detail_columns`."""
         unlisted = [DetailPage(unfolded(page), {}) for page in pages]
-        return self._details.add(unlisted, Boilerplate(frozenset(), frozenset()))
+        return [row.cells for row in self._details.add(unlisted, Boilerplate())]
 
     def _add_groups(self, page: Page, spans: Sequence[Span], rows: Sequence[Row], *, goes_on: bool) -> None:
-        for kind, cells in self._headings.headings(page, spans, goes_on=goes_on).items():
-            if kind not in self._groups:
-                self._groups[kind] = numbered(name_of_groups(cells, self._taken), self._taken)
-                self._taken.add(self._groups[kind])
-            for row, cell in zip(rows, cells, strict=True):
-                if cell is not None:
-                    row.cells[self._groups[kind]] = cell
+        kinds, above = self._headings.headings(page, spans, goes_on=goes_on)
+        for kind in (kind for kind in kinds if kind not in self._groups.values()):
+            name = numbered(name_of_groups((lines.get(kind) for lines in above), self._taken), self._taken)
+            self._taken.add(name)
+            self._groups[name] = kind
+        for row, lines in zip(rows, above, strict=True):
+            row.cells |= {name: lines[kind] for name, kind in self._groups.items() if kind in kinds and kind in lines}
+            row.withheld.update({kind: cell.value for kind, cell in lines.items() if kind not in kinds})
 
 
 def _batches(pages: Iterable[tuple[str, Page]]) -> Iterator[list[tuple[str, Page]]]:

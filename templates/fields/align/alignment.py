@@ -216,8 +216,7 @@ def _keys(values: Sequence[Value]) -> tuple[tuple[Hashable, ...], ...]:
         if caption:
             seen[value.header, caption] = times = seen.get((value.header, caption), -1) + 1
             caption += "\0" * times
-        cell, leaf, labels = value.pieces[0].cell, value.pieces[0].leaf, value.record.labels
-        label = labels.get(leaf.index, "") if labels and leaf else ""
+        cell, label = value.core.cell, "" if caption else value.core.label
         keys.append((value.header, caption, label, (cell.slot,) if cell and cell.slot else ""))
     return tuple(keys)
 

@@ -167,7 +167,7 @@ def continues(column: Column, before: Column) -> bool:
 
 def _goes_on(one: Value, other: Value) -> bool:
     place = one.pieces[-1].place
-    if one.header != other.header or place.path != other.pieces[0].place.path:
+    if one.header != other.header or place.path != other.pieces[0].place.path or one.core.label != other.core.label:
         return False
     is_item = place.styles & (places.LINK | places.ITEM) or one.outer.own & places.CLASSED or one.kind == "prose"
     return bool(is_item) and (one.kind == other.kind or {one.kind, other.kind} == {"words", "prose"})

@@ -59,15 +59,17 @@ def label_flat_records(
 ) -> Captions:
     """The captions on a few records' detail pages.
 
-    Where the markup gives no columns, a solver's labels or else the captions on all pages become the records' labels.
+    Where the markup gives no columns, a solver's labels or else the captions on all pages become the pieces' labels.
     """
     is_flat = (bool(labels) or len(details) > _NAMING_PAGES) and _is_flat(records)
     known = [record for record in records if record.url in details][: None if is_flat else _NAMING_PAGES]
     captions = {record: captions_of(details[record.url]) for record in known}
     for record in records if is_flat else ():
-        own: Mapping[object, object] = labels or captions.get(record, {})  # type: ignore[assignment]
-        keys = {piece.leaf.index: piece.leaf.index if labels else piece.text for piece in record.pieces if piece.leaf}
-        record.labels = {index: (record.page.url, own[key]) for index, key in keys.items() if key in own}
+        leaves = [(piece.leaf.index, piece) for piece in record.pieces if piece.leaf]
+        said = {index: captions.get(record, {}).get(piece.text) for index, piece in leaves}
+        own: Mapping[int, object] = labels or said
+        for index, piece in leaves:
+            piece.label = "" if own.get(index) is None else (record.page.url, own[index])
     return captions
 
 

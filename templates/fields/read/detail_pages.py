@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from segmenter.cues.controls.urls import host_of, url_shape
 from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.regions import BOILERPLATE_ROLES, announces_aside, names_boilerplate
-from segmenter.cues.values.kinds import CURRENCY, has_digit, has_word
+from segmenter.cues.values.kinds import CURRENCY, has_digit, has_word, kind_of
 from segmenter.lazy import regex
-from segmenter.page import Gap, LeafKind, Node, Page, Span
+from segmenter.page import Gap, Leaf, LeafKind, Node, Page, Span
 from segmenter.page.tokens import words
-from segmenter.page.urls import without_anchor
+from segmenter.page.urls import image_source, without_anchor
 from segmenter.templates.fields.read.grids import Grid, read_table
 from segmenter.templates.fields.read.inner_lists import fold_lists, fold_tables, headed_rows
 from segmenter.templates.fields.read.pieces import IMAGE, LIST, Piece, PieceReader, RecordPieces
@@ -32,6 +33,7 @@ PROPERTIES = regex(  # the header of a table of captions and values
 _MARGINS = frozenset({"header", "footer", "site-header", "site-footer", "page-footer"})
 _SET_APART = frozenset({"nav", "dialog", "button", "header", "footer"})
 _JUMP = re.compile(r"#[\w:.-]+").fullmatch
+_DIGITS = regex(r"\d+")
 _HEADING_CHARACTERS = 100
 _FEW_TEXTS = 6
 _TEASER_LEAVES = 12
@@ -41,21 +43,49 @@ _MIN_TITLE_CHARACTERS = 12  # a shorter title may well be an ordinary word elsew
 class Boilerplate(NamedTuple):
     """What the list page shows of the site and of its other records."""
 
-    pairs: frozenset[tuple[str, str]]  # neighbouring texts around the list
-    titles: frozenset[str]
+    pairs: Collection[tuple[Hashable, Hashable]] = ()  # neighbouring texts around the list, with their tags
+    above: Collection[Hashable] = ()  # what stands above the list, each with its place
+    below: Collection[Hashable] = ()
+    titles: Collection[str] = ()
 
 
 def boilerplate_of(page: Page, spans: Sequence[Span], titles: Iterable[str]) -> Boilerplate:
+    first, last = page.leaves[spans[0].start].node, page.leaves[spans[-1].stop - 1].node
     around = (page.leaves[: spans[0].start], page.leaves[spans[-1].stop :])
-    pairs = frozenset(pair for leaves in around for pair in pairwise(leaf.text for leaf in leaves if leaf.text))
-    return Boilerplate(pairs, frozenset(title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS))
+    pairs = {pair for leaves in around for pair in pairwise(_tagged(leaf) for leaf in leaves if leaf.text)}
+    placed = _placed(page)
+    above = {key for node, key in placed if node.index < first.index}
+    below = {key for node, key in placed if node.index > last.index}
+    return Boilerplate(pairs, above, below, {title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS})
 
 
-def read_detail_pages(pages: Sequence[tuple[Page, str]], boilerplate: Boilerplate, root: Place) -> list[RecordPieces]:
-    """Each page, with the title that the list gives it, as one large record."""
+def _tagged(leaf: Leaf) -> Hashable:
+    return leaf.text, (leaf.node.parent or leaf.node).tag
+
+
+def _placed(page: Page) -> list[tuple[Node, Hashable]]:
+    """Each text, picture and form control, with what it says and where. Among words, a number may change."""
+    texts = [(leaf.node, leaf.text) for leaf in page.leaves if leaf.text]
+    said = [(node, text if kind_of(text) else _DIGITS.sub("0", text)) for node, text in texts]
+    said += [(node, image_source(node) or node.attrs.get("name", "")) for node in page.find("img", "input", "select")]
+    return [(node, (text, node.depth, _box_of(node))) for node, text in said]
+
+
+def _box_of(node: Node) -> tuple[str, str]:
+    box = node.parent or node
+    return box.tag, "" if box.tag == "body" else class_of(box)
+
+
+def read_detail_pages(
+    pages: Sequence[tuple[Page, str]], boilerplate: Boilerplate, root: Place, *, is_alone: bool = False
+) -> list[RecordPieces]:
+    """Each page, with the title that the list gives it, as one large record.
+
+    A page that `is_alone` has only the list page to be compared with.
+    """
     records = []
     for (page, title), (grid, tables) in zip(pages, _inner_tables([page for page, _ in pages]), strict=True):
-        heading, skipped = _outside(page, boilerplate, title)
+        heading, skipped = _outside(page, boilerplate, title, is_alone=is_alone)
         body = (page.find("body") or [page.root])[0]
         reader = PieceReader(page, grid, skipped)
         reader.read(body, root.plain("body"))
@@ -128,18 +158,19 @@ def _are_teasers(page: Page, items: Piece, heading: str) -> bool:
     return announces_aside(heading) or 2 * min(pictures, prices) > count
 
 
-def _outside(page: Page, boilerplate: Boilerplate, title: str) -> tuple[Node | None, set[Node]]:
+def _outside(page: Page, boilerplate: Boilerplate, title: str, *, is_alone: bool) -> tuple[Node | None, set[Node]]:
     """The page's own heading, and the nodes of the site's boilerplate, its navigation and other records' teasers."""
     texts = [leaf for leaf in page.leaves if leaf.text]
-    skipped = {
-        leaf.node
-        for one, other in pairwise(texts)
-        if (one.text, other.text) in boilerplate.pairs
-        for leaf in (one, other)
-        if not _may_be_caption(leaf.node, leaf.text)
-    }
-    sizes = [0, *accumulate([0 if leaf.node in skipped else len(leaf.text) for leaf in page.leaves])]
+    pairs = zip(pairwise(texts), pairwise(map(_tagged, texts)), strict=True)
+    skipped = {leaf.node for leaves, pair in pairs if pair in boilerplate.pairs for leaf in leaves}
     heading = _heading(page, skipped, title)
+    if is_alone:
+        skipped |= _placed_as_in_list(page, boilerplate, heading)
+    # A list's header and filters often repeat the captions of its detail pages, so a caption goes only with its value.
+    for value, leaf in pairwise(reversed(texts)):
+        if leaf.node in skipped and value.node not in skipped and _may_be_caption(leaf.node, leaf.text):
+            skipped.remove(leaf.node)
+    sizes = [0, *accumulate([0 if leaf.node in skipped else len(leaf.text) for leaf in page.leaves])]
     others = [leaf.node for leaf in texts if leaf.text in boilerplate.titles and leaf.text != title]
     for node in (*_navigation(page), *_teasers(page, others, set(skipped)), *_asides(page)):
         small = sizes[node.stop] - sizes[node.start] <= _MAX_BOX_SHARE * sizes[-1] or node.tag == "nav"
@@ -148,8 +179,15 @@ def _outside(page: Page, boilerplate: Boilerplate, title: str) -> tuple[Node | N
     return heading, skipped
 
 
+def _placed_as_in_list(page: Page, boilerplate: Boilerplate, heading: Node | None) -> set[Node]:
+    """What the list page has too, in the same place, and on the side of its list that is this side of the heading."""
+    placed = _placed(page)
+    above = {node for node, key in placed if key in boilerplate.above and not (heading and node.index > heading.index)}
+    below = {node for node, key in placed if key in boilerplate.below and not (heading and node.index < heading.end)}
+    return above | below
+
+
 def _may_be_caption(node: Node, text: str) -> bool:
-    """A list's header and filters often repeat the captions of its detail pages."""
     return text[-1] in COLONS or (node.parent is not None and node.parent.tag in ("th", "dt", "label"))
 
 

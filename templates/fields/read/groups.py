@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from segmenter.cues.markup.captions import as_caption
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.table_rows import shown_cells
-from segmenter.cues.values.kinds import has_word, kind_of
+from segmenter.cues.values.kinds import has_digit, has_word, kind_of
 from segmenter.page import Gap, Leaf, Page, Span
 from segmenter.page.page import join_leaves
 from segmenter.page.visibility import BLOCKS
@@ -24,6 +25,11 @@ _MAX_CHARACTERS = 100
 _MAX_LEVELS = 2
 
 
+class Headings(NamedTuple):
+    kinds: list[HeadingKind]  # those that group the page's records
+    above: list[dict[HeadingKind, Cell]]  # for each record, the last line of each kind: a later page may show its use
+
+
 class Groups:
     """The headings above the records of one list, page after page."""
 
@@ -31,25 +37,33 @@ class Groups:
         self._known: set[HeadingKind] = set()  # these need not vary on a later page
         self._last: dict[HeadingKind, Cell] = {}
 
-    def headings(self, page: Page, records: Sequence[Span], *, goes_on: bool) -> dict[HeadingKind, list[Cell | None]]:
-        """For each kind of heading, the one above each record. `goes_on` says that the page continues the last one."""
+    def headings(self, page: Page, records: Sequence[Span], *, goes_on: bool) -> Headings:
+        """`goes_on` says that the page continues the last one."""
         found = _lines_before(page, records)
-        for kind, cell in self._last.items() if goes_on else ():
+        carried = self._last if goes_on else {}
+        self._known.update(kind for kind in carried if _opens_page(kind, found.get(kind, {}), carried, records[0]))
+        for kind, cell in carried.items():
             if kind in self._known or kind in found:
-                found.setdefault(kind, {}).setdefault(0, [Cell(cell.value, ())])
-        found = {kind: dict(sorted(gaps.items())) for kind, gaps in found.items()}
+                found[kind] = {0: [cell], **found.get(kind, {})}
         kinds = [kind for kind, gaps in found.items() if kind in self._known or _groups(kind, gaps, len(records))]
         kinds.sort(key=lambda kind: (kind not in self._known, kind[0] not in _HEADING_TAGS))
-        last = {kind: gaps[max(gaps)][-1] for kind, gaps in found.items() if 0 in gaps or kind in kinds}
-        self._last = {**self._last, **last} if goes_on else last
-        headings: dict[HeadingKind, list[Cell | None]] = {}
-        for kind in kinds[:_MAX_LEVELS]:
-            cells: list[Cell | None] = []
-            for number in range(len(records)):
-                cells.append(found[kind][number][-1] if number in found[kind] else cells[-1] if cells else None)
-            headings[kind] = cells
-        self._known.update(headings)
-        return headings
+        above, last = [], carried
+        followed = {kind: gaps for kind, gaps in found.items() if 0 in gaps or kind in kinds}
+        for number in range(len(records)):
+            last = last | {kind: gaps[number][-1] for kind, gaps in followed.items() if number in gaps}
+            above.append(last)
+        self._last = {kind: Cell(cell.value, ()) for kind, cell in last.items()}
+        self._known.update(kinds[:_MAX_LEVELS])
+        return Headings(kinds[:_MAX_LEVELS], above)
+
+
+def _opens_page(kind: HeadingKind, gaps: dict[int, list[Cell]], before: dict[HeadingKind, Cell], first: Span) -> bool:
+    """Whether a new heading stands just above the page's first record, and does not count pages or results."""
+    if kind[0] not in _HEADING_TAGS or 0 not in gaps:
+        return False
+    heading = gaps[0][-1]
+    is_new = heading.value != before[kind].value and heading.leaves[-1] + 1 == first.start
+    return is_new and (not has_digit(heading.value) or kind_of(heading.value) == "date")
 
 
 def _lines_before(page: Page, records: Sequence[Span]) -> dict[HeadingKind, dict[int, list[Cell]]]:
@@ -57,9 +71,7 @@ def _lines_before(page: Page, records: Sequence[Span]) -> dict[HeadingKind, dict
     found: dict[HeadingKind, dict[int, list[Cell]]] = {}
     start = 0
     for number, record in enumerate(records):
-        for line in filter(
-            None, map(_name_in, _lines(page.leaves[max(start, record.start - _LOOK_BACK) : record.start]))
-        ):
+        for line in map(_name_in, _lines(page.leaves[max(start, record.start - _LOOK_BACK) : record.start])):
             text = trim(join_leaves(line))
             if has_word(text) and len(text) <= _MAX_CHARACTERS and (kind := _markup_of(line)):
                 cell = Cell(text, tuple(leaf.index for leaf in line))
@@ -79,7 +91,7 @@ def _name_in(line: Sequence[Leaf]) -> Sequence[Leaf]:
     return line
 
 
-def name_of_groups(cells: Sequence[Cell | None], taken: Collection[str]) -> str:
+def name_of_groups(cells: Iterable[Cell | None], taken: Collection[str]) -> str:
     kinds = {kind_of(cell.value) for cell in cells if cell}
     name = kinds.pop() if len(kinds) == 1 else ""
     return name if name in ("date", "time") and name not in taken else "group"

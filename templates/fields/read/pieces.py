@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import attrgetter
@@ -47,6 +47,7 @@ class Piece(Struct, eq=False, gc=False):
     cell: GridCell | None
     parts: tuple[Piece, ...] = ()  # of an inner list or table
     items: tuple[int, ...] = ()  # and the indexes of its items, or of the table
+    label: Hashable = ""  # the column that other evidence than the classifiers gives it
 
     @property
     def is_term(self) -> bool:
@@ -63,7 +64,6 @@ class RecordPieces:
     holder: Node  # the parent of the nodes at its top
     url: str | None = None  # of its detail page
     title: Node | None = None  # the heading of a detail page
-    labels: Mapping[int, object] = field(default_factory=dict)  # by leaf: the column that other evidence gives it
     searched: Collection[str] = ()  # the words that were searched for, in lower case
     listed: Mapping[str, str] = field(default_factory=dict)  # for a detail page: the list's values, to compare with
 

@@ -45,7 +45,7 @@ def decide(
         elif one.type not in _TEXTS or other.type not in _TEXTS:
             before[at] = _beside_widget(decided[kind], one, other, is_usual=is_usual[at - 1])
         elif decided[kind] == JOIN:
-            before[at] = SPLIT if _are_kept_apart(one, other, record, is_marked=bool(row.marks[at])) else JOIN
+            before[at] = SPLIT if _are_kept_apart(one, other, is_marked=bool(row.marks[at])) else JOIN
         elif (decided[kind] == CAPTION or one.text[-1] in COLONS) and _is_searched(one, record):
             before[at] = JOIN if other.gap <= Gap.SPACE else SPLIT  # all hits have it, and the next search's will not
         elif one.cell is other.cell or not (one.cell and one.cell.slot) or one.is_term:  # no plain cell is a caption
@@ -79,16 +79,15 @@ def _is_searched(piece: Piece, record: RecordPieces) -> bool:
     return piece.text.rstrip(COLONS).lower() in record.searched
 
 
-def _are_kept_apart(one: Piece, other: Piece, record: RecordPieces, *, is_marked: bool) -> bool:
-    """Whether cells, boxes, a stroke through one of them, or a solver's columns say that they are two values."""
+def _are_kept_apart(one: Piece, other: Piece, *, is_marked: bool) -> bool:
+    """Whether cells, boxes, a stroke through one of them, or their labels say that they are two values."""
     if one.cell is not other.cell or (not other.gap and not is_marked and _are_boxes(one, other)):
         return True
     if (one.place.styles ^ other.place.styles) & places.STRUCK and len(one.text) < _STRUCK_CHARACTERS:
         return True
-    if record.labels and one.leaf and other.leaf and (is_marked or other.gap > Gap.SPACE):
-        columns = {record.labels.get(one.leaf.index), record.labels.get(other.leaf.index)}
-        return len(columns) == 2 and None not in columns
-    return False
+    if not one.label or not other.label or one.label == other.label:
+        return False
+    return is_marked or other.gap > Gap.SPACE or (one.place.path == other.place.path and one.node is not other.node)
 
 
 def _are_boxes(one: Piece, other: Piece) -> bool:

@@ -38,7 +38,8 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
     found = Sorted([], [], [])
     for record in records:
         running: list[Piece] = []
-        icons, pictures = [], []
+        icons: list[Piece] = []
+        pictures = []
         for piece in record.pieces:
             if piece.type not in PICTURES:
                 if piece.type != widgets.CONTROL or piece.place.path not in checklists:

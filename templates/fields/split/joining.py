@@ -45,7 +45,8 @@ def _runs_of_items(values: Sequence[Value]) -> list[list[Value]]:
 
 def _are_alike(one: Value, other: Value) -> bool:
     is_same_place = one.outer is other.outer and one.core.place.path == other.core.place.path
-    return is_same_place and one.core.cell is other.core.cell and one.core.node.parent is not other.core.node.parent
+    is_same_field = one.core.cell is other.core.cell and one.core.label == other.core.label
+    return is_same_place and is_same_field and one.core.node.parent is not other.core.node.parent
 
 
 def _join(runs: Sequence[list[Value]], records: Sequence[list[Value]]) -> None:

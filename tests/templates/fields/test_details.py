@@ -300,3 +300,20 @@ def test_linked_data_name_the_value_that_the_page_shows():
 
     found = fields(*map(body, (0, 1, 2, 3)))
     assert (found["price"], found["material"]) == ([f"${n}9.50" for n in range(4)], WOODS)
+
+
+@pytest.mark.parametrize(
+    ("top", "bottom"),
+    [
+        ("<div class=banner>Free delivery this week</div>", "<div>Fen Crafts Limited, Oxby</div>"),
+        ("<div><b>Call us:</b> 0113 496 0100</div>", "<dl><dt>Opening hours<dd>9 to 5<dt>VAT number<dd>GB 123</dl>"),
+        ("<div><span>Basket: {0} items</span></div>", "<p>Page made in 0.{0} seconds</p>"),
+        ("<img src=/logo.png>", '<div><label>Newsletter</label><input name=mail value="Your email"></div>'),
+    ],
+)
+def test_a_single_page_is_compared_with_the_list_page(top, bottom):
+    own = "<div><h1>Cedar stool</h1><p>Wood: cedar</p><dl><dt>Town<dd>Oxby</dl></div>"
+    filters = '<div><label>Town</label><a href="?town=1">Oxby</a></div><p>Wood: cedar</p>'
+    shelf = Shelf({"/item/0": top.format(23) + own + bottom.format(23)})
+    rows = rows_of(top.format(7) + filters + items("") + bottom.format(7), shelf=shelf)
+    assert by_column([row.detail_cells for row in rows]) == {"wood": ["cedar"], "town": ["Oxby"]}

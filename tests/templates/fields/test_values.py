@@ -211,3 +211,41 @@ def test_texts_that_touch_in_boxes_of_different_classes_are_different_values():
     box = '<div><span class="sc-3b uYtRe">{}</span><span class="sc-3b iOpAs">{}</span><span class="sc-3b dFg">{}</span>'
     rows = [("Kiln and Quay", "Oxby", "£21,000 a year"), ("Spoke Works", "Fenmouth", "£12.50 an hour")]
     assert list(columns(*(box.format(*row) for row in rows)).values()) == list(map(list, zip(*rows, strict=True)))
+
+
+def optional_fields(markup, firsts, seconds, gap=""):
+    """Whether each of two optional fields gets a column with just its values."""
+    records = zip(firsts, seconds, strict=True)
+    bodies = (
+        "".join(
+            markup.format(kind=kind, value=value) if value else gap
+            for kind, value in zip(("maker", "seller"), own, strict=True)
+        )
+        for own in records
+    )
+    found = table("".join(f"<li><h3>Stool {n}</h3><div>{body}</div>" for n, body in enumerate(bodies))).values()
+    return firsts in found and seconds in found
+
+
+@pytest.mark.parametrize(
+    ("markup", "gap"),
+    [
+        ('<span title="{kind}">{value}</span> ', ""),
+        ('<p data-field="{kind}">{value}</p>', ""),
+        ('<p><i class="fa fa-{kind}"></i> {value}</p>', ""),
+        ('<p><svg><use href="#{kind}"></use></svg> {value}</p>', ""),
+        ('<a href="/{kind}/{value}">{value}</a> ', ""),
+        ("<p>{value}</p>", "<p></p>"),
+    ],
+)
+def test_optional_fields_in_like_elements_are_told_apart_by_their_markers(markup, gap):
+    makers = ["Ida Marsh", "Tom Holt", "", "Una Reed", "", "Ned Vane", "Eva Frost", ""]
+    sellers = ["Amber Mill", "", "Birch Wharf", "Grove Lodge", "Fen Works", "", "Larch Yard", "Ember Court"]
+    assert optional_fields(markup, makers, sellers, gap)
+
+
+@pytest.mark.parametrize("markup", ["<span>{value}</span> ", "<p>{value}</p>"])
+def test_optional_fields_in_like_elements_are_told_apart_by_their_recurring_texts(markup):
+    colours = ["Red", "Blue", "", "Green", "", "Blue", "Red", "", "Blue"]
+    sizes = ["Small", "", "Large", "Large", "Small", "", "Medium", "Medium", "Small"]
+    assert optional_fields(markup, colours, sizes)
