@@ -105,6 +105,7 @@ def _title(
 ) -> Column | None:
     wordy = [column for column in probabilities if column.kind in ("", "year", "month") and column.type == WORDS]
     wordy = [column for column in wordy if agrees("title", column.texts)]
+    wordy = [column for column in wordy if _by_form(column, described[column]) not in ("url", "price")] or wordy
     odds = {
         one: math.log(probabilities[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"]
         for one in wordy
