@@ -21,13 +21,9 @@ class FieldModel(Stored, frozen=True, omit_defaults=True):
     relevance: Any = None  # stored models may have this part, which is not used
 
     def __post_init__(self) -> None:
-        expected = {
-            "captions": neighbours.FEATURES,
-            "joins": (*neighbours.FEATURES, *neighbours.CAPTION_FEATURES),
-            "same_field": alignment.FEATURES,
-        }
-        for name, features in expected.items():
-            require_known(getattr(self, name).features, features.__contains__)
+        require_known(self.captions.features, neighbours.FEATURES.__contains__)
+        require_known(self.joins.features, neighbours.JOIN_FEATURES.__contains__)
+        require_known(self.same_field.features, alignment.FEATURES.__contains__)
 
 
 def load_model(path: StrPath | None = None) -> FieldModel:

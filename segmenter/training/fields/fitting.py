@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+from msgspec.structs import replace
+from scipy import optimize, special
 from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.feature_extraction import DictVectorizer
 
 from segmenter.models.classifiers import Array, Boosted, Network, Softmax
 from segmenter.training.fit import as_boosted, fit_network
@@ -16,7 +18,7 @@ from segmenter.training.fit import as_boosted, fit_network
 _DIGITS = 3
 _MIN_SITES = 4  # that must share a word of the pages before the model may hold it
 _PENALTY, _VOTE_PENALTY = 2.5, 0.2
-_DRAWN, _NETWORKS, _DECAY = 60_000, 3, 0.3
+_DRAWN, _UNITS, _NETWORKS, _DECAY = 60_000, 12, 3, 0.3
 _NEGLIGIBLE = 0.03
 
 
@@ -47,46 +49,32 @@ def has_both_answers(examples: Sequence[Examples]) -> bool:
     return any(one.yes.any() for one in examples) and any(one.no.any() for one in examples)
 
 
-def fit_trees(examples: Sequence[Examples], features: Sequence[str], trees: int, depth: int) -> Boosted:
+def fit_trees(features: Sequence[str], trees: int, examples: Sequence[Examples]) -> Boosted:
     rows, answers, weights = _stacked(examples)
     fitted = GradientBoostingClassifier(
-        n_estimators=trees, max_depth=depth, learning_rate=18 / trees, min_samples_leaf=15, subsample=0.5,
+        n_estimators=trees, max_depth=4, learning_rate=18 / trees, min_samples_leaf=15, subsample=0.5,
         max_features=min(24, len(features) // 3), init="zero", random_state=0,
     ).fit(rows, answers, sample_weight=weights)  # fmt: skip
     model = as_boosted(fitted, features)
-    return Boosted(
-        model.features, model.columns, model.thresholds.round(_DIGITS), model.values.clip(-1, 1).round(_DIGITS)
-    )
+    return replace(model, thresholds=model.thresholds.round(_DIGITS), values=model.values.clip(-1, 1).round(_DIGITS))
 
 
-def fit_same_field(examples: Sequence[Examples], features: Sequence[str], units: int) -> Network:
+def fit_same_field(features: Sequence[str], examples: Sequence[Examples]) -> Network:
     """The rows are drawn by their weights."""
     rows, answers, weights = _stacked(examples)
     drawn = np.random.default_rng(0).choice(len(rows), min(20 * len(rows), _DRAWN), p=weights / weights.sum())
-    return fit_network(rows[drawn], answers[drawn], features, units, _NETWORKS, _DECAY)
+    return fit_network(rows[drawn], answers[drawn], features, _UNITS, _NETWORKS, _DECAY)
 
 
 def fit_names(examples: Sequence[NameExample], classes: Sequence[str]) -> Softmax:
     """All votes of one source share a weight, so a name with few examples still follows its votes."""
-    sites = defaultdict(set)
-    for example in examples:
-        for name in example.features:
-            sites[name].add(example.site)
+    sites = Counter(name for name, _ in {(name, one.site) for one in examples for name in one.features})
     sources = sorted({name.partition("=")[0] for name in sites if "=" in name})
-    common = {name for name, own in sites.items() if len(own) >= _MIN_SITES}
-    names = sorted(common | {f"{source}={name}" for source in sources for name in classes})
-    numbers = {name: at for at, name in enumerate(names)}
-    cells = [
-        (row, numbers[name], value)
-        for row, one in enumerate(examples)
-        for name, value in one.features.items()
-        if name in numbers
-    ]
-    row, column, value = zip(*cells, strict=True)
-    rows = sparse.csr_array((value, (row, column)), shape=(len(examples), len(names)))
-    votes = np.array([[numbers[f"{source}={name}"] for name in classes] for source in sources], int).reshape(
-        -1, len(classes)
-    )
+    ballots = [f"{source}={name}" for source in sources for name in classes]
+    common = [name for name, count in sites.items() if count >= _MIN_SITES]
+    vectorizer = DictVectorizer().fit([dict.fromkeys([*common, *ballots], 1)])
+    names, rows = vectorizer.feature_names_, vectorizer.transform([one.features for one in examples])
+    votes = np.array([vectorizer.vocabulary_[name] for name in ballots], int).reshape(-1, len(classes))
     each = np.arange(len(classes))
     answers = np.array([classes.index(one.name) for one in examples])[:, None] == each
     weights = np.array([one.weight for one in examples])[:, None]

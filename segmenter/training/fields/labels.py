@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, compress
 
 from segmenter.cues.markup.captions import split_caption
 from segmenter.cues.markup.widgets import unfolded
@@ -18,6 +19,9 @@ from segmenter.templates.fields.read.detail_pages import boilerplate_of, read_de
 from segmenter.templates.fields.read.inner_lists import fold_in_records
 from segmenter.templates.fields.read.pieces import MARK, Piece, RecordPieces, read_records
 from segmenter.templates.fields.read.places import Place
+from segmenter.templates.fields.split.icons import sort_pieces
+from segmenter.templates.fields.split.neighbours import Boundaries
+from segmenter.templates.fields.split.recurrence import PieceRow
 from segmenter.training.fields.idioms import invented
 from segmenter.training.fields.layouts import variants
 from segmenter.web.site import Site
@@ -30,14 +34,22 @@ _VARIANT_WEIGHT, _IDIOM_WEIGHT = 0.12, 0.25
 Runs = dict[str, list[Piece]]  # by the label's name; empty if the record is labelled as having no such value
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class LabelledTable:
     site: str
     records: Sequence[RecordPieces]
     runs: Sequence[Runs]
     is_detail: bool
     weight: float = 1.0
-    is_variant: bool = False
+    is_invented: bool = False
+
+    @cached_property
+    def labels(self) -> dict[Piece, str]:
+        return {piece: name for runs in self.runs for name, run in runs.items() for piece in run}
+
+    @cached_property
+    def boundaries(self) -> Boundaries:
+        return Boundaries(PieceRow(sort_pieces(self.records).running), detail=self.is_detail)
 
 
 def labelled_tables(case: Case) -> Iterator[LabelledTable]:
@@ -47,14 +59,10 @@ def labelled_tables(case: Case) -> Iterator[LabelledTable]:
         return
     with Site(labelled.url, Settings(), saved=case.saved) as site:
         page = site.page(labelled.url)
-        found = [
-            (span, record)
-            for span, record in zip(locate(page, labelled.records), labelled.records, strict=True)
-            if span
-        ]
-        if not found:
+        located = locate(page, labelled.records)
+        spans, labels = list(filter(None, located)), list(compress(labelled.records, located))
+        if not spans:
             return
-        spans, labels = [span for span, _ in found], [record for _, record in found]
         records = read_records(page, spans, Place())[:_MAX_RECORDS]
         fold_in_records(records)
         for record, label in zip(records, labels, strict=False):
@@ -69,12 +77,12 @@ def _variants(case: Case, labels: Sequence[LabelledRecord]) -> Iterator[Labelled
         spans = [Span(node.start, node.stop) for node in page.find("body")[0].children]
         records = read_records(page, spans, Place())
         is_detail = bool(page.find("h3")) and len(case.name) % 2 == 0  # captions read alike on both kinds of page
-        yield LabelledTable(case.site, records, _find_runs(records, rows), is_detail, _VARIANT_WEIGHT, is_variant=True)
+        yield LabelledTable(case.site, records, _find_runs(records, rows), is_detail, _VARIANT_WEIGHT, is_invented=True)
     texts = [text for label in labels for text in label.fields.values()]
     for page, cells, is_detail in invented(case.name, texts):
         spans = [Span(node.start, node.stop) for node in page.nodes if node.classes == ["record"]]
         records = read_records(page, spans, Place())
-        yield LabelledTable(case.site, records, _find_runs(records, cells), is_detail, _IDIOM_WEIGHT, is_variant=True)
+        yield LabelledTable(case.site, records, _find_runs(records, cells), is_detail, _IDIOM_WEIGHT, is_invented=True)
 
 
 def _detail_tables(

@@ -13,7 +13,7 @@ from segmenter.models.classifiers import Array, Boosted, by_name
 from segmenter.page import Gap
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import LIST, RAISED, WORDS, Piece, RecordPieces
-from segmenter.templates.fields.split.neighbours import CAPTION_FEATURES, FEATURES, Boundaries
+from segmenter.templates.fields.split.neighbours import FEATURES, JOIN_FEATURES, Boundaries
 
 SPLIT, JOIN, CAPTION = range(3)
 Decisions = dict[Hashable, int]  # by kind of boundary
@@ -34,7 +34,7 @@ def decide(
     features = found.features()
     odds = caption_odds(found, features, captions)
     rows = np.concatenate([features, found.caption_features(odds)], axis=1)
-    is_joined = joins.score(by_name(rows, (*FEATURES, *CAPTION_FEATURES), joins.features)) > 0
+    is_joined = joins.score(by_name(rows, JOIN_FEATURES, joins.features)) > 0
     fresh = np.where(found.means(odds[:, None])[:, 0] > 0, CAPTION, is_joined)
     decided = [earlier.setdefault(key, decision) for key, decision in zip(found.kinds, fresh.tolist(), strict=True)]
     numbers, is_usual = row.record.tolist(), row.is_usual.tolist()

@@ -53,6 +53,7 @@ CAPTION_FEATURES = (
     *("captioned", "under_heading", "caption_levels", "caption_pieces", "caption_ahead", "caption_odds"),
     *("leaves_caption", "like_caption"),
 )
+JOIN_FEATURES = (*FEATURES, *CAPTION_FEATURES)
 
 _SUMMED, _NEAR = ([recurrence.FEATURES.index(name) for name in names] for names in (_OF_SUBTREE[2:], _OF_NEIGHBOUR))
 _CAPTION_LIKE = recurrence.FEATURES.index("caption_like")
