@@ -29,8 +29,7 @@ from segmenter.settings import LINKAGES
 from segmenter.solvers.muriel.features import THESIS_GROUPS
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES
 from segmenter.solvers.outline import Outline
-from segmenter.solvers.tree.features import GROUPS, LIST_SCORE, measure
-from segmenter.solvers.tree.ranking import Effort, detect
+from segmenter.solvers.tree.ranking import GROUPS, LIST_SCORE, Effort, detect, measure
 from segmenter.training.folds import Folds
 from segmenter.training.pages import LABELLED, labelled_pages
 from segmenter.training.records import (

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.cues.markup.breaks import without_separators
-from segmenter.models.classifiers import Array
+from segmenter.models.classifiers import Array, sigmoid
 from segmenter.page import Page, Span
 from segmenter.settings import BASELINE
 from segmenter.templates.evidence.observing import Evidence, Slot
@@ -24,8 +23,7 @@ class Found(NamedTuple):
     probability: float = 1.0  # that the record has just these extracts
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(NamedTuple):
     """Arrays with an entry for each extract of the main slot."""
 
     inside: Array  # it belongs to a record
@@ -33,11 +31,9 @@ class Assignment:
     certainty: Array  # the chance that those two are right
     columns: Array | None = None
 
-    def records(self) -> Iterator[range]:
-        edges = np.append(np.flatnonzero(self.starts | ~self.inside), len(self.inside))
-        for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
-            if self.inside[start]:
-                yield range(start, stop)
+    def records(self) -> list[range]:
+        edges = [*np.flatnonzero(self.starts | ~self.inside).tolist(), len(self.inside)]
+        return [range(start, stop) for start, stop in pairwise(edges) if self.inside[start]]
 
     def columns_of_leaves(self, slot: Slot) -> dict[int, int]:
         if self.columns is None:
@@ -59,14 +55,14 @@ def markup_alone(slot: Slot) -> Assignment:
     inside = markup.inside > 0
     starts = inside & ((markup.cut > 0) | np.diff(inside, prepend=False))
     margins = np.minimum(np.abs(markup.inside), np.where(inside, np.abs(markup.cut), np.inf))
-    return Assignment(inside, starts, (1 + np.tanh(margins / 2)) / 2)
+    return Assignment(inside, starts, sigmoid(margins))
 
 
 BASELINES = {BASELINE: links_alone, "markup": markup_alone}
 
 
 def as_records(page: Page, urls: Sequence[str], slot: Slot, assignment: Assignment) -> list[Found]:
-    ranges = list(assignment.records())
+    ranges = assignment.records()
     owners = dict(zip(slot.anchors, slot.records, strict=True))
     numbers = [next((owners[extract] for extract in extracts if extract in owners), None) for extracts in ranges]
     if slot.links_apart:
@@ -82,12 +78,8 @@ def as_records(page: Page, urls: Sequence[str], slot: Slot, assignment: Assignme
 def _filled_in(numbers: Sequence[int | None], count: int) -> list[int | None]:
     """Links that stand apart go to the records by their order, wherever the count leaves no doubt."""
     filled = list(numbers)
-    known = [
-        (-1, -1),
-        *((place, number) for place, number in enumerate(numbers) if number is not None),
-        (len(numbers), count),
-    ]
-    for (start, first), (stop, last) in pairwise(known):
+    known = [(place, number) for place, number in enumerate(numbers) if number is not None]
+    for (start, first), (stop, last) in pairwise([(-1, -1), *known, (len(numbers), count)]):
         if stop - start == last - first:
             filled[start + 1 : stop] = range(first + 1, last)
     return filled
@@ -107,6 +99,4 @@ def as_published(evidence: Evidence, records: Sequence[int | None]) -> list[Foun
         if record is not None and owners.setdefault(extract.span, record) == record:
             starts.setdefault(record, extract.span.start)
     stops = [*list(starts.values())[1:], evidence.slot.stop]
-    return [
-        Found(Span(starts[record], stop), evidence.urls[record]) for record, stop in zip(starts, stops, strict=False)
-    ]
+    return [Found(Span(starts[one], stop), evidence.urls[one]) for one, stop in zip(starts, stops, strict=False)]

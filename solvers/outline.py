@@ -19,7 +19,7 @@ from segmenter.cues.status.page_kinds import query_words
 from segmenter.cues.values.kinds import has_digit
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.urls import link_target
-from segmenter.solvers.shapes import Shapes
+from segmenter.solvers.muriel.shapes import Shapes
 
 _LONG_RECORD, _MANY = 600, 4  # characters and leaves; more makes a tree no likelier to be a record
 _MENU_ENTRY, _MENU_WEIGHT = 40, 0.25  # characters and a factor, so that a site's menus do not crowd out a short list
@@ -138,7 +138,7 @@ class Outline:
 
     @cached_property
     def tables(self) -> list[TableRows]:
-        return tables_of(self.page, self.elements)
+        return tables_of(self.page, [node for node in self.elements if node.tag == "tr" or "role" in node.attrs])
 
     @cached_property
     def plain_tables(self) -> list[TableRows]:
@@ -162,10 +162,8 @@ class Outline:
         """The highest nodes that a span starts and ends with."""
         ends = []
         for node in (self.page.leaves[span.start].node, self.page.leaves[span.stop - 1].node):
-            while (
-                (parent := node.parent) and parent.depth > 1 and span.start <= parent.start and parent.stop <= span.stop
-            ):
-                node = parent
+            while (up := node.parent) and up.depth > 1 and span.start <= up.start and up.stop <= span.stop:
+                node = up
             ends.append(self.part(node, span))
         return (ends[0], ends[0]) if ends[0].index == ends[1].index else (ends[0], ends[1])
 

@@ -20,9 +20,8 @@ from segmenter.solvers.outline import Outline
 from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import Effort, Proposal, Ranking, load_model, rank
 from segmenter.templates.evidence.extracts import blocks_of, folded
-from segmenter.templates.links.features import sample_of
 from segmenter.templates.links.groups import Link, group_of
-from segmenter.templates.links.ranking import Candidate
+from segmenter.templates.links.ranking import Candidate, sample_of
 from segmenter.templates.links.records import record_links
 
 _PROBED_GROUPS = 6

@@ -140,6 +140,11 @@ def by_name(rows: Array, names: tuple[str, ...], wanted: tuple[str, ...]) -> Arr
     return rows if names == wanted else rows[:, [names.index(name) for name in wanted]]
 
 
+def sigmoid(odds: Array) -> Array:
+    """The probabilities for these log odds."""
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)
+
+
 def matrix(features: Mapping[str, Array], names: Sequence[str]) -> Array:
     """The named features as columns."""
     return np.array([features[name] for name in names], float).T

@@ -11,9 +11,8 @@ import numpy as np
 
 from segmenter.evaluation.cases import Case
 from segmenter.evaluation.scores import f_score
-from segmenter.templates.links.features import FEATURES
 from segmenter.templates.links.groups import harmless_links
-from segmenter.templates.links.ranking import LinkModel, as_rows, measure_groups
+from segmenter.templates.links.ranking import FEATURES, LinkModel, as_rows, measure_groups
 from segmenter.templates.links.records import Places
 from segmenter.training.augment.cuts import shortened
 from segmenter.training.augment.layouts import rewritten

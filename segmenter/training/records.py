@@ -16,24 +16,22 @@ from segmenter.solvers.clusters import Features
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES
 from segmenter.solvers.outline import Outline, spans_of
 from segmenter.solvers.tree.anchors import is_flat
-from segmenter.solvers.tree.features import (
+from segmenter.solvers.tree.ranking import (
     AGREEMENT,
     FLAT,
+    GOOD,
     GROUPS,
     LIST_SCORE,
     OF_COUNT,
     QUICK,
-    feature_names,
-    group_of,
-    measure,
-)
-from segmenter.solvers.tree.ranking import (
-    GOOD,
     RIGHT,
     Effort,
     RecordModel,
     detect,
     distinct_lists,
+    feature_names,
+    group_of,
+    measure,
     score_clusters,
     summary,
 )

@@ -15,7 +15,7 @@ from segmenter.page import Page, Span
 from segmenter.solvers.clusters import ClusterBatch
 from segmenter.solvers.outline import Member, Outline
 from segmenter.solvers.tables.decision import MENUS, TableModel, every_candidate, rows_of
-from segmenter.solvers.tree.features import OF_COUNT, feature_names, group_of
+from segmenter.solvers.tree.ranking import OF_COUNT, feature_names, group_of
 from segmenter.training.augment.boards import board
 from segmenter.training.fit import fit_network
 from segmenter.training.folds import Folds, Progress, counted

@@ -111,8 +111,9 @@ def _equalities(model: cp_model.CpModel, extracts: Sequence[Extract], x: Variabl
     pairs: dict[tuple[int, int], list[cp_model.IntVar]] = defaultdict(list)
     for extract, row in zip(extracts, x, strict=True):
         if counts[extract.wording] == 2:
-            for j in (j for j, positions in extract.positions.items() if positions == 1):
-                pairs[extract.wording, j] += [row[j]] if j in row else []
+            for j, positions in extract.positions.items():
+                if positions == 1:
+                    pairs[extract.wording, j] += [row[j]] if j in row else []
     for variables in pairs.values():
         model.add_bool_or(variables)
 

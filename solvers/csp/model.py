@@ -17,7 +17,7 @@ import numpy as np
 from msgspec import Struct
 from ortools.sat.python import cp_model
 
-from segmenter.models.classifiers import Array
+from segmenter.models.classifiers import Array, sigmoid
 from segmenter.page.tokens import TokenType
 from segmenter.solvers.assignment import NO_COLUMN, Assignment
 from segmenter.solvers.clusters import following
@@ -390,4 +390,4 @@ def _certainty(model: CspModel, support: Array, inside: Array, starts: Array) ->
     of_cut = np.where(starts & was_inside, np.minimum.reduce([of_cut, later, earlier]), of_cut)
     of_cut[~inside & ~cuts] = of_cut[0] = np.inf
     of_side = np.where(inside, markup.inside + best, -markup.inside)
-    return np.asarray((1 + np.tanh(_AGREEING * np.minimum(of_cut, of_side) / 2)) / 2)
+    return sigmoid(_AGREEING * np.minimum(of_cut, of_side))

@@ -12,7 +12,7 @@ import numpy as np
 from segmenter.solvers.assignment import Assignment
 from segmenter.solvers.hmm import literal, model
 from segmenter.solvers.hmm.chain import MAX_ITERATIONS, ChainT, Fit, Floats, Ints, has_converged
-from segmenter.solvers.hmm.states import Side
+from segmenter.solvers.hmm.model import Side
 from segmenter.templates.evidence.extracts import Extract
 from segmenter.templates.evidence.observing import Slot
 
@@ -57,7 +57,7 @@ def solve_hmm(
     probabilities = np.minimum((fit.posteriors * agrees).sum(axis=1), 1)
     known = [number for number, extract in enumerate(slot.extracts) if extract.pages]
     columns = np.minimum(columns, states.columns[~outside].max())
-    solution = _solution(records[known], columns[known], probabilities[known], fit.model.period, fit, fit.model.tables)
+    solution = _solution(fit, records[known], columns[known], probabilities[known])
     # The chance of the path's own answer: this linked record, one with no link, or none.
     sure = np.where(sides <= Side.AFTER, probabilities, (fit.posteriors * (states.sides == sides[:, None])).sum(axis=1))
     labels = [column if is_inside else None for column, is_inside in zip(columns.tolist(), inside, strict=True)]
@@ -72,11 +72,7 @@ def solve_literal_hmm(extracts: Sequence[Extract], seconds: float, engine: str =
     learned, observed, rows = fit.model, fit.model.observed, np.arange(len(extracts))
     places, columns = np.divmod(fit.path, learned.columns)
     by_record = fit.posteriors.reshape(len(extracts), observed.modulus, -1).sum(axis=2)
-    tables = {"advance": learned.advance, "ending": np.column_stack([1 - learned.ending, learned.ending])}
-    tables["types"] = learned.types
-    return _solution(
-        observed.records[rows, places], columns, np.minimum(by_record[rows, places], 1), learned.period, fit, tables
-    )
+    return _solution(fit, observed.records[rows, places], columns, np.minimum(by_record[rows, places], 1))
 
 
 def _train(start: ChainT, seconds: float, engine: str, iterations: int) -> Fit[ChainT]:
@@ -85,14 +81,8 @@ def _train(start: ChainT, seconds: float, engine: str, iterations: int) -> Fit[C
     return fit
 
 
-def _solution(
-    records: np.ndarray,
-    columns: np.ndarray,
-    posteriors: Floats,
-    period: Floats,
-    fit: Fit[ChainT],
-    tables: Mapping[str, Floats],
-) -> HmmSolution:
+def _solution(fit: Fit[ChainT], records: Ints, columns: Ints, posteriors: Floats) -> HmmSolution:
+    period = fit.model.period
     return HmmSolution(
         tuple(records.tolist()),
         tuple(columns.tolist()),
@@ -101,6 +91,6 @@ def _solution(
         tuple(period.tolist()),
         fit.objectives,
         not fit.objectives or has_converged(fit.objectives, fit.model),
-        tables,
+        fit.model.tables,
         tuple(zip(columns.tolist(), posteriors.tolist(), strict=True)),
     )

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +27,14 @@ class Chain(Protocol):
     def tolerance(self) -> float:
         """EM stops when the objective gains less than this for each extract."""
 
+    @property
+    def tables(self) -> dict[str, Floats]:
+        """The parameters by name."""
+
+    @property
+    def period(self) -> Floats:
+        """P(pi): the chance that a record's last column is the first, the second, and so on."""
+
     def starts(self) -> Floats: ...
 
     def transitions(self) -> Floats: ...
@@ -45,8 +52,7 @@ class Chain(Protocol):
 ChainT = TypeVar("ChainT", bound=Chain)
 
 
-@dataclass(frozen=True)
-class Fit(Generic[ChainT]):
+class Fit(NamedTuple, Generic[ChainT]):
     """What an engine returns."""
 
     model: ChainT

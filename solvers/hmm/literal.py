@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,7 @@ _NOISE = 0.02  # the chance that an extract with evidence is missing from its ow
 _NEXT_COLUMN = 4.0  # before training, each column skipped makes a step this many times less likely
 
 
-@dataclass(frozen=True)
-class Observations:
+class Observations(NamedTuple):
     """The extracts as the chain sees them. Arrays have a row for each extract."""
 
     types: Floats  # T: 1 for each token type present
@@ -110,9 +109,12 @@ class Parameters:
     def columns(self) -> int:
         return len(self.ending)
 
-    @cached_property
+    @property
+    def tables(self) -> dict[str, Floats]:
+        return {"advance": self.advance, "ending": np.column_stack([1 - self.ending, self.ending]), "types": self.types}
+
+    @property
     def period(self) -> Floats:
-        """P(pi): the chance that a record's last column is the first, the second, and so on."""
         return last_columns(np.eye(self.columns)[0], self.advance, self.ending)
 
     def starts(self) -> Floats:

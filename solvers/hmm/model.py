@@ -1,9 +1,12 @@
 """The default HMM: the factored model of Lerman et al. 2004, 5, over the whole main slot, with the markup observed.
 
-Hidden: R, C and S, or "outside" (states.py). Observed, with distributions that EM learns on the page: the token types
-T, the field F (tag and class), the form of the text, the break B before the extract, and whether any page shows it.
-Observed, with fixed distributions: which pages do and under which caption (D), the links, and what the markup says of
-boundaries.
+Hidden: R, C and S, or "outside", as the states of one chain. The paper's record number R would make the chain grow with
+the list. Records follow the order of their links, so it is enough to know on which side of its record's link an
+extract stands: that and the extract's place give R.
+
+Observed, with distributions that EM learns on the page: the token types T, the field F (tag and class), the form of the
+text, the break B before the extract, and whether any page shows it. Observed, with fixed distributions: which pages do
+and under which caption (D), the links, and what the markup says of boundaries.
 """
 
 from __future__ import annotations
@@ -11,14 +14,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from copy import copy
+from enum import IntEnum
+from functools import cache
+from itertools import product
 from math import ceil
 from statistics import median
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segmenter.solvers.hmm.chain import Floats, Ints, last_columns
-from segmenter.solvers.hmm.states import Side, States, states_for
 from segmenter.templates.evidence.observing import Slot
 
 Tables = dict[str, Floats]  # each row is a distribution
@@ -32,6 +38,83 @@ _NEXT_COLUMN = 4.0  # before training, each column skipped makes a step this man
 _TWICE = 1e-4  # the first probability that a record has two values under one caption
 _LINK_COLUMNS, _SELDOM = 4, 0.002  # the columns that EM tries the link in, and its first chance of an earlier one
 _COMMON = 0.4  # a text that this share of the records has is a form of its own, as a caption is
+
+
+class Side(IntEnum):
+    """R, relative to the links."""
+
+    BEFORE = 0  # the record of the next link
+    AT = 1  # it holds a link
+    AFTER = 2  # the record of the last link
+    UNLINKED = 3  # a record with no link
+    OUTSIDE = 4  # no record: a heading, an advertisement, the frame
+
+
+class State(NamedTuple):
+    side: Side
+    column: int  # C; outside all records, one past the last
+    start: bool  # S; outside, it marks the first extract after a record
+
+
+class Factor(NamedTuple):
+    """One factor of a step: in the row `given` of a table, the outcome `taken`."""
+
+    table: str
+    given: int
+    taken: int
+
+
+def factors_of(old: State, new: State) -> list[Factor] | None:
+    """The factors of P(new | old), or None if there is no such step."""
+    outside = old.side == Side.OUTSIDE
+    goes_on = new.side != Side.OUTSIDE and not new.start
+    if goes_on:
+        return None if outside or new.column < old.column else _within_record(old, new)
+    if old.side == Side.BEFORE or (new.side == Side.OUTSIDE and new.start == outside):
+        return None
+    found = [] if outside else [Factor("ending", old.column, 1)]
+    found.append(Factor("leaving", outside, new.side == Side.OUTSIDE))
+    if new.side != Side.OUTSIDE:
+        found += [Factor("opening", 0, new.column), Factor("unlinked", 0, new.side == Side.UNLINKED)]
+    if new.side <= Side.AT:
+        found.append(Factor("link", new.column, new.side == Side.AT))
+    return found
+
+
+def _within_record(old: State, new: State) -> list[Factor] | None:
+    advance = Factor("advance", old.column, new.column)
+    if old.side == Side.BEFORE:
+        return [advance, Factor("link", new.column, new.side == Side.AT)] if new.side <= Side.AT else None
+    going_on = [Factor("ending", old.column, 0), advance]
+    if old.side == Side.UNLINKED:
+        return going_on if new.side == Side.UNLINKED else None
+    return [*going_on, Factor("second_link", 0, new.side == Side.AT)] if new.side in (Side.AT, Side.AFTER) else None
+
+
+class States(NamedTuple):
+    """Arrays with an entry for each state, and for each table the steps that it is a factor of."""
+
+    sides: Ints
+    columns: Ints
+    starts: NDArray[np.bool_]
+    allowed: Floats  # 1 for each pair of states with a step between them
+    factors: dict[str, Ints]  # rows: the step's place in the flat matrix, given, taken
+
+
+@cache
+def states_for(columns: int, openings: int) -> States:
+    """A record opens in one of the first `openings` columns. The last state is the plain one outside all records."""
+    opening = product((Side.BEFORE, Side.AT, Side.UNLINKED), range(openings), [True])
+    inside = product((Side.BEFORE, Side.AT, Side.AFTER, Side.UNLINKED), range(columns), [False])
+    states = [State(*state) for state in (*opening, *inside, *product([Side.OUTSIDE], [columns], (True, False)))]
+    allowed = np.zeros((len(states), len(states)))
+    factors: dict[str, list[tuple[int, ...]]] = {}
+    for (one, old), (other, new) in product(enumerate(states), repeat=2):
+        for table, given, taken in factors_of(old, new) or ():
+            allowed[one, other] = 1
+            factors.setdefault(table, []).append((one * len(states) + other, given, taken))
+    sides, numbers, starts = map(np.array, zip(*states, strict=True))
+    return States(sides, numbers, starts, allowed, {name: np.array(rows, int).T for name, rows in factors.items()})
 
 
 class _Layout:
@@ -117,7 +200,6 @@ class SlotChain:
 
     @property
     def period(self) -> Floats:
-        """P(pi): the chance that a record's last column is the first, the second, and so on."""
         tables = self.tables
         opening = np.zeros(len(tables["ending"]))
         opening[: tables["opening"].size] = tables["opening"][0]

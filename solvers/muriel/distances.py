@@ -107,7 +107,6 @@ class AllPairs(Distances):
             raise limits.refusal("tree_kinds", f"MURIEL would compare {len(kinds):,} kinds of tree pair by pair")
         super().__init__(kinds)
         self._outline = outline
-        self.estimated = 0  # pairs of kinds whose alignment was not computed
         if kinds:
             self._classify(classifier)
             self._unlink_overlaps()
@@ -133,10 +132,8 @@ class AllPairs(Distances):
                 bounds = 2 * np.minimum(bags[others], bags[first + row]).sum(axis=1) / totals[row, others]
                 alignments[row, others] = bounds
                 bounded = np.digitize(bounds, alignment_cuts), boxes[0][row, others], boxes[1][row, others]
-                others = others[~is_settled[bounded]]
-                for done, other in enumerate(others.tolist()):
+                for other in others[~is_settled[bounded]].tolist():
                     if shapes.aligned > _MAX_ALIGNMENTS:
-                        self.estimated += len(others) - done
                         break
                     alignments[row, other] = shapes.alignment(int(own[other]), int(own[first + row]))
             self.linked[rows] = np.tril(decisions[(np.digitize(alignments, alignment_cuts), *boxes)], first)

@@ -12,8 +12,8 @@ import numpy as np
 from segmenter.models.classifiers import Array
 from segmenter.page import Node
 from segmenter.solvers.clusters import ClusterBatch, Features, ratio, smallest_batch
+from segmenter.solvers.muriel.shapes import Shapes
 from segmenter.solvers.outline import Member
-from segmenter.solvers.shapes import Shapes
 
 CONTIGUOUS = 5  # content units between two members that still count as contiguous (4.2)
 _SAMPLE = 5  # members of a cluster whose variation is measured

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from segmenter.models.classifiers import Array, Stored
+from segmenter.models.classifiers import Array, Stored, sigmoid
 from segmenter.models.files import load_part, require_known
 from segmenter.settings import StrPath
 from segmenter.solvers.muriel.features import cluster_features
@@ -72,7 +72,7 @@ class Svm(Stored, frozen=True):
         return np.asarray(rows @ self.weights + self.bias)
 
     def probabilities(self, margins: Array) -> Array:
-        return np.asarray((1 + np.tanh((self.slope * margins + self.intercept) / 2)) / 2)
+        return sigmoid(self.slope * margins + self.intercept)
 
 
 class MurielModel(Stored, frozen=True):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from segmenter.lazy import regex
 from segmenter.models.classifiers import Array
 from segmenter.page import Node
 from segmenter.solvers.clusters import ratio
+from segmenter.solvers.muriel.shapes import Shapes
 from segmenter.solvers.outline import Outline
-from segmenter.solvers.shapes import Shapes
 
 _WIDTH = 256  # of a vector of fragments; on a page with more kinds of them, some share a component
 _CHUNK = 4096  # pairs whose vectors are in memory together
@@ -66,107 +67,86 @@ def character_classes(text: str) -> str:
 def compare(outline: Outline, pairs: Sequence[tuple[Node, Node]], names: Sequence[str]) -> Array:
     """One row for each pair of trees, and one column for each of the named features."""
     chunks = (_Pairs(outline, pairs[start : start + _CHUNK]) for start in range(0, len(pairs), _CHUNK))
-    rows = [np.column_stack([PAIR_FEATURES[name](chunk) for name in names]) for chunk in chunks]
+    rows = [np.column_stack([getattr(chunk, name)() for name in names]) for chunk in chunks]
     return np.vstack([np.empty((0, len(names))), *rows])
 
 
 class _Pairs:
-    """Pairs as two arrays of positions in `nodes`, so that what belongs to a node is computed once."""
+    """Each public method is a feature. What belongs to a node is computed once, however many pairs it is in."""
 
     def __init__(self, outline: Outline, pairs: Sequence[tuple[Node, Node]]) -> None:
-        self.outline = outline
-        self.pairs = pairs
-        indexes, inverse = np.unique([node.index for pair in pairs for node in pair], return_inverse=True)
-        self.indexes = indexes
-        self.nodes = [self.outline.page.nodes[index] for index in indexes.tolist()]
-        self.left, self.right = inverse[::2], inverse[1::2]
-        self.ends = np.array([node.end for node in self.nodes])
-        self.shapes = np.array([self.outline.shapes.of(node) for node in self.nodes])
+        self._outline = outline
+        self._indexes, inverse = np.unique([node.index for pair in pairs for node in pair], return_inverse=True)
+        self._nodes = [outline.page.nodes[index] for index in self._indexes.tolist()]
+        self._places = inverse.reshape(-1, 2).tolist()  # of each pair, in `_nodes`
+        self._left, self._right = inverse[::2], inverse[1::2]
+        self._shapes = [outline.shapes.of(node) for node in self._nodes]
 
-    def cosine(self, kind: Fragments) -> Array:
-        distinct, numbers = np.unique(self.shapes, return_inverse=True)
-        vectors = decompose(self.outline.shapes, distinct.tolist(), kind)[0][numbers]
-        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        return ratio(
-            np.einsum("ij,ij->i", vectors[self.left], vectors[self.right]), norms[self.left] * norms[self.right]
-        )
+    def tree_alignment(self) -> Array:
+        return self._similarities(self._shapes, self._outline.shapes.alignment)
 
-    def size_ratio(self, sizes: Array) -> Array:
+    def bag_of_tags(self) -> Array:
+        return self._cosines(tags)
+
+    def parent_child_pairs(self) -> Array:
+        return self._cosines(parent_child_pairs)
+
+    def parent_child_triplets(self) -> Array:
+        return self._cosines(parent_child_triplets)
+
+    def tree_hash(self) -> Array:
+        hashes = np.array(self._outline.shapes.hashes())[self._shapes]
+        return np.asarray(hashes[self._left] == hashes[self._right])
+
+    def tree_size(self) -> Array:
+        return self._size_ratios([self._outline.shapes.sizes[shape] for shape in self._shapes])
+
+    def content_size(self) -> Array:
+        content = self._outline.content
+        return self._size_ratios([content[node.stop] - content[node.start] for node in self._nodes])
+
+    def tree_context(self) -> Array:
+        return self._matches(list(map(tag_path, self._nodes)))
+
+    def tree_overlap(self) -> Array:
+        """1 unless one tree holds the other."""
+        indexes, ends = self._indexes, np.array([node.end for node in self._nodes])
+        return np.asarray((ends[self._left] <= indexes[self._right]) | (ends[self._right] <= indexes[self._left]))
+
+    # The thesis has the nine above. It proposes the next one, and pages of its day had few classes.
+
+    def character_classes(self) -> Array:
+        page = self._outline.page
+        texts = (page.text(node.start, min(node.stop, node.start + _MAX_CHARACTERS)) for node in self._nodes)
+        return self._matches(list(map(character_classes, texts)))
+
+    def class_attributes(self) -> Array:
+        return self._matches([self._outline.styles[node.index] for node in self._nodes])
+
+    def parent_classes(self) -> Array:
+        return self._matches([self._outline.styles[(node.parent or node).index] for node in self._nodes])
+
+    def _cosines(self, kind: Fragments) -> Array:
+        distinct, numbers = np.unique(self._shapes, return_inverse=True)
+        vectors = decompose(self._outline.shapes, distinct.tolist(), kind)[0]
+        left, right, norms = numbers[self._left], numbers[self._right], np.linalg.norm(vectors, axis=1)
+        return ratio(np.einsum("ij,ij->i", vectors[left], vectors[right]), norms[left] * norms[right])
+
+    def _size_ratios(self, sizes: Sequence[int]) -> Array:
         """Equations 3.9 and 3.10."""
-        return ratio(2 * np.minimum(sizes[self.left], sizes[self.right]), sizes[self.left] + sizes[self.right])
+        left, right = np.take(sizes, self._left), np.take(sizes, self._right)
+        return ratio(2 * np.minimum(left, right), left + right)
 
-    def sequences(self, values: Sequence[Sequence[Hashable]]) -> Array:
+    def _matches(self, sequences: Sequence[Sequence[Hashable]]) -> Array:
         """The share of two sequences that matches in their best alignment (equation 3.11)."""
         from rapidfuzz.distance import Indel
 
-        numbers: dict[Sequence[Hashable], int] = {}
-        ids = np.array([numbers.setdefault(value, len(numbers)) for value in values])
-        distinct = list(numbers)
-        keys, inverse = np.unique(ids[self.left] * len(distinct) + ids[self.right], return_inverse=True)
-        compared = (divmod(key, len(distinct)) for key in keys.tolist())
-        return np.array([Indel.normalized_similarity(distinct[one], distinct[other]) for one, other in compared])[
-            inverse
-        ]
+        return self._similarities(sequences, Indel.normalized_similarity)
+
+    def _similarities(self, values: Sequence[Any], similarity: Callable[[Any, Any], float]) -> Array:
+        pairs = [(values[one], values[other]) for one, other in self._places]
+        known = {pair: similarity(*pair) for pair in set(pairs)}
+        return np.array([known[pair] for pair in pairs])
 
 
-def _tree_alignment(pairs: _Pairs) -> Array:
-    shapes = pairs.outline.shapes
-    return np.array([shapes.alignment(shapes.of(one), shapes.of(other)) for one, other in pairs.pairs])
-
-
-def _tree_hash(pairs: _Pairs) -> Array:
-    hashes = np.array(pairs.outline.shapes.hashes())[pairs.shapes]
-    return np.asarray(hashes[pairs.left] == hashes[pairs.right])
-
-
-def _tree_size(pairs: _Pairs) -> Array:
-    return pairs.size_ratio(np.array(pairs.outline.shapes.sizes)[pairs.shapes])
-
-
-def _content_size(pairs: _Pairs) -> Array:
-    content = pairs.outline.content
-    return pairs.size_ratio(np.array([content[node.stop] - content[node.start] for node in pairs.nodes]))
-
-
-def _tree_context(pairs: _Pairs) -> Array:
-    paths = pairs.outline.paths
-    samples = {paths[node.index]: node for node in pairs.nodes}
-    spelled = {path: tag_path(node) for path, node in samples.items()}
-    return pairs.sequences([spelled[paths[node.index]] for node in pairs.nodes])
-
-
-def _tree_overlap(pairs: _Pairs) -> Array:
-    """1 unless one tree holds the other."""
-    indexes, ends = pairs.indexes, pairs.ends
-    return np.asarray((ends[pairs.left] <= indexes[pairs.right]) | (ends[pairs.right] <= indexes[pairs.left]))
-
-
-def _character_classes(pairs: _Pairs) -> Array:
-    page = pairs.outline.page
-    texts = (page.text(node.start, min(node.stop, node.start + _MAX_CHARACTERS)) for node in pairs.nodes)
-    return pairs.sequences([character_classes(text) for text in texts])
-
-
-def _class_attributes(pairs: _Pairs) -> Array:
-    return pairs.sequences([pairs.outline.styles[node.index] for node in pairs.nodes])
-
-
-def _parent_classes(pairs: _Pairs) -> Array:
-    return pairs.sequences([pairs.outline.styles[(node.parent or node).index] for node in pairs.nodes])
-
-
-PAIR_FEATURES: dict[str, Callable[[_Pairs], Array]] = {
-    "tree_alignment": _tree_alignment,
-    "bag_of_tags": lambda pairs: pairs.cosine(tags),
-    "parent_child_pairs": lambda pairs: pairs.cosine(parent_child_pairs),
-    "parent_child_triplets": lambda pairs: pairs.cosine(parent_child_triplets),
-    "tree_hash": _tree_hash,
-    "tree_size": _tree_size,
-    "content_size": _content_size,
-    "tree_context": _tree_context,
-    "tree_overlap": _tree_overlap,
-    # The thesis has the nine above. It proposes the next one, and pages of its day had few classes.
-    "character_classes": _character_classes,
-    "class_attributes": _class_attributes,
-    "parent_classes": _parent_classes,
-}
+PAIR_FEATURES = tuple(name for name in vars(_Pairs) if not name.startswith("_"))

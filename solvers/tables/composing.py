@@ -39,7 +39,8 @@ def _events(lists: Sequence[tuple[Page, FoundList]]) -> Iterator[Event]:
     for page, found in lists:
         holder, is_table = found.holder, found.items[0][0].tag == "tr"
         if opened != (found.kind, is_table, bool(found.head)):  # the lists with one header stand under it together
-            yield from [_CLOSE] if opened else []
+            if opened:
+                yield _CLOSE
             role = {"role": holder.attrs["role"]} if "role" in holder.attrs else NO_ATTRS
             yield "", "table" if is_table else "div" if holder.tag in _GROUPS else holder.tag, role
             yield from _within("thead" if is_table else "", (_copy(page, row) for row in found.head))
@@ -70,6 +71,6 @@ def _copy(page: Page, node: Node, item: int | None = None) -> Iterator[Event]:
 
 def _resolved(page: Page, attrs: Mapping[str, str]) -> Mapping[str, str]:
     urls = {name: url for name in _ADDRESSES if attrs.get(name, "#") != "#" and (url := page.resolve(attrs[name]))}
-    return (
-        {name: urls.get(name, it) for name, it in attrs.items() if name != _ITEM} if urls or _ITEM in attrs else attrs
-    )
+    if not urls and _ITEM not in attrs:
+        return attrs
+    return {name: urls.get(name, value) for name, value in attrs.items() if name != _ITEM}

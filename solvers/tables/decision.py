@@ -14,7 +14,7 @@ from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.table_rows import is_header_row
 from segmenter.cues.status.notices import read_notices
-from segmenter.models.classifiers import Array, Network, Stored, matrix
+from segmenter.models.classifiers import Array, Network, Stored, matrix, sigmoid
 from segmenter.models.files import load_part, require_known
 from segmenter.page import Node, Page, Segmentation, Span
 from segmenter.settings import StrPath
@@ -22,7 +22,7 @@ from segmenter.solvers.choose import METHOD
 from segmenter.solvers.clusters import ClusterBatch
 from segmenter.solvers.outline import Cluster, Outline, as_members, spans_of
 from segmenter.solvers.tree.candidates import NEAR, candidates
-from segmenter.solvers.tree.features import feature_names, group_of, measure
+from segmenter.solvers.tree.ranking import feature_names, group_of, measure
 from segmenter.templates.fields.read.detail_pages import PROPERTIES
 
 DATA = 0.65  # the probability from which a cluster is a table
@@ -118,7 +118,7 @@ def are_parents(page: Page, outer: Sequence[Span], inner: Sequence[Span]) -> boo
 
 def _probabilities(batch: ClusterBatch, model: TableModel) -> Array:
     """A header over every cell says that a table's rows are records, as it does for a page's main list."""
-    fitted = (1 + np.tanh(model.lists.score(rows_of(batch, model.lists.features)) / 2)) / 2
+    fitted = sigmoid(model.lists.score(rows_of(batch, model.lists.features)))
     outline = batch.outline
     declared = {
         tuple(table.rows)

@@ -121,7 +121,8 @@ class SideLists(_Finder):
             return [(one, [span for span in one.spans if span in set(spans)]) for one in tables]
         items = items_at(page, spans)
         kind = ItemRule.of(page, items) or (class_of(items[0][0].parent or items[0][0]) or "text",)
-        self._kinds += [kind] if kind not in self._kinds else []
+        if kind not in self._kinds:
+            self._kinds.append(kind)
         starts = [
             at
             for at in range(1, len(spans))

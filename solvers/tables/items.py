@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from segmenter.cues.markup import regions
@@ -44,7 +45,7 @@ class ItemRule(NamedTuple):
         """One for each element that has any items."""
         holders: defaultdict[Node, list[Node]] = defaultdict(list)
         for node in self.path.find(page):
-            if node.start < node.stop and node.parent is not None and not _is_total(page, node):
+            if node.start < node.stop and node.parent and not (node.tag == "tr" and is_total_row(page, node)):
                 holders[node.parent].append(node)
         for holder, nodes in holders.items():
             shared = {node: len(self.fields & fields_of(page, node)) for node in nodes}
@@ -93,9 +94,8 @@ def headed_lists(page: Page) -> list[FoundList]:
         head = [row for row in above if len(shown_cells(row)) > 1 and is_header_row(row)] if header else []
         head = head[-1:] if len(header) > 1 else head
         if head and not any(page.text_of(cell).endswith(tuple(COLONS)) for cell in items[0][0].children[:1]):
-            found.append(
-                FoundList(tuple(page.text_of(cell) for row in head for cell in row.children), items, head, table)
-            )
+            names = tuple(page.text_of(cell) for row in head for cell in row.children)
+            found.append(FoundList(names, items, head, table))
     return found
 
 
@@ -124,7 +124,7 @@ def with_heading(page: Page, found: FoundList, floor: int) -> FoundList:
             is_its_own = box.stop - box.start <= heading.stop - heading.start + _BESIDE_HEADING
             return found._replace(heading=page.text_of(heading) if is_its_own and page.find("h1") != [heading] else "")
     for leaf in before[-1:]:
-        tags = {node.tag for node, _ in zip(leaf.node.ancestors(), range(2), strict=False)}
+        tags = {node.tag for node in islice(leaf.node.ancestors(), 2)}
         is_set_off = hints[leaf.node.index] & regions.STRONG or tags & {"legend", "summary", "dt", "th", "caption"}
         is_named = any(word in class_of(leaf.node.parent or leaf.node) for word in ("head", "title", "caption"))
         if (is_set_off or is_named or leaf.text[-1] in COLONS) and leaf.gap >= Gap.LINE:
@@ -159,16 +159,12 @@ def _names_columns(page: Page, row: Node, first: Node) -> bool:
     return row.tag == "tr" and len(row.children) == len(first.children) and reads_as_header(page, row, first)
 
 
-def _is_total(page: Page, node: Node) -> bool:
-    return node.tag == "tr" and is_total_row(page, node)
-
-
 def fields_of(page: Page, item: Node) -> set[str]:
     """The places of an element's texts: the tags and classes down to each, and in a row the cell's number."""
     fields = set()
     for leaf in page.leaves[item.start : item.stop]:
         if leaf.text:
-            steps = [up for up, _ in zip(leaf.node.ancestors(), range(leaf.node.depth - item.depth - 1), strict=False)]
+            steps = list(islice(leaf.node.ancestors(), max(leaf.node.depth - item.depth - 1, 0)))
             cell = steps[-1] if steps and item.tag == "tr" else None
             place = str(item.children.index(cell)) if cell else ""
             fields.add(place + "/".join(f"{up.tag}.{class_of(up)}" for up in reversed(steps)))

@@ -96,9 +96,8 @@ def _likeness(one: _Kind, other: _Kind) -> float:
     if (one.header or other.header) and one.cells and other.cells:
         agreeing = sum(bool(a & b) or not (a and b) for a, b in zip(one.cells, other.cells, strict=False))
         return agreeing / max(len(one.cells), len(other.cells))
-    return (
-        len(one.fields & other.fields) / min(len(one.fields), len(other.fields)) if one.fields and other.fields else 1
-    )
+    fewest = min(len(one.fields), len(other.fields))
+    return len(one.fields & other.fields) / fewest if fewest else 1
 
 
 def _only(found: Segmentation, places: Sequence[int]) -> Segmentation:

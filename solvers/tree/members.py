@@ -21,7 +21,7 @@ from segmenter.cues.values.kinds import has_digit, kind_of
 from segmenter.page import Node, Span
 from segmenter.page.tokens import words
 from segmenter.solvers.outline import Cluster, Member, Outline, spans_of
-from segmenter.templates.links.features import sample_of
+from segmenter.templates.links.ranking import sample_of
 
 _SAMPLE = 8  # records whose fields are read
 _CORE = 0.75  # a field that this share of them has is one that a record must have

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,27 +14,42 @@ from segmenter.models.classifiers import Array, Boosted, Logistic, Network, Stor
 from segmenter.models.files import load_part, require_known
 from segmenter.page import Node, Span
 from segmenter.settings import StrPath
-from segmenter.solvers.clusters import ClusterBatch, Features
+from segmenter.solvers.clusters import ClusterBatch, Features, smallest_batch
 from segmenter.solvers.muriel.distances import FewPairs
+from segmenter.solvers.muriel.features import THESIS_GROUPS
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES, compare
 from segmenter.solvers.muriel.patterns import find_patterns
 from segmenter.solvers.outline import Outline, spans_of
+from segmenter.solvers.tree import anchors, content, context, presence, regularity
 from segmenter.solvers.tree.anchors import is_flat, link_families
 from segmenter.solvers.tree.candidates import FAR, NEAR, candidates
-from segmenter.solvers.tree.features import (
-    AGREEMENT,
-    FLAT,
-    LIST_SCORE,
-    OF_COUNT,
-    OF_RANKING,
-    QUICK,
-    feature_names,
-    groups_of,
-    measure,
-)
 from segmenter.solvers.tree.members import checked_records
 from segmenter.solvers.tree.pointed import lone_candidates
 from segmenter.solvers.tree.presence import answers_a_search, denies_a_section
+
+# A cluster feature's name is `group.feature`, and a group is computed only if a model uses it.
+GROUPS: dict[str, Callable[[ClusterBatch], Features]] = {
+    **THESIS_GROUPS,
+    "extent": content.extent,
+    "text": content.text,
+    "links": content.links,
+    "kinship": content.kinship,
+    "regularity": regularity.regularity,
+    "places": regularity.places,
+    "addresses": regularity.addresses,
+    "markup": context.markup,
+    "landmarks": context.landmarks,
+    "structure": context.structure,
+    "anchors": anchors.agreement,
+    "rivals": context.rivals,
+    "page": presence.page_kind,
+}
+# These are known once the clusters are ranked.
+OF_RANKING = ("ranking.list_score", "ranking.agreement", "ranking.flat", "ranking.quick")
+LIST_SCORE, AGREEMENT, FLAT, QUICK = OF_RANKING
+# These compare a cluster's size with a number. The shipped model does without the last, which one record more undoes.
+OF_COUNT = ("landmarks.as_stated", "landmarks.over_stated", "landmarks.under_stated", "extent.round_number")
+_NEEDS = {"rivals": ("extent", "regularity")}
 
 GOOD = 0.8  # the F of the thesis's grade "mostly perfect"
 RIGHT = 0.95  # the F from which a list counts as right, for its confidence
@@ -44,6 +59,26 @@ _MAX_LISTS = 10
 _RULED_OUT = 50.0  # in log odds
 _SINGLE = "structure.single"
 _EDGE = 1e-4  # keeps log odds finite
+
+
+def group_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+@lru_cache(maxsize=32)
+def groups_of(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(group_of, names))
+
+
+def measure(batch: ClusterBatch, groups: Iterable[str]) -> Features:
+    """The features of these groups and of those that they build on."""
+    wanted = {needed for group in groups for needed in (group, *_NEEDS.get(group, ()))}
+    return batch.measure({group: compute for group, compute in GROUPS.items() if group in wanted})
+
+
+@cache
+def feature_names() -> tuple[str, ...]:
+    return tuple(smallest_batch().measure(GROUPS))
 
 
 class RecordModel(Stored, frozen=True):

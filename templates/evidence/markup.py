@@ -7,8 +7,8 @@ what the extracts next to it turn out to be: weighing all that is the solvers' j
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from statistics import median, mode
+from typing import NamedTuple
 
 import numpy as np
 
@@ -73,8 +73,7 @@ def load_boundary_model(path: StrPath | None = None) -> BoundaryModel:
     return load_part("boundaries", BoundaryModel, path)
 
 
-@dataclass(frozen=True)
-class Markup:
+class Markup(NamedTuple):
     """Arrays with an entry for each extract of the main slot."""
 
     fields: Array  # numbers that are equal for extracts of one tag path and class

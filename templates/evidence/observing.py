@@ -228,9 +228,8 @@ class Observer:
         cut = np.where(is_among & is_misleading, UNDECIDED * markup.cut, markup.cut)
         cut = np.where(is_shown | np.roll(is_shown, 1), cut.clip(-_CLEAR), cut)
         inside = np.where(is_shown, markup.inside.clip(0), markup.inside)
-        return replace(
-            slot, markup=replace(markup, cut=cut, inside=inside, is_open=True), columns=columns, own_markup=markup
-        )
+        yielding = markup._replace(cut=cut, inside=inside, is_open=True)
+        return replace(slot, markup=yielding, columns=columns, own_markup=markup)
 
     def extracts(self) -> tuple[Extract, ...]:
         """All of them. One that every page shows, or none, has no `pages`."""

@@ -18,8 +18,7 @@ from segmenter.cues.controls.urls import host_of, same_site, url_shape
 from segmenter.page import Node, Page, Span
 from segmenter.page.urls import without_anchor
 from segmenter.settings import StrPath
-from segmenter.templates.links.features import LinkFeatures, sample_of
-from segmenter.templates.links.ranking import load_link_model
+from segmenter.templates.links.ranking import LinkFeatures, load_link_model, sample_of
 
 _LEVELS = 3  # of ancestors that tell one place from another
 _MIN_DISTINCT = 0.3  # below this share of distinct addresses, links lead to categories and not to records

@@ -14,8 +14,7 @@ from segmenter.commands.train import command
 from segmenter.errors import InputError, UsageError
 from segmenter.evaluation.cases import load_cases
 from segmenter.solvers.muriel.pairs import PAIR_FEATURES
-from segmenter.solvers.tree.features import GROUPS
-from segmenter.solvers.tree.ranking import load_model
+from segmenter.solvers.tree.ranking import GROUPS, load_model
 from segmenter.training import ranker as training_ranker
 from segmenter.training import records as training
 from segmenter.training.augment.cuts import without

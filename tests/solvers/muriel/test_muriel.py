@@ -96,8 +96,8 @@ def test_past_its_budget_alignment_is_estimated_from_the_tags(monkeypatch):
     monkeypatch.setattr(distances, "_MAX_ALIGNMENTS", -1)
     estimated = AllPairs(Outline(page), ALIKE)
     one, other = (exact.kind_of[node] for node in page.find("p"))
-    assert (exact.linked[one, other], exact.estimated) == (False, 0)
-    assert (estimated.linked[one, other], estimated.estimated > 0) == (True, True)
+    assert not exact.linked[one, other]
+    assert estimated.linked[one, other]
 
 
 @pytest.mark.parametrize(("linkage", "expected"), [("complete", ["ab", "c"]), ("single", ["abc"])])

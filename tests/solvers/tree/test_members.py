@@ -10,9 +10,8 @@ from segmenter.settings import Settings
 from segmenter.solvers.methods import find_lists
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.problem import Problem
-from segmenter.solvers.tree.features import measure
 from segmenter.solvers.tree.members import with_look_alikes, without_strays
-from segmenter.solvers.tree.ranking import Effort, detect, load_model, score_clusters
+from segmenter.solvers.tree.ranking import Effort, detect, load_model, measure, score_clusters
 
 HEADER = "<tr><th>Name</th><th>Town</th><th>Price</th></tr>"
 PAGER = '<a href="?page=2">2</a> <a href="?page=3">3</a> <a href="?page=2">Next</a>'
