@@ -66,9 +66,10 @@ def command(methods: tuple[str, ...], format: str, report: Path | None, **flags:
     for name, result in comparison.results.items():
         for warning in result.warnings:
             say("warning", f"{comparison.variants[name]}: {warning}")
+    has_failed = any(result.failed for result in comparison.results.values())
     if not any(comparison.results.values()):
-        return Status.NO_LIST
-    return Status.PARTIAL if any(result.failed for result in comparison.results.values()) else Status.DONE
+        return Status.FAILED if has_failed else Status.NO_LIST
+    return Status.PARTIAL if has_failed else Status.DONE
 
 
 def _print(comparison: Comparison, verdicts: Verdicts | None) -> None:

@@ -46,15 +46,15 @@ def command(
     \b
     Example: segmenter evaluate sample_sites --method all -o scores.json -o scores.tex
     """
-    from segmenter.evaluation.cases import load_cases
+    from segmenter.evaluation.cases import files_of, load_cases
     from segmenter.evaluation.evaluating import evaluate
     from segmenter.evaluation.formats import WRITERS
 
     for path in outputs:
         if path.suffix.lower() not in _FORMATS:
             raise UsageError(f"cannot tell the format of {path}: end its name with one of {', '.join(_FORMATS)}")
-    labels = [("a labels file", case.labels_file) for case in load_cases(cases)]
-    require_apart({f"-o {path}": path for path in outputs}, [("the file of --model", flags["model"]), *labels])
+    inputs = [("the file of --model", flags["model"]), *files_of(load_cases(cases))]
+    require_apart({f"-o {path}": path for path in outputs}, inputs)
     names = options.method_names(methods, SOLVERS if literal else ["auto"])
     with options.settings_of(flags) as settings:
         evaluation = evaluate(

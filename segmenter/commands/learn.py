@@ -38,6 +38,7 @@ def command(output: Path | None, xpath: bool, **flags: Any) -> Status:
     from segmenter.pipeline.learn import NoListError, learn
     from segmenter.templates.site.storage import as_json, load
 
+    output = None if str(output) == "-" else output
     first = flags["source"][0]
     is_template = xpath and first.endswith(".json") and "://" not in first
     require_apart({"-o": output}, [] if is_template else options.input_files(flags))

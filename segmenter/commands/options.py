@@ -150,12 +150,12 @@ def input_files(flags: Flags) -> list[tuple[str, Path]]:
     """What a command reads, and must not write over."""
     from segmenter.pipeline import query
 
-    return query.input_files(_parsed(flags))
+    return [*query.input_files(_parsed(flags)), *flags.get("case_files", ())]
 
 
 def take_case(folder: str, flags: Flags) -> tuple[Case, LabelledList]:
     """A labelled case and the list page of it that --url names. The flags are pointed at its saved site."""
-    from segmenter.evaluation.cases import load_cases
+    from segmenter.evaluation.cases import files_of, load_cases
 
     if any(flags[name] for name in ("saved", "save", "form")):
         raise UsageError("a labelled case has its own saved pages: leave out --saved, --save and --form")
@@ -167,7 +167,7 @@ def take_case(folder: str, flags: Flags) -> tuple[Case, LabelledList]:
     labelled = next((own for own in case.lists if flags["url"] in (None, own.url)), None)
     if labelled is None:
         raise UsageError(f"--url must be one of the case's list pages: {', '.join(own.url for own in case.lists)}")
-    flags.update(saved=case.saved, url=None)
+    flags.update(saved=case.saved, url=None, case_files=[*files_of([case])])
     return case, labelled
 
 

@@ -12,6 +12,7 @@ import click
 from segmenter.commands import options
 from segmenter.commands.console import Status, progress
 from segmenter.errors import InputError, UsageError
+from segmenter.output.destinations import require_apart
 from segmenter.settings import LINKAGES
 
 
@@ -36,7 +37,7 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     \b
     Example: segmenter train sample_sites -o model.json
     """
-    from segmenter.evaluation.cases import load_cases
+    from segmenter.evaluation.cases import files_of, load_cases
     from segmenter.output.terminal import print_grid
     from segmenter.training import muriel, parts, scores
     from segmenter.training.folds import Folds
@@ -52,6 +53,7 @@ def command(cases: tuple[Path, ...], output: Path, keep_folds: Path | None, quie
     loaded = [case for own in folders.values() for case in own]
     if len({case.saved.resolve() for case in loaded}) < len(loaded):
         raise UsageError("one folder of cases lies inside another: name each case once")
+    require_apart({"-o": output}, files_of(loaded))
     folds = Folds.split(loaded, choices["folds"], choices["seed"])
     with progress(quiet) as show, tempfile.TemporaryDirectory() as scratch:
         if choices["literal"]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -70,6 +70,13 @@ class Case:
     @property
     def labels_file(self) -> Path:
         return self.saved.with_name(LABELS_FILE)
+
+
+def files_of(cases: Iterable[Case]) -> Iterator[tuple[str, Path]]:
+    """The files that no output may replace, each with what it is called."""
+    for case in cases:
+        yield "a labels file", case.labels_file
+        yield "a saved site's index", case.saved / "pages.json"
 
 
 def load_cases(folders: Iterable[StrPath]) -> list[Case]:

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -115,6 +116,28 @@ def test_no_output_takes_the_place_of_an_input_or_another_output(run, tmp_path, 
     status, _, err = run(*words.split())
     assert (status, "would write over" in err) == (2, True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["gold.json", "site/pages.json"])
+@pytest.mark.parametrize("words", ["evaluate case -o", "train case -o", "compare case --report"])
+def test_no_output_takes_the_place_of_a_cases_labels_or_index(run, tmp_path, monkeypatch, words, name):
+    monkeypatch.chdir(tmp_path)
+    path = shutil.copytree(sample_sites.FOLDER / "library", Path("case")) / name
+    before = path.read_bytes()
+    status, _, err = run(*words.split(), path)
+    assert (status, "would write over" in err, path.read_bytes()) == (2, True, before)
+
+
+def test_learn_takes_a_dash_for_standard_output(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert json.loads(run("learn", *LIBRARY, "-o", "-")[1])["columns"]
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("text", "status"), [("Too many requests", 1), ("No results found", 3)])
+def test_compare_tells_an_error_page_from_no_list_as_extract_does(run, tmp_path, text, status):
+    site = samples.save(tmp_path, {"/list": f"<title>{text}</title><h1>{text}</h1>"})
+    assert [run(name, samples.ORIGIN + "/list", "--saved", site)[0] for name in ("extract", "compare")] == [status] * 2
 
 
 def test_a_template_whose_records_are_text_gets_one_line(run, tmp_path):
