@@ -52,6 +52,10 @@ class Node(Struct, eq=False):
         return self._children
 
     @property
+    def subtree(self) -> list[Node]:
+        return self._nodes[self.index : self.end]
+
+    @property
     def classes(self) -> list[str]:
         return self.attrs.get("class", "").split()
 

@@ -32,8 +32,7 @@ from segmenter.pipeline.searches.seeds import Seeds
 from segmenter.settings import Settings, StrPath
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.fields import DETAIL_URL, Field
-from segmenter.templates.selectors.induction import SearchSpace, induce
-from segmenter.templates.selectors.predicates import PagePredicates
+from segmenter.templates.selectors.induction import SearchSpace
 from segmenter.templates.selectors.xpath import select
 from segmenter.templates.site import SiteTemplate
 from segmenter.templates.site.learn import Wanted, learn_json, learn_list, with_details
@@ -183,8 +182,7 @@ def _revealed(page: ResultPage) -> tuple[Page, str | None]:
     if page.region is document or page.spans_in_document:
         return document, None
     parts = [document.nodes[node.index] for node in page.region.selected]
-    predicates = PagePredicates(document)
-    path = induce(parts, SearchSpace(document.nodes, lambda _: predicates)).path
+    path = SearchSpace(document.nodes).induce(parts, blanks=True)
     if not path:
         raise InputError("no selector finds the hidden part of the page: use extract with `within`")
     return document.within([document.root, *select(document, path)]), path

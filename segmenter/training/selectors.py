@@ -101,7 +101,7 @@ def choices(labelled: LabelledSample, rng: random.Random) -> Iterator[Contest]:
         sample, numbers, likely = Part.of(sample, examples)
         labels, likely = [labels[at] for at in numbers], likely if draw else [1.0] * len(sample)
         for name, own in examples.items():
-            candidates = Search(sample, name, own, likely=likely).finalists()
+            candidates = Search(sample, name, own, likely).finalists()
             right = np.array([share_right(one.values, [row.get(name) for row in labels], labels) for one in candidates])
             if len(candidates) > 1 and _USEFUL <= right.max() > right.min():
                 yield Contest(features(sample, name, own, candidates, likely), right, True, len(examples) ** -0.5)

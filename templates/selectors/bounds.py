@@ -71,11 +71,11 @@ class _Pointer:
         self._likes: dict[Node, list[int]] = {}
         self._inside: dict[tuple[Span, ...], list[list[_Place]]] = {}
         whole = MatchedRecords(page, [Match((page.root,), Span(0, len(page.leaves)))])
-        sample = Sample([whole], places_in_a_record=200)
+        sample = Sample([whole])
         self.places: list[list[_Place]] = []  # of each example that the page has
         for name, own in examples.items():
             for example in (one for one in own if not one.is_on_own_page and one.text):
-                found = sample.occurrences(replace(example, record=None, is_link=name == DETAIL_URL))
+                found = sample.occurrences(replace(example, record=None, is_link=name == DETAIL_URL), most_texts=200)
                 if places := [self._place(name, one) for one in found if one.leaves]:
                     self.places.append(places)
 

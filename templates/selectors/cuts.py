@@ -12,7 +12,7 @@ from segmenter.templates.selectors.examples import Example, is_edge, letter_plac
 
 _SPECIAL = re.compile(r"[\\.^$*+?{}[\]|()]")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\s+|.", re.DOTALL)
-_WORD = r"[^\W\d_]+"
+_WORD = r"[^\W\d_]+(?![^\W\d_])"  # whole, or a pattern of several would try every way to divide each
 _MARKS_BEFORE = re.compile(r"(?:[^\w\s]+[ \t]*|\t)\Z")
 _MARKS_AFTER = re.compile(r"[ \t]*[^\w\s]+|\t")
 _WORDS_BACKWARDS = re.compile(r"[^\w\n]*+\n?(?:[^\w\n]*+[^\W\d_]++){1,5}")

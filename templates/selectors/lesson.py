@@ -14,7 +14,7 @@ from segmenter.templates.selectors.examples import Example, Examples, letters, n
 from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords, Row, rows_of, values_of
 from segmenter.templates.selectors.ranking import ExampleModel
 from segmenter.templates.selectors.sample import Sample, link_cell
-from segmenter.templates.selectors.search import SAMPLE_PAGES, Finding, field_giving, find_fields
+from segmenter.templates.selectors.search import SAMPLE_PAGES, Finding, fields_giving, find_fields
 
 _REPEATED = 0.8  # of a guessed column's values
 _SPARSE = 0.6  # of the detail pages' values; a list with fewer has the example by chance
@@ -87,14 +87,15 @@ class Lesson:
         sample, examples = Sample([records], rows), [replace(example, is_link=True) for example in self._links]
         if all(any(example.fits(url) for url in guessed if url) for example in examples):
             # One example says less of the other records than the model of links does.
-            self.link = field_giving(sample, DETAIL_URL, [row.get(DETAIL_URL) for row in rows])
+            self.link = fields_giving(sample, sample.guessed_columns).get(DETAIL_URL)
             urls = values_of(sample.cells(self.link)) if self.link else ()
             if all(any(map(example.fits, urls)) for example in examples):
                 return
         found = find_fields(sample, {DETAIL_URL: examples}, self._model).get(DETAIL_URL)
         for example in examples:
             if found is None or not sample.occurrences(example):
-                raise _not_found(DETAIL_URL, example, "among the records' links", list(sample.addresses()))
+                links = [url for record in sample.records for url in record.links().values()]
+                raise _not_found(DETAIL_URL, example, "among the records' links", links)
         assert found is not None
         self.link = found.field
         self._remark(found, range(len(sample)))
@@ -129,7 +130,7 @@ class Lesson:
 
     def teach_details(self, pages: Sequence[OwnPage], where: str) -> None:
         pages = self.worth_keeping(pages)
-        searched = list(self._sample.searched) if self._sample else ()
+        searched = self._sample.searched if self._sample else ()
         sample = Sample([page.records for page in pages], [page.guessed for page in pages], searched)
         numbers = [page.record for page in pages]
         examples = {name: own for name in self._doubtful() if (own := _renumbered(self._examples[name], numbers))}
@@ -209,7 +210,7 @@ class Lesson:
         """A field may change only if the rows that were given stay as they are."""
         if len(earlier) >= _FEW or not self.is_over:
             return
-        self._sample = Sample([*earlier.sources, records], [*earlier.guessed, *guessed], list(earlier.searched))
+        self._sample = Sample([*earlier.sources, records], [*earlier.guessed, *guessed], earlier.searched)
         examples = {name: self._examples[name] for name in self._findings}
         for name, found in find_fields(self._sample, examples, self._model).items():
             if values_of(found.cells[: len(earlier)]) == values_of(self._findings[name].cells[: len(earlier)]):

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from segmenter.cues.markup.captions import leading_caption
 from segmenter.page import TEXT, Node, Page
-from segmenter.templates.selectors.predicates import Cost, caption_of, is_marked_caption, names, node_test
+from segmenter.templates.selectors.predicates import (
+    Cost,
+    ValueTest,
+    caption_of,
+    first_shown,
+    is_marked_caption,
+    names,
+    node_test,
+)
 from segmenter.templates.selectors.records import Match
 from segmenter.templates.selectors.xpath import SOLID_TEXT, normal_space, quote
 
@@ -44,9 +52,9 @@ class Path(NamedTuple):
 
 
 class Paths:
-    """The paths in one record. `is_value` says whether a node's text is known to be a value, and so is no caption."""
+    """The paths in one record."""
 
-    def __init__(self, page: Page, match: Match, is_value: Callable[[Node], bool], *, run: bool = False) -> None:
+    def __init__(self, page: Page, match: Match, is_value: ValueTest, *, run: bool = False) -> None:
         self._page = page
         self._match = match
         self._is_value = is_value
@@ -60,7 +68,7 @@ class Paths:
         self._heads = cache(self._all_heads)
 
     def to(self, node: Node) -> list[Path]:
-        chain = self.chain(node)
+        chain = self._chain(node)
         if not chain:
             return [Path(xpath, "tags", Cost.STYLE) for xpath in self._outside(node)]
         found = [*self._named(chain), *self._from_the_top(chain), *self._captioned(chain)]
@@ -76,7 +84,7 @@ class Paths:
         cheapest = {path.xpath: path for path in sorted(found, key=lambda path: -path.cost)}
         return list(reversed(cheapest.values()))
 
-    def chain(self, node: Node) -> Chain:
+    def _chain(self, node: Node) -> Chain:
         """The nodes that a path has steps for, down to this one. It is empty for one outside the record."""
         top = self._match.nodes[0].depth + (not self._run)
         chain = tuple([part for part in (node, *node.ancestors()) if part.depth >= top][::-1])
@@ -199,7 +207,7 @@ class Paths:
             shown = sum(one.start < one.stop and any(map(str.isalnum, self._page.text_of(one))) for one in passed)
             if shown >= (_CAPTION_DISTANCE if way < 0 else 1):
                 return
-            for mark in self.marks(other, is_near=not shown):
+            for mark in self._marks(other, is_near=not shown):
                 cost = mark.cost + 8 * shown + 4 * (way > 0)
                 if node.tag == TEXT:
                     step = f"{SOLID_TEXT}[{1 + sum(one.tag == TEXT for one in passed)}]"
@@ -217,7 +225,7 @@ class Paths:
         siblings = self.siblings(node)
         before = [other for other in siblings if other.index < node.index and other.tag != TEXT]
         for other in before[::-1][:2]:
-            for mark in self.marks(other):
+            for mark in self._marks(other):
                 if mark.words and node_test(other) != "*":
                     is_own = f"normalize-space(preceding-sibling::{other.tag}[1])={quote(mark.words)}"
                     rest = f"node()[not(self::{other.tag})]"
@@ -227,25 +235,25 @@ class Paths:
                         )
                     return
 
-    def marks(self, node: Node, *, is_near: bool = True) -> Iterator[Path]:
+    def _marks(self, node: Node, *, is_near: bool = True) -> Iterator[Path]:
         """The paths to a caption or an icon."""
-        if words := caption_of(self._page, node):
+        if words := caption_of(node):
             is_marked = is_marked_caption(node, words)
-            if (is_marked or is_near) and not self._is_value(node) and (quoted := quote(words)):
+            if (is_marked or is_near) and not self._is_value(node, words) and (quoted := quote(words)):
                 test = "text()" if node.tag == TEXT else node_test(node)
                 kind, cost = ("caption", Cost.CAPTION) if is_marked else ("words", Cost.PART)
                 yield Path(f"{self._anywhere}{test}[normalize-space()={quoted}]", kind, cost, words)
         elif is_near and node.tag not in (TEXT, "br") and not self._page.text_of(node):
-            for part in self._page.nodes[node.index : min(node.end, node.index + _ICON_NODES)]:
+            for part in node.subtree[:_ICON_NODES]:
                 for name in _icon_names(part):
                     test = name if part is node else f".//{node_test(part)}[{name}]"
                     yield Path(f"{self._anywhere}{node_test(node)}[{test}]", "icon", Cost.PART)
 
     def _opening(self, node: Node) -> list[Path]:
         """The path to a node by the caption that its own text starts with."""
-        first = self._page.leaves[node.start].node if node.start < node.stop else None
-        words = leading_caption(normal_space(first.text)) if first else ""
-        if not words or not (quoted := quote(words)) or (first and self._is_value(first) and words == first.text):
+        first = first_shown(node)
+        words = leading_caption(normal_space(first.text)) if first.start < first.stop else ""
+        if not words or not (quoted := quote(words)) or (words == first.text and self._is_value(first, words)):
             return []
         test = "text()" if node.tag == TEXT else node_test(node)
         return [

@@ -12,15 +12,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from segmenter.page import TEXT, Node
-from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import trim
 from segmenter.templates.selectors.examples import Example
-from segmenter.templates.selectors.fields import PROPERTIES, TEXTS, Field, outermost
+from segmenter.templates.selectors.fields import PROPERTIES, TEXTS, Cells, Field, outermost, values_of
 from segmenter.templates.selectors.predicates import Cost
 from segmenter.templates.selectors.proposals import Proposal, Proposer
-from segmenter.templates.selectors.sample import Occurrence, Sample
+from segmenter.templates.selectors.sample import Occurrence, Sample, SampleRecord
 
-Cells = Sequence[Cell | None]
 Values = tuple[str, ...]
 
 _COST = attrgetter("cost")
@@ -45,6 +43,11 @@ class Candidate:
     proposals: list[Proposal] = field(default_factory=list)
     passed_over: float = 0.0  # the share of records in which its best path has further matches
 
+    @property
+    def record(self) -> int:
+        """The number of the record that it was made from."""
+        return self.occurrence.record.number
+
     def likely(self, example: Example, records: Sequence[float]) -> float:
         """How likely the likeliest record is in which it gives the example."""
         pairs = zip(records, self.values, strict=False)
@@ -58,7 +61,7 @@ class Candidate:
 
 class Pool:
     def __init__(self, sample: Sample) -> None:
-        self.sample = sample
+        self._sample = sample
         self._candidates: dict[Values, Candidate] = {}
         self._seen: set[Field] = set()
         self._selections: dict[Hashable, tuple[int, list[list[Node]]]] = {}
@@ -75,7 +78,7 @@ class Pool:
 
         Only the cheapest fields of each kind are tried, and more of them if `is_thorough`.
         """
-        for stage, proposals in enumerate(Proposer(self.sample, example, occurrence).stages()):
+        for stage, proposals in enumerate(Proposer(self._sample, example, occurrence).stages()):
             most = _CUTS_OF_WHOLE if stage and occurrence.is_whole else _BUDGETS[stage]
             most *= _THOROUGH if is_thorough else 1
             waiting: list[Proposal] = []  # variants, which cost more than the proposals that they come from
@@ -87,35 +90,34 @@ class Pool:
             for variant in waiting:
                 yield from self.add(variant, example, occurrence)
 
-    def add(self, proposal: Proposal, example: Example, occurrence: Occurrence) -> Iterator[Candidate]:
+    def add(self, proposal: Proposal, example: Example, occurrence: Occurrence) -> list[Candidate]:
         """Add a field if it gives the example where it occurs."""
         if proposal.field in self._seen:
-            return
+            return []
         key = self._key(proposal.field), example, occurrence.record
         if key not in self._tidy:
             self._tidy[key] = self._tidyings(proposal.field, example, occurrence.record)
+        added = []
         for tidying in self._tidy[key]:
             self._seen.add(proposal.field)
             tidied = proposal._replace(field=replace(proposal.field, **tidying)) if tidying else proposal
             cells, values = self._cells(tidied.field)
-            if values not in self._candidates:
-                self._candidates[values] = Candidate(cells, values, occurrence, tidied)
-            candidate = self._candidates[values]
-            if tidied.cost <= candidate.best.cost and (tidied.cost < candidate.best.cost or not candidate.proposals):
+            candidate = self._candidates.setdefault(values, Candidate(cells, values, occurrence, tidied))
+            if not candidate.proposals or tidied.cost < candidate.best.cost:
                 candidate.best, candidate.cells, candidate.passed_over = tidied, cells, self._passed_over(tidied.field)
             candidate.proposals.append(tidied)
-            yield candidate
+            added.append(candidate)
+        return added
 
-    def _tidyings(self, blank: Field, example: Example, record: int) -> list[dict[str, Any]]:
+    def _tidyings(self, blank: Field, example: Example, record: SampleRecord) -> list[dict[str, Any]]:
         """The ways to take separators and brackets off a field's values that leave the example in its record."""
-        if blank.take not in PROPERTIES and not blank.otherwise and not example.is_known:
-            records, match = self.sample.places[record]
-            cell = blank.cell(records, self._selection(blank)[1][record], match.span)
-            if cell is None or not example.fits(cell.value):  # which spares reading the other records
-                return []
+        if blank.take not in PROPERTIES and not blank.otherwise:
+            cell = blank.cell(record.source, self._selection(blank)[1][record.number], record.match.span)
+            if cell is None or not (example.fits(cell.value) or (example.is_known and example.text in cell.value)):
+                return []  # which spares reading the other records
         values = self._cells(blank)[1]
-        options = _tidyings(blank, values, values[record], example) if values[record] else []
-        return [one for one in options if example.fits(self._cells(replace(blank, **one))[1][record])]
+        options = _tidyings(blank, values, values[record.number], example) if values[record.number] else []
+        return [one for one in options if example.fits(self._cells(replace(blank, **one))[1][record.number])]
 
     def _key(self, field: Field) -> Hashable:
         """Many paths select the same nodes, which are read once."""
@@ -125,15 +127,15 @@ class Pool:
 
     def _cells(self, field: Field) -> tuple[Cells, Values]:
         if (key := self._key(field)) not in self._read:
-            cells = self.sample.cells(field)
-            self._read[key] = cells, tuple([cell.value if cell else "" for cell in cells])
+            cells = self._sample.cells(field)
+            self._read[key] = cells, values_of(cells)
         return self._read[key]
 
     def _selection(self, field: Field) -> tuple[int, list[list[Node]]]:
         """Each record's matches, and a number that equal selections share."""
         key = field.path, field.take, field.above
         if key not in self._selections:
-            found = [nodes for records in self.sample.sources for nodes in records.shown(field)]
+            found = [nodes for records in self._sample.sources for nodes in records.shown(field)]
             number = self._numbers.setdefault(tuple(map(tuple, found)), len(self._numbers))
             self._selections[key] = number, [outermost(nodes) if nodes[1:] else nodes for nodes in found]
         return self._selections[key]
@@ -141,16 +143,16 @@ class Pool:
     def _passed_over(self, field: Field) -> float:
         if field.take in PROPERTIES or field.join is not None:
             return 0.0
-        return sum(len(nodes) > 1 for nodes in self._selection(field)[1]) / len(self.sample)
+        return sum(len(nodes) > 1 for nodes in self._selection(field)[1]) / len(self._sample)
 
-    def variants(self, proposal: Proposal, example: Example, record: int) -> Iterator[Proposal]:
+    def variants(self, proposal: Proposal, example: Example, record: SampleRecord) -> Iterator[Proposal]:
         """The ways to take the example's nodes from the path's matches: the only one, one by its place, or all."""
         blank, wanted = proposal.field, proposal.nodes
         selection = [] if blank.take in PROPERTIES else self._selection(blank)[1]
         if not wanted or (len(wanted) == 1 and all(len(nodes) < 2 for nodes in selection)):
             yield proposal
             return
-        own = selection[record]
+        own = selection[record.number]
         at = next((at for at, node in enumerate(own) if node.contains(wanted[0])), None)
         if at is None:
             return
@@ -165,15 +167,15 @@ class Pool:
                 kinds = (*proposal.kinds, "all")
                 yield proposal._replace(field=replace(blank, join=join), kinds=kinds, cost=proposal.cost + 4)
 
-    def _joins(self, blank: Field, nodes: Sequence[Node], example: Example, record: int) -> Sequence[str]:
+    def _joins(self, blank: Field, nodes: Sequence[Node], example: Example, record: SampleRecord) -> Sequence[str]:
         """What goes between several matches: what the example has there, or a comma between short elements."""
         if blank.take not in TEXTS or blank.cut:
             return ("",) if blank.cut else (" ",)
         if example.is_known:
             return _JOINS
-        records, match = self.sample.places[record]
         for join in _JOINS if len(nodes) > 1 and not example.is_start else ():
-            if (cell := replace(blank, join=join).cell(records, nodes, match.span)) and cell.value == example.text:
+            cell = replace(blank, join=join).cell(record.source, nodes, record.match.span)
+            if cell and cell.value == example.text:
                 return (join,)
         is_prose = example.is_start or any(node.tag in (TEXT, "p") for node in nodes)
         return ("",) if is_prose or len(nodes) > 1 else (", ",)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import attrgetter
 
 from segmenter.cues.markup.captions import COLONS, could_be_caption, leading_caption
 from segmenter.cues.markup.classes import may_change
 from segmenter.cues.values.kinds import has_digit
-from segmenter.page import TEXT, Node, Page
+from segmenter.page import TEXT, Node
 from segmenter.templates.selectors.xpath import SOLID_TEXT, normal_space, quote
 
 
@@ -31,6 +32,7 @@ class Cost(IntEnum):
 
 
 Predicates = dict[str, Cost]
+ValueTest = Callable[[Node, str], bool]  # whether a node's words are known to be a value, and so are no caption
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*\Z")
 _STYLE = re.compile(
@@ -41,9 +43,11 @@ _LAYOUT_ATTRIBUTES = ("align", "valign", "width", "size", "color", "bgcolor", "c
 _NUMBERED = re.compile(r"[A-Za-z_-]{2,}(?=\d)")
 _CAPTION_TAGS = ("b", "strong", "dt", "label", "h2", "h3", "h4")
 _MARKS = re.compile(r"\A\W+")
-_LINES = 4
+_NAMELESS = ("*", SOLID_TEXT, "tbody")
+_COUNTED = 4  # siblings
 _CAPTION_NODES = 6
-_TEXT_BEFORE = f"preceding-sibling::node()[1]/self::{SOLID_TEXT}"
+_AXES = ("preceding-sibling", "following-sibling")
+_INDEX = attrgetter("index")
 
 
 def node_test(node: Node) -> str:
@@ -89,133 +93,81 @@ def stable_class(node: Node) -> str | None:
     return next((name for name in node.classes if _name_cost(name) is Cost.NAME), None)
 
 
-class PagePredicates:
-    """The predicates of the nodes of one page, each worked out once."""
+class Describer:
+    """The predicates that nodes meet, each worked out once."""
 
-    def __init__(self, page: Page, is_value: Callable[[Node], bool] = lambda _: False) -> None:
-        """`is_value` says whether a node's text is known to be a value, and so is no caption."""
-        self._page = page
+    def __init__(self, is_value: ValueTest) -> None:
         self._is_value = is_value
-        self._predicates: dict[Node, Predicates] = {}
-        self._places: dict[Node, tuple[int, int, int]] = {}  # among all siblings, among its like, the count of those
-        self._families: dict[Node | None, defaultdict[str, list[int]]] = {}
-        self._below: dict[Node, frozenset[str]] = {}
+        self.names = cache(names)
+        self.of = cache(self._of)
+        self.below = cache(self._below)
+        self._labels = cache(labels)
+        self._family = cache(_children_by_tag)
 
-    def of(self, node: Node) -> Predicates:
-        if node not in self._predicates:
-            self._predicates[node] = dict(
-                [*names(node).items(), *self._parts(node), *self._surroundings(node), *self._line(node)]
-            )
-        return self._predicates[node]
+    def count(self, node: Node, tag: str) -> tuple[int, int]:
+        """How many siblings with this tag stand before the node, and how many after it."""
+        like = self._family(node.parent).get(tag, ())
+        return bisect_left(like, node.index, key=_INDEX), len(like) - bisect_right(like, node.index, key=_INDEX)
 
-    def position(self, node: Node) -> int:
-        """Its place among the siblings with its tag, from 1."""
-        return self._place(node)[1]
+    def _of(self, node: Node) -> Predicates:
+        return dict([*self.names(node).items(), *self._parts(node), *self._surroundings(node), *self._line(node)])
 
-    def is_alone(self, node: Node) -> bool:
-        """Whether no sibling has its tag."""
-        return self._place(node)[2] == 1
-
-    def _place(self, node: Node) -> tuple[int, int, int]:
-        if node not in self._places:
-            siblings = _siblings(node)
-            totals = Counter(sibling.tag for sibling in siblings)
-            seen: Counter[str] = Counter()
-            for index, sibling in enumerate(siblings):
-                seen[sibling.tag] += 1
-                self._places[sibling] = index, seen[sibling.tag], totals[sibling.tag]
-        return self._places[node]
+    def _below(self, node: Node) -> Predicates:
+        parts = (part for part in node.subtree[1:] if node_test(part) not in _NAMELESS)
+        steps = {step for part in parts for step in (part.tag, *self._labels(part))}
+        return {f".//{step}": Cost.PART for step in sorted(steps)}
 
     def _parts(self, node: Node) -> Iterator[tuple[str, Cost]]:
         for test, count in Counter(map(node_test, node.children)).items():
             if test != "*":
                 yield test, Cost.PART
                 yield from ((f"{test}[{n}]", Cost.PART) for n in range(2, min(count, 12) + 1) if test == "td")
-        for step in sorted(self._descendants(node)):
-            yield f".//{step}", Cost.PART
         if len(node.children) > 1 and node.children[0].tag != TEXT and (caption := self._caption(node.children[0])):
             yield f"normalize-space(*[1])={caption}", Cost.CAPTION
-        if node.start < node.stop:
-            first = self._page.leaves[node.start].node
-            if (own := leading_caption(normal_space(first.text))) and (quoted := quote(own)):
-                yield f"starts-with(normalize-space(), {quoted})", Cost.CAPTION
-
-    def _descendants(self, root: Node) -> frozenset[str]:
-        if root not in self._below:
-            for node in reversed(self._page.nodes[root.index : root.end]):
-                if node not in self._below:
-                    steps: set[str] = set()
-                    for child in node.children:
-                        if node_test(child) not in ("*", SOLID_TEXT, "tbody"):
-                            steps.update(self._below[child], labels(child), [child.tag])
-                        else:
-                            steps.update(self._below[child])
-                    self._below[node] = frozenset(steps)
-        return self._below[root]
+        if (words := leading_caption(normal_space(first_shown(node).text))) and (quoted := quote(words)):
+            yield f"starts-with(normalize-space(), {quoted})", Cost.CAPTION
 
     def _surroundings(self, node: Node) -> Iterator[tuple[str, Cost]]:
         """Only forms that libxml2 evaluates without walking all siblings: the position ends its step."""
-        siblings = _siblings(node)
-        index, position, total = self._place(node)
-        if index and siblings[index - 1].tag == TEXT:
-            yield _TEXT_BEFORE, Cost.NEIGHBOUR
-            if node.tag != TEXT and (caption := self._caption(siblings[index - 1])):
+        before, after = _neighbours(node)
+        if before and before[0].tag == TEXT:
+            yield f"preceding-sibling::node()[1]/self::{SOLID_TEXT}", Cost.NEIGHBOUR
+            if node.tag != TEXT and (caption := self._caption(before[0])):
                 yield f"normalize-space(preceding-sibling::text()[1])={caption}", Cost.CAPTION
-        for axis, way in (("preceding-sibling", -1), ("following-sibling", 1)):
-            near = [i for i in range(index + way, index + 5 * way, way) if 0 <= i < len(siblings)]
-            for distance, i in enumerate([i for i in near if siblings[i].tag != TEXT][:2], 1):
-                step, other = f"{axis}::*[{distance}]", siblings[i]
-                yield f"{step}/self::{node_test(other)}", Cost.NEIGHBOUR
-                if distance == 1:
-                    yield from ((f"{step}/self::{label}", Cost.NEIGHBOUR) for label in labels(other))
-                if distance == 1 and way < 0:
-                    if i and siblings[i - 1].tag == TEXT:
-                        yield f"{step}/{_TEXT_BEFORE}", Cost.NEIGHBOUR
-                    if caption := self._caption(other):
-                        yield f"normalize-space({step})={caption}", Cost.CAPTION
-            if node_test(node) not in ("*", SOLID_TEXT, "tbody"):
-                others = position - 1 if way < 0 else total - position
-                yield from ((f"{axis}::{node.tag}[{n}]", Cost.POSITION) for n in range(1, min(others, 4) + 1))
+        for side, (axis, near) in enumerate(zip(_AXES, (before, after), strict=True)):
+            for distance, other in enumerate([other for other in near if other.tag != TEXT][:2], 1):
+                steps = [node_test(other), *(self._labels(other) if distance == 1 else ())]
+                yield from ((f"{axis}::*[{distance}]/self::{step}", Cost.NEIGHBOUR) for step in steps)
+                if distance == 1 and near is before and (caption := self._caption(other)):
+                    yield f"normalize-space({axis}::*[1])={caption}", Cost.CAPTION
+            like = 0 if node_test(node) in _NAMELESS else min(self.count(node, node.tag)[side], _COUNTED)
+            yield from ((f"{axis}::{node.tag}[{n}]", Cost.POSITION) for n in range(1, like + 1))
 
     def _line(self, node: Node) -> Iterator[tuple[str, Cost]]:
         """Which line of flat text the node is in, and which caption it stands under: a value may be many nodes."""
-        siblings, index = _siblings(node), self._place(node)[0]
-        breaks = self._tagged(node, "br")
-        passed = bisect_left(breaks, index)
-        for count in range(1, min(passed, _LINES) + 1):
-            step = f"preceding-sibling::br[{count}]"
-            yield step, Cost.POSITION
-            if other := _element_beside(siblings, breaks[passed - count], -1):
-                yield f"{step}/preceding-sibling::*[1]/self::{node_test(other)}", Cost.POSITION
-        for count in range(1, min(len(breaks) - bisect_right(breaks, index), _LINES) + 1):
-            step = f"following-sibling::br[{count}]"
-            yield step, Cost.POSITION
-            if other := _element_beside(siblings, breaks[bisect_right(breaks, index) + count - 1], 1):
-                yield f"{step}/following-sibling::*[1]/self::{node_test(other)}", Cost.POSITION
+        family, passed = self._family(node.parent), self.count(node, "br")
+        breaks = family.get("br", [])
+        sides = breaks[max(passed[0] - _COUNTED, 0) : passed[0]][::-1], breaks[len(breaks) - passed[1] :][:_COUNTED]
+        for side, axis in enumerate(_AXES):
+            for n, line_end in enumerate(sides[side], 1):
+                yield f"{axis}::br[{n}]", Cost.POSITION
+                for other in [other for other in _neighbours(line_end)[side][:2] if other.tag != TEXT][:1]:
+                    yield f"{axis}::br[{n}]/{axis}::*[1]/self::{node_test(other)}", Cost.POSITION
         for tag in _CAPTION_TAGS:
-            places = self._tagged(node, tag)
-            if (at := bisect_left(places, index)) and (caption := self._caption(siblings[places[at - 1]])):
+            if (count := self.count(node, tag)[0]) and (caption := self._caption(family[tag][count - 1])):
                 yield f"normalize-space(preceding-sibling::{tag}[1])={caption}", Cost.HEADING
-
-    def _tagged(self, node: Node, tag: str) -> list[int]:
-        """Where the siblings with this tag stand."""
-        if node.parent not in self._families:
-            self._families[node.parent] = defaultdict(list)
-            for index, sibling in enumerate(_siblings(node)):
-                self._families[node.parent][sibling.tag].append(index)
-        return self._families[node.parent][tag]
 
     def _caption(self, node: Node) -> str | None:
         """The node's text as an XPath string, if it could be a caption."""
-        words = caption_of(self._page, node)
-        return quote(words) if words and not self._is_value(node) else None
+        words = caption_of(node)
+        return quote(words) if words and not self._is_value(node, words) else None
 
 
-def caption_of(page: Page, node: Node) -> str:
+def caption_of(node: Node) -> str:
     """The node's text as `normalize-space` gives it, if it could be a caption."""
     if node.end - node.index > _CAPTION_NODES or node.start == node.stop:
         return ""
-    parts = page.nodes[node.index : node.end]
+    parts = node.subtree
     if node.tag not in ("th", "dt") and any("itemprop" in part.attrs for part in parts):
         return ""
     texts = [part for part in parts if part.tag == TEXT]
@@ -233,10 +185,22 @@ def is_marked_caption(node: Node, text: str) -> bool:
     return text.rstrip().endswith(tuple(COLONS)) or node.tag in ("th", "dt", "label")
 
 
-def _siblings(node: Node) -> Sequence[Node]:
-    return node.parent.children if node.parent else [node]
+def first_shown(node: Node) -> Node:
+    """The node of an element's first leaf."""
+    while child := next((child for child in node.children if child.start < child.stop), None):
+        node = child
+    return node
 
 
-def _element_beside(siblings: Sequence[Node], index: int, way: int) -> Node | None:
-    near = (siblings[i] for i in (index + way, index + 2 * way) if 0 <= i < len(siblings))
-    return next((node for node in near if node.tag != TEXT), None)
+def _neighbours(node: Node) -> tuple[list[Node], list[Node]]:
+    """A few of the siblings before a node and of those after it, the nearest first."""
+    siblings = node.parent.children if node.parent else [node]
+    at = bisect_left(siblings, node.index, key=_INDEX)
+    return siblings[max(at - _COUNTED, 0) : at][::-1], siblings[at + 1 : at + 1 + _COUNTED]
+
+
+def _children_by_tag(parent: Node | None) -> dict[str, list[Node]]:
+    children: dict[str, list[Node]] = {}
+    for child in parent.children if parent else ():
+        children.setdefault(child.tag, []).append(child)
+    return children

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, groupby, islice
@@ -14,7 +15,7 @@ from segmenter.page import TEXT, Node
 from segmenter.templates.fields.cells import SHOWN
 from segmenter.templates.selectors.cuts import Cut, cuts, place_in
 from segmenter.templates.selectors.examples import Example
-from segmenter.templates.selectors.fields import PROPERTIES, Field, leaves_of
+from segmenter.templates.selectors.fields import PROPERTIES, TEXTS, Field, MatchedRecords, leaves_of
 from segmenter.templates.selectors.paths import Path, Paths
 from segmenter.templates.selectors.predicates import Cost, labels, node_test
 from segmenter.templates.selectors.sample import Occurrence, Sample
@@ -44,13 +45,10 @@ class Proposer:
         self._example = example
         self._occurrence = occurrence
         self._sample = sample
-        self._records, self._match = sample.places[occurrence.record]
-        self._page = self._records.page
-        self._is_above = sample.is_above(occurrence)
-        scope = self._records.whole(self._page).matches[0] if self._is_above else self._match
-        run = self._records.run and not self._is_above
-        self._scope = scope
-        self._paths = Paths(self._page, scope, sample.value_test(self._page), run=run)
+        self._records, self._page = occurrence.record.source, occurrence.record.page
+        self._is_above = occurrence.is_above
+        self._scope = MatchedRecords.whole(self._page).matches[0] if self._is_above else occurrence.record.match
+        self._paths = Paths(self._page, self._scope, sample.holds_value, run=self._records.run and not self._is_above)
 
     def stages(self) -> tuple[Iterable[Proposal], Iterable[Proposal]]:
         """The proposals that take whole nodes, and those that cut the value from a text. Both are made on demand."""
@@ -72,7 +70,7 @@ class Proposer:
         if self._occurrence.is_whole:
             yield Proposal(field, (), ("name",), Cost.NAME)
             return
-        text = self._sample.properties(self._occurrence.record, field.take)[field.path]
+        text = self._occurrence.record.properties(field.take)[field.path]
         for cut in self._cuts(text, 0):
             yield _with_cut(Proposal(field, (), ("name",), Cost.NAME), cut)
 
@@ -205,6 +203,48 @@ class Proposer:
             return []
         found = dict.fromkeys(cuts(text, *place, is_start=self._example.is_start))
         return [cut for cut in found if not self._sample.is_value(cut.words)]
+
+
+def induced(sample: Sample, occurrences: Sequence[Occurrence]) -> Iterator[Proposal]:
+    """The fields with one path for all these places. The nodes of each proposal are those of the first place."""
+    takes = Counter(occurrence.take for occurrence in occurrences)
+    take = SHOWN if SHOWN in takes else takes.most_common(1)[0][0]
+    if take in PROPERTIES:
+        return
+    above = any(occurrence.is_above for occurrence in occurrences)
+    space = sample.page_space if above or sample.is_of_pages else sample.record_space
+    pieces = list(map(_pieces, occurrences))
+    texts = [[one.record.page.leaves[index].node for index in one.leaves] for one in occurrences]
+    for view in (pieces, texts) if take == "text" and texts != pieces else (pieces,):
+        if view[0] and (path := space.induce([node for nodes in view for node in nodes])):
+            is_joined = any(len(nodes) > 1 for nodes in view)
+            nodes = (*view[0], view[0][0]) if is_joined else tuple(view[0])
+            yield Proposal(Field(path=path, take=take, above=above), nodes, ("induced",), Cost.POSITION)
+
+
+def _pieces(occurrence: Occurrence) -> list[Node]:
+    """The highest nodes that make up the value: words among links and highlights, or repeated values."""
+    record = occurrence.record
+    leaves, own = record.page.leaves, set(occurrence.leaves)
+    if occurrence.items:
+        return list(occurrence.items)
+    if occurrence.node is not None and not (occurrence.take in ("image", SHOWN) and len(own) > 1):
+        return [occurrence.node]
+    if occurrence.take not in TEXTS:
+        found = (leaves[index].node if occurrence.take == "image" else leaves[index].link for index in own)
+        return [node for node in found if node]
+    pieces: list[Node] = []
+    top = record.match.nodes[0].depth - record.source.run
+    for index in occurrence.leaves:
+        node = leaves[index].node
+        if pieces and pieces[-1].contains(node):
+            continue
+        while (parent := node.parent) and (parent.depth > top or node.tag == TEXT):
+            if not all(leaf.index in own or not leaf.text for leaf in leaves[parent.start : parent.stop]):
+                break
+            node = parent
+        pieces.append(node)
+    return pieces
 
 
 def _worth_holding(nodes: Sequence[Node]) -> list[Node]:

@@ -118,12 +118,12 @@ class _Judge:
         self._sample = sample
         self._examples = [example for example in examples if example.text]
         step = len(sample) // _JUDGED + 1
-        self._records = sorted({*range(0, len(sample), step), *(one.occurrence.record for one in candidates)})
+        self._records = sorted({*range(0, len(sample), step), *(one.record for one in candidates)})
         self._votes: dict[int, Counter[str]] = {record: Counter() for record in self._records}
         self._backed: dict[int, set[str]] = {record: set() for record in self._records}
         self._surroundings: dict[Hashable, _Surroundings] = {}
         for candidate in candidates:
-            model = self._around(candidate, candidate.occurrence.record)
+            model = self._around(candidate, candidate.record)
             for record in self._filled(candidate):
                 self._votes[record][candidate.values[record]] += len(candidate.proposals)
                 if self._around(candidate, record)[:2] == model[:2]:
@@ -134,10 +134,10 @@ class _Judge:
 
     def _others(self, candidate: Candidate) -> list[int]:
         filled = self._filled(candidate)
-        return [record for record in filled if record != candidate.occurrence.record] or filled
+        return [record for record in filled if record != candidate.record] or filled
 
     def values(self, candidate: Candidate) -> Features:
-        model = candidate.values[candidate.occurrence.record]
+        model = candidate.values[candidate.record]
         values = [candidate.values[record] for record in self._others(candidate)]
         looks, own = list(map(_looks, values)), _looks(model)
         gaps = [abs(log((len(value) + 3) / (len(model) + 3))) for value in values]
@@ -161,7 +161,7 @@ class _Judge:
         }
 
     def places(self, candidate: Candidate) -> Features:
-        model = self._around(candidate, candidate.occurrence.record)
+        model = self._around(candidate, candidate.record)
         others = [self._around(candidate, record) for record in self._others(candidate)]
         names = ("same markup", "same before", "same after", "same edges")
         edges = [one[3] for one in (model, *others)]
@@ -183,7 +183,7 @@ class _Judge:
         }
 
     def against_guesses(self, candidate: Candidate) -> Features:
-        guessed, record = self._sample.guessed, candidate.occurrence.record
+        guessed, record = self._sample.guessed, candidate.record
         column = self._column(candidate, record)
         columns = [self._column(candidate, other) for other in self._others(candidate)]
         equal = [_value(guessed[at], column) == candidate.values[at] for at in self._records]
@@ -201,7 +201,7 @@ class _Judge:
         cell, row = candidate.cells[record], self._sample.guessed[record]
         if cell is None or not row:
             return ""
-        by_leaf = self._sample.columns_of_leaves(record) if cell.source == "text" else {}
+        by_leaf = self._sample.records[record].columns_of_leaves if cell.source == "text" else {}
         found = next((by_leaf[leaf] for leaf in cell.leaves if leaf in by_leaf), "")
         return found or next((name for name, other in row.items() if other.value == cell.value), "")
 
@@ -216,8 +216,7 @@ class _Judge:
         return self._surroundings[key]
 
     def _describe(self, cell: Cell, record: int) -> _Surroundings:
-        records, match = self._sample.places[record]
-        leaves = records.page.leaves
+        leaves, match = self._sample.records[record].page.leaves, self._sample.records[record].match
         worded = [index for index in cell.leaves if leaves[index].text] or cell.leaves
         first, last = leaves[worded[0]], leaves[worded[-1]]
         parent = first.node.parent or first.node

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 
 from segmenter.page import TEXT, Node, Page, Span
 from segmenter.page.agreement import same_records
-from segmenter.templates.selectors.induction import SearchSpace, induce
-from segmenter.templates.selectors.predicates import PagePredicates
+from segmenter.templates.selectors.induction import SearchSpace
 from segmenter.templates.selectors.xpath import select
 
 _MIN_FIT = 0.7  # below this F-measure on its own page, a rule describes some other list
@@ -102,15 +101,12 @@ def learn_records(page: Page, spans: Sequence[Span], *, named: bool = True, blan
         return None
     texts = Texts(page)
     spans = _regular(page, spans, texts)
-    predicates = PagePredicates(page)
-    scope = SearchSpace(
-        [node for node in page.nodes if blanks or node.start < node.stop], lambda _: predicates, named=named
-    )
+    space = SearchSpace(page.nodes)
     best, best_fit = None, _MIN_FIT
     for starts in _starts(page, spans, texts):
-        if not (path := induce([start for start, _ in starts], scope).path):
+        if not (path := space.induce([start for start, _ in starts], named=named, blanks=blanks)):
             continue
-        for rule in _rules(page, path, starts, texts, predicates):
+        for rule in _rules(page, path, starts, texts):
             if (fit := same_records(page, spans, rule.spans(page))) > best_fit:
                 best, best_fit = rule, fit
             if best_fit == 1:
@@ -195,9 +191,7 @@ def _lone_opener(nodes: Sequence[Node], span: Span, texts: Texts) -> Node:
     return next((node for node in nodes if node.tag in _ITEM_TAGS), nodes[0])
 
 
-def _rules(
-    page: Page, path: str, starts: Sequence[tuple[Node, Span]], texts: Texts, predicates: PagePredicates
-) -> Iterator[RecordRule]:
+def _rules(page: Page, path: str, starts: Sequence[tuple[Node, Span]], texts: Texts) -> Iterator[RecordRule]:
     """The rules with this path, the simplest first."""
     if all(start.tag != TEXT for start, _ in starts) and all(start.stop >= span.stop for start, span in starts):
         yield RecordRule(path)
@@ -220,7 +214,7 @@ def _rules(
         length = max(length, count)
     rule = RecordRule(path, run=True)
     yield rule
-    if after and (until := induce(after, SearchSpace(inside, lambda _: predicates, named=False)).path):
+    if after and (until := SearchSpace([*inside, *after]).induce(after, named=False, blanks=True)):
         yield replace(rule, until=until)
     yield replace(rule, length=length)
     if all(start.tag != TEXT for start, _ in starts):

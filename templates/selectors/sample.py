@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.paths import HEADINGS
-from segmenter.page import Node, Page, Span
+from segmenter.page import Leaf, Node, Span
 from segmenter.page.visibility import NEVER_SHOWN
 from segmenter.templates.fields import Cell
 from segmenter.templates.fields.cells import LINKED
@@ -26,12 +26,13 @@ from segmenter.templates.selectors.fields import (
     Field,
     MatchedRecords,
     Row,
+    values_of,
 )
-from segmenter.templates.selectors.records import Match
+from segmenter.templates.selectors.induction import SearchSpace
 
 _ENOUGH, _VARIED = 12, 20  # records that are searched in: from all over the list, and of unlike markup
 _JUDGED = 40  # records
-_PLACES_IN_A_RECORD = 12
+_TEXTS_IN_A_RECORD = 12  # places of one example
 _HIDDEN_NODES = 200  # in one value
 _SKIPPED_TEXTS = 3  # between two parts of one value
 _NO_VALUES = frozenset({"class", "style", "id", "href", "src"})
@@ -40,13 +41,17 @@ _NO_VALUES = frozenset({"class", "style", "id", "href", "src"})
 class Occurrence(NamedTuple):
     """A place where a record has a value: in these leaves, in an element's attribute, or under a key of its data."""
 
-    record: int
+    record: SampleRecord
     take: str = "text"
     leaves: tuple[int, ...] = ()
     node: Node | None = None
     key: str = ""
     is_whole: bool = True  # and not part of a text
     items: tuple[Node, ...] = ()  # if it is a list
+
+    @property
+    def is_above(self) -> bool:
+        return bool(self.leaves) and self.leaves[-1] < self.record.match.span.start
 
 
 class Sample:
@@ -56,81 +61,49 @@ class Sample:
     """
 
     def __init__(
-        self,
-        sources: Sequence[MatchedRecords],
-        guessed: Sequence[Row] = (),
-        searched: Sequence[str] = (),
-        *,
-        places_in_a_record: int = _PLACES_IN_A_RECORD,
+        self, sources: Sequence[MatchedRecords], guessed: Sequence[Row] = (), searched: Iterable[str] = ()
     ) -> None:
-        self._most_places = places_in_a_record
+        places = [(source, at) for source in sources for at in range(len(source.matches))]
         self.sources = sources
-        self.places: list[tuple[MatchedRecords, Match]] = [(own, match) for own in sources for match in own.matches]
-        self._firsts = dict(zip(sources, accumulate((len(own.matches) for own in sources), initial=0), strict=False))
-        self.guessed: Sequence[Row] = guessed or [{}] * len(self.places)
+        self.guessed: Sequence[Row] = guessed or [{}] * len(places)
+        self.records = [SampleRecord(number, *place, self.guessed[number]) for number, place in enumerate(places)]
         self.searched = frozenset(filter(None, map(letters, searched)))
-        self.is_of_pages = any(match.nodes[0].parent is None for _, match in self.places[:1])
-        self._texts: dict[int, _Letters] = {}
-        self._columns: dict[int, dict[int, str]] = {}
+        self.is_of_pages = bool(places) and self.records[0].is_page
         self._found: dict[Example, list[Occurrence]] = {}
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.records)
 
-    def page(self, record: int) -> Page:
-        return self.places[record][0].page
-
-    def occurrences(self, example: Example) -> list[Occurrence]:
+    def occurrences(self, example: Example, most_texts: int = _TEXTS_IN_A_RECORD) -> list[Occurrence]:
         """Where the records have the example. What only markup holds counts if no record shows it."""
+        records = self.records if example.record is None else [self.records[example.record]]
         if example.is_known:
-            return [self.occurrence_of(example.cell, example.record or 0)] if example.cell else []
+            return [records[0].place_of(example.cell)] if example.cell else []
         if example not in self._found:
-            records = range(len(self)) if example.record is None else [example.record]
-            found: list[Occurrence] = []
-            shown = self._in_data, self._in_text, self._in_addresses, self._in_cells
-            unseen = self._in_parts, self._in_hidden, self._in_attributes, self._in_linked_data
-            for ways in [(self._in_data, self._in_addresses)] if example.is_link else (shown, (self._above,), unseen):
-                found = found or [one for record in records for way in ways for one in way(example, record)]
+            found = [one for record in records for one in record.shown(example, most_texts)]
+            in_markup = [record for record in records if not record.source.data and not example.is_link]
+            found = found or [one for record in in_markup for one in record.above(example)]
+            found = found or [one for record in in_markup for one in record.unseen(example)]
             pointed = [one for one in found if not set(one.leaves).isdisjoint(example.leaves)]
             self._found[example] = list(dict.fromkeys(pointed or found)) if example.text.strip() else []
         return self._found[example]
 
-    def is_above(self, occurrence: Occurrence) -> bool:
-        return bool(occurrence.leaves) and occurrence.leaves[-1] < self.places[occurrence.record][1].span.start
-
-    def occurrence_of(self, cell: Cell, record: int) -> Occurrence:
-        """The place of a guessed cell."""
-        page = self.page(record)
-        if self.places[record][0].data:
-            keys = (key for key, value in self.properties(record, JSON).items() if value == cell.value)
-            return Occurrence(record, JSON, key=next(keys, ""))
-        if cell.source.startswith(LINKED):
-            return Occurrence(record, LINKED_DATA, key=cell.source.removeprefix(LINKED))
-        text = "".join(page.leaves[index].text for index in cell.leaves)
-        is_whole = cell.source != "text" or letters(text) == letters(cell.value)
-        node, items = None if cell.node is None else page.nodes[cell.node], tuple([page.nodes[at] for at in cell.items])
-        return Occurrence(record, cell.source, cell.leaves, node, is_whole=is_whole, items=items)
-
     def texts(self) -> Iterator[str]:
         """What the records show, piece by piece and cell by cell."""
-        for (records, match), row in zip(self.places, self.guessed, strict=True):
-            yield from (leaf.text for leaf in records.page.leaves[slice(*match.span)] if leaf.text)
-            yield from (cell.value for cell in row.values())
+        for record in self.records:
+            yield from (leaf.text for leaf in record.leaves if leaf.text)
+            yield from (cell.value for cell in record.guessed.values())
         yield from (value for records in self.sources for own in records.data for value in own.values() if value)
-
-    def addresses(self) -> Iterator[str]:
-        for records, match in self.places:
-            links = dict.fromkeys(leaf.link for leaf in records.page.leaves[slice(*match.span)])
-            yield from filter(None, map(records.page.link_url, links))
-
-    def properties(self, record: int, take: str) -> Mapping[str, str]:
-        records = self.places[record][0]
-        return records.properties(take)[record - self._firsts[records]]
 
     @cached_property
     def guessed_columns(self) -> Mapping[str, Cells]:
         names = dict.fromkeys(name for row in self.guessed for name in row)
         return {name: [row.get(name) for row in self.guessed] for name in names}
+
+    @cached_property
+    def guessed_values(self) -> Mapping[tuple[str, ...], Cells]:
+        """The same columns, by their values."""
+        return {values_of(cells): cells for cells in self.guessed_columns.values()}
 
     def cells(self, field: Field) -> list[Cell | None]:
         return [cell for records in self.sources for cell in records.cells(field)]
@@ -140,38 +113,47 @@ class Sample:
         if len(self.sources) > 1 or len(self) <= _ENOUGH:
             return range(len(self))
         kinds: dict[Hashable, int] = {}
-        for number, ((records, match), row) in enumerate(zip(self.places, self.guessed, strict=True)):
-            tags = [node.tag for node in records.page.nodes[match.nodes[0].index : match.nodes[-1].end]]
-            kinds.setdefault((*tags, *row), number)
+        for record in self.records:
+            kinds.setdefault((*(node.tag for node in record.nodes), *record.guessed), record.number)
         return {*_spread(list(kinds.values()), _VARIED), *_spread(range(len(self)), _ENOUGH)}
 
     def part(self, numbers: Sequence[int]) -> Sample:
         """A sample of these records of a list."""
         if len(numbers) == len(self):
             return self
-        return Sample([self.sources[0].part(numbers)], [self.guessed[at] for at in numbers], list(self.searched))
-
-    def columns_of_leaves(self, record: int) -> Mapping[int, str]:
-        """The guessed column that each leaf of a record went to."""
-        if record not in self._columns:
-            cells = [(name, cell) for name, cell in self.guessed[record].items() if cell.source in TEXTS]
-            self._columns[record] = {leaf: name for name, cell in cells for leaf in cell.leaves}
-        return self._columns[record]
+        return Sample([self.sources[0].part(numbers)], [self.guessed[at] for at in numbers], self.searched)
 
     def is_value(self, words: str) -> bool:
         """Whether words that every record may have are a value all the same, which no selector may rest on."""
         key = letters(words)
         return bool(key) and not words.rstrip().endswith(tuple(COLONS)) and key in self._values
 
-    def value_test(self, page: Page) -> Callable[[Node], bool]:
-        """`is_value`, for the nodes of a page. The cells of a table that has a header hold values too."""
+    def holds_value(self, node: Node, words: str) -> bool:
+        """`is_value`, for a node's words. The cells of a record that is a table's row hold values too."""
+        row = next((above for above in node.ancestors() if above.tag == "tr"), None)
+        in_table = row in self._rows and node.tag != "th" and not words.rstrip().endswith(tuple(COLONS))
+        return in_table or self.is_value(words)
 
-        def is_value(node: Node) -> bool:
-            row = next((above for above in node.ancestors() if above.tag == "tr"), None)
-            in_table = row in self._rows and node.tag != "th" and not page.text_of(node).endswith(tuple(COLONS))
-            return in_table or self.is_value(page.text_of(node))
+    @cached_property
+    def page_space(self) -> SearchSpace:
+        """Where a path that applies to the whole page looks."""
+        nodes = [node for source in self.sources for node in source.page.nodes]
+        return SearchSpace(nodes, self.holds_value, captions=self.is_of_pages)
 
-        return is_value
+    @cached_property
+    def record_space(self) -> SearchSpace:
+        """Where a path that is relative to a record looks."""
+        run = any(source.run for source in self.sources)
+        inside: list[Node] = []
+        tops: dict[Node, int] = {}
+        for record in self.records:
+            nodes, span = record.match
+            inside += (node for node in record.nodes[not run :] if node.start < span.stop or node.stop == span.stop)
+            seen: Counter[str] = Counter()
+            for node in nodes if run else nodes[0].children:
+                seen[node.tag] += 1
+                tops[node] = seen[node.tag]
+        return SearchSpace(inside, self.holds_value, tops, from_top=run, captions=True)
 
     def recurs(self, text: str) -> bool:
         """Whether more than one record has a leaf with this text, as with a caption."""
@@ -179,7 +161,7 @@ class Sample:
 
     @cached_property
     def _rows(self) -> set[Node]:
-        return {match.nodes[0] for _, match in self.places if len(match.nodes[0].children) > 2}
+        return {record.match.nodes[0] for record in self.records if len(record.match.nodes[0].children) > 2}
 
     @cached_property
     def _values(self) -> frozenset[str]:
@@ -188,94 +170,117 @@ class Sample:
 
     @cached_property
     def _counts(self) -> Counter[str]:
-        each = ({leaf.text for leaf in own.page.leaves[slice(*match.span)]} for own, match in self.places[:_JUDGED])
-        return Counter(text for texts in each for text in texts)
+        return Counter(text for record in self.records[:_JUDGED] for text in {leaf.text for leaf in record.leaves})
 
-    def _letters(self, record: int) -> _Letters:
-        if record not in self._texts:
-            records, match = self.places[record]
-            texts = [leaf.text for leaf in records.page.leaves[slice(*match.span)]]
-            self._texts[record] = _Letters(texts, match.span.start)
-        return self._texts[record]
 
-    def _in_text(self, example: Example, record: int) -> Iterator[Occurrence]:
-        records, match = self.places[record]
-        if records.data:
+class SampleRecord:
+    """One record of a sample: the one `at` this place in its `source`. It finds the places of an example in itself."""
+
+    def __init__(self, number: int, source: MatchedRecords, at: int, guessed: Row) -> None:
+        self.number, self.source, self.at, self.guessed = number, source, at, guessed
+        self.page, self.match = source.page, source.matches[at]
+        self.is_page = self.match.nodes[0].parent is None
+
+    @property
+    def leaves(self) -> Sequence[Leaf]:
+        return self.page.leaves[slice(*self.match.span)]
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        return self.page.nodes[self.match.nodes[0].index : self.match.nodes[-1].end]
+
+    @cached_property
+    def columns_of_leaves(self) -> Mapping[int, str]:
+        """The guessed column that each leaf went to."""
+        return {leaf: name for name, cell in self.guessed.items() if cell.source in TEXTS for leaf in cell.leaves}
+
+    def properties(self, take: str) -> Mapping[str, str]:
+        return self.source.properties(take)[self.at]
+
+    def links(self) -> dict[Node, str]:
+        """Its links, with their addresses."""
+        links = dict.fromkeys(leaf.link for leaf in self.leaves)
+        return {link: url for link in links if link and (url := self.page.link_url(link))}
+
+    def place_of(self, cell: Cell) -> Occurrence:
+        """The place of a guessed cell."""
+        if self.source.data:
+            keys = (key for key, value in self.properties(JSON).items() if value == cell.value)
+            return Occurrence(self, JSON, key=next(keys, ""))
+        if cell.source.startswith(LINKED):
+            return Occurrence(self, LINKED_DATA, key=cell.source.removeprefix(LINKED))
+        text = "".join(self.page.leaves[index].text for index in cell.leaves)
+        is_whole = cell.source != "text" or letters(text) == letters(cell.value)
+        node = None if cell.node is None else self.page.nodes[cell.node]
+        items = tuple([self.page.nodes[at] for at in cell.items])
+        return Occurrence(self, cell.source, cell.leaves, node, is_whole=is_whole, items=items)
+
+    def shown(self, example: Example, most_texts: int) -> Iterator[Occurrence]:
+        """In its data, its texts, its links and pictures, or its guessed cells."""
+        if self.source.data:
+            yield from self._in_data(example, JSON)
             return
-        if not example.key:
-            leaves = records.page.leaves[slice(*match.span)]
-            yield from (Occurrence(record, leaves=(leaf.index,)) for leaf in leaves if leaf.text == example.spelling)
-            return
-        found = sorted(islice(self._letters(record).find(example), 200), key=lambda place: not place[1])
-        for own, is_whole in found[: self._most_places]:
-            yield Occurrence(record, leaves=tuple(own), is_whole=is_whole)
-
-    def _above(self, example: Example, record: int) -> Iterator[Occurrence]:
-        """In a heading over the record, or in what stands between it and the record before."""
-        records, match = self.places[record]
-        is_first = record == self._firsts[records]
-        start = 0 if is_first else self.places[record - 1][1].span.stop
-        leaves = records.page.leaves[start : match.span.start] if example.key and not records.data else ()
-        for own, is_whole in _Letters([leaf.text for leaf in leaves], start).find(example) if leaves else ():
-            around = islice(records.page.leaves[own[0]].node.ancestors(), 3)
-            if not is_first or any(
-                node.tag in (*HEADINGS, "caption", "dt") or "colspan" in node.attrs for node in around
-            ):
-                yield Occurrence(record, leaves=tuple(own), is_whole=is_whole)
-
-    def _in_parts(self, example: Example, record: int) -> Iterator[Occurrence]:
-        if not self.places[record][0].data:
-            yield from (Occurrence(record, leaves=own) for own in self._letters(record).find_in_parts(example))
-
-    def _in_cells(self, example: Example, record: int) -> Iterator[Occurrence]:
-        for cell in self.guessed[record].values() if not self.places[record][0].data else ():
+        if not example.is_link:
+            yield from sorted(islice(self._in_text(example), 200), key=lambda place: not place.is_whole)[:most_texts]
+        if example.is_address:
+            yield from self._in_addresses(example)
+        for cell in self.guessed.values() if not example.is_link else ():
             is_plain_text = cell.source == "text" and len(cell.leaves) == 1  # which `_in_text` finds
             if not is_plain_text and example.fits(cell.value):
-                yield self.occurrence_of(cell, record)
+                yield self.place_of(cell)
 
-    def _in_addresses(self, example: Example, record: int) -> Iterator[Occurrence]:
-        records, match = self.places[record]
-        if not example.is_address or records.data:
-            return
-        page, leaves = records.page, records.page.leaves[slice(*match.span)]
-        for link in dict.fromkeys(leaf.link for leaf in leaves):
-            if link and example.fits(page.link_url(link) or ""):
-                yield Occurrence(record, "link", tuple(range(link.start, link.stop)), link)
-        for leaf in leaves:
-            if not leaf.text and example.fits(page.image_url(leaf.node) or ""):
-                yield Occurrence(record, "image", (leaf.index,), leaf.node)
+    def above(self, example: Example) -> Iterator[Occurrence]:
+        """In a heading over the record, or in what stands between it and the record before."""
+        start = self.source.matches[self.at - 1].span.stop if self.at else 0
+        texts = [leaf.text for leaf in self.page.leaves[start : self.match.span.start]]
+        for own, is_whole in _Letters(texts, start).find(example):
+            around = islice(self.page.leaves[own[0]].node.ancestors(), 3)
+            if self.at or any(node.tag in (*HEADINGS, "caption", "dt") or "colspan" in node.attrs for node in around):
+                yield Occurrence(self, leaves=own, is_whole=is_whole)
 
-    def _in_hidden(self, example: Example, record: int) -> Iterator[Occurrence]:
-        """In an element that seems to be hidden. Whoever copied the value saw it, perhaps after a click."""
-        records, match = self.places[record]
-        page, after = records.page, 0
-        for node in page.nodes[match.nodes[0].index : match.nodes[-1].end] if not records.data else ():
+    def unseen(self, example: Example) -> Iterator[Occurrence]:
+        """In parts, in an element that seems to be hidden, in an attribute, or in linked data.
+
+        Whoever copied a hidden value saw it, perhaps after a click.
+        """
+        yield from (Occurrence(self, leaves=own) for own in self._letters.find_in_parts(example))
+        after = 0
+        for node in self.nodes:
             if node.tag in NEVER_SHOWN:
                 after = max(after, node.end)
-            is_unseen = node.index >= after and node.start == node.stop and 1 < node.end - node.index < _HIDDEN_NODES
-            if is_unseen and example.fits(page.source_text(node)):
-                yield Occurrence(record, SOURCE, node=node)
-
-    def _in_attributes(self, example: Example, record: int) -> Iterator[Occurrence]:
-        records, match = self.places[record]
-        for node in records.page.nodes[match.nodes[0].index : match.nodes[-1].end] if not records.data else ():
+            is_hidden = node.index >= after and node.start == node.stop and 1 < node.end - node.index < _HIDDEN_NODES
+            if is_hidden and example.fits(self.page.source_text(node)):
+                yield Occurrence(self, SOURCE, node=node)
+        for node in self.nodes:
             for name, value in node.attrs.items():
                 if name not in _NO_VALUES and node.attrs.get("type") != "hidden" and example.fits(value.strip()):
-                    yield Occurrence(record, f"@{name}", node=node)
+                    yield Occurrence(self, f"@{name}", node=node)
+        if self.is_page:
+            yield from self._in_data(example, LINKED_DATA)
 
-    def _in_data(self, example: Example, record: int, take: str = JSON) -> Iterator[Occurrence]:
-        records = self.places[record][0]
-        if take == JSON and not records.data:
-            return
-        for key, value in self.properties(record, take).items():
-            if example.fits(value) or (example.is_address and example.fits(records.page.resolve(value) or "")):
-                yield Occurrence(record, take, key=key)
-            elif example.key and next(_Letters([value], 0).find(example), None):
-                yield Occurrence(record, take, key=key, is_whole=False)
+    @cached_property
+    def _letters(self) -> _Letters:
+        return _Letters([leaf.text for leaf in self.leaves], self.match.span.start)
 
-    def _in_linked_data(self, example: Example, record: int) -> Iterator[Occurrence]:
-        if self.is_of_pages:
-            yield from self._in_data(example, record, LINKED_DATA)
+    def _in_text(self, example: Example) -> Iterator[Occurrence]:
+        if example.key:
+            return (Occurrence(self, leaves=own, is_whole=is_whole) for own, is_whole in self._letters.find(example))
+        return (Occurrence(self, leaves=(leaf.index,)) for leaf in self.leaves if leaf.text == example.spelling)
+
+    def _in_addresses(self, example: Example) -> Iterator[Occurrence]:
+        for link, url in self.links().items():
+            if example.fits(url):
+                yield Occurrence(self, "link", tuple(range(link.start, link.stop)), link)
+        for leaf in self.leaves:
+            if not leaf.text and example.fits(self.page.image_url(leaf.node) or ""):
+                yield Occurrence(self, "image", (leaf.index,), leaf.node)
+
+    def _in_data(self, example: Example, take: str) -> Iterator[Occurrence]:
+        for key, value in self.properties(take).items():
+            if example.fits(value) or (example.is_address and example.fits(self.page.resolve(value) or "")):
+                yield Occurrence(self, take, key=key)
+            elif any(_Letters([value], 0).find(example)):
+                yield Occurrence(self, take, key=key, is_whole=False)
 
 
 def _spread(numbers: Sequence[int], most: int) -> Sequence[int]:
@@ -295,16 +300,16 @@ class _Letters:
     def _starts(self) -> list[int]:
         return [0, *accumulate(map(len, self._parts))]
 
-    def find(self, example: Example) -> Iterator[tuple[range, bool]]:
+    def find(self, example: Example) -> Iterator[tuple[tuple[int, ...], bool]]:
         """The leaves of each place that has the example between the edges of words, and whether it fills them."""
         at = -1
-        while (at := self._all.find(example.key, at + 1)) >= 0:
+        while example.key and (at := self._all.find(example.key, at + 1)) >= 0:
             stop = at + len(example.key)
             first, last = bisect_right(self._starts, at) - 1, bisect_left(self._starts, stop) - 1
             head, tail = at - self._starts[first], stop - self._starts[last]
             ends = example.is_start or tail == len(self._parts[last])
             if (not head or is_edge(self._texts[first], head)) and (ends or is_edge(self._texts[last], tail)):
-                yield range(self._first + first, self._first + last + 1), not head and ends
+                yield tuple(range(self._first + first, self._first + last + 1)), not head and ends
 
     def find_in_parts(self, example: Example) -> Iterator[tuple[int, ...]]:
         """The leaves that make up the example with a few others between them."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice, product
 from math import inf, sqrt
 from typing import NamedTuple
@@ -19,21 +19,21 @@ from segmenter.page import Node
 from segmenter.templates.fields import Cell
 from segmenter.templates.selectors.captions import caption_before, captions_in
 from segmenter.templates.selectors.examples import Example, Examples, letters
-from segmenter.templates.selectors.fields import SOURCE, Field, MatchedRecords, values_of
-from segmenter.templates.selectors.induced import induced
-from segmenter.templates.selectors.pool import Candidate, Cells, Pool
+from segmenter.templates.selectors.fields import SOURCE, Cells, Field, MatchedRecords
+from segmenter.templates.selectors.pool import Candidate, Pool
 from segmenter.templates.selectors.predicates import Cost
-from segmenter.templates.selectors.proposals import Proposal
+from segmenter.templates.selectors.proposals import Proposal, induced
 from segmenter.templates.selectors.ranking import ExampleModel, features
-from segmenter.templates.selectors.sample import Occurrence, Sample
+from segmenter.templates.selectors.sample import Occurrence, Sample, SampleRecord
 
 SAMPLE_PAGES = 16  # detail pages to learn from; more only slow the search
-_ROUNDS = 4  # examples that candidates are made from, each of them one that the best so far does not give
+_ROUNDS = 3  # examples that candidates are made from, each of them one that the best so far does not give
+_PATIENCE = 300_000  # nodes
 _PLACES = 4  # unlike places of one example that are tried
 _PAIRED = 5  # candidates from either side that are tried as a field and its `otherwise`
 _MOST_RULES = 3  # in a field; more list this page's values and describe nothing
 _OVERLAP = 6.0  # log odds, for a candidate whose cells are all another column's
-_SEPARATORS = ",;|"  # an example that has one asks for it between the parts of a value
+_SEPARATORS = frozenset(",;|")  # an example that has one asks for it between the parts of a value
 _LIKELY = 0.75  # of the most examples that any record has
 _RIVAL = 1.0  # log odds below the best
 
@@ -69,23 +69,24 @@ class Part(NamedTuple):
     def of(cls, sample: Sample, examples: Examples) -> Part:
         """People copy from one record, so one is likely by how many columns' examples it has."""
         counts = Counter(at for own in examples.values() for at in {one.record for one in sample.occurrences(own[0])})
-        likely = [counts[record] / max(counts.values(), default=1) for record in range(len(sample))]
+        most = max(counts.values(), default=1)
+        likely = [counts[record] / most for record in sample.records]
         every = [example for own in examples.values() for example in own]
-        is_above = any(sample.is_above(one) for example in every for one in sample.occurrences(example)[:1])
+        is_above = any(one.is_above for example in every for one in sample.occurrences(example)[:1])
         if is_above or any(example.record is not None for example in every):
             return cls(sample, range(len(sample)), likely)
-        places = (place for example in every for place in _unlike(sample, sample.occurrences(example), likely))
-        numbers = sorted({*sample.varied(), *(place.record for place in places)})
+        places = (place for example in every for place in _unlike(sample.occurrences(example), likely))
+        numbers = sorted({*sample.varied(), *(place.record.number for place in places)})
         return cls(sample.part(numbers), numbers, [likely[at] for at in numbers])
 
 
 def find_fields(sample: Sample, examples: Examples, model: ExampleModel) -> dict[str, Finding]:
     """For each column, the field that its examples most likely stand for, if any field gives one of them."""
     part = Part.of(sample, examples)
-    searches = {name: Search(part.sample, name, own, model, part.likely) for name, own in examples.items()}
-    rankings = {name: ranked for name, search in searches.items() if (ranked := search.ranked(search.finalists()))}
+    searches = {name: Search(part.sample, name, own, part.likely, model) for name, own in examples.items()}
+    rankings = {name: ranked for name, search in searches.items() if (ranked := search.ranking())}
     findings = {}
-    for name, ranked in without_overlaps(rankings).items():
+    for name, ranked in _without_overlaps(rankings).items():
         score, best = ranked[0]
         rivals = (rival for odds, rival in ranked[1:] if odds > score - _RIVAL)
         other = next(filter(None, (_disagreement(best, rival, part.numbers) for rival in rivals)), None)
@@ -105,7 +106,7 @@ def _named(candidate: Candidate, name: str) -> Field:
     return replace((best if best.cost <= candidate.best.cost + Cost.NAME else candidate.best).field, name=name)
 
 
-def without_overlaps(rankings: Mapping[str, Ranking]) -> dict[str, Ranking]:
+def _without_overlaps(rankings: Mapping[str, Ranking]) -> dict[str, Ranking]:
     """Two columns are seldom the same cells. The surer keeps its choice, and the other's odds fall where they meet."""
     taken: set[Hashable] = set()
     settled = dict(rankings)
@@ -129,102 +130,82 @@ def _share_in(candidate: Candidate, taken: set[Hashable]) -> float:
     return sqrt(sum(place in taken for place in places) / len(places))
 
 
-def field_giving(sample: Sample, name: str, cells: Sequence[Cell | None]) -> Field | None:
-    """The soundest field that gives the most of these cells, one for each record. None if it would give none."""
-    return _giving(sample, name, cells, is_thorough=True)
+def fields_giving(sample: Sample, columns: Mapping[str, Cells], patience: int = _PATIENCE) -> dict[str, Field]:
+    """For each column, the soundest field that gives the most of its cells, if any gives one.
 
-
-def _giving(sample: Sample, name: str, cells: Sequence[Cell | None], *, is_thorough: bool) -> Field | None:
-    examples = [Example(cell.value if cell else "", at, cell=cell, is_known=True) for at, cell in enumerate(cells)]
-    finalists = Search(sample, name, examples).finalists(is_thorough=is_thorough)
-    best = min((candidate.best for candidate in finalists), key=lambda proposal: proposal.cost, default=None)
-    return best and replace(best.field, name=name)
+    A column that no simple field gives is slow to search for, and some pages have a hundred such odds and ends. So the
+    fullest columns come first, and the search is brief once those of that kind have cost `patience` nodes.
+    """
+    fields, size = {}, sum(len(record.nodes) for record in sample.records)
+    for name, cells in sorted(columns.items(), key=lambda column: -sum(map(bool, column[1]))):
+        examples = [Example(cell.value if cell else "", at, cell=cell, is_known=True) for at, cell in enumerate(cells)]
+        search = Search(sample, name, examples, [1.0] * len(sample), is_thorough=patience > 0)
+        best = next((candidate for _, candidate in search.ranking()), None)
+        if best is None or search.missed(best) or "induced" in best.best.kinds:
+            patience -= size
+        if best is not None:
+            fields[name] = replace(best.best.field, name=name)
+    return fields
 
 
 class Search:
+    """The search for one column. `likely` says for each record how likely an example is to come from it."""
+
     def __init__(
         self,
         sample: Sample,
         name: str,
         examples: Sequence[Example],
+        likely: Sequence[float],
         model: ExampleModel | None = None,
-        likely: Sequence[float] = (),
+        *,
+        is_thorough: bool = True,
     ) -> None:
         self._pool = Pool(sample)
         self._sample = sample
         self._name = name
         self._examples = examples
-        self._model = model
         self._likely = likely
-        self._missed: dict[Candidate, tuple[Example, ...]] = {}
+        self._model = model
+        self._is_thorough = is_thorough
+        self.missed = cache(self._missed)
 
-    @cached_property
-    def _guessed(self) -> dict[tuple[str, ...], Cells]:
-        return {values_of(cells): cells for cells in self._sample.guessed_columns.values()}
+    def ranking(self) -> Ranking:
+        return self._ranked(self.finalists())
 
-    def missed(self, candidate: Candidate) -> tuple[Example, ...]:
-        if candidate not in self._missed:
-            self._missed[candidate] = tuple(one for one in self._examples if not candidate.gives(one))
-        return self._missed[candidate]
-
-    def finalists(self, *, is_thorough: bool = True) -> list[Candidate]:
+    def finalists(self) -> list[Candidate]:
         """The candidates that give the most examples."""
         tried: list[Example] = []
-        pending: Sequence[Example] = self._examples
-        while len(tried) < (_ROUNDS if is_thorough else 2):
-            example = next((one for one in pending if one not in tried and self._sample.occurrences(one)), None)
-            if example is None:
+        for _ in range(_ROUNDS if self._is_thorough else 2):
+            pending = (one for one in self._still_missed() if one not in tried and self._sample.occurrences(one))
+            if (example := next(pending, None)) is None:
                 break
+            if self._fill(example, is_thorough=self._is_thorough and bool(tried)):
+                return _exact_first(self._fullest(), self._examples)
             tried.append(example)
-            if settled := self._fill(example, is_thorough=is_thorough and len(tried) > 1):
-                return _exact_first(settled, self._examples)
-            best = self._fullest()
-            pending = [one for one in self._examples if not best or any(one in self.missed(own) for own in best[:1])]
+        placed = [example for example in self._examples if self._sample.occurrences(example)]
         if not self._examples[0].is_known:
             self._add_guessed()
-        if tried and not self._pool.candidates and is_thorough:
-            self._add_last_resort(tried[0])
-        if any(self.missed(candidate) for candidate in self._fullest()[:1]):
-            if is_thorough:
-                self._add_induced()
-            for _ in range(_MOST_RULES - 1 if is_thorough else 1):
+        if placed and not self._pool.candidates and self._is_thorough:
+            self._add_last_resort(placed[0])
+        if self._pool.candidates and self._still_missed():
+            if self._is_thorough and len(placed) > 1 and all(one.record is not None for one in self._examples):
+                self._add_induced(self._sample, placed)
+            for _ in range(_MOST_RULES - 1 if self._is_thorough else 1):
                 self._add_pairs()
-        return _under_own_caption(self._sample, _exact_first(self._fullest(), self._examples), self._examples)
+        return _under_own_caption(self._sample.records, _exact_first(self._fullest(), self._examples), self._examples)
 
-    def _fill(self, example: Example, *, is_thorough: bool) -> list[Candidate]:
-        """Add the candidates for each place of the example. Gives the finalists if there is no need to go on."""
-        for occurrence in _unlike(self._sample, self._sample.occurrences(example), self._likely):
-            is_likely = not self._likely or self._likely[occurrence.record] == 1
-            if not occurrence.is_whole and any(map(self._is_confirmed, self._pool.candidates)) and not is_likely:
-                continue
-            for candidate in self._pool.fill(example, occurrence, is_thorough=is_thorough):
-                if self._is_confirmed(candidate):
-                    break
-        return [] if not any(map(self._is_confirmed, self._pool.candidates)) else self._fullest()
+    def _missed(self, candidate: Candidate) -> tuple[Example, ...]:
+        return tuple([example for example in self._examples if not candidate.gives(example)])
 
-    def _is_confirmed(self, candidate: Candidate) -> bool:
-        """Whether the examples leave no choice, or inference has the same column and no gap in it is by chance."""
-        if self.missed(candidate):
-            return False
-        is_whole = all(candidate.values) or candidate.best.kinds == ("caption",)
-        is_plain = is_whole and not candidate.passed_over and candidate.best.field.cut is None
-        has_marks = set(_SEPARATORS).intersection(self._examples[0].text) <= set(
-            candidate.values[candidate.occurrence.record]
-        )
-        return self._examples[0].is_known or (is_plain and has_marks and candidate.values in self._guessed)
+    def _still_missed(self) -> Sequence[Example]:
+        return min(map(self.missed, self._pool.candidates), key=len, default=self._examples)
 
-    def _add_guessed(self) -> None:
-        """A guessed column that has an example, and that no simple field gives."""
-        for values, cells in self._guessed.items():
-            example = next((one for one in self._examples if any(map(one.fits, filter(None, values)))), None)
-            if example is None or any(_has_all(candidate.values, values) for candidate in self._fullest()):
-                continue
-            record = next(at for at, value in enumerate(values) if value and example.fits(value))
-            if (cell := cells[record]) and (field := _giving(self._sample, "", cells, is_thorough=False)):
-                proposal = Proposal(field, (), ("induced",), Cost.POSITION)
-                list(self._pool.add(proposal, example, self._sample.occurrence_of(cell, record)))
+    def _fullest(self) -> list[Candidate]:
+        fewest = len(self._still_missed())
+        return [candidate for candidate in self._pool.candidates if len(self.missed(candidate)) == fewest]
 
-    def ranked(self, candidates: Sequence[Candidate]) -> Ranking:
+    def _ranked(self, candidates: Sequence[Candidate]) -> Ranking:
         if self._model is None or len(candidates) < 2:
             scores = [-float(candidate.best.cost) for candidate in candidates]
         else:
@@ -232,53 +213,74 @@ class Search:
             scores = self._model.scores(rows).tolist()
         return sorted(zip(scores, candidates, strict=True), key=lambda one: (-one[0], one[1].best.cost))
 
-    def _fullest(self, candidates: Sequence[Candidate] | None = None) -> list[Candidate]:
-        candidates = self._pool.candidates if candidates is None else candidates
-        fewest = min(map(len, map(self.missed, candidates)), default=0)
-        return [candidate for candidate in candidates if len(self.missed(candidate)) == fewest]
+    def _fill(self, example: Example, *, is_thorough: bool) -> bool:
+        """Add the candidates for each place of the example. Says whether one is confirmed, which ends the search."""
+        is_confirmed = False
+        for place in _unlike(self._sample.occurrences(example), self._likely):
+            if not is_confirmed or place.is_whole or self._likely[place.record.number] == 1:
+                is_confirmed |= any(map(self._is_confirmed, self._pool.fill(example, place, is_thorough=is_thorough)))
+        return is_confirmed
 
-    def _add_induced(self) -> None:
-        """One path for the places of all the examples, with whatever predicates set them apart."""
-        places = [(one, found[0]) for one in self._examples if (found := self._sample.occurrences(one))]
-        if len(places) > 1 and all(example.record is not None for example in self._examples):
-            for proposal in induced(self._sample, [place for _, place in places]):
-                for variant in self._pool.variants(proposal, places[0][0], places[0][1].record):
-                    list(self._pool.add(variant, *places[0]))
+    def _is_confirmed(self, candidate: Candidate) -> bool:
+        """Whether the examples leave no choice, or inference has the same column and no gap in it is by chance."""
+        if self.missed(candidate):
+            return False
+        if self._examples[0].is_known:
+            return True
+        is_whole = all(candidate.values) or candidate.best.kinds == ("caption",)
+        is_plain = is_whole and not candidate.passed_over and candidate.best.field.cut is None
+        has_marks = _SEPARATORS.intersection(self._examples[0].text) <= set(candidate.values[candidate.record])
+        return is_plain and has_marks and candidate.values in self._sample.guessed_values
+
+    def _add_guessed(self) -> None:
+        """A guessed column that has an example, and that no simple field gives."""
+        for values, cells in self._sample.guessed_values.items():
+            example = next((one for one in self._examples if any(map(one.fits, filter(None, values)))), None)
+            if example is None or any(_has_all(candidate.values, values) for candidate in self._fullest()):
+                continue
+            record = next(at for at, value in enumerate(values) if value and example.fits(value))
+            if (cell := cells[record]) and (field := fields_giving(self._sample, {"": cells}, patience=0).get("")):
+                proposal = Proposal(field, (), ("induced",), Cost.POSITION)
+                self._pool.add(proposal, example, self._sample.records[record].place_of(cell))
+
+    def _add_induced(self, sample: Sample, examples: Sequence[Example]) -> None:
+        """One path for the places of all these examples, with whatever predicates set them apart in `sample`."""
+        places = [self._sample.occurrences(example)[0] for example in examples]
+        for proposal in induced(sample, places):
+            for variant in self._pool.variants(proposal, examples[0], places[0].record):
+                self._pool.add(variant, examples[0], places[0])
 
     def _add_last_resort(self, example: Example) -> None:
         """More proposals, and then a path that tells the example's nodes from the others in its record."""
         self._fill(example, is_thorough=True)
-        for occurrence in self._sample.occurrences(example)[:1] if not self._pool.candidates else ():
-            records, match = self._sample.places[occurrence.record]
-            alone = Sample([records.part([records.matches.index(match)])])
-            for proposal in induced(alone, [occurrence._replace(record=0)]):
-                for variant in self._pool.variants(proposal, example, occurrence.record):
-                    list(self._pool.add(variant, example, occurrence))
+        if not self._pool.candidates:
+            record = self._sample.occurrences(example)[0].record
+            self._add_induced(Sample([record.source.part([record.at])]), [example])
 
     def _add_pairs(self) -> None:
         """Where records are of two designs, each has a rule of its own, and one is tried after the other."""
-        firsts = [candidate for _, candidate in self.ranked(self._fullest())[:_PAIRED]]
-        missed = [example for example in self.missed(firsts[0]) if example.text] if firsts else []
+        firsts = [candidate for _, candidate in self._ranked(self._fullest())[:_PAIRED]]
+        missed = [example for example in self.missed(firsts[0]) if example.text]
         if not missed:
             return
         counts = {other: sum(map(other.gives, missed)) for other in self._pool.candidates}
-        helpful = [other for other, count in counts.items() if count and 2 * count >= max(counts.values())]
+        most = max(counts.values())
+        helpful = [other for other, count in counts.items() if count and 2 * count >= most]
         if self._model is None:
             helpful.sort(key=lambda other: (sum(not one.text for one in self.missed(other)), -counts[other]))
             seconds = helpful[: 4 * _PAIRED]
         else:
-            seconds = [other for _, other in self.ranked(helpful)[:_PAIRED]]
+            seconds = [other for _, other in self._ranked(helpful)[:_PAIRED]]
         for first, second in product(firsts, seconds):
             for proposal in _either(first.best, second.best):
-                record = first.occurrence.record
-                list(self._pool.add(proposal, Example(first.values[record], record), first.occurrence))
+                self._pool.add(proposal, Example(first.values[first.record], first.record), first.occurrence)
 
 
-def _unlike(sample: Sample, occurrences: Sequence[Occurrence], likely: Sequence[float]) -> list[Occurrence]:
+def _unlike(occurrences: Sequence[Occurrence], likely: Sequence[float]) -> list[Occurrence]:
     """The likeliest of each kind of place. A value that many records have stands in the same place in each."""
     kinds: dict[Hashable, Occurrence] = {}
-    for one in sorted(occurrences, key=lambda one: (not one.is_whole, -likely[one.record] if likely else 0)):
-        page, match = sample.page(one.record), sample.places[one.record][1]
+    for one in sorted(occurrences, key=lambda one: (not one.is_whole, -likely[one.record.number])):
+        page, match = one.record.page, one.record.match
         node = one.node or (page.leaves[one.leaves[0]].node if one.leaves else page.root)
         chain = [part for part in (node, *islice(node.ancestors(), 4)) if part.depth > match.nodes[0].depth]
         marks = [(part.tag, *part.classes[:1], *_place(part)) for part in chain or [node]]
@@ -314,30 +316,28 @@ def _exact_first(candidates: Sequence[Candidate], examples: Sequence[Example]) -
     return exact if any(one.occurrence.is_whole for one in exact) else list(candidates)
 
 
-def _under_own_caption(sample: Sample, candidates: list[Candidate], examples: Sequence[Example]) -> list[Candidate]:
+def _under_own_caption(
+    records: Sequence[SampleRecord], candidates: list[Candidate], examples: Sequence[Example]
+) -> list[Candidate]:
     """A value belongs to another field if its caption is one that the example's record has beside the example's."""
     if len(candidates) < 2 or any(example.record is not None for example in examples[1:]):
         return candidates
 
     @cache
     def caption(record: int, cell: Cell | None) -> str:
-        return caption_before(sample.page(record), cell, sample.places[record][1].span) if cell else ""
+        return caption_before(records[record].page, cell, records[record].match.span) if cell else ""
 
     @cache
     def captions(record: int) -> set[str]:
-        records, match = sample.places[record]
-        return captions_in(MatchedRecords(records.page, [match]))[0]
+        return captions_in(MatchedRecords(records[record].page, [records[record].match]))[0]
 
     def strays(candidate: Candidate) -> bool:
-        cells, record = candidate.cells, candidate.occurrence.record
-        given = (
-            at for at, value in enumerate(candidate.values) if value and any(one.fits(value) for one in examples[1:])
-        )
-        own = {caption(at, cells[at]) for at in (record, *given)}
-        others = (
-            {caption(at, cell) for at, cell in enumerate(cells)} - own - {""} if caption(record, cells[record]) else ()
-        )
-        return bool(others) and not captions(record).isdisjoint(others)
+        if not caption(candidate.record, candidate.cells[candidate.record]):
+            return False
+        each = [caption(at, cell) for at, cell in enumerate(candidate.cells)]
+        given = (at for at, value in enumerate(candidate.values) if any(one.fits(value) for one in examples[1:]))
+        others = set(each) - {"", each[candidate.record], *(each[at] for at in given)}
+        return bool(others) and not captions(candidate.record).isdisjoint(others)
 
     return [candidate for candidate in candidates if not strays(candidate)] or candidates
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from lxml import etree
@@ -23,6 +24,8 @@ _CLASS_TEST = re.compile(rf"""\[has-class\('([^'"]+)'\)]|{STRING}""")
 _TEST = r"has-class\('[^']*'\)|(?:@[\w-]+|normalize-space\(\))='[^']*'|(?:starts-with|contains)\([^'[\]]*'[^']*'\)"
 _ANYWHERE = re.compile(rf"//([\w*()-]+\[(?:{_TEST})](?!\[))|{STRING}")
 _LEAVES_ITS_CONTEXT = re.compile(r"^(?!\.//|[\w*-]+(?:\(\))?(?:[\[/]|$))|\.\.|\||ancestor|parent::|(?<!sibl)ing::")
+_SEARCH = re.compile(rf"\.//[\w-]+\[(?:{_TEST})](?=/|$)")
+_BELOW_THE_ROOT = re.compile(r"//(?!html|node)[a-z]")
 _NOT_XML = re.compile("[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\ud800-\\udfff\\ufffe\\uffff]").search
 _AT_ONCE = 64  # contexts; libxml2 takes quadratic time to merge their matches
 _PUNCTUATION = re.compile(rf"{STRING}|[][()|/]")
@@ -103,25 +106,39 @@ def select(page: Page, path: str, context: Node | None = None) -> list[Node]:
 
 
 def select_in_each(page: Page, contexts: Sequence[Node]) -> Callable[[str], list[list[Node]]]:
-    """A function that gives `select` for each context. A path that stays below them is evaluated for many at once."""
+    """A function that gives `select` for each context.
+
+    A path that stays below them is evaluated for many at once. Many paths share a first step that searches the whole
+    context, so what that finds is kept.
+    """
     starts = [node.index for node in contexts]
     are_apart = all(one.end <= other.index for one, other in pairwise(contexts))
-    is_plain = are_apart and len(contexts) > 1 and all(node.tag != TEXT for node in contexts)
+    is_plain = are_apart and all(node.tag != TEXT for node in contexts)
     elements = [page.elements.element(node) for node in contexts] if is_plain else []
+
+    @cache
+    def first_steps(path: str) -> list[Any]:
+        return _from_each(elements, path) if path else elements
 
     def in_each(path: str) -> list[list[Node]]:
         if path == ".":
             return [[node] for node in contexts]
-        if not is_plain or _LEAVES_ITS_CONTEXT.search(path):
+        relative = f".{path}" if starts == [0] and _BELOW_THE_ROOT.match(path) else path
+        if not is_plain or _LEAVES_ITS_CONTEXT.search(relative):
             return [select(page, path, node) for node in contexts]
-        found: list[list[Node]] = [[] for _ in contexts]
-        for at in range(0, len(elements), _AT_ONCE):
-            for item in evaluate(f"$records/{path}", elements[0], records=elements[at : at + _AT_ONCE]):
-                if (node := page.elements.node(item)) is not None:
-                    found[bisect_right(starts, node.index) - 1].append(node)
-        return found
+        head = found[0] if (found := _SEARCH.match(relative)) else ""
+        items = _from_each(first_steps(head), f".{relative[len(head) :]}" if head else relative)
+        each: list[list[Node]] = [[] for _ in contexts]
+        for node in sorted(filter(None, set(map(page.elements.node, items))), key=attrgetter("index")):
+            each[bisect_right(starts, node.index) - 1].append(node)
+        return each
 
     return in_each
+
+
+def _from_each(elements: Sequence[Any], path: str) -> list[Any]:
+    batches = (elements[at : at + _AT_ONCE] for at in range(0, len(elements), _AT_ONCE))
+    return [item for batch in batches for item in evaluate(f"$records/{path}", batch[0], records=batch)]
 
 
 def require_selector(path: str) -> None:

@@ -18,7 +18,7 @@ from segmenter.templates.selectors.captions import captions_in
 from segmenter.templates.selectors.fields import DETAIL_URL, Field, MatchedRecords, Row, values_of
 from segmenter.templates.selectors.records import RecordRule, Texts, learn_records
 from segmenter.templates.selectors.sample import Sample, link_cell
-from segmenter.templates.selectors.search import field_giving
+from segmenter.templates.selectors.search import fields_giving
 from segmenter.templates.site.baseline import baseline_of, digest
 from segmenter.templates.site.drift import ENOUGH, FieldValues, with_expectations
 from segmenter.templates.site.export import works_in_lxml
@@ -114,19 +114,20 @@ def _paired(found: MatchedRecords, spans: Sequence[Span]) -> dict[int, int]:
     return pairs
 
 
-def _field_for(sample: Sample, name: str, taught: Field | None) -> Field | None:
+def _fields(sample: Sample, wanted: Wanted) -> list[Field]:
     """A taught field stays as it is, so that the template reads every page as the run with the examples does."""
-    cells = [row.get(name) for row in sample.guessed]
-    if taught is not None and values_of(sample.cells(taught)) == values_of(cells):
-        return taught
-    return field_giving(sample, name, cells)
+    columns = {name: [row.get(name) for row in sample.guessed] for name in wanted.names}
+    taught = ((name, field) for name, field in wanted.taught.items() if name in columns)
+    fields = {name: field for name, field in taught if values_of(sample.cells(field)) == values_of(columns[name])}
+    fields |= fields_giving(sample, {name: cells for name, cells in columns.items() if name not in fields})
+    return list(fields.values())
 
 
 def _tested(
     sample: Sample, wanted: Wanted, sources: Iterable[tuple[MatchedRecords, Sequence[Row]]]
 ) -> tuple[list[Field], list[str], tuple[str, ...]]:
     """The fields that mostly give the run's cells, warnings about the rest, and digests of the records' captions."""
-    fields = [field for name in wanted.names if (field := _field_for(sample, name, wanted.taught.get(name)))]
+    fields = _fields(sample, wanted)
     rows: list[Row] = []
     parts: dict[str, list[FieldValues]] = {field.name: [] for field in fields}
     captions: Counter[str] = Counter()

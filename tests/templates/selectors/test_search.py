@@ -1,5 +1,7 @@
 """The search for a field: from one example, and from the stored rows of an earlier run."""
 
+import re
+
 import pytest
 import template_sites as sites
 from hypothesis import given, settings
@@ -8,11 +10,13 @@ from samples import WORDS, framed, title
 
 from segmenter.models.classifiers import Network
 from segmenter.page import Span
+from segmenter.templates.fields import Cell
+from segmenter.templates.selectors.cuts import cuts
 from segmenter.templates.selectors.examples import Example
 from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.selectors.ranking import ExampleModel, load_example_model
 from segmenter.templates.selectors.sample import Sample
-from segmenter.templates.selectors.search import find_fields
+from segmenter.templates.selectors.search import fields_giving, find_fields
 
 
 def column(records, examples, model=None):
@@ -78,3 +82,25 @@ def test_any_words_around_a_value_stay_text(before, after):
     assert [value.strip(" :'\"\\[]()*+?|$^.{}-") for value in column(records, [Example("Zq1")])[0]] == [
         f"Zq{number}" for number in range(4)
     ]
+
+
+def test_a_cut_by_shape_takes_whole_words():
+    """Else it tries every way to divide the words of a text, which takes minutes on a long page."""
+    text = "Total of all first year students 2008 Number"
+    shapes = [cut.pattern for cut in cuts(text, 0, text.index(" Number")) if cut.kind == "shape"]
+    assert shapes and not any(re.search(shape, "Undergraduates 2008") for shape in shapes)
+
+
+def test_the_fullest_columns_get_the_thorough_search():
+    def record(n):
+        others = [f"<p>{n}.{at}</p>" for at in range(12)]
+        others[n:n] = [f"<p>{WORDS[n]}<u></u></p>", f"<p>{WORDS[n].upper()}<s></s></p>"]
+        return f"<li>{''.join(others)}</li>"
+
+    page = sites.page(framed(f"<ul>{''.join(map(record, range(12)))}</ul>"))
+    sample = Sample([MatchedRecords.of(page, [Span(node.start, node.stop) for node in page.find("li")])])
+    full, sparse = ([Cell(page.text_of(one.parent), (one.parent.start,)) for one in page.find(tag)] for tag in "us")
+    columns = {"sparse": [*sparse[:11], None], "full": full}
+    hurried, patient = fields_giving(sample, columns, patience=1), fields_giving(sample, columns)
+    assert sample.cells(hurried["full"]) == full
+    assert sample.cells(patient["sparse"]) == columns["sparse"] != sample.cells(hurried["sparse"])
