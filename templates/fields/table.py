@@ -11,7 +11,7 @@ from segmenter.cues.status.page_kinds import query_words
 from segmenter.page import Node, Page, Span
 from segmenter.templates.fields.align import tidying
 from segmenter.templates.fields.align.alignment import align, caption_key, qualify_captions
-from segmenter.templates.fields.align.attributes import companions, link_cells, picture_columns
+from segmenter.templates.fields.align.attributes import companions, icon_links, link_cells, picture_columns
 from segmenter.templates.fields.align.keeping import keep_differences, tells_records_apart
 from segmenter.templates.fields.align.replacements import with_replacements
 from segmenter.templates.fields.cells import Cell
@@ -263,6 +263,9 @@ class ListTable(TableBuilder):
         for column, name in controls.items():
             if not is_sparse(len(column.values), every) and (cells := link_cells(column)) and not _has(table, cells):
                 table[self._name_for((name, "control", None), f"{name}_url")] = cells
+        for name, cells in icon_links(every).items():
+            if (name, "icon", None) in self._by_key or not _has(table, cells):
+                table[self._name_for((name, "icon", None), name)] = cells
         if strays:
             table[self._name_for(OTHER, OTHER)] = tidying.gathered(strays)
         return self._rows(records, table, withheld, columns)

@@ -39,6 +39,7 @@ _TICK = regex(
     rf"(?:(?:\w*icons?|fa|bi|mdi|ti)[-_]+)?(?:{_SHAPE}-)?"
     rf"(?:(check(?:mark|2)?|tick|yes|true|ok)|times|cross|xmark|no|false|x)(?:[-_](?:{_SHAPE}|icon))*"
 )
+_ARROW = regex(r"(?:arrow|caret|chevron|trend(?:ing)?|triangle)[-_]*(up|down)", re.IGNORECASE)
 _ICON_FONT = re.compile(r"icon|\b(?:fa[srb]?|bi|mdi|ti)\b").search
 _GREYED = re.compile(r"disabled|inactive|invisible|\boff\b|opacity").search
 _PANEL_CLASS = regex(r"tab-?(?:pane|content|panel|body)|tabs?_+(?:panel|content)|accordion|collaps", re.IGNORECASE)
@@ -50,6 +51,8 @@ def shown_by(page: Page, node: Node) -> tuple[str, list[str]] | None:
     attrs = node.attrs
     if node.tag in ("input", "select", "textarea"):
         return (CONTROL, [value]) if not is_hidden(attrs) and (value := _control_value(page, node)) else None
+    if node.tag in ("meter", "progress") and (value := clean(attrs.get("value", ""))) and not is_hidden(attrs):
+        return CONTROL, [value]
     if node.tag == "template":
         late = _STREAMED.fullmatch(attrs.get("id", ""))
         content = late and _by_id(page).get(f"S:{late[1]}")
@@ -59,7 +62,7 @@ def shown_by(page: Page, node: Node) -> tuple[str, list[str]] | None:
     label = label_of(page, node)
     if _names_a_rating(attrs.get("class", "")) and (grade := label if any(map(str.isdigit, label)) else _grade(node)):
         return RATING, [grade]
-    if label := label or _tick(node):
+    if label := label or _tick(node) or _trend(page, node):
         return ICON, [label]
     return None
 
@@ -159,6 +162,15 @@ def _tick(node: Node) -> str:
         return ""
     answers = {YES if found[1] else NO for found in map(_TICK.fullmatch, names.split()) if found}
     return answers.pop() if len(answers) == 1 else ""
+
+
+def _trend(page: Page, node: Node) -> str:
+    """The direction of an arrow that stands for the sign of the one percentage in its element."""
+    parent = node.parent or node
+    if parent.stop - parent.start != 1 or not page.leaves[parent.start].text.endswith("%"):
+        return ""
+    arrow = _ARROW.search(node.attrs.get("class", ""))
+    return arrow[1].title() if arrow else ""
 
 
 def _has_hidden_sibling(node: Node) -> bool:

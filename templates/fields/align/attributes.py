@@ -14,7 +14,7 @@ from segmenter.cues.markup.widgets import background_of
 from segmenter.cues.values.names import slug
 from segmenter.lazy import regex
 from segmenter.page import Leaf
-from segmenter.page.urls import without_anchor
+from segmenter.page.urls import is_web, without_anchor
 from segmenter.page.visibility import clean
 from segmenter.templates.fields.cells import FILE_NAME, Cell
 from segmenter.templates.fields.columns import Cells, Column, cell_of, is_sparse
@@ -26,6 +26,8 @@ from segmenter.templates.fields.split.values import Value
 _HANDS_ON = regex(r"[?&;][\w-]+=(?:[^&]*https?(?::|%3A)|%2F)|^mailto:\?", re.IGNORECASE)
 _ELLIPSIS = regex(r"\s*(?:\.\.[.>]?|…)$")
 _DOCUMENT = regex(r"\.(?:pdf|docx?|xlsx?|csv|zip|od[ts]|epub)(?:$|[?#])", re.IGNORECASE)
+_CONTACTS = {"mailto": "email", "tel": "phone"}
+_NETWORK = regex(r"(?:^|\.)(facebook|github|instagram|linkedin|orcid|tiktok|twitter|x|youtube)\.\w+$")
 _VIEWS = ("number", "date", "time", "price")  # such a value links to a view of the record, and not to a thing
 _CUT_CHARACTERS = 8
 _PORTRAITS = ("avatar", "logo")
@@ -68,7 +70,7 @@ def outward_links(column: Column) -> Cells:
     if column.distinct > 1 or column.type != WORDS or column.kind or not all(column.urls):
         return {}
     url, page = column.urls[0] or "", column.sample[0].record.page
-    is_contact = url.startswith(("mailto:", "tel:"))
+    is_contact = url.partition(":")[0] in _CONTACTS
     if _HANDS_ON.search(url) and host_of(url) != host_of(page.url):
         return {}
     if len(column.values) == 1 and not (is_contact and column.caption):
@@ -76,6 +78,37 @@ def outward_links(column: Column) -> Cells:
     leaves_site = is_contact or _DOCUMENT.search(url) or host_of(redirect_target(url) or url) != host_of(page.url)
     cells = link_cells(column) if leaves_site else {}
     return cells if 2 * len({cell.value for cell in cells.values()}) > len(cells) else {}
+
+
+def icon_links(records: Sequence[RecordPieces]) -> dict[str, Cells]:
+    """The addresses behind icons with no label, by the name of their column. Each is one record's alone."""
+    columns: dict[str, Cells] = {}
+    for record in records:
+        for piece in record.pieces:
+            link = piece.leaf.link if piece.leaf and not piece.text else None
+            if not piece.leaf or link is None or link.stop - link.start > 1:
+                continue
+            url = record.page.link_url(link)
+            if not url or _is_same_page(url, record.url or "") or without_anchor(url) == record.page.url:
+                continue
+            name = _name_of_link(piece, url, record.page.url)
+            if name and not _HANDS_ON.search(url) and not changes_state(url, link, ""):
+                columns.setdefault(f"{name}_url", {}).setdefault(record, Cell(url, (piece.leaf.index,), "link"))
+    distinct = {name: len({cell.value for cell in cells.values()}) for name, cells in columns.items()}
+    return {name: cells for name, cells in columns.items() if 2 * distinct[name] > len(cells)}
+
+
+def _name_of_link(icon: Piece, url: str, page_url: str) -> str:
+    """The header of the cell that it fills, or what it leads to. "" for one more way into the site."""
+    if icon.cell and icon.cell.headers and icon.cell.node.stop - icon.cell.node.start == 1:
+        return slug(icon.cell.headers[0])
+    if contact := _CONTACTS.get(url.partition(":")[0]):
+        return contact
+    if _DOCUMENT.search(url):
+        return "document"
+    network = _NETWORK.search(host_of(url))
+    is_own = host_of(url).split(".")[-2:] == host_of(page_url).split(".")[-2:]
+    return "" if is_own or not is_web(url) else network[1] if network else "website"
 
 
 def _target(value: Value, url: str) -> str | None:

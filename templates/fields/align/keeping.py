@@ -25,11 +25,11 @@ from segmenter.templates.fields.read.pieces import MARK, WORDS, text_of
 from segmenter.templates.fields.split.values import Value
 
 # These only ever stand between values. A dash or a tilde may do so too, or be a sign.
-_SEPARATORS = " .,;:：、，。|¦‖｜·•◦▪●■◆/\\_«»‹›→←▼►▸&"
+_SEPARATORS = " .,;:：、，。|¦‖｜·•◦▪●■◆/\\_«»‹›►▸&"
 _WITHOUT_SEPARATORS = str.maketrans("", "", _SEPARATORS)
 _BRACKETS = "()（）[]{}\"'“”‘’"
 _DASHES = "-–—"
-_SIGNS = f"{_DASHES}<>~+="  # before an amount
+_SIGNS = f"{_DASHES}<>~+=▼"  # before an amount
 _MOSTLY = 0.8
 
 

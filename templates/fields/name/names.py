@@ -52,7 +52,7 @@ _FORMS = {
     "price": rf"(?:[^\W\d]{{2,8}} )?(?:{PRICE.pattern})\W{{0,3}}[^\d]{{0,14}}",
     "duration": r"(?i:\d+ ?(?:h|hrs?|hours?) ?\d+ ?m(?:ins?|inutes)?)",
     "rating": r"\D{0,8}[0-5](?:[.,]\d\d?)? ?(?:/|out of|von|sur|de) ?5(?!\d)\D{0,10}",
-    "url": r"/[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}|\([a-z\d.-]+\.[a-z]{2,6}\)",
+    "url": r"/(?![a-z]+$)[\w./%?=&~-]+|https?://\S+(?: \S+){0,2}|\([a-z\d.-]+\.[a-z]{2,6}\)",
 }
 _FORM = regex("|".join(f"(?P<{name}>{pattern})" for name, pattern in _FORMS.items()))
 _LEAD = regex(r"[^\W\d_]{3,}(?: [^\W\d_]+){0,2}(?=:? [^\w\s]?\d)|[A-Z][a-z]+(?:ed(?: [a-z]+)?|ing)(?= [A-Z])")
@@ -138,6 +138,8 @@ def _guesses(column: Column, probabilities: Probabilities, features: Features, s
         for said in filter(None, (unit if len(unit) > 2 else "", tooltip(column), lead)):
             if name := slug(said):
                 yield weight, name
+        if column.kind == "number" and (word := column.sample[0].core.icon_word):
+            yield weight * _CERTAIN, word
     needed = _CERTAIN if share < _RARE else _LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY
     for probability, name in ranked:
         if probability >= needed and (name != "description" or fmean(map(len, column.texts)) >= _SHORT_DESCRIPTION):

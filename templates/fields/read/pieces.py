@@ -17,13 +17,14 @@ from segmenter.cues.markup.captions import COLONS, leading_caption
 from segmenter.cues.markup.raised import raised_text
 from segmenter.cues.markup.table_rows import shown_cells
 from segmenter.cues.values.kinds import has_word, kind_of
-from segmenter.page import TEXT, Gap, Leaf, Node, Page, Span
+from segmenter.page import TEXT, Gap, Leaf, LeafKind, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
 from segmenter.templates.fields.read.grids import Grid, GridCell, Names, read_grids
 from segmenter.templates.fields.read.places import BOLD, CLASSED, HIGHLIGHT, LINK, TERM, Place
 
 WORDS, MARK, RAISED, IMAGE, BACKGROUND, LIST = "words", "mark", "raised", "image", "background", "list"
-PICTURES = (widgets.ICON, IMAGE, BACKGROUND)
+BARE_LINK = "bare link"  # it shows no text, and no icon that can be read
+PICTURES = (widgets.ICON, IMAGE, BACKGROUND, BARE_LINK)
 
 _is_mark = re.compile(r"""[\s.,;:：、，。!?…|¦‖｜·•◦▪●■◆~/\\*_=()（）\[\]{}<>«»‹›"'“”‘’#@&+→←▼►▸–—-]+""").fullmatch
 _is_number = re.compile(r"\d[\d.,]*").fullmatch
@@ -48,6 +49,7 @@ class Piece(Struct, eq=False, gc=False):
     parts: tuple[Piece, ...] = ()  # of an inner list or table
     items: tuple[int, ...] = ()  # and the indexes of its items, or of the table
     label: Hashable = ""  # the column that other evidence than the classifiers gives it
+    icon_word: str = ""  # what the icon that gave it its label is called
 
     @property
     def is_term(self) -> bool:
@@ -240,6 +242,8 @@ class PieceReader:
             gap = Gap.BLOCK if node.tag in BLOCKS or found[0] == widgets.PANEL else Gap.SPACE
             self.pieces += [Piece(text, found[0], node, place, gap, leaf, cell) for text in found[1]]
             return True
+        if leaf and leaf.kind == LeafKind.LINK and leaf.node is node:
+            self.pieces.append(Piece("", BARE_LINK, node, place, leaf.gap, leaf, cell))
         return node.tag in NEVER_SHOWN or (leaf is None and is_hidden(node.attrs))
 
 

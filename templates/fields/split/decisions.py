@@ -9,17 +9,20 @@ import numpy as np
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import CURRENCY
+from segmenter.lazy import regex
 from segmenter.models.classifiers import Array, Boosted, by_name
 from segmenter.page import Gap
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import LIST, RAISED, WORDS, Piece, RecordPieces
 from segmenter.templates.fields.split.neighbours import FEATURES, JOIN_FEATURES, Boundaries
+from segmenter.templates.fields.split.optional import Caption
 
 SPLIT, JOIN, CAPTION = range(3)
 Decisions = dict[Hashable, int]  # by kind of boundary
 
 _TEXTS = (WORDS, RAISED, widgets.PANEL)
 _GAP = FEATURES.index("gap")
+_PREFIX = regex(r"[A-Z]{1,5}[-/_]?|[a-z]")
 _STRUCK_CHARACTERS = 60  # in a longer text, words are struck out within one value
 
 
@@ -40,10 +43,12 @@ def decide(
     numbers, is_usual = row.record.tolist(), row.is_usual.tolist()
     for at, kind in zip(found.right.tolist(), found.kind.tolist(), strict=True):
         one, other, record = row.pieces[at - 1], row.pieces[at], records[numbers[at]]
-        if at in row.continued or other.type == RAISED or (one.type == RAISED and not other.gap):
+        if at in row.continued or other.type == RAISED or (not other.gap and _goes_on(one, other, row.marks[at])):
             before[at] = JOIN
         elif one.type not in _TEXTS or other.type not in _TEXTS:
             before[at] = _beside_widget(decided[kind], one, other, is_usual=is_usual[at - 1])
+        elif isinstance(one.label, Caption) and isinstance(other.label, Caption):
+            before[at] = JOIN if one.label == other.label and other.gap <= Gap.SPACE else SPLIT
         elif decided[kind] == JOIN:
             before[at] = SPLIT if _are_kept_apart(one, other, is_marked=bool(row.marks[at])) else JOIN
         elif (decided[kind] == CAPTION or one.text[-1] in COLONS) and _is_searched(one, record):
@@ -66,6 +71,20 @@ def caption_odds(found: Boundaries, features: Array, captions: Boosted) -> Array
     return np.asarray(np.where(is_empty, -abs(pooled), pooled))
 
 
+def _goes_on(one: Piece, other: Piece, marks: Sequence[Piece]) -> bool:
+    """Whether two texts that touch are one word: it has a raised or lowered part, or is a code in two styles."""
+    if one.type == RAISED:
+        return True
+    if marks or not one.type == other.type == WORDS or one.text[-1] in COLONS:
+        return False
+    if "sub" in (one.place.parent.tag, other.place.parent.tag):
+        return True
+    is_plain = other.place.parent.parent is one.place.parent and not other.place.parent.own & (
+        places.CLASSED | places.LINK
+    )
+    return is_plain and _PREFIX.fullmatch(one.text) is not None and other.text[0].isdigit()
+
+
 def _beside_widget(decision: int, one: Piece, other: Piece, *, is_usual: bool) -> int:
     """A control, an icon or an inner list is a whole value, and no caption."""
     if one.type not in _TEXTS:
@@ -80,14 +99,22 @@ def _is_searched(piece: Piece, record: RecordPieces) -> bool:
 
 
 def _are_kept_apart(one: Piece, other: Piece, *, is_marked: bool) -> bool:
-    """Whether cells, boxes, a stroke through one of them, or their labels say that they are two values."""
+    """Whether cells, boxes, a stroke through one, their links or their labels say that they are two values."""
     if one.cell is not other.cell or (not other.gap and not is_marked and _are_boxes(one, other)):
         return True
     if (one.place.styles ^ other.place.styles) & places.STRUCK and len(one.text) < _STRUCK_CHARACTERS:
         return True
+    if one.place.styles & other.place.styles & places.LINK and _contact_of(one) != _contact_of(other):
+        return True
     if not one.label or not other.label or one.label == other.label:
         return False
     return is_marked or other.gap > Gap.SPACE or (one.place.path == other.place.path and one.node is not other.node)
+
+
+def _contact_of(piece: Piece) -> str:
+    """The scheme of its link, if that is for writing or calling."""
+    scheme = piece.leaf.link.attrs.get("href", "").partition(":")[0] if piece.leaf and piece.leaf.link else ""
+    return scheme if scheme in ("mailto", "tel") else ""
 
 
 def _are_boxes(one: Piece, other: Piece) -> bool:

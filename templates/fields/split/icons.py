@@ -44,7 +44,7 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
             if piece.type not in PICTURES:
                 if piece.type != widgets.CONTROL or piece.place.path not in checklists:
                     running.append(piece)
-            elif piece.type == BACKGROUND or (piece.type == IMAGE and piece.place.path not in small):
+            elif piece.type == BACKGROUND or (piece.type == IMAGE and _is_picture(piece, small)):
                 pictures.append(piece)
             elif piece.text:
                 is_due = running and (running[-1].text[-1] in COLONS or running[-1].place.styles & places.TERM)
@@ -53,6 +53,13 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
         found.icons.append(_runs(icons, varied, record))
         found.pictures.append(pictures)
     return found
+
+
+def _is_picture(image: Piece, small: set[int]) -> bool:
+    """Whether its address is its value: it is no icon, or one with no label that is all of a headed cell."""
+    cell = image.cell
+    fills_cell = cell is not None and bool(cell.headers) and cell.node.stop - cell.node.start == 1
+    return image.place.path not in small or (fills_cell and not image.text and not image.place.styles & places.LINK)
 
 
 def _runs(icons: Sequence[Piece], varied: set[int], record: RecordPieces) -> list[list[Piece]]:

@@ -126,11 +126,12 @@ class _Splitter:
             first, following = row.pieces[start], row.pieces[stop] if stop < end else None
             is_single = stop == start + 1
             is_fixed, is_usual = is_single and self._fixed[start], is_single and self._usual[start]
+            may_count = is_fixed or (is_usual and first.gap == Gap.SPACE and first.text.islower())
             if is_fixed and _repeats_header(first):
                 continue
             if last and is_single and last.pieces[0].node.tag == "input" and _labels_checkbox(last, first):
                 last.caption, last.label = first.text, [first]
-            elif is_fixed and last and not context.caption and _counts(last, first, depths[start - 1 : stop + 1]):
+            elif may_count and last and not context.caption and _counts(last, first, depths[start - 1 : stop + 1]):
                 _add_counted(last, first)
             elif is_usual and _has_no_value(first, following, is_fixed=is_fixed):
                 context.close()

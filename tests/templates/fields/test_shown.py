@@ -43,6 +43,26 @@ KINDS = {
         [(1,), (2,), (3,)],
         [f"{SITE}/p/{n}.jpg" for n in (1, 2, 3)],
     ),
+    "formula": ("<p>C<sub>{}</sub>H<sub>{}</sub></p>", [(2, 6), (3, 8), (4, 10)], ["C2H6", "C3H8", "C4H10"]),
+    "code in two styles": ("<p>INV-<b>{}</b></p>", [("007",), ("112",), ("340",)], ["INV-007", "INV-112", "INV-340"]),
+    "price in three parts": (
+        "<p><span class=s>$</span><span class=w>{}</span><span class=f>{}</span></p>",
+        [(24, 50), (7, "05"), (130, 99)],
+        ["$24.50", "$7.05", "$130.99"],
+    ),
+    "falling": ("<p><span>{}</span> {}%</p>", [("▼", 1.5), ("▲", 2), ("▼", 7)], ["▼ 1.5%", "▲ 2%", "▼ 7%"]),
+    "arrow": ('<p><i class="fa fa-caret-{}"></i> {}%</p>', [("up", 1), ("down", 2), ("up", 7)], ["Up", "Down", "Up"]),
+    "meter": ('<p><progress value="{}" max=100></progress></p>', [(30,), (5,), (99,)], ["30", "5", "99"]),
+    "icon link": (
+        '<p><a href="mailto:{}@example.org"><i class="fa fa-envelope"></i></a></p>',
+        [("oak",), ("tin",), ("reed",)],
+        [f"mailto:{name}@example.org" for name in ("oak", "tin", "reed")],
+    ),
+    "picture link": (
+        '<p><a href="/files/{}.pdf"><img src="/pdf.gif"></a></p>',
+        [(1,), (2,), (3,)],
+        [f"{SITE}/files/{n}.pdf" for n in (1, 2, 3)],
+    ),
     "redirector": (
         '<p><a href="/go?to=https%3A%2F%2F{}.example.org%2F&amp;s=1">Website</a></p>',
         [("oak",), ("tin",), ("reed",)],
@@ -148,3 +168,18 @@ def test_a_row_of_avatars_is_one_value():
 def test_an_icon_that_names_its_record_is_a_link_with_no_record_in_its_name(label, name):
     found = columns(*(f"<p>{linked_picture(f'/get/{n}', label.format(NAMES[n]))}</p>" for n in range(5)))
     assert found == {name: [f"https://shop.example.org/get/{n}" for n in range(5)]}
+
+
+def test_an_icon_with_no_label_that_fills_a_headed_cell_gives_its_address():
+    row = '<tr><td><a href="/item/{1}">{0}</a><td><a href="/get/{1}"><i class=icon></i></a><td><img src="/{2}.gif">'
+    rows = "".join(row.format(name, n, "ok" if n % 3 else "late") for n, name in enumerate(NAMES))
+    found = table(f"<table><thead><tr><th>Name<th>Report<th>State</thead><tbody>{rows}</table>", "tbody > tr")
+    assert found["report_url"] == [f"{SITE}/get/{n}" for n in range(6)]
+    assert found["state"] == [f"{SITE}/{'ok' if n % 3 else 'late'}.gif" for n in range(6)]
+
+
+def test_links_for_writing_and_calling_are_not_joined():
+    link = '<li><a href="/i/{0}">{1}</a> <a href="mailto:u{0}@example.org">Email</a> <a href="tel:+44{0}">Call</a>'
+    found = table("".join(link.format(n, name) + f' <a href="/{n}.pdf">PDF</a>' for n, name in enumerate(NAMES)))
+    assert found["call_url"] == [f"tel:+44{n}" for n in range(6)]
+    assert found["email_url"] == [f"mailto:u{n}@example.org" for n in range(6)]

@@ -249,3 +249,27 @@ def test_optional_fields_in_like_elements_are_told_apart_by_their_recurring_text
     colours = ["Red", "Blue", "", "Green", "", "Blue", "Red", "", "Blue"]
     sizes = ["Small", "", "Large", "Large", "Small", "", "Medium", "Medium", "Small"]
     assert optional_fields(markup, colours, sizes)
+
+
+@pytest.mark.parametrize("beds", [[2, 3, 1, 4, 2, 3, 5, 1, 2], [0, 3, 1, 0, 2, 3, 0, 1, 2]])
+@pytest.mark.parametrize(
+    ("markup", "value"),
+    [
+        ('<span><i class="fa fa-{kind}"></i> {count}</span>', "{count}"),
+        ('<span><img src="/a/{kind}.svg" alt="{kind}"> {count}</span>', "{count}"),
+        ('<p><span>{count}</span><img src="/a/{kind}.svg"></p>', "{count}"),
+        ('<i class="icon-{kind}"></i> {count} ', "{count}"),
+        ("<p><span class=sr-only>{kind}</span><span>{count}</span></p>", "{count}"),
+        ("<span>{count} {kind}</span> ", "{count} {kind}"),
+        ("<p><b>{count}</b> {kind}</p>", "{count} {kind}"),
+        ("{count} {kind} · ", "{count} {kind}"),
+    ],
+)
+def test_counts_in_like_elements_are_told_apart_and_named_by_their_icons_or_units(markup, value, beds):
+    counts = {"beds": beds, "baths": [1, 2, 1, 2, 1, 3, 2, 2, 1], "cars": [0, 2, 0, 1, 0, 3, 0, 0, 1]}
+    facts = (
+        "".join(markup.format(kind=kind, count=own[n]) for kind, own in counts.items() if own[n]) for n in range(9)
+    )
+    found = table("".join(f"<li><h3>{NAMES[n % 6]} house</h3><div>{own}</div>" for n, own in enumerate(facts)))
+    del found["title"]
+    assert found == {kind: [value.format(kind=kind, count=n) if n else "" for n in own] for kind, own in counts.items()}
