@@ -56,7 +56,6 @@ class Outline:
         self.hints = regions.of_nodes(page)
         self.shapes = Shapes()
         self.elements = [node for node in page.nodes[1:] if node.tag != TEXT and node.stop > node.start]  # shown ones
-        self._weights = [0.0] * len(page.nodes)  # those worked out so far
         self._steps: dict[str, dict[int, int]] = defaultdict(dict)  # by tag and the path above it: the path
         self._unused = count(1)
 
@@ -175,26 +174,28 @@ class Outline:
         part.start, part.stop = max(node.start, span.start), min(node.stop, span.stop)
         return part
 
-    def weights(self, members: Iterable[Member]) -> list[float]:
+    def weights(self, members: Cluster) -> list[float]:
         """A first guess at what each run of siblings would be worth as a record."""
-        known = self._weights
-        return [(first is last and known[first.index]) or self._weigh(first, last) for first, last in members]
+        known, runs = self._weights, iter(self._weigh([member for member in members if member[0] is not member[1]]))
+        return [known[first.index] if first is last else next(runs) for first, last in members]
 
     def weight_of(self, trees: Iterable[Node]) -> float:
         known = self._weights
-        return sum([known[node.index] or self._weigh(node, node) for node in trees])
+        return sum([known[node.index] for node in trees])
 
-    def _weigh(self, first: Node, last: Node) -> float:
-        if first is last:
-            first = last = self.page.nodes[first.index]  # a part weighs what its whole node does
-        size = self.characters[last.stop] - self.characters[first.start]
-        leaves = 1 if first is last and first.tag == TEXT else last.stop - first.start
-        weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
-        if size < _MENU_ENTRY and self.hints[first.index] & regions.BOILERPLATE:
-            weight *= _MENU_WEIGHT
-        if first is last:
-            self._weights[first.index] = weight
-        return weight
+    @cached_property
+    def _weights(self) -> list[float]:
+        return self._weigh(zip(self.page.nodes, self.page.nodes, strict=True))
+
+    def _weigh(self, members: Iterable[Member]) -> list[float]:
+        characters, hints, weights = self.characters, self.hints, []
+        for first, last in members:
+            size = characters[last.stop] - characters[first.start]
+            leaves = 1 if first is last and first.tag == TEXT else last.stop - first.start
+            weight = sqrt((size if size < _LONG_RECORD else _LONG_RECORD) * (leaves if leaves < _MANY else _MANY))
+            is_entry = size < _MENU_ENTRY and hints[first.index] & regions.BOILERPLATE
+            weights.append(weight * _MENU_WEIGHT if is_entry else weight)
+        return weights
 
     def places_of(self, nodes: Iterable[Node]) -> list[int]:
         """Numbers that are equal for the same field of different records: odd for texts, and even for elements."""

@@ -235,7 +235,7 @@ def _word_counts(page: Page) -> Counter[str]:
     """The title and the fields of a form count too: a detail page may be an editing form."""
     hidden = [page.source_text(node) for node in page.find("title", "textarea")]
     values = [node.attrs.get("value", "") for node in page.find("input")]
-    shown = [text for _, text in blocks_of(page)]
+    shown = [text for _, _, text in blocks_of(page)]
     return Counter(chain.from_iterable(map(folded, [*shown, " ".join(hidden + values)])))
 
 

@@ -107,6 +107,7 @@ class CspModel:
         solver, model = new_solver(seconds, deadline), self._model
         # The constraints form a chain, whose linear relaxation is nearly exact.
         solver.parameters.cp_model_presolve = False  # it removes little, and takes longer than the search
+        solver.parameters.use_sat_inprocessing = False  # likewise
         solver.parameters.linearization_level = 2
         solver.parameters.add_lp_constraints_lazily = False
         if forced:

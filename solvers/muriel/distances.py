@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import combinations, compress
+from math import inf
+from operator import attrgetter
 
 import numpy as np
 
@@ -48,10 +50,13 @@ class Distances:
     def _unlink_overlaps(self) -> None:
         """3.7.2: a tree is never linked with one that holds it."""
         seen = set()
-        chains: dict[Node | None, tuple[int, ...]] = {}
-        for node in sorted(self.kind_of, key=lambda node: node.index):
-            above = next((chains[other] for other in node.ancestors() if other in chains), ())
-            chains[node] = chain = (*above, self.kind_of[node])
+        holders: list[tuple[float, tuple[int, ...]]] = [(inf, ())]  # each one's end, and the kinds down to it
+        for node in sorted(self.kind_of, key=attrgetter("index")):
+            while holders[-1][0] <= node.index:
+                holders.pop()
+            above = holders[-1][1]
+            chain = (*above, self.kind_of[node])
+            holders.append((node.end, chain))
             if chain not in seen:
                 seen.add(chain)
                 self.linked[chain[-1], list(above)] = self.linked[list(above), chain[-1]] = False

@@ -96,13 +96,15 @@ def _contiguity_gains(outline: Outline, clusters: Sequence[Trees]) -> Counter[tu
     """For two clusters, how many trees of one are contiguous (4.2) with a tree of the other."""
     content = outline.content
     starts = sorted((content[node.start], number) for number, trees in enumerate(clusters) for node in trees)
-    gains: Counter[tuple[int, int]] = Counter()
+    places, owners = [place for place, _ in starts], [number for _, number in starts]
+    pairs = []
     for number, trees in enumerate(clusters):
         for node in trees:
             end = content[node.stop]
-            near = starts[bisect_left(starts, (end, 0)) : bisect_right(starts, (end + CONTIGUOUS, len(clusters)))]
-            gains.update((min(number, other), max(number, other)) for other in sorted({o for _, o in near} - {number}))
-    return gains
+            for other in sorted(set(owners[bisect_left(places, end) : bisect_right(places, end + CONTIGUOUS)])):
+                if other != number:
+                    pairs.append((number, other) if number < other else (other, number))
+    return Counter(pairs)
 
 
 def _is_bare(root: Node) -> bool:

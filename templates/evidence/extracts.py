@@ -16,7 +16,6 @@ from msgspec import Struct, field
 from segmenter.cues.markup.breaks import Break, breaks_round, has_content
 from segmenter.lazy import regex
 from segmenter.page import TEXT, Gap, Leaf, Page, Span
-from segmenter.page.page import join_leaves
 from segmenter.page.tokens import TokenType, tokenize, words
 
 Mark = tuple[str, str, str, str]
@@ -146,13 +145,12 @@ def folded(text: str) -> Phrase:
     return tuple(words(text))
 
 
-def blocks_of(page: Page) -> Iterator[tuple[Sequence[Leaf], str]]:
-    """The leaves and the text of each block."""
+def blocks_of(page: Page) -> Iterator[tuple[int, int, str]]:
+    """The first leaf, the end and the text of each block."""
     leaves, block = page.leaves, Gap.BLOCK
     starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
     for start, stop in pairwise([*starts, len(leaves)]):
-        own = leaves[start:stop]
-        yield own, own[0].text if stop == start + 1 else join_leaves(own)
+        yield start, stop, leaves[start].text if stop == start + 1 else page.text(start, stop)
 
 
 def readings(text: str) -> list[Phrase]:

@@ -178,10 +178,11 @@ class Observer:
         self._read.update(self._records[target])
         if self._is_loose:
             self._facts |= dict.fromkeys(self._records[target], read_facts(detail, self._finder))
-        for leaves, text in blocks_of(detail):
-            wordings = self._finder.in_text(text)
-            if wordings and (self._literal or not self._points_at_another_record(detail, leaves, target)):
-                self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
+        for start, stop, text in blocks_of(detail):
+            if wordings := self._finder.in_text(text):
+                leaves = detail.leaves[start:stop]
+                if self._literal or not self._points_at_another_record(detail, leaves, target):
+                    self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
 
     def _points_at_another_record(self, detail: Page, leaves: Sequence[Leaf], target: str) -> bool:
         """Whether the block is part of a "next" or "related" box: mostly links to other records of the list."""

@@ -46,8 +46,10 @@ _OF_SOMETHING_ELSE = regex(r"oembed|wp-json|manifest|openapi|swagger|schema|temp
 def is_title(link: Node) -> bool:
     """Whether it is in a heading, holds one, or is named as a title."""
     parent = link.parent or link
-    near = (link, parent, parent.parent or parent, *link.children[:3])
-    return any(one.tag in HEADINGS or _names_a_title(one.attrs.get("class", "")) for one in near)
+    for one in (link, parent, parent.parent or parent, *link.children[:3]):
+        if one.tag in HEADINGS or ("class" in one.attrs and _names_a_title(one.attrs["class"])):
+            return True
+    return False
 
 
 @lru_cache(maxsize=4096)
