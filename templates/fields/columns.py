@@ -118,7 +118,7 @@ def cell_of(value: Value) -> Cell:
         return Cell(value.text, (first.leaf.index,))
     pieces = [part for piece in value.pieces for part in piece.parts or [piece]]
     leaves = tuple(dict.fromkeys([piece.leaf.index for piece in pieces if piece.leaf]))
-    is_text = {piece.type for piece in value.pieces} <= {WORDS, MARK}
+    is_text = all(piece.type == WORDS or (piece.type == MARK and piece.leaf) for piece in value.pieces)
     written = "".join([piece.text for piece in pieces])
     if is_text and sum(map(value.text.count, _JOINS)) <= sum(map(written.count, _JOINS)):
         return Cell(value.text, leaves)

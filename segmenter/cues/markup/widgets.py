@@ -14,6 +14,7 @@ from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, clean, is_hidden
 
 ICON, RATING, CONTROL, PANEL = "icon", "rating", "control", "panel"
 YES, NO = "Yes", "No"
+CROSS = "✗"
 
 _MAX_LABEL = 60  # characters; a longer text describes a picture
 _ICON_PIXELS = 32
@@ -62,7 +63,7 @@ def shown_by(page: Page, node: Node) -> tuple[str, list[str]] | None:
     label = label_of(page, node)
     if _names_a_rating(attrs.get("class", "")) and (grade := label if any(map(str.isdigit, label)) else _grade(node)):
         return RATING, [grade]
-    if label := label or _tick(node) or _trend(page, node):
+    if label := label or (_fills_cell(node) and _tick(node)) or _trend(page, node):
         return ICON, [label]
     return None
 
@@ -157,11 +158,25 @@ def _fills_cell(node: Node) -> bool:
 
 
 def _tick(node: Node) -> str:
+    """`YES` or `NO` for a tick or a cross of an icon font."""
     names = node.attrs.get("class", "").lower()
-    if not _fills_cell(node) or not _ICON_FONT(names) or _GREYED(names) or _has_hidden_sibling(node):
+    if not _ICON_FONT(names) or _GREYED(names) or _has_hidden_sibling(node):
         return ""
     answers = {YES if found[1] else NO for found in map(_TICK.fullmatch, names.split()) if found}
     return answers.pop() if len(answers) == 1 else ""
+
+
+def denies(page: Page, node: Node) -> bool:
+    """Whether it is a cross before the one text of its element, as in a list of what a thing has and lacks."""
+    parent = node.parent or node
+    if (
+        parent.stop - parent.start != 1
+        or node.start != parent.start
+        or node.stop > node.start
+        or parent.tag == "button"
+    ):
+        return False
+    return page.leaves[parent.start].link is None and _tick(node) == NO
 
 
 def _trend(page: Page, node: Node) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from itertools import chain, pairwise, takewhile
 
 from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.markup.widgets import CROSS
 from segmenter.cues.values.common_values import stock_value
 from segmenter.cues.values.kinds import has_digit, has_word
 from segmenter.cues.values.names import QUALIFIERS
@@ -155,7 +156,7 @@ def _restore_marks(values: Sequence[Value], records: int) -> None:
         is_number = is_amount(value.text)
         if not value.opens_line and lead.startswith(separator):
             before, lead = before[_end_of(before, separator) :], lead[len(separator) :]
-        elif is_bullet and not (is_number and lead[-1:] in _SIGNS):
+        elif is_bullet and lead != CROSS and not (is_number and lead[-1:] in _SIGNS):
             lead = ""
         if lead.strip("" if is_number else _BRACKETS):
             value.text = before.lstrip(_SEPARATORS + ")]") + value.text

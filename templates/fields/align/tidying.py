@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from segmenter.cues.controls.state_changes import changes_state
@@ -142,9 +142,20 @@ def without_copies(columns: Sequence[Column]) -> list[Column]:
         own = {value.record: value.text for value in column.values}
         is_chance = column.kind == "number" and column.distinct < 3  # two counts may well be equal
         originals = (other for other, texts in kept.items() if own.items() <= texts.items())
-        if column.name or is_chance or not any(_repeats(column, other) for other in originals):
+        is_copy = any(_repeats(column, other) for other in originals) or _is_caption_of_any(column, kept)
+        if column.name or is_chance or not is_copy:
             kept[column] = own
     return [column for column in columns if column in kept]
+
+
+def _is_caption_of_any(icons: Column, columns: Mapping[Column, Mapping[RecordPieces, str]]) -> bool:
+    """Whether it is one icon that stands with a text, in just the records that have that text."""
+    if icons.distinct > 1 or icons.type not in (widgets.ICON, IMAGE) or any(icons.urls):
+        return False
+    icon, records = icons.values[0], {value.record for value in icons.values}
+    box = icon.core.node.parent or icon.core.node
+    beside = (by_record(column)[icon.record] for column, texts in columns.items() if texts.keys() == records)
+    return box.stop - box.start <= 2 and any(box.contains(value.core.node) for value in beside)
 
 
 def _repeats(column: Column, other: Column) -> bool:

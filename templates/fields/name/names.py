@@ -138,8 +138,8 @@ def _guesses(column: Column, probabilities: Probabilities, features: Features, s
         for said in filter(None, (unit if len(unit) > 2 else "", tooltip(column), lead)):
             if name := slug(said):
                 yield weight, name
-        if column.kind == "number" and (word := column.sample[0].core.icon_word):
-            yield weight * _CERTAIN, word
+    if column.kind in ("number", "phone") and (word := column.sample[0].core.icon_word):
+        yield _MARKED if column.kind == "phone" else weight * _CERTAIN, word
     needed = _CERTAIN if share < _RARE else _LIKELY_NUMBER if column.kind in ("number", "percent") else _LIKELY
     for probability, name in ranked:
         if probability >= needed and (name != "description" or fmean(map(len, column.texts)) >= _SHORT_DESCRIPTION):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from segmenter.lazy import regex
 from segmenter.page import Gap, Leaf, LeafKind, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import image_source, without_anchor
-from segmenter.templates.fields.read.grids import Grid, read_table
+from segmenter.templates.fields.read.grids import Grid, read_bands, read_table
 from segmenter.templates.fields.read.inner_lists import fold_lists, fold_tables, headed_rows
 from segmenter.templates.fields.read.pieces import IMAGE, LIST, Piece, PieceReader, RecordPieces
 from segmenter.templates.fields.read.places import HEADING, Place
@@ -102,14 +102,16 @@ def read_detail_pages(
 def _inner_tables(pages: Sequence[Page]) -> Iterator[tuple[Grid, list[Node]]]:
     """For each page: the cells of the tables that hold facts, and the other tables with a header row.
 
-    A table holds facts if it has one row on every page, or a caption and a value in each row.
+    A table holds facts if it has one row on every page, a caption and a value in each row, or a row of captions
+    above each row of values.
     """
     tables = [[(table, rows) for table in page.find("table") if (rows := headed_rows(page, table))] for page in pages]
     several = {page.text_of(rows[0]) for page, own in zip(pages, tables, strict=True) for _, rows in own if rows[2:]}
-    for page, own in zip(pages, tables, strict=True):
-        grid: Grid = {}
+    for page, own, grid in zip(pages, tables, _bands(pages), strict=True):
         lists = []
         for table, rows in own:
+            if rows[0] in grid:
+                continue
             if PROPERTIES.fullmatch(page.text_of(rows[0])):
                 grid[rows[0]] = []
             elif page.text_of(rows[0]) in several:
@@ -117,6 +119,18 @@ def _inner_tables(pages: Sequence[Page]) -> Iterator[tuple[Grid, list[Node]]]:
             else:
                 grid |= {rows[0]: [], **read_table(page, table, [rows[1:]], {})}
         yield grid, lists
+
+
+def _bands(pages: Sequence[Page]) -> Iterator[Grid]:
+    """For each page, the cells that have their captions above them. A first column that never varies has captions."""
+    found = [[grid for table in page.find("table") if (grid := read_bands(page, table))] for page in pages]
+    texts = defaultdict(set)
+    for page, grids in zip(pages, found, strict=True):
+        for first in (cells[0] for grid in grids for cells in grid.values() if cells):
+            texts[first.headers].add(page.text_of(first.node))
+    for grids in found:
+        varied = [grid for grid in grids if any(cells and len(texts[cells[0].headers]) > 1 for cells in grid.values())]
+        yield {row: cells for grid in varied for row, cells in grid.items()}
 
 
 def _shorten_headings(records: Sequence[RecordPieces], titles: Sequence[str]) -> None:

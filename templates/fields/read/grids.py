@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.table_rows import Placed, header_apart, headers_above, is_row, place_cells, table_of
 from segmenter.page import Node, Page
 from segmenter.page.visibility import BLOCKS
@@ -103,6 +104,32 @@ def read_table(page: Page, table: Node, records: Sequence[Sequence[Node]], known
         own = names[line if len(names) > 1 else 0] if is_named else {}
         grid[row] = [GridCell(node, column, _headers_over(own, column, span)) for node, column, span in cells]
     return grid
+
+
+def read_bands(page: Page, table: Node) -> Grid:
+    """The cells of a table that has a row of captions above each of its rows of values. Empty for any other."""
+    rows = [row for section in table.children for row in section.children if row.tag == "tr"]
+    grid: Grid = {}
+    if len(rows) < 4 or len(rows) % 2:
+        return {}
+    for captions, values in zip(rows[::2], rows[1::2], strict=True):
+        cells = captions.children
+        if (
+            len(cells) != len(values.children)
+            or not all(map(_is_caption, cells))
+            or any(map(_is_caption, values.children))
+        ):
+            return {}
+        names = [page.text_of(cell).rstrip(COLONS) for cell in cells]
+        grid[captions] = []
+        grid[values] = [GridCell(cell, column, (names[column],)) for column, cell in enumerate(values.children)]
+    return grid if any(len(cells) > 1 for cells in grid.values()) else {}
+
+
+def _is_caption(cell: Node) -> bool:
+    return cell.stop - cell.start == 1 and (
+        cell.tag == "th" or (_innermost(cell).parent or cell).tag in ("b", "strong", "label")
+    )
 
 
 def _headers_over(names: Names, column: int, width: int) -> tuple[str, ...]:

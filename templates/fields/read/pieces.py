@@ -214,6 +214,8 @@ class PieceReader:
 
     def _add_text(self, leaf: Leaf, place: Place, cell: GridCell | None) -> None:
         text, gap, node = leaf.text, leaf.gap, leaf.node
+        if self.pieces and self.pieces[-1].type == MARK and self.pieces[-1].leaf is None:
+            gap = Gap.SPACE  # after a cross, which opens the line in its place
         if len(text) <= _RAISED_CHARACTERS and (raised := raised_text(self._page, leaf)) is not None:
             if raised:
                 self.pieces.append(Piece(raised, RAISED, node, place, Gap.NONE, leaf, cell))
@@ -242,6 +244,8 @@ class PieceReader:
             gap = Gap.BLOCK if node.tag in BLOCKS or found[0] == widgets.PANEL else Gap.SPACE
             self.pieces += [Piece(text, found[0], node, place, gap, leaf, cell) for text in found[1]]
             return True
+        if "class" in node.attrs and widgets.denies(self._page, node):
+            self.pieces.append(Piece(widgets.CROSS, MARK, node, place, self._page.leaves[node.start].gap, None, cell))
         if leaf and leaf.kind == LeafKind.LINK and leaf.node is node:
             self.pieces.append(Piece("", BARE_LINK, node, place, leaf.gap, leaf, cell))
         return node.tag in NEVER_SHOWN or (leaf is None and is_hidden(node.attrs))
@@ -285,7 +289,10 @@ def are_items(pieces: Sequence[Piece]) -> bool:
         return False
     if place.styles & LINK and not place.styles & HIGHLIGHT:
         return len({piece.leaf and piece.leaf.link for piece in pieces}) == len(pieces)
-    return _names_item(" ".join((*place.parent.classes, *place.parent.parent.classes))) is not None
+    return (
+        place.parent.tag == "dd"
+        or _names_item(" ".join((*place.parent.classes, *place.parent.parent.classes))) is not None
+    )
 
 
 def _are_set_apart(one: Piece, other: Piece) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from segmenter.cues.markup.captions import COLONS
-from segmenter.cues.values.kinds import letter_runs
+from segmenter.cues.values.kinds import has_digit, letter_runs
 from segmenter.page import Gap, Node
 from segmenter.templates.fields.read.grids import GridCell
 from segmenter.templates.fields.read.pieces import MARK, WORDS, Piece, RecordPieces, are_items, text_of
@@ -57,8 +57,16 @@ def _plain_lists(record: RecordPieces) -> Iterator[_PlainList]:
         if len(pieces) < 2 or any(piece.type not in (WORDS, MARK) or piece.parts for piece in pieces):
             continue
         items = [item for child in node.children if (item := record.pieces[record.within(child)])]
-        if len(items) > 1 and all(map(_is_plain, items)) and not record.is_titled_in(node):
+        is_plain = len(items) > 1 and all(map(_is_plain, items))
+        if is_plain and not record.is_titled_in(node) and not _are_figures_with_icons(record, node):
             yield _PlainList(record, extent.start, items)
+
+
+def _are_figures_with_icons(record: RecordPieces, holder: Node) -> bool:
+    """Whether each item of a list has an icon of its own and a number, as those for a telephone and a fax have."""
+    items = [item for item in holder.children if item.children and has_digit(record.page.text_of(item))]
+    icons = {tuple(first.attrs.values()) for item in items if (first := item.children[0]).start == first.stop}
+    return 2 * len(icons) > len(holder.children) and len(icons) == len(items)
 
 
 def _is_plain(item: Sequence[Piece]) -> bool:

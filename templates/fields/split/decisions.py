@@ -51,6 +51,8 @@ def decide(
             before[at] = JOIN if one.label == other.label and other.gap <= Gap.SPACE else SPLIT
         elif decided[kind] == JOIN:
             before[at] = SPLIT if _are_kept_apart(one, other, is_marked=bool(row.marks[at])) else JOIN
+        elif one.place.path == other.place.path and _are_items(one, other):
+            before[at] = SPLIT
         elif (decided[kind] == CAPTION or one.text[-1] in COLONS) and _is_searched(one, record):
             before[at] = JOIN if other.gap <= Gap.SPACE else SPLIT  # all hits have it, and the next search's will not
         elif one.cell is other.cell or not (one.cell and one.cell.slot) or one.is_term:  # no plain cell is a caption
@@ -94,21 +96,35 @@ def _beside_widget(decision: int, one: Piece, other: Piece, *, is_usual: bool) -
     return CAPTION if decision == CAPTION or one.text[-1] in COLONS or is_titled else SPLIT
 
 
+def _are_items(one: Piece, other: Piece) -> bool:
+    """Whether two texts at one path are like items of a list, of which neither is the other's caption."""
+    return one.text[-1] not in COLONS and one.node.common_ancestor(other.node).tag in ("ul", "ol")
+
+
 def _is_searched(piece: Piece, record: RecordPieces) -> bool:
     return piece.text.rstrip(COLONS).lower() in record.searched
 
 
 def _are_kept_apart(one: Piece, other: Piece, *, is_marked: bool) -> bool:
-    """Whether cells, boxes, a stroke through one, their links or their labels say that they are two values."""
+    """Whether cells, boxes, an icon, a stroke through one, their links or their labels say that they are two values."""
     if one.cell is not other.cell or (not other.gap and not is_marked and _are_boxes(one, other)):
         return True
     if (one.place.styles ^ other.place.styles) & places.STRUCK and len(one.text) < _STRUCK_CHARACTERS:
+        return True
+    if one.text[-1].isdigit() and other.text[0].isdigit() and _has_icon_before(other, one):
         return True
     if one.place.styles & other.place.styles & places.LINK and _contact_of(one) != _contact_of(other):
         return True
     if not one.label or not other.label or one.label == other.label:
         return False
     return is_marked or other.gap > Gap.SPACE or (one.place.path == other.place.path and one.node is not other.node)
+
+
+def _has_icon_before(piece: Piece, before: Piece) -> bool:
+    """Whether it is in an element of its own that opens with an icon."""
+    box = piece.node.parent or piece.node
+    first = box.children[0]
+    return not box.contains(before.node) and (first.start == first.stop or first.tag == "img") and bool(first.attrs)
 
 
 def _contact_of(piece: Piece) -> str:

@@ -131,6 +131,8 @@ def _is_fact(value: Value) -> bool:
 
 def _goes_on(first: Value, value: Value) -> bool:
     place, box = value.core.place, _box(first.core.node)
+    if first.core.label != value.core.label:
+        return False
     if value.kind == "prose" and _box(value.core.node) is not box:
         return _box(value.pieces[-1].node) is box and box.contains(value.core.node)  # it begins in an inset
     if _box(value.core.node) is not box or (value.fixed and place.styles & places.HEADING):

@@ -33,8 +33,8 @@ class Caption(NamedTuple):
 
 
 def label_optional_fields(records: Sequence[RecordPieces]) -> None:
-    """Label the texts that stand side by side in like elements, where some records have fewer of them than others."""
-    alike: defaultdict[int, dict[RecordPieces, list[Piece]]] = defaultdict(dict)
+    """Label the texts that stand side by side in like elements, and that their order alone does not tell apart."""
+    alike: defaultdict[Hashable, dict[RecordPieces, list[Piece]]] = defaultdict(dict)
     for record in records:
         for piece in record.pieces:
             if piece.type == WORDS:
@@ -42,17 +42,19 @@ def label_optional_fields(records: Sequence[RecordPieces]) -> None:
     for path, by_record in alike.items():
         items = list(by_record.values())
         sizes = set(map(len, items))
-        if len(sizes) == 1 or max(sizes) > _MOST_FIELDS or len(items) < _ENOUGH_RECORDS:
+        if not 1 < max(sizes) <= _MOST_FIELDS or len(items) < _ENOUGH_RECORDS or (levels := _levels(items)) is None:
             continue
-        if (levels := _levels(items)) is not None:
-            markers = {piece: _markers(one.page, piece, levels) for one, own in by_record.items() for piece in own}
-            source, labels = _by_markers(items, markers)
-            for piece, label in (labels or _by_texts(items)).items():
-                piece.label = Caption(label) if _is_caption(source) else (path, label)
-            if source == _ICON:
-                _take_icons_as_captions(by_record, labels, levels)
-            elif source == _UNIT and levels:
-                _label_units(by_record, levels)
+        record, first = next(iter(by_record.items()))
+        if len(sizes) == 1 and not _icon_of(record.page, first[0], levels):
+            continue
+        markers = {piece: _markers(one.page, piece, levels) for one, own in by_record.items() for piece in own}
+        source, labels = _by_markers(items, markers)
+        for piece, label in (labels or _by_texts(items)).items():
+            piece.label = Caption(label) if _is_caption(source) else (path, label)
+        if source == _ICON:
+            _take_icons_as_captions(by_record, labels, levels)
+        elif source == _UNIT and levels:
+            _label_units(by_record, levels)
 
 
 def _levels(items: Items) -> int | None:

@@ -12,7 +12,7 @@ from segmenter.cues.markup.captions import COLONS, could_be_caption
 from segmenter.cues.values.kinds import kind_of, value_kind
 from segmenter.cues.values.names import MEANING
 from segmenter.lazy import regex
-from segmenter.page import Gap
+from segmenter.page import TEXT, Gap, Node
 from segmenter.templates.fields.cells import without_marks
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, Piece, RecordPieces, text_of
@@ -114,6 +114,18 @@ class _Splitter:
         self._fixed = found.row.is_fixed.tolist()
         self._usual = found.row.is_usual.tolist()
         _shorten_captions(found.row.pieces, before, self._fixed)
+        pairs = zip(found.row.pieces, found.row.pieces[1:], before[1:], strict=False)
+        self._caption_paths = {
+            one.place.path for one, other, decision in pairs if decision == CAPTION and _box_beside(one, other)
+        }
+
+    def _is_unanswered(self, piece: Piece, following: Piece | None, *, is_fixed: bool) -> bool:
+        """Whether it is a caption, and the element for its value is empty."""
+        if is_fixed and piece.place.path in self._caption_paths and (box := _box_beside(piece)):
+            is_filled = following is not None and (box.parent or box).contains(following.node)
+            if box.start == box.stop and not is_filled:
+                return True
+        return _has_no_value(piece, following, is_fixed=is_fixed)
 
     def values(self, record: RecordPieces, number: int) -> list[Value]:
         """A record's values. A caption that gets no value is left out only if other records have it too."""
@@ -133,7 +145,7 @@ class _Splitter:
                 last.caption, last.label = first.text, [first]
             elif may_count and last and not context.caption and _counts(last, first, depths[start - 1 : stop + 1]):
                 _add_counted(last, first)
-            elif is_usual and _has_no_value(first, following, is_fixed=is_fixed):
+            elif is_usual and self._is_unanswered(first, following, is_fixed=is_fixed):
                 context.close()
             elif before[stop] == CAPTION and not (context.caption and _is_answer(first, depths[stop] - depths[start])):
                 caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
@@ -230,6 +242,15 @@ def _own_marks(marks: Sequence[Piece], piece: Piece) -> Sequence[Piece]:
         start -= 1
         following = marks[start]
     return marks[start:]
+
+
+def _box_beside(caption: Piece, value: Piece | None = None) -> Node | None:
+    """The second of two elements, if the first shows just this text and the second holds `value`, where given."""
+    for box in islice(caption.node.ancestors(), 3):
+        pair = box.parent.children if box.parent and box.stop - box.start == 1 else []
+        if len(pair) == 2 and pair[0] is box and pair[1].tag != TEXT:
+            return pair[1] if value is None or pair[1].contains(value.node) else None
+    return None
 
 
 def _has_no_value(term: Piece, following: Piece | None, *, is_fixed: bool) -> bool:

@@ -317,3 +317,55 @@ def test_a_single_page_is_compared_with_the_list_page(top, bottom):
     shelf = Shelf({"/item/0": top.format(23) + own + bottom.format(23)})
     rows = rows_of(top.format(7) + filters + items("") + bottom.format(7), shelf=shelf)
     assert by_column([row.detail_cells for row in rows]) == {"wood": ["cedar"], "town": ["Oxby"]}
+
+
+OWNERS, AGENTS = ["Ida Marsh", "", "Tom Holt", "", "Eva Frost", "Ned Vane"], ["Una Reed", "Sam Pike", "Ann Lowe"] * 2
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<div class=row><div class=col-4>{}</div><div class=col-8>{}</div></div>",
+        "<li><span class=key>{}</span> <span class=value>{}</span></li>",
+        "<div><div><label>{}</label></div><div><p>{}</p></div></div>",
+    ],
+)
+def test_a_caption_whose_box_is_empty_does_not_take_the_next_caption(row):
+    facts = ({"Owner": OWNERS[n], "Agent": AGENTS[n], "Fee": f"£{n + 1}5"} for n in range(6))
+    found = fields(*("".join(row.format(*fact) for fact in own.items()) for own in facts))
+    assert found == {"owner": OWNERS, "agent": AGENTS, "fee": [f"£{n + 1}5" for n in range(6)]}
+
+
+@pytest.mark.parametrize("caption", ["<th>{}</th>", "<td><b>{}</b></td>"])
+def test_values_are_read_under_the_captions_in_the_row_above_them(caption):
+    first, second = ("".join(map(caption.format, pair)) for pair in (("Owner", "Agent"), ("Wood", "Fee")))
+    table = f"<table><tr>{first}<tr><td>{{}}<td>{{}}<tr>{second}<tr><td>{{}}<td>£{{}}5</table>"
+    found = fields(*(table.format(OWNERS[n], AGENTS[n], WOODS[n], n + 1) for n in range(4)))
+    assert found == {"owner": OWNERS[:4], "agent": AGENTS[:4], "wood": WOODS, "fee": ["£15", "£25", "£35", "£45"]}
+
+
+def test_numbers_in_a_list_are_told_apart_by_their_icons():
+    numbers = {
+        "phone": [f"0113 496 010{n}" if n % 3 else "" for n in range(6)],
+        "fax": [f"0113 496 020{n}" if n % 2 else "" for n in range(6)],
+        "mobile": [f"07700 90000{n}" for n in range(6)],
+    }
+    item = '<li><i class="fa fa-{}"></i> {}'
+    lists = ("".join(item.format(kind, own[n]) for kind, own in numbers.items() if own[n]) for n in range(6))
+    assert fields(*(f"<ul>{own}</ul>" for own in lists)) == numbers
+
+
+def test_an_item_of_a_list_is_no_caption_of_the_next_and_keeps_its_cross():
+    item = '<li><i class="fa fa-{}"></i> {}'
+    things = ("Parking", "Garden", "Pets")
+    lists = ("".join(item.format("check" if (n + k) % 2 else "times", things[k]) for k in range(3)) for n in range(4))
+    first, second, *_ = zip(*fields(*(f"<ul>{own}</ul>" for own in lists)).values(), strict=True)
+    assert (first, second) == (("✗ Parking", "Garden", "✗ Pets"), ("Parking", "✗ Garden", "Pets"))
+
+
+def test_the_descriptions_of_one_term_stay_apart():
+    agents = [["Una Reed"], ["Sam Pike", "Ann Lowe"], ["Ida Marsh", "Tom Holt", "Eva Frost"], ["Ned Vane"]]
+    found = fields(
+        *(f"<dl><dt>Agents<dd>{'<dd>'.join(own)}<dt>Wood<dd>{WOODS[n]}</dl>" for n, own in enumerate(agents))
+    )
+    assert found["agents"] == [", ".join(own) for own in agents]

@@ -52,6 +52,11 @@ KINDS = {
     ),
     "falling": ("<p><span>{}</span> {}%</p>", [("▼", 1.5), ("▲", 2), ("▼", 7)], ["▼ 1.5%", "▲ 2%", "▼ 7%"]),
     "arrow": ('<p><i class="fa fa-caret-{}"></i> {}%</p>', [("up", 1), ("down", 2), ("up", 7)], ["Up", "Down", "Up"]),
+    "cross": (
+        '<p><i class="fa fa-{}"></i> {}</p>',
+        [("times", "Parking"), ("check", "Parking"), ("times", "Garden")],
+        ["✗ Parking", "Parking", "✗ Garden"],
+    ),
     "meter": ('<p><progress value="{}" max=100></progress></p>', [(30,), (5,), (99,)], ["30", "5", "99"]),
     "icon link": (
         '<p><a href="mailto:{}@example.org"><i class="fa fa-envelope"></i></a></p>',

@@ -260,6 +260,7 @@ def test_optional_fields_in_like_elements_are_told_apart_by_their_recurring_text
         ('<p><span>{count}</span><img src="/a/{kind}.svg"></p>', "{count}"),
         ('<i class="icon-{kind}"></i> {count} ', "{count}"),
         ("<p><span class=sr-only>{kind}</span><span>{count}</span></p>", "{count}"),
+        ('<span class={kind}><img src="/{kind}.png" width=16 alt="{kind}"> {count}</span> ', "{count}"),
         ("<span>{count} {kind}</span> ", "{count} {kind}"),
         ("<p><b>{count}</b> {kind}</p>", "{count} {kind}"),
         ("{count} {kind} · ", "{count} {kind}"),
@@ -273,3 +274,9 @@ def test_counts_in_like_elements_are_told_apart_and_named_by_their_icons_or_unit
     found = table("".join(f"<li><h3>{NAMES[n % 6]} house</h3><div>{own}</div>" for n, own in enumerate(facts)))
     del found["title"]
     assert found == {kind: [value.format(kind=kind, count=n) if n else "" for n in own] for kind, own in counts.items()}
+
+
+def test_counts_that_all_records_have_are_split_at_their_icons():
+    facts = '<span><i class="fa fa-bed"></i> {}</span> <span><i class="fa fa-car"></i> {}</span>'
+    found = table("".join(f"<li><h3>{name}</h3><p>{facts.format(n + 1, n % 3)}" for n, name in enumerate(NAMES)))
+    assert (found["bed"], found["car"]) == (list("123456"), list("012012"))
