@@ -11,6 +11,8 @@ from segmenter.page import Page
         ("Showing <b>11</b>–<b>20</b> of <b>1,283</b>", 1283),
         ("Items 1 to 25 out of about 4 000", 4000),
         ("5 jobs found", 5),
+        ("87 firms match your criteria", 87),
+        ("Showing 1 - 10 (87 total)", 87),
         ("Results: 41", 41),
         ("Showing all 9 products", 9),
         ("Showing the single result", 1),

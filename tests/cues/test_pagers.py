@@ -78,3 +78,14 @@ def test_a_gap_in_the_pages_is_never_silent(serve, note, gap):
 def test_a_note_names_the_pages_own_export(link, offer):
     page = Page(listing(range(5), note=link, extra="<a href='/item.csv'>CSV</a>"), ORIGIN)
     assert extract(page).notes == ([f"the page offers its list as {offer}"] if offer else [])
+
+
+@pytest.mark.parametrize("label", ["More", "Show 5 more results", "<img src=/arrow_right.gif>"])
+@pytest.mark.parametrize(
+    ("href", "leads_on"), [("?q=oak&k=Zx81", True), ("/news?k=Zx81", False), ("?sort=up&q=oak", False)]
+)
+def test_a_cursor_under_the_records_may_have_any_name(label, href, leads_on):
+    body = f"<ul>{''.join(map(card, range(5)))}</ul><p><a href='{href}'>{label}</a></p>"
+    page = Page(framed(body), f"{ORIGIN}/list?q=oak")
+    spans = [Span(node.start, node.stop) for node in page.find("li") if "item" in node.classes]
+    assert (pager_of(page, spans).next_page() is not None) == leads_on

@@ -24,7 +24,7 @@ _HITS = r"(?:results?|match(?:es)?|records?|hits|rows|items|entries)"
 _CUT_OFF = regex(
     rf"too many (?:\w+ )?{_HITS}|(?:matche[sd]|returned|found|produced) too many|{_HITS} (?:\w+ ){{0,2}}(?:truncated"
     rf"|capped)|(?:max(?:imum)?\.? (?:number of )?{_HITS}|{_HITS} limit) (?:\w+ ){{0,3}}(?:reached|exceeded)"
-    rf"|not all (?:\w+ )?{_HITS} (?:are|can|could)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
+    rf"|not all (?:\w+ )?{_HITS} (?:are|can|could|shown|displayed)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
     r"|demasiados resultados|troppi risultati|te veel resultaten|muitos resultados|zbyt wiele wynik"
     r"|слишком много (?:результат|совпад)|多すぎ|结果过多"
 )
@@ -37,11 +37,11 @@ _BEFORE_COUNT = (
 )
 _AFTER_COUNT = r"(?:\+|premi[eè]re?s|primer[oa]s|件まで|件のみ)"
 _OF_SHOWING = regex(
-    rf"show|display|list|return|limit|found|refine|narrow|{_HITS}|zeig|treffer|ergebnis|affich|r[ée]sult|muestr|mostr"
+    rf"show|display|viewing|list|return|limit|found|refine|narrow|{_HITS}|zeig|treffer|ergebnis|affich|r[ée]sult|muestr|mostr"
     r"|risultat|exib|getoond|weergegeven|visa|vis|wyświetl|wynik|zobraz|показ|результат|göster|表示|显示"
 )
 _OF_SEVERAL = regex(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
-_BARE_TOTAL = regex(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in (?:all|total))?\.?")
+_BARE_TOTAL = regex(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in all| (?:in )?total)?\.?")
 _PAGE_COUNT = regex(r"data-(?:(?:total|max(?:-?num)?|num)[-_]?pages?|last[-_]?page|page[-_]?count)")
 _SENTINEL = regex(r"sentinel|infinite|endless|load-?_?more|scroll-?_?(?:trigger|loader|anchor|status)|lazy-?list", re.I)
 _LONGEST_LOADER = 5_000  # characters; a longer script is a library, which can do all these things

@@ -324,8 +324,20 @@ class Pager(Generic[Sent]):
         if self._is_among_pages(node):
             yield "in a pager"
         control = " ".join(controls.postback_event(node) or [node.attrs.get("name", "")]).lower()
-        if words.is_paged(request.url) if request.method == "GET" and not control else re.search("page|next", control):
+        is_address = request.method == "GET" and not control
+        if self._is_paged(request, node) if is_address else re.search("page|next", control):
             yield "paged address"
+
+    def _is_paged(self, request: Target, node: Node) -> bool:
+        """Whether its address holds a place in a list. Under the records, a cursor may have any name."""
+        is_under = bool(self._spans) and self._follows_records(node)
+        return words.is_paged(request.url) or (is_under and len(self._changed_parameters(request)) == 1)
+
+    def _changed_parameters(self, request: Target) -> set[str]:
+        """Those in which its address differs from the page's, if it has the same path."""
+        here, there = canonical(self._page.url), request.key
+        is_same_path = here.partition("?")[0] == there.partition("?")[0]
+        return {name for name, _ in _query(here) ^ _query(there)} if is_same_path else set()
 
     def _is_among_pages(self, node: Node) -> bool:
         return self._numbers.are_near(node) or markup.is_in_pager(node)
@@ -340,10 +352,9 @@ class Pager(Generic[Sent]):
             return here == there
         # "More" mostly leads from a teaser to another list, or unfolds a text.
         is_fetched = sign == "load more" and controls.address_attribute(node) is not None
-        if sign in ("more", "load more") and not words.is_paged(there) and not is_fetched:
+        if sign in ("more", "load more") and not self._is_paged(request, node) and not is_fetched:
             return True
-        is_same_path = here.partition("?")[0] == there.partition("?")[0]
-        changed = {name for name, _ in _query(here) ^ _query(there)} if is_same_path else ()
+        changed = self._changed_parameters(request)
         if changed and all(words.SIZE_OR_ORDER.search(name) or words.DATE_PART.search(name) for name in changed):
             return True
         number, own = words.page_number(there), self._own_number

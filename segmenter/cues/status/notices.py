@@ -41,7 +41,8 @@ _COUNTS = tuple(
     regex(pattern)
     for pattern in (
         rf"{_NUMBER} (?:(?:search|total|matching) )?{_HITS}{_END}",
-        rf"{_NUMBER} (?:[^\W\d]+ ){{1,3}}{_FOUND}{_END}",
+        rf"{_NUMBER} (?:[^\W\d]+ ){{1,3}}(?:{_FOUND}|match(?:es|ing)? your|(?<=s )match){_END}",
+        rf"\({_NUMBER} (?:in )?total\)",
         rf"\b{_FOUND}:? {_ABOUT}{_NUMBER}(?: [^\W\d]|$)",
         rf"\b(?:{_HITS}|total {_THINGS})(?: {_FOUND})? ?[:(] ?{_NUMBER}(?! ?(?:[-–—]|to) ?\d)",
         rf"(?:共有?|全|找到约?|找到約?|約|총) ?{_NUMBER} ?(?:[条條件个個筆项項篇]|건|개)",
@@ -68,7 +69,7 @@ _NONE_HERE = regex(
     r"|this [^\W\d]+ (?:currently )?(?:has|contains) no [^\W\d]+|0 [^\W\d]+\W*$)"
 )
 # A cheap test that spares most lines the patterns above.
-_MAY_COUNT = regex(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|[条條件个個筆项項篇건개]")
+_MAY_COUNT = regex(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|total|[条條件个個筆项項篇건개]")
 _OF_SEARCH = regex(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索")
 _ELSEWHERE = regex(r"cart|basket|warenkorb|panier|wishlist|compare|autocomplete|suggest|dropdown|modal", re.I)
 _MAX_CLIMB = 6
