@@ -84,7 +84,7 @@ class DataList:
     def varied(self) -> list[str]:
         """The keys that most records have, with values that differ."""
         counts = Counter(key for row in self.sample for key in row if row[key])
-        common = (key for key, times in counts.items() if 2 * times >= len(self.sample))
+        common = (key for key, times in counts.items() if 2 * times >= len(self.sample) and key != shapes.GROUP)
         return [key for key in common if len(self.sample) == 1 or len({row.get(key) for row in self.sample}) > 1]
 
     @property
@@ -183,6 +183,7 @@ def arrays_in(document: Any) -> dict[KeyPath, DataList]:
         if id(value) in seen:
             continue
         seen.add(id(value))
+        value = shapes.ungrouped(value)
         if isinstance(value, dict) and value.get("@type") == "BreadcrumbList":
             continue
         if isinstance(value, list) and (parts := shapes.enveloped(value)):
@@ -194,7 +195,8 @@ def arrays_in(document: Any) -> dict[KeyPath, DataList]:
             else:
                 members, inner = shapes.object_members(value), list(value.values())
             if members is not None:
-                found.setdefault(path, DataList(path, holders, entities)).members += members
+                array = found.setdefault(path, DataList(path, holders, entities))
+                array.members += shapes.with_group(members, holders[0]) if path[-2:-1] == (_EACH,) else members
             pending += [(one, (*path, _EACH), holders) for one in reversed(inner) if isinstance(one, dict | list)]
             continue
         if "ROOT_QUERY" in value:  # Apollo keeps each object once, under a key

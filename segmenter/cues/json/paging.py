@@ -24,11 +24,11 @@ _HOLDS_PAGING = regex(
 )
 _TOTAL = (
     r"(?:.*_)?(?:total_(?:count|results?|items|hits|records|elements|entries|rows|value|size|matches|features|docs)"
-    r"|num_found|nb_hits|hit_count|number_matched|num_results|number_of_items|filtered_table_rows_count|totalhits)"
+    r"|num_found|nb?_?hits|total_display_records|hit_count|number_matched|num_results|number_of_items|filtered_table_rows_count|totalhits)"
     r"|(?:(?:meta\w*|pag\w+|info|hits|records|results?|items)_)?total|odata_count"
 )
 _COUNT = r"(?:.*_)?results?_count|(?:meta_|info_)?count|found"  # a total, or the number of this answer's records
-_PAGE_COUNT = r"(?:.*_)?(?:total_pages|page_count|last_page|num_pages|nb_pages|pages)"
+_PAGE_COUNT = r"(?:.*_)?(?:total_pages|page_count|last_page|max_page|num_pages|nb_pages|pages)"
 _PAGE_SIZE = r"(?:(?:meta|pag)\w*_)?(?:limit|(?:\w+_)?per_page|page_size|max_results)"
 _HAS_MORE = r"(?:.*_)?(?:has_?(?:more|next)(?:_\w+)?|more(?:_\w+)?)"
 _IS_CUT = r"(?:.*_)?(?:truncated|exceeded_transfer_limit|incomplete_results)"  # false says nothing of further pages
@@ -36,6 +36,7 @@ _IS_LAST = r"(?:.*_)?(?:is_last(?:_page)?|last(?:_page)?|done|is_complete)"
 _REMAINING = r"(?:.*_)?remaining(?:_(?:items?|records|results)(?:_count)?)?"
 _ADDRESS = regex(r"https?://|\.{0,2}/|[\w./()'-]*\?\S*=|[\w/-]+\.(?:json|xml)$")
 _NAMES_ADDRESS = regex(r"_(?:url|uri|href|link|path)$")
+_ANY_PLACE = f"{conventions.PAGES}|{conventions.OFFSETS}"
 _MOST_LINKS = 20
 
 
@@ -102,6 +103,8 @@ class _Answer:
         if not signs and self._page is not None and pages is not None and not self._onward():
             counts_from_zero = self._is_spring or "nb_pages" in self._facts
             signs.append(self._page < (pages - 1 if counts_from_zero else pages))
+        elif not signs and (pages or 0) > 1 and not self._onward() and not self._call.find(_ANY_PLACE):
+            signs.append(True)  # it is the first
         return any(signs) if signs else None
 
     def _onward(self) -> list[str]:

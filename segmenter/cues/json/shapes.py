@@ -15,6 +15,8 @@ Members = list[dict[str, Any]]
 _LEAST = 3  # members by which an object is told from a single record
 _LEAST_PAIRS = 8  # the same, if each member is one value
 _NAMES_OF_COLUMNS = ("columns", "fields", "headers", "header", "meta", "cols")
+_NAMES_OF_GROUPS = ("name", "title", "label", "category", "date", "key")
+GROUP = "group"
 _NUMERIC = regex(r"[-+]?[\d.,]+")
 _IDENTIFIER = regex(r"[@$_]*[a-z][\w:.-]*|[A-Z][a-z]+[A-Z]\w*")
 
@@ -40,6 +42,23 @@ def enveloped(array: list[Any]) -> tuple[dict[str, Any], list[Any]] | None:
     envelopes = [member for member in array[:3] if isinstance(member, dict)]
     lists = [member for member in array[:3] if isinstance(member, list)]
     return (envelopes[0], lists[0]) if len(array) == 2 and envelopes and lists else None
+
+
+def ungrouped(value: Any) -> Any:
+    """As one array, the records of {"North": [...], "South": [...]}. Anything else stays as it is."""
+    if not isinstance(value, dict) or len(value) < 2 or any(map(_IDENTIFIER.fullmatch, value)):
+        return value
+    if not all(isinstance(array, list) and all(isinstance(one, dict) for one in array) for array in value.values()):
+        return value
+    if len({frozenset(array[0]) for array in value.values() if array}) != 1:
+        return value
+    return [{GROUP: key} | member for key, array in value.items() for member in array]
+
+
+def with_group(members: Members, holder: Mapping[str, Any]) -> Members:
+    """The records, each with the name of the object that holds them, as in {"name": "North", "items": [...]}."""
+    name = next((holder[key] for key in _NAMES_OF_GROUPS if isinstance(holder.get(key), str)), None)
+    return [{GROUP: name} | member for member in members] if name else members
 
 
 def has_ids_for_keys(value: dict[str, Any]) -> bool:

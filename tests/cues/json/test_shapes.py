@@ -133,3 +133,16 @@ def test_a_payload_of_next_js_has_the_values_that_its_script_gets():
 def test_every_escape_of_a_javascript_string(literal, text):
     items = ",".join(f"{{title: '{title(n)}', stock: {n}, note: {literal}}}" for n in range(4))
     assert fields(framed(f"<script>items = [{items}]</script>"))[3] == {"title": title(3), "stock": "3", "note": text}
+
+
+@pytest.mark.parametrize(
+    "grouped", [dict, lambda groups: {"shelves": [{"name": name, "items": rows} for name, rows in groups.items()]}]
+)
+def test_records_in_groups_keep_the_name_of_theirs(grouped):
+    found = fields(grouped({"Top shelf": ROWS[:4], "Cellar": ROWS[4:]}))
+    assert found == [{"group": "Top shelf" if at < 4 else "Cellar", **row} for at, row in enumerate(TEXTS)]
+
+
+def test_a_count_of_pages_alone_says_that_the_list_goes_on():
+    result = extract(Page(json.dumps({"items": ROWS, "totalPages": 4}), ORIGIN))
+    assert [warning.code for warning in result.warnings] == ["more-pages"]
