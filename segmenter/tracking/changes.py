@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from urllib.parse import parse_qsl, urlsplit
 
 from segmenter.cues.values.changing import (
     is_relative_time,
@@ -50,12 +51,19 @@ class Comparer:
 _lasting = lru_cache(maxsize=4096)(lasting)
 
 
-def link_of(row: TrackedRow) -> str:
-    """The detail link, less what says where on the list it stood."""
+def link_of(row: TrackedRow, passing: Collection[str] = ()) -> str:
+    """The detail link, less what says where on the list it stood, and less the `passing` parameters."""
     url = row.detail_url or ""
     if "?" not in url:
         return url
-    return _PLACE_IN_LINK.sub("", canonical(url)).rstrip("?&") + url[url.find("#") :] * ("#" in url)
+    plain = _PLACE_IN_LINK.sub("", canonical(url))
+    for name in passing:
+        plain = re.sub(rf"(?<=[?&]){re.escape(name)}=[^&]*&?", "", plain)
+    return plain.rstrip("?&") + url[url.find("#") :] * ("#" in url)
+
+
+def _parameters(rows: Sequence[TrackedRow]) -> set[tuple[str, str]]:
+    return {pair for row in rows for pair in parse_qsl(urlsplit(row.detail_url or "").query)}
 
 
 class Matching:
@@ -66,25 +74,42 @@ class Matching:
         self.pairs: dict[TrackedRow, TrackedRow] = {}
         self.new, self.gone = list(rows), list(stored)
 
+    def link(self, row: TrackedRow) -> str:
+        return link_of(row, self._passing)
+
+    @cached_property
+    def _passing(self) -> list[str]:
+        """The parameters of links that have no value that they had before, and that tell no rows apart.
+
+        Many sites put an id of the search or of the visit in each link.
+        """
+        pairs, passing = _parameters(self._rows), list[str]()
+        names = {name for name, _ in pairs} - {name for name, _ in pairs & _parameters(self._stored)}
+        for name in sorted(names):
+            counts = {len({link_of(row, less) for row in self._rows}) for less in (passing, [*passing, name])}
+            if len(counts) == 1 and counts != {1}:
+                passing.append(name)
+        return passing
+
     def by_key(self, key: Sequence[str]) -> None:
         self._pair(lambda row: (row.search, *(row.cells.get(name, "") for name in key)))
 
     def by_link_and_content(self, comparer: Comparer, *, is_redesigned: bool) -> None:
         self._pair(lambda row: (row.search, row.detail_url, *map(row.cells.get, comparer.listed)))
-        self._pair(lambda row: (link_of(row), comparer.content(row)))
+        self._pair(lambda row: (self.link(row), comparer.content(row)))
         if not self.new or not self.gone:
             return
-        own, before = (Counter((row.search, link_of(row)) for row in rows) for rows in (self._rows, self._stored))
+        own, before = (Counter((row.search, self.link(row)) for row in rows) for rows in (self._rows, self._stored))
         # A link such as `?row=3` passes from one row to another as the list shifts.
-        moved = {comparer.content(row) for row in self.new if (row.search, link_of(row)) in before}
-        moved |= {comparer.content(row) for row in self.gone if (row.search, link_of(row)) in own}
+        moved = {comparer.content(row) for row in self.new if (row.search, self.link(row)) in before}
+        moved |= {comparer.content(row) for row in self.gone if (row.search, self.link(row)) in own}
         are_alike = not any(map(any, (comparer.content(row)[1:] for row in self.new)))
         if not are_alike:
             self._pair(lambda row: content if (content := comparer.content(row)) in moved or is_redesigned else None)
-        are_places = sum(link_of(row) != link_of(old) for row, old in self.pairs.items()) > 1 and not is_redesigned
+        are_places = sum(self.link(row) != self.link(old) for row, old in self.pairs.items()) > 1 and not is_redesigned
 
         def own_link(row: TrackedRow) -> Hashable:
-            link = row.search, link_of(row)
+            link = row.search, self.link(row)
             return link if link[1] and own[link] == before[link] == 1 and not are_places else None
 
         self._pair(own_link)

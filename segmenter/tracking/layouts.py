@@ -66,6 +66,7 @@ class TemplateKeeper:
         self.public: Callable[[str], str] = str  # an address as the table has it
         self.warnings: list[ResultWarning] = []
         self.is_redesigned = False
+        self.holds = False  # the stored template reads the stored values, though the records may have more
         self.doubted: set[str] = set()  # the columns that the repaired template may misread
 
     def locate(self, site: Site, request: Request, page: Page, expected: Expected) -> Located:
@@ -182,6 +183,7 @@ class TemplateKeeper:
                 return _Fit.DRIFTED
             read = {at: rows[at] for at in places if page.rows[at].detail_cells}
             has_moved |= self._has_moved(layout.detail_columns, [row.detail_cells for row in page.rows], read)
+        self.holds = not has_moved
         return _Fit.DRIFTED if page.segmentation.warnings else _Fit.OTHER_VALUES if has_moved else _Fit.HOLDS
 
     def _has_moved(self, names: Sequence[str], rows: Sequence[Row], stored: Mapping[int, TrackedRow]) -> bool:

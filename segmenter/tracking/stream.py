@@ -173,15 +173,18 @@ class _Night:
         matching = self._matched()
         new_names = {old: new for new, old in chosen.items()}
         names = [name for name in new_names if name not in self._retaught]
+        appeared = dict.fromkeys(self._appeared(), "")
         for row in self._rows:
             if (old := matching.pairs.get(row)) is None:
                 update.new.append(row)
                 yield "new", row, ""
                 continue
-            changed = list(differences(old.cells, row.cells, names, self._comparer)) if row.cells != old.cells else []
-            changed = [name for name in changed if not self._is_reread(name, old.cells[name], row)]
-            before = [f"{new_names[name]}: {old.cells[name]}" for name in changed]
-            if self._key and link_of(row) != link_of(old) and "detail_url" in names and not self._keeper.is_redesigned:
+            cells = appeared | old.cells
+            changed = list(differences(cells, row.cells, names, self._comparer)) if row.cells != cells else []
+            changed = [name for name in changed if not self._is_reread(name, cells[name], row)]
+            before = [f"{new_names[name]}: {cells[name]}" for name in changed]
+            is_relinked = self._key and matching.link(row) != matching.link(old)
+            if is_relinked and "detail_url" in names and not self._keeper.is_redesigned:
                 before.append(f"{new_names['detail_url']}: {old.detail_url or ''}")
             row.id, row.cells = old.id, old.cells | row.cells
             row.has_details = row.has_details or (old.has_details and not changed)
@@ -197,6 +200,11 @@ class _Night:
         for old in gone if is_complete else ():
             update.removed.append(old.id)
             yield "removed", old, ""
+
+    def _appeared(self) -> list[str]:
+        """The new columns that are no new design's: the old one holds, and a few rows have gained a mark or a note."""
+        names = set(self._run.columns) - {*self._about.columns, *self._detail_columns} if self._keeper.holds else ()
+        return [name for name in names if 2 * sum(bool(row.cells.get(name)) for row in self._rows) <= len(self._rows)]
 
     def _is_reread(self, name: str, old: str, row: TrackedRow) -> bool:
         """Whether a repaired template misses the stored value, while the record still shows it."""

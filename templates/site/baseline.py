@@ -110,11 +110,20 @@ def unknown_markup(baseline: Baseline, records: MatchedRecords, columns: Sequenc
         found += islice((leaf for leaf in unread if _markup_of(leaf, match) not in known), 1)
         if 0 < baseline.lines < _lines_in(page, match.span):
             longer += unread[-1:]
-    found = found or (longer if 2 * len(longer) > len(records.matches) else [])
+    if 2 * len(longer) <= len(records.matches):  # then only a line of its own counts, which no other record has
+        shown = Counter(leaf.text for match in records.matches for leaf in page.leaves[slice(*match.span)])
+        longer = [leaf for leaf in longer if shown[leaf.text] <= len(longer) and _is_mark(page, leaf, read)]
+    found = found or longer
     if not found:
         return None
     example = found[0].text[:QUOTED_TEXT]
     return f"{len(found)} of {len(records.matches)} records show text that no column reads, such as {example!r}"
+
+
+def _is_mark(page: Page, leaf: Leaf, read: Collection[int]) -> bool:
+    """Whether it starts a line, and is no caption of a value that a column reads."""
+    is_caption = leaf.index + 1 in read and (page.leaves[leaf.index + 1].gap < Gap.LINE or leaf.text.endswith(":"))
+    return leaf.gap >= Gap.LINE and not is_caption
 
 
 def unread_captions(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from segmenter.cues.markup.table_rows import is_total_row
 from segmenter.cues.markup.widgets import unfolded
 from segmenter.cues.status.notices import read_notices, says_no_results
 from segmenter.errors import DriftError
@@ -32,6 +33,8 @@ def read_list(template: TemplateParts, page: Page) -> Reading:
     rule = template.records
     assert rule is not None
     matches = rule.matches(page)
+    if matches[1:] and (last := matches[-1].nodes[0]).tag == "tr" and is_total_row(page, last):
+        matches.pop()
     records = MatchedRecords(page, matches, run=rule.run)
     columns = _columns(template, records)
     odd = {match: None for number, match in enumerate(matches) if not _is_record(columns, number)}

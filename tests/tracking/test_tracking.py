@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing, nullcontext
@@ -444,3 +445,25 @@ def test_a_stored_row_that_a_new_design_shows_but_not_as_a_record_is_not_removed
     with pytest.raises(DriftError, match="1 left out"):
         shop.night()
     assert shop.path.read_bytes() == stored
+
+
+@pytest.mark.parametrize("options", [{}, {"key": "title"}])
+def test_an_id_of_the_visit_in_each_link_is_no_change(shop, options):
+    def visit(name):
+        return lambda stock, first: re.sub(r'(/item/(\d+))"', rf'\1?ref={name}&t={name}\2"', as_table(stock))
+
+    shop.shown = visit("a81f")
+    shop.night(**options)
+    shop.shown, old = visit("77c0"), shop.stock[3]
+    shop.edit(3, price="£1.00")
+    assert shop.night(**options) == [("changed", old.title, f"price: {old.price}")]
+
+
+def test_a_mark_that_no_row_had_before_is_a_change(shop):
+    shop.shown = as_cards
+    shop.night()
+    sold = shop.stock[2]
+    code = f"K{sold.number}</p>"
+    shop.shown = lambda stock, first: as_cards(stock).replace(code, f'{code}<p class="status">Sold</p>')
+    assert shop.night() == [("changed", sold.title, "status: ")]
+    assert shop.night() == []

@@ -248,3 +248,12 @@ def test_a_new_field_of_the_detail_pages_is_named(tmp_path):
         tmp_path / "new", lambda n, markup: markup.replace("</dl>", f"<dt>Watts</dt><dd>{n}</dd></dl>")
     )
     assert "'Watts'" in " ".join(segmenter.extract(**grown, template=template).warnings)
+
+
+def test_a_row_of_totals_that_the_learned_page_lacked_is_no_record():
+    rows = "".join(f"<tr><td>{samples.title(n)}</td><td>{n + 3}.50</td></tr>" for n in range(8))
+    table = "<table><tr><th>Name</th><th>Sum</th></tr>{}</table>"
+    template = segmenter.learn(segmenter.Page(framed(table.format(rows)), ORIGIN))
+    summed = segmenter.Page(framed(table.format(f"{rows}<tr><td>Total</td><td>56.00</td></tr>")), ORIGIN)
+    result = segmenter.extract(summed, template=template)
+    assert (len(result.records), result.warnings) == (8, [])
