@@ -15,10 +15,17 @@ from segmenter.cues.controls.links import is_title, says_paid
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup import regions
 from segmenter.cues.markup.classes import class_of
-from segmenter.cues.markup.table_rows import heads_group, is_header_line, is_header_row, is_total_row
+from segmenter.cues.markup.table_rows import (
+    heads_group,
+    is_header_line,
+    is_header_row,
+    is_total_row,
+    reads_as_remark,
+    shown_cells,
+)
 from segmenter.cues.paging.words import reads_next
 from segmenter.cues.values.kinds import has_digit, kind_of
-from segmenter.page import Node, Span
+from segmenter.page import Gap, Node, Span
 from segmenter.page.tokens import words
 from segmenter.solvers.outline import Cluster, Member, Outline, spans_of
 from segmenter.templates.links.ranking import sample_of
@@ -54,7 +61,53 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
             found += filter(fields.are_in, _blocks(outline, Span(before.stop, after.start)))
     found += takewhile(fields.are_in, _beside(outline, spans[0], -1))
     found += takewhile(fields.are_in, _beside(outline, spans[-1], 1))
-    return tuple(sorted(found))
+    return tuple(_with_remarks(outline, _without_suggestions(outline, sorted(found))))
+
+
+def _without_suggestions(outline: Outline, spans: list[Span]) -> list[Span]:
+    """Less the last ones, if they stand under a heading such as "You may also like"."""
+    end = len(spans)
+    for at in reversed(range(1, len(spans))):
+        between = [leaf for leaf in outline.page.leaves[spans[at - 1].stop : spans[at].start] if leaf.text]
+        if any(outline.hints[leaf.node.index] & regions.HEADING for leaf in between):
+            if not regions.announces_suggestions(between[-1].text):
+                break
+            end = at
+    return spans[:end]
+
+
+def _with_remarks(outline: Outline, spans: Sequence[Span]) -> Iterator[Span]:
+    """A table's rows, each with the remarks under it. Only some rows may have one, so the ranker misses them."""
+    rows = [row for span in spans if (row := _row_of(outline, span)) and len(shown_cells(row)) > 1]
+    firsts = {row.parent: row for row in reversed(rows)}
+    remarks = {row.start: row.stop for first in firsts.values() for row in _remarks_after(outline, first)}
+    stop = 0
+    for span in spans:
+        if span.stop > stop:
+            start, stop = max(span.start, stop), span.stop
+            while stop in remarks:
+                stop = remarks[stop]
+            yield Span(start, stop)
+
+
+def _remarks_after(outline: Outline, first: Node) -> list[Node]:
+    """The remarks in the section of a table that has this first record."""
+    page, rows = outline.page, shown_cells(first.parent or first)
+    at = rows.index(first)
+    if at and heads_group(rows[at - 1]) and not is_header_row(rows[at - 1]):  # here wide rows head what follows
+        return []
+    remarks = [
+        row
+        for row in rows[at + 1 :]
+        if reads_as_remark(page, row) and not outline.hints[row.index] & ~outline.hints[first.index] & _NO_RECORD
+        if not any(map(says_paid, page.leaves[row.start : row.stop]))
+        if not _is_no_record(outline, Span(row.start, row.stop))
+    ]
+    if len(remarks) == 1 and heads_group(row := remarks[0]) and not row.classes:
+        is_box = any(leaf.gap >= Gap.LINE for leaf in page.leaves[row.start + 1 : row.stop])
+        if is_box or row is rows[-1] or any(outline.targets[row.start : row.stop]):  # a footnote, or an offer
+            return []
+    return remarks
 
 
 def _is_no_record(outline: Outline, span: Span) -> bool:
@@ -121,14 +174,14 @@ class _Fields:
         """Whether it is an element like theirs with a link like theirs, or else has their fields in another one."""
         outline = self._outline
         size = outline.texts[block.stop] - outline.texts[block.start]
-        if not 2 <= size <= _MOST * self._size or self._is_something_else(block):
+        if not 0 < size <= _MOST * self._size or self._is_something_else(block):
             return False
         values = self._core(_value_fields)
         links, missing = {field for field in values if isinstance(field, tuple)}, values - _value_fields(outline, block)
         if links and links.isdisjoint(missing) and self._has_their_element(block):
             return True
         is_new = _identity(outline, *block) not in self._identities
-        if missing or size < _FEWEST * self._size or not is_new:
+        if missing or size < max(2, _FEWEST * self._size) or not is_new:
             return False
         markup = self._core(_markup_fields)
         shared = markup & _markup_fields(outline, block)

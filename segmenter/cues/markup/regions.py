@@ -85,6 +85,13 @@ _ASIDE = regex(
     r"|recent (?:post|comment|article)|^(?:more|other) |comments|responses|ähnlich|empfehl|similaires|aussi|simili"
     r"|correlat|gerelateerd|похож|相关|相關|推荐|推薦|関連|おすすめ|관련"
 )
+# These drop records, so they are fewer: a list's own groups may be called "Popular" or "Other".
+_SUGGESTS = regex(
+    r"\byou m(?:ay|ight) (?:also|like|be interested)|also (?:bought|viewed|liked)|recently viewed|recommended for you"
+    r"|^(?:related|similar|suggested) (?:products|items|results|jobs|listings|homes|properties)"
+    r"|outside (?:of )?(?:your|the) search|matching fewer words|könnte (?:ihnen|dir|sie|dich) auch|aimerez aussi"
+    r"|también te puede"
+)
 _OF_VISIBILITY = frozenset({"hidden", "hide", "none", "small", "visible"})
 _WRAPPER_SHARE = 0.7  # of the page's text
 _MENU_LINK_SHARE = 0.4  # of an element's text; with less it is no navigation, whatever its name (a canteen's "menu")
@@ -134,6 +141,11 @@ def names_boilerplate(written: str) -> bool:
 def announces_aside(heading: str) -> bool:
     """Whether it reads like "Related products", "Most read" or "3 comments"."""
     return _ASIDE.search(heading.lower()) is not None
+
+
+def announces_suggestions(heading: str) -> bool:
+    """Whether it leaves no doubt that what follows is not what was asked for."""
+    return _SUGGESTS.search(heading.lower()) is not None
 
 
 def of_element(node: Node) -> int:

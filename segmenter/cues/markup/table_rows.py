@@ -25,6 +25,10 @@ _TOTAL = regex(
 )
 _SORTS = regex(r"^\?[NMSD]=[AD]$|[?&;](?:c|o|sort\w*|order\w*)=", re.IGNORECASE)
 _MAX_CHARACTERS = 60  # of one column's name
+_NAMES_HEADING = regex(r"group|head|section|categor|divid|separat|title|total|pag", re.IGNORECASE)
+_NAMES_REMARK = regex(r"note|remark|comment|desc|detail|child|expand|extra|summary", re.IGNORECASE)
+_PROMINENT = frozenset({"th", "b", "strong", "h2", "h3", "h4", "h5", "h6"})
+_SENTENCE = 5  # words
 
 Placed = list[tuple[Node, int, int]]  # a row's cells, each with its first column and its width
 
@@ -246,8 +250,9 @@ def is_header_row(row: Node) -> bool:
 
 
 def is_total_row(page: Page, row: Node) -> bool:
-    """Whether a table's last row sums up the others."""
-    return (row.parent or row).tag == "tfoot" or _TOTAL.fullmatch(_first_text(page, row)) is not None
+    """Whether a table's last row sums up the others. A link that reads "Total" is a firm's name."""
+    first = next((leaf for leaf in page.leaves[row.start : row.stop] if leaf.text), None)
+    return (row.parent or row).tag == "tfoot" or bool(first and not first.link and _TOTAL.fullmatch(first.text))
 
 
 def reads_as_header(page: Page, row: Node, first: Node) -> bool:
@@ -272,3 +277,17 @@ def is_header_line(page: Page, span: Span) -> bool:
 def heads_group(row: Node) -> bool:
     """Whether it is one cell across a table, as the heading of a group of rows is."""
     return len(row.children) == 1 and row.children[0].attrs.get("colspan", "1").strip() not in ("", "1")
+
+
+def reads_as_remark(page: Page, row: Node) -> bool:
+    """Whether it is one wide cell that says more of the row above: indented, named so, or a sentence in plain type."""
+    cells = shown_cells(row)
+    if len(cells) != 1 or _number(cells[0], "colspan") < 2 or is_total_row(page, row):
+        return False
+    names = " ".join([*row.classes, *cells[0].classes])
+    texts = (leaf.node for leaf in page.leaves[row.start : row.stop] if leaf.text)
+    is_prominent = all(any(up.tag in _PROMINENT for up in text.ancestors() if row.contains(up)) for text in texts)
+    if is_prominent or _NAMES_HEADING.search(names):
+        return False
+    is_indented = cells[0] is not row.children[0]
+    return is_indented or bool(_NAMES_REMARK.search(names)) or len(page.text_of(row).split()) >= _SENTENCE

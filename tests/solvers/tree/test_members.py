@@ -135,3 +135,44 @@ def test_records_beat_another_sections_no_results(is_first):
     assert (
         len(texts_of(page_of(f"<h1>Search</h1>{''.join(parts[:: 1 if is_first else -1])}", url=f"{URL}?q=zinc"))) == 6
     )
+
+
+@pytest.mark.parametrize("having", [{4}, {1, 4, 7}, {0, 1, 3, 4, 9}])
+@pytest.mark.parametrize(
+    "remark",
+    ["<tr><td colspan=3>{}</td></tr>", "<tr><td></td><td colspan=2><i>{}</i></td></tr>"],
+    ids=["wide", "set in"],
+)
+def test_a_remark_under_some_rows_belongs_to_them(remark, having):
+    rows = [row(item) + remark.format(item.blurb) * (at in having) for at, item in enumerate(items(10))]
+    assert texts_of(page_of(f"<h1>Stock</h1><table>{HEADER}{''.join(rows)}</table>")) == [*map(shown, rows)]
+
+
+@pytest.mark.parametrize(
+    ("wide", "places"),
+    [
+        ("Made in the north of the county", {0, 4}),
+        ("<b>Made in the north of the county</b>", {4}),
+        ("Ashwick", {4}),
+        ('Join the club and <a href="/club">get ten per cent off</a>', {4}),
+        ("All prices include tax and may change", {10}),
+    ],
+)
+def test_a_heading_an_offer_or_a_footnote_is_no_remark(wide, places):
+    rows = [row(item) for item in items(10)]
+    body = "".join(f"<tr><td colspan=3>{wide}</td></tr>" * (at in places) + one for at, one in enumerate([*rows, ""]))
+    page = page_of(f"<table>{HEADER}{body}</table>")
+    given = [Span(node.start, node.stop) for node in page.find("tr")[1:] if len(node.children) == 3]
+    assert with_look_alikes(Outline(page), given) == tuple(given)
+
+
+@pytest.mark.parametrize(("heading", "count"), [("You may also like", 4), ("Similar products", 4), ("Other tools", 10)])
+def test_suggestions_after_the_hits_are_no_records(heading, count):
+    cards = [card(item) for item in items(10)]
+    body = f"<h1>Stock</h1><div>{''.join(cards[:4])}</div><h2>{heading}</h2><div>{''.join(cards[4:])}</div>"
+    assert texts_of(page_of(body)) == [*map(shown, cards[:count])]
+
+
+def test_a_firm_that_is_called_total_is_a_record():
+    rows = [*map(row, items(5)), '<tr><td><a href="/item/9">Total</a></td><td>Corley</td><td>£31.20</td></tr>']
+    assert texts_of(page_of(f"<table>{HEADER}{''.join(rows)}</table>")) == [*map(shown, rows)]
