@@ -52,7 +52,7 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
         return ()
     first, last = (_is_no_record(outline, span) for span in (spans[0], spans[-1]))
     spans = spans[first : len(spans) - last] if len(spans) > 2 else spans
-    if 2 * len(rows := [span for span in spans if not _is_group_heading(outline, span)]) > len(spans):
+    if 2 * len(rows := [span for span in spans if not _is_between_groups(outline, span)]) > len(spans):
         spans = rows
     fields, texts = _Fields(outline, spans), outline.texts
     found = [*spans]
@@ -123,9 +123,16 @@ def _is_no_record(outline: Outline, span: Span) -> bool:
     return is_short and (counts_up or any(map(reads_next, links))) and others < len(links) / 2
 
 
-def _is_group_heading(outline: Outline, span: Span) -> bool:
-    row = _row_of(outline, span)
-    return row is not None and heads_group(row) and (row.children[0].tag == "th" or "group" in row.classes)
+def _is_between_groups(outline: Outline, span: Span) -> bool:
+    """Whether it is a group's heading or its subtotal, which leaves out cells that rows above it have."""
+    if (row := _row_of(outline, span)) is None:
+        return False
+    if heads_group(row):
+        return row.children[0].tag == "th" or "group" in row.classes
+    if not is_total_row(outline.page, row):
+        return False
+    above = (other for other in (row.parent or row).children if other.index < row.index)
+    return any(len(shown_cells(other)) > len(shown_cells(row)) for other in above)
 
 
 def _row_of(outline: Outline, span: Span) -> Node | None:

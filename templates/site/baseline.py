@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, takewhile
 from zlib import crc32
 
-from segmenter.cues.markup.table_rows import is_header_row
+from segmenter.cues.markup.table_rows import is_header_row, is_total_row
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.values.kinds import has_digit, has_word
 from segmenter.lazy import regex
@@ -207,6 +207,7 @@ def _beside(records: MatchedRecords) -> list[Match]:
     own = {node for match in records.matches for node in match.nodes}
     parents = dict.fromkeys(match.nodes[0].parent for match in records.matches)
     siblings = (node for parent in parents if parent for node in parent.children if node not in own)
+    siblings = (node for node in siblings if node.tag != "tr" or not is_total_row(records.page, node))
     return [
         Match((node,), Span(node.start, node.stop)) for node in siblings if node.children and node.start < node.stop
     ]

@@ -19,8 +19,8 @@ _MAX_SPAN = 100  # a wider `colspan` means "all"
 _MAX_REACHING = 30  # cells that reach down at one time; each is copied into every row that it reaches
 _MAX_HEADER_ROWS = 3
 _TOTAL = regex(
-    r"(?:(?:grand |sub-?)?total[se]?|sum|summe|gesamt|insgesamt|totaal|totalt|razem"
-    r"|celkem|итого|всего|合計|合计|总计|합계)\W*",
+    r"(?:(?:grand |page |sub[- ]?)?total[se]?(?: \(.*\)| for .+)?|sum|(?:zwischen|gesamt)?summe|gesamt"
+    r"|insgesamt|totaal|totalt|razem|celkem|итого|всего|合計|合计|总计|합계)\W*",
     re.IGNORECASE,
 )
 _SORTS = regex(r"^\?[NMSD]=[AD]$|[?&;](?:c|o|sort\w*|order\w*)=", re.IGNORECASE)

@@ -24,7 +24,9 @@ _HITS = r"(?:results?|match(?:es)?|records?|hits|rows|items|entries)"
 _CUT_OFF = regex(
     rf"too many (?:\w+ )?{_HITS}|(?:matche[sd]|returned|found|produced) too many|{_HITS} (?:\w+ ){{0,2}}(?:truncated"
     rf"|capped)|(?:max(?:imum)?\.? (?:number of )?{_HITS}|{_HITS} limit) (?:\w+ ){{0,3}}(?:reached|exceeded)"
-    rf"|not all (?:\w+ )?{_HITS} (?:are|can|could|shown|displayed)|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
+    rf"|not all (?:\w+ )?{_HITS} (?:are|can|could|shown|displayed)"
+    rf"|(?:sign|log) ?(?:in|up) to (?:see|view) (?:more|all|the rest of the) (?:\w+ )?{_HITS}"
+    r"|zu viele (?:treffer|ergebnisse)|trop de r[ée]sultats"
     r"|demasiados resultados|troppi risultati|te veel resultaten|muitos resultados|zbyt wiele wynik"
     r"|слишком много (?:результат|совпад)|多すぎ|结果过多"
 )
@@ -42,6 +44,8 @@ _OF_SHOWING = regex(
 )
 _OF_SEVERAL = regex(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
 _BARE_TOTAL = regex(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in all| (?:in )?total)?\.?")
+_THE_REST = regex(r"\W*(?:(?:view|see|show) all (\d[\d,]{0,9})(?: [^\W\d]+)?|and \d[\d,]* more)\W*", re.IGNORECASE)
+_JUST_UNDER = 2  # leaves
 _PAGE_COUNT = regex(r"data-(?:(?:total|max(?:-?num)?|num)[-_]?pages?|last[-_]?page|page[-_]?count)")
 _SENTINEL = regex(r"sentinel|infinite|endless|load-?_?more|scroll-?_?(?:trigger|loader|anchor|status)|lazy-?list", re.I)
 _LONGEST_LOADER = 5_000  # characters; a longer script is a library, which can do all these things
@@ -124,6 +128,9 @@ def cap_notice(page: Page, spans: Sequence[Span], count: int) -> str | None:
                 continue
             if part or re.search(rf"{_BEFORE_COUNT} ?{number}|{number} ?{_AFTER_COUNT}", text):
                 return line
+    for leaf in page.leaves[stop : stop + _JUST_UNDER]:
+        if (rest := _THE_REST.fullmatch(leaf.text)) and (not rest[1] or int(rest[1].replace(",", "")) > count):
+            return leaf.text
     return next((line for line in above if _counts_more(page, line.lower(), count)), None)
 
 

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, pairwise
 from operator import attrgetter
 from typing import Generic, NamedTuple, Protocol, TypeVar
 from urllib.parse import parse_qsl
@@ -129,6 +129,14 @@ class Pager(Generic[Sent]):
         """Whether the page says "Page 2 of 7" near its records, or has a select that goes on."""
         return states_later_pages(self._page, self._spans) or any(sign == "option" for _, sign in self._signs)
 
+    def is_first_of_several(self) -> bool:
+        """Whether a pager under the records marks page 1 and shows another, though it may have no link."""
+        stop = self._spans[-1].stop if self._spans else len(self._page.leaves)
+        numbers = [leaf for leaf in self._page.leaves[stop : stop + BESIDE] if leaf.text.isdecimal()]
+        pages = [leaf for leaf in numbers if markup.is_in_pager(leaf.node) and markup.is_shown(leaf.node)]
+        pairs = ((one.node.parent, two.text) for one, two in pairwise(pages) if one.text == "1")
+        return any(first and markup.is_marked_current(first) and following == "2" for first, following in pairs)
+
     def position(self) -> Position:
         """Where the page stands, by its words or by the number that its pager marks."""
         stated = stated_position(self._page, self._spans)
@@ -186,7 +194,8 @@ class Pager(Generic[Sent]):
             if has_following(node.attrs.get("href", "")) and self._is_next_address(node, labels[0], following):
                 signs.append("next address")
             if signs not in ([], ["label"]) and any(map(words.says_another_step, labels)):
-                signs = ["label"] if "label" in signs else []
+                kept = ("label", "next address") if self._own_number is None else ("label",)  # page 1 has none before
+                signs = [sign for sign in signs if sign in kept]
             if "rel" in node.attrs and "next" in node.attrs["rel"].lower().split():
                 signs.insert(0, "rel")
             if signs and not self._is_jump(node, labels):

@@ -37,7 +37,7 @@ class RowCount:
     """What has been read, beside what the site says there is."""
 
     def __init__(self, first: ResultPage, seen: SeenRecords) -> None:
-        self.first = first
+        self.first = self.last = first
         self.seen = seen
         self.keys = {first.request.key, canonical(first.document.url)}  # of the requests for the pages
         self._sizes = [len(first.spans)] * 2  # of the first page of the present chain, and of the latest
@@ -123,5 +123,7 @@ class RowCount:
             yield ResultWarning("unsure-end", "the grid jumped while it was scrolled, so rows may be missing")
 
     def _cap_notice(self, count: int) -> str | None:
-        spans = self.first.spans_in_document
-        return cap_notice(self.first.document, spans, count) if spans else None
+        """Some sites say so only where the list stops."""
+        pages = (self.first,) if self.last is self.first else (self.first, self.last)
+        notices = (cap_notice(page.document, spans, count) for page in pages if (spans := page.spans_in_document))
+        return next(filter(None, notices), None)

@@ -139,7 +139,7 @@ class Pagination:
         if later.page and not step.starts_section and (gap := later.page.position.gap_after(last.position)):
             self.row_count.skipped.append(gap)
         self.row_count.keys.add(step.request.key)
-        self._fingerprints = rows
+        self._fingerprints, self.row_count.last = rows, later.page or last
         self._paginator.has_scrolled |= step.is_scroll
         return later.page
 

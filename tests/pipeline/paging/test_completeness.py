@@ -343,3 +343,26 @@ def test_a_refresh_is_followed_and_replayed(serve, tmp_path, reply):
     server = serve({"/": reply, "/list": listing(range(5))})
     assert len(extract(server.url, save=tmp_path)) == len(extract(server.url, saved=tmp_path)) == 5
     assert server.log[-1].fields["q"] in ("O'Hara", "x")
+
+
+@pytest.mark.parametrize(
+    ("under", "code"),
+    [
+        ("<p>Only the first 10 results can be displayed.</p>", "capped"),
+        ("<p>Sign in to see more results</p>", "capped"),
+        ("<a href=/all>View all 87 lamps</a>", "capped"),
+        ("<p>… and 77 more</p>", "capped"),
+        ("<a href=/all>View all 10 lamps</a>", None),
+    ],
+)
+def test_a_cap_may_be_stated_only_where_the_list_stops(serve, under, code):
+    routes = site(2) | {"/list?page=2": page_of(2, 2).replace("</li></ul>", f"</li></ul>{under}")}
+    result = extract(f"{serve(routes).url}/list", pages="all")
+    assert (numbers(result), codes(result)) == (list(range(10)), [code] if code else [])
+
+
+@pytest.mark.parametrize(("second", "warned"), [("2", ["unworked-control"]), ("25", [])])
+def test_page_numbers_with_no_link_show_that_the_list_goes_on(serve, second, warned):
+    pager = f"<div class=pagination><span class=active>1</span><span>{second}</span></div>"
+    server = serve({"/list": page_of(1, 1).replace("</li></ul>", f"</li></ul>{pager}")})
+    assert codes(extract(f"{server.url}/list", pages="all")) == warned

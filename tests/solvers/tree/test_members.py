@@ -176,3 +176,11 @@ def test_suggestions_after_the_hits_are_no_records(heading, count):
 def test_a_firm_that_is_called_total_is_a_record():
     rows = [*map(row, items(5)), '<tr><td><a href="/item/9">Total</a></td><td>Corley</td><td>£31.20</td></tr>']
     assert texts_of(page_of(f"<table>{HEADER}{''.join(rows)}</table>")) == [*map(shown, rows)]
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "Total for Corley", "Page total", "Total (3 items):"])
+def test_subtotals_are_no_records(label):
+    rows = [row(item) for item in items(9)]
+    sums = f"<tr><td>{label}</td><td></td><td>£310.20</td></tr>"
+    body = "".join(one + sums * (at % 3 == 2) for at, one in enumerate(rows))
+    assert texts_of(page_of(f"<h1>Stock</h1><table>{HEADER}{body}</table>")) == [*map(shown, rows)]
