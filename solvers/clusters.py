@@ -52,7 +52,7 @@ class ClusterBatch:
         self.texts = self.within(self.lengths > 0)  # of each member
         self.text = self.total(self.characters)  # of each cluster
         self.linked = np.array([leaf.link is not None for leaf in self.leaves], bool)
-        self.breaks = np.array([leaf.gap for leaf in self.leaves], int)  # each leaf's `Gap`
+        self.breaks = np.fromiter([leaf.gap for leaf in self.leaves], int)  # each leaf's `Gap`
         hints = outline.hints
         self.leaf_hints = np.array([hints[leaf.node.index] for leaf in self.leaves], int)
         self._link_starts = np.array([link.start for link in outline.links], int)

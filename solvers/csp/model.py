@@ -82,7 +82,7 @@ class CspModel:
         self._costs = [0.0]  # by variable
         self._solution: list[int] = []
         # Each extract's field and token types, as one number.
-        self.kinds = slot.markup.fields * _TYPES + [extract.types for extract in slot.extracts]
+        self.kinds = slot.markup.fields * _TYPES + np.fromiter([extract.types for extract in slot.extracts], int)
         self.edge_share = _share_of_edge_costs(slot)
         self.blocks = self._blocks()
         self.uniqueness()

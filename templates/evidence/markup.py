@@ -119,7 +119,7 @@ class BoundaryFeatures:
             [(one.opens.depth, one.divider, one.opens.tag, class_of(one.opens)) for one in self._breaks]
         )
         self._depth = np.array([one.opens.depth for one in self._breaks])
-        self._divider = np.array([one.divider for one in self._breaks], int)
+        self._divider = np.fromiter([one.divider for one in self._breaks], int)
         self._strength = (self._divider >= Divider.LINE) * 1e5 - 10 * self._depth + self._divider
         self._strongest = self._strength == self._in_gap(np.maximum, self._strength)
         self._turn = self._strongest.cumsum()  # among the strongest breaks of its gap
