@@ -49,8 +49,8 @@ class ClusterBatch:
         self.offsets = np.array(outline.characters, int)
         self.lengths = self.offsets[1:] - self.offsets[:-1]  # of each leaf
         self.characters = self.offsets[self.stops] - self.offsets[self.starts]  # of each member
-        self.texts = self.within(self.lengths > 0)  # of each member
-        self.text = self.total(self.characters)  # of each cluster
+        self.texts = self.within(self.lengths > 0)  # how many each member has
+        self.text = self.total(self.characters)  # the characters of each cluster
         self.linked = np.array([leaf.link is not None for leaf in self.leaves], bool)
         self.breaks = np.fromiter([leaf.gap for leaf in self.leaves], int)  # each leaf's `Gap`
         hints = outline.hints

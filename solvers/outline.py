@@ -29,7 +29,8 @@ _CROWDED = 2.5  # texts in a cell
 _OPENING = 3  # leaves; an icon or two may stand before a line's link
 # Left unclosed, these are opened again in each later record, one level deeper every time.
 _FORMATTING = frozenset("b big em font i small strong tt u".split())
-_NESTING, _LEVELS = frozenset({"div", "article", "section", "blockquote", "li"}), 3
+_NESTING = frozenset({"div", "article", "section", "blockquote", "li"})
+_LEVELS = 3  # of ancestors
 
 # The first and the last of a run of siblings. They are one node when the record is a single tree, as in the thesis.
 Member = tuple[Node, Node]
@@ -97,22 +98,20 @@ class Outline:
 
     @cached_property
     def nested(self) -> dict[Node, Node]:
-        """Replies, and records whose tag was never closed.
+        """Replies, and records whose tag was never closed, each with the element of its kind that it lies in."""
+        named = [one for one in self.elements if one.tag in _NESTING and (one.attrs.get("class") or one.tag == "li")]
+        return {node: outer for node in named if (outer := self._its_like(node))}
 
-        Each has the element of its kind, a level or three up, that it follows some text of.
-        """
-        styles, nested = self.styles, {}
-        for node in self.elements:
-            if node.tag in _NESTING and ((name := node.attrs.get("class")) or node.tag == "li"):
-                outer = node.parent
-                while outer is not None and outer.depth >= node.depth - _LEVELS:
-                    if outer.start < node.start and outer.tag == node.tag:
-                        own, theirs = styles[node.index], styles[outer.index]
-                        if (own and theirs and own[0] == theirs[0]) or outer.attrs.get("class") == name:
-                            nested[node] = outer
-                            break
-                    outer = outer.parent
-        return nested
+    def _its_like(self, node: Node) -> Node | None:
+        """The element of the same kind, a level or three up, that this one follows some text of."""
+        outer = node.parent
+        while outer is not None and outer.depth >= node.depth - _LEVELS:
+            if outer.start < node.start and outer.tag == node.tag:
+                own, theirs = self.styles[node.index][:1], self.styles[outer.index][:1]
+                if (own and own == theirs) or outer.attrs.get("class") == node.attrs.get("class"):
+                    return outer
+            outer = outer.parent
+        return None
 
     @cached_property
     def trees(self) -> list[Node]:

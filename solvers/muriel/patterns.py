@@ -39,7 +39,7 @@ def cluster(distances: Distances, linkage: str) -> list[Trees]:
     """Hierarchical agglomerative clustering (3.5.3). The thesis leaves ties open: here equal trees merge first."""
     kinds = distances.kinds
     groups = agglomerate((row.tolist() for row in distances.linked), [len(kind) for kind in kinds], linkage)
-    return [sorted((node for kind in group for node in kinds[kind]), key=attrgetter("index")) for group in groups]
+    return [sorted((node for kind in group for node in kinds[kind]), key=_index) for group in groups]
 
 
 def agglomerate(linked: Iterable[Sequence[bool]], weights: Sequence[int], linkage: str) -> list[list[int]]:

@@ -39,6 +39,7 @@ _OF_A_LIST = (
 )  # fmt: skip
 FEATURES = (*_OF_A_LINK, "distinct", "worded", "records_known", "covers", *_OF_A_LIST)
 
+_CANDIDATES = 12  # the rest have next to no chance
 _SAMPLE = 5  # records that a group's features are averaged over
 _NEAR = 30  # leaves on either side of a link; a record that is longer says no more of it
 _OPENING = 3  # leaves
@@ -46,7 +47,6 @@ _LONG_TITLE = 40  # characters; longer text is no likelier to be a title
 _EXTRAS = regions.RELATED | regions.COMMENTS | regions.ADVERT | regions.PAGER
 
 Item = TypeVar("Item")
-_CANDIDATES = 12  # the rest have next to no chance
 
 
 def sample_of(items: Sequence[Item], count: int = _SAMPLE) -> list[Item]:
