@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ from segmenter.solvers.choose import PRESENT, scaled
 from segmenter.solvers.outline import Outline
 from segmenter.solvers.problem import DetailSource, Problem
 from segmenter.solvers.tree.ranking import Effort, Proposal, Ranking, load_model, rank
-from segmenter.templates.evidence.extracts import blocks_of, folded
 from segmenter.templates.links.groups import Link, group_of
 from segmenter.templates.links.ranking import Candidate, sample_of
 from segmenter.templates.links.records import record_links
@@ -235,8 +233,7 @@ def _word_counts(page: Page) -> Counter[str]:
     """The title and the fields of a form count too: a detail page may be an editing form."""
     hidden = [page.source_text(node) for node in page.find("title", "textarea")]
     values = [node.attrs.get("value", "") for node in page.find("input")]
-    shown = [text for _, _, text in blocks_of(page)]
-    return Counter(chain.from_iterable(map(folded, [*shown, " ".join(hidden + values)])))
+    return Counter(words(" ".join([page.text(), *hidden, *values])))
 
 
 def _echoes(number: int, wanted: Sequence[set[str]], shown: Sequence[Counter[str]]) -> bool:

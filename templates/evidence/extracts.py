@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import compress, count, pairwise
 from typing import Any, NamedTuple
 
@@ -136,26 +135,9 @@ def _continues(before: Leaf, leaf: Leaf) -> bool:
     return (before.text[-1].isalnum() or before.text[-1] in "-'’") and (leaf.text[0].isalnum() or leaf.text[0] in "-'’")
 
 
-def verbatim(text: str) -> Phrase:
-    return tuple(tokenize(text))
-
-
-@lru_cache(maxsize=2048)  # a page that was probed is observed next, and has the frame of the one before
-def folded(text: str) -> Phrase:
-    return tuple(words(text))
-
-
-def blocks_of(page: Page) -> Iterator[tuple[int, int, str]]:
-    """The first leaf, the end and the text of each block."""
-    leaves, block = page.leaves, Gap.BLOCK
-    starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
-    for start, stop in pairwise([*starts, len(leaves)]):
-        yield start, stop, leaves[start].text if stop == start + 1 else page.text(start, stop)
-
-
 def readings(text: str) -> list[Phrase]:
     """The ways in which a detail page may write this text: whole, less its caption, reordered or spaced otherwise."""
-    whole = folded(text)
+    whole = tuple(words(text))
     if text.endswith(_ELLIPSES) and len(whole) > 1:
         whole = whole[:-1]  # it may be half a word
     found = [whole[:_LONG]]
@@ -176,15 +158,23 @@ class Finder:
     """Finds many texts on a page at once, as whole tokens, through a tree of their first tokens."""
 
     def __init__(self, texts: Sequence[str], *, literal: bool) -> None:
-        self._split = verbatim if literal else folded
+        self._split = tokenize if literal else words
         self._root: dict[Any, Any] = {}
         self._remembered: dict[str, tuple[int, ...]] = {}
         for number, text in enumerate(texts):
-            for phrase in [verbatim(text)] if literal else readings(text):
+            for phrase in [tuple(tokenize(text))] if literal else readings(text):
                 branch = self._root
                 for token in phrase[:_INDEXED]:
                     branch = branch.setdefault(token, {})
                 branch.setdefault(None, []).append((number, phrase[_INDEXED:]))
+
+    def find(self, page: Page) -> Iterator[tuple[Sequence[Leaf], tuple[int, ...]]]:
+        """Each block of the page that shows any of the texts, with their numbers."""
+        leaves, block = page.leaves, Gap.BLOCK
+        starts = [leaf.index for leaf in leaves if leaf.gap is block or not leaf.index]
+        for start, stop in pairwise([*starts, len(leaves)]):
+            if found := self.in_text(leaves[start].text if stop == start + 1 else page.text(start, stop)):
+                yield leaves[start:stop], found
 
     def in_text(self, text: str) -> tuple[int, ...]:
         """The numbers of the texts that it shows, once for each time shown."""
@@ -195,7 +185,7 @@ class Finder:
                 self._remembered[text] = found
         return found
 
-    def _search(self, tokens: Phrase) -> tuple[int, ...]:
+    def _search(self, tokens: list[str]) -> tuple[int, ...]:
         root = self._root
         found = []
         for start in compress(count(), map(root.__contains__, tokens)):
@@ -203,7 +193,7 @@ class Finder:
             while branch is not None:
                 if None in branch:
                     for number, rest in branch[None]:
-                        if not rest or tokens[stop : stop + len(rest)] == rest:
+                        if not rest or tuple(tokens[stop : stop + len(rest)]) == rest:
                             found.append(number)
                 branch = branch.get(tokens[stop]) if stop < len(tokens) else None
                 stop += 1

@@ -17,20 +17,17 @@ from msgspec import structs
 from segmenter.cues.markup.paths import own_subtrees
 from segmenter.models.classifiers import Array
 from segmenter.page import Leaf, Page, Span
-from segmenter.page.tokens import token_types
+from segmenter.page.tokens import token_types, tokenize, words
 from segmenter.page.urls import link_target, without_anchor
 from segmenter.templates.evidence.captions import Facts, column_odds, read_facts
 from segmenter.templates.evidence.extracts import (
     Extract,
     Finder,
     Mark,
-    blocks_of,
-    folded,
     literal_runs,
     mark,
     ordered_chain,
     text_runs,
-    verbatim,
 )
 from segmenter.templates.evidence.markup import UNDECIDED, BoundaryModel, Markup, numbered, read_markup
 from segmenter.templates.links.groups import Link
@@ -161,10 +158,10 @@ class Observer:
         self._apart = apart
         self._whole = None if literal else text_runs(page, slot, () if apart else [link.node.start for link in links])
         self._runs = literal_runs(page, slot) if self._whole is None else list(zip(*self._whole[:2], strict=True))
-        split = verbatim if literal else folded
+        split = tokenize if literal else words
         numbers: dict[tuple[str, ...], int] = {}
         texts = dict.fromkeys(text for _, text in self._runs)
-        self._wordings = {text: numbers.setdefault(split(text), len(numbers)) for text in texts}
+        self._wordings = {text: numbers.setdefault(tuple(split(text)), len(numbers)) for text in texts}
         self._finder = Finder(list({number: text for text, number in self._wordings.items()}.values()), literal=literal)
         self._blocks: dict[tuple[Mark, ...], tuple[tuple[int, ...], list[str]]] = {}  # wordings, and on which pages
         self._targets: dict[tuple[str, str | None], str] = {}
@@ -178,11 +175,9 @@ class Observer:
         self._read.update(self._records[target])
         if self._is_loose:
             self._facts |= dict.fromkeys(self._records[target], read_facts(detail, self._finder))
-        for start, stop, text in blocks_of(detail):
-            if wordings := self._finder.in_text(text):
-                leaves = detail.leaves[start:stop]
-                if self._literal or not self._points_at_another_record(detail, leaves, target):
-                    self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
+        for leaves, wordings in self._finder.find(detail):
+            if self._literal or not self._points_at_another_record(detail, leaves, target):
+                self._blocks.setdefault(tuple(map(mark, leaves)), (wordings, []))[1].append(target)
 
     def _points_at_another_record(self, detail: Page, leaves: Sequence[Leaf], target: str) -> bool:
         """Whether the block is part of a "next" or "related" box: mostly links to other records of the list."""
