@@ -12,7 +12,7 @@ from segmenter.evaluation.cases import Case
 from segmenter.models.classifiers import Array, matrix
 from segmenter.page import Page, Span
 from segmenter.templates.evidence.extracts import text_runs
-from segmenter.templates.evidence.markup import FEATURES, BoundaryFeatures, BoundaryModel
+from segmenter.templates.evidence.markup import BoundaryFeatures, BoundaryModel, feature_names
 from segmenter.templates.links.groups import group_links, harmless_links
 from segmenter.training.augment.cuts import shortened
 from segmenter.training.augment.layouts import rewritten
@@ -43,7 +43,8 @@ def train(cases: Sequence[Case], folds: Folds, progress: Progress | None) -> lis
 def fit(examples: Sequence[Examples]) -> BoundaryModel:
     rows, cut, inside = (np.concatenate(part) for part in zip(*examples, strict=True))
     near = cut | inside  # between two extracts outside all records there is nothing to cut
-    return BoundaryModel(fit_network(rows[near], cut[near], FEATURES), fit_network(rows, inside, FEATURES))
+    names = feature_names()
+    return BoundaryModel(fit_network(rows[near], cut[near], names), fit_network(rows, inside, names))
 
 
 def examples_of(case: Case) -> Iterator[Examples]:
@@ -85,7 +86,7 @@ def _of_page(source: TrainingPage, rng: random.Random) -> Iterator[Examples]:
         drawn = sorted({*_some(range(len(records)), _PLAIN, rng), *_some(sorted(rare - {-1}), _RARE, rng)})
         if source.kind == LABELLED and not _are_elements(page, spans):
             drawn = _some(range(len(records)), _FLAT, rng) * _FLAT_WEIGHT
-        rows = matrix(BoundaryFeatures(page, runs, anchors).features(), FEATURES)
+        rows = matrix(BoundaryFeatures(page, runs, anchors).features(), feature_names())
         yield Examples(rows[drawn].astype(np.float32), cut[drawn], inside[drawn])
 
 

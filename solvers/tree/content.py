@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from urllib.parse import urlsplit
 
 import numpy as np
 
-from segmenter.cues.controls.urls import same_site, url_shape
+from segmenter.cues.controls.urls import same_site, split_url, url_shape
 from segmenter.cues.markup import regions
 from segmenter.lazy import regex
 from segmenter.page import Gap, LeafKind
@@ -113,22 +112,22 @@ def kinship(batch: ClusterBatch) -> Features:
     """Where the members' links lead, seen from the page's own address: teasers lead to pages of its own kind."""
     outline = batch.outline
     page, characters = outline.page, outline.characters
-    here, shape = urlsplit(page.url), url_shape(page.url)
-    folder, depth = here.path.rstrip("/") + "/", here.path.strip("/").count("/")
+    (site, here, _), shape = split_url(page.url), url_shape(page.url)
+    folder, depth = here.rstrip("/") + "/", here.strip("/").count("/")
     rows = []
     for cluster in batch.clusters:
         first, last = cluster[(len(cluster) - 1) // 2]
         own = [leaf.link for leaf in page.leaves[first.start : last.stop] if leaf.link and outline.targets[leaf.index]]
         url = page.link_url(max(own, key=lambda link: characters[link.stop] - characters[link.start], default=None))
-        there = urlsplit(url or "")
-        is_on_site = bool(there.netloc) and same_site(there.netloc, here.netloc)
-        is_near, is_here = is_on_site and len(folder) > 1, is_on_site and there.path == here.path
+        host, there, _ = split_url(url or "")
+        is_on_site = bool(host) and same_site(host, site)
+        is_near, is_here = is_on_site and len(folder) > 1, is_on_site and there == here
         rows.append(
             {
                 "like_page": is_near and url_shape(url) == shape,
                 "same_path": is_here,
-                "below_page": is_near and there.path.startswith(folder) and not is_here,
-                "deeper": is_on_site and there.path.strip("/").count("/") > depth,
+                "below_page": is_near and there.startswith(folder) and not is_here,
+                "deeper": is_on_site and there.strip("/").count("/") > depth,
                 "off_site": bool(url) and not is_on_site,
             }
         )

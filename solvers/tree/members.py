@@ -35,7 +35,7 @@ _CORE = 0.75  # a field that this share of them has is one that a record must ha
 _FEWEST, _MOST = 0.6, 2.5  # a record's texts, as a share of the usual number
 _NO_RECORD = regions.ADVERT | regions.PAGER | regions.BOILERPLATE
 _LEVELS = 3  # of ancestors
-_PAGE_NUMBERS = 2  # steps
+_PAGE_NUMBERS, _DIGITS = 2, 9  # steps, and the length of one
 _OPENING = 4  # leaves
 _FEW_RUNS = 0.25  # of the records
 _PARTS = ("tr", "dt")  # which the next element may go on with
@@ -68,6 +68,8 @@ def _without_suggestions(outline: Outline, spans: list[Span]) -> list[Span]:
     """Less the last ones, if they stand under a heading such as "You may also like"."""
     end = len(spans)
     for at in reversed(range(1, len(spans))):
+        if spans[at - 1].stop == spans[at].start:
+            continue
         between = [leaf for leaf in outline.page.leaves[spans[at - 1].stop : spans[at].start] if leaf.text]
         if any(outline.hints[leaf.node.index] & regions.HEADING for leaf in between):
             if not regions.announces_suggestions(between[-1].text):
@@ -116,11 +118,12 @@ def _is_no_record(outline: Outline, span: Span) -> bool:
     if (row is not None and is_total_row(page, row)) or is_header_line(page, span):
         return True
     links = [leaf.text for leaf in page.leaves[span.start : span.stop] if leaf.link and leaf.text]
-    is_short = outline.characters[span.stop] - outline.characters[span.start] < 20 * (len(links) + 1)
+    if outline.characters[span.stop] - outline.characters[span.start] >= 20 * (len(links) + 1):
+        return False
     others = sum(not text.isdecimal() and not reads_next(text) and len(text) > 2 for text in links)
-    numbers = [int(text) for text in links if text.isdecimal()]
+    numbers = [int(text) for text in links if text.isdecimal() and len(text) <= _DIGITS]
     counts_up = sum(after == before + 1 for before, after in pairwise(numbers)) > _PAGE_NUMBERS
-    return is_short and (counts_up or any(map(reads_next, links))) and others < len(links) / 2
+    return (counts_up or any(map(reads_next, links))) and others < len(links) / 2
 
 
 def _is_between_groups(outline: Outline, span: Span) -> bool:

@@ -7,6 +7,7 @@ what the extracts next to it turn out to be: weighing all that is the solvers' j
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from statistics import median, mode
 from typing import NamedTuple
 
@@ -22,11 +23,11 @@ from segmenter.cues.markup.table_rows import is_header_row
 from segmenter.cues.values.kinds import has_digit
 from segmenter.models.classifiers import Array, Network, Stored, matrix
 from segmenter.models.files import load_part, require_known
-from segmenter.page import Leaf, Node, Page
+from segmenter.page import Leaf, Node, Page, Span
 from segmenter.page.urls import without_anchor
 from segmenter.page.visibility import BLOCKS
 from segmenter.settings import StrPath
-from segmenter.templates.evidence.extracts import Runs
+from segmenter.templates.evidence.extracts import Runs, text_runs
 
 UNDECIDED = 0.1  # a factor on the log odds of a cut among equal breaks, where they rest on habit alone
 _NO_RECORD = -8.0  # the log odds of what has no detail link, and says that it is paid for or leads to the parent folder
@@ -37,26 +38,7 @@ _HINTS = {
     "frame": regions.BOILERPLATE,
     "extra": regions.PAGER | regions.ADVERT | regions.RELATED | regions.FORM,
 }
-_OF_BREAK = (
-    "new_line", "divider", "divider_in_gap", "divider_on_page", "depth_in_gap", "depth_on_page", "strongest", "ties",
-    "first_tie", "last_tie", "break_share", "break_count", "usual_break", "shallowest_to_link",
-)  # fmt: skip
-_OF_PLACE = (
-    "link", "after_link", "before_first", "after_last", "to_link", "from_link", "gap_size", "few_links", "like_head",
-    "like_tail", "like_both", "in_reach", "ends_overlap",
-)  # fmt: skip
-_OF_TEXT = (
-    "field_share", "field_count", "in_head", "in_tail", "like_link", "link_shape", "own_link", "next_link", "constant",
-    "length", "leads", *_HINTS,
-)  # fmt: skip
-_OF_PIECE = (
-    "piece_linked", "piece_like", "piece_sibling", "piece_level", "piece_share", "piece_block", "piece_size",
-    "piece_usual", "piece_known", "piece_digits", "piece_header", "piece_paid", "piece_away", "piece_definition",
-    "piece_above",
-)  # fmt: skip
-_OF_RUN = (*_OF_TEXT, *_OF_PIECE)
-_PREVIOUS = tuple(f"previous.{name}" for name in _OF_RUN)
-FEATURES = (*_OF_BREAK, *_OF_PLACE, *_OF_RUN, "piece_usual_size", "linked_fill", *_PREVIOUS)
+_OF_SLOT = ("piece_usual_size", "linked_fill")  # these are the same for every run
 
 
 class BoundaryModel(Stored, frozen=True):
@@ -66,7 +48,14 @@ class BoundaryModel(Stored, frozen=True):
     inside: Network  # whether the extract belongs to a record
 
     def __post_init__(self) -> None:
-        require_known(self.cut.features + self.inside.features, FEATURES.__contains__)
+        require_known(self.cut.features + self.inside.features, feature_names().__contains__)
+
+
+@cache
+def feature_names() -> tuple[str, ...]:
+    """As read off the smallest list there is."""
+    page = Page("<p>one<p>two")
+    return tuple(BoundaryFeatures(page, text_runs(page, Span(0, 2)), (0, 1)).features())
 
 
 def load_boundary_model(path: StrPath | None = None) -> BoundaryModel:
@@ -131,9 +120,11 @@ class BoundaryFeatures:
     def features(self) -> dict[str, Array]:
         head, tail = self._ends()
         own = {**self._of_text(head, tail), **self._of_piece()}
-        previous = np.zeros((len(_OF_RUN), len(self._index)))
-        previous[:, 1:] = [own[name][:-1] for name in _OF_RUN]
-        return {**self._of_break(), **self._of_place(head, tail), **own, **dict(zip(_PREVIOUS, previous, strict=True))}
+        names = [name for name in own if name not in _OF_SLOT]
+        shifted = np.zeros((len(names), len(self._index)))
+        shifted[:, 1:] = [own[name][:-1] for name in names]
+        previous = {f"previous.{name}": values for name, values in zip(names, shifted, strict=True)}
+        return {**self._of_break(), **self._of_place(head, tail), **own, **previous}
 
     def undecided(self) -> Array:
         """The runs after a kind of break that records may start at, but that most records hold several of."""
@@ -232,13 +223,13 @@ class BoundaryFeatures:
             "field_count": count,
             "in_head": in_head,
             "in_tail": in_tail,
-            "leads": 1.0 * in_head - in_tail,
             "like_link": _is_among(fields, self._anchors),
             "link_shape": np.array([of_url[url] for url in urls]),
             "own_link": (targets > 0) & (targets == np.append(-1, targets[self._anchors])[self._gap]),
             "next_link": (targets > 0) & (targets == np.append(targets[self._anchors], -1)[self._gap]),
             "constant": self._frequency(numbered(self._runs.texts))[0],
             "length": np.log1p(np.minimum([*map(len, self._runs.texts)], 200)),
+            "leads": 1.0 * in_head - in_tail,
             **marks,
         }
 
@@ -264,6 +255,7 @@ class BoundaryFeatures:
             "piece_like": np.bincount(kinds, linked)[kinds] / linked.sum(),
             "piece_sibling": _is_among(parents, linked),
             "piece_level": _is_among(levels, linked),
+            "piece_share": self._frequency(kinds[piece])[0][starts],
             "piece_block": np.array([node.tag in BLOCKS for node in nodes]),
             "piece_size": np.clip(np.log(sizes / median(sizes[linked].tolist())), -2, 2),
             "piece_usual": np.bincount(owners, is_usual[fields]) / max(is_usual.sum(), 1),
@@ -278,7 +270,6 @@ class BoundaryFeatures:
         }
         return {
             **{name: values[piece] for name, values in of_pieces.items()},
-            "piece_share": self._frequency(kinds[piece])[0],
             "piece_usual_size": np.full(len(piece), np.log1p(min(is_usual.sum(), 5))),
             "linked_fill": np.full(len(piece), linked[piece][self._inner].mean()),
         }

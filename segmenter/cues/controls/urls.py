@@ -27,9 +27,9 @@ _HOST = regex(r"(?://)?((?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov|info))(?
 @lru_cache(maxsize=4096)
 def url_shape(url: str) -> Hashable:
     """Equal for URLs that one route of a site would make: the host, the depth, the first folder, the first key."""
-    host, path, key = _parts(url)
+    host, path, key = split_url(url)
     if "#" in url and (route := route_in(url)):  # to a script, `#/contract/7` says what `/contract/7` says to a server
-        host, path, key = _parts(f"//{host}/{route.lstrip('#!/')}")
+        host, path, key = split_url(f"//{host}/{route.lstrip('#!/')}")
     folders = path.strip("/").split("/")
     first = _DIGITS.sub("0", folders[0]) if len(folders) > 1 else ""
     return host, len(folders), first, folders[-1] if key else "", key and _DIGITS.sub("0", key)
@@ -37,11 +37,12 @@ def url_shape(url: str) -> Hashable:
 
 def host_of(url: str) -> str:
     """Empty for a relative address."""
-    host = _parts(url)[0]
+    host = split_url(url)[0]
     return _PORT.sub("", host) if ":" in host else host
 
 
-def _parts(url: str) -> tuple[str, ...]:
+def split_url(url: str) -> tuple[str, ...]:
+    """Its host with the port, its path and its first key. Unlike `urlsplit`, it takes any text."""
     match = _PARTS.match(url)
     return match.groups("") if match else ("", "", "")
 

@@ -5,7 +5,7 @@ import random
 import pytest
 from listings import SUBJECTS, URL, card, items, lists_of, page_of, row, shown, texts_of
 
-from segmenter.page import Span
+from segmenter.page import Page, Span
 from segmenter.settings import Settings
 from segmenter.solvers.methods import find_lists
 from segmenter.solvers.outline import Outline
@@ -184,3 +184,13 @@ def test_subtotals_are_no_records(label):
     sums = f"<tr><td>{label}</td><td></td><td>£310.20</td></tr>"
     body = "".join(one + sums * (at % 3 == 2) for at, one in enumerate(rows))
     assert texts_of(page_of(f"<h1>Stock</h1><table>{HEADER}{body}</table>")) == [*map(shown, rows)]
+
+
+@pytest.mark.parametrize(
+    "link",
+    ['<a href="//[site]/{n}">Item {n}</a>', '<a href="/item/{n}">{n}' + "7" * 5000 + "</a>"],
+    ids=["a host in brackets", "thousands of digits"],
+)
+def test_a_link_that_the_standard_library_cannot_read_stops_nothing(link):
+    page = Page("<ul>" + "".join(f"<li>{link.format(n=n)} <b>{n}.50 EUR</b></li>" for n in range(12)) + "</ul>")
+    assert len(texts_of(page)) == 12
