@@ -51,8 +51,8 @@ class Boosted(Stored, frozen=True):
         position = np.zeros((len(rows), trees), int)
         for _ in range(splits.bit_length()):
             split = base + position
-            position = 2 * position + 1 + (flat[row_base + self.columns.take(split)] > self.thresholds.take(split))
-        return np.asarray(self.bias + self.values[np.arange(trees), position - splits].sum(axis=1))
+            position = 2 * position + 1 + (flat.take(row_base + self.columns.take(split)) > self.thresholds.take(split))
+        return np.asarray(self.bias + self.values.take(base + np.arange(trees) - splits + position).sum(axis=1))
 
 
 class Network(Stored, frozen=True):

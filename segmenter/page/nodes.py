@@ -66,6 +66,13 @@ class Node(Struct, eq=False):
             yield node
             node = node.parent
 
+    def ancestor_at(self, depth: int) -> Node:
+        """The node at this depth on the way up, or this one if it is no deeper."""
+        node = self
+        while node.parent is not None and node.depth > depth:
+            node = node.parent
+        return node
+
     def contains(self, other: Node) -> bool:
         """Whether `other` is this node or lies below it."""
         return self.index <= other.index < self.end

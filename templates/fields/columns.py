@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from statistics import mode
 from typing import TypeVar
 from zlib import crc32
 
@@ -12,7 +13,7 @@ from segmenter.cues.values.names import name_in_class, name_of_property, slug
 from segmenter.page import TEXT, Node
 from segmenter.templates.fields.cells import SHOWN, Cell
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, RecordPieces
+from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, RecordPieces, parts_of
 from segmenter.templates.fields.split.values import Value
 
 OTHER = "other"
@@ -25,11 +26,9 @@ Cells = dict[RecordPieces, Cell]
 
 
 def usual(items: Iterable[Item]) -> Item:
-    """The commonest, and of those the first."""
-    counts: dict[Item, int] = {}
-    for item in items:
-        counts[item] = counts.get(item, 0) + 1
-    return max(counts, key=counts.__getitem__)
+    """The commonest, and of those the first. For a few items, `statistics.mode` takes three times as long."""
+    listed = list(items)
+    return listed[0] if 2 * listed.count(listed[0]) >= len(listed) else mode(listed)
 
 
 class Column:
@@ -116,7 +115,7 @@ def cell_of(value: Value) -> Cell:
     first = value.pieces[0]
     if len(value.pieces) == 1 and first.type == WORDS and first.leaf and not first.parts:
         return Cell(value.text, (first.leaf.index,))
-    pieces = [part for piece in value.pieces for part in piece.parts or [piece]]
+    pieces = parts_of(value.pieces)
     leaves = tuple(dict.fromkeys([piece.leaf.index for piece in pieces if piece.leaf]))
     is_text = all(piece.type == WORDS or (piece.type == MARK and piece.leaf) for piece in value.pieces)
     written = "".join([piece.text for piece in pieces])

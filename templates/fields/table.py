@@ -32,7 +32,7 @@ from segmenter.templates.fields.split.optional import label_optional_fields
 from segmenter.templates.fields.split.recurrence import PieceRow
 from segmenter.templates.fields.split.values import find_values
 
-RESERVED = ("detail_url", "page_url")
+_RESERVED = ("detail_url", "page_url")
 
 Row = dict[str, Cell]
 
@@ -55,7 +55,7 @@ class TableBuilder:
     def __init__(self, model: FieldModel, taken: set[str]) -> None:
         self.late: dict[str, Hashable] = {}  # by name: the key under which earlier rows may have withheld its values
         self._names: list[str] = []
-        self._claimed: set[str] = set()
+        self._claimed = set(_RESERVED)
         self._model = model
         self._taken = taken  # shared with the other tables whose columns stand in the same rows
         self._root = Place()
@@ -81,11 +81,11 @@ class TableBuilder:
         qualify_captions(values)
         aligned = align(values, self._model.same_field)
         join_repeats(values)
-        columns = keep_differences(aligned, values)
-        columns, used = with_replacements(_with_headers_counted(columns), values), set()
+        columns = with_replacements(_with_headers_counted(keep_differences(aligned, values)), values)
+        used = set()
         _with_headers_counted(columns)
-        for column in sorted(columns, key=lambda column: -len(column.values)):
-            if self._names and (name := self._earlier_name(column)) not in used:
+        for column in sorted(columns, key=lambda column: -len(column.values)) if self._names else ():
+            if (name := self._earlier_name(column)) not in used:
                 column.name = name
                 used.add(name)
         return columns, picture_columns(records, pictures)
@@ -118,10 +118,8 @@ class TableBuilder:
             kept = [column for column in columns if column is fullest or column in kept]
         for column in sorted(kept, key=lambda column: (column.replaced_by is not None, column not in chosen)):
             if not column.name:
-                taken = {*self._claimed, *RESERVED}
-                column.name = self._claim(
-                    chosen.get(column) or spare_name(column, options.get(column, []), columns, taken)
-                )
+                name = chosen.get(column) or spare_name(column, options.get(column, []), columns, self._claimed)
+                column.name = self._claim(name)
                 self._by_key.setdefault(_key(column), column.name)
                 self.late[column.name] = self._PREFIX, _identity(column)
         self._by_key.pop(None, None)
@@ -135,7 +133,7 @@ class TableBuilder:
 
     def _claim(self, name: str) -> str:
         is_foreign = name in self._taken and name not in self._claimed
-        name = names.numbered(self._PREFIX + name if is_foreign else name, {*self._taken, *RESERVED})
+        name = names.numbered(self._PREFIX + name if is_foreign else name, self._taken | self._claimed)
         self._taken.add(name)
         self._claimed.add(name)
         return name

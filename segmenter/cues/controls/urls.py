@@ -68,6 +68,8 @@ def _suffixes() -> Any:
 
 def redirect_target(url: str) -> str | None:
     """The address that a link such as `/out?url=https%3A...` counts clicks on and sends the reader to."""
+    if "=" not in url and "aHR0c" not in url and "http" not in url[1:].lower():
+        return None
     start, _, query = url.partition("#")[0].partition("?")
     origin, _, path = start.partition("//")[2].partition("/")
     pairs = [("", query) if _ADDRESS.match(pair) else pair.partition("=")[::2] for pair in query.split("&") if pair]

@@ -250,9 +250,10 @@ class _Profile:
                 np.concatenate([old, np.zeros((new, *old.shape[1:]), old.dtype)])
                 for old in (self._sums, self._sizes, self._keys)
             )
-        self._sums[homes] += count * self._odds[list(types)]
-        self._sizes[homes] += count
-        self._keys[homes] = np.maximum(self._keys[homes], own)
+        rows = np.array(homes)
+        self._sums[rows] += count * self._odds.take(types, axis=0)
+        self._sizes[rows] += count
+        self._keys[rows] = np.maximum(self._keys[rows], own)
         return homes
 
     def merge_halves(self, columns: dict[int, list[Value]], types: dict[Value, int], records: int) -> None:
@@ -272,9 +273,9 @@ class _Profile:
                     self._keys[one] = np.maximum(these, those)
 
     def _scores(self, types: Sequence[int], own: Array) -> Array:
-        order = self.order
-        scores = (self._sums[:, types] / self._sizes[:, None])[order].T
-        if own.any() or self._keys.any():
+        order = np.array(self.order)
+        scores = (self._sums.take(types, axis=1).T / self._sizes).take(order, axis=1)
+        if len(self._numbers) > 1:  # some value has had a key
             these, those = own[:, None], self._keys[order]
             same, both = these == those, (these > 0) & (those > 0)
             scores += _CERTAIN * (same & both)[:, :, 1:3].any(axis=2)
@@ -289,10 +290,10 @@ class _Profile:
 
 def _best_matches(scores: Array) -> list[int]:
     """For each row a column, or -1: the best matches in order, and then those out of order."""
-    best = np.where(scores.max(axis=1) > 0, scores.argmax(axis=1), -1).tolist()
+    best = [own.index(max(own)) if max(own) > 0 else -1 for own in scores.tolist()]
     wanted = [column for column in best if column >= 0]
     if len(set(wanted)) == len(wanted) and sorted(wanted) == wanted:
-        return best  # type: ignore[no-any-return]
+        return best
     totals = np.zeros((len(scores) + 1, scores.shape[1] + 1))
     for row, own in enumerate(scores):
         np.maximum.accumulate(np.maximum(totals[row, 1:], totals[row, :-1] + own), out=totals[row + 1, 1:])

@@ -100,7 +100,7 @@ def icon_links(records: Sequence[RecordPieces]) -> dict[str, Cells]:
 
 def _name_of_link(icon: Piece, url: str, page_url: str) -> str:
     """The header of the cell that it fills, or what it leads to. "" for one more way into the site."""
-    if icon.cell and icon.cell.headers and icon.cell.node.stop - icon.cell.node.start == 1:
+    if icon.cell and icon.cell.is_headed_leaf:
         return slug(icon.cell.headers[0])
     if contact := _CONTACTS.get(url.partition(":")[0]):
         return contact

@@ -13,7 +13,7 @@ from segmenter.templates.fields.align.keeping import tells_records_apart
 from segmenter.templates.fields.align.tidying import is_control
 from segmenter.templates.fields.columns import Column
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import LIST, WORDS
+from segmenter.templates.fields.read.pieces import LIST, WORDS, parts_of
 
 _ENOUGH_PAGES = 4  # to take a text that all of them have for the site's
 _NOTICE_CHARACTERS = 150
@@ -56,10 +56,7 @@ def _is_menu(column: Column) -> bool:
     """Whether it is a row of links, with no field's caption, of which every page has most."""
     if len(column.values) < _ENOUGH_PAGES or meaning_of(slug(column.caption)) or column.marked or not all(column.urls):
         return False
-    rows = [
-        [part for piece in value.pieces for part in piece.parts or [piece] if part.type == WORDS]
-        for value in column.sample
-    ]
+    rows = [[part for part in parts_of(value.pieces) if part.type == WORDS] for value in column.sample]
     if not all(len(row) >= _MENU_LINKS and all(part.leaf and part.leaf.link for part in row) for row in rows):
         return False
     shared = set.intersection(*({part.text for part in row} for row in rows))
@@ -69,12 +66,11 @@ def _is_menu(column: Column) -> bool:
 def _is_box(column: Column) -> bool:
     """Whether it is a heading, or links under a heading, and no fact."""
     value = column.values[0]
-    links = {part.leaf.link for piece in value.pieces for part in piece.parts or [piece] if part.leaf} - {None}
+    links = {part.leaf.link for part in parts_of(value.pieces) if part.leaf} - {None}
     if not value.label:
         return bool(column.styles & places.HEADING) or len(links) > 1
-    if value.label[-1].place.styles & places.TERM or any(
-        one.text[-1] in COLONS for one in (value.label[-1], *value.before)
-    ):
+    has_colon = any(piece.text[-1] in COLONS for piece in (value.label[-1], *value.before))
+    if has_colon or value.label[-1].place.styles & places.TERM:
         return False
     return (bool(links) or column.type == LIST) and not meaning_of(slug(column.caption))
 

@@ -15,7 +15,7 @@ from segmenter.templates.fields.split.values import Value
 
 _MAX_RATIO = 4  # a price that is lower still is of something else, such as postage or an instalment
 _MAX_COLUMNS = 6
-_FIGURE_CHARACTERS = 12
+_FIGURE_LENGTH = 12
 _REDUCTION = re.compile(
     r"now|new|sale|special|reduc|discount|promo|final|current|actual|deal|was\b|old|former|before|previous|regular|"
     r"original|compare|strike|\bred\b|neu|angebot|aktion|solde|oferta"
@@ -80,14 +80,10 @@ def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> l
             home = _home_of(columns, column, [following[value] for value in column.values if value in following])
         if home is None:
             continue
-        candidates = {value.record: value for value in (*home.values, *column.values) if value.is_struck}
+        candidates = {value.record: value for value in (*home.values, *column.values) if value.is_struck}.values()
         # A figure that nothing replaces goes too, unless most of the column is marked so.
         is_odd = 2 * sum(value.is_struck and value not in following for value in home.values) <= len(home.values)
-        struck = [
-            one
-            for one in candidates.values()
-            if one in following or (is_odd and has_digit(one.text[:_FIGURE_CHARACTERS]))
-        ]
+        struck = [one for one in candidates if one in following or (is_odd and has_digit(one.text[:_FIGURE_LENGTH]))]
         staying = {value.record: value for value in home.values if value not in struck}
         current = {value.record: following[value] for value in struck if value in following} | staying
         if not struck or not current:

@@ -20,7 +20,6 @@ FEW_TEXTS = 3  # a button says one of a few things: "Add to basket", "Choose opt
 _MAX_CHARACTERS = 40
 _MAX_LEAVES = 3  # of a control: an icon, its words, and words for screen readers
 _MOST = 0.8
-_STARS = 5
 
 
 def is_control(column: Column, records: int) -> bool:
@@ -29,8 +28,7 @@ def is_control(column: Column, records: int) -> bool:
         return column.distinct == 1 and _is_blank_input(column)
     is_everywhere = column.distinct == 1 and len(column.values) > _MOST * records
     if column.type in (widgets.ICON, IMAGE):
-        is_star = column.distinct == 1 and column.type == widgets.ICON and _is_one_of_stars(column.sample[0].core.node)
-        if is_star or (is_everywhere and not (column.is_named and column.alone)):
+        if is_everywhere and not (column.is_named and column.alone):
             return True
         return column.mostly(_is_clicked) and not (column.type == IMAGE and _names_things(column))
     if column.type != WORDS or column.kind or column.styles & places.HEADING:
@@ -62,11 +60,6 @@ def _are_controls(column: Column) -> bool:
         return False
     urls = {url for url, value in zip(column.urls, sample, strict=True) if url and _is_clicked(value)}
     return len(urls) > max(column.distinct, len(sample) / 2)
-
-
-def _is_one_of_stars(icon: Node) -> bool:
-    """Whether it stands in a row of stars, each with its label, by which the reader is to rate the record."""
-    return sum("star" in node.attrs.get("class", "") for node in (icon.parent or icon).children) >= _STARS
 
 
 def _names_things(icons: Column) -> bool:

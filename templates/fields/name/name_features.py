@@ -10,7 +10,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 
 from segmenter.cues.markup.classes import words_of
 from segmenter.cues.markup.paths import HEADINGS
@@ -180,11 +180,6 @@ def _of_values(column: Column) -> Features:
         elif 3 * count > len(texts):  # a word counts only if many values have it
             features[name] = 1.5 * count / len(texts) - 0.5
     features[f"kind:{column.kind}"] = features[f"sort:{column.type}"] = 1
-    if column.kind == "number" and len(column.values) > 2:
-        numbers = [number_in(value.text) for value in column.values[:8]]
-        steps = sorted(after - before for before, after in pairwise(numbers))
-        features["counts_up" if set(steps[1:-1] or steps) == {1} else "falls" if max(steps) <= 0 else "unsorted"] = 1
-        features[f"magnitude:{len(str(int(max(numbers))))}"] = 1
     return features
 
 
@@ -225,9 +220,6 @@ def _of_markup(column: Column) -> Iterator[str]:
         hints = (icon.attrs.get(name, "")[-40:] for name in ("src", "href", "xlink:href", "alt", "title", "aria-label"))
         for word in (*_markup_words(icon), *words_of(" ".join(hints))):
             yield from _votes("icon", word)
-    label = " ".join([node.attrs.get("title") or node.attrs.get("aria-label", "") for node in nodes[:3]])
-    for word in words_of(label[:60]):
-        yield from _votes("label", word) if word not in first.text.lower() else ()
     for word in words_of(column.caption if column.caption.lower() in PREPOSITIONS else ""):
         yield f"caption:{word}"
     if urls := [url for url in column.urls if url]:
@@ -255,8 +247,4 @@ def _markup_words(node: Node) -> Sequence[str]:
 
 @lru_cache(maxsize=4096)
 def _words_in(written: str) -> tuple[str, ...]:
-    """Also the words that end or begin one written without breaks, such as `productprice`."""
-    words = [word for word in words_of(written) if len(word) > 1]
-    glued = [word for word in words if len(word) > 5 and word not in MEANING]
-    parts = [part for word in glued for at in range(2, len(word) - 1) for part in (word[:at], word[at:])]
-    return tuple(dict.fromkeys([*words, *(part for part in parts if len(part) > 3 and part in MEANING)]))
+    return tuple(dict.fromkeys(word for word in words_of(written) if len(word) > 1))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from statistics import fmean
@@ -46,7 +45,6 @@ _SECOND = {
     "location": ("address",),
     "address": ("location",),
 }
-_COUNTED = ("reviews", "comments", "views", "rooms")
 _GRADE = regex(r"[0-5](?:[.,]\d\d?)|5")
 _FORMS = {
     "price": rf"(?:[^\W\d]{{2,8}} )?(?:{PRICE.pattern})\W{{0,3}}[^\d]{{0,14}}",
@@ -105,7 +103,7 @@ def _title(
 ) -> Column | None:
     wordy = [column for column in probabilities if column.kind in ("", "year", "month") and column.type == WORDS]
     wordy = [column for column in wordy if agrees("title", column.texts)]
-    wordy = [column for column in wordy if _by_form(column, described[column]) not in ("url", "price")] or wordy
+    wordy = [column for column in wordy if _form_of(column) not in ("url", "price")] or wordy
     odds = {
         one: math.log(probabilities[one].get("title", 0) + 1e-9) + _PER_MERIT * described[one]["list:merit"]
         for one in wordy
@@ -126,14 +124,10 @@ def _guesses(column: Column, probabilities: Probabilities, features: Features, s
     best, likeliest = ranked[0]
     if "price" in (likeliest, column.kind) and "price:alone" not in features:
         yield from _among_prices(column, probabilities, features, weight)
-    unit = "" if column.kind else usual(map(unit_of, column.texts))
-    if MEANING.get(unit) in _COUNTED:
-        yield _MARKED + 1, slug(unit)
     if marked := _marked_name(column, best, likeliest):
         yield _MARKED + weight * (0.3 + probabilities.get(meaning_of(marked), 0.3)), marked
-        if column.kind == "number" and meaning_of(marked) == likeliest:
-            return  # a second `score` is no `rating`
     if best < 1 and column.distinct > 1:
+        unit = "" if column.kind else usual(map(unit_of, column.texts))
         lead = _lead(column) if best < 0.9 and not column.kind else ""
         for said in filter(None, (unit if len(unit) > 2 else "", tooltip(column), lead)):
             if name := slug(said):
@@ -174,7 +168,6 @@ def _marked_name(column: Column, best: float, likeliest: str) -> str:
         marked = "" if column.kind else "subtitle" if marked == "title" else marked
     meaning = meaning_of(marked)
     is_overruled = marked in _VAGUE and best > SURE and meaning != likeliest
-    is_overruled = is_overruled and (marked, likeliest) != ("badge", "category")
     return "" if is_overruled or (meaning == "description" and column.kind) else marked
 
 
@@ -195,13 +188,16 @@ def _by_form(column: Column, features: Features) -> str:
         return name
     if longest < _ADDRESS_CHARACTERS and is_address(column.texts):
         return "address"
-    forms = [found.lastgroup or "" for found in map(_FORM.fullmatch, column.texts) if found]
-    name = usual(forms) if forms else ""
-    if 3 * forms.count(name) <= 2 * len(column.texts):
-        return ""
+    name = _form_of(column)
     if name == "price" and MEANING.get(lead := column.texts[0].partition(" ")[0].lower()) in ("old_price", "discount"):
         return MEANING[lead]
     return "salary" if name == "price" and "topic:jobs" in features else name
+
+
+def _form_of(column: Column) -> str:
+    """The one of `_FORMS` that over two thirds of the values have, or ""."""
+    forms = [found.lastgroup or "" for found in map(_FORM.fullmatch, column.texts) if found]
+    return usual(forms) if forms and 3 * forms.count(usual(forms)) > 2 * len(column.texts) else ""
 
 
 def _ranked(column: Column, probabilities: Probabilities, wanted: float, features: Features) -> list[Option]:
@@ -250,7 +246,7 @@ def choose(options: dict[Column, list[Option]], taken: Collection[str]) -> dict[
         merit = math.inf
         for rank, (deserved, name) in enumerate(own):
             merit = min(merit, deserved)
-            if not rank and column.marked and not _may_be_abridged(column, name):
+            if not rank and column.marked:
                 grounds = name, column.marked  # of columns that the markup calls alike, the first wins
                 leader = leaders.get(grounds, -math.inf)
                 merit = min(merit, leader) if merit < leader + _TIE else merit
@@ -263,11 +259,6 @@ def choose(options: dict[Column, list[Option]], taken: Collection[str]) -> dict[
             chosen[column] = name
             used.add(name)
     return chosen
-
-
-def _may_be_abridged(column: Column, name: str) -> bool:
-    """An excerpt often comes before the whole text, and a calendar leaf such as "Jul 11" before the whole date."""
-    return name == "description" or (column.kind == "date" and len(re.findall(r"\d+", column.texts[0])) < 2)
 
 
 def is_nameless(name: str) -> bool:

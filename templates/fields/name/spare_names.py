@@ -10,9 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.values.common_values import agrees
-from segmenter.cues.values.kinds import kind_of
 from segmenter.cues.values.names import PREPOSITIONS, meaning_of, slug, words_in_class
-from segmenter.lazy import regex
 from segmenter.page import Node
 from segmenter.templates.fields.columns import Column, usual
 from segmenter.templates.fields.name.names import NAMELESS, SURE, Option, is_nameless
@@ -21,7 +19,6 @@ from segmenter.templates.fields.read.pieces import IMAGE, LIST
 
 _VAGUE = (NAMELESS, "number")
 _MAX_WORDS = 3
-_LEADING_WORDS = regex(r"[^\W\d]{3,}(?: [^\W\d]+)?(?=:? \W{0,3}\d| [A-Z][a-z]{2} \d)")
 _OF_STYLE = (
     (places.BUTTON, "action"), (places.PRE, "code"), (places.HEADING, "heading"), (places.SMALL, "note"),
     (places.ITEM, "list_item"), (places.LINK, "link_text"),
@@ -57,8 +54,6 @@ def _names(column: Column, wanted: str, columns: Sequence[Column]) -> Iterator[s
     said = usual(map(_class_words, column.elements))
     is_enough = wanted == NAMELESS or (wanted == "number" and said) or wanted in said.split("_")
     yield said if is_enough else _qualified(wanted, said)
-    if column.kind:
-        yield _qualified(wanted, _leading_words(column))
     if column.type == LIST or column.values[0].record.title:
         heading = _shared_heading(column)
         yield slug(heading) if wanted == NAMELESS else _qualified(wanted, heading)
@@ -89,13 +84,6 @@ def _shared_heading(column: Column) -> str:
     opening = usual(openings)
     is_shared = 2 * openings.count(opening) > len(openings) > 1
     return opening if is_shared and not any(map(str.isdigit, opening)) else ""
-
-
-def _leading_words(column: Column) -> str:
-    """The words before the number in all its values, as in "Posted 3 May"."""
-    found = {lead[0] if (lead := _LEADING_WORDS.match(text)) else "" for text in column.texts}
-    words = found.pop() if len(found) == 1 < len(column.texts) else ""
-    return "" if any(map(kind_of, words.split())) else words  # a month is part of the value
 
 
 def _by_form(column: Column) -> Iterator[str]:

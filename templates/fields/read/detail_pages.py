@@ -19,10 +19,9 @@ from segmenter.page import Gap, Leaf, LeafKind, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import image_source, without_anchor
 from segmenter.templates.fields.read.grids import Grid, read_bands, read_table
-from segmenter.templates.fields.read.inner_lists import fold_lists, fold_tables, headed_rows
+from segmenter.templates.fields.read.inner_lists import fold_lists, fold_plain_lists, fold_tables, headed_rows
 from segmenter.templates.fields.read.pieces import IMAGE, LIST, Piece, PieceReader, RecordPieces
 from segmenter.templates.fields.read.places import HEADING, Place
-from segmenter.templates.fields.read.plain_lists import fold_plain_lists
 
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
 PROPERTIES = regex(  # the header of a table of captions and values
@@ -44,19 +43,16 @@ class Boilerplate(NamedTuple):
     """What the list page shows of the site and of its other records."""
 
     pairs: Collection[tuple[Hashable, Hashable]] = ()  # neighbouring texts around the list, with their tags
-    above: Collection[Hashable] = ()  # what stands above the list, each with its place
-    below: Collection[Hashable] = ()
     titles: Collection[str] = ()
+    page: Page | None = None
+    list_span: Span = Span(0, 0)
 
 
 def boilerplate_of(page: Page, spans: Sequence[Span], titles: Iterable[str]) -> Boilerplate:
-    first, last = page.leaves[spans[0].start].node, page.leaves[spans[-1].stop - 1].node
-    around = (page.leaves[: spans[0].start], page.leaves[spans[-1].stop :])
+    span = Span(spans[0].start, spans[-1].stop)
+    around = (page.leaves[: span.start], page.leaves[span.stop :])
     pairs = {pair for leaves in around for pair in pairwise(_tagged(leaf) for leaf in leaves if leaf.text)}
-    placed = _placed(page)
-    above = {key for node, key in placed if node.index < first.index}
-    below = {key for node, key in placed if node.index > last.index}
-    return Boilerplate(pairs, above, below, {title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS})
+    return Boilerplate(pairs, {title for title in titles if len(title) >= _MIN_TITLE_CHARACTERS}, page, span)
 
 
 def _tagged(leaf: Leaf) -> Hashable:
@@ -195,10 +191,12 @@ def _outside(page: Page, boilerplate: Boilerplate, title: str, *, is_alone: bool
 
 def _placed_as_in_list(page: Page, boilerplate: Boilerplate, heading: Node | None) -> set[Node]:
     """What the list page has too, in the same place, and on the side of its list that is this side of the heading."""
-    placed = _placed(page)
-    above = {node for node, key in placed if key in boilerplate.above and not (heading and node.index > heading.index)}
-    below = {node for node, key in placed if key in boilerplate.below and not (heading and node.index < heading.end)}
-    return above | below
+    listed, span = _placed(boilerplate.page) if boilerplate.page else [], boilerplate.list_span
+    above = {key for node, key in listed if node.stop <= span.start}
+    below = {key for node, key in listed if node.start >= span.stop}
+    start, end = (heading.index, heading.end) if heading else (len(page.nodes), 0)
+    own = _placed(page)
+    return {node for node, key in own if (key in above and node.index < start) or (key in below and node.index >= end)}
 
 
 def _may_be_caption(node: Node, text: str) -> bool:
@@ -223,6 +221,7 @@ def _navigation(page: Page) -> Iterator[Node]:
         attrs, tag, parent = node.attrs, node.tag, node.parent
         if (not attrs and tag not in _SET_APART) or parent is None or node.depth < 2:
             continue
+        classes = attrs.get("class", "")
         if tag in ("nav", "dialog") or attrs.get("role") in BOILERPLATE_ROLES:
             yield node
         elif tag == "button" or (tag == "a" and _JUMP(attrs.get("href", ""))):
@@ -230,12 +229,10 @@ def _navigation(page: Page) -> Iterator[Node]:
             is_alone = tag == "button" or len(parent.children) == 1
             if is_alone and parent.tag not in HEADINGS and "aria-expanded" not in attrs:
                 yield node
-        elif (
-            tag in _MARGINS or attrs.get("id") in _MARGINS or (node.stop == end and "footer" in attrs.get("class", ""))
-        ):
+        elif tag in _MARGINS or attrs.get("id") in _MARGINS or (node.stop == end and "footer" in classes):
             if not any(above.tag in ("article", "main", "section") for above in node.ancestors()):
                 yield node
-        elif names_boilerplate(attrs.get("class", "")) or ("id" in attrs and names_boilerplate(attrs["id"])):
+        elif names_boilerplate(classes) or ("id" in attrs and names_boilerplate(attrs["id"])):
             below = {part.tag for part in page.nodes[node.index : node.end]}
             if ("table" not in below or "a" in below) and not _holds_facts(page, node):  # related rows are its own
                 yield node
@@ -261,9 +258,7 @@ def _teasers(page: Page, titles: Sequence[Node], skipped: set[Node]) -> Iterator
     for (one, first), (other, second) in pairwise(links):
         if first != second and one.tag == other.tag and one.depth == other.depth:
             shared = one.common_ancestor(other)
-            boxes = [
-                next(box for box in (node, *node.ancestors()) if box.depth <= shared.depth + 1) for node in (one, other)
-            ]
+            boxes = [node.ancestor_at(shared.depth + 1) for node in (one, other)]
             if len({(box.tag, *box.classes[:1]) for box in boxes}) == 1 and shared.tag not in ("p", "td", "dd"):
                 yield from (box for box in boxes if _is_teaser(page, box))
 
@@ -272,12 +267,8 @@ def _asides(page: Page) -> Iterator[Node]:
     """The sections under headings such as "Customers also bought", if they show other pages' pictures or titles."""
     shape = url_shape(page.url)
     for leaf in page.leaves:
-        if not (
-            leaf.gap == Gap.BLOCK
-            and not leaf.link
-            and 6 < len(leaf.text) < _HEADING_CHARACTERS
-            and announces_aside(leaf.text)
-        ):
+        is_line = leaf.gap == Gap.BLOCK and not leaf.link and 6 < len(leaf.text) < _HEADING_CHARACTERS
+        if not is_line or not announces_aside(leaf.text):
             continue
         heading = leaf.node
         while heading.parent is not None and heading.parent.stop <= leaf.index + 1:

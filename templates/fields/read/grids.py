@@ -21,6 +21,11 @@ class GridCell(Struct, gc=False):
     headers: tuple[str, ...]  # one for each headed column that it spans
     slot: int = 0  # from 1, where no header names its column and the rows are so regular that its place does
 
+    @property
+    def is_headed_leaf(self) -> bool:
+        """Whether it has a header and shows one thing alone, which is then that column's value."""
+        return bool(self.headers) and self.node.stop - self.node.start == 1
+
 
 Grid = dict[Node, list[GridCell]]  # by row; a row's cells may reach down from a row above
 Names = dict[int, str]  # by column
@@ -114,11 +119,8 @@ def read_bands(page: Page, table: Node) -> Grid:
         return {}
     for captions, values in zip(rows[::2], rows[1::2], strict=True):
         cells = captions.children
-        if (
-            len(cells) != len(values.children)
-            or not all(map(_is_caption, cells))
-            or any(map(_is_caption, values.children))
-        ):
+        is_band = all(map(_is_caption, cells)) and not any(map(_is_caption, values.children))
+        if not is_band or len(cells) != len(values.children):
             return {}
         names = [page.text_of(cell).rstrip(COLONS) for cell in cells]
         grid[captions] = []
@@ -127,9 +129,8 @@ def read_bands(page: Page, table: Node) -> Grid:
 
 
 def _is_caption(cell: Node) -> bool:
-    return cell.stop - cell.start == 1 and (
-        cell.tag == "th" or (_innermost(cell).parent or cell).tag in ("b", "strong", "label")
-    )
+    is_marked = cell.tag == "th" or (_innermost(cell).parent or cell).tag in ("b", "strong", "label")
+    return is_marked and cell.stop - cell.start == 1
 
 
 def _headers_over(names: Names, column: int, width: int) -> tuple[str, ...]:

@@ -5,19 +5,34 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.table_rows import is_header_row, shown_cells
-from segmenter.cues.values.kinds import CURRENCY, has_word, kind_of, letter_runs
+from segmenter.cues.values.kinds import CURRENCY, has_digit, has_word, kind_of, letter_runs
 from segmenter.page import Gap, Node, Page
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import IMAGE, LIST, PICTURES, WORDS, Piece, RecordPieces, text_of
+from segmenter.templates.fields.read.grids import GridCell
+from segmenter.templates.fields.read.pieces import (
+    IMAGE,
+    LIST,
+    MARK,
+    PICTURES,
+    WORDS,
+    Piece,
+    RecordPieces,
+    are_items,
+    parts_of,
+    text_of,
+)
 
 _MIN_ITEMS = 3
 _ALIKE = 0.5  # of the paths in two items
 _ENOUGH_RECORDS = 4  # to show that a text does not recur
 _CAPTION_CHARACTERS = 80
+_MIN_PAGES = 3  # to see that a list always has the same items
+_MOST_FACTS = 6
 
 
 class _Item(NamedTuple):
@@ -92,9 +107,9 @@ def fold_lists(records: Sequence[RecordPieces], *, detail: bool) -> None:
         by_place[run.place.path].append(run)
     lists: list[_Run] = []
     for runs in by_place.values():
-        longest = max(runs, key=lambda run: len(run.items))
-        is_fixed = len({len(run.items) for run in runs}) == 1 and len({run.record for run in runs}) == len(records)
-        if len(longest.items) < _MIN_ITEMS or (is_fixed and not detail):
+        sizes = {len(run.items) for run in runs}
+        is_fixed = len(sizes) == 1 and len({run.record for run in runs}) == len(records)
+        if max(sizes) < _MIN_ITEMS or (is_fixed and not detail):
             continue
         recurrence = Counter(text for _, text in {(run.record, text) for run in runs for text in _labels(run)})
         listed = [run for run in runs if not _are_facts(run, recurrence, len(records))]
@@ -128,18 +143,15 @@ def _runs(record: RecordPieces) -> Iterator[_Run]:
     for parent in parents:
         if parent.depth <= record.holder.depth or parent.tag == "p" or parent.stop - parent.start < 4:
             continue
-        run: list[_Item] = []
+        runs: list[list[_Item]] = [[]]
         for item in filter(None, (_item(record, child) for child in parent.children)):
-            if run and not (_has_fields(record, item) and _are_alike(run[-1], item)):
-                yield from _as_run(record, run)
-                run = []
-            if run or _has_fields(record, item):
-                run.append(item)
-        yield from _as_run(record, run)
-
-
-def _as_run(record: RecordPieces, items: list[_Item]) -> list[_Run]:
-    return [_Run(record, items, _place_of(items[0]))] if len(items) > 1 else []
+            if not _has_fields(record, item):
+                runs.append([])
+            elif runs[-1] and not _are_alike(runs[-1][-1], item):
+                runs.append([item])
+            else:
+                runs[-1].append(item)
+        yield from (_Run(record, items, _place_of(items[0])) for items in runs if len(items) > 1)
 
 
 def _place_of(item: _Item) -> places.Place:
@@ -156,7 +168,7 @@ def _has_fields(record: RecordPieces, item: _Item) -> bool:
         return False
     if any(piece.gap >= Gap.LINE for piece in texts[1:]):
         return True
-    return len(item.paths) > 1 and all(piece.place.parent.own & places.CLASSED for piece in texts[:2])
+    return len(item.paths) > 1 and all(piece.place.parent.own & (places.CLASSED | places.TIME) for piece in texts[:2])
 
 
 def _are_alike(one: _Item, other: _Item) -> bool:
@@ -179,8 +191,6 @@ def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
     """Whether the items are different fields, each with its caption or heading."""
     if 2 * sum(_is_offer(run.record.pieces[item.extent]) for item in run.items) > len(run.items):
         return False
-    if 2 * sum(_is_row_of_figures(run.record.page, item.node) for item in run.items) > len(run.items):
-        return False
     labels = _labels(run)
     sure = [
         text
@@ -191,12 +201,6 @@ def _are_facts(run: _Run, recurrence: Counter[str], records: int) -> bool:
         or (records < _ENOUGH_RECORDS and (len(item.texts) == 2 or _is_titled(item)))
     ]
     return 3 * len(sure) > len(run.items) and 2 * len(labels) >= len(run.items)
-
-
-def _is_row_of_figures(page: Page, row: Node) -> bool:
-    """Whether it has several numbers after its first cell, as the rows of statistics have."""
-    cells = shown_cells(row)[1:] if row.tag == "tr" else []
-    return len(cells) > 1 and not any(letter_runs(page.text_of(cell)) or page.text_of(cell) in COLONS for cell in cells)
 
 
 def _is_offer(pieces: Sequence[Piece]) -> bool:
@@ -214,26 +218,97 @@ def _lone_items(records: Sequence[RecordPieces], runs: Sequence[_Run], like: _Ru
     paths, having = like.items[0].paths, {run.record for run in runs}
     for record in (record for record in records if record not in having):
         pieces = [piece for piece in record.pieces if piece.place.path in paths and piece.type == WORDS]
-        tops = {_above(piece, like.place.depth) for piece in pieces}
+        tops = {one.node.ancestor_at(one.node.depth - one.place.depth + like.place.depth) for one in pieces}
         item = _item(record, tops.pop()) if len(tops) == 1 else None
         if item and _has_fields(record, item) and _are_alike(like.items[0], item):
             found.append(_Run(record, [item], like.place))
     return found
 
 
-def _above(piece: Piece, depth: int) -> Node:
-    node = piece.node
-    for _ in range(piece.place.depth - depth):
-        node = node.parent or node
-    return node
-
-
 def _fold(record: RecordPieces, items: Sequence[_Item]) -> None:
     """Put one piece in the place of these items."""
     texts = [text_of([piece for piece in record.pieces[item.extent] if piece.type not in PICTURES]) for item in items]
     first, extent = items[0].texts[0], slice(items[0].extent.start, items[-1].extent.stop)
-    parts = tuple([part for piece in record.pieces[extent] for part in piece.parts or [piece]])
+    parts = tuple(parts_of(record.pieces[extent]))
     nodes, place = tuple([item.node.index for item in items]), _place_of(items[0])
     record.pieces[extent] = [
         Piece("; ".join(texts), LIST, items[0].node, place, Gap.BLOCK, first.leaf, first.cell, parts, nodes)
     ]
+
+
+class _PlainList(NamedTuple):
+    """A list on a detail page that has one text in each item."""
+
+    record: RecordPieces
+    start: int  # in its pieces
+    items: list[list[Piece]]
+
+
+def fold_plain_lists(records: Sequence[RecordPieces]) -> None:
+    """Make one piece of each list of links, and of each whose length varies. Keep apart the items of a row of facts."""
+    alike: defaultdict[tuple[int, str], list[_PlainList]] = defaultdict(list)
+    for record in records:
+        for found in _plain_lists(record):
+            parent = found.items[0][0].node.common_ancestor(found.items[-1][0].node)
+            ids = (box.attrs["id"].rstrip("0123456789") for box in islice(parent.ancestors(), 3) if "id" in box.attrs)
+            alike[found.items[0][0].place.path, next(ids, "")].append(found)
+    folded = []
+    for lists in alike.values():
+        if len(lists) >= _MIN_PAGES and _are_rows_of_facts(lists):
+            for found in lists:
+                _set_apart(found)
+        else:
+            is_varied = len({len(found.items) for found in lists}) > 1
+            folded += [found for found in lists if is_varied or len(found.items) > _MOST_FACTS or _are_links(found)]
+    for record, start, items in sorted(folded, key=lambda found: -found.start):
+        parts = tuple([piece for item in items for piece in item])
+        text = text_of(parts) if are_items(parts) else "; ".join(map(text_of, items))
+        first = parts[0]
+        piece = Piece(text, WORDS, first.node, first.place, first.gap, first.leaf, first.cell, parts)
+        record.pieces[start : start + len(parts)] = [piece]
+
+
+def _plain_lists(record: RecordPieces) -> Iterator[_PlainList]:
+    for node in record.page.find("ul", "ol"):
+        extent = record.within(node)
+        pieces = record.pieces[extent]
+        if len(pieces) < 2 or any(piece.type not in (WORDS, MARK) or piece.parts for piece in pieces):
+            continue
+        items = [item for child in node.children if (item := record.pieces[record.within(child)])]
+        is_plain = len(items) > 1 and all(map(_is_plain, items))
+        if is_plain and not record.is_titled_in(node) and not _are_figures_with_icons(record, node):
+            yield _PlainList(record, extent.start, items)
+
+
+def _are_figures_with_icons(record: RecordPieces, holder: Node) -> bool:
+    """Whether each item of a list has an icon of its own and a number, as those for a telephone and a fax have."""
+    items = [item for item in holder.children if item.children and has_digit(record.page.text_of(item))]
+    icons = {tuple(first.attrs.values()) for item in items if (first := item.children[0]).start == first.stop}
+    return 2 * len(icons) > len(holder.children) and len(icons) == len(items)
+
+
+def _is_plain(item: Sequence[Piece]) -> bool:
+    """Whether it is one line, with no caption."""
+    if any(piece.text[-1] in COLONS for piece in item) or any(piece.gap >= Gap.LINE for piece in item[1:]):
+        return False
+    return len(item) == 1 or item[0].place.parent.tag in ("li", "a")
+
+
+def _are_links(found: _PlainList) -> bool:
+    return all(item[0].leaf and item[0].leaf.link for item in found.items)
+
+
+def _are_rows_of_facts(lists: Sequence[_PlainList]) -> bool:
+    """Whether all have as many items, and at each place the texts vary around words that only that place has."""
+    if len({len(found.items) for found in lists}) > 1 or len(lists[0].items) > _MOST_FACTS or _are_links(lists[0]):
+        return False
+    texts = [[text_of(item) for item in place] for place in zip(*(found.items for found in lists), strict=True)]
+    shared = [frozenset.intersection(*(frozenset(letter_runs(text)) for text in own)) for own in texts]
+    return all(shared) and len(set(shared)) == len(shared) and 2 * sum(len(set(own)) > 1 for own in texts) > len(texts)
+
+
+def _set_apart(found: _PlainList) -> None:
+    for number, item in enumerate(found.items):
+        cell = GridCell(item[0].node.common_ancestor(item[-1].node), number, (), number + 1)
+        for piece in item:
+            piece.cell = piece.cell or cell

@@ -44,13 +44,8 @@ def linked_data(page: Page) -> dict[str, str]:
     def merit(entity: Entity) -> tuple[int, ...]:
         is_titled = isinstance(name := entity.get("name"), str) and name in heading
         is_other = not any(map(_is_publisher, _types(entity)))
-        return (
-            entity.get("@id") not in parts,
-            is_titled or is_other,
-            any(entity is one for one in named),
-            is_other,
-            len(entity),
-        )
+        is_named = any(entity is one for one in named)
+        return entity.get("@id") not in parts, is_titled or is_other, is_named, is_other, len(entity)
 
     things: list[Entity] = [one for one in (*entities, *named) if _is_thing(one)]
     main = max(things, key=merit, default=None)
@@ -167,19 +162,16 @@ def _microdata(page: Page) -> dict[str, str]:
     for node in page.find("meta", "link"):
         if "itemprop" not in node.attrs:
             continue
-        scopes = [above for above in node.ancestors() if "itemscope" in above.attrs]
-        scopes = scopes[
-            : next((at for at, one in enumerate(scopes) if one.attrs.get("itemprop", "mainEntity") == "mainEntity"), 99)
-            + 1
-        ]
+        scopes = []  # up to the item that is no other's property
+        for above in node.ancestors():
+            if "itemscope" in above.attrs:
+                scopes.append(above)
+                if above.attrs.get("itemprop", "mainEntity") == "mainEntity":
+                    break
         if not scopes or not _is_thing({"@type": scopes[-1].attrs.get("itemtype")}):
             continue
         steps = [one.attrs.get("itemprop", "") for one in reversed((node, *scopes[:-1]))]
-        main = main or scopes[-1]
-        if (
-            main is scopes[-1]
-            and _NOT_FACTS.isdisjoint(steps)
-            and (text := _text(node.attrs.get("content") or node.attrs.get("href", "")))
-        ):
+        main, text = main or scopes[-1], _text(node.attrs.get("content") or node.attrs.get("href", ""))
+        if text and main is scopes[-1] and _NOT_FACTS.isdisjoint(steps):
             found.setdefault(".".join(steps), text)
     return found

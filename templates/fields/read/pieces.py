@@ -258,6 +258,11 @@ def _fills(leaf: Leaf, cell: GridCell | None) -> bool:
     return bool(cell.headers) or (bool(cell.slot) and leaf.text not in COLONS)
 
 
+def parts_of(pieces: Sequence[Piece]) -> list[Piece]:
+    """The pieces, with the parts of each inner list in its place."""
+    return [part for piece in pieces for part in piece.parts or [piece]]
+
+
 def text_of(pieces: Sequence[Piece]) -> str:
     """The pieces as a reader would write them down. A table among them keeps its rows and cells apart."""
     if len(pieces) == 1:
@@ -289,10 +294,8 @@ def are_items(pieces: Sequence[Piece]) -> bool:
         return False
     if place.styles & LINK and not place.styles & HIGHLIGHT:
         return len({piece.leaf and piece.leaf.link for piece in pieces}) == len(pieces)
-    return (
-        place.parent.tag == "dd"
-        or _names_item(" ".join((*place.parent.classes, *place.parent.parent.classes))) is not None
-    )
+    classes = " ".join((*place.parent.classes, *place.parent.parent.classes))
+    return place.parent.tag == "dd" or _names_item(classes) is not None
 
 
 def _are_set_apart(one: Piece, other: Piece) -> bool:
@@ -302,11 +305,8 @@ def _are_set_apart(one: Piece, other: Piece) -> bool:
     if not (one.text[-1].isalnum() and other.type == WORDS):
         return False
     if one.place is other.place and one.node.parent is not other.node.parent:  # such as tags
-        return (
-            len(one.text) > 2 < len(other.text)
-            and bool(one.place.parent.own & (LINK | CLASSED))
-            and not one.place.styles & HIGHLIGHT
-        )
+        is_box = one.place.parent.own & (LINK | CLASSED) and not one.place.styles & HIGHLIGHT
+        return bool(is_box) and len(one.text) > 2 < len(other.text)
     if one.text[-1].islower() and other.text[0].isupper() and len(one.text) > 3 < len(other.text):
         return bool(other.place.parent.own & CLASSED) and not (one.place.styles | other.place.styles) & HIGHLIGHT
     return other.text[0].isdigit() and kind_of(one.text) == "month"

@@ -81,9 +81,8 @@ def _goes_on(one: Piece, other: Piece, marks: Sequence[Piece]) -> bool:
         return False
     if "sub" in (one.place.parent.tag, other.place.parent.tag):
         return True
-    is_plain = other.place.parent.parent is one.place.parent and not other.place.parent.own & (
-        places.CLASSED | places.LINK
-    )
+    box = other.place.parent
+    is_plain = box.parent is one.place.parent and not box.own & (places.CLASSED | places.LINK)
     return is_plain and _PREFIX.fullmatch(one.text) is not None and other.text[0].isdigit()
 
 

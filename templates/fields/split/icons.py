@@ -57,8 +57,7 @@ def sort_pieces(records: Sequence[RecordPieces]) -> Sorted:
 
 def _is_picture(image: Piece, small: set[int]) -> bool:
     """Whether its address is its value: it is no icon, or one with no label that is all of a headed cell."""
-    cell = image.cell
-    fills_cell = cell is not None and bool(cell.headers) and cell.node.stop - cell.node.start == 1
+    fills_cell = image.cell is not None and image.cell.is_headed_leaf
     return image.place.path not in small or (fills_cell and not image.text and not image.place.styles & places.LINK)
 
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
@@ -28,6 +26,7 @@ FEATURES = (
 )
 COLON = FEATURES.index("ends_colon")
 
+_KINDS = ("price",), ("date", "time", "month", "weekday"), ("number", "percent", "size"), ("url", "email", "phone")
 _PRICE = slice(FEATURES.index("price"), FEATURES.index("number") + 1)
 _FIXED = 0.4  # of the records: a text that so many have at one place may be part of the template
 _MAX_MARKS = 8  # in a row
@@ -98,8 +97,8 @@ class PieceRow:
 
     def _describe(self, texts: Sequence[str], kinds: Sequence[str]) -> None:
         text, path, others = self.text, self.path, max(self.count - 1, 1)
-        rows = np.fromiter(chain.from_iterable(map(_describe_text, texts, kinds)), np.float32)
-        own = rows.reshape(len(texts), 1 + len(_OF_TEXT))[text]
+        flags = np.frombuffer(b"".join(map(_describe_text, texts, kinds)), np.uint8).reshape(-1, len(_OF_TEXT))
+        own = np.column_stack([np.log(list(map(len, texts))), flags]).astype(np.float32)[text]
         own[[at - 1 for at, marks in enumerate(self.marks) if marks and at and marks[0].text[0] in COLONS], COLON] = 1
         here = self.records_with(path * len(texts) + text)
         anywhere, in_place, size = self.records_with(text), self.records_with(path), np.bincount(path)[path]
@@ -146,20 +145,16 @@ def _belongs_to_left(around: Sequence[Piece]) -> bool:
     return (depths[0], -around[1].gap) >= (depths[1], -around[2].gap)
 
 
-def _describe_text(text: str, kind: str) -> tuple[float, ...]:
-    words: tuple[bool, ...] = (False,) * 5
-    if len(text) <= _CAPTION_CHARACTERS and kind in ("words", "mark"):
-        words = _describe_words(text)
-    return math.log(len(text)), *_describe_ends(text[0], text[-1], kind), *words
+def _describe_text(text: str, kind: str) -> bytes:
+    """A byte for each name in `_OF_TEXT`."""
+    is_short = len(text) <= _CAPTION_CHARACTERS and kind in ("words", "mark")
+    return _describe_ends(text[0], text[-1], kind) + bytes(_describe_words(text) if is_short else 5)
 
 
 @lru_cache(maxsize=4096)
-def _describe_ends(first: str, last: str, kind: str) -> tuple[bool, ...]:
-    return (
-        *(first.islower(), first.isupper(), first.isdigit(), last in COLONS, last in ".!?…。", last.isalnum()),
-        *(kind == "price", kind in ("date", "time", "month", "weekday"), kind in ("number", "percent", "size")),
-        kind in ("url", "email", "phone"),
-    )
+def _describe_ends(first: str, last: str, kind: str) -> bytes:
+    ends = first.islower(), first.isupper(), first.isdigit(), last in COLONS, last in ".!?…。", last.isalnum()
+    return bytes([*ends, *(kind in family for family in _KINDS)])
 
 
 def _describe_words(text: str) -> tuple[bool, ...]:

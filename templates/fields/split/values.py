@@ -277,8 +277,7 @@ def _repeats_header(piece: Piece) -> bool:
 
 
 def _is_empty_caption(piece: Piece, *, is_fixed: bool) -> bool:
-    cell = piece.cell
-    fills_cell = cell is not None and bool(cell.headers) and cell.node.stop - cell.node.start == 1
+    fills_cell = piece.cell is not None and piece.cell.is_headed_leaf
     return not fills_cell and (is_fixed or bool(piece.place.styles & places.TERM))
 
 

@@ -280,3 +280,9 @@ def test_counts_that_all_records_have_are_split_at_their_icons():
     facts = '<span><i class="fa fa-bed"></i> {}</span> <span><i class="fa fa-car"></i> {}</span>'
     found = table("".join(f"<li><h3>{name}</h3><p>{facts.format(n + 1, n % 3)}" for n, name in enumerate(NAMES)))
     assert (found["bed"], found["car"]) == (list("123456"), list("012012"))
+
+
+def test_line_items_that_open_with_a_time_are_one_value():
+    line = "<li><time>{0} May</time> <span class=part>Peg {0}</span> <span class=cost>${0}.50</span></li>"
+    found = columns(*(f"<ul>{''.join(map(line.format, range(1, count + 1)))}</ul>" for count in (3, 1, 4, 2)))
+    assert [[value.count("Peg") for value in values] for values in found.values()] == [[3, 1, 4, 2]]
