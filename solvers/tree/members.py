@@ -6,7 +6,7 @@ A block among the records that has their fields is one. A row of totals, a pager
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise, takewhile
 from statistics import median
@@ -25,6 +25,7 @@ from segmenter.cues.markup.table_rows import (
 )
 from segmenter.cues.paging.words import reads_next
 from segmenter.cues.values.kinds import has_digit, kind_of
+from segmenter.lazy import regex
 from segmenter.page import Gap, Node, Span
 from segmenter.page.tokens import words
 from segmenter.solvers.outline import Cluster, Member, Outline, spans_of
@@ -39,6 +40,7 @@ _PAGE_NUMBERS, _DIGITS = 2, 9  # steps, and the length of one
 _OPENING = 4  # leaves
 _FEW_RUNS = 0.25  # of the records
 _PARTS = ("tr", "dt")  # which the next element may go on with
+_BLANK = regex(r"\{\{.+\}\}")  # which a script fills in
 _COPIED = 0.8  # the share of the shorter showing's records that the other must have too
 
 
@@ -50,7 +52,8 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
     """The records, with the blocks between and beside them that have their fields, and with no totals or pager."""
     if not spans:
         return ()
-    first, last = (_is_no_record(outline, span) for span in (spans[0], spans[-1]))
+    usual = _link_shapes(outline, spans[len(spans) // 2])
+    first, last = (_is_no_record(outline, span, usual) for span in (spans[0], spans[-1]))
     spans = spans[first : len(spans) - last] if len(spans) > 2 else spans
     if 2 * len(rows := [span for span in spans if not _is_between_groups(outline, span)]) > len(spans):
         spans = rows
@@ -61,6 +64,8 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
             found += filter(fields.are_in, _blocks(outline, Span(before.stop, after.start)))
     found += takewhile(fields.are_in, _beside(outline, spans[0], -1))
     found += takewhile(fields.are_in, _beside(outline, spans[-1], 1))
+    for end, step in ((min(found), -1), (max(found), 1)):
+        found += takewhile(fields.are_in, _next_door(outline, end, step))
     return tuple(_with_remarks(outline, _without_suggestions(outline, sorted(found))))
 
 
@@ -79,8 +84,9 @@ def _without_suggestions(outline: Outline, spans: list[Span]) -> list[Span]:
 
 
 def _with_remarks(outline: Outline, spans: Sequence[Span]) -> Iterator[Span]:
-    """A table's rows, each with the remarks under it. Only some rows may have one, so the ranker misses them."""
-    rows = [row for span in spans if (row := _row_of(outline, span)) and len(shown_cells(row)) > 1]
+    """The records, each with the remarks under it. Only some may have one, so the ranker misses them."""
+    members = (outline.member(span) for span in spans)
+    rows = [first for first, last in members if first is last and len(shown_cells(first)) > 1]
     firsts = {row.parent: row for row in reversed(rows)}
     remarks = {row.start: row.stop for first in firsts.values() for row in _remarks_after(outline, first)}
     stop = 0
@@ -93,15 +99,18 @@ def _with_remarks(outline: Outline, spans: Sequence[Span]) -> Iterator[Span]:
 
 
 def _remarks_after(outline: Outline, first: Node) -> list[Node]:
-    """The remarks in the section of a table that has this first record."""
+    """The remarks among the siblings of this first record."""
     page, rows = outline.page, shown_cells(first.parent or first)
-    at = rows.index(first)
-    if at and heads_group(rows[at - 1]) and not is_header_row(rows[at - 1]):  # here wide rows head what follows
-        return []
+    at = sum(row.index < first.index for row in rows)
+    if at and (heads_group(above := rows[at - 1]) or reads_as_remark(page, above)) and not is_header_row(above):
+        return []  # here such blocks head what follows
+    if first.tag != "tr":  # a record may be named so too, and a note after the last is about them all
+        rows = [row for row in rows[:-1] if set(row.classes).isdisjoint(first.classes)]
     remarks = [
         row
-        for row in rows[at + 1 :]
-        if reads_as_remark(page, row) and not outline.hints[row.index] & ~outline.hints[first.index] & _NO_RECORD
+        for row in rows
+        if row.index > first.index and reads_as_remark(page, row)
+        if not outline.hints[row.index] & ~outline.hints[first.index] & _NO_RECORD
         if not any(map(says_paid, page.leaves[row.start : row.stop]))
         if not _is_no_record(outline, Span(row.start, row.stop))
     ]
@@ -112,10 +121,17 @@ def _remarks_after(outline: Outline, first: Node) -> list[Node]:
     return remarks
 
 
-def _is_no_record(outline: Outline, span: Span) -> bool:
-    """Whether it is a table's totals, an index's header, or only page numbers and a link to the next page."""
+def _is_no_record(outline: Outline, span: Span, usual: Collection[Hashable] = ()) -> bool:
+    """Whether it is a table's totals, an index's header, a script's blank, or a pager.
+
+    A firm may be called "Next", so a pager has no link with the `usual` shape of the records' own.
+    """
     page, row = outline.page, _row_of(outline, span)
     if (row is not None and is_total_row(page, row)) or is_header_line(page, span):
+        return True
+    if not _link_shapes(outline, span).isdisjoint(usual):
+        return False
+    if sum(bool(_BLANK.search(leaf.text)) for leaf in page.leaves[span.start : span.stop]) > 1:
         return True
     links = [leaf.text for leaf in page.leaves[span.start : span.stop] if leaf.link and leaf.text]
     if outline.characters[span.stop] - outline.characters[span.start] >= 20 * (len(links) + 1):
@@ -124,6 +140,10 @@ def _is_no_record(outline: Outline, span: Span) -> bool:
     numbers = [int(text) for text in links if text.isdecimal() and len(text) <= _DIGITS]
     counts_up = sum(after == before + 1 for before, after in pairwise(numbers)) > _PAGE_NUMBERS
     return (counts_up or any(map(reads_next, links))) and others < len(links) / 2
+
+
+def _link_shapes(outline: Outline, span: Span) -> set[Hashable]:
+    return {url_shape(target) for target in outline.targets[slice(*span)] if target}
 
 
 def _is_between_groups(outline: Outline, span: Span) -> bool:
@@ -169,6 +189,20 @@ def _beside(outline: Outline, record: Span, step: int) -> Iterator[Span]:
             if is_beyond and outline.texts[sibling.stop] > outline.texts[sibling.start]:
                 yield Span(sibling.start, sibling.stop)
         node = holder
+
+
+def _next_door(outline: Outline, record: Span, step: int) -> Iterator[Span]:
+    """The items of a list like the record's own that touches it, as when the rest is folded under "7 more"."""
+    node, texts = outline.member(record)[0], outline.texts
+    if (own := node.parent) is None or own.tag not in ("ul", "ol"):
+        return
+    for other in outline.page.find(own.tag):
+        start, stop = (record.stop, other.start) if step > 0 else (other.stop, record.start)
+        if start <= stop and texts[stop] - texts[start] <= 1 and other.classes == own.classes:
+            between = outline.page.leaves[start:stop]
+            if not any(outline.hints[leaf.node.index] & regions.HEADING for leaf in between):
+                yield from (Span(item.start, item.stop) for item in shown_cells(other)[::step])
+                return
 
 
 class _Fields:
@@ -243,7 +277,7 @@ def _markup_fields(outline: Outline, span: Span) -> set[Hashable]:
 def _value_fields(outline: Outline, span: Span) -> set[Hashable]:
     """The kinds of its values, such as prices and dates, and as tuples the forms of its links' addresses."""
     kinds = {kind_of(leaf.text) for leaf in outline.page.leaves[span.start : span.stop] if outline.digits[leaf.index]}
-    return {*filter(None, kinds), *((url_shape(target),) for target in outline.targets[slice(*span)] if target)}
+    return {*filter(None, kinds), *((shape,) for shape in _link_shapes(outline, span))}
 
 
 def _identity(outline: Outline, start: int, stop: int) -> tuple[str, str]:

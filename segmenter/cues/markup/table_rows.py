@@ -280,14 +280,19 @@ def heads_group(row: Node) -> bool:
 
 
 def reads_as_remark(page: Page, row: Node) -> bool:
-    """Whether it is one wide cell that says more of the row above: indented, named so, or a sentence in plain type."""
-    cells = shown_cells(row)
-    if len(cells) != 1 or _number(cells[0], "colspan") < 2 or is_total_row(page, row):
+    """Whether it says more of the record above: by its name, or as one cell that is set in, captioned or a sentence."""
+    cells = shown_cells(row) if row.tag == "tr" else []
+    names = " ".join([*row.classes, *(name for cell in cells[:1] for name in cell.classes)])
+    if _NAMES_HEADING.search(names):
         return False
-    names = " ".join([*row.classes, *cells[0].classes])
+    if not cells:
+        return bool(_NAMES_REMARK.search(names))
+    is_wide = _number(cells[-1], "colspan") > 1
+    if len(cells) > 1:
+        return len(cells) == 2 and is_wide and page.text_of(cells[0]).endswith(":") and not is_total_row(page, row)
     texts = (leaf.node for leaf in page.leaves[row.start : row.stop] if leaf.text)
-    is_prominent = all(any(up.tag in _PROMINENT for up in text.ancestors() if row.contains(up)) for text in texts)
-    if is_prominent or _NAMES_HEADING.search(names):
+    if all(any(up.tag in _PROMINENT for up in text.ancestors() if row.contains(up)) for text in texts):
         return False
-    is_indented = cells[0] is not row.children[0]
-    return is_indented or bool(_NAMES_REMARK.search(names)) or len(page.text_of(row).split()) >= _SENTENCE
+    if _NAMES_REMARK.search(names) or (is_wide and cells[0] is not row.children[0]):
+        return True
+    return is_wide and len(page.text_of(row).split()) >= _SENTENCE and not is_total_row(page, row)

@@ -140,8 +140,12 @@ def test_records_beat_another_sections_no_results(is_first):
 @pytest.mark.parametrize("having", [{4}, {1, 4, 7}, {0, 1, 3, 4, 9}])
 @pytest.mark.parametrize(
     "remark",
-    ["<tr><td colspan=3>{}</td></tr>", "<tr><td></td><td colspan=2><i>{}</i></td></tr>"],
-    ids=["wide", "set in"],
+    [
+        "<tr><td colspan=3>{}</td></tr>",
+        "<tr><td></td><td colspan=2><i>{}</i></td></tr>",
+        "<tr><td>Remarks:</td><td colspan=2>{}</td></tr>",
+    ],
+    ids=["wide", "set in", "captioned"],
 )
 def test_a_remark_under_some_rows_belongs_to_them(remark, having):
     rows = [row(item) + remark.format(item.blurb) * (at in having) for at, item in enumerate(items(10))]
@@ -173,8 +177,9 @@ def test_suggestions_after_the_hits_are_no_records(heading, count):
     assert texts_of(page_of(body)) == [*map(shown, cards[:count])]
 
 
-def test_a_firm_that_is_called_total_is_a_record():
-    rows = [*map(row, items(5)), '<tr><td><a href="/item/9">Total</a></td><td>Corley</td><td>£31.20</td></tr>']
+@pytest.mark.parametrize("name", ["Total", "Next"])
+def test_a_firm_with_the_name_of_a_sum_or_a_control_is_a_record(name):
+    rows = [*map(row, items(5)), f'<tr><td><a href="/item/4999">{name}</a></td><td>Corley</td><td>£31.20</td></tr>']
     assert texts_of(page_of(f"<table>{HEADER}{''.join(rows)}</table>")) == [*map(shown, rows)]
 
 
@@ -194,3 +199,21 @@ def test_subtotals_are_no_records(label):
 def test_a_link_that_the_standard_library_cannot_read_stops_nothing(link):
     page = Page("<ul>" + "".join(f"<li>{link.format(n=n)} <b>{n}.50 EUR</b></li>" for n in range(12)) + "</ul>")
     assert len(texts_of(page)) == 12
+
+
+def test_a_note_after_some_cards_belongs_to_them():
+    cards = [card(item) + f'<p class="note">{item.blurb}</p>' * (at % 3 == 1) for at, item in enumerate(items(9))]
+    assert texts_of(page_of(f"<h1>Stock</h1><div>{''.join(cards)}</div>")) == [*map(shown, cards)]
+
+
+@pytest.mark.parametrize("fold", ["<div class=collapse>{}</div>", "<details><summary>7 more</summary>{}</details>"])
+def test_a_list_goes_on_in_a_fold(fold):
+    cards = [card(item).replace("div", "li") for item in items(12)]
+    body = f"<h1>Stock</h1><ul>{''.join(cards[:5])}</ul>" + fold.format(f"<ul>{''.join(cards[5:])}</ul>")
+    assert texts_of(page_of(body)) == [*map(shown, cards)]
+
+
+def test_a_scripts_blank_is_no_record():
+    cards = [card(item) for item in items(9)]
+    blank = '<div class="item"><h3><a>{{ x.title }}</a></h3><span class="town">{{ x.town }}</span></div>'
+    assert texts_of(page_of(f"<h1>Stock</h1><div>{''.join(cards)}{blank}</div>")) == [*map(shown, cards)]
