@@ -73,6 +73,8 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> str | None:
 @lru_cache(maxsize=1024)
 def _start(written: str, base: str) -> str | None:
     """What a plain link that starts so resolves to, up to its path."""
+    if written and is_web(base) and base.count("/") > 2:  # the path is no matter, so a site's pages share the answer
+        return _start(written, "/".join(base.split("/")[:3]))
     url = _resolve(f"{written}x", base, "utf-8")
     return url[:-1] if url and is_web(url) else None
 
