@@ -11,8 +11,11 @@ from ada_url import join_url, normalize_url
 from segmenter.lazy import regex
 from segmenter.page.nodes import Node
 
+# A site's own function, such as `popUp`, counts only if it is given an address.
 _SCRIPTED = regex(
-    r"""(?:location(?:\.href)?\s*=|location\.(?:assign|replace)\(|\bopen\()\s*(["'])([^"']+)\1\s*(?:[;,)]|$)"""
+    r"(?:location(?:\.href)?\s*=|location\.(?:assign|replace)\(|\bopen\("
+    r"""|\b(?i:pop_?up|open|show|view|goto)\w{0,20}\((?=\s*["'](?:https?://|/\w|[\w/-]+\.\w{2,4}\?)))"""
+    r"""\s*(["'])([^"']+)\1\s*(?:[;,)]|$)"""
 )
 _CONTROLS = "".join(map(chr, range(33)))
 _SCHEME = regex(r"[a-zA-Z][a-zA-Z\d+.-]*:")

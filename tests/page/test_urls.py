@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from segmenter import Page
 from segmenter.page import urls
-from segmenter.page.urls import canonical, resolve
+from segmenter.page.urls import canonical, link_target, resolve
 
 BASE = "https://shop.example.org/a/list?q=1"
 
@@ -85,3 +85,16 @@ def test_the_shortcut_for_plain_links_changes_nothing(href, base):
 def test_the_shortcut_for_plain_addresses_changes_no_canonical_form(rest):
     url = f"https://shop.example.org/{rest}"
     assert canonical(url) == urls._canonical(url)
+
+
+@pytest.mark.parametrize(
+    ("script", "target"),
+    [
+        ("popUp('/permit/7')", "/permit/7"),
+        ("showDetails('view.asp?id=7', 400)", "view.asp?id=7"),
+        ("showTab('details')", None),
+        ("removeItem('/permit/7')", None),
+    ],
+)
+def test_a_sites_own_function_may_open_an_address(script, target):
+    assert link_target(Page(f'<a href="javascript:{script}">View</a>').find("a")[0]) == target
