@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from segmenter.cues.json.paging import Paging
+from segmenter.cues.paging.words import counted_on
 from segmenter.cues.status.obstacles import is_cut_short, leads_home
 from segmenter.cues.status.verdict import Kind
 from segmenter.errors import ResultWarning, SegmenterError
@@ -20,6 +21,7 @@ from segmenter.web.http.messages import Request
 _log = logging.getLogger(__name__)
 
 _MOST_REPEATED_PAGES = 3  # pages in a row with nothing new; so far a list may shift while it is read
+_MOST_EMPTY_PAGES = 5  # in a row; some services give a new cursor for ever
 _BY_SCRIPT = "only a script can fetch the next page"
 _CUT_SHORT = ResultWarning("cut-short", "the page stops in the middle, so its last records may be missing: try later")
 
@@ -71,7 +73,10 @@ class Pagination:
             if later.page is None or later.verdict.kind is not Kind.RECORDS:
                 ending = self._after_no_records(step, later) or ending
                 answers.append(later)
-                if last.paging and not last.paging.is_certain and later.page and not later.page.spans:
+                if later.page and len(answers) <= _MOST_EMPTY_PAGES and self._has_cursor(later.page):
+                    self.row_count.keys.add(step.request.key)
+                    last, tried = later.page, []
+                elif last.paging and not last.paging.is_certain and later.page and not later.page.spans:
                     return self._end(ending or self.ending)  # the service has understood, and has no more
             elif later.page.new or not step.in_browser or (later.novelty.is_part and not step.is_scroll):
                 return self._arrive(step, last, later, size)  # a press may show rows that the first page held, hidden
@@ -97,6 +102,14 @@ class Pagination:
         if self._query.next and not self._has_matched and not count.has_total:
             text = f"`next` ({self._query.next}) matches nothing, so only one page was read: check the selector"
             yield ResultWarning("unworked-control", text)
+
+    def _has_cursor(self, page: ResultPage) -> bool:
+        """Whether an empty answer leads on. A service that filters each page after reading it may give such."""
+        paging, count = page.paging, self.row_count
+        if page.spans or paging is None or not paging.goes_on or count.has_total:
+            return False
+        step = self._paginator.next_request(page, ())
+        return step is not None and step.request.key not in count.keys and not counted_on(step.request.url, 1)
 
     def _after_no_records(self, step: NextRequest, later: LaterPage) -> Ending | None:
         if later.verdict.kind is Kind.UNSURE:

@@ -252,3 +252,16 @@ def test_a_plain_query_that_is_one_place_is_filled_in(serve):
     server = serve({"/": json.dumps(ROWS)})
     extract(server.url, post={"query": "{q}"}, each={"q": ["mutation salt"]})
     assert server.log[-1].body == b'{"query":"mutation salt"}'
+
+
+@pytest.mark.parametrize("last_token", [None, "for ever"])
+def test_an_empty_answer_with_a_cursor_is_not_the_end(serve, last_token):
+    parts = [ROWS[:5], [], [], ROWS[5:]]
+
+    def answer(asked):
+        at = int(asked.fields.get("nextToken", "t0")[1:])
+        data = {"items": parts[at] if at < 4 else [], "nextToken": f"t{at + 1}" if at < 3 or last_token else None}
+        return Reply(json.dumps(data), headers={"Content-Type": "application/json"})
+
+    result = extract(serve({"/api": answer}).url + "/api", pages="all")
+    assert ([record.fields["title"] for record in result], result.warnings) == (TITLES, [])
