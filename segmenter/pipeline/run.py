@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from segmenter.cues.status.verdict import Kind, Role
+from segmenter.cues.status.verdict import Kind, Role, is_no_hit
 from segmenter.errors import DriftError, ExampleError, LoginError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.pipeline import warnings as warn
@@ -154,7 +154,9 @@ class Run:
         seed, first_pages, own = search.seed, self._first_pages, branch.outcome
         is_alone = not self._query.has_many_seeds
         if self._query.as_details:
-            yield from self._add_own_page(fetch_alone(self._site, *self._seeds.request(seed)), branch)
+            own_page = fetch_alone(self._site, *self._seeds.request(seed))
+            if is_alone or not is_no_hit(own_page):
+                yield from self._add_own_page(own_page, branch)
             return
         is_blank = bool(self._query.narrow) and not seed.values and not self._query.form
         located = first_pages.read(search, Role.ALONE if is_alone or is_blank else Role.ONE_OF_MANY)

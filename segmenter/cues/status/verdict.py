@@ -158,6 +158,14 @@ def judge_alone(page: Page, url: str) -> Verdict:
     return PASSED
 
 
+def is_no_hit(page: Page) -> bool:
+    """Whether a page that should be one record's own only says that there is none. A section of one may be empty."""
+    notices = read_notices(page)
+    if not notices.no_results or page.find("dd", "th"):
+        return False
+    return obstacles.has_next_to_no_text(page) or (notices.of_search and obstacles.has_little_text(page))
+
+
 def _with_records(page: Page, found: Found, expected: Expected) -> Verdict:
     if expected.boilerplate is not None:
         is_decoy = expected.role is Role.ONE_OF_MANY and _are_suggestions(found, expected.boilerplate, expected)

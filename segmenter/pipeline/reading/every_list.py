@@ -13,8 +13,7 @@ from segmenter.page import Page
 from segmenter.pipeline.header import Entry, entries_of
 from segmenter.pipeline.reading.by_template import TemplateLayout
 from segmenter.pipeline.reading.examples import TaughtLayout
-from segmenter.pipeline.reading.json_lists import detail_record
-from segmenter.pipeline.reading.layout import Layout
+from segmenter.pipeline.reading.layout import Layout, detail_record
 from segmenter.pipeline.reading.other_tables import Columns, JsonChildren, JsonSides, Origin, OtherTables
 from segmenter.pipeline.reading.page_tables import IN_DETAILS, IN_RECORDS, ChildTables, SideTables
 from segmenter.pipeline.reading.result_page import ResultPage

@@ -9,7 +9,7 @@ from itertools import chain
 from segmenter.cues.json.lists import CLEAR, DataList, arrays_in, confidences, is_address, link_key, lists_in
 from segmenter.cues.json.paging import paging_of
 from segmenter.cues.json.parameters import Call
-from segmenter.cues.json.records import Flat, JsonRecord, KeyNames, record_of
+from segmenter.cues.json.records import Flat, KeyNames
 from segmenter.cues.status.notices import says_no_results, stated_total
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import LimitError, ResultWarning
@@ -18,14 +18,13 @@ from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page, Segmentation, Span
 from segmenter.page.data.embedded import embedded_data, scripts_in
 from segmenter.page.data.feeds import is_feed
-from segmenter.page.data.json_text import Number
 from segmenter.page.nodes import END, NO_ATTRS, Event
 from segmenter.page.visibility import clean
 from segmenter.pipeline.query import Query, numbered_list
-from segmenter.pipeline.reading.layout import Layout, Located
+from segmenter.pipeline.reading.layout import Layout, Located, detail_record, json_cell
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row, Tabulator
-from segmenter.templates.fields.cells import NUMBER, Cell
+from segmenter.templates.fields.cells import Cell
 from segmenter.web.http.messages import ACCEPTS_JSON, Request
 from segmenter.web.paging import linked_by_header, request_to
 
@@ -240,19 +239,6 @@ def _filled_keys(flats: Sequence[Flat], link: str | None) -> list[str]:
     """In the data's own order."""
     filled = {key for flat in flats for key, value in flat.items() if value and key != link}
     return list(dict.fromkeys(key for flat in flats for key in flat if key in filled))
-
-
-def json_cell(value: str) -> Cell:
-    """It remembers a value that was a number."""
-    return Cell(str(value), (), NUMBER) if isinstance(value, Number) else Cell(value, ())
-
-
-def detail_record(page: Page) -> JsonRecord:
-    """What a detail page that is JSON says, less the objects that only wrap it."""
-    data = page.data
-    while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
-        data = inner
-    return record_of(data, {})
 
 
 def _link_pattern(flats: Sequence[Flat], links: Sequence[str | None]) -> tuple[str, str, str] | None:

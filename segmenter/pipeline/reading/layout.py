@@ -7,17 +7,20 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from segmenter.cues.json.records import Flat, JsonRecord, KeyNames, record_of
 from segmenter.cues.status.boilerplate import Boilerplate
 from segmenter.cues.status.verdict import Expected, Found, Role, Verdict, judge, screen
 from segmenter.errors import ResultWarning
+from segmenter.output.table import URL_COLUMNS
 from segmenter.page import Page
+from segmenter.page.data.json_text import Number
 from segmenter.page.segmentation import CREDIBLE
 from segmenter.page.tokens import words
 from segmenter.pipeline.query import Query
 from segmenter.pipeline.reading.result_page import ResultPage
 from segmenter.pipeline.reading.tabulating import Row, Tabulator, with_links
 from segmenter.solvers.choose import score, stands_aside
-from segmenter.templates.fields import Cell
+from segmenter.templates.fields.cells import NUMBER, Cell
 from segmenter.web.http.messages import Request
 
 _PEERS = 4  # records whose pages show where a detail page has the values of the list's columns
@@ -133,6 +136,10 @@ def rows_of_pages(pages: Sequence[Page], layout: Layout) -> list[Row]:
     Where the table has other rows, a value goes to the column in which they have what their pages show there.
     """
     model = layout.model
+    is_guessed = layout.query.template is None and not layout.query.examples
+    if model is None and is_guessed and all(page.data is not None for page in pages):
+        flats = KeyNames().rows([detail_record(page) for page in pages])
+        return [Row({}, page.url, _json_cells(flat)) for page, flat in zip(pages, flats, strict=True)]
     if model is None:
         return [Row({}, page.url, cells) for page, cells in zip(pages, layout.page_cells(pages), strict=True)]
     model.details.expect(model.region, model.spans)
@@ -158,3 +165,20 @@ def _column_of(name: str, read: Sequence[Mapping[str, Cell]], rows: Sequence[Map
     pairs = [(words(cells[name].value), row) for cells, row in zip(read, rows, strict=False) if name in cells]
     columns = pairs[0][1] if pairs else ()
     return next((one for one in columns if all(one in row and words(row[one].value) == it for it, row in pairs)), None)
+
+
+def _json_cells(flat: Flat) -> dict[str, Cell]:
+    return {f"detail_{key}" if key in URL_COLUMNS else key: json_cell(value) for key, value in flat.items() if value}
+
+
+def json_cell(value: str) -> Cell:
+    """It remembers a value that was a number."""
+    return Cell(str(value), (), NUMBER) if isinstance(value, Number) else Cell(value, ())
+
+
+def detail_record(page: Page) -> JsonRecord:
+    """What a detail page that is JSON says, less the objects that only wrap it."""
+    data = page.data
+    while isinstance(data, dict) and len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):
+        data = inner
+    return record_of(data, {})

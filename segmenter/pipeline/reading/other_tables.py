@@ -14,7 +14,8 @@ from segmenter.page import Page
 from segmenter.page.tokens import slug
 from segmenter.pipeline.header import Entry, Header
 from segmenter.pipeline.query import Query
-from segmenter.pipeline.reading.json_lists import METHOD, data_lists, json_cell, with_addresses
+from segmenter.pipeline.reading.json_lists import METHOD, data_lists, with_addresses
+from segmenter.pipeline.reading.layout import json_cell
 from segmenter.pipeline.reading.tabulating import Row
 from segmenter.pipeline.results import Outcome, SpooledTable
 from segmenter.templates.fields import Cell

@@ -162,3 +162,20 @@ def test_the_command_and_a_job_take_several_sources(serve, tmp_path, capsys):
 def test_a_password_that_would_not_be_sent_is_refused_and_not_shown(first):
     with pytest.raises(UsageError, match=r"^https://shop.example.org/b has a password of its own"):
         extract([first, "https://ann:two@shop.example.org/b"], saved="no-such-folder")
+
+
+def test_a_look_up_with_no_hit_gives_no_row(serve):
+    routes = detail_pages(range(4)) | {"/item/2": framed("<p>No results found.</p>")}
+    result = extract(serve(routes).url + "/item/{id}", each={"id": "0..3"}, as_details=True)
+    assert [record.fields["id"] for record in result] == ["0", "1", "3"]
+    assert ([search.status for search in result.searches][2], result.warnings) == ("empty", [])
+
+
+def test_records_own_pages_may_be_json(serve):
+    lamps = [{"title": title(n), "maker": {"name": f"Works {n}"}, "page_url": f"p{n}"} for n in range(3)]
+    kind = {"Content-Type": "application/json"}
+    server = serve({f"/lamp/{n}": Reply(json.dumps({"lamp": one}), headers=kind) for n, one in enumerate(lamps)})
+    result = extract(server.url + "/lamp/{id}", each={"id": "0..2"}, as_details=True)
+    assert [list(record.to_dict().values())[:4] for record in result] == [
+        [str(n), title(n), f"Works {n}", f"p{n}"] for n in range(3)
+    ]
