@@ -12,7 +12,7 @@ from math import inf
 
 from msgspec import Struct
 
-from segmenter.cues.controls.links import is_sponsored, is_title
+from segmenter.cues.controls.links import is_sponsored, is_title, says_open
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.controls.urls import host_of, same_site, url_shape
 from segmenter.page import Node, Page, Span
@@ -66,6 +66,15 @@ class Places:
         if 2 * sum(map(self._changes_state, links[:3])) > len(links[:3]):
             return False
         return len(links) >= _MIN_COVERAGE * len(self._records) or any(is_title(link.node) for link in links)
+
+    def are_distinct(self, place: Place) -> bool:
+        return len({link.url for link in self.groups[place]}) == len(self.groups[place])
+
+    def opens_each(self, place: Place) -> bool:
+        """Whether each record has a link of its own there, with a label such as "Details"."""
+        links = self.groups[place]
+        is_said = all(says_open(link.node, self._page.text_of(link.node)) for link in sample_of(links))
+        return is_said and len(links) == len(self._records) and self.are_distinct(place)
 
     def is_advertisers(self, place: Place) -> bool:
         """Whether the links there are no titles, and all lead to one other site. Few labelled pages have such links."""
@@ -141,7 +150,10 @@ def record_links(page: Page, spans: Sequence[Span], model: StrPath | None = None
     if len(scores) > 1:
         fitted = zip(scores, load_link_model(model).scores(places.features()).tolist(), strict=True)
         scores = {place: score - _ADVERTISER * places.is_advertisers(place) for place, score in fitted}
-    best = next(filter(places.may_be_own, sorted(scores, key=scores.__getitem__, reverse=True)), None)
+    ranked = filter(places.may_be_own, sorted(scores, key=scores.__getitem__, reverse=True))
+    best = next(ranked, None)
+    if best is not None and not places.are_distinct(best):  # they may lead to the records' owners
+        best = next(filter(places.opens_each, ranked), best)
     own = {} if best is None else places.own_links(best, scores)
     return [own.get(span) for span in spans]
 

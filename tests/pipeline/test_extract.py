@@ -149,3 +149,14 @@ def test_a_side_list_that_every_page_shows_does_not_blame_the_session():
         samples.url_of("library"), saved=samples.CASES["library"].saved, list_number=2, pages="all"
     )
     assert any("the pager may be another list's" in warning for warning in result.warnings)
+
+
+def test_a_details_link_beats_an_owner_that_records_share():
+    rows = "".join(
+        f"<tr><td><a href=/firm/{n % 6}>Works {n % 6}</a><td>Lot {n}<td>£{n}5<td><a href=/lot/{n}>Details</a>"
+        for n in range(8)
+    )
+    page = Page(f"<table><tr><th>Owner<th>Lot<th>Fee<th>{rows}</table>", "https://shop.example.org/")
+    assert [record.detail_url for record in segmenter.extract(page)] == [
+        f"https://shop.example.org/lot/{n}" for n in range(8)
+    ]
