@@ -48,8 +48,11 @@ def checked_records(outline: Outline, members: Cluster) -> tuple[Span, ...]:
     return with_look_alikes(outline, spans_of(without_strays(outline, _without_copies(outline, members))))
 
 
-def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...]:
-    """The records, with the blocks between and beside them that have their fields, and with no totals or pager."""
+def with_look_alikes(outline: Outline, spans: Sequence[Span], *, is_grouped: bool = False) -> tuple[Span, ...]:
+    """The records, with the blocks between and beside them that have their fields, and with no totals or pager.
+
+    If the list `is_grouped`, a wide row is a heading and no remark, though a later page may not start with one.
+    """
     if not spans:
         return ()
     usual = _link_shapes(outline, spans[len(spans) // 2])
@@ -65,8 +68,9 @@ def with_look_alikes(outline: Outline, spans: Sequence[Span]) -> tuple[Span, ...
     found += takewhile(fields.are_in, _beside(outline, spans[0], -1))
     found += takewhile(fields.are_in, _beside(outline, spans[-1], 1))
     for end, step in ((min(found), -1), (max(found), 1)):
-        found += takewhile(fields.are_in, _next_door(outline, end, step))
-    return tuple(_with_remarks(outline, _without_suggestions(outline, sorted(found))))
+        found += takewhile(fields.are_in, takewhile(fields.is_new, _next_door(outline, end, step)))
+    found = _without_suggestions(outline, sorted(found))
+    return tuple(found if is_grouped else _with_remarks(outline, found))
 
 
 def _without_suggestions(outline: Outline, spans: list[Span]) -> list[Span]:
@@ -151,7 +155,8 @@ def _is_between_groups(outline: Outline, span: Span) -> bool:
     if (row := _row_of(outline, span)) is None:
         return False
     if heads_group(row):
-        return row.children[0].tag == "th" or "group" in row.classes
+        opening = next(other for other in shown_cells(row.parent or row) if other is row or not is_header_row(other))
+        return row.children[0].tag == "th" or "group" in row.classes or heads_group(opening)
     if not is_total_row(outline.page, row):
         return False
     above = (other for other in (row.parent or row).children if other.index < row.index)
@@ -192,17 +197,16 @@ def _beside(outline: Outline, record: Span, step: int) -> Iterator[Span]:
 
 
 def _next_door(outline: Outline, record: Span, step: int) -> Iterator[Span]:
-    """The items of a list like the record's own that touches it, as when the rest is folded under "7 more"."""
-    node, texts = outline.member(record)[0], outline.texts
-    if (own := node.parent) is None or own.tag not in ("ul", "ol"):
-        return
-    for other in outline.page.find(own.tag):
+    """The elements like the record's that go on from it in another holder, as when the rest is folded away."""
+    node, texts, leaves = outline.member(record)[0], outline.texts, outline.page.leaves
+    for other in outline.page.find(node.tag)[::step] if node.classes or node.tag == "li" else ():
         start, stop = (record.stop, other.start) if step > 0 else (other.stop, record.start)
-        if start <= stop and texts[stop] - texts[start] <= 1 and other.classes == own.classes:
-            between = outline.page.leaves[start:stop]
-            if not any(outline.hints[leaf.node.index] & regions.HEADING for leaf in between):
-                yield from (Span(item.start, item.stop) for item in shown_cells(other)[::step])
+        if start <= stop and other.start < other.stop and other.classes == node.classes:
+            is_near = texts[stop] - texts[start] <= 1  # the fold's "7 more"
+            if not is_near or any(outline.hints[leaf.node.index] & regions.HEADING for leaf in leaves[start:stop]):
                 return
+            record = Span(other.start, other.stop)
+            yield record
 
 
 class _Fields:
@@ -224,8 +228,7 @@ class _Fields:
         links, missing = {field for field in values if isinstance(field, tuple)}, values - _value_fields(outline, block)
         if links and links.isdisjoint(missing) and self._has_their_element(block):
             return True
-        is_new = _identity(outline, *block) not in self._identities
-        if missing or size < max(2, _FEWEST * self._size) or not is_new:
+        if missing or size < max(2, _FEWEST * self._size) or not self.is_new(block):
             return False
         markup = self._core(_markup_fields)
         shared = markup & _markup_fields(outline, block)
@@ -234,6 +237,10 @@ class _Fields:
         opening = outline.page.leaves[block.start : min(block.stop, block.start + _OPENING)]
         is_titled = any(leaf.link and is_title(leaf.link) for leaf in opening)
         return is_titled or values != links or len(shared) >= max(2, _CORE * len(markup))
+
+    def is_new(self, block: Span) -> bool:
+        """Whether it is no second showing of a record."""
+        return _identity(self._outline, *block) not in self._identities
 
     @cached_property
     def _identities(self) -> set[tuple[str, str]]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from segmenter.cues.markup.table_rows import heads_group
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.verdict import Kind, Verdict
 from segmenter.errors import ResultWarning
@@ -132,7 +133,15 @@ class _LearnedRecords:
         from segmenter.solvers.tree.members import with_look_alikes
 
         spans = (span for span in (self.rule.spans(page) if self.rule else ()) if page.text(*span) not in self._beside)
-        return Segmentation(with_look_alikes(Outline(page), list(spans)), self._found.method, self._found.confidence)
+        records = with_look_alikes(Outline(page), list(spans), is_grouped=self._is_grouped)
+        return Segmentation(records, self._found.method, self._found.confidence)
+
+    @cached_property
+    def _is_grouped(self) -> bool:
+        """Whether a row across the table heads some of the model's records."""
+        starts, stops = {span.start for span in self.spans}, {span.stop for span in self.spans}
+        wide = (row for row in self._page.find("tr") if row.start < row.stop and heads_group(row))
+        return any(row.stop in starts and row.stop not in stops for row in wide)
 
     def is_notice(self, page: Page, span: Span) -> bool:
         """Whether a lone block is one line where the records would stand, as in a cell across the table."""

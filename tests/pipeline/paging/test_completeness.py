@@ -366,3 +366,23 @@ def test_page_numbers_with_no_link_show_that_the_list_goes_on(serve, second, war
     pager = f"<div class=pagination><span class=active>1</span><span>{second}</span></div>"
     server = serve({"/list": page_of(1, 1).replace("</li></ul>", f"</li></ul>{pager}")})
     assert codes(extract(f"{server.url}/list", pages="all")) == warned
+
+
+def test_a_long_heading_is_no_record_and_no_remark_on_any_page(serve):
+    def day(n):
+        return f"Sitting of Monday {n // 7 + 3} May 2024"
+
+    def page(asked):
+        first = 10 * int(asked.fields.get("page", 0))
+        rows = "".join(
+            f"<tr><td colspan=2>{day(n)}</td></tr>" * (n % 7 == 0)
+            + f"<tr><td><a href=/item/{n}>{title(n)}</a></td><td>£{n + 3}.50</td></tr>"
+            for n in range(first, first + 10)
+        )
+        pager = "<a rel=next href=/list?page=1>Next</a>" * (not first)
+        return framed(f"<table><tr><th>Name</th><th>Fee</th></tr>{rows}</table>{pager}")
+
+    result = extract(serve({"/list": page}).url + "/list", pages="all")
+    assert [list(record.fields.values()) for record in result] == [
+        [title(n), f"£{n + 3}.50", day(n)] for n in range(20)
+    ]

@@ -217,3 +217,9 @@ def test_a_scripts_blank_is_no_record():
     cards = [card(item) for item in items(9)]
     blank = '<div class="item"><h3><a>{{ x.title }}</a></h3><span class="town">{{ x.town }}</span></div>'
     assert texts_of(page_of(f"<h1>Stock</h1><div>{''.join(cards)}{blank}</div>")) == [*map(shown, cards)]
+
+
+def test_the_last_records_may_have_a_holder_of_their_own():
+    cards = [card(item) for item in items(12)]
+    body = f"<h1>Stock</h1><div>{''.join(cards[:9])}<div class=late><div>{''.join(cards[9:])}</div></div></div>"
+    assert texts_of(page_of(body)) == [*map(shown, cards)]
