@@ -155,7 +155,8 @@ def _is_between_groups(outline: Outline, span: Span) -> bool:
     if (row := _row_of(outline, span)) is None:
         return False
     if heads_group(row):
-        opening = next(other for other in shown_cells(row.parent or row) if other is row or not is_header_row(other))
+        shown = (other for other in (row.parent or row).children if other.start < other.stop)
+        opening = next((other for other in shown if not is_header_row(other)), row)
         return row.children[0].tag == "th" or "group" in row.classes or heads_group(opening)
     if not is_total_row(outline.page, row):
         return False
