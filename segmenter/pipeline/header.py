@@ -97,10 +97,15 @@ class Header:
         withheld = {key: public(value) for key, value in row.withheld.items()}
         fields |= self._values(row.cells, self._listed, withheld)
         details = self._values(row.detail_cells, self._details, withheld)
-        return Record(text, fields, row.address and public(row.address), details, public(page.url), withheld=withheld)
+        return Record(text, fields, row.address and public(row.address), details, public(page.url)).withholding(
+            withheld
+        )
 
     def _in_order(self, record: Record) -> Record:
-        return ChosenRecord(**vars(record), header=self._moved) if self._moved else record
+        if not self._moved:
+            return record
+        parts = record.text, record.fields, record.detail_url, record.detail_fields, record.page_url
+        return ChosenRecord(*parts, self._moved).withholding(record.withheld)
 
     def _note_numbers(self, rows: Iterable[Row]) -> None:
         for row in rows:

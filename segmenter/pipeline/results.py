@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, overload
 from weakref import finalize
 
 from segmenter.errors import DoubtError, ResultWarning
@@ -47,8 +47,13 @@ class Record:
     detail_url: str | None
     detail_fields: dict[str, str]
     page_url: str
-    # Internal: values for the columns that only a later page may give the table.
-    withheld: Mapping[Hashable, str] = field(default_factory=dict, kw_only=True, repr=False, compare=False)
+    # Internal, and so no field of the dataclass: values for the columns that only a later page may give the table.
+    withheld: ClassVar[Mapping[Hashable, str]] = {}
+
+    def withholding(self, values: Mapping[Hashable, str]) -> Self:
+        if values:
+            object.__setattr__(self, "withheld", values)
+        return self
 
     def to_dict(self) -> dict[str, str | None]:
         """The flat row that the output formats hold."""

@@ -100,6 +100,20 @@ class TableBuilder:
         current = [column for column in columns if column.name or not column.replaced_by]
         options = names.propose(current, len(records), self._model.names, detail=self._IS_DETAIL) if current else {}
         chosen = names.choose(options, self._names)
+        kept, strays = self._without_strays(columns, chosen, records)
+        for column in sorted(kept, key=lambda column: (column.replaced_by is not None, column not in chosen)):
+            if not column.name:
+                name = chosen.get(column) or spare_name(column, options.get(column, []), columns, self._claimed)
+                column.name = self._claim(name)
+                self._by_key.setdefault(_key(column), column.name)
+                self.late[column.name] = self._PREFIX, _identity(column)
+        self._by_key.pop(None, None)
+        return kept, strays
+
+    def _without_strays(
+        self, columns: Sequence[Column], chosen: Mapping[Column, str], records: Sequence[RecordPieces]
+    ) -> tuple[list[Column], list[Column]]:
+        """A rare column with no name joins the one before it, or is a stray."""
         kept: list[Column] = []
         strays = []
         for column in columns:
@@ -116,13 +130,6 @@ class TableBuilder:
                 break
             strays.remove(fullest)
             kept = [column for column in columns if column is fullest or column in kept]
-        for column in sorted(kept, key=lambda column: (column.replaced_by is not None, column not in chosen)):
-            if not column.name:
-                name = chosen.get(column) or spare_name(column, options.get(column, []), columns, self._claimed)
-                column.name = self._claim(name)
-                self._by_key.setdefault(_key(column), column.name)
-                self.late[column.name] = self._PREFIX, _identity(column)
-        self._by_key.pop(None, None)
         return kept, strays
 
     def _is_named(self, rare: Column, chosen: Mapping[Column, str]) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import asdict
 
 import pytest
 import samples
@@ -74,6 +75,13 @@ def test_the_group_of_a_first_page_with_one_heading(tag, size, run, tmp_path):
 def test_a_heading_that_counts_the_pages_is_no_group(run, tmp_path):
     save_pages(tmp_path, block)
     assert "group" not in run()[0]
+
+
+def test_what_a_record_withholds_is_none_of_its_fields(tmp_path):
+    save_pages(tmp_path, block)
+    record = segmenter.extract(f"{ORIGIN}/list0", saved=tmp_path / "site")[0]
+    assert record.withheld
+    assert list(asdict(record)) == ["text", "fields", "detail_url", "detail_fields", "page_url"]
 
 
 def test_a_key_of_json_details_that_repeats_the_list_in_some_records(tmp_path):
