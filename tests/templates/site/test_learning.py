@@ -13,7 +13,7 @@ import segmenter
 from segmenter.commands import main
 from segmenter.errors import UsageError
 from segmenter.pipeline.reading import tabulating
-from segmenter.solvers import auto
+from segmenter.solvers import methods
 
 
 def table(result):
@@ -47,8 +47,7 @@ def test_flat_text_is_learned_whichever_method_found_it(method):
 @pytest.mark.parametrize("layout", sites.LAYOUTS)
 def test_other_pages_are_read_without_inference(layout, monkeypatch):
     template = sites.learned(layout)
-    monkeypatch.delattr(auto, "segment_auto")
-    monkeypatch.delattr(auto, "segment_tree")
+    monkeypatch.delattr(methods, "_Chooser")
     monkeypatch.delattr(tabulating.Tabulator, "list_rows")
     assert sites.rows(sites.html(layout, range(8, 20)), template) == sites.expected(range(8, 20))
     assert sites.rows(sites.html(layout, [20]), template) == sites.expected([20])
