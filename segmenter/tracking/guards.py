@@ -23,7 +23,7 @@ def search_of(query: Query) -> dict[str, object]:
     """The arguments that say which list it is. The values of `each` may change from night to night."""
     given = {"form": query.form, "post": query.post}
     return {
-        **{name: _digest(value) for name, value in given.items() if value is not None},  # they may hold a secret
+        **{name: digest(value) for name, value in given.items() if value is not None},  # they may hold a secret
         "each": sorted(query.each or ()),
         "details": query.details,
         "as_details": query.as_details,
@@ -33,8 +33,7 @@ def search_of(query: Query) -> dict[str, object]:
 
 
 def sources_of(query: Query) -> list[str]:
-    sources = query.source if isinstance(query.source, tuple) else [query.source]
-    return [_public(source.url if isinstance(source, Page) else os.fspath(source)) for source in sources]  # type: ignore[arg-type]
+    return [_public(source.url if isinstance(source, Page) else os.fspath(source)) for source in query.sources]
 
 
 def require_same_search(query: Query, about: About, path: Path) -> None:
@@ -54,7 +53,7 @@ def claim_save_folder(query: Query, about: About, path: Path) -> None:
     """Saved pages never expire, so a folder serves only to resume the night that it was begun for."""
     if query.save is None:
         return
-    folder, night = Path(query.save), _digest([str(path.resolve()), about.complete_runs])
+    folder, night = Path(query.save), digest([str(path.resolve()), about.complete_runs])
     try:
         is_ours = (folder / _CLAIM).is_file() and (folder / _CLAIM).read_bytes() == night.encode()
         has_pages = (folder / JOURNAL).exists() or ((folder / INDEX).exists() and (folder / INDEX).stat().st_size > 8)
@@ -74,5 +73,5 @@ def _public(source: str) -> str:
     return canonical(without_secrets(addresses.public(source)))
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]

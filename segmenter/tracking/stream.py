@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -23,7 +22,7 @@ from segmenter.templates.site import SiteTemplate, load
 from segmenter.templates.site.storage import as_json, from_json
 from segmenter.tracking.changes import Matching, differences, link_of
 from segmenter.tracking.database import About, Database, TrackedRow, Update
-from segmenter.tracking.guards import claim_save_folder, require_same_search, search_of, sources_of
+from segmenter.tracking.guards import claim_save_folder, digest, require_same_search, search_of, sources_of
 from segmenter.tracking.layouts import TemplateKeeper
 
 CHANGE, BEFORE = "change", "before"
@@ -99,7 +98,7 @@ class _Night:
         given = query.template
         if given is not None and not isinstance(given, SiteTemplate):
             given = load(given)
-        self._taught_by = _digest(query, given) or about.taught_by
+        self._taught_by = _taught_by(query, given) or about.taught_by
         if self._taught_by == about.taught_by:  # the stored template has learned all that they teach
             given, query = None, replace(query, examples=None)
         stored = from_json(about.template, f"the template in {database.path}") if about.template else None
@@ -290,7 +289,6 @@ def _require_own_key(row: TrackedRow, key: Sequence[str], seen: set[tuple[str, .
     seen.add((row.search, *values))
 
 
-def _digest(query: Query, template: SiteTemplate | None) -> str:
+def _taught_by(query: Query, template: SiteTemplate | None) -> str:
     examples = {name: [example.text for example in own] for name, own in query.read_examples.items()}
-    taught = json.dumps([examples, template and as_json(template)], sort_keys=True)
-    return hashlib.sha256(taught.encode()).hexdigest()[:32] if examples or template else ""
+    return digest([examples, template and as_json(template)]) if examples or template else ""

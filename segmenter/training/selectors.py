@@ -43,9 +43,8 @@ class LabelledSample(NamedTuple):
 
 
 def train(cases: Sequence[Case], folds: Folds, progress: Progress | None) -> list[ExampleModel]:
-    found = [(case.site, choice) for case in counted("examples", cases, progress) for choice in _of_case(case)]
-    sets = folds.training_sets(found, lambda choice: choice[0])
-    return [fit([choice for _, choice in own]) for own in sets] if all(sets) else []
+    sets = folds.gather(counted("examples", cases, progress), _of_case)
+    return list(map(fit, sets)) if all(sets) else []
 
 
 def fit(found: Sequence[Contest]) -> ExampleModel:

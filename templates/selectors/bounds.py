@@ -7,22 +7,24 @@ record has each of them several times.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, islice, pairwise, takewhile
+from operator import attrgetter
+from statistics import mode
 from typing import NamedTuple
 
 from segmenter.cues.markup.classes import class_of
 from segmenter.page import Node, Page, Span
 from segmenter.templates.selectors.examples import Examples
 from segmenter.templates.selectors.fields import DETAIL_URL, MatchedRecords
-from segmenter.templates.selectors.records import Match, Texts, following_siblings, matches_of
+from segmenter.templates.selectors.records import Texts, following_siblings, matches_of
 from segmenter.templates.selectors.sample import Occurrence, Sample
 
-Spans = Sequence[Span]
+Spans = tuple[Span, ...]
 
+_LEAF, _START = attrgetter("leaf"), attrgetter("start")
 _LEVELS = 3  # of markup above a value, by which its like is known
 _ANCHORS = 20  # places of the rarest example that are tried
 _FOUND = 1.25  # what the records of a list weigh if a method found it
@@ -68,10 +70,9 @@ class _Pointer:
         self._page = page
         self._has_details = has_details
         self._count = sum(map(len, examples.values()))
-        self._likes: dict[Node, list[int]] = {}
-        self._inside: dict[tuple[Span, ...], list[list[_Place]]] = {}
-        whole = MatchedRecords(page, [Match((page.root,), Span(0, len(page.leaves)))])
-        sample = Sample([whole])
+        self._likes = cache(self._like_nodes)
+        self._within = cache(self._places_within)
+        sample = Sample([MatchedRecords(page, MatchedRecords.whole(page).matches)])
         self.places: list[list[_Place]] = []  # of each example that the page has
         for name, own in examples.items():
             for example in (one for one in own if not one.is_on_own_page and one.text):
@@ -94,10 +95,8 @@ class _Pointer:
         if not gain:
             return self.is_merged(guess) or self.is_split(guess)
         if guess and set(guess) <= set(spans):
-            return (
-                self._regular(spans) - self._regular(guess) >= (len(spans) - len(guess)) / 2
-                or len(spans) == len(guess) + 1
-            )
+            added = len(spans) - len(guess)
+            return added == 1 or self._regular(spans) - self._regular(guess) >= added / 2
         if self._heads_groups(spans, guess):
             return False
         if self.shown(guess) and self._regular(spans) < max(len(spans) / 2, self._regular(guess) / 2):
@@ -116,14 +115,14 @@ class _Pointer:
 
     def rank(self, spans: Spans, guess: Spans, *, is_found: bool) -> tuple[int, bool, bool, float]:
         """The best list has the most examples, their columns together in its records, and keeps the guessed ones."""
-        counts = self._counts(spans).values()
+        counts = self._counts(spans)
         is_together = any(all(own) for own in zip(*counts, strict=True)) and self._has_cluster(spans)
         size = (2 * self._regular(spans) - len(spans)) * (_FOUND if is_found else 1)
         return self.shown(spans), is_together, bool(guess) and set(guess) <= set(spans), size
 
     def _regular(self, spans: Spans) -> int:
         """How many records have the markup of at least half of the examples."""
-        return sum(2 * sum(map(bool, own)) >= len(own) for own in zip(*self._counts(spans).values(), strict=True))
+        return sum(2 * sum(map(bool, own)) >= len(own) for own in zip(*self._counts(spans), strict=True))
 
     def _has_link(self, spans: Spans) -> bool:
         return any(places[0].column == DETAIL_URL for places in self._within(spans))
@@ -133,7 +132,7 @@ class _Pointer:
 
     def is_split(self, spans: Spans) -> bool:
         """Whether two columns are never in one record, though each is in about every other."""
-        for one, other in combinations(self._counts(spans).values(), 2):
+        for one, other in combinations(self._counts(spans), 2):
             sizes = sum(map(bool, one)), sum(map(bool, other))
             is_apart = not any(first and second for first, second in zip(one, other, strict=True))
             if is_apart and min(sizes) >= max(_MOST * max(sizes), 2) and _take_turns(one, other):
@@ -143,7 +142,7 @@ class _Pointer:
     def is_merged(self, spans: Spans) -> bool:
         """Whether most records have every column several times, and each as often as the others."""
         counts = self._counts(spans)
-        several = sum(len(set(own)) == 1 and own[0] > 1 for own in zip(*counts.values(), strict=True))
+        several = sum(len(set(own)) == 1 and own[0] > 1 for own in zip(*counts, strict=True))
         return len(counts) > 1 and 2 * several > len(spans)
 
     def with_missed(self, spans: Spans) -> Spans:
@@ -151,23 +150,16 @@ class _Pointer:
         if not self.shown(spans):
             return ()
         inside = [places[0] for places in self._within(spans)]
-        starts = Counter(_kind(match.nodes[0]) for match in matches_of(self._page, spans))
-        tag = starts.most_common(1)[0][0][0]
+        tag, _, _ = mode(_kind(match.nodes[0]) for match in matches_of(self._page, spans))
         largest = _LARGER * max(stop - start for start, stop in spans)
         added: set[Span] = set()
-        for places in (places for places in self.places if not any(place in inside for place in places)):
-            for place in places[:1] if _record_of(spans, places[0].leaf) is None else ():
-                free = [
-                    node
-                    for node in (place.node, *place.node.ancestors())
-                    if node.stop - node.start <= largest and _is_free(spans, node)
-                ]
-                alike = [node for node in free if node.tag == tag and self._is_like_a_record(node, inside)]
-                if block := (
-                    alike or [node for node in free[-1:] if self._examples_in(node) > 1 and not self._has_details]
-                )[-1:]:
-                    family = [node for node in self._family(block[0]) if _is_free(spans, node)]
-                    added.update(Span(node.start, node.stop) for node in family if self._has_like(node, place))
+        for place in (places[0] for places in self.places if set(places).isdisjoint(inside)):
+            around = (place.node, *place.node.ancestors())
+            free = [node for node in around if node.stop - node.start <= largest and _is_free(spans, node)]
+            blocks = [node for node in free if node.tag == tag and self._is_like_a_record(node, inside)]
+            blocks = blocks or list(filter(self._has_several, free[-1:]))
+            family = [node for node in self._family(blocks[-1]) if _is_free(spans, node)] if blocks else []
+            added.update(Span(node.start, node.stop) for node in family if self._has_like(node, place))
         return _apart(sorted({*spans, *added}))
 
     def around_the_examples(self) -> Spans:
@@ -175,10 +167,10 @@ class _Pointer:
         cluster = self._cluster
         if not cluster:
             return ()
-        first, last = min(cluster, key=_leaf), max(cluster, key=_leaf)
+        first, last = min(cluster, key=_LEAF), max(cluster, key=_LEAF)
         holder = first.node.common_ancestor(last.node)
         family = [node for node in self._family(holder) if any(self._has_like(node, place) for place in cluster)]
-        if len(family) < 2 or (len(cluster) > 1 and all(self._times(holder, place) > 1 for place in cluster)):
+        if len(family) < 2 or (len(cluster) > 1 and all(self._likes_in(holder, place)[1:] for place in cluster)):
             return self._runs(holder, first) if holder is not first.node else ()
         while len(parents := dict.fromkeys(node.parent or node for node in family)) == len(family):
             family = list(parents)
@@ -192,20 +184,19 @@ class _Pointer:
         if all(whole) or sum(whole) < _MOST * len(spans):
             return spans
         kinds = {_kind(match.nodes[0]) for match, is_whole in zip(matches, whole, strict=True) if is_whole}
-        likes = sorted(leaf for places in self._within(spans) for leaf in self._like(places[0]))
         kept = list(spans)
-        for number, (start, stop) in enumerate(spans):
-            own = likes[bisect_left(likes, start) : bisect_left(likes, stop)]
-            around = self._page.leaves[own[0]].node.ancestors() if own and not whole[number] else ()
+        for number, span in (pair for pair in enumerate(spans) if not whole[pair[0]]):
+            own = sorted(like.start for places in self._within(spans) for like in self._likes_in(span, places[0]))
+            around = self._page.leaves[own[0]].node.ancestors() if own else ()
             node = next((node for node in around if _kind(node) in kinds), None)
-            if node and start <= node.start and own[-1] < node.stop <= stop:
+            if node and span.start <= node.start and own[-1] < node.stop <= span.stop:
                 kept[number] = Span(node.start, node.stop)
         return tuple(kept)
 
     def _runs(self, holder: Node, first: _Place) -> Spans:
         """Records with no element of their own: from each like of the first example up to the next."""
         opener = next(child for child in holder.children if child.start <= first.leaf < child.stop)
-        starts = [child for child in holder.children if _kind(child) == _kind(opener) and self._times(child, first)]
+        starts = [child for child in holder.children if _kind(child) == _kind(opener) and self._likes_in(child, first)]
         openers = set(starts)
         siblings = (following_siblings(self._page, start) for start in starts)
         runs = [
@@ -226,49 +217,39 @@ class _Pointer:
             [min(places, key=lambda place: abs(place.leaf - anchor.leaf)) for places in firsts]
             for anchor in min(firsts, key=len, default=[])[:_ANCHORS]
         ]
-        cluster = min(options, key=lambda own: max(map(_leaf, own)) - min(map(_leaf, own)), default=[])
-        middle = sorted(cluster, key=_leaf)[len(cluster) // 2] if cluster else None
+        cluster = min(options, key=lambda own: max(map(_LEAF, own)) - min(map(_LEAF, own)), default=[])
+        middle = sorted(cluster, key=_LEAF)[len(cluster) // 2] if cluster else None
         return [self._beside(place, middle) for place in cluster if middle]
 
     def _beside(self, place: _Place, other: _Place) -> _Place:
         """The like of a place that shares the lowest element with another place, if other likes lie between them."""
-        likes = self._like(place)
         low, high = sorted((place.leaf, other.leaf))
-        if (
-            self._markup(place.node) == self._markup(other.node)
-            or bisect_left(likes, high) - bisect_right(likes, low) < 1
-        ):
+        if self._markup(place.node) == self._markup(other.node) or not self._likes_in(Span(low + 1, high), place):
             return place
-        at = bisect_left(likes, other.leaf)
-        near = self._like_nodes(place)[max(at - 1, 0) : at + 1]
+        at = bisect_left(self._likes(place.node), other.leaf, key=_START)
+        near = self._likes(place.node)[max(at - 1, 0) : at + 1]
         nearest = max(near, key=lambda node: (node.common_ancestor(other.node).depth, -abs(node.start - other.leaf)))
         return _Place(place.column, nearest.start, nearest)
 
-    def _within(self, spans: Spans) -> list[list[_Place]]:
+    def _places_within(self, spans: Spans) -> list[list[_Place]]:
         """For each example that these records have, its places in them."""
-        if (key := tuple(spans)) not in self._inside:
-            inside = ([place for place in own if _record_of(spans, place.leaf) is not None] for own in self.places)
-            self._inside[key] = [places for places in inside if places]
-        return self._inside[key]
+        inside = ([place for place in own if _record_of(spans, place.leaf) is not None] for own in self.places)
+        return [places for places in inside if places]
 
-    def _counts(self, spans: Spans) -> dict[Hashable, list[int]]:
+    def _counts(self, spans: Spans) -> list[list[int]]:
         """For the markup of each column, how often each record has it."""
         firsts = {places[0].column: places[0] for places in reversed(self._within(spans))}
-        likes = {self._markup(place.node): self._like(place) for place in firsts.values()}
-        return {
-            markup: [bisect_left(own, stop) - bisect_left(own, start) for start, stop in spans]
-            for markup, own in likes.items()
-        }
+        unlike = {self._markup(place.node): place for place in firsts.values()}
+        return [[len(self._likes_in(span, place)) for span in spans] for place in unlike.values()]
 
-    def _like(self, place: _Place) -> list[int]:
-        """The first leaves of the elements that have this one's markup."""
-        if place.node not in self._likes:
-            self._likes[place.node] = [node.start for node in self._like_nodes(place)]
-        return self._likes[place.node]
+    def _likes_in(self, part: Span | Node, place: _Place) -> list[Node]:
+        """The elements that start in this part of the page, and have the markup of the place."""
+        likes = self._likes(place.node)
+        return likes[bisect_left(likes, part.start, key=_START) : bisect_left(likes, part.stop, key=_START)]
 
-    def _like_nodes(self, place: _Place) -> list[Node]:
-        markup, name = self._markup(place.node), class_of(place.node)
-        shown = (node for node in self._page.find(place.node.tag) if node.start < node.stop)
+    def _like_nodes(self, model: Node) -> list[Node]:
+        markup, name = self._markup(model), class_of(model)
+        shown = (node for node in self._page.find(model.tag) if node.start < node.stop)
         return [node for node in shown if class_of(node) == name and self._markup(node) == markup]
 
     def _markup(self, node: Node) -> Hashable:
@@ -284,30 +265,23 @@ class _Pointer:
     def _are_in_one_cell(self) -> bool:
         """Whether a table's cell has every example, and so may be a record of a grid."""
         cells = [{node for place in own for node in place.node.ancestors() if node.tag == "td"} for own in self.places]
-        lowest = max(set.intersection(*cells), key=lambda node: node.depth, default=None)
-        return (
-            len(cells) > 1
-            and lowest is not None
-            and all(max(own, key=lambda node: node.depth) is lowest for own in cells)
-        )
-
-    def _times(self, node: Node, place: _Place) -> int:
-        return bisect_left(self._like(place), node.stop) - bisect_left(self._like(place), node.start)
+        lowest = {max(own, key=attrgetter("depth"), default=None) for own in cells}
+        return len(cells) > 1 and len(lowest) == 1 and None not in lowest
 
     def _has_like(self, node: Node, place: _Place) -> bool:
-        return node.contains(place.node) or self._times(node, place) > 0
+        return node.contains(place.node) or bool(self._likes_in(node, place))
 
-    def _examples_in(self, node: Node) -> int:
-        return sum(any(node.start <= place.leaf < node.stop for place in places) for places in self.places)
+    def _has_several(self, node: Node) -> bool:
+        """Whether it has more than one example. With detail pages, a side bar may have their values by chance."""
+        count = sum(any(node.start <= place.leaf < node.stop for place in places) for places in self.places)
+        return count > 1 and not self._has_details
 
     def _is_like_a_record(self, node: Node, inside: Sequence[_Place]) -> bool:
+        shared = sum(bool(self._likes_in(node, place)) for place in inside)
+        if self._has_details:
+            return 2 * shared > len(inside)
         is_beside = any(node.parent and node.parent.contains(place.node) for place in inside)
-        has_markup = 2 * sum(self._times(node, place) > 0 for place in inside) > len(inside) * self._has_details
-        return (
-            (self._examples_in(node) > 1 and not self._has_details)
-            or has_markup
-            or (is_beside and not self._has_details and node.tag in ("li", "tr"))
-        )
+        return shared > 0 or self._has_several(node) or (is_beside and node.tag in ("li", "tr"))
 
     def _family(self, node: Node) -> list[Node]:
         like = (other for other in self._page.find(node.tag) if other.depth == node.depth and other.start < other.stop)
@@ -316,10 +290,6 @@ class _Pointer:
 
 def _kind(node: Node) -> tuple[str, str, str]:
     return node.tag, class_of(node), (node.parent or node).tag
-
-
-def _leaf(place: _Place) -> int:
-    return place.leaf
 
 
 def _record_of(spans: Spans, leaf: int) -> int | None:
@@ -332,7 +302,7 @@ def _is_free(spans: Spans, node: Node) -> bool:
     return number < 0 or spans[number].stop <= node.start
 
 
-def _apart(spans: Spans) -> Spans:
+def _apart(spans: Iterable[Span]) -> Spans:
     kept: list[Span] = []
     for span in spans:
         if not kept or kept[-1].stop <= span.start:

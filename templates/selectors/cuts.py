@@ -12,7 +12,8 @@ from segmenter.templates.selectors.examples import Example, is_edge, letter_plac
 
 _SPECIAL = re.compile(r"[\\.^$*+?{}[\]|()]")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\s+|.", re.DOTALL)
-_WORD = r"[^\W\d_]+(?![^\W\d_])"  # whole, or a pattern of several would try every way to divide each
+# What a pattern has several of gives nothing back. Else a search that fails tries every way to divide the text.
+_WORD, _NUMBER = r"[^\W\d_]++", r"\d++(?:[.,]\d++)*+"
 _MARKS_BEFORE = re.compile(r"(?:[^\w\s]+[ \t]*|\t)\Z")
 _MARKS_AFTER = re.compile(r"[ \t]*[^\w\s]+|\t")
 _WORDS_BACKWARDS = re.compile(r"[^\w\n]*+\n?(?:[^\w\n]*+[^\W\d_]++){1,5}")
@@ -89,7 +90,7 @@ def _beginnings(before: str) -> Iterator[Cut]:
     elif marks := _MARKS_BEFORE.search(line[-_CONTEXT:]):
         mark = _separator(marks[0], line[: -len(marks[0])].endswith(" "), marks[0].endswith(" "))
         if (count := len(re.findall(mark, line))) <= _MOST_SEPARATORS:
-            yield Cut(f"^.*?{mark}" if count == 1 else f"^(?:.*?{mark}){{{count}}}", "separator")
+            yield Cut(f"^.*?{mark}" if count == 1 else f"^(?>.*?{mark}){{{count}}}", "separator")
             if count == 1 and line == before:
                 yield Cut(rf"\A(?:.*?{mark})?", "separator")
         yield Cut(f"^.*{mark}", "separator")
@@ -162,7 +163,7 @@ def _shapes(value: str) -> list[str]:
 
     def shape(token: str, *, is_strict: bool) -> str:
         if token[0].isdigit():
-            return rf"\d{{{len(token)}}}" if is_strict and token.isdigit() and len(token) > 2 else r"\d+(?:[.,]\d+)*"
+            return rf"\d{{{len(token)}}}" if is_strict and token.isdigit() and len(token) > 2 else _NUMBER
         return _WORD if token[0].isalpha() else r"\s*" if token.isspace() else escape(token)
 
     return list(dict.fromkeys("".join(shape(token, is_strict=strict) for token in tokens) for strict in (False, True)))

@@ -135,7 +135,7 @@ def letter_places(text: str) -> list[int]:
     """For each of `letters(text)`, where the text has it."""
     if text.isascii():
         return [at for at, character in enumerate(text) if character.isalnum()]
-    return [at for at, character in enumerate(text) for _ in letters(character)]
+    return [at for at, character in enumerate(text) for _ in _key(character)]
 
 
 def is_edge(text: str, count: int) -> bool:

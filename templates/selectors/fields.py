@@ -67,16 +67,10 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         """The value of the nodes that the path selected in one of these records."""
         page, within = records.page, None if self.above else within
         nodes = self.taken(nodes)
-        if len(nodes) == 1:
-            leaves = tuple(leaves_of(nodes[0], within))
-        else:
-            leaves = tuple([index for node in nodes for index in leaves_of(node, within)])
+        leaves = tuple([index for node in nodes for index in leaves_of(node, within)])
         if self.take == "text" and self.cut is not None:
             return self._cut_from(records.lines(leaves))
-        if self.take == "text" and len(nodes) == 1:
-            value = page.text(leaves[0], leaves[-1] + 1) if leaves else ""
-        else:
-            value = self._joined(records, nodes, leaves, within)
+        value = self._joined(records, nodes, leaves, within)
         value = self.of_text(value, opens_line=not self.trim or not leaves or _opens_line(page, leaves[0]))
         return Cell(value, leaves, self.take) if value else None
 
@@ -125,7 +119,7 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         if self.join:
             shown = (leaves_of(node, within) for node in nodes)
             return self.join.join(filter(None, (page.text(own.start, own.stop) for own in shown)))
-        return join_leaves(page.leaves[index] for index in leaves)
+        return join_leaves(map(page.leaves.__getitem__, leaves))
 
     def _attribute(self, page: Page, node: Node) -> str | None:
         if self.take == "link":
@@ -232,10 +226,9 @@ class MatchedRecords:
         self.run = run
         self.data = data
         self._selected: dict[str, list[list[Node]]] = {}
-        self._showing: dict[str, list[list[Node]]] = {}
         self.lines = cache(partial(lines_of, page))
         self.shown_text = cache(partial(shown_text, page))
-        self._properties: dict[str, Mapping[str, str]] = {}
+        self._of_page = cache(lambda take: _OF_PAGES[take](page))
 
     @classmethod
     def of(cls, page: Page, spans: Sequence[Span], like: MatchedRecords | None = None) -> MatchedRecords:
@@ -269,9 +262,7 @@ class MatchedRecords:
         """For each record, the data that a field with this `take` reads."""
         if take == JSON:
             return self.data or [{}] * len(self.matches)
-        if take not in self._properties:
-            self._properties[take] = _OF_PAGES[take](self.page)
-        return [self._properties[take]] * len(self.matches)
+        return [self._of_page(take)] * len(self.matches)
 
     def ambiguous(self, field: Field) -> int:
         """In how many records a field that takes one text finds several."""
@@ -288,17 +279,10 @@ class MatchedRecords:
             return [found[max(end - 1, 0) : end] for end in ends]
         if field.take.startswith("@") or field.take in (BACKGROUND, SOURCE):  # the element need not show anything
             return self.select(field.path)
+        each = zip((match.span for match in self.matches), self.select(field.path), strict=True)
         if field.take == SHOWN:
-            return [
-                [node for node in nodes if self.shown_text((node,), match.span)]
-                for match, nodes in zip(self.matches, self.select(field.path), strict=True)
-            ]
-        if field.path not in self._showing:
-            self._showing[field.path] = [
-                [node for node in nodes if node.start < node.stop and node.start < stop and start < node.stop]
-                for (_, (start, stop)), nodes in zip(self.matches, self.select(field.path), strict=True)
-            ]
-        return self._showing[field.path]
+            return [[node for node in nodes if self.shown_text((node,), span)] for span, nodes in each]
+        return [[node for node in nodes if leaves_of(node, span)] for span, nodes in each]
 
     def select(self, path: str) -> list[list[Node]]:
         """For each record, the nodes that a relative path selects."""

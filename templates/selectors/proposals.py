@@ -35,7 +35,7 @@ class Proposal(NamedTuple):
 
     field: Field
     nodes: tuple[Node, ...]  # that it must take in the example's record
-    kinds: tuple[str, ...]  # what its path and its cut go by
+    kind: str  # what its path, or else its cut, goes by
     cost: int
     words: tuple[str, ...] = ()  # of the page, that it relies on
 
@@ -68,11 +68,11 @@ class Proposer:
     def _of_property(self) -> Iterator[Proposal]:
         field = Field(path=self._occurrence.key, take=self._occurrence.take)
         if self._occurrence.is_whole:
-            yield Proposal(field, (), ("name",), Cost.NAME)
+            yield Proposal(field, (), "name", Cost.NAME)
             return
         text = self._occurrence.record.properties(field.take)[field.path]
         for cut in self._cuts(text, 0):
-            yield _with_cut(Proposal(field, (), ("name",), Cost.NAME), cut)
+            yield _with_cut(Proposal(field, (), "name", Cost.NAME), cut)
 
     def _of_attribute(self) -> Iterator[Proposal]:
         take, leaves = self._occurrence.take, [self._page.leaves[index] for index in self._occurrence.leaves]
@@ -137,7 +137,7 @@ class Proposer:
 
     def _proposal(self, path: Path, nodes: Sequence[Node], take: str = "text", extra: int = 0) -> Proposal:
         field = Field(path=path.xpath, take=take, above=self._is_above)
-        return Proposal(field, tuple(nodes), (path.kind,), path.cost + extra, (path.words,) if path.words else ())
+        return Proposal(field, tuple(nodes), path.kind, path.cost + extra, (path.words,) if path.words else ())
 
     def _whole(self, node: Node) -> Iterator[Proposal]:
         extra = _TEXT_NODE_COST if node.tag == TEXT else 0
@@ -219,7 +219,7 @@ def induced(sample: Sample, occurrences: Sequence[Occurrence]) -> Iterator[Propo
         if view[0] and (path := space.induce([node for nodes in view for node in nodes])):
             is_joined = any(len(nodes) > 1 for nodes in view)
             nodes = (*view[0], view[0][0]) if is_joined else tuple(view[0])
-            yield Proposal(Field(path=path, take=take, above=above), nodes, ("induced",), Cost.POSITION)
+            yield Proposal(Field(path=path, take=take, above=above), nodes, "induced", Cost.POSITION)
 
 
 def _pieces(occurrence: Occurrence) -> list[Node]:
@@ -263,7 +263,7 @@ def _with_cut(proposal: Proposal, cut: Cut) -> Proposal:
     return Proposal(
         replace(proposal.field, cut=cut.pattern),
         proposal.nodes,
-        (*proposal.kinds, f"cut by {cut.kind}"),
+        f"cut by {cut.kind}",
         proposal.cost + _CUT_COSTS[cut.kind],
         (*proposal.words, cut.words) if cut.words else proposal.words,
     )

@@ -21,7 +21,6 @@ from segmenter.templates.selectors.fields import (
     JSON,
     LINKED_DATA,
     SOURCE,
-    TEXTS,
     Cells,
     Field,
     MatchedRecords,
@@ -188,11 +187,6 @@ class SampleRecord:
     @property
     def nodes(self) -> Sequence[Node]:
         return self.page.nodes[self.match.nodes[0].index : self.match.nodes[-1].end]
-
-    @cached_property
-    def columns_of_leaves(self) -> Mapping[int, str]:
-        """The guessed column that each leaf went to."""
-        return {leaf: name for name, cell in self.guessed.items() if cell.source in TEXTS for leaf in cell.leaves}
 
     def properties(self, take: str) -> Mapping[str, str]:
         return self.source.properties(take)[self.at]

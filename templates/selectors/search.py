@@ -141,7 +141,7 @@ def fields_giving(sample: Sample, columns: Mapping[str, Cells], patience: int = 
         examples = [Example(cell.value if cell else "", at, cell=cell, is_known=True) for at, cell in enumerate(cells)]
         search = Search(sample, name, examples, [1.0] * len(sample), is_thorough=patience > 0)
         best = next((candidate for _, candidate in search.ranking()), None)
-        if best is None or search.missed(best) or "induced" in best.best.kinds:
+        if best is None or search.missed(best) or best.best.kind == "induced":
             patience -= size
         if best is not None:
             fields[name] = replace(best.best.field, name=name)
@@ -227,8 +227,9 @@ class Search:
             return False
         if self._examples[0].is_known:
             return True
-        is_whole = all(candidate.values) or candidate.best.kinds == ("caption",)
-        is_plain = is_whole and not candidate.passed_over and candidate.best.field.cut is None
+        field = candidate.best.field
+        is_captioned = candidate.best.kind == "caption" and field.pick is None and field.join is None
+        is_plain = (all(candidate.values) or is_captioned) and not candidate.passed_over and field.cut is None
         has_marks = _SEPARATORS.intersection(self._examples[0].text) <= set(candidate.values[candidate.record])
         return is_plain and has_marks and candidate.values in self._sample.guessed_values
 
@@ -240,7 +241,7 @@ class Search:
                 continue
             record = next(at for at, value in enumerate(values) if value and example.fits(value))
             if (cell := cells[record]) and (field := fields_giving(self._sample, {"": cells}, patience=0).get("")):
-                proposal = Proposal(field, (), ("induced",), Cost.POSITION)
+                proposal = Proposal(field, (), "induced", Cost.POSITION)
                 self._pool.add(proposal, example, self._sample.records[record].place_of(cell))
 
     def _add_induced(self, sample: Sample, examples: Sequence[Example]) -> None:
@@ -306,7 +307,7 @@ def _either(one: Proposal, other: Proposal) -> Iterator[Proposal]:
         for rule in reversed(first.field.alternatives):
             field = replace(rule, otherwise=field)
         if len(field.alternatives) <= _MOST_RULES:
-            yield Proposal(field, (), (*first.kinds, *second.kinds, "either"), first.cost + second.cost)
+            yield Proposal(field, (), "either", first.cost + second.cost)
 
 
 def _exact_first(candidates: Sequence[Candidate], examples: Sequence[Example]) -> list[Candidate]:

@@ -104,3 +104,9 @@ def test_the_fullest_columns_get_the_thorough_search():
     hurried, patient = fields_giving(sample, columns, patience=1), fields_giving(sample, columns)
     assert sample.cells(hurried["full"]) == full
     assert sample.cells(patient["sparse"]) == columns["sparse"] != sample.cells(hurried["sparse"])
+
+
+def test_a_cut_that_counts_separators_ends_on_a_line_with_hundreds():
+    """A search that failed there could try every choice of six of them."""
+    lines = [f"a, b, c, d, e, f, {WORDS[n]} by {WORDS[n + 5]}" for n in range(4)] + [", ".join(["g"] * 400)]
+    assert column([f"<p>{line}</p>" for line in lines], [Example(WORDS[1])])[0][:4] == list(WORDS[:4])
