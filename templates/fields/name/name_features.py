@@ -55,7 +55,7 @@ _WITH_DIGITS = {
     "opens_digit": r"^\d",
     "decimal": r"^[0-5][.,]\d\d?(?!\d)",
     "code": r"^#?(?=\S*\d)[A-Z\d][A-Z\d./_-]{3,}$",
-    "per": r"\d.*(?:/|\bper |\ba )[^\W\d]",
+    "per": r"^\D*+\d.*(?:/|\bper |\ba )[^\W\d]",
     "range": r"\d.{0,4}[-–].{0,3}\d",
     "span": r"(?i)\d ?(?:h|hrs?|hours?|m|mins?|minutes?|secs?)\b",
     "kilo": r"\d ?[kKM][bB]?\b",
