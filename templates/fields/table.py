@@ -26,7 +26,7 @@ from segmenter.templates.fields.read.pieces import Piece, RecordPieces, read_rec
 from segmenter.templates.fields.read.places import Place
 from segmenter.templates.fields.split.decisions import Decisions, decide
 from segmenter.templates.fields.split.icons import sort_pieces
-from segmenter.templates.fields.split.joining import join_repeats, join_running_text
+from segmenter.templates.fields.split.joining import join_in_cells, join_repeats, join_running_text
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.optional import label_optional_fields
 from segmenter.templates.fields.split.recurrence import PieceRow
@@ -78,6 +78,7 @@ class TableBuilder:
         values = find_values(records, found, icons, before)
         if self._IS_DETAIL:
             join_running_text(values)
+        join_in_cells(values)
         qualify_captions(values)
         aligned = align(values, self._model.same_field)
         join_repeats(values)

@@ -27,7 +27,6 @@ BARE_LINK = "bare link"  # it shows no text, and no icon that can be read
 PICTURES = (widgets.ICON, IMAGE, BACKGROUND, BARE_LINK)
 
 _is_mark = re.compile(r"""[\s.,;:：、，。!?…|¦‖｜·•◦▪●■◆~/\\*_=()（）\[\]{}<>«»‹›"'“”‘’#@&+→←▼►▸–—-]+""").fullmatch
-_is_number = re.compile(r"\d[\d.,]*").fullmatch
 _names_item = re.compile(r"\b(?:tags?|labels?|badges?|chips?|pills?|skills?|genres?|categor(?:y|ies))\b").search
 _node_index = attrgetter("node.index")
 _TABLE_JOINS = {"tr": " | ", "tbody": "; ", "table": "; ", "thead": "; "}
@@ -275,7 +274,7 @@ def text_of(pieces: Sequence[Piece]) -> str:
             parts.append(", ")
         elif piece.gap == Gap.BLOCK and _is_table(shared := before.node.common_ancestor(piece.node)):
             parts.append(_TABLE_JOINS[shared.tag])
-        elif piece.gap >= Gap.LINE and _is_number(before.text) and _is_number(piece.text):
+        elif piece.gap >= Gap.LINE and before.text[-1:].isdigit() and piece.text[:1].isdigit():
             parts.append("; ")  # or they could be read as one number
         elif piece.gap or _are_set_apart(before, piece):
             parts.append(" ")

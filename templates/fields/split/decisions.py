@@ -23,6 +23,7 @@ Decisions = dict[Hashable, int]  # by kind of boundary
 _TEXTS = (WORDS, RAISED, widgets.PANEL)
 _GAP = FEATURES.index("gap")
 _PREFIX = regex(r"[A-Z]{1,5}[-/_]?|[a-z]")
+_SUFFIX = regex(r"(?:[kKMB]|[bm]n|[ap]m|[AP]M)(?: |$)")
 _STRUCK_CHARACTERS = 60  # in a longer text, words are struck out within one value
 
 
@@ -74,16 +75,22 @@ def caption_odds(found: Boundaries, features: Array, captions: Boosted) -> Array
 
 
 def _goes_on(one: Piece, other: Piece, marks: Sequence[Piece]) -> bool:
-    """Whether two texts that touch are one word: it has a raised or lowered part, or is a code in two styles."""
+    """Whether two texts that touch are one word: by a raised, lowered or highlighted part, a prefix or a suffix."""
     if one.type == RAISED:
         return True
     if marks or not one.type == other.type == WORDS or one.text[-1] in COLONS:
         return False
     if "sub" in (one.place.parent.tag, other.place.parent.tag):
         return True
+    if one.text[-1].isdigit() and (_SUFFIX.match(other.text) or _are_highlighted_digits(one, other)):
+        return True
     box = other.place.parent
     is_plain = box.parent is one.place.parent and not box.own & (places.CLASSED | places.LINK)
     return is_plain and _PREFIX.fullmatch(one.text) is not None and other.text[0].isdigit()
+
+
+def _are_highlighted_digits(one: Piece, other: Piece) -> bool:
+    return other.text[0].isdigit() and bool((one.place.styles ^ other.place.styles) & places.HIGHLIGHT)
 
 
 def _beside_widget(decision: int, one: Piece, other: Piece, *, is_usual: bool) -> int:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.values.kinds import value_kind
@@ -26,6 +27,25 @@ def join_repeats(records: Sequence[list[Value]]) -> None:
     for run in runs:
         lengths[run[0].outer.path].add(len(run))
     _join([run for run in runs if len(run) > 1 and len(lengths[run[0].outer.path]) > 2], records)
+
+
+def join_in_cells(records: Sequence[list[Value]]) -> None:
+    """Join the like values of a headed cell, where some cells of the column have more of them than others."""
+
+    def likeness(value: Value) -> Hashable:
+        core = value.core
+        is_plain = value.header and core.type == WORDS and not value.caption and not core.label
+        return (value.header, core.cell and core.cell.node, core.place.path, value.kind) if is_plain else value
+
+    runs = [list(run) for values in records if values and values[-1].header for _, run in groupby(values, likeness)]
+    cells = [run for run in runs if run[0].header and _fill_cell(run)]
+    lone = {(run[0].core.place.path, run[0].kind) for run in cells if len(run) == 1}
+    _join([run for run in cells if len(run) > 1 and (run[0].core.place.path, run[0].kind) in lone], records)
+
+
+def _fill_cell(run: Sequence[Value]) -> bool:
+    cell, first, last = run[0].core.cell, run[0].pieces[0].node, run[-1].pieces[-1].node
+    return cell is not None and (cell.node.start, cell.node.stop) == (first.start, last.stop)
 
 
 def _runs_of_items(values: Sequence[Value]) -> list[list[Value]]:

@@ -12,13 +12,14 @@ from segmenter.cues.markup.captions import COLONS, could_be_caption
 from segmenter.cues.values.kinds import kind_of, value_kind
 from segmenter.cues.values.names import MEANING
 from segmenter.lazy import regex
-from segmenter.page import TEXT, Gap, Node
+from segmenter.page import Gap
 from segmenter.templates.fields.cells import without_marks
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import LIST, MARK, WORDS, Piece, RecordPieces, text_of
 from segmenter.templates.fields.split.decisions import CAPTION, JOIN, SPLIT
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import PieceRow
+from segmenter.templates.fields.split.terms import Term, find_terms
 
 _MAX_VALUES = 1000  # of one record; the rest is one value
 _CAPTION_CHARACTERS = 80
@@ -114,18 +115,7 @@ class _Splitter:
         self._fixed = found.row.is_fixed.tolist()
         self._usual = found.row.is_usual.tolist()
         _shorten_captions(found.row.pieces, before, self._fixed)
-        pairs = zip(found.row.pieces, found.row.pieces[1:], before[1:], strict=False)
-        self._caption_paths = {
-            one.place.path for one, other, decision in pairs if decision == CAPTION and _box_beside(one, other)
-        }
-
-    def _is_unanswered(self, piece: Piece, following: Piece | None, *, is_fixed: bool) -> bool:
-        """Whether it is a caption, and the element for its value is empty."""
-        if is_fixed and piece.place.path in self._caption_paths and (box := _box_beside(piece)):
-            is_filled = following is not None and (box.parent or box).contains(following.node)
-            if box.start == box.stop and not is_filled:
-                return True
-        return _has_no_value(piece, following, is_fixed=is_fixed)
+        self._terms = find_terms(found.row, before)
 
     def values(self, record: RecordPieces, number: int) -> list[Value]:
         """A record's values. A caption that gets no value is left out only if other records have it too."""
@@ -138,6 +128,7 @@ class _Splitter:
             first, following = row.pieces[start], row.pieces[stop] if stop < end else None
             is_single = stop == start + 1
             is_fixed, is_usual = is_single and self._fixed[start], is_single and self._usual[start]
+            term = self._terms.get(start) if is_single else None
             may_count = is_fixed or (is_usual and first.gap == Gap.SPACE and first.text.islower())
             if is_fixed and _repeats_header(first):
                 continue
@@ -145,9 +136,13 @@ class _Splitter:
                 last.caption, last.label = first.text, [first]
             elif may_count and last and not context.caption and _counts(last, first, depths[start - 1 : stop + 1]):
                 _add_counted(last, first)
-            elif is_usual and self._is_unanswered(first, following, is_fixed=is_fixed):
+            elif term is Term.TRAILING and last and not last.caption and not context.caption:
+                last.caption, last.label = first.text, [first]
+            elif term is Term.EMPTY:
                 context.close()
-            elif before[stop] == CAPTION and not (context.caption and _is_answer(first, depths[stop] - depths[start])):
+            elif term is Term.LEADING or (
+                before[stop] == CAPTION and not (context.caption and _is_answer(first, depths[stop] - depths[start]))
+            ):
                 caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
                 context.open(caption, depths[stop], is_usual=all(self._usual[start:stop]))
             elif is_usual and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=is_fixed):
@@ -204,7 +199,10 @@ class _Context:
 
 
 def _reach(heading: Piece) -> int:
-    """The end of the smallest element that holds a heading and something after it."""
+    """The end of the smallest element that holds a heading and something after it, or of the rows that it spans."""
+    cell = next((node for node in islice(heading.node.ancestors(), 3) if "rowspan" in node.attrs), None)
+    if cell and cell.parent and (table := cell.parent.parent) and (span := cell.attrs["rowspan"][:3]).isdecimal():
+        return table.children[table.children.index(cell.parent) :][: int(span) or None][-1].end
     return next((node.end for node in heading.node.ancestors() if node.stop > heading.node.stop + 1), 0)
 
 
@@ -242,30 +240,6 @@ def _own_marks(marks: Sequence[Piece], piece: Piece) -> Sequence[Piece]:
         start -= 1
         following = marks[start]
     return marks[start:]
-
-
-def _box_beside(caption: Piece, value: Piece | None = None) -> Node | None:
-    """The second of two elements, if the first shows just this text and the second holds `value`, where given."""
-    for box in islice(caption.node.ancestors(), 3):
-        pair = box.parent.children if box.parent and box.stop - box.start == 1 else []
-        if len(pair) == 2 and pair[0] is box and pair[1].tag != TEXT:
-            return pair[1] if value is None or pair[1].contains(value.node) else None
-    return None
-
-
-def _has_no_value(term: Piece, following: Piece | None, *, is_fixed: bool) -> bool:
-    """Whether it is a caption in a cell or a `dt` of its own, and the cell or `dd` for its value is empty."""
-    if not term.is_term or term.type != WORDS or (term.cell and (term.cell.headers or not is_fixed)):
-        return False
-    box = next((node for node in islice(term.node.ancestors(), 3) if node.tag in ("th", "td", "dt")), None)
-    if box is None or box.parent is None or box.stop - box.start > 2 or box.end >= box.parent.end:
-        return False
-    beside = box.parent.children[box.parent.children.index(box) + 1]
-    is_empty = beside.tag in ("td", "dd") and beside.start == beside.stop
-    if not is_empty or (following and beside.contains(following.node)) or not (is_fixed or box.tag != "td"):
-        return False
-    # After a cell that only makes room, the value is still to come.
-    return following is None or not box.parent.contains(following.node) or following.place.path == term.place.path
 
 
 def _repeats_header(piece: Piece) -> bool:

@@ -151,9 +151,7 @@ def test_a_section_under_a_heading_is_one_value(count):
 
     assert fields(*map(page, range(count))) == {
         "care": [" ".join(f"Step {n}.{k} {STORY}" for k in range(n + 2)) for n in range(count)],
-        "parts": [
-            ("; " if count > 1 else " ").join(f"{k + 1} pegs of size {n}" for k in range(n + 2)) for n in range(count)
-        ],
+        "parts": ["; ".join(f"{k + 1} pegs of size {n}" for k in range(n + 2)) for n in range(count)],
     }
 
 
@@ -326,6 +324,8 @@ OWNERS, AGENTS = ["Ida Marsh", "", "Tom Holt", "", "Eva Frost", "Ned Vane"], ["U
     "row",
     [
         "<div class=row><div class=col-4>{}</div><div class=col-8>{}</div></div>",
+        "<div class=key>{}</div><div class=value>{}</div>",
+        "<table><tr><td>{}<td>:<td>{}</table>",
         "<li><span class=key>{}</span> <span class=value>{}</span></li>",
         "<div><div><label>{}</label></div><div><p>{}</p></div></div>",
     ],
@@ -369,3 +369,19 @@ def test_the_descriptions_of_one_term_stay_apart():
         *(f"<dl><dt>Agents<dd>{'<dd>'.join(own)}<dt>Wood<dd>{WOODS[n]}</dl>" for n, own in enumerate(agents))
     )
     assert found["agents"] == [", ".join(own) for own in agents]
+
+
+def test_a_caption_in_a_box_after_its_value_names_that_value():
+    box = "<div class=fact><h4>{}</h4><small>{}</small></div>"
+    people = ["Ida Marsh", "Tom Holt", "Eva Frost", "Ned Vane"]
+    found = fields(*(box.format(people[n], "Owner") + box.format(WOODS[n], "Wood") for n in range(4)))
+    assert found == {"owner": people, "wood": WOODS}
+
+
+def test_a_heading_that_spans_rows_names_the_captions_of_all_of_them():
+    part = "<tr><th rowspan=2>{}<th>Name<td>{}<tr><th>Wood<td>{}"
+    people = ["Ida Marsh", "Tom Holt", "Eva Frost", "Ned Vane"]
+    woods = ["", "oak", "", "lime"]
+    parts = (part.format("Owner", people[n], WOODS[n]) + part.format("Agent", AGENTS[n], woods[n]) for n in range(4))
+    found = fields(*(f"<table>{own}</table>" for own in parts))
+    assert found == {"owner_name": people, "owner_wood": WOODS, "agent_name": AGENTS[:4], "agent_wood": woods}

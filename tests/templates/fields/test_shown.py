@@ -57,6 +57,12 @@ KINDS = {
         [("times", "Parking"), ("check", "Parking"), ("times", "Garden")],
         ["✗ Parking", "Parking", "✗ Garden"],
     ),
+    "suffix": (
+        "<p><span class=t>{}</span><span class=u>{}</span></p>",
+        [(1.5, "K"), (2.5, "M"), (30, "K")],
+        ["1.5K", "2.5M", "30K"],
+    ),
+    "highlighted digits": ("<p>20<mark>24</mark>/{}</p>", [(17,), (118,), (9,)], ["2024/17", "2024/118", "2024/9"]),
     "meter": ('<p><progress value="{}" max=100></progress></p>', [(30,), (5,), (99,)], ["30", "5", "99"]),
     "icon link": (
         '<p><a href="mailto:{}@example.org"><i class="fa fa-envelope"></i></a></p>',

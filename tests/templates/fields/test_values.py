@@ -286,3 +286,22 @@ def test_line_items_that_open_with_a_time_are_one_value():
     line = "<li><time>{0} May</time> <span class=part>Peg {0}</span> <span class=cost>${0}.50</span></li>"
     found = columns(*(f"<ul>{''.join(map(line.format, range(1, count + 1)))}</ul>" for count in (3, 1, 4, 2)))
     assert [[value.count("Peg") for value in values] for values in found.values()] == [[3, 1, 4, 2]]
+
+
+@pytest.mark.parametrize("markup", ["<span class=k>{}</span> <span class=v>{}</span> ", "<dt>{}</dt><dd>{}</dd>"])
+def test_a_caption_with_no_value_is_no_value_itself(markup):
+    facts = {
+        "Owner": ["", "Ida Marsh", "", "Tom Holt", "", "Eva Frost"],
+        "Agent": ["Una Reed", "Sam Pike", "Ann Lowe", "Ned Vane", "Kit Snow", "Jo Lark"],
+        "Fee": ["", "£15", "£25", "", "£45", "£55"],
+    }
+    lines = ("".join(markup.format(name, own[n]) for name, own in facts.items()) for n in range(6))
+    found = columns(*(f"<dl>{line.replace('<dd></dd>', '')}</dl>" for line in lines))
+    assert found == {name.lower(): own for name, own in facts.items()}
+
+
+def test_the_like_values_of_a_headed_cell_stay_together():
+    phones = [[f"555 01{k}{n}" for k in range(n % 2 + 1)] for n in range(6)]
+    rows = "".join(f"<tr><td>{NAMES[n]}<td>{'<br>'.join(own)}" for n, own in enumerate(phones))
+    found = table(f"<table><thead><tr><th>Name<th>Phones</thead><tbody>{rows}</table>", "tbody > tr")
+    assert found == {"name": NAMES, "phones": ["; ".join(own) for own in phones]}
