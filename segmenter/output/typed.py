@@ -27,6 +27,10 @@ _NAMES_A_CODE = re.compile(
     r"|ean|upc|sku|iban|version|ip|clause|section|chapter|paragraph|uhrzeit)(?:$|[\W_])",
     re.IGNORECASE,
 )
+_NAMES_DEGREES = re.compile(
+    r"(?:^|[\W_])(?:lat|lon|long|lng|gps|geo|breite|l[aä]e?nge)(?:$|[\W_])|l(?:at|ong)itud|[ck]oo?rd[ie]na|engrad",
+    re.IGNORECASE,
+)
 _DOUBTS = {POINT: "has a decimal mark or a thousands separator", DAY_FIRST: "starts with the day or the month"}
 
 
@@ -49,6 +53,7 @@ class _Column:
             }
         self.types: dict[str, set[type]] = {convention: set() for convention in self.readers}
         self.doubt = ""  # a value that two conventions read differently
+        self._has_clear_value = False  # one that they all read alike
         self.has_currency = False
         self.obstacle = ""  # the value that keeps the column text
         self._firsts: list[str] = []
@@ -68,6 +73,8 @@ class _Column:
             self.obstacle = text
         if len({value[:2] if isinstance(value, Amount) else value for value in readings.values()}) > 1:
             self.doubt = self.doubt or text
+        else:
+            self._has_clear_value = True
         if len(self._shapes) < 2:
             self._shapes.add(re.sub(r"\d", "0", text))
 
@@ -114,7 +121,14 @@ class _Column:
         """Whether the page's language is evidence enough for this reading. It is often that of the site's theme."""
         if way == MONTH_FIRST:
             return "." not in self.doubt[:3]  # no language writes the month first so
-        return way == DAY_FIRST or not (self._is_money and self.readers[way](self.doubt).decimals)
+        if way == DAY_FIRST:
+            return True
+        if self.readers[way](self.doubt).decimals:
+            return not self._is_money
+        if self._is_money:
+            return True
+        # Programs write a decimal point in any language, with as many digits after it in every row.
+        return not _NAMES_DEGREES.search(self.name) and (way == POINT or self._has_clear_value)
 
     def type_by(self, convention: str) -> type:
         return next(kind for kind in (datetime, date, float, int) if kind in self.types[convention])

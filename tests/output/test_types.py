@@ -100,6 +100,16 @@ def test_an_ambiguous_column_stays_text_with_a_warning(language, text):
     assert read([text], language) == ([text], ["ambiguous-type"])
 
 
+@pytest.mark.parametrize(
+    ("language", "name", "texts"),
+    [("de", "wert", ["51.507", "48.137"]), ("de", "breitengrad", ["51.507", "48"]), ("en", "lat", ["51,507", "48"])],
+)
+def test_the_language_alone_makes_no_thousands_of_what_may_be_degrees(language, name, texts):
+    rows = [[text] for text in texts]
+    result = typed(Table([name], len(rows), lambda: rows), language, ())
+    assert (list(result.table), [warning.code for warning in result.warnings]) == (rows, ["ambiguous-type"])
+
+
 def test_the_language_is_not_believed_where_another_column_goes_against_it():
     assert read(["1.234"], "en", price=["12,50 €"]) == (["1.234"], ["ambiguous-type"])
 
