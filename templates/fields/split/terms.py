@@ -65,15 +65,14 @@ def _before_colon_cells(row: PieceRow) -> Iterator[tuple[int, Term]]:
 def _at_place_of_captions(row: PieceRow, following: dict[int, Piece | None], captions: Sequence[int]) -> list[int]:
     """Where several captions have one markup, and no value has it, each text in that markup is a caption.
 
-    One that is never seen to have a value may be a flag, unless all records have it. Links may be a menu under it.
+    One that is never seen to have a value may be a flag, unless all records have it. Texts above links head menus.
     """
     texts = {row.pieces[at].text for at in captions if (value := following[at]) and value.place.path != row.path[at]}
-    if len(texts) < 2:
+    links = [value for value in following.values() if value and value.place.styles & places.LINK]
+    if len(texts) < 2 or 2 * len(links) > len(following):
         return []
     having = Counter(text for text, _ in {(row.pieces[at].text, row.record[at]) for at in following})
-    known = texts | {text for text, count in having.items() if count == row.count}
-    menus = {at for at, value in following.items() if value and value.place.styles & places.LINK} - set(captions)
-    return [at for at in following if row.pieces[at].text in known and at not in menus]
+    return [at for at in following if (text := row.pieces[at].text) in texts or having[text] == row.count]
 
 
 def _are_trailing(row: PieceRow, own: Sequence[int]) -> bool:
