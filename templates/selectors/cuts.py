@@ -61,7 +61,7 @@ def cuts(text: str, start: int, stop: int, *, is_start: bool = False) -> Iterato
     before, value, after = text[:start], text[start:stop], text[stop:]
     ends = [Cut("(.+)", "line"), Cut(r"([\s\S]+)", "line")] if is_start else []
     ends += _ends(value, after)
-    for left in _beginnings(before):
+    for left in _beginnings(before, is_one_line="\n" not in value):
         for right in ends:
             kind = min(left.kind, right.kind, key=("caption", "words", "separator", "line").index)
             yield Cut(left.pattern + right.pattern, kind, left.words or right.words)
@@ -76,7 +76,7 @@ def cuts(text: str, start: int, stop: int, *, is_start: bool = False) -> Iterato
             yield Cut(left.pattern + group, left.kind, left.words)
 
 
-def _beginnings(before: str) -> Iterator[Cut]:
+def _beginnings(before: str, *, is_one_line: bool) -> Iterator[Cut]:
     if not has_word(before[-_CONTEXT:]):
         yield Cut(r"\A" + (rf"(?:{escape(before)}\s*)?" if before.strip() else ""), "line")
         return
@@ -85,7 +85,8 @@ def _beginnings(before: str) -> Iterator[Cut]:
     if not has_word(line) and (count := before.count("\n")) <= _MOST_SEPARATORS:
         yield Cut(rf"\A(?:.*\n){{{count}}}", "line")
     if not has_word(line):
-        yield Cut(r"\A[\s\S]*\n", "line")
+        if is_one_line:  # else its end would be looked for from every line
+            yield Cut(r"\A[\s\S]*\n", "line")
         yield Cut("^", "line")
     elif marks := _MARKS_BEFORE.search(line[-_CONTEXT:]):
         mark = _separator(marks[0], line[: -len(marks[0])].endswith(" "), marks[0].endswith(" "))

@@ -282,7 +282,10 @@ class MatchedRecords:
         each = zip((match.span for match in self.matches), self.select(field.path), strict=True)
         if field.take == SHOWN:
             return [[node for node in nodes if self.shown_text((node,), span)] for span, nodes in each]
-        return [[node for node in nodes if leaves_of(node, span)] for span, nodes in each]
+        return [
+            [node for node in nodes if node.start < node.stop and node.start < stop and start < node.stop]
+            for (start, stop), nodes in each
+        ]
 
     def select(self, path: str) -> list[list[Node]]:
         """For each record, the nodes that a relative path selects."""

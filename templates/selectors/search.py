@@ -27,7 +27,7 @@ from segmenter.templates.selectors.ranking import ExampleModel, features
 from segmenter.templates.selectors.sample import Occurrence, Sample, SampleRecord
 
 SAMPLE_PAGES = 16  # detail pages to learn from; more only slow the search
-_ROUNDS = 3  # examples that candidates are made from, each of them one that the best so far does not give
+_ROUNDS = 4  # examples that candidates are made from, each of them one that the best so far does not give
 _PATIENCE = 300_000  # nodes
 _PLACES = 4  # unlike places of one example that are tried
 _PAIRED = 5  # candidates from either side that are tried as a field and its `otherwise`
