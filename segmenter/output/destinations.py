@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
-from segmenter.errors import MissingExtraError, ResultWarning, UsageError, cause_of
-from segmenter.files import replacing
+from segmenter.errors import InputError, MissingExtraError, ResultWarning, UsageError, cause_of
+from segmenter.files import read_json, replacing
 from segmenter.settings import StrPath, require_choice
 
 KEPT = ".before-failure"
@@ -61,7 +61,21 @@ def require_apart(outputs: Mapping[str, Path | None], inputs: Iterable[tuple[str
 def overwritten(path: Path, files: Iterable[tuple[str, Path]]) -> str | None:
     """Which of these files would be lost by writing a table to the path: what it is called, and where it is."""
     written = (path, _kept_path(path))
-    return next((f"{what}, {file}" for what, file in files if any(_are_one(one, file) for one in written)), None)
+    at_risk = _with_saved_pages(files, [one.resolve() for one in written if one.is_file()])
+    return next((f"{what}, {file}" for what, file in at_risk if any(_are_one(one, file) for one in written)), None)
+
+
+def _with_saved_pages(files: Iterable[tuple[str, Path]], replaced: Sequence[Path]) -> Iterator[tuple[str, Path]]:
+    """A saved site's index stands for the pages that it names. It is read only if a file in its folder is replaced."""
+    for what, file in files:
+        yield what, file
+        if file.name != "pages.json" or not any(one.is_relative_to(file.parent.resolve()) for one in replaced):
+            continue
+        with suppress(InputError):  # the run itself says what is wrong with it
+            index = read_json(file, "saved site's index")
+            for entry in index.values() if isinstance(index, dict) else ():
+                if isinstance(entry, dict) and isinstance(name := entry.get("file"), str) and "\0" not in name:
+                    yield "a page of a saved site", file.parent / name
 
 
 def replace_table(path: Path, write: Callable[[Path], object], *, complete: bool) -> Path | None:

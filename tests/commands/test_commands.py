@@ -128,6 +128,17 @@ def test_no_output_takes_the_place_of_a_cases_labels_or_index(run, tmp_path, mon
     assert (status, "would write over" in err, path.read_bytes()) == (2, True, before)
 
 
+@pytest.mark.parametrize("words", ["--format csv -o", "--report"])
+def test_no_output_takes_the_place_of_a_saved_page(run, tmp_path, words):
+    site = samples.save(tmp_path / "site", {"/list": samples.listing(range(6)), **samples.detail_pages([0])})
+    command = ["extract", samples.ORIGIN + "/list", "--saved", site, *words.split()]
+    before = (site / "1.html").read_bytes()
+    status, _, err = run(*command, site / "1.html")
+    assert (status, "a page of a saved site" in err, (site / "1.html").read_bytes()) == (2, True, before)
+    (site / "mine.html").write_text("an older output")
+    assert run(*command, site / "mine.html")[0] == 0
+
+
 def test_learn_takes_a_dash_for_standard_output(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert json.loads(run("learn", *LIBRARY, "-o", "-")[1])["columns"]
