@@ -48,6 +48,11 @@ def every_array(page: Page) -> list[DataList]:
     return lists_in([page.data] if page.data is not None else embedded_data(page), keep_empty=True)
 
 
+def empty_with_more(page: Page) -> list[DataList]:
+    """The empty arrays, under any name, of an answer that says that there is more."""
+    return [one for one in every_array(page) if not one.members and paging_of(one.holders, page.url, 0).goes_on]
+
+
 def with_addresses(page: Page, flat: Flat) -> dict[str, str]:
     """A record's values, with those that are addresses resolved."""
     return {key: (is_address(key, value) and page.resolve(value)) or value for key, value in flat.items()}

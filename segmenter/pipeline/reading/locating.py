@@ -16,7 +16,7 @@ from segmenter.page.segmentation import CREDIBLE, SURE
 from segmenter.page.unseen import frame_urls, json_twin, revealers
 from segmenter.pipeline.query import Query, numbered_list
 from segmenter.pipeline.reading.inferred import InferredLayout
-from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists, shown_list
+from segmenter.pipeline.reading.json_lists import JsonLayout, data_lists, empty_with_more, shown_list
 from segmenter.pipeline.reading.layout import Layout, Located, expecting, judged
 from segmenter.pipeline.reading.result_page import ResultPage, View
 from segmenter.settings import SOLVERS
@@ -175,7 +175,7 @@ class Locator:
         if query.within or query.links:
             way_out = "choose its array with `list_number`"
             raise UsageError(f"the source is JSON, where a selector matches nothing: {way_out}")
-        arrays = data_lists(page.document)
+        arrays = data_lists(page.document) or empty_with_more(page.document)
         if not arrays or (arrays[0].is_furniture and soft_error(page.document)):
             cause = ResultWarning("no-list", "the JSON has no array of records")
             return Located(InferredLayout(query), page.with_verdict(Verdict(Kind.NO_LIST, cause)))

@@ -9,12 +9,14 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from segmenter.cues.paging.letters import index_of
+from segmenter.cues.paging.words import counted_on
 from segmenter.cues.status.notices import says_no_results
 from segmenter.cues.status.obstacles import leads_home
 from segmenter.cues.status.verdict import Answer, Expected, Kind, Role, Verdict
-from segmenter.errors import FetchError, LoginError, SegmenterError, UsageError
+from segmenter.errors import FetchError, InputError, LoginError, ResultWarning, SegmenterError, UsageError
 from segmenter.page import Page
 from segmenter.pipeline.query import Query
+from segmenter.pipeline.reading.json_lists import request_for
 from segmenter.pipeline.reading.layout import Layout, Located, expecting
 from segmenter.pipeline.reading.locating import Locator, judged_alone
 from segmenter.pipeline.reading.result_page import ResultPage
@@ -26,6 +28,10 @@ from segmenter.web.site import Site
 
 _MOST_REFUSED = 10  # searches in a row that got an error page; then the site is left alone
 _REFUSALS = (Kind.SOFT_ERROR, Kind.BLOCKED)
+_MOST_EMPTY = 12  # requests for the page after an empty one; some services give a new cursor for ever
+_UNREACHED = ResultWarning(
+    "unworked-control", "the data has no records but says that there is more, and no later page brought any: check it"
+)
 
 
 class Pending(NamedTuple):
@@ -125,10 +131,30 @@ class FirstPages:
         # A page that the caller brought cannot be asked for again.
         renew = None if self.seeds.is_given(seed) else lambda: self.seeds.request(seed)[0]
         fetched = self._site.fetch(request, self._check(seed, role), at_hand=page, renew=renew)
+        fetched = self._past_empty_pages(fetched, role)
         if fetched.search.page is not search.page:
             self._refused = self._refused + 1 if fetched.verdict.kind in _REFUSALS else 0
         self.has_hits = self.has_hits or fetched.verdict.kind in (Kind.RECORDS, Kind.SINGLE_HIT)
         return fetched
+
+    def _past_empty_pages(self, first: Answered, role: Role) -> Answered:
+        """Follow the cursor of an empty answer. A service that filters each page after reading it may give such."""
+        page = first.located.page
+        if not _is_empty_with_more(page):
+            return first
+        waiting, tried = _requests_after(page), {page.request.key}
+        while waiting and len(tried) <= _MOST_EMPTY:
+            if (request := waiting.pop(0)).key in tried:
+                continue
+            tried.add(request.key)
+            with suppress(FetchError, InputError):  # the name of the cursor's parameter may be a guess
+                later = self._site.fetch(request, self._check(first.search.seed, role))
+                if _is_empty_with_more(later.located.page):
+                    waiting[:0] = _requests_after(later.located.page)
+                elif later.verdict.kind in (Kind.RECORDS, Kind.NO_RESULTS):
+                    return later
+        failed = page.with_verdict(Verdict(Kind.UNEXPLAINED, _UNREACHED))
+        return first._replace(located=first.located._replace(page=failed))
 
     def enter_index(self, located: Located) -> tuple[Located, list[Request] | None]:
         """From a page that only has an A to Z index, go to its first letter with records. Gives the other letters."""
@@ -196,6 +222,18 @@ class FirstPages:
             page = self._locator.find(request, answer.page, self.layout)
             return Answer(page.region, page.spans, answer.searched)
         return None
+
+
+def _is_empty_with_more(page: ResultPage) -> bool:
+    """A total of 0 beats a cursor, and some services link to the next page number whatever they have."""
+    paging = page.paging
+    if page.spans or paging is None or not paging.goes_on or paging.total == 0 or page.verdict.is_failure:
+        return False
+    return paging.is_certain or not any(counted_on(call.url, 1) for call in paging.calls)
+
+
+def _requests_after(page: ResultPage) -> list[Request]:
+    return [request for call in page.paging.calls if (request := request_for(page, call))] if page.paging else []
 
 
 @contextmanager

@@ -265,3 +265,17 @@ def test_an_empty_answer_with_a_cursor_is_not_the_end(serve, last_token):
 
     result = extract(serve({"/api": answer}).url + "/api", pages="all")
     assert ([record.fields["title"] for record in result], result.warnings) == (TITLES, [])
+
+
+@pytest.mark.parametrize("name", ["items", "permits"])
+@pytest.mark.parametrize(("key", "parameter"), [("next_cursor", "cursor"), ("nextPageToken", "pageToken")])
+@pytest.mark.parametrize(("last", "titles", "codes"), [(ROWS, TITLES, []), (None, [], ["unworked-control"])])
+def test_an_empty_first_page_with_a_cursor_leads_on(serve, name, key, parameter, last, titles, codes):
+    answers = {None: {name: [], key: "ta"}, "ta": {name: [], key: "tb"}, "tb": {name: last}}
+
+    def answer(asked):
+        data = answers[dict(asked.fields).get(parameter)]
+        return Reply("", 400) if data[name] is None else json.dumps(data)
+
+    result = extract(serve({"/api": answer}).url + "/api", pages="all")
+    assert ([record.fields["title"] for record in result], [one.code for one in result.warnings]) == (titles, codes)
