@@ -9,8 +9,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from segmenter.cues.status.obstacles import withdrawal
 from segmenter.cues.status.verdict import Kind, Role, is_no_hit
-from segmenter.errors import DriftError, ExampleError, LoginError, ResultWarning, SegmenterError
+from segmenter.errors import DriftError, ExampleError, FetchError, LoginError, ResultWarning, SegmenterError
 from segmenter.page import Page
 from segmenter.pipeline import warnings as warn
 from segmenter.pipeline.header import Entry, Header, UnknownColumnError, entries_of
@@ -155,8 +156,11 @@ class Run:
         is_alone = not self._query.has_many_seeds
         if self._query.as_details:
             own_page = fetch_alone(self._site, *self._seeds.request(seed))
-            if is_alone or not is_no_hit(own_page):
-                yield from self._add_own_page(own_page, branch)
+            if not is_alone and is_no_hit(own_page):
+                return
+            if notice := withdrawal(own_page):
+                raise FetchError(f'{own_page.url} has no record, only a notice ("{notice}")', url=own_page.url)
+            yield from self._add_own_page(own_page, branch)
             return
         is_blank = bool(self._query.narrow) and not seed.values and not self._query.form
         located = first_pages.read(search, Role.ALONE if is_alone or is_blank else Role.ONE_OF_MANY)
@@ -166,6 +170,7 @@ class Run:
         is_nightly = first_pages.tracker or self._query.template is not None  # it must not take that for no rows
         if is_unread and (is_nightly or not is_alone):
             raise verdict.error(page.request.url)
+        own.warn(warn.about_other_search(page))
         if verdict.kind is Kind.RECORDS:
             yield from self._pages(first_pages.adopted(located), letters, branch)
         elif is_alone:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
 from segmenter.cues.paging.extent import missing_columns
+from segmenter.cues.status.notices import other_search
 from segmenter.cues.status.obstacles import why_no_list
 from segmenter.cues.status.verdict import Kind
 from segmenter.errors import ResultWarning
@@ -96,6 +97,14 @@ def about_first_page(page: ResultPage) -> Iterator[ResultWarning]:
     if not is_web(page.region.base) and any(_leads_nowhere(row.detail_url) for row in page.rows):
         text = "the page's address is unknown, so its links lead nowhere: give it with `Page(html, url)`"
         yield ResultWarning("no-address", text)
+
+
+def about_other_search(page: ResultPage) -> Iterator[ResultWarning]:
+    """For a first page on which the site has searched for other words than it was given."""
+    if page.spans and (notice := other_search(page.region, page.spans[0].start, page.searched)):
+        yield ResultWarning("search-ignored", f'the site searched for other words ("{notice}"): check the rows')
+    elif isinstance(reason := page.verdict.reason, ResultWarning) and reason.code == "search-ignored":
+        yield reason
 
 
 def _about_no_list(page: ResultPage) -> list[ResultWarning]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from faulty_server import Reply, redirect
-from samples import card, detail_pages, framed, listing, title
+from samples import ORIGIN, card, detail_pages, framed, listing, save, title
 
 from segmenter import Settings, extract
 
@@ -308,3 +308,44 @@ def test_after_an_interrupt_or_a_kill_the_run_goes_on(serve, tmp_path, how):
     server.log.clear()
     assert titles(extract(server.url, pages="all", details=True, save=tmp_path / "site")) == TITLES
     assert len(server.targets) == 2 + 8
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "<h2>Record not available</h2><p>This entry has been withdrawn.</p>",
+        "<h1>Register</h1><p>The requested item is currently unavailable.</p>",
+    ],
+)
+def test_a_notice_in_the_place_of_a_records_own_page_gives_no_row(tmp_path, notice):
+    pages = detail_pages(range(4)) | {"/item/2": framed(notice)}
+    pages["/item/3"] = pages["/item/3"].replace("9 left", "Item not available")
+    urls = [ORIGIN + path for path in pages]
+    result = extract(urls, saved=save(tmp_path, pages), as_details=True)
+    assert [record.detail_url for record in result] == [*urls[:2], urls[3]]
+    assert [warning.code for warning in result.warnings] == ["search-failed"]
+
+
+@pytest.mark.parametrize("values", [["lamb", "lamp", "oak"], ["lamp", "oak", "lamb"]])
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "<p>Showing results for <b>lamps</b> instead.</p>",
+        "<p>No results for lamb. Showing results for lamps.</p>",
+        '<p>Showing results for <a href="/s?q=lamps">lamps</a></p><p>Search instead for <a href="/x">lamb</a></p>',
+    ],
+)
+def test_results_for_other_words_are_no_hits(tmp_path, notice, values):
+    own = "<p>Showing results for oak. Try searching for elm instead.</p>"
+    pages = {
+        "/s?q=lamp": listing(range(5)),
+        "/s?q=oak": listing(range(5, 9), note=own),
+        "/s?q=lamb": listing(range(20, 32), note=notice),
+    }
+    saved = save(tmp_path, pages)
+    result = extract(ORIGIN + "/s?q={q}", saved=saved, each={"q": values})
+    assert {search.values["q"]: search.records for search in result.searches} == {"lamp": 5, "oak": 4, "lamb": 0}
+    assert [warning.code for warning in result.warnings] == ["search-ignored"]
+    alone = extract(ORIGIN + "/s?q=lamb", saved=saved)
+    expected = (0, ["no-results"]) if "No results" in notice else (12, ["search-ignored"])
+    assert (len(alone), [warning.code for warning in alone.warnings]) == expected

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from segmenter.cues.values.kinds import has_digit
 from segmenter.lazy import regex, remembered
 from segmenter.page import Gap, Leaf, Node, Page
 from segmenter.page.page import join_leaves
+from segmenter.page.tokens import words
 
 _MAX_LINE = 240  # characters; a longer run of text is prose that happens to have the words
 _MAX_LINE_LEAVES = 24
@@ -68,6 +69,15 @@ _NONE_HERE = regex(
     r"|nothing (?:here|to)|no (?:[^\W\d]+ ){1,3}(?:to (?:show|display)|available|yet|listed|in this)"
     r"|this [^\W\d]+ (?:currently )?(?:has|contains) no [^\W\d]+|0 [^\W\d]+\W*$)"
 )
+_RESULTS_FOR = regex(
+    r"(?:(?:showing|displaying|these are|here are) (?:[\w,]+ ){0,2}(?:results?|matches) for"
+    r"|ergebnisse für|résultats pour|resultados (?:de|para)):? (\S.{0,80})"
+)
+_INSTEAD = regex(  # after the words that the results are for
+    r"(?:(?!\b(?:try|see|search|browse|use)\b)[^.?!])*\binstead\b"
+    r"|.*(?:search instead for|stattdessen (?:suchen )?nach|essayez avec l.orthographe|buscar en (?:su lugar|cambio))"
+)
+_ABOVE = 30  # leaves before the records, where a notice of another search stands
 # A cheap test that spares most lines the patterns above.
 _MAY_COUNT = regex(rf" \(?{_OF} |\d\)?\(?{_OF} |{_HITS}|{_THINGS}|{_FOUND}|total|[条條件个個筆项項篇건개]")
 _OF_SEARCH = regex(rf"{_HITS}|search|such|recherche|búsqueda|поиск|запрос|搜索|検索")
@@ -96,6 +106,20 @@ def says_no_results(page: Page) -> bool:
 def says_none_here(text: str) -> bool:
     """Whether it reads like "There are no permits in this ward"."""
     return bool(_NONE.search(text.lower()) or _NONE_HERE.match(text.lower()))
+
+
+def other_search(page: Page, start: int, searched: Collection[str]) -> str | None:
+    """The notice above the records, which begin at the leaf `start`, that they are the hits of other words."""
+    text = page.text(max(start - _ABOVE, 0), start).lower()
+    shown = _RESULTS_FOR.search(text)
+    if shown is None:
+        return None
+    if _INSTEAD.match(shown[1]):
+        term = re.split(r"[.?!]\s|\b(?:search instead|instead|stattdessen|essayez|buscar en)\b", shown[1])[0]
+        return None if words(term) in [words(value.lower()) for value in searched] else shown[0]
+    # The "no results" may be another section's.
+    is_own = any(f" {' '.join(words(value.lower()))} " in f" {' '.join(words(shown[1]))} " for value in searched)
+    return shown[0] if _NONE.search(text[: shown.start()]) and not is_own else None
 
 
 @remembered

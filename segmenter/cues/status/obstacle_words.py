@@ -15,7 +15,17 @@ NOT_FOUND = regex(
     r"|(?:your )?session (?:has )?(?:expired|timed out))(?:\W*(?:404|error))*\W*",
     re.IGNORECASE,
 )
-# A part of one, which a real list may have too. So it refuses no page, and nor does `SERVICE_PAGE`.
+# A whole text, which stands in the place of one record's own page.
+WITHDRAWN = regex(
+    r"(?:sorry\W+)?(?:(?:the|this|that|requested) )*(?:record|entry|item|page|listing|profile|product|details|data)"
+    r"(?: you requested)? (?:(?:is|are|was|has been) )?(?:currently )?"
+    r"(?:(?:not|no longer) (?:currently |publicly )?(?:available|found)|unavailable|withdrawn|removed|deleted)\W*"
+    r"|no (?:record|details|data) (?:is |are )?available\W*"
+    r"|(?:diese[rs]? |der )?(?:eintrag|datensatz|seite) (?:ist )?nicht (?:mehr )?verfügbar\W*"
+    r"|(?:fiche|notice|page|registro|página|scheda) (?:non? |não |in)dispon[ií](?:ble|bile|vel)\W*",
+    re.IGNORECASE,
+)
+# A part of a heading, which a real list may have too. So it refuses no page, and nor does `SERVICE_PAGE`.
 MENTIONS_NOT_FOUND = regex(
     r"(?<!\d)404(?!\d)|not found|nicht gefunden|introuvable|no encontrad|non trovat|не найден", re.I
 )

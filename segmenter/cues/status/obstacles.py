@@ -23,6 +23,7 @@ _LITTLE_TEXT = 600  # characters outside links; a notice or a login box has fewe
 _NO_TEXT = 200  # a site's name, a footer and "Loading"
 _BARE_LEAVES = 8  # a page with so few has no menu, and room for one thing only
 _BOILERPLATE_LEAVES = 120  # a site's menus and footer
+_NOTICE_TEXTS = 3  # a heading, the notice and a word of advice
 _QUOTED = 100  # characters of a notice
 _DOCUMENT_START = 5_000
 _LONGEST_REFRESH = 10  # seconds; a slower refresh is a timeout or a slide show, not a redirect
@@ -165,6 +166,16 @@ def obstacle(page: Page, asked_for: str = "") -> ResultWarning | None:
         text = f'the site answered with an error page ("{notice}"): check the address in a browser'
         return ResultWarning("error-page", text)
     return None
+
+
+def withdrawal(page: Page) -> str | None:
+    """The notice, such as "Record not available", with which a page opens that has no record's fields."""
+    if page.data is not None or page.find("dd", "th") or not has_little_text(page):
+        return None
+    content = (leaf.text for leaf in _outside_the_boilerplate(page) if leaf.text and leaf.link is None)
+    texts = list(islice(content, _NOTICE_TEXTS + 1))
+    opening = [*headings_of(page), *(texts[:2] if len(texts) <= _NOTICE_TEXTS else texts[:1])]
+    return next(filter(words.WITHDRAWN.fullmatch, opening), None)
 
 
 def leads_home(page: Page, asked_for: str) -> bool:

@@ -14,7 +14,7 @@ from segmenter.cues.paging.extent import says_the_end, too_many_notice
 from segmenter.cues.paging.words import is_paged, same_list
 from segmenter.cues.status import obstacles
 from segmenter.cues.status.boilerplate import Boilerplate, own_texts, own_words
-from segmenter.cues.status.notices import read_notices, says_no_results, says_none_here, stated_total
+from segmenter.cues.status.notices import other_search, read_notices, says_no_results, says_none_here, stated_total
 from segmenter.cues.status.obstacles import BUILT_BY_SCRIPTS, CONSENT_WALL, is_cut_short, leads_home, soft_error
 from segmenter.cues.status.page_kinds import single_hit
 from segmenter.errors import DriftError, FetchError, ResultWarning, SegmenterError
@@ -167,6 +167,10 @@ def is_no_hit(page: Page) -> bool:
 
 
 def _with_records(page: Page, found: Found, expected: Expected) -> Verdict:
+    is_one_value = expected.searched and expected.role in (Role.SAMPLE, Role.ONE_OF_MANY)
+    if is_one_value and (notice := other_search(found.region, found.spans[0].start, expected.searched)):
+        text = f'the site searched for other words ("{notice}"), so its rows were left out'
+        return Verdict(Kind.NO_RESULTS, ResultWarning("search-ignored", text))
     if expected.boilerplate is not None:
         is_decoy = expected.role is Role.ONE_OF_MANY and _are_suggestions(found, expected.boilerplate, expected)
         return Verdict(Kind.NO_RESULTS) if is_decoy else PASSED
