@@ -44,6 +44,7 @@ _OF_SHOWING = regex(
 )
 _OF_SEVERAL = regex(r"per page|a page|each page|pro seite|par page|por p[aá]gina|best|popular|days?\b|years?\b")
 _BARE_TOTAL = regex(r"(?:total:? )?(?!(?:19|20)\d\d )(\d[\d,]{0,9})(?: ([^\W\d]+s))?(?: in all| (?:in )?total)?\.?")
+_COUNTED_HEADING = regex(r"[^\d()]{2,60}(?:s|en) ?\((?!(?:1[5-9]|20)\d\d\))(\d{1,6}|\d{1,3}(?:,\d{3})+)\)")
 _THE_REST = regex(r"\W*(?:(?:view|see|show) all (\d[\d,]{0,9})(?: [^\W\d]+)?|and \d[\d,]* more)\W*", re.IGNORECASE)
 _JUST_UNDER = 2  # leaves
 _PAGE_COUNT = regex(r"data-(?:(?:total|max(?:-?num)?|num)[-_]?pages?|last[-_]?page|page[-_]?count)")
@@ -131,7 +132,17 @@ def cap_notice(page: Page, spans: Sequence[Span], count: int) -> str | None:
     for leaf in page.leaves[stop : stop + _JUST_UNDER]:
         if (rest := _THE_REST.fullmatch(leaf.text)) and (not rest[1] or int(rest[1].replace(",", "")) > count):
             return leaf.text
-    return next((line for line in above if _counts_more(page, line.lower(), count)), None)
+    return next(
+        (line for line in above if _counts_more(page, line.lower(), count)), _counted_heading(page, start, count)
+    )
+
+
+def _counted_heading(page: Page, start: int, count: int) -> str | None:
+    """The heading right above the list, if it counts more rows, as "Permits (87)" does. A facet's has its own list."""
+    near = (node for node in page.find("h1", "h2", "h3", "h4", "caption") if start - BESIDE <= node.stop <= start)
+    heading = max(near, key=lambda node: node.stop, default=None)
+    match = heading and _COUNTED_HEADING.fullmatch(page.text_of(heading))
+    return match[0] if match and int(match[1].replace(",", "")) > count else None
 
 
 def too_many_notice(page: Page) -> str | None:

@@ -137,6 +137,15 @@ class Pager(Generic[Sent]):
         pairs = ((one.node.parent, two.text) for one, two in pairwise(pages) if one.text == "1")
         return any(first and markup.is_marked_current(first) and following == "2" for first, following in pairs)
 
+    def has_lone_next(self) -> bool:
+        """Whether a "next" that leads nowhere is all of a pager. A list of one page would show more of it, or none."""
+        idle = [node for node, sign in self._signs if sign == "label" and self._follows_records(node)]
+        if len(idle) != 1 or self.leads_back() or self._numbers.are_near(node := idle[0]):
+            return False
+        is_offered = markup.is_shown(node) and not markup.looks_disabled(node) and not markup.is_in_other_widget(node)
+        is_numbered = has_digit(self._page.text(self._spans[-1].stop, node.stop))
+        return is_offered and not is_numbered and node.attrs.get("href", "").strip().startswith(("#", "javascript:"))
+
     def position(self) -> Position:
         """Where the page stands, by its words or by the number that its pager marks."""
         stated = stated_position(self._page, self._spans)

@@ -33,6 +33,10 @@ class Ending(NamedTuple):
     error: SegmenterError | None = None
 
 
+def _total_on(page: ResultPage) -> int | None:
+    return (page.paging and page.paging.total) or total_rows(page.document, page.spans_in_document)
+
+
 class RowCount:
     """What has been read, beside what the site says there is."""
 
@@ -65,8 +69,7 @@ class RowCount:
 
     @cached_property
     def total(self) -> int | None:
-        first = self.first
-        return (first.paging and first.paging.total) or total_rows(first.document, first.spans_in_document)
+        return _total_on(self.first)
 
     @property
     def has_total(self) -> bool:
@@ -84,7 +87,7 @@ class RowCount:
 
     def warnings(self, ending: Ending) -> Iterator[ResultWarning]:
         is_main_list = not self.first.query.list_number
-        total = self.total if is_main_list else None
+        total = (self.total or _total_on(self.last)) if is_main_list else None  # some state it from page 2 on
         is_short = (total or 0) > self.count
         short = f"the page states {total:,} results, but the table has {self.count:,}" if is_short else ""
         if ending.kind is End.FAILED:

@@ -138,7 +138,7 @@ def goes_on(page: ResultPage, *, is_first: bool) -> bool:
     if _scripted_control(page) is not None or page.pager.has_later_pages():
         return True
     spans = page.spans_in_document if is_first and not page.document.rendered else ()
-    if spans and page.pager.is_first_of_several():
+    if spans and (page.pager.is_first_of_several() or page.pager.has_lone_next()):
         return True
     return bool(spans) and (grows_on_scrolling(page.document, spans) or data_goes_on(page.document, spans))
 

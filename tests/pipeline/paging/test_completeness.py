@@ -386,3 +386,29 @@ def test_a_long_heading_is_no_record_and_no_remark_on_any_page(serve):
     assert [list(record.fields.values()) for record in result] == [
         [title(n), f"£{n + 3}.50", day(n)] for n in range(20)
     ]
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "expected"),
+    [
+        ("", '<div class="pager"><a href="#">Next</a></div>', ["unworked-control"]),
+        ("", '<a href="javascript:void(0)">Next</a>', ["unworked-control"]),
+        ("", '<a href="#" class="disabled">Next</a>', []),
+        ("", '<a href="#">Previous</a> <b>1</b> <a href="#">Next</a>', []),
+        ("<h2>Permits (87)</h2>", "", ["capped"]),
+        ("<h2>Permits (10)</h2>", "", []),
+        ("<h2>Permits (2019)</h2>", "", []),
+        ("<h2>Permits (87)</h2><h3>Newest</h3>", "", []),
+    ],
+)
+def test_a_lone_next_or_a_counted_heading_shows_that_rows_are_missing(serve, above, below, expected):
+    page = whole(framed(f'{above}<ul class="results">{"".join(map(card, range(10)))}</ul>{below}'))
+    result = extract(serve({"/list": page}).url + "/list", pages="all")
+    assert (len(result), codes(result)) == (10, expected)
+
+
+@pytest.mark.parametrize(("total", "expected"), [(500, ["capped"]), (10, [])])
+def test_a_total_counts_though_only_later_pages_state_it(serve, total, expected):
+    pages = site(2) | {"/list?page=2": page_of(2, 2, note=f"<p>Showing 6-10 of {total}</p>")}
+    result = extract(serve(pages).url + "/list", pages="all")
+    assert (len(result), codes(result)) == (10, expected)
