@@ -1,3 +1,4 @@
+from importlib.util import find_spec
 from itertools import product
 
 import pytest
@@ -7,6 +8,7 @@ import segmenter
 from segmenter.errors import UsageError
 from segmenter.page import Span
 from segmenter.page.agreement import common_numbers
+from segmenter.pipeline.compare import _ENGINES
 from segmenter.web.store.saved import SavedSite
 
 
@@ -51,3 +53,7 @@ def test_records_keep_one_number_across_lists():
 def test_one_method_is_no_comparison():
     with pytest.raises(UsageError, match="two or more"):
         segmenter.compare(samples.url_of("library"), ["csp"])
+
+
+def test_the_modules_that_are_imported_before_the_clock_starts_exist():
+    assert [name for names in _ENGINES.values() for name in names if find_spec(name) is None] == []
