@@ -22,6 +22,7 @@ from segmenter.cues.markup.table_rows import (
     is_total_row,
     reads_as_remark,
     shown_cells,
+    speaks_of_table,
 )
 from segmenter.cues.paging.words import reads_next
 from segmenter.cues.values.kinds import has_digit, kind_of
@@ -120,7 +121,8 @@ def _remarks_after(outline: Outline, first: Node) -> list[Node]:
     ]
     if len(remarks) == 1 and heads_group(row := remarks[0]) and not row.classes:
         is_box = any(leaf.gap >= Gap.LINE for leaf in page.leaves[row.start + 1 : row.stop])
-        if is_box or row is rows[-1] or any(outline.targets[row.start : row.stop]):  # a footnote, or an offer
+        is_footnote = row is rows[-1] and speaks_of_table(page.text_of(row))
+        if is_box or is_footnote or any(outline.targets[row.start : row.stop]):  # with a link it is an offer
             return []
     return remarks
 

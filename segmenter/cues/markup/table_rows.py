@@ -27,6 +27,12 @@ _SORTS = regex(r"^\?[NMSD]=[AD]$|[?&;](?:c|o|sort\w*|order\w*)=", re.IGNORECASE)
 _MAX_CHARACTERS = 60  # of one column's name
 _NAMES_HEADING = regex(r"group|head|section|categor|divid|separat|title|total|pag", re.IGNORECASE)
 _NAMES_REMARK = regex(r"note|remark|comment|desc|detail|child|expand|extra|summary", re.IGNORECASE)
+_OF_THE_TABLE = regex(
+    r"^\W*[*†‡©¹]|^(?:sources?|key|legend|quelle|stand|fuente|fonte)\s?:|^(?:showing|displaying|page|click|for more)\b"
+    r"|\b(?:all|alle|tous|toutes|todos|prices|figures|amounts|values|times|rates|data|results?|records|rows|entries"
+    r"|items|table|list|preise|angaben|prix|precios|last updated|as of|subject to change)\b",
+    re.IGNORECASE,
+)
 _PROMINENT = frozenset({"th", "b", "strong", "h2", "h3", "h4", "h5", "h6"})
 _SENTENCE = 5  # words
 
@@ -277,6 +283,11 @@ def is_header_line(page: Page, span: Span) -> bool:
 def heads_group(row: Node) -> bool:
     """Whether it is one cell across a table, as the heading of a group of rows is."""
     return len(row.children) == 1 and row.children[0].attrs.get("colspan", "1").strip() not in ("", "1")
+
+
+def speaks_of_table(text: str) -> bool:
+    """Whether a line under the last row is about all rows, as a footnote or "Prices include tax" is."""
+    return bool(_OF_THE_TABLE.search(text))
 
 
 def reads_as_remark(page: Page, row: Node) -> bool:

@@ -137,7 +137,7 @@ def test_records_beat_another_sections_no_results(is_first):
     )
 
 
-@pytest.mark.parametrize("having", [{4}, {1, 4, 7}, {0, 1, 3, 4, 9}])
+@pytest.mark.parametrize("having", [{4}, {9}, {1, 4, 7}, {0, 1, 3, 4, 9}])
 @pytest.mark.parametrize(
     "remark",
     [
@@ -160,6 +160,8 @@ def test_a_remark_under_some_rows_belongs_to_them(remark, having):
         ("Ashwick", {4}),
         ('Join the club and <a href="/club">get ten per cent off</a>', {4}),
         ("All prices include tax and may change", {10}),
+        ("* Sold only in the north of the county", {10}),
+        ("Source: the county office for weights and measures", {10}),
     ],
 )
 def test_a_heading_an_offer_or_a_footnote_is_no_remark(wide, places):
