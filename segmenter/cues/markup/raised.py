@@ -28,7 +28,7 @@ def raised_text(page: Page, leaf: Leaf) -> str | None:
     around = (parent, parent.parent or parent, (parent.parent or parent).parent or parent)
     raised = next((node for node in around if node.tag == "sup"), None)
     after_number = before[-1:].isdigit()
-    if after_number and (raised or _is_styled_as_cents(page, leaf, parent)) and (cents := _cents(page, leaf)):
+    if after_number and (raised or _CENTS_CLASS(parent.attrs.get("class", ""))) and (cents := _cents(page, leaf)):
         return cents
     if raised is None or not before:
         return f"_{text}" if parent.tag == "sub" and after_number and text.isdecimal() and not leaf.gap else None
@@ -41,15 +41,6 @@ def raised_text(page: Page, leaf: Leaf) -> str | None:
         return ""
     is_power = leaf.index == raised.start and _POWER.fullmatch(text) and before[-1].isalnum()
     return f"^{text}" if is_power and (after_number or not (leaf.gap or text.isalpha())) else None
-
-
-def _is_styled_as_cents(page: Page, leaf: Leaf, element: Node) -> bool:
-    """By its class, or as the last of the three parts of a price: the currency, the whole number and itself."""
-    price = element.parent or element
-    is_third = not leaf.gap and (price.start, price.stop) == (leaf.index - 2, leaf.index + 1)
-    if is_third and "class" in element.attrs and CURRENCY.fullmatch(page.leaves[price.start].text):
-        return True
-    return _CENTS_CLASS(element.attrs.get("class", "")) is not None
 
 
 def _cents(page: Page, leaf: Leaf) -> str | None:

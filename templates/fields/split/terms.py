@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from segmenter.cues.markup.captions import COLONS, could_be_caption
-from segmenter.page import TEXT, Node
+from segmenter.page import TEXT, Gap, Node
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.pieces import WORDS, Piece
 from segmenter.templates.fields.split.decisions import CAPTION, JOIN, SPLIT
@@ -65,14 +65,16 @@ def _before_colon_cells(row: PieceRow) -> Iterator[tuple[int, Term]]:
 def _at_place_of_captions(row: PieceRow, following: dict[int, Piece | None], captions: Sequence[int]) -> list[int]:
     """Where several captions have one markup, and no value has it, each text in that markup is a caption.
 
-    One that is never seen to have a value may be a flag, unless all records have it. Texts above links head menus.
+    One that never has a value after it is a value itself, and texts above links head menus.
     """
     texts = {row.pieces[at].text for at in captions if (value := following[at]) and value.place.path != row.path[at]}
     links = [value for value in following.values() if value and value.place.styles & places.LINK]
     if len(texts) < 2 or 2 * len(links) > len(following):
         return []
     having = Counter(text for text, _ in {(row.pieces[at].text, row.record[at]) for at in following})
-    return [at for at in following if (text := row.pieces[at].text) in texts or having[text] == row.count]
+    in_line = {at for at, value in following.items() if value and value.gap <= Gap.SPACE}
+    texts.update(text for at in in_line if having[text := row.pieces[at].text] == row.count)
+    return [at for at in following if row.pieces[at].text in texts]
 
 
 def _are_trailing(row: PieceRow, own: Sequence[int]) -> bool:

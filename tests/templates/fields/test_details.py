@@ -385,3 +385,9 @@ def test_a_heading_that_spans_rows_names_the_captions_of_all_of_them():
     parts = (part.format("Owner", people[n], WOODS[n]) + part.format("Agent", AGENTS[n], woods[n]) for n in range(4))
     found = fields(*(f"<table>{own}</table>" for own in parts))
     assert found == {"owner_name": people, "owner_wood": WOODS, "agent_name": AGENTS[:4], "agent_wood": woods}
+
+
+def test_a_colon_in_a_cell_of_its_own_ends_a_caption():
+    rows = "<table><tr><td>Owner<td>:<td>{}<tr><td>Agent<td>:<td>{} Works<tr><td>Fee<td>:<td>{}5</table>"
+    found = fields(*(rows.format(OWNERS[n], NAMES[n - 1], n + 1) for n in range(6)))
+    assert (found["owner"], found["agent"]) == (OWNERS, [f"{NAMES[n - 1]} Works" for n in range(6)])

@@ -45,11 +45,6 @@ KINDS = {
     ),
     "formula": ("<p>C<sub>{}</sub>H<sub>{}</sub></p>", [(2, 6), (3, 8), (4, 10)], ["C2H6", "C3H8", "C4H10"]),
     "code in two styles": ("<p>INV-<b>{}</b></p>", [("007",), ("112",), ("340",)], ["INV-007", "INV-112", "INV-340"]),
-    "price in three parts": (
-        "<p><span class=s>$</span><span class=w>{}</span><span class=f>{}</span></p>",
-        [(24, 50), (7, "05"), (130, 99)],
-        ["$24.50", "$7.05", "$130.99"],
-    ),
     "falling": ("<p><span>{}</span> {}%</p>", [("▼", 1.5), ("▲", 2), ("▼", 7)], ["▼ 1.5%", "▲ 2%", "▼ 7%"]),
     "arrow": ('<p><i class="fa fa-caret-{}"></i> {}%</p>', [("up", 1), ("down", 2), ("up", 7)], ["Up", "Down", "Up"]),
     "cross": (
@@ -62,7 +57,11 @@ KINDS = {
         [(1.5, "K"), (2.5, "M"), (30, "K")],
         ["1.5K", "2.5M", "30K"],
     ),
-    "highlighted digits": ("<p>20<mark>24</mark>/{}</p>", [(17,), (118,), (9,)], ["2024/17", "2024/118", "2024/9"]),
+    "highlighted digits": (
+        "<p>Ref 20<mark>24</mark>/{}</p>",
+        [(17,), (118,), (9,)],
+        ["Ref 2024/17", "Ref 2024/118", "Ref 2024/9"],
+    ),
     "meter": ('<p><progress value="{}" max=100></progress></p>', [(30,), (5,), (99,)], ["30", "5", "99"]),
     "icon link": (
         '<p><a href="mailto:{}@example.org"><i class="fa fa-envelope"></i></a></p>',
@@ -191,6 +190,7 @@ def test_an_icon_with_no_label_that_fills_a_headed_cell_gives_its_address():
 
 def test_links_for_writing_and_calling_are_not_joined():
     link = '<li><a href="/i/{0}">{1}</a> <a href="mailto:u{0}@example.org">Email</a> <a href="tel:+44{0}">Call</a>'
-    found = table("".join(link.format(n, name) + f' <a href="/{n}.pdf">PDF</a>' for n, name in enumerate(NAMES)))
-    assert found["call_url"] == [f"tel:+44{n}" for n in range(6)]
-    assert found["email_url"] == [f"mailto:u{n}@example.org" for n in range(6)]
+    rows = (link.format(n, f"{NAMES[n % 6]} {n}") + f' <a href="/f/{n}.pdf">PDF</a></li>' for n in range(10))
+    found = table(f"<ul>{''.join(rows)}</ul>")
+    assert found["call_url"] == [f"tel:+44{n}" for n in range(10)]
+    assert found["email_url"] == [f"mailto:u{n}@example.org" for n in range(10)]

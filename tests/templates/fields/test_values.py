@@ -305,3 +305,22 @@ def test_the_like_values_of_a_headed_cell_stay_together():
     rows = "".join(f"<tr><td>{NAMES[n]}<td>{'<br>'.join(own)}" for n, own in enumerate(phones))
     found = table(f"<table><thead><tr><th>Name<th>Phones</thead><tbody>{rows}</table>", "tbody > tr")
     assert found == {"name": NAMES, "phones": ["; ".join(own) for own in phones]}
+
+
+def test_a_count_that_touches_a_price_is_not_its_cents():
+    price = "<p><span class=s>$</span><span class=w>{}0</span><span class=reviews>{}</span></p>"
+    found = columns(*(price.format(n + 3, n + 11) for n in range(6)))
+    assert [f"${n + 3}0" for n in range(6)] in found.values()
+
+
+def test_a_constant_value_in_the_markup_of_the_captions_is_kept():
+    facts = "<p><b>Owner</b> {} Works</p><p><b>Fee</b> £{}5</p><p><b>Licensed</b></p>"
+    assert ["Licensed"] * 6 in columns(*(facts.format(NAMES[-n], n + 1) for n in range(6))).values()
+
+
+def test_two_numbers_are_not_joined_across_an_icon():
+    fact = '<span class={0}><img src=/{0}.png width=16 alt="{0}s"> {1}</span> '
+    counts = [{"bed": n % 4, "bath": n % 2 + 1, "car": n % 3} for n in range(10)]
+    facts = ("".join(fact.format(*item) for item in own.items() if item[1]) for own in counts)
+    found = table("".join(f"<li><h3>{NAMES[n % 6]} {n}</h3><div class=f>{own}</div>" for n, own in enumerate(facts)))
+    assert found["baths"] == [str(own["bath"]) for own in counts]
