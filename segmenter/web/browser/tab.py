@@ -70,16 +70,24 @@ class Tab:
         if is_press and not went:
             raise WrongPageError(f"the pager of {visit.response.url} changed before it could be pressed")
         if not went and self._is_unstirred(before):  # a page that cannot scroll answers a scroll at once, if at all
+            self._let_see_scroll()
             self.let_draw()
             if self._is_unstirred(before):
                 return self.result()
         for _ in range(_MOST_SCROLLS):
+            self._let_see_scroll()
             self.settle(is_over=lambda: (not is_press and self._is_unstirred(before)) or self.ask("hasMoved"))
             if is_press or visit.failure or self.ask("hasMoved") or not self.ask("scroll", False):
                 break
         if failure := visit.failure_of_step(has_moved=self.ask("hasMoved")):
             raise WrongPageError(f"the rows that {visit.response.url} asked for did not come: {failure}")
         return self.result()
+
+    def _let_see_scroll(self) -> None:
+        """Wait until the page has had its turn to notice the last scroll. Till then, its quiet says nothing."""
+        for now in self._watch():
+            if self.ask("hasSeenScroll") or now.elapsed >= _LONGEST_OPEN_REQUEST:
+                return
 
     def _is_unstirred(self, before: float) -> bool:
         """Whether the step has brought no request, no timer and no change."""

@@ -188,6 +188,17 @@ def test_a_list_that_grows_is_read_to_its_end_and_resumed(serve, tmp_path, contr
 
 
 @pytest.mark.full
+@pytest.mark.parametrize(
+    "clock",
+    ["setInterval(look, 900)", "setInterval('look()', 400)", "(function poll() { look(); setTimeout(poll, 400) })()"],
+)
+def test_a_list_that_looks_at_its_scroll_position_by_the_clock_is_read_to_its_end(serve, clock):
+    look = "() => Math.abs(list.lastElementChild.getBoundingClientRect().top) < 200 && more()"
+    result = extract(serve(growing(f"<script>look = {look}; {clock}</script>", 20)).url, pages="all", settings=RENDER)
+    assert (titles(result), result.warnings) == (TITLES[:20], [])
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("control", [SCROLLED, PRESSED])
 @pytest.mark.parametrize("failure", [Reply("", 429), "<p>Tafadhali subiri.</p>"], ids=["status", "notice"])
 def test_a_step_that_fails_is_no_end(serve, control, failure):

@@ -2,8 +2,9 @@
 
 const LONGEST_TIMER = 3000; // ms; a later one is as a rule a timeout, and not work
 const LONGEST_CHAIN = 3; // timers set by timers; a longer chain is a clock
+const LONGEST_POLL = 1000; // ms between the looks of a page that watches its scroll position by a clock
 const timers = new Map(); // that are work, with their delays
-const clocks = new Map(); // all other timers and intervals, with when each is next due
+const clocks = new Map(); // all other timers and intervals, with their delays and when each is first due
 const identity = Math.random();
 let changes = 0, restyles = 0, chain = 0, workers = 0;
 
@@ -15,6 +16,7 @@ const watch = (root) => observer.observe(root, { subtree: true, childList: true,
 watch(document);
 
 const { setTimeout: setTimer, setInterval: setRepeating, clearTimeout: clearTimer, requestAnimationFrame: onFrame } = window;
+const noteClock = (id, delay) => clocks.set(id, { delay, due: Date.now() + delay });
 window.setTimeout = (work, delay, ...rest) => {
   if (typeof work !== "function") return setTimer(work, delay, ...rest);
   const depth = chain + 1;
@@ -28,16 +30,24 @@ window.setTimeout = (work, delay, ...rest) => {
       queueMicrotask(() => queueMicrotask(() => (chain = 0))); // what awaits the timer is part of its chain
     }
   }, delay);
-  depth <= LONGEST_CHAIN && !(delay > LONGEST_TIMER) ? timers.set(id, Number(delay) || 0) : clocks.set(id, Date.now() + (Number(delay) || 0));
+  depth <= LONGEST_CHAIN && !(delay > LONGEST_TIMER) ? timers.set(id, Number(delay) || 0) : noteClock(id, Number(delay) || 0);
   return id;
 };
 window.setInterval = (work, delay, ...rest) => {
   const id = setRepeating(work, delay, ...rest);
-  clocks.set(id, Date.now() + (Number(delay) || 0));
+  noteClock(id, Number(delay) || 0);
   return id;
 };
 window.clearTimeout = window.clearInterval = (id) => (timers.delete(id), clocks.delete(id), clearTimer(id));
 window.requestAnimationFrame = (work) => (restyles++, onFrame(work));
+
+// A page hears of a scroll in its next frame, and may only act on it when one of its clocks next strikes.
+let unseenScrolls = 0;
+function noteScroll() {
+  const polls = [...clocks.values()].map(({ delay }) => delay).filter((delay) => delay <= LONGEST_POLL);
+  unseenScrolls++;
+  onFrame(() => setTimer(() => unseenScrolls--, Math.max(0, ...polls)));
+}
 
 window.Worker = new Proxy(Worker, {
   construct(target, args, newTarget) {
@@ -67,7 +77,7 @@ const state = () => ({
   changes: get(document, "readyState") === "complete" ? identity + changes : Math.random(),
   restyles,
   timer: timers.size ? Math.min(...timers.values()) / 1000 : null,
-  due: clocks.size ? (Math.min(...clocks.values()) - Date.now()) / 1000 : null,
+  due: clocks.size ? (Math.min(...[...clocks.values()].map(({ due }) => due)) - Date.now()) / 1000 : null,
   workers,
 });
 

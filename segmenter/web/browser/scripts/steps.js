@@ -66,6 +66,7 @@ function begin([control, last, read]) {
 
 // The last row goes to the top, so that a grid skips none. After that it goes on by most of a screen.
 function scroll(isFirst) {
+  noteScroll();
   for (let box = lastRow; ; box = parentOf(box)) {
     const isInner = box && box !== get(document, "documentElement");
     if (isInner && !/auto|scroll/.test(getComputedStyle(box).overflowY)) continue;
@@ -81,7 +82,8 @@ function scroll(isFirst) {
 }
 
 const hasMoved = () => before === null || listState() !== before;
-const questions = { state, looks, hasFields, sweep, snapshot, begin, scroll, hasMoved, nameField, optionLabels, scrollOptions };
+const hasSeenScroll = () => !unseenScrolls || hasMoved();
+const questions = { state, looks, hasFields, sweep, snapshot, begin, scroll, hasMoved, hasSeenScroll, nameField, optionLabels, scrollOptions };
 
 // An answer as JSON, since a text reaches tab.py in one exchange. An old library may have given arrays a `toJSON`.
 function ask(question, argument, most) {
