@@ -40,7 +40,8 @@ class DetailTable(TableBuilder):
     def add(self, pages: Sequence[DetailPage], boilerplate: Boilerplate) -> list[TableRow]:
         """The filled cells of each page."""
         titled = [(page, title_of(listed)) for page, listed in pages]
-        records = read_detail_pages(titled, boilerplate, self._root, is_alone=len(pages) + len(self._examples) == 1)
+        is_alone = len(pages) + len(self._examples) == 1
+        records = read_detail_pages(titled, boilerplate, self._root, self._recurring, is_alone=is_alone)
         for record, (_, listed) in zip(records, pages, strict=True):
             record.listed = {name: cell.value for name, cell in listed.items()}
         every = [*self._examples, *records]

@@ -24,6 +24,7 @@ from segmenter.templates.fields.read.grids import Names
 from segmenter.templates.fields.read.inner_lists import fold_in_records
 from segmenter.templates.fields.read.pieces import Piece, RecordPieces, read_records
 from segmenter.templates.fields.read.places import Place
+from segmenter.templates.fields.read.recurring import RecurringParts
 from segmenter.templates.fields.split.decisions import Decisions, decide
 from segmenter.templates.fields.split.icons import sort_pieces
 from segmenter.templates.fields.split.joining import join_in_cells, join_repeats, join_running_text
@@ -59,6 +60,7 @@ class TableBuilder:
         self._model = model
         self._taken = taken  # shared with the other tables whose columns stand in the same rows
         self._root = Place()
+        self._recurring = RecurringParts()
         self._decisions: Decisions = {}
         self._examples: list[RecordPieces] = []
         self._earlier: dict[tuple[Piece, str], str] = {}  # the names of the examples' values
@@ -245,7 +247,7 @@ class ListTable(TableBuilder):
         `searched` are the values of the search, beside those that the page itself shows.
         """
         records = read_records(page, spans, self._root, self._holders, self._headers)
-        fold_in_records(records)
+        fold_in_records(records, self._recurring)
         words = query_words(page)
         asked = {*words, " ".join(words), *(value.lower() for value in searched)}
         self._holders = self._holders or [record.holder for record in records[: self._EXAMPLES]]

@@ -40,6 +40,7 @@ _STYLE = re.compile(
 )
 _NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "rel", "name", "property", "data-testid", "data-label", "headers")
 _LAYOUT_ATTRIBUTES = ("align", "valign", "width", "size", "color", "bgcolor", "colspan", "cellpadding", "border")
+_VALUED_ATTRIBUTES = (*_LAYOUT_ATTRIBUTES, "aria-checked", "aria-current", "aria-pressed", "aria-selected")
 _NUMBERED = re.compile(r"[A-Za-z_-]{2,}(?=\d)")
 _CAPTION_TAGS = ("b", "strong", "dt", "label", "h2", "h3", "h4")
 _MARKS = re.compile(r"\A\W+")
@@ -71,7 +72,7 @@ def names(node: Node) -> Predicates:
     for attribute, value in node.attrs.items():
         if attribute in _NAMING_ATTRIBUTES and (quoted := quote(value)):
             predicates[f"@{attribute}={quoted}"] = _name_cost(value)
-        elif attribute in _LAYOUT_ATTRIBUTES and (quoted := quote(value)):
+        elif attribute in _VALUED_ATTRIBUTES and (quoted := quote(value)):
             predicates[f"@{attribute}={quoted}"] = Cost.NEIGHBOUR
         if _PLAIN_NAME.match(attribute):
             predicates[f"@{attribute}"] = Cost.NEIGHBOUR if attribute in ("class", "style") else Cost.PART
@@ -85,7 +86,9 @@ def _name_cost(name: str) -> Cost:
 
 def labels(node: Node) -> list[str]:
     """The steps that name an element, such as `div[@id='results']`."""
-    return [f"{node_test(node)}[{name}]" for name, cost in names(node).items() if cost is Cost.NAME]
+    return [
+        f"{node_test(node)}[{name}]" for name, cost in names(node).items() if cost is Cost.NAME or name == "@checked"
+    ]
 
 
 def stable_class(node: Node) -> str | None:
@@ -122,6 +125,8 @@ class Describer:
             if test != "*":
                 yield test, Cost.PART
                 yield from ((f"{test}[{n}]", Cost.PART) for n in range(2, min(count, 12) + 1) if test == "td")
+        if any("checked" in child.attrs for child in node.children):
+            yield "input[@checked]", Cost.PART
         if len(node.children) > 1 and node.children[0].tag != TEXT and (caption := self._caption(node.children[0])):
             yield f"normalize-space(*[1])={caption}", Cost.CAPTION
         if (words := leading_caption(normal_space(first_shown(node).text))) and (quoted := quote(words)):

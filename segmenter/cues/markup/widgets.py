@@ -104,9 +104,15 @@ def _control_value(page: Page, node: Node) -> str:
         )
         return ", ".join(page.source_text(one) for one in chosen if one.attrs.get("value") != "")
     kind = node.attrs.get("type", "").lower()
-    if kind == "checkbox":
+    if kind == "checkbox" or (kind == "radio" and _fills_cell(node) and _has_rival_in_row(node)):
         return YES if "checked" in node.attrs else NO
     return "" if kind in _NOT_VALUES else clean(node.attrs.get("value", ""))
+
+
+def _has_rival_in_row(button: Node) -> bool:
+    """Whether a radio button chooses among the cells of its row, and not among the rows."""
+    row = next((node for node in button.ancestors() if node.tag == "tr"), button)
+    return sum(node.tag == "input" and node.attrs.get("name") == button.attrs.get("name") for node in row.subtree) > 1
 
 
 def _grade(node: Node) -> str:

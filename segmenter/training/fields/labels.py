@@ -19,6 +19,7 @@ from segmenter.templates.fields.read.detail_pages import boilerplate_of, read_de
 from segmenter.templates.fields.read.inner_lists import fold_in_records
 from segmenter.templates.fields.read.pieces import MARK, Piece, RecordPieces, read_records
 from segmenter.templates.fields.read.places import Place
+from segmenter.templates.fields.read.recurring import RecurringParts
 from segmenter.templates.fields.split.icons import sort_pieces
 from segmenter.templates.fields.split.neighbours import Boundaries
 from segmenter.templates.fields.split.recurrence import PieceRow
@@ -64,7 +65,7 @@ def labelled_tables(case: Case) -> Iterator[LabelledTable]:
         if not spans:
             return
         records = read_records(page, spans, Place())[:_MAX_RECORDS]
-        fold_in_records(records)
+        fold_in_records(records, RecurringParts())
         for record, label in zip(records, labels, strict=False):
             record.url = label.detail_url
         yield from _with_parts(case.site, records, [label.fields for label in labels], is_detail=False)
@@ -98,7 +99,7 @@ def _detail_tables(
         except SegmenterError:
             continue
         cells.append(label.detail_fields)
-    records = read_detail_pages(pages, boilerplate_of(page, spans, map(title, labels)), Place())
+    records = read_detail_pages(pages, boilerplate_of(page, spans, map(title, labels)), Place(), RecurringParts())
     yield from _with_parts(case.site, records, cells, is_detail=True)
 
 

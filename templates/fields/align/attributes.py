@@ -37,10 +37,26 @@ def companions(column: Column, *, links: bool) -> Iterator[tuple[str, Cells]]:
     """The columns that go with a column of text, by the endings of their names."""
     if whole := _whole_texts(column):
         yield "full", whole
+    if struck := _struck(column):
+        yield "struck", struck
     if column.styles & places.TIME and (dates := _dates(column)):
         yield "iso", dates
     if links and column.kind not in _VIEWS and (urls := link_cells(column)):
         yield "link" if column.name == "url" else "url", urls
+
+
+def _struck(column: Column) -> Cells:
+    """The values that stay in their column though they are struck through, as a cancelled event's title does."""
+    if column.replaced_by or column.kind == "price":
+        return {}
+    is_first = column.values[0].opens_record and not column.values[0].record.title
+    struck = [value for value in column.values if value.is_struck or (is_first and _is_in_struck_record(value))]
+    return {value.record: cell_of(value) for value in struck} if len(struck) < len(column.values) else {}
+
+
+def _is_in_struck_record(value: Value) -> bool:
+    attrs = value.core.node.ancestor_at(value.record.holder.depth + 1).attrs
+    return "line-through" in attrs.get("style", "") or "line-through" in attrs.get("class", "")
 
 
 def link_cells(column: Column) -> Cells:

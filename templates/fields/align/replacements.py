@@ -6,16 +6,17 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise, permutations
 
+from msgspec.structs import replace
+
 from segmenter.cues.values.kinds import has_digit, number_in
 from segmenter.page import Gap
 from segmenter.templates.fields.columns import Column, by_record, without
 from segmenter.templates.fields.read import places
-from segmenter.templates.fields.read.pieces import WORDS
+from segmenter.templates.fields.read.pieces import WORDS, text_of
 from segmenter.templates.fields.split.values import Value
 
 _MAX_RATIO = 4  # a price that is lower still is of something else, such as postage or an instalment
 _MAX_COLUMNS = 6
-_FIGURE_LENGTH = 12
 _REDUCTION = re.compile(
     r"now|new|sale|special|reduc|discount|promo|final|current|actual|deal|was\b|old|former|before|previous|regular|"
     r"original|compare|strike|\bred\b|neu|angebot|aktion|solde|oferta"
@@ -24,7 +25,24 @@ _REDUCTION = re.compile(
 
 def with_replacements(columns: Sequence[Column], records: Sequence[Sequence[Value]]) -> list[Column]:
     """The columns, with what applies in the usual column, and what it replaces in one of its own."""
-    return _with_struck(_with_reductions(columns), records)
+    return [part for column in _with_struck(_with_reductions(columns), records) for part in _with_struck_words(column)]
+
+
+def _with_struck_words(column: Column) -> list[Column]:
+    """Take the words that are struck out within a value out of it, into a column of their own."""
+    former = []
+    for value in column.values:
+        struck = [piece for piece in value.pieces if piece.place.styles & places.STRUCK] if value.pieces[1:] else []
+        if struck and any(piece.type == WORDS and piece not in struck for piece in value.pieces):
+            text = text_of(struck)
+            former.append(replace(value, pieces=struck, core=struck[0], text=text, label=(), before=(), after=()))
+            value.pieces = [piece for piece in value.pieces if piece not in struck]
+            value.text = text_of(value.pieces)
+    if not former:
+        return [column]
+    old = Column(former)
+    old.replaced_by = column
+    return [column, old]
 
 
 def _with_reductions(columns: Sequence[Column]) -> list[Column]:
@@ -81,9 +99,9 @@ def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> l
         if home is None:
             continue
         candidates = {value.record: value for value in (*home.values, *column.values) if value.is_struck}.values()
-        # A figure that nothing replaces goes too, unless most of the column is marked so.
+        # A value that nothing replaces goes too, unless it names its record or most of the column is marked so.
         is_odd = 2 * sum(value.is_struck and value not in following for value in home.values) <= len(home.values)
-        struck = [one for one in candidates if one in following or (is_odd and has_digit(one.text[:_FIGURE_LENGTH]))]
+        struck = [one for one in candidates if one in following or (is_odd and not _names_record(one))]
         staying = {value.record: value for value in home.values if value not in struck}
         current = {value.record: following[value] for value in struck if value in following} | staying
         if not struck or not current:
@@ -95,6 +113,15 @@ def _with_struck(columns: list[Column], records: Sequence[Sequence[Value]]) -> l
         before, after = (without(moved, part) for part in (columns[:at], columns[at + 1 :]))
         columns = [*before, former.replaced_by, former, *after]
     return columns
+
+
+def _names_record(value: Value) -> bool:
+    """Whether it is a heading, the link to its record's page, or the record's first words."""
+    record, leaf = value.record, value.core.leaf
+    url = leaf and record.page.link_url(leaf.link)
+    if value.core.place.styles & places.HEADING or (url and url == record.url):
+        return True
+    return not has_digit(value.text) and value.opens_record
 
 
 def _replaces(new: Value, old: Value) -> bool:

@@ -19,9 +19,15 @@ from segmenter.page import Gap, Leaf, LeafKind, Node, Page, Span
 from segmenter.page.tokens import words
 from segmenter.page.urls import image_source, without_anchor
 from segmenter.templates.fields.read.grids import Grid, read_bands, read_table
-from segmenter.templates.fields.read.inner_lists import fold_lists, fold_plain_lists, fold_tables, headed_rows
+from segmenter.templates.fields.read.inner_lists import (
+    fold_lists,
+    fold_plain_lists,
+    fold_tables,
+    headed_rows,
+)
 from segmenter.templates.fields.read.pieces import IMAGE, LIST, Piece, PieceReader, RecordPieces
 from segmenter.templates.fields.read.places import HEADING, Place
+from segmenter.templates.fields.read.recurring import RecurringParts
 
 _MAX_BOX_SHARE = 0.6  # of a page's text; a box with more is the content, whatever it is called
 PROPERTIES = regex(  # the header of a table of captions and values
@@ -73,7 +79,12 @@ def _box_of(node: Node) -> tuple[str, str]:
 
 
 def read_detail_pages(
-    pages: Sequence[tuple[Page, str]], boilerplate: Boilerplate, root: Place, *, is_alone: bool = False
+    pages: Sequence[tuple[Page, str]],
+    boilerplate: Boilerplate,
+    root: Place,
+    recurring: RecurringParts,
+    *,
+    is_alone: bool = False,
 ) -> list[RecordPieces]:
     """Each page, with the title that the list gives it, as one large record.
 
@@ -87,6 +98,7 @@ def read_detail_pages(
         reader.read(body, root.plain("body"))
         records.append(RecordPieces(page, reader.pieces, body, page.url, heading))
         fold_tables(records[-1], tables)
+    recurring.read(records)
     fold_lists(records, detail=True)
     for record in records:
         _drop_teaser_lists(record)

@@ -26,6 +26,7 @@ from segmenter.templates.fields.read.pieces import (
     parts_of,
     text_of,
 )
+from segmenter.templates.fields.read.recurring import RecurringParts
 
 _MIN_ITEMS = 3
 _ALIKE = 0.5  # of the paths in two items
@@ -40,6 +41,10 @@ class _Item(NamedTuple):
     extent: slice  # of the record's pieces
     texts: list[Piece]
     paths: frozenset[int]
+
+    @property
+    def place(self) -> places.Place:
+        return self.texts[0].place_of(self.node)
 
 
 class _Run(NamedTuple):
@@ -72,8 +77,9 @@ def fold_tables(record: RecordPieces, tables: Sequence[Node]) -> None:
             _fold(record, [item])
 
 
-def fold_in_records(records: Sequence[RecordPieces]) -> None:
+def fold_in_records(records: Sequence[RecordPieces], recurring: RecurringParts) -> None:
     """Fold the tables and the lists inside the records of a result page."""
+    recurring.read(records)
     if tables := [table for table in records[0].page.find("table") if table.start < table.stop]:
         _fold_inner_tables(records, tables)
     fold_lists(records, detail=False)
@@ -151,12 +157,7 @@ def _runs(record: RecordPieces) -> Iterator[_Run]:
                 runs.append([item])
             else:
                 runs[-1].append(item)
-        yield from (_Run(record, items, _place_of(items[0])) for items in runs if len(items) > 1)
-
-
-def _place_of(item: _Item) -> places.Place:
-    first = item.texts[0]
-    return first.place.at_depth(first.place.depth - first.node.depth + item.node.depth)
+        yield from (_Run(record, items, items[0].place) for items in runs if len(items) > 1)
 
 
 def _has_fields(record: RecordPieces, item: _Item) -> bool:
@@ -218,7 +219,7 @@ def _lone_items(records: Sequence[RecordPieces], runs: Sequence[_Run], like: _Ru
     paths, having = like.items[0].paths, {run.record for run in runs}
     for record in (record for record in records if record not in having):
         pieces = [piece for piece in record.pieces if piece.place.path in paths and piece.type == WORDS]
-        tops = {one.node.ancestor_at(one.node.depth - one.place.depth + like.place.depth) for one in pieces}
+        tops = {piece.node_at(like.place) for piece in pieces}
         item = _item(record, tops.pop()) if len(tops) == 1 else None
         if item and _has_fields(record, item) and _are_alike(like.items[0], item):
             found.append(_Run(record, [item], like.place))
@@ -230,7 +231,7 @@ def _fold(record: RecordPieces, items: Sequence[_Item]) -> None:
     texts = [text_of([piece for piece in record.pieces[item.extent] if piece.type not in PICTURES]) for item in items]
     first, extent = items[0].texts[0], slice(items[0].extent.start, items[-1].extent.stop)
     parts = tuple(parts_of(record.pieces[extent]))
-    nodes, place = tuple([item.node.index for item in items]), _place_of(items[0])
+    nodes, place = tuple([item.node.index for item in items]), items[0].place
     record.pieces[extent] = [
         Piece("; ".join(texts), LIST, items[0].node, place, Gap.BLOCK, first.leaf, first.cell, parts, nodes)
     ]

@@ -14,8 +14,9 @@ from msgspec import Struct
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS, leading_caption
+from segmenter.cues.markup.options import is_off
 from segmenter.cues.markup.raised import raised_text
-from segmenter.cues.markup.table_rows import shown_cells
+from segmenter.cues.markup.table_rows import is_header_row, shown_cells, table_of
 from segmenter.cues.values.kinds import has_word, kind_of
 from segmenter.page import TEXT, Gap, Leaf, LeafKind, Node, Page, Span
 from segmenter.page.visibility import BLOCKS, NEVER_SHOWN, is_hidden
@@ -54,6 +55,14 @@ class Piece(Struct, eq=False, gc=False):
     def is_term(self) -> bool:
         """Whether its markup or its colon makes it look like a caption."""
         return bool(self.place.styles & (TERM | BOLD)) or self.text[-1] in COLONS
+
+    def place_of(self, above: Node) -> Place:
+        """The place of an element around it."""
+        return self.place.at_depth(self.place.depth - self.node.depth + above.depth)
+
+    def node_at(self, above: Place) -> Node:
+        """The element around it that stands at this place."""
+        return self.node.ancestor_at(self.node.depth - self.place.depth + above.depth)
 
 
 @dataclass(eq=False)
@@ -273,13 +282,26 @@ def text_of(pieces: Sequence[Piece]) -> str:
         if piece.type == before.type and piece.type in (widgets.ICON, IMAGE):
             parts.append(", ")
         elif piece.gap == Gap.BLOCK and _is_table(shared := before.node.common_ancestor(piece.node)):
-            parts.append(_TABLE_JOINS[shared.tag])
+            parts.append(_between_cells(before.node, piece.node, shared))
         elif piece.gap >= Gap.LINE and before.text[-1:].isdigit() and piece.text[:1].isdigit():
             parts.append("; ")  # or they could be read as one number
         elif piece.gap or _are_set_apart(before, piece):
             parts.append(" ")
         parts.append(piece.text)
     return "".join(parts)
+
+
+def _between_cells(one: Node, other: Node, shared: Node) -> str:
+    """What parts two texts of a table. Under a header, an empty cell keeps its bar, so that no value changes column."""
+    table = shared if shared.tag == "table" else table_of(shared)
+    rows = table.children[0].children if table and table.children else []
+    if not table or not rows or not is_header_row(rows[0]):
+        return _TABLE_JOINS[shared.tag]
+    first, second = (node.ancestor_at(table.depth + 3) for node in (one, other))
+    cells = (second.parent or second).children
+    before = cells[: cells.index(second)] if second in cells else []
+    empty = sum(cell.start == cell.stop and cell.index > first.index for cell in before)
+    return _TABLE_JOINS[shared.tag] + "| " * empty
 
 
 def are_items(pieces: Sequence[Piece]) -> bool:
@@ -318,6 +340,8 @@ def shown_text(page: Page, nodes: Sequence[Node], within: Span | None = None) ->
         reader.read(node, Place().plain(node.tag), within)
     icons = {piece.text: piece for piece in reader.pieces if piece.text and piece.type in (widgets.ICON, IMAGE)}
     pieces = [piece for piece in reader.pieces if piece.type not in PICTURES] or list(icons.values())
+    if len(nodes) == len(pieces) == 1 and kind_of(pieces[0].text) != "price" and is_off(nodes[0]):
+        return f"{widgets.CROSS} {pieces[0].text}"
     return text_of(pieces) if pieces else ""
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from segmenter.cues.markup import widgets
 from segmenter.cues.markup.captions import COLONS
-from segmenter.cues.values.kinds import CURRENCY
+from segmenter.cues.values.kinds import CURRENCY, kind_of
 from segmenter.lazy import regex
 from segmenter.models.classifiers import Array, Boosted, by_name
 from segmenter.page import Gap
@@ -24,7 +24,7 @@ _TEXTS = (WORDS, RAISED, widgets.PANEL)
 _GAP = FEATURES.index("gap")
 _PREFIX = regex(r"[A-Z]{1,5}[-/_]?|[a-z]")
 _SUFFIX = regex(r"(?:[kKMB]|[bm]n|[ap]m|[AP]M)(?: |$)")
-_STRUCK_CHARACTERS = 60  # in a longer text, words are struck out within one value
+_SENTENCE_CHARACTERS = 40  # in a text that is so long, words are struck out within one value
 
 
 def decide(
@@ -47,7 +47,8 @@ def decide(
         if at in row.continued or other.type == RAISED or (not other.gap and _goes_on(one, other, row.marks[at])):
             before[at] = JOIN
         elif one.type not in _TEXTS or other.type not in _TEXTS:
-            before[at] = _beside_widget(decided[kind], one, other, is_usual=is_usual[at - 1])
+            is_title = at - 1 == row.starts[numbers[at]] and not row.is_fixed[at - 1]  # two records may share one
+            before[at] = _beside_widget(decided[kind], one, other, is_usual=is_usual[at - 1] and not is_title)
         elif isinstance(one.label, Caption) and isinstance(other.label, Caption):
             before[at] = JOIN if one.label == other.label and other.gap <= Gap.SPACE else SPLIT
         elif decided[kind] == JOIN:
@@ -115,7 +116,7 @@ def _are_kept_apart(one: Piece, other: Piece, *, is_marked: bool) -> bool:
     """Whether cells, boxes, an icon, a stroke through one, their links or their labels say that they are two values."""
     if one.cell is not other.cell or (not other.gap and not is_marked and _are_boxes(one, other)):
         return True
-    if (one.place.styles ^ other.place.styles) & places.STRUCK and len(one.text) < _STRUCK_CHARACTERS:
+    if (one.place.styles ^ other.place.styles) & places.STRUCK and not _are_in_sentence(one, other):
         return True
     if one.text[-1].isdigit() and other.text[0].isdigit() and _has_icon_before(other, one):
         return True
@@ -124,6 +125,13 @@ def _are_kept_apart(one: Piece, other: Piece, *, is_marked: bool) -> bool:
     if not one.label or not other.label or one.label == other.label:
         return False
     return is_marked or other.gap > Gap.SPACE or (one.place.path == other.place.path and one.node is not other.node)
+
+
+def _are_in_sentence(one: Piece, other: Piece) -> bool:
+    """Whether two texts, of which one is struck out and no price, are on one line of an element with much text."""
+    struck = one if one.place.styles & places.STRUCK else other
+    size = sum(len(child.text.strip()) for child in one.node.common_ancestor(other.node).children)
+    return size >= _SENTENCE_CHARACTERS and other.gap <= Gap.SPACE and kind_of(struck.text) != "price"
 
 
 def _has_icon_before(piece: Piece, before: Piece) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from segmenter.cues.controls.urls import url_shape
 from segmenter.cues.markup.classes import meaningful_classes
+from segmenter.cues.markup.widgets import label_of
 from segmenter.cues.values.kinds import unit_of, value_kind
 from segmenter.lazy import regex
 from segmenter.page import Node, Page
@@ -54,10 +55,12 @@ def label_optional_fields(records: Sequence[RecordPieces]) -> None:
         if len(sizes) == 1 and not _icon_of(record.page, _above(first[0], levels)):
             continue
         source, labels = _by_markers(items, levels)
+        states = _states(items, labels, levels) if source.name == _ICON else set()
+        labels = {piece: (path, _ICON) if piece in states else label for piece, label in labels.items()}
         for piece, label in (labels or _by_texts(items)).items():
             piece.label = Caption(label) if source.name in _CAPTIONS else (path, label)
         if source.name == _ICON:
-            _take_icons_as_captions(items, labels, levels)
+            _take_icons_as_captions(items, {one: labels[one] for one in labels if one not in states}, levels)
         elif source.name == _UNIT and levels:
             _label_units(items, levels)
 
@@ -136,11 +139,28 @@ def _icon_of(page: Page, item: Node) -> list[Node]:
     return []
 
 
+def _states(items: Items, labels: Labels, levels: int) -> set[Piece]:
+    """The figures whose icons give their state in words, such as "Paid" or "Overdue": each record has just one."""
+    by_kind = defaultdict(list)
+    for record, own in items.items():
+        for piece in own:
+            if any(label_of(record.page, node) for node in _icon_of(record.page, _above(piece, levels))):
+                by_kind[value_kind(piece.text)].append((record, piece))
+    return {
+        piece
+        for kind, own in by_kind.items()
+        if kind not in ("words", "prose") and len(own) == len(dict(own)) == len(items)
+        if len({labels[piece] for _, piece in own}) > 1
+        for _, piece in own
+    }
+
+
 def _take_icons_as_captions(items: Items, labels: Labels, levels: int) -> None:
     """An icon that says which field an item is names that field, and is no value."""
     words = {label: _WORD.findall(str(label).lower()) for label in labels.values()}
     counts = Counter(word for own in words.values() for word in set(own))
-    for record, own in items.items():
+    for record, every in items.items():
+        own = [piece for piece in every if piece in labels]
         icons = {node for piece in own for node in _icon_of(record.page, _above(piece, levels))}
         record.pieces = [piece for piece in record.pieces if piece.node not in icons]
         for piece in own:

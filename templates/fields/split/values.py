@@ -52,6 +52,10 @@ class Value(Struct, eq=False, gc=False):
         return all(piece.place.styles & places.STRUCK for piece in self.pieces if piece.type == WORDS)
 
     @property
+    def opens_record(self) -> bool:
+        return self.core is next((piece for piece in self.record.pieces if piece.type == WORDS), None)
+
+    @property
     def is_title(self) -> bool:
         """Whether it is the heading of its detail page."""
         return self.record.title is not None and self.record.title.contains(self.core.node)
