@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import tempfile
@@ -71,11 +72,18 @@ def _with_saved_pages(files: Iterable[tuple[str, Path]], replaced: Sequence[Path
         yield what, file
         if file.name != "pages.json" or not any(one.is_relative_to(file.parent.resolve()) for one in replaced):
             continue
-        with suppress(InputError):  # the run itself says what is wrong with it
-            index = read_json(file, "saved site's index")
+        for index in _indexes(file):
             for entry in index.values() if isinstance(index, dict) else ():
                 if isinstance(entry, dict) and isinstance(name := entry.get("file"), str) and "\0" not in name:
                     yield "a page of a saved site", file.parent / name
+
+
+def _indexes(file: Path) -> Iterator[object]:
+    """A saved site's index, and what a killed run has left in its journal. The run says what is wrong with either."""
+    with suppress(InputError):
+        yield read_json(file, "saved site's index")
+    with suppress(OSError, ValueError, RecursionError):
+        yield from map(json.loads, file.with_suffix(".journal").read_bytes().splitlines())
 
 
 def replace_table(path: Path, write: Callable[[Path], object], *, complete: bool) -> Path | None:

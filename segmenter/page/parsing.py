@@ -14,6 +14,7 @@ from segmenter.lazy import regex
 from segmenter.page.bounds import check_markup
 from segmenter.page.building import build_nodes, too_large
 from segmenter.page.composing import composed, prepared
+from segmenter.page.halves import joined_halves
 from segmenter.page.nodes import END, NO_ATTRS, TEXT, Event, Node
 from segmenter.page.styles import applies_on_screen, apply_styles
 from segmenter.settings import Limits
@@ -32,7 +33,7 @@ def parse(html: str, limits: Limits, name: str) -> list[Node]:
     tree = LexborHTMLParser(_close_self_closed(source).encode("utf-8", "replace"))
     nodes = _copied(tree.root, limits, name)
     apply_styles(nodes, [style.text() for style in tree.css(_STYLES) if _is_on_screen(style.attributes)])
-    return build_nodes(composed(nodes, html), limits, name) if is_in_parts else nodes
+    return _with_whole_tables(build_nodes(composed(nodes, html), limits, name) if is_in_parts else nodes, limits, name)
 
 
 def parse_lxml(tree: Any, limits: Limits, name: str) -> list[Node]:
@@ -40,7 +41,11 @@ def parse_lxml(tree: Any, limits: Limits, name: str) -> list[Node]:
     nodes = build_nodes(from_lxml(tree), limits, name)
     styles = tree.xpath(".//style[not(ancestor::noscript or ancestor::template)]")
     apply_styles(nodes, [style.text or "" for style in styles if _is_on_screen(style.attrib)])
-    return nodes
+    return _with_whole_tables(nodes, limits, name)
+
+
+def _with_whole_tables(nodes: list[Node], limits: Limits, name: str) -> list[Node]:
+    return build_nodes(joined, limits, name) if (joined := joined_halves(nodes)) else nodes
 
 
 def _is_on_screen(attrs: Mapping[str, str | None]) -> bool:

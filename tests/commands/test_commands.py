@@ -129,8 +129,12 @@ def test_no_output_takes_the_place_of_a_cases_labels_or_index(run, tmp_path, mon
 
 
 @pytest.mark.parametrize("words", ["--format csv -o", "--report"])
-def test_no_output_takes_the_place_of_a_saved_page(run, tmp_path, words):
+@pytest.mark.parametrize("was_killed", [False, True])
+def test_no_output_takes_the_place_of_a_saved_page(run, tmp_path, words, was_killed):
     site = samples.save(tmp_path / "site", {"/list": samples.listing(range(6)), **samples.detail_pages([0])})
+    if was_killed:
+        (site / "pages.journal").write_text((site / "pages.json").read_text().replace("\n", "") + '\n{"half a')
+        (site / "pages.json").write_text("{}")
     command = ["extract", samples.ORIGIN + "/list", "--saved", site, *words.split()]
     before = (site / "1.html").read_bytes()
     status, _, err = run(*command, site / "1.html")
