@@ -268,9 +268,7 @@ class ListTable(TableBuilder):
         for name, cells in pictures.items():
             table[self._name_for(name, name)] = cells
         table = dict(sorted(table.items(), key=lambda item: item[0] != "image" or not _leads(item[1])))
-        for column, name in controls.items():
-            if not is_sparse(len(column.values), every) and (cells := link_cells(column)) and not _has(table, cells):
-                table[self._name_for((name, "control", None), f"{name}_url")] = cells
+        self._add_links(table, controls, every)
         for name, cells in icon_links(every).items():
             if (name, "icon", None) in self._by_key or not _has(table, cells):
                 table[self._name_for((name, "icon", None), name)] = cells
@@ -278,10 +276,24 @@ class ListTable(TableBuilder):
             table[self._name_for(OTHER, OTHER)] = tidying.gathered(strays)
         return self._rows(records, table, withheld, columns)
 
+    def _add_links(
+        self, table: dict[str, Cells], controls: Mapping[Column, str], records: Sequence[RecordPieces]
+    ) -> None:
+        """Give the links behind controls their columns. A rare one gets none if another has the same words."""
+        seen: Counter[str] = Counter()
+        for column, name in controls.items():
+            rivals = [
+                other for other, own in controls.items() if own == name and len(other.values) > len(column.values)
+            ]
+            is_rare = is_sparse(len(column.values), records) and (rivals or seen[name] or len(column.values) == 1)
+            if not is_rare and (cells := link_cells(column)) and not _has(table, cells):
+                table[self._name_for((name, "control", seen[name]), f"{name}_url")] = cells
+                seen[name] += 1
+
     def _control(self, column: Column, records: int) -> str:
         """The name of a column of controls, or "". Words that were a control on an earlier page are one on this."""
         earlier = [self._controls.get((value.header, value.text)) for value in column.values]
-        if not (all(earlier) or tidying.is_control(column, records)) or tells_records_apart(column):
+        if not (all(earlier) or tidying.is_control(column, records)) or tells_records_apart(column, records):
             return ""
         name = next(filter(None, earlier), "") or tidying.name_of_control(column)
         if column.distinct <= tidying.FEW_TEXTS and tidying.is_worded_link(column):

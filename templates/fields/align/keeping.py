@@ -11,8 +11,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise, takewhile
 
+from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.markup.captions import COLONS
-from segmenter.cues.markup.widgets import CROSS
+from segmenter.cues.markup.widgets import CROSS, is_small
 from segmenter.cues.values.common_values import stock_value
 from segmenter.cues.values.kinds import has_digit, has_word
 from segmenter.cues.values.names import QUALIFIERS
@@ -196,7 +197,7 @@ def _ends(value: Value) -> tuple[str, str]:
     return (before, rest) if found and not has_word(before + rest) else ("", "")
 
 
-def tells_records_apart(control: Column) -> bool:
+def tells_records_apart(control: Column, records: int) -> bool:
     """Whether a column of controls says something all the same, as "Sold out" does among "Add to basket".
 
     Words that the record shows elsewhere do not count, as in "Compare Cedar stool".
@@ -205,10 +206,25 @@ def tells_records_apart(control: Column) -> bool:
         is_disabled = any("disabled" in node.attrs for node in control.elements[0])
         field = stock_value(control.texts[0])
         is_status = is_disabled or field == "badge" or (field == "status" and not any(control.urls))
-        return control.type == WORDS and is_status and not control.caption
+        is_odd = len(control.values) == 1 < records
+        is_badge = len(control.values) <= _MOSTLY * records and control.mostly(_is_badge)
+        return control.type == WORDS and (is_odd or ((is_status or is_badge) and not control.caption))
     said = set()
     for value in control.values:
         others = " ".join([piece.text for piece in value.record.pieces if piece not in value.pieces]).casefold()
         said.add(frozenset(word for word in words(value.text) if word not in others))
     shared = frozenset().union(*said).intersection(*(words(value.text) for value in control.values))
     return len({own - shared for own in said}) > 1
+
+
+def _is_badge(value: Value) -> bool:
+    """Whether it only looks like a control, or shares a link with its record's picture or title. A command is none."""
+    if changes_state("", None, value.text):
+        return False
+    page, own = value.record.page, [piece.leaf for piece in value.pieces]
+    for box in value.core.node.ancestors():
+        if box.tag in ("a", "button", "label") or "onclick" in box.attrs or box.attrs.get("role") == "button":
+            others = [leaf for leaf in page.leaves[box.start : box.stop] if leaf not in own]
+            is_own_link = page.link_url(box) == value.record.url
+            return any(has_word(leaf.text) and is_own_link if leaf.text else not is_small(leaf.node) for leaf in others)
+    return True

@@ -47,7 +47,7 @@ def relevant(columns: Sequence[Column], pages: int) -> list[Column]:
     def is_for_clicking(column: Column) -> bool:
         if (captions_navigation(column.caption) and any(column.urls)) or _is_menu(column):
             return True
-        return is_control(column, pages) and not tells_records_apart(column)
+        return is_control(column, pages) and not tells_records_apart(column, pages)
 
     return [one for one in columns if one.name or not (is_boilerplate(one) or is_for_clicking(one))]
 

@@ -41,7 +41,7 @@ def read_grids(page: Page, records: Sequence[Sequence[Node]], known: dict[int, N
         rows = [row for top in tops for row in (top.children if top.tag == "tbody" else [_row_in(top)])]
         rows = [row for row in rows if row.stop > row.start and is_row(row)]
         if rows and (table := table_of(rows[0])):
-            tables[table].append(rows)
+            tables[table].append([row for row in rows if table.contains(row)])
     grid: Grid = {}
     for table, own in tables.items():
         grid |= read_table(page, table, own, known)

@@ -31,6 +31,7 @@ _PRICE = slice(FEATURES.index("price"), FEATURES.index("number") + 1)
 _FIXED = 0.4  # of the records: a text that so many have at one place may be part of the template
 _MAX_MARKS = 8  # in a row
 _CAPTION_CHARACTERS = 60
+_CONJUNCTIONS = frozenset({"and", ", and", "und", "et", "y", "e", "en", "och", "og", "i", "и"})
 
 
 class PieceRow:
@@ -52,8 +53,17 @@ class PieceRow:
         kinds = list(map(value_kind, texts))
         self.kinds = [kinds[number] for number in self.text.tolist()]
         self._describe(list(texts), kinds)
-        self.continued: set[int] = set()  # the pieces that go on with the number before them
+        self.continued: set[int] = set()  # the pieces that go on with the one before them
         self._find_amounts()
+        self._find_conjunctions()
+
+    def _find_conjunctions(self) -> None:
+        """Two texts in like elements with an "and" between them, as two authors have, are one value."""
+        pieces, starts = self.pieces, set(self.starts)
+        for at in [at for at, piece in enumerate(pieces) if piece.text in _CONJUNCTIONS]:
+            is_in_line = starts.isdisjoint((at, at + 1)) and pieces[at].gap == pieces[at + 1].gap == Gap.SPACE
+            if is_in_line and pieces[at - 1].place.path == pieces[at + 1].place.path:
+                self.continued.update((at, at + 1))
 
     def _find_amounts(self) -> None:
         """A price is often written in several elements: its currency, its whole part and its cents."""
@@ -117,7 +127,8 @@ class PieceRow:
         self.features = np.concatenate([own, np.array(more, np.float32).T], axis=1)
         # Many records have this very text here, or nearly all of those that have the place.
         self.is_fixed: Array = (recurs >= _FIXED) | ((here > 2) & (here > 0.8 * in_place))
-        self.is_usual: Array = (anywhere > 1) | (self.count < 3)
+        self.is_shared: Array = anywhere >= min(self.count, 2)
+        self.is_usual: Array = self.is_shared | (self.count < 3)  # two records may well have different captions
         # How far the number of texts at a place varies between the records that have any. A list's does.
         in_record = path * self.count + self.record
         times = _counts(in_record, np.sort(in_record))

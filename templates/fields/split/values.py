@@ -117,7 +117,7 @@ class _Splitter:
         self._before = before
         self._depths = found.depths.tolist()
         self._fixed = found.row.is_fixed.tolist()
-        self._usual = found.row.is_usual.tolist()
+        self._usual = found.row.is_shared.tolist()
         _shorten_captions(found.row.pieces, before, self._fixed)
         self._terms = find_terms(found.row, before)
 

@@ -135,3 +135,55 @@ def test_a_detail_field_repeats_the_list_only_if_every_row_agrees():
     assert details([f"<p>Price: ${n}5</p>" for n in range(6)], listed) == {}
     prices = ["$05", "$15", "-$25", "$35", "$45", "$55"]
     assert details([f"<p>Price: {price}</p>" for price in prices], listed) == {"detail_price": prices}
+
+
+def test_a_record_that_is_several_tables_keeps_the_text_of_each():
+    lines = [(name, f"By Keeper {n}", f"Shown in hall {n} until the end of the month.") for n, name in enumerate(NAMES)]
+    html = "".join(f"<table><tr><td>{text}</table>" for own in lines for text in own)
+    rows = rows_of(f"<div>{html}</div>", "table", siblings=3)
+    assert [tuple(cell.value for cell in row.cells.values()) for row in rows] == lines
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<a href="/item/{n}"><img src="/{n}.jpg">{badge}</a>',
+        '<p class="ui-label--cta">{badge}</p>',
+    ],
+)
+def test_a_badge_that_some_records_have_is_no_control(markup):
+    found = columns(*(markup.format(n=n, badge="<span>Outlet</span>" * (n % 2)) for n in range(6)))
+    assert ["", "Outlet"] * 3 in found.values()
+
+
+def test_words_on_a_button_that_one_record_has_are_kept():
+    found = columns(*["<p>Oxby</p>"] * 5, "<p>Oxby</p><div><button>Marram Lettings</button></div>")
+    assert [""] * 5 + ["Marram Lettings"] in found.values()
+
+
+def test_a_link_that_few_records_have_keeps_its_address():
+    link = '<li><a href="/item/{0}">{1} {0}</a><p>Oxby</p>'
+    menu = '<div><a class=btn href="https://menus.example.org/{}">Menu</a></div>'
+    html = "".join(link.format(n, NAMES[n % 6]) + menu.format(n) * (n < 3) for n in range(12))
+    assert table(f"<ul>{html}</ul>")["menu_url"] == [f"https://menus.example.org/{n}" for n in range(3)] + [""] * 9
+
+
+def test_two_links_with_the_same_words_both_keep_their_addresses():
+    link = '<div class="{0}"><a class=btn href="https://{0}.example.org/{1}">Download</a></div>'
+    found = columns(*(link.format("plan", n) + f"<p>{n} MB</p>" + link.format("deed", n) for n in range(6)))
+    for host in ("plan", "deed"):
+        assert [f"https://{host}.example.org/{n}" for n in range(6)] in found.values()
+
+
+def test_of_two_records_each_keeps_its_own_last_words_before_a_colon():
+    found = columns("<p><label>Bring these:</label></p>", "<p><label>Ask for this:</label></p>")
+    assert list(found.values()) == [["Bring these:", "Ask for this:"]]
+
+
+@pytest.mark.parametrize("word", ["and", "und"])
+def test_links_that_a_conjunction_joins_are_one_value(word):
+    link = '<a href="/by/{0}">{0} Moss</a>'
+    crews = [["Ada", "Ben"]] * 4 + [["Ada"], ["Ada", "Ben"]]
+    lines = (f" {word} ".join(map(link.format, crew)) for crew in crews)
+    found = columns(*(f"<div>{line} | <time>{n + 2} days ago</time></div>" for n, line in enumerate(lines)))
+    assert [f" {word} ".join(f"{name} Moss" for name in crew) for crew in crews] in found.values()
