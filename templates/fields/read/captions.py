@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from segmenter.templates.fields.read.places import BUTTON, HEADING, LINK
 _ENOUGH_RECORDS = 3
 _USUAL = 0.4  # of the records
 _NEARLY_ALL = 0.9
+_MANY_CELLS = 5
 _NAMES_CAPTIONS = regex(r"head|label|caption")
 _LONGEST_TEXT = 300  # characters; a longer one is prose
 _BEFORE_COLON = regex(r"(?<=\S)([,;]?) ((?:[^\W\d_]+ ){0,2}[^\W\d_]+) ?[:：] (?=\S)")
@@ -30,23 +31,26 @@ class _Band(NamedTuple):
     record: RecordPieces
     captions: Node
     values: Node
+    names: list[str]
 
 
-def read_caption_rows(records: Sequence[RecordPieces], known: set[tuple[str, ...]]) -> None:
+def read_caption_rows(records: Sequence[RecordPieces], known: set[str]) -> None:
     """Make the texts of a row that most records have the headers of the cells under it, unless more rows follow."""
     if not known and not any(any(_bands_in(record)) for record in records[:_ENOUGH_RECORDS]):
         return
-    alike = defaultdict(list)
-    for band in (band for record in records for band in _bands_in(record)):
-        alike[tuple(band.record.page.text_of(cell).rstrip(COLONS) for cell in band.captions.children)].append(band)
-    usual = {names: bands for names, bands in alike.items() if names in known or _is_usual(len(bands), records)}
-    rows = {band.captions for bands in usual.values() for band in bands}
-    for names, bands in usual.items():
+    found = [band for record in records for band in _bands_in(record)]
+    counts = Counter(name for band in found for name in band.names)
+    usual = known | {name for name, count in counts.items() if _is_usual(count, records)}
+    found = [band for band in found if 2 * len(usual.intersection(band.names)) > len(band.names)]
+    rows, alike = {band.captions for band in found}, defaultdict(list)
+    for band in found:
+        alike[band.names[0]].append(band)
+    for first, bands in alike.items():
         single = [band for band in bands if not _goes_on(band, rows)]
-        if names in known or (len(single) == len(bands) and _vary(bands)):
-            known.add(names)
+        if first in known or (len(single) == len(bands) and _vary(bands)):
+            known.update(name for band in single for name in band.names)
             for band in single:
-                _head_cells(band, names)
+                _head_cells(band)
 
 
 def _is_usual(count: int, records: Sequence[RecordPieces]) -> bool:
@@ -61,16 +65,16 @@ def _bands_in(record: RecordPieces) -> Iterator[_Band]:
         is_row = row.start == one.node.start and row.stop - row.start == len(row.children) > 1
         under = _row_under(record, row) if is_row and row.depth > record.holder.depth + 1 else None
         if under and _are_captions(row, record.pieces[record.within(row)]):
-            yield _Band(record, row, under)
+            yield _Band(record, row, under, [record.page.text_of(cell).rstrip(COLONS) for cell in row.children])
 
 
 def _row_under(record: RecordPieces, row: Node) -> Node | None:
-    """The next element, or the first row of a table's body, if it has as many cells."""
+    """The next element, what it wraps, or the first row of a table's body, if it has as many cells."""
     if row.end >= len(record.page.nodes) or (under := record.page.nodes[row.end]).depth < row.depth - 1:
         return None
-    if under.tag == "tbody" and under.children:
+    while under.children and (under.tag == "tbody" or len(under.children) == 1):
         under = under.children[0]
-    is_alike = (under.tag, under.depth, len(under.children)) == (row.tag, row.depth, len(row.children))
+    is_alike = (under.tag, len(under.children)) == (row.tag, len(row.children))
     return under if is_alike and all(cell.tag != TEXT for cell in (*row.children, *under.children)) else None
 
 
@@ -84,10 +88,14 @@ def _goes_on(band: _Band, rows_of_captions: Container[Node]) -> bool:
 
 
 def _are_captions(row: Node, pieces: Sequence[Piece]) -> bool:
-    """Whether their markup or their words say so. A row of values may be the same in all records too."""
+    """Whether their number, their markup or their words say so. A row of values may be the same in all records too."""
     if len(pieces) != len(row.children) or not all(could_be_caption(piece.text) for piece in pieces):
         return False
-    if all(piece.is_term for piece in pieces) or _NAMES_CAPTIONS.search(row.attrs.get("class", "")):
+    if (
+        len(pieces) >= _MANY_CELLS
+        or all(piece.is_term for piece in pieces)
+        or _NAMES_CAPTIONS.search(row.attrs.get("class", ""))
+    ):
         return True
     return 2 * sum(bool(meaning_of(slug(piece.text))) for piece in pieces) > len(pieces)
 
@@ -97,9 +105,9 @@ def _vary(bands: Sequence[_Band]) -> bool:
     return len({band.record.page.text_of(band.values.children[0]) for band in bands}) > 1
 
 
-def _head_cells(band: _Band, names: Sequence[str]) -> None:
+def _head_cells(band: _Band) -> None:
     record = band.record
-    for column, (node, name) in enumerate(zip(band.values.children, names, strict=True)):
+    for column, (node, name) in enumerate(zip(band.values.children, band.names, strict=True)):
         cell = GridCell(node, column, (name,))
         for piece in record.pieces[record.within(node)]:
             piece.cell = cell

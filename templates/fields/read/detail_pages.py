@@ -9,7 +9,7 @@ from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from segmenter.cues.controls.urls import host_of, url_shape
-from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.markup.captions import COLONS, leading_caption
 from segmenter.cues.markup.classes import class_of
 from segmenter.cues.markup.paths import HEADINGS
 from segmenter.cues.markup.regions import BOILERPLATE_ROLES, announces_aside, names_boilerplate
@@ -271,7 +271,8 @@ def _teasers(page: Page, titles: Sequence[Node], skipped: set[Node]) -> Iterator
         if first != second and one.tag == other.tag and one.depth == other.depth:
             shared = one.common_ancestor(other)
             boxes = [node.ancestor_at(shared.depth + 1) for node in (one, other)]
-            if len({(box.tag, *box.classes[:1]) for box in boxes}) == 1 and shared.tag not in ("p", "td", "dd"):
+            is_data = shared.tag in ("p", "td", "dd") or headed_rows(page, shared.parent or shared)
+            if len({(box.tag, *box.classes[:1]) for box in boxes}) == 1 and not is_data:
                 yield from (box for box in boxes if _is_teaser(page, box))
 
 
@@ -309,7 +310,8 @@ def _is_teaser(page: Page, box: Node) -> bool:
         return False
     first = page.leaves[box.start]
     opening = next((leaf for leaf in page.leaves[box.start : box.stop] if leaf.text or leaf.link), first)
-    if opening.link is None and opening.text and _may_be_caption(opening.node, opening.text):
+    is_caption = opening.text and (_may_be_caption(opening.node, opening.text) or leading_caption(opening.text))
+    if opening.link is None and is_caption:
         return False
     linked = [leaf for leaf in page.leaves[box.start : box.stop] if leaf.link]
     has_title = any(not leaf.text or " " in leaf.text or leaf.text[0].isupper() for leaf in linked)

@@ -13,7 +13,7 @@ class RecurringParts:
     """It keeps what each batch has shown, so that a last page with one record is read as the others were."""
 
     def __init__(self) -> None:
-        self._caption_rows: set[tuple[str, ...]] = set()
+        self._caption_rows: set[str] = set()
         self._inner_captions: set[tuple[str, str]] = set()
         self._choices: Choices = {}
 

@@ -149,7 +149,7 @@ class _Splitter:
             ):
                 caption = [*_own_marks(row.marks[start], first), *_with_marks(row, start, stop, ())]
                 context.open(caption, depths[stop], is_usual=all(self._usual[start:stop]))
-            elif is_usual and first.text[-1] in COLONS and _is_empty_caption(first, is_fixed=is_fixed):
+            elif is_usual and first.text[-1] in COLONS and _is_empty_caption(first, context.caption, is_fixed=is_fixed):
                 context.close()
             else:
                 after = row.marks[stop] if following else row.last_marks[number]
@@ -254,7 +254,10 @@ def _repeats_header(piece: Piece) -> bool:
     return label is not None and label.parent is cell.node and len(cell.node.children) > 1
 
 
-def _is_empty_caption(piece: Piece, *, is_fixed: bool) -> bool:
+def _is_empty_caption(piece: Piece, waiting: Sequence[Piece], *, is_fixed: bool) -> bool:
+    """Whether a text that ends in a colon is no value: of its cell, or of a `waiting` caption in other markup."""
+    if waiting and piece.gap <= Gap.SPACE and all(one.place.path != piece.place.path for one in waiting):
+        return False
     fills_cell = piece.cell is not None and piece.cell.is_headed_leaf
     return not fills_cell and (is_fixed or bool(piece.place.styles & places.TERM))
 

@@ -187,3 +187,31 @@ def test_links_that_a_conjunction_joins_are_one_value(word):
     lines = (f" {word} ".join(map(link.format, crew)) for crew in crews)
     found = columns(*(f"<div>{line} | <time>{n + 2} days ago</time></div>" for n, line in enumerate(lines)))
     assert [f" {word} ".join(f"{name} Moss" for name in crew) for crew in crews] in found.values()
+
+
+def details_of(page):
+    shelf = Shelf({f"/item/{n}": f"<h1>{NAMES[n]}</h1>{page(n)}" for n in range(6)})
+    return by_column([row.detail_cells for row in rows_of(items(*[""] * 6), shelf=shelf)])
+
+
+def test_a_value_that_ends_in_a_colon_stays_with_its_caption():
+    levels = ["high:", "high:", "low:"] * 2
+    found = details_of(lambda n: f"<b>priority</b>: <i>{levels[n]}</i> To be fixed soon.<br><b>found in</b>: 0.{n}")
+    assert [value.split()[0] for value in found["priority"]] == levels
+
+
+def test_the_rows_of_a_table_with_a_header_are_no_teasers_for_linking_to_other_records():
+    def page(n):
+        rows = "".join(f'<tr><td><a href="/item/{n + 10 * k}">Part No {n + 10 * k}</a><td>{k}' for k in (1, 2))
+        return f"<p>{'A long text of its own. ' * 9}</p><table><tr><th>Part<th>Quantity{rows}</table>"
+
+    assert "Part | Quantity; Part No 10 | 1; Part No 20 | 2" in [values[0] for values in details_of(page).values()]
+
+
+def test_links_after_a_caption_and_a_bracket_are_no_teasers():
+    def page(n):
+        line = '<li>{}: {{ <a href="/item/{}">Step No {}</a> <a href="/item/9{}">Last step</a> }}'
+        lines = (line.format(caption, n + k, n + k, k) for caption, k in (("Stage", 10), ("Task", 20)))
+        return f"<p>{'A long text of its own. ' * 9}</p><ul>{''.join(lines)}</ul>"
+
+    assert "Step No 10" in details_of(page)["stage"][0]

@@ -117,6 +117,16 @@ def test_a_last_page_with_one_record_is_read_as_the_first_was(bodies):
     assert by_column([last.cells]) == by_column([first.cells])
 
 
+def test_a_column_of_captions_names_the_column_of_values_beside_it():
+    def body(n):
+        captions = ["Lot", "Brief", "Grade" if n else "Class", "Packing", "Origin"]
+        cells = ["".join(f"<div>{text}</div>" for text in own) for own in (captions, [f"{c[0]}{n}" for c in captions])]
+        return "<div><div>{}</div><div><div>{}</div></div></div>".format(*cells)
+
+    found = columns(*map(body, range(6)))
+    assert (found["packing"], found["class"][0]) == ([f"P{n}" for n in range(6)], "C0")
+
+
 def test_a_row_of_values_that_all_records_share_is_no_row_of_captions():
     row = "<div><div>Full time</div><div>Remote</div></div><div><div>{}</div><div>{}</div></div>"
     assert "Remote" in str(list(columns(*map(row.format, KEEPERS, YEARS)).values()))
