@@ -265,9 +265,21 @@ def _of_kind(found: Sequence[list[FoundList]], kind: Header | ItemRule) -> list[
 
 
 def _with_rule(parents: Sequence[Parent], found: Sequence[list[FoundList]], rule: ItemRule) -> list[list[FoundList]]:
-    matched = _by_parent(parents, rule.lists)
+    matched = _with_shared_heads(parents, _by_parent(parents, rule.lists))
     pairs = zip(found, matched, strict=True)
     return [sorted([*own, *_apart(more, _extents(own))], key=lambda one: one.extent) for own, more in pairs]
+
+
+def _with_shared_heads(parents: Sequence[Parent], found: list[list[FoundList]]) -> list[list[FoundList]]:
+    """A first row that only looks like a header is an item, unless another list has the same."""
+    each = [(parent.page, own) for parent, own in zip(parents, found, strict=True)]
+    counts = Counter(page.text_of(one.head[0]) for page, own in each for one in own if one.head)
+
+    def checked(page: Page, one: FoundList) -> FoundList:
+        is_item = one.head and counts[page.text_of(one.head[0])] < min(sum(map(len, found)), 2)
+        return one._replace(items=[one.head, *one.items], head=()) if is_item else one
+
+    return [[checked(page, one) for one in own] for page, own in each]
 
 
 def _are_items(parents: Sequence[Parent], lists: Sequence[Sequence[FoundList]]) -> bool:

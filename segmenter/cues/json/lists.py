@@ -84,7 +84,8 @@ class DataList:
     def varied(self) -> list[str]:
         """The keys that most records have, with values that differ."""
         counts = Counter(key for row in self.sample for key in row if row[key])
-        common = (key for key, times in counts.items() if 2 * times >= len(self.sample) and key != shapes.GROUP)
+        own = (key for key in counts if key.partition("_")[0] != shapes.GROUP or _EACH not in self.path)
+        common = (key for key in own if 2 * counts[key] >= len(self.sample))
         return [key for key in common if len(self.sample) == 1 or len({row.get(key) for row in self.sample}) > 1]
 
     @property
@@ -157,7 +158,7 @@ def _score(array: DataList, outer: DataList | None) -> float:
     if array.is_object:
         score *= 0.5
     if outer is not None and outer.members:
-        own = sum(not isinstance(value, list | dict) for value in _values(outer.members[0]))
+        own = max(_count_values(member, is_deep=not array.is_named) for member in outer.members[:_SAMPLE])
         if own >= _RICH and (outer.is_named or not array.is_named):
             score *= 0.02
         elif array.is_named or len(array.varied) > own:  # the outer array only groups the records
@@ -165,9 +166,10 @@ def _score(array: DataList, outer: DataList | None) -> float:
     return score
 
 
-def _values(member: dict[str, Any]) -> Iterable[Any]:
-    inner = (member[key] for key in WRAPPERS & member.keys() if isinstance(member[key], dict))
-    return [*member.values(), *(value for wrapped in inner for value in wrapped.values())]
+def _count_values(member: dict[str, Any], *, is_deep: bool) -> int:
+    """How many values it has outside arrays: itself and in its wrappers or, if `is_deep`, in any object of its own."""
+    inner = (value for key, value in member.items() if isinstance(value, dict) and (is_deep or key in WRAPPERS))
+    return sum(not isinstance(value, list | dict) for holder in (member, *inner) for value in holder.values())
 
 
 def arrays_in(document: Any) -> dict[KeyPath, DataList]:
@@ -196,7 +198,8 @@ def arrays_in(document: Any) -> dict[KeyPath, DataList]:
                 members, inner = shapes.object_members(value), list(value.values())
             if members is not None:
                 array = found.setdefault(path, DataList(path, holders, entities))
-                array.members += shapes.with_group(members, holders[0]) if path[-2:-1] == (_EACH,) else members
+                is_grouped = path[-2:-1] == (_EACH,) and path[-1] != _EACH
+                array.members += shapes.with_group(members, holders[0]) if is_grouped else members
             pending += [(one, (*path, _EACH), holders) for one in reversed(inner) if isinstance(one, dict | list)]
             continue
         if "ROOT_QUERY" in value:  # Apollo keeps each object once, under a key

@@ -21,7 +21,8 @@ KeyPath = tuple[str, ...]
 Flat = dict[str, str]
 
 WRAPPERS = frozenset({"_source", "attributes", "document", "fields", "item", "node", "properties", "resource"})
-_BOOKKEEPING = frozenset({"@context", "@type", "__typename", "__id", "cursor"})
+BOOKKEEPING = frozenset({"@context", "@type", "__typename", "__id", "cursor"})
+_TYPES = ("@type", "__typename")
 _DEEPEST_REFERENCE = 12  # levels of a record through which references are followed
 _MOST_SHARED_VALUES = 5_000  # in one record; references can multiply them without end
 _SEPARATORS = ("; ", ", ")  # in an array, and in the arrays of its members
@@ -40,6 +41,7 @@ class JsonRecord:
 
     cells: dict[KeyPath, str] = field(default_factory=dict)
     inner: dict[KeyPath, list[JsonRecord]] = field(default_factory=dict)
+    types: dict[KeyPath, str] = field(default_factory=dict)  # they get a column only where they differ
 
 
 def record_of(member: Any, entities: Mapping[str, Any]) -> JsonRecord:
@@ -70,8 +72,10 @@ class _Flattening:
             record.cells[path] = ""
         elif isinstance(value, dict):
             for key, member in value.items():
-                if key not in _BOOKKEEPING:
+                if key not in BOOKKEEPING:
                     self.add(record, member, (*path, key), depth + 1, arrays, is_shared)
+                elif key in _TYPES and isinstance(member, str):
+                    record.types[(*path, key)] = member
         elif value and isinstance(value[0], list) and _is_numbers(value):
             record.cells[path] = dumps(value)  # an outline or a matrix, whose brackets are part of what it says
         else:
@@ -148,6 +152,7 @@ class KeyNames:
     def __init__(self) -> None:
         self._names: dict[KeyPath, str] = {}
         self._taken: set[str] = set()
+        self._first_types: dict[KeyPath, str] = {}
 
     def __getitem__(self, path: KeyPath) -> str:
         return self._names[path]
@@ -155,7 +160,10 @@ class KeyNames:
     def rows(self, records: Sequence[JsonRecord]) -> list[Flat]:
         names = self._names
         self._add(dict.fromkeys(path for record in records for path in record.cells if path not in names))
-        return [{names[path]: text for path, text in record.cells.items()} for record in records]
+        types = (pair for record in records for pair in record.types.items() if pair[0] not in names)
+        self._add(dict.fromkeys(path for path, name in types if self._first_types.setdefault(path, name) != name))
+        cells = (record.cells | record.types for record in records)
+        return [{names[path]: text for path, text in own.items() if path in names} for own in cells]
 
     def _add(self, paths: Iterable[KeyPath]) -> None:
         """Of two that would have one name, the plainer path gets it."""

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from segmenter.cues.json.records import BOOKKEEPING
 from segmenter.lazy import regex
 from segmenter.page.data.json_text import Number
 
@@ -56,9 +57,15 @@ def ungrouped(value: Any) -> Any:
 
 
 def with_group(members: Members, holder: Mapping[str, Any]) -> Members:
-    """The records, each with the name of the object that holds them, as in {"name": "North", "items": [...]}."""
-    name = next((holder[key] for key in _NAMES_OF_GROUPS if isinstance(holder.get(key), str)), None)
-    return [{GROUP: name} | member for member in members] if name else members
+    """The records, each with the name and the other plain values of the object that holds them."""
+    named = next((key for key in _NAMES_OF_GROUPS if isinstance(holder.get(key), str)), None)
+    values = {
+        GROUP if key == named else f"{GROUP} {key}": value
+        for key, value in holder.items()
+        if key not in BOOKKEEPING
+        if not any(isinstance(part, dict | list) for part in (value.values() if isinstance(value, dict) else [value]))
+    }
+    return [values | member for member in members] if values else members
 
 
 def has_ids_for_keys(value: dict[str, Any]) -> bool:

@@ -146,3 +146,27 @@ def test_records_in_groups_keep_the_name_of_theirs(grouped):
 def test_a_count_of_pages_alone_says_that_the_list_goes_on():
     result = extract(Page(json.dumps({"items": ROWS, "totalPages": 4}), ORIGIN))
     assert [warning.code for warning in result.warnings] == ["more-pages"]
+
+
+def test_records_in_groups_keep_the_other_values_of_theirs():
+    groups = [{"shelf": 7, "name": "Top", "items": ROWS[:4]}, {"shelf": 9, "name": "Low", "items": ROWS[4:]}]
+    found = fields({"shelves": groups})
+    assert found[0] == {"group_shelf": "7", "group": "Top", **TEXTS[0]}
+    assert [row["group_shelf"] for row in found] == ["7"] * 4 + ["9"] * 5
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_record_whose_values_are_nested_is_no_group_of_its_inner_array(count):
+    def firm(n):
+        return {"id": n, "name": title(n), "address": {"street": f"{n} Quay", "town": WORDS[n]}, "lamps": ROWS}
+
+    found = fields({"results": list(map(firm, range(count)))})
+    assert [row["address_street"] for row in found] == [f"{n} Quay" for n in range(count)]
+
+
+@pytest.mark.parametrize(("key", "name"), [("__typename", "typename"), ("@type", "type")])
+def test_the_type_of_a_record_gets_a_column_only_where_it_differs(key, name):
+    kinds = ["Lamp", "Shade", "Lamp"] * 3
+    found = fields({"results": [{key: kind, **row} for kind, row in zip(kinds, ROWS, strict=True)]})
+    assert [row[name] for row in found] == kinds
+    assert fields({"results": [{key: "Lamp", **row} for row in ROWS]}) == TEXTS

@@ -58,7 +58,7 @@ APOLLO["ROOT_QUERY"] = {'find({"q":1})': {"edges": [{"node": {"__ref": key}} for
 ITEMS = [{"@type": "ListItem", "item": one} for one in lamps(0, 6)]
 CRUMBS = {"@type": "BreadcrumbList", "itemListElement": [{"name": w, "item": f"/{w}", "position": 1} for w in WORDS]}
 GRAPH = {"@graph": [CRUMBS, {"@type": "ItemList", "itemListElement": ITEMS}]}
-SHELVES = {"shelves": [{"id": 1, "lamps": lamps(0, 3)}, {"id": 2, "lamps": lamps(3, 6)}]}
+SHELVES = {"shelves": [{"lamps": lamps(0, 3)}, {"lamps": lamps(3, 6)}]}
 LITERAL = json.dumps(lamps(0, 6)).replace('"title":', "old: undefined, title:").replace('"', "'")
 SCRIPTS = {
     "next": f'<script id=__NEXT_DATA__ type="application/json">{json.dumps({"props": {"pageProps": STATE}})}</script>',

@@ -254,3 +254,16 @@ def test_a_templates_table_can_name_no_path(serve, tmp_path):
     path.write_text(path.read_text().replace('"name": "items"', '"name": "../items"'))
     with pytest.raises(InputError, match=r"tables\[0\]"):
         extract(URL, template=path, tables=True)
+
+
+def test_a_first_row_that_differs_from_parent_to_parent_is_no_header(serve):
+    def shown(rows):
+        first = f"<tr><td><b>Opened for {rows[0][1]}</b><td><i>{rows[0][2]}</i><td><u>Paid</u>" if rows else ""
+        line = "<tr><td><span class=date>{}</span><td><span class=payee>{}</span><td><span class=sum>{}</span>"
+        return f"<table>{first}{''.join(line.format(*row) for row in rows[1:])}</table>"
+
+    routes, wanted = site([4, 5, 6, 4, 5], in_record=shown)
+    result = run(serve, routes)
+    everything = " ".join(map(values, result.tables.values()))
+    assert len(result.tables) == 2
+    assert [row for row in wanted if row[3] not in everything] == []
