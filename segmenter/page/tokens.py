@@ -12,9 +12,9 @@ from segmenter.lazy import regex
 
 # Scripts that are written without spaces: each character is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff"
-# Combining marks, which `\w` leaves out: those of Latin, Cyrillic, Hebrew, Arabic and the Indic scripts.
-_MARKS = "".join(chr(code) for code in range(0x300, 0xE00) if unicodedata.category(chr(code))[0] == "M")
-_WORD = rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]+|[{_MARKS}]+)+"
+# Combining marks, which `\w` leaves out: those of Latin, Cyrillic, Hebrew, Arabic, Thai and the Indic scripts.
+COMBINING = "".join(chr(code) for code in range(0x300, 0xF00) if unicodedata.category(chr(code))[0] == "M")
+_WORD = rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]+|[{COMBINING}]+)+"
 _WORDS = regex(rf"[a-z]++(?![^\x00-\x7f])|{_WORD}")  # the first branch only saves time
 _ASCII_WORDS = regex(r"[a-z]+|\d+")
 _TOKENS = regex(rf"{_WORD}|\S")

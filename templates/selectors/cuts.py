@@ -8,14 +8,17 @@ from typing import NamedTuple
 
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import CURRENCY, has_digit, has_word
+from segmenter.page.tokens import COMBINING
 from segmenter.templates.selectors.examples import Example, is_edge, letter_places, letters
 
 _SPECIAL = re.compile(r"[\\.^$*+?{}[\]|()]")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\s+|.", re.DOTALL)
 # What a pattern has several of gives nothing back. Else a search that fails tries every way to divide the text.
 _WORD, _NUMBER = r"[^\W\d_]++", r"\d++(?:[.,]\d++)*+"
-_MARKS_BEFORE = re.compile(r"(?:[^\w\s]+[ \t]*|\t)\Z")
-_MARKS_AFTER = re.compile(r"[ \t]*[^\w\s]+|\t")
+_SIGNS = r"[^\w\s.,:;()|·]++"  # a value such as `$$` or a tick
+_PLUS_MINUS = "-+−"
+_MARKS_BEFORE = re.compile(rf"(?:[^\w\s{COMBINING}]+[ \t]*|\t)\Z")
+_MARKS_AFTER = re.compile(rf"[ \t]*[^\w\s{COMBINING}]+|\t")
 _WORDS_BACKWARDS = re.compile(r"[^\w\n]*+\n?(?:[^\w\n]*+[^\W\d_]++){1,5}")
 _WORD_AFTER = re.compile(r"\W*[^\W\d_]+")
 _SIGNS_BEFORE = re.compile(r"(?:(?<!\w)[-+−~<>≤≥#@])?[$£¥\u20a0-\u20bf]? ?\Z")
@@ -29,6 +32,7 @@ class Cut(NamedTuple):
     pattern: str
     kind: str  # what it goes by: "caption", "words", "separator", "line" or "shape"
     words: str = ""  # of the page, which must be the same in other records
+    optional_words: str = ""  # which it looks for, and can do without
 
 
 def escape(text: str) -> str:
@@ -38,9 +42,11 @@ def escape(text: str) -> str:
 
 def place_in(text: str, example: Example, start: int = 0) -> tuple[int, int] | None:
     """Where the text first has the example, from `start` on, with the signs that belong to it."""
+    if not example.key:
+        return found.span() if (found := example.find_signs(text, start)) else None
     window = text[start : start + 4 * len(example.text) + 2000]
     places, own, at = letter_places(window), letters(window), -1
-    while example.key and (at := own.find(example.key, at + 1)) >= 0 and len(places) == len(own):
+    while (at := own.find(example.key, at + 1)) >= 0 and len(places) == len(own):
         if is_edge(window, at) and (example.is_start or is_edge(window, at + len(example.key))):
             first, stop = start + places[at], start + places[at + len(example.key) - 1] + 1
             lead, trail = (re.search(edge, example.spelling) for edge in (r"\A[\W_]*", r"[\W_]*\Z"))
@@ -64,7 +70,12 @@ def cuts(text: str, start: int, stop: int, *, is_start: bool = False) -> Iterato
     for left in _beginnings(before, is_one_line="\n" not in value):
         for right in ends:
             kind = min(left.kind, right.kind, key=("caption", "words", "separator", "line").index)
-            yield Cut(left.pattern + right.pattern, kind, left.words or right.words)
+            yield Cut(
+                left.pattern + right.pattern,
+                kind,
+                left.words or right.words,
+                left.optional_words or right.optional_words,
+            )
     for shape in _shapes(value) if not is_start and (has_word(before) or has_word(after)) else ():
         group = rf"(?<![\d.,])({shape})(?!\d)" if value[0].isdigit() else f"({shape})"
         yield Cut(group, "shape")
@@ -114,7 +125,7 @@ def _captions(before: str) -> Iterator[Cut]:
         pattern = edge + escape(words) + (r"\b" if is_word_end else "") + space
         yield Cut(pattern, kind, words)
         if before.strip() == words:
-            yield Cut(rf"\A(?:{pattern[1:]})?", "line")
+            yield Cut(rf"\A(?:{pattern[1:]})?", "line", optional_words=words)
 
 
 def _ends(value: str, after: str) -> Iterator[Cut]:
@@ -142,7 +153,7 @@ def _ends(value: str, after: str) -> Iterator[Cut]:
         ending = rf"\s{'+' if after[0].isspace() else '*'}{escape(word[0])}" + (r"\b" if word[0].isascii() else "")
         yield Cut(f"({body}+?){ending}", "words", word[0])
         yield Cut(f"({body}+){ending}", "words", word[0])
-        yield Cut(rf"({body}+?)(?:{ending}|\Z)", "separator")
+        yield Cut(rf"({body}+?)(?:{ending}|\Z)", "separator", optional_words=word[0])
 
 
 def _separator(marks: str, has_space_before: bool, has_space_after: bool) -> str:
@@ -158,7 +169,9 @@ def _singular(words: str) -> str:
 
 def _shapes(value: str) -> list[str]:
     """Patterns for values like this one: with numbers of any length, and with as many digits."""
-    tokens = _TOKEN.findall(value)
+    if not has_word(value):
+        return [_SIGNS]
+    tokens = _TOKEN.findall(value.lstrip(_PLUS_MINUS))
     if not has_digit(value) or len(tokens) > _SHAPE_TOKENS:
         return []
 
@@ -167,4 +180,6 @@ def _shapes(value: str) -> list[str]:
             return rf"\d{{{len(token)}}}" if is_strict and token.isdigit() and len(token) > 2 else _NUMBER
         return _WORD if token[0].isalpha() else r"\s*" if token.isspace() else escape(token)
 
-    return list(dict.fromkeys("".join(shape(token, is_strict=strict) for token in tokens) for strict in (False, True)))
+    sign = f"[{_PLUS_MINUS}]?" if value[0] in _PLUS_MINUS else ""
+    shapes = ("".join(shape(token, is_strict=strict) for token in tokens) for strict in (False, True))
+    return [sign + pattern for pattern in dict.fromkeys(shapes)]

@@ -14,7 +14,9 @@ from segmenter.page.urls import canonical
 from segmenter.page.visibility import clean
 from segmenter.templates.fields import Cell
 
-_NOT_LETTERS = re.compile(r"[^\w\0]+|_")
+# The vowel signs and tone marks of South and East Asian scripts spell words, though `\w` lacks them.
+_SIGNS = "\u0900-\u0963\u0981-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u102b-\u103e\u17b4-\u17d3\u3099\u309a"
+_NOT_LETTERS = re.compile(rf"[^\w\0{_SIGNS}]+|_")
 _OPEN_END = re.compile(r"\s*(?:\.\.\.|…)\Z")
 _ADDRESS = re.compile(r"(?:https?://|file:|mailto:|tel:|www\.|\.{0,2}/|\?)\S*|[\w-]+(?:\.[\w-]+)*[/?]\S+|\S+\.\w{3,4}")
 _SCHEME = re.compile(r"\A\w+:(?://)?")
@@ -75,7 +77,12 @@ class Example:
             return True
         if self.is_start:
             return _key(value[: 4 * len(self.text) + 40]).startswith(self.key)
-        return len(self.key) <= 2 * len(value) and len(value) <= 4 * len(self.text) + 40 and _key(value) == self.key
+        return len(value) <= 4 * len(self.text) + 40 and _key(value) == self.key
+
+    def find_signs(self, text: str, start: int = 0) -> re.Match[str] | None:
+        """Where a text has an example with no letter or digit, such as `$$`, and no more of its signs beside it."""
+        signs = re.escape(self.spelling)
+        return re.compile(f"(?<![{signs}]){signs}(?![{signs}])").search(text, start) if signs else None
 
     def is_exactly(self, value: str) -> bool:
         return value.startswith(self.spelling) if self.is_start else value == self.spelling

@@ -202,7 +202,10 @@ class Proposer:
         if place is None:
             return []
         found = dict.fromkeys(cuts(text, *place, is_start=self._example.is_start))
-        return [cut for cut in found if not self._sample.is_value(cut.words)]
+        sample = self._sample
+        sound = [cut for cut in found if not sample.is_value(cut.words)]
+        usual = (cut for cut in sound if sample.is_usual(cut.words))
+        return [cut for cut in usual if sample.is_usual(cut.optional_words, is_optional=True)] or sound
 
 
 def induced(sample: Sample, occurrences: Sequence[Occurrence]) -> Iterator[Proposal]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.markup.paths import HEADINGS
+from segmenter.cues.values.kinds import has_word
 from segmenter.page import Leaf, Node, Span
 from segmenter.page.visibility import NEVER_SHOWN
 from segmenter.templates.fields import Cell
@@ -32,6 +33,9 @@ from segmenter.templates.selectors.induction import SearchSpace
 _ENOUGH, _VARIED = 12, 20  # records that are searched in: from all over the list, and of unlike markup
 _JUDGED = 40  # records
 _TEXTS_IN_A_RECORD = 12  # places of one example
+_TO_COMPARE = 4  # records
+_NEARLY_ALL = 0.8
+_SEPARATORS = "|·•-–—/,;"
 _HIDDEN_NODES = 200  # in one value
 _SKIPPED_TEXTS = 3  # between two parts of one value
 _NO_VALUES = frozenset({"class", "style", "id", "href", "src"})
@@ -126,6 +130,22 @@ class Sample:
         """Whether words that every record may have are a value all the same, which no selector may rest on."""
         key = letters(words)
         return bool(key) and not words.rstrip().endswith(tuple(COLONS)) and key in self._values
+
+    def is_usual(self, words: str, *, is_optional: bool = False) -> bool:
+        """Whether enough records have these words for them to be the site's, and not part of one record's value.
+
+        Nearly all must have those beyond a separator, which are another field's, and those that a cut can do without.
+        """
+        if not has_word(words) or words.rstrip().endswith(tuple(COLONS)) or len(self._texts) < _TO_COMPARE:
+            return True
+        having = sum(words.strip(" \t\n" + _SEPARATORS) in text for text in self._texts)
+        is_beyond = words.strip()[0] in _SEPARATORS or words.strip()[-1] in _SEPARATORS
+        return having >= _NEARLY_ALL * len(self._texts) if is_beyond or is_optional else having > 1
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        records = self.records[:_JUDGED]
+        return [" ".join([*(leaf.text for leaf in one.leaves), *one.properties(JSON).values()]) for one in records]
 
     def holds_value(self, node: Node, words: str) -> bool:
         """`is_value`, for a node's words. The cells of a record that is a table's row hold values too."""
@@ -259,7 +279,8 @@ class SampleRecord:
     def _in_text(self, example: Example) -> Iterator[Occurrence]:
         if example.key:
             return (Occurrence(self, leaves=own, is_whole=is_whole) for own, is_whole in self._letters.find(example))
-        return (Occurrence(self, leaves=(leaf.index,)) for leaf in self.leaves if leaf.text == example.spelling)
+        having = (leaf for leaf in self.leaves if example.find_signs(leaf.text))
+        return (Occurrence(self, leaves=(leaf.index,), is_whole=leaf.text == example.spelling) for leaf in having)
 
     def _in_addresses(self, example: Example) -> Iterator[Occurrence]:
         for link, url in self.links().items():

@@ -19,6 +19,7 @@ from segmenter.cues.markup.captions import COLONS
 from segmenter.cues.values.kinds import unit_of
 from segmenter.lazy import regex
 from segmenter.models.classifiers import Array, Network, by_name
+from segmenter.page.tokens import COMBINING
 from segmenter.templates.fields.read import places
 from segmenter.templates.fields.read.places import numbering
 from segmenter.templates.fields.split.values import Value
@@ -50,7 +51,8 @@ _SHAPES = [(regex(r"\d+"), "0"), (regex(r"[^\W\d]+(?: [^\W\d]+)*"), "a")]
 @lru_cache(maxsize=4096)
 def caption_key(caption: str) -> str:
     """Equal for "Author:" and "authors"."""
-    return "".join(c for c in caption.casefold().replace("(s)", "") if c.isalnum() or c in "%#+").removesuffix("s")
+    folded = caption.casefold().replace("(s)", "")
+    return "".join(c for c in folded if c.isalnum() or c in "%#+" or c in COMBINING).removesuffix("s")
 
 
 class ValueTypes:

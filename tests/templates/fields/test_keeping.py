@@ -215,3 +215,8 @@ def test_links_after_a_caption_and_a_bracket_are_no_teasers():
         return f"<p>{'A long text of its own. ' * 9}</p><ul>{''.join(lines)}</ul>"
 
     assert "Step No 10" in details_of(page)["stage"][0]
+
+
+def test_captions_that_differ_only_in_a_vowel_sign_are_two_columns():
+    found = columns(*(f"<p><b>{caption}:</b> {n + 10}</p>" for n, caption in enumerate(["दिन", "दान"] * 3)))
+    assert found == {"दिन": ["10", "", "12", "", "14", ""], "दान": ["", "11", "", "13", "", "15"]}

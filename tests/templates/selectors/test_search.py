@@ -16,7 +16,7 @@ from segmenter.templates.selectors.examples import Example
 from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.selectors.ranking import ExampleModel, load_example_model
 from segmenter.templates.selectors.sample import Sample
-from segmenter.templates.selectors.search import fields_giving, find_fields
+from segmenter.templates.selectors.search import Search, fields_giving, find_fields
 
 
 def column(records, examples, model=None):
@@ -110,3 +110,48 @@ def test_a_cut_that_counts_separators_ends_on_a_line_with_hundreds():
     """A search that failed there could try every choice of six of them."""
     lines = [f"a, b, c, d, e, f, {WORDS[n]} by {WORDS[n + 5]}" for n in range(4)] + [", ".join(["g"] * 400)]
     assert column([f"<p>{line}</p>" for line in lines], [Example(WORDS[1])])[0][:4] == list(WORDS[:4])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "서울 부산광역시 청량리점 동대문구 광화문 김포공항 강남역",
+        "कल काल कील कुल केला कोल कूल",
+        "กรุงเทพ เชียงใหม่ ภูเก็ต ขอนแก่น น้ำพอง สงขลา ลำปาง",
+        "ｶﾞｲﾄﾞ 東京 がぎぐげご ㈱山田 パンフレット 大阪府 ㍿鈴木",
+    ],
+    ids=["Korean", "Hindi", "Thai", "Japanese"],
+)
+@pytest.mark.parametrize("text", ["<b>{0}</b><p>{1}</p>", "{2} ({1}), {0}"])
+def test_an_example_in_a_script_whose_letters_have_parts(words, text):
+    values = words.split()
+    records = [text.format(value, values[at - 3], 100 + at) for at, value in enumerate(values)]
+    assert column(records, [Example(values[0])])[0] == values
+
+
+@pytest.mark.parametrize(("between", "value"), [(" | ", "Thorn & Sons"), (" - ", "Fenmouth")])
+def test_no_cut_rests_on_the_value_beside_the_example(between, value):
+    firms = ["Thorn & Sons", "Inlet & Sons", "Inlet Ltd", "Delta Group", "Orchard Ltd", "Knoll Group", "Fjord Ltd"]
+    rows = zip(firms, ["Fenmouth", "Tarn End", "Ely", "Fenmouth", "Much Wenlock", "Ely", "Leeds"], strict=True)
+    page = sites.page(framed("".join(f"<li>{between.join(row)}</li>" for row in rows)))
+    sample = Sample([MatchedRecords.of(page, [Span(node.start, node.stop) for node in page.find("li")])])
+    candidates = Search(sample, "x", [Example(value)], [1.0] * 7).finalists()
+    patterns = [proposal.field.cut for candidate in candidates for proposal in candidate.proposals]
+    assert patterns
+    assert [pattern for pattern in patterns if re.search("Fenmouth|Sons", pattern)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("{town} · {value}", ["€€", "€", "€€€"]),
+        ("{town} ({value})", ["$$", "$$$", "$"]),
+        ("<b>{town}</b><p>Open: {value}</p>", ["✓", "✗", "✓"]),
+        ("{value} {town}", ["🇫🇷", "🇩🇪", "🇮🇹"]),
+        ("{town} {value}", ["-1.5%", "+2.5%", "0.5%"]),
+    ],
+)
+def test_an_example_that_is_signs_or_has_one(text, values):
+    towns = ["Ely", "Much Wenlock", "Leeds", "Ely", "Tarn End", "Oxby"]
+    records = [text.format(town=town, value=value) for town, value in zip(towns, values * 2, strict=True)]
+    assert column(records, [Example(values[0])])[0] == values * 2
