@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from segmenter.errors import SegmenterError
 from segmenter.evaluation.cases import Case, LabelledList
 from segmenter.evaluation.cells import readings
 from segmenter.evaluation.matching import letters
-from segmenter.page import Page, Span
+from segmenter.page import Page
 from segmenter.settings import Settings
 from segmenter.templates.fields.detail_table import DetailPage, DetailTable, title_of
 from segmenter.templates.fields.model import load_model
@@ -25,7 +24,6 @@ from segmenter.templates.selectors.fields import MatchedRecords
 from segmenter.templates.selectors.ranking import FEATURES, ExampleModel, features
 from segmenter.templates.selectors.sample import Sample
 from segmenter.templates.selectors.search import SAMPLE_PAGES, Part, Search
-from segmenter.training.fields.layouts import in_one_text
 from segmenter.training.folds import Folds, Progress, counted
 from segmenter.training.pages import LABELLED, TrainingPage, true_spans
 from segmenter.training.ranker import Contest, fit_ranker
@@ -34,7 +32,6 @@ from segmenter.web.site import Site
 _DRAWS = 6  # records that a column's example is taken from
 _FEW = (3, 6)  # records; one draw sees only so many, as on a short page
 _LONG, _START = 80, 60  # characters of a text that is cut, and of what is typed of it
-_INVENTED, _INVENTED_WEIGHT = 12, 0.5  # records whose values are laid out in one text, and what that list counts for
 _USEFUL = 0.6  # the share of right cells below which even the best candidate teaches nothing
 
 Labels = Sequence[Mapping[str, str]]
@@ -59,11 +56,6 @@ def _of_case(case: Case) -> Iterator[Contest]:
     for labelled in case.lists[:1]:
         for sample in labelled_samples(case, labelled):
             yield from choices(sample, rng)
-        for page, cells in in_one_text(case.name, [one.fields for one in labelled.records[:_INVENTED]] or [{}]):
-            spans = [Span(node.start, node.stop) for node in page.find("div")]
-            rows = [row.cells for row in ListTable(load_model(), set()).add(page, spans, [None] * len(spans), {}, {})]
-            invented = LabelledSample(Sample([MatchedRecords.of(page, spans)], rows), cells)
-            yield from (replace(one, weight=_INVENTED_WEIGHT * one.weight) for one in choices(invented, rng))
 
 
 def labelled_samples(case: Case, labelled: LabelledList) -> Iterator[LabelledSample]:

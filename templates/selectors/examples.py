@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from segmenter.errors import UsageError
 from segmenter.page.urls import canonical
 from segmenter.page.visibility import clean
+from segmenter.passwords import without_secrets
 from segmenter.templates.fields import Cell
 
 # The vowel signs and tone marks of South and East Asian scripts spell words, though `\w` lacks them.
@@ -96,7 +97,8 @@ class Example:
     def _is_end_of(self, url: str) -> bool:
         if self._plain_word not in url.casefold() or not _SCHEME.match(url):
             return False
-        if _SCHEME.match(self.spelling) and canonical(url) == canonical(self.spelling):
+        own, typed = map(without_secrets, (url, self.spelling))  # a table's addresses have none
+        if _SCHEME.match(typed) and canonical(own) == canonical(typed):
             return "#" not in self.spelling or url == self.spelling
         whole, end = (unquote(_SCHEME.sub("", one)).casefold().rstrip("/") for one in (url, self.spelling))
         end = end.lstrip(".")

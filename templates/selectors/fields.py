@@ -15,6 +15,7 @@ from msgspec import Meta, Struct
 from segmenter.cues.controls.urls import redirect_target
 from segmenter.cues.json.records import KeyNames, record_of
 from segmenter.cues.markup.captions import COLONS
+from segmenter.cues.markup.raised import raised_text
 from segmenter.cues.markup.widgets import background_of
 from segmenter.page import TEXT, Gap, Node, Page, Span
 from segmenter.page.data.json_text import Number
@@ -195,12 +196,13 @@ def lines_of(page: Page, leaves: Iterable[int]) -> Lines:
         leaf = page.leaves[index]
         gap = max(gap, leaf.gap, Gap.NONE if index == following else Gap.SPACE)
         following = index + 1
-        if leaf.text:
-            piece = _GAPS.get(gap, "\n") + leaf.text if shown else leaf.text
+        raised = raised_text(page, leaf) if shown else None
+        if text := leaf.text if raised is None else raised:
+            piece = _GAPS.get(gap, "\n") + text if shown and raised is None else text
             length += len(piece)
             pieces.append(piece)
             shown.append(index)
-            starts.append(length - len(leaf.text))
+            starts.append(length - len(text))
             gap = Gap.NONE
     return Lines("".join(pieces), tuple(shown), tuple(starts))
 

@@ -15,7 +15,7 @@ from segmenter.cues.values.kinds import has_word
 from segmenter.page import Leaf, Node, Span
 from segmenter.page.visibility import NEVER_SHOWN
 from segmenter.templates.fields import Cell
-from segmenter.templates.fields.cells import LINKED
+from segmenter.templates.fields.cells import LINKED, SHOWN
 from segmenter.templates.selectors.examples import Example, is_edge, letters
 from segmenter.templates.selectors.fields import (
     DETAIL_URL,
@@ -86,7 +86,8 @@ class Sample:
             found = [one for record in records for one in record.shown(example, most_texts)]
             in_markup = [record for record in records if not record.source.data and not example.is_link]
             found = found or [one for record in in_markup for one in record.above(example)]
-            found = found or [one for record in in_markup for one in record.unseen(example)]
+            if all(one.take == SHOWN and not one.leaves for one in found):  # as a line of a folded panel is
+                found += [one for record in in_markup for one in record.unseen(example)]
             pointed = [one for one in found if not set(one.leaves).isdisjoint(example.leaves)]
             self._found[example] = list(dict.fromkeys(pointed or found)) if example.text.strip() else []
         return self._found[example]

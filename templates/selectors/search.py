@@ -16,15 +16,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segmenter.page import Node
-from segmenter.templates.fields import Cell
-from segmenter.templates.selectors.captions import caption_before, captions_in
+from segmenter.templates.selectors.checks import as_shown, exact_first, truer_guess, under_own_caption, with_cents
 from segmenter.templates.selectors.examples import Example, Examples, letters
-from segmenter.templates.selectors.fields import SOURCE, Cells, Field, MatchedRecords
+from segmenter.templates.selectors.fields import SOURCE, Cells, Field, values_of
 from segmenter.templates.selectors.pool import Candidate, Pool
 from segmenter.templates.selectors.predicates import Cost
 from segmenter.templates.selectors.proposals import Proposal, induced
 from segmenter.templates.selectors.ranking import ExampleModel, features
-from segmenter.templates.selectors.sample import Occurrence, Sample, SampleRecord
+from segmenter.templates.selectors.sample import Occurrence, Sample
 
 SAMPLE_PAGES = 16  # detail pages to learn from; more only slow the search
 _ROUNDS = 4  # examples that candidates are made from, each of them one that the best so far does not give
@@ -91,6 +90,11 @@ def find_fields(sample: Sample, examples: Examples, model: ExampleModel) -> dict
         rivals = (rival for odds, rival in ranked[1:] if odds > score - _RIVAL)
         other = next(filter(None, (_disagreement(best, rival, part.numbers) for rival in rivals)), None)
         field, place, own = _named(best, name), best.occurrence, examples[name]
+        given = [one for one in own if one not in searches[name].missed(best)]
+        field = as_shown(sample, field, given)
+        if cells := truer_guess(sample, values_of(sample.cells(field)), given):
+            other_field = fields_giving(sample, {name: cells}).get(name, field)
+            field = other_field if values_of(sample.cells(other_field)) == values_of(cells) else field
         is_unseen = field.take == SOURCE or field.take.startswith("@")
         is_plain = place.is_whole and not (field.above or field.cut or is_unseen)
         is_likely = best.likely(own[0], part.likely) >= _LIKELY
@@ -171,7 +175,7 @@ class Search:
         self.missed = cache(self._missed)
 
     def ranking(self) -> Ranking:
-        return self._ranked(self.finalists())
+        return self._ranked(with_cents(self._sample.records, self.finalists()))
 
     def finalists(self) -> list[Candidate]:
         """The candidates that give the most examples."""
@@ -181,7 +185,7 @@ class Search:
             if (example := next(pending, None)) is None:
                 break
             if self._fill(example, is_thorough=self._is_thorough and bool(tried)):
-                return _exact_first(self._fullest(), self._examples)
+                return exact_first(self._fullest(), self._examples)
             tried.append(example)
         placed = [example for example in self._examples if self._sample.occurrences(example)]
         if not self._examples[0].is_known:
@@ -193,7 +197,7 @@ class Search:
                 self._add_induced(self._sample, placed)
             for _ in range(_MOST_RULES - 1 if self._is_thorough else 1):
                 self._add_pairs()
-        return _under_own_caption(self._sample.records, _exact_first(self._fullest(), self._examples), self._examples)
+        return under_own_caption(self._sample.records, exact_first(self._fullest(), self._examples), self._examples)
 
     def _missed(self, candidate: Candidate) -> tuple[Example, ...]:
         return tuple([example for example in self._examples if not candidate.gives(example)])
@@ -308,39 +312,6 @@ def _either(one: Proposal, other: Proposal) -> Iterator[Proposal]:
             field = replace(rule, otherwise=field)
         if len(field.alternatives) <= _MOST_RULES:
             yield Proposal(field, (), "either", first.cost + second.cost)
-
-
-def _exact_first(candidates: Sequence[Candidate], examples: Sequence[Example]) -> list[Candidate]:
-    """If whole texts are spelled just like the examples, those that only have the same letters are not meant."""
-    typed = [example for example in examples if example.text and example.record is None]
-    exact = [one for one in candidates if all(any(map(example.is_exactly, one.values)) for example in typed)]
-    return exact if any(one.occurrence.is_whole for one in exact) else list(candidates)
-
-
-def _under_own_caption(
-    records: Sequence[SampleRecord], candidates: list[Candidate], examples: Sequence[Example]
-) -> list[Candidate]:
-    """A value belongs to another field if its caption is one that the example's record has beside the example's."""
-    if len(candidates) < 2 or any(example.record is not None for example in examples[1:]):
-        return candidates
-
-    @cache
-    def caption(record: int, cell: Cell | None) -> str:
-        return caption_before(records[record].page, cell, records[record].match.span) if cell else ""
-
-    @cache
-    def captions(record: int) -> set[str]:
-        return captions_in(MatchedRecords(records[record].page, [records[record].match]))[0]
-
-    def strays(candidate: Candidate) -> bool:
-        if not caption(candidate.record, candidate.cells[candidate.record]):
-            return False
-        each = [caption(at, cell) for at, cell in enumerate(candidate.cells)]
-        given = (at for at, value in enumerate(candidate.values) if any(one.fits(value) for one in examples[1:]))
-        others = set(each) - {"", each[candidate.record], *(each[at] for at in given)}
-        return bool(others) and not captions(candidate.record).isdisjoint(others)
-
-    return [candidate for candidate in candidates if not strays(candidate)] or candidates
 
 
 def _disagreement(best: Candidate, rival: Candidate, numbers: Sequence[int]) -> Disagreement | None:

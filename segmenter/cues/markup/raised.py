@@ -14,6 +14,7 @@ _MARK = regex(r"[\[(]?(\d{1,3}|[a-z]|[*†‡§]+)[\])]?|\[([\w ]{1,16})\]")
 _NOTE = regex(r"[\[(]?(\d{1,3}|[*†‡§]+|[a-z](?=[\]).]))[\]).:]? ?([^\W\d_].*)")
 _POWER = regex(r"[-−–+]?\d+(?:[.,]\d+)?|[a-z]")
 _LENGTH = regex(r"(?<![^\W\d])(?:[kcdm]?m|ft|in|yd|mi|[кс]?м)$", re.IGNORECASE)
+_LONGEST = 10  # characters
 
 
 def raised_text(page: Page, leaf: Leaf) -> str | None:
@@ -22,7 +23,7 @@ def raised_text(page: Page, leaf: Leaf) -> str | None:
     None if it reads as it is written.
     """
     text, parent = leaf.text, leaf.node.parent
-    if parent is None or not leaf.index or leaf.gap > Gap.SPACE:
+    if parent is None or not 0 < len(text) <= _LONGEST or not leaf.index or leaf.gap > Gap.SPACE:
         return None
     before = page.leaves[leaf.index - 1].text
     around = (parent, parent.parent or parent, (parent.parent or parent).parent or parent)

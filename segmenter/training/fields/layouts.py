@@ -19,8 +19,6 @@ _LINES = (
     *(("<pre>{}</pre>", between) for between in ("\n", "    ")),
     *((f"<div><{tag}>{{}}</{tag}></div>", f"</{tag}><{tag}>") for tag in ("p", "div")),
 )
-_BETWEEN = (", ", " ", " | ", " - ", " / ", "; ", " · ")  # the first two need captions
-_CAPTIONED_SHARE, _OPTIONAL = 0.5, 0.35
 _INLINE = ("b", "i", "span", "span", "em", "small")
 _CAPTIONED = (
     ("<div>{}</div>", "<div><span>{}</span> <span>{}</span></div>"),
@@ -44,21 +42,6 @@ def variants(seed: str, labelled: Sequence[Cells]) -> Iterator[tuple[Page, list[
         ]
         if (rows := [row for row in rows if row]) and max(map(len, rows)) > 2:
             yield Page("".join(layout(rows, rng)), "https://example.org/"), rows
-
-
-def in_one_text(seed: str, labelled: Sequence[Cells]) -> Iterator[tuple[Page, list[Cells]]]:
-    """The same, with a few short values in one text, of which some have captions and some are optional."""
-    rng = random.Random(seed)
-    names = [name for name in labelled[0] if all(0 < len(row.get(name, "")) < _MAX_CHARACTERS for row in labelled)]
-    if len(names) < 2:
-        return
-    names = rng.sample(names, rng.randint(2, min(len(names), 5)))
-    captions = {name: f"{name.replace('_', ' ').capitalize()}: " * (rng.random() < _CAPTIONED_SHARE) for name in names}
-    between = rng.choice(_BETWEEN if all(captions.values()) else _BETWEEN[2:])
-    optional, end = {name for name in names[1:] if rng.random() < _OPTIONAL}, rng.choice(("", between))
-    rows = [{name: row[name] for name in names if name not in optional or rng.random() > _OPTIONAL} for row in labelled]
-    texts = (between.join(captions[name] + escape(text) for name, text in row.items()) for row in rows)
-    yield Page("".join(f"<div><p>{text}{end}</p></div>" for text in texts), "https://example.org/"), list(rows)
 
 
 def _lines(rows: Sequence[Cells], rng: random.Random) -> Iterator[str]:

@@ -32,7 +32,6 @@ _names_item = re.compile(r"\b(?:tags?|labels?|badges?|chips?|pills?|skills?|genr
 _node_index = attrgetter("node.index")
 _TABLE_JOINS = {"tr": " | ", "tbody": "; ", "table": "; ", "thead": "; "}
 _ITEM_CHARACTERS = 50
-_RAISED_CHARACTERS = 10
 _SEARCHED_LEVELS = 12
 
 
@@ -224,7 +223,7 @@ class PieceReader:
         text, gap, node = leaf.text, leaf.gap, leaf.node
         if self.pieces and self.pieces[-1].type == MARK and self.pieces[-1].leaf is None:
             gap = Gap.SPACE  # after a cross, which opens the line in its place
-        if len(text) <= _RAISED_CHARACTERS and (raised := raised_text(self._page, leaf)) is not None:
+        if gap <= Gap.SPACE and (raised := raised_text(self._page, leaf)) is not None:
             if raised:
                 self.pieces.append(Piece(raised, RAISED, node, place, Gap.NONE, leaf, cell))
             return

@@ -31,6 +31,7 @@ _PRICE = slice(FEATURES.index("price"), FEATURES.index("number") + 1)
 _FIXED = 0.4  # of the records: a text that so many have at one place may be part of the template
 _MAX_MARKS = 8  # in a row
 _CAPTION_CHARACTERS = 60
+_DASHES = ("-", "–", "—", "~")
 _CONJUNCTIONS = frozenset({"and", ", and", "und", "et", "y", "e", "en", "och", "og", "i", "и"})
 
 
@@ -56,6 +57,18 @@ class PieceRow:
         self.continued: set[int] = set()  # the pieces that go on with the one before them
         self._find_amounts()
         self._find_conjunctions()
+        self._find_ranges()
+
+    def _find_ranges(self) -> None:
+        """Two prices in like elements, with a dash between them that touches both or neither, are one value."""
+        pieces, starts = self.pieces, set(self.starts)
+        for at in [at for at, marks in enumerate(self.marks) if len(marks) == 1 and marks[0].text in _DASHES]:
+            first = at - 1
+            while first in self.continued:
+                first -= 1
+            is_in_line = at not in starts and pieces[at].gap == self.marks[at][0].gap <= Gap.SPACE
+            if is_in_line and self.kinds[at - 1] == self.kinds[at] == "price" and self.path[first] == self.path[at]:
+                self.continued.add(at)
 
     def _find_conjunctions(self) -> None:
         """Two texts in like elements with an "and" between them, as two authors have, are one value."""

@@ -334,3 +334,27 @@ def test_a_value_that_the_page_shows_only_after_a_click_is_taught():
     cards = (samples.card(n, f'<div style="display:none"><p class="tel">0113 496 0{n}0{n}</p></div>') for n in range(6))
     result = taught(framed(f"<ul>{''.join(cards)}</ul>"), phone="0113 496 0202")
     assert column(result, "phone") == [f"0113 496 0{number}0{number}" for number in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("marked", "plain", "values"),
+    [
+        ("<span>▼</span> 1.5%", "<span>▲</span> 2%", ["▼ 1.5%", "▲ 2%"]),
+        ('<i class="fa fa-times"></i> Parking', '<i class="fa fa-check"></i> Parking', ["✗ Parking", "Parking"]),
+        ("<b class=active>Open</b> <b>Shut</b>", "<b>Open</b> <b class=active>Shut</b>", ["Open", "Shut"]),
+    ],
+)
+def test_a_taught_column_keeps_what_sets_other_records_apart(marked, plain, values):
+    record = '<li><h3><a href="/item/{0}">Lamp {0}</a></h3><div>{1}</div></li>'
+    html = "".join(record.format(n, plain if n % 2 else marked) for n in range(6))
+    result = segmenter.extract(segmenter.Page(framed(f"<ul>{html}</ul>"), ORIGIN), examples={"state": values[1]})
+    assert [record.fields["state"] for record in result] == values * 3
+
+
+def test_a_value_in_a_folded_panel_can_be_taught():
+    panel = '<div class="collapse" style="display: none"><p>Fee</p><p class="fee">{}</p></div>'
+    record = '<li><h3><a href="/item/{0}">Lamp {0}</a></h3><p>Hall {0}</p>{1}</li>'
+    fees = [str(7800 + 13 * n) for n in range(6)]
+    html = "".join(record.format(n, panel.format(fee)) for n, fee in enumerate(fees))
+    result = segmenter.extract(segmenter.Page(framed(f"<ul>{html}</ul>"), ORIGIN), examples={"fee": fees[2]})
+    assert [record.fields["fee"] for record in result] == fees

@@ -220,3 +220,10 @@ def test_links_after_a_caption_and_a_bracket_are_no_teasers():
 def test_captions_that_differ_only_in_a_vowel_sign_are_two_columns():
     found = columns(*(f"<p><b>{caption}:</b> {n + 10}</p>" for n, caption in enumerate(["दिन", "दान"] * 3)))
     assert found == {"दिन": ["10", "", "12", "", "14", ""], "दान": ["", "11", "", "13", "", "15"]}
+
+
+def test_the_upper_end_of_a_range_of_prices_is_no_negative_amount():
+    amount = '<span class="amount"><bdi><span class="symbol">$</span>{}.00</bdi></span>'
+    prices = [amount.format(20 + n) + f" – {amount.format(200)}" * (n == 4) for n in range(6)]
+    found = columns(*(f'<span class="price">{price}</span>' for price in prices))
+    assert found == {"price": ["$20.00", "$21.00", "$22.00", "$23.00", "$24.00 – $200.00", "$25.00"]}

@@ -125,7 +125,7 @@ def test_a_cut_that_counts_separators_ends_on_a_line_with_hundreds():
 @pytest.mark.parametrize("text", ["<b>{0}</b><p>{1}</p>", "{2} ({1}), {0}"])
 def test_an_example_in_a_script_whose_letters_have_parts(words, text):
     values = words.split()
-    records = [text.format(value, values[at - 3], 100 + at) for at, value in enumerate(values)]
+    records = [text.format(value, values[at - 3] * 2, 100 + at) for at, value in enumerate(values)]
     assert column(records, [Example(values[0])])[0] == values
 
 
@@ -155,3 +155,21 @@ def test_an_example_that_is_signs_or_has_one(text, values):
     towns = ["Ely", "Much Wenlock", "Leeds", "Ely", "Tarn End", "Oxby"]
     records = [text.format(town=town, value=value) for town, value in zip(towns, values * 2, strict=True)]
     assert column(records, [Example(values[0])])[0] == values * 2
+
+
+@pytest.mark.parametrize("example", ["$24.50", "$7"])
+@pytest.mark.parametrize("text", ["<b>{}</b><p>{}</p>", "<p>{} for one at {} each</p>"])
+def test_raised_cents_stay_cents(example, text):
+    prices = ["$24<sup>50</sup>", "$7", "$130<sup>99</sup>", "$8<sup>05</sup>"]
+    records = [text.format(word, price) for word, price in zip(WORDS, prices, strict=False)]
+    assert column(records, [Example(example)])[0] == ["$24.50", "$7", "$130.99", "$8.05"]
+
+
+@pytest.mark.parametrize("between", [", ", " "])
+def test_a_record_that_lacks_a_caption_within_its_text_gets_no_other_captions_value(between):
+    keepers = ["Ada Moss", "Ben Holt", "Cy Dunn", "Di Frey", "Pia Lind", "Oren Tasker"]
+    towns = ["Oxby", "Ely", "", "Marram", "Leeds", "Kelby"]
+    facts = ({"Keeper": keeper, "Town": towns[n], "Year": 1990 + n} for n, keeper in enumerate(keepers))
+    texts = [between.join(f"{name}: {value}" for name, value in own.items() if value) for own in facts]
+    records = [f"<h3>{title(n)}</h3><p>{text}</p>" for n, text in enumerate(texts)]
+    assert column(records, [Example("Oxby")])[0] == towns
