@@ -24,6 +24,7 @@ _OF_CLASS = {
 }
 _STRUCK = frozenset({"s", "del", "strike"})
 _NO_OPTIONS = frozenset("td th tr dt p h1 h2 h3 h4 h5 h6 #text".split())  # side by side, these are fields
+_MOST_OPTIONS = 60
 _MOST_NODES = 8  # of one option
 
 
@@ -59,6 +60,8 @@ def row_around(node: Node) -> Node | None:
 
 def options_in(row: Node) -> list[Node]:
     """The like elements that end a row, if each shows one thing. A caption may stand before them."""
+    if row.stop - row.start > _MOST_OPTIONS:
+        return []
     shown = [child for child in row.children if child.start < child.stop]
     options = [child for child in shown if child.tag == shown[-1].tag and child.tag not in _NO_OPTIONS]
     if options not in (shown, shown[1:]):
@@ -68,6 +71,6 @@ def options_in(row: Node) -> list[Node]:
 
 def is_off(node: Node) -> bool:
     """Whether it is one of a row of options, and is not to be had."""
-    if node.stop - node.start != 1 or node.parent is None or state_of_option(node) is not State.OFF:
+    if node.parent is None or node.parent.stop - node.parent.start < 2:
         return False
-    return node.parent.stop - node.parent.start > 1 and node in options_in(node.parent)
+    return node in options_in(node.parent) and state_of_option(node) is State.OFF

@@ -88,16 +88,13 @@ def _goes_on(band: _Band, rows_of_captions: Container[Node]) -> bool:
 
 
 def _are_captions(row: Node, pieces: Sequence[Piece]) -> bool:
-    """Whether their number, their markup or their words say so. A row of values may be the same in all records too."""
+    """Whether their markup or their words say so. A row of values may be the same in all records too."""
     if len(pieces) != len(row.children) or not all(could_be_caption(piece.text) for piece in pieces):
         return False
-    if (
-        len(pieces) >= _MANY_CELLS
-        or all(piece.is_term for piece in pieces)
-        or _NAMES_CAPTIONS.search(row.attrs.get("class", ""))
-    ):
+    if all(piece.is_term for piece in pieces) or _NAMES_CAPTIONS.search(row.attrs.get("class", "")):
         return True
-    return 2 * sum(bool(meaning_of(slug(piece.text))) for piece in pieces) > len(pieces)
+    known = sum(bool(meaning_of(slug(piece.text))) for piece in pieces)
+    return known > (0 if len(pieces) >= _MANY_CELLS else len(pieces) / 2)
 
 
 def _vary(bands: Sequence[_Band]) -> bool:

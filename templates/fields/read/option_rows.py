@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from segmenter.cues.controls.state_changes import changes_state
 from segmenter.cues.markup.options import State, options_in, row_around, state_of, state_of_option
-from segmenter.cues.values.kinds import has_digit, kind_of
+from segmenter.cues.values.kinds import has_digit, has_word, kind_of
 from segmenter.page import Gap, Node
 from segmenter.templates.fields.read.pieces import LIST, WORDS, Piece, RecordPieces, shown_text
 from segmenter.templates.fields.read.places import Place
@@ -30,8 +32,8 @@ class _Row(NamedTuple):
 
 def fold_options(records: Sequence[RecordPieces], known: Choices) -> None:
     """Put one piece in the place of each row whose marks tell the records apart. `known` has earlier pages' rows."""
-    for place in {place.path: place for place in (*_marked_places(records), *known)}.values():
-        rows = [row for record in records for row in _rows_at(record, place)]
+    places = {place.path: place for place in (*_marked_places(records), *known)}
+    for place, rows in _rows_at(records, places).items() if places else ():
         labels = {tuple(piece.text for piece in row.texts) for row in rows}
         if place not in known and len({row.record for row in rows}) >= _ENOUGH_RECORDS:
             if len(labels) == 1 and len({row.having(State.CHOSEN) for row in rows}) > 1:
@@ -52,13 +54,24 @@ def _marked_places(records: Sequence[RecordPieces]) -> Iterator[Place]:
                 yield from (piece.place_of(row) for piece in record.pieces[record.within(row)][:1])
 
 
-def _rows_at(record: RecordPieces, place: Place) -> Iterator[_Row]:
-    below = (piece for piece in record.pieces if piece.place.at_depth(place.depth).path == place.path)
-    for row in dict.fromkeys(piece.node_at(place) for piece in below):
-        options = options_in(row)
-        texts = [piece for option in options for piece in record.pieces[record.within(option)] if piece.type == WORDS]
-        if options and len(texts) == len(options) and all(_is_option(record, piece) for piece in texts):
-            yield _Row(record, place, options, tuple(texts))
+def _rows_at(records: Sequence[RecordPieces], places: Mapping[int, Place]) -> dict[Place, list[_Row]]:
+    """The rows at each of these places, which are given by their paths."""
+
+    @cache
+    def nearest(place: Place) -> Place | None:
+        while place.depth and place.path not in places:
+            place = place.parent
+        return places.get(place.path)
+
+    found = defaultdict(list)
+    for record in records:
+        rows = {piece.node_at(place): place for piece in record.pieces if (place := nearest(piece.place))}
+        for row, place in rows.items():
+            options = options_in(row)
+            texts = [piece for one in options for piece in record.pieces[record.within(one)] if piece.type == WORDS]
+            if options and len(texts) == len(options) and all(_is_option(record, piece) for piece in texts):
+                found[place].append(_Row(record, place, options, tuple(texts)))
+    return found
 
 
 def _is_option(record: RecordPieces, piece: Piece) -> bool:
@@ -70,10 +83,17 @@ def _is_option(record: RecordPieces, piece: Piece) -> bool:
 
 
 def _tell_what_is_off(rows: Sequence[_Row]) -> bool:
-    """Whether the records draw on one small set of texts, and differ in which of them are off."""
-    texts = [piece.text for row in rows for piece in row.texts]
-    recurring = 2 * sum(texts.count(text) == 1 for text in set(texts)) < len(set(texts))
-    return recurring and len({tuple(row.texts[at].text for at in row.having(State.OFF)) for row in rows}) > 1
+    """Whether the records have several of one small set of texts, and differ in which of them are off.
+
+    Texts that vary and each keep one place are fields, and a struck text beside a lone one has been replaced by it.
+    """
+    counts = Counter(piece.text for row in rows for piece in row.texts)
+    recur = 2 * sum(count == 1 for count in counts.values()) < len(counts)
+    placed = {(at, piece.text) for row in rows for at, piece in enumerate(row.texts)}
+    are_fields = len(placed) == len(counts) > max(len(row.texts) for row in rows)
+    if not recur or are_fields or 2 * sum(len(row.texts) > 1 for row in rows) <= len(rows):
+        return False
+    return len({tuple(row.texts[at].text for at in row.having(State.OFF)) for row in rows}) > 1
 
 
 def _fold(row: _Row, kept: Sequence[int]) -> None:
@@ -83,7 +103,8 @@ def _fold(row: _Row, kept: Sequence[int]) -> None:
     if not options:
         del record.pieces[extent]
         return
-    text = "; ".join(shown_text(record.page, [option]) for option in options)
+    between = "; " if has_word(row.texts[0].text) else ""  # as in a row of stars
+    text = between.join(shown_text(record.page, [option]) for option in options)
     parts, nodes = tuple(row.texts[at] for at in kept), tuple(option.index for option in options)
     place = row.place.plain(options[0].tag)
     record.pieces[extent] = [

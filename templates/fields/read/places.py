@@ -47,7 +47,7 @@ _OF_TAG = {
 }
 _OF_CLASS = {
     BUTTON: r"btn|button|cta|(?:read)?more|share|wishlist|compare|quickview|toggle",
-    STRUCK: r"line-through|strike\w*|struck|crossed|(?:old|was)-?price|price-?(?:old|was)",
+    STRUCK: r"line-through|strike(?:d|out|price|thru|through)?|struck|crossed|(?:old|was)-?price|price-?(?:old|was)",
     TERM: r"(?:label|key|term|caption|lbl)(?= |$)",
     HIGHLIGHT: r"highlight\w*|hilite|hl|hit|match|search-?(?:term|word|match)|keyword|query",
     PRICED: r"prices?|amount|currency|preis|prix",

@@ -83,6 +83,29 @@ def test_options_that_differ_between_records_all_stay():
     assert (KEEPERS[0] in first, KEEPERS[-1] in first) == (True, True)
 
 
+def test_fields_in_like_elements_are_no_options_for_one_being_struck():
+    days = ["Monday", "<s>Monday</s>", "Friday"] * 2
+    row = "<ul class=meta><li>{}</li><li>{}</li><li>{}</li></ul>"
+    found = columns(*map(row.format, ["Oxby", "Ely"] * 3, days, KEEPERS[:3] * 2))
+    assert ["Oxby", "Ely"] * 3 in found.values()
+
+
+def test_a_struck_time_beside_the_one_that_replaces_it_is_no_option():
+    moved = ["", "<span><s>10:00</s></span> ", ""] * 2
+    found = columns(*map("<div>{}<span>{}</span></div>".format, moved, ["11:00", "12:00"] * 3))
+    assert found == {"time": ["11:00", "12:00"] * 3, "old_time": ["", "10:00", ""] * 2}
+
+
+def test_the_stars_that_are_lit_are_the_rating():
+    rows = ("".join(f'<span class="{"active" * (at <= n % 3)}">★</span>' for at in range(3)) for n in range(6))
+    assert list(columns(*map("<div>{}</div>".format, rows)).values()) == [["★", "★★", "★★★"] * 2]
+
+
+def test_a_class_that_only_begins_like_a_stroke_strikes_nothing():
+    found = columns(*(f'<p class="{"strikers" if n == 1 else "keepers"}">{name}</p>' for n, name in enumerate(KEEPERS)))
+    assert list(found.values()) == [KEEPERS]
+
+
 def test_commands_that_are_off_in_some_records_keep_their_links():
     found = columns(*option_rows("<a href=/get/x>{}</a>", "<a class=disabled href=/get/x>{}</a>", ["Map", "Plan"]))
     assert "✗" not in str(found)
@@ -119,7 +142,7 @@ def test_a_last_page_with_one_record_is_read_as_the_first_was(bodies):
 
 def test_a_column_of_captions_names_the_column_of_values_beside_it():
     def body(n):
-        captions = ["Lot", "Brief", "Grade" if n else "Class", "Packing", "Origin"]
+        captions = ["Name", "Brief", "Grade" if n else "Class", "Packing", "Origin"]
         cells = ["".join(f"<div>{text}</div>" for text in own) for own in (captions, [f"{c[0]}{n}" for c in captions])]
         return "<div><div>{}</div><div><div>{}</div></div></div>".format(*cells)
 
@@ -130,6 +153,14 @@ def test_a_column_of_captions_names_the_column_of_values_beside_it():
 def test_a_row_of_values_that_all_records_share_is_no_row_of_captions():
     row = "<div><div>Full time</div><div>Remote</div></div><div><div>{}</div><div>{}</div></div>"
     assert "Remote" in str(list(columns(*map(row.format, KEEPERS, YEARS)).values()))
+
+
+def test_nor_is_a_long_row_of_such_values():
+    shared, own = (
+        "".join(f"<span>{text}</span>" for text in row) for row in ("Wifi Pool Spa Gym Bar".split(), ["{0}"] * 5)
+    )
+    found = columns(*(f"<div><div>{shared}</div><div>{own.format(year)}</div></div>" for year in YEARS))
+    assert "Pool" in str(list(found.values()))
 
 
 def test_places_before_colons_are_no_captions():
