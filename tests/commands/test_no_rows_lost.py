@@ -93,7 +93,8 @@ def test_an_interrupt_among_the_detail_pages_keeps_those_that_have_come(shop, tm
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_keeps_the_rows_so_far(shop, tmp_path, number):
     shop.routes["/list?page=3"] = lambda asked: (child.send_signal(number), child.wait(), "")[-1]
-    child = subprocess.Popen([*CLI, "extract", shop.start, "--pages", "all", "-o", tmp_path / "out.csv"])
+    words = [*CLI, "extract", shop.start, "--pages", "all", "-o", tmp_path / "out.csv"]
+    child = subprocess.Popen(words, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))  # nohup ignores SIGHUP
     assert (child.wait(), len(rows_in(tmp_path / "out.csv"))) == (130, 15)
 
 
