@@ -33,6 +33,7 @@ _BRACKETS = "()（）[]{}\"'“”‘’"
 _DASHES = "-–—"
 _SIGNS = f"{_DASHES}<>~+=▼"  # before an amount
 _MOSTLY = 0.8
+_CONTROLS = ("a", "button", "label")
 
 
 def keep_differences(aligned: Sequence[list[Value]], records: Sequence[list[Value]]) -> list[Column]:
@@ -200,7 +201,7 @@ def _ends(value: Value) -> tuple[str, str]:
 def tells_records_apart(control: Column, records: int) -> bool:
     """Whether a column of controls says something all the same, as "Sold out" does among "Add to basket".
 
-    Words that the record shows elsewhere do not count, as in "Compare Cedar stool".
+    Words that the record shows elsewhere do not count, as in "Compare Cedar stool". Their order does.
     """
     if control.distinct == 1:
         is_disabled = any("disabled" in node.attrs for node in control.elements[0])
@@ -209,22 +210,24 @@ def tells_records_apart(control: Column, records: int) -> bool:
         is_odd = len(control.values) == 1 < records
         is_badge = len(control.values) <= _MOSTLY * records and control.mostly(_is_badge)
         return control.type == WORDS and (is_odd or ((is_status or is_badge) and not control.caption))
-    said = set()
-    for value in control.values:
+    texts = [dict.fromkeys(words(value.text)) for value in control.values]
+    said = []
+    for value, text in zip(control.values, texts, strict=True):
         others = " ".join([piece.text for piece in value.record.pieces if piece not in value.pieces]).casefold()
-        said.add(frozenset(word for word in words(value.text) if word not in others))
-    shared = frozenset().union(*said).intersection(*(words(value.text) for value in control.values))
-    return len({own - shared for own in said}) > 1
+        said.append({word for word in text if word not in others})
+    shared = set().union(*said).intersection(*texts)
+    telling = [own | shared for own in said]
+    return len({tuple(word for word in text if word in own) for own, text in zip(telling, texts, strict=True)}) > 1
 
 
 def _is_badge(value: Value) -> bool:
-    """Whether it only looks like a control, or shares a link with its record's picture or title. A command is none."""
+    """Whether it only looks like a control, or shares one with its record's picture or words. A command is none."""
     if changes_state("", None, value.text):
         return False
     page, own = value.record.page, [piece.leaf for piece in value.pieces]
     for box in value.core.node.ancestors():
-        if box.tag in ("a", "button", "label") or "onclick" in box.attrs or box.attrs.get("role") == "button":
+        if box.tag in _CONTROLS or "onclick" in box.attrs or box.attrs.get("role") == "button":
             others = [leaf for leaf in page.leaves[box.start : box.stop] if leaf not in own]
-            is_own_link = page.link_url(box) == value.record.url
-            return any(has_word(leaf.text) and is_own_link if leaf.text else not is_small(leaf.node) for leaf in others)
+            is_card = page.link_url(box) == value.record.url or box.tag not in _CONTROLS
+            return any(has_word(leaf.text) and is_card if leaf.text else not is_small(leaf.node) for leaf in others)
     return True

@@ -149,11 +149,17 @@ def test_a_record_that_is_several_tables_keeps_the_text_of_each():
     [
         '<a href="/item/{n}"><img src="/{n}.jpg">{badge}</a>',
         '<p class="ui-label--cta">{badge}</p>',
+        '<div role="button" aria-expanded="false"><b>Lot {n} of the sale</b> <small>{badge}</small></div>',
     ],
 )
 def test_a_badge_that_some_records_have_is_no_control(markup):
     found = columns(*(markup.format(n=n, badge="<span>Outlet</span>" * (n % 2)) for n in range(6)))
     assert ["", "Outlet"] * 3 in found.values()
+
+
+def test_buttons_whose_words_differ_only_in_their_order_are_kept():
+    routes = ["Oxby to Ely", "Ely to Oxby"] * 3
+    assert routes in columns(*(f"<button>{route}</button>" for route in routes)).values()
 
 
 def test_words_on_a_button_that_one_record_has_are_kept():
