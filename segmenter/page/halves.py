@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from segmenter.lazy import regex
 from segmenter.page.nodes import Event, Node, replay
 
-_FROZEN = regex(r"(?<![a-z])(?:frozen|locked|pinned|(?:fixed|sticky)[-_]*(?:left|col(?:umn)?s?))(?![a-z])")
+_FROZEN = regex(r"(?<![a-z])(?:frozen|locked|(?:fixed|pinned|sticky)[-_]*(?:left|col(?:umn)?s?))(?![a-z])")
 _LEVELS = 3  # of elements around a table that may say so
 
 
@@ -34,7 +34,7 @@ def _are_halves(nodes: Sequence[Node], frozen: Node, scrolling: Node) -> bool:
     left, right = _rows(frozen), _rows(scrolling)
     if not left or len(left) != len(right) or frozen.contains(scrolling) or _texts(nodes[frozen.end : scrolling.index]):
         return False
-    if len(left[-1].children) >= len(right[-1].children):  # as a forum's pinned topics above the others
+    if len(left[-1].children) >= len(right[-1].children):  # as a forum's locked topics above the others
         return False
     texts = ((_texts(one.subtree), _texts(other.subtree)) for one, other in zip(left, right, strict=True))
     return not all(these == those[: len(these)] for these, those in texts)  # a copy may lie over the first columns

@@ -40,5 +40,13 @@ def test_a_copy_of_the_first_columns_is_not_joined():
     assert read(f"<div class=fixed-left>{table(FROZEN)}</div><div>{table(ALL)}</div>") == (NAMES, ROWS)
 
 
-def test_pinned_rows_above_as_many_others_stay_rows():
-    assert read(f"<div class=pinned>{table(ALL, rows=ROWS[:4])}</div><div>{table(ALL, rows=ROWS[4:])}</div>")[1] == ROWS
+def test_a_pinned_table_above_a_wider_one_is_no_half():
+    notices = [[f"Notice {n}"] for n in range(len(ROWS))]
+    page = segmenter.Page(framed(f"<div class=pinned>{table(FROZEN, rows=notices)}</div><div>{table(ALL)}</div>"))
+    assert [len(row.children) for row in page.nodes if row.tag == "tr"] == [1] * (len(ROWS) + 1) + [len(NAMES)] * (
+        len(ROWS) + 1
+    )
+
+
+def test_locked_rows_above_as_many_others_stay_rows():
+    assert read(f"<div class=locked>{table(ALL, rows=ROWS[:4])}</div><div>{table(ALL, rows=ROWS[4:])}</div>")[1] == ROWS

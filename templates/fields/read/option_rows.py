@@ -1,4 +1,4 @@
-"""A row of options inside a record is one value: the chosen ones, or else all, with a cross before each that is off."""
+"""A row of options inside a record is one value: the marked ones, or else all, with a cross before each that is off."""
 
 from __future__ import annotations
 
@@ -42,7 +42,9 @@ def fold_options(records: Sequence[RecordPieces], known: Choices) -> None:
                 known[place] = ()
         for row in rows if place in known else ():
             is_choice = known[place] == tuple(piece.text for piece in row.texts)
-            _fold(row, row.having(State.CHOSEN) if is_choice else range(len(row.options)))
+            _fold(
+                row, sorted(row.having(State.CHOSEN) + row.having(State.OFF)) if is_choice else range(len(row.options))
+            )
 
 
 def _marked_places(records: Sequence[RecordPieces]) -> Iterator[Place]:

@@ -121,6 +121,12 @@ def test_radio_buttons_that_choose_among_cells_say_yes_or_no():
     assert found == {"item": NAMES, "keep": ["Yes", "No"] * 3, "sell": ["No", "Yes"] * 3}
 
 
+def test_options_that_are_off_stay_beside_the_chosen_one():
+    states = [("selected", "", ""), ("", "selected", "sold-out"), ("sold-out", "", "selected")] * 2
+    rows = [" ".join(f"<span class='{c}'>{size}</span>" for c, size in zip(own, SIZES, strict=True)) for own in states]
+    assert list(columns(*(f"<div>{row}</div>" for row in rows)).values()) == [["S", "M; ✗ XL", "✗ S; XL"] * 2]
+
+
 @pytest.mark.parametrize("kind", BANDS)
 def test_each_value_stands_under_its_caption(kind):
     assert columns(*bands(kind)) == by_template(bands(kind)) == FACTS
